@@ -121,6 +121,12 @@ func TestAnInputIsNeverReplaced(t *testing.T) {
 	outs := []string{"p.csv", "./m/../p.csv"}
 	if os.Symlink("p.csv", "soft") == nil && os.Link("p.csv", "hard") == nil {
 		outs = append(outs, "soft", "hard")
+		mustRun(t, strings.Fields("train plots.csv --from m --epochs 1 --out linked")...)
+		mustRemove(t, "linked/weights.safetensors")
+		if err := os.Symlink("../m/weights.safetensors", "linked/weights.safetensors"); err != nil {
+			t.Fatal(err)
+		}
+		mustRefuse(t, exitFailed, strings.Fields("train plots.csv --from m --force --out linked"), "is an input")
 	}
 	for _, out := range outs {
 		mustRefuse(t, exitFailed, strings.Fields("predict m plots.csv --labels p.csv --out "+out), "is an input")
@@ -129,7 +135,8 @@ func TestAnInputIsNeverReplaced(t *testing.T) {
 	mustRefuse(t, exitFailed, strings.Fields("predict m plots.csv --out m/train.json"), "is an input")
 
 	run := func(data, out string) []string {
-		return strings.Fields("run stagnation --quick --set n=8 --set steps=5 --set starts=1 --force --data " + data + " --out " + out)
+		return strings.Fields("run stagnation --quick --set n=8 --set steps=5 --set starts=1 --force --data " +
+			data + " --out " + out)
 	}
 	mustRun(t, small("--out", "r")...)
 	mustRefuse(t, exitFailed, run("r/stagnation/probability.csv --target delta", "r"), "probability.csv is an input")

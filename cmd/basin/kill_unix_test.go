@@ -131,7 +131,8 @@ func TestASignalOnAStalledPipeLeavesNothing(t *testing.T) {
 			deaf := time.AfterFunc(time.Minute, func() { _ = cmd.Process.Kill() })
 			_ = cmd.Process.Signal(signal) // Wait tells what became of it
 			if err := cmd.Wait(); err == nil || !deaf.Stop() || !maps.Equal(snapshot(t, "tmp"), before) {
-				t.Fatalf("%s, on %v: %v, and left %v", c.args, signal, err, slices.Collect(maps.Keys(snapshot(t, "tmp"))))
+				t.Fatalf("%s, on %v: %v, and left %v",
+					c.args, signal, err, slices.Collect(maps.Keys(snapshot(t, "tmp"))))
 			}
 		}
 	}

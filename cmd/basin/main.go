@@ -107,8 +107,8 @@ func (c *console) warnf(format string, args ...any) {
 // noteKept tells of the copies that package store has made in a folder.
 func (c *console) noteKept(dir string, names []string) {
 	if len(names) > 0 {
-		c.warnf("%s had files that basin cannot tell from edited ones, so it kept them as %s; delete those if you do not need them",
-			dir, strings.Join(names, ", "))
+		c.warnf("%s had files that basin cannot tell from edited ones, so it kept them as %s; "+
+			"delete those if you do not need them", dir, strings.Join(names, ", "))
 	}
 }
 

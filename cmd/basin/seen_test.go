@@ -81,6 +81,13 @@ func TestEqualRowsStayInOneSet(t *testing.T) {
 	rows := noiseRows(100, 1)
 	trained, tested := trainOn(t, "thrice.csv", slices.Repeat(rows, 3), "thrice", "")
 	mustBeUnseen(t, tested, 60, trained)
+	putRows(t, "once.csv", slices.Compact(sorted(tested)))
+	errorOn := func(more string) float64 {
+		args := "train thrice.csv --from thrice --epochs 1 --rate 1e-9 --json " + more
+		return decoded[trainResult](t, mustRun(t, strings.Fields(args)...).stdout).GapError
+	}
+	want := errorOn("--test once.csv")
+	mustBeNear(t, "the standard error", errorOn(""), want, want/40)
 	// A row that makes up half the table cannot be held out, whichever seed draws it.
 	for seed := range 8 {
 		lopsided := slices.Concat(rows, slices.Repeat(rows[:1], 100))
@@ -118,7 +125,8 @@ func TestATestFileLosesItsTrainedRowsInAnyForm(t *testing.T) {
 	putFile(t, "respelled.csv", respelled)
 	putFile(t, "singles.npy", string(filetest.NPY("<f4", "(56, 3)", data)))
 	score := func(test string) train.Report {
-		return decoded[train.Report](t, mustRun(t, strings.Fields("train second.csv --from m --epochs 1 --json --test "+test)...).stdout)
+		o := mustRun(t, strings.Fields("train second.csv --from m --epochs 1 --json --test "+test)...)
+		return decoded[train.Report](t, o.stdout)
 	}
 	want := score("fresh.csv")
 	for _, test := range []string{"respelled.csv", "singles.npy"} {
@@ -168,7 +176,9 @@ func TestTrainReplacesAnotherModelOnlyIfTold(t *testing.T) {
 	t.Chdir(t.TempDir())
 	rows := noiseRows(30, 1)
 	trainOn(t, "rows.csv", rows, "other", "--seed 2")
-	putRows(t, "changed.csv", append([]string{rows[0][:len(rows[0])-1] + "1", rows[1][:len(rows[1])-1] + "2"}, rows[2:]...))
+	changed := slices.Clone(rows)
+	changed[0] = "0.5" + changed[0][len("0.12345"):]
+	putRows(t, "changed.csv", changed)
 	args := func(more string) []string {
 		return strings.Fields("train --target y --epochs 2 --hidden 4 --out m " + more)
 	}
@@ -176,7 +186,8 @@ func TestTrainReplacesAnotherModelOnlyIfTold(t *testing.T) {
 		t.Helper()
 		before := contentOf(t, "m/weights.safetensors")
 		o := basin(t, args(more)...)
-		if mustMention(t, o.stderr, why, "--force"); o.status != exitFailed || contentOf(t, "m/weights.safetensors") != before {
+		mustMention(t, o.stderr, why, "--force")
+		if o.status != exitFailed || contentOf(t, "m/weights.safetensors") != before {
 			t.Errorf("%s replaced the model", more)
 		}
 	}
@@ -221,7 +232,7 @@ func TestAFlippedBitOfAModelIsDamage(t *testing.T) {
 func TestRowHashesKeepTheirBits(t *testing.T) {
 	t.Chdir(t.TempDir())
 	putFile(t, "rows.csv", "x,kind,y\n0.1,a,p\n-0,b,q\n,a,q\n")
-	mustRun(t, strings.Fields("train rows.csv --target y --gaps fill --categorical kind --test rows.csv --epochs 1 --out m")...)
+	mustRun(t, strings.Fields("train rows.csv --target y --gaps fill --test rows.csv --epochs 1 --out m")...)
 	var got []string
 	for word := range slices.Chunk([]byte(contentOf(t, "m/seen.bin")), 8) {
 		got = append(got, strconv.FormatUint(binary.LittleEndian.Uint64(word), 16))

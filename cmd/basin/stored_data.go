@@ -17,7 +17,9 @@ import (
 
 // populationOf reads the data file of a stored run again, if it has one: as the flags
 // say, or else as its command did, which it puts in the flags. Only the run's own numbers are accepted.
-func populationOf(ctx context.Context, folder string, m result.Manifest, flags *dataFlags) (*dataset.Population, error) {
+func populationOf(
+	ctx context.Context, folder string, m result.Manifest, flags *dataFlags,
+) (*dataset.Population, error) {
 	if m.Data == nil {
 		if flags.Data != "" {
 			return nil, usagef("%s was run on a teacher, so it takes no --data", folder)

@@ -11,6 +11,7 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/interrupt"
 	"github.com/basin/basin/cmd/basin/internal/output"
+	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/cmd/basin/internal/train"
 )
 
@@ -45,7 +46,11 @@ func (c trainCommand) Run(ctx context.Context, con *console, line *kong.Context)
 }
 
 func (c trainCommand) train(ctx context.Context, con *console, from savedModel) error {
-	folder, err := train.OpenFolder(c.Out, dataset.Files(c.Data, c.Reading.Labels, c.Test, c.TestLabels))
+	inputs := dataset.Files(c.Data, c.Reading.Labels, c.Test, c.TestLabels)
+	if c.From != "" && !store.SameFile(c.From, c.Out) {
+		inputs = append(inputs, train.Files(c.From)...)
+	}
+	folder, err := train.OpenFolder(c.Out, inputs)
 	if err != nil {
 		return err
 	}

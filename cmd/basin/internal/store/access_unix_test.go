@@ -40,8 +40,10 @@ func TestModeOwnerAndLinkAreKept(t *testing.T) {
 		} {
 			text := strings.Repeat("x", 1+next)
 			err := step(text)
-			if to, _ := os.Readlink(link); err != nil || to != "middle" || content(target) != text || *accessOf(target) != want {
-				t.Errorf("%s, step %d: %v; the link leads to %q, with %q and %v", fault, next, err, to, content(target), accessOf(target))
+			to, _ := os.Readlink(link)
+			if err != nil || to != "middle" || content(target) != text || *accessOf(target) != want {
+				t.Errorf("%s, step %d: %v; the link leads to %q, with %q and %v",
+					fault, next, err, to, content(target), accessOf(target))
 			}
 		}
 		Fault = nil

@@ -74,7 +74,7 @@ func (d *draft) name(ctx context.Context, path string, a *access) error {
 		return err
 	}
 	a.grant(file)
-	_, err = io.CopyBuffer(&pacedFile{ctx: ctx, file: file}, io.NewSectionReader(d.file, 0, math.MaxInt64), make([]byte, 1<<18))
+	_, err = io.Copy(&pacedFile{ctx: ctx, file: file}, io.NewSectionReader(d.file, 0, math.MaxInt64))
 	if err == nil {
 		err = syncFile(file)
 	}
@@ -83,8 +83,13 @@ func (d *draft) name(ctx context.Context, path string, a *access) error {
 
 // replace puts the content in the place of any file at path, in one step.
 func (d *draft) replace(ctx context.Context, path string, a *access) error {
-	temporary := source.TemporaryPath(filepath.Dir(path))
+	dir := filepath.Dir(path)
+	temporary, old := source.TemporaryPath(dir), source.TemporaryPath(dir)
 	err := d.name(ctx, temporary, a)
+	if err == nil && a.isAnothers() {
+		_ = os.Link(path, old) // without it, giveBack does nothing
+		defer removeAll(old)   //nolint:errcheck // tidy has a second go
+	}
 	if err == nil {
 		err = rename(temporary, path)
 	}
@@ -92,35 +97,8 @@ func (d *draft) replace(ctx context.Context, path string, a *access) error {
 		_ = removeAll(temporary) // tidy has a second go
 		return err
 	}
-	return syncFolders(filepath.Dir(path))
-}
-
-// access is who may use a file. A new content takes it over from the old.
-type access struct {
-	mode        fs.FileMode
-	user, group int
-}
-
-// accessOf is nil unless there is a plain file at path.
-func accessOf(path string) *access {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	user, group := ownerOf(info)
-	return &access{info.Mode().Perm(), user, group}
-}
-
-// grant goes as far as the system lets it. Only root can give a file away, and some disks have no modes.
-func (a *access) grant(file *os.File) {
-	if a == nil {
-		return
-	}
-	mode := a.mode.Perm()
-	if file.Chown(a.user, a.group) != nil && file.Chown(-1, a.group) != nil {
-		mode = mode&^0o070 | mode&0o007<<3 // another group gets no more than everybody
-	}
-	_ = file.Chmod(mode)
+	giveBack(old, path)
+	return syncFolders(dir)
 }
 
 // pacedFile writes a large file in flushed pieces, so that no one call holds up an interrupt.

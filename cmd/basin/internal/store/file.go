@@ -46,6 +46,9 @@ func put(ctx context.Context, path string, a *access, write func(io.Writer) erro
 
 // Put writes a file that the user named, as a set of its own. Like the function Put, it needs no lock.
 func (s Set) Put(ctx context.Context, path string, write func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return NotOurs(path) // a link to a pipe leads to no path
+	}
 	return failedWrite(path, s.put(ctx, followLinks(path), write))
 }
 
@@ -53,7 +56,7 @@ func (s Set) put(ctx context.Context, path string, write func(io.Writer) error) 
 	dir, name := filepath.Split(path)
 	file := File{Name: name}
 	s.Name += "-" + name[:min(len(name), 200)] // most systems limit a name to 255 bytes
-	if refusal := s.Check(dir, file); errors.Is(refusal, ErrNotOurs) && accessOf(path) != nil {
+	if refusal := s.Check(dir, file); errors.Is(refusal, ErrNotOurs) {
 		write = onlyIfSame(path, write, refusal)
 	} else if refusal != nil {
 		return refusal

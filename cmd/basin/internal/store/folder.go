@@ -137,7 +137,8 @@ func (f *Folder) takeLock(path string) error {
 	case ok && failed.Op == "open":
 		return fmt.Errorf("cannot lock %s: %w", path, err)
 	case err != nil:
-		return nil // the file opened, so its file system has no locks. Each has its own error to say so
+		// The file opened, so its file system has no locks. Each has an error of its own to say so.
+		return nil //nolint:nilerr // the journal keeps writers apart
 	case !locked:
 		return fmt.Errorf("%s %w", f.Path, ErrInUse)
 	}

@@ -93,7 +93,13 @@ func exchange(ctx context.Context, dir string, files []staged) error {
 	if err := syncFolders(journal(dir, stagedPart), journal(dir), dir); err != nil {
 		return err
 	}
-	return swap(dir, files)
+	if err := swap(dir, files); err != nil {
+		return err
+	}
+	for _, file := range files {
+		giveBack(journal(dir, oldPart, file.Name), placeOf(dir, file.Name))
+	}
+	return nil
 }
 
 // swap takes steps 2 to 4, and after a failure retraces them.

@@ -14,5 +14,6 @@ func createLinkable(dir string) (*os.File, bool) {
 }
 
 func link(file *os.File, path string) error {
-	return unix.Linkat(unix.AT_FDCWD, fmt.Sprint("/proc/self/fd/", file.Fd()), unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
+	descriptor := fmt.Sprint("/proc/self/fd/", file.Fd())
+	return unix.Linkat(unix.AT_FDCWD, descriptor, unix.AT_FDCWD, path, unix.AT_SYMLINK_FOLLOW)
 }

@@ -125,14 +125,16 @@ func (s Set) judge(m manifest, dir string, file File, next string) (hash string,
 		return "", false, NotOurs(path)
 	case slices.ContainsFunc(s.Inputs, func(input string) bool { return SameFile(input, located) }):
 		return "", false, fmt.Errorf("%s is an input of this command: choose another --out", path)
-	case info.Size() == 0:
-		return "", false, nil
+	}
+	err = checkOwnerCanStay(located)
+	if err != nil && !isAbsent(err) {
+		return "", false, failedWrite(path, err)
 	}
 	hash, err = Hash(located)
 	listed := m.hashes[file.Name]
 	switch {
-	case isAbsent(err):
-		return "", false, nil // another process is replacing it
+	case info.Size() == 0, isAbsent(err): // another process may be replacing it
+		return "", false, nil
 	case err != nil:
 		return "", false, err
 	case hash == next, slices.Contains(listed, hash), file.Claim == Sound:

@@ -29,7 +29,8 @@ func TestOnlyBytesThatBasinWroteAreLost(t *testing.T) {
 		copy   string
 	}{
 		{true, "first", Unclaimed, ""}, {true, "", Unclaimed, ""}, {false, "second", Unclaimed, ""},
-		{true, "first, edited", Unclaimed, refused}, {true, "fir", Unclaimed, refused}, {false, "first", Unclaimed, refused},
+		{true, "first, edited", Unclaimed, refused}, {true, "fir", Unclaimed, refused},
+		{false, "first", Unclaimed, refused},
 		{false, "older", Unhashed, "older"}, {false, "second", Unhashed, ""}, {true, "edited", Unhashed, refused},
 		{true, "flipped", Damaged, "flipped"}, {true, "newer", Sound, ""},
 	} {

@@ -108,8 +108,8 @@ func (r *replacement) approve(ctx context.Context, s Set) error {
 			m.removed[file.Name] = file.access
 		}
 	}
-	name := s.manifestName()
-	return r.add(ctx, &r.records, File{Name: name, Write: Bytes([]byte(m.String()))}, accessOf(filepath.Join(r.dir, name)))
+	manifest := File{Name: s.manifestName(), Write: Bytes([]byte(m.String()))}
+	return r.add(ctx, &r.records, manifest, accessOf(filepath.Join(r.dir, manifest.Name)))
 }
 
 // keep adds a copy of an old file, as NAME.old or else NAME.old2 and so on.

@@ -108,7 +108,8 @@ func TestEachFailureLeavesTheOldFilesOrTheNew(t *testing.T) {
 			}
 			f = opened(t, dir)
 			const hidden = 2 // the lock and the manifest
-			if entries, _ := os.ReadDir(dir); !maps.Equal(read(dir, plainly), located) || len(entries) != len(located)+hidden {
+			entries, _ := os.ReadDir(dir)
+			if !maps.Equal(read(dir, plainly), located) || len(entries) != len(located)+hidden {
 				t.Errorf("%s at %d: opening again left %v", mode, first, entries)
 			}
 			if err := testSet.Check(dir, filesOf(nil)...); err != nil {

@@ -18,14 +18,17 @@ func heapLimit(spanned uint64) uint64 {
 	if syscall.Sysinfo(&machine) == nil {
 		limit = min(limit, (uint64(machine.Totalram)+uint64(machine.Totalswap))*uint64(machine.Unit))
 	}
-	// These limits count all that is mapped, and the runtime maps much besides the heap.
+	// These limits count all that is mapped. The runtime maps much besides the heap, and
+	// never unmaps, so a share goes to new threads and to gaps between the heap's arrays.
+	const forThreads, lostToGaps = 128 << 20, 4
 	var all, data, other uint64
 	_, _ = fmt.Sscan(textOf("/proc/self/statm"), &all, &other, &other, &other, &other, &data) // or else they stay 0
 	for resource, pages := range map[int]uint64{syscall.RLIMIT_AS: all, syscall.RLIMIT_DATA: data} {
 		var allowed syscall.Rlimit
 		if syscall.Getrlimit(resource, &allowed) == nil {
-			mapped := pages * uint64(os.Getpagesize())
-			limit = min(limit, min(allowed.Cur-min(allowed.Cur, mapped), math.MaxInt)+spanned)
+			mapped := pages*uint64(os.Getpagesize()) + forThreads
+			room := allowed.Cur - min(allowed.Cur, mapped)
+			limit = min(limit, spanned+room-room/lostToGaps)
 		}
 	}
 	return limit

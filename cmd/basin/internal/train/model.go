@@ -76,7 +76,8 @@ func load(dir string) (*Model, error) {
 func (m *Model) verify(name string) (string, error) {
 	hash, err := store.Hash(store.Locate(m.Dir, name))
 	if want := m.record.Hashes[name]; err == nil && want != "" && hash != want {
-		err = fmt.Errorf("%s is damaged, or has changed since the training: its hash is not the one in %s", name, recordName)
+		err = fmt.Errorf("%s is damaged, or has changed since the training: its hash is not the one in %s",
+			name, recordName)
 	}
 	return hash, err
 }
@@ -97,7 +98,7 @@ func (m *Model) checkEnds() error {
 func (m *Model) readWeights(f *tensorfile.File) error {
 	errMismatch := fmt.Errorf("%s and %s are not from the same run", weightsName, recordName)
 	encoding := mustJSON(m.Encoding)
-	// Other programs may save the weights again without the metadata.
+	// Weights that another program has saved again lack the metadata.
 	if saved, ok := f.Metadata()["encoding"]; ok && (saved != string(encoding) || f.Metadata()["activation"] != m.Settings.Activation) {
 		return errMismatch
 	}

@@ -32,9 +32,12 @@ type predictor struct {
 	Request
 	out io.Writer
 
-	x    kernels.Matrix[float32]
-	rows []dataset.Example // of the block, whose inputs are in x
-	text []byte
+	x kernels.Matrix[float32]
+	// targets, hashes and faults have a place for each row of the block.
+	targets []float64
+	hashes  []uint64
+	faults  []error
+	text    []byte
 	// classCells are the classes' names as CSV. onehot and shares have a place for each output.
 	classCells [][]byte
 	onehot     []float32
@@ -91,32 +94,31 @@ func (p *predictor) add(e dataset.Example) error {
 		}
 		p.hasHistory = true
 	}
-	row := p.x.Row(len(p.rows))
+	row := p.x.Row(len(p.targets))
 	clear(row[copy(row, e.Inputs):])
-	p.rows = append(p.rows, e)
-	if len(p.rows) < p.x.Rows {
+	p.targets, p.hashes, p.faults = append(p.targets, e.Target), append(p.hashes, e.Hash), append(p.faults, e.Fault)
+	if len(p.targets) < p.x.Rows {
 		return nil
 	}
 	return p.flush()
 }
 
 func (p *predictor) flush() error {
-	if n := len(p.rows); n > 0 {
+	if n := len(p.targets); n > 0 {
 		predicted := sgd.Predict(p.Network, p.Weights, p.x.Slice(0, n, 0, p.x.Cols), kernels.Threads(p.Threads))
-		for i := range n {
-			p.appendRow(predicted.Row(i), p.rows[i])
+		for i, isSeen := range p.seen.has(p.hashes) {
+			p.appendRow(predicted.Row(i), p.targets[i], isSeen, p.faults[i])
 		}
 	}
 	_, err := p.out.Write(p.text)
-	p.text, p.rows = p.text[:0], p.rows[:0]
+	p.text, p.targets, p.hashes, p.faults = p.text[:0], p.targets[:0], p.hashes[:0], p.faults[:0]
 	return err
 }
 
 var errOverflow = errors.New("the network overflows on its values")
 
-func (p *predictor) appendRow(outputs []float32, e dataset.Example) {
+func (p *predictor) appendRow(outputs []float32, target float64, isSeen bool, fault error) {
 	p.summary.Rows++
-	fault := e.Fault
 	if fault == nil && slices.ContainsFunc(outputs, isNotFinite) {
 		fault = fmt.Errorf("row %d: %w", p.summary.Rows, errOverflow)
 	}
@@ -136,8 +138,8 @@ func (p *predictor) appendRow(outputs []float32, e dataset.Example) {
 		}
 	}
 	p.text = append(p.text, '\n')
-	if !math.IsNaN(e.Target) && !math.IsInf(e.Target, 0) {
-		p.score(outputs, float32(e.Target), e.Hash)
+	if !math.IsNaN(target) && !math.IsInf(target, 0) {
+		p.score(outputs, float32(target), isSeen)
 	}
 }
 
@@ -155,7 +157,7 @@ func (p *predictor) appendEmptyRow(fault error) {
 	p.text = append(p.text, cmp.Or(string(bytes.Repeat([]byte(","), len(p.classCells))), `""`)+"\n"...)
 }
 
-func (p *predictor) score(outputs []float32, truth float32, hash uint64) {
+func (p *predictor) score(outputs []float32, truth float32, isSeen bool) {
 	y := []float32{truth}
 	if p.classCells != nil && p.Network.Loss != sgd.CrossEntropy {
 		y = p.onehot
@@ -164,7 +166,7 @@ func (p *predictor) score(outputs []float32, truth float32, hash uint64) {
 	}
 	loss := exampleLoss(p.Network.Loss, outputs, y)
 	p.all.add(loss, outputs, truth, p.Settings.Task)
-	if !p.seen.has(hash) {
+	if !isSeen {
 		p.unseen.add(loss, outputs, truth, p.Settings.Task)
 	}
 }

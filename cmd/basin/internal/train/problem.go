@@ -24,6 +24,7 @@ type Problem struct {
 	network     sgd.Network
 	train, test examples
 	split       [2][]int // the data file's row numbers in each of those
+	testTwins   int      // the ordered pairs of equal rows that were held out
 	from        *Model   // nil for a random start
 	seen        history  // the rows of earlier rounds, and once they are chosen this one's too
 	fingerprint string   // of all that shapes the result, but for the settings
@@ -45,11 +46,13 @@ func NewProblem(data, test *dataset.Data, settings Settings, from *Model, thread
 		p.encoding, p.seen, because = from.Encoding, from.seen, "the saved weights did"
 	}
 	var err error
-	holdsOut := test == nil
-	if holdsOut {
-		if data, test, err = p.holdOut(data); err != nil {
+	var trainAt, testAt []int // nil with a test file
+	whole := data
+	if test == nil {
+		if trainAt, testAt, err = p.holdOut(whole); err != nil {
 			return nil, err
 		}
+		data, test = whole.Subset(trainAt), whole.Subset(testAt)
 		p.split[1] = test.RowNumbers()
 	}
 	p.split[0] = data.RowNumbers()
@@ -59,13 +62,16 @@ func NewProblem(data, test *dataset.Data, settings Settings, from *Model, thread
 			return nil, err
 		}
 	}
-	trainRows := data.RowHashes(p.encoding)
-	p.seen = p.seen.with(trainRows)
-	if !holdsOut {
-		test = p.withoutSeen(test)
+	var testFileRows []uint64
+	rows := whole.RowHashes(p.encoding) // in the file's order, which is far quicker than in the shuffle's
+	p.remember(rows, trainAt)
+	if trainAt == nil {
+		testFileRows = test.RowHashes(p.encoding)
+		test = p.withoutSeen(test, testFileRows)
 	}
+	p.takeFingerprint(rows, testFileRows)
 	if test.Len() == 0 {
-		p.Notes = append(p.Notes, "there will be no test score, since no row is left to test on")
+		p.Notes = append(p.Notes, "no row is left to test on, so there will be no test score: give new rows as --test FILE")
 	}
 	p.noteTask(because)
 	p.Notes = append(p.Notes, p.encoding.Outliers(test)...)
@@ -75,7 +81,6 @@ func NewProblem(data, test *dataset.Data, settings Settings, from *Model, thread
 	if err := p.reserveMemory(data.Len() + test.Len()); err != nil {
 		return nil, err
 	}
-	p.takeFingerprint(trainRows, test.RowHashes(p.encoding))
 	if p.train, err = p.encode(data); err != nil {
 		return nil, err
 	}
@@ -115,13 +120,13 @@ func (p *Problem) noteTask(because string) {
 	p.Notes = append(p.Notes, fmt.Sprintf("took the target %.60q for %s: %s", p.encoding.Target.Column, task, because))
 }
 
-func (p *Problem) takeFingerprint(trainRows, testRows []uint64) {
+func (p *Problem) takeFingerprint(rows, testFileRows []uint64) {
 	hash := sha256.New()
-	fmt.Fprintln(hash, string(mustJSON(p.encoding)), len(trainRows), len(testRows))
+	fmt.Fprintln(hash, string(mustJSON(p.encoding)), len(rows), len(p.split[1]))
 	if p.from != nil {
 		fmt.Fprintln(hash, p.from.weightsHash)
 	}
-	_ = cmp.Or(writeHashes(hash, trainRows), writeHashes(hash, testRows)) // a hash takes any write
+	_ = cmp.Or(writeHashes(hash, rows), writeHashes(hash, testFileRows)) // a hash takes any write
 	p.fingerprint = fmt.Sprintf("%x", hash.Sum(nil))
 }
 

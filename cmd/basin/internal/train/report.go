@@ -64,6 +64,8 @@ type Bounds struct {
 // Measure scores the trained weights on every row, and takes their norms.
 func (t *Trained) Measure() (*Report, error) {
 	train, test := t.score(t.weights, t.train), t.score(t.weights, t.test)
+	// Equal rows were drawn together, so they say no more than one of them does. This is Kish's design effect.
+	test.lossError *= math.Sqrt(1 + float64(t.testTwins)/float64(t.test.X.Rows))
 	r := &Report{
 		Rows: t.train.X.Rows, TrainRows: t.train.X.Rows, TestRows: t.test.X.Rows,
 		Features: t.encoding.Inputs() - 1, Target: t.encoding.Target.Column, Task: t.settings.Task,

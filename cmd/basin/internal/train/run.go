@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/basin/basin/kernels"
@@ -28,6 +29,7 @@ type Trained struct {
 
 // Run trains the network, and calls stepped after each step.
 func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
+	runtime.GC() // the file's table is garbage by now, and would set the pace of collections
 	threads := kernels.Threads(p.threads)
 	risk, err := sgd.NewRisk(p.network, p.train.Data, threads)
 	if err != nil {

@@ -75,9 +75,12 @@ func (t *Trained) writeWeights(w io.Writer, weights []float32) error {
 // writeSplit lists the data file's rows by set, each set in the order in which training holds it.
 func (t *Trained) writeSplit(w io.Writer) error {
 	_, err := io.WriteString(w, "row,set,place\n")
-	for set, name := range []string{"train", "test"} {
+	var line []byte
+	for set, name := range []string{",train,", ",test,"} {
 		for place := 0; place < len(t.split[set]) && err == nil; place++ {
-			_, err = fmt.Fprintf(w, "%d,%s,%d\n", t.split[set][place], name, place)
+			line = append(strconv.AppendInt(line[:0], int64(t.split[set][place]), 10), name...)
+			line = append(strconv.AppendInt(line, int64(place), 10), '\n')
+			_, err = w.Write(line)
 		}
 	}
 	return err

@@ -18,24 +18,78 @@ type history struct {
 	isPartial bool
 }
 
-func (h history) has(row uint64) bool {
-	_, found := slices.BinarySearch(h.hashes, row)
+// has says of each row whether it has been seen. Hashes are spread evenly, so interpolation finds one in a
+// few steps. Each step is taken for many rows in turn, so that their reads from memory overlap.
+func (h history) has(rows []uint64) []bool {
+	const steps, together = 4, 256
+	found, n := make([]bool, 0, len(rows)), len(h.hashes)
+	if n == 0 {
+		return found[:len(rows)]
+	}
+	perHash := float64(n) * 0x1p-64
+	for part := range slices.Chunk(rows, together) {
+		var places [together]int
+		for range steps {
+			for k, row := range part {
+				distance := float64(int64(row>>1)-int64(h.hashes[places[k]]>>1)) * 2
+				places[k] = min(max(places[k]+int(distance*perHash), 0), n-1)
+			}
+		}
+		for k, row := range part {
+			i := places[k]
+			for i > 0 && h.hashes[i] > row {
+				i--
+			}
+			for i < n-1 && h.hashes[i] < row {
+				i++
+			}
+			found = append(found, h.hashes[i] == row)
+		}
+	}
 	return found
 }
 
 func (h history) with(rows []uint64) history {
-	h.hashes = slices.Concat(h.hashes, rows)
-	slices.Sort(h.hashes)
-	h.hashes = slices.Compact(h.hashes)
+	h.hashes = slices.Compact(sortedHashes(h.hashes, rows))
 	return h
 }
 
-// hashesPerCall bounds the copy that package binary makes.
+// sortedHashes joins lists of hashes. It deals them into buckets by their first bits, which leaves little to sort.
+func sortedHashes(lists ...[]uint64) []uint64 {
+	const bits = 16
+	next := make([]int, 1<<bits+1)
+	for _, list := range lists {
+		for _, hash := range list {
+			next[hash>>(64-bits)+1]++
+		}
+	}
+	for b := range 1 << bits {
+		next[b+1] += next[b]
+	}
+	sorted := make([]uint64, next[1<<bits])
+	for _, list := range lists {
+		for _, hash := range list {
+			b := hash >> (64 - bits)
+			sorted[next[b]] = hash
+			next[b]++
+		}
+	}
+	start := 0
+	for _, end := range next {
+		slices.Sort(sorted[start:end])
+		start = end
+	}
+	return sorted
+}
+
+// hashesPerCall is how many are read or written at a time.
 const hashesPerCall = 1 << 12
 
 func writeHashes(w io.Writer, hashes []uint64) error {
+	var buffer []byte
 	for part := range slices.Chunk(hashes, hashesPerCall) {
-		if err := binary.Write(w, binary.LittleEndian, part); err != nil {
+		buffer, _ = binary.Append(buffer[:0], binary.LittleEndian, part) // they have a fixed size
+		if _, err := w.Write(buffer); err != nil {
 			return err
 		}
 	}
@@ -49,7 +103,7 @@ func (m *Model) ReadHistory() (found bool, err error) {
 	info, err := os.Stat(path)
 	m.seen.isPartial = true
 	if err != nil || m.record.Hashes[seenName] == "" {
-		return false, nil //nolint:nilerr // a model works without the file
+		return false, nil // a model works without the file
 	}
 	if _, err := m.verify(seenName); err != nil {
 		return false, fmt.Errorf("%s: %w", m.Dir, err)

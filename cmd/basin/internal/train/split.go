@@ -20,33 +20,41 @@ func (s Settings) shuffle(rows int) []int {
 	return rand.New(kernels.NewSource(sgd.Stream(s.splitSeed(), 0, forSplit))).Perm(rows)
 }
 
-// holdOut draws a test set from the rows that the weights have not seen. Equal rows stay together.
-func (p *Problem) holdOut(data *dataset.Data) (train, test *dataset.Data, err error) {
+// holdOut draws a test set from the rows that the weights have not seen, and
+// returns the positions of both sets in data. Equal rows stay together.
+func (p *Problem) holdOut(data *dataset.Data) (train, test []int, err error) {
 	const defaultShare, fewestRows = 0.2, 3
 	n := data.Len()
 	if n < fewestRows {
-		return nil, nil, fmt.Errorf("holding out a test share needs %d complete rows, and the data has %d", fewestRows, n)
+		return nil, nil, fmt.Errorf("holding out a test share needs %d complete rows, and the data has %d",
+			fewestRows, n)
 	}
 	if p.from != nil {
 		p.settings.TestShare = cmp.Or(p.settings.TestShare, p.from.Settings.TestShare)
 	}
 	p.settings.TestShare = cmp.Or(p.settings.TestShare, new(defaultShare))
 	wanted := min(max(1, int(math.Round(*p.settings.TestShare*float64(n)))), n-2)
+	if p.seen.isPartial {
+		wanted = 0
+	}
 	rows := data.RowHashes(p.encoding)
 	groups := groupsOf(rows)
-	trainAt, testAt := splitRows(rows, groups, p.settings.shuffle(n), wanted, p.seen)
+	train, test = splitRows(rows, groups, p.seen.has(rows), p.settings.shuffle(n), wanted)
 
-	note := fmt.Sprintf("held out %d of %d rows, drawn at random, as the test set", len(testAt), n)
+	for _, i := range test {
+		p.testTwins += max(groups[rows[i]].size-1, 0)
+	}
+	note := fmt.Sprintf("held out %d of %d rows, drawn at random, as the test set", len(test), n)
 	switch {
 	case p.seen.isPartial:
-		note = "held out no rows: " + partialHistory + ". --test FILE gives a test score"
+		note = "held out no rows: " + partialHistory
 	case p.from != nil:
 		note += "; the saved weights were trained on none of them"
 	case len(groups) > 0:
 		note += "; some rows are repeated, and equal ones stay in one set"
 	}
 	p.Notes = append(p.Notes, note)
-	return data.Subset(trainAt), data.Subset(testAt), nil
+	return train, test, nil
 }
 
 const partialHistory = "basin cannot tell all the rows that the saved weights have seen, " +
@@ -57,8 +65,7 @@ type group struct{ first, size int }
 
 // groupsOf returns the groups of more than one row, by their hash.
 func groupsOf(rows []uint64) map[uint64]group {
-	groups, sorted := map[uint64]group{}, slices.Clone(rows)
-	slices.Sort(sorted)
+	groups, sorted := map[uint64]group{}, sortedHashes(rows)
 	for i := 1; i < len(sorted); i++ {
 		if sorted[i] == sorted[i-1] {
 			groups[sorted[i]] = group{}
@@ -75,7 +82,7 @@ func groupsOf(rows []uint64) map[uint64]group {
 // splitRows goes through the rows in the given order, and holds out each unseen one until it has
 // as many as are wanted. A group is drawn by its first row alone, so that a large one is no
 // likelier than a small one, and is held out whole if there is room. Both sets keep the order.
-func splitRows(rows []uint64, groups map[uint64]group, order []int, wanted int, seen history) (train, test []int) {
+func splitRows(rows []uint64, groups map[uint64]group, isSeen []bool, order []int, wanted int) (train, test []int) {
 	groupOf := func(i int) group {
 		if len(groups) == 0 { // the usual case, which then needs no random reads
 			return group{i, 1}
@@ -84,10 +91,10 @@ func splitRows(rows []uint64, groups map[uint64]group, order []int, wanted int, 
 	}
 	isHeld, held := make([]bool, len(rows)), 0
 	for _, i := range order {
-		if held == wanted || seen.isPartial {
+		if held == wanted {
 			break
 		}
-		if g := groupOf(i); g.first == i && held+g.size <= wanted && !seen.has(rows[i]) {
+		if g := groupOf(i); g.first == i && held+g.size <= wanted && !isSeen[i] {
 			isHeld[i], held = true, held+g.size
 		}
 	}
@@ -102,16 +109,30 @@ func splitRows(rows []uint64, groups map[uint64]group, order []int, wanted int, 
 	return train, test
 }
 
+// remember adds the training rows to those that have been seen.
+// They are at the given positions among rows, or are all of them if that is nil.
+func (p *Problem) remember(rows []uint64, positions []int) {
+	trained := rows
+	if positions != nil {
+		trained = make([]uint64, len(positions))
+		for i, position := range positions {
+			trained[i] = rows[position]
+		}
+	}
+	p.seen = p.seen.with(trained)
+}
+
 // withoutSeen leaves out the rows of a test file that the weights have been, or are about to be, trained on.
-func (p *Problem) withoutSeen(test *dataset.Data) *dataset.Data {
+func (p *Problem) withoutSeen(test *dataset.Data, rows []uint64) *dataset.Data {
 	var unseen []int
-	for i, row := range test.RowHashes(p.encoding) {
-		if !p.seen.has(row) {
+	for i, isSeen := range p.seen.has(rows) {
+		if !isSeen {
 			unseen = append(unseen, i)
 		}
 	}
 	if left := test.Len() - len(unseen); left > 0 {
-		p.Notes = append(p.Notes, fmt.Sprintf("left out %d of the test file's %d rows, which are training rows too", left, test.Len()))
+		p.Notes = append(p.Notes,
+			fmt.Sprintf("left out %d of the test file's %d rows, which are training rows too", left, test.Len()))
 	}
 	if p.seen.isPartial {
 		p.Notes = append(p.Notes, "the test score holds only if the test file is new to the model: "+partialHistory)
