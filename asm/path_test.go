@@ -88,7 +88,8 @@ func TestABuildTagIsNamedAndTheCPUNotBlamed(t *testing.T) {
 		t.Skip("builds the package again")
 	}
 	for _, tag := range []string{"noasm", "purego"} {
-		output, err := exec.CommandContext(t.Context(), "go", "test", "-v", "-run=PathsThatRun", "-tags", tag).CombinedOutput()
+		child := exec.CommandContext(t.Context(), "go", "test", "-v", "-run=PathsThatRun", "-tags", tag)
+		output, err := child.CombinedOutput()
 		if err != nil || !strings.Contains(string(output), "built with the "+tag+" tag") {
 			t.Errorf("-tags %s: %v\n%s", tag, err, output)
 		}

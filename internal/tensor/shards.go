@@ -99,7 +99,7 @@ func (f *File) openFolder(ctx context.Context, folder string, access Access) err
 	case slices.Contains(files, wholeModel) && !isShard(wholeModel):
 		models = []string{wholeModel}
 		if i := slices.IndexFunc(files, isShard); i >= 0 {
-			return fmt.Errorf("the folder holds both %q and shards such as %q: name the file or the shards' index, or remove one",
+			return fmt.Errorf("the folder holds both %q and shards such as %q: name the file or the shards' index",
 				wholeModel, files[i])
 		}
 	case len(models) > 0:
@@ -126,13 +126,15 @@ func (f *File) openUnindexed(ctx context.Context, folder string, shards []string
 	for _, name := range shards {
 		other, number, ok := parseShard(name)
 		if !ok || other != set || number > set.last {
-			return fmt.Errorf("the folder has no index, and holds both %q and %q, which are not of one model", shards[0], name)
+			return fmt.Errorf("the folder has no index, and holds both %q and %q, which are not of one model",
+				shards[0], name)
 		}
 		found[number] = true
 	}
 	for number := 1; number <= set.last; number++ {
 		if !found[number] {
-			return fmt.Errorf("the folder has no index, and lacks shard %d of the model that %q belongs to", number, shards[0])
+			return fmt.Errorf("the folder has no index, and lacks shard %d of the model that %q belongs to",
+				number, shards[0])
 		}
 	}
 	return f.openShards(ctx, folder, index{shards: shards}, access)

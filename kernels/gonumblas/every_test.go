@@ -85,7 +85,8 @@ func newTrial(name string, function reflect.Type, arguments []string, seed uint6
 			*scalar = complex(real(*scalar), 0)
 		}
 	}
-	t.side, t.uplo, t.diag = pick(t, blas.Left, blas.Right), pick(t, blas.Upper, blas.Lower), pick(t, blas.Unit, blas.NonUnit)
+	t.side, t.uplo = pick(t, blas.Left, blas.Right), pick(t, blas.Upper, blas.Lower)
+	t.diag = pick(t, blas.Unit, blas.NonUnit)
 	ops := []blas.Transpose{blas.NoTrans, blas.Trans, blas.ConjTrans}
 	switch {
 	case t.imaginary && t.is("syr"):

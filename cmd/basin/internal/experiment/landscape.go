@@ -80,7 +80,8 @@ type (
 func landscapeJobs[T kernels.Float](w *world[T]) []result.Job {
 	rows := result.Job{Count: w.gridRows(), Unit: 4, Cost: float64(w.Resolution) * float64(w.Points) * weights(w.point)}
 	survey := w.withDistances(singleJob(oneRecord, w.survey))
-	return []result.Job{replicaJob: batchJob(w.trainingWork(), w.tracePaths), surveyJob: survey, gridJob: singleJob(rows, w.shadeRow)}
+	paths := batchJob(w.trainingWork(), w.tracePaths)
+	return []result.Job{replicaJob: paths, surveyJob: survey, gridJob: singleJob(rows, w.shadeRow)}
 }
 
 func (w *world[T]) tracePaths(ctx context.Context, first, count int) ([]pathRecord, error) {

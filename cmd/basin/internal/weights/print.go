@@ -24,7 +24,8 @@ func (r *Report) Print(w io.Writer) error {
 	if r.Network != nil {
 		fmt.Fprintf(&text, "\nThe network: %s\n%v\n", output.Printable(strings.Join(r.Network.Layers, " → ")), r.Network)
 	} else if len(r.Tensors) > 1 {
-		fmt.Fprintf(&text, "\nNo spectral product: %s.\nIf some of the matrices are a stack of layers, list them with --layers.\n", output.Printable(r.NoNetwork))
+		fmt.Fprintf(&text, "\nNo spectral product: %s.\n", output.Printable(r.NoNetwork))
+		text.WriteString("If some of the matrices are a stack of layers, list them with --layers.\n")
 	}
 	if len(r.Skipped) > 0 {
 		text.WriteString("\n")

@@ -10,7 +10,9 @@ import (
 
 // A layer and its bias have the same name but for one word: 0.weight and 0.bias, or W1 and b1.
 var (
-	partName = regexp.MustCompile(`^(|.*[./_])(?i:(weights?|kernel|coefs?|w)|bias(?:es)?|intercepts?|b)([./_]?\d*)(?::\d+)?$`)
+	partName = regexp.MustCompile(`^(|.*[./_])` +
+		`(?i:(weights?|kernel|coefs?|w)|bias(?:es)?|intercepts?|b)` +
+		`([./_]?\d*)(?::\d+)?$`)
 	numbered = regexp.MustCompile(`^(.*?)(\d+)(\D*)$`)
 )
 
