@@ -82,12 +82,13 @@ func TestEqualRowsStayInOneSet(t *testing.T) {
 	trained, tested := trainOn(t, "thrice.csv", slices.Repeat(rows, 3), "thrice", "")
 	mustBeUnseen(t, tested, 60, trained)
 	putRows(t, "once.csv", slices.Compact(sorted(tested)))
+	putRows(t, "trained.csv", trained)
 	errorOn := func(more string) float64 {
-		args := "train thrice.csv --from thrice --epochs 1 --rate 1e-9 --json " + more
+		args := "train --from thrice --epochs 1 --rate 1e-9 --json " + more
 		return decoded[trainResult](t, mustRun(t, strings.Fields(args)...).stdout).GapError
 	}
-	want := errorOn("--test once.csv")
-	mustBeNear(t, "the standard error", errorOn(""), want, want/40)
+	want := errorOn("trained.csv --test once.csv")
+	mustBeNear(t, "the standard error", errorOn("thrice.csv"), want, want/40)
 	// A row that makes up half the table cannot be held out, whichever seed draws it.
 	for seed := range 8 {
 		lopsided := slices.Concat(rows, slices.Repeat(rows[:1], 100))
