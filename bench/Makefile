@@ -76,7 +76,15 @@ $(WORKERS): $(BIN)/%: workers/%.cc $(wildcard workers/*.h) | $$(call installed,$
 	-$(CXX) -std=c++17 -O3 -march=native -o $@ $< -I$(prefix)/include -L$(prefix)/lib \
 		-Wl,--no-as-needed,-rpath,$(prefix)/lib $(link_$*)
 
+RELEASE := 3278080
+
+$(BIN)/basin-release:
+	-mkdir -p out/release && git -C .. archive $(RELEASE) | tar -x -C out/release && \
+		$(GO) build -C out/release -o ../bin/basin-release ./cmd/basin
+	rm -rf out/release
+
 .PHONY: peers peers-build
+peers-build: $(BIN)/basin-release
 peers-build: $(WORKERS) $(call installed,numpy torch jax)
 	$(GO) build -o $(BIN)/ ./cmd/peers
 	$(GO) build -C .. -o bench/$(BIN)/ ./cmd/basin

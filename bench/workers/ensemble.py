@@ -12,12 +12,13 @@ from worker import Form
 
 
 class Case:
-    """The operands of a request "sgd WIDTHS LOSS EXAMPLES REPLICAS STEPS RATE SIGMA BOX ACTIVATION NOISE"."""
+    """The operands of a request "sgd WIDTHS LOSS EXAMPLES REPLICAS STEPS RATE SIGMA BOX ACTIVATION NOISE BIAS"."""
 
-    def __init__(self, widths, loss, examples, replicas, steps, rate, sigma, box, activation, noise):
+    def __init__(self, widths, loss, examples, replicas, steps, rate, sigma, box, activation, noise, bias):
         widths = [int(width) for width in widths.split("-")]
         self.shapes = [(outputs, inputs) for inputs, outputs in pairwise(widths)]
         self.bounded, self.tanh, self.matched = loss == "bounded", activation == "tanh", noise == "matched"
+        self.classes, self.bias = loss == "cross-entropy", bias == "true"
         self.examples, self.replicas, self.steps = int(examples), int(replicas), int(steps)
         self.rate, self.sigma, self.box = float(rate), float(sigma), float(box)
         # There is one data set for each replica, or one for all.
@@ -27,13 +28,17 @@ class Case:
         self.weights = self.start.shape[1]
 
     def layers(self, flat):
-        """Splits [replica, weight] into layers."""
-        ends = np.cumsum([0] + [outputs * inputs for outputs, inputs in self.shapes]).tolist()
-        return [flat[:, a:b].reshape(-1, *shape) for (a, b), shape in zip(pairwise(ends), self.shapes)]
+        """Splits [replica, weight] into layers. Their biases, if any, follow as layers of one input."""
+        shapes = [(outputs, inputs + self.bias) for outputs, inputs in self.shapes]
+        ends = np.cumsum([0] + [outputs * inputs for outputs, inputs in shapes]).tolist()
+        layers = [flat[:, a:b].reshape(-1, *shape) for (a, b), shape in zip(pairwise(ends), shapes)]
+        return [w[..., :-1] for w in layers] + [w[..., -1:] for w in layers] if self.bias else layers
 
     def flat(self, layers):
         """Joins the layers of all replicas into [replica, weight]."""
-        return np.hstack([np.asarray(layer).reshape(self.replicas, -1) for layer in layers])
+        depth = len(self.shapes)
+        joined = [np.concatenate([np.asarray(part) for part in layers[i::depth]], axis=-1) for i in range(depth)]
+        return np.hstack([layer.reshape(self.replicas, -1) for layer in joined])
 
     def form(self, run):
         """Makes a form of run(rates, sigmas), which takes a step for each pair and returns the layers.

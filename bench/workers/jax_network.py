@@ -14,19 +14,32 @@ def activate(case: ensemble.Case, z: jax.Array) -> jax.Array:
     return jnp.tanh(z) if case.tanh else jax.nn.relu(z)
 
 
+def forward(case: ensemble.Case, layers: Layers, x: jax.Array) -> Layers:
+    """Gives each layer's input, and last the outputs."""
+    depth, values = len(case.shapes), [x]
+    for i, w in enumerate(layers[:depth]):
+        z = w @ values[-1] + layers[depth + i] if case.bias else w @ values[-1]
+        values.append(activate(case, z) if i < depth - 1 else z)
+    return values
+
+
+def is_class(y: jax.Array, classes: int) -> jax.Array:
+    return y == jnp.arange(classes, dtype=y.dtype)[:, None]
+
+
 def gradients(case: ensemble.Case, layers: Layers, x: jax.Array, y: jax.Array, importances: jax.Array | float = 1.0) -> Layers:
     """The backward pass written out. Each example's gradient is multiplied by its importance."""
-    activations = [x]
-    for w in layers[:-1]:
-        activations.append(activate(case, w @ activations[-1]))
-    dz = layers[-1] @ activations[-1] - y
+    *activations, f = forward(case, layers, x)
+    dz = jax.nn.softmax(f, axis=-2) - is_class(y, f.shape[-2]) if case.classes else f - y
     if case.bounded:
         dz *= jnp.exp(-0.5 * dz * dz)
-    dz *= importances
-    found = [dz @ activations[-1].mT]
-    for w, a, below in zip(layers[:0:-1], activations[:0:-1], activations[-2::-1]):
-        dz = (w.mT @ dz) * (1 - a * a) if case.tanh else jnp.where(a > 0, w.mT @ dz, 0)
-        found.insert(0, dz @ below.mT)
+    deltas = [dz * importances]
+    for w, a in zip(layers[len(activations) - 1 : 0 : -1], activations[:0:-1]):
+        dz = w.mT @ deltas[0]
+        deltas.insert(0, dz * (1 - a * a) if case.tanh else jnp.where(a > 0, dz, 0))
+    found = [dz @ below.mT for dz, below in zip(deltas, activations)]
+    if case.bias:
+        found += [dz.sum(axis=-1, keepdims=True) for dz in deltas]
     return [gradient / x.shape[-1] for gradient in found]
 
 
@@ -34,10 +47,12 @@ def autodiff_gradients(
     case: ensemble.Case, layers: Layers, x: jax.Array, y: jax.Array, importances: jax.Array | float = 1.0
 ) -> Layers:
     def total_risk(layers: Layers) -> jax.Array:
-        a = x
-        for w in layers[:-1]:
-            a = activate(case, w @ a)
-        half_square = 0.5 * (layers[-1] @ a - y) ** 2
-        return jnp.sum(importances * (1 - jnp.exp(-half_square) if case.bounded else half_square)) / x.shape[-1]
+        f = forward(case, layers, x)[-1]
+        if case.classes:
+            losses = -jax.nn.log_softmax(f, axis=-2) * is_class(y, f.shape[-2])
+        else:
+            half_square = 0.5 * (f - y) ** 2
+            losses = 1 - jnp.exp(-half_square) if case.bounded else half_square
+        return jnp.sum(importances * losses) / x.shape[-1]
 
     return jax.grad(total_risk)(layers)

@@ -35,6 +35,7 @@ func run() error {
 	flag.StringVar(&config.Module, "module", ".", "`folder` of the bench module")
 	flag.StringVar(&config.Peers, "peers", cmp.Or(os.Getenv("BASIN_PEERS"), ".peers"), "`folder` of the installed peers")
 	flag.StringVar(&config.Fashion, "fashion", "/usr/share/datasets/fashion-mnist", "`folder` of the gzipped Fashion-MNIST files")
+	flag.StringVar(&config.Tables, "tables", "", "`folder` of penguins.csv, wdbc.data and winequality-red.csv, in place of random tables of their sizes")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q; choose cases with -run", flag.Arg(0))

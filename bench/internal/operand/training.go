@@ -2,6 +2,7 @@ package operand
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/basin/basin/kernels"
@@ -62,7 +63,11 @@ func NewEnsemble[T kernels.Float](t Training, replicas, steps int) (sgd.Ensemble
 	for replica := range replicas {
 		stream := sgd.Stream(seed, replica, sgd.ForData)
 		if replica == 0 || !t.SharedData {
-			sets = append(sets, teacher.Sample(t.Examples, stream))
+			data := teacher.Sample(t.Examples, stream)
+			if t.Network.Loss == sgd.CrossEntropy {
+				data.Y = likeliest(data.Y)
+			}
+			sets = append(sets, data)
 		}
 		population[stream] = sets[len(sets)-1]
 	}
@@ -71,4 +76,14 @@ func NewEnsemble[T kernels.Float](t Training, replicas, steps int) (sgd.Ensemble
 		Rule: sgd.Gaussian{M: NoiseScale}, Steps: steps, Box: 2,
 		Schedule: sgd.Schedule{Rate: 0.4 / float64(t.Network.Widths[0]), Hold: steps, Tau: 1},
 	}, sets
+}
+
+// likeliest turns logits into classes.
+func likeliest[T kernels.Float](logits kernels.Matrix[T]) kernels.Matrix[T] {
+	classes := kernels.NewMatrix[T](logits.Rows, 1)
+	for i := range classes.Data {
+		row := logits.Row(i)
+		classes.Data[i] = T(slices.Index(row, slices.Max(row)))
+	}
+	return classes
 }

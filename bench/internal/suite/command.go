@@ -15,7 +15,11 @@ import (
 
 // basinCommand runs the basin command and returns its standard output.
 func (s *session) basinCommand(threads int, path kernels.ISA, args ...string) (stdout []byte, elapsed time.Duration, err error) {
-	command := exec.Command(s.program(basin), append(args, "--threads", strconv.Itoa(threads))...)
+	return s.runBuild(basin, threads, path, args...)
+}
+
+func (s *session) runBuild(build string, threads int, path kernels.ISA, args ...string) (stdout []byte, elapsed time.Duration, err error) {
+	command := exec.Command(s.program(build), append(args, "--threads", strconv.Itoa(threads))...)
 	var stderr bytes.Buffer
 	command.Dir, command.Env, command.Stderr = s.scratch, append(os.Environ(), "BASIN_ISA="+path.String()), &stderr
 	start := time.Now()

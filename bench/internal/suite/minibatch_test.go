@@ -14,11 +14,13 @@ func TestMinibatchCheckCatchesOtherWork(t *testing.T) {
 		"smaller batches": func(e *sgd.Ensemble[float32]) { e.Rule = sgd.Minibatch{Size: 6} },
 		"momentum":        func(e *sgd.Ensemble[float32]) { e.Optimizer = sgd.Momentum{Beta: 0.5} },
 	} {
-		for _, adam := range []bool{false, true} {
-			task := minibatchCase{training(33, 6, 5, 3, 1), 7, 20, 40, adam}.newTask()
+		for _, c := range []minibatchCase{
+			{training(33, 6, 5, 3, 1), 7, 20, 40, false}, {training(33, 6, 5, 3, 1), 7, 20, 40, true}, {classifying(33, 6, 5, 4, 3), 7, 20, 40, false},
+		} {
+			task := c.newTask()
 			change(&task.ensemble)
 			if _, err := task.entry("").Check(); (err == nil) != (name == "right") {
-				t.Errorf("%s, %s: %v", name, task.optimizerName(), err)
+				t.Errorf("%s, %s: %v", name, c, err)
 			}
 		}
 	}

@@ -37,8 +37,8 @@ func Cases(seed uint64) []Case {
 		gonumCases(),
 		noiseCases[float32](), noiseCases[float64](),
 		spectralCases(),
-		sgdCases(), minibatchCases(), optimizerCases(), stagnationCases(), trainCases(),
 		networkCases(), encoderCases(), decoderCases(), adamCases(), formatCases(),
+		sgdCases(), minibatchCases(), classifierCases(), optimizerCases(), stagnationCases(), tableCases(), trainCases(),
 	)
 }
 
@@ -48,6 +48,7 @@ type Config struct {
 	Module   string    // the folder of the bench module, with workers/ and out/bin/
 	Peers    string    // the folder of the installed environments
 	Fashion  string    // the folder of the Fashion-MNIST files
+	Tables   string    // the folder of the public tables, or empty for stand-ins
 	Progress io.Writer // gets each row as it is measured
 }
 

@@ -95,8 +95,8 @@ func (c sgdCase) newTaskWith(covariance sgd.Covariance, name string) *sgdTask {
 
 // ensembleRequest is the arguments of the Case in workers/ensemble.py.
 func ensembleRequest(e sgd.Ensemble[float32], t operand.Training, replicas int, sigma float64, noise string) string {
-	return fmt.Sprintf("%s %v %d %d %d %g %g %g %v %s",
-		t.Widths(), e.Network.Loss, e.N, replicas, e.Steps, e.Schedule.Rate, sigma, e.Box, e.Network.Activation, noise)
+	return fmt.Sprintf("%s %v %d %d %d %g %g %g %v %s %t",
+		t.Widths(), e.Network.Loss, e.N, replicas, e.Steps, e.Schedule.Rate, sigma, e.Box, e.Network.Activation, noise, e.Network.Bias)
 }
 
 func ensembleOperands(e sgd.Ensemble[float32], sets []sgd.Data[float32]) map[string][]float32 {

@@ -4,10 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/basin/basin/sgd"
 )
 
-// What the SGD cases are checked against: plain loops in float64, for networks with one output.
+// What the SGD cases are checked against: plain loops in float64.
 
 func widenAll(values []float32) []float64 {
 	wide := make([]float64, len(values))
@@ -24,19 +26,19 @@ func addGradient(grad []float64, share float64, network sgd.Network, weights []f
 		activate, slopeAt = math.Tanh, func(a float64) float64 { return 1 - a*a }
 	}
 	layers, sums := sgd.Layers(network, weights), sgd.Layers(network, grad)
-	inputs := [][]float64{widenAll(data.X.Row(example))}
-	for _, layer := range layers[:len(layers)-1] {
-		z := times(layer, inputs[len(inputs)-1])
-		for j := range z {
-			z[j] = activate(z[j])
+	var inputs [][]float64
+	values := widenAll(data.X.Row(example))
+	for depth, layer := range layers {
+		if network.Bias {
+			values = append(values, 1)
 		}
-		inputs = append(inputs, z)
+		inputs, values = append(inputs, values), times(layer, values)
+		for j := 0; j < len(values) && depth < len(layers)-1; j++ {
+			values[j] = activate(values[j])
+		}
 	}
-	slope := times(layers[len(layers)-1], inputs[len(inputs)-1])[0] - float64(data.Y.At(example, 0))
-	if network.Loss == sgd.Bounded {
-		slope *= math.Exp(-slope * slope / 2)
-	}
-	slopes := []float64{share * slope}
+	slopes := lossSlopes(network.Loss, values, float64(data.Y.At(example, 0)))
+	floats.Scale(share, slopes)
 	for depth, input := range slices.Backward(inputs) {
 		below := make([]float64, len(input))
 		for j, slope := range slopes {
@@ -49,8 +51,25 @@ func addGradient(grad []float64, share float64, network sgd.Network, weights []f
 		for i, a := range input {
 			below[i] *= slopeAt(a)
 		}
-		slopes = below
+		slopes = below[:network.Widths[depth]]
 	}
+}
+
+// lossSlopes replaces the outputs by the loss's slopes. y is a class, or the target of the one output.
+func lossSlopes(loss sgd.Loss, outputs []float64, y float64) []float64 {
+	if loss == sgd.CrossEntropy {
+		logSum := floats.LogSumExp(outputs)
+		for j, logit := range outputs {
+			outputs[j] = math.Exp(logit - logSum)
+		}
+		outputs[int(y)]--
+		return outputs
+	}
+	r := outputs[0] - y
+	if loss == sgd.Bounded {
+		r *= math.Exp(-r * r / 2)
+	}
+	return []float64{r}
 }
 
 // referenceStep returns the weights after one noiseless step.
