@@ -171,7 +171,9 @@ func (w laneWalk) loneOutput() {
 	w.withInput(func(in cells) {
 		w.combine(b, w.layer.At("Inputs"), in, w.layer.At("Weights"), U8(w.VectorBytes), unitRow(nil))
 	})
-	w.loneSlopes(b, Word(w.layer.At("Out")))
+	out := Word(w.layer.At("Out"))
+	w.loneResiduals(b, out)
+	w.loneSlopes(b, out)
 	w.withInput(func(in cells) { w.accumulate(b, in, w.layer.At("Chains"), nil) })
 }
 

@@ -23,13 +23,34 @@ type factoredWalk struct{ laneWalk }
 
 func factoredKernel(t Target) {
 	w := factoredWalk{newLaneWalk(t)}
-	gates, deltas := Word(w.rule.At("Gates")), Word(w.top().At("Out"))
-	Repeat(LoadArg("count"), func() {
-		w.loneSlopes(w.outputs(gates), deltas)
-		ADDQ(U32(w.row()), deltas)
+	gates := Word(w.rule.At("Gates"))
+	// AVX2's tile is too short to hide the loss's latency, which tiles overlap in a loop of their own.
+	apart := w.IsAVX2()
+	w.eachTile(func(out reg.Register) {
+		b := w.outputs(gates)
+		w.loneResiduals(b, out)
+		if !apart {
+			w.loneSlopes(b, out)
+		}
 		w.nextTile(w.tile)
 	})
+	if apart {
+		w.eachTile(func(out reg.Register) {
+			b := w.block(1, w.Vectors())
+			w.LoadAll(b.units[0], Mem{Base: out})
+			w.loneSlopes(b, out)
+		})
+	}
 	eitherCells(t, LoadArg("tiles"), w.rule.At("Shared"), w.sumGated)
+}
+
+// eachTile emits a loop over the call's tiles, each with its row of outputs.
+func (w factoredWalk) eachTile(body func(out reg.Register)) {
+	out := Word(w.top().At("Out"))
+	Repeat(LoadArg("count"), func() {
+		body(out)
+		ADDQ(U32(w.row()), out)
+	})
 }
 
 func (w factoredWalk) top() Struct { return w.layerAt(Word(w.layer.At("Above"))) }

@@ -80,7 +80,7 @@ func (w factoredWalk) addNewTerms(sums [][]Vec, pool Pool, firstRows cells, firs
 			if w.IsAVX512() {
 				w.addMasked(sums, pool, one, rows, gates, deltas, e)
 			} else {
-				w.addGated(sums, pool, rows, gates, deltas, kept, e)
+				w.addGated(sums, pool, one, rows, gates, deltas, kept, e)
 			}
 		}
 		w.nextTile(rows.base)
@@ -128,13 +128,18 @@ func (w factoredWalk) addKeptTerms(sums [][]Vec, pool Pool, firstGates reg.Regis
 }
 
 // addGated adds delta·x[k], times a gate of 0 or 1, to each unit's sums, for as many
-// examples from e on as one load serves.
-func (w factoredWalk) addGated(sums [][]Vec, pool Pool, rows cells, gates, deltas, kept reg.Register, e int) {
+// examples from e on as one load serves. On AVX2 a second unit masks its terms and adds
+// them, which AMD does on other pipes than the FMAs.
+func (w factoredWalk) addGated(sums [][]Vec, pool Pool, one Vec, rows cells, gates, deltas, kept reg.Register, e int) {
 	examples := w.LoadsAtOnce()
 	delta, term, on := pool.TakeN(examples), pool.TakeN(examples), pool.TakeRows(len(sums), examples)
 	w.LoadAll(delta, w.cell(deltas, 0, e))
 	for u := range sums {
 		w.LoadAll(on[u], w.gate(gates, u, e))
+	}
+	masks := w.IsAVX2() && len(sums) == 2
+	if masks {
+		ByElement(w.Target, VPCMPEQD, VPCMPEQQ)(one, on[1][0], on[1][0])
 	}
 	for k := range sums[0] {
 		rows.load(term, k, e)
@@ -144,7 +149,12 @@ func (w factoredWalk) addGated(sums [][]Vec, pool Pool, rows cells, gates, delta
 				w.Store(w.cell(kept, k, e+i), term[i])
 			}
 			for u, unit := range sums {
-				w.AddProduct(unit[k], on[u][i], term[i])
+				if masks && u == 1 {
+					w.And(term[i], term[i], on[u][i])
+					w.Add(unit[k], unit[k], term[i])
+				} else {
+					w.AddProduct(unit[k], on[u][i], term[i])
+				}
 			}
 		}
 	}

@@ -55,27 +55,31 @@ func (w laneWalk) withImportances(body func(first Mem)) {
 	})
 }
 
-// loneSlopes turns a network's one output into its deltas, in registers and at out.
-func (w laneWalk) loneSlopes(b unitBlock, out reg.Register) {
-	r, pool := b.units[0], b.pool
+// loneResiduals turns a network's one output into its residuals, in registers and at out.
+func (w laneWalk) loneResiduals(b unitBlock, out reg.Register) {
+	spare := b.pool.Take()
 	eitherCells(w.Target, w.targets(), w.rule.At("Shared"), func(y cells) {
-		pool := pool
-		spare := pool.Take()
-		b.each(func(r Vec, _, e int) { w.Sub(r, r, y.operand(0, e, spare)) })
-	})
-	choose(w.rule.At("Loss"), []constantCase{{"Bounded", func() {
 		b.each(func(r Vec, _, e int) {
+			w.Sub(r, r, y.operand(0, e, spare))
 			w.Store(w.cell(out, 0, e), r)
-			w.Mul(r, r, r)
 		})
-		for e, bell := range w.bells(r, pool) {
-			w.Mul(r[e], bell, w.cell(out, 0, e))
-		}
+	})
+}
+
+// loneSlopes turns those residuals into deltas, in both places.
+func (w laneWalk) loneSlopes(b unitBlock, out reg.Register) {
+	multiply := func(delta, a Vec, b Mem, e int) {
+		w.Mul(delta, a, b)
+		w.Store(w.cell(out, 0, e), delta)
+	}
+	choose(w.rule.At("Loss"), []constantCase{{"Bounded", func() {
+		b.each(func(r Vec, _, _ int) { w.Mul(r, r, r) })
+		bells := w.bells(b.units[0], b.pool)
+		b.each(func(delta Vec, _, e int) { multiply(delta, bells[e], w.cell(out, 0, e), e) })
 	}}})
 	w.withImportances(func(first Mem) {
-		b.each(func(delta Vec, _, e int) { w.Mul(delta, delta, first.Offset(e*w.VectorBytes)) })
+		b.each(func(delta Vec, _, e int) { multiply(delta, delta, first.Offset(e*w.VectorBytes), e) })
 	})
-	b.each(func(delta Vec, _, e int) { w.Store(w.cell(out, 0, e), delta) })
 }
 
 // bells returns 2^(Decay·square) for each of the squares, which it clobbers.

@@ -42,7 +42,7 @@ const GatedInputs = 4
 // prepareFactored sizes a call. The kernel takes all its tiles up and then all
 // down, so they should stay in L1; but each call loads and stores every chain.
 func (n *Net[T]) prepareFactored() {
-	const cachedBytes = 22 << 10
+	const cachedBytes = 24 << 10
 	fewestTiles := 4
 	if len(n.chains)*asm.SizeOf[T]() > cachedBytes {
 		fewestTiles = 8 // the chains come from L2

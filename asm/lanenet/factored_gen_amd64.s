@@ -335,48 +335,56 @@ done_2:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ   32(DX), R8
-	ADDQ   AX, R8
-	CMPB   40(DX), $0x00
-	JNE    then_3
-	VSUBPS (R8), Z0, Z0
-	VSUBPS 64(R8), Z1, Z1
-	VSUBPS 128(R8), Z2, Z2
-	VSUBPS 192(R8), Z3, Z3
-	VSUBPS 256(R8), Z4, Z4
-	VSUBPS 320(R8), Z5, Z5
-	VSUBPS 384(R8), Z6, Z6
-	VSUBPS 448(R8), Z7, Z7
-	JMP    done_3
+	MOVQ    32(DX), R8
+	ADDQ    AX, R8
+	CMPB    40(DX), $0x00
+	JNE     then_3
+	VSUBPS  (R8), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VSUBPS  64(R8), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VSUBPS  128(R8), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VSUBPS  192(R8), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VSUBPS  256(R8), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VSUBPS  320(R8), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VSUBPS  384(R8), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VSUBPS  448(R8), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	JMP     done_3
 
 then_3:
 	VSUBPS.BCST (R8), Z0, Z0
+	VMOVUPS     Z0, (SI)
 	VSUBPS.BCST 4(R8), Z1, Z1
+	VMOVUPS     Z1, 64(SI)
 	VSUBPS.BCST 8(R8), Z2, Z2
+	VMOVUPS     Z2, 128(SI)
 	VSUBPS.BCST 12(R8), Z3, Z3
+	VMOVUPS     Z3, 192(SI)
 	VSUBPS.BCST 16(R8), Z4, Z4
+	VMOVUPS     Z4, 256(SI)
 	VSUBPS.BCST 20(R8), Z5, Z5
+	VMOVUPS     Z5, 320(SI)
 	VSUBPS.BCST 24(R8), Z6, Z6
+	VMOVUPS     Z6, 384(SI)
 	VSUBPS.BCST 28(R8), Z7, Z7
+	VMOVUPS     Z7, 448(SI)
 
 done_3:
 	CMPQ             8(DX), $0x02
 	JNE              skip_3
-	VMOVUPS          Z0, (SI)
 	VMULPS           Z0, Z0, Z0
-	VMOVUPS          Z1, 64(SI)
 	VMULPS           Z1, Z1, Z1
-	VMOVUPS          Z2, 128(SI)
 	VMULPS           Z2, Z2, Z2
-	VMOVUPS          Z3, 192(SI)
 	VMULPS           Z3, Z3, Z3
-	VMOVUPS          Z4, 256(SI)
 	VMULPS           Z4, Z4, Z4
-	VMOVUPS          Z5, 320(SI)
 	VMULPS           Z5, Z5, Z5
-	VMOVUPS          Z6, 384(SI)
 	VMULPS           Z6, Z6, Z6
-	VMOVUPS          Z7, 448(SI)
 	VMULPS           Z7, Z7, Z7
 	VBROADCASTSS     16(DX), Z24
 	VBROADCASTSS     20(DX), Z25
@@ -486,51 +494,59 @@ done_3:
 	VMULPS           Z22, Z14, Z14
 	VMULPS           Z23, Z15, Z15
 	VMULPS           (SI), Z8, Z0
+	VMOVUPS          Z0, (SI)
 	VMULPS           64(SI), Z9, Z1
+	VMOVUPS          Z1, 64(SI)
 	VMULPS           128(SI), Z10, Z2
+	VMOVUPS          Z2, 128(SI)
 	VMULPS           192(SI), Z11, Z3
+	VMOVUPS          Z3, 192(SI)
 	VMULPS           256(SI), Z12, Z4
+	VMOVUPS          Z4, 256(SI)
 	VMULPS           320(SI), Z13, Z5
+	VMOVUPS          Z5, 320(SI)
 	VMULPS           384(SI), Z14, Z6
+	VMOVUPS          Z6, 384(SI)
 	VMULPS           448(SI), Z15, Z7
+	VMOVUPS          Z7, 448(SI)
 	JMP              chosen_1
 
 skip_3:
 chosen_1:
-	MOVQ   importances+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_4
-	VMULPS (R8), Z0, Z0
-	VMULPS 64(R8), Z1, Z1
-	VMULPS 128(R8), Z2, Z2
-	VMULPS 192(R8), Z3, Z3
-	VMULPS 256(R8), Z4, Z4
-	VMULPS 320(R8), Z5, Z5
-	VMULPS 384(R8), Z6, Z6
-	VMULPS 448(R8), Z7, Z7
-	ADDQ   $0x00000200, importances+24(FP)
+	MOVQ    importances+24(FP), R8
+	TESTQ   R8, R8
+	JEQ     skip_4
+	VMULPS  (R8), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VMULPS  64(R8), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VMULPS  128(R8), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VMULPS  192(R8), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VMULPS  256(R8), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VMULPS  320(R8), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VMULPS  384(R8), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VMULPS  448(R8), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000200, importances+24(FP)
 
 skip_4:
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
-	ADDQ    $0x00000200, SI
-	ADDQ    24(DX), AX
-	DECQ    DI
-	JNZ     repeat_1
-	MOVQ    tiles+16(FP), AX
-	CMPB    40(DX), $0x00
-	JNE     then_4
-	MOVQ    (CX), BX
-	MOVQ    48(CX), SI
-	MOVQ    SI, (SP)
-	SUBQ    $0x00000004, BX
-	JLT     skip_5
+	ADDQ 24(DX), AX
+	ADDQ $0x00000200, SI
+	DECQ DI
+	JNZ  repeat_1
+	MOVQ tiles+16(FP), AX
+	CMPB 40(DX), $0x00
+	JNE  then_4
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, (SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_5
 
 step_2:
 	MOVQ 48(DX), SI
@@ -4277,48 +4293,56 @@ done_2:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ   40(DX), R8
-	ADDQ   AX, R8
-	CMPB   48(DX), $0x00
-	JNE    then_3
-	VSUBPD (R8), Z0, Z0
-	VSUBPD 64(R8), Z1, Z1
-	VSUBPD 128(R8), Z2, Z2
-	VSUBPD 192(R8), Z3, Z3
-	VSUBPD 256(R8), Z4, Z4
-	VSUBPD 320(R8), Z5, Z5
-	VSUBPD 384(R8), Z6, Z6
-	VSUBPD 448(R8), Z7, Z7
-	JMP    done_3
+	MOVQ    40(DX), R8
+	ADDQ    AX, R8
+	CMPB    48(DX), $0x00
+	JNE     then_3
+	VSUBPD  (R8), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VSUBPD  64(R8), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VSUBPD  128(R8), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VSUBPD  192(R8), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VSUBPD  256(R8), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VSUBPD  320(R8), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VSUBPD  384(R8), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VSUBPD  448(R8), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	JMP     done_3
 
 then_3:
 	VSUBPD.BCST (R8), Z0, Z0
+	VMOVUPS     Z0, (SI)
 	VSUBPD.BCST 8(R8), Z1, Z1
+	VMOVUPS     Z1, 64(SI)
 	VSUBPD.BCST 16(R8), Z2, Z2
+	VMOVUPS     Z2, 128(SI)
 	VSUBPD.BCST 24(R8), Z3, Z3
+	VMOVUPS     Z3, 192(SI)
 	VSUBPD.BCST 32(R8), Z4, Z4
+	VMOVUPS     Z4, 256(SI)
 	VSUBPD.BCST 40(R8), Z5, Z5
+	VMOVUPS     Z5, 320(SI)
 	VSUBPD.BCST 48(R8), Z6, Z6
+	VMOVUPS     Z6, 384(SI)
 	VSUBPD.BCST 56(R8), Z7, Z7
+	VMOVUPS     Z7, 448(SI)
 
 done_3:
 	CMPQ             8(DX), $0x02
 	JNE              skip_3
-	VMOVUPS          Z0, (SI)
 	VMULPD           Z0, Z0, Z0
-	VMOVUPS          Z1, 64(SI)
 	VMULPD           Z1, Z1, Z1
-	VMOVUPS          Z2, 128(SI)
 	VMULPD           Z2, Z2, Z2
-	VMOVUPS          Z3, 192(SI)
 	VMULPD           Z3, Z3, Z3
-	VMOVUPS          Z4, 256(SI)
 	VMULPD           Z4, Z4, Z4
-	VMOVUPS          Z5, 320(SI)
 	VMULPD           Z5, Z5, Z5
-	VMOVUPS          Z6, 384(SI)
 	VMULPD           Z6, Z6, Z6
-	VMOVUPS          Z7, 448(SI)
 	VMULPD           Z7, Z7, Z7
 	VBROADCASTSD     16(DX), Z24
 	VBROADCASTSD     24(DX), Z25
@@ -4476,51 +4500,59 @@ done_3:
 	VMULPD           Z22, Z14, Z14
 	VMULPD           Z23, Z15, Z15
 	VMULPD           (SI), Z8, Z0
+	VMOVUPS          Z0, (SI)
 	VMULPD           64(SI), Z9, Z1
+	VMOVUPS          Z1, 64(SI)
 	VMULPD           128(SI), Z10, Z2
+	VMOVUPS          Z2, 128(SI)
 	VMULPD           192(SI), Z11, Z3
+	VMOVUPS          Z3, 192(SI)
 	VMULPD           256(SI), Z12, Z4
+	VMOVUPS          Z4, 256(SI)
 	VMULPD           320(SI), Z13, Z5
+	VMOVUPS          Z5, 320(SI)
 	VMULPD           384(SI), Z14, Z6
+	VMOVUPS          Z6, 384(SI)
 	VMULPD           448(SI), Z15, Z7
+	VMOVUPS          Z7, 448(SI)
 	JMP              chosen_1
 
 skip_3:
 chosen_1:
-	MOVQ   importances+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_4
-	VMULPD (R8), Z0, Z0
-	VMULPD 64(R8), Z1, Z1
-	VMULPD 128(R8), Z2, Z2
-	VMULPD 192(R8), Z3, Z3
-	VMULPD 256(R8), Z4, Z4
-	VMULPD 320(R8), Z5, Z5
-	VMULPD 384(R8), Z6, Z6
-	VMULPD 448(R8), Z7, Z7
-	ADDQ   $0x00000200, importances+24(FP)
+	MOVQ    importances+24(FP), R8
+	TESTQ   R8, R8
+	JEQ     skip_4
+	VMULPD  (R8), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VMULPD  64(R8), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VMULPD  128(R8), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VMULPD  192(R8), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VMULPD  256(R8), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VMULPD  320(R8), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VMULPD  384(R8), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VMULPD  448(R8), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000200, importances+24(FP)
 
 skip_4:
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
-	ADDQ    $0x00000200, SI
-	ADDQ    32(DX), AX
-	DECQ    DI
-	JNZ     repeat_1
-	MOVQ    tiles+16(FP), AX
-	CMPB    48(DX), $0x00
-	JNE     then_4
-	MOVQ    (CX), BX
-	MOVQ    48(CX), SI
-	MOVQ    SI, (SP)
-	SUBQ    $0x00000004, BX
-	JLT     skip_5
+	ADDQ 32(DX), AX
+	ADDQ $0x00000200, SI
+	DECQ DI
+	JNZ  repeat_1
+	MOVQ tiles+16(FP), AX
+	CMPB 48(DX), $0x00
+	JNE  then_4
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, (SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_5
 
 step_2:
 	MOVQ 64(DX), SI
@@ -8178,36 +8210,53 @@ done_2:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ   32(DX), R8
-	ADDQ   AX, R8
-	CMPB   40(DX), $0x00
-	JNE    then_3
-	VSUBPS (R8), Y0, Y0
-	VSUBPS 32(R8), Y1, Y1
-	VSUBPS 64(R8), Y2, Y2
-	VSUBPS 96(R8), Y3, Y3
-	JMP    done_3
+	MOVQ    32(DX), R8
+	ADDQ    AX, R8
+	CMPB    40(DX), $0x00
+	JNE     then_3
+	VSUBPS  (R8), Y0, Y0
+	VMOVUPS Y0, (SI)
+	VSUBPS  32(R8), Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	VSUBPS  64(R8), Y2, Y2
+	VMOVUPS Y2, 64(SI)
+	VSUBPS  96(R8), Y3, Y3
+	VMOVUPS Y3, 96(SI)
+	JMP     done_3
 
 then_3:
 	VBROADCASTSS (R8), Y4
 	VSUBPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
 	VBROADCASTSS 4(R8), Y4
 	VSUBPS       Y4, Y1, Y1
+	VMOVUPS      Y1, 32(SI)
 	VBROADCASTSS 8(R8), Y4
 	VSUBPS       Y4, Y2, Y2
+	VMOVUPS      Y2, 64(SI)
 	VBROADCASTSS 12(R8), Y4
 	VSUBPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 96(SI)
 
 done_3:
+	ADDQ 24(DX), AX
+	ADDQ $0x00000080, SI
+	DECQ DI
+	JNZ  repeat_1
+	MOVQ 56(CX), AX
+	MOVQ 24(AX), AX
+	MOVQ count+32(FP), BX
+
+repeat_6:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
 	CMPQ         8(DX), $0x02
 	JNE          skip_3
-	VMOVUPS      Y0, (SI)
 	VMULPS       Y0, Y0, Y0
-	VMOVUPS      Y1, 32(SI)
 	VMULPS       Y1, Y1, Y1
-	VMOVUPS      Y2, 64(SI)
 	VMULPS       Y2, Y2, Y2
-	VMOVUPS      Y3, 96(SI)
 	VMULPS       Y3, Y3, Y3
 	VBROADCASTSS 16(DX), Y12
 	VBROADCASTSS 20(DX), Y13
@@ -8269,40 +8318,43 @@ done_3:
 	VMULPS       Y9, Y5, Y5
 	VMULPS       Y10, Y6, Y6
 	VMULPS       Y11, Y7, Y7
-	VMULPS       (SI), Y4, Y0
-	VMULPS       32(SI), Y5, Y1
-	VMULPS       64(SI), Y6, Y2
-	VMULPS       96(SI), Y7, Y3
+	VMULPS       (AX), Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPS       32(AX), Y5, Y1
+	VMOVUPS      Y1, 32(AX)
+	VMULPS       64(AX), Y6, Y2
+	VMOVUPS      Y2, 64(AX)
+	VMULPS       96(AX), Y7, Y3
+	VMOVUPS      Y3, 96(AX)
 	JMP          chosen_1
 
 skip_3:
 chosen_1:
-	MOVQ   importances+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_4
-	VMULPS (R8), Y0, Y0
-	VMULPS 32(R8), Y1, Y1
-	VMULPS 64(R8), Y2, Y2
-	VMULPS 96(R8), Y3, Y3
-	ADDQ   $0x00000080, importances+24(FP)
+	MOVQ    importances+24(FP), SI
+	TESTQ   SI, SI
+	JEQ     skip_4
+	VMULPS  (SI), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMULPS  32(SI), Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMULPS  64(SI), Y2, Y2
+	VMOVUPS Y2, 64(AX)
+	VMULPS  96(SI), Y3, Y3
+	VMOVUPS Y3, 96(AX)
+	ADDQ    $0x00000080, importances+24(FP)
 
 skip_4:
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $0x00000080, SI
-	ADDQ    24(DX), AX
-	DECQ    DI
-	JNZ     repeat_1
-	MOVQ    tiles+16(FP), AX
-	CMPB    40(DX), $0x00
-	JNE     then_4
-	MOVQ    (CX), BX
-	MOVQ    48(CX), SI
-	MOVQ    SI, (SP)
-	SUBQ    $0x00000004, BX
-	JLT     skip_5
+	ADDQ $0x00000080, AX
+	DECQ BX
+	JNZ  repeat_6
+	MOVQ tiles+16(FP), AX
+	CMPB 40(DX), $0x00
+	JNE  then_4
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, (SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_5
 
 step_2:
 	MOVQ    48(DX), SI
@@ -8352,99 +8404,119 @@ done_5:
 	VBROADCASTSS literals<>+8(SB), Y8
 	MOVQ         count+32(FP), R13
 
-repeat_6:
+repeat_7:
 	VMOVUPS     (R12), Y9
 	VMOVUPS     (R11), Y11
 	VMOVUPS     128(R11), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     (R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, (R9)
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     128(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 128(R9)
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     256(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 256(R9)
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     384(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 384(R9)
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     32(R11), Y11
 	VMOVUPS     160(R11), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     32(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 32(R9)
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     160(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 160(R9)
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     288(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 288(R9)
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     416(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 416(R9)
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	VMOVUPS     64(R12), Y9
 	VMOVUPS     64(R11), Y11
 	VMOVUPS     192(R11), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     64(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 64(R9)
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     192(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 192(R9)
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     320(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 320(R9)
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     448(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 448(R9)
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	VMOVUPS     96(R12), Y9
 	VMOVUPS     96(R11), Y11
 	VMOVUPS     224(R11), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     96(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 96(R9)
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     224(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 224(R9)
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     352(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 352(R9)
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     480(R10), Y10
 	VMULPS      Y9, Y10, Y10
 	VMOVUPS     Y10, 480(R9)
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	ADDQ        24(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
@@ -8452,7 +8524,7 @@ repeat_6:
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000200, R9
 	DECQ        R13
-	JNZ         repeat_6
+	JNZ         repeat_7
 	CMPB        43(DX), $0x00
 	JNE         then_6
 	MOVQ        DI, R9
@@ -8560,7 +8632,7 @@ done_7:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_7:
+repeat_8:
 	VMOVUPS     (R10), Y12
 	VMOVUPS     128(R10), Y13
 	VMOVUPS     256(R10), Y14
@@ -8640,7 +8712,7 @@ repeat_7:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_7
+	JNZ         repeat_8
 	CMPB        43(DX), $0x00
 	JNE         then_8
 	MOVQ        DI, R9
@@ -8762,7 +8834,7 @@ done_9:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_8:
+repeat_9:
 	VMOVUPS     (R10), Y8
 	VMOVUPS     128(R10), Y9
 	VMOVUPS     (R9), Y10
@@ -8822,7 +8894,7 @@ repeat_8:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_8
+	JNZ         repeat_9
 	CMPB        43(DX), $0x00
 	JNE         then_10
 	MOVQ        DI, R9
@@ -8915,7 +8987,7 @@ done_11:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_9:
+repeat_10:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -8955,7 +9027,7 @@ repeat_9:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_9
+	JNZ         repeat_10
 	CMPB        43(DX), $0x00
 	JNE         then_12
 	MOVQ        DI, R9
@@ -9043,90 +9115,110 @@ done_13:
 	VBROADCASTSS literals<>+8(SB), Y8
 	MOVQ         count+32(FP), R12
 
-repeat_10:
+repeat_11:
 	VMOVUPS     (R11), Y9
 	VMOVUPS     (R10), Y11
 	VMOVUPS     128(R10), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     (R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     128(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     256(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     384(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	VMOVUPS     32(R11), Y9
 	VMOVUPS     32(R10), Y11
 	VMOVUPS     160(R10), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     32(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     160(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     288(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     416(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	VMOVUPS     64(R11), Y9
 	VMOVUPS     64(R10), Y11
 	VMOVUPS     192(R10), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     64(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     192(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     320(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     448(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	VMOVUPS     96(R11), Y9
 	VMOVUPS     96(R10), Y11
 	VMOVUPS     224(R10), Y12
+	VPCMPEQD    Y8, Y12, Y12
 	VMOVUPS     96(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y0
-	VFMADD231PS Y10, Y12, Y4
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y4, Y4
 	VMOVUPS     224(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y1
-	VFMADD231PS Y10, Y12, Y5
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y5, Y5
 	VMOVUPS     352(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y2
-	VFMADD231PS Y10, Y12, Y6
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y6, Y6
 	VMOVUPS     480(R9), Y10
 	VMULPS      Y9, Y10, Y10
 	VFMADD231PS Y10, Y11, Y3
-	VFMADD231PS Y10, Y12, Y7
+	VANDPS      Y12, Y10, Y10
+	VADDPS      Y10, Y7, Y7
 	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_10
+	JNZ         repeat_11
 	CMPB        43(DX), $0x00
 	JNE         then_14
 	MOVQ        DI, R9
@@ -9220,7 +9312,7 @@ done_15:
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_11:
+repeat_12:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     (R9), Y6
@@ -9283,7 +9375,7 @@ repeat_11:
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_11
+	JNZ         repeat_12
 	CMPB        43(DX), $0x00
 	JNE         then_16
 	MOVQ        DI, R9
@@ -9375,59 +9467,71 @@ done_17:
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R13
 
-repeat_12:
+repeat_13:
 	VMOVUPS     (R12), Y5
 	VMOVUPS     (R11), Y7
 	VMOVUPS     128(R11), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     (R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, (R9)
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     128(R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 128(R9)
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	VMOVUPS     32(R12), Y5
 	VMOVUPS     32(R11), Y7
 	VMOVUPS     160(R11), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     32(R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 32(R9)
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     160(R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 160(R9)
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	VMOVUPS     64(R12), Y5
 	VMOVUPS     64(R11), Y7
 	VMOVUPS     192(R11), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     64(R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 64(R9)
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     192(R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 192(R9)
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	VMOVUPS     96(R12), Y5
 	VMOVUPS     96(R11), Y7
 	VMOVUPS     224(R11), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     96(R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 96(R9)
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     224(R10), Y6
 	VMULPS      Y5, Y6, Y6
 	VMOVUPS     Y6, 224(R9)
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	ADDQ        24(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
@@ -9435,7 +9539,7 @@ repeat_12:
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000100, R9
 	DECQ        R13
-	JNZ         repeat_12
+	JNZ         repeat_13
 	CMPB        43(DX), $0x00
 	JNE         then_18
 	MOVQ        DI, R9
@@ -9533,7 +9637,7 @@ done_19:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_13:
+repeat_14:
 	VMOVUPS     (R9), Y12
 	VMOVUPS     128(R9), Y13
 	VMOVUPS     (R10), Y14
@@ -9617,7 +9721,7 @@ repeat_13:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_13
+	JNZ         repeat_14
 	CMPB        43(DX), $0x00
 	JNE         then_20
 	MOVQ        DI, R9
@@ -9743,7 +9847,7 @@ done_21:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_14:
+repeat_15:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     128(R9), Y7
 	VMOVUPS     (R10), Y8
@@ -9791,7 +9895,7 @@ repeat_14:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_14
+	JNZ         repeat_15
 	CMPB        43(DX), $0x00
 	JNE         then_22
 	MOVQ        DI, R9
@@ -9881,7 +9985,7 @@ done_23:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_15:
+repeat_16:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     128(R10), Y5
 	VMOVUPS     (R9), Y6
@@ -9917,7 +10021,7 @@ repeat_15:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_15
+	JNZ         repeat_16
 	CMPB        43(DX), $0x00
 	JNE         then_24
 	MOVQ        DI, R9
@@ -9990,7 +10094,7 @@ done_25:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_16:
+repeat_17:
 	VMOVUPS     (R10), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -10014,7 +10118,7 @@ repeat_16:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_16
+	JNZ         repeat_17
 	CMPB        43(DX), $0x00
 	JNE         then_26
 	MOVQ        DI, R9
@@ -10086,58 +10190,70 @@ done_27:
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_17:
+repeat_18:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     128(R10), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     (R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     128(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	VMOVUPS     32(R11), Y5
 	VMOVUPS     32(R10), Y7
 	VMOVUPS     160(R10), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     32(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     160(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	VMOVUPS     64(R11), Y5
 	VMOVUPS     64(R10), Y7
 	VMOVUPS     192(R10), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     64(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     192(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	VMOVUPS     96(R11), Y5
 	VMOVUPS     96(R10), Y7
 	VMOVUPS     224(R10), Y8
+	VPCMPEQD    Y4, Y8, Y8
 	VMOVUPS     96(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y0
-	VFMADD231PS Y6, Y8, Y2
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y2, Y2
 	VMOVUPS     224(R9), Y6
 	VMULPS      Y5, Y6, Y6
 	VFMADD231PS Y6, Y7, Y1
-	VFMADD231PS Y6, Y8, Y3
+	VANDPS      Y8, Y6, Y6
+	VADDPS      Y6, Y3, Y3
 	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_17
+	JNZ         repeat_18
 	CMPB        43(DX), $0x00
 	JNE         then_28
 	MOVQ        DI, R9
@@ -10211,7 +10327,7 @@ done_29:
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_18:
+repeat_19:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     (R9), Y4
@@ -10250,7 +10366,7 @@ repeat_18:
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_18
+	JNZ         repeat_19
 	CMPB        43(DX), $0x00
 	JNE         then_30
 	MOVQ        DI, R9
@@ -10330,39 +10446,47 @@ done_31:
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R13
 
-repeat_19:
+repeat_20:
 	VMOVUPS     (R12), Y3
 	VMOVUPS     (R11), Y5
 	VMOVUPS     128(R11), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     (R10), Y4
 	VMULPS      Y3, Y4, Y4
 	VMOVUPS     Y4, (R9)
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	VMOVUPS     32(R12), Y3
 	VMOVUPS     32(R11), Y5
 	VMOVUPS     160(R11), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     32(R10), Y4
 	VMULPS      Y3, Y4, Y4
 	VMOVUPS     Y4, 32(R9)
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	VMOVUPS     64(R12), Y3
 	VMOVUPS     64(R11), Y5
 	VMOVUPS     192(R11), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     64(R10), Y4
 	VMULPS      Y3, Y4, Y4
 	VMOVUPS     Y4, 64(R9)
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	VMOVUPS     96(R12), Y3
 	VMOVUPS     96(R11), Y5
 	VMOVUPS     224(R11), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     96(R10), Y4
 	VMULPS      Y3, Y4, Y4
 	VMOVUPS     Y4, 96(R9)
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	ADDQ        24(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
@@ -10370,7 +10494,7 @@ repeat_19:
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000080, R9
 	DECQ        R13
-	JNZ         repeat_19
+	JNZ         repeat_20
 	CMPB        43(DX), $0x00
 	JNE         then_32
 	MOVQ        DI, R9
@@ -10448,7 +10572,7 @@ done_33:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_20:
+repeat_21:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y6, Y7, Y0
@@ -10504,7 +10628,7 @@ repeat_20:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_20
+	JNZ         repeat_21
 	CMPB        43(DX), $0x00
 	JNE         then_34
 	MOVQ        DI, R9
@@ -10600,7 +10724,7 @@ done_35:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_21:
+repeat_22:
 	VMOVUPS     (R9), Y3
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y3, Y4, Y0
@@ -10632,7 +10756,7 @@ repeat_21:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_21
+	JNZ         repeat_22
 	CMPB        43(DX), $0x00
 	JNE         then_36
 	MOVQ        DI, R9
@@ -10706,7 +10830,7 @@ done_37:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_22:
+repeat_23:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
@@ -10730,7 +10854,7 @@ repeat_22:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_22
+	JNZ         repeat_23
 	CMPB        43(DX), $0x00
 	JNE         then_38
 	MOVQ        DI, R9
@@ -10793,7 +10917,7 @@ done_39:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_23:
+repeat_24:
 	VMOVUPS     (R10), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
@@ -10809,7 +10933,7 @@ repeat_23:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_23
+	JNZ         repeat_24
 	CMPB        43(DX), $0x00
 	JNE         then_40
 	MOVQ        DI, R9
@@ -10873,42 +10997,50 @@ done_41:
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_24:
+repeat_25:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     128(R10), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     (R9), Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	VMOVUPS     32(R11), Y3
 	VMOVUPS     32(R10), Y5
 	VMOVUPS     160(R10), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     32(R9), Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	VMOVUPS     64(R11), Y3
 	VMOVUPS     64(R10), Y5
 	VMOVUPS     192(R10), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     64(R9), Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	VMOVUPS     96(R11), Y3
 	VMOVUPS     96(R10), Y5
 	VMOVUPS     224(R10), Y6
+	VPCMPEQD    Y2, Y6, Y6
 	VMOVUPS     96(R9), Y4
 	VMULPS      Y3, Y4, Y4
 	VFMADD231PS Y4, Y5, Y0
-	VFMADD231PS Y4, Y6, Y1
+	VANDPS      Y6, Y4, Y4
+	VADDPS      Y4, Y1, Y1
 	ADDQ        24(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_24
+	JNZ         repeat_25
 	CMPB        43(DX), $0x00
 	JNE         then_42
 	MOVQ        DI, R9
@@ -10972,7 +11104,7 @@ done_43:
 	VBROADCASTSS literals<>+8(SB), Y1
 	MOVQ         count+32(FP), R12
 
-repeat_25:
+repeat_26:
 	VMOVUPS     (R11), Y2
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y3
@@ -10999,7 +11131,7 @@ repeat_25:
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_25
+	JNZ         repeat_26
 	CMPB        43(DX), $0x00
 	JNE         then_44
 	MOVQ        DI, R9
@@ -11093,99 +11225,119 @@ done_45:
 	VBROADCASTSS literals<>+8(SB), Y8
 	MOVQ         count+32(FP), R13
 
-repeat_26:
+repeat_27:
 	VMOVUPS      (R12), Y9
 	VMOVUPS      (R11), Y11
 	VMOVUPS      128(R11), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS (R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, (R9)
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 16(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 128(R9)
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 32(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 256(R9)
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 48(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 384(R9)
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	VMOVUPS      32(R12), Y9
 	VMOVUPS      32(R11), Y11
 	VMOVUPS      160(R11), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS 4(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 32(R9)
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 20(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 160(R9)
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 36(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 288(R9)
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 52(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 416(R9)
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	VMOVUPS      64(R12), Y9
 	VMOVUPS      64(R11), Y11
 	VMOVUPS      192(R11), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS 8(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 64(R9)
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 24(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 192(R9)
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 40(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 320(R9)
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 56(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 448(R9)
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	VMOVUPS      96(R12), Y9
 	VMOVUPS      96(R11), Y11
 	VMOVUPS      224(R11), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS 12(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 96(R9)
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 28(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 224(R9)
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 44(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 352(R9)
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 60(R10), Y10
 	VMULPS       Y9, Y10, Y10
 	VMOVUPS      Y10, 480(R9)
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	ADDQ         24(DX), R10
 	MOVQ         8(CX), R14
 	SHLQ         $0x07, R14
@@ -11193,7 +11345,7 @@ repeat_26:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x00000200, R9
 	DECQ         R13
-	JNZ          repeat_26
+	JNZ          repeat_27
 	CMPB         43(DX), $0x00
 	JNE          then_46
 	MOVQ         DI, R9
@@ -11301,7 +11453,7 @@ done_47:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_27:
+repeat_28:
 	VMOVUPS     (R10), Y12
 	VMOVUPS     128(R10), Y13
 	VMOVUPS     256(R10), Y14
@@ -11381,7 +11533,7 @@ repeat_27:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_27
+	JNZ         repeat_28
 	CMPB        43(DX), $0x00
 	JNE         then_48
 	MOVQ        DI, R9
@@ -11503,7 +11655,7 @@ done_49:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_28:
+repeat_29:
 	VMOVUPS     (R10), Y8
 	VMOVUPS     128(R10), Y9
 	VMOVUPS     (R9), Y10
@@ -11563,7 +11715,7 @@ repeat_28:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_28
+	JNZ         repeat_29
 	CMPB        43(DX), $0x00
 	JNE         then_50
 	MOVQ        DI, R9
@@ -11656,7 +11808,7 @@ done_51:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_29:
+repeat_30:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -11696,7 +11848,7 @@ repeat_29:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_29
+	JNZ         repeat_30
 	CMPB        43(DX), $0x00
 	JNE         then_52
 	MOVQ        DI, R9
@@ -11784,90 +11936,110 @@ done_53:
 	VBROADCASTSS literals<>+8(SB), Y8
 	MOVQ         count+32(FP), R12
 
-repeat_30:
+repeat_31:
 	VMOVUPS      (R11), Y9
 	VMOVUPS      (R10), Y11
 	VMOVUPS      128(R10), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS (R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 16(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 32(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 48(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	VMOVUPS      32(R11), Y9
 	VMOVUPS      32(R10), Y11
 	VMOVUPS      160(R10), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS 4(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 20(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 36(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 52(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	VMOVUPS      64(R11), Y9
 	VMOVUPS      64(R10), Y11
 	VMOVUPS      192(R10), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS 8(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 24(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 40(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 56(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	VMOVUPS      96(R11), Y9
 	VMOVUPS      96(R10), Y11
 	VMOVUPS      224(R10), Y12
+	VPCMPEQD     Y8, Y12, Y12
 	VBROADCASTSS 12(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y0
-	VFMADD231PS  Y10, Y12, Y4
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y4, Y4
 	VBROADCASTSS 28(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y1
-	VFMADD231PS  Y10, Y12, Y5
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y5, Y5
 	VBROADCASTSS 44(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y2
-	VFMADD231PS  Y10, Y12, Y6
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y6, Y6
 	VBROADCASTSS 60(R9), Y10
 	VMULPS       Y9, Y10, Y10
 	VFMADD231PS  Y10, Y11, Y3
-	VFMADD231PS  Y10, Y12, Y7
+	VANDPS       Y12, Y10, Y10
+	VADDPS       Y10, Y7, Y7
 	ADDQ         24(DX), R9
 	MOVQ         8(CX), R13
 	SHLQ         $0x07, R13
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_30
+	JNZ          repeat_31
 	CMPB         43(DX), $0x00
 	JNE          then_54
 	MOVQ         DI, R9
@@ -11961,7 +12133,7 @@ done_55:
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_31:
+repeat_32:
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R10), Y7
 	VBROADCASTSS (R9), Y6
@@ -12024,7 +12196,7 @@ repeat_31:
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_31
+	JNZ          repeat_32
 	CMPB         43(DX), $0x00
 	JNE          then_56
 	MOVQ         DI, R9
@@ -12116,59 +12288,71 @@ done_57:
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R13
 
-repeat_32:
+repeat_33:
 	VMOVUPS      (R12), Y5
 	VMOVUPS      (R11), Y7
 	VMOVUPS      128(R11), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS (R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, (R9)
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 16(R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, 128(R9)
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	VMOVUPS      32(R12), Y5
 	VMOVUPS      32(R11), Y7
 	VMOVUPS      160(R11), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS 4(R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, 32(R9)
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 20(R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, 160(R9)
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	VMOVUPS      64(R12), Y5
 	VMOVUPS      64(R11), Y7
 	VMOVUPS      192(R11), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS 8(R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, 64(R9)
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 24(R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, 192(R9)
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	VMOVUPS      96(R12), Y5
 	VMOVUPS      96(R11), Y7
 	VMOVUPS      224(R11), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS 12(R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, 96(R9)
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 28(R10), Y6
 	VMULPS       Y5, Y6, Y6
 	VMOVUPS      Y6, 224(R9)
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	ADDQ         24(DX), R10
 	MOVQ         8(CX), R14
 	SHLQ         $0x07, R14
@@ -12176,7 +12360,7 @@ repeat_32:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x00000100, R9
 	DECQ         R13
-	JNZ          repeat_32
+	JNZ          repeat_33
 	CMPB         43(DX), $0x00
 	JNE          then_58
 	MOVQ         DI, R9
@@ -12274,7 +12458,7 @@ done_59:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_33:
+repeat_34:
 	VMOVUPS     (R9), Y12
 	VMOVUPS     128(R9), Y13
 	VMOVUPS     (R10), Y14
@@ -12358,7 +12542,7 @@ repeat_33:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_33
+	JNZ         repeat_34
 	CMPB        43(DX), $0x00
 	JNE         then_60
 	MOVQ        DI, R9
@@ -12484,7 +12668,7 @@ done_61:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_34:
+repeat_35:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     128(R9), Y7
 	VMOVUPS     (R10), Y8
@@ -12532,7 +12716,7 @@ repeat_34:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_34
+	JNZ         repeat_35
 	CMPB        43(DX), $0x00
 	JNE         then_62
 	MOVQ        DI, R9
@@ -12622,7 +12806,7 @@ done_63:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_35:
+repeat_36:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     128(R10), Y5
 	VMOVUPS     (R9), Y6
@@ -12658,7 +12842,7 @@ repeat_35:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_35
+	JNZ         repeat_36
 	CMPB        43(DX), $0x00
 	JNE         then_64
 	MOVQ        DI, R9
@@ -12731,7 +12915,7 @@ done_65:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_36:
+repeat_37:
 	VMOVUPS     (R10), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PS Y3, Y2, Y0
@@ -12755,7 +12939,7 @@ repeat_36:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_36
+	JNZ         repeat_37
 	CMPB        43(DX), $0x00
 	JNE         then_66
 	MOVQ        DI, R9
@@ -12827,58 +13011,70 @@ done_67:
 	VBROADCASTSS literals<>+8(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_37:
+repeat_38:
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R10), Y7
 	VMOVUPS      128(R10), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS (R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 16(R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	VMOVUPS      32(R11), Y5
 	VMOVUPS      32(R10), Y7
 	VMOVUPS      160(R10), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS 4(R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 20(R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	VMOVUPS      64(R11), Y5
 	VMOVUPS      64(R10), Y7
 	VMOVUPS      192(R10), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS 8(R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 24(R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	VMOVUPS      96(R11), Y5
 	VMOVUPS      96(R10), Y7
 	VMOVUPS      224(R10), Y8
+	VPCMPEQD     Y4, Y8, Y8
 	VBROADCASTSS 12(R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y0
-	VFMADD231PS  Y6, Y8, Y2
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y2, Y2
 	VBROADCASTSS 28(R9), Y6
 	VMULPS       Y5, Y6, Y6
 	VFMADD231PS  Y6, Y7, Y1
-	VFMADD231PS  Y6, Y8, Y3
+	VANDPS       Y8, Y6, Y6
+	VADDPS       Y6, Y3, Y3
 	ADDQ         24(DX), R9
 	MOVQ         8(CX), R13
 	SHLQ         $0x07, R13
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_37
+	JNZ          repeat_38
 	CMPB         43(DX), $0x00
 	JNE          then_68
 	MOVQ         DI, R9
@@ -12952,7 +13148,7 @@ done_69:
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_38:
+repeat_39:
 	VMOVUPS      (R11), Y3
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (R9), Y4
@@ -12991,7 +13187,7 @@ repeat_38:
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_38
+	JNZ          repeat_39
 	CMPB         43(DX), $0x00
 	JNE          then_70
 	MOVQ         DI, R9
@@ -13071,39 +13267,47 @@ done_71:
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R13
 
-repeat_39:
+repeat_40:
 	VMOVUPS      (R12), Y3
 	VMOVUPS      (R11), Y5
 	VMOVUPS      128(R11), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS (R10), Y4
 	VMULPS       Y3, Y4, Y4
 	VMOVUPS      Y4, (R9)
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	VMOVUPS      32(R12), Y3
 	VMOVUPS      32(R11), Y5
 	VMOVUPS      160(R11), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS 4(R10), Y4
 	VMULPS       Y3, Y4, Y4
 	VMOVUPS      Y4, 32(R9)
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	VMOVUPS      64(R12), Y3
 	VMOVUPS      64(R11), Y5
 	VMOVUPS      192(R11), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS 8(R10), Y4
 	VMULPS       Y3, Y4, Y4
 	VMOVUPS      Y4, 64(R9)
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	VMOVUPS      96(R12), Y3
 	VMOVUPS      96(R11), Y5
 	VMOVUPS      224(R11), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS 12(R10), Y4
 	VMULPS       Y3, Y4, Y4
 	VMOVUPS      Y4, 96(R9)
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	ADDQ         24(DX), R10
 	MOVQ         8(CX), R14
 	SHLQ         $0x07, R14
@@ -13111,7 +13315,7 @@ repeat_39:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x00000080, R9
 	DECQ         R13
-	JNZ          repeat_39
+	JNZ          repeat_40
 	CMPB         43(DX), $0x00
 	JNE          then_72
 	MOVQ         DI, R9
@@ -13189,7 +13393,7 @@ done_73:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_40:
+repeat_41:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     (R10), Y7
 	VFMADD231PS Y6, Y7, Y0
@@ -13245,7 +13449,7 @@ repeat_40:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_40
+	JNZ         repeat_41
 	CMPB        43(DX), $0x00
 	JNE         then_74
 	MOVQ        DI, R9
@@ -13341,7 +13545,7 @@ done_75:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_41:
+repeat_42:
 	VMOVUPS     (R9), Y3
 	VMOVUPS     (R10), Y4
 	VFMADD231PS Y3, Y4, Y0
@@ -13373,7 +13577,7 @@ repeat_41:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_41
+	JNZ         repeat_42
 	CMPB        43(DX), $0x00
 	JNE         then_76
 	MOVQ        DI, R9
@@ -13447,7 +13651,7 @@ done_77:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_42:
+repeat_43:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PS Y2, Y3, Y0
@@ -13471,7 +13675,7 @@ repeat_42:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_42
+	JNZ         repeat_43
 	CMPB        43(DX), $0x00
 	JNE         then_78
 	MOVQ        DI, R9
@@ -13534,7 +13738,7 @@ done_79:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_43:
+repeat_44:
 	VMOVUPS     (R10), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PS Y2, Y1, Y0
@@ -13550,7 +13754,7 @@ repeat_43:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_43
+	JNZ         repeat_44
 	CMPB        43(DX), $0x00
 	JNE         then_80
 	MOVQ        DI, R9
@@ -13614,42 +13818,50 @@ done_81:
 	VBROADCASTSS literals<>+8(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_44:
+repeat_45:
 	VMOVUPS      (R11), Y3
 	VMOVUPS      (R10), Y5
 	VMOVUPS      128(R10), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS (R9), Y4
 	VMULPS       Y3, Y4, Y4
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	VMOVUPS      32(R11), Y3
 	VMOVUPS      32(R10), Y5
 	VMOVUPS      160(R10), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS 4(R9), Y4
 	VMULPS       Y3, Y4, Y4
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	VMOVUPS      64(R11), Y3
 	VMOVUPS      64(R10), Y5
 	VMOVUPS      192(R10), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS 8(R9), Y4
 	VMULPS       Y3, Y4, Y4
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	VMOVUPS      96(R11), Y3
 	VMOVUPS      96(R10), Y5
 	VMOVUPS      224(R10), Y6
+	VPCMPEQD     Y2, Y6, Y6
 	VBROADCASTSS 12(R9), Y4
 	VMULPS       Y3, Y4, Y4
 	VFMADD231PS  Y4, Y5, Y0
-	VFMADD231PS  Y4, Y6, Y1
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y1, Y1
 	ADDQ         24(DX), R9
 	MOVQ         8(CX), R13
 	SHLQ         $0x07, R13
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_44
+	JNZ          repeat_45
 	CMPB         43(DX), $0x00
 	JNE          then_82
 	MOVQ         DI, R9
@@ -13713,7 +13925,7 @@ done_83:
 	VBROADCASTSS literals<>+8(SB), Y1
 	MOVQ         count+32(FP), R12
 
-repeat_45:
+repeat_46:
 	VMOVUPS      (R11), Y2
 	VMOVUPS      (R10), Y4
 	VBROADCASTSS (R9), Y3
@@ -13740,7 +13952,7 @@ repeat_45:
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_45
+	JNZ          repeat_46
 	CMPB         43(DX), $0x00
 	JNE          then_84
 	MOVQ         DI, R9
@@ -14000,36 +14212,53 @@ done_2:
 	LEAQ         (R8)(R10*2), R8
 
 skip_2:
-	MOVQ   40(DX), R8
-	ADDQ   AX, R8
-	CMPB   48(DX), $0x00
-	JNE    then_3
-	VSUBPD (R8), Y0, Y0
-	VSUBPD 32(R8), Y1, Y1
-	VSUBPD 64(R8), Y2, Y2
-	VSUBPD 96(R8), Y3, Y3
-	JMP    done_3
+	MOVQ    40(DX), R8
+	ADDQ    AX, R8
+	CMPB    48(DX), $0x00
+	JNE     then_3
+	VSUBPD  (R8), Y0, Y0
+	VMOVUPS Y0, (SI)
+	VSUBPD  32(R8), Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	VSUBPD  64(R8), Y2, Y2
+	VMOVUPS Y2, 64(SI)
+	VSUBPD  96(R8), Y3, Y3
+	VMOVUPS Y3, 96(SI)
+	JMP     done_3
 
 then_3:
 	VBROADCASTSD (R8), Y4
 	VSUBPD       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
 	VBROADCASTSD 8(R8), Y4
 	VSUBPD       Y4, Y1, Y1
+	VMOVUPS      Y1, 32(SI)
 	VBROADCASTSD 16(R8), Y4
 	VSUBPD       Y4, Y2, Y2
+	VMOVUPS      Y2, 64(SI)
 	VBROADCASTSD 24(R8), Y4
 	VSUBPD       Y4, Y3, Y3
+	VMOVUPS      Y3, 96(SI)
 
 done_3:
+	ADDQ 32(DX), AX
+	ADDQ $0x00000080, SI
+	DECQ DI
+	JNZ  repeat_1
+	MOVQ 56(CX), AX
+	MOVQ 24(AX), AX
+	MOVQ count+32(FP), BX
+
+repeat_6:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
 	CMPQ         8(DX), $0x02
 	JNE          skip_3
-	VMOVUPS      Y0, (SI)
 	VMULPD       Y0, Y0, Y0
-	VMOVUPS      Y1, 32(SI)
 	VMULPD       Y1, Y1, Y1
-	VMOVUPS      Y2, 64(SI)
 	VMULPD       Y2, Y2, Y2
-	VMOVUPS      Y3, 96(SI)
 	VMULPD       Y3, Y3, Y3
 	VBROADCASTSD 16(DX), Y12
 	VBROADCASTSD 24(DX), Y13
@@ -14121,40 +14350,43 @@ done_3:
 	VMULPD       Y9, Y5, Y5
 	VMULPD       Y10, Y6, Y6
 	VMULPD       Y11, Y7, Y7
-	VMULPD       (SI), Y4, Y0
-	VMULPD       32(SI), Y5, Y1
-	VMULPD       64(SI), Y6, Y2
-	VMULPD       96(SI), Y7, Y3
+	VMULPD       (AX), Y4, Y0
+	VMOVUPS      Y0, (AX)
+	VMULPD       32(AX), Y5, Y1
+	VMOVUPS      Y1, 32(AX)
+	VMULPD       64(AX), Y6, Y2
+	VMOVUPS      Y2, 64(AX)
+	VMULPD       96(AX), Y7, Y3
+	VMOVUPS      Y3, 96(AX)
 	JMP          chosen_1
 
 skip_3:
 chosen_1:
-	MOVQ   importances+24(FP), R8
-	TESTQ  R8, R8
-	JEQ    skip_4
-	VMULPD (R8), Y0, Y0
-	VMULPD 32(R8), Y1, Y1
-	VMULPD 64(R8), Y2, Y2
-	VMULPD 96(R8), Y3, Y3
-	ADDQ   $0x00000080, importances+24(FP)
+	MOVQ    importances+24(FP), SI
+	TESTQ   SI, SI
+	JEQ     skip_4
+	VMULPD  (SI), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VMULPD  32(SI), Y1, Y1
+	VMOVUPS Y1, 32(AX)
+	VMULPD  64(SI), Y2, Y2
+	VMOVUPS Y2, 64(AX)
+	VMULPD  96(SI), Y3, Y3
+	VMOVUPS Y3, 96(AX)
+	ADDQ    $0x00000080, importances+24(FP)
 
 skip_4:
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
-	ADDQ    $0x00000080, SI
-	ADDQ    32(DX), AX
-	DECQ    DI
-	JNZ     repeat_1
-	MOVQ    tiles+16(FP), AX
-	CMPB    48(DX), $0x00
-	JNE     then_4
-	MOVQ    (CX), BX
-	MOVQ    48(CX), SI
-	MOVQ    SI, (SP)
-	SUBQ    $0x00000004, BX
-	JLT     skip_5
+	ADDQ $0x00000080, AX
+	DECQ BX
+	JNZ  repeat_6
+	MOVQ tiles+16(FP), AX
+	CMPB 48(DX), $0x00
+	JNE  then_4
+	MOVQ (CX), BX
+	MOVQ 48(CX), SI
+	MOVQ SI, (SP)
+	SUBQ $0x00000004, BX
+	JLT  skip_5
 
 step_2:
 	MOVQ    64(DX), SI
@@ -14204,99 +14436,119 @@ done_5:
 	VBROADCASTSD literals<>+48(SB), Y8
 	MOVQ         count+32(FP), R13
 
-repeat_6:
+repeat_7:
 	VMOVUPS     (R12), Y9
 	VMOVUPS     (R11), Y11
 	VMOVUPS     128(R11), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     (R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, (R9)
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     128(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 128(R9)
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     256(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 256(R9)
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     384(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 384(R9)
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	VMOVUPS     32(R12), Y9
 	VMOVUPS     32(R11), Y11
 	VMOVUPS     160(R11), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     32(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 32(R9)
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     160(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 160(R9)
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     288(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 288(R9)
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     416(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 416(R9)
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	VMOVUPS     64(R12), Y9
 	VMOVUPS     64(R11), Y11
 	VMOVUPS     192(R11), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     64(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 64(R9)
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     192(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 192(R9)
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     320(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 320(R9)
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     448(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 448(R9)
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	VMOVUPS     96(R12), Y9
 	VMOVUPS     96(R11), Y11
 	VMOVUPS     224(R11), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     96(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 96(R9)
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     224(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 224(R9)
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     352(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 352(R9)
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     480(R10), Y10
 	VMULPD      Y9, Y10, Y10
 	VMOVUPS     Y10, 480(R9)
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	ADDQ        32(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
@@ -14304,7 +14556,7 @@ repeat_6:
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000200, R9
 	DECQ        R13
-	JNZ         repeat_6
+	JNZ         repeat_7
 	CMPB        51(DX), $0x00
 	JNE         then_6
 	MOVQ        DI, R9
@@ -14412,7 +14664,7 @@ done_7:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_7:
+repeat_8:
 	VMOVUPS     (R10), Y12
 	VMOVUPS     128(R10), Y13
 	VMOVUPS     256(R10), Y14
@@ -14492,7 +14744,7 @@ repeat_7:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_7
+	JNZ         repeat_8
 	CMPB        51(DX), $0x00
 	JNE         then_8
 	MOVQ        DI, R9
@@ -14614,7 +14866,7 @@ done_9:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_8:
+repeat_9:
 	VMOVUPS     (R10), Y8
 	VMOVUPS     128(R10), Y9
 	VMOVUPS     (R9), Y10
@@ -14674,7 +14926,7 @@ repeat_8:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_8
+	JNZ         repeat_9
 	CMPB        51(DX), $0x00
 	JNE         then_10
 	MOVQ        DI, R9
@@ -14767,7 +15019,7 @@ done_11:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_9:
+repeat_10:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -14807,7 +15059,7 @@ repeat_9:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_9
+	JNZ         repeat_10
 	CMPB        51(DX), $0x00
 	JNE         then_12
 	MOVQ        DI, R9
@@ -14895,90 +15147,110 @@ done_13:
 	VBROADCASTSD literals<>+48(SB), Y8
 	MOVQ         count+32(FP), R12
 
-repeat_10:
+repeat_11:
 	VMOVUPS     (R11), Y9
 	VMOVUPS     (R10), Y11
 	VMOVUPS     128(R10), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     (R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     128(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     256(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     384(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	VMOVUPS     32(R11), Y9
 	VMOVUPS     32(R10), Y11
 	VMOVUPS     160(R10), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     32(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     160(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     288(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     416(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	VMOVUPS     64(R11), Y9
 	VMOVUPS     64(R10), Y11
 	VMOVUPS     192(R10), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     64(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     192(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     320(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     448(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	VMOVUPS     96(R11), Y9
 	VMOVUPS     96(R10), Y11
 	VMOVUPS     224(R10), Y12
+	VPCMPEQQ    Y8, Y12, Y12
 	VMOVUPS     96(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y0
-	VFMADD231PD Y10, Y12, Y4
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y4, Y4
 	VMOVUPS     224(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y1
-	VFMADD231PD Y10, Y12, Y5
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y5, Y5
 	VMOVUPS     352(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y2
-	VFMADD231PD Y10, Y12, Y6
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y6, Y6
 	VMOVUPS     480(R9), Y10
 	VMULPD      Y9, Y10, Y10
 	VFMADD231PD Y10, Y11, Y3
-	VFMADD231PD Y10, Y12, Y7
+	VANDPD      Y12, Y10, Y10
+	VADDPD      Y10, Y7, Y7
 	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_10
+	JNZ         repeat_11
 	CMPB        51(DX), $0x00
 	JNE         then_14
 	MOVQ        DI, R9
@@ -15072,7 +15344,7 @@ done_15:
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_11:
+repeat_12:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     (R9), Y6
@@ -15135,7 +15407,7 @@ repeat_11:
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_11
+	JNZ         repeat_12
 	CMPB        51(DX), $0x00
 	JNE         then_16
 	MOVQ        DI, R9
@@ -15227,59 +15499,71 @@ done_17:
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R13
 
-repeat_12:
+repeat_13:
 	VMOVUPS     (R12), Y5
 	VMOVUPS     (R11), Y7
 	VMOVUPS     128(R11), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     (R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, (R9)
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     128(R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, 128(R9)
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	VMOVUPS     32(R12), Y5
 	VMOVUPS     32(R11), Y7
 	VMOVUPS     160(R11), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     32(R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, 32(R9)
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     160(R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, 160(R9)
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	VMOVUPS     64(R12), Y5
 	VMOVUPS     64(R11), Y7
 	VMOVUPS     192(R11), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     64(R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, 64(R9)
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     192(R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, 192(R9)
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	VMOVUPS     96(R12), Y5
 	VMOVUPS     96(R11), Y7
 	VMOVUPS     224(R11), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     96(R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, 96(R9)
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     224(R10), Y6
 	VMULPD      Y5, Y6, Y6
 	VMOVUPS     Y6, 224(R9)
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	ADDQ        32(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
@@ -15287,7 +15571,7 @@ repeat_12:
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000100, R9
 	DECQ        R13
-	JNZ         repeat_12
+	JNZ         repeat_13
 	CMPB        51(DX), $0x00
 	JNE         then_18
 	MOVQ        DI, R9
@@ -15385,7 +15669,7 @@ done_19:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_13:
+repeat_14:
 	VMOVUPS     (R9), Y12
 	VMOVUPS     128(R9), Y13
 	VMOVUPS     (R10), Y14
@@ -15469,7 +15753,7 @@ repeat_13:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_13
+	JNZ         repeat_14
 	CMPB        51(DX), $0x00
 	JNE         then_20
 	MOVQ        DI, R9
@@ -15595,7 +15879,7 @@ done_21:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_14:
+repeat_15:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     128(R9), Y7
 	VMOVUPS     (R10), Y8
@@ -15643,7 +15927,7 @@ repeat_14:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_14
+	JNZ         repeat_15
 	CMPB        51(DX), $0x00
 	JNE         then_22
 	MOVQ        DI, R9
@@ -15733,7 +16017,7 @@ done_23:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_15:
+repeat_16:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     128(R10), Y5
 	VMOVUPS     (R9), Y6
@@ -15769,7 +16053,7 @@ repeat_15:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_15
+	JNZ         repeat_16
 	CMPB        51(DX), $0x00
 	JNE         then_24
 	MOVQ        DI, R9
@@ -15842,7 +16126,7 @@ done_25:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_16:
+repeat_17:
 	VMOVUPS     (R10), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -15866,7 +16150,7 @@ repeat_16:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_16
+	JNZ         repeat_17
 	CMPB        51(DX), $0x00
 	JNE         then_26
 	MOVQ        DI, R9
@@ -15938,58 +16222,70 @@ done_27:
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_17:
+repeat_18:
 	VMOVUPS     (R11), Y5
 	VMOVUPS     (R10), Y7
 	VMOVUPS     128(R10), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     (R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     128(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	VMOVUPS     32(R11), Y5
 	VMOVUPS     32(R10), Y7
 	VMOVUPS     160(R10), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     32(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     160(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	VMOVUPS     64(R11), Y5
 	VMOVUPS     64(R10), Y7
 	VMOVUPS     192(R10), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     64(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     192(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	VMOVUPS     96(R11), Y5
 	VMOVUPS     96(R10), Y7
 	VMOVUPS     224(R10), Y8
+	VPCMPEQQ    Y4, Y8, Y8
 	VMOVUPS     96(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y0
-	VFMADD231PD Y6, Y8, Y2
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y2, Y2
 	VMOVUPS     224(R9), Y6
 	VMULPD      Y5, Y6, Y6
 	VFMADD231PD Y6, Y7, Y1
-	VFMADD231PD Y6, Y8, Y3
+	VANDPD      Y8, Y6, Y6
+	VADDPD      Y6, Y3, Y3
 	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_17
+	JNZ         repeat_18
 	CMPB        51(DX), $0x00
 	JNE         then_28
 	MOVQ        DI, R9
@@ -16063,7 +16359,7 @@ done_29:
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_18:
+repeat_19:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     (R9), Y4
@@ -16102,7 +16398,7 @@ repeat_18:
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_18
+	JNZ         repeat_19
 	CMPB        51(DX), $0x00
 	JNE         then_30
 	MOVQ        DI, R9
@@ -16182,39 +16478,47 @@ done_31:
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R13
 
-repeat_19:
+repeat_20:
 	VMOVUPS     (R12), Y3
 	VMOVUPS     (R11), Y5
 	VMOVUPS     128(R11), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     (R10), Y4
 	VMULPD      Y3, Y4, Y4
 	VMOVUPS     Y4, (R9)
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	VMOVUPS     32(R12), Y3
 	VMOVUPS     32(R11), Y5
 	VMOVUPS     160(R11), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     32(R10), Y4
 	VMULPD      Y3, Y4, Y4
 	VMOVUPS     Y4, 32(R9)
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	VMOVUPS     64(R12), Y3
 	VMOVUPS     64(R11), Y5
 	VMOVUPS     192(R11), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     64(R10), Y4
 	VMULPD      Y3, Y4, Y4
 	VMOVUPS     Y4, 64(R9)
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	VMOVUPS     96(R12), Y3
 	VMOVUPS     96(R11), Y5
 	VMOVUPS     224(R11), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     96(R10), Y4
 	VMULPD      Y3, Y4, Y4
 	VMOVUPS     Y4, 96(R9)
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	ADDQ        32(DX), R10
 	MOVQ        8(CX), R14
 	SHLQ        $0x07, R14
@@ -16222,7 +16526,7 @@ repeat_19:
 	ADDQ        $0x00000080, R12
 	ADDQ        $0x00000080, R9
 	DECQ        R13
-	JNZ         repeat_19
+	JNZ         repeat_20
 	CMPB        51(DX), $0x00
 	JNE         then_32
 	MOVQ        DI, R9
@@ -16300,7 +16604,7 @@ done_33:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_20:
+repeat_21:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     (R10), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -16356,7 +16660,7 @@ repeat_20:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_20
+	JNZ         repeat_21
 	CMPB        51(DX), $0x00
 	JNE         then_34
 	MOVQ        DI, R9
@@ -16452,7 +16756,7 @@ done_35:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_21:
+repeat_22:
 	VMOVUPS     (R9), Y3
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y3, Y4, Y0
@@ -16484,7 +16788,7 @@ repeat_21:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_21
+	JNZ         repeat_22
 	CMPB        51(DX), $0x00
 	JNE         then_36
 	MOVQ        DI, R9
@@ -16558,7 +16862,7 @@ done_37:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_22:
+repeat_23:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -16582,7 +16886,7 @@ repeat_22:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_22
+	JNZ         repeat_23
 	CMPB        51(DX), $0x00
 	JNE         then_38
 	MOVQ        DI, R9
@@ -16645,7 +16949,7 @@ done_39:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_23:
+repeat_24:
 	VMOVUPS     (R10), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
@@ -16661,7 +16965,7 @@ repeat_23:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_23
+	JNZ         repeat_24
 	CMPB        51(DX), $0x00
 	JNE         then_40
 	MOVQ        DI, R9
@@ -16725,42 +17029,50 @@ done_41:
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_24:
+repeat_25:
 	VMOVUPS     (R11), Y3
 	VMOVUPS     (R10), Y5
 	VMOVUPS     128(R10), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     (R9), Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	VMOVUPS     32(R11), Y3
 	VMOVUPS     32(R10), Y5
 	VMOVUPS     160(R10), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     32(R9), Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	VMOVUPS     64(R11), Y3
 	VMOVUPS     64(R10), Y5
 	VMOVUPS     192(R10), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     64(R9), Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	VMOVUPS     96(R11), Y3
 	VMOVUPS     96(R10), Y5
 	VMOVUPS     224(R10), Y6
+	VPCMPEQQ    Y2, Y6, Y6
 	VMOVUPS     96(R9), Y4
 	VMULPD      Y3, Y4, Y4
 	VFMADD231PD Y4, Y5, Y0
-	VFMADD231PD Y4, Y6, Y1
+	VANDPD      Y6, Y4, Y4
+	VADDPD      Y4, Y1, Y1
 	ADDQ        32(DX), R9
 	MOVQ        8(CX), R13
 	SHLQ        $0x07, R13
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_24
+	JNZ         repeat_25
 	CMPB        51(DX), $0x00
 	JNE         then_42
 	MOVQ        DI, R9
@@ -16824,7 +17136,7 @@ done_43:
 	VBROADCASTSD literals<>+48(SB), Y1
 	MOVQ         count+32(FP), R12
 
-repeat_25:
+repeat_26:
 	VMOVUPS     (R11), Y2
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y3
@@ -16851,7 +17163,7 @@ repeat_25:
 	ADDQ        R13, R10
 	ADDQ        $0x00000080, R11
 	DECQ        R12
-	JNZ         repeat_25
+	JNZ         repeat_26
 	CMPB        51(DX), $0x00
 	JNE         then_44
 	MOVQ        DI, R9
@@ -16945,99 +17257,119 @@ done_45:
 	VBROADCASTSD literals<>+48(SB), Y8
 	MOVQ         count+32(FP), R13
 
-repeat_26:
+repeat_27:
 	VMOVUPS      (R12), Y9
 	VMOVUPS      (R11), Y11
 	VMOVUPS      128(R11), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD (R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, (R9)
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 32(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 128(R9)
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 64(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 256(R9)
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 96(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 384(R9)
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	VMOVUPS      32(R12), Y9
 	VMOVUPS      32(R11), Y11
 	VMOVUPS      160(R11), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD 8(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 32(R9)
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 40(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 160(R9)
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 72(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 288(R9)
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 104(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 416(R9)
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	VMOVUPS      64(R12), Y9
 	VMOVUPS      64(R11), Y11
 	VMOVUPS      192(R11), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD 16(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 64(R9)
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 48(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 192(R9)
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 80(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 320(R9)
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 112(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 448(R9)
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	VMOVUPS      96(R12), Y9
 	VMOVUPS      96(R11), Y11
 	VMOVUPS      224(R11), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD 24(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 96(R9)
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 56(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 224(R9)
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 88(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 352(R9)
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 120(R10), Y10
 	VMULPD       Y9, Y10, Y10
 	VMOVUPS      Y10, 480(R9)
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	ADDQ         32(DX), R10
 	MOVQ         8(CX), R14
 	SHLQ         $0x07, R14
@@ -17045,7 +17377,7 @@ repeat_26:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x00000200, R9
 	DECQ         R13
-	JNZ          repeat_26
+	JNZ          repeat_27
 	CMPB         51(DX), $0x00
 	JNE          then_46
 	MOVQ         DI, R9
@@ -17153,7 +17485,7 @@ done_47:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_27:
+repeat_28:
 	VMOVUPS     (R10), Y12
 	VMOVUPS     128(R10), Y13
 	VMOVUPS     256(R10), Y14
@@ -17233,7 +17565,7 @@ repeat_27:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_27
+	JNZ         repeat_28
 	CMPB        51(DX), $0x00
 	JNE         then_48
 	MOVQ        DI, R9
@@ -17355,7 +17687,7 @@ done_49:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_28:
+repeat_29:
 	VMOVUPS     (R10), Y8
 	VMOVUPS     128(R10), Y9
 	VMOVUPS     (R9), Y10
@@ -17415,7 +17747,7 @@ repeat_28:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_28
+	JNZ         repeat_29
 	CMPB        51(DX), $0x00
 	JNE         then_50
 	MOVQ        DI, R9
@@ -17508,7 +17840,7 @@ done_51:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_29:
+repeat_30:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -17548,7 +17880,7 @@ repeat_29:
 	ADDQ        $0x00000200, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_29
+	JNZ         repeat_30
 	CMPB        51(DX), $0x00
 	JNE         then_52
 	MOVQ        DI, R9
@@ -17636,90 +17968,110 @@ done_53:
 	VBROADCASTSD literals<>+48(SB), Y8
 	MOVQ         count+32(FP), R12
 
-repeat_30:
+repeat_31:
 	VMOVUPS      (R11), Y9
 	VMOVUPS      (R10), Y11
 	VMOVUPS      128(R10), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD (R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 32(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 64(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 96(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	VMOVUPS      32(R11), Y9
 	VMOVUPS      32(R10), Y11
 	VMOVUPS      160(R10), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD 8(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 40(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 72(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 104(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	VMOVUPS      64(R11), Y9
 	VMOVUPS      64(R10), Y11
 	VMOVUPS      192(R10), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD 16(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 48(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 80(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 112(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	VMOVUPS      96(R11), Y9
 	VMOVUPS      96(R10), Y11
 	VMOVUPS      224(R10), Y12
+	VPCMPEQQ     Y8, Y12, Y12
 	VBROADCASTSD 24(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y0
-	VFMADD231PD  Y10, Y12, Y4
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y4, Y4
 	VBROADCASTSD 56(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y1
-	VFMADD231PD  Y10, Y12, Y5
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y5, Y5
 	VBROADCASTSD 88(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y2
-	VFMADD231PD  Y10, Y12, Y6
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y6, Y6
 	VBROADCASTSD 120(R9), Y10
 	VMULPD       Y9, Y10, Y10
 	VFMADD231PD  Y10, Y11, Y3
-	VFMADD231PD  Y10, Y12, Y7
+	VANDPD       Y12, Y10, Y10
+	VADDPD       Y10, Y7, Y7
 	ADDQ         32(DX), R9
 	MOVQ         8(CX), R13
 	SHLQ         $0x07, R13
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_30
+	JNZ          repeat_31
 	CMPB         51(DX), $0x00
 	JNE          then_54
 	MOVQ         DI, R9
@@ -17813,7 +18165,7 @@ done_55:
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_31:
+repeat_32:
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R10), Y7
 	VBROADCASTSD (R9), Y6
@@ -17876,7 +18228,7 @@ repeat_31:
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_31
+	JNZ          repeat_32
 	CMPB         51(DX), $0x00
 	JNE          then_56
 	MOVQ         DI, R9
@@ -17968,59 +18320,71 @@ done_57:
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R13
 
-repeat_32:
+repeat_33:
 	VMOVUPS      (R12), Y5
 	VMOVUPS      (R11), Y7
 	VMOVUPS      128(R11), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD (R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, (R9)
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 32(R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, 128(R9)
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	VMOVUPS      32(R12), Y5
 	VMOVUPS      32(R11), Y7
 	VMOVUPS      160(R11), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD 8(R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, 32(R9)
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 40(R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, 160(R9)
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	VMOVUPS      64(R12), Y5
 	VMOVUPS      64(R11), Y7
 	VMOVUPS      192(R11), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD 16(R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, 64(R9)
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 48(R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, 192(R9)
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	VMOVUPS      96(R12), Y5
 	VMOVUPS      96(R11), Y7
 	VMOVUPS      224(R11), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD 24(R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, 96(R9)
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 56(R10), Y6
 	VMULPD       Y5, Y6, Y6
 	VMOVUPS      Y6, 224(R9)
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	ADDQ         32(DX), R10
 	MOVQ         8(CX), R14
 	SHLQ         $0x07, R14
@@ -18028,7 +18392,7 @@ repeat_32:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x00000100, R9
 	DECQ         R13
-	JNZ          repeat_32
+	JNZ          repeat_33
 	CMPB         51(DX), $0x00
 	JNE          then_58
 	MOVQ         DI, R9
@@ -18126,7 +18490,7 @@ done_59:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_33:
+repeat_34:
 	VMOVUPS     (R9), Y12
 	VMOVUPS     128(R9), Y13
 	VMOVUPS     (R10), Y14
@@ -18210,7 +18574,7 @@ repeat_33:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_33
+	JNZ         repeat_34
 	CMPB        51(DX), $0x00
 	JNE         then_60
 	MOVQ        DI, R9
@@ -18336,7 +18700,7 @@ done_61:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_34:
+repeat_35:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     128(R9), Y7
 	VMOVUPS     (R10), Y8
@@ -18384,7 +18748,7 @@ repeat_34:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_34
+	JNZ         repeat_35
 	CMPB        51(DX), $0x00
 	JNE         then_62
 	MOVQ        DI, R9
@@ -18474,7 +18838,7 @@ done_63:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_35:
+repeat_36:
 	VMOVUPS     (R10), Y4
 	VMOVUPS     128(R10), Y5
 	VMOVUPS     (R9), Y6
@@ -18510,7 +18874,7 @@ repeat_35:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_35
+	JNZ         repeat_36
 	CMPB        51(DX), $0x00
 	JNE         then_64
 	MOVQ        DI, R9
@@ -18583,7 +18947,7 @@ done_65:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_36:
+repeat_37:
 	VMOVUPS     (R10), Y2
 	VMOVUPS     (R9), Y3
 	VFMADD231PD Y3, Y2, Y0
@@ -18607,7 +18971,7 @@ repeat_36:
 	ADDQ        $0x00000100, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_36
+	JNZ         repeat_37
 	CMPB        51(DX), $0x00
 	JNE         then_66
 	MOVQ        DI, R9
@@ -18679,58 +19043,70 @@ done_67:
 	VBROADCASTSD literals<>+48(SB), Y4
 	MOVQ         count+32(FP), R12
 
-repeat_37:
+repeat_38:
 	VMOVUPS      (R11), Y5
 	VMOVUPS      (R10), Y7
 	VMOVUPS      128(R10), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD (R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 32(R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	VMOVUPS      32(R11), Y5
 	VMOVUPS      32(R10), Y7
 	VMOVUPS      160(R10), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD 8(R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 40(R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	VMOVUPS      64(R11), Y5
 	VMOVUPS      64(R10), Y7
 	VMOVUPS      192(R10), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD 16(R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 48(R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	VMOVUPS      96(R11), Y5
 	VMOVUPS      96(R10), Y7
 	VMOVUPS      224(R10), Y8
+	VPCMPEQQ     Y4, Y8, Y8
 	VBROADCASTSD 24(R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y0
-	VFMADD231PD  Y6, Y8, Y2
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y2, Y2
 	VBROADCASTSD 56(R9), Y6
 	VMULPD       Y5, Y6, Y6
 	VFMADD231PD  Y6, Y7, Y1
-	VFMADD231PD  Y6, Y8, Y3
+	VANDPD       Y8, Y6, Y6
+	VADDPD       Y6, Y3, Y3
 	ADDQ         32(DX), R9
 	MOVQ         8(CX), R13
 	SHLQ         $0x07, R13
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_37
+	JNZ          repeat_38
 	CMPB         51(DX), $0x00
 	JNE          then_68
 	MOVQ         DI, R9
@@ -18804,7 +19180,7 @@ done_69:
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_38:
+repeat_39:
 	VMOVUPS      (R11), Y3
 	VMOVUPS      (R10), Y5
 	VBROADCASTSD (R9), Y4
@@ -18843,7 +19219,7 @@ repeat_38:
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_38
+	JNZ          repeat_39
 	CMPB         51(DX), $0x00
 	JNE          then_70
 	MOVQ         DI, R9
@@ -18923,39 +19299,47 @@ done_71:
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R13
 
-repeat_39:
+repeat_40:
 	VMOVUPS      (R12), Y3
 	VMOVUPS      (R11), Y5
 	VMOVUPS      128(R11), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD (R10), Y4
 	VMULPD       Y3, Y4, Y4
 	VMOVUPS      Y4, (R9)
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	VMOVUPS      32(R12), Y3
 	VMOVUPS      32(R11), Y5
 	VMOVUPS      160(R11), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD 8(R10), Y4
 	VMULPD       Y3, Y4, Y4
 	VMOVUPS      Y4, 32(R9)
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	VMOVUPS      64(R12), Y3
 	VMOVUPS      64(R11), Y5
 	VMOVUPS      192(R11), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD 16(R10), Y4
 	VMULPD       Y3, Y4, Y4
 	VMOVUPS      Y4, 64(R9)
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	VMOVUPS      96(R12), Y3
 	VMOVUPS      96(R11), Y5
 	VMOVUPS      224(R11), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD 24(R10), Y4
 	VMULPD       Y3, Y4, Y4
 	VMOVUPS      Y4, 96(R9)
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	ADDQ         32(DX), R10
 	MOVQ         8(CX), R14
 	SHLQ         $0x07, R14
@@ -18963,7 +19347,7 @@ repeat_39:
 	ADDQ         $0x00000080, R12
 	ADDQ         $0x00000080, R9
 	DECQ         R13
-	JNZ          repeat_39
+	JNZ          repeat_40
 	CMPB         51(DX), $0x00
 	JNE          then_72
 	MOVQ         DI, R9
@@ -19041,7 +19425,7 @@ done_73:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_40:
+repeat_41:
 	VMOVUPS     (R9), Y6
 	VMOVUPS     (R10), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -19097,7 +19481,7 @@ repeat_40:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_40
+	JNZ         repeat_41
 	CMPB        51(DX), $0x00
 	JNE         then_74
 	MOVQ        DI, R9
@@ -19193,7 +19577,7 @@ done_75:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_41:
+repeat_42:
 	VMOVUPS     (R9), Y3
 	VMOVUPS     (R10), Y4
 	VFMADD231PD Y3, Y4, Y0
@@ -19225,7 +19609,7 @@ repeat_41:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_41
+	JNZ         repeat_42
 	CMPB        51(DX), $0x00
 	JNE         then_76
 	MOVQ        DI, R9
@@ -19299,7 +19683,7 @@ done_77:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_42:
+repeat_43:
 	VMOVUPS     (R9), Y2
 	VMOVUPS     (R10), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -19323,7 +19707,7 @@ repeat_42:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_42
+	JNZ         repeat_43
 	CMPB        51(DX), $0x00
 	JNE         then_78
 	MOVQ        DI, R9
@@ -19386,7 +19770,7 @@ done_79:
 	SHLQ $0x07, R11
 	MOVQ count+32(FP), R12
 
-repeat_43:
+repeat_44:
 	VMOVUPS     (R10), Y1
 	VMOVUPS     (R9), Y2
 	VFMADD231PD Y2, Y1, Y0
@@ -19402,7 +19786,7 @@ repeat_43:
 	ADDQ        $0x00000080, R9
 	ADDQ        R11, R10
 	DECQ        R12
-	JNZ         repeat_43
+	JNZ         repeat_44
 	CMPB        51(DX), $0x00
 	JNE         then_80
 	MOVQ        DI, R9
@@ -19466,42 +19850,50 @@ done_81:
 	VBROADCASTSD literals<>+48(SB), Y2
 	MOVQ         count+32(FP), R12
 
-repeat_44:
+repeat_45:
 	VMOVUPS      (R11), Y3
 	VMOVUPS      (R10), Y5
 	VMOVUPS      128(R10), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD (R9), Y4
 	VMULPD       Y3, Y4, Y4
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	VMOVUPS      32(R11), Y3
 	VMOVUPS      32(R10), Y5
 	VMOVUPS      160(R10), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD 8(R9), Y4
 	VMULPD       Y3, Y4, Y4
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	VMOVUPS      64(R11), Y3
 	VMOVUPS      64(R10), Y5
 	VMOVUPS      192(R10), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD 16(R9), Y4
 	VMULPD       Y3, Y4, Y4
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	VMOVUPS      96(R11), Y3
 	VMOVUPS      96(R10), Y5
 	VMOVUPS      224(R10), Y6
+	VPCMPEQQ     Y2, Y6, Y6
 	VBROADCASTSD 24(R9), Y4
 	VMULPD       Y3, Y4, Y4
 	VFMADD231PD  Y4, Y5, Y0
-	VFMADD231PD  Y4, Y6, Y1
+	VANDPD       Y6, Y4, Y4
+	VADDPD       Y4, Y1, Y1
 	ADDQ         32(DX), R9
 	MOVQ         8(CX), R13
 	SHLQ         $0x07, R13
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_44
+	JNZ          repeat_45
 	CMPB         51(DX), $0x00
 	JNE          then_82
 	MOVQ         DI, R9
@@ -19565,7 +19957,7 @@ done_83:
 	VBROADCASTSD literals<>+48(SB), Y1
 	MOVQ         count+32(FP), R12
 
-repeat_45:
+repeat_46:
 	VMOVUPS      (R11), Y2
 	VMOVUPS      (R10), Y4
 	VBROADCASTSD (R9), Y3
@@ -19592,7 +19984,7 @@ repeat_45:
 	ADDQ         R13, R10
 	ADDQ         $0x00000080, R11
 	DECQ         R12
-	JNZ          repeat_45
+	JNZ          repeat_46
 	CMPB         51(DX), $0x00
 	JNE          then_84
 	MOVQ         DI, R9

@@ -2974,49 +2974,57 @@ repeat_23:
 	JNZ          repeat_23
 
 done_36:
-	MOVQ   24(CX), SI
-	MOVQ   32(DX), DI
-	ADDQ   AX, DI
-	CMPB   40(DX), $0x00
-	JNE    then_37
-	VSUBPS (DI), Z0, Z0
-	VSUBPS 64(DI), Z1, Z1
-	VSUBPS 128(DI), Z2, Z2
-	VSUBPS 192(DI), Z3, Z3
-	VSUBPS 256(DI), Z4, Z4
-	VSUBPS 320(DI), Z5, Z5
-	VSUBPS 384(DI), Z6, Z6
-	VSUBPS 448(DI), Z7, Z7
-	JMP    done_37
+	MOVQ    24(CX), SI
+	MOVQ    32(DX), DI
+	ADDQ    AX, DI
+	CMPB    40(DX), $0x00
+	JNE     then_37
+	VSUBPS  (DI), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VSUBPS  64(DI), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VSUBPS  128(DI), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VSUBPS  192(DI), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VSUBPS  256(DI), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VSUBPS  320(DI), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VSUBPS  384(DI), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VSUBPS  448(DI), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	JMP     done_37
 
 then_37:
 	VSUBPS.BCST (DI), Z0, Z0
+	VMOVUPS     Z0, (SI)
 	VSUBPS.BCST 4(DI), Z1, Z1
+	VMOVUPS     Z1, 64(SI)
 	VSUBPS.BCST 8(DI), Z2, Z2
+	VMOVUPS     Z2, 128(SI)
 	VSUBPS.BCST 12(DI), Z3, Z3
+	VMOVUPS     Z3, 192(SI)
 	VSUBPS.BCST 16(DI), Z4, Z4
+	VMOVUPS     Z4, 256(SI)
 	VSUBPS.BCST 20(DI), Z5, Z5
+	VMOVUPS     Z5, 320(SI)
 	VSUBPS.BCST 24(DI), Z6, Z6
+	VMOVUPS     Z6, 384(SI)
 	VSUBPS.BCST 28(DI), Z7, Z7
+	VMOVUPS     Z7, 448(SI)
 
 done_37:
 	CMPQ             8(DX), $0x02
 	JNE              skip_28
-	VMOVUPS          Z0, (SI)
 	VMULPS           Z0, Z0, Z0
-	VMOVUPS          Z1, 64(SI)
 	VMULPS           Z1, Z1, Z1
-	VMOVUPS          Z2, 128(SI)
 	VMULPS           Z2, Z2, Z2
-	VMOVUPS          Z3, 192(SI)
 	VMULPS           Z3, Z3, Z3
-	VMOVUPS          Z4, 256(SI)
 	VMULPS           Z4, Z4, Z4
-	VMOVUPS          Z5, 320(SI)
 	VMULPS           Z5, Z5, Z5
-	VMOVUPS          Z6, 384(SI)
 	VMULPS           Z6, Z6, Z6
-	VMOVUPS          Z7, 448(SI)
 	VMULPS           Z7, Z7, Z7
 	VBROADCASTSS     16(DX), Z24
 	VBROADCASTSS     20(DX), Z25
@@ -3126,39 +3134,47 @@ done_37:
 	VMULPS           Z22, Z14, Z14
 	VMULPS           Z23, Z15, Z15
 	VMULPS           (SI), Z8, Z0
+	VMOVUPS          Z0, (SI)
 	VMULPS           64(SI), Z9, Z1
+	VMOVUPS          Z1, 64(SI)
 	VMULPS           128(SI), Z10, Z2
+	VMOVUPS          Z2, 128(SI)
 	VMULPS           192(SI), Z11, Z3
+	VMOVUPS          Z3, 192(SI)
 	VMULPS           256(SI), Z12, Z4
+	VMOVUPS          Z4, 256(SI)
 	VMULPS           320(SI), Z13, Z5
+	VMOVUPS          Z5, 320(SI)
 	VMULPS           384(SI), Z14, Z6
+	VMOVUPS          Z6, 384(SI)
 	VMULPS           448(SI), Z15, Z7
+	VMOVUPS          Z7, 448(SI)
 	JMP              chosen_4
 
 skip_28:
 chosen_4:
-	MOVQ   importances+24(FP), DI
-	TESTQ  DI, DI
-	JEQ    skip_29
-	VMULPS (DI), Z0, Z0
-	VMULPS 64(DI), Z1, Z1
-	VMULPS 128(DI), Z2, Z2
-	VMULPS 192(DI), Z3, Z3
-	VMULPS 256(DI), Z4, Z4
-	VMULPS 320(DI), Z5, Z5
-	VMULPS 384(DI), Z6, Z6
-	VMULPS 448(DI), Z7, Z7
-	ADDQ   $0x00000200, importances+24(FP)
+	MOVQ    importances+24(FP), DI
+	TESTQ   DI, DI
+	JEQ     skip_29
+	VMULPS  (DI), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VMULPS  64(DI), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VMULPS  128(DI), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VMULPS  192(DI), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VMULPS  256(DI), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VMULPS  320(DI), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VMULPS  384(DI), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VMULPS  448(DI), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000200, importances+24(FP)
 
 skip_29:
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
@@ -8325,49 +8341,57 @@ repeat_23:
 	JNZ          repeat_23
 
 done_36:
-	MOVQ   24(CX), SI
-	MOVQ   40(DX), DI
-	ADDQ   AX, DI
-	CMPB   48(DX), $0x00
-	JNE    then_37
-	VSUBPD (DI), Z0, Z0
-	VSUBPD 64(DI), Z1, Z1
-	VSUBPD 128(DI), Z2, Z2
-	VSUBPD 192(DI), Z3, Z3
-	VSUBPD 256(DI), Z4, Z4
-	VSUBPD 320(DI), Z5, Z5
-	VSUBPD 384(DI), Z6, Z6
-	VSUBPD 448(DI), Z7, Z7
-	JMP    done_37
+	MOVQ    24(CX), SI
+	MOVQ    40(DX), DI
+	ADDQ    AX, DI
+	CMPB    48(DX), $0x00
+	JNE     then_37
+	VSUBPD  (DI), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VSUBPD  64(DI), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VSUBPD  128(DI), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VSUBPD  192(DI), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VSUBPD  256(DI), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VSUBPD  320(DI), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VSUBPD  384(DI), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VSUBPD  448(DI), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	JMP     done_37
 
 then_37:
 	VSUBPD.BCST (DI), Z0, Z0
+	VMOVUPS     Z0, (SI)
 	VSUBPD.BCST 8(DI), Z1, Z1
+	VMOVUPS     Z1, 64(SI)
 	VSUBPD.BCST 16(DI), Z2, Z2
+	VMOVUPS     Z2, 128(SI)
 	VSUBPD.BCST 24(DI), Z3, Z3
+	VMOVUPS     Z3, 192(SI)
 	VSUBPD.BCST 32(DI), Z4, Z4
+	VMOVUPS     Z4, 256(SI)
 	VSUBPD.BCST 40(DI), Z5, Z5
+	VMOVUPS     Z5, 320(SI)
 	VSUBPD.BCST 48(DI), Z6, Z6
+	VMOVUPS     Z6, 384(SI)
 	VSUBPD.BCST 56(DI), Z7, Z7
+	VMOVUPS     Z7, 448(SI)
 
 done_37:
 	CMPQ             8(DX), $0x02
 	JNE              skip_28
-	VMOVUPS          Z0, (SI)
 	VMULPD           Z0, Z0, Z0
-	VMOVUPS          Z1, 64(SI)
 	VMULPD           Z1, Z1, Z1
-	VMOVUPS          Z2, 128(SI)
 	VMULPD           Z2, Z2, Z2
-	VMOVUPS          Z3, 192(SI)
 	VMULPD           Z3, Z3, Z3
-	VMOVUPS          Z4, 256(SI)
 	VMULPD           Z4, Z4, Z4
-	VMOVUPS          Z5, 320(SI)
 	VMULPD           Z5, Z5, Z5
-	VMOVUPS          Z6, 384(SI)
 	VMULPD           Z6, Z6, Z6
-	VMOVUPS          Z7, 448(SI)
 	VMULPD           Z7, Z7, Z7
 	VBROADCASTSD     16(DX), Z24
 	VBROADCASTSD     24(DX), Z25
@@ -8525,39 +8549,47 @@ done_37:
 	VMULPD           Z22, Z14, Z14
 	VMULPD           Z23, Z15, Z15
 	VMULPD           (SI), Z8, Z0
+	VMOVUPS          Z0, (SI)
 	VMULPD           64(SI), Z9, Z1
+	VMOVUPS          Z1, 64(SI)
 	VMULPD           128(SI), Z10, Z2
+	VMOVUPS          Z2, 128(SI)
 	VMULPD           192(SI), Z11, Z3
+	VMOVUPS          Z3, 192(SI)
 	VMULPD           256(SI), Z12, Z4
+	VMOVUPS          Z4, 256(SI)
 	VMULPD           320(SI), Z13, Z5
+	VMOVUPS          Z5, 320(SI)
 	VMULPD           384(SI), Z14, Z6
+	VMOVUPS          Z6, 384(SI)
 	VMULPD           448(SI), Z15, Z7
+	VMOVUPS          Z7, 448(SI)
 	JMP              chosen_4
 
 skip_28:
 chosen_4:
-	MOVQ   importances+24(FP), DI
-	TESTQ  DI, DI
-	JEQ    skip_29
-	VMULPD (DI), Z0, Z0
-	VMULPD 64(DI), Z1, Z1
-	VMULPD 128(DI), Z2, Z2
-	VMULPD 192(DI), Z3, Z3
-	VMULPD 256(DI), Z4, Z4
-	VMULPD 320(DI), Z5, Z5
-	VMULPD 384(DI), Z6, Z6
-	VMULPD 448(DI), Z7, Z7
-	ADDQ   $0x00000200, importances+24(FP)
+	MOVQ    importances+24(FP), DI
+	TESTQ   DI, DI
+	JEQ     skip_29
+	VMULPD  (DI), Z0, Z0
+	VMOVUPS Z0, (SI)
+	VMULPD  64(DI), Z1, Z1
+	VMOVUPS Z1, 64(SI)
+	VMULPD  128(DI), Z2, Z2
+	VMOVUPS Z2, 128(SI)
+	VMULPD  192(DI), Z3, Z3
+	VMOVUPS Z3, 192(SI)
+	VMULPD  256(DI), Z4, Z4
+	VMOVUPS Z4, 256(SI)
+	VMULPD  320(DI), Z5, Z5
+	VMOVUPS Z5, 320(SI)
+	VMULPD  384(DI), Z6, Z6
+	VMOVUPS Z6, 384(SI)
+	VMULPD  448(DI), Z7, Z7
+	VMOVUPS Z7, 448(SI)
+	ADDQ    $0x00000200, importances+24(FP)
 
 skip_29:
-	VMOVUPS Z0, (SI)
-	VMOVUPS Z1, 64(SI)
-	VMOVUPS Z2, 128(SI)
-	VMOVUPS Z3, 192(SI)
-	VMOVUPS Z4, 256(SI)
-	VMOVUPS Z5, 320(SI)
-	VMOVUPS Z6, 384(SI)
-	VMOVUPS Z7, 448(SI)
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
@@ -12209,37 +12241,41 @@ repeat_23:
 	JNZ          repeat_23
 
 done_28:
-	MOVQ   24(CX), SI
-	MOVQ   32(DX), DI
-	ADDQ   AX, DI
-	CMPB   40(DX), $0x00
-	JNE    then_29
-	VSUBPS (DI), Y0, Y0
-	VSUBPS 32(DI), Y1, Y1
-	VSUBPS 64(DI), Y2, Y2
-	VSUBPS 96(DI), Y3, Y3
-	JMP    done_29
+	MOVQ    24(CX), SI
+	MOVQ    32(DX), DI
+	ADDQ    AX, DI
+	CMPB    40(DX), $0x00
+	JNE     then_29
+	VSUBPS  (DI), Y0, Y0
+	VMOVUPS Y0, (SI)
+	VSUBPS  32(DI), Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	VSUBPS  64(DI), Y2, Y2
+	VMOVUPS Y2, 64(SI)
+	VSUBPS  96(DI), Y3, Y3
+	VMOVUPS Y3, 96(SI)
+	JMP     done_29
 
 then_29:
 	VBROADCASTSS (DI), Y4
 	VSUBPS       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
 	VBROADCASTSS 4(DI), Y4
 	VSUBPS       Y4, Y1, Y1
+	VMOVUPS      Y1, 32(SI)
 	VBROADCASTSS 8(DI), Y4
 	VSUBPS       Y4, Y2, Y2
+	VMOVUPS      Y2, 64(SI)
 	VBROADCASTSS 12(DI), Y4
 	VSUBPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 96(SI)
 
 done_29:
 	CMPQ         8(DX), $0x02
 	JNE          skip_24
-	VMOVUPS      Y0, (SI)
 	VMULPS       Y0, Y0, Y0
-	VMOVUPS      Y1, 32(SI)
 	VMULPS       Y1, Y1, Y1
-	VMOVUPS      Y2, 64(SI)
 	VMULPS       Y2, Y2, Y2
-	VMOVUPS      Y3, 96(SI)
 	VMULPS       Y3, Y3, Y3
 	VBROADCASTSS 16(DX), Y12
 	VBROADCASTSS 20(DX), Y13
@@ -12302,27 +12338,31 @@ done_29:
 	VMULPS       Y10, Y6, Y6
 	VMULPS       Y11, Y7, Y7
 	VMULPS       (SI), Y4, Y0
+	VMOVUPS      Y0, (SI)
 	VMULPS       32(SI), Y5, Y1
+	VMOVUPS      Y1, 32(SI)
 	VMULPS       64(SI), Y6, Y2
+	VMOVUPS      Y2, 64(SI)
 	VMULPS       96(SI), Y7, Y3
+	VMOVUPS      Y3, 96(SI)
 	JMP          chosen_4
 
 skip_24:
 chosen_4:
-	MOVQ   importances+24(FP), DI
-	TESTQ  DI, DI
-	JEQ    skip_25
-	VMULPS (DI), Y0, Y0
-	VMULPS 32(DI), Y1, Y1
-	VMULPS 64(DI), Y2, Y2
-	VMULPS 96(DI), Y3, Y3
-	ADDQ   $0x00000080, importances+24(FP)
+	MOVQ    importances+24(FP), DI
+	TESTQ   DI, DI
+	JEQ     skip_25
+	VMULPS  (DI), Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPS  32(DI), Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	VMULPS  64(DI), Y2, Y2
+	VMOVUPS Y2, 64(SI)
+	VMULPS  96(DI), Y3, Y3
+	VMOVUPS Y3, 96(SI)
+	ADDQ    $0x00000080, importances+24(FP)
 
 skip_25:
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
@@ -15044,37 +15084,41 @@ repeat_23:
 	JNZ          repeat_23
 
 done_28:
-	MOVQ   24(CX), SI
-	MOVQ   40(DX), DI
-	ADDQ   AX, DI
-	CMPB   48(DX), $0x00
-	JNE    then_29
-	VSUBPD (DI), Y0, Y0
-	VSUBPD 32(DI), Y1, Y1
-	VSUBPD 64(DI), Y2, Y2
-	VSUBPD 96(DI), Y3, Y3
-	JMP    done_29
+	MOVQ    24(CX), SI
+	MOVQ    40(DX), DI
+	ADDQ    AX, DI
+	CMPB    48(DX), $0x00
+	JNE     then_29
+	VSUBPD  (DI), Y0, Y0
+	VMOVUPS Y0, (SI)
+	VSUBPD  32(DI), Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	VSUBPD  64(DI), Y2, Y2
+	VMOVUPS Y2, 64(SI)
+	VSUBPD  96(DI), Y3, Y3
+	VMOVUPS Y3, 96(SI)
+	JMP     done_29
 
 then_29:
 	VBROADCASTSD (DI), Y4
 	VSUBPD       Y4, Y0, Y0
+	VMOVUPS      Y0, (SI)
 	VBROADCASTSD 8(DI), Y4
 	VSUBPD       Y4, Y1, Y1
+	VMOVUPS      Y1, 32(SI)
 	VBROADCASTSD 16(DI), Y4
 	VSUBPD       Y4, Y2, Y2
+	VMOVUPS      Y2, 64(SI)
 	VBROADCASTSD 24(DI), Y4
 	VSUBPD       Y4, Y3, Y3
+	VMOVUPS      Y3, 96(SI)
 
 done_29:
 	CMPQ         8(DX), $0x02
 	JNE          skip_24
-	VMOVUPS      Y0, (SI)
 	VMULPD       Y0, Y0, Y0
-	VMOVUPS      Y1, 32(SI)
 	VMULPD       Y1, Y1, Y1
-	VMOVUPS      Y2, 64(SI)
 	VMULPD       Y2, Y2, Y2
-	VMOVUPS      Y3, 96(SI)
 	VMULPD       Y3, Y3, Y3
 	VBROADCASTSD 16(DX), Y12
 	VBROADCASTSD 24(DX), Y13
@@ -15167,27 +15211,31 @@ done_29:
 	VMULPD       Y10, Y6, Y6
 	VMULPD       Y11, Y7, Y7
 	VMULPD       (SI), Y4, Y0
+	VMOVUPS      Y0, (SI)
 	VMULPD       32(SI), Y5, Y1
+	VMOVUPS      Y1, 32(SI)
 	VMULPD       64(SI), Y6, Y2
+	VMOVUPS      Y2, 64(SI)
 	VMULPD       96(SI), Y7, Y3
+	VMOVUPS      Y3, 96(SI)
 	JMP          chosen_4
 
 skip_24:
 chosen_4:
-	MOVQ   importances+24(FP), DI
-	TESTQ  DI, DI
-	JEQ    skip_25
-	VMULPD (DI), Y0, Y0
-	VMULPD 32(DI), Y1, Y1
-	VMULPD 64(DI), Y2, Y2
-	VMULPD 96(DI), Y3, Y3
-	ADDQ   $0x00000080, importances+24(FP)
+	MOVQ    importances+24(FP), DI
+	TESTQ   DI, DI
+	JEQ     skip_25
+	VMULPD  (DI), Y0, Y0
+	VMOVUPS Y0, (SI)
+	VMULPD  32(DI), Y1, Y1
+	VMOVUPS Y1, 32(SI)
+	VMULPD  64(DI), Y2, Y2
+	VMOVUPS Y2, 64(SI)
+	VMULPD  96(DI), Y3, Y3
+	VMOVUPS Y3, 96(SI)
+	ADDQ    $0x00000080, importances+24(FP)
 
 skip_25:
-	VMOVUPS Y0, (SI)
-	VMOVUPS Y1, 32(SI)
-	VMOVUPS Y2, 64(SI)
-	VMOVUPS Y3, 96(SI)
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI

@@ -2307,38 +2307,38 @@ repeat_16:
 	ADD   R0, R7
 	FMOVQ 0(R7), F31
 	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x4ebfd421 // fsub v1.4s, v1.4s, v31.4s
+	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
+	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x4ebfd463 // fsub v3.4s, v3.4s, v31.4s
+	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x4ebfd484 // fsub v4.4s, v4.4s, v31.4s
+	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x4ebfd4a5 // fsub v5.4s, v5.4s, v31.4s
+	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
+	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x4ebfd4e7 // fsub v7.4s, v7.4s, v31.4s
+	FMOVQ F7, 112(R6)
 	MOVD  8(R2), R16
 	CMP   $2, R16
 	BNE   skip_22
-	FMOVQ F0, 0(R6)
 	WORD  $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
-	FMOVQ F1, 16(R6)
 	WORD  $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
-	FMOVQ F2, 32(R6)
 	WORD  $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
-	FMOVQ F3, 48(R6)
 	WORD  $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
-	FMOVQ F4, 64(R6)
 	WORD  $0x6e24dc84 // fmul v4.4s, v4.4s, v4.4s
-	FMOVQ F5, 80(R6)
 	WORD  $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
-	FMOVQ F6, 96(R6)
 	WORD  $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
-	FMOVQ F7, 112(R6)
 	WORD  $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
 	ADD   $16, R2, R16
 	VLD1R (R16), [V24.S4]
@@ -2484,20 +2484,28 @@ repeat_16:
 	WORD  $0x6e37dcef // fmul v15.4s, v7.4s, v23.4s
 	FMOVQ 0(R6), F31
 	WORD  $0x6e3fdd00 // fmul v0.4s, v8.4s, v31.4s
+	FMOVQ F0, 0(R6)
 	FMOVQ 16(R6), F31
 	WORD  $0x6e3fdd21 // fmul v1.4s, v9.4s, v31.4s
+	FMOVQ F1, 16(R6)
 	FMOVQ 32(R6), F31
 	WORD  $0x6e3fdd42 // fmul v2.4s, v10.4s, v31.4s
+	FMOVQ F2, 32(R6)
 	FMOVQ 48(R6), F31
 	WORD  $0x6e3fdd63 // fmul v3.4s, v11.4s, v31.4s
+	FMOVQ F3, 48(R6)
 	FMOVQ 64(R6), F31
 	WORD  $0x6e3fdd84 // fmul v4.4s, v12.4s, v31.4s
+	FMOVQ F4, 64(R6)
 	FMOVQ 80(R6), F31
 	WORD  $0x6e3fdda5 // fmul v5.4s, v13.4s, v31.4s
+	FMOVQ F5, 80(R6)
 	FMOVQ 96(R6), F31
 	WORD  $0x6e3fddc6 // fmul v6.4s, v14.4s, v31.4s
+	FMOVQ F6, 96(R6)
 	FMOVQ 112(R6), F31
 	WORD  $0x6e3fdde7 // fmul v7.4s, v15.4s, v31.4s
+	FMOVQ F7, 112(R6)
 	B     chosen_4
 
 skip_22:
@@ -2506,36 +2514,40 @@ chosen_4:
 	CBZ   R7, skip_23
 	FMOVQ 0(R7), F31
 	WORD  $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
+	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
+	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
+	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
+	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
+	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
+	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
+	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x6e3fdce7 // fmul v7.4s, v7.4s, v31.4s
+	FMOVQ F7, 112(R6)
 	MOVD  importances+24(FP), R16
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
 skip_23:
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	FSTPQ (F4, F5), 64(R6)
-	FSTPQ (F6, F7), 96(R6)
-	MOVD  16(R1), R6
-	TST   R6, R6
-	CSEL  EQ, R0, R6, R6
-	MOVD  48(R1), R7
-	MOVD  0(R1), R8
-	SUBS  $4, R8
-	BLT   skip_24
+	MOVD 16(R1), R6
+	TST  R6, R6
+	CSEL EQ, R0, R6, R6
+	MOVD 48(R1), R7
+	MOVD 0(R1), R8
+	SUBS $4, R8
+	BLT  skip_24
 
 step_10:
 	MOVB  42(R2), R16
@@ -6364,38 +6376,38 @@ repeat_16:
 	ADD   R0, R7
 	FMOVQ 0(R7), F31
 	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x4effd421 // fsub v1.2d, v1.2d, v31.2d
+	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
+	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x4effd463 // fsub v3.2d, v3.2d, v31.2d
+	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x4effd484 // fsub v4.2d, v4.2d, v31.2d
+	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
+	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
+	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
+	FMOVQ F7, 112(R6)
 	MOVD  8(R2), R16
 	CMP   $2, R16
 	BNE   skip_22
-	FMOVQ F0, 0(R6)
 	WORD  $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
-	FMOVQ F1, 16(R6)
 	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	FMOVQ F2, 32(R6)
 	WORD  $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	FMOVQ F3, 48(R6)
 	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	FMOVQ F4, 64(R6)
 	WORD  $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	FMOVQ F5, 80(R6)
 	WORD  $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	FMOVQ F6, 96(R6)
 	WORD  $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	FMOVQ F7, 112(R6)
 	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	ADD   $16, R2, R16
 	VLD1R (R16), [V24.D2]
@@ -6637,20 +6649,28 @@ repeat_16:
 	WORD  $0x6e77dcef // fmul v15.2d, v7.2d, v23.2d
 	FMOVQ 0(R6), F31
 	WORD  $0x6e7fdd00 // fmul v0.2d, v8.2d, v31.2d
+	FMOVQ F0, 0(R6)
 	FMOVQ 16(R6), F31
 	WORD  $0x6e7fdd21 // fmul v1.2d, v9.2d, v31.2d
+	FMOVQ F1, 16(R6)
 	FMOVQ 32(R6), F31
 	WORD  $0x6e7fdd42 // fmul v2.2d, v10.2d, v31.2d
+	FMOVQ F2, 32(R6)
 	FMOVQ 48(R6), F31
 	WORD  $0x6e7fdd63 // fmul v3.2d, v11.2d, v31.2d
+	FMOVQ F3, 48(R6)
 	FMOVQ 64(R6), F31
 	WORD  $0x6e7fdd84 // fmul v4.2d, v12.2d, v31.2d
+	FMOVQ F4, 64(R6)
 	FMOVQ 80(R6), F31
 	WORD  $0x6e7fdda5 // fmul v5.2d, v13.2d, v31.2d
+	FMOVQ F5, 80(R6)
 	FMOVQ 96(R6), F31
 	WORD  $0x6e7fddc6 // fmul v6.2d, v14.2d, v31.2d
+	FMOVQ F6, 96(R6)
 	FMOVQ 112(R6), F31
 	WORD  $0x6e7fdde7 // fmul v7.2d, v15.2d, v31.2d
+	FMOVQ F7, 112(R6)
 	B     chosen_4
 
 skip_22:
@@ -6659,36 +6679,40 @@ chosen_4:
 	CBZ   R7, skip_23
 	FMOVQ 0(R7), F31
 	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
+	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x6e7fdc21 // fmul v1.2d, v1.2d, v31.2d
+	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x6e7fdc42 // fmul v2.2d, v2.2d, v31.2d
+	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x6e7fdc63 // fmul v3.2d, v3.2d, v31.2d
+	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x6e7fdc84 // fmul v4.2d, v4.2d, v31.2d
+	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x6e7fdca5 // fmul v5.2d, v5.2d, v31.2d
+	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x6e7fdcc6 // fmul v6.2d, v6.2d, v31.2d
+	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x6e7fdce7 // fmul v7.2d, v7.2d, v31.2d
+	FMOVQ F7, 112(R6)
 	MOVD  importances+24(FP), R16
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
 skip_23:
-	FSTPQ (F0, F1), 0(R6)
-	FSTPQ (F2, F3), 32(R6)
-	FSTPQ (F4, F5), 64(R6)
-	FSTPQ (F6, F7), 96(R6)
-	MOVD  16(R1), R6
-	TST   R6, R6
-	CSEL  EQ, R0, R6, R6
-	MOVD  48(R1), R7
-	MOVD  0(R1), R8
-	SUBS  $4, R8
-	BLT   skip_24
+	MOVD 16(R1), R6
+	TST  R6, R6
+	CSEL EQ, R0, R6, R6
+	MOVD 48(R1), R7
+	MOVD 0(R1), R8
+	SUBS $4, R8
+	BLT  skip_24
 
 step_10:
 	MOVB  50(R2), R16

@@ -105,11 +105,11 @@ func (p *Problem[T]) multiplications() float64 { return float64(3*p.Net.Dim - p.
 // laneCycles is roughly the time of a step in which each lane takes n examples, whose
 // values are cells of so many elements.
 func (p *Problem[T]) laneCycles(n, cell int) float64 {
-	cycles := float64(n)*(1.15*p.multiplications()+20) + 300
-	if n > asm.L2Bytes()/(cell*p.columns()*asm.SizeOf[T]()) {
-		cycles *= 1.3
+	perExample := 1.15*p.multiplications() + 20
+	if bytes := cell * p.columns() * asm.SizeOf[T](); n > asm.L2Bytes()/bytes {
+		perExample += float64(bytes) / 8
 	}
-	return cycles
+	return float64(n)*perExample + 300
 }
 
 // blockCycles is roughly the time of a step for one replica that fills the lanes.
@@ -125,5 +125,5 @@ func (p *Problem[T]) productCycles(lanes int) float64 {
 		units += layer.Rows
 	}
 	n, layers := float64(p.perStep()), float64(len(p.Net.Layers))
-	return n*((1.15*p.multiplications()+12*float64(units))/float64(lanes)+7*layers) + 600*layers
+	return n*(1.15*p.multiplications()/float64(lanes)+1.5*float64(units)+7*layers) + 600*layers
 }
