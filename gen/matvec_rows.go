@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -62,11 +64,12 @@ type rowGroup struct {
 	t      Mem          // the first row's element
 }
 
-// eachGroup emits body for whole groups of rows and then for single rows.
-func (s rowLoop) eachGroup(body func(g rowGroup)) {
+// eachGroup emits body for whole groups of rows, then for groups of the other heights, and then
+// for single rows.
+func (s rowLoop) eachGroup(body func(g rowGroup), heights ...int) {
 	first, t := LoadArg("a"), LoadArg("t")
 	left, stride := LoadArg("rows"), s.stored.ByteStride(Arg("stride"))
-	for _, height := range []int{groupRows, 1} {
+	for _, height := range slices.Concat([]int{groupRows}, heights, []int{1}) {
 		InSteps(left, height, func() {
 			rows := []reg.Register{first}
 			for r := 1; r < height; r++ {
@@ -74,7 +77,7 @@ func (s rowLoop) eachGroup(body func(g rowGroup)) {
 				LEAQ(Mem{Base: rows[r-1], Index: stride, Scale: 1}, rows[r])
 			}
 			body(rowGroup{s, rows, stride, Mem{Base: t}})
-			LEAQ(Mem{Base: first, Index: stride, Scale: uint8(height)}, first)
+			LEAQ(Mem{Base: rows[height-1], Index: stride, Scale: 1}, first)
 			ADDQ(U8(height*s.Size), t)
 		})
 	}
@@ -99,6 +102,11 @@ func (s rowLoop) eachColumn(body func(j column)) {
 		CMPQ(line, s.wholeCols)
 		JLT(top)
 	})
+	s.eachRagged(line, body)
+}
+
+// eachRagged emits body for each vector of the partial line that starts at an element.
+func (s rowLoop) eachRagged(line reg.Register, body func(j column)) {
 	IfNonzero(s.tailCols, func() {
 		for part, lanes := range s.tail {
 			body(column{line, part, lanes})

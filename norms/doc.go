@@ -1,8 +1,9 @@
 // Package norms computes norms of matrices and of networks' weights.
 //
 // [Spectral] gives the largest singular value from below, to a tolerance, and
-// [SpectralUpper] bounds it from above with proof. A [Solver] adds singular
-// vectors, and power iteration with a warm start for use in a training loop.
+// [SpectralUpper] bounds it from above with proof. [SpectralBatch] takes many small
+// matrices at once. A [Solver] adds singular vectors, and power iteration with a
+// warm start for use in a training loop.
 // [Frobenius], [L21] and [PQ] are the entrywise norms.
 //
 // Every result has the same bits on every instruction set and thread count, and

@@ -47,6 +47,7 @@ func TestNormsKeepTheirBits(t *testing.T) {
 func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
 	matrices := []kernels.Matrix[T]{
 		uniform[T](1, 2, 4), uniform[T](2, 23, 19), uniform[T](3, 51, 53), uniform[T](4, 270, 9), uniform[T](5, 2, 4200),
+		uniform[T](7, 67, 70), uniform[T](8, 66, 140),
 		timesPowerOfTwo[T](uniform[T](6, 11, 200), int(asmtest.ByElement[T](110.0, 1010.0))),
 	}
 	for _, offset := range []int{0, 3} {
@@ -54,7 +55,7 @@ func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
 		for _, a := range matrices {
 			results = append(results, everyResult(t, padded(a, offset), on(p)))
 		}
-		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("35d505b0cb0742dc", "8fcfb707060d6bb5"); got != want {
+		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("948c4937070fcf39", "f9a66d13179d87b6"); got != want {
 			t.Errorf("offset %d: the hash is %s, want %s", offset, got, want)
 		}
 	}
@@ -67,13 +68,14 @@ func TestThreadsChangeNoBits(t *testing.T) {
 
 func testThreads[T kernels.Float](t *testing.T, p asm.Path) {
 	a := uniform[T](7, 100_000, 21)
-	for i := range a.Rows {
-		a.Set(i, i%3, 5) // a clear top keeps the portable path quick
-		a.Set(i, 0, 9)
+	if p != asm.Generic { // which would take seconds
+		for _, large := range []kernels.Matrix[T]{uniform[T](8, 70, 16_000), uniform[T](9, 3600, 600)} {
+			asmtest.SameBits(t, "two threads", everyResult(t, large, on(p), norms.Threads(2)), everyResult(t, large, norms.Threads(1)))
+		}
 	}
 	for _, threads := range []int{1, 2} {
 		got := asmtest.Hash(everyResult(t, a, on(p), norms.Threads(threads)))
-		if want := asmtest.ByElement[T]("88922af77fd58647", "40110837da973d7b"); got != want {
+		if want := asmtest.ByElement[T]("c93a3879ab6d3593", "bfc613c6f5d8c769"); got != want {
 			t.Errorf("%d threads: the hash is %s, want %s", threads, got, want)
 		}
 	}

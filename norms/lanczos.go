@@ -1,53 +1,139 @@
 package norms
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/internal/tridiagonal"
+	"github.com/basin/basin/kernels"
 )
 
 const (
-	// A small residual puts the estimate near some singular value, but says
-	// nothing of a larger one that the start vector nearly misses. So the
-	// iteration also waits until a singular value more than clusterTolerances
-	// (and at most widestCluster) above the estimate could stay hidden from only
-	// a share missChance of all start vectors.
-	clusterTolerances = 100
-	widestCluster     = 0.01
-	missChance        = 1e-4
+	// A small residual puts the estimate near some singular value, but says nothing of a
+	// larger one that the start vector nearly misses. So an iteration also waits until a value
+	// beyond the tolerance could stay hidden from only a share missChance of all start
+	// vectors. A call runs at most two.
+	missChance = 4e-7
 
-	// residualShare of the tolerance is the iteration's aim. The rest is room
-	// for rounding, which its own estimate of the residual does not see.
-	residualShare = 0.5
+	// toleranceShare of the tolerance is the iteration's aim. The rest is room
+	// for rounding, which its own estimates do not see.
+	toleranceShare = 0.5
+
+	// Most steps are taken in float32, which halves the memory they read, where
+	// the tolerance is loose enough.
+	minRoughTolerance = 5e-7
 )
 
-// lanczos runs at most limit steps of the Lanczos iteration on AᵀA from the cold
+// iterate finds a's spectral norm by the Lanczos iteration. Unless that is 0, it leaves the
+// right singular vector in w.exact.x, and a multiple of the left one in w.exact.t.
+func iterate[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings) (e scaledEstimate, err error) {
+	startRough := s.tolerance >= minRoughTolerance
+	var rounded asm.Matrix[float32]
+	if startRough && !isFloat32[T]() {
+		rounded = reshape(&w.roughMatrix, a.Rows, a.Cols)
+	}
+	a, e.magnitude = fit[float32](w, a, s, func(a asm.Matrix[T]) float64 {
+		return sum(s.path, rowPass[T]{a: a, power: 2, rounded: rounded}.run(w, s))
+	})
+	if e.trivial() {
+		return e, e.check()
+	}
+	// With a start that depends on every entry, no family of matrices is hidden from it.
+	// The exponent is left out, so that a power of two changes nothing.
+	seed := math.Float64bits(e.total) << 12
+	exact := newOperator(&w.exact, a, s)
+	// Whichever way the vector was found, the result is measured on A itself.
+	confirm := func(steps int, converged bool) bool {
+		normalize(s.path, exact.x)
+		exact.apply(exact.x)
+		theta, residual := exact.rayleigh(exact.x, sumSquares(s.path, exact.x))
+		e.Estimate = Estimate{Value: math.Sqrt(theta), Residual: residual, Iterations: e.Iterations + steps + 1}
+		return converged && residual <= s.tolerance
+	}
+
+	if startRough {
+		if isFloat32[T]() {
+			rounded = sameType[float32](a)
+		}
+		if confirm(iterateRoughly(w, &exact, rounded, e.total, seed, s)) {
+			return e, nil
+		}
+	}
+	// Starting afresh needs as many steps again.
+	if left := s.maxIterations - e.Iterations; left > e.Iterations {
+		if confirm(exact.lanczos(&w.tridiagonal, seed, s.tolerance, left-1)) {
+			return e, nil
+		}
+	}
+	return e, fmt.Errorf("%w: residual %.3g after %d iterations, tolerance %g",
+		ErrNotConverged, e.Residual, e.Iterations, s.tolerance)
+}
+
+// isOblong reports whether a's Gram matrix takes less time to form than it saves the iteration.
+func isOblong(a asm.Matrix[float32]) bool {
+	n, m := sides(a)
+	return n <= maxOblongSide && m >= 2*n
+}
+
+const maxOblongSide = 512
+
+// iterateRoughly finds exact.x in float32, from the rounded matrix a and the sum of its squares.
+func iterateRoughly[T kernels.Float](
+	w *workspace, exact *operator[T, float64], a asm.Matrix[float32], squares float64, seed uint64, s *settings,
+) (steps int, converged bool) {
+	oblong, roundings := isOblong(a), 0
+	if oblong { // the Gram matrix has the shorter singular vectors, and the squared values
+		roundings = gramRoundings(sides(a))
+		a = wholeGram(w, &w.rough, a, s)
+		matvec.Convert(s.path, a, math.Ldexp(1, -math.Ilogb(squares)), a)
+	}
+	rough := newOperator(&w.rough, a, s)
+	steps, converged = rough.lanczos(&w.tridiagonal, seed, s.tolerance, s.maxIterations-1)
+	if oblong {
+		setFromGramVector(exact, rough.x)
+	} else {
+		setScaled(s.path, exact.x, 1, rough.x)
+	}
+	// Sums of equal terms drift one way, and the Gram matrix's drift is squared with it. Two values
+	// that are within their drifts of each other may have changed places, or hide a third.
+	drift := float64(float64(2*roundings+rough.longestSum()) * epsilon[float32]())
+	return steps, converged && w.tridiagonal.CountAbove(w.tridiagonal.Top()*(1-drift)) <= 1
+}
+
+// lanczos runs at most limit steps of the Lanczos iteration on AᵀA from a random
 // start, and leaves its best vector in g.x.
-func (g *gram[T, V]) lanczos(tri *tridiagonal.Matrix, tolerance float64, limit int) (steps int, converged bool) {
+func (g *operator[T, V]) lanczos(
+	tri *tridiagonal.Matrix, seed uint64, tolerance float64, limit int,
+) (steps int, converged bool) {
 	n := g.a.Cols
 	goal := tridiagonal.Goal{
-		Residual: residualShare * tolerance,
-		Margin:   2 * min(clusterTolerances*tolerance, widestCluster), // eigenvalues are squares
+		Residual: toleranceShare * tolerance,
+		Margin:   2 * toleranceShare * tolerance, // eigenvalues are squares
 		// The component of a random unit vector along a given direction is
-		// under c with probability about c·√(2n/π).
+		// under c with probability at most c·√(2n/π).
 		InverseWeight: float64(n) * (2 / math.Pi / (missChance * missChance)),
 	}
 	if limit == 0 {
-		setStart(g.path, g.x)
+		setRandom(g.path, g.x, seed)
 		return 0, false
 	}
 	tri.Reset()
 	basis := g.growBasis(1)
-	setStart(g.path, rowOf(basis, 0))
-	for {
+	setRandom(g.path, rowOf(basis, 0), seed)
+	for rounding := 0.0; ; {
 		g.apply(rowOf(basis, basis.Rows-1))
 		alpha, beta := g.orthogonalize(basis)
-		tri.Extend(alpha, beta)
+		rounding = max(rounding, alpha*epsilon[V]()/2)
+		tri.Extend(alpha, max(beta, rounding))
 		converged = basis.Rows == n || tri.Meets(goal)
 		if converged || basis.Rows == limit {
 			break
+		}
+		if beta <= rounding { // what is left proves nothing, so a fresh direction takes its place
+			setRandom(g.path, g.y, seed+uint64(basis.Rows))
+			_, beta = g.orthogonalize(basis)
 		}
 		basis = g.growBasis(basis.Rows + 1)
 		setScaled(g.path, rowOf(basis, basis.Rows-1), 1/beta, g.y)
@@ -59,7 +145,7 @@ func (g *gram[T, V]) lanczos(tri *tridiagonal.Matrix, tolerance float64, limit i
 }
 
 // growBasis returns a basis of k vectors that keeps the k-1 before.
-func (g *gram[T, V]) growBasis(k int) asm.Matrix[V] {
+func (g *operator[T, V]) growBasis(k int) asm.Matrix[V] {
 	stride := lineStride[V](g.a.Cols)
 	if k*stride > len(g.basis) {
 		old := g.basis
@@ -75,18 +161,24 @@ func (g *gram[T, V]) growBasis(k int) asm.Matrix[V] {
 
 // orthogonalize removes the basis from y. It returns y's component along the
 // last vector, and the length of what is left.
-func (g *gram[T, V]) orthogonalize(basis asm.Matrix[V]) (alpha, beta float64) {
+func (g *operator[T, V]) orthogonalize(basis asm.Matrix[V]) (alpha, beta float64) {
 	// Without rounding the last two vectors would do. Removing them first
 	// leaves the pass over the whole basis only small amounts to remove.
 	k := basis.Rows
 	alpha = g.project(basis.RowRange(max(k-2, 0), k))
-	alpha += g.project(basis)
-	return alpha, math.Sqrt(sumSquares(g.path, g.y))
+	for range 2 { // once more if that pass took most of y, for then its own rounding counts
+		alpha += g.project(basis)
+		beta = math.Sqrt(sumSquares(g.path, g.y))
+		if beta*beta >= sumSquares(g.path, g.coefficients) {
+			break
+		}
+	}
+	return alpha, beta
 }
 
 // project removes orthonormal vectors from y and returns its component along
 // the last.
-func (g *gram[T, V]) project(vectors asm.Matrix[V]) float64 {
+func (g *operator[T, V]) project(vectors asm.Matrix[V]) float64 {
 	components := g.coefficients[:vectors.Rows]
 	clear(g.spare)
 	matvec.GramStep(g.path, g.spare, components, vectors, g.y)

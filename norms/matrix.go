@@ -18,17 +18,32 @@ func checked[T kernels.Float](name string, a kernels.Matrix[T]) asm.Matrix[T] {
 	return asm.Matrix[T](a)
 }
 
-// A magnitude is what one pass over a matrix tells.
-type magnitude struct {
-	// scale is a power of two that brings the matrix to where fourth powers of
-	// its norm neither overflow nor underflow. It is 1 for all ordinary matrices.
-	scale float64
-	// squares is the sum of the scaled entries' squares. It is NaN if an entry
-	// is, else +Inf if an entry is infinite.
-	squares float64
+// sides returns the shorter and the longer.
+func sides[T kernels.Float](a asm.Matrix[T]) (n, m int) {
+	return min(a.Rows, a.Cols), max(a.Rows, a.Cols)
 }
 
-func (m magnitude) finite() bool { return m.squares <= math.MaxFloat64 }
+// A magnitude is what one pass over a matrix tells.
+type magnitude struct {
+	// The matrix was divided by 2^exponent, which is 1 for all ordinary matrices.
+	exponent int
+	// total is the sum of the entries' squares, or of another power of their sizes. It is NaN
+	// if an entry is, else +Inf if an entry is infinite.
+	total float64
+}
+
+func (m magnitude) finite() bool { return m.total <= math.MaxFloat64 }
+
+// trivial reports whether the total is itself every norm of the matrix.
+func (m magnitude) trivial() bool { return m.total == 0 || !m.finite() }
+
+// unscale takes a norm of the divided matrix to that of the matrix.
+func (m magnitude) unscale(norm float64) float64 {
+	if m.exponent == 0 {
+		return norm
+	}
+	return math.Ldexp(norm, m.exponent)
+}
 
 // inRange reports whether a squared norm leaves arithmetic in T room to spare.
 func inRange[T kernels.Float](squares float64) bool {
@@ -38,65 +53,33 @@ func inRange[T kernels.Float](squares float64) bool {
 	return squares >= 0x1p-300 && squares <= 0x1p300
 }
 
-// measure finds a's magnitude. If that is finite and not zero, it leaves each
-// scaled row's sum of squares in w.rowSquares.
-func measure[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings) magnitude {
-	return measureAndRound(w, a, asm.Matrix[float32]{}, s)
-}
-
-// measureAndRound is measure that, in the same pass over memory, copies a to
-// rounded, unless that is empty.
-func measureAndRound[T kernels.Float](w *workspace, a asm.Matrix[T], rounded asm.Matrix[float32], s *settings) magnitude {
+// fit makes a first pass over a, which returns a magnitude's total. If that is out of range
+// for V, it repeats the pass on a copy whose largest entry is near 1. It returns the matrix of
+// the last pass. So ordinary matrices are read only once, and no other code needs a scale.
+func fit[V, T kernels.Float](
+	w *workspace, a asm.Matrix[T], s *settings, pass func(asm.Matrix[T]) float64,
+) (asm.Matrix[T], magnitude) {
 	if a.Rows == 0 || a.Cols == 0 {
-		return magnitude{scale: 1}
+		return a, magnitude{}
 	}
-	w.rowSquares = resize(w.rowSquares, a.Rows)
-	clear(w.rowSquares)
-	firstPass[T]{a, rounded, w.rowSquares, s.path}.run(cutIntoBands(a, s))
-	if squares := sum(w.rowSquares); inRange[float64](squares) {
-		return magnitude{scale: 1, squares: squares}
+	if total := pass(a); inRange[V](total) || math.IsNaN(total) {
+		return a, magnitude{total: total}
 	}
-
-	largest := largestEntry(a)
-	if largest == 0 || !(largest <= math.MaxFloat64) {
-		return magnitude{scale: 1, squares: largest}
+	largest := wholeTotal(w, a, matvec.Largest, s)
+	if largest == 0 || math.IsInf(largest, 1) {
+		return a, magnitude{total: largest}
 	}
-	scale := inversePowerOfTwo(largest)
-	w.exact.y = resize(w.exact.y, a.Cols)
-	for i := range a.Rows {
-		setScaled(s.path, w.exact.y, scale, rowOf(a, i))
-		w.rowSquares[i] = sumSquares(s.path, w.exact.y)
-	}
-	return magnitude{scale: scale, squares: sum(w.rowSquares)}
+	_, exponent := math.Frexp(largest)
+	scaled := reshape(&buffersOf[T](w).scaled, a.Rows, a.Cols)
+	// The whole factor may be beyond float64.
+	matvec.Convert(s.path, scaled, math.Ldexp(1, -exponent/2), a)
+	matvec.Convert(s.path, scaled, math.Ldexp(1, exponent/2-exponent), scaled)
+	return scaled, magnitude{exponent: exponent, total: pass(scaled)}
 }
 
-// A firstPass adds up the squares of a's rows, and may make a rounded copy.
-type firstPass[T kernels.Float] struct {
-	a          asm.Matrix[T]
-	rounded    asm.Matrix[float32]
-	rowSquares []float64
-	path       asm.Path
-}
-
-func (p firstPass[T]) run(b bands) {
-	if b.threads == 1 {
-		p.runRows(0, p.a.Rows)
-		return
-	}
-	shared := p // so that only threaded calls move a pass to the heap
-	parallel.For(b.threads, b.count, func(band int) { shared.runRows(b.rows(band)) })
-}
-
-func (p *firstPass[T]) runRows(i0, i1 int) {
-	if p.rounded.Rows == 0 {
-		matvec.RowSquares(p.path, p.rowSquares[i0:], p.a.RowRange(i0, i1))
-		return
-	}
-	for i, height := i0, tileRows(p.a.Cols); i < i1; i += height {
-		end := min(i+height, i1)
-		matvec.RowSquares(p.path, p.rowSquares[i:], p.a.RowRange(i, end))
-		matvec.Convert(p.path, p.rounded.RowRange(i, end), 1, p.a.RowRange(i, end))
-	}
+// measure is [fit] with a pass that only sums the squares.
+func measure[V, T kernels.Float](w *workspace, a asm.Matrix[T], s *settings) (asm.Matrix[T], magnitude) {
+	return fit[V](w, a, s, func(a asm.Matrix[T]) float64 { return wholeTotal(w, a, 2, s) })
 }
 
 // tileRows is how many rows to take at a time so that they stay in the
@@ -104,25 +87,6 @@ func (p *firstPass[T]) runRows(i0, i1 int) {
 func tileRows(cols int) int {
 	const tileEntries = 2048
 	return max(tileEntries/cols&^3, 4)
-}
-
-// largestEntry is the largest absolute value, or NaN if there is one.
-func largestEntry[T kernels.Float](a asm.Matrix[T]) float64 {
-	// Without their signs, floats are ordered as their bits are, NaNs last.
-	var largest uint64
-	for i := range a.Rows {
-		for _, x := range rowOf(a, i) {
-			largest = max(largest, math.Float64bits(math.Abs(float64(x))))
-		}
-	}
-	return math.Float64frombits(largest)
-}
-
-// inversePowerOfTwo is a power of two near 1/x that, like its inverse, is a
-// normal number.
-func inversePowerOfTwo(x float64) float64 {
-	_, exponent := math.Frexp(x)
-	return math.Ldexp(1, -min(max(exponent, -1000), 1000))
 }
 
 // bands divide a matrix's rows among threads. Sums over rows follow them, so

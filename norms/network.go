@@ -28,7 +28,7 @@ func SpectralProduct[T kernels.Float](layers []kernels.Matrix[T], opts ...Option
 	fraction, exponent := 1.0, 0
 	var firstErr error
 	for l, layer := range layers {
-		e, err := spectral(w, checked("layer", layer), &s)
+		e, err := spectral(w, checked("layer", layer), &s, false)
 		if errors.Is(err, ErrNotFinite) {
 			return 0, fmt.Errorf("layer %d: %w", l+1, err)
 		}
@@ -37,7 +37,7 @@ func SpectralProduct[T kernels.Float](layers []kernels.Matrix[T], opts ...Option
 		}
 		var shift int
 		fraction, shift = math.Frexp(fraction * e.Value)
-		exponent += shift - math.Ilogb(e.scale)
+		exponent += shift + e.exponent
 	}
 	return math.Ldexp(fraction, exponent), firstErr
 }

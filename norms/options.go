@@ -37,7 +37,7 @@ func Tolerance(relative float64) Option {
 }
 
 // MaxIterations allows a spectral norm at most n products with AᵀA. The default
-// is 2000.
+// is 2000. A matrix with a side of at most 64 needs none.
 func MaxIterations(n int) Option {
 	checkPositive("MaxIterations", n)
 	return Option{maxIterations: n}
@@ -84,3 +84,11 @@ func resolve[T kernels.Float](opts []Option) settings {
 }
 
 func isFloat32[T kernels.Float]() bool { return asm.SizeOf[T]() == 4 }
+
+// epsilon is the distance from 1 to the next T.
+func epsilon[T kernels.Float]() float64 {
+	if isFloat32[T]() {
+		return 0x1p-23
+	}
+	return 0x1p-52
+}

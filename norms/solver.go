@@ -14,6 +14,7 @@ import (
 // safe for concurrent use.
 type Solver[T kernels.Float] struct {
 	left, right []T
+	random      []T // a unit vector as long as right: the cold start, and what Power stirs in
 }
 
 // Vectors returns the unit left and right singular vectors u and v that go with
@@ -29,14 +30,14 @@ func (s *Solver[T]) SetStart(v []T) {
 }
 
 // Spectral is the function [Spectral], with the vectors kept. It always starts
-// cold, because its promise rests on a start that owes nothing to the matrix.
+// cold, because its promise rests on a random start.
 func (s *Solver[T]) Spectral(a kernels.Matrix[T], opts ...Option) (Estimate, error) {
 	w, set := borrowWorkspace(), resolve[T](opts)
 	defer w.release()
-	e, err := spectral(w, checked("a", a), &set)
+	e, err := spectral(w, checked("a", a), &set, true)
 	switch {
 	case e.Value > 0:
-		keepVectors(s, set.path, w.exact.t, w.exact.x)
+		keepVectors(s, set.path, w.exact.t, w.exact.x, sumSquares(set.path, w.exact.x))
 	case e.finite():
 		s.keepArbitraryVectors(set.path, a.Rows, a.Cols)
 	}
@@ -48,7 +49,8 @@ func (s *Solver[T]) Spectral(a kernels.Matrix[T], opts ...Option) (Estimate, err
 // step reads a once, in a's own precision.
 //
 // The value is a lower bound with no promise of accuracy: a step or two after
-// each small change to a keep it close. The only error is [ErrNotFinite].
+// each small change to a keep it close. Each call stirs a trace of a random vector
+// in, so that no direction is lost for good. The only error is [ErrNotFinite].
 func (s *Solver[T]) Power(a kernels.Matrix[T], steps int, opts ...Option) (Estimate, error) {
 	checkPositive("steps", steps)
 	w, set, m := borrowWorkspace(), resolve[T](opts), checked("a", a)
@@ -56,20 +58,19 @@ func (s *Solver[T]) Power(a kernels.Matrix[T], steps int, opts ...Option) (Estim
 	if m.Rows > 0 && m.Cols > 0 {
 		// Checking the entries first would double the cost of a step. Whatever
 		// is wrong with them shows in the result.
-		if e, ok := s.powerUnchecked(w, m, steps, &set); ok {
+		if e, ok := s.power(w, m, s.right, steps, &set); ok {
 			return e, nil
 		}
 	}
-	size := measure(w, m, &set)
+	fitted, size := measure[T](w, m, &set)
 	if !size.finite() {
 		return Estimate{}, ErrNotFinite
 	}
-	if size.squares > 0 {
-		exact := newGram(&w.exact, m, size.scale, &set)
+	if size.total > 0 {
 		// The warm vector may be in the null space of a matrix that changed.
 		for _, start := range [][]T{s.right, nil} {
-			if e, ok := power(s, &exact, start, steps); ok {
-				return e, nil
+			if e, ok := s.power(w, fitted, start, steps, &set); ok {
+				return scaledEstimate{e, size}.unscaled(), nil
 			}
 		}
 	}
@@ -77,49 +78,66 @@ func (s *Solver[T]) Power(a kernels.Matrix[T], steps int, opts ...Option) (Estim
 	return Estimate{}, nil
 }
 
-func (s *Solver[T]) powerUnchecked(w *workspace, a asm.Matrix[T], steps int, set *settings) (Estimate, bool) {
-	if isFloat32[T]() {
-		g := newGram(&w.rough, a, 1, set)
-		return power(s, &g, s.right, steps)
+// power iterates from start. It gives up, leaving the vectors as they were, if one
+// leaves the safe range of T.
+func (s *Solver[T]) power(w *workspace, a asm.Matrix[T], start []T, steps int, set *settings) (e Estimate, ok bool) {
+	g := newOperator(buffersOf[T](w), a, set)
+	if len(s.random) != a.Cols {
+		s.random = resize(s.random, a.Cols)
+		setRandom(g.path, s.random, 0)
 	}
-	g := newGram(&w.exact, a, 1, set)
-	return power(s, &g, s.right, steps)
-}
-
-// power iterates from start. It gives up, leaving s as it was, if a vector
-// leaves the safe range of V.
-func power[T, V kernels.Float](s *Solver[T], g *gram[T, V], start []T, steps int) (e Estimate, ok bool) {
-	if length := math.Sqrt(sumSquares(g.path, start)); len(start) == len(g.x) && length > 0 && length <= math.MaxFloat64 {
-		setScaled(g.path, g.x, 1/length, start)
-	} else {
-		setStart(g.path, g.x)
+	squares := sumSquares(g.path, start)
+	if !(len(start) == a.Cols && squares > 0 && squares <= math.MaxFloat64) {
+		start, squares = s.random, 1
 	}
-	for step := 1; ; step++ {
-		g.apply(g.x)
+	for step := 1; step <= steps; step++ {
+		x := start
+		if step > 1 || math.Abs(squares-1) > 0.5 { // the last call's vector can be read in place
+			setScaled(g.path, g.x, 1/math.Sqrt(squares), start)
+			x, squares = g.x, sumSquares(g.path, g.x)
+		}
+		g.apply(x)
 		length := math.Sqrt(sumSquares(g.path, g.y))
-		if !inRange[V](length) {
+		if !inRange[T](length) {
 			return Estimate{}, false
 		}
-		if step == steps {
-			theta, residual := g.rayleigh()
-			keepVectors(s, g.path, g.t, g.y)
-			return Estimate{Value: length / math.Sqrt(theta) / g.scale, Residual: residual, Iterations: steps}, true
+		if step == 1 || step == steps {
+			theta, residual := g.rayleigh(x, squares)
+			e = Estimate{Value: length / math.Sqrt(theta*squares), Residual: residual, Iterations: steps}
 		}
-		setScaled(g.path, g.x, 1/length, g.y)
+		if step == 1 {
+			length = s.stir(g.path, g.y, length, e.Residual)
+		}
+		start, squares = g.y, length*length
 	}
+	keepVectors(s, g.path, g.t, g.y, squares)
+	return e, true
 }
 
-func keepVectors[T, V kernels.Float](s *Solver[T], p asm.Path, left, right []V) {
+// stir adds a little of the random vector to y, and returns y's new length. A rounding's worth
+// fills in exact zeros. A vector that has stopped moving could round that away for ever, so it
+// gets the most that still changes the value by less than a rounding.
+func (s *Solver[T]) stir(p asm.Path, y []T, length, residual float64) float64 {
+	eps := epsilon[T]()
+	if residual > 4*eps {
+		addScaled(p, y, T(eps*length), s.random)
+		return length
+	}
+	addScaled(p, y, T(math.Sqrt(eps)/4*length), s.random)
+	return math.Sqrt(sumSquares(p, y))
+}
+
+func keepVectors[T, V kernels.Float](s *Solver[T], p asm.Path, left, right []V, rightSquares float64) {
 	s.setLengths(len(left), len(right))
 	setScaled(p, s.left, 1/math.Sqrt(sumSquares(p, left)), left)
-	setScaled(p, s.right, 1/math.Sqrt(sumSquares(p, right)), right)
+	setScaled(p, s.right, 1/math.Sqrt(rightSquares), right)
 }
 
 // keepArbitraryVectors serves a zero matrix, for which all vectors are singular.
 func (s *Solver[T]) keepArbitraryVectors(p asm.Path, rows, cols int) {
 	s.setLengths(rows, cols)
-	setStart(p, s.left)
-	setStart(p, s.right)
+	setRandom(p, s.left, 0)
+	setRandom(p, s.right, 0)
 }
 
 func (s *Solver[T]) setLengths(rows, cols int) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/basin/basin/asm"
@@ -39,7 +41,7 @@ func TestSingularVectors(t *testing.T) {
 
 func testSingularVectors[T kernels.Float](t *testing.T, p asm.Path) {
 	var s norms.Solver[T]
-	for _, shape := range [][2]int{{1, 1}, {7, 3}, {40, 60}, {3, 7}} {
+	for _, shape := range [][2]int{{1, 1}, {7, 3}, {40, 60}, {3, 7}, {64, 64}, {66, 70}, {66, 140}, {140, 66}} {
 		a := uniform[T](1, shape[0], shape[1])
 		e := must(s.Spectral(a, on(p)))(t)
 		if want := must(norms.Spectral(a, on(p)))(t); e != want {
@@ -83,12 +85,82 @@ func testPower[T kernels.Float](t *testing.T, p asm.Path) {
 }
 
 func TestPowerContinuesFromSpectral(t *testing.T) {
-	a := uniform[float64](4, 50, 60)
+	a := uniform[float64](4, 70, 80)
 	var s norms.Solver[float64]
 	want := must(s.Spectral(a))(t)
 	e := must(s.Power(a, 1))(t)
 	wantClose(t, "Value", e.Value, want.Value, 1e-11)
 	wantClose(t, "Residual", e.Residual, want.Residual, 1e-3)
+}
+
+// The direct method's vectors must be those of the top value, however its reflections fall.
+func TestVectorsOfStructuredMatrices(t *testing.T) {
+	for _, a := range []kernels.Matrix[float64]{
+		diagonal[float64](9, func(i int) float64 { return 1 + 1e-9*float64(i*5%9) }),
+		diagonal[float64](5, func(int) float64 { return -1 }),
+		tabulate[float64](8, 8, func(i, j int) float64 { return float64((1 - (i+j)%2*2) * (1 - (i/4+j/4)%2) * (1 + i/4)) }),
+		timesPowerOfTwo[float64](uniform[float64](1, 6, 9), -145),
+	} {
+		var s norms.Solver[float64]
+		value := must(s.Spectral(a))(t).Value
+		wantClose(t, "Value", value, singularValues(t, a)[0], 1e-15)
+		wantVectors(t, &s, a, value)
+	}
+}
+
+func TestPowerRecoversFromAnOrthogonalVector(t *testing.T) {
+	asmtest.EachKernel(t, testPowerRecovers[float32], testPowerRecovers[float64])
+}
+
+func testPowerRecovers[T kernels.Float](t *testing.T, p asm.Path) {
+	// Each has the norm 2 at first, and then 5 in a direction that was not the top one.
+	for name, family := range map[string]func(second float64) kernels.Matrix[T]{
+		"diagonal": func(second float64) kernels.Matrix[T] { return fromRows[T]([]float64{2, 0}, []float64{0, second}) },
+		"mirrored, among many zeros": func(second float64) kernels.Matrix[T] {
+			a := kernels.NewMatrix[T](2, 3000)
+			copy(a.Row(0), []T{T(1 + second/2), T(1 - second/2)})
+			copy(a.Row(1), []T{T(1 - second/2), T(1 + second/2)})
+			return a
+		},
+	} {
+		for _, calls := range [][2]int{{1, 30}, {30, 1}} {
+			var s norms.Solver[T]
+			var e norms.Estimate
+			wantClose(t, name, must(s.Power(family(1), 600, on(p)))(t).Value, 2, 4*asmtest.Eps[T]())
+			for range calls[0] {
+				e = must(s.Power(family(5), calls[1], on(p)))(t)
+			}
+			wantClose(t, name, e.Value, 5, 4*asmtest.Eps[T]())
+		}
+	}
+
+	// Here the vector never rests, but has exact zeros where the top vector is.
+	var s norms.Solver[T]
+	s.SetStart([]T{1, 0, 0})
+	var e norms.Estimate
+	for call := range 40 {
+		turn := float64(call%2*2 - 1)
+		e = must(s.Power(fromRows[T]([]float64{1, turn / 2, 0}, []float64{0, 1, 0}, []float64{0, 0, 5}), 1, on(p)))(t)
+	}
+	wantClose(t, "a moving vector", e.Value, 5, 4*asmtest.Eps[T]())
+}
+
+// The loss is that of the example, and σ comes from an SVD.
+func TestSpectralNormalizationGradient(t *testing.T) {
+	w, x, targets := randomMatrix(4, 7, 1), randomMatrix(20, 7, 2), randomMatrix(20, 4, 3)
+	unit, grad := kernels.NewMatrix[float64](4, 7), kernels.NewMatrix[float64](4, 7)
+	var solver norms.Solver[float64]
+	sigma := must(normalize(unit, w, &solver, 500))(t)
+	fitLoss(grad, unit, x, targets)
+	normalizeGrad(grad, unit, &solver, sigma)
+
+	want := fd.Gradient(nil, func(weights []float64) float64 {
+		kernels.Scale(unit.Data, 1/singularValues(t, kernels.MatrixOf(4, 7, weights))[0], weights)
+		return fitLoss(kernels.NewMatrix[float64](4, 7), unit, x, targets)
+	}, w.Data, &fd.Settings{Formula: fd.Central})
+	if !floats.EqualApprox(grad.Data, want, 1e-8) {
+		t.Errorf("the gradient is %v, want %v", grad.Data, want)
+	}
 }
 
 func TestPowerRecoversFromAUselessStart(t *testing.T) {

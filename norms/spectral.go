@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanesym"
 	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/kernels"
 )
@@ -24,109 +25,52 @@ type Estimate struct {
 	Value float64
 	// Residual is ‖Aᵀu − σv‖/σ for the last unit vector v that was multiplied,
 	// where Av = σu and u is a unit vector. A singular value lies within about
-	// Residual·Value of Value.
+	// Residual·Value of Value. The direct method, which has only rounding, gives 0.
 	Residual float64
-	// Iterations counts the products with AᵀA.
+	// Iterations counts the products with AᵀA. The direct method takes none.
 	Iterations int
 }
 
-// Spectral returns the largest singular value of a, from below. It runs the
-// Lanczos iteration on AᵀA from a fixed pseudo-random vector until the residual
-// is within the [Tolerance].
+// Spectral returns the largest singular value of a, from below. If the error is nil, the value
+// is within the [Tolerance] of it.
 //
-// The value is then within the tolerance of a singular value. That is the
-// largest, unless the top ones lie within 100 tolerances of each other, when it
-// may be any of them. A matrix that was not built from the start vector has a
-// chance of about 1e-4, at worst, of hiding a larger one; [SpectralUpper] leaves
-// nothing to chance.
+// With a side of at most 64, the method is direct, and right to within rounding. A larger matrix
+// gets the Lanczos iteration, whose chance of missing the largest value is under one in a
+// million. [SpectralUpper] leaves nothing to chance.
 //
 // The error is [ErrNotFinite], or wraps [ErrNotConverged].
 func Spectral[T kernels.Float](a kernels.Matrix[T], opts ...Option) (Estimate, error) {
 	w, s := borrowWorkspace(), resolve[T](opts)
 	defer w.release()
-	result, err := spectral(w, checked("a", a), &s)
+	result, err := spectral(w, checked("a", a), &s, false)
 	return result.unscaled(), err
 }
 
-// A scaledEstimate is the Estimate of a matrix times its magnitude's scale.
+// A scaledEstimate is the Estimate of a matrix that was divided as its magnitude says.
 type scaledEstimate struct {
 	Estimate
 	magnitude
 }
 
 func (e scaledEstimate) unscaled() Estimate {
-	e.Value /= e.scale
+	e.Value = e.unscale(e.Value)
 	return e.Estimate
 }
 
-const (
-	// Most steps are taken in float32, which halves the memory they read, where
-	// the matrix is large enough to gain and the tolerance is loose enough.
-	minRoughEntries   = 1 << 11
-	minRoughTolerance = 5e-7
-)
-
-// spectral leaves, unless the value is 0, the right singular vector in w.exact.x
-// and A times it in w.exact.t.
-func spectral[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings) (scaledEstimate, error) {
-	startRough := a.Rows*a.Cols >= minRoughEntries && s.tolerance >= minRoughTolerance
-	var rounded asm.Matrix[float32]
-	if startRough && !isFloat32[T]() {
-		rounded = reshape(&w.roughMatrix, a.Rows, a.Cols)
+func (m magnitude) check() error {
+	if !m.finite() {
+		return ErrNotFinite
 	}
-	e := scaledEstimate{magnitude: measureAndRound(w, a, rounded, s)}
-	if !e.finite() {
-		return e, ErrNotFinite
-	}
-	if e.squares == 0 {
-		return e, nil
-	}
-	exact := newGram(&w.exact, a, e.scale, s)
-	// Whichever way the vector was found, the result is measured on A itself.
-	confirm := func(steps int, converged bool) bool {
-		normalize(s.path, exact.x)
-		exact.apply(exact.x)
-		theta, residual := exact.rayleigh()
-		e.Estimate = Estimate{Value: math.Sqrt(theta), Residual: residual, Iterations: e.Iterations + steps + 1}
-		return converged && residual <= s.tolerance
-	}
-
-	if startRough {
-		rough := newGram(&w.rough, roughMatrix(w, a, e.magnitude, s), 1, s)
-		steps, converged := rough.lanczos(&w.tridiagonal, s.tolerance, s.maxIterations-1)
-		setScaled(s.path, exact.x, 1, rough.x)
-		if confirm(steps, converged) {
-			return e, nil
-		}
-	}
-	// Starting afresh needs as many steps again.
-	if left := s.maxIterations - e.Iterations; left > e.Iterations {
-		if confirm(exact.lanczos(&w.tridiagonal, s.tolerance, left-1)) {
-			return e, nil
-		}
-	}
-	return e, fmt.Errorf("%w: residual %.3g after %d iterations, tolerance %g", ErrNotConverged, e.Residual, e.Iterations, s.tolerance)
+	return nil
 }
 
-// roughMatrix returns a multiple of a, rounded to float32 and well inside its
-// range. If a is float64, w.roughMatrix must hold its rounded copy.
-func roughMatrix[T kernels.Float](w *workspace, a asm.Matrix[T], m magnitude, s *settings) asm.Matrix[float32] {
-	fits := m.scale == 1 && inRange[float32](m.squares)
-	if fits && isFloat32[T]() {
-		return sameType[float32](a)
+// spectral chooses the method, by the shape alone. With vectors, and unless the value is 0, it
+// leaves multiples of the right and left singular vectors in w.exact.x and w.exact.t.
+func spectral[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings, vectors bool) (scaledEstimate, error) {
+	if min(a.Rows, a.Cols) > lanesym.MaxOrder {
+		return iterate(w, a, s)
 	}
-	rough := reshape(&w.roughMatrix, a.Rows, a.Cols)
-	switch {
-	case m.scale != 1:
-		matvec.Convert(s.path, rough, m.scale, a)
-		// The scale cannot be large enough for the smallest subnormals.
-		if !inRange[float32](m.squares) {
-			matvec.Convert(s.path, rough, inversePowerOfTwo(math.Sqrt(m.squares)), rough)
-		}
-	case !fits:
-		matvec.Convert(s.path, rough, inversePowerOfTwo(math.Sqrt(m.squares)), a)
-	}
-	return rough
+	return solveDirectly(w, a, s, vectors)
 }
 
 // StableRank returns the squared ratio of the Frobenius norm to the spectral
@@ -135,11 +79,11 @@ func roughMatrix[T kernels.Float](w *workspace, a asm.Matrix[T], m magnitude, s 
 func StableRank[T kernels.Float](a kernels.Matrix[T], opts ...Option) (float64, error) {
 	w, s := borrowWorkspace(), resolve[T](opts)
 	defer w.release()
-	e, err := spectral(w, checked("a", a), &s)
+	e, err := spectral(w, checked("a", a), &s, false)
 	if e.Value == 0 {
 		return 0, err
 	}
-	return min(max(e.squares/(e.Value*e.Value), 1), float64(min(a.Rows, a.Cols))), err
+	return min(max(e.total/(e.Value*e.Value), 1), float64(min(a.Rows, a.Cols))), err
 }
 
 // Rescale multiplies a, in place, so that its spectral norm is target, and
@@ -152,7 +96,7 @@ func Rescale[T kernels.Float](a kernels.Matrix[T], target float64, opts ...Optio
 	}
 	w, s, m := borrowWorkspace(), resolve[T](opts), checked("a", a)
 	defer w.release()
-	e, err := spectral(w, m, &s)
+	e, err := spectral(w, m, &s, false)
 	switch {
 	case err != nil:
 	case e.Value > 0:
@@ -165,7 +109,7 @@ func Rescale[T kernels.Float](a kernels.Matrix[T], target float64, opts ...Optio
 
 // multiply takes a from the estimated norm to the target.
 func multiply[T kernels.Float](p asm.Path, a asm.Matrix[T], e scaledEstimate, target float64) {
-	if factor := target / e.Value; e.scale == 1 && inRange[float64](factor) {
+	if factor := target / e.Value; e.exponent == 0 && inRange[float64](factor) {
 		matvec.Convert(p, a, factor, a)
 		return
 	}
@@ -173,7 +117,7 @@ func multiply[T kernels.Float](p asm.Path, a asm.Matrix[T], e scaledEstimate, ta
 	for i := range a.Rows {
 		row := rowOf(a, i)
 		for j, x := range row {
-			row[j] = T(min(max(float64(x)*e.scale/e.Value, -1), 1) * target)
+			row[j] = T(min(max(math.Ldexp(float64(x), -e.exponent)/e.Value, -1), 1) * target)
 		}
 	}
 }

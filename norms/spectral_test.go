@@ -2,12 +2,11 @@ package norms_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"sync"
 	"testing"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/internal/asmtest"
@@ -82,8 +81,8 @@ func TestNotFinite(t *testing.T) {
 
 func testNotFinite[T kernels.Float](t *testing.T, p asm.Path) {
 	for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
-		for _, at := range []int{0, 17, 36, 5*37 - 1} {
-			a := uniform[T](1, 5, 37)
+		for i, at := range []int{0, 17, 36, 5*37 - 1, 5*70 - 1, 66*70 - 1} {
+			a := uniform[T](1, []int{5, 5, 5, 5, 5, 66}[i], []int{37, 37, 37, 37, 70, 70}[i])
 			a.Data[at] = T(bad)
 			e, spectralErr := norms.Spectral(a, on(p))
 			_, upperErr := norms.SpectralUpper(a, on(p))
@@ -99,8 +98,9 @@ func testNotFinite[T kernels.Float](t *testing.T, p asm.Path) {
 			if e.Iterations != 0 {
 				t.Errorf("%g at %d was found after %d iterations", bad, at, e.Iterations)
 			}
-			got := []float64{norms.Frobenius(a, on(p)), norms.L21(a, on(p)), norms.PQ(a, 3, math.Inf(1), on(p))}
-			asmtest.SameBits(t, "entrywise norms", got, slices.Repeat([]float64{math.Abs(bad)}, 3))
+			got := []float64{norms.Frobenius(a, on(p)), norms.L21(a, on(p)), norms.PQ(a, 3, math.Inf(1), on(p)),
+				norms.PQ(a, math.Inf(1), 1, on(p), norms.ByColumns())}
+			asmtest.SameBits(t, "entrywise norms", got, slices.Repeat([]float64{math.Abs(bad)}, 4))
 		}
 	}
 }
@@ -145,29 +145,60 @@ func TestTooFewIterations(t *testing.T) {
 	}
 }
 
-// The top singular vector is nearly orthogonal to the start, whose residual is
-// then far inside the tolerance although its value is 200 tolerances too low.
-func TestTopValueThatTheStartNearlyMisses(t *testing.T) {
-	const top, overlap = 1 + 2e-4, 1e-4
-	for _, n := range []int{10, 100} {
-		var s norms.Solver[float64]
-		if _, err := s.Spectral(uniform[float64](1, n, n), norms.MaxIterations(1)); err == nil {
-			t.Fatal("one iteration, which only measures the start, converged")
+// A block of equal entries stands beside one entry, whose size is just below or above the block's
+// norm. float32's sums over the block drift by more than the difference.
+func TestTopValuesThatFloat32WouldExchange(t *testing.T) {
+	skipIfShort(t)
+	for _, shape := range [][2]int{{520, 1030}, {70, 3000}, {3000, 70}} {
+		rows, cols := shape[0], shape[1]
+		for _, entry := range []float64{0.1, 0.3, 0.7, 0.9, 1.1, 1.3} {
+			a := tabulate[float64](rows+1, cols+1, func(i, j int) float64 { return entry * float64(min(i, j, 1)) })
+			block := entry * math.Sqrt(float64(rows*cols))
+			for _, gap := range []float64{-6e-7, 6e-7} {
+				a.Data[0] = block * (1 + gap)
+				e := must(norms.Spectral(a, norms.Tolerance(5e-7)))(t)
+				wantClose(t, fmt.Sprint(shape, entry, gap), e.Value, max(block, a.Data[0]), 5e-7)
+			}
 		}
-		_, start := s.Vectors()
-		u := asmtest.Random[float64](2, n)
-		floats.AddScaled(u, -floats.Dot(u, start), start)
-		floats.Scale(1/floats.Norm(u, 2), u)
-		floats.AddScaled(u, overlap, start)
-		a := diagonal[float64](n, func(int) float64 { return 1 })
-		for i := range n {
-			floats.AddScaled(a.Row(i), (top-1)*u[i], u)
-		}
-		wantClose(t, "Value", must(norms.Spectral(a))(t).Value, top, 1e-6)
 	}
 }
 
-// Sums of equal terms drift, so float32 arithmetic alone cannot finish these.
+// The identity's own product is exact, so float32 rounds a small, widely spread change away
+// without a trace.
+func TestTopValueSpreadOverTheIdentity(t *testing.T) {
+	skipIfShort(t)
+	const n, top = 300, 1 + 1.2e-6
+	for seed := range 40 {
+		signs := asmtest.Random[float64](uint64(seed), n)
+		a := tabulate[float64](n, n, func(i, j int) float64 { return math.Copysign((top-1)/n, signs[i]*signs[j]) })
+		for i := range n {
+			a.Data[i*n+i]++
+		}
+		wantClose(t, fmt.Sprint("seed ", seed), must(norms.Spectral(a))(t).Value, top, 1e-6)
+	}
+}
+
+// Each axis in turn has the top value, a few tolerances above all the others or above one other.
+func TestTopValueOnEveryAxis(t *testing.T) {
+	skipIfShort(t)
+	t.Run("float32", testEveryAxis[float32])
+	t.Run("float64", testEveryAxis[float64])
+}
+
+func testEveryAxis[T kernels.Float](t *testing.T) {
+	top := 1 + 3*defaultTolerance[T]()
+	for _, n := range []int{2, 17, 64, 65, 120} {
+		for axis := range n {
+			for _, slope := range []float64{0, 0.5 / float64(n)} {
+				a := diagonal[T](n, func(i int) float64 { return 1 - slope*float64((i+n-axis-1)%n) })
+				a.Set(axis, axis, T(top))
+				wantClose(t, fmt.Sprint(n, axis, slope), must(norms.Spectral(a))(t).Value, top, defaultTolerance[T]())
+			}
+		}
+	}
+}
+
+// Sums of equal terms drift.
 func TestLongConstantSums(t *testing.T) {
 	skipIfShort(t)
 	const long = 300_000
@@ -205,17 +236,17 @@ func testRescale[T kernels.Float](t *testing.T, p asm.Path) {
 	if _, err := norms.Rescale(kernels.NewMatrix[T](2, 2), 1, on(p)); err == nil {
 		t.Error("a zero matrix was given the norm 1")
 	}
-	a := uniform[T](5, 30, 30)
+	a := uniform[T](5, 70, 70)
 	if _, err := norms.Rescale(a, 1, on(p), norms.MaxIterations(2)); !errors.Is(err, norms.ErrNotConverged) {
 		t.Errorf("two iterations give the error %v", err)
 	}
-	asmtest.SameBits(t, "the matrix after an error", a.Data, uniform[T](5, 30, 30).Data)
+	asmtest.SameBits(t, "the matrix after an error", a.Data, uniform[T](5, 70, 70).Data)
 }
 
 func TestConcurrentCalls(t *testing.T) {
 	var group sync.WaitGroup
 	for seed := range 8 {
-		a := uniform[float64](uint64(seed), 40+seed, 60)
+		a := uniform[float64](uint64(seed), 61+seed, 70)
 		want := must(norms.Spectral(a))(t)
 		group.Go(func() {
 			for range 3 {
@@ -243,5 +274,9 @@ func TestCallersMistakes(t *testing.T) {
 	wantPanic(t, "p = 0.5", func() { norms.PQ(a, 0.5, 1) })
 	wantPanic(t, "target", func() { _, _ = norms.Rescale(a, -1) })
 	wantPanic(t, "target", func() { _, _ = norms.Rescale(a, 1e39) })
+	wantPanic(t, "dst has 0", func() { _ = norms.SpectralBatch(nil, []kernels.Matrix[float32]{a}) })
+	wantPanic(t, "a[1].Data", func() {
+		_ = norms.SpectralBatch(make([]float64, 2), []kernels.Matrix[float32]{a, {Rows: 1, Cols: 1, Stride: 1}})
+	})
 	wantPanic(t, "steps", func() { _, _ = new(norms.Solver[float32]).Power(a, 0) })
 }

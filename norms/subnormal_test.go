@@ -13,7 +13,7 @@ import (
 // No power of two in float64 brings the smallest subnormals near 1.
 func TestSpectralOfSubnormalMatrices(t *testing.T) {
 	asmtest.EachPath(t, func(t *testing.T, p asm.Path) {
-		for _, size := range [][2]int{{2, 9000}, {1, 3000}, {50, 50}} {
+		for _, size := range [][2]int{{2, 9000}, {1, 3000}, {50, 50}, {66, 140}} {
 			random := uniform[float64](1, size[0], size[1])
 			whole := tabulate[float64](size[0], size[1], func(i, j int) float64 { return math.Round(2 * random.At(i, j)) })
 			want := singularValues(t, whole)[0]

@@ -2,6 +2,7 @@ package norms_test
 
 import (
 	"flag"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -14,7 +15,7 @@ import (
 	"github.com/basin/basin/norms"
 )
 
-var matrixCount = flag.Int("matrices", 360, "how many seeded matrices TestAgainstSVD compares")
+var matrixCount = flag.Int("matrices", 180, "how many seeded matrices TestAgainstSVD compares")
 
 // A family draws a matrix, given the tolerance that it will be judged by.
 type family struct {
@@ -31,8 +32,8 @@ var families = []family{
 	{"clustered top", func(rng *rand.Rand, tolerance float64) kernels.Matrix[float64] {
 		return topAbove(rng, logUniform(rng, tolerance/10, min(1e4*tolerance, 0.1)))
 	}},
-	{"top just outside the cluster", func(rng *rand.Rand, tolerance float64) kernels.Matrix[float64] {
-		return topAbove(rng, logUniform(rng, 102*tolerance, 300*tolerance))
+	{"top just beyond the tolerance", func(rng *rand.Rand, tolerance float64) kernels.Matrix[float64] {
+		return topAbove(rng, logUniform(rng, 1.02*tolerance, 10*tolerance))
 	}},
 	{"equal top", func(rng *rand.Rand, _ float64) kernels.Matrix[float64] { return topAbove(rng, 0) }},
 	{"graded values", func(rng *rand.Rand, _ float64) kernels.Matrix[float64] {
@@ -53,7 +54,7 @@ var families = []family{
 	}},
 }
 
-const maxSide = 128
+const maxSide = 200
 
 func side(rng *rand.Rand) int { return 1 + rng.IntN(maxSide) }
 
@@ -102,7 +103,8 @@ func orthonormalRows(rng *rand.Rand, rows, cols int) *mat.Dense {
 
 // A tally is the worst that a comparison saw.
 type tally struct {
-	miss       float64 // in tolerances, where the top value stands alone
+	miss       float64 // in tolerances
+	direct     float64 // the error of the direct method, relative
 	slack      float64 // of the upper bound, relative
 	iterations int
 }
@@ -118,8 +120,8 @@ func TestAgainstSVD(t *testing.T) {
 			compareWithSVD[float32](t, seed, &worst)
 		}
 	}
-	t.Logf("%d matrices: worst miss %.2g tolerances, loosest upper bound %.2g, most iterations %d",
-		count, worst.miss, worst.slack, worst.iterations)
+	t.Logf("%d matrices: worst miss %.2g tolerances, or %.2g if direct; loosest upper bound %.2g, most iterations %d",
+		count, worst.miss, worst.direct, worst.slack, worst.iterations)
 }
 
 func compareWithSVD[T kernels.Float](t *testing.T, seed int, worst *tally) {
@@ -130,8 +132,7 @@ func compareWithSVD[T kernels.Float](t *testing.T, seed int, worst *tally) {
 	_, size := math.Frexp(mat.Norm(dense(drawn), 2))
 	exponent := []int{0, 0, end - size, 8 - end - size}[rng.IntN(4)]
 	a := timesPowerOfTwo[T](drawn, exponent)
-	values := singularValues(t, timesPowerOfTwo[float64](a, -exponent))
-	truth := values[0]
+	truth := singularValues(t, timesPowerOfTwo[float64](a, -exponent))[0]
 
 	e, err := norms.Spectral(a)
 	if err != nil {
@@ -139,28 +140,18 @@ func compareWithSVD[T kernels.Float](t *testing.T, seed int, worst *tally) {
 		return
 	}
 	const oracleError = 1e-14
-	width := clusterWidth(values, 100*tolerance)
 	miss := 1 - math.Ldexp(e.Value, -exponent)/truth
-	if !(miss >= -oracleError && miss <= tolerance+width && e.Residual <= tolerance) {
-		t.Errorf("seed %d, %s, %d×%d: %+v misses by %g, cluster width %g", seed, f.name, a.Rows, a.Cols, e, miss, width)
+	if !(miss >= -oracleError && miss <= tolerance && e.Residual <= tolerance) {
+		t.Errorf("seed %d, %s, %d×%d: %+v misses by %g", seed, f.name, a.Rows, a.Cols, e, miss)
 	}
 	slack := math.Ldexp(must(norms.SpectralUpper(a))(t), -exponent)/truth - 1
 	if !(slack >= 0 && slack <= 1e-3) {
 		t.Errorf("seed %d, %s, %d×%d: the upper bound is off by %g", seed, f.name, a.Rows, a.Cols, slack)
 	}
-	if width == 0 {
-		worst.miss = max(worst.miss, miss/tolerance)
+	if min(a.Rows, a.Cols) <= 64 {
+		worst.direct = max(worst.direct, math.Abs(miss))
+		wantClose(t, fmt.Sprint("seed ", seed, ", the direct method"), math.Ldexp(e.Value, -exponent), truth, oracleError)
 	}
+	worst.miss = max(worst.miss, miss/tolerance)
 	worst.slack, worst.iterations = max(worst.slack, slack), max(worst.iterations, e.Iterations)
-}
-
-// clusterWidth is the relative distance from the first value to the last that is
-// within reach of it.
-func clusterWidth(values []float64, reach float64) (width float64) {
-	for _, value := range values {
-		if distance := 1 - value/values[0]; distance <= reach {
-			width = distance
-		}
-	}
-	return width
 }

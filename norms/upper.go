@@ -1,10 +1,10 @@
 package norms
 
 import (
-	"errors"
 	"math"
 
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/lanesym"
 	"github.com/basin/basin/asm/matvec"
 	"github.com/basin/basin/kernels"
 )
@@ -23,23 +23,40 @@ var slacks = [...]float64{0x1p-32, 0x1p-20, 0x1p-11}
 func SpectralUpper[T kernels.Float](a kernels.Matrix[T], opts ...Option) (float64, error) {
 	w, s, m := borrowWorkspace(), resolve[T](opts), checked("a", a)
 	defer w.release()
-	s.tolerance = min(s.tolerance, defaultTolerance64)
-	guess, err := spectral(w, m, &s)
-	if errors.Is(err, ErrNotFinite) {
-		return 0, err
+	var g asm.Matrix[float64]
+	_, size := fit[float64](w, m, &s, func(a asm.Matrix[T]) (trace float64) {
+		g = wholeGram(w, &w.exact, a, &s)
+		for i := range g.Rows {
+			trace += rowOf(g, i)[i]
+		}
+		return trace
+	})
+	if size.trivial() {
+		return 0, size.check()
 	}
-	if guess.squares == 0 {
-		return 0, nil
-	}
-	c := newCertifier(m, guess.scale, &s)
-	candidate := c.search(guess.Value, math.Sqrt(guess.squares))
-	bound := withRounding(candidate, guess.squares, min(m.Rows, m.Cols), max(m.Rows, m.Cols))
+	c := certifier{gram: g, factor: reshape(&w.factor, g.Rows, g.Cols), path: s.path, threads: s.threads}
+	candidate := c.search(guessFromGram(w, g, s), math.Sqrt(size.total))
+	bound := withRounding(candidate, size.total, g.Rows, max(m.Rows, m.Cols))
 
-	unscaled := bound / guess.scale
-	if unscaled*guess.scale < bound { // a subnormal result was rounded down
+	unscaled := size.unscale(bound)
+	if math.Ldexp(unscaled, -size.exponent) < bound { // a subnormal result was rounded down
 		unscaled = math.Nextafter(unscaled, math.Inf(1))
 	}
 	return unscaled, nil
+}
+
+// guessFromGram is at most the spectral norm of the matrix whose Gram matrix is g.
+func guessFromGram(w *workspace, g asm.Matrix[float64], s settings) float64 {
+	if g.Rows <= lanesym.MaxOrder {
+		l := borrowLanes()
+		defer l.release()
+		l.add(g, 0)
+		l.Solve(s.path)
+		return math.Sqrt(l.Largest[0])
+	}
+	s.tolerance = min(s.tolerance, defaultTolerance64)
+	squared, _ := iterate(w, g, &s) // a poor guess costs only time
+	return math.Sqrt(squared.unscaled().Value)
 }
 
 // search returns a value that c accepts, or else the Frobenius norm, within the
@@ -84,57 +101,17 @@ func withRounding(s, squares float64, n, m int) float64 {
 
 // A certifier tests upper bounds on the spectral norm of one matrix.
 type certifier struct {
-	gram, factor kernels.Matrix[float64] // only their upper triangles count
+	gram, factor asm.Matrix[float64] // only their upper triangles count
 	path         asm.Path
-	options      []kernels.Option
+	threads      int
 }
 
-const (
-	gramPanel     = 256 // rows or columns of A converted at a time
-	gramBlock     = 192 // rows of the Gram matrix per product
-	choleskyBlock = 48
-)
-
-// newCertifier forms the smaller of AᵀA and AAᵀ, for A = scale·a.
-func newCertifier[T kernels.Float](a asm.Matrix[T], scale float64, s *settings) *certifier {
-	n := min(a.Rows, a.Cols)
-	c := &certifier{
-		gram: kernels.NewMatrix[float64](n, n), factor: kernels.NewMatrix[float64](n, n),
-		path: s.path, options: []kernels.Option{s.maxISA, kernels.Threads(s.threads)},
-	}
-	var buffer []float64
-	whole, tall := kernels.Matrix[T](a), a.Rows >= a.Cols
-	for k, m := 0, max(a.Rows, a.Cols); k < m; k += gramPanel {
-		var part kernels.Matrix[T]
-		if tall {
-			part = whole.Slice(k, min(k+gramPanel, m), 0, n)
-		} else {
-			part = whole.Slice(0, n, k, min(k+gramPanel, m))
-		}
-		panel := reshape(&buffer, part.Rows, part.Cols)
-		matvec.Convert(s.path, panel, scale, asm.Matrix[T](part))
-		c.addToGram(kernels.Matrix[float64](panel), tall)
-	}
-	return c
-}
-
-func (c *certifier) addToGram(p kernels.Matrix[float64], tall bool) {
-	n := c.gram.Rows
-	for i := 0; i < n; i += gramBlock {
-		end := min(i+gramBlock, n)
-		block := c.gram.Slice(i, end, i, n)
-		if tall {
-			kernels.Gemm(kernels.Trans, kernels.NoTrans, 1, p.Slice(0, p.Rows, i, end), p.Slice(0, p.Rows, i, n), 1, block, c.options...)
-		} else {
-			kernels.Gemm(kernels.NoTrans, kernels.Trans, 1, p.Slice(i, end, 0, p.Cols), p.Slice(i, n, 0, p.Cols), 1, block, c.options...)
-		}
-	}
-}
+const choleskyBlock = 48
 
 // accepts reports whether s²I − G has a Cholesky factorisation RᵀR.
 func (c *certifier) accepts(s float64) bool {
-	r, n := c.factor, c.factor.Rows
-	matvec.Convert(c.path, asm.Matrix[float64](r), -1, asm.Matrix[float64](c.gram))
+	r, n := kernels.Matrix[float64](c.factor), c.factor.Rows
+	matvec.Convert(c.path, c.factor, -1, c.gram)
 	for i := range n {
 		r.Data[i*r.Stride+i] += float64(s * s)
 	}
@@ -142,7 +119,8 @@ func (c *certifier) accepts(s float64) bool {
 		end := min(i+choleskyBlock, n)
 		block := r.Slice(i, end, i, n)
 		if i > 0 {
-			kernels.Gemm(kernels.Trans, kernels.NoTrans, -1, r.Slice(0, i, i, end), r.Slice(0, i, i, n), 1, block, c.options...)
+			kernels.Gemm(kernels.Trans, kernels.NoTrans, -1, r.Slice(0, i, i, end), r.Slice(0, i, i, n), 1, block,
+				kernels.MaxISA(kernels.ISA(c.path)), kernels.Threads(c.threads))
 		}
 		if !factorRows(c.path, block) {
 			return false

@@ -5,6 +5,7 @@ import (
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matvec"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
 
@@ -40,15 +41,18 @@ func sameType[V, T kernels.Float](a asm.Matrix[T]) asm.Matrix[V] {
 	return *(*asm.Matrix[V])(unsafe.Pointer(&a))
 }
 
-func asRow[T kernels.Float](x []T) asm.Matrix[T] {
-	return asm.Matrix[T]{Rows: 1, Cols: len(x), Data: x, Stride: len(x)}
+// dense has no gaps between its rows.
+func dense[T kernels.Float](rows, cols int, data []T) asm.Matrix[T] {
+	return asm.Matrix[T]{Rows: rows, Cols: cols, Data: data, Stride: cols}
 }
+
+func asRow[T kernels.Float](x []T) asm.Matrix[T] { return dense(1, len(x), x) }
 
 func rowOf[T kernels.Float](a asm.Matrix[T], i int) []T { return a.Data[i*a.Stride:][:a.Cols] }
 
 func sumSquares[T kernels.Float](p asm.Path, x []T) float64 {
 	var sum [1]float64
-	matvec.RowSquares(p, sum[:], asRow(x))
+	matvec.RowPowers(p, sum[:], asRow(x), 2)
 	return sum[0]
 }
 
@@ -62,7 +66,12 @@ func addScaled[T kernels.Float](p asm.Path, y []T, scale T, x []T) {
 	matvec.Axpys(p, y, 1, asRow(x), []T{scale})
 }
 
-func sum(terms []float64) float64 {
+// sum adds terms that are not negative: a few in order, and many as vectors.
+func sum(p asm.Path, terms []float64) float64 {
+	const few = 256
+	if len(terms) > few {
+		return vecmath.AbsSum(p, terms)
+	}
 	total := 0.0
 	for _, term := range terms {
 		total += term

@@ -11,6 +11,9 @@ import (
 func Convert[D, S asm.Float](p asm.Path, dst asm.Matrix[D], scale float64, src asm.Matrix[S]) {
 	asm.NoteMatrixRead(src)
 	asm.NoteMatrixWrite(dst)
+	if src.Stride == src.Cols && dst.Stride == dst.Cols && src.Rows > 1 {
+		src.Rows, src.Cols = 1, src.Rows*src.Cols
+	}
 	height := rowsPerCall(src.Cols)
 	for i := 0; i < src.Rows; i += height {
 		rows := min(height, src.Rows-i)

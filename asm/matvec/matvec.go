@@ -1,5 +1,5 @@
 // Package matvec has the kernels that read a matrix once, row by row: its products
-// with a vector, and its conversion between precisions.
+// with a vector, the sums of its entries' powers, and its conversion between precisions.
 package matvec
 
 import (
@@ -23,6 +23,12 @@ const (
 	panelCols   = 4096
 	partialSize = 64 // bytes in all of a panel's partial sums
 )
+
+// DotRoundings is the most roundings that a term meets in a dot product of n.
+func DotRoundings[T asm.Float](n int) int {
+	partials := partialSize / asm.SizeOf[T]()
+	return min(n, panelCols)/partials + bits.Len(uint(partials)) + n/panelCols + 1
+}
 
 // rowsPerCall keeps a call to assembly, which cannot be preempted, to 2^17
 // elements of a matrix with so many columns.
@@ -103,28 +109,25 @@ func gramStepByPanels[T asm.Float](p asm.Path, y, t []T, a asm.Matrix[T], x []T)
 	}
 }
 
-// RowSquares adds to t[i] the dot product of row i with itself, computed in
-// float64.
-func RowSquares[T asm.Float](p asm.Path, t []float64, a asm.Matrix[T]) {
-	asm.NoteMatrixRead(a)
-	asm.NoteWrite(t[:a.Rows])
-	height := rowsPerCall(a.Cols)
-	for j := 0; j < a.Cols; j += panelCols {
-		cols := min(panelCols, a.Cols-j)
-		for i := 0; i < a.Rows; i += height {
-			rows, corner := min(height, a.Rows-i), a.Data[i*a.Stride+j:]
-			if p == asm.Generic {
-				rowSquaresGeneric(corner, cols, a.Stride, t[i:i+rows])
-			} else {
-				rowSquaresSIMD(p, &corner[0], rows, cols, a.Stride, &t[i])
-			}
+// SubtractPair takes u·wᵀ + w·uᵀ from a small square A. Each product is rounded, and then their
+// sum, so a symmetric matrix stays so.
+func SubtractPair[T asm.Float](p asm.Path, a asm.Matrix[T], u, w []T) {
+	u, w = u[:a.Rows], w[:a.Rows]
+	if p != asm.Generic {
+		subtractPairSIMD(p, &a.Data[0], a.Rows, a.Rows, a.Stride, &u[0], &w[0])
+		return
+	}
+	for i := range u {
+		row := a.Data[i*a.Stride:][:len(u)]
+		for j := range row {
+			row[j] -= scalar.Rounded(u[i]*w[j]) + scalar.Rounded(w[i]*u[j])
 		}
 	}
 }
 
 func dotsGeneric[T asm.Float](a []T, rows, stride int, x, t []T, alpha T) {
 	for i := range rows {
-		t[i] = scalar.FMA(alpha, panelDot[T](a[i*stride:], x), t[i])
+		t[i] = scalar.FMA(alpha, panelDot(a[i*stride:], x), t[i])
 	}
 }
 
@@ -137,30 +140,28 @@ func axpysGeneric[T asm.Float](a []T, stride int, t, y []T, alpha T) {
 func gramStepGeneric[T asm.Float](a []T, stride int, x, t, y []T) {
 	for i := range t {
 		row := a[i*stride:]
-		t[i] = panelDot[T](row, x)
+		t[i] = panelDot(row, x)
 		scalar.AddScaled(y, t[i], row)
 	}
 }
 
-func rowSquaresGeneric[T asm.Float](a []T, cols, stride int, t []float64) {
-	for i := range t {
-		row := a[i*stride:][:cols]
-		t[i] += panelDot[float64](row, row)
-	}
-}
-
-// panelDot is the dot product, in the arithmetic of S, of x and as many
-// elements of row.
-func panelDot[S, T asm.Float](row, x []T) S {
-	var sums [partialSize / 4]S
-	count := partialSize / asm.SizeOf[S]()
+// panelDot is the dot product of x and as many elements of row.
+func panelDot[T asm.Float](row, x []T) T {
+	var sums [partialSize / 4]T
+	count := partialSize / asm.SizeOf[T]()
 	for j, element := range row[:len(x)] {
 		l := j & (count - 1)
-		sums[l] = scalar.FMA(S(element), S(x[j]), sums[l])
+		sums[l] = scalar.FMA(element, x[j], sums[l])
 	}
 	for l := len(x) % count; l > 0 && l < count; l++ {
 		sums[l] += 0 // the padding turns -0 into +0
 	}
+	return fold(sums[:count])
+}
+
+// fold adds a panel's partial sums up.
+func fold[T asm.Float](sums []T) T {
+	count := len(sums)
 	for range 2 {
 		count /= 2
 		for l := range count {

@@ -95,29 +95,103 @@ func gramStepAVX2F32(a *float32, rows, cols, stride int, x, t, y *float32)
 func gramStepAVX2F64(a *float64, rows, cols, stride int, x, t, y *float64)
 
 //go:noinline
-func rowSquaresSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64) {
+func subtractPairSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t, w *T) {
 	switch {
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 4:
-		rowSquaresAVX512F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t)
+		subtractPairAVX512F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, (*float32)(unsafe.Pointer(t)), (*float32)(unsafe.Pointer(w)))
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 8:
-		rowSquaresAVX512F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t)
+		subtractPairAVX512F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, (*float64)(unsafe.Pointer(t)), (*float64)(unsafe.Pointer(w)))
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 4:
-		rowSquaresAVX2F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t)
+		subtractPairAVX2F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, (*float32)(unsafe.Pointer(t)), (*float32)(unsafe.Pointer(w)))
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 8:
-		rowSquaresAVX2F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t)
+		subtractPairAVX2F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, (*float64)(unsafe.Pointer(t)), (*float64)(unsafe.Pointer(w)))
 	default:
-		panic("asm: this path has no assembly for rowSquares")
+		panic("asm: this path has no assembly for subtractPair")
 	}
 }
 
 //go:noescape
-func rowSquaresAVX512F32(a *float32, rows, cols, stride int, t *float64)
+func subtractPairAVX512F32(a *float32, rows, cols, stride int, t, w *float32)
 
 //go:noescape
-func rowSquaresAVX512F64(a *float64, rows, cols, stride int, t *float64)
+func subtractPairAVX512F64(a *float64, rows, cols, stride int, t, w *float64)
 
 //go:noescape
-func rowSquaresAVX2F32(a *float32, rows, cols, stride int, t *float64)
+func subtractPairAVX2F32(a *float32, rows, cols, stride int, t, w *float32)
 
 //go:noescape
-func rowSquaresAVX2F64(a *float64, rows, cols, stride int, t *float64)
+func subtractPairAVX2F64(a *float64, rows, cols, stride int, t, w *float64)
+
+//go:noinline
+func rowPowersSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64, power int) {
+	switch {
+	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 4:
+		rowPowersAVX512F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 8:
+		rowPowersAVX512F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 4:
+		rowPowersAVX2F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 8:
+		rowPowersAVX2F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	default:
+		panic("asm: this path has no assembly for rowPowers")
+	}
+}
+
+//go:noescape
+func rowPowersAVX512F32(a *float32, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func rowPowersAVX512F64(a *float64, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func rowPowersAVX2F32(a *float32, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func rowPowersAVX2F64(a *float64, rows, cols, stride int, t *float64, power int)
+
+//go:noinline
+func columnPowersSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64, power int) {
+	switch {
+	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 4:
+		columnPowersAVX512F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 8:
+		columnPowersAVX512F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 4:
+		columnPowersAVX2F32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 8:
+		columnPowersAVX2F64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	default:
+		panic("asm: this path has no assembly for columnPowers")
+	}
+}
+
+//go:noescape
+func columnPowersAVX512F32(a *float32, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func columnPowersAVX512F64(a *float64, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func columnPowersAVX2F32(a *float32, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func columnPowersAVX2F64(a *float64, rows, cols, stride int, t *float64, power int)
+
+//go:noinline
+func raiseRatiosSIMD(p asm.Path, x *float64, n int, inverse, exponent float64) {
+	switch {
+	case p == asm.AVX512:
+		raiseRatiosAVX512(x, n, inverse, exponent)
+	case p == asm.AVX2:
+		raiseRatiosAVX2(x, n, inverse, exponent)
+	default:
+		panic("asm: this path has no assembly for raiseRatios")
+	}
+}
+
+//go:noescape
+func raiseRatiosAVX512(x *float64, n int, inverse, exponent float64)
+
+//go:noescape
+func raiseRatiosAVX2(x *float64, n int, inverse, exponent float64)

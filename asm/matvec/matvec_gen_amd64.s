@@ -12,7 +12,42 @@ DATA literals<>+32(SB)/8, $0x0000000000000000
 DATA literals<>+40(SB)/8, $0x0000000000000000
 DATA literals<>+48(SB)/8, $0x0000000000000000
 DATA literals<>+56(SB)/8, $0x0000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $64
+DATA literals<>+64(SB)/8, $0x0000000000000000
+DATA literals<>+72(SB)/8, $0x3ff0000000000000
+DATA literals<>+80(SB)/8, $0x7fffffffffffffff
+DATA literals<>+88(SB)/8, $0x0010000000000000
+DATA literals<>+96(SB)/8, $0x4330000000000000
+DATA literals<>+104(SB)/8, $0x4330000000000433
+DATA literals<>+112(SB)/8, $0x43300000000003ff
+DATA literals<>+120(SB)/8, $0x00095f619980c433
+DATA literals<>+128(SB)/8, $0x000fffffffffffff
+DATA literals<>+136(SB)/8, $0x3fe6a09e667f3bcd
+DATA literals<>+144(SB)/8, $0x4000000000000000
+DATA literals<>+152(SB)/8, $0x3fe5555555555555
+DATA literals<>+160(SB)/8, $0x3fd999999999999a
+DATA literals<>+168(SB)/8, $0x3fd2492492492492
+DATA literals<>+176(SB)/8, $0x3fcc71c71c71c71c
+DATA literals<>+184(SB)/8, $0x3fc745d1745d1746
+DATA literals<>+192(SB)/8, $0x3fc3b13b13b13b14
+DATA literals<>+200(SB)/8, $0x3fc1111111111111
+DATA literals<>+208(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA literals<>+216(SB)/8, $0x3fbaf286bca1af28
+DATA literals<>+224(SB)/8, $0x3fb8618618618618
+DATA literals<>+232(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+240(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+248(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+256(SB)/8, $0x43380000000003ff
+DATA literals<>+264(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+272(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+280(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+288(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+296(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+304(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+312(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+320(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+328(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+336(SB)/8, $0x3dfe79bb773aad01
+GLOBL literals<>(SB), RODATA|NOPTR, $344
 
 // func dotsAVX512F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, alpha float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, FMA3
@@ -100,37 +135,159 @@ skip_3:
 	VMOVUPS       (SI), X1
 	VFMADD231PS   X5, X0, X1
 	VMOVUPS       X1, (SI)
-	LEAQ          (BX)(R8*4), BX
+	LEAQ          (R11)(R8*1), BX
 	ADDQ          $0x10, SI
 	SUBQ          $0x00000004, DI
 	JGE           step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ   (BX)(R8*1), R9
+	LEAQ   (R9)(R8*1), R10
 	VXORPS Z5, Z5, Z5
-	XORL   R9, R9
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORL   R11, R11
 	TESTQ  CX, CX
 	JEQ    skip_5
 
 line_2:
-	VMOVUPS     (AX)(R9*4), Z2
-	VFMADD231PS (BX)(R9*4), Z2, Z5
-	ADDQ        $0x10, R9
-	CMPQ        R9, CX
+	VMOVUPS     (AX)(R11*4), Z2
+	VFMADD231PS (BX)(R11*4), Z2, Z5
+	VFMADD231PS (R9)(R11*4), Z2, Z6
+	VFMADD231PS (R10)(R11*4), Z2, Z7
+	ADDQ        $0x10, R11
+	CMPQ        R11, CX
 	JLT         line_2
 
 skip_5:
 	TESTQ       DX, DX
 	JEQ         skip_6
+	VMOVUPS.Z   (AX)(R11*4), K1, Z2
+	VMOVUPS.Z   (BX)(R11*4), K1, Z3
+	VFMADD231PS Z3, Z2, Z5
+	VMOVUPS.Z   (R9)(R11*4), K1, Z3
+	VFMADD231PS Z3, Z2, Z6
+	VMOVUPS.Z   (R10)(R11*4), K1, Z3
+	VFMADD231PS Z3, Z2, Z7
+
+skip_6:
+	VEXTRACTF64X4 $0x01, Z5, Y4
+	VADDPS        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPS        X4, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y4
+	VADDPS        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPS        X4, X6, X6
+	VEXTRACTF64X4 $0x01, Z7, Y4
+	VADDPS        Y4, Y7, Y7
+	VEXTRACTF128  $0x01, Y7, X4
+	VADDPS        X4, X7, X7
+	VHADDPS       X5, X5, X5
+	VHADDPS       X5, X5, X5
+	VHADDPS       X6, X6, X6
+	VHADDPS       X6, X6, X6
+	VHADDPS       X7, X7, X7
+	VHADDPS       X7, X7, X7
+	VMOVSS        (SI), X1
+	VFMADD231PS   X5, X0, X1
+	VMOVSS        X1, (SI)
+	VMOVSS        4(SI), X1
+	VFMADD231PS   X6, X0, X1
+	VMOVSS        X1, 4(SI)
+	VMOVSS        8(SI), X1
+	VFMADD231PS   X7, X0, X1
+	VMOVSS        X1, 8(SI)
+	LEAQ          (R10)(R8*1), BX
+	ADDQ          $0x0c, SI
+	SUBQ          $0x00000003, DI
+	JGE           step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ   (BX)(R8*1), R9
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R10, R10
+	TESTQ  CX, CX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*4), Z2
+	VFMADD231PS (BX)(R10*4), Z2, Z5
+	VFMADD231PS (R9)(R10*4), Z2, Z6
+	ADDQ        $0x10, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMOVUPS.Z   (AX)(R10*4), K1, Z2
+	VMOVUPS.Z   (BX)(R10*4), K1, Z3
+	VFMADD231PS Z3, Z2, Z5
+	VMOVUPS.Z   (R9)(R10*4), K1, Z3
+	VFMADD231PS Z3, Z2, Z6
+
+skip_9:
+	VEXTRACTF64X4 $0x01, Z5, Y4
+	VADDPS        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPS        X4, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y4
+	VADDPS        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPS        X4, X6, X6
+	VHADDPS       X5, X5, X5
+	VHADDPS       X5, X5, X5
+	VHADDPS       X6, X6, X6
+	VHADDPS       X6, X6, X6
+	VMOVSS        (SI), X1
+	VFMADD231PS   X5, X0, X1
+	VMOVSS        X1, (SI)
+	VMOVSS        4(SI), X1
+	VFMADD231PS   X6, X0, X1
+	VMOVSS        X1, 4(SI)
+	LEAQ          (R9)(R8*1), BX
+	ADDQ          $0x08, SI
+	SUBQ          $0x00000002, DI
+	JGE           step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VXORPS Z5, Z5, Z5
+	XORL   R9, R9
+	TESTQ  CX, CX
+	JEQ    skip_11
+
+line_4:
+	VMOVUPS     (AX)(R9*4), Z2
+	VFMADD231PS (BX)(R9*4), Z2, Z5
+	ADDQ        $0x10, R9
+	CMPQ        R9, CX
+	JLT         line_4
+
+skip_11:
+	TESTQ       DX, DX
+	JEQ         skip_12
 	VMOVUPS.Z   (AX)(R9*4), K1, Z2
 	VMOVUPS.Z   (BX)(R9*4), K1, Z3
 	VFMADD231PS Z3, Z2, Z5
 
-skip_6:
+skip_12:
 	VEXTRACTF64X4 $0x01, Z5, Y4
 	VADDPS        Y4, Y5, Y5
 	VEXTRACTF128  $0x01, Y5, X4
@@ -143,9 +300,9 @@ skip_6:
 	LEAQ          (BX)(R8*1), BX
 	ADDQ          $0x04, SI
 	SUBQ          $0x00000001, DI
-	JGE           step_2
+	JGE           step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -238,37 +395,154 @@ skip_3:
 	VMOVUPS       16(SI), X1
 	VFMADD231PD   X7, X0, X1
 	VMOVUPS       X1, 16(SI)
-	LEAQ          (BX)(R8*4), BX
+	LEAQ          (R11)(R8*1), BX
 	ADDQ          $0x20, SI
 	SUBQ          $0x00000004, DI
 	JGE           step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ   (BX)(R8*1), R9
+	LEAQ   (R9)(R8*1), R10
 	VXORPS Z5, Z5, Z5
-	XORL   R9, R9
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORL   R11, R11
 	TESTQ  CX, CX
 	JEQ    skip_5
 
 line_2:
-	VMOVUPS     (AX)(R9*8), Z2
-	VFMADD231PD (BX)(R9*8), Z2, Z5
-	ADDQ        $0x08, R9
-	CMPQ        R9, CX
+	VMOVUPS     (AX)(R11*8), Z2
+	VFMADD231PD (BX)(R11*8), Z2, Z5
+	VFMADD231PD (R9)(R11*8), Z2, Z6
+	VFMADD231PD (R10)(R11*8), Z2, Z7
+	ADDQ        $0x08, R11
+	CMPQ        R11, CX
 	JLT         line_2
 
 skip_5:
 	TESTQ       DX, DX
 	JEQ         skip_6
+	VMOVUPD.Z   (AX)(R11*8), K1, Z2
+	VMOVUPD.Z   (BX)(R11*8), K1, Z3
+	VFMADD231PD Z3, Z2, Z5
+	VMOVUPD.Z   (R9)(R11*8), K1, Z3
+	VFMADD231PD Z3, Z2, Z6
+	VMOVUPD.Z   (R10)(R11*8), K1, Z3
+	VFMADD231PD Z3, Z2, Z7
+
+skip_6:
+	VEXTRACTF64X4 $0x01, Z5, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	VEXTRACTF64X4 $0x01, Z7, Y4
+	VADDPD        Y4, Y7, Y7
+	VEXTRACTF128  $0x01, Y7, X4
+	VADDPD        X4, X7, X7
+	VHADDPD       X5, X5, X5
+	VHADDPD       X6, X6, X6
+	VHADDPD       X7, X7, X7
+	VMOVSD        (SI), X1
+	VFMADD231PD   X5, X0, X1
+	VMOVSD        X1, (SI)
+	VMOVSD        8(SI), X1
+	VFMADD231PD   X6, X0, X1
+	VMOVSD        X1, 8(SI)
+	VMOVSD        16(SI), X1
+	VFMADD231PD   X7, X0, X1
+	VMOVSD        X1, 16(SI)
+	LEAQ          (R10)(R8*1), BX
+	ADDQ          $0x18, SI
+	SUBQ          $0x00000003, DI
+	JGE           step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ   (BX)(R8*1), R9
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R10, R10
+	TESTQ  CX, CX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*8), Z2
+	VFMADD231PD (BX)(R10*8), Z2, Z5
+	VFMADD231PD (R9)(R10*8), Z2, Z6
+	ADDQ        $0x08, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMOVUPD.Z   (AX)(R10*8), K1, Z2
+	VMOVUPD.Z   (BX)(R10*8), K1, Z3
+	VFMADD231PD Z3, Z2, Z5
+	VMOVUPD.Z   (R9)(R10*8), K1, Z3
+	VFMADD231PD Z3, Z2, Z6
+
+skip_9:
+	VEXTRACTF64X4 $0x01, Z5, Y4
+	VADDPD        Y4, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X4
+	VADDPD        X4, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y4
+	VADDPD        Y4, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X4
+	VADDPD        X4, X6, X6
+	VHADDPD       X5, X5, X5
+	VHADDPD       X6, X6, X6
+	VMOVSD        (SI), X1
+	VFMADD231PD   X5, X0, X1
+	VMOVSD        X1, (SI)
+	VMOVSD        8(SI), X1
+	VFMADD231PD   X6, X0, X1
+	VMOVSD        X1, 8(SI)
+	LEAQ          (R9)(R8*1), BX
+	ADDQ          $0x10, SI
+	SUBQ          $0x00000002, DI
+	JGE           step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VXORPS Z5, Z5, Z5
+	XORL   R9, R9
+	TESTQ  CX, CX
+	JEQ    skip_11
+
+line_4:
+	VMOVUPS     (AX)(R9*8), Z2
+	VFMADD231PD (BX)(R9*8), Z2, Z5
+	ADDQ        $0x08, R9
+	CMPQ        R9, CX
+	JLT         line_4
+
+skip_11:
+	TESTQ       DX, DX
+	JEQ         skip_12
 	VMOVUPD.Z   (AX)(R9*8), K1, Z2
 	VMOVUPD.Z   (BX)(R9*8), K1, Z3
 	VFMADD231PD Z3, Z2, Z5
 
-skip_6:
+skip_12:
 	VEXTRACTF64X4 $0x01, Z5, Y4
 	VADDPD        Y4, Y5, Y5
 	VEXTRACTF128  $0x01, Y5, X4
@@ -280,9 +554,9 @@ skip_6:
 	LEAQ          (BX)(R8*1), BX
 	ADDQ          $0x08, SI
 	SUBQ          $0x00000001, DI
-	JGE           step_2
+	JGE           step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -398,35 +672,176 @@ skip_3:
 	VMOVUPS      (SI), X1
 	VFMADD231PS  X7, X0, X1
 	VMOVUPS      X1, (SI)
-	LEAQ         (BX)(R8*4), BX
+	LEAQ         (R11)(R8*1), BX
 	ADDQ         $0x10, SI
 	SUBQ         $0x00000004, DI
 	JGE          step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ   (BX)(R8*1), R9
+	LEAQ   (R9)(R8*1), R10
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	XORL   R9, R9
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
 	TESTQ  CX, CX
 	JEQ    skip_5
 
 line_2:
+	VMOVUPS     (AX)(R11*4), Y4
+	VFMADD231PS (BX)(R11*4), Y4, Y7
+	VFMADD231PS (R9)(R11*4), Y4, Y9
+	VFMADD231PS (R10)(R11*4), Y4, Y11
+	VMOVUPS     32(AX)(R11*4), Y4
+	VFMADD231PS 32(BX)(R11*4), Y4, Y8
+	VFMADD231PS 32(R9)(R11*4), Y4, Y10
+	VFMADD231PS 32(R10)(R11*4), Y4, Y12
+	ADDQ        $0x10, R11
+	CMPQ        R11, CX
+	JLT         line_2
+
+skip_5:
+	TESTQ       DX, DX
+	JEQ         skip_6
+	VMASKMOVPS  (AX)(R11*4), Y2, Y4
+	VMASKMOVPS  (BX)(R11*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y7
+	VMASKMOVPS  (R9)(R11*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y9
+	VMASKMOVPS  (R10)(R11*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y11
+	VMASKMOVPS  32(AX)(R11*4), Y3, Y4
+	VMASKMOVPS  32(BX)(R11*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y8
+	VMASKMOVPS  32(R9)(R11*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y10
+	VMASKMOVPS  32(R10)(R11*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y12
+
+skip_6:
+	VADDPS       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPS       X6, X7, X7
+	VADDPS       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPS       X6, X9, X9
+	VADDPS       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X6
+	VADDPS       X6, X11, X11
+	VHADDPS      X7, X7, X7
+	VHADDPS      X7, X7, X7
+	VHADDPS      X9, X9, X9
+	VHADDPS      X9, X9, X9
+	VHADDPS      X11, X11, X11
+	VHADDPS      X11, X11, X11
+	VMOVSS       (SI), X1
+	VFMADD231PS  X7, X0, X1
+	VMOVSS       X1, (SI)
+	VMOVSS       4(SI), X1
+	VFMADD231PS  X9, X0, X1
+	VMOVSS       X1, 4(SI)
+	VMOVSS       8(SI), X1
+	VFMADD231PS  X11, X0, X1
+	VMOVSS       X1, 8(SI)
+	LEAQ         (R10)(R8*1), BX
+	ADDQ         $0x0c, SI
+	SUBQ         $0x00000003, DI
+	JGE          step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ   (BX)(R8*1), R9
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	XORL   R10, R10
+	TESTQ  CX, CX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*4), Y4
+	VFMADD231PS (BX)(R10*4), Y4, Y7
+	VFMADD231PS (R9)(R10*4), Y4, Y9
+	VMOVUPS     32(AX)(R10*4), Y4
+	VFMADD231PS 32(BX)(R10*4), Y4, Y8
+	VFMADD231PS 32(R9)(R10*4), Y4, Y10
+	ADDQ        $0x10, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMASKMOVPS  (AX)(R10*4), Y2, Y4
+	VMASKMOVPS  (BX)(R10*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y7
+	VMASKMOVPS  (R9)(R10*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y9
+	VMASKMOVPS  32(AX)(R10*4), Y3, Y4
+	VMASKMOVPS  32(BX)(R10*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y8
+	VMASKMOVPS  32(R9)(R10*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y10
+
+skip_9:
+	VADDPS       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPS       X6, X7, X7
+	VADDPS       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPS       X6, X9, X9
+	VHADDPS      X7, X7, X7
+	VHADDPS      X7, X7, X7
+	VHADDPS      X9, X9, X9
+	VHADDPS      X9, X9, X9
+	VMOVSS       (SI), X1
+	VFMADD231PS  X7, X0, X1
+	VMOVSS       X1, (SI)
+	VMOVSS       4(SI), X1
+	VFMADD231PS  X9, X0, X1
+	VMOVSS       X1, 4(SI)
+	LEAQ         (R9)(R8*1), BX
+	ADDQ         $0x08, SI
+	SUBQ         $0x00000002, DI
+	JGE          step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	XORL   R9, R9
+	TESTQ  CX, CX
+	JEQ    skip_11
+
+line_4:
 	VMOVUPS     (AX)(R9*4), Y4
 	VFMADD231PS (BX)(R9*4), Y4, Y7
 	VMOVUPS     32(AX)(R9*4), Y4
 	VFMADD231PS 32(BX)(R9*4), Y4, Y8
 	ADDQ        $0x10, R9
 	CMPQ        R9, CX
-	JLT         line_2
+	JLT         line_4
 
-skip_5:
+skip_11:
 	TESTQ       DX, DX
-	JEQ         skip_6
+	JEQ         skip_12
 	VMASKMOVPS  (AX)(R9*4), Y2, Y4
 	VMASKMOVPS  (BX)(R9*4), Y2, Y5
 	VFMADD231PS Y5, Y4, Y7
@@ -434,7 +849,7 @@ skip_5:
 	VMASKMOVPS  32(BX)(R9*4), Y3, Y5
 	VFMADD231PS Y5, Y4, Y8
 
-skip_6:
+skip_12:
 	VADDPS       Y8, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X6
 	VADDPS       X6, X7, X7
@@ -446,9 +861,9 @@ skip_6:
 	LEAQ         (BX)(R8*1), BX
 	ADDQ         $0x04, SI
 	SUBQ         $0x00000001, DI
-	JGE          step_2
+	JGE          step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -566,35 +981,171 @@ skip_3:
 	VMOVUPS      16(SI), X1
 	VFMADD231PD  X11, X0, X1
 	VMOVUPS      X1, 16(SI)
-	LEAQ         (BX)(R8*4), BX
+	LEAQ         (R11)(R8*1), BX
 	ADDQ         $0x20, SI
 	SUBQ         $0x00000004, DI
 	JGE          step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ   (BX)(R8*1), R9
+	LEAQ   (R9)(R8*1), R10
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
-	XORL   R9, R9
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
 	TESTQ  CX, CX
 	JEQ    skip_5
 
 line_2:
+	VMOVUPS     (AX)(R11*8), Y4
+	VFMADD231PD (BX)(R11*8), Y4, Y7
+	VFMADD231PD (R9)(R11*8), Y4, Y9
+	VFMADD231PD (R10)(R11*8), Y4, Y11
+	VMOVUPS     32(AX)(R11*8), Y4
+	VFMADD231PD 32(BX)(R11*8), Y4, Y8
+	VFMADD231PD 32(R9)(R11*8), Y4, Y10
+	VFMADD231PD 32(R10)(R11*8), Y4, Y12
+	ADDQ        $0x08, R11
+	CMPQ        R11, CX
+	JLT         line_2
+
+skip_5:
+	TESTQ       DX, DX
+	JEQ         skip_6
+	VMASKMOVPD  (AX)(R11*8), Y2, Y4
+	VMASKMOVPD  (BX)(R11*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y7
+	VMASKMOVPD  (R9)(R11*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y9
+	VMASKMOVPD  (R10)(R11*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y11
+	VMASKMOVPD  32(AX)(R11*8), Y3, Y4
+	VMASKMOVPD  32(BX)(R11*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y8
+	VMASKMOVPD  32(R9)(R11*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y10
+	VMASKMOVPD  32(R10)(R11*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y12
+
+skip_6:
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPD       X6, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X6
+	VADDPD       X6, X11, X11
+	VHADDPD      X7, X7, X7
+	VHADDPD      X9, X9, X9
+	VHADDPD      X11, X11, X11
+	VMOVSD       (SI), X1
+	VFMADD231PD  X7, X0, X1
+	VMOVSD       X1, (SI)
+	VMOVSD       8(SI), X1
+	VFMADD231PD  X9, X0, X1
+	VMOVSD       X1, 8(SI)
+	VMOVSD       16(SI), X1
+	VFMADD231PD  X11, X0, X1
+	VMOVSD       X1, 16(SI)
+	LEAQ         (R10)(R8*1), BX
+	ADDQ         $0x18, SI
+	SUBQ         $0x00000003, DI
+	JGE          step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ   (BX)(R8*1), R9
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	XORL   R10, R10
+	TESTQ  CX, CX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*8), Y4
+	VFMADD231PD (BX)(R10*8), Y4, Y7
+	VFMADD231PD (R9)(R10*8), Y4, Y9
+	VMOVUPS     32(AX)(R10*8), Y4
+	VFMADD231PD 32(BX)(R10*8), Y4, Y8
+	VFMADD231PD 32(R9)(R10*8), Y4, Y10
+	ADDQ        $0x08, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMASKMOVPD  (AX)(R10*8), Y2, Y4
+	VMASKMOVPD  (BX)(R10*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y7
+	VMASKMOVPD  (R9)(R10*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y9
+	VMASKMOVPD  32(AX)(R10*8), Y3, Y4
+	VMASKMOVPD  32(BX)(R10*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y8
+	VMASKMOVPD  32(R9)(R10*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y10
+
+skip_9:
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPD       X6, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VHADDPD      X7, X7, X7
+	VHADDPD      X9, X9, X9
+	VMOVSD       (SI), X1
+	VFMADD231PD  X7, X0, X1
+	VMOVSD       X1, (SI)
+	VMOVSD       8(SI), X1
+	VFMADD231PD  X9, X0, X1
+	VMOVSD       X1, 8(SI)
+	LEAQ         (R9)(R8*1), BX
+	ADDQ         $0x10, SI
+	SUBQ         $0x00000002, DI
+	JGE          step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	XORL   R9, R9
+	TESTQ  CX, CX
+	JEQ    skip_11
+
+line_4:
 	VMOVUPS     (AX)(R9*8), Y4
 	VFMADD231PD (BX)(R9*8), Y4, Y7
 	VMOVUPS     32(AX)(R9*8), Y4
 	VFMADD231PD 32(BX)(R9*8), Y4, Y8
 	ADDQ        $0x08, R9
 	CMPQ        R9, CX
-	JLT         line_2
+	JLT         line_4
 
-skip_5:
+skip_11:
 	TESTQ       DX, DX
-	JEQ         skip_6
+	JEQ         skip_12
 	VMASKMOVPD  (AX)(R9*8), Y2, Y4
 	VMASKMOVPD  (BX)(R9*8), Y2, Y5
 	VFMADD231PD Y5, Y4, Y7
@@ -602,7 +1153,7 @@ skip_5:
 	VMASKMOVPD  32(BX)(R9*8), Y3, Y5
 	VFMADD231PD Y5, Y4, Y8
 
-skip_6:
+skip_12:
 	VADDPD       Y8, Y7, Y7
 	VEXTRACTF128 $0x01, Y7, X6
 	VADDPD       X6, X7, X7
@@ -613,9 +1164,9 @@ skip_6:
 	LEAQ         (BX)(R8*1), BX
 	ADDQ         $0x08, SI
 	SUBQ         $0x00000001, DI
-	JGE          step_2
+	JGE          step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -690,46 +1241,132 @@ skip_2:
 	VMOVUPS     Z5, K1, (AX)(R12*4)
 
 skip_3:
-	LEAQ (BX)(R8*4), BX
+	LEAQ (R11)(R8*1), BX
 	ADDQ $0x10, SI
 	SUBQ $0x00000004, DI
 	JGE  step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ         (BX)(R8*1), R9
+	LEAQ         (R9)(R8*1), R10
 	VBROADCASTSS (SI), Z1
+	VBROADCASTSS 4(SI), Z2
+	VBROADCASTSS 8(SI), Z3
 	VMULPS       Z0, Z1, Z1
-	XORL         R9, R9
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	XORL         R11, R11
 	TESTQ        CX, CX
 	JEQ          skip_5
 
 line_2:
-	VMOVUPS     (AX)(R9*4), Z2
-	VFMADD231PS (BX)(R9*4), Z1, Z2
-	VMOVUPS     Z2, (AX)(R9*4)
-	ADDQ        $0x10, R9
-	CMPQ        R9, CX
+	VMOVUPS     (AX)(R11*4), Z4
+	VFMADD231PS (BX)(R11*4), Z1, Z4
+	VFMADD231PS (R9)(R11*4), Z2, Z4
+	VFMADD231PS (R10)(R11*4), Z3, Z4
+	VMOVUPS     Z4, (AX)(R11*4)
+	ADDQ        $0x10, R11
+	CMPQ        R11, CX
 	JLT         line_2
 
 skip_5:
 	TESTQ       DX, DX
 	JEQ         skip_6
+	VMOVUPS.Z   (AX)(R11*4), K1, Z4
+	VMOVUPS.Z   (BX)(R11*4), K1, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS.Z   (R9)(R11*4), K1, Z5
+	VFMADD231PS Z5, Z2, Z4
+	VMOVUPS.Z   (R10)(R11*4), K1, Z5
+	VFMADD231PS Z5, Z3, Z4
+	VMOVUPS     Z4, K1, (AX)(R11*4)
+
+skip_6:
+	LEAQ (R10)(R8*1), BX
+	ADDQ $0x0c, SI
+	SUBQ $0x00000003, DI
+	JGE  step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ         (BX)(R8*1), R9
+	VBROADCASTSS (SI), Z1
+	VBROADCASTSS 4(SI), Z2
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	XORL         R10, R10
+	TESTQ        CX, CX
+	JEQ          skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*4), Z3
+	VFMADD231PS (BX)(R10*4), Z1, Z3
+	VFMADD231PS (R9)(R10*4), Z2, Z3
+	VMOVUPS     Z3, (AX)(R10*4)
+	ADDQ        $0x10, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMOVUPS.Z   (AX)(R10*4), K1, Z3
+	VMOVUPS.Z   (BX)(R10*4), K1, Z4
+	VFMADD231PS Z4, Z1, Z3
+	VMOVUPS.Z   (R9)(R10*4), K1, Z4
+	VFMADD231PS Z4, Z2, Z3
+	VMOVUPS     Z3, K1, (AX)(R10*4)
+
+skip_9:
+	LEAQ (R9)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000002, DI
+	JGE  step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VBROADCASTSS (SI), Z1
+	VMULPS       Z0, Z1, Z1
+	XORL         R9, R9
+	TESTQ        CX, CX
+	JEQ          skip_11
+
+line_4:
+	VMOVUPS     (AX)(R9*4), Z2
+	VFMADD231PS (BX)(R9*4), Z1, Z2
+	VMOVUPS     Z2, (AX)(R9*4)
+	ADDQ        $0x10, R9
+	CMPQ        R9, CX
+	JLT         line_4
+
+skip_11:
+	TESTQ       DX, DX
+	JEQ         skip_12
 	VMOVUPS.Z   (AX)(R9*4), K1, Z2
 	VMOVUPS.Z   (BX)(R9*4), K1, Z3
 	VFMADD231PS Z3, Z1, Z2
 	VMOVUPS     Z2, K1, (AX)(R9*4)
 
-skip_6:
+skip_12:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x04, SI
 	SUBQ $0x00000001, DI
-	JGE  step_2
+	JGE  step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -804,46 +1441,132 @@ skip_2:
 	VMOVUPD     Z5, K1, (AX)(R12*8)
 
 skip_3:
-	LEAQ (BX)(R8*4), BX
+	LEAQ (R11)(R8*1), BX
 	ADDQ $0x20, SI
 	SUBQ $0x00000004, DI
 	JGE  step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ         (BX)(R8*1), R9
+	LEAQ         (R9)(R8*1), R10
 	VBROADCASTSD (SI), Z1
+	VBROADCASTSD 8(SI), Z2
+	VBROADCASTSD 16(SI), Z3
 	VMULPD       Z0, Z1, Z1
-	XORL         R9, R9
+	VMULPD       Z0, Z2, Z2
+	VMULPD       Z0, Z3, Z3
+	XORL         R11, R11
 	TESTQ        CX, CX
 	JEQ          skip_5
 
 line_2:
-	VMOVUPS     (AX)(R9*8), Z2
-	VFMADD231PD (BX)(R9*8), Z1, Z2
-	VMOVUPS     Z2, (AX)(R9*8)
-	ADDQ        $0x08, R9
-	CMPQ        R9, CX
+	VMOVUPS     (AX)(R11*8), Z4
+	VFMADD231PD (BX)(R11*8), Z1, Z4
+	VFMADD231PD (R9)(R11*8), Z2, Z4
+	VFMADD231PD (R10)(R11*8), Z3, Z4
+	VMOVUPS     Z4, (AX)(R11*8)
+	ADDQ        $0x08, R11
+	CMPQ        R11, CX
 	JLT         line_2
 
 skip_5:
 	TESTQ       DX, DX
 	JEQ         skip_6
+	VMOVUPD.Z   (AX)(R11*8), K1, Z4
+	VMOVUPD.Z   (BX)(R11*8), K1, Z5
+	VFMADD231PD Z5, Z1, Z4
+	VMOVUPD.Z   (R9)(R11*8), K1, Z5
+	VFMADD231PD Z5, Z2, Z4
+	VMOVUPD.Z   (R10)(R11*8), K1, Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, K1, (AX)(R11*8)
+
+skip_6:
+	LEAQ (R10)(R8*1), BX
+	ADDQ $0x18, SI
+	SUBQ $0x00000003, DI
+	JGE  step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ         (BX)(R8*1), R9
+	VBROADCASTSD (SI), Z1
+	VBROADCASTSD 8(SI), Z2
+	VMULPD       Z0, Z1, Z1
+	VMULPD       Z0, Z2, Z2
+	XORL         R10, R10
+	TESTQ        CX, CX
+	JEQ          skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*8), Z3
+	VFMADD231PD (BX)(R10*8), Z1, Z3
+	VFMADD231PD (R9)(R10*8), Z2, Z3
+	VMOVUPS     Z3, (AX)(R10*8)
+	ADDQ        $0x08, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMOVUPD.Z   (AX)(R10*8), K1, Z3
+	VMOVUPD.Z   (BX)(R10*8), K1, Z4
+	VFMADD231PD Z4, Z1, Z3
+	VMOVUPD.Z   (R9)(R10*8), K1, Z4
+	VFMADD231PD Z4, Z2, Z3
+	VMOVUPD     Z3, K1, (AX)(R10*8)
+
+skip_9:
+	LEAQ (R9)(R8*1), BX
+	ADDQ $0x10, SI
+	SUBQ $0x00000002, DI
+	JGE  step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VBROADCASTSD (SI), Z1
+	VMULPD       Z0, Z1, Z1
+	XORL         R9, R9
+	TESTQ        CX, CX
+	JEQ          skip_11
+
+line_4:
+	VMOVUPS     (AX)(R9*8), Z2
+	VFMADD231PD (BX)(R9*8), Z1, Z2
+	VMOVUPS     Z2, (AX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, CX
+	JLT         line_4
+
+skip_11:
+	TESTQ       DX, DX
+	JEQ         skip_12
 	VMOVUPD.Z   (AX)(R9*8), K1, Z2
 	VMOVUPD.Z   (BX)(R9*8), K1, Z3
 	VFMADD231PD Z3, Z1, Z2
 	VMOVUPD     Z2, K1, (AX)(R9*8)
 
-skip_6:
+skip_12:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x08, SI
 	SUBQ $0x00000001, DI
-	JGE  step_2
+	JGE  step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -945,24 +1668,133 @@ skip_2:
 	VMASKMOVPS  Y7, Y2, 32(AX)(R12*4)
 
 skip_3:
-	LEAQ (BX)(R8*4), BX
+	LEAQ (R11)(R8*1), BX
 	ADDQ $0x10, SI
 	SUBQ $0x00000004, DI
 	JGE  step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ         (BX)(R8*1), R9
+	LEAQ         (R9)(R8*1), R10
 	VBROADCASTSS (SI), Y3
+	VBROADCASTSS 4(SI), Y4
+	VBROADCASTSS 8(SI), Y5
 	VMULPS       Y0, Y3, Y3
-	XORL         R9, R9
+	VMULPS       Y0, Y4, Y4
+	VMULPS       Y0, Y5, Y5
+	XORL         R11, R11
 	TESTQ        CX, CX
 	JEQ          skip_5
 
 line_2:
+	VMOVUPS     (AX)(R11*4), Y6
+	VFMADD231PS (BX)(R11*4), Y3, Y6
+	VFMADD231PS (R9)(R11*4), Y4, Y6
+	VFMADD231PS (R10)(R11*4), Y5, Y6
+	VMOVUPS     Y6, (AX)(R11*4)
+	VMOVUPS     32(AX)(R11*4), Y6
+	VFMADD231PS 32(BX)(R11*4), Y3, Y6
+	VFMADD231PS 32(R9)(R11*4), Y4, Y6
+	VFMADD231PS 32(R10)(R11*4), Y5, Y6
+	VMOVUPS     Y6, 32(AX)(R11*4)
+	ADDQ        $0x10, R11
+	CMPQ        R11, CX
+	JLT         line_2
+
+skip_5:
+	TESTQ       DX, DX
+	JEQ         skip_6
+	VMASKMOVPS  (AX)(R11*4), Y1, Y6
+	VMASKMOVPS  (BX)(R11*4), Y1, Y7
+	VFMADD231PS Y7, Y3, Y6
+	VMASKMOVPS  (R9)(R11*4), Y1, Y7
+	VFMADD231PS Y7, Y4, Y6
+	VMASKMOVPS  (R10)(R11*4), Y1, Y7
+	VFMADD231PS Y7, Y5, Y6
+	VMASKMOVPS  Y6, Y1, (AX)(R11*4)
+	VMASKMOVPS  32(AX)(R11*4), Y2, Y6
+	VMASKMOVPS  32(BX)(R11*4), Y2, Y7
+	VFMADD231PS Y7, Y3, Y6
+	VMASKMOVPS  32(R9)(R11*4), Y2, Y7
+	VFMADD231PS Y7, Y4, Y6
+	VMASKMOVPS  32(R10)(R11*4), Y2, Y7
+	VFMADD231PS Y7, Y5, Y6
+	VMASKMOVPS  Y6, Y2, 32(AX)(R11*4)
+
+skip_6:
+	LEAQ (R10)(R8*1), BX
+	ADDQ $0x0c, SI
+	SUBQ $0x00000003, DI
+	JGE  step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ         (BX)(R8*1), R9
+	VBROADCASTSS (SI), Y3
+	VBROADCASTSS 4(SI), Y4
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y4
+	XORL         R10, R10
+	TESTQ        CX, CX
+	JEQ          skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*4), Y5
+	VFMADD231PS (BX)(R10*4), Y3, Y5
+	VFMADD231PS (R9)(R10*4), Y4, Y5
+	VMOVUPS     Y5, (AX)(R10*4)
+	VMOVUPS     32(AX)(R10*4), Y5
+	VFMADD231PS 32(BX)(R10*4), Y3, Y5
+	VFMADD231PS 32(R9)(R10*4), Y4, Y5
+	VMOVUPS     Y5, 32(AX)(R10*4)
+	ADDQ        $0x10, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMASKMOVPS  (AX)(R10*4), Y1, Y5
+	VMASKMOVPS  (BX)(R10*4), Y1, Y6
+	VFMADD231PS Y6, Y3, Y5
+	VMASKMOVPS  (R9)(R10*4), Y1, Y6
+	VFMADD231PS Y6, Y4, Y5
+	VMASKMOVPS  Y5, Y1, (AX)(R10*4)
+	VMASKMOVPS  32(AX)(R10*4), Y2, Y5
+	VMASKMOVPS  32(BX)(R10*4), Y2, Y6
+	VFMADD231PS Y6, Y3, Y5
+	VMASKMOVPS  32(R9)(R10*4), Y2, Y6
+	VFMADD231PS Y6, Y4, Y5
+	VMASKMOVPS  Y5, Y2, 32(AX)(R10*4)
+
+skip_9:
+	LEAQ (R9)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000002, DI
+	JGE  step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VBROADCASTSS (SI), Y3
+	VMULPS       Y0, Y3, Y3
+	XORL         R9, R9
+	TESTQ        CX, CX
+	JEQ          skip_11
+
+line_4:
 	VMOVUPS     (AX)(R9*4), Y4
 	VFMADD231PS (BX)(R9*4), Y3, Y4
 	VMOVUPS     Y4, (AX)(R9*4)
@@ -971,11 +1803,11 @@ line_2:
 	VMOVUPS     Y4, 32(AX)(R9*4)
 	ADDQ        $0x10, R9
 	CMPQ        R9, CX
-	JLT         line_2
+	JLT         line_4
 
-skip_5:
+skip_11:
 	TESTQ       DX, DX
-	JEQ         skip_6
+	JEQ         skip_12
 	VMASKMOVPS  (AX)(R9*4), Y1, Y4
 	VMASKMOVPS  (BX)(R9*4), Y1, Y5
 	VFMADD231PS Y5, Y3, Y4
@@ -985,13 +1817,13 @@ skip_5:
 	VFMADD231PS Y5, Y3, Y4
 	VMASKMOVPS  Y4, Y2, 32(AX)(R9*4)
 
-skip_6:
+skip_12:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x04, SI
 	SUBQ $0x00000001, DI
-	JGE  step_2
+	JGE  step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -1093,24 +1925,133 @@ skip_2:
 	VMASKMOVPD  Y7, Y2, 32(AX)(R12*8)
 
 skip_3:
-	LEAQ (BX)(R8*4), BX
+	LEAQ (R11)(R8*1), BX
 	ADDQ $0x20, SI
 	SUBQ $0x00000004, DI
 	JGE  step_1
 
 skip_1:
 	ADDQ $0x00000004, DI
-	SUBQ $0x00000001, DI
+	SUBQ $0x00000003, DI
 	JLT  skip_4
 
 step_2:
+	LEAQ         (BX)(R8*1), R9
+	LEAQ         (R9)(R8*1), R10
 	VBROADCASTSD (SI), Y3
+	VBROADCASTSD 8(SI), Y4
+	VBROADCASTSD 16(SI), Y5
 	VMULPD       Y0, Y3, Y3
-	XORL         R9, R9
+	VMULPD       Y0, Y4, Y4
+	VMULPD       Y0, Y5, Y5
+	XORL         R11, R11
 	TESTQ        CX, CX
 	JEQ          skip_5
 
 line_2:
+	VMOVUPS     (AX)(R11*8), Y6
+	VFMADD231PD (BX)(R11*8), Y3, Y6
+	VFMADD231PD (R9)(R11*8), Y4, Y6
+	VFMADD231PD (R10)(R11*8), Y5, Y6
+	VMOVUPS     Y6, (AX)(R11*8)
+	VMOVUPS     32(AX)(R11*8), Y6
+	VFMADD231PD 32(BX)(R11*8), Y3, Y6
+	VFMADD231PD 32(R9)(R11*8), Y4, Y6
+	VFMADD231PD 32(R10)(R11*8), Y5, Y6
+	VMOVUPS     Y6, 32(AX)(R11*8)
+	ADDQ        $0x08, R11
+	CMPQ        R11, CX
+	JLT         line_2
+
+skip_5:
+	TESTQ       DX, DX
+	JEQ         skip_6
+	VMASKMOVPD  (AX)(R11*8), Y1, Y6
+	VMASKMOVPD  (BX)(R11*8), Y1, Y7
+	VFMADD231PD Y7, Y3, Y6
+	VMASKMOVPD  (R9)(R11*8), Y1, Y7
+	VFMADD231PD Y7, Y4, Y6
+	VMASKMOVPD  (R10)(R11*8), Y1, Y7
+	VFMADD231PD Y7, Y5, Y6
+	VMASKMOVPD  Y6, Y1, (AX)(R11*8)
+	VMASKMOVPD  32(AX)(R11*8), Y2, Y6
+	VMASKMOVPD  32(BX)(R11*8), Y2, Y7
+	VFMADD231PD Y7, Y3, Y6
+	VMASKMOVPD  32(R9)(R11*8), Y2, Y7
+	VFMADD231PD Y7, Y4, Y6
+	VMASKMOVPD  32(R10)(R11*8), Y2, Y7
+	VFMADD231PD Y7, Y5, Y6
+	VMASKMOVPD  Y6, Y2, 32(AX)(R11*8)
+
+skip_6:
+	LEAQ (R10)(R8*1), BX
+	ADDQ $0x18, SI
+	SUBQ $0x00000003, DI
+	JGE  step_2
+
+skip_4:
+	ADDQ $0x00000003, DI
+	SUBQ $0x00000002, DI
+	JLT  skip_7
+
+step_3:
+	LEAQ         (BX)(R8*1), R9
+	VBROADCASTSD (SI), Y3
+	VBROADCASTSD 8(SI), Y4
+	VMULPD       Y0, Y3, Y3
+	VMULPD       Y0, Y4, Y4
+	XORL         R10, R10
+	TESTQ        CX, CX
+	JEQ          skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*8), Y5
+	VFMADD231PD (BX)(R10*8), Y3, Y5
+	VFMADD231PD (R9)(R10*8), Y4, Y5
+	VMOVUPS     Y5, (AX)(R10*8)
+	VMOVUPS     32(AX)(R10*8), Y5
+	VFMADD231PD 32(BX)(R10*8), Y3, Y5
+	VFMADD231PD 32(R9)(R10*8), Y4, Y5
+	VMOVUPS     Y5, 32(AX)(R10*8)
+	ADDQ        $0x08, R10
+	CMPQ        R10, CX
+	JLT         line_3
+
+skip_8:
+	TESTQ       DX, DX
+	JEQ         skip_9
+	VMASKMOVPD  (AX)(R10*8), Y1, Y5
+	VMASKMOVPD  (BX)(R10*8), Y1, Y6
+	VFMADD231PD Y6, Y3, Y5
+	VMASKMOVPD  (R9)(R10*8), Y1, Y6
+	VFMADD231PD Y6, Y4, Y5
+	VMASKMOVPD  Y5, Y1, (AX)(R10*8)
+	VMASKMOVPD  32(AX)(R10*8), Y2, Y5
+	VMASKMOVPD  32(BX)(R10*8), Y2, Y6
+	VFMADD231PD Y6, Y3, Y5
+	VMASKMOVPD  32(R9)(R10*8), Y2, Y6
+	VFMADD231PD Y6, Y4, Y5
+	VMASKMOVPD  Y5, Y2, 32(AX)(R10*8)
+
+skip_9:
+	LEAQ (R9)(R8*1), BX
+	ADDQ $0x10, SI
+	SUBQ $0x00000002, DI
+	JGE  step_3
+
+skip_7:
+	ADDQ $0x00000002, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_10
+
+step_4:
+	VBROADCASTSD (SI), Y3
+	VMULPD       Y0, Y3, Y3
+	XORL         R9, R9
+	TESTQ        CX, CX
+	JEQ          skip_11
+
+line_4:
 	VMOVUPS     (AX)(R9*8), Y4
 	VFMADD231PD (BX)(R9*8), Y3, Y4
 	VMOVUPS     Y4, (AX)(R9*8)
@@ -1119,11 +2060,11 @@ line_2:
 	VMOVUPS     Y4, 32(AX)(R9*8)
 	ADDQ        $0x08, R9
 	CMPQ        R9, CX
-	JLT         line_2
+	JLT         line_4
 
-skip_5:
+skip_11:
 	TESTQ       DX, DX
-	JEQ         skip_6
+	JEQ         skip_12
 	VMASKMOVPD  (AX)(R9*8), Y1, Y4
 	VMASKMOVPD  (BX)(R9*8), Y1, Y5
 	VFMADD231PD Y5, Y3, Y4
@@ -1133,13 +2074,13 @@ skip_5:
 	VFMADD231PD Y5, Y3, Y4
 	VMASKMOVPD  Y4, Y2, 32(AX)(R9*8)
 
-skip_6:
+skip_12:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x08, SI
 	SUBQ $0x00000001, DI
-	JGE  step_2
+	JGE  step_4
 
-skip_4:
+skip_10:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -1147,8 +2088,912 @@ skip_4:
 // func gramStepAVX512F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, y *float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·gramStepAVX512F32(SB), $0-56
-	MOVQ    x+32(FP), AX
-	MOVQ    y+48(FP), CX
+	MOVQ      x+32(FP), AX
+	MOVQ      y+48(FP), CX
+	MOVQ      cols+16(FP), DX
+	MOVQ      DX, BX
+	ANDQ      $0x0f, BX
+	SUBQ      BX, DX
+	MOVQ      $0x00000000, DI
+	LEAQ      (BX), SI
+	CMPQ      SI, DI
+	CMOVQLT   DI, SI
+	MOVQ      $0x00000010, DI
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	XORL      DI, DI
+	BTSQ      SI, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	TESTQ     BX, BX
+	JEQ       skip_1
+	VMOVUPS.Z (CX)(DX*4), K1, Z0
+
+skip_1:
+	MOVQ a+0(FP), SI
+	MOVQ t+40(FP), DI
+	MOVQ rows+8(FP), R8
+	MOVQ stride+24(FP), R9
+	SHLQ $0x02, R9
+	SUBQ $0x00000004, R8
+	JLT  skip_2
+
+step_1:
+	LEAQ   (SI)(R9*1), R10
+	LEAQ   (R10)(R9*1), R11
+	LEAQ   (R11)(R9*1), R12
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORL   R13, R13
+	TESTQ  DX, DX
+	JEQ    skip_3
+
+line_1:
+	VMOVUPS     (AX)(R13*4), Z1
+	VFMADD231PS (SI)(R13*4), Z1, Z4
+	VFMADD231PS (R10)(R13*4), Z1, Z5
+	VFMADD231PS (R11)(R13*4), Z1, Z6
+	VFMADD231PS (R12)(R13*4), Z1, Z7
+	ADDQ        $0x10, R13
+	CMPQ        R13, DX
+	JLT         line_1
+
+skip_3:
+	TESTQ       BX, BX
+	JEQ         skip_4
+	VMOVUPS.Z   (AX)(R13*4), K1, Z1
+	VMOVUPS.Z   (SI)(R13*4), K1, Z2
+	VFMADD231PS Z2, Z1, Z4
+	VMOVUPS.Z   (R10)(R13*4), K1, Z2
+	VFMADD231PS Z2, Z1, Z5
+	VMOVUPS.Z   (R11)(R13*4), K1, Z2
+	VFMADD231PS Z2, Z1, Z6
+	VMOVUPS.Z   (R12)(R13*4), K1, Z2
+	VFMADD231PS Z2, Z1, Z7
+
+skip_4:
+	VEXTRACTF64X4 $0x01, Z4, Y3
+	VADDPS        Y3, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X3
+	VADDPS        X3, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y3
+	VADDPS        Y3, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X3
+	VADDPS        X3, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y3
+	VADDPS        Y3, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X3
+	VADDPS        X3, X6, X6
+	VEXTRACTF64X4 $0x01, Z7, Y3
+	VADDPS        Y3, Y7, Y7
+	VEXTRACTF128  $0x01, Y7, X3
+	VADDPS        X3, X7, X7
+	VHADDPS       X5, X4, X4
+	VHADDPS       X7, X6, X6
+	VHADDPS       X6, X4, X4
+	VMOVUPS       X4, (DI)
+	VBROADCASTSS  (DI), Z1
+	VBROADCASTSS  4(DI), Z2
+	VBROADCASTSS  8(DI), Z3
+	VBROADCASTSS  12(DI), Z4
+	LEAQ          (SI)(R9*4), R13
+	XORL          R14, R14
+	TESTQ         DX, DX
+	JEQ           skip_5
+
+line_2:
+	VMOVUPS     (CX)(R14*4), Z5
+	VFMADD231PS (SI)(R14*4), Z1, Z5
+	VFMADD231PS (R10)(R14*4), Z2, Z5
+	VFMADD231PS (R11)(R14*4), Z3, Z5
+	VFMADD231PS (R12)(R14*4), Z4, Z5
+	VMOVUPS     Z5, (CX)(R14*4)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	ADDQ        $0x10, R14
+	CMPQ        R14, DX
+	JLT         line_2
+
+skip_5:
+	TESTQ       BX, BX
+	JEQ         skip_6
+	VMOVUPS.Z   (SI)(R14*4), K1, Z5
+	VFMADD231PS Z5, Z1, Z0
+	VMOVUPS.Z   (R10)(R14*4), K1, Z5
+	VFMADD231PS Z5, Z2, Z0
+	VMOVUPS.Z   (R11)(R14*4), K1, Z5
+	VFMADD231PS Z5, Z3, Z0
+	VMOVUPS.Z   (R12)(R14*4), K1, Z5
+	VFMADD231PS Z5, Z4, Z0
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+
+skip_6:
+	LEAQ (R12)(R9*1), SI
+	ADDQ $0x10, DI
+	SUBQ $0x00000004, R8
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_7
+
+step_2:
+	VXORPS Z4, Z4, Z4
+	XORL   R10, R10
+	TESTQ  DX, DX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*4), Z1
+	VFMADD231PS (SI)(R10*4), Z1, Z4
+	ADDQ        $0x10, R10
+	CMPQ        R10, DX
+	JLT         line_3
+
+skip_8:
+	TESTQ       BX, BX
+	JEQ         skip_9
+	VMOVUPS.Z   (AX)(R10*4), K1, Z1
+	VMOVUPS.Z   (SI)(R10*4), K1, Z2
+	VFMADD231PS Z2, Z1, Z4
+
+skip_9:
+	VEXTRACTF64X4 $0x01, Z4, Y3
+	VADDPS        Y3, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X3
+	VADDPS        X3, X4, X4
+	VHADDPS       X4, X4, X4
+	VHADDPS       X4, X4, X4
+	VMOVSS        X4, (DI)
+	VBROADCASTSS  (DI), Z1
+	XORL          R10, R10
+	TESTQ         DX, DX
+	JEQ           skip_10
+
+line_4:
+	VMOVUPS     (CX)(R10*4), Z2
+	VFMADD231PS (SI)(R10*4), Z1, Z2
+	VMOVUPS     Z2, (CX)(R10*4)
+	ADDQ        $0x10, R10
+	CMPQ        R10, DX
+	JLT         line_4
+
+skip_10:
+	TESTQ       BX, BX
+	JEQ         skip_11
+	VMOVUPS.Z   (SI)(R10*4), K1, Z2
+	VFMADD231PS Z2, Z1, Z0
+
+skip_11:
+	LEAQ (SI)(R9*1), SI
+	ADDQ $0x04, DI
+	SUBQ $0x00000001, R8
+	JGE  step_2
+
+skip_7:
+	ADDQ    $0x00000001, R8
+	TESTQ   BX, BX
+	JEQ     skip_12
+	VMOVUPS Z0, K1, (CX)(DX*4)
+
+skip_12:
+	VZEROUPPER
+	RET
+
+// func gramStepAVX512F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gramStepAVX512F64(SB), $0-56
+	MOVQ      x+32(FP), AX
+	MOVQ      y+48(FP), CX
+	MOVQ      cols+16(FP), DX
+	MOVQ      DX, BX
+	ANDQ      $0x07, BX
+	SUBQ      BX, DX
+	MOVQ      $0x00000000, DI
+	LEAQ      (BX), SI
+	CMPQ      SI, DI
+	CMOVQLT   DI, SI
+	MOVQ      $0x00000008, DI
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	XORL      DI, DI
+	BTSQ      SI, DI
+	DECQ      DI
+	KMOVW     DI, K1
+	TESTQ     BX, BX
+	JEQ       skip_1
+	VMOVUPD.Z (CX)(DX*8), K1, Z0
+
+skip_1:
+	MOVQ a+0(FP), SI
+	MOVQ t+40(FP), DI
+	MOVQ rows+8(FP), R8
+	MOVQ stride+24(FP), R9
+	SHLQ $0x03, R9
+	SUBQ $0x00000004, R8
+	JLT  skip_2
+
+step_1:
+	LEAQ   (SI)(R9*1), R10
+	LEAQ   (R10)(R9*1), R11
+	LEAQ   (R11)(R9*1), R12
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	XORL   R13, R13
+	TESTQ  DX, DX
+	JEQ    skip_3
+
+line_1:
+	VMOVUPS     (AX)(R13*8), Z1
+	VFMADD231PD (SI)(R13*8), Z1, Z4
+	VFMADD231PD (R10)(R13*8), Z1, Z5
+	VFMADD231PD (R11)(R13*8), Z1, Z6
+	VFMADD231PD (R12)(R13*8), Z1, Z7
+	ADDQ        $0x08, R13
+	CMPQ        R13, DX
+	JLT         line_1
+
+skip_3:
+	TESTQ       BX, BX
+	JEQ         skip_4
+	VMOVUPD.Z   (AX)(R13*8), K1, Z1
+	VMOVUPD.Z   (SI)(R13*8), K1, Z2
+	VFMADD231PD Z2, Z1, Z4
+	VMOVUPD.Z   (R10)(R13*8), K1, Z2
+	VFMADD231PD Z2, Z1, Z5
+	VMOVUPD.Z   (R11)(R13*8), K1, Z2
+	VFMADD231PD Z2, Z1, Z6
+	VMOVUPD.Z   (R12)(R13*8), K1, Z2
+	VFMADD231PD Z2, Z1, Z7
+
+skip_4:
+	VEXTRACTF64X4 $0x01, Z4, Y3
+	VADDPD        Y3, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X3
+	VADDPD        X3, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y3
+	VADDPD        Y3, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X3
+	VADDPD        X3, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y3
+	VADDPD        Y3, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X3
+	VADDPD        X3, X6, X6
+	VEXTRACTF64X4 $0x01, Z7, Y3
+	VADDPD        Y3, Y7, Y7
+	VEXTRACTF128  $0x01, Y7, X3
+	VADDPD        X3, X7, X7
+	VHADDPD       X5, X4, X4
+	VHADDPD       X7, X6, X6
+	VMOVUPS       X4, (DI)
+	VMOVUPS       X6, 16(DI)
+	VBROADCASTSD  (DI), Z1
+	VBROADCASTSD  8(DI), Z2
+	VBROADCASTSD  16(DI), Z3
+	VBROADCASTSD  24(DI), Z4
+	LEAQ          (SI)(R9*4), R13
+	XORL          R14, R14
+	TESTQ         DX, DX
+	JEQ           skip_5
+
+line_2:
+	VMOVUPS     (CX)(R14*8), Z5
+	VFMADD231PD (SI)(R14*8), Z1, Z5
+	VFMADD231PD (R10)(R14*8), Z2, Z5
+	VFMADD231PD (R11)(R14*8), Z3, Z5
+	VFMADD231PD (R12)(R14*8), Z4, Z5
+	VMOVUPS     Z5, (CX)(R14*8)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	ADDQ        $0x08, R14
+	CMPQ        R14, DX
+	JLT         line_2
+
+skip_5:
+	TESTQ       BX, BX
+	JEQ         skip_6
+	VMOVUPD.Z   (SI)(R14*8), K1, Z5
+	VFMADD231PD Z5, Z1, Z0
+	VMOVUPD.Z   (R10)(R14*8), K1, Z5
+	VFMADD231PD Z5, Z2, Z0
+	VMOVUPD.Z   (R11)(R14*8), K1, Z5
+	VFMADD231PD Z5, Z3, Z0
+	VMOVUPD.Z   (R12)(R14*8), K1, Z5
+	VFMADD231PD Z5, Z4, Z0
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+
+skip_6:
+	LEAQ (R12)(R9*1), SI
+	ADDQ $0x20, DI
+	SUBQ $0x00000004, R8
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_7
+
+step_2:
+	VXORPS Z4, Z4, Z4
+	XORL   R10, R10
+	TESTQ  DX, DX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*8), Z1
+	VFMADD231PD (SI)(R10*8), Z1, Z4
+	ADDQ        $0x08, R10
+	CMPQ        R10, DX
+	JLT         line_3
+
+skip_8:
+	TESTQ       BX, BX
+	JEQ         skip_9
+	VMOVUPD.Z   (AX)(R10*8), K1, Z1
+	VMOVUPD.Z   (SI)(R10*8), K1, Z2
+	VFMADD231PD Z2, Z1, Z4
+
+skip_9:
+	VEXTRACTF64X4 $0x01, Z4, Y3
+	VADDPD        Y3, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X3
+	VADDPD        X3, X4, X4
+	VHADDPD       X4, X4, X4
+	VMOVSD        X4, (DI)
+	VBROADCASTSD  (DI), Z1
+	XORL          R10, R10
+	TESTQ         DX, DX
+	JEQ           skip_10
+
+line_4:
+	VMOVUPS     (CX)(R10*8), Z2
+	VFMADD231PD (SI)(R10*8), Z1, Z2
+	VMOVUPS     Z2, (CX)(R10*8)
+	ADDQ        $0x08, R10
+	CMPQ        R10, DX
+	JLT         line_4
+
+skip_10:
+	TESTQ       BX, BX
+	JEQ         skip_11
+	VMOVUPD.Z   (SI)(R10*8), K1, Z2
+	VFMADD231PD Z2, Z1, Z0
+
+skip_11:
+	LEAQ (SI)(R9*1), SI
+	ADDQ $0x08, DI
+	SUBQ $0x00000001, R8
+	JGE  step_2
+
+skip_7:
+	ADDQ    $0x00000001, R8
+	TESTQ   BX, BX
+	JEQ     skip_12
+	VMOVUPD Z0, K1, (CX)(DX*8)
+
+skip_12:
+	VZEROUPPER
+	RET
+
+// func gramStepAVX2F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, y *float32)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·gramStepAVX2F32(SB), $0-56
+	MOVQ       x+32(FP), AX
+	MOVQ       y+48(FP), CX
+	MOVQ       cols+16(FP), DX
+	MOVQ       DX, BX
+	ANDQ       $0x0f, BX
+	SUBQ       BX, DX
+	MOVQ       $0x00000000, DI
+	LEAQ       (BX), SI
+	CMPQ       SI, DI
+	CMOVQLT    DI, SI
+	MOVQ       $0x00000008, DI
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
+	MOVQ       SI, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*4), Y2
+	MOVQ       $0x00000000, DI
+	LEAQ       -8(BX), SI
+	CMPQ       SI, DI
+	CMOVQLT    DI, SI
+	MOVQ       $0x00000008, DI
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
+	MOVQ       SI, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*4), Y3
+	TESTQ      BX, BX
+	JEQ        skip_1
+	VMASKMOVPS (CX)(DX*4), Y2, Y0
+	VMASKMOVPS 32(CX)(DX*4), Y3, Y1
+
+skip_1:
+	MOVQ a+0(FP), SI
+	MOVQ t+40(FP), DI
+	MOVQ rows+8(FP), R8
+	MOVQ stride+24(FP), R9
+	SHLQ $0x02, R9
+	SUBQ $0x00000004, R8
+	JLT  skip_2
+
+step_1:
+	LEAQ   (SI)(R9*1), R10
+	LEAQ   (R10)(R9*1), R11
+	LEAQ   (R11)(R9*1), R12
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	XORL   R13, R13
+	TESTQ  DX, DX
+	JEQ    skip_3
+
+line_1:
+	VMOVUPS     (AX)(R13*4), Y4
+	VFMADD231PS (SI)(R13*4), Y4, Y7
+	VFMADD231PS (R10)(R13*4), Y4, Y9
+	VFMADD231PS (R11)(R13*4), Y4, Y11
+	VFMADD231PS (R12)(R13*4), Y4, Y13
+	VMOVUPS     32(AX)(R13*4), Y4
+	VFMADD231PS 32(SI)(R13*4), Y4, Y8
+	VFMADD231PS 32(R10)(R13*4), Y4, Y10
+	VFMADD231PS 32(R11)(R13*4), Y4, Y12
+	VFMADD231PS 32(R12)(R13*4), Y4, Y14
+	ADDQ        $0x10, R13
+	CMPQ        R13, DX
+	JLT         line_1
+
+skip_3:
+	TESTQ       BX, BX
+	JEQ         skip_4
+	VMASKMOVPS  (AX)(R13*4), Y2, Y4
+	VMASKMOVPS  (SI)(R13*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y7
+	VMASKMOVPS  (R10)(R13*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y9
+	VMASKMOVPS  (R11)(R13*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y11
+	VMASKMOVPS  (R12)(R13*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y13
+	VMASKMOVPS  32(AX)(R13*4), Y3, Y4
+	VMASKMOVPS  32(SI)(R13*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y8
+	VMASKMOVPS  32(R10)(R13*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y10
+	VMASKMOVPS  32(R11)(R13*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y12
+	VMASKMOVPS  32(R12)(R13*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y14
+
+skip_4:
+	VADDPS       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPS       X6, X7, X7
+	VADDPS       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPS       X6, X9, X9
+	VADDPS       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X6
+	VADDPS       X6, X11, X11
+	VADDPS       Y14, Y13, Y13
+	VEXTRACTF128 $0x01, Y13, X6
+	VADDPS       X6, X13, X13
+	VHADDPS      X9, X7, X7
+	VHADDPS      X13, X11, X11
+	VHADDPS      X11, X7, X7
+	VMOVUPS      X7, (DI)
+	VBROADCASTSS (DI), Y4
+	VBROADCASTSS 4(DI), Y5
+	VBROADCASTSS 8(DI), Y6
+	VBROADCASTSS 12(DI), Y7
+	LEAQ         (SI)(R9*4), R13
+	XORL         R14, R14
+	TESTQ        DX, DX
+	JEQ          skip_5
+
+line_2:
+	VMOVUPS     (CX)(R14*4), Y8
+	VFMADD231PS (SI)(R14*4), Y4, Y8
+	VFMADD231PS (R10)(R14*4), Y5, Y8
+	VFMADD231PS (R11)(R14*4), Y6, Y8
+	VFMADD231PS (R12)(R14*4), Y7, Y8
+	VMOVUPS     Y8, (CX)(R14*4)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMOVUPS     32(CX)(R14*4), Y8
+	VFMADD231PS 32(SI)(R14*4), Y4, Y8
+	VFMADD231PS 32(R10)(R14*4), Y5, Y8
+	VFMADD231PS 32(R11)(R14*4), Y6, Y8
+	VFMADD231PS 32(R12)(R14*4), Y7, Y8
+	VMOVUPS     Y8, 32(CX)(R14*4)
+	ADDQ        $0x10, R14
+	CMPQ        R14, DX
+	JLT         line_2
+
+skip_5:
+	TESTQ       BX, BX
+	JEQ         skip_6
+	VMASKMOVPS  (SI)(R14*4), Y2, Y8
+	VFMADD231PS Y8, Y4, Y0
+	VMASKMOVPS  (R10)(R14*4), Y2, Y8
+	VFMADD231PS Y8, Y5, Y0
+	VMASKMOVPS  (R11)(R14*4), Y2, Y8
+	VFMADD231PS Y8, Y6, Y0
+	VMASKMOVPS  (R12)(R14*4), Y2, Y8
+	VFMADD231PS Y8, Y7, Y0
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMASKMOVPS  32(SI)(R14*4), Y3, Y8
+	VFMADD231PS Y8, Y4, Y1
+	VMASKMOVPS  32(R10)(R14*4), Y3, Y8
+	VFMADD231PS Y8, Y5, Y1
+	VMASKMOVPS  32(R11)(R14*4), Y3, Y8
+	VFMADD231PS Y8, Y6, Y1
+	VMASKMOVPS  32(R12)(R14*4), Y3, Y8
+	VFMADD231PS Y8, Y7, Y1
+
+skip_6:
+	LEAQ (R12)(R9*1), SI
+	ADDQ $0x10, DI
+	SUBQ $0x00000004, R8
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_7
+
+step_2:
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	XORL   R10, R10
+	TESTQ  DX, DX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*4), Y4
+	VFMADD231PS (SI)(R10*4), Y4, Y7
+	VMOVUPS     32(AX)(R10*4), Y4
+	VFMADD231PS 32(SI)(R10*4), Y4, Y8
+	ADDQ        $0x10, R10
+	CMPQ        R10, DX
+	JLT         line_3
+
+skip_8:
+	TESTQ       BX, BX
+	JEQ         skip_9
+	VMASKMOVPS  (AX)(R10*4), Y2, Y4
+	VMASKMOVPS  (SI)(R10*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y7
+	VMASKMOVPS  32(AX)(R10*4), Y3, Y4
+	VMASKMOVPS  32(SI)(R10*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y8
+
+skip_9:
+	VADDPS       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPS       X6, X7, X7
+	VHADDPS      X7, X7, X7
+	VHADDPS      X7, X7, X7
+	VMOVSS       X7, (DI)
+	VBROADCASTSS (DI), Y4
+	XORL         R10, R10
+	TESTQ        DX, DX
+	JEQ          skip_10
+
+line_4:
+	VMOVUPS     (CX)(R10*4), Y5
+	VFMADD231PS (SI)(R10*4), Y4, Y5
+	VMOVUPS     Y5, (CX)(R10*4)
+	VMOVUPS     32(CX)(R10*4), Y5
+	VFMADD231PS 32(SI)(R10*4), Y4, Y5
+	VMOVUPS     Y5, 32(CX)(R10*4)
+	ADDQ        $0x10, R10
+	CMPQ        R10, DX
+	JLT         line_4
+
+skip_10:
+	TESTQ       BX, BX
+	JEQ         skip_11
+	VMASKMOVPS  (SI)(R10*4), Y2, Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMASKMOVPS  32(SI)(R10*4), Y3, Y5
+	VFMADD231PS Y5, Y4, Y1
+
+skip_11:
+	LEAQ (SI)(R9*1), SI
+	ADDQ $0x04, DI
+	SUBQ $0x00000001, R8
+	JGE  step_2
+
+skip_7:
+	ADDQ       $0x00000001, R8
+	TESTQ      BX, BX
+	JEQ        skip_12
+	VMASKMOVPS Y0, Y2, (CX)(DX*4)
+	VMASKMOVPS Y1, Y3, 32(CX)(DX*4)
+
+skip_12:
+	VZEROUPPER
+	RET
+
+// func gramStepAVX2F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·gramStepAVX2F64(SB), $0-56
+	MOVQ       x+32(FP), AX
+	MOVQ       y+48(FP), CX
+	MOVQ       cols+16(FP), DX
+	MOVQ       DX, BX
+	ANDQ       $0x07, BX
+	SUBQ       BX, DX
+	MOVQ       $0x00000000, DI
+	LEAQ       (BX), SI
+	CMPQ       SI, DI
+	CMOVQLT    DI, SI
+	MOVQ       $0x00000004, DI
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
+	MOVQ       SI, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*8), Y2
+	MOVQ       $0x00000000, DI
+	LEAQ       -4(BX), SI
+	CMPQ       SI, DI
+	CMOVQLT    DI, SI
+	MOVQ       $0x00000004, DI
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
+	MOVQ       SI, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*8), Y3
+	TESTQ      BX, BX
+	JEQ        skip_1
+	VMASKMOVPD (CX)(DX*8), Y2, Y0
+	VMASKMOVPD 32(CX)(DX*8), Y3, Y1
+
+skip_1:
+	MOVQ a+0(FP), SI
+	MOVQ t+40(FP), DI
+	MOVQ rows+8(FP), R8
+	MOVQ stride+24(FP), R9
+	SHLQ $0x03, R9
+	SUBQ $0x00000004, R8
+	JLT  skip_2
+
+step_1:
+	LEAQ   (SI)(R9*1), R10
+	LEAQ   (R10)(R9*1), R11
+	LEAQ   (R11)(R9*1), R12
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	VXORPS Y13, Y13, Y13
+	VXORPS Y14, Y14, Y14
+	XORL   R13, R13
+	TESTQ  DX, DX
+	JEQ    skip_3
+
+line_1:
+	VMOVUPS     (AX)(R13*8), Y4
+	VFMADD231PD (SI)(R13*8), Y4, Y7
+	VFMADD231PD (R10)(R13*8), Y4, Y9
+	VFMADD231PD (R11)(R13*8), Y4, Y11
+	VFMADD231PD (R12)(R13*8), Y4, Y13
+	VMOVUPS     32(AX)(R13*8), Y4
+	VFMADD231PD 32(SI)(R13*8), Y4, Y8
+	VFMADD231PD 32(R10)(R13*8), Y4, Y10
+	VFMADD231PD 32(R11)(R13*8), Y4, Y12
+	VFMADD231PD 32(R12)(R13*8), Y4, Y14
+	ADDQ        $0x08, R13
+	CMPQ        R13, DX
+	JLT         line_1
+
+skip_3:
+	TESTQ       BX, BX
+	JEQ         skip_4
+	VMASKMOVPD  (AX)(R13*8), Y2, Y4
+	VMASKMOVPD  (SI)(R13*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y7
+	VMASKMOVPD  (R10)(R13*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y9
+	VMASKMOVPD  (R11)(R13*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y11
+	VMASKMOVPD  (R12)(R13*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y13
+	VMASKMOVPD  32(AX)(R13*8), Y3, Y4
+	VMASKMOVPD  32(SI)(R13*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y8
+	VMASKMOVPD  32(R10)(R13*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y10
+	VMASKMOVPD  32(R11)(R13*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y12
+	VMASKMOVPD  32(R12)(R13*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y14
+
+skip_4:
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPD       X6, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X6
+	VADDPD       X6, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X6
+	VADDPD       X6, X11, X11
+	VADDPD       Y14, Y13, Y13
+	VEXTRACTF128 $0x01, Y13, X6
+	VADDPD       X6, X13, X13
+	VHADDPD      X9, X7, X7
+	VHADDPD      X13, X11, X11
+	VMOVUPS      X7, (DI)
+	VMOVUPS      X11, 16(DI)
+	VBROADCASTSD (DI), Y4
+	VBROADCASTSD 8(DI), Y5
+	VBROADCASTSD 16(DI), Y6
+	VBROADCASTSD 24(DI), Y7
+	LEAQ         (SI)(R9*4), R13
+	XORL         R14, R14
+	TESTQ        DX, DX
+	JEQ          skip_5
+
+line_2:
+	VMOVUPS     (CX)(R14*8), Y8
+	VFMADD231PD (SI)(R14*8), Y4, Y8
+	VFMADD231PD (R10)(R14*8), Y5, Y8
+	VFMADD231PD (R11)(R14*8), Y6, Y8
+	VFMADD231PD (R12)(R14*8), Y7, Y8
+	VMOVUPS     Y8, (CX)(R14*8)
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMOVUPS     32(CX)(R14*8), Y8
+	VFMADD231PD 32(SI)(R14*8), Y4, Y8
+	VFMADD231PD 32(R10)(R14*8), Y5, Y8
+	VFMADD231PD 32(R11)(R14*8), Y6, Y8
+	VFMADD231PD 32(R12)(R14*8), Y7, Y8
+	VMOVUPS     Y8, 32(CX)(R14*8)
+	ADDQ        $0x08, R14
+	CMPQ        R14, DX
+	JLT         line_2
+
+skip_5:
+	TESTQ       BX, BX
+	JEQ         skip_6
+	VMASKMOVPD  (SI)(R14*8), Y2, Y8
+	VFMADD231PD Y8, Y4, Y0
+	VMASKMOVPD  (R10)(R14*8), Y2, Y8
+	VFMADD231PD Y8, Y5, Y0
+	VMASKMOVPD  (R11)(R14*8), Y2, Y8
+	VFMADD231PD Y8, Y6, Y0
+	VMASKMOVPD  (R12)(R14*8), Y2, Y8
+	VFMADD231PD Y8, Y7, Y0
+	PREFETCHT0  (R13)
+	PREFETCHT0  (R13)(R9*1)
+	ADDQ        $0x40, R13
+	VMASKMOVPD  32(SI)(R14*8), Y3, Y8
+	VFMADD231PD Y8, Y4, Y1
+	VMASKMOVPD  32(R10)(R14*8), Y3, Y8
+	VFMADD231PD Y8, Y5, Y1
+	VMASKMOVPD  32(R11)(R14*8), Y3, Y8
+	VFMADD231PD Y8, Y6, Y1
+	VMASKMOVPD  32(R12)(R14*8), Y3, Y8
+	VFMADD231PD Y8, Y7, Y1
+
+skip_6:
+	LEAQ (R12)(R9*1), SI
+	ADDQ $0x20, DI
+	SUBQ $0x00000004, R8
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_7
+
+step_2:
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	XORL   R10, R10
+	TESTQ  DX, DX
+	JEQ    skip_8
+
+line_3:
+	VMOVUPS     (AX)(R10*8), Y4
+	VFMADD231PD (SI)(R10*8), Y4, Y7
+	VMOVUPS     32(AX)(R10*8), Y4
+	VFMADD231PD 32(SI)(R10*8), Y4, Y8
+	ADDQ        $0x08, R10
+	CMPQ        R10, DX
+	JLT         line_3
+
+skip_8:
+	TESTQ       BX, BX
+	JEQ         skip_9
+	VMASKMOVPD  (AX)(R10*8), Y2, Y4
+	VMASKMOVPD  (SI)(R10*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y7
+	VMASKMOVPD  32(AX)(R10*8), Y3, Y4
+	VMASKMOVPD  32(SI)(R10*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y8
+
+skip_9:
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X6
+	VADDPD       X6, X7, X7
+	VHADDPD      X7, X7, X7
+	VMOVSD       X7, (DI)
+	VBROADCASTSD (DI), Y4
+	XORL         R10, R10
+	TESTQ        DX, DX
+	JEQ          skip_10
+
+line_4:
+	VMOVUPS     (CX)(R10*8), Y5
+	VFMADD231PD (SI)(R10*8), Y4, Y5
+	VMOVUPS     Y5, (CX)(R10*8)
+	VMOVUPS     32(CX)(R10*8), Y5
+	VFMADD231PD 32(SI)(R10*8), Y4, Y5
+	VMOVUPS     Y5, 32(CX)(R10*8)
+	ADDQ        $0x08, R10
+	CMPQ        R10, DX
+	JLT         line_4
+
+skip_10:
+	TESTQ       BX, BX
+	JEQ         skip_11
+	VMASKMOVPD  (SI)(R10*8), Y2, Y5
+	VFMADD231PD Y5, Y4, Y0
+	VMASKMOVPD  32(SI)(R10*8), Y3, Y5
+	VFMADD231PD Y5, Y4, Y1
+
+skip_11:
+	LEAQ (SI)(R9*1), SI
+	ADDQ $0x08, DI
+	SUBQ $0x00000001, R8
+	JGE  step_2
+
+skip_7:
+	ADDQ       $0x00000001, R8
+	TESTQ      BX, BX
+	JEQ        skip_12
+	VMASKMOVPD Y0, Y2, (CX)(DX*8)
+	VMASKMOVPD Y1, Y3, 32(CX)(DX*8)
+
+skip_12:
+	VZEROUPPER
+	RET
+
+// func subtractPairAVX512F32(a *float32, rows int, cols int, stride int, t *float32, w *float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·subtractPairAVX512F32(SB), $0-48
+	MOVQ    t+32(FP), AX
+	MOVQ    w+40(FP), CX
 	MOVQ    cols+16(FP), DX
 	MOVQ    DX, BX
 	ANDQ    $0x0f, BX
@@ -1165,7 +3010,7 @@ TEXT ·gramStepAVX512F32(SB), $0-56
 	DECQ    DI
 	KMOVW   DI, K1
 	MOVQ    a+0(FP), SI
-	MOVQ    t+40(FP), DI
+	MOVQ    t+32(FP), DI
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x02, R9
@@ -1173,103 +3018,87 @@ TEXT ·gramStepAVX512F32(SB), $0-56
 	JLT     skip_1
 
 step_1:
-	LEAQ   (SI)(R9*1), R10
-	LEAQ   (R10)(R9*1), R11
-	LEAQ   (R11)(R9*1), R12
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	XORL   R13, R13
-	TESTQ  DX, DX
-	JEQ    skip_2
+	LEAQ         (SI)(R9*1), R10
+	LEAQ         (R10)(R9*1), R11
+	LEAQ         (R11)(R9*1), R12
+	MOVQ         DI, R13
+	SUBQ         AX, R13
+	ADDQ         CX, R13
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS 4(DI), Z1
+	VBROADCASTSS 8(DI), Z2
+	VBROADCASTSS 12(DI), Z3
+	VBROADCASTSS (R13), Z4
+	VBROADCASTSS 4(R13), Z5
+	VBROADCASTSS 8(R13), Z6
+	VBROADCASTSS 12(R13), Z7
+	XORL         R13, R13
+	TESTQ        DX, DX
+	JEQ          skip_2
 
 line_1:
-	VMOVUPS     (AX)(R13*4), Z0
-	VFMADD231PS (SI)(R13*4), Z0, Z3
-	VFMADD231PS (R10)(R13*4), Z0, Z4
-	VFMADD231PS (R11)(R13*4), Z0, Z5
-	VFMADD231PS (R12)(R13*4), Z0, Z6
-	ADDQ        $0x10, R13
-	CMPQ        R13, DX
-	JLT         line_1
+	VMOVUPS (AX)(R13*4), Z9
+	VMOVUPS (CX)(R13*4), Z10
+	VMOVUPS (SI)(R13*4), Z8
+	VMULPS  Z10, Z0, Z11
+	VMULPS  Z9, Z4, Z12
+	VADDPS  Z12, Z11, Z11
+	VSUBPS  Z11, Z8, Z8
+	VMOVUPS Z8, (SI)(R13*4)
+	VMOVUPS (R10)(R13*4), Z8
+	VMULPS  Z10, Z1, Z11
+	VMULPS  Z9, Z5, Z12
+	VADDPS  Z12, Z11, Z11
+	VSUBPS  Z11, Z8, Z8
+	VMOVUPS Z8, (R10)(R13*4)
+	VMOVUPS (R11)(R13*4), Z8
+	VMULPS  Z10, Z2, Z11
+	VMULPS  Z9, Z6, Z12
+	VADDPS  Z12, Z11, Z11
+	VSUBPS  Z11, Z8, Z8
+	VMOVUPS Z8, (R11)(R13*4)
+	VMOVUPS (R12)(R13*4), Z8
+	VMULPS  Z10, Z3, Z11
+	VMULPS  Z9, Z7, Z12
+	VADDPS  Z12, Z11, Z11
+	VSUBPS  Z11, Z8, Z8
+	VMOVUPS Z8, (R12)(R13*4)
+	ADDQ    $0x10, R13
+	CMPQ    R13, DX
+	JLT     line_1
 
 skip_2:
-	TESTQ       BX, BX
-	JEQ         skip_3
-	VMOVUPS.Z   (AX)(R13*4), K1, Z0
-	VMOVUPS.Z   (SI)(R13*4), K1, Z1
-	VFMADD231PS Z1, Z0, Z3
-	VMOVUPS.Z   (R10)(R13*4), K1, Z1
-	VFMADD231PS Z1, Z0, Z4
-	VMOVUPS.Z   (R11)(R13*4), K1, Z1
-	VFMADD231PS Z1, Z0, Z5
-	VMOVUPS.Z   (R12)(R13*4), K1, Z1
-	VFMADD231PS Z1, Z0, Z6
+	TESTQ     BX, BX
+	JEQ       skip_3
+	VMOVUPS.Z (AX)(R13*4), K1, Z9
+	VMOVUPS.Z (CX)(R13*4), K1, Z10
+	VMOVUPS.Z (SI)(R13*4), K1, Z8
+	VMULPS    Z10, Z0, Z11
+	VMULPS    Z9, Z4, Z12
+	VADDPS    Z12, Z11, Z11
+	VSUBPS    Z11, Z8, Z8
+	VMOVUPS   Z8, K1, (SI)(R13*4)
+	VMOVUPS.Z (R10)(R13*4), K1, Z8
+	VMULPS    Z10, Z1, Z11
+	VMULPS    Z9, Z5, Z12
+	VADDPS    Z12, Z11, Z11
+	VSUBPS    Z11, Z8, Z8
+	VMOVUPS   Z8, K1, (R10)(R13*4)
+	VMOVUPS.Z (R11)(R13*4), K1, Z8
+	VMULPS    Z10, Z2, Z11
+	VMULPS    Z9, Z6, Z12
+	VADDPS    Z12, Z11, Z11
+	VSUBPS    Z11, Z8, Z8
+	VMOVUPS   Z8, K1, (R11)(R13*4)
+	VMOVUPS.Z (R12)(R13*4), K1, Z8
+	VMULPS    Z10, Z3, Z11
+	VMULPS    Z9, Z7, Z12
+	VADDPS    Z12, Z11, Z11
+	VSUBPS    Z11, Z8, Z8
+	VMOVUPS   Z8, K1, (R12)(R13*4)
 
 skip_3:
-	VEXTRACTF64X4 $0x01, Z3, Y2
-	VADDPS        Y2, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X2
-	VADDPS        X2, X3, X3
-	VEXTRACTF64X4 $0x01, Z4, Y2
-	VADDPS        Y2, Y4, Y4
-	VEXTRACTF128  $0x01, Y4, X2
-	VADDPS        X2, X4, X4
-	VEXTRACTF64X4 $0x01, Z5, Y2
-	VADDPS        Y2, Y5, Y5
-	VEXTRACTF128  $0x01, Y5, X2
-	VADDPS        X2, X5, X5
-	VEXTRACTF64X4 $0x01, Z6, Y2
-	VADDPS        Y2, Y6, Y6
-	VEXTRACTF128  $0x01, Y6, X2
-	VADDPS        X2, X6, X6
-	VHADDPS       X4, X3, X3
-	VHADDPS       X6, X5, X5
-	VHADDPS       X5, X3, X3
-	VMOVUPS       X3, (DI)
-	VBROADCASTSS  (DI), Z0
-	VBROADCASTSS  4(DI), Z1
-	VBROADCASTSS  8(DI), Z2
-	VBROADCASTSS  12(DI), Z3
-	LEAQ          (SI)(R9*4), R13
-	XORL          R14, R14
-	TESTQ         DX, DX
-	JEQ           skip_4
-
-line_2:
-	VMOVUPS     (CX)(R14*4), Z4
-	VFMADD231PS (SI)(R14*4), Z0, Z4
-	VFMADD231PS (R10)(R14*4), Z1, Z4
-	VFMADD231PS (R11)(R14*4), Z2, Z4
-	VFMADD231PS (R12)(R14*4), Z3, Z4
-	VMOVUPS     Z4, (CX)(R14*4)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-	ADDQ        $0x10, R14
-	CMPQ        R14, DX
-	JLT         line_2
-
-skip_4:
-	TESTQ       BX, BX
-	JEQ         skip_5
-	VMOVUPS.Z   (CX)(R14*4), K1, Z4
-	VMOVUPS.Z   (SI)(R14*4), K1, Z5
-	VFMADD231PS Z5, Z0, Z4
-	VMOVUPS.Z   (R10)(R14*4), K1, Z5
-	VFMADD231PS Z5, Z1, Z4
-	VMOVUPS.Z   (R11)(R14*4), K1, Z5
-	VFMADD231PS Z5, Z2, Z4
-	VMOVUPS.Z   (R12)(R14*4), K1, Z5
-	VFMADD231PS Z5, Z3, Z4
-	VMOVUPS     Z4, K1, (CX)(R14*4)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-
-skip_5:
-	LEAQ (SI)(R9*4), SI
+	LEAQ (R12)(R9*1), SI
 	ADDQ $0x10, DI
 	SUBQ $0x00000004, R8
 	JGE  step_1
@@ -1277,73 +3106,59 @@ skip_5:
 skip_1:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_6
+	JLT  skip_4
 
 step_2:
-	VXORPS Z3, Z3, Z3
-	XORL   R10, R10
-	TESTQ  DX, DX
-	JEQ    skip_7
+	MOVQ         DI, R10
+	SUBQ         AX, R10
+	ADDQ         CX, R10
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (R10), Z1
+	XORL         R10, R10
+	TESTQ        DX, DX
+	JEQ          skip_5
 
-line_3:
-	VMOVUPS     (AX)(R10*4), Z0
-	VFMADD231PS (SI)(R10*4), Z0, Z3
-	ADDQ        $0x10, R10
-	CMPQ        R10, DX
-	JLT         line_3
+line_2:
+	VMOVUPS (AX)(R10*4), Z3
+	VMOVUPS (CX)(R10*4), Z4
+	VMOVUPS (SI)(R10*4), Z2
+	VMULPS  Z4, Z0, Z5
+	VMULPS  Z3, Z1, Z6
+	VADDPS  Z6, Z5, Z5
+	VSUBPS  Z5, Z2, Z2
+	VMOVUPS Z2, (SI)(R10*4)
+	ADDQ    $0x10, R10
+	CMPQ    R10, DX
+	JLT     line_2
 
-skip_7:
-	TESTQ       BX, BX
-	JEQ         skip_8
-	VMOVUPS.Z   (AX)(R10*4), K1, Z0
-	VMOVUPS.Z   (SI)(R10*4), K1, Z1
-	VFMADD231PS Z1, Z0, Z3
+skip_5:
+	TESTQ     BX, BX
+	JEQ       skip_6
+	VMOVUPS.Z (AX)(R10*4), K1, Z3
+	VMOVUPS.Z (CX)(R10*4), K1, Z4
+	VMOVUPS.Z (SI)(R10*4), K1, Z2
+	VMULPS    Z4, Z0, Z5
+	VMULPS    Z3, Z1, Z6
+	VADDPS    Z6, Z5, Z5
+	VSUBPS    Z5, Z2, Z2
+	VMOVUPS   Z2, K1, (SI)(R10*4)
 
-skip_8:
-	VEXTRACTF64X4 $0x01, Z3, Y2
-	VADDPS        Y2, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X2
-	VADDPS        X2, X3, X3
-	VHADDPS       X3, X3, X3
-	VHADDPS       X3, X3, X3
-	VMOVSS        X3, (DI)
-	VBROADCASTSS  (DI), Z0
-	XORL          R10, R10
-	TESTQ         DX, DX
-	JEQ           skip_9
-
-line_4:
-	VMOVUPS     (CX)(R10*4), Z1
-	VFMADD231PS (SI)(R10*4), Z0, Z1
-	VMOVUPS     Z1, (CX)(R10*4)
-	ADDQ        $0x10, R10
-	CMPQ        R10, DX
-	JLT         line_4
-
-skip_9:
-	TESTQ       BX, BX
-	JEQ         skip_10
-	VMOVUPS.Z   (CX)(R10*4), K1, Z1
-	VMOVUPS.Z   (SI)(R10*4), K1, Z2
-	VFMADD231PS Z2, Z0, Z1
-	VMOVUPS     Z1, K1, (CX)(R10*4)
-
-skip_10:
+skip_6:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x04, DI
 	SUBQ $0x00000001, R8
 	JGE  step_2
 
-skip_6:
+skip_4:
 	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
-// func gramStepAVX512F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gramStepAVX512F64(SB), $0-56
-	MOVQ    x+32(FP), AX
-	MOVQ    y+48(FP), CX
+// func subtractPairAVX512F64(a *float64, rows int, cols int, stride int, t *float64, w *float64)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·subtractPairAVX512F64(SB), $0-48
+	MOVQ    t+32(FP), AX
+	MOVQ    w+40(FP), CX
 	MOVQ    cols+16(FP), DX
 	MOVQ    DX, BX
 	ANDQ    $0x07, BX
@@ -1360,7 +3175,7 @@ TEXT ·gramStepAVX512F64(SB), $0-56
 	DECQ    DI
 	KMOVW   DI, K1
 	MOVQ    a+0(FP), SI
-	MOVQ    t+40(FP), DI
+	MOVQ    t+32(FP), DI
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x03, R9
@@ -1368,103 +3183,87 @@ TEXT ·gramStepAVX512F64(SB), $0-56
 	JLT     skip_1
 
 step_1:
-	LEAQ   (SI)(R9*1), R10
-	LEAQ   (R10)(R9*1), R11
-	LEAQ   (R11)(R9*1), R12
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	XORL   R13, R13
-	TESTQ  DX, DX
-	JEQ    skip_2
+	LEAQ         (SI)(R9*1), R10
+	LEAQ         (R10)(R9*1), R11
+	LEAQ         (R11)(R9*1), R12
+	MOVQ         DI, R13
+	SUBQ         AX, R13
+	ADDQ         CX, R13
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD 8(DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VBROADCASTSD 24(DI), Z3
+	VBROADCASTSD (R13), Z4
+	VBROADCASTSD 8(R13), Z5
+	VBROADCASTSD 16(R13), Z6
+	VBROADCASTSD 24(R13), Z7
+	XORL         R13, R13
+	TESTQ        DX, DX
+	JEQ          skip_2
 
 line_1:
-	VMOVUPS     (AX)(R13*8), Z0
-	VFMADD231PD (SI)(R13*8), Z0, Z3
-	VFMADD231PD (R10)(R13*8), Z0, Z4
-	VFMADD231PD (R11)(R13*8), Z0, Z5
-	VFMADD231PD (R12)(R13*8), Z0, Z6
-	ADDQ        $0x08, R13
-	CMPQ        R13, DX
-	JLT         line_1
+	VMOVUPS (AX)(R13*8), Z9
+	VMOVUPS (CX)(R13*8), Z10
+	VMOVUPS (SI)(R13*8), Z8
+	VMULPD  Z10, Z0, Z11
+	VMULPD  Z9, Z4, Z12
+	VADDPD  Z12, Z11, Z11
+	VSUBPD  Z11, Z8, Z8
+	VMOVUPS Z8, (SI)(R13*8)
+	VMOVUPS (R10)(R13*8), Z8
+	VMULPD  Z10, Z1, Z11
+	VMULPD  Z9, Z5, Z12
+	VADDPD  Z12, Z11, Z11
+	VSUBPD  Z11, Z8, Z8
+	VMOVUPS Z8, (R10)(R13*8)
+	VMOVUPS (R11)(R13*8), Z8
+	VMULPD  Z10, Z2, Z11
+	VMULPD  Z9, Z6, Z12
+	VADDPD  Z12, Z11, Z11
+	VSUBPD  Z11, Z8, Z8
+	VMOVUPS Z8, (R11)(R13*8)
+	VMOVUPS (R12)(R13*8), Z8
+	VMULPD  Z10, Z3, Z11
+	VMULPD  Z9, Z7, Z12
+	VADDPD  Z12, Z11, Z11
+	VSUBPD  Z11, Z8, Z8
+	VMOVUPS Z8, (R12)(R13*8)
+	ADDQ    $0x08, R13
+	CMPQ    R13, DX
+	JLT     line_1
 
 skip_2:
-	TESTQ       BX, BX
-	JEQ         skip_3
-	VMOVUPD.Z   (AX)(R13*8), K1, Z0
-	VMOVUPD.Z   (SI)(R13*8), K1, Z1
-	VFMADD231PD Z1, Z0, Z3
-	VMOVUPD.Z   (R10)(R13*8), K1, Z1
-	VFMADD231PD Z1, Z0, Z4
-	VMOVUPD.Z   (R11)(R13*8), K1, Z1
-	VFMADD231PD Z1, Z0, Z5
-	VMOVUPD.Z   (R12)(R13*8), K1, Z1
-	VFMADD231PD Z1, Z0, Z6
+	TESTQ     BX, BX
+	JEQ       skip_3
+	VMOVUPD.Z (AX)(R13*8), K1, Z9
+	VMOVUPD.Z (CX)(R13*8), K1, Z10
+	VMOVUPD.Z (SI)(R13*8), K1, Z8
+	VMULPD    Z10, Z0, Z11
+	VMULPD    Z9, Z4, Z12
+	VADDPD    Z12, Z11, Z11
+	VSUBPD    Z11, Z8, Z8
+	VMOVUPD   Z8, K1, (SI)(R13*8)
+	VMOVUPD.Z (R10)(R13*8), K1, Z8
+	VMULPD    Z10, Z1, Z11
+	VMULPD    Z9, Z5, Z12
+	VADDPD    Z12, Z11, Z11
+	VSUBPD    Z11, Z8, Z8
+	VMOVUPD   Z8, K1, (R10)(R13*8)
+	VMOVUPD.Z (R11)(R13*8), K1, Z8
+	VMULPD    Z10, Z2, Z11
+	VMULPD    Z9, Z6, Z12
+	VADDPD    Z12, Z11, Z11
+	VSUBPD    Z11, Z8, Z8
+	VMOVUPD   Z8, K1, (R11)(R13*8)
+	VMOVUPD.Z (R12)(R13*8), K1, Z8
+	VMULPD    Z10, Z3, Z11
+	VMULPD    Z9, Z7, Z12
+	VADDPD    Z12, Z11, Z11
+	VSUBPD    Z11, Z8, Z8
+	VMOVUPD   Z8, K1, (R12)(R13*8)
 
 skip_3:
-	VEXTRACTF64X4 $0x01, Z3, Y2
-	VADDPD        Y2, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X2
-	VADDPD        X2, X3, X3
-	VEXTRACTF64X4 $0x01, Z4, Y2
-	VADDPD        Y2, Y4, Y4
-	VEXTRACTF128  $0x01, Y4, X2
-	VADDPD        X2, X4, X4
-	VEXTRACTF64X4 $0x01, Z5, Y2
-	VADDPD        Y2, Y5, Y5
-	VEXTRACTF128  $0x01, Y5, X2
-	VADDPD        X2, X5, X5
-	VEXTRACTF64X4 $0x01, Z6, Y2
-	VADDPD        Y2, Y6, Y6
-	VEXTRACTF128  $0x01, Y6, X2
-	VADDPD        X2, X6, X6
-	VHADDPD       X4, X3, X3
-	VHADDPD       X6, X5, X5
-	VMOVUPS       X3, (DI)
-	VMOVUPS       X5, 16(DI)
-	VBROADCASTSD  (DI), Z0
-	VBROADCASTSD  8(DI), Z1
-	VBROADCASTSD  16(DI), Z2
-	VBROADCASTSD  24(DI), Z3
-	LEAQ          (SI)(R9*4), R13
-	XORL          R14, R14
-	TESTQ         DX, DX
-	JEQ           skip_4
-
-line_2:
-	VMOVUPS     (CX)(R14*8), Z4
-	VFMADD231PD (SI)(R14*8), Z0, Z4
-	VFMADD231PD (R10)(R14*8), Z1, Z4
-	VFMADD231PD (R11)(R14*8), Z2, Z4
-	VFMADD231PD (R12)(R14*8), Z3, Z4
-	VMOVUPS     Z4, (CX)(R14*8)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-	ADDQ        $0x08, R14
-	CMPQ        R14, DX
-	JLT         line_2
-
-skip_4:
-	TESTQ       BX, BX
-	JEQ         skip_5
-	VMOVUPD.Z   (CX)(R14*8), K1, Z4
-	VMOVUPD.Z   (SI)(R14*8), K1, Z5
-	VFMADD231PD Z5, Z0, Z4
-	VMOVUPD.Z   (R10)(R14*8), K1, Z5
-	VFMADD231PD Z5, Z1, Z4
-	VMOVUPD.Z   (R11)(R14*8), K1, Z5
-	VFMADD231PD Z5, Z2, Z4
-	VMOVUPD.Z   (R12)(R14*8), K1, Z5
-	VFMADD231PD Z5, Z3, Z4
-	VMOVUPD     Z4, K1, (CX)(R14*8)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-
-skip_5:
-	LEAQ (SI)(R9*4), SI
+	LEAQ (R12)(R9*1), SI
 	ADDQ $0x20, DI
 	SUBQ $0x00000004, R8
 	JGE  step_1
@@ -1472,72 +3271,59 @@ skip_5:
 skip_1:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_6
+	JLT  skip_4
 
 step_2:
-	VXORPS Z3, Z3, Z3
-	XORL   R10, R10
-	TESTQ  DX, DX
-	JEQ    skip_7
+	MOVQ         DI, R10
+	SUBQ         AX, R10
+	ADDQ         CX, R10
+	VBROADCASTSD (DI), Z0
+	VBROADCASTSD (R10), Z1
+	XORL         R10, R10
+	TESTQ        DX, DX
+	JEQ          skip_5
 
-line_3:
-	VMOVUPS     (AX)(R10*8), Z0
-	VFMADD231PD (SI)(R10*8), Z0, Z3
-	ADDQ        $0x08, R10
-	CMPQ        R10, DX
-	JLT         line_3
+line_2:
+	VMOVUPS (AX)(R10*8), Z3
+	VMOVUPS (CX)(R10*8), Z4
+	VMOVUPS (SI)(R10*8), Z2
+	VMULPD  Z4, Z0, Z5
+	VMULPD  Z3, Z1, Z6
+	VADDPD  Z6, Z5, Z5
+	VSUBPD  Z5, Z2, Z2
+	VMOVUPS Z2, (SI)(R10*8)
+	ADDQ    $0x08, R10
+	CMPQ    R10, DX
+	JLT     line_2
 
-skip_7:
-	TESTQ       BX, BX
-	JEQ         skip_8
-	VMOVUPD.Z   (AX)(R10*8), K1, Z0
-	VMOVUPD.Z   (SI)(R10*8), K1, Z1
-	VFMADD231PD Z1, Z0, Z3
+skip_5:
+	TESTQ     BX, BX
+	JEQ       skip_6
+	VMOVUPD.Z (AX)(R10*8), K1, Z3
+	VMOVUPD.Z (CX)(R10*8), K1, Z4
+	VMOVUPD.Z (SI)(R10*8), K1, Z2
+	VMULPD    Z4, Z0, Z5
+	VMULPD    Z3, Z1, Z6
+	VADDPD    Z6, Z5, Z5
+	VSUBPD    Z5, Z2, Z2
+	VMOVUPD   Z2, K1, (SI)(R10*8)
 
-skip_8:
-	VEXTRACTF64X4 $0x01, Z3, Y2
-	VADDPD        Y2, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X2
-	VADDPD        X2, X3, X3
-	VHADDPD       X3, X3, X3
-	VMOVSD        X3, (DI)
-	VBROADCASTSD  (DI), Z0
-	XORL          R10, R10
-	TESTQ         DX, DX
-	JEQ           skip_9
-
-line_4:
-	VMOVUPS     (CX)(R10*8), Z1
-	VFMADD231PD (SI)(R10*8), Z0, Z1
-	VMOVUPS     Z1, (CX)(R10*8)
-	ADDQ        $0x08, R10
-	CMPQ        R10, DX
-	JLT         line_4
-
-skip_9:
-	TESTQ       BX, BX
-	JEQ         skip_10
-	VMOVUPD.Z   (CX)(R10*8), K1, Z1
-	VMOVUPD.Z   (SI)(R10*8), K1, Z2
-	VFMADD231PD Z2, Z0, Z1
-	VMOVUPD     Z1, K1, (CX)(R10*8)
-
-skip_10:
+skip_6:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x08, DI
 	SUBQ $0x00000001, R8
 	JGE  step_2
 
-skip_6:
+skip_4:
 	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
-// func gramStepAVX2F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, y *float32)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·gramStepAVX2F32(SB), $0-56
-	MOVQ    x+32(FP), AX
-	MOVQ    y+48(FP), CX
+// func subtractPairAVX2F32(a *float32, rows int, cols int, stride int, t *float32, w *float32)
+// Requires: AVX, CMOV
+TEXT ·subtractPairAVX2F32(SB), $0-48
+	MOVQ    t+32(FP), AX
+	MOVQ    w+40(FP), CX
 	MOVQ    cols+16(FP), DX
 	MOVQ    DX, BX
 	ANDQ    $0x0f, BX
@@ -1565,7 +3351,7 @@ TEXT ·gramStepAVX2F32(SB), $0-56
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    a+0(FP), SI
-	MOVQ    t+40(FP), DI
+	MOVQ    t+32(FP), DI
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x02, R9
@@ -1573,133 +3359,139 @@ TEXT ·gramStepAVX2F32(SB), $0-56
 	JLT     skip_1
 
 step_1:
-	LEAQ   (SI)(R9*1), R10
-	LEAQ   (R10)(R9*1), R11
-	LEAQ   (R11)(R9*1), R12
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
-	XORL   R13, R13
-	TESTQ  DX, DX
-	JEQ    skip_2
-
-line_1:
-	VMOVUPS     (AX)(R13*4), Y2
-	VFMADD231PS (SI)(R13*4), Y2, Y5
-	VFMADD231PS (R10)(R13*4), Y2, Y7
-	VFMADD231PS (R11)(R13*4), Y2, Y9
-	VFMADD231PS (R12)(R13*4), Y2, Y11
-	VMOVUPS     32(AX)(R13*4), Y2
-	VFMADD231PS 32(SI)(R13*4), Y2, Y6
-	VFMADD231PS 32(R10)(R13*4), Y2, Y8
-	VFMADD231PS 32(R11)(R13*4), Y2, Y10
-	VFMADD231PS 32(R12)(R13*4), Y2, Y12
-	ADDQ        $0x10, R13
-	CMPQ        R13, DX
-	JLT         line_1
-
-skip_2:
-	TESTQ       BX, BX
-	JEQ         skip_3
-	VMASKMOVPS  (AX)(R13*4), Y0, Y2
-	VMASKMOVPS  (SI)(R13*4), Y0, Y3
-	VFMADD231PS Y3, Y2, Y5
-	VMASKMOVPS  (R10)(R13*4), Y0, Y3
-	VFMADD231PS Y3, Y2, Y7
-	VMASKMOVPS  (R11)(R13*4), Y0, Y3
-	VFMADD231PS Y3, Y2, Y9
-	VMASKMOVPS  (R12)(R13*4), Y0, Y3
-	VFMADD231PS Y3, Y2, Y11
-	VMASKMOVPS  32(AX)(R13*4), Y1, Y2
-	VMASKMOVPS  32(SI)(R13*4), Y1, Y3
-	VFMADD231PS Y3, Y2, Y6
-	VMASKMOVPS  32(R10)(R13*4), Y1, Y3
-	VFMADD231PS Y3, Y2, Y8
-	VMASKMOVPS  32(R11)(R13*4), Y1, Y3
-	VFMADD231PS Y3, Y2, Y10
-	VMASKMOVPS  32(R12)(R13*4), Y1, Y3
-	VFMADD231PS Y3, Y2, Y12
-
-skip_3:
-	VADDPS       Y6, Y5, Y5
-	VEXTRACTF128 $0x01, Y5, X4
-	VADDPS       X4, X5, X5
-	VADDPS       Y8, Y7, Y7
-	VEXTRACTF128 $0x01, Y7, X4
-	VADDPS       X4, X7, X7
-	VADDPS       Y10, Y9, Y9
-	VEXTRACTF128 $0x01, Y9, X4
-	VADDPS       X4, X9, X9
-	VADDPS       Y12, Y11, Y11
-	VEXTRACTF128 $0x01, Y11, X4
-	VADDPS       X4, X11, X11
-	VHADDPS      X7, X5, X5
-	VHADDPS      X11, X9, X9
-	VHADDPS      X9, X5, X5
-	VMOVUPS      X5, (DI)
+	LEAQ         (SI)(R9*1), R10
+	LEAQ         (R10)(R9*1), R11
+	LEAQ         (R11)(R9*1), R12
+	MOVQ         DI, R13
+	SUBQ         AX, R13
+	ADDQ         CX, R13
 	VBROADCASTSS (DI), Y2
 	VBROADCASTSS 4(DI), Y3
 	VBROADCASTSS 8(DI), Y4
 	VBROADCASTSS 12(DI), Y5
-	LEAQ         (SI)(R9*4), R13
-	XORL         R14, R14
+	VBROADCASTSS (R13), Y6
+	VBROADCASTSS 4(R13), Y7
+	VBROADCASTSS 8(R13), Y8
+	VBROADCASTSS 12(R13), Y9
+	XORL         R13, R13
 	TESTQ        DX, DX
-	JEQ          skip_4
+	JEQ          skip_2
 
-line_2:
-	VMOVUPS     (CX)(R14*4), Y6
-	VFMADD231PS (SI)(R14*4), Y2, Y6
-	VFMADD231PS (R10)(R14*4), Y3, Y6
-	VFMADD231PS (R11)(R14*4), Y4, Y6
-	VFMADD231PS (R12)(R14*4), Y5, Y6
-	VMOVUPS     Y6, (CX)(R14*4)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-	VMOVUPS     32(CX)(R14*4), Y6
-	VFMADD231PS 32(SI)(R14*4), Y2, Y6
-	VFMADD231PS 32(R10)(R14*4), Y3, Y6
-	VFMADD231PS 32(R11)(R14*4), Y4, Y6
-	VFMADD231PS 32(R12)(R14*4), Y5, Y6
-	VMOVUPS     Y6, 32(CX)(R14*4)
-	ADDQ        $0x10, R14
-	CMPQ        R14, DX
-	JLT         line_2
+line_1:
+	VMOVUPS (AX)(R13*4), Y11
+	VMOVUPS (CX)(R13*4), Y12
+	VMOVUPS (SI)(R13*4), Y10
+	VMULPS  Y12, Y2, Y13
+	VMULPS  Y11, Y6, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, (SI)(R13*4)
+	VMOVUPS (R10)(R13*4), Y10
+	VMULPS  Y12, Y3, Y13
+	VMULPS  Y11, Y7, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, (R10)(R13*4)
+	VMOVUPS (R11)(R13*4), Y10
+	VMULPS  Y12, Y4, Y13
+	VMULPS  Y11, Y8, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, (R11)(R13*4)
+	VMOVUPS (R12)(R13*4), Y10
+	VMULPS  Y12, Y5, Y13
+	VMULPS  Y11, Y9, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, (R12)(R13*4)
+	VMOVUPS 32(AX)(R13*4), Y11
+	VMOVUPS 32(CX)(R13*4), Y12
+	VMOVUPS 32(SI)(R13*4), Y10
+	VMULPS  Y12, Y2, Y13
+	VMULPS  Y11, Y6, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, 32(SI)(R13*4)
+	VMOVUPS 32(R10)(R13*4), Y10
+	VMULPS  Y12, Y3, Y13
+	VMULPS  Y11, Y7, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, 32(R10)(R13*4)
+	VMOVUPS 32(R11)(R13*4), Y10
+	VMULPS  Y12, Y4, Y13
+	VMULPS  Y11, Y8, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, 32(R11)(R13*4)
+	VMOVUPS 32(R12)(R13*4), Y10
+	VMULPS  Y12, Y5, Y13
+	VMULPS  Y11, Y9, Y14
+	VADDPS  Y14, Y13, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y10, 32(R12)(R13*4)
+	ADDQ    $0x10, R13
+	CMPQ    R13, DX
+	JLT     line_1
 
-skip_4:
-	TESTQ       BX, BX
-	JEQ         skip_5
-	VMASKMOVPS  (CX)(R14*4), Y0, Y6
-	VMASKMOVPS  (SI)(R14*4), Y0, Y7
-	VFMADD231PS Y7, Y2, Y6
-	VMASKMOVPS  (R10)(R14*4), Y0, Y7
-	VFMADD231PS Y7, Y3, Y6
-	VMASKMOVPS  (R11)(R14*4), Y0, Y7
-	VFMADD231PS Y7, Y4, Y6
-	VMASKMOVPS  (R12)(R14*4), Y0, Y7
-	VFMADD231PS Y7, Y5, Y6
-	VMASKMOVPS  Y6, Y0, (CX)(R14*4)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-	VMASKMOVPS  32(CX)(R14*4), Y1, Y6
-	VMASKMOVPS  32(SI)(R14*4), Y1, Y7
-	VFMADD231PS Y7, Y2, Y6
-	VMASKMOVPS  32(R10)(R14*4), Y1, Y7
-	VFMADD231PS Y7, Y3, Y6
-	VMASKMOVPS  32(R11)(R14*4), Y1, Y7
-	VFMADD231PS Y7, Y4, Y6
-	VMASKMOVPS  32(R12)(R14*4), Y1, Y7
-	VFMADD231PS Y7, Y5, Y6
-	VMASKMOVPS  Y6, Y1, 32(CX)(R14*4)
+skip_2:
+	TESTQ      BX, BX
+	JEQ        skip_3
+	VMASKMOVPS (AX)(R13*4), Y0, Y11
+	VMASKMOVPS (CX)(R13*4), Y0, Y12
+	VMASKMOVPS (SI)(R13*4), Y0, Y10
+	VMULPS     Y12, Y2, Y13
+	VMULPS     Y11, Y6, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y0, (SI)(R13*4)
+	VMASKMOVPS (R10)(R13*4), Y0, Y10
+	VMULPS     Y12, Y3, Y13
+	VMULPS     Y11, Y7, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y0, (R10)(R13*4)
+	VMASKMOVPS (R11)(R13*4), Y0, Y10
+	VMULPS     Y12, Y4, Y13
+	VMULPS     Y11, Y8, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y0, (R11)(R13*4)
+	VMASKMOVPS (R12)(R13*4), Y0, Y10
+	VMULPS     Y12, Y5, Y13
+	VMULPS     Y11, Y9, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y0, (R12)(R13*4)
+	VMASKMOVPS 32(AX)(R13*4), Y1, Y11
+	VMASKMOVPS 32(CX)(R13*4), Y1, Y12
+	VMASKMOVPS 32(SI)(R13*4), Y1, Y10
+	VMULPS     Y12, Y2, Y13
+	VMULPS     Y11, Y6, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y1, 32(SI)(R13*4)
+	VMASKMOVPS 32(R10)(R13*4), Y1, Y10
+	VMULPS     Y12, Y3, Y13
+	VMULPS     Y11, Y7, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y1, 32(R10)(R13*4)
+	VMASKMOVPS 32(R11)(R13*4), Y1, Y10
+	VMULPS     Y12, Y4, Y13
+	VMULPS     Y11, Y8, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y1, 32(R11)(R13*4)
+	VMASKMOVPS 32(R12)(R13*4), Y1, Y10
+	VMULPS     Y12, Y5, Y13
+	VMULPS     Y11, Y9, Y14
+	VADDPS     Y14, Y13, Y13
+	VSUBPS     Y13, Y10, Y10
+	VMASKMOVPS Y10, Y1, 32(R12)(R13*4)
 
-skip_5:
-	LEAQ (SI)(R9*4), SI
+skip_3:
+	LEAQ (R12)(R9*1), SI
 	ADDQ $0x10, DI
 	SUBQ $0x00000004, R8
 	JGE  step_1
@@ -1707,85 +3499,75 @@ skip_5:
 skip_1:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_6
+	JLT  skip_4
 
 step_2:
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	XORL   R10, R10
-	TESTQ  DX, DX
-	JEQ    skip_7
-
-line_3:
-	VMOVUPS     (AX)(R10*4), Y2
-	VFMADD231PS (SI)(R10*4), Y2, Y5
-	VMOVUPS     32(AX)(R10*4), Y2
-	VFMADD231PS 32(SI)(R10*4), Y2, Y6
-	ADDQ        $0x10, R10
-	CMPQ        R10, DX
-	JLT         line_3
-
-skip_7:
-	TESTQ       BX, BX
-	JEQ         skip_8
-	VMASKMOVPS  (AX)(R10*4), Y0, Y2
-	VMASKMOVPS  (SI)(R10*4), Y0, Y3
-	VFMADD231PS Y3, Y2, Y5
-	VMASKMOVPS  32(AX)(R10*4), Y1, Y2
-	VMASKMOVPS  32(SI)(R10*4), Y1, Y3
-	VFMADD231PS Y3, Y2, Y6
-
-skip_8:
-	VADDPS       Y6, Y5, Y5
-	VEXTRACTF128 $0x01, Y5, X4
-	VADDPS       X4, X5, X5
-	VHADDPS      X5, X5, X5
-	VHADDPS      X5, X5, X5
-	VMOVSS       X5, (DI)
+	MOVQ         DI, R10
+	SUBQ         AX, R10
+	ADDQ         CX, R10
 	VBROADCASTSS (DI), Y2
+	VBROADCASTSS (R10), Y3
 	XORL         R10, R10
 	TESTQ        DX, DX
-	JEQ          skip_9
+	JEQ          skip_5
 
-line_4:
-	VMOVUPS     (CX)(R10*4), Y3
-	VFMADD231PS (SI)(R10*4), Y2, Y3
-	VMOVUPS     Y3, (CX)(R10*4)
-	VMOVUPS     32(CX)(R10*4), Y3
-	VFMADD231PS 32(SI)(R10*4), Y2, Y3
-	VMOVUPS     Y3, 32(CX)(R10*4)
-	ADDQ        $0x10, R10
-	CMPQ        R10, DX
-	JLT         line_4
+line_2:
+	VMOVUPS (AX)(R10*4), Y5
+	VMOVUPS (CX)(R10*4), Y6
+	VMOVUPS (SI)(R10*4), Y4
+	VMULPS  Y6, Y2, Y7
+	VMULPS  Y5, Y3, Y8
+	VADDPS  Y8, Y7, Y7
+	VSUBPS  Y7, Y4, Y4
+	VMOVUPS Y4, (SI)(R10*4)
+	VMOVUPS 32(AX)(R10*4), Y5
+	VMOVUPS 32(CX)(R10*4), Y6
+	VMOVUPS 32(SI)(R10*4), Y4
+	VMULPS  Y6, Y2, Y7
+	VMULPS  Y5, Y3, Y8
+	VADDPS  Y8, Y7, Y7
+	VSUBPS  Y7, Y4, Y4
+	VMOVUPS Y4, 32(SI)(R10*4)
+	ADDQ    $0x10, R10
+	CMPQ    R10, DX
+	JLT     line_2
 
-skip_9:
-	TESTQ       BX, BX
-	JEQ         skip_10
-	VMASKMOVPS  (CX)(R10*4), Y0, Y3
-	VMASKMOVPS  (SI)(R10*4), Y0, Y4
-	VFMADD231PS Y4, Y2, Y3
-	VMASKMOVPS  Y3, Y0, (CX)(R10*4)
-	VMASKMOVPS  32(CX)(R10*4), Y1, Y3
-	VMASKMOVPS  32(SI)(R10*4), Y1, Y4
-	VFMADD231PS Y4, Y2, Y3
-	VMASKMOVPS  Y3, Y1, 32(CX)(R10*4)
+skip_5:
+	TESTQ      BX, BX
+	JEQ        skip_6
+	VMASKMOVPS (AX)(R10*4), Y0, Y5
+	VMASKMOVPS (CX)(R10*4), Y0, Y6
+	VMASKMOVPS (SI)(R10*4), Y0, Y4
+	VMULPS     Y6, Y2, Y7
+	VMULPS     Y5, Y3, Y8
+	VADDPS     Y8, Y7, Y7
+	VSUBPS     Y7, Y4, Y4
+	VMASKMOVPS Y4, Y0, (SI)(R10*4)
+	VMASKMOVPS 32(AX)(R10*4), Y1, Y5
+	VMASKMOVPS 32(CX)(R10*4), Y1, Y6
+	VMASKMOVPS 32(SI)(R10*4), Y1, Y4
+	VMULPS     Y6, Y2, Y7
+	VMULPS     Y5, Y3, Y8
+	VADDPS     Y8, Y7, Y7
+	VSUBPS     Y7, Y4, Y4
+	VMASKMOVPS Y4, Y1, 32(SI)(R10*4)
 
-skip_10:
+skip_6:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x04, DI
 	SUBQ $0x00000001, R8
 	JGE  step_2
 
-skip_6:
+skip_4:
 	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
-// func gramStepAVX2F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·gramStepAVX2F64(SB), $0-56
-	MOVQ    x+32(FP), AX
-	MOVQ    y+48(FP), CX
+// func subtractPairAVX2F64(a *float64, rows int, cols int, stride int, t *float64, w *float64)
+// Requires: AVX, CMOV
+TEXT ·subtractPairAVX2F64(SB), $0-48
+	MOVQ    t+32(FP), AX
+	MOVQ    w+40(FP), CX
 	MOVQ    cols+16(FP), DX
 	MOVQ    DX, BX
 	ANDQ    $0x07, BX
@@ -1813,7 +3595,7 @@ TEXT ·gramStepAVX2F64(SB), $0-56
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    a+0(FP), SI
-	MOVQ    t+40(FP), DI
+	MOVQ    t+32(FP), DI
 	MOVQ    rows+8(FP), R8
 	MOVQ    stride+24(FP), R9
 	SHLQ    $0x03, R9
@@ -1821,9 +3603,1908 @@ TEXT ·gramStepAVX2F64(SB), $0-56
 	JLT     skip_1
 
 step_1:
-	LEAQ   (SI)(R9*1), R10
-	LEAQ   (R10)(R9*1), R11
-	LEAQ   (R11)(R9*1), R12
+	LEAQ         (SI)(R9*1), R10
+	LEAQ         (R10)(R9*1), R11
+	LEAQ         (R11)(R9*1), R12
+	MOVQ         DI, R13
+	SUBQ         AX, R13
+	ADDQ         CX, R13
+	VBROADCASTSD (DI), Y2
+	VBROADCASTSD 8(DI), Y3
+	VBROADCASTSD 16(DI), Y4
+	VBROADCASTSD 24(DI), Y5
+	VBROADCASTSD (R13), Y6
+	VBROADCASTSD 8(R13), Y7
+	VBROADCASTSD 16(R13), Y8
+	VBROADCASTSD 24(R13), Y9
+	XORL         R13, R13
+	TESTQ        DX, DX
+	JEQ          skip_2
+
+line_1:
+	VMOVUPS (AX)(R13*8), Y11
+	VMOVUPS (CX)(R13*8), Y12
+	VMOVUPS (SI)(R13*8), Y10
+	VMULPD  Y12, Y2, Y13
+	VMULPD  Y11, Y6, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, (SI)(R13*8)
+	VMOVUPS (R10)(R13*8), Y10
+	VMULPD  Y12, Y3, Y13
+	VMULPD  Y11, Y7, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, (R10)(R13*8)
+	VMOVUPS (R11)(R13*8), Y10
+	VMULPD  Y12, Y4, Y13
+	VMULPD  Y11, Y8, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, (R11)(R13*8)
+	VMOVUPS (R12)(R13*8), Y10
+	VMULPD  Y12, Y5, Y13
+	VMULPD  Y11, Y9, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, (R12)(R13*8)
+	VMOVUPS 32(AX)(R13*8), Y11
+	VMOVUPS 32(CX)(R13*8), Y12
+	VMOVUPS 32(SI)(R13*8), Y10
+	VMULPD  Y12, Y2, Y13
+	VMULPD  Y11, Y6, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, 32(SI)(R13*8)
+	VMOVUPS 32(R10)(R13*8), Y10
+	VMULPD  Y12, Y3, Y13
+	VMULPD  Y11, Y7, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, 32(R10)(R13*8)
+	VMOVUPS 32(R11)(R13*8), Y10
+	VMULPD  Y12, Y4, Y13
+	VMULPD  Y11, Y8, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, 32(R11)(R13*8)
+	VMOVUPS 32(R12)(R13*8), Y10
+	VMULPD  Y12, Y5, Y13
+	VMULPD  Y11, Y9, Y14
+	VADDPD  Y14, Y13, Y13
+	VSUBPD  Y13, Y10, Y10
+	VMOVUPS Y10, 32(R12)(R13*8)
+	ADDQ    $0x08, R13
+	CMPQ    R13, DX
+	JLT     line_1
+
+skip_2:
+	TESTQ      BX, BX
+	JEQ        skip_3
+	VMASKMOVPD (AX)(R13*8), Y0, Y11
+	VMASKMOVPD (CX)(R13*8), Y0, Y12
+	VMASKMOVPD (SI)(R13*8), Y0, Y10
+	VMULPD     Y12, Y2, Y13
+	VMULPD     Y11, Y6, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y0, (SI)(R13*8)
+	VMASKMOVPD (R10)(R13*8), Y0, Y10
+	VMULPD     Y12, Y3, Y13
+	VMULPD     Y11, Y7, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y0, (R10)(R13*8)
+	VMASKMOVPD (R11)(R13*8), Y0, Y10
+	VMULPD     Y12, Y4, Y13
+	VMULPD     Y11, Y8, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y0, (R11)(R13*8)
+	VMASKMOVPD (R12)(R13*8), Y0, Y10
+	VMULPD     Y12, Y5, Y13
+	VMULPD     Y11, Y9, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y0, (R12)(R13*8)
+	VMASKMOVPD 32(AX)(R13*8), Y1, Y11
+	VMASKMOVPD 32(CX)(R13*8), Y1, Y12
+	VMASKMOVPD 32(SI)(R13*8), Y1, Y10
+	VMULPD     Y12, Y2, Y13
+	VMULPD     Y11, Y6, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y1, 32(SI)(R13*8)
+	VMASKMOVPD 32(R10)(R13*8), Y1, Y10
+	VMULPD     Y12, Y3, Y13
+	VMULPD     Y11, Y7, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y1, 32(R10)(R13*8)
+	VMASKMOVPD 32(R11)(R13*8), Y1, Y10
+	VMULPD     Y12, Y4, Y13
+	VMULPD     Y11, Y8, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y1, 32(R11)(R13*8)
+	VMASKMOVPD 32(R12)(R13*8), Y1, Y10
+	VMULPD     Y12, Y5, Y13
+	VMULPD     Y11, Y9, Y14
+	VADDPD     Y14, Y13, Y13
+	VSUBPD     Y13, Y10, Y10
+	VMASKMOVPD Y10, Y1, 32(R12)(R13*8)
+
+skip_3:
+	LEAQ (R12)(R9*1), SI
+	ADDQ $0x20, DI
+	SUBQ $0x00000004, R8
+	JGE  step_1
+
+skip_1:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_4
+
+step_2:
+	MOVQ         DI, R10
+	SUBQ         AX, R10
+	ADDQ         CX, R10
+	VBROADCASTSD (DI), Y2
+	VBROADCASTSD (R10), Y3
+	XORL         R10, R10
+	TESTQ        DX, DX
+	JEQ          skip_5
+
+line_2:
+	VMOVUPS (AX)(R10*8), Y5
+	VMOVUPS (CX)(R10*8), Y6
+	VMOVUPS (SI)(R10*8), Y4
+	VMULPD  Y6, Y2, Y7
+	VMULPD  Y5, Y3, Y8
+	VADDPD  Y8, Y7, Y7
+	VSUBPD  Y7, Y4, Y4
+	VMOVUPS Y4, (SI)(R10*8)
+	VMOVUPS 32(AX)(R10*8), Y5
+	VMOVUPS 32(CX)(R10*8), Y6
+	VMOVUPS 32(SI)(R10*8), Y4
+	VMULPD  Y6, Y2, Y7
+	VMULPD  Y5, Y3, Y8
+	VADDPD  Y8, Y7, Y7
+	VSUBPD  Y7, Y4, Y4
+	VMOVUPS Y4, 32(SI)(R10*8)
+	ADDQ    $0x08, R10
+	CMPQ    R10, DX
+	JLT     line_2
+
+skip_5:
+	TESTQ      BX, BX
+	JEQ        skip_6
+	VMASKMOVPD (AX)(R10*8), Y0, Y5
+	VMASKMOVPD (CX)(R10*8), Y0, Y6
+	VMASKMOVPD (SI)(R10*8), Y0, Y4
+	VMULPD     Y6, Y2, Y7
+	VMULPD     Y5, Y3, Y8
+	VADDPD     Y8, Y7, Y7
+	VSUBPD     Y7, Y4, Y4
+	VMASKMOVPD Y4, Y0, (SI)(R10*8)
+	VMASKMOVPD 32(AX)(R10*8), Y1, Y5
+	VMASKMOVPD 32(CX)(R10*8), Y1, Y6
+	VMASKMOVPD 32(SI)(R10*8), Y1, Y4
+	VMULPD     Y6, Y2, Y7
+	VMULPD     Y5, Y3, Y8
+	VADDPD     Y8, Y7, Y7
+	VSUBPD     Y7, Y4, Y4
+	VMASKMOVPD Y4, Y1, 32(SI)(R10*8)
+
+skip_6:
+	LEAQ (SI)(R9*1), SI
+	ADDQ $0x08, DI
+	SUBQ $0x00000001, R8
+	JGE  step_2
+
+skip_4:
+	ADDQ $0x00000001, R8
+	VZEROUPPER
+	RET
+
+// func rowPowersAVX512F32(a *float32, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV
+TEXT ·rowPowersAVX512F32(SB), $0-48
+	MOVQ    cols+16(FP), AX
+	MOVQ    AX, CX
+	ANDQ    $0x07, CX
+	SUBQ    CX, AX
+	MOVQ    $0x00000000, BX
+	LEAQ    (CX), DX
+	CMPQ    DX, BX
+	CMOVQLT BX, DX
+	MOVQ    $0x00000008, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	XORL    BX, BX
+	BTSQ    DX, BX
+	DECQ    BX
+	KMOVW   BX, K1
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
+	JLT     skip_1
+	MOVQ    a+0(FP), DX
+	MOVQ    t+32(FP), BX
+	MOVQ    rows+8(FP), SI
+	MOVQ    stride+24(FP), DI
+	SHLQ    $0x02, DI
+	SUBQ    $0x00000004, SI
+	JLT     skip_2
+
+step_1:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_3
+
+line_1:
+	VCVTPS2PD (DX)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VCVTPS2PD (R8)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z3, Z3
+	VCVTPS2PD (R9)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z4, Z4
+	VCVTPS2PD (R10)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z5, Z5
+	ADDQ      $0x08, R11
+	CMPQ      R11, AX
+	JLT       line_1
+
+skip_3:
+	TESTQ     CX, CX
+	JEQ       skip_4
+	VMOVUPS.Z (DX)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS.Z (R8)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z3, Z3
+	VMOVUPS.Z (R9)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z4, Z4
+	VMOVUPS.Z (R10)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z5, Z5
+
+skip_4:
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VMAXPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VMAXPD        X0, X2, X2
+	VSHUFPS       $0xee, X2, X2, X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        (BX), X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        X2, (BX)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VMAXPD        Y0, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X0
+	VMAXPD        X0, X3, X3
+	VSHUFPS       $0xee, X3, X3, X0
+	VMAXPD        X0, X3, X3
+	VMOVSD        8(BX), X0
+	VMAXPD        X0, X3, X3
+	VMOVSD        X3, 8(BX)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VMAXPD        Y0, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X0
+	VMAXPD        X0, X4, X4
+	VSHUFPS       $0xee, X4, X4, X0
+	VMAXPD        X0, X4, X4
+	VMOVSD        16(BX), X0
+	VMAXPD        X0, X4, X4
+	VMOVSD        X4, 16(BX)
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VMAXPD        Y0, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X0
+	VMAXPD        X0, X5, X5
+	VSHUFPS       $0xee, X5, X5, X0
+	VMAXPD        X0, X5, X5
+	VMOVSD        24(BX), X0
+	VMAXPD        X0, X5, X5
+	VMOVSD        X5, 24(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_1
+
+skip_2:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_5
+
+step_2:
+	VXORPS Z2, Z2, Z2
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_6
+
+line_2:
+	VCVTPS2PD (DX)(R8*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	ADDQ      $0x08, R8
+	CMPQ      R8, AX
+	JLT       line_2
+
+skip_6:
+	TESTQ     CX, CX
+	JEQ       skip_7
+	VMOVUPS.Z (DX)(R8*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+
+skip_7:
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VMAXPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VMAXPD        X0, X2, X2
+	VSHUFPS       $0xee, X2, X2, X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        (BX), X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        X2, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_2
+
+skip_5:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_10
+
+step_3:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_11
+
+line_3:
+	VCVTPS2PD   (DX)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+	VCVTPS2PD   (R8)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z4
+	VCVTPS2PD   (R9)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z5
+	VCVTPS2PD   (R10)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z6
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_3
+
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMOVUPS.Z   (DX)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+	VMOVUPS.Z   (R8)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z4
+	VMOVUPS.Z   (R9)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z5
+	VMOVUPS.Z   (R10)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z6
+
+skip_12:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_3
+
+skip_10:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_13
+
+step_4:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_14
+
+line_4:
+	VCVTPS2PD   (DX)(R8*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_4
+
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMOVUPS.Z   (DX)(R8*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+
+skip_15:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_4
+
+skip_13:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_9:
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_16
+
+step_5:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_17
+
+line_5:
+	VCVTPS2PD   (DX)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+	VCVTPS2PD   (R8)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z4
+	VCVTPS2PD   (R9)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z5
+	VCVTPS2PD   (R10)(R11*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z6
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMOVUPS.Z   (DX)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+	VMOVUPS.Z   (R8)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z4
+	VMOVUPS.Z   (R9)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z5
+	VMOVUPS.Z   (R10)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z6
+
+skip_18:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_5
+
+skip_16:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_19
+
+step_6:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_20
+
+line_6:
+	VCVTPS2PD   (DX)(R8*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMOVUPS.Z   (DX)(R8*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+
+skip_21:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_6
+
+skip_19:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_23
+
+step_7:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_24
+
+line_7:
+	VCVTPS2PD   (DX)(R11*4), Z0
+	VFMADD231PD Z0, Z0, Z3
+	VCVTPS2PD   (R8)(R11*4), Z0
+	VFMADD231PD Z0, Z0, Z4
+	VCVTPS2PD   (R9)(R11*4), Z0
+	VFMADD231PD Z0, Z0, Z5
+	VCVTPS2PD   (R10)(R11*4), Z0
+	VFMADD231PD Z0, Z0, Z6
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMOVUPS.Z   (DX)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z3
+	VMOVUPS.Z   (R8)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z4
+	VMOVUPS.Z   (R9)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z5
+	VMOVUPS.Z   (R10)(R11*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z6
+
+skip_25:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_7
+
+skip_23:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_26
+
+step_8:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_27
+
+line_8:
+	VCVTPS2PD   (DX)(R8*4), Z0
+	VFMADD231PD Z0, Z0, Z3
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMOVUPS.Z   (DX)(R8*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z3
+
+skip_28:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_8
+
+skip_26:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_29
+
+step_9:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_30
+
+line_9:
+	VCVTPS2PD (DX)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z3, Z3
+	VCVTPS2PD (R8)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z4, Z4
+	VCVTPS2PD (R9)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z5, Z5
+	VCVTPS2PD (R10)(R11*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z6, Z6
+	ADDQ      $0x08, R11
+	CMPQ      R11, AX
+	JLT       line_9
+
+skip_30:
+	TESTQ     CX, CX
+	JEQ       skip_31
+	VMOVUPS.Z (DX)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z3, Z3
+	VMOVUPS.Z (R8)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z4, Z4
+	VMOVUPS.Z (R9)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z5, Z5
+	VMOVUPS.Z (R10)(R11*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z6, Z6
+
+skip_31:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_9
+
+skip_29:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_32
+
+step_10:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_33
+
+line_10:
+	VCVTPS2PD (DX)(R8*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z3, Z3
+	ADDQ      $0x08, R8
+	CMPQ      R8, AX
+	JLT       line_10
+
+skip_33:
+	TESTQ     CX, CX
+	JEQ       skip_34
+	VMOVUPS.Z (DX)(R8*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z3, Z3
+
+skip_34:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_10
+
+skip_32:
+	ADDQ $0x00000001, SI
+
+cases_done_1:
+	VZEROUPPER
+	RET
+
+// func rowPowersAVX512F64(a *float64, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·rowPowersAVX512F64(SB), $0-48
+	MOVQ    cols+16(FP), AX
+	MOVQ    AX, CX
+	ANDQ    $0x07, CX
+	SUBQ    CX, AX
+	MOVQ    $0x00000000, BX
+	LEAQ    (CX), DX
+	CMPQ    DX, BX
+	CMOVQLT BX, DX
+	MOVQ    $0x00000008, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	XORL    BX, BX
+	BTSQ    DX, BX
+	DECQ    BX
+	KMOVW   BX, K1
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
+	JLT     skip_1
+	MOVQ    a+0(FP), DX
+	MOVQ    t+32(FP), BX
+	MOVQ    rows+8(FP), SI
+	MOVQ    stride+24(FP), DI
+	SHLQ    $0x03, DI
+	SUBQ    $0x00000004, SI
+	JLT     skip_2
+
+step_1:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_3
+
+line_1:
+	VMOVUPS (DX)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z2, Z2
+	VMOVUPS (R8)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z3, Z3
+	VMOVUPS (R9)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z4, Z4
+	VMOVUPS (R10)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z5, Z5
+	ADDQ    $0x08, R11
+	CMPQ    R11, AX
+	JLT     line_1
+
+skip_3:
+	TESTQ     CX, CX
+	JEQ       skip_4
+	VMOVUPD.Z (DX)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPD.Z (R8)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z3, Z3
+	VMOVUPD.Z (R9)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z4, Z4
+	VMOVUPD.Z (R10)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z5, Z5
+
+skip_4:
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VMAXPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VMAXPD        X0, X2, X2
+	VSHUFPS       $0xee, X2, X2, X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        (BX), X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        X2, (BX)
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VMAXPD        Y0, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X0
+	VMAXPD        X0, X3, X3
+	VSHUFPS       $0xee, X3, X3, X0
+	VMAXPD        X0, X3, X3
+	VMOVSD        8(BX), X0
+	VMAXPD        X0, X3, X3
+	VMOVSD        X3, 8(BX)
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VMAXPD        Y0, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X0
+	VMAXPD        X0, X4, X4
+	VSHUFPS       $0xee, X4, X4, X0
+	VMAXPD        X0, X4, X4
+	VMOVSD        16(BX), X0
+	VMAXPD        X0, X4, X4
+	VMOVSD        X4, 16(BX)
+	VEXTRACTF64X4 $0x01, Z5, Y0
+	VMAXPD        Y0, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X0
+	VMAXPD        X0, X5, X5
+	VSHUFPS       $0xee, X5, X5, X0
+	VMAXPD        X0, X5, X5
+	VMOVSD        24(BX), X0
+	VMAXPD        X0, X5, X5
+	VMOVSD        X5, 24(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_1
+
+skip_2:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_5
+
+step_2:
+	VXORPS Z2, Z2, Z2
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_6
+
+line_2:
+	VMOVUPS (DX)(R8*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z2, Z2
+	ADDQ    $0x08, R8
+	CMPQ    R8, AX
+	JLT     line_2
+
+skip_6:
+	TESTQ     CX, CX
+	JEQ       skip_7
+	VMOVUPD.Z (DX)(R8*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+
+skip_7:
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VMAXPD        Y0, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X0
+	VMAXPD        X0, X2, X2
+	VSHUFPS       $0xee, X2, X2, X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        (BX), X0
+	VMAXPD        X0, X2, X2
+	VMOVSD        X2, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_2
+
+skip_5:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_10
+
+step_3:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_11
+
+line_3:
+	VMOVUPS     (DX)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+	VMOVUPS     (R8)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z4
+	VMOVUPS     (R9)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z5
+	VMOVUPS     (R10)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z6
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_3
+
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMOVUPD.Z   (DX)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+	VMOVUPD.Z   (R8)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z4
+	VMOVUPD.Z   (R9)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z5
+	VMOVUPD.Z   (R10)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z6
+
+skip_12:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_3
+
+skip_10:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_13
+
+step_4:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_14
+
+line_4:
+	VMOVUPS     (DX)(R8*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_4
+
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMOVUPD.Z   (DX)(R8*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z3
+
+skip_15:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_4
+
+skip_13:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_9:
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_16
+
+step_5:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_17
+
+line_5:
+	VMOVUPS     (DX)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+	VMOVUPS     (R8)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z4
+	VMOVUPS     (R9)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z5
+	VMOVUPS     (R10)(R11*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z6
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMOVUPD.Z   (DX)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+	VMOVUPD.Z   (R8)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z4
+	VMOVUPD.Z   (R9)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z5
+	VMOVUPD.Z   (R10)(R11*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z6
+
+skip_18:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_5
+
+skip_16:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_19
+
+step_6:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_20
+
+line_6:
+	VMOVUPS     (DX)(R8*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMOVUPD.Z   (DX)(R8*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z3
+
+skip_21:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_6
+
+skip_19:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_23
+
+step_7:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_24
+
+line_7:
+	VMOVUPS     (DX)(R11*8), Z0
+	VFMADD231PD Z0, Z0, Z3
+	VMOVUPS     (R8)(R11*8), Z0
+	VFMADD231PD Z0, Z0, Z4
+	VMOVUPS     (R9)(R11*8), Z0
+	VFMADD231PD Z0, Z0, Z5
+	VMOVUPS     (R10)(R11*8), Z0
+	VFMADD231PD Z0, Z0, Z6
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMOVUPD.Z   (DX)(R11*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z3
+	VMOVUPD.Z   (R8)(R11*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z4
+	VMOVUPD.Z   (R9)(R11*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z5
+	VMOVUPD.Z   (R10)(R11*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z6
+
+skip_25:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_7
+
+skip_23:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_26
+
+step_8:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_27
+
+line_8:
+	VMOVUPS     (DX)(R8*8), Z0
+	VFMADD231PD Z0, Z0, Z3
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMOVUPD.Z   (DX)(R8*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z3
+
+skip_28:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_8
+
+skip_26:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_29
+
+step_9:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_30
+
+line_9:
+	VMOVUPS (DX)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z3, Z3
+	VMOVUPS (R8)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z4, Z4
+	VMOVUPS (R9)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z5, Z5
+	VMOVUPS (R10)(R11*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z6, Z6
+	ADDQ    $0x08, R11
+	CMPQ    R11, AX
+	JLT     line_9
+
+skip_30:
+	TESTQ     CX, CX
+	JEQ       skip_31
+	VMOVUPD.Z (DX)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z3, Z3
+	VMOVUPD.Z (R8)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z4, Z4
+	VMOVUPD.Z (R9)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z5, Z5
+	VMOVUPD.Z (R10)(R11*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z6, Z6
+
+skip_31:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VEXTRACTF64X4 $0x01, Z4, Y2
+	VADDPD        Y2, Y4, Y4
+	VEXTRACTF128  $0x01, Y4, X2
+	VADDPD        X2, X4, X4
+	VEXTRACTF64X4 $0x01, Z5, Y2
+	VADDPD        Y2, Y5, Y5
+	VEXTRACTF128  $0x01, Y5, X2
+	VADDPD        X2, X5, X5
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y6
+	VEXTRACTF128  $0x01, Y6, X2
+	VADDPD        X2, X6, X6
+	VHADDPD       X4, X3, X3
+	VHADDPD       X6, X5, X5
+	VMOVUPS       (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVUPS       X0, (BX)
+	VMOVUPS       16(BX), X0
+	VADDPD        X5, X0, X0
+	VMOVUPS       X0, 16(BX)
+	LEAQ          (R10)(DI*1), DX
+	ADDQ          $0x20, BX
+	SUBQ          $0x00000004, SI
+	JGE           step_9
+
+skip_29:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_32
+
+step_10:
+	VXORPS Z3, Z3, Z3
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_33
+
+line_10:
+	VMOVUPS (DX)(R8*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z3, Z3
+	ADDQ    $0x08, R8
+	CMPQ    R8, AX
+	JLT     line_10
+
+skip_33:
+	TESTQ     CX, CX
+	JEQ       skip_34
+	VMOVUPD.Z (DX)(R8*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z3, Z3
+
+skip_34:
+	VEXTRACTF64X4 $0x01, Z3, Y2
+	VADDPD        Y2, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X2
+	VADDPD        X2, X3, X3
+	VHADDPD       X3, X3, X3
+	VMOVSD        (BX), X0
+	VADDPD        X3, X0, X0
+	VMOVSD        X0, (BX)
+	LEAQ          (DX)(DI*1), DX
+	ADDQ          $0x08, BX
+	SUBQ          $0x00000001, SI
+	JGE           step_10
+
+skip_32:
+	ADDQ $0x00000001, SI
+
+cases_done_1:
+	VZEROUPPER
+	RET
+
+// func rowPowersAVX2F32(a *float32, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·rowPowersAVX2F32(SB), $0-48
+	MOVQ    cols+16(FP), AX
+	MOVQ    AX, CX
+	ANDQ    $0x07, CX
+	SUBQ    CX, AX
+	MOVQ    $0x00000000, BX
+	LEAQ    (CX), DX
+	CMPQ    DX, BX
+	CMOVQLT BX, DX
+	MOVQ    $0x00000004, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    DX, BX
+	LEAQ    literals<>+32(SB), DX
+	NEGQ    BX
+	VMOVUPS (DX)(BX*4), Y2
+	MOVQ    $0x00000000, BX
+	LEAQ    -4(CX), DX
+	CMPQ    DX, BX
+	CMOVQLT BX, DX
+	MOVQ    $0x00000004, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    DX, BX
+	LEAQ    literals<>+32(SB), DX
+	NEGQ    BX
+	VMOVUPS (DX)(BX*4), Y3
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
+	JLT     skip_1
+	MOVQ    a+0(FP), DX
+	MOVQ    t+32(FP), BX
+	MOVQ    rows+8(FP), SI
+	MOVQ    stride+24(FP), DI
+	SHLQ    $0x02, DI
+	SUBQ    $0x00000004, SI
+	JLT     skip_2
+
+step_1:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_3
+
+line_1:
+	VCVTPS2PD (DX)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD (R8)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y6, Y6
+	VCVTPS2PD (R9)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y8, Y8
+	VCVTPS2PD (R10)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y10, Y10
+	VCVTPS2PD 16(DX)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y5, Y5
+	VCVTPS2PD 16(R8)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y7, Y7
+	VCVTPS2PD 16(R9)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y9, Y9
+	VCVTPS2PD 16(R10)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y11, Y11
+	ADDQ      $0x08, R11
+	CMPQ      R11, AX
+	JLT       line_1
+
+skip_3:
+	TESTQ      CX, CX
+	JEQ        skip_4
+	VMASKMOVPS (DX)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS (R8)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y6, Y6
+	VMASKMOVPS (R9)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y8, Y8
+	VMASKMOVPS (R10)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y10, Y10
+	VMASKMOVPS 16(DX)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y5, Y5
+	VMASKMOVPS 16(R8)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y7, Y7
+	VMASKMOVPS 16(R9)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y9, Y9
+	VMASKMOVPS 16(R10)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y11, Y11
+
+skip_4:
+	VMAXPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VMAXPD       X0, X4, X4
+	VSHUFPS      $0xee, X4, X4, X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       (BX), X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       X4, (BX)
+	VMAXPD       Y7, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X0
+	VMAXPD       X0, X6, X6
+	VSHUFPS      $0xee, X6, X6, X0
+	VMAXPD       X0, X6, X6
+	VMOVSD       8(BX), X0
+	VMAXPD       X0, X6, X6
+	VMOVSD       X6, 8(BX)
+	VMAXPD       Y9, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X0
+	VMAXPD       X0, X8, X8
+	VSHUFPS      $0xee, X8, X8, X0
+	VMAXPD       X0, X8, X8
+	VMOVSD       16(BX), X0
+	VMAXPD       X0, X8, X8
+	VMOVSD       X8, 16(BX)
+	VMAXPD       Y11, Y10, Y10
+	VEXTRACTF128 $0x01, Y10, X0
+	VMAXPD       X0, X10, X10
+	VSHUFPS      $0xee, X10, X10, X0
+	VMAXPD       X0, X10, X10
+	VMOVSD       24(BX), X0
+	VMAXPD       X0, X10, X10
+	VMOVSD       X10, 24(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_1
+
+skip_2:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_5
+
+step_2:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_6
+
+line_2:
+	VCVTPS2PD (DX)(R8*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD 16(DX)(R8*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y5, Y5
+	ADDQ      $0x08, R8
+	CMPQ      R8, AX
+	JLT       line_2
+
+skip_6:
+	TESTQ      CX, CX
+	JEQ        skip_7
+	VMASKMOVPS (DX)(R8*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS 16(DX)(R8*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y5, Y5
+
+skip_7:
+	VMAXPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VMAXPD       X0, X4, X4
+	VSHUFPS      $0xee, X4, X4, X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       (BX), X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       X4, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_2
+
+skip_5:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_10
+
+step_3:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
@@ -1832,48 +5513,76 @@ step_1:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
-	XORL   R13, R13
-	TESTQ  DX, DX
-	JEQ    skip_2
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_11
 
-line_1:
-	VMOVUPS     (AX)(R13*8), Y2
-	VFMADD231PD (SI)(R13*8), Y2, Y5
-	VFMADD231PD (R10)(R13*8), Y2, Y7
-	VFMADD231PD (R11)(R13*8), Y2, Y9
-	VFMADD231PD (R12)(R13*8), Y2, Y11
-	VMOVUPS     32(AX)(R13*8), Y2
-	VFMADD231PD 32(SI)(R13*8), Y2, Y6
-	VFMADD231PD 32(R10)(R13*8), Y2, Y8
-	VFMADD231PD 32(R11)(R13*8), Y2, Y10
-	VFMADD231PD 32(R12)(R13*8), Y2, Y12
-	ADDQ        $0x08, R13
-	CMPQ        R13, DX
-	JLT         line_1
+line_3:
+	VCVTPS2PD   (DX)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VCVTPS2PD   (R8)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y7
+	VCVTPS2PD   (R9)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y9
+	VCVTPS2PD   (R10)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y11
+	VCVTPS2PD   16(DX)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
+	VCVTPS2PD   16(R8)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y8
+	VCVTPS2PD   16(R9)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y10
+	VCVTPS2PD   16(R10)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y12
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_3
 
-skip_2:
-	TESTQ       BX, BX
-	JEQ         skip_3
-	VMASKMOVPD  (AX)(R13*8), Y0, Y2
-	VMASKMOVPD  (SI)(R13*8), Y0, Y3
-	VFMADD231PD Y3, Y2, Y5
-	VMASKMOVPD  (R10)(R13*8), Y0, Y3
-	VFMADD231PD Y3, Y2, Y7
-	VMASKMOVPD  (R11)(R13*8), Y0, Y3
-	VFMADD231PD Y3, Y2, Y9
-	VMASKMOVPD  (R12)(R13*8), Y0, Y3
-	VFMADD231PD Y3, Y2, Y11
-	VMASKMOVPD  32(AX)(R13*8), Y1, Y2
-	VMASKMOVPD  32(SI)(R13*8), Y1, Y3
-	VFMADD231PD Y3, Y2, Y6
-	VMASKMOVPD  32(R10)(R13*8), Y1, Y3
-	VFMADD231PD Y3, Y2, Y8
-	VMASKMOVPD  32(R11)(R13*8), Y1, Y3
-	VFMADD231PD Y3, Y2, Y10
-	VMASKMOVPD  32(R12)(R13*8), Y1, Y3
-	VFMADD231PD Y3, Y2, Y12
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMASKMOVPS  (DX)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VMASKMOVPS  (R8)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y7
+	VMASKMOVPS  (R9)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y9
+	VMASKMOVPS  (R10)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y11
+	VMASKMOVPS  16(DX)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
+	VMASKMOVPS  16(R8)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y8
+	VMASKMOVPS  16(R9)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y10
+	VMASKMOVPS  16(R10)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y12
 
-skip_3:
+skip_12:
 	VADDPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X4
 	VADDPD       X4, X5, X5
@@ -1888,149 +5597,2108 @@ skip_3:
 	VADDPD       X4, X11, X11
 	VHADDPD      X7, X5, X5
 	VHADDPD      X11, X9, X9
-	VMOVUPS      X5, (DI)
-	VMOVUPS      X9, 16(DI)
-	VBROADCASTSD (DI), Y2
-	VBROADCASTSD 8(DI), Y3
-	VBROADCASTSD 16(DI), Y4
-	VBROADCASTSD 24(DI), Y5
-	LEAQ         (SI)(R9*4), R13
-	XORL         R14, R14
-	TESTQ        DX, DX
-	JEQ          skip_4
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_3
 
-line_2:
-	VMOVUPS     (CX)(R14*8), Y6
-	VFMADD231PD (SI)(R14*8), Y2, Y6
-	VFMADD231PD (R10)(R14*8), Y3, Y6
-	VFMADD231PD (R11)(R14*8), Y4, Y6
-	VFMADD231PD (R12)(R14*8), Y5, Y6
-	VMOVUPS     Y6, (CX)(R14*8)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-	VMOVUPS     32(CX)(R14*8), Y6
-	VFMADD231PD 32(SI)(R14*8), Y2, Y6
-	VFMADD231PD 32(R10)(R14*8), Y3, Y6
-	VFMADD231PD 32(R11)(R14*8), Y4, Y6
-	VFMADD231PD 32(R12)(R14*8), Y5, Y6
-	VMOVUPS     Y6, 32(CX)(R14*8)
-	ADDQ        $0x08, R14
-	CMPQ        R14, DX
-	JLT         line_2
+skip_10:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_13
 
-skip_4:
-	TESTQ       BX, BX
-	JEQ         skip_5
-	VMASKMOVPD  (CX)(R14*8), Y0, Y6
-	VMASKMOVPD  (SI)(R14*8), Y0, Y7
-	VFMADD231PD Y7, Y2, Y6
-	VMASKMOVPD  (R10)(R14*8), Y0, Y7
-	VFMADD231PD Y7, Y3, Y6
-	VMASKMOVPD  (R11)(R14*8), Y0, Y7
-	VFMADD231PD Y7, Y4, Y6
-	VMASKMOVPD  (R12)(R14*8), Y0, Y7
-	VFMADD231PD Y7, Y5, Y6
-	VMASKMOVPD  Y6, Y0, (CX)(R14*8)
-	PREFETCHT0  (R13)
-	PREFETCHT0  (R13)(R9*1)
-	ADDQ        $0x40, R13
-	VMASKMOVPD  32(CX)(R14*8), Y1, Y6
-	VMASKMOVPD  32(SI)(R14*8), Y1, Y7
-	VFMADD231PD Y7, Y2, Y6
-	VMASKMOVPD  32(R10)(R14*8), Y1, Y7
-	VFMADD231PD Y7, Y3, Y6
-	VMASKMOVPD  32(R11)(R14*8), Y1, Y7
-	VFMADD231PD Y7, Y4, Y6
-	VMASKMOVPD  32(R12)(R14*8), Y1, Y7
-	VFMADD231PD Y7, Y5, Y6
-	VMASKMOVPD  Y6, Y1, 32(CX)(R14*8)
-
-skip_5:
-	LEAQ (SI)(R9*4), SI
-	ADDQ $0x20, DI
-	SUBQ $0x00000004, R8
-	JGE  step_1
-
-skip_1:
-	ADDQ $0x00000004, R8
-	SUBQ $0x00000001, R8
-	JLT  skip_6
-
-step_2:
+step_4:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
-	XORL   R10, R10
-	TESTQ  DX, DX
-	JEQ    skip_7
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_14
 
-line_3:
-	VMOVUPS     (AX)(R10*8), Y2
-	VFMADD231PD (SI)(R10*8), Y2, Y5
-	VMOVUPS     32(AX)(R10*8), Y2
-	VFMADD231PD 32(SI)(R10*8), Y2, Y6
-	ADDQ        $0x08, R10
-	CMPQ        R10, DX
-	JLT         line_3
+line_4:
+	VCVTPS2PD   (DX)(R8*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VCVTPS2PD   16(DX)(R8*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_4
 
-skip_7:
-	TESTQ       BX, BX
-	JEQ         skip_8
-	VMASKMOVPD  (AX)(R10*8), Y0, Y2
-	VMASKMOVPD  (SI)(R10*8), Y0, Y3
-	VFMADD231PD Y3, Y2, Y5
-	VMASKMOVPD  32(AX)(R10*8), Y1, Y2
-	VMASKMOVPD  32(SI)(R10*8), Y1, Y3
-	VFMADD231PD Y3, Y2, Y6
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMASKMOVPS  (DX)(R8*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VMASKMOVPS  16(DX)(R8*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
 
-skip_8:
+skip_15:
 	VADDPD       Y6, Y5, Y5
 	VEXTRACTF128 $0x01, Y5, X4
 	VADDPD       X4, X5, X5
 	VHADDPD      X5, X5, X5
-	VMOVSD       X5, (DI)
-	VBROADCASTSD (DI), Y2
-	XORL         R10, R10
-	TESTQ        DX, DX
-	JEQ          skip_9
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_4
 
-line_4:
-	VMOVUPS     (CX)(R10*8), Y3
-	VFMADD231PD (SI)(R10*8), Y2, Y3
-	VMOVUPS     Y3, (CX)(R10*8)
-	VMOVUPS     32(CX)(R10*8), Y3
-	VFMADD231PD 32(SI)(R10*8), Y2, Y3
-	VMOVUPS     Y3, 32(CX)(R10*8)
-	ADDQ        $0x08, R10
-	CMPQ        R10, DX
-	JLT         line_4
+skip_13:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
 
 skip_9:
-	TESTQ       BX, BX
-	JEQ         skip_10
-	VMASKMOVPD  (CX)(R10*8), Y0, Y3
-	VMASKMOVPD  (SI)(R10*8), Y0, Y4
-	VFMADD231PD Y4, Y2, Y3
-	VMASKMOVPD  Y3, Y0, (CX)(R10*8)
-	VMASKMOVPD  32(CX)(R10*8), Y1, Y3
-	VMASKMOVPD  32(SI)(R10*8), Y1, Y4
-	VFMADD231PD Y4, Y2, Y3
-	VMASKMOVPD  Y3, Y1, 32(CX)(R10*8)
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_16
+
+step_5:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_17
+
+line_5:
+	VCVTPS2PD   (DX)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VCVTPS2PD   (R8)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y7
+	VCVTPS2PD   (R9)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y9
+	VCVTPS2PD   (R10)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y11
+	VCVTPS2PD   16(DX)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+	VCVTPS2PD   16(R8)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y8
+	VCVTPS2PD   16(R9)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y10
+	VCVTPS2PD   16(R10)(R11*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y12
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMASKMOVPS  (DX)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VMASKMOVPS  (R8)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y7
+	VMASKMOVPS  (R9)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y9
+	VMASKMOVPS  (R10)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y11
+	VMASKMOVPS  16(DX)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+	VMASKMOVPS  16(R8)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y8
+	VMASKMOVPS  16(R9)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y10
+	VMASKMOVPS  16(R10)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y12
+
+skip_18:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X4
+	VADDPD       X4, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X4
+	VADDPD       X4, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X4
+	VADDPD       X4, X11, X11
+	VHADDPD      X7, X5, X5
+	VHADDPD      X11, X9, X9
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_5
+
+skip_16:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_19
+
+step_6:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_20
+
+line_6:
+	VCVTPS2PD   (DX)(R8*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VCVTPS2PD   16(DX)(R8*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMASKMOVPS  (DX)(R8*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VMASKMOVPS  16(DX)(R8*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+
+skip_21:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VHADDPD      X5, X5, X5
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_6
+
+skip_19:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_23
+
+step_7:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_24
+
+line_7:
+	VCVTPS2PD   (DX)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y5
+	VCVTPS2PD   (R8)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y7
+	VCVTPS2PD   (R9)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y9
+	VCVTPS2PD   (R10)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y11
+	VCVTPS2PD   16(DX)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y6
+	VCVTPS2PD   16(R8)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y8
+	VCVTPS2PD   16(R9)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y10
+	VCVTPS2PD   16(R10)(R11*4), Y0
+	VFMADD231PD Y0, Y0, Y12
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMASKMOVPS  (DX)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y5
+	VMASKMOVPS  (R8)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y7
+	VMASKMOVPS  (R9)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y9
+	VMASKMOVPS  (R10)(R11*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y11
+	VMASKMOVPS  16(DX)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y6
+	VMASKMOVPS  16(R8)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y8
+	VMASKMOVPS  16(R9)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y10
+	VMASKMOVPS  16(R10)(R11*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y12
+
+skip_25:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X4
+	VADDPD       X4, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X4
+	VADDPD       X4, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X4
+	VADDPD       X4, X11, X11
+	VHADDPD      X7, X5, X5
+	VHADDPD      X11, X9, X9
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_7
+
+skip_23:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_26
+
+step_8:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_27
+
+line_8:
+	VCVTPS2PD   (DX)(R8*4), Y0
+	VFMADD231PD Y0, Y0, Y5
+	VCVTPS2PD   16(DX)(R8*4), Y0
+	VFMADD231PD Y0, Y0, Y6
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMASKMOVPS  (DX)(R8*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y5
+	VMASKMOVPS  16(DX)(R8*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y6
+
+skip_28:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VHADDPD      X5, X5, X5
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_8
+
+skip_26:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x02, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_29
+
+step_9:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_30
+
+line_9:
+	VCVTPS2PD (DX)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y5, Y5
+	VCVTPS2PD (R8)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y7, Y7
+	VCVTPS2PD (R9)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y9, Y9
+	VCVTPS2PD (R10)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y11, Y11
+	VCVTPS2PD 16(DX)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y6, Y6
+	VCVTPS2PD 16(R8)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y8, Y8
+	VCVTPS2PD 16(R9)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y10, Y10
+	VCVTPS2PD 16(R10)(R11*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y12, Y12
+	ADDQ      $0x08, R11
+	CMPQ      R11, AX
+	JLT       line_9
+
+skip_30:
+	TESTQ      CX, CX
+	JEQ        skip_31
+	VMASKMOVPS (DX)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y5, Y5
+	VMASKMOVPS (R8)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y7, Y7
+	VMASKMOVPS (R9)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y9, Y9
+	VMASKMOVPS (R10)(R11*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y11, Y11
+	VMASKMOVPS 16(DX)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y6, Y6
+	VMASKMOVPS 16(R8)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y8, Y8
+	VMASKMOVPS 16(R9)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y10, Y10
+	VMASKMOVPS 16(R10)(R11*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y12, Y12
+
+skip_31:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X4
+	VADDPD       X4, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X4
+	VADDPD       X4, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X4
+	VADDPD       X4, X11, X11
+	VHADDPD      X7, X5, X5
+	VHADDPD      X11, X9, X9
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_9
+
+skip_29:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_32
+
+step_10:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_33
+
+line_10:
+	VCVTPS2PD (DX)(R8*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y5, Y5
+	VCVTPS2PD 16(DX)(R8*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y6, Y6
+	ADDQ      $0x08, R8
+	CMPQ      R8, AX
+	JLT       line_10
+
+skip_33:
+	TESTQ      CX, CX
+	JEQ        skip_34
+	VMASKMOVPS (DX)(R8*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y5, Y5
+	VMASKMOVPS 16(DX)(R8*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y6, Y6
+
+skip_34:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VHADDPD      X5, X5, X5
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_10
+
+skip_32:
+	ADDQ $0x00000001, SI
+
+cases_done_1:
+	VZEROUPPER
+	RET
+
+// func rowPowersAVX2F64(a *float64, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·rowPowersAVX2F64(SB), $0-48
+	MOVQ    cols+16(FP), AX
+	MOVQ    AX, CX
+	ANDQ    $0x07, CX
+	SUBQ    CX, AX
+	MOVQ    $0x00000000, BX
+	LEAQ    (CX), DX
+	CMPQ    DX, BX
+	CMOVQLT BX, DX
+	MOVQ    $0x00000004, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    DX, BX
+	LEAQ    literals<>+32(SB), DX
+	NEGQ    BX
+	VMOVUPS (DX)(BX*8), Y2
+	MOVQ    $0x00000000, BX
+	LEAQ    -4(CX), DX
+	CMPQ    DX, BX
+	CMOVQLT BX, DX
+	MOVQ    $0x00000004, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    DX, BX
+	LEAQ    literals<>+32(SB), DX
+	NEGQ    BX
+	VMOVUPS (DX)(BX*8), Y3
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
+	JLT     skip_1
+	MOVQ    a+0(FP), DX
+	MOVQ    t+32(FP), BX
+	MOVQ    rows+8(FP), SI
+	MOVQ    stride+24(FP), DI
+	SHLQ    $0x03, DI
+	SUBQ    $0x00000004, SI
+	JLT     skip_2
+
+step_1:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_3
+
+line_1:
+	VMOVUPS (DX)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS (R8)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y6, Y6
+	VMOVUPS (R9)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y8, Y8
+	VMOVUPS (R10)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y10, Y10
+	VMOVUPS 32(DX)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y5, Y5
+	VMOVUPS 32(R8)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y7, Y7
+	VMOVUPS 32(R9)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y9, Y9
+	VMOVUPS 32(R10)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y11, Y11
+	ADDQ    $0x08, R11
+	CMPQ    R11, AX
+	JLT     line_1
+
+skip_3:
+	TESTQ      CX, CX
+	JEQ        skip_4
+	VMASKMOVPD (DX)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD (R8)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y6, Y6
+	VMASKMOVPD (R9)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y8, Y8
+	VMASKMOVPD (R10)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y10, Y10
+	VMASKMOVPD 32(DX)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y5, Y5
+	VMASKMOVPD 32(R8)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y7, Y7
+	VMASKMOVPD 32(R9)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y9, Y9
+	VMASKMOVPD 32(R10)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y11, Y11
+
+skip_4:
+	VMAXPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VMAXPD       X0, X4, X4
+	VSHUFPS      $0xee, X4, X4, X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       (BX), X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       X4, (BX)
+	VMAXPD       Y7, Y6, Y6
+	VEXTRACTF128 $0x01, Y6, X0
+	VMAXPD       X0, X6, X6
+	VSHUFPS      $0xee, X6, X6, X0
+	VMAXPD       X0, X6, X6
+	VMOVSD       8(BX), X0
+	VMAXPD       X0, X6, X6
+	VMOVSD       X6, 8(BX)
+	VMAXPD       Y9, Y8, Y8
+	VEXTRACTF128 $0x01, Y8, X0
+	VMAXPD       X0, X8, X8
+	VSHUFPS      $0xee, X8, X8, X0
+	VMAXPD       X0, X8, X8
+	VMOVSD       16(BX), X0
+	VMAXPD       X0, X8, X8
+	VMOVSD       X8, 16(BX)
+	VMAXPD       Y11, Y10, Y10
+	VEXTRACTF128 $0x01, Y10, X0
+	VMAXPD       X0, X10, X10
+	VSHUFPS      $0xee, X10, X10, X0
+	VMAXPD       X0, X10, X10
+	VMOVSD       24(BX), X0
+	VMAXPD       X0, X10, X10
+	VMOVSD       X10, 24(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_1
+
+skip_2:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_5
+
+step_2:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_6
+
+line_2:
+	VMOVUPS (DX)(R8*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS 32(DX)(R8*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y5, Y5
+	ADDQ    $0x08, R8
+	CMPQ    R8, AX
+	JLT     line_2
+
+skip_6:
+	TESTQ      CX, CX
+	JEQ        skip_7
+	VMASKMOVPD (DX)(R8*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD 32(DX)(R8*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y5, Y5
+
+skip_7:
+	VMAXPD       Y5, Y4, Y4
+	VEXTRACTF128 $0x01, Y4, X0
+	VMAXPD       X0, X4, X4
+	VSHUFPS      $0xee, X4, X4, X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       (BX), X0
+	VMAXPD       X0, X4, X4
+	VMOVSD       X4, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_2
+
+skip_5:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_10
+
+step_3:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_11
+
+line_3:
+	VMOVUPS     (DX)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VMOVUPS     (R8)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y7
+	VMOVUPS     (R9)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y9
+	VMOVUPS     (R10)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y11
+	VMOVUPS     32(DX)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
+	VMOVUPS     32(R8)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y8
+	VMOVUPS     32(R9)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y10
+	VMOVUPS     32(R10)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y12
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_3
+
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMASKMOVPD  (DX)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VMASKMOVPD  (R8)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y7
+	VMASKMOVPD  (R9)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y9
+	VMASKMOVPD  (R10)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y11
+	VMASKMOVPD  32(DX)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
+	VMASKMOVPD  32(R8)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y8
+	VMASKMOVPD  32(R9)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y10
+	VMASKMOVPD  32(R10)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y12
+
+skip_12:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X4
+	VADDPD       X4, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X4
+	VADDPD       X4, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X4
+	VADDPD       X4, X11, X11
+	VHADDPD      X7, X5, X5
+	VHADDPD      X11, X9, X9
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_3
 
 skip_10:
-	LEAQ (SI)(R9*1), SI
-	ADDQ $0x08, DI
-	SUBQ $0x00000001, R8
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_13
+
+step_4:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_14
+
+line_4:
+	VMOVUPS     (DX)(R8*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VMOVUPS     32(DX)(R8*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_4
+
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMASKMOVPD  (DX)(R8*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y5
+	VMASKMOVPD  32(DX)(R8*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y6
+
+skip_15:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VHADDPD      X5, X5, X5
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_4
+
+skip_13:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_9:
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_16
+
+step_5:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_17
+
+line_5:
+	VMOVUPS     (DX)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VMOVUPS     (R8)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y7
+	VMOVUPS     (R9)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y9
+	VMOVUPS     (R10)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y11
+	VMOVUPS     32(DX)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+	VMOVUPS     32(R8)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y8
+	VMOVUPS     32(R9)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y10
+	VMOVUPS     32(R10)(R11*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y12
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMASKMOVPD  (DX)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VMASKMOVPD  (R8)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y7
+	VMASKMOVPD  (R9)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y9
+	VMASKMOVPD  (R10)(R11*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y11
+	VMASKMOVPD  32(DX)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+	VMASKMOVPD  32(R8)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y8
+	VMASKMOVPD  32(R9)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y10
+	VMASKMOVPD  32(R10)(R11*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y12
+
+skip_18:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X4
+	VADDPD       X4, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X4
+	VADDPD       X4, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X4
+	VADDPD       X4, X11, X11
+	VHADDPD      X7, X5, X5
+	VHADDPD      X11, X9, X9
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_5
+
+skip_16:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_19
+
+step_6:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_20
+
+line_6:
+	VMOVUPS     (DX)(R8*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VMOVUPS     32(DX)(R8*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMASKMOVPD  (DX)(R8*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y5
+	VMASKMOVPD  32(DX)(R8*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y6
+
+skip_21:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VHADDPD      X5, X5, X5
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_6
+
+skip_19:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_23
+
+step_7:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_24
+
+line_7:
+	VMOVUPS     (DX)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y5
+	VMOVUPS     (R8)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y7
+	VMOVUPS     (R9)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y9
+	VMOVUPS     (R10)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y11
+	VMOVUPS     32(DX)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y6
+	VMOVUPS     32(R8)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y8
+	VMOVUPS     32(R9)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y10
+	VMOVUPS     32(R10)(R11*8), Y0
+	VFMADD231PD Y0, Y0, Y12
+	ADDQ        $0x08, R11
+	CMPQ        R11, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMASKMOVPD  (DX)(R11*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y5
+	VMASKMOVPD  (R8)(R11*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y7
+	VMASKMOVPD  (R9)(R11*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y9
+	VMASKMOVPD  (R10)(R11*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y11
+	VMASKMOVPD  32(DX)(R11*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y6
+	VMASKMOVPD  32(R8)(R11*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y8
+	VMASKMOVPD  32(R9)(R11*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y10
+	VMASKMOVPD  32(R10)(R11*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y12
+
+skip_25:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X4
+	VADDPD       X4, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X4
+	VADDPD       X4, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X4
+	VADDPD       X4, X11, X11
+	VHADDPD      X7, X5, X5
+	VHADDPD      X11, X9, X9
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_7
+
+skip_23:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_26
+
+step_8:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_27
+
+line_8:
+	VMOVUPS     (DX)(R8*8), Y0
+	VFMADD231PD Y0, Y0, Y5
+	VMOVUPS     32(DX)(R8*8), Y0
+	VFMADD231PD Y0, Y0, Y6
+	ADDQ        $0x08, R8
+	CMPQ        R8, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMASKMOVPD  (DX)(R8*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y5
+	VMASKMOVPD  32(DX)(R8*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y6
+
+skip_28:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VHADDPD      X5, X5, X5
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_8
+
+skip_26:
+	ADDQ $0x00000001, SI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ a+0(FP), DX
+	MOVQ t+32(FP), BX
+	MOVQ rows+8(FP), SI
+	MOVQ stride+24(FP), DI
+	SHLQ $0x03, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_29
+
+step_9:
+	LEAQ   (DX)(DI*1), R8
+	LEAQ   (R8)(DI*1), R9
+	LEAQ   (R9)(DI*1), R10
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	VXORPS Y12, Y12, Y12
+	XORL   R11, R11
+	TESTQ  AX, AX
+	JEQ    skip_30
+
+line_9:
+	VMOVUPS (DX)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y5, Y5
+	VMOVUPS (R8)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y7, Y7
+	VMOVUPS (R9)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y9, Y9
+	VMOVUPS (R10)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y11, Y11
+	VMOVUPS 32(DX)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y6, Y6
+	VMOVUPS 32(R8)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y8, Y8
+	VMOVUPS 32(R9)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y10, Y10
+	VMOVUPS 32(R10)(R11*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y12, Y12
+	ADDQ    $0x08, R11
+	CMPQ    R11, AX
+	JLT     line_9
+
+skip_30:
+	TESTQ      CX, CX
+	JEQ        skip_31
+	VMASKMOVPD (DX)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y5, Y5
+	VMASKMOVPD (R8)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y7, Y7
+	VMASKMOVPD (R9)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y9, Y9
+	VMASKMOVPD (R10)(R11*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y11, Y11
+	VMASKMOVPD 32(DX)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y6, Y6
+	VMASKMOVPD 32(R8)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y8, Y8
+	VMASKMOVPD 32(R9)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y10, Y10
+	VMASKMOVPD 32(R10)(R11*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y12, Y12
+
+skip_31:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VADDPD       Y8, Y7, Y7
+	VEXTRACTF128 $0x01, Y7, X4
+	VADDPD       X4, X7, X7
+	VADDPD       Y10, Y9, Y9
+	VEXTRACTF128 $0x01, Y9, X4
+	VADDPD       X4, X9, X9
+	VADDPD       Y12, Y11, Y11
+	VEXTRACTF128 $0x01, Y11, X4
+	VADDPD       X4, X11, X11
+	VHADDPD      X7, X5, X5
+	VHADDPD      X11, X9, X9
+	VMOVUPS      (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVUPS      X0, (BX)
+	VMOVUPS      16(BX), X0
+	VADDPD       X9, X0, X0
+	VMOVUPS      X0, 16(BX)
+	LEAQ         (R10)(DI*1), DX
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, SI
+	JGE          step_9
+
+skip_29:
+	ADDQ $0x00000004, SI
+	SUBQ $0x00000001, SI
+	JLT  skip_32
+
+step_10:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORL   R8, R8
+	TESTQ  AX, AX
+	JEQ    skip_33
+
+line_10:
+	VMOVUPS (DX)(R8*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y5, Y5
+	VMOVUPS 32(DX)(R8*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y6, Y6
+	ADDQ    $0x08, R8
+	CMPQ    R8, AX
+	JLT     line_10
+
+skip_33:
+	TESTQ      CX, CX
+	JEQ        skip_34
+	VMASKMOVPD (DX)(R8*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y5, Y5
+	VMASKMOVPD 32(DX)(R8*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y6, Y6
+
+skip_34:
+	VADDPD       Y6, Y5, Y5
+	VEXTRACTF128 $0x01, Y5, X4
+	VADDPD       X4, X5, X5
+	VHADDPD      X5, X5, X5
+	VMOVSD       (BX), X0
+	VADDPD       X5, X0, X0
+	VMOVSD       X0, (BX)
+	LEAQ         (DX)(DI*1), DX
+	ADDQ         $0x08, BX
+	SUBQ         $0x00000001, SI
+	JGE          step_10
+
+skip_32:
+	ADDQ $0x00000001, SI
+
+cases_done_1:
+	VZEROUPPER
+	RET
+
+// func columnPowersAVX512F32(a *float32, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX512F, AVX512VL, CMOV
+TEXT ·columnPowersAVX512F32(SB), $0-48
+	MOVQ    cols+16(FP), AX
+	MOVQ    AX, CX
+	ANDQ    $0x07, CX
+	SUBQ    CX, AX
+	MOVQ    $0x00000000, BX
+	LEAQ    (CX), DX
+	CMPQ    DX, BX
+	CMOVQLT BX, DX
+	MOVQ    $0x00000008, BX
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	XORL    BX, BX
+	BTSQ    DX, BX
+	DECQ    BX
+	KMOVW   BX, K1
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
+	JLT     skip_1
+	MOVQ    t+32(FP), DX
+	MOVQ    a+0(FP), BX
+	MOVQ    t+32(FP), SI
+	MOVQ    rows+8(FP), DI
+	MOVQ    stride+24(FP), R8
+	SHLQ    $0x02, R8
+	SUBQ    $0x00000004, DI
+	JLT     skip_2
+
+step_1:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_3
+
+line_1:
+	VMOVUPS   (DX)(R12*8), Z2
+	VCVTPS2PD (BX)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VCVTPS2PD (R9)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VCVTPS2PD (R10)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VCVTPS2PD (R11)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R12*8)
+	ADDQ      $0x08, R12
+	CMPQ      R12, AX
+	JLT       line_1
+
+skip_3:
+	TESTQ     CX, CX
+	JEQ       skip_4
+	VMOVUPS   (DX)(R12*8), Z2
+	VMOVUPS.Z (BX)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS.Z (R9)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS.Z (R10)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS.Z (R11)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R12*8)
+
+skip_4:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_5
+
+step_2:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_6
+
+line_2:
+	VMOVUPS   (DX)(R9*8), Z2
+	VCVTPS2PD (BX)(R9*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R9*8)
+	ADDQ      $0x08, R9
+	CMPQ      R9, AX
+	JLT       line_2
+
+skip_6:
+	TESTQ     CX, CX
+	JEQ       skip_7
+	VMOVUPS   (DX)(R9*8), Z2
+	VMOVUPS.Z (BX)(R9*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R9*8)
+
+skip_7:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
 	JGE  step_2
 
-skip_6:
-	ADDQ $0x00000001, R8
+skip_5:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_10
+
+step_3:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_11
+
+line_3:
+	VMOVUPS     (DX)(R12*8), Z2
+	VCVTPS2PD   (BX)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VCVTPS2PD   (R9)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VCVTPS2PD   (R10)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VCVTPS2PD   (R11)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_3
+
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPS.Z   (BX)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS.Z   (R9)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS.Z   (R10)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS.Z   (R11)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+
+skip_12:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_3
+
+skip_10:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_13
+
+step_4:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_14
+
+line_4:
+	VMOVUPS     (DX)(R9*8), Z2
+	VCVTPS2PD   (BX)(R9*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_4
+
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS.Z   (BX)(R9*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+
+skip_15:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_4
+
+skip_13:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_9:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_16
+
+step_5:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_17
+
+line_5:
+	VMOVUPS     (DX)(R12*8), Z2
+	VCVTPS2PD   (BX)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VCVTPS2PD   (R9)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VCVTPS2PD   (R10)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VCVTPS2PD   (R11)(R12*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPS.Z   (BX)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS.Z   (R9)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS.Z   (R10)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS.Z   (R11)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+
+skip_18:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_19
+
+step_6:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_20
+
+line_6:
+	VMOVUPS     (DX)(R9*8), Z2
+	VCVTPS2PD   (BX)(R9*4), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS.Z   (BX)(R9*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+
+skip_21:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_6
+
+skip_19:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_23
+
+step_7:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_24
+
+line_7:
+	VMOVUPS     (DX)(R12*8), Z2
+	VCVTPS2PD   (BX)(R12*4), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VCVTPS2PD   (R9)(R12*4), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VCVTPS2PD   (R10)(R12*4), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VCVTPS2PD   (R11)(R12*4), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPS.Z   (BX)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS.Z   (R9)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS.Z   (R10)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS.Z   (R11)(R12*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+
+skip_25:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_7
+
+skip_23:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_26
+
+step_8:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_27
+
+line_8:
+	VMOVUPS     (DX)(R9*8), Z2
+	VCVTPS2PD   (BX)(R9*4), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS.Z   (BX)(R9*4), K1, Y0
+	VCVTPS2PD   Y0, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+
+skip_28:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_8
+
+skip_26:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_29
+
+step_9:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_30
+
+line_9:
+	VMOVUPS   (DX)(R12*8), Z2
+	VCVTPS2PD (BX)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VCVTPS2PD (R9)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VCVTPS2PD (R10)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VCVTPS2PD (R11)(R12*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R12*8)
+	ADDQ      $0x08, R12
+	CMPQ      R12, AX
+	JLT       line_9
+
+skip_30:
+	TESTQ     CX, CX
+	JEQ       skip_31
+	VMOVUPS   (DX)(R12*8), Z2
+	VMOVUPS.Z (BX)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS.Z (R9)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS.Z (R10)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS.Z (R11)(R12*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R12*8)
+
+skip_31:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_9
+
+skip_29:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_32
+
+step_10:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_33
+
+line_10:
+	VMOVUPS   (DX)(R9*8), Z2
+	VCVTPS2PD (BX)(R9*4), Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R9*8)
+	ADDQ      $0x08, R9
+	CMPQ      R9, AX
+	JLT       line_10
+
+skip_33:
+	TESTQ     CX, CX
+	JEQ       skip_34
+	VMOVUPS   (DX)(R9*8), Z2
+	VMOVUPS.Z (BX)(R9*4), K1, Y0
+	VCVTPS2PD Y0, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R9*8)
+
+skip_34:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_10
+
+skip_32:
+	ADDQ $0x00000001, DI
+
+cases_done_1:
 	VZEROUPPER
 	RET
 
-// func rowSquaresAVX512F32(a *float32, rows int, cols int, stride int, t *float64)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, MMX+
-TEXT ·rowSquaresAVX512F32(SB), $0-40
+// func columnPowersAVX512F64(a *float64, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·columnPowersAVX512F64(SB), $0-48
 	MOVQ    cols+16(FP), AX
 	MOVQ    AX, CX
 	ANDQ    $0x07, CX
@@ -2046,296 +7714,550 @@ TEXT ·rowSquaresAVX512F32(SB), $0-40
 	BTSQ    DX, BX
 	DECQ    BX
 	KMOVW   BX, K1
-	MOVQ    a+0(FP), DX
-	MOVQ    t+32(FP), BX
-	MOVQ    rows+8(FP), SI
-	MOVQ    stride+24(FP), DI
-	SHLQ    $0x02, DI
-	SUBQ    $0x00000004, SI
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
 	JLT     skip_1
+	MOVQ    t+32(FP), DX
+	MOVQ    a+0(FP), BX
+	MOVQ    t+32(FP), SI
+	MOVQ    rows+8(FP), DI
+	MOVQ    stride+24(FP), R8
+	SHLQ    $0x03, R8
+	SUBQ    $0x00000004, DI
+	JLT     skip_2
 
 step_1:
-	LEAQ   (DX)(DI*1), R8
-	LEAQ   (R8)(DI*1), R9
-	LEAQ   (R9)(DI*1), R10
-	LEAQ   (DX)(DI*4), R11
-	LEAQ   (R9)(DI*4), R12
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	XORL   R13, R13
-	TESTQ  AX, AX
-	JEQ    skip_2
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_3
 
 line_1:
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x20, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x20, R12
-	VCVTPS2PD   (DX)(R13*4), Z0
-	VFMADD231PD Z0, Z0, Z2
-	VCVTPS2PD   (R8)(R13*4), Z0
-	VFMADD231PD Z0, Z0, Z3
-	VCVTPS2PD   (R9)(R13*4), Z0
-	VFMADD231PD Z0, Z0, Z4
-	VCVTPS2PD   (R10)(R13*4), Z0
-	VFMADD231PD Z0, Z0, Z5
-	ADDQ        $0x08, R13
-	CMPQ        R13, AX
-	JLT         line_1
-
-skip_2:
-	TESTQ       CX, CX
-	JEQ         skip_3
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x20, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x20, R12
-	VMOVUPS.Z   (DX)(R13*4), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VFMADD231PD Z0, Z0, Z2
-	VMOVUPS.Z   (R8)(R13*4), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VFMADD231PD Z0, Z0, Z3
-	VMOVUPS.Z   (R9)(R13*4), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VFMADD231PD Z0, Z0, Z4
-	VMOVUPS.Z   (R10)(R13*4), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VFMADD231PD Z0, Z0, Z5
+	VMOVUPS (DX)(R12*8), Z2
+	VMOVUPS (BX)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z2, Z2
+	VMOVUPS (R9)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z2, Z2
+	VMOVUPS (R10)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z2, Z2
+	VMOVUPS (R11)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z2, Z2
+	VMOVUPS Z2, (DX)(R12*8)
+	ADDQ    $0x08, R12
+	CMPQ    R12, AX
+	JLT     line_1
 
 skip_3:
-	VEXTRACTF64X4 $0x01, Z2, Y1
-	VADDPD        Y1, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X1
-	VADDPD        X1, X2, X2
-	VEXTRACTF64X4 $0x01, Z3, Y1
-	VADDPD        Y1, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X1
-	VADDPD        X1, X3, X3
-	VEXTRACTF64X4 $0x01, Z4, Y1
-	VADDPD        Y1, Y4, Y4
-	VEXTRACTF128  $0x01, Y4, X1
-	VADDPD        X1, X4, X4
-	VEXTRACTF64X4 $0x01, Z5, Y1
-	VADDPD        Y1, Y5, Y5
-	VEXTRACTF128  $0x01, Y5, X1
-	VADDPD        X1, X5, X5
-	VHADDPD       X3, X2, X2
-	VHADDPD       X5, X4, X4
-	VMOVUPS       (BX), X0
-	VADDPD        X2, X0, X0
-	VMOVUPS       X0, (BX)
-	VMOVUPS       16(BX), X0
-	VADDPD        X4, X0, X0
-	VMOVUPS       X0, 16(BX)
-	LEAQ          (DX)(DI*4), DX
-	ADDQ          $0x20, BX
-	SUBQ          $0x00000004, SI
-	JGE           step_1
-
-skip_1:
-	ADDQ $0x00000004, SI
-	SUBQ $0x00000001, SI
-	JLT  skip_4
-
-step_2:
-	VXORPS Z2, Z2, Z2
-	XORL   R8, R8
-	TESTQ  AX, AX
-	JEQ    skip_5
-
-line_2:
-	VCVTPS2PD   (DX)(R8*4), Z0
-	VFMADD231PD Z0, Z0, Z2
-	ADDQ        $0x08, R8
-	CMPQ        R8, AX
-	JLT         line_2
-
-skip_5:
-	TESTQ       CX, CX
-	JEQ         skip_6
-	VMOVUPS.Z   (DX)(R8*4), K1, Y0
-	VCVTPS2PD   Y0, Z0
-	VFMADD231PD Z0, Z0, Z2
-
-skip_6:
-	VEXTRACTF64X4 $0x01, Z2, Y1
-	VADDPD        Y1, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X1
-	VADDPD        X1, X2, X2
-	VHADDPD       X2, X2, X2
-	VMOVSD        (BX), X0
-	VADDPD        X2, X0, X0
-	VMOVSD        X0, (BX)
-	LEAQ          (DX)(DI*1), DX
-	ADDQ          $0x08, BX
-	SUBQ          $0x00000001, SI
-	JGE           step_2
+	TESTQ     CX, CX
+	JEQ       skip_4
+	VMOVUPS   (DX)(R12*8), Z2
+	VMOVUPD.Z (BX)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPD.Z (R9)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPD.Z (R10)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPD.Z (R11)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R12*8)
 
 skip_4:
-	ADDQ $0x00000001, SI
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_5
+
+step_2:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_6
+
+line_2:
+	VMOVUPS (DX)(R9*8), Z2
+	VMOVUPS (BX)(R9*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VMAXPD  Z0, Z2, Z2
+	VMOVUPS Z2, (DX)(R9*8)
+	ADDQ    $0x08, R9
+	CMPQ    R9, AX
+	JLT     line_2
+
+skip_6:
+	TESTQ     CX, CX
+	JEQ       skip_7
+	VMOVUPS   (DX)(R9*8), Z2
+	VMOVUPD.Z (BX)(R9*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VMAXPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R9*8)
+
+skip_7:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_2
+
+skip_5:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_10
+
+step_3:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_11
+
+line_3:
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPS     (BX)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     (R9)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     (R10)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     (R11)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_3
+
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPD.Z   (BX)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPD.Z   (R9)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPD.Z   (R10)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPD.Z   (R11)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+
+skip_12:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_3
+
+skip_10:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_13
+
+step_4:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_14
+
+line_4:
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS     (BX)(R9*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_4
+
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPD.Z   (BX)(R9*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VFMADD231PD Z1, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+
+skip_15:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_4
+
+skip_13:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_9:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_16
+
+step_5:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_17
+
+line_5:
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPS     (BX)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     (R9)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     (R10)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     (R11)(R12*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPD.Z   (BX)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPD.Z   (R9)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPD.Z   (R10)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPD.Z   (R11)(R12*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+
+skip_18:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_19
+
+step_6:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_20
+
+line_6:
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS     (BX)(R9*8), Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPD.Z   (BX)(R9*8), K1, Z0
+	VMULPD      Z0, Z0, Z1
+	VPSLLQ      $0x01, Z0, Z0
+	VPSRLQ      $0x01, Z0, Z0
+	VFMADD231PD Z0, Z1, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+
+skip_21:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_6
+
+skip_19:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_23
+
+step_7:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_24
+
+line_7:
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPS     (BX)(R12*8), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     (R9)(R12*8), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     (R10)(R12*8), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     (R11)(R12*8), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMOVUPS     (DX)(R12*8), Z2
+	VMOVUPD.Z   (BX)(R12*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPD.Z   (R9)(R12*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPD.Z   (R10)(R12*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPD.Z   (R11)(R12*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R12*8)
+
+skip_25:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_7
+
+skip_23:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_26
+
+step_8:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_27
+
+line_8:
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPS     (BX)(R9*8), Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMOVUPS     (DX)(R9*8), Z2
+	VMOVUPD.Z   (BX)(R9*8), K1, Z0
+	VFMADD231PD Z0, Z0, Z2
+	VMOVUPS     Z2, (DX)(R9*8)
+
+skip_28:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_8
+
+skip_26:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_29
+
+step_9:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_30
+
+line_9:
+	VMOVUPS (DX)(R12*8), Z2
+	VMOVUPS (BX)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z2, Z2
+	VMOVUPS (R9)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z2, Z2
+	VMOVUPS (R10)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z2, Z2
+	VMOVUPS (R11)(R12*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z2, Z2
+	VMOVUPS Z2, (DX)(R12*8)
+	ADDQ    $0x08, R12
+	CMPQ    R12, AX
+	JLT     line_9
+
+skip_30:
+	TESTQ     CX, CX
+	JEQ       skip_31
+	VMOVUPS   (DX)(R12*8), Z2
+	VMOVUPD.Z (BX)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPD.Z (R9)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPD.Z (R10)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPD.Z (R11)(R12*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R12*8)
+
+skip_31:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_9
+
+skip_29:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_32
+
+step_10:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_33
+
+line_10:
+	VMOVUPS (DX)(R9*8), Z2
+	VMOVUPS (BX)(R9*8), Z0
+	VPSLLQ  $0x01, Z0, Z0
+	VPSRLQ  $0x01, Z0, Z0
+	VADDPD  Z0, Z2, Z2
+	VMOVUPS Z2, (DX)(R9*8)
+	ADDQ    $0x08, R9
+	CMPQ    R9, AX
+	JLT     line_10
+
+skip_33:
+	TESTQ     CX, CX
+	JEQ       skip_34
+	VMOVUPS   (DX)(R9*8), Z2
+	VMOVUPD.Z (BX)(R9*8), K1, Z0
+	VPSLLQ    $0x01, Z0, Z0
+	VPSRLQ    $0x01, Z0, Z0
+	VADDPD    Z0, Z2, Z2
+	VMOVUPS   Z2, (DX)(R9*8)
+
+skip_34:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_10
+
+skip_32:
+	ADDQ $0x00000001, DI
+
+cases_done_1:
 	VZEROUPPER
 	RET
 
-// func rowSquaresAVX512F64(a *float64, rows int, cols int, stride int, t *float64)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·rowSquaresAVX512F64(SB), $0-40
-	MOVQ    cols+16(FP), AX
-	MOVQ    AX, CX
-	ANDQ    $0x07, CX
-	SUBQ    CX, AX
-	MOVQ    $0x00000000, BX
-	LEAQ    (CX), DX
-	CMPQ    DX, BX
-	CMOVQLT BX, DX
-	MOVQ    $0x00000008, BX
-	CMPQ    DX, BX
-	CMOVQGT BX, DX
-	XORL    BX, BX
-	BTSQ    DX, BX
-	DECQ    BX
-	KMOVW   BX, K1
-	MOVQ    a+0(FP), DX
-	MOVQ    t+32(FP), BX
-	MOVQ    rows+8(FP), SI
-	MOVQ    stride+24(FP), DI
-	SHLQ    $0x03, DI
-	SUBQ    $0x00000004, SI
-	JLT     skip_1
-
-step_1:
-	LEAQ   (DX)(DI*1), R8
-	LEAQ   (R8)(DI*1), R9
-	LEAQ   (R9)(DI*1), R10
-	LEAQ   (DX)(DI*4), R11
-	LEAQ   (R9)(DI*4), R12
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	XORL   R13, R13
-	TESTQ  AX, AX
-	JEQ    skip_2
-
-line_1:
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x40, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x40, R12
-	VMOVUPS     (DX)(R13*8), Z0
-	VFMADD231PD Z0, Z0, Z2
-	VMOVUPS     (R8)(R13*8), Z0
-	VFMADD231PD Z0, Z0, Z3
-	VMOVUPS     (R9)(R13*8), Z0
-	VFMADD231PD Z0, Z0, Z4
-	VMOVUPS     (R10)(R13*8), Z0
-	VFMADD231PD Z0, Z0, Z5
-	ADDQ        $0x08, R13
-	CMPQ        R13, AX
-	JLT         line_1
-
-skip_2:
-	TESTQ       CX, CX
-	JEQ         skip_3
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x40, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x40, R12
-	VMOVUPD.Z   (DX)(R13*8), K1, Z0
-	VFMADD231PD Z0, Z0, Z2
-	VMOVUPD.Z   (R8)(R13*8), K1, Z0
-	VFMADD231PD Z0, Z0, Z3
-	VMOVUPD.Z   (R9)(R13*8), K1, Z0
-	VFMADD231PD Z0, Z0, Z4
-	VMOVUPD.Z   (R10)(R13*8), K1, Z0
-	VFMADD231PD Z0, Z0, Z5
-
-skip_3:
-	VEXTRACTF64X4 $0x01, Z2, Y1
-	VADDPD        Y1, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X1
-	VADDPD        X1, X2, X2
-	VEXTRACTF64X4 $0x01, Z3, Y1
-	VADDPD        Y1, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X1
-	VADDPD        X1, X3, X3
-	VEXTRACTF64X4 $0x01, Z4, Y1
-	VADDPD        Y1, Y4, Y4
-	VEXTRACTF128  $0x01, Y4, X1
-	VADDPD        X1, X4, X4
-	VEXTRACTF64X4 $0x01, Z5, Y1
-	VADDPD        Y1, Y5, Y5
-	VEXTRACTF128  $0x01, Y5, X1
-	VADDPD        X1, X5, X5
-	VHADDPD       X3, X2, X2
-	VHADDPD       X5, X4, X4
-	VMOVUPS       (BX), X0
-	VADDPD        X2, X0, X0
-	VMOVUPS       X0, (BX)
-	VMOVUPS       16(BX), X0
-	VADDPD        X4, X0, X0
-	VMOVUPS       X0, 16(BX)
-	LEAQ          (DX)(DI*4), DX
-	ADDQ          $0x20, BX
-	SUBQ          $0x00000004, SI
-	JGE           step_1
-
-skip_1:
-	ADDQ $0x00000004, SI
-	SUBQ $0x00000001, SI
-	JLT  skip_4
-
-step_2:
-	VXORPS Z2, Z2, Z2
-	XORL   R8, R8
-	TESTQ  AX, AX
-	JEQ    skip_5
-
-line_2:
-	VMOVUPS     (DX)(R8*8), Z0
-	VFMADD231PD Z0, Z0, Z2
-	ADDQ        $0x08, R8
-	CMPQ        R8, AX
-	JLT         line_2
-
-skip_5:
-	TESTQ       CX, CX
-	JEQ         skip_6
-	VMOVUPD.Z   (DX)(R8*8), K1, Z0
-	VFMADD231PD Z0, Z0, Z2
-
-skip_6:
-	VEXTRACTF64X4 $0x01, Z2, Y1
-	VADDPD        Y1, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X1
-	VADDPD        X1, X2, X2
-	VHADDPD       X2, X2, X2
-	VMOVSD        (BX), X0
-	VADDPD        X2, X0, X0
-	VMOVSD        X0, (BX)
-	LEAQ          (DX)(DI*1), DX
-	ADDQ          $0x08, BX
-	SUBQ          $0x00000001, SI
-	JGE           step_2
-
-skip_4:
-	ADDQ $0x00000001, SI
-	VZEROUPPER
-	RET
-
-// func rowSquaresAVX2F32(a *float32, rows int, cols int, stride int, t *float64)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·rowSquaresAVX2F32(SB), $0-40
+// func columnPowersAVX2F32(a *float32, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·columnPowersAVX2F32(SB), $0-48
 	MOVQ    cols+16(FP), AX
 	MOVQ    AX, CX
 	ANDQ    $0x07, CX
@@ -2350,7 +8272,7 @@ TEXT ·rowSquaresAVX2F32(SB), $0-40
 	MOVQ    DX, BX
 	LEAQ    literals<>+32(SB), DX
 	NEGQ    BX
-	VMOVUPS (DX)(BX*4), Y0
+	VMOVUPS (DX)(BX*4), Y2
 	MOVQ    $0x00000000, BX
 	LEAQ    -4(CX), DX
 	CMPQ    DX, BX
@@ -2361,172 +8283,821 @@ TEXT ·rowSquaresAVX2F32(SB), $0-40
 	MOVQ    DX, BX
 	LEAQ    literals<>+32(SB), DX
 	NEGQ    BX
-	VMOVUPS (DX)(BX*4), Y1
-	MOVQ    a+0(FP), DX
-	MOVQ    t+32(FP), BX
-	MOVQ    rows+8(FP), SI
-	MOVQ    stride+24(FP), DI
-	SHLQ    $0x02, DI
-	SUBQ    $0x00000004, SI
+	VMOVUPS (DX)(BX*4), Y3
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
 	JLT     skip_1
+	MOVQ    t+32(FP), DX
+	MOVQ    a+0(FP), BX
+	MOVQ    t+32(FP), SI
+	MOVQ    rows+8(FP), DI
+	MOVQ    stride+24(FP), R8
+	SHLQ    $0x02, R8
+	SUBQ    $0x00000004, DI
+	JLT     skip_2
 
 step_1:
-	LEAQ   (DX)(DI*1), R8
-	LEAQ   (R8)(DI*1), R9
-	LEAQ   (R9)(DI*1), R10
-	LEAQ   (DX)(DI*4), R11
-	LEAQ   (R9)(DI*4), R12
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	XORL   R13, R13
-	TESTQ  AX, AX
-	JEQ    skip_2
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_3
 
 line_1:
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x20, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x20, R12
-	VCVTPS2PD   (DX)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y4
-	VCVTPS2PD   (R8)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y6
-	VCVTPS2PD   (R9)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y8
-	VCVTPS2PD   (R10)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y10
-	VCVTPS2PD   16(DX)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y5
-	VCVTPS2PD   16(R8)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y7
-	VCVTPS2PD   16(R9)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y9
-	VCVTPS2PD   16(R10)(R13*4), Y2
-	VFMADD231PD Y2, Y2, Y11
-	ADDQ        $0x08, R13
-	CMPQ        R13, AX
-	JLT         line_1
-
-skip_2:
-	TESTQ       CX, CX
-	JEQ         skip_3
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x20, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x20, R12
-	VMASKMOVPS  (DX)(R13*4), X0, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y4
-	VMASKMOVPS  (R8)(R13*4), X0, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y6
-	VMASKMOVPS  (R9)(R13*4), X0, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y8
-	VMASKMOVPS  (R10)(R13*4), X0, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y10
-	VMASKMOVPS  16(DX)(R13*4), X1, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y5
-	VMASKMOVPS  16(R8)(R13*4), X1, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y7
-	VMASKMOVPS  16(R9)(R13*4), X1, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y9
-	VMASKMOVPS  16(R10)(R13*4), X1, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y11
+	VMOVUPS   (DX)(R12*8), Y4
+	VCVTPS2PD (BX)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD (R9)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD (R10)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD (R11)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VMOVUPS   Y4, (DX)(R12*8)
+	VMOVUPS   32(DX)(R12*8), Y4
+	VCVTPS2PD 16(BX)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD 16(R9)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD 16(R10)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VCVTPS2PD 16(R11)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VMOVUPS   Y4, 32(DX)(R12*8)
+	ADDQ      $0x08, R12
+	CMPQ      R12, AX
+	JLT       line_1
 
 skip_3:
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X3
-	VADDPD       X3, X4, X4
-	VADDPD       Y7, Y6, Y6
-	VEXTRACTF128 $0x01, Y6, X3
-	VADDPD       X3, X6, X6
-	VADDPD       Y9, Y8, Y8
-	VEXTRACTF128 $0x01, Y8, X3
-	VADDPD       X3, X8, X8
-	VADDPD       Y11, Y10, Y10
-	VEXTRACTF128 $0x01, Y10, X3
-	VADDPD       X3, X10, X10
-	VHADDPD      X6, X4, X4
-	VHADDPD      X10, X8, X8
-	VMOVUPS      (BX), X2
-	VADDPD       X4, X2, X2
-	VMOVUPS      X2, (BX)
-	VMOVUPS      16(BX), X2
-	VADDPD       X8, X2, X2
-	VMOVUPS      X2, 16(BX)
-	LEAQ         (DX)(DI*4), DX
-	ADDQ         $0x20, BX
-	SUBQ         $0x00000004, SI
-	JGE          step_1
-
-skip_1:
-	ADDQ $0x00000004, SI
-	SUBQ $0x00000001, SI
-	JLT  skip_4
-
-step_2:
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	XORL   R8, R8
-	TESTQ  AX, AX
-	JEQ    skip_5
-
-line_2:
-	VCVTPS2PD   (DX)(R8*4), Y2
-	VFMADD231PD Y2, Y2, Y4
-	VCVTPS2PD   16(DX)(R8*4), Y2
-	VFMADD231PD Y2, Y2, Y5
-	ADDQ        $0x08, R8
-	CMPQ        R8, AX
-	JLT         line_2
-
-skip_5:
-	TESTQ       CX, CX
-	JEQ         skip_6
-	VMASKMOVPS  (DX)(R8*4), X0, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y4
-	VMASKMOVPS  16(DX)(R8*4), X1, X2
-	VCVTPS2PD   X2, Y2
-	VFMADD231PD Y2, Y2, Y5
-
-skip_6:
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X3
-	VADDPD       X3, X4, X4
-	VHADDPD      X4, X4, X4
-	VMOVSD       (BX), X2
-	VADDPD       X4, X2, X2
-	VMOVSD       X2, (BX)
-	LEAQ         (DX)(DI*1), DX
-	ADDQ         $0x08, BX
-	SUBQ         $0x00000001, SI
-	JGE          step_2
+	TESTQ      CX, CX
+	JEQ        skip_4
+	VMOVUPS    (DX)(R12*8), Y4
+	VMASKMOVPS (BX)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS (R9)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS (R10)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS (R11)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R12*8)
+	VMOVUPS    32(DX)(R12*8), Y4
+	VMASKMOVPS 16(BX)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS 16(R9)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS 16(R10)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPS 16(R11)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R12*8)
 
 skip_4:
-	ADDQ $0x00000001, SI
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_5
+
+step_2:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_6
+
+line_2:
+	VMOVUPS   (DX)(R9*8), Y4
+	VCVTPS2PD (BX)(R9*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VMOVUPS   Y4, (DX)(R9*8)
+	VMOVUPS   32(DX)(R9*8), Y4
+	VCVTPS2PD 16(BX)(R9*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VMAXPD    Y0, Y4, Y4
+	VMOVUPS   Y4, 32(DX)(R9*8)
+	ADDQ      $0x08, R9
+	CMPQ      R9, AX
+	JLT       line_2
+
+skip_6:
+	TESTQ      CX, CX
+	JEQ        skip_7
+	VMOVUPS    (DX)(R9*8), Y4
+	VMASKMOVPS (BX)(R9*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R9*8)
+	VMOVUPS    32(DX)(R9*8), Y4
+	VMASKMOVPS 16(BX)(R9*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R9*8)
+
+skip_7:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_2
+
+skip_5:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_10
+
+step_3:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_11
+
+line_3:
+	VMOVUPS     (DX)(R12*8), Y4
+	VCVTPS2PD   (BX)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VCVTPS2PD   (R9)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VCVTPS2PD   (R10)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VCVTPS2PD   (R11)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VCVTPS2PD   16(BX)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VCVTPS2PD   16(R9)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VCVTPS2PD   16(R10)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VCVTPS2PD   16(R11)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_3
+
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMOVUPS     (DX)(R12*8), Y4
+	VMASKMOVPS  (BX)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPS  (R9)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPS  (R10)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPS  (R11)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMASKMOVPS  16(BX)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPS  16(R9)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPS  16(R10)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPS  16(R11)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+
+skip_12:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_3
+
+skip_10:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_13
+
+step_4:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_14
+
+line_4:
+	VMOVUPS     (DX)(R9*8), Y4
+	VCVTPS2PD   (BX)(R9*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VCVTPS2PD   16(BX)(R9*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_4
+
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMOVUPS     (DX)(R9*8), Y4
+	VMASKMOVPS  (BX)(R9*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMASKMOVPS  16(BX)(R9*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+
+skip_15:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_4
+
+skip_13:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_9:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_16
+
+step_5:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_17
+
+line_5:
+	VMOVUPS     (DX)(R12*8), Y4
+	VCVTPS2PD   (BX)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VCVTPS2PD   (R9)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VCVTPS2PD   (R10)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VCVTPS2PD   (R11)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VCVTPS2PD   16(BX)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VCVTPS2PD   16(R9)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VCVTPS2PD   16(R10)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VCVTPS2PD   16(R11)(R12*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMOVUPS     (DX)(R12*8), Y4
+	VMASKMOVPS  (BX)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPS  (R9)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPS  (R10)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPS  (R11)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMASKMOVPS  16(BX)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPS  16(R9)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPS  16(R10)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPS  16(R11)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+
+skip_18:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_19
+
+step_6:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_20
+
+line_6:
+	VMOVUPS     (DX)(R9*8), Y4
+	VCVTPS2PD   (BX)(R9*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VCVTPS2PD   16(BX)(R9*4), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMOVUPS     (DX)(R9*8), Y4
+	VMASKMOVPS  (BX)(R9*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMASKMOVPS  16(BX)(R9*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+
+skip_21:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_6
+
+skip_19:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_23
+
+step_7:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_24
+
+line_7:
+	VMOVUPS     (DX)(R12*8), Y4
+	VCVTPS2PD   (BX)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VCVTPS2PD   (R9)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VCVTPS2PD   (R10)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VCVTPS2PD   (R11)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VCVTPS2PD   16(BX)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VCVTPS2PD   16(R9)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VCVTPS2PD   16(R10)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VCVTPS2PD   16(R11)(R12*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMOVUPS     (DX)(R12*8), Y4
+	VMASKMOVPS  (BX)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPS  (R9)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPS  (R10)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPS  (R11)(R12*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMASKMOVPS  16(BX)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPS  16(R9)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPS  16(R10)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPS  16(R11)(R12*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+
+skip_25:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_7
+
+skip_23:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_26
+
+step_8:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_27
+
+line_8:
+	VMOVUPS     (DX)(R9*8), Y4
+	VCVTPS2PD   (BX)(R9*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VCVTPS2PD   16(BX)(R9*4), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMOVUPS     (DX)(R9*8), Y4
+	VMASKMOVPS  (BX)(R9*4), X2, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMASKMOVPS  16(BX)(R9*4), X3, X0
+	VCVTPS2PD   X0, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+
+skip_28:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_8
+
+skip_26:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x02, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_29
+
+step_9:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_30
+
+line_9:
+	VMOVUPS   (DX)(R12*8), Y4
+	VCVTPS2PD (BX)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VCVTPS2PD (R9)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VCVTPS2PD (R10)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VCVTPS2PD (R11)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   Y4, (DX)(R12*8)
+	VMOVUPS   32(DX)(R12*8), Y4
+	VCVTPS2PD 16(BX)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VCVTPS2PD 16(R9)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VCVTPS2PD 16(R10)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VCVTPS2PD 16(R11)(R12*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   Y4, 32(DX)(R12*8)
+	ADDQ      $0x08, R12
+	CMPQ      R12, AX
+	JLT       line_9
+
+skip_30:
+	TESTQ      CX, CX
+	JEQ        skip_31
+	VMOVUPS    (DX)(R12*8), Y4
+	VMASKMOVPS (BX)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPS (R9)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPS (R10)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPS (R11)(R12*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R12*8)
+	VMOVUPS    32(DX)(R12*8), Y4
+	VMASKMOVPS 16(BX)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPS 16(R9)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPS 16(R10)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPS 16(R11)(R12*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R12*8)
+
+skip_31:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_9
+
+skip_29:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_32
+
+step_10:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_33
+
+line_10:
+	VMOVUPS   (DX)(R9*8), Y4
+	VCVTPS2PD (BX)(R9*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   Y4, (DX)(R9*8)
+	VMOVUPS   32(DX)(R9*8), Y4
+	VCVTPS2PD 16(BX)(R9*4), Y0
+	VPSLLQ    $0x01, Y0, Y0
+	VPSRLQ    $0x01, Y0, Y0
+	VADDPD    Y0, Y4, Y4
+	VMOVUPS   Y4, 32(DX)(R9*8)
+	ADDQ      $0x08, R9
+	CMPQ      R9, AX
+	JLT       line_10
+
+skip_33:
+	TESTQ      CX, CX
+	JEQ        skip_34
+	VMOVUPS    (DX)(R9*8), Y4
+	VMASKMOVPS (BX)(R9*4), X2, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R9*8)
+	VMOVUPS    32(DX)(R9*8), Y4
+	VMASKMOVPS 16(BX)(R9*4), X3, X0
+	VCVTPS2PD  X0, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R9*8)
+
+skip_34:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_10
+
+skip_32:
+	ADDQ $0x00000001, DI
+
+cases_done_1:
 	VZEROUPPER
 	RET
 
-// func rowSquaresAVX2F64(a *float64, rows int, cols int, stride int, t *float64)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·rowSquaresAVX2F64(SB), $0-40
+// func columnPowersAVX2F64(a *float64, rows int, cols int, stride int, t *float64, power int)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·columnPowersAVX2F64(SB), $0-48
 	MOVQ    cols+16(FP), AX
 	MOVQ    AX, CX
 	ANDQ    $0x07, CX
@@ -2541,7 +9112,7 @@ TEXT ·rowSquaresAVX2F64(SB), $0-40
 	MOVQ    DX, BX
 	LEAQ    literals<>+32(SB), DX
 	NEGQ    BX
-	VMOVUPS (DX)(BX*8), Y0
+	VMOVUPS (DX)(BX*8), Y2
 	MOVQ    $0x00000000, BX
 	LEAQ    -4(CX), DX
 	CMPQ    DX, BX
@@ -2552,155 +9123,2024 @@ TEXT ·rowSquaresAVX2F64(SB), $0-40
 	MOVQ    DX, BX
 	LEAQ    literals<>+32(SB), DX
 	NEGQ    BX
-	VMOVUPS (DX)(BX*8), Y1
-	MOVQ    a+0(FP), DX
-	MOVQ    t+32(FP), BX
-	MOVQ    rows+8(FP), SI
-	MOVQ    stride+24(FP), DI
-	SHLQ    $0x03, DI
-	SUBQ    $0x00000004, SI
+	VMOVUPS (DX)(BX*8), Y3
+	MOVQ    power+40(FP), DX
+	CMPQ    DX, $0x05
 	JLT     skip_1
+	MOVQ    t+32(FP), DX
+	MOVQ    a+0(FP), BX
+	MOVQ    t+32(FP), SI
+	MOVQ    rows+8(FP), DI
+	MOVQ    stride+24(FP), R8
+	SHLQ    $0x03, R8
+	SUBQ    $0x00000004, DI
+	JLT     skip_2
 
 step_1:
-	LEAQ   (DX)(DI*1), R8
-	LEAQ   (R8)(DI*1), R9
-	LEAQ   (R9)(DI*1), R10
-	LEAQ   (DX)(DI*4), R11
-	LEAQ   (R9)(DI*4), R12
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	VXORPS Y8, Y8, Y8
-	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
-	VXORPS Y11, Y11, Y11
-	XORL   R13, R13
-	TESTQ  AX, AX
-	JEQ    skip_2
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_3
 
 line_1:
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x40, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x40, R12
-	VMOVUPS     (DX)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y4
-	VMOVUPS     (R8)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y6
-	VMOVUPS     (R9)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y8
-	VMOVUPS     (R10)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y10
-	VMOVUPS     32(DX)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y5
-	VMOVUPS     32(R8)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y7
-	VMOVUPS     32(R9)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y9
-	VMOVUPS     32(R10)(R13*8), Y2
-	VFMADD231PD Y2, Y2, Y11
-	ADDQ        $0x08, R13
-	CMPQ        R13, AX
-	JLT         line_1
-
-skip_2:
-	TESTQ       CX, CX
-	JEQ         skip_3
-	PREFETCHT1  (R11)
-	PREFETCHT1  (R11)(DI*1)
-	ADDQ        $0x40, R11
-	PREFETCHT1  (R12)
-	PREFETCHT1  (R12)(DI*1)
-	ADDQ        $0x40, R12
-	VMASKMOVPD  (DX)(R13*8), Y0, Y2
-	VFMADD231PD Y2, Y2, Y4
-	VMASKMOVPD  (R8)(R13*8), Y0, Y2
-	VFMADD231PD Y2, Y2, Y6
-	VMASKMOVPD  (R9)(R13*8), Y0, Y2
-	VFMADD231PD Y2, Y2, Y8
-	VMASKMOVPD  (R10)(R13*8), Y0, Y2
-	VFMADD231PD Y2, Y2, Y10
-	VMASKMOVPD  32(DX)(R13*8), Y1, Y2
-	VFMADD231PD Y2, Y2, Y5
-	VMASKMOVPD  32(R8)(R13*8), Y1, Y2
-	VFMADD231PD Y2, Y2, Y7
-	VMASKMOVPD  32(R9)(R13*8), Y1, Y2
-	VFMADD231PD Y2, Y2, Y9
-	VMASKMOVPD  32(R10)(R13*8), Y1, Y2
-	VFMADD231PD Y2, Y2, Y11
+	VMOVUPS (DX)(R12*8), Y4
+	VMOVUPS (BX)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS (R9)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS (R10)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS (R11)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS Y4, (DX)(R12*8)
+	VMOVUPS 32(DX)(R12*8), Y4
+	VMOVUPS 32(BX)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS 32(R9)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS 32(R10)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS 32(R11)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS Y4, 32(DX)(R12*8)
+	ADDQ    $0x08, R12
+	CMPQ    R12, AX
+	JLT     line_1
 
 skip_3:
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X3
-	VADDPD       X3, X4, X4
-	VADDPD       Y7, Y6, Y6
-	VEXTRACTF128 $0x01, Y6, X3
-	VADDPD       X3, X6, X6
-	VADDPD       Y9, Y8, Y8
-	VEXTRACTF128 $0x01, Y8, X3
-	VADDPD       X3, X8, X8
-	VADDPD       Y11, Y10, Y10
-	VEXTRACTF128 $0x01, Y10, X3
-	VADDPD       X3, X10, X10
-	VHADDPD      X6, X4, X4
-	VHADDPD      X10, X8, X8
-	VMOVUPS      (BX), X2
-	VADDPD       X4, X2, X2
-	VMOVUPS      X2, (BX)
-	VMOVUPS      16(BX), X2
-	VADDPD       X8, X2, X2
-	VMOVUPS      X2, 16(BX)
-	LEAQ         (DX)(DI*4), DX
-	ADDQ         $0x20, BX
-	SUBQ         $0x00000004, SI
+	TESTQ      CX, CX
+	JEQ        skip_4
+	VMOVUPS    (DX)(R12*8), Y4
+	VMASKMOVPD (BX)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD (R9)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD (R10)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD (R11)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R12*8)
+	VMOVUPS    32(DX)(R12*8), Y4
+	VMASKMOVPD 32(BX)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD 32(R9)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD 32(R10)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMASKMOVPD 32(R11)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R12*8)
+
+skip_4:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_1
+
+skip_2:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_5
+
+step_2:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_6
+
+line_2:
+	VMOVUPS (DX)(R9*8), Y4
+	VMOVUPS (BX)(R9*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS Y4, (DX)(R9*8)
+	VMOVUPS 32(DX)(R9*8), Y4
+	VMOVUPS 32(BX)(R9*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y4, Y4
+	VMOVUPS Y4, 32(DX)(R9*8)
+	ADDQ    $0x08, R9
+	CMPQ    R9, AX
+	JLT     line_2
+
+skip_6:
+	TESTQ      CX, CX
+	JEQ        skip_7
+	VMOVUPS    (DX)(R9*8), Y4
+	VMASKMOVPD (BX)(R9*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R9*8)
+	VMOVUPS    32(DX)(R9*8), Y4
+	VMASKMOVPD 32(BX)(R9*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R9*8)
+
+skip_7:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_2
+
+skip_5:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_1:
+	CMPQ DX, $0x03
+	JLT  skip_8
+	CMPQ DX, $0x04
+	JLT  skip_9
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_10
+
+step_3:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_11
+
+line_3:
+	VMOVUPS     (DX)(R12*8), Y4
+	VMOVUPS     (BX)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     (R9)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     (R10)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     (R11)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMOVUPS     32(BX)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     32(R9)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     32(R10)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     32(R11)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_3
+
+skip_11:
+	TESTQ       CX, CX
+	JEQ         skip_12
+	VMOVUPS     (DX)(R12*8), Y4
+	VMASKMOVPD  (BX)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPD  (R9)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPD  (R10)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPD  (R11)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMASKMOVPD  32(BX)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPD  32(R9)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPD  32(R10)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMASKMOVPD  32(R11)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+
+skip_12:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_3
+
+skip_10:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_13
+
+step_4:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_14
+
+line_4:
+	VMOVUPS     (DX)(R9*8), Y4
+	VMOVUPS     (BX)(R9*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMOVUPS     32(BX)(R9*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_4
+
+skip_14:
+	TESTQ       CX, CX
+	JEQ         skip_15
+	VMOVUPS     (DX)(R9*8), Y4
+	VMASKMOVPD  (BX)(R9*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMASKMOVPD  32(BX)(R9*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VFMADD231PD Y1, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+
+skip_15:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_4
+
+skip_13:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_9:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_16
+
+step_5:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_17
+
+line_5:
+	VMOVUPS     (DX)(R12*8), Y4
+	VMOVUPS     (BX)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     (R9)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     (R10)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     (R11)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMOVUPS     32(BX)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     32(R9)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     32(R10)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     32(R11)(R12*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_5
+
+skip_17:
+	TESTQ       CX, CX
+	JEQ         skip_18
+	VMOVUPS     (DX)(R12*8), Y4
+	VMASKMOVPD  (BX)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPD  (R9)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPD  (R10)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPD  (R11)(R12*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMASKMOVPD  32(BX)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPD  32(R9)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPD  32(R10)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMASKMOVPD  32(R11)(R12*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+
+skip_18:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_5
+
+skip_16:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_19
+
+step_6:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_20
+
+line_6:
+	VMOVUPS     (DX)(R9*8), Y4
+	VMOVUPS     (BX)(R9*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMOVUPS     32(BX)(R9*8), Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_6
+
+skip_20:
+	TESTQ       CX, CX
+	JEQ         skip_21
+	VMOVUPS     (DX)(R9*8), Y4
+	VMASKMOVPD  (BX)(R9*8), Y2, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMASKMOVPD  32(BX)(R9*8), Y3, Y0
+	VMULPD      Y0, Y0, Y1
+	VPSLLQ      $0x01, Y0, Y0
+	VPSRLQ      $0x01, Y0, Y0
+	VFMADD231PD Y0, Y1, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+
+skip_21:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_6
+
+skip_19:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_8:
+	CMPQ DX, $0x02
+	JLT  skip_22
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_23
+
+step_7:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_24
+
+line_7:
+	VMOVUPS     (DX)(R12*8), Y4
+	VMOVUPS     (BX)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     (R9)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     (R10)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     (R11)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMOVUPS     32(BX)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     32(R9)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     32(R10)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     32(R11)(R12*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+	ADDQ        $0x08, R12
+	CMPQ        R12, AX
+	JLT         line_7
+
+skip_24:
+	TESTQ       CX, CX
+	JEQ         skip_25
+	VMOVUPS     (DX)(R12*8), Y4
+	VMASKMOVPD  (BX)(R12*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPD  (R9)(R12*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPD  (R10)(R12*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPD  (R11)(R12*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R12*8)
+	VMOVUPS     32(DX)(R12*8), Y4
+	VMASKMOVPD  32(BX)(R12*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPD  32(R9)(R12*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPD  32(R10)(R12*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMASKMOVPD  32(R11)(R12*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R12*8)
+
+skip_25:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_7
+
+skip_23:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_26
+
+step_8:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_27
+
+line_8:
+	VMOVUPS     (DX)(R9*8), Y4
+	VMOVUPS     (BX)(R9*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMOVUPS     32(BX)(R9*8), Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+	ADDQ        $0x08, R9
+	CMPQ        R9, AX
+	JLT         line_8
+
+skip_27:
+	TESTQ       CX, CX
+	JEQ         skip_28
+	VMOVUPS     (DX)(R9*8), Y4
+	VMASKMOVPD  (BX)(R9*8), Y2, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, (DX)(R9*8)
+	VMOVUPS     32(DX)(R9*8), Y4
+	VMASKMOVPD  32(BX)(R9*8), Y3, Y0
+	VFMADD231PD Y0, Y0, Y4
+	VMOVUPS     Y4, 32(DX)(R9*8)
+
+skip_28:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_8
+
+skip_26:
+	ADDQ $0x00000001, DI
+	JMP  cases_done_1
+
+skip_22:
+	MOVQ t+32(FP), DX
+	MOVQ a+0(FP), BX
+	MOVQ t+32(FP), SI
+	MOVQ rows+8(FP), DI
+	MOVQ stride+24(FP), R8
+	SHLQ $0x03, R8
+	SUBQ $0x00000004, DI
+	JLT  skip_29
+
+step_9:
+	LEAQ  (BX)(R8*1), R9
+	LEAQ  (R9)(R8*1), R10
+	LEAQ  (R10)(R8*1), R11
+	XORL  R12, R12
+	TESTQ AX, AX
+	JEQ   skip_30
+
+line_9:
+	VMOVUPS (DX)(R12*8), Y4
+	VMOVUPS (BX)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS (R9)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS (R10)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS (R11)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS Y4, (DX)(R12*8)
+	VMOVUPS 32(DX)(R12*8), Y4
+	VMOVUPS 32(BX)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS 32(R9)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS 32(R10)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS 32(R11)(R12*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS Y4, 32(DX)(R12*8)
+	ADDQ    $0x08, R12
+	CMPQ    R12, AX
+	JLT     line_9
+
+skip_30:
+	TESTQ      CX, CX
+	JEQ        skip_31
+	VMOVUPS    (DX)(R12*8), Y4
+	VMASKMOVPD (BX)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPD (R9)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPD (R10)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPD (R11)(R12*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R12*8)
+	VMOVUPS    32(DX)(R12*8), Y4
+	VMASKMOVPD 32(BX)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPD 32(R9)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPD 32(R10)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMASKMOVPD 32(R11)(R12*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R12*8)
+
+skip_31:
+	LEAQ (R11)(R8*1), BX
+	ADDQ $0x20, SI
+	SUBQ $0x00000004, DI
+	JGE  step_9
+
+skip_29:
+	ADDQ $0x00000004, DI
+	SUBQ $0x00000001, DI
+	JLT  skip_32
+
+step_10:
+	XORL  R9, R9
+	TESTQ AX, AX
+	JEQ   skip_33
+
+line_10:
+	VMOVUPS (DX)(R9*8), Y4
+	VMOVUPS (BX)(R9*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS Y4, (DX)(R9*8)
+	VMOVUPS 32(DX)(R9*8), Y4
+	VMOVUPS 32(BX)(R9*8), Y0
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VADDPD  Y0, Y4, Y4
+	VMOVUPS Y4, 32(DX)(R9*8)
+	ADDQ    $0x08, R9
+	CMPQ    R9, AX
+	JLT     line_10
+
+skip_33:
+	TESTQ      CX, CX
+	JEQ        skip_34
+	VMOVUPS    (DX)(R9*8), Y4
+	VMASKMOVPD (BX)(R9*8), Y2, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, (DX)(R9*8)
+	VMOVUPS    32(DX)(R9*8), Y4
+	VMASKMOVPD 32(BX)(R9*8), Y3, Y0
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VADDPD     Y0, Y4, Y4
+	VMOVUPS    Y4, 32(DX)(R9*8)
+
+skip_34:
+	LEAQ (BX)(R8*1), BX
+	ADDQ $0x08, SI
+	SUBQ $0x00000001, DI
+	JGE  step_10
+
+skip_32:
+	ADDQ $0x00000001, DI
+
+cases_done_1:
+	VZEROUPPER
+	RET
+
+// func raiseRatiosAVX512(x *float64, n int, inverse float64, exponent float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·raiseRatiosAVX512(SB), $0-32
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	XORL DX, DX
+	SUBQ $0x00000038, CX
+	JLT  skip_1
+
+step_1:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      64(AX)(DX*1), Z1
+	VMOVUPS      128(AX)(DX*1), Z2
+	VMOVUPS      192(AX)(DX*1), Z3
+	VMOVUPS      256(AX)(DX*1), Z4
+	VMOVUPS      320(AX)(DX*1), Z5
+	VMOVUPS      384(AX)(DX*1), Z6
+	VBROADCASTSD literals<>+80(SB), Z7
+	VANDPD       Z7, Z0, Z0
+	VANDPD       Z7, Z1, Z1
+	VANDPD       Z7, Z2, Z2
+	VANDPD       Z7, Z3, Z3
+	VANDPD       Z7, Z4, Z4
+	VANDPD       Z7, Z5, Z5
+	VANDPD       Z7, Z6, Z6
+	VBROADCASTSD inverse+16(FP), Z7
+	VMULPD       Z7, Z0, Z0
+	VMULPD       Z7, Z1, Z1
+	VMULPD       Z7, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z7, Z4, Z4
+	VMULPD       Z7, Z5, Z5
+	VMULPD       Z7, Z6, Z6
+	VBROADCASTSD literals<>+72(SB), Z7
+	VMINPD       Z0, Z7, Z0
+	VMINPD       Z1, Z7, Z1
+	VMINPD       Z2, Z7, Z2
+	VMINPD       Z3, Z7, Z3
+	VMINPD       Z4, Z7, Z4
+	VMINPD       Z5, Z7, Z5
+	VMINPD       Z6, Z7, Z6
+	VBROADCASTSD literals<>+88(SB), Z7
+	VMAXPD       Z0, Z7, Z0
+	VMAXPD       Z1, Z7, Z1
+	VMAXPD       Z2, Z7, Z2
+	VMAXPD       Z3, Z7, Z3
+	VMAXPD       Z4, Z7, Z4
+	VMAXPD       Z5, Z7, Z5
+	VMAXPD       Z6, Z7, Z6
+	VBROADCASTSD literals<>+96(SB), Z7
+	VMULPD       Z7, Z0, Z8
+	VMULPD       Z7, Z1, Z9
+	VMULPD       Z7, Z2, Z10
+	VMULPD       Z7, Z3, Z11
+	VMULPD       Z7, Z4, Z12
+	VMULPD       Z7, Z5, Z13
+	VMULPD       Z7, Z6, Z14
+	VBROADCASTSD literals<>+88(SB), Z7
+	VCMPPD       $0x1e, Z0, Z7, K2
+	VBLENDMPD    Z8, Z0, K2, Z15
+	VCMPPD       $0x1e, Z1, Z7, K2
+	VBLENDMPD    Z9, Z1, K2, Z8
+	VCMPPD       $0x1e, Z2, Z7, K2
+	VBLENDMPD    Z10, Z2, K2, Z9
+	VCMPPD       $0x1e, Z3, Z7, K2
+	VBLENDMPD    Z11, Z3, K2, Z10
+	VCMPPD       $0x1e, Z4, Z7, K2
+	VBLENDMPD    Z12, Z4, K2, Z11
+	VCMPPD       $0x1e, Z5, Z7, K2
+	VBLENDMPD    Z13, Z5, K2, Z12
+	VCMPPD       $0x1e, Z6, Z7, K2
+	VBLENDMPD    Z14, Z6, K2, Z13
+	VBROADCASTSD literals<>+88(SB), Z7
+	VBROADCASTSD literals<>+104(SB), Z14
+	VBROADCASTSD literals<>+112(SB), Z16
+	VCMPPD       $0x1e, Z0, Z7, K2
+	VBLENDMPD    Z14, Z16, K2, Z17
+	VCMPPD       $0x1e, Z1, Z7, K2
+	VBLENDMPD    Z14, Z16, K2, Z0
+	VCMPPD       $0x1e, Z2, Z7, K2
+	VBLENDMPD    Z14, Z16, K2, Z1
+	VCMPPD       $0x1e, Z3, Z7, K2
+	VBLENDMPD    Z14, Z16, K2, Z2
+	VCMPPD       $0x1e, Z4, Z7, K2
+	VBLENDMPD    Z14, Z16, K2, Z3
+	VCMPPD       $0x1e, Z5, Z7, K2
+	VBLENDMPD    Z14, Z16, K2, Z4
+	VCMPPD       $0x1e, Z6, Z7, K2
+	VBLENDMPD    Z14, Z16, K2, Z5
+	VBROADCASTSD literals<>+120(SB), Z16
+	VPADDQ       Z16, Z15, Z15
+	VPADDQ       Z16, Z8, Z8
+	VPADDQ       Z16, Z9, Z9
+	VPADDQ       Z16, Z10, Z10
+	VPADDQ       Z16, Z11, Z11
+	VPADDQ       Z16, Z12, Z12
+	VPADDQ       Z16, Z13, Z13
+	VPSRLQ       $0x34, Z15, Z16
+	VPSRLQ       $0x34, Z8, Z14
+	VPSRLQ       $0x34, Z9, Z7
+	VPSRLQ       $0x34, Z10, Z6
+	VPSRLQ       $0x34, Z11, Z18
+	VPSRLQ       $0x34, Z12, Z19
+	VPSRLQ       $0x34, Z13, Z20
+	VBROADCASTSD literals<>+96(SB), Z21
+	VORPD        Z21, Z16, Z16
+	VORPD        Z21, Z14, Z14
+	VORPD        Z21, Z7, Z7
+	VORPD        Z21, Z6, Z6
+	VORPD        Z21, Z18, Z18
+	VORPD        Z21, Z19, Z19
+	VORPD        Z21, Z20, Z20
+	VSUBPD       Z17, Z16, Z16
+	VSUBPD       Z0, Z14, Z14
+	VSUBPD       Z1, Z7, Z7
+	VSUBPD       Z2, Z6, Z6
+	VSUBPD       Z3, Z18, Z18
+	VSUBPD       Z4, Z19, Z19
+	VSUBPD       Z5, Z20, Z20
+	VBROADCASTSD literals<>+128(SB), Z5
+	VANDPD       Z5, Z15, Z15
+	VANDPD       Z5, Z8, Z8
+	VANDPD       Z5, Z9, Z9
+	VANDPD       Z5, Z10, Z10
+	VANDPD       Z5, Z11, Z11
+	VANDPD       Z5, Z12, Z12
+	VANDPD       Z5, Z13, Z13
+	VBROADCASTSD literals<>+136(SB), Z5
+	VPADDQ       Z5, Z15, Z15
+	VPADDQ       Z5, Z8, Z8
+	VPADDQ       Z5, Z9, Z9
+	VPADDQ       Z5, Z10, Z10
+	VPADDQ       Z5, Z11, Z11
+	VPADDQ       Z5, Z12, Z12
+	VPADDQ       Z5, Z13, Z13
+	VBROADCASTSD literals<>+72(SB), Z5
+	VSUBPD       Z5, Z15, Z4
+	VSUBPD       Z5, Z8, Z3
+	VSUBPD       Z5, Z9, Z2
+	VSUBPD       Z5, Z10, Z1
+	VSUBPD       Z5, Z11, Z0
+	VSUBPD       Z5, Z12, Z17
+	VSUBPD       Z5, Z13, Z21
+	VBROADCASTSD literals<>+72(SB), Z5
+	VADDPD       Z5, Z15, Z15
+	VADDPD       Z5, Z8, Z8
+	VADDPD       Z5, Z9, Z9
+	VADDPD       Z5, Z10, Z10
+	VADDPD       Z5, Z11, Z11
+	VADDPD       Z5, Z12, Z12
+	VADDPD       Z5, Z13, Z13
+	VDIVPD       Z15, Z4, Z4
+	VDIVPD       Z8, Z3, Z3
+	VDIVPD       Z9, Z2, Z2
+	VDIVPD       Z10, Z1, Z1
+	VDIVPD       Z11, Z0, Z0
+	VDIVPD       Z12, Z17, Z17
+	VDIVPD       Z13, Z21, Z21
+	VMULPD       Z4, Z4, Z13
+	VMULPD       Z3, Z3, Z12
+	VMULPD       Z2, Z2, Z11
+	VMULPD       Z1, Z1, Z10
+	VMULPD       Z0, Z0, Z9
+	VMULPD       Z17, Z17, Z8
+	VMULPD       Z21, Z21, Z15
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z22
+	VMOVAPS      Z22, Z23
+	VFMADD231PD  Z13, Z5, Z23
+	VMOVAPS      Z22, Z24
+	VFMADD231PD  Z12, Z5, Z24
+	VMOVAPS      Z22, Z25
+	VFMADD231PD  Z11, Z5, Z25
+	VMOVAPS      Z22, Z26
+	VFMADD231PD  Z10, Z5, Z26
+	VMOVAPS      Z22, Z27
+	VFMADD231PD  Z9, Z5, Z27
+	VMOVAPS      Z22, Z28
+	VFMADD231PD  Z8, Z5, Z28
+	VMOVAPS      Z22, Z29
+	VFMADD231PD  Z15, Z5, Z29
+	VBROADCASTSD literals<>+208(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+200(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+192(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+184(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+176(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+168(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+160(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+152(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VBROADCASTSD literals<>+144(SB), Z22
+	VFMADD213PD  Z22, Z13, Z23
+	VFMADD213PD  Z22, Z12, Z24
+	VFMADD213PD  Z22, Z11, Z25
+	VFMADD213PD  Z22, Z10, Z26
+	VFMADD213PD  Z22, Z9, Z27
+	VFMADD213PD  Z22, Z8, Z28
+	VFMADD213PD  Z22, Z15, Z29
+	VMULPD       Z23, Z4, Z4
+	VMULPD       Z24, Z3, Z3
+	VMULPD       Z25, Z2, Z2
+	VMULPD       Z26, Z1, Z1
+	VMULPD       Z27, Z0, Z0
+	VMULPD       Z28, Z17, Z17
+	VMULPD       Z29, Z21, Z21
+	VBROADCASTSD literals<>+232(SB), Z29
+	VFMADD231PD  Z29, Z16, Z4
+	VFMADD231PD  Z29, Z14, Z3
+	VFMADD231PD  Z29, Z7, Z2
+	VFMADD231PD  Z29, Z6, Z1
+	VFMADD231PD  Z29, Z18, Z0
+	VFMADD231PD  Z29, Z19, Z17
+	VFMADD231PD  Z29, Z20, Z21
+	VMOVUPS      Z4, (AX)(DX*1)
+	VMOVUPS      Z3, 64(AX)(DX*1)
+	VMOVUPS      Z2, 128(AX)(DX*1)
+	VMOVUPS      Z1, 192(AX)(DX*1)
+	VMOVUPS      Z0, 256(AX)(DX*1)
+	VMOVUPS      Z17, 320(AX)(DX*1)
+	VMOVUPS      Z21, 384(AX)(DX*1)
+	ADDQ         $0x000001c0, AX
+	SUBQ         $0x00000038, CX
 	JGE          step_1
 
 skip_1:
-	ADDQ $0x00000004, SI
-	SUBQ $0x00000001, SI
-	JLT  skip_4
+	ADDQ $0x00000038, CX
+	XORL DX, DX
+	SUBQ $0x00000008, CX
+	JLT  skip_2
 
 step_2:
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	XORL   R8, R8
-	TESTQ  AX, AX
-	JEQ    skip_5
-
-line_2:
-	VMOVUPS     (DX)(R8*8), Y2
-	VFMADD231PD Y2, Y2, Y4
-	VMOVUPS     32(DX)(R8*8), Y2
-	VFMADD231PD Y2, Y2, Y5
-	ADDQ        $0x08, R8
-	CMPQ        R8, AX
-	JLT         line_2
-
-skip_5:
-	TESTQ       CX, CX
-	JEQ         skip_6
-	VMASKMOVPD  (DX)(R8*8), Y0, Y2
-	VFMADD231PD Y2, Y2, Y4
-	VMASKMOVPD  32(DX)(R8*8), Y1, Y2
-	VFMADD231PD Y2, Y2, Y5
-
-skip_6:
-	VADDPD       Y5, Y4, Y4
-	VEXTRACTF128 $0x01, Y4, X3
-	VADDPD       X3, X4, X4
-	VHADDPD      X4, X4, X4
-	VMOVSD       (BX), X2
-	VADDPD       X4, X2, X2
-	VMOVSD       X2, (BX)
-	LEAQ         (DX)(DI*1), DX
-	ADDQ         $0x08, BX
-	SUBQ         $0x00000001, SI
+	VMOVUPS      (AX)(DX*1), Z0
+	VBROADCASTSD literals<>+80(SB), Z1
+	VANDPD       Z1, Z0, Z0
+	VBROADCASTSD inverse+16(FP), Z1
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD literals<>+72(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD literals<>+88(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD literals<>+96(SB), Z1
+	VMULPD       Z1, Z0, Z2
+	VBROADCASTSD literals<>+88(SB), Z1
+	VCMPPD       $0x1e, Z0, Z1, K2
+	VBLENDMPD    Z2, Z0, K2, Z3
+	VBROADCASTSD literals<>+88(SB), Z1
+	VBROADCASTSD literals<>+104(SB), Z2
+	VBROADCASTSD literals<>+112(SB), Z4
+	VCMPPD       $0x1e, Z0, Z1, K2
+	VBLENDMPD    Z2, Z4, K2, Z5
+	VBROADCASTSD literals<>+120(SB), Z4
+	VPADDQ       Z4, Z3, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD literals<>+96(SB), Z2
+	VORPD        Z2, Z4, Z4
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD literals<>+128(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD literals<>+136(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD literals<>+72(SB), Z5
+	VSUBPD       Z5, Z3, Z2
+	VBROADCASTSD literals<>+72(SB), Z5
+	VADDPD       Z5, Z3, Z3
+	VDIVPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z1
+	VMOVAPS      Z1, Z0
+	VFMADD231PD  Z3, Z5, Z0
+	VBROADCASTSD literals<>+208(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+200(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+192(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+184(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+176(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+168(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+160(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+152(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+144(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD literals<>+232(SB), Z0
+	VFMADD231PD  Z0, Z4, Z2
+	VMOVUPS      Z2, (AX)(DX*1)
+	ADDQ         $0x40, DX
+	SUBQ         $0x00000008, CX
 	JGE          step_2
 
+skip_2:
+	ADDQ         $0x00000008, CX
+	TESTQ        CX, CX
+	JEQ          skip_3
+	XORL         BX, BX
+	BTSQ         CX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX)(DX*1), K1, Z0
+	VBROADCASTSD literals<>+80(SB), Z1
+	VANDPD       Z1, Z0, Z0
+	VBROADCASTSD inverse+16(FP), Z1
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD literals<>+72(SB), Z1
+	VMINPD       Z0, Z1, Z0
+	VBROADCASTSD literals<>+88(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD literals<>+96(SB), Z1
+	VMULPD       Z1, Z0, Z2
+	VBROADCASTSD literals<>+88(SB), Z1
+	VCMPPD       $0x1e, Z0, Z1, K2
+	VBLENDMPD    Z2, Z0, K2, Z3
+	VBROADCASTSD literals<>+88(SB), Z1
+	VBROADCASTSD literals<>+104(SB), Z2
+	VBROADCASTSD literals<>+112(SB), Z4
+	VCMPPD       $0x1e, Z0, Z1, K2
+	VBLENDMPD    Z2, Z4, K2, Z5
+	VBROADCASTSD literals<>+120(SB), Z4
+	VPADDQ       Z4, Z3, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD literals<>+96(SB), Z2
+	VORPD        Z2, Z4, Z4
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD literals<>+128(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD literals<>+136(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD literals<>+72(SB), Z5
+	VSUBPD       Z5, Z3, Z2
+	VBROADCASTSD literals<>+72(SB), Z5
+	VADDPD       Z5, Z3, Z3
+	VDIVPD       Z3, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z1
+	VMOVAPS      Z1, Z0
+	VFMADD231PD  Z3, Z5, Z0
+	VBROADCASTSD literals<>+208(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+200(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+192(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+184(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+176(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+168(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+160(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+152(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VBROADCASTSD literals<>+144(SB), Z1
+	VFMADD213PD  Z1, Z3, Z0
+	VMULPD       Z0, Z2, Z2
+	VBROADCASTSD literals<>+232(SB), Z0
+	VFMADD231PD  Z0, Z4, Z2
+	VMOVUPD      Z2, K1, (AX)(DX*1)
+
+skip_3:
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	XORL DX, DX
+	SUBQ $0x00000048, CX
+	JLT  skip_4
+
+step_3:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      64(AX)(DX*1), Z1
+	VMOVUPS      128(AX)(DX*1), Z2
+	VMOVUPS      192(AX)(DX*1), Z3
+	VMOVUPS      256(AX)(DX*1), Z4
+	VMOVUPS      320(AX)(DX*1), Z5
+	VMOVUPS      384(AX)(DX*1), Z6
+	VMOVUPS      448(AX)(DX*1), Z7
+	VMOVUPS      512(AX)(DX*1), Z8
+	VBROADCASTSD exponent+24(FP), Z9
+	VMULPD       Z9, Z0, Z0
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z9, Z2, Z2
+	VMULPD       Z9, Z3, Z3
+	VMULPD       Z9, Z4, Z4
+	VMULPD       Z9, Z5, Z5
+	VMULPD       Z9, Z6, Z6
+	VMULPD       Z9, Z7, Z7
+	VMULPD       Z9, Z8, Z8
+	VBROADCASTSD literals<>+240(SB), Z9
+	VMAXPD       Z0, Z9, Z0
+	VMAXPD       Z1, Z9, Z1
+	VMAXPD       Z2, Z9, Z2
+	VMAXPD       Z3, Z9, Z3
+	VMAXPD       Z4, Z9, Z4
+	VMAXPD       Z5, Z9, Z5
+	VMAXPD       Z6, Z9, Z6
+	VMAXPD       Z7, Z9, Z7
+	VMAXPD       Z8, Z9, Z8
+	VBROADCASTSD literals<>+248(SB), Z9
+	VBROADCASTSD literals<>+256(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PD  Z9, Z0, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z9, Z1, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PD  Z9, Z2, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PD  Z9, Z3, Z14
+	VMOVAPS      Z10, Z15
+	VFMADD231PD  Z9, Z4, Z15
+	VMOVAPS      Z10, Z16
+	VFMADD231PD  Z9, Z5, Z16
+	VMOVAPS      Z10, Z17
+	VFMADD231PD  Z9, Z6, Z17
+	VMOVAPS      Z10, Z18
+	VFMADD231PD  Z9, Z7, Z18
+	VMOVAPS      Z10, Z19
+	VFMADD231PD  Z9, Z8, Z19
+	VBROADCASTSD literals<>+256(SB), Z10
+	VSUBPD       Z11, Z10, Z9
+	VSUBPD       Z12, Z10, Z20
+	VSUBPD       Z13, Z10, Z21
+	VSUBPD       Z14, Z10, Z22
+	VSUBPD       Z15, Z10, Z23
+	VSUBPD       Z16, Z10, Z24
+	VSUBPD       Z17, Z10, Z25
+	VSUBPD       Z18, Z10, Z26
+	VSUBPD       Z19, Z10, Z27
+	VBROADCASTSD literals<>+248(SB), Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VFMADD231PD  Z10, Z1, Z20
+	VFMADD231PD  Z10, Z2, Z21
+	VFMADD231PD  Z10, Z3, Z22
+	VFMADD231PD  Z10, Z4, Z23
+	VFMADD231PD  Z10, Z5, Z24
+	VFMADD231PD  Z10, Z6, Z25
+	VFMADD231PD  Z10, Z7, Z26
+	VFMADD231PD  Z10, Z8, Z27
+	VBROADCASTSD literals<>+336(SB), Z10
+	VBROADCASTSD literals<>+328(SB), Z8
+	VMOVAPS      Z8, Z7
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVAPS      Z8, Z6
+	VFMADD231PD  Z20, Z10, Z6
+	VMOVAPS      Z8, Z5
+	VFMADD231PD  Z21, Z10, Z5
+	VMOVAPS      Z8, Z4
+	VFMADD231PD  Z22, Z10, Z4
+	VMOVAPS      Z8, Z3
+	VFMADD231PD  Z23, Z10, Z3
+	VMOVAPS      Z8, Z2
+	VFMADD231PD  Z24, Z10, Z2
+	VMOVAPS      Z8, Z1
+	VFMADD231PD  Z25, Z10, Z1
+	VMOVAPS      Z8, Z0
+	VFMADD231PD  Z26, Z10, Z0
+	VMOVAPS      Z8, Z28
+	VFMADD231PD  Z27, Z10, Z28
+	VBROADCASTSD literals<>+320(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+312(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+304(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+296(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+288(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+280(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+272(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+264(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+232(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VBROADCASTSD literals<>+72(SB), Z8
+	VFMADD213PD  Z8, Z9, Z7
+	VFMADD213PD  Z8, Z20, Z6
+	VFMADD213PD  Z8, Z21, Z5
+	VFMADD213PD  Z8, Z22, Z4
+	VFMADD213PD  Z8, Z23, Z3
+	VFMADD213PD  Z8, Z24, Z2
+	VFMADD213PD  Z8, Z25, Z1
+	VFMADD213PD  Z8, Z26, Z0
+	VFMADD213PD  Z8, Z27, Z28
+	VPSLLQ       $0x34, Z11, Z11
+	VPSLLQ       $0x34, Z12, Z12
+	VPSLLQ       $0x34, Z13, Z13
+	VPSLLQ       $0x34, Z14, Z14
+	VPSLLQ       $0x34, Z15, Z15
+	VPSLLQ       $0x34, Z16, Z16
+	VPSLLQ       $0x34, Z17, Z17
+	VPSLLQ       $0x34, Z18, Z18
+	VPSLLQ       $0x34, Z19, Z19
+	VMULPD       Z11, Z7, Z7
+	VMULPD       Z12, Z6, Z6
+	VMULPD       Z13, Z5, Z5
+	VMULPD       Z14, Z4, Z4
+	VMULPD       Z15, Z3, Z3
+	VMULPD       Z16, Z2, Z2
+	VMULPD       Z17, Z1, Z1
+	VMULPD       Z18, Z0, Z0
+	VMULPD       Z19, Z28, Z28
+	VMOVUPS      Z7, (AX)(DX*1)
+	VMOVUPS      Z6, 64(AX)(DX*1)
+	VMOVUPS      Z5, 128(AX)(DX*1)
+	VMOVUPS      Z4, 192(AX)(DX*1)
+	VMOVUPS      Z3, 256(AX)(DX*1)
+	VMOVUPS      Z2, 320(AX)(DX*1)
+	VMOVUPS      Z1, 384(AX)(DX*1)
+	VMOVUPS      Z0, 448(AX)(DX*1)
+	VMOVUPS      Z28, 512(AX)(DX*1)
+	ADDQ         $0x00000240, AX
+	SUBQ         $0x00000048, CX
+	JGE          step_3
+
 skip_4:
-	ADDQ $0x00000001, SI
+	ADDQ $0x00000048, CX
+	XORL DX, DX
+	SUBQ $0x00000008, CX
+	JLT  skip_5
+
+step_4:
+	VMOVUPS      (AX)(DX*1), Z0
+	VBROADCASTSD exponent+24(FP), Z1
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD literals<>+240(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD literals<>+248(SB), Z1
+	VBROADCASTSD literals<>+256(SB), Z2
+	VMOVAPS      Z2, Z3
+	VFMADD231PD  Z1, Z0, Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VSUBPD       Z3, Z2, Z1
+	VBROADCASTSD literals<>+248(SB), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	VBROADCASTSD literals<>+336(SB), Z2
+	VBROADCASTSD literals<>+328(SB), Z0
+	VMOVAPS      Z0, Z4
+	VFMADD231PD  Z1, Z2, Z4
+	VBROADCASTSD literals<>+320(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+312(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+304(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+296(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+288(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+280(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+272(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+264(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+232(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+72(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VMULPD       Z3, Z4, Z4
+	VMOVUPS      Z4, (AX)(DX*1)
+	ADDQ         $0x40, DX
+	SUBQ         $0x00000008, CX
+	JGE          step_4
+
+skip_5:
+	ADDQ         $0x00000008, CX
+	TESTQ        CX, CX
+	JEQ          skip_6
+	XORL         BX, BX
+	BTSQ         CX, BX
+	DECQ         BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (AX)(DX*1), K1, Z0
+	VBROADCASTSD exponent+24(FP), Z1
+	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD literals<>+240(SB), Z1
+	VMAXPD       Z0, Z1, Z0
+	VBROADCASTSD literals<>+248(SB), Z1
+	VBROADCASTSD literals<>+256(SB), Z2
+	VMOVAPS      Z2, Z3
+	VFMADD231PD  Z1, Z0, Z3
+	VBROADCASTSD literals<>+256(SB), Z2
+	VSUBPD       Z3, Z2, Z1
+	VBROADCASTSD literals<>+248(SB), Z2
+	VFMADD231PD  Z2, Z0, Z1
+	VBROADCASTSD literals<>+336(SB), Z2
+	VBROADCASTSD literals<>+328(SB), Z0
+	VMOVAPS      Z0, Z4
+	VFMADD231PD  Z1, Z2, Z4
+	VBROADCASTSD literals<>+320(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+312(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+304(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+296(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+288(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+280(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+272(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+264(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+232(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VBROADCASTSD literals<>+72(SB), Z0
+	VFMADD213PD  Z0, Z1, Z4
+	VPSLLQ       $0x34, Z3, Z3
+	VMULPD       Z3, Z4, Z4
+	VMOVUPD      Z4, K1, (AX)(DX*1)
+
+skip_6:
+	VZEROUPPER
+	RET
+
+// func raiseRatiosAVX2(x *float64, n int, inverse float64, exponent float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·raiseRatiosAVX2(SB), $0-32
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	XORL DX, DX
+	SUBQ $0x0000000c, CX
+	JLT  skip_1
+
+step_1:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      32(AX)(DX*1), Y1
+	VMOVUPS      64(AX)(DX*1), Y2
+	VBROADCASTSD literals<>+80(SB), Y3
+	VANDPD       Y3, Y0, Y0
+	VANDPD       Y3, Y1, Y1
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD inverse+16(FP), Y3
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD literals<>+72(SB), Y3
+	VMINPD       Y0, Y3, Y0
+	VMINPD       Y1, Y3, Y1
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+88(SB), Y3
+	VMAXPD       Y0, Y3, Y0
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+96(SB), Y3
+	VMULPD       Y3, Y0, Y4
+	VMULPD       Y3, Y1, Y5
+	VMULPD       Y3, Y2, Y6
+	VBROADCASTSD literals<>+88(SB), Y3
+	VCMPPD       $0x1e, Y0, Y3, Y7
+	VBLENDVPD    Y7, Y4, Y0, Y7
+	VCMPPD       $0x1e, Y1, Y3, Y4
+	VBLENDVPD    Y4, Y5, Y1, Y4
+	VCMPPD       $0x1e, Y2, Y3, Y5
+	VBLENDVPD    Y5, Y6, Y2, Y5
+	VBROADCASTSD literals<>+88(SB), Y3
+	VBROADCASTSD literals<>+104(SB), Y6
+	VBROADCASTSD literals<>+112(SB), Y8
+	VCMPPD       $0x1e, Y0, Y3, Y9
+	VBLENDVPD    Y9, Y6, Y8, Y9
+	VCMPPD       $0x1e, Y1, Y3, Y0
+	VBLENDVPD    Y0, Y6, Y8, Y0
+	VCMPPD       $0x1e, Y2, Y3, Y1
+	VBLENDVPD    Y1, Y6, Y8, Y1
+	VBROADCASTSD literals<>+120(SB), Y8
+	VPADDQ       Y8, Y7, Y7
+	VPADDQ       Y8, Y4, Y4
+	VPADDQ       Y8, Y5, Y5
+	VPSRLQ       $0x34, Y7, Y8
+	VPSRLQ       $0x34, Y4, Y6
+	VPSRLQ       $0x34, Y5, Y3
+	VBROADCASTSD literals<>+96(SB), Y2
+	VORPD        Y2, Y8, Y8
+	VORPD        Y2, Y6, Y6
+	VORPD        Y2, Y3, Y3
+	VSUBPD       Y9, Y8, Y8
+	VSUBPD       Y0, Y6, Y6
+	VSUBPD       Y1, Y3, Y3
+	VBROADCASTSD literals<>+128(SB), Y1
+	VANDPD       Y1, Y7, Y7
+	VANDPD       Y1, Y4, Y4
+	VANDPD       Y1, Y5, Y5
+	VBROADCASTSD literals<>+136(SB), Y1
+	VPADDQ       Y1, Y7, Y7
+	VPADDQ       Y1, Y4, Y4
+	VPADDQ       Y1, Y5, Y5
+	VBROADCASTSD literals<>+72(SB), Y1
+	VSUBPD       Y1, Y7, Y0
+	VSUBPD       Y1, Y4, Y9
+	VSUBPD       Y1, Y5, Y2
+	VBROADCASTSD literals<>+72(SB), Y1
+	VADDPD       Y1, Y7, Y7
+	VADDPD       Y1, Y4, Y4
+	VADDPD       Y1, Y5, Y5
+	VDIVPD       Y7, Y0, Y0
+	VDIVPD       Y4, Y9, Y9
+	VDIVPD       Y5, Y2, Y2
+	VMULPD       Y0, Y0, Y5
+	VMULPD       Y9, Y9, Y4
+	VMULPD       Y2, Y2, Y7
+	VBROADCASTSD literals<>+224(SB), Y1
+	VBROADCASTSD literals<>+216(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PD  Y5, Y1, Y11
+	VMOVAPS      Y10, Y12
+	VFMADD231PD  Y4, Y1, Y12
+	VMOVAPS      Y10, Y13
+	VFMADD231PD  Y7, Y1, Y13
+	VBROADCASTSD literals<>+208(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+200(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+192(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+184(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+176(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+168(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+160(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+152(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VBROADCASTSD literals<>+144(SB), Y10
+	VFMADD213PD  Y10, Y5, Y11
+	VFMADD213PD  Y10, Y4, Y12
+	VFMADD213PD  Y10, Y7, Y13
+	VMULPD       Y11, Y0, Y0
+	VMULPD       Y12, Y9, Y9
+	VMULPD       Y13, Y2, Y2
+	VBROADCASTSD literals<>+232(SB), Y13
+	VFMADD231PD  Y13, Y8, Y0
+	VFMADD231PD  Y13, Y6, Y9
+	VFMADD231PD  Y13, Y3, Y2
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y9, 32(AX)(DX*1)
+	VMOVUPS      Y2, 64(AX)(DX*1)
+	ADDQ         $0x00000060, AX
+	SUBQ         $0x0000000c, CX
+	JGE          step_1
+
+skip_1:
+	ADDQ $0x0000000c, CX
+	XORL DX, DX
+	SUBQ $0x00000004, CX
+	JLT  skip_2
+
+step_2:
+	VMOVUPS      (AX)(DX*1), Y0
+	VBROADCASTSD literals<>+80(SB), Y1
+	VANDPD       Y1, Y0, Y0
+	VBROADCASTSD inverse+16(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD literals<>+72(SB), Y1
+	VMINPD       Y0, Y1, Y0
+	VBROADCASTSD literals<>+88(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD literals<>+96(SB), Y1
+	VMULPD       Y1, Y0, Y2
+	VBROADCASTSD literals<>+88(SB), Y1
+	VCMPPD       $0x1e, Y0, Y1, Y3
+	VBLENDVPD    Y3, Y2, Y0, Y3
+	VBROADCASTSD literals<>+88(SB), Y1
+	VBROADCASTSD literals<>+104(SB), Y2
+	VBROADCASTSD literals<>+112(SB), Y4
+	VCMPPD       $0x1e, Y0, Y1, Y5
+	VBLENDVPD    Y5, Y2, Y4, Y5
+	VBROADCASTSD literals<>+120(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD literals<>+96(SB), Y2
+	VORPD        Y2, Y4, Y4
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD literals<>+128(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD literals<>+136(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD literals<>+72(SB), Y5
+	VSUBPD       Y5, Y3, Y2
+	VBROADCASTSD literals<>+72(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VMULPD       Y2, Y2, Y3
+	VBROADCASTSD literals<>+224(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y1
+	VMOVAPS      Y1, Y0
+	VFMADD231PD  Y3, Y5, Y0
+	VBROADCASTSD literals<>+208(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+200(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+192(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+184(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+176(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+168(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+160(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+152(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VBROADCASTSD literals<>+144(SB), Y1
+	VFMADD213PD  Y1, Y3, Y0
+	VMULPD       Y0, Y2, Y2
+	VBROADCASTSD literals<>+232(SB), Y0
+	VFMADD231PD  Y0, Y4, Y2
+	VMOVUPS      Y2, (AX)(DX*1)
+	ADDQ         $0x20, DX
+	SUBQ         $0x00000004, CX
+	JGE          step_2
+
+skip_2:
+	ADDQ         $0x00000004, CX
+	TESTQ        CX, CX
+	JEQ          skip_3
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         BX
+	VMOVUPS      (CX)(BX*8), Y0
+	VMASKMOVPD   (AX)(DX*1), Y0, Y1
+	VBROADCASTSD literals<>+80(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VBROADCASTSD inverse+16(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD literals<>+72(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD literals<>+88(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD literals<>+96(SB), Y2
+	VMULPD       Y2, Y1, Y3
+	VBROADCASTSD literals<>+88(SB), Y2
+	VCMPPD       $0x1e, Y1, Y2, Y4
+	VBLENDVPD    Y4, Y3, Y1, Y4
+	VBROADCASTSD literals<>+88(SB), Y2
+	VBROADCASTSD literals<>+104(SB), Y3
+	VBROADCASTSD literals<>+112(SB), Y5
+	VCMPPD       $0x1e, Y1, Y2, Y6
+	VBLENDVPD    Y6, Y3, Y5, Y6
+	VBROADCASTSD literals<>+120(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VBROADCASTSD literals<>+96(SB), Y3
+	VORPD        Y3, Y5, Y5
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD literals<>+128(SB), Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD literals<>+136(SB), Y6
+	VPADDQ       Y6, Y4, Y4
+	VBROADCASTSD literals<>+72(SB), Y6
+	VSUBPD       Y6, Y4, Y3
+	VBROADCASTSD literals<>+72(SB), Y6
+	VADDPD       Y6, Y4, Y4
+	VDIVPD       Y4, Y3, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y2
+	VMOVAPS      Y2, Y1
+	VFMADD231PD  Y4, Y6, Y1
+	VBROADCASTSD literals<>+208(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+200(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+192(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+184(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+176(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+168(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+160(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+152(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VBROADCASTSD literals<>+144(SB), Y2
+	VFMADD213PD  Y2, Y4, Y1
+	VMULPD       Y1, Y3, Y3
+	VBROADCASTSD literals<>+232(SB), Y1
+	VFMADD231PD  Y1, Y5, Y3
+	VMASKMOVPD   Y3, Y0, (AX)(DX*1)
+
+skip_3:
+	MOVQ x+0(FP), AX
+	MOVQ n+8(FP), CX
+	XORL DX, DX
+	SUBQ $0x00000010, CX
+	JLT  skip_4
+
+step_3:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      32(AX)(DX*1), Y1
+	VMOVUPS      64(AX)(DX*1), Y2
+	VMOVUPS      96(AX)(DX*1), Y3
+	VBROADCASTSD exponent+24(FP), Y4
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD literals<>+240(SB), Y4
+	VMAXPD       Y0, Y4, Y0
+	VMAXPD       Y1, Y4, Y1
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD literals<>+248(SB), Y4
+	VBROADCASTSD literals<>+256(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y4, Y0, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y4, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y4, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PD  Y4, Y3, Y9
+	VBROADCASTSD literals<>+256(SB), Y5
+	VSUBPD       Y6, Y5, Y4
+	VSUBPD       Y7, Y5, Y10
+	VSUBPD       Y8, Y5, Y11
+	VSUBPD       Y9, Y5, Y12
+	VBROADCASTSD literals<>+248(SB), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VFMADD231PD  Y5, Y1, Y10
+	VFMADD231PD  Y5, Y2, Y11
+	VFMADD231PD  Y5, Y3, Y12
+	VBROADCASTSD literals<>+336(SB), Y5
+	VBROADCASTSD literals<>+328(SB), Y3
+	VMOVAPS      Y3, Y2
+	VFMADD231PD  Y4, Y5, Y2
+	VMOVAPS      Y3, Y1
+	VFMADD231PD  Y10, Y5, Y1
+	VMOVAPS      Y3, Y0
+	VFMADD231PD  Y11, Y5, Y0
+	VMOVAPS      Y3, Y13
+	VFMADD231PD  Y12, Y5, Y13
+	VBROADCASTSD literals<>+320(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+312(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+304(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+296(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+288(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+280(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+272(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+264(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+232(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD literals<>+72(SB), Y3
+	VFMADD213PD  Y3, Y4, Y2
+	VFMADD213PD  Y3, Y10, Y1
+	VFMADD213PD  Y3, Y11, Y0
+	VFMADD213PD  Y3, Y12, Y13
+	VPSLLQ       $0x34, Y6, Y6
+	VPSLLQ       $0x34, Y7, Y7
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y1, Y1
+	VMULPD       Y8, Y0, Y0
+	VMULPD       Y9, Y13, Y13
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y1, 32(AX)(DX*1)
+	VMOVUPS      Y0, 64(AX)(DX*1)
+	VMOVUPS      Y13, 96(AX)(DX*1)
+	ADDQ         $0x00000080, AX
+	SUBQ         $0x00000010, CX
+	JGE          step_3
+
+skip_4:
+	ADDQ $0x00000010, CX
+	XORL DX, DX
+	SUBQ $0x00000004, CX
+	JLT  skip_5
+
+step_4:
+	VMOVUPS      (AX)(DX*1), Y0
+	VBROADCASTSD exponent+24(FP), Y1
+	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD literals<>+240(SB), Y1
+	VMAXPD       Y0, Y1, Y0
+	VBROADCASTSD literals<>+248(SB), Y1
+	VBROADCASTSD literals<>+256(SB), Y2
+	VMOVAPS      Y2, Y3
+	VFMADD231PD  Y1, Y0, Y3
+	VBROADCASTSD literals<>+256(SB), Y2
+	VSUBPD       Y3, Y2, Y1
+	VBROADCASTSD literals<>+248(SB), Y2
+	VFMADD231PD  Y2, Y0, Y1
+	VBROADCASTSD literals<>+336(SB), Y2
+	VBROADCASTSD literals<>+328(SB), Y0
+	VMOVAPS      Y0, Y4
+	VFMADD231PD  Y1, Y2, Y4
+	VBROADCASTSD literals<>+320(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+312(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+304(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+296(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+288(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+280(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+272(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+264(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+232(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VBROADCASTSD literals<>+72(SB), Y0
+	VFMADD213PD  Y0, Y1, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y4, Y4
+	VMOVUPS      Y4, (AX)(DX*1)
+	ADDQ         $0x20, DX
+	SUBQ         $0x00000004, CX
+	JGE          step_4
+
+skip_5:
+	ADDQ         $0x00000004, CX
+	TESTQ        CX, CX
+	JEQ          skip_6
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         BX
+	VMOVUPS      (CX)(BX*8), Y0
+	VMASKMOVPD   (AX)(DX*1), Y0, Y1
+	VBROADCASTSD exponent+24(FP), Y2
+	VMULPD       Y2, Y1, Y1
+	VBROADCASTSD literals<>+240(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD literals<>+248(SB), Y2
+	VBROADCASTSD literals<>+256(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PD  Y2, Y1, Y4
+	VBROADCASTSD literals<>+256(SB), Y3
+	VSUBPD       Y4, Y3, Y2
+	VBROADCASTSD literals<>+248(SB), Y3
+	VFMADD231PD  Y3, Y1, Y2
+	VBROADCASTSD literals<>+336(SB), Y3
+	VBROADCASTSD literals<>+328(SB), Y1
+	VMOVAPS      Y1, Y5
+	VFMADD231PD  Y2, Y3, Y5
+	VBROADCASTSD literals<>+320(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+312(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+304(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+296(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+288(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+280(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+272(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+264(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+232(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD literals<>+72(SB), Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VPSLLQ       $0x34, Y4, Y4
+	VMULPD       Y4, Y5, Y5
+	VMASKMOVPD   Y5, Y0, (AX)(DX*1)
+
+skip_6:
 	VZEROUPPER
 	RET

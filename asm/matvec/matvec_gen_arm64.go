@@ -65,19 +65,68 @@ func gramStepNEONF32(a *float32, rows, cols, stride int, x, t, y *float32)
 func gramStepNEONF64(a *float64, rows, cols, stride int, x, t, y *float64)
 
 //go:noinline
-func rowSquaresSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64) {
+func subtractPairSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t, w *T) {
 	switch {
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 4:
-		rowSquaresNEONF32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t)
+		subtractPairNEONF32((*float32)(unsafe.Pointer(a)), rows, cols, stride, (*float32)(unsafe.Pointer(t)), (*float32)(unsafe.Pointer(w)))
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 8:
-		rowSquaresNEONF64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t)
+		subtractPairNEONF64((*float64)(unsafe.Pointer(a)), rows, cols, stride, (*float64)(unsafe.Pointer(t)), (*float64)(unsafe.Pointer(w)))
 	default:
-		panic("asm: this path has no assembly for rowSquares")
+		panic("asm: this path has no assembly for subtractPair")
 	}
 }
 
 //go:noescape
-func rowSquaresNEONF32(a *float32, rows, cols, stride int, t *float64)
+func subtractPairNEONF32(a *float32, rows, cols, stride int, t, w *float32)
 
 //go:noescape
-func rowSquaresNEONF64(a *float64, rows, cols, stride int, t *float64)
+func subtractPairNEONF64(a *float64, rows, cols, stride int, t, w *float64)
+
+//go:noinline
+func rowPowersSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64, power int) {
+	switch {
+	case p == asm.NEON && unsafe.Sizeof(T(0)) == 4:
+		rowPowersNEONF32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.NEON && unsafe.Sizeof(T(0)) == 8:
+		rowPowersNEONF64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	default:
+		panic("asm: this path has no assembly for rowPowers")
+	}
+}
+
+//go:noescape
+func rowPowersNEONF32(a *float32, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func rowPowersNEONF64(a *float64, rows, cols, stride int, t *float64, power int)
+
+//go:noinline
+func columnPowersSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64, power int) {
+	switch {
+	case p == asm.NEON && unsafe.Sizeof(T(0)) == 4:
+		columnPowersNEONF32((*float32)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	case p == asm.NEON && unsafe.Sizeof(T(0)) == 8:
+		columnPowersNEONF64((*float64)(unsafe.Pointer(a)), rows, cols, stride, t, power)
+	default:
+		panic("asm: this path has no assembly for columnPowers")
+	}
+}
+
+//go:noescape
+func columnPowersNEONF32(a *float32, rows, cols, stride int, t *float64, power int)
+
+//go:noescape
+func columnPowersNEONF64(a *float64, rows, cols, stride int, t *float64, power int)
+
+//go:noinline
+func raiseRatiosSIMD(p asm.Path, x *float64, n int, inverse, exponent float64) {
+	switch {
+	case p == asm.NEON:
+		raiseRatiosNEON(x, n, inverse, exponent)
+	default:
+		panic("asm: this path has no assembly for raiseRatios")
+	}
+}
+
+//go:noescape
+func raiseRatiosNEON(x *float64, n int, inverse, exponent float64)

@@ -4,6 +4,78 @@
 
 #include "textflag.h"
 
+DATA literals<>+0(SB)/8, $0x0000000000000000
+DATA literals<>+8(SB)/8, $0x0000000000000000
+DATA literals<>+16(SB)/8, $0x3ff0000000000000
+DATA literals<>+24(SB)/8, $0x3ff0000000000000
+DATA literals<>+32(SB)/8, $0x7fffffffffffffff
+DATA literals<>+40(SB)/8, $0x7fffffffffffffff
+DATA literals<>+48(SB)/8, $0x0010000000000000
+DATA literals<>+56(SB)/8, $0x0010000000000000
+DATA literals<>+64(SB)/8, $0x4330000000000000
+DATA literals<>+72(SB)/8, $0x4330000000000000
+DATA literals<>+80(SB)/8, $0x4330000000000433
+DATA literals<>+88(SB)/8, $0x4330000000000433
+DATA literals<>+96(SB)/8, $0x43300000000003ff
+DATA literals<>+104(SB)/8, $0x43300000000003ff
+DATA literals<>+112(SB)/8, $0x00095f619980c433
+DATA literals<>+120(SB)/8, $0x00095f619980c433
+DATA literals<>+128(SB)/8, $0x000fffffffffffff
+DATA literals<>+136(SB)/8, $0x000fffffffffffff
+DATA literals<>+144(SB)/8, $0x3fe6a09e667f3bcd
+DATA literals<>+152(SB)/8, $0x3fe6a09e667f3bcd
+DATA literals<>+160(SB)/8, $0x4000000000000000
+DATA literals<>+168(SB)/8, $0x4000000000000000
+DATA literals<>+176(SB)/8, $0x3fe5555555555555
+DATA literals<>+184(SB)/8, $0x3fe5555555555555
+DATA literals<>+192(SB)/8, $0x3fd999999999999a
+DATA literals<>+200(SB)/8, $0x3fd999999999999a
+DATA literals<>+208(SB)/8, $0x3fd2492492492492
+DATA literals<>+216(SB)/8, $0x3fd2492492492492
+DATA literals<>+224(SB)/8, $0x3fcc71c71c71c71c
+DATA literals<>+232(SB)/8, $0x3fcc71c71c71c71c
+DATA literals<>+240(SB)/8, $0x3fc745d1745d1746
+DATA literals<>+248(SB)/8, $0x3fc745d1745d1746
+DATA literals<>+256(SB)/8, $0x3fc3b13b13b13b14
+DATA literals<>+264(SB)/8, $0x3fc3b13b13b13b14
+DATA literals<>+272(SB)/8, $0x3fc1111111111111
+DATA literals<>+280(SB)/8, $0x3fc1111111111111
+DATA literals<>+288(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA literals<>+296(SB)/8, $0x3fbe1e1e1e1e1e1e
+DATA literals<>+304(SB)/8, $0x3fbaf286bca1af28
+DATA literals<>+312(SB)/8, $0x3fbaf286bca1af28
+DATA literals<>+320(SB)/8, $0x3fb8618618618618
+DATA literals<>+328(SB)/8, $0x3fb8618618618618
+DATA literals<>+336(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+344(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+352(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+360(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+368(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+376(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+384(SB)/8, $0x43380000000003ff
+DATA literals<>+392(SB)/8, $0x43380000000003ff
+DATA literals<>+400(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+408(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+416(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+424(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+432(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+440(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+448(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+456(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+464(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+472(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+480(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+488(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+496(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+504(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+512(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+520(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+528(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+536(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+544(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+552(SB)/8, $0x3dfe79bb773aad01
+GLOBL literals<>(SB), RODATA|NOPTR, $560
+
 // func dotsNEONF32(a *float32, rows int, cols int, stride int, x *float32, t *float32, alpha float32)
 TEXT ·dotsNEONF32(SB), $40-52
 	MOVD  $alpha+48(FP), R16
@@ -485,25 +557,664 @@ skip_3:
 	FMOVQ 0(R6), F1
 	WORD  $0x4e25cc01 // fmla v1.4s, v0.4s, v5.4s
 	FMOVQ F1, 0(R6)
-	ADD   R8<<2, R3, R3
+	ADD   R8, R11, R3
 	ADD   $16, R6
 	SUBS  $4, R7
 	BGE   step_1
 
 skip_1:
 	ADD  $4, R7
-	SUBS $1, R7
+	SUBS $3, R7
 	BLT  skip_4
 
 step_2:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R1, skip_5
+
+line_2:
+	ADD   R11<<2, R0, R19
+	FMOVQ 0(R19), F2
+	ADD   R11<<2, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc45 // fmla v5.4s, v2.4s, v31.4s
+	ADD   R11<<2, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e3fcc49 // fmla v9.4s, v2.4s, v31.4s
+	ADD   R11<<2, R10, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e3fcc4d // fmla v13.4s, v2.4s, v31.4s
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc46 // fmla v6.4s, v2.4s, v31.4s
+	FMOVQ 16(R21), F31
+	WORD  $0x4e3fcc4a // fmla v10.4s, v2.4s, v31.4s
+	FMOVQ 16(R22), F31
+	WORD  $0x4e3fcc4e // fmla v14.4s, v2.4s, v31.4s
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc47 // fmla v7.4s, v2.4s, v31.4s
+	FMOVQ 32(R21), F31
+	WORD  $0x4e3fcc4b // fmla v11.4s, v2.4s, v31.4s
+	FMOVQ 32(R22), F31
+	WORD  $0x4e3fcc4f // fmla v15.4s, v2.4s, v31.4s
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc48 // fmla v8.4s, v2.4s, v31.4s
+	FMOVQ 48(R21), F31
+	WORD  $0x4e3fcc4c // fmla v12.4s, v2.4s, v31.4s
+	FMOVQ 48(R22), F31
+	WORD  $0x4e3fcc50 // fmla v16.4s, v2.4s, v31.4s
+	ADD   $16, R11
+	CMP   R1, R11
+	BLT   line_2
+
+skip_5:
+	CBZ    R2, skip_6
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R0, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_21:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R3, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_22:
+	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R9, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_23:
+	WORD   $0x4e23cc49 // fmla v9.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R10, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_24:
+	WORD   $0x4e23cc4d // fmla v13.4s, v2.4s, v3.4s
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_25:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_26:
+	WORD   $0x4e23cc46 // fmla v6.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_27:
+	WORD   $0x4e23cc4a // fmla v10.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_28:
+	WORD   $0x4e23cc4e // fmla v14.4s, v2.4s, v3.4s
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_29:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_30:
+	WORD   $0x4e23cc47 // fmla v7.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_31:
+	WORD   $0x4e23cc4b // fmla v11.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_32:
+	WORD   $0x4e23cc4f // fmla v15.4s, v2.4s, v3.4s
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_33:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_34:
+	WORD   $0x4e23cc48 // fmla v8.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_35:
+	WORD   $0x4e23cc4c // fmla v12.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_36:
+	WORD $0x4e23cc50 // fmla v16.4s, v2.4s, v3.4s
+
+skip_6:
+	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD  $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD  $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD  $0x4e2fd5ad // fadd v13.4s, v13.4s, v15.4s
+	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	WORD  $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD  $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD  $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD  $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD  $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	WORD  $0x6e2dd5ad // faddp v13.4s, v13.4s, v13.4s
+	FMOVS 0(R6), F1
+	WORD  $0x4e25cc01 // fmla v1.4s, v0.4s, v5.4s
+	FMOVS F1, 0(R6)
+	FMOVS 4(R6), F1
+	WORD  $0x4e29cc01 // fmla v1.4s, v0.4s, v9.4s
+	FMOVS F1, 4(R6)
+	FMOVS 8(R6), F1
+	WORD  $0x4e2dcc01 // fmla v1.4s, v0.4s, v13.4s
+	FMOVS F1, 8(R6)
+	ADD   R8, R10, R3
+	ADD   $12, R6
+	SUBS  $3, R7
+	BGE   step_2
+
+skip_4:
+	ADD  $3, R7
+	SUBS $2, R7
+	BLT  skip_7
+
+step_3:
+	ADD  R8, R3, R9
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	MOVD ZR, R10
+	CBZ  R1, skip_8
+
+line_3:
+	ADD   R10<<2, R0, R19
+	FMOVQ 0(R19), F2
+	ADD   R10<<2, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc45 // fmla v5.4s, v2.4s, v31.4s
+	ADD   R10<<2, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e3fcc49 // fmla v9.4s, v2.4s, v31.4s
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc46 // fmla v6.4s, v2.4s, v31.4s
+	FMOVQ 16(R21), F31
+	WORD  $0x4e3fcc4a // fmla v10.4s, v2.4s, v31.4s
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc47 // fmla v7.4s, v2.4s, v31.4s
+	FMOVQ 32(R21), F31
+	WORD  $0x4e3fcc4b // fmla v11.4s, v2.4s, v31.4s
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc48 // fmla v8.4s, v2.4s, v31.4s
+	FMOVQ 48(R21), F31
+	WORD  $0x4e3fcc4c // fmla v12.4s, v2.4s, v31.4s
+	ADD   $16, R10
+	CMP   R1, R10
+	BLT   line_3
+
+skip_8:
+	CBZ    R2, skip_9
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R0, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_37:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R3, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_38:
+	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R9, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_39:
+	WORD   $0x4e23cc49 // fmla v9.4s, v2.4s, v3.4s
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_40:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_41:
+	WORD   $0x4e23cc46 // fmla v6.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_42:
+	WORD   $0x4e23cc4a // fmla v10.4s, v2.4s, v3.4s
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_43:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_44:
+	WORD   $0x4e23cc47 // fmla v7.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_45:
+	WORD   $0x4e23cc4b // fmla v11.4s, v2.4s, v3.4s
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_46:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_47:
+	WORD   $0x4e23cc48 // fmla v8.4s, v2.4s, v3.4s
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_48:
+	WORD $0x4e23cc4c // fmla v12.4s, v2.4s, v3.4s
+
+skip_9:
+	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD  $0x4e2cd54a // fadd v10.4s, v10.4s, v12.4s
+	WORD  $0x4e2ad529 // fadd v9.4s, v9.4s, v10.4s
+	WORD  $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD  $0x6e25d4a5 // faddp v5.4s, v5.4s, v5.4s
+	WORD  $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	WORD  $0x6e29d529 // faddp v9.4s, v9.4s, v9.4s
+	FMOVS 0(R6), F1
+	WORD  $0x4e25cc01 // fmla v1.4s, v0.4s, v5.4s
+	FMOVS F1, 0(R6)
+	FMOVS 4(R6), F1
+	WORD  $0x4e29cc01 // fmla v1.4s, v0.4s, v9.4s
+	FMOVS F1, 4(R6)
+	ADD   R8, R9, R3
+	ADD   $8, R6
+	SUBS  $2, R7
+	BGE   step_3
+
+skip_7:
+	ADD  $2, R7
+	SUBS $1, R7
+	BLT  skip_10
+
+step_4:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	MOVD ZR, R9
-	CBZ  R1, skip_5
+	CBZ  R1, skip_11
 
-line_2:
+line_4:
 	ADD   R9<<2, R0, R19
 	FMOVQ 0(R19), F2
 	ADD   R9<<2, R3, R20
@@ -520,146 +1231,146 @@ line_2:
 	WORD  $0x4e3fcc48 // fmla v8.4s, v2.4s, v31.4s
 	ADD   $16, R9
 	CMP   R1, R9
-	BLT   line_2
+	BLT   line_4
 
-skip_5:
-	CBZ    R2, skip_6
+skip_11:
+	CBZ    R2, skip_12
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<2, R0, R16
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_21:
+lanes_done_49:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<2, R3, R16
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_22:
+lanes_done_50:
 	WORD   $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<2, R0, R19
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_23:
+lanes_done_51:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<2, R3, R20
 	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_24:
+lanes_done_52:
 	WORD   $0x4e23cc46 // fmla v6.4s, v2.4s, v3.4s
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_25:
+lanes_done_53:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_26:
+lanes_done_54:
 	WORD   $0x4e23cc47 // fmla v7.4s, v2.4s, v3.4s
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_27:
+lanes_done_55:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_28:
+lanes_done_56:
 	WORD $0x4e23cc48 // fmla v8.4s, v2.4s, v3.4s
 
-skip_6:
+skip_12:
 	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	WORD  $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
 	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
@@ -671,9 +1382,9 @@ skip_6:
 	ADD   R8, R3, R3
 	ADD   $4, R6
 	SUBS  $1, R7
-	BGE   step_2
+	BGE   step_4
 
-skip_4:
+skip_10:
 	ADD $1, R7
 	RET
 
@@ -1040,25 +1751,491 @@ skip_3:
 	FMOVQ 16(R6), F1
 	WORD  $0x4e6dcc01 // fmla v1.2d, v0.2d, v13.2d
 	FMOVQ F1, 16(R6)
-	ADD   R8<<2, R3, R3
+	ADD   R8, R11, R3
 	ADD   $32, R6
 	SUBS  $4, R7
 	BGE   step_1
 
 skip_1:
 	ADD  $4, R7
-	SUBS $1, R7
+	SUBS $3, R7
 	BLT  skip_4
 
 step_2:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R1, skip_5
+
+line_2:
+	ADD   R11<<3, R0, R19
+	FMOVQ 0(R19), F2
+	ADD   R11<<3, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc45 // fmla v5.2d, v2.2d, v31.2d
+	ADD   R11<<3, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e7fcc49 // fmla v9.2d, v2.2d, v31.2d
+	ADD   R11<<3, R10, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e7fcc4d // fmla v13.2d, v2.2d, v31.2d
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc46 // fmla v6.2d, v2.2d, v31.2d
+	FMOVQ 16(R21), F31
+	WORD  $0x4e7fcc4a // fmla v10.2d, v2.2d, v31.2d
+	FMOVQ 16(R22), F31
+	WORD  $0x4e7fcc4e // fmla v14.2d, v2.2d, v31.2d
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc47 // fmla v7.2d, v2.2d, v31.2d
+	FMOVQ 32(R21), F31
+	WORD  $0x4e7fcc4b // fmla v11.2d, v2.2d, v31.2d
+	FMOVQ 32(R22), F31
+	WORD  $0x4e7fcc4f // fmla v15.2d, v2.2d, v31.2d
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc48 // fmla v8.2d, v2.2d, v31.2d
+	FMOVQ 48(R21), F31
+	WORD  $0x4e7fcc4c // fmla v12.2d, v2.2d, v31.2d
+	FMOVQ 48(R22), F31
+	WORD  $0x4e7fcc50 // fmla v16.2d, v2.2d, v31.2d
+	ADD   $8, R11
+	CMP   R1, R11
+	BLT   line_2
+
+skip_5:
+	CBZ    R2, skip_6
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R0, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_21:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R3, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_22:
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R9, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_23:
+	WORD   $0x4e63cc49 // fmla v9.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R10, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_24:
+	WORD   $0x4e63cc4d // fmla v13.2d, v2.2d, v3.2d
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_25:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_26:
+	WORD   $0x4e63cc46 // fmla v6.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_27:
+	WORD   $0x4e63cc4a // fmla v10.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_28:
+	WORD   $0x4e63cc4e // fmla v14.2d, v2.2d, v3.2d
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_29:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_30:
+	WORD   $0x4e63cc47 // fmla v7.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_31:
+	WORD   $0x4e63cc4b // fmla v11.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_32:
+	WORD   $0x4e63cc4f // fmla v15.2d, v2.2d, v3.2d
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_33:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_34:
+	WORD   $0x4e63cc48 // fmla v8.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_35:
+	WORD   $0x4e63cc4c // fmla v12.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_36:
+	WORD $0x4e63cc50 // fmla v16.2d, v2.2d, v3.2d
+
+skip_6:
+	WORD  $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD  $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD  $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD  $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD  $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	WORD  $0x4e6fd5ad // fadd v13.2d, v13.2d, v15.2d
+	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
+	WORD  $0x4e6ed5ad // fadd v13.2d, v13.2d, v14.2d
+	WORD  $0x6e65d4a5 // faddp v5.2d, v5.2d, v5.2d
+	WORD  $0x6e69d529 // faddp v9.2d, v9.2d, v9.2d
+	WORD  $0x6e6dd5ad // faddp v13.2d, v13.2d, v13.2d
+	FMOVD 0(R6), F1
+	WORD  $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	FMOVD F1, 0(R6)
+	FMOVD 8(R6), F1
+	WORD  $0x4e69cc01 // fmla v1.2d, v0.2d, v9.2d
+	FMOVD F1, 8(R6)
+	FMOVD 16(R6), F1
+	WORD  $0x4e6dcc01 // fmla v1.2d, v0.2d, v13.2d
+	FMOVD F1, 16(R6)
+	ADD   R8, R10, R3
+	ADD   $24, R6
+	SUBS  $3, R7
+	BGE   step_2
+
+skip_4:
+	ADD  $3, R7
+	SUBS $2, R7
+	BLT  skip_7
+
+step_3:
+	ADD  R8, R3, R9
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	MOVD ZR, R10
+	CBZ  R1, skip_8
+
+line_3:
+	ADD   R10<<3, R0, R19
+	FMOVQ 0(R19), F2
+	ADD   R10<<3, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc45 // fmla v5.2d, v2.2d, v31.2d
+	ADD   R10<<3, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e7fcc49 // fmla v9.2d, v2.2d, v31.2d
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc46 // fmla v6.2d, v2.2d, v31.2d
+	FMOVQ 16(R21), F31
+	WORD  $0x4e7fcc4a // fmla v10.2d, v2.2d, v31.2d
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc47 // fmla v7.2d, v2.2d, v31.2d
+	FMOVQ 32(R21), F31
+	WORD  $0x4e7fcc4b // fmla v11.2d, v2.2d, v31.2d
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc48 // fmla v8.2d, v2.2d, v31.2d
+	FMOVQ 48(R21), F31
+	WORD  $0x4e7fcc4c // fmla v12.2d, v2.2d, v31.2d
+	ADD   $8, R10
+	CMP   R1, R10
+	BLT   line_3
+
+skip_8:
+	CBZ    R2, skip_9
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R0, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_37:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R3, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_38:
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R9, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_39:
+	WORD   $0x4e63cc49 // fmla v9.2d, v2.2d, v3.2d
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_40:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_41:
+	WORD   $0x4e63cc46 // fmla v6.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_42:
+	WORD   $0x4e63cc4a // fmla v10.2d, v2.2d, v3.2d
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_43:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_44:
+	WORD   $0x4e63cc47 // fmla v7.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_45:
+	WORD   $0x4e63cc4b // fmla v11.2d, v2.2d, v3.2d
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_46:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_47:
+	WORD   $0x4e63cc48 // fmla v8.2d, v2.2d, v3.2d
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_48:
+	WORD $0x4e63cc4c // fmla v12.2d, v2.2d, v3.2d
+
+skip_9:
+	WORD  $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
+	WORD  $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD  $0x4e6bd529 // fadd v9.2d, v9.2d, v11.2d
+	WORD  $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
+	WORD  $0x4e6ad529 // fadd v9.2d, v9.2d, v10.2d
+	WORD  $0x6e65d4a5 // faddp v5.2d, v5.2d, v5.2d
+	WORD  $0x6e69d529 // faddp v9.2d, v9.2d, v9.2d
+	FMOVD 0(R6), F1
+	WORD  $0x4e65cc01 // fmla v1.2d, v0.2d, v5.2d
+	FMOVD F1, 0(R6)
+	FMOVD 8(R6), F1
+	WORD  $0x4e69cc01 // fmla v1.2d, v0.2d, v9.2d
+	FMOVD F1, 8(R6)
+	ADD   R8, R9, R3
+	ADD   $16, R6
+	SUBS  $2, R7
+	BGE   step_3
+
+skip_7:
+	ADD  $2, R7
+	SUBS $1, R7
+	BLT  skip_10
+
+step_4:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	MOVD ZR, R9
-	CBZ  R1, skip_5
+	CBZ  R1, skip_11
 
-line_2:
+line_4:
 	ADD   R9<<3, R0, R19
 	FMOVQ 0(R19), F2
 	ADD   R9<<3, R3, R20
@@ -1075,98 +2252,98 @@ line_2:
 	WORD  $0x4e7fcc48 // fmla v8.2d, v2.2d, v31.2d
 	ADD   $8, R9
 	CMP   R1, R9
-	BLT   line_2
+	BLT   line_4
 
-skip_5:
-	CBZ    R2, skip_6
+skip_11:
+	CBZ    R2, skip_12
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<3, R0, R16
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_49
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_49
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_21:
+lanes_done_49:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<3, R3, R16
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_22:
+lanes_done_50:
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<3, R0, R19
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_23:
+lanes_done_51:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<3, R3, R20
 	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_24:
+lanes_done_52:
 	WORD   $0x4e63cc46 // fmla v6.2d, v2.2d, v3.2d
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_25:
+lanes_done_53:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_26:
+lanes_done_54:
 	WORD   $0x4e63cc47 // fmla v7.2d, v2.2d, v3.2d
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_27:
+lanes_done_55:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_28:
+lanes_done_56:
 	WORD $0x4e63cc48 // fmla v8.2d, v2.2d, v3.2d
 
-skip_6:
+skip_12:
 	WORD  $0x4e67d4a5 // fadd v5.2d, v5.2d, v7.2d
 	WORD  $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
 	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
@@ -1177,9 +2354,9 @@ skip_6:
 	ADD   R8, R3, R3
 	ADD   $8, R6
 	SUBS  $1, R7
-	BGE   step_2
+	BGE   step_4
 
-skip_4:
+skip_10:
 	ADD $1, R7
 	RET
 
@@ -1704,23 +2881,741 @@ lanes_done_23:
 
 lanes_done_24:
 skip_3:
-	ADD  R8<<2, R3, R3
+	ADD  R8, R11, R3
 	ADD  $16, R6
 	SUBS $4, R7
 	BGE  step_1
 
 skip_1:
 	ADD  $4, R7
-	SUBS $1, R7
+	SUBS $3, R7
 	BLT  skip_4
 
 step_2:
+	ADD   R8, R3, R9
+	ADD   R8, R9, R10
 	VLD1R (R6), [V1.S4]
+	ADD   $4, R6, R16
+	VLD1R (R16), [V2.S4]
+	ADD   $8, R6, R16
+	VLD1R (R16), [V3.S4]
 	WORD  $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
-	MOVD  ZR, R9
+	WORD  $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD  $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	MOVD  ZR, R11
 	CBZ   R1, skip_5
 
 line_2:
+	ADD   R11<<2, R0, R19
+	FMOVQ 0(R19), F4
+	ADD   R11<<2, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
+	ADD   R11<<2, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
+	ADD   R11<<2, R10, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
+	FMOVQ F4, 0(R19)
+	FMOVQ 16(R19), F4
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
+	FMOVQ 16(R21), F31
+	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
+	FMOVQ 16(R22), F31
+	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
+	FMOVQ F4, 16(R19)
+	FMOVQ 32(R19), F4
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
+	FMOVQ 32(R21), F31
+	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
+	FMOVQ 32(R22), F31
+	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
+	FMOVQ F4, 32(R19)
+	FMOVQ 48(R19), F4
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
+	FMOVQ 48(R21), F31
+	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
+	FMOVQ 48(R22), F31
+	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
+	FMOVQ F4, 48(R19)
+	ADD   $16, R11
+	CMP   R1, R11
+	BLT   line_2
+
+skip_5:
+	CBZ    R2, skip_6
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R0, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_25:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R3, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_26:
+	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R9, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_27:
+	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R10, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_28:
+	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R0, R16
+	CBZ    R17, lanes_done_29
+	VST1.P V4.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VST1.P V4.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VST1.P V4.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VST1.P V4.S[3], 4(R16)
+
+lanes_done_29:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_30:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_31:
+	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_32:
+	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_33:
+	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	MOVD   24(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_34
+	VST1.P V4.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V4.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V4.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V4.S[3], 4(R16)
+
+lanes_done_34:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_35:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_36:
+	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_37:
+	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_38:
+	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_39
+	VST1.P V4.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VST1.P V4.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VST1.P V4.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VST1.P V4.S[3], 4(R16)
+
+lanes_done_39:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_40:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_41:
+	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_42:
+	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_43:
+	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_44
+	VST1.P V4.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V4.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V4.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V4.S[3], 4(R16)
+
+lanes_done_44:
+skip_6:
+	ADD  R8, R10, R3
+	ADD  $12, R6
+	SUBS $3, R7
+	BGE  step_2
+
+skip_4:
+	ADD  $3, R7
+	SUBS $2, R7
+	BLT  skip_7
+
+step_3:
+	ADD   R8, R3, R9
+	VLD1R (R6), [V1.S4]
+	ADD   $4, R6, R16
+	VLD1R (R16), [V2.S4]
+	WORD  $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	WORD  $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	MOVD  ZR, R10
+	CBZ   R1, skip_8
+
+line_3:
+	ADD   R10<<2, R0, R19
+	FMOVQ 0(R19), F3
+	ADD   R10<<2, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc23 // fmla v3.4s, v1.4s, v31.4s
+	ADD   R10<<2, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e3fcc43 // fmla v3.4s, v2.4s, v31.4s
+	FMOVQ F3, 0(R19)
+	FMOVQ 16(R19), F3
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc23 // fmla v3.4s, v1.4s, v31.4s
+	FMOVQ 16(R21), F31
+	WORD  $0x4e3fcc43 // fmla v3.4s, v2.4s, v31.4s
+	FMOVQ F3, 16(R19)
+	FMOVQ 32(R19), F3
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc23 // fmla v3.4s, v1.4s, v31.4s
+	FMOVQ 32(R21), F31
+	WORD  $0x4e3fcc43 // fmla v3.4s, v2.4s, v31.4s
+	FMOVQ F3, 32(R19)
+	FMOVQ 48(R19), F3
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc23 // fmla v3.4s, v1.4s, v31.4s
+	FMOVQ 48(R21), F31
+	WORD  $0x4e3fcc43 // fmla v3.4s, v2.4s, v31.4s
+	FMOVQ F3, 48(R19)
+	ADD   $16, R10
+	CMP   R1, R10
+	BLT   line_3
+
+skip_8:
+	CBZ    R2, skip_9
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R0, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_45:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R3, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_46:
+	WORD   $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R9, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_47:
+	WORD   $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R0, R16
+	CBZ    R17, lanes_done_48
+	VST1.P V3.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VST1.P V3.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VST1.P V3.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VST1.P V3.S[3], 4(R16)
+
+lanes_done_48:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_49:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_50:
+	WORD   $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_51:
+	WORD   $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	MOVD   24(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_52
+	VST1.P V3.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VST1.P V3.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VST1.P V3.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VST1.P V3.S[3], 4(R16)
+
+lanes_done_52:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_53:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_54:
+	WORD   $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_55:
+	WORD   $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[3], 4(R16)
+
+lanes_done_56:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_57:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_58:
+	WORD   $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_59:
+	WORD   $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_60
+	VST1.P V3.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VST1.P V3.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VST1.P V3.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VST1.P V3.S[3], 4(R16)
+
+lanes_done_60:
+skip_9:
+	ADD  R8, R9, R3
+	ADD  $8, R6
+	SUBS $2, R7
+	BGE  step_3
+
+skip_7:
+	ADD  $2, R7
+	SUBS $1, R7
+	BLT  skip_10
+
+step_4:
+	VLD1R (R6), [V1.S4]
+	WORD  $0x6e20dc21 // fmul v1.4s, v1.4s, v0.4s
+	MOVD  ZR, R9
+	CBZ   R1, skip_11
+
+line_4:
 	ADD   R9<<2, R0, R19
 	FMOVQ 0(R19), F2
 	ADD   R9<<2, R3, R20
@@ -1741,211 +3636,211 @@ line_2:
 	FMOVQ F2, 48(R19)
 	ADD   $16, R9
 	CMP   R1, R9
-	BLT   line_2
+	BLT   line_4
 
-skip_5:
-	CBZ    R2, skip_6
+skip_11:
+	CBZ    R2, skip_12
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<2, R0, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_25:
+lanes_done_61:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<2, R3, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_26:
+lanes_done_62:
 	WORD   $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	MOVD   16(RSP), R17
 	ADD    R9<<2, R0, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_63
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_63
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_63
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_63
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_27:
+lanes_done_63:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<2, R0, R19
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_28:
+lanes_done_64:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<2, R3, R20
 	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_29:
+lanes_done_65:
 	WORD   $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	MOVD   24(RSP), R17
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_66
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_66
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_66
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_66
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_30:
+lanes_done_66:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_67
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_67
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_67
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_67
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_31:
+lanes_done_67:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_32:
+lanes_done_68:
 	WORD   $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_69
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_69
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_69
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_69
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_33:
+lanes_done_69:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_34:
+lanes_done_70:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_71
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_71
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_71
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_71
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_35:
+lanes_done_71:
 	WORD   $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_72
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_72
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_72
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_72
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_36:
-skip_6:
+lanes_done_72:
+skip_12:
 	ADD  R8, R3, R3
 	ADD  $4, R6
 	SUBS $1, R7
-	BGE  step_2
+	BGE  step_4
 
-skip_4:
+skip_10:
 	ADD $1, R7
 	RET
 
@@ -2326,23 +4221,525 @@ lanes_done_23:
 
 lanes_done_24:
 skip_3:
-	ADD  R8<<2, R3, R3
+	ADD  R8, R11, R3
 	ADD  $32, R6
 	SUBS $4, R7
 	BGE  step_1
 
 skip_1:
 	ADD  $4, R7
-	SUBS $1, R7
+	SUBS $3, R7
 	BLT  skip_4
 
 step_2:
+	ADD   R8, R3, R9
+	ADD   R8, R9, R10
 	VLD1R (R6), [V1.D2]
+	ADD   $8, R6, R16
+	VLD1R (R16), [V2.D2]
+	ADD   $16, R6, R16
+	VLD1R (R16), [V3.D2]
 	WORD  $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
-	MOVD  ZR, R9
+	WORD  $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
+	WORD  $0x6e60dc63 // fmul v3.2d, v3.2d, v0.2d
+	MOVD  ZR, R11
 	CBZ   R1, skip_5
 
 line_2:
+	ADD   R11<<3, R0, R19
+	FMOVQ 0(R19), F4
+	ADD   R11<<3, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
+	ADD   R11<<3, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
+	ADD   R11<<3, R10, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
+	FMOVQ F4, 0(R19)
+	FMOVQ 16(R19), F4
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
+	FMOVQ 16(R21), F31
+	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
+	FMOVQ 16(R22), F31
+	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
+	FMOVQ F4, 16(R19)
+	FMOVQ 32(R19), F4
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
+	FMOVQ 32(R21), F31
+	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
+	FMOVQ 32(R22), F31
+	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
+	FMOVQ F4, 32(R19)
+	FMOVQ 48(R19), F4
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
+	FMOVQ 48(R21), F31
+	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
+	FMOVQ 48(R22), F31
+	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
+	FMOVQ F4, 48(R19)
+	ADD   $8, R11
+	CMP   R1, R11
+	BLT   line_2
+
+skip_5:
+	CBZ    R2, skip_6
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R0, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_25:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R3, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_26:
+	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R9, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_27:
+	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R10, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_28:
+	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R0, R16
+	CBZ    R17, lanes_done_29
+	VST1.P V4.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VST1.P V4.D[1], 8(R16)
+
+lanes_done_29:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_30:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_31:
+	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_32:
+	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_33:
+	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+	MOVD   24(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_34
+	VST1.P V4.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V4.D[1], 8(R16)
+
+lanes_done_34:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_35:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_36:
+	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_37:
+	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_38:
+	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_39
+	VST1.P V4.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VST1.P V4.D[1], 8(R16)
+
+lanes_done_39:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_40:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_41:
+	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_42:
+	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_43:
+	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_44
+	VST1.P V4.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V4.D[1], 8(R16)
+
+lanes_done_44:
+skip_6:
+	ADD  R8, R10, R3
+	ADD  $24, R6
+	SUBS $3, R7
+	BGE  step_2
+
+skip_4:
+	ADD  $3, R7
+	SUBS $2, R7
+	BLT  skip_7
+
+step_3:
+	ADD   R8, R3, R9
+	VLD1R (R6), [V1.D2]
+	ADD   $8, R6, R16
+	VLD1R (R16), [V2.D2]
+	WORD  $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	WORD  $0x6e60dc42 // fmul v2.2d, v2.2d, v0.2d
+	MOVD  ZR, R10
+	CBZ   R1, skip_8
+
+line_3:
+	ADD   R10<<3, R0, R19
+	FMOVQ 0(R19), F3
+	ADD   R10<<3, R3, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc23 // fmla v3.2d, v1.2d, v31.2d
+	ADD   R10<<3, R9, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e7fcc43 // fmla v3.2d, v2.2d, v31.2d
+	FMOVQ F3, 0(R19)
+	FMOVQ 16(R19), F3
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc23 // fmla v3.2d, v1.2d, v31.2d
+	FMOVQ 16(R21), F31
+	WORD  $0x4e7fcc43 // fmla v3.2d, v2.2d, v31.2d
+	FMOVQ F3, 16(R19)
+	FMOVQ 32(R19), F3
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc23 // fmla v3.2d, v1.2d, v31.2d
+	FMOVQ 32(R21), F31
+	WORD  $0x4e7fcc43 // fmla v3.2d, v2.2d, v31.2d
+	FMOVQ F3, 32(R19)
+	FMOVQ 48(R19), F3
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc23 // fmla v3.2d, v1.2d, v31.2d
+	FMOVQ 48(R21), F31
+	WORD  $0x4e7fcc43 // fmla v3.2d, v2.2d, v31.2d
+	FMOVQ F3, 48(R19)
+	ADD   $8, R10
+	CMP   R1, R10
+	BLT   line_3
+
+skip_8:
+	CBZ    R2, skip_9
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R0, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_45:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R3, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_46:
+	WORD   $0x4e64cc23 // fmla v3.2d, v1.2d, v4.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R9, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_47:
+	WORD   $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R0, R16
+	CBZ    R17, lanes_done_48
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_48:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_49:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_50:
+	WORD   $0x4e64cc23 // fmla v3.2d, v1.2d, v4.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_51:
+	WORD   $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
+	MOVD   24(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_52
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_52:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_53
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_53:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_54:
+	WORD   $0x4e64cc23 // fmla v3.2d, v1.2d, v4.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_55
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_55:
+	WORD   $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_56
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_56:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_57
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_57:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_58
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_58:
+	WORD   $0x4e64cc23 // fmla v3.2d, v1.2d, v4.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_59
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_59:
+	WORD   $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_60
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_60:
+skip_9:
+	ADD  R8, R9, R3
+	ADD  $16, R6
+	SUBS $2, R7
+	BGE  step_3
+
+skip_7:
+	ADD  $2, R7
+	SUBS $1, R7
+	BLT  skip_10
+
+step_4:
+	VLD1R (R6), [V1.D2]
+	WORD  $0x6e60dc21 // fmul v1.2d, v1.2d, v0.2d
+	MOVD  ZR, R9
+	CBZ   R1, skip_11
+
+line_4:
 	ADD   R9<<3, R0, R19
 	FMOVQ 0(R19), F2
 	ADD   R9<<3, R3, R20
@@ -2363,146 +4760,2302 @@ line_2:
 	FMOVQ F2, 48(R19)
 	ADD   $8, R9
 	CMP   R1, R9
-	BLT   line_2
+	BLT   line_4
 
-skip_5:
-	CBZ    R2, skip_6
+skip_11:
+	CBZ    R2, skip_12
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<3, R0, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_61
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_61
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_25:
+lanes_done_61:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R9<<3, R3, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_26:
+lanes_done_62:
 	WORD   $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
 	MOVD   16(RSP), R17
 	ADD    R9<<3, R0, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_63
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_63
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_27:
+lanes_done_63:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<3, R0, R19
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_64
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_64
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_28:
+lanes_done_64:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R9<<3, R3, R20
 	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_65
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_65
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_29:
+lanes_done_65:
 	WORD   $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
 	MOVD   24(RSP), R17
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_66
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_66
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_30:
+lanes_done_66:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_67
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_67
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_31:
+lanes_done_67:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_32:
+lanes_done_68:
 	WORD   $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_69
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_69
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_33:
+lanes_done_69:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_34:
+lanes_done_70:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_71
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_71
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_35:
+lanes_done_71:
 	WORD   $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_72
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_72
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_36:
-skip_6:
+lanes_done_72:
+skip_12:
 	ADD  R8, R3, R3
 	ADD  $8, R6
 	SUBS $1, R7
-	BGE  step_2
+	BGE  step_4
 
-skip_4:
+skip_10:
 	ADD $1, R7
 	RET
 
 // func gramStepNEONF32(a *float32, rows int, cols int, stride int, x *float32, t *float32, y *float32)
 TEXT ·gramStepNEONF32(SB), $40-56
-	MOVD x+32(FP), R0
-	MOVD y+48(FP), R1
+	MOVD   x+32(FP), R0
+	MOVD   y+48(FP), R1
+	MOVD   cols+16(FP), R2
+	MOVD   R2, R3
+	AND    $15, R3
+	SUB    R3, R2
+	MOVD   $0, R7
+	MOVD   R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $4, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 16(RSP)
+	MOVD   $0, R7
+	ADD    $-4, R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $4, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 24(RSP)
+	MOVD   $0, R7
+	ADD    $-8, R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $4, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 32(RSP)
+	MOVD   $0, R7
+	ADD    $-12, R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $4, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 40(RSP)
+	CBZ    R3, skip_1
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R2<<2, R1, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_1:
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R2<<2, R1, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_2:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_3:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_4:
+skip_1:
+	MOVD a+0(FP), R6
+	MOVD t+40(FP), R7
+	MOVD rows+8(FP), R8
+	MOVD stride+24(FP), R9
+	LSL  $2, R9
+	SUBS $4, R8
+	BLT  skip_2
+
+step_1:
+	ADD  R9, R6, R10
+	ADD  R9, R10, R11
+	ADD  R9, R11, R12
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	MOVD ZR, R13
+	CBZ  R2, skip_3
+
+line_1:
+	ADD   R13<<2, R0, R19
+	FMOVQ 0(R19), F4
+	ADD   R13<<2, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc87 // fmla v7.4s, v4.4s, v31.4s
+	ADD   R13<<2, R10, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e3fcc8b // fmla v11.4s, v4.4s, v31.4s
+	ADD   R13<<2, R11, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e3fcc8f // fmla v15.4s, v4.4s, v31.4s
+	ADD   R13<<2, R12, R23
+	FMOVQ 0(R23), F31
+	WORD  $0x4e3fcc93 // fmla v19.4s, v4.4s, v31.4s
+	FMOVQ 16(R19), F4
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc88 // fmla v8.4s, v4.4s, v31.4s
+	FMOVQ 16(R21), F31
+	WORD  $0x4e3fcc8c // fmla v12.4s, v4.4s, v31.4s
+	FMOVQ 16(R22), F31
+	WORD  $0x4e3fcc90 // fmla v16.4s, v4.4s, v31.4s
+	FMOVQ 16(R23), F31
+	WORD  $0x4e3fcc94 // fmla v20.4s, v4.4s, v31.4s
+	FMOVQ 32(R19), F4
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc89 // fmla v9.4s, v4.4s, v31.4s
+	FMOVQ 32(R21), F31
+	WORD  $0x4e3fcc8d // fmla v13.4s, v4.4s, v31.4s
+	FMOVQ 32(R22), F31
+	WORD  $0x4e3fcc91 // fmla v17.4s, v4.4s, v31.4s
+	FMOVQ 32(R23), F31
+	WORD  $0x4e3fcc95 // fmla v21.4s, v4.4s, v31.4s
+	FMOVQ 48(R19), F4
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc8a // fmla v10.4s, v4.4s, v31.4s
+	FMOVQ 48(R21), F31
+	WORD  $0x4e3fcc8e // fmla v14.4s, v4.4s, v31.4s
+	FMOVQ 48(R22), F31
+	WORD  $0x4e3fcc92 // fmla v18.4s, v4.4s, v31.4s
+	FMOVQ 48(R23), F31
+	WORD  $0x4e3fcc96 // fmla v22.4s, v4.4s, v31.4s
+	ADD   $16, R13
+	CMP   R2, R13
+	BLT   line_1
+
+skip_3:
+	CBZ    R3, skip_4
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R0, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_5:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R6, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_6:
+	WORD   $0x4e25cc87 // fmla v7.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R10, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_7:
+	WORD   $0x4e25cc8b // fmla v11.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R11, R16
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_8:
+	WORD   $0x4e25cc8f // fmla v15.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R12, R16
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_9:
+	WORD   $0x4e25cc93 // fmla v19.4s, v4.4s, v5.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_10:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R6, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_11:
+	WORD   $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R10, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_12:
+	WORD   $0x4e25cc8c // fmla v12.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R11, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_13:
+	WORD   $0x4e25cc90 // fmla v16.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R12, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_14:
+	WORD   $0x4e25cc94 // fmla v20.4s, v4.4s, v5.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_15:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_16:
+	WORD   $0x4e25cc89 // fmla v9.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_17:
+	WORD   $0x4e25cc8d // fmla v13.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_18:
+	WORD   $0x4e25cc91 // fmla v17.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_19:
+	WORD   $0x4e25cc95 // fmla v21.4s, v4.4s, v5.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_20:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_21:
+	WORD   $0x4e25cc8a // fmla v10.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_22:
+	WORD   $0x4e25cc8e // fmla v14.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_23:
+	WORD   $0x4e25cc92 // fmla v18.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_24:
+	WORD $0x4e25cc96 // fmla v22.4s, v4.4s, v5.4s
+
+skip_4:
+	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD  $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
+	WORD  $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4e35d673 // fadd v19.4s, v19.4s, v21.4s
+	WORD  $0x4e36d694 // fadd v20.4s, v20.4s, v22.4s
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	WORD  $0x6e2bd4e7 // faddp v7.4s, v7.4s, v11.4s
+	WORD  $0x6e33d5ef // faddp v15.4s, v15.4s, v19.4s
+	WORD  $0x6e2fd4e7 // faddp v7.4s, v7.4s, v15.4s
+	FMOVQ F7, 0(R7)
+	VLD1R (R7), [V4.S4]
+	ADD   $4, R7, R16
+	VLD1R (R16), [V5.S4]
+	ADD   $8, R7, R16
+	VLD1R (R16), [V6.S4]
+	ADD   $12, R7, R16
+	VLD1R (R16), [V7.S4]
+	ADD   R9<<2, R6, R13
+	MOVD  ZR, R14
+	CBZ   R2, skip_5
+
+line_2:
+	ADD   R14<<2, R1, R19
+	FMOVQ 0(R19), F8
+	ADD   R14<<2, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc88 // fmla v8.4s, v4.4s, v31.4s
+	ADD   R14<<2, R10, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e3fcca8 // fmla v8.4s, v5.4s, v31.4s
+	ADD   R14<<2, R11, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e3fccc8 // fmla v8.4s, v6.4s, v31.4s
+	ADD   R14<<2, R12, R23
+	FMOVQ 0(R23), F31
+	WORD  $0x4e3fcce8 // fmla v8.4s, v7.4s, v31.4s
+	FMOVQ F8, 0(R19)
+	PRFM  (R13), PLDL1KEEP
+	ADD   R9, R13, R24
+	PRFM  (R24), PLDL1KEEP
+	ADD   $64, R13
+	FMOVQ 16(R19), F8
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc88 // fmla v8.4s, v4.4s, v31.4s
+	FMOVQ 16(R21), F31
+	WORD  $0x4e3fcca8 // fmla v8.4s, v5.4s, v31.4s
+	FMOVQ 16(R22), F31
+	WORD  $0x4e3fccc8 // fmla v8.4s, v6.4s, v31.4s
+	FMOVQ 16(R23), F31
+	WORD  $0x4e3fcce8 // fmla v8.4s, v7.4s, v31.4s
+	FMOVQ F8, 16(R19)
+	FMOVQ 32(R19), F8
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc88 // fmla v8.4s, v4.4s, v31.4s
+	FMOVQ 32(R21), F31
+	WORD  $0x4e3fcca8 // fmla v8.4s, v5.4s, v31.4s
+	FMOVQ 32(R22), F31
+	WORD  $0x4e3fccc8 // fmla v8.4s, v6.4s, v31.4s
+	FMOVQ 32(R23), F31
+	WORD  $0x4e3fcce8 // fmla v8.4s, v7.4s, v31.4s
+	FMOVQ F8, 32(R19)
+	FMOVQ 48(R19), F8
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc88 // fmla v8.4s, v4.4s, v31.4s
+	FMOVQ 48(R21), F31
+	WORD  $0x4e3fcca8 // fmla v8.4s, v5.4s, v31.4s
+	FMOVQ 48(R22), F31
+	WORD  $0x4e3fccc8 // fmla v8.4s, v6.4s, v31.4s
+	FMOVQ 48(R23), F31
+	WORD  $0x4e3fcce8 // fmla v8.4s, v7.4s, v31.4s
+	FMOVQ F8, 48(R19)
+	ADD   $16, R14
+	CMP   R2, R14
+	BLT   line_2
+
+skip_5:
+	CBZ    R3, skip_6
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<2, R6, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_25:
+	WORD   $0x4e28cc80 // fmla v0.4s, v4.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<2, R10, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_26:
+	WORD   $0x4e28cca0 // fmla v0.4s, v5.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<2, R11, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_27:
+	WORD   $0x4e28ccc0 // fmla v0.4s, v6.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<2, R12, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_28:
+	WORD   $0x4e28cce0 // fmla v0.4s, v7.4s, v8.4s
+	PRFM   (R13), PLDL1KEEP
+	ADD    R9, R13, R19
+	PRFM   (R19), PLDL1KEEP
+	ADD    $64, R13
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<2, R6, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_29:
+	WORD   $0x4e28cc81 // fmla v1.4s, v4.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<2, R10, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_30:
+	WORD   $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<2, R11, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_31:
+	WORD   $0x4e28ccc1 // fmla v1.4s, v6.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<2, R12, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_32:
+	WORD   $0x4e28cce1 // fmla v1.4s, v7.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_33:
+	WORD   $0x4e28cc82 // fmla v2.4s, v4.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_34:
+	WORD   $0x4e28cca2 // fmla v2.4s, v5.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_35:
+	WORD   $0x4e28ccc2 // fmla v2.4s, v6.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_36:
+	WORD   $0x4e28cce2 // fmla v2.4s, v7.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_37:
+	WORD   $0x4e28cc83 // fmla v3.4s, v4.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_38:
+	WORD   $0x4e28cca3 // fmla v3.4s, v5.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_39:
+	WORD   $0x4e28ccc3 // fmla v3.4s, v6.4s, v8.4s
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_40:
+	WORD $0x4e28cce3 // fmla v3.4s, v7.4s, v8.4s
+
+skip_6:
+	ADD  R9, R12, R6
+	ADD  $16, R7
+	SUBS $4, R8
+	BGE  step_1
+
+skip_2:
+	ADD  $4, R8
+	SUBS $1, R8
+	BLT  skip_7
+
+step_2:
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	MOVD ZR, R10
+	CBZ  R2, skip_8
+
+line_3:
+	ADD   R10<<2, R0, R19
+	FMOVQ 0(R19), F4
+	ADD   R10<<2, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc87 // fmla v7.4s, v4.4s, v31.4s
+	FMOVQ 16(R19), F4
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc88 // fmla v8.4s, v4.4s, v31.4s
+	FMOVQ 32(R19), F4
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc89 // fmla v9.4s, v4.4s, v31.4s
+	FMOVQ 48(R19), F4
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc8a // fmla v10.4s, v4.4s, v31.4s
+	ADD   $16, R10
+	CMP   R2, R10
+	BLT   line_3
+
+skip_8:
+	CBZ    R3, skip_9
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R0, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_41:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R6, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_42:
+	WORD   $0x4e25cc87 // fmla v7.4s, v4.4s, v5.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_43:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R6, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_44:
+	WORD   $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_45:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_46:
+	WORD   $0x4e25cc89 // fmla v9.4s, v4.4s, v5.4s
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_47:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_48:
+	WORD $0x4e25cc8a // fmla v10.4s, v4.4s, v5.4s
+
+skip_9:
+	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
+	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
+	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD  $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	WORD  $0x6e27d4e7 // faddp v7.4s, v7.4s, v7.4s
+	FMOVS F7, 0(R7)
+	VLD1R (R7), [V4.S4]
+	MOVD  ZR, R10
+	CBZ   R2, skip_10
+
+line_4:
+	ADD   R10<<2, R1, R19
+	FMOVQ 0(R19), F5
+	ADD   R10<<2, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e3fcc85 // fmla v5.4s, v4.4s, v31.4s
+	FMOVQ F5, 0(R19)
+	FMOVQ 16(R19), F5
+	FMOVQ 16(R20), F31
+	WORD  $0x4e3fcc85 // fmla v5.4s, v4.4s, v31.4s
+	FMOVQ F5, 16(R19)
+	FMOVQ 32(R19), F5
+	FMOVQ 32(R20), F31
+	WORD  $0x4e3fcc85 // fmla v5.4s, v4.4s, v31.4s
+	FMOVQ F5, 32(R19)
+	FMOVQ 48(R19), F5
+	FMOVQ 48(R20), F31
+	WORD  $0x4e3fcc85 // fmla v5.4s, v4.4s, v31.4s
+	FMOVQ F5, 48(R19)
+	ADD   $16, R10
+	CMP   R2, R10
+	BLT   line_4
+
+skip_10:
+	CBZ    R3, skip_11
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R6, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_49:
+	WORD   $0x4e25cc80 // fmla v0.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R6, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_50:
+	WORD   $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_51:
+	WORD   $0x4e25cc82 // fmla v2.4s, v4.4s, v5.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_52:
+	WORD $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+
+skip_11:
+	ADD  R9, R6, R6
+	ADD  $4, R7
+	SUBS $1, R8
+	BGE  step_2
+
+skip_7:
+	ADD    $1, R8
+	CBZ    R3, skip_12
+	MOVD   16(RSP), R17
+	ADD    R2<<2, R1, R16
+	CBZ    R17, lanes_done_53
+	VST1.P V0.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VST1.P V0.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VST1.P V0.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VST1.P V0.S[3], 4(R16)
+
+lanes_done_53:
+	MOVD   24(RSP), R17
+	ADD    R2<<2, R1, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_54
+	VST1.P V1.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VST1.P V1.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VST1.P V1.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VST1.P V1.S[3], 4(R16)
+
+lanes_done_54:
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_55
+	VST1.P V2.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VST1.P V2.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VST1.P V2.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VST1.P V2.S[3], 4(R16)
+
+lanes_done_55:
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.S[3], 4(R16)
+
+lanes_done_56:
+skip_12:
+	RET
+
+// func gramStepNEONF64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
+TEXT ·gramStepNEONF64(SB), $40-56
+	MOVD   x+32(FP), R0
+	MOVD   y+48(FP), R1
+	MOVD   cols+16(FP), R2
+	MOVD   R2, R3
+	AND    $7, R3
+	SUB    R3, R2
+	MOVD   $0, R7
+	MOVD   R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $2, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 16(RSP)
+	MOVD   $0, R7
+	ADD    $-2, R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $2, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 24(RSP)
+	MOVD   $0, R7
+	ADD    $-4, R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $2, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 32(RSP)
+	MOVD   $0, R7
+	ADD    $-6, R3, R6
+	CMP    R7, R6
+	CSEL   LT, R7, R6, R6
+	MOVD   $2, R7
+	CMP    R7, R6
+	CSEL   GT, R7, R6, R6
+	MOVD   R6, 40(RSP)
+	CBZ    R3, skip_1
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R2<<3, R1, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_1:
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R2<<3, R1, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_2:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_3:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_4
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_4:
+skip_1:
+	MOVD a+0(FP), R6
+	MOVD t+40(FP), R7
+	MOVD rows+8(FP), R8
+	MOVD stride+24(FP), R9
+	LSL  $3, R9
+	SUBS $4, R8
+	BLT  skip_2
+
+step_1:
+	ADD  R9, R6, R10
+	ADD  R9, R10, R11
+	ADD  R9, R11, R12
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	WORD $0x6f00e413 // movi v19.2d, #0x0
+	WORD $0x6f00e414 // movi v20.2d, #0x0
+	WORD $0x6f00e415 // movi v21.2d, #0x0
+	WORD $0x6f00e416 // movi v22.2d, #0x0
+	MOVD ZR, R13
+	CBZ  R2, skip_3
+
+line_1:
+	ADD   R13<<3, R0, R19
+	FMOVQ 0(R19), F4
+	ADD   R13<<3, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc87 // fmla v7.2d, v4.2d, v31.2d
+	ADD   R13<<3, R10, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e7fcc8b // fmla v11.2d, v4.2d, v31.2d
+	ADD   R13<<3, R11, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e7fcc8f // fmla v15.2d, v4.2d, v31.2d
+	ADD   R13<<3, R12, R23
+	FMOVQ 0(R23), F31
+	WORD  $0x4e7fcc93 // fmla v19.2d, v4.2d, v31.2d
+	FMOVQ 16(R19), F4
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc88 // fmla v8.2d, v4.2d, v31.2d
+	FMOVQ 16(R21), F31
+	WORD  $0x4e7fcc8c // fmla v12.2d, v4.2d, v31.2d
+	FMOVQ 16(R22), F31
+	WORD  $0x4e7fcc90 // fmla v16.2d, v4.2d, v31.2d
+	FMOVQ 16(R23), F31
+	WORD  $0x4e7fcc94 // fmla v20.2d, v4.2d, v31.2d
+	FMOVQ 32(R19), F4
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc89 // fmla v9.2d, v4.2d, v31.2d
+	FMOVQ 32(R21), F31
+	WORD  $0x4e7fcc8d // fmla v13.2d, v4.2d, v31.2d
+	FMOVQ 32(R22), F31
+	WORD  $0x4e7fcc91 // fmla v17.2d, v4.2d, v31.2d
+	FMOVQ 32(R23), F31
+	WORD  $0x4e7fcc95 // fmla v21.2d, v4.2d, v31.2d
+	FMOVQ 48(R19), F4
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc8a // fmla v10.2d, v4.2d, v31.2d
+	FMOVQ 48(R21), F31
+	WORD  $0x4e7fcc8e // fmla v14.2d, v4.2d, v31.2d
+	FMOVQ 48(R22), F31
+	WORD  $0x4e7fcc92 // fmla v18.2d, v4.2d, v31.2d
+	FMOVQ 48(R23), F31
+	WORD  $0x4e7fcc96 // fmla v22.2d, v4.2d, v31.2d
+	ADD   $8, R13
+	CMP   R2, R13
+	BLT   line_1
+
+skip_3:
+	CBZ    R3, skip_4
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R0, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_5:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R6, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_6:
+	WORD   $0x4e65cc87 // fmla v7.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R10, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_7:
+	WORD   $0x4e65cc8b // fmla v11.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R11, R16
+	CBZ    R17, lanes_done_8
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_8:
+	WORD   $0x4e65cc8f // fmla v15.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R12, R16
+	CBZ    R17, lanes_done_9
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_9:
+	WORD   $0x4e65cc93 // fmla v19.2d, v4.2d, v5.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_10
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_10:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R6, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_11
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_11:
+	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R10, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_12
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_12:
+	WORD   $0x4e65cc8c // fmla v12.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R11, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_13
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_13:
+	WORD   $0x4e65cc90 // fmla v16.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R12, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_14
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_14:
+	WORD   $0x4e65cc94 // fmla v20.2d, v4.2d, v5.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_15
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_15:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_16
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_16:
+	WORD   $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_17
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_17:
+	WORD   $0x4e65cc8d // fmla v13.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_18
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_18:
+	WORD   $0x4e65cc91 // fmla v17.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_19
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_19:
+	WORD   $0x4e65cc95 // fmla v21.2d, v4.2d, v5.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_20
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_20:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_21:
+	WORD   $0x4e65cc8a // fmla v10.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_22:
+	WORD   $0x4e65cc8e // fmla v14.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_23:
+	WORD   $0x4e65cc92 // fmla v18.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_24:
+	WORD $0x4e65cc96 // fmla v22.2d, v4.2d, v5.2d
+
+skip_4:
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x4e75d673 // fadd v19.2d, v19.2d, v21.2d
+	WORD  $0x4e76d694 // fadd v20.2d, v20.2d, v22.2d
+	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	WORD  $0x6e6bd4e7 // faddp v7.2d, v7.2d, v11.2d
+	WORD  $0x6e73d5ef // faddp v15.2d, v15.2d, v19.2d
+	FSTPQ (F7, F15), 0(R7)
+	VLD1R (R7), [V4.D2]
+	ADD   $8, R7, R16
+	VLD1R (R16), [V5.D2]
+	ADD   $16, R7, R16
+	VLD1R (R16), [V6.D2]
+	ADD   $24, R7, R16
+	VLD1R (R16), [V7.D2]
+	ADD   R9<<2, R6, R13
+	MOVD  ZR, R14
+	CBZ   R2, skip_5
+
+line_2:
+	ADD   R14<<3, R1, R19
+	FMOVQ 0(R19), F8
+	ADD   R14<<3, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc88 // fmla v8.2d, v4.2d, v31.2d
+	ADD   R14<<3, R10, R21
+	FMOVQ 0(R21), F31
+	WORD  $0x4e7fcca8 // fmla v8.2d, v5.2d, v31.2d
+	ADD   R14<<3, R11, R22
+	FMOVQ 0(R22), F31
+	WORD  $0x4e7fccc8 // fmla v8.2d, v6.2d, v31.2d
+	ADD   R14<<3, R12, R23
+	FMOVQ 0(R23), F31
+	WORD  $0x4e7fcce8 // fmla v8.2d, v7.2d, v31.2d
+	FMOVQ F8, 0(R19)
+	PRFM  (R13), PLDL1KEEP
+	ADD   R9, R13, R24
+	PRFM  (R24), PLDL1KEEP
+	ADD   $64, R13
+	FMOVQ 16(R19), F8
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc88 // fmla v8.2d, v4.2d, v31.2d
+	FMOVQ 16(R21), F31
+	WORD  $0x4e7fcca8 // fmla v8.2d, v5.2d, v31.2d
+	FMOVQ 16(R22), F31
+	WORD  $0x4e7fccc8 // fmla v8.2d, v6.2d, v31.2d
+	FMOVQ 16(R23), F31
+	WORD  $0x4e7fcce8 // fmla v8.2d, v7.2d, v31.2d
+	FMOVQ F8, 16(R19)
+	FMOVQ 32(R19), F8
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc88 // fmla v8.2d, v4.2d, v31.2d
+	FMOVQ 32(R21), F31
+	WORD  $0x4e7fcca8 // fmla v8.2d, v5.2d, v31.2d
+	FMOVQ 32(R22), F31
+	WORD  $0x4e7fccc8 // fmla v8.2d, v6.2d, v31.2d
+	FMOVQ 32(R23), F31
+	WORD  $0x4e7fcce8 // fmla v8.2d, v7.2d, v31.2d
+	FMOVQ F8, 32(R19)
+	FMOVQ 48(R19), F8
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc88 // fmla v8.2d, v4.2d, v31.2d
+	FMOVQ 48(R21), F31
+	WORD  $0x4e7fcca8 // fmla v8.2d, v5.2d, v31.2d
+	FMOVQ 48(R22), F31
+	WORD  $0x4e7fccc8 // fmla v8.2d, v6.2d, v31.2d
+	FMOVQ 48(R23), F31
+	WORD  $0x4e7fcce8 // fmla v8.2d, v7.2d, v31.2d
+	FMOVQ F8, 48(R19)
+	ADD   $8, R14
+	CMP   R2, R14
+	BLT   line_2
+
+skip_5:
+	CBZ    R3, skip_6
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<3, R6, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_25:
+	WORD   $0x4e68cc80 // fmla v0.2d, v4.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<3, R10, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_26:
+	WORD   $0x4e68cca0 // fmla v0.2d, v5.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<3, R11, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_27:
+	WORD   $0x4e68ccc0 // fmla v0.2d, v6.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R14<<3, R12, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_28:
+	WORD   $0x4e68cce0 // fmla v0.2d, v7.2d, v8.2d
+	PRFM   (R13), PLDL1KEEP
+	ADD    R9, R13, R19
+	PRFM   (R19), PLDL1KEEP
+	ADD    $64, R13
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<3, R6, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_29:
+	WORD   $0x4e68cc81 // fmla v1.2d, v4.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<3, R10, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_30:
+	WORD   $0x4e68cca1 // fmla v1.2d, v5.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<3, R11, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_31:
+	WORD   $0x4e68ccc1 // fmla v1.2d, v6.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R14<<3, R12, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_32:
+	WORD   $0x4e68cce1 // fmla v1.2d, v7.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_33:
+	WORD   $0x4e68cc82 // fmla v2.2d, v4.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_34:
+	WORD   $0x4e68cca2 // fmla v2.2d, v5.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_35:
+	WORD   $0x4e68ccc2 // fmla v2.2d, v6.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_36:
+	WORD   $0x4e68cce2 // fmla v2.2d, v7.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_37:
+	WORD   $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_38:
+	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_39:
+	WORD   $0x4e68ccc3 // fmla v3.2d, v6.2d, v8.2d
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_40:
+	WORD $0x4e68cce3 // fmla v3.2d, v7.2d, v8.2d
+
+skip_6:
+	ADD  R9, R12, R6
+	ADD  $32, R7
+	SUBS $4, R8
+	BGE  step_1
+
+skip_2:
+	ADD  $4, R8
+	SUBS $1, R8
+	BLT  skip_7
+
+step_2:
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	MOVD ZR, R10
+	CBZ  R2, skip_8
+
+line_3:
+	ADD   R10<<3, R0, R19
+	FMOVQ 0(R19), F4
+	ADD   R10<<3, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc87 // fmla v7.2d, v4.2d, v31.2d
+	FMOVQ 16(R19), F4
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc88 // fmla v8.2d, v4.2d, v31.2d
+	FMOVQ 32(R19), F4
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc89 // fmla v9.2d, v4.2d, v31.2d
+	FMOVQ 48(R19), F4
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc8a // fmla v10.2d, v4.2d, v31.2d
+	ADD   $8, R10
+	CMP   R2, R10
+	BLT   line_3
+
+skip_8:
+	CBZ    R3, skip_9
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R0, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_41:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R6, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_42:
+	WORD   $0x4e65cc87 // fmla v7.2d, v4.2d, v5.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_43:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R6, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_44:
+	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_45:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_46:
+	WORD   $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_47:
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_48:
+	WORD $0x4e65cc8a // fmla v10.2d, v4.2d, v5.2d
+
+skip_9:
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x6e67d4e7 // faddp v7.2d, v7.2d, v7.2d
+	FMOVD F7, 0(R7)
+	VLD1R (R7), [V4.D2]
+	MOVD  ZR, R10
+	CBZ   R2, skip_10
+
+line_4:
+	ADD   R10<<3, R1, R19
+	FMOVQ 0(R19), F5
+	ADD   R10<<3, R6, R20
+	FMOVQ 0(R20), F31
+	WORD  $0x4e7fcc85 // fmla v5.2d, v4.2d, v31.2d
+	FMOVQ F5, 0(R19)
+	FMOVQ 16(R19), F5
+	FMOVQ 16(R20), F31
+	WORD  $0x4e7fcc85 // fmla v5.2d, v4.2d, v31.2d
+	FMOVQ F5, 16(R19)
+	FMOVQ 32(R19), F5
+	FMOVQ 32(R20), F31
+	WORD  $0x4e7fcc85 // fmla v5.2d, v4.2d, v31.2d
+	FMOVQ F5, 32(R19)
+	FMOVQ 48(R19), F5
+	FMOVQ 48(R20), F31
+	WORD  $0x4e7fcc85 // fmla v5.2d, v4.2d, v31.2d
+	FMOVQ F5, 48(R19)
+	ADD   $8, R10
+	CMP   R2, R10
+	BLT   line_4
+
+skip_10:
+	CBZ    R3, skip_11
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R6, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_49:
+	WORD   $0x4e65cc80 // fmla v0.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R6, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_50:
+	WORD   $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_51:
+	WORD   $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_52
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_52:
+	WORD $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
+
+skip_11:
+	ADD  R9, R6, R6
+	ADD  $8, R7
+	SUBS $1, R8
+	BGE  step_2
+
+skip_7:
+	ADD    $1, R8
+	CBZ    R3, skip_12
+	MOVD   16(RSP), R17
+	ADD    R2<<3, R1, R16
+	CBZ    R17, lanes_done_53
+	VST1.P V0.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VST1.P V0.D[1], 8(R16)
+
+lanes_done_53:
+	MOVD   24(RSP), R17
+	ADD    R2<<3, R1, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_54
+	VST1.P V1.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VST1.P V1.D[1], 8(R16)
+
+lanes_done_54:
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_55
+	VST1.P V2.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VST1.P V2.D[1], 8(R16)
+
+lanes_done_55:
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_56
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_56:
+skip_12:
+	RET
+
+// func subtractPairNEONF32(a *float32, rows int, cols int, stride int, t *float32, w *float32)
+TEXT ·subtractPairNEONF32(SB), $40-48
+	MOVD t+32(FP), R0
+	MOVD w+40(FP), R1
 	MOVD cols+16(FP), R2
 	MOVD R2, R3
 	AND  $15, R3
@@ -2540,7 +7093,7 @@ TEXT ·gramStepNEONF32(SB), $40-56
 	CSEL GT, R7, R6, R6
 	MOVD R6, 40(RSP)
 	MOVD a+0(FP), R6
-	MOVD t+40(FP), R7
+	MOVD t+32(FP), R7
 	MOVD rows+8(FP), R8
 	MOVD stride+24(FP), R9
 	LSL  $2, R9
@@ -2548,435 +7101,12 @@ TEXT ·gramStepNEONF32(SB), $40-56
 	BLT  skip_1
 
 step_1:
-	ADD  R9, R6, R10
-	ADD  R9, R10, R11
-	ADD  R9, R11, R12
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	MOVD ZR, R13
-	CBZ  R2, skip_2
-
-line_1:
-	ADD   R13<<2, R0, R19
-	FMOVQ 0(R19), F0
-	ADD   R13<<2, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e3fcc03 // fmla v3.4s, v0.4s, v31.4s
-	ADD   R13<<2, R10, R21
-	FMOVQ 0(R21), F31
-	WORD  $0x4e3fcc07 // fmla v7.4s, v0.4s, v31.4s
-	ADD   R13<<2, R11, R22
-	FMOVQ 0(R22), F31
-	WORD  $0x4e3fcc0b // fmla v11.4s, v0.4s, v31.4s
-	ADD   R13<<2, R12, R23
-	FMOVQ 0(R23), F31
-	WORD  $0x4e3fcc0f // fmla v15.4s, v0.4s, v31.4s
-	FMOVQ 16(R19), F0
-	FMOVQ 16(R20), F31
-	WORD  $0x4e3fcc04 // fmla v4.4s, v0.4s, v31.4s
-	FMOVQ 16(R21), F31
-	WORD  $0x4e3fcc08 // fmla v8.4s, v0.4s, v31.4s
-	FMOVQ 16(R22), F31
-	WORD  $0x4e3fcc0c // fmla v12.4s, v0.4s, v31.4s
-	FMOVQ 16(R23), F31
-	WORD  $0x4e3fcc10 // fmla v16.4s, v0.4s, v31.4s
-	FMOVQ 32(R19), F0
-	FMOVQ 32(R20), F31
-	WORD  $0x4e3fcc05 // fmla v5.4s, v0.4s, v31.4s
-	FMOVQ 32(R21), F31
-	WORD  $0x4e3fcc09 // fmla v9.4s, v0.4s, v31.4s
-	FMOVQ 32(R22), F31
-	WORD  $0x4e3fcc0d // fmla v13.4s, v0.4s, v31.4s
-	FMOVQ 32(R23), F31
-	WORD  $0x4e3fcc11 // fmla v17.4s, v0.4s, v31.4s
-	FMOVQ 48(R19), F0
-	FMOVQ 48(R20), F31
-	WORD  $0x4e3fcc06 // fmla v6.4s, v0.4s, v31.4s
-	FMOVQ 48(R21), F31
-	WORD  $0x4e3fcc0a // fmla v10.4s, v0.4s, v31.4s
-	FMOVQ 48(R22), F31
-	WORD  $0x4e3fcc0e // fmla v14.4s, v0.4s, v31.4s
-	FMOVQ 48(R23), F31
-	WORD  $0x4e3fcc12 // fmla v18.4s, v0.4s, v31.4s
-	ADD   $16, R13
-	CMP   R2, R13
-	BLT   line_1
-
-skip_2:
-	CBZ    R3, skip_3
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<2, R0, R16
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V0.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V0.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V0.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V0.S[3]
-
-lanes_done_1:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<2, R6, R16
-	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_2:
-	WORD   $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<2, R10, R16
-	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_3:
-	WORD   $0x4e21cc07 // fmla v7.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<2, R11, R16
-	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_4:
-	WORD   $0x4e21cc0b // fmla v11.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<2, R12, R16
-	CBZ    R17, lanes_done_5
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_5
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_5
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_5
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_5:
-	WORD   $0x4e21cc0f // fmla v15.4s, v0.4s, v1.4s
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<2, R0, R19
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_6
-	VLD1.P 4(R16), V0.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_6
-	VLD1.P 4(R16), V0.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_6
-	VLD1.P 4(R16), V0.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_6
-	VLD1.P 4(R16), V0.S[3]
-
-lanes_done_6:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<2, R6, R20
-	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_7:
-	WORD   $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<2, R10, R21
-	ADD    $16, R21, R16
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_8:
-	WORD   $0x4e21cc08 // fmla v8.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<2, R11, R22
-	ADD    $16, R22, R16
-	CBZ    R17, lanes_done_9
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_9
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_9
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_9
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_9:
-	WORD   $0x4e21cc0c // fmla v12.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<2, R12, R23
-	ADD    $16, R23, R16
-	CBZ    R17, lanes_done_10
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_10
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_10
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_10
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_10:
-	WORD   $0x4e21cc10 // fmla v16.4s, v0.4s, v1.4s
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_11
-	VLD1.P 4(R16), V0.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_11
-	VLD1.P 4(R16), V0.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_11
-	VLD1.P 4(R16), V0.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_11
-	VLD1.P 4(R16), V0.S[3]
-
-lanes_done_11:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_12
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_12
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_12
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_12
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_12:
-	WORD   $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R21, R16
-	CBZ    R17, lanes_done_13
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_13
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_13
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_13
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_13:
-	WORD   $0x4e21cc09 // fmla v9.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R22, R16
-	CBZ    R17, lanes_done_14
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_14
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_14
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_14
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_14:
-	WORD   $0x4e21cc0d // fmla v13.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R23, R16
-	CBZ    R17, lanes_done_15
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_15
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_15
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_15
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_15:
-	WORD   $0x4e21cc11 // fmla v17.4s, v0.4s, v1.4s
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_16
-	VLD1.P 4(R16), V0.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_16
-	VLD1.P 4(R16), V0.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_16
-	VLD1.P 4(R16), V0.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_16
-	VLD1.P 4(R16), V0.S[3]
-
-lanes_done_16:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_17
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_17
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_17
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_17
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_17:
-	WORD   $0x4e21cc06 // fmla v6.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R21, R16
-	CBZ    R17, lanes_done_18
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_18
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_18
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_18
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_18:
-	WORD   $0x4e21cc0a // fmla v10.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R22, R16
-	CBZ    R17, lanes_done_19
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_19
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_19
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_19
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_19:
-	WORD   $0x4e21cc0e // fmla v14.4s, v0.4s, v1.4s
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R23, R16
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_20:
-	WORD $0x4e21cc12 // fmla v18.4s, v0.4s, v1.4s
-
-skip_3:
-	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
-	WORD  $0x4e2ad508 // fadd v8.4s, v8.4s, v10.4s
-	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-	WORD  $0x4e2dd56b // fadd v11.4s, v11.4s, v13.4s
-	WORD  $0x4e2ed58c // fadd v12.4s, v12.4s, v14.4s
-	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
-	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
-	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD  $0x6e27d463 // faddp v3.4s, v3.4s, v7.4s
-	WORD  $0x6e2fd56b // faddp v11.4s, v11.4s, v15.4s
-	WORD  $0x6e2bd463 // faddp v3.4s, v3.4s, v11.4s
-	FMOVQ F3, 0(R7)
+	ADD   R9, R6, R10
+	ADD   R9, R10, R11
+	ADD   R9, R11, R12
+	MOVD  R7, R13
+	SUB   R0, R13
+	ADD   R1, R13
 	VLD1R (R7), [V0.S4]
 	ADD   $4, R7, R16
 	VLD1R (R16), [V1.S4]
@@ -2984,473 +7114,829 @@ skip_3:
 	VLD1R (R16), [V2.S4]
 	ADD   $12, R7, R16
 	VLD1R (R16), [V3.S4]
-	ADD   R9<<2, R6, R13
-	MOVD  ZR, R14
-	CBZ   R2, skip_4
+	VLD1R (R13), [V4.S4]
+	ADD   $4, R13, R16
+	VLD1R (R16), [V5.S4]
+	ADD   $8, R13, R16
+	VLD1R (R16), [V6.S4]
+	ADD   $12, R13, R16
+	VLD1R (R16), [V7.S4]
+	MOVD  ZR, R13
+	CBZ   R2, skip_2
 
-line_2:
-	ADD   R14<<2, R1, R19
-	FMOVQ 0(R19), F4
-	ADD   R14<<2, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e3fcc04 // fmla v4.4s, v0.4s, v31.4s
-	ADD   R14<<2, R10, R21
-	FMOVQ 0(R21), F31
-	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
-	ADD   R14<<2, R11, R22
-	FMOVQ 0(R22), F31
-	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
-	ADD   R14<<2, R12, R23
-	FMOVQ 0(R23), F31
-	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
-	FMOVQ F4, 0(R19)
-	PRFM  (R13), PLDL1KEEP
-	ADD   R9, R13, R24
-	PRFM  (R24), PLDL1KEEP
-	ADD   $64, R13
-	FMOVQ 16(R19), F4
-	FMOVQ 16(R20), F31
-	WORD  $0x4e3fcc04 // fmla v4.4s, v0.4s, v31.4s
-	FMOVQ 16(R21), F31
-	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
-	FMOVQ 16(R22), F31
-	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
-	FMOVQ 16(R23), F31
-	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
-	FMOVQ F4, 16(R19)
-	FMOVQ 32(R19), F4
-	FMOVQ 32(R20), F31
-	WORD  $0x4e3fcc04 // fmla v4.4s, v0.4s, v31.4s
-	FMOVQ 32(R21), F31
-	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
-	FMOVQ 32(R22), F31
-	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
-	FMOVQ 32(R23), F31
-	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
-	FMOVQ F4, 32(R19)
-	FMOVQ 48(R19), F4
-	FMOVQ 48(R20), F31
-	WORD  $0x4e3fcc04 // fmla v4.4s, v0.4s, v31.4s
-	FMOVQ 48(R21), F31
-	WORD  $0x4e3fcc24 // fmla v4.4s, v1.4s, v31.4s
-	FMOVQ 48(R22), F31
-	WORD  $0x4e3fcc44 // fmla v4.4s, v2.4s, v31.4s
-	FMOVQ 48(R23), F31
-	WORD  $0x4e3fcc64 // fmla v4.4s, v3.4s, v31.4s
-	FMOVQ F4, 48(R19)
-	ADD   $16, R14
-	CMP   R2, R14
-	BLT   line_2
+line_1:
+	ADD   R13<<2, R0, R19
+	FMOVQ 0(R19), F9
+	ADD   R13<<2, R1, R20
+	FMOVQ 0(R20), F10
+	ADD   R13<<2, R6, R21
+	FMOVQ 0(R21), F8
+	WORD  $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD  $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 0(R21)
+	ADD   R13<<2, R10, R22
+	FMOVQ 0(R22), F8
+	WORD  $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD  $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 0(R22)
+	ADD   R13<<2, R11, R23
+	FMOVQ 0(R23), F8
+	WORD  $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD  $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 0(R23)
+	ADD   R13<<2, R12, R24
+	FMOVQ 0(R24), F8
+	WORD  $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD  $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 0(R24)
+	FMOVQ 16(R19), F9
+	FMOVQ 16(R20), F10
+	FMOVQ 16(R21), F8
+	WORD  $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD  $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 16(R21)
+	FMOVQ 16(R22), F8
+	WORD  $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD  $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 16(R22)
+	FMOVQ 16(R23), F8
+	WORD  $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD  $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 16(R23)
+	FMOVQ 16(R24), F8
+	WORD  $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD  $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 16(R24)
+	FMOVQ 32(R19), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 32(R21), F8
+	WORD  $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD  $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 32(R21)
+	FMOVQ 32(R22), F8
+	WORD  $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD  $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 32(R22)
+	FMOVQ 32(R23), F8
+	WORD  $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD  $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 32(R23)
+	FMOVQ 32(R24), F8
+	WORD  $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD  $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 32(R24)
+	FMOVQ 48(R19), F9
+	FMOVQ 48(R20), F10
+	FMOVQ 48(R21), F8
+	WORD  $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD  $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 48(R21)
+	FMOVQ 48(R22), F8
+	WORD  $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD  $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 48(R22)
+	FMOVQ 48(R23), F8
+	WORD  $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD  $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 48(R23)
+	FMOVQ 48(R24), F8
+	WORD  $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD  $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD  $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD  $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	FMOVQ F8, 48(R24)
+	ADD   $16, R13
+	CMP   R2, R13
+	BLT   line_1
 
-skip_4:
-	CBZ    R3, skip_5
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
+skip_2:
+	CBZ    R3, skip_3
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R14<<2, R1, R16
+	ADD    R13<<2, R0, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V9.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V9.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V9.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V9.S[3]
+
+lanes_done_1:
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R1, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V10.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V10.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V10.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V10.S[3]
+
+lanes_done_2:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R6, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_3:
+	WORD   $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD   $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R6, R16
+	CBZ    R17, lanes_done_4
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_4:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R10, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_5:
+	WORD   $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD   $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R10, R16
+	CBZ    R17, lanes_done_6
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_6:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R11, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_7:
+	WORD   $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD   $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R11, R16
+	CBZ    R17, lanes_done_8
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_8:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R12, R16
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_9:
+	WORD   $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD   $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   16(RSP), R17
+	ADD    R13<<2, R12, R16
+	CBZ    R17, lanes_done_10
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_10:
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V9.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V9.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V9.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V9.S[3]
+
+lanes_done_11:
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R1, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V10.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V10.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V10.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V10.S[3]
+
+lanes_done_12:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R6, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_13:
+	WORD   $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD   $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   24(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_14
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_14:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_15:
+	WORD   $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD   $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   24(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_16
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_16:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R11, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_17:
+	WORD   $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD   $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   24(RSP), R17
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_18
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_18:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<2, R12, R24
+	ADD    $16, R24, R16
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_19:
+	WORD   $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD   $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   24(RSP), R17
+	ADD    $16, R24, R16
+	CBZ    R17, lanes_done_20
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_20:
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
 	CBZ    R17, lanes_done_21
-	VLD1.P 4(R16), V4.S[0]
+	VLD1.P 4(R16), V9.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_21
-	VLD1.P 4(R16), V4.S[1]
+	VLD1.P 4(R16), V9.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_21
-	VLD1.P 4(R16), V4.S[2]
+	VLD1.P 4(R16), V9.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_21
-	VLD1.P 4(R16), V4.S[3]
+	VLD1.P 4(R16), V9.S[3]
 
 lanes_done_21:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<2, R6, R16
-	CBZ    R17, lanes_done_22
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_22
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_22
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_22
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_22:
-	WORD   $0x4e25cc04 // fmla v4.4s, v0.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<2, R10, R16
-	CBZ    R17, lanes_done_23
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_23
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_23
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_23
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_23:
-	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<2, R11, R16
-	CBZ    R17, lanes_done_24
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_24
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_24
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_24
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_24:
-	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<2, R12, R16
-	CBZ    R17, lanes_done_25
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_25
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_25
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_25
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_25:
-	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	MOVD   16(RSP), R17
-	ADD    R14<<2, R1, R16
-	CBZ    R17, lanes_done_26
-	VST1.P V4.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_26
-	VST1.P V4.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_26
-	VST1.P V4.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_26
-	VST1.P V4.S[3], 4(R16)
-
-lanes_done_26:
-	PRFM   (R13), PLDL1KEEP
-	ADD    R9, R13, R19
-	PRFM   (R19), PLDL1KEEP
-	ADD    $64, R13
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<2, R1, R19
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_27
-	VLD1.P 4(R16), V4.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_27
-	VLD1.P 4(R16), V4.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_27
-	VLD1.P 4(R16), V4.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_27
-	VLD1.P 4(R16), V4.S[3]
-
-lanes_done_27:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<2, R6, R20
-	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_28
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_28
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_28
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_28
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_28:
-	WORD   $0x4e25cc04 // fmla v4.4s, v0.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<2, R10, R21
-	ADD    $16, R21, R16
-	CBZ    R17, lanes_done_29
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_29
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_29
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_29
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_29:
-	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<2, R11, R22
-	ADD    $16, R22, R16
-	CBZ    R17, lanes_done_30
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_30
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_30
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_30
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_30:
-	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<2, R12, R23
-	ADD    $16, R23, R16
-	CBZ    R17, lanes_done_31
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_31
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_31
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_31
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_31:
-	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
-	MOVD   24(RSP), R17
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_32
-	VST1.P V4.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_32
-	VST1.P V4.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_32
-	VST1.P V4.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_32
-	VST1.P V4.S[3], 4(R16)
-
-lanes_done_32:
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_33
-	VLD1.P 4(R16), V4.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_33
-	VLD1.P 4(R16), V4.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_33
-	VLD1.P 4(R16), V4.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_33
-	VLD1.P 4(R16), V4.S[3]
-
-lanes_done_33:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_34
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V10.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V10.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V10.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V10.S[3]
 
-lanes_done_34:
-	WORD   $0x4e25cc04 // fmla v4.4s, v0.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_22:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R21, R16
-	CBZ    R17, lanes_done_35
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V8.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V8.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V8.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V8.S[3]
 
-lanes_done_35:
-	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_23:
+	WORD   $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD   $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_24
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_24:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R22, R16
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V8.S[3]
 
-lanes_done_36:
-	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_25:
+	WORD   $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD   $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_26
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_26:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R23, R16
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V8.S[3]
 
-lanes_done_37:
-	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+lanes_done_27:
+	WORD   $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD   $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
 	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_38
-	VST1.P V4.S[0], 4(R16)
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_28
+	VST1.P V8.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V4.S[1], 4(R16)
+	CBZ    R17, lanes_done_28
+	VST1.P V8.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V4.S[2], 4(R16)
+	CBZ    R17, lanes_done_28
+	VST1.P V8.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V4.S[3], 4(R16)
+	CBZ    R17, lanes_done_28
+	VST1.P V8.S[3], 4(R16)
 
-lanes_done_38:
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
+lanes_done_28:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R24, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_29:
+	WORD   $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD   $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   32(RSP), R17
+	ADD    $32, R24, R16
+	CBZ    R17, lanes_done_30
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_30:
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V4.S[0]
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V9.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V4.S[1]
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V9.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V4.S[2]
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V9.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V4.S[3]
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V9.S[3]
 
-lanes_done_39:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_31:
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_40
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V10.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V10.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V10.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V10.S[3]
 
-lanes_done_40:
-	WORD   $0x4e25cc04 // fmla v4.4s, v0.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_32:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R21, R16
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V8.S[3]
 
-lanes_done_41:
-	WORD   $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_33:
+	WORD   $0x6e2adc0b // fmul v11.4s, v0.4s, v10.4s
+	WORD   $0x6e29dc8c // fmul v12.4s, v4.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_34
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_34:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R22, R16
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V8.S[3]
 
-lanes_done_42:
-	WORD   $0x4e25cc44 // fmla v4.4s, v2.4s, v5.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_35:
+	WORD   $0x6e2adc2b // fmul v11.4s, v1.4s, v10.4s
+	WORD   $0x6e29dcac // fmul v12.4s, v5.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_36
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_36:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R23, R16
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V5.S[0]
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V5.S[1]
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V5.S[2]
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V5.S[3]
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V8.S[3]
 
-lanes_done_43:
-	WORD   $0x4e25cc64 // fmla v4.4s, v3.4s, v5.4s
+lanes_done_37:
+	WORD   $0x6e2adc4b // fmul v11.4s, v2.4s, v10.4s
+	WORD   $0x6e29dccc // fmul v12.4s, v6.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
 	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_44
-	VST1.P V4.S[0], 4(R16)
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_38
+	VST1.P V8.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VST1.P V4.S[1], 4(R16)
+	CBZ    R17, lanes_done_38
+	VST1.P V8.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VST1.P V4.S[2], 4(R16)
+	CBZ    R17, lanes_done_38
+	VST1.P V8.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VST1.P V4.S[3], 4(R16)
+	CBZ    R17, lanes_done_38
+	VST1.P V8.S[3], 4(R16)
 
-lanes_done_44:
-skip_5:
-	ADD  R9<<2, R6, R6
+lanes_done_38:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R24, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_39:
+	WORD   $0x6e2adc6b // fmul v11.4s, v3.4s, v10.4s
+	WORD   $0x6e29dcec // fmul v12.4s, v7.4s, v9.4s
+	WORD   $0x4e2cd56b // fadd v11.4s, v11.4s, v12.4s
+	WORD   $0x4eabd508 // fsub v8.4s, v8.4s, v11.4s
+	MOVD   40(RSP), R17
+	ADD    $48, R24, R16
+	CBZ    R17, lanes_done_40
+	VST1.P V8.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VST1.P V8.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VST1.P V8.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VST1.P V8.S[3], 4(R16)
+
+lanes_done_40:
+skip_3:
+	ADD  R9, R12, R6
 	ADD  $16, R7
 	SUBS $4, R8
 	BGE  step_1
@@ -3458,416 +7944,344 @@ skip_5:
 skip_1:
 	ADD  $4, R8
 	SUBS $1, R8
-	BLT  skip_6
+	BLT  skip_4
 
 step_2:
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	MOVD ZR, R10
-	CBZ  R2, skip_7
+	MOVD  R7, R10
+	SUB   R0, R10
+	ADD   R1, R10
+	VLD1R (R7), [V0.S4]
+	VLD1R (R10), [V1.S4]
+	MOVD  ZR, R10
+	CBZ   R2, skip_5
 
-line_3:
+line_2:
 	ADD   R10<<2, R0, R19
-	FMOVQ 0(R19), F0
-	ADD   R10<<2, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e3fcc03 // fmla v3.4s, v0.4s, v31.4s
-	FMOVQ 16(R19), F0
-	FMOVQ 16(R20), F31
-	WORD  $0x4e3fcc04 // fmla v4.4s, v0.4s, v31.4s
-	FMOVQ 32(R19), F0
-	FMOVQ 32(R20), F31
-	WORD  $0x4e3fcc05 // fmla v5.4s, v0.4s, v31.4s
-	FMOVQ 48(R19), F0
-	FMOVQ 48(R20), F31
-	WORD  $0x4e3fcc06 // fmla v6.4s, v0.4s, v31.4s
+	FMOVQ 0(R19), F3
+	ADD   R10<<2, R1, R20
+	FMOVQ 0(R20), F4
+	ADD   R10<<2, R6, R21
+	FMOVQ 0(R21), F2
+	WORD  $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD  $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	FMOVQ F2, 0(R21)
+	FMOVQ 16(R19), F3
+	FMOVQ 16(R20), F4
+	FMOVQ 16(R21), F2
+	WORD  $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD  $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	FMOVQ F2, 16(R21)
+	FMOVQ 32(R19), F3
+	FMOVQ 32(R20), F4
+	FMOVQ 32(R21), F2
+	WORD  $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD  $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	FMOVQ F2, 32(R21)
+	FMOVQ 48(R19), F3
+	FMOVQ 48(R20), F4
+	FMOVQ 48(R21), F2
+	WORD  $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD  $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	FMOVQ F2, 48(R21)
 	ADD   $16, R10
 	CMP   R2, R10
-	BLT   line_3
+	BLT   line_2
 
-skip_7:
-	CBZ    R3, skip_8
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
+skip_5:
+	CBZ    R3, skip_6
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R10<<2, R0, R16
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V0.S[0]
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V0.S[1]
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V0.S[2]
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V0.S[3]
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_45:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+lanes_done_41:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R1, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_42:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R10<<2, R6, R16
-	CBZ    R17, lanes_done_46
-	VLD1.P 4(R16), V1.S[0]
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
-	VLD1.P 4(R16), V1.S[1]
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
-	VLD1.P 4(R16), V1.S[2]
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
-	VLD1.P 4(R16), V1.S[3]
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_46:
-	WORD   $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
+lanes_done_43:
+	WORD   $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD   $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD   $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD   $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	MOVD   16(RSP), R17
+	ADD    R10<<2, R6, R16
+	CBZ    R17, lanes_done_44
+	VST1.P V2.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V2.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V2.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V2.S[3], 4(R16)
+
+lanes_done_44:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R10<<2, R0, R19
 	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_45:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R1, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_46:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<2, R6, R21
+	ADD    $16, R21, R16
 	CBZ    R17, lanes_done_47
-	VLD1.P 4(R16), V0.S[0]
+	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VLD1.P 4(R16), V0.S[1]
+	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VLD1.P 4(R16), V0.S[2]
+	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VLD1.P 4(R16), V0.S[3]
+	VLD1.P 4(R16), V2.S[3]
 
 lanes_done_47:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	WORD   $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD   $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD   $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD   $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
 	MOVD   24(RSP), R17
-	ADD    R10<<2, R6, R20
-	ADD    $16, R20, R16
+	ADD    $16, R21, R16
 	CBZ    R17, lanes_done_48
-	VLD1.P 4(R16), V1.S[0]
+	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_48
-	VLD1.P 4(R16), V1.S[1]
+	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_48
-	VLD1.P 4(R16), V1.S[2]
+	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_48
-	VLD1.P 4(R16), V1.S[3]
+	VST1.P V2.S[3], 4(R16)
 
 lanes_done_48:
-	WORD   $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
 	CBZ    R17, lanes_done_49
-	VLD1.P 4(R16), V0.S[0]
+	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_49
-	VLD1.P 4(R16), V0.S[1]
+	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_49
-	VLD1.P 4(R16), V0.S[2]
+	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_49
-	VLD1.P 4(R16), V0.S[3]
+	VLD1.P 4(R16), V3.S[3]
 
 lanes_done_49:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
 	CBZ    R17, lanes_done_50
-	VLD1.P 4(R16), V1.S[0]
+	VLD1.P 4(R16), V4.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_50
-	VLD1.P 4(R16), V1.S[1]
+	VLD1.P 4(R16), V4.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_50
-	VLD1.P 4(R16), V1.S[2]
+	VLD1.P 4(R16), V4.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_50
-	VLD1.P 4(R16), V1.S[3]
+	VLD1.P 4(R16), V4.S[3]
 
 lanes_done_50:
-	WORD   $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
 	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V0.S[0]
+	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V0.S[1]
+	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V0.S[2]
+	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V0.S[3]
+	VLD1.P 4(R16), V2.S[3]
 
 lanes_done_51:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R20, R16
+	WORD   $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD   $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD   $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD   $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
 	CBZ    R17, lanes_done_52
-	VLD1.P 4(R16), V1.S[0]
+	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_52
-	VLD1.P 4(R16), V1.S[1]
+	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_52
-	VLD1.P 4(R16), V1.S[2]
+	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_52
-	VLD1.P 4(R16), V1.S[3]
+	VST1.P V2.S[3], 4(R16)
 
 lanes_done_52:
-	WORD $0x4e21cc06 // fmla v6.4s, v0.4s, v1.4s
-
-skip_8:
-	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
-	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
-	WORD  $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
-	WORD  $0x6e23d463 // faddp v3.4s, v3.4s, v3.4s
-	FMOVS F3, 0(R7)
-	VLD1R (R7), [V0.S4]
-	MOVD  ZR, R10
-	CBZ   R2, skip_9
-
-line_4:
-	ADD   R10<<2, R1, R19
-	FMOVQ 0(R19), F1
-	ADD   R10<<2, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e3fcc01 // fmla v1.4s, v0.4s, v31.4s
-	FMOVQ F1, 0(R19)
-	FMOVQ 16(R19), F1
-	FMOVQ 16(R20), F31
-	WORD  $0x4e3fcc01 // fmla v1.4s, v0.4s, v31.4s
-	FMOVQ F1, 16(R19)
-	FMOVQ 32(R19), F1
-	FMOVQ 32(R20), F31
-	WORD  $0x4e3fcc01 // fmla v1.4s, v0.4s, v31.4s
-	FMOVQ F1, 32(R19)
-	FMOVQ 48(R19), F1
-	FMOVQ 48(R20), F31
-	WORD  $0x4e3fcc01 // fmla v1.4s, v0.4s, v31.4s
-	FMOVQ F1, 48(R19)
-	ADD   $16, R10
-	CMP   R2, R10
-	BLT   line_4
-
-skip_9:
-	CBZ    R3, skip_10
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R10<<2, R1, R16
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
 	CBZ    R17, lanes_done_53
-	VLD1.P 4(R16), V1.S[0]
+	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_53
-	VLD1.P 4(R16), V1.S[1]
+	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_53
-	VLD1.P 4(R16), V1.S[2]
+	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_53
-	VLD1.P 4(R16), V1.S[3]
+	VLD1.P 4(R16), V3.S[3]
 
 lanes_done_53:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R10<<2, R6, R16
-	CBZ    R17, lanes_done_54
-	VLD1.P 4(R16), V2.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_54
-	VLD1.P 4(R16), V2.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_54
-	VLD1.P 4(R16), V2.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_54
-	VLD1.P 4(R16), V2.S[3]
-
-lanes_done_54:
-	WORD   $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	MOVD   16(RSP), R17
-	ADD    R10<<2, R1, R16
-	CBZ    R17, lanes_done_55
-	VST1.P V1.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_55
-	VST1.P V1.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_55
-	VST1.P V1.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_55
-	VST1.P V1.S[3], 4(R16)
-
-lanes_done_55:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R10<<2, R1, R19
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_56
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_56
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_56
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_56
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_56:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R10<<2, R6, R20
-	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V2.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V2.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V2.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V2.S[3]
-
-lanes_done_57:
-	WORD   $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	MOVD   24(RSP), R17
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_58
-	VST1.P V1.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_58
-	VST1.P V1.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_58
-	VST1.P V1.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_58
-	VST1.P V1.S[3], 4(R16)
-
-lanes_done_58:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_59
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_59
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_59
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_59
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_59:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_60
-	VLD1.P 4(R16), V2.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_60
-	VLD1.P 4(R16), V2.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_60
-	VLD1.P 4(R16), V2.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_60
-	VLD1.P 4(R16), V2.S[3]
-
-lanes_done_60:
-	WORD   $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_61
-	VST1.P V1.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_61
-	VST1.P V1.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_61
-	VST1.P V1.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_61
-	VST1.P V1.S[3], 4(R16)
-
-lanes_done_61:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_62
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_62
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_62
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_62
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_62:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V4.S[3]
+
+lanes_done_54:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_63:
-	WORD   $0x4e22cc01 // fmla v1.4s, v0.4s, v2.4s
+lanes_done_55:
+	WORD   $0x6e24dc05 // fmul v5.4s, v0.4s, v4.4s
+	WORD   $0x6e23dc26 // fmul v6.4s, v1.4s, v3.4s
+	WORD   $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD   $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
 	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_64
-	VST1.P V1.S[0], 4(R16)
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_56
+	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
-	VST1.P V1.S[1], 4(R16)
+	CBZ    R17, lanes_done_56
+	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
-	VST1.P V1.S[2], 4(R16)
+	CBZ    R17, lanes_done_56
+	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
-	VST1.P V1.S[3], 4(R16)
+	CBZ    R17, lanes_done_56
+	VST1.P V2.S[3], 4(R16)
 
-lanes_done_64:
-skip_10:
+lanes_done_56:
+skip_6:
 	ADD  R9, R6, R6
 	ADD  $4, R7
 	SUBS $1, R8
 	BGE  step_2
 
-skip_6:
+skip_4:
 	ADD $1, R8
 	RET
 
-// func gramStepNEONF64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
-TEXT ·gramStepNEONF64(SB), $40-56
-	MOVD x+32(FP), R0
-	MOVD y+48(FP), R1
+// func subtractPairNEONF64(a *float64, rows int, cols int, stride int, t *float64, w *float64)
+TEXT ·subtractPairNEONF64(SB), $40-48
+	MOVD t+32(FP), R0
+	MOVD w+40(FP), R1
 	MOVD cols+16(FP), R2
 	MOVD R2, R3
 	AND  $7, R3
@@ -3905,7 +8319,7 @@ TEXT ·gramStepNEONF64(SB), $40-56
 	CSEL GT, R7, R6, R6
 	MOVD R6, 40(RSP)
 	MOVD a+0(FP), R6
-	MOVD t+40(FP), R7
+	MOVD t+32(FP), R7
 	MOVD rows+8(FP), R8
 	MOVD stride+24(FP), R9
 	LSL  $3, R9
@@ -3913,314 +8327,12 @@ TEXT ·gramStepNEONF64(SB), $40-56
 	BLT  skip_1
 
 step_1:
-	ADD  R9, R6, R10
-	ADD  R9, R10, R11
-	ADD  R9, R11, R12
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	WORD $0x6f00e407 // movi v7.2d, #0x0
-	WORD $0x6f00e408 // movi v8.2d, #0x0
-	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
-	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
-	WORD $0x6f00e40d // movi v13.2d, #0x0
-	WORD $0x6f00e40e // movi v14.2d, #0x0
-	WORD $0x6f00e40f // movi v15.2d, #0x0
-	WORD $0x6f00e410 // movi v16.2d, #0x0
-	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
-	MOVD ZR, R13
-	CBZ  R2, skip_2
-
-line_1:
-	ADD   R13<<3, R0, R19
-	FMOVQ 0(R19), F0
-	ADD   R13<<3, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e7fcc03 // fmla v3.2d, v0.2d, v31.2d
-	ADD   R13<<3, R10, R21
-	FMOVQ 0(R21), F31
-	WORD  $0x4e7fcc07 // fmla v7.2d, v0.2d, v31.2d
-	ADD   R13<<3, R11, R22
-	FMOVQ 0(R22), F31
-	WORD  $0x4e7fcc0b // fmla v11.2d, v0.2d, v31.2d
-	ADD   R13<<3, R12, R23
-	FMOVQ 0(R23), F31
-	WORD  $0x4e7fcc0f // fmla v15.2d, v0.2d, v31.2d
-	FMOVQ 16(R19), F0
-	FMOVQ 16(R20), F31
-	WORD  $0x4e7fcc04 // fmla v4.2d, v0.2d, v31.2d
-	FMOVQ 16(R21), F31
-	WORD  $0x4e7fcc08 // fmla v8.2d, v0.2d, v31.2d
-	FMOVQ 16(R22), F31
-	WORD  $0x4e7fcc0c // fmla v12.2d, v0.2d, v31.2d
-	FMOVQ 16(R23), F31
-	WORD  $0x4e7fcc10 // fmla v16.2d, v0.2d, v31.2d
-	FMOVQ 32(R19), F0
-	FMOVQ 32(R20), F31
-	WORD  $0x4e7fcc05 // fmla v5.2d, v0.2d, v31.2d
-	FMOVQ 32(R21), F31
-	WORD  $0x4e7fcc09 // fmla v9.2d, v0.2d, v31.2d
-	FMOVQ 32(R22), F31
-	WORD  $0x4e7fcc0d // fmla v13.2d, v0.2d, v31.2d
-	FMOVQ 32(R23), F31
-	WORD  $0x4e7fcc11 // fmla v17.2d, v0.2d, v31.2d
-	FMOVQ 48(R19), F0
-	FMOVQ 48(R20), F31
-	WORD  $0x4e7fcc06 // fmla v6.2d, v0.2d, v31.2d
-	FMOVQ 48(R21), F31
-	WORD  $0x4e7fcc0a // fmla v10.2d, v0.2d, v31.2d
-	FMOVQ 48(R22), F31
-	WORD  $0x4e7fcc0e // fmla v14.2d, v0.2d, v31.2d
-	FMOVQ 48(R23), F31
-	WORD  $0x4e7fcc12 // fmla v18.2d, v0.2d, v31.2d
-	ADD   $8, R13
-	CMP   R2, R13
-	BLT   line_1
-
-skip_2:
-	CBZ    R3, skip_3
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<3, R0, R16
-	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V0.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V0.D[1]
-
-lanes_done_1:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<3, R6, R16
-	CBZ    R17, lanes_done_2
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_2
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_2:
-	WORD   $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<3, R10, R16
-	CBZ    R17, lanes_done_3
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_3
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_3:
-	WORD   $0x4e61cc07 // fmla v7.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<3, R11, R16
-	CBZ    R17, lanes_done_4
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_4
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_4:
-	WORD   $0x4e61cc0b // fmla v11.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R13<<3, R12, R16
-	CBZ    R17, lanes_done_5
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_5
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_5:
-	WORD   $0x4e61cc0f // fmla v15.2d, v0.2d, v1.2d
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<3, R0, R19
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_6
-	VLD1.P 8(R16), V0.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_6
-	VLD1.P 8(R16), V0.D[1]
-
-lanes_done_6:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<3, R6, R20
-	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_7
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_7:
-	WORD   $0x4e61cc04 // fmla v4.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<3, R10, R21
-	ADD    $16, R21, R16
-	CBZ    R17, lanes_done_8
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_8:
-	WORD   $0x4e61cc08 // fmla v8.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<3, R11, R22
-	ADD    $16, R22, R16
-	CBZ    R17, lanes_done_9
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_9
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_9:
-	WORD   $0x4e61cc0c // fmla v12.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R13<<3, R12, R23
-	ADD    $16, R23, R16
-	CBZ    R17, lanes_done_10
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_10
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_10:
-	WORD   $0x4e61cc10 // fmla v16.2d, v0.2d, v1.2d
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_11
-	VLD1.P 8(R16), V0.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_11
-	VLD1.P 8(R16), V0.D[1]
-
-lanes_done_11:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_12
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_12
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_12:
-	WORD   $0x4e61cc05 // fmla v5.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R21, R16
-	CBZ    R17, lanes_done_13
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_13
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_13:
-	WORD   $0x4e61cc09 // fmla v9.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R22, R16
-	CBZ    R17, lanes_done_14
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_14
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_14:
-	WORD   $0x4e61cc0d // fmla v13.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R23, R16
-	CBZ    R17, lanes_done_15
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_15
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_15:
-	WORD   $0x4e61cc11 // fmla v17.2d, v0.2d, v1.2d
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_16
-	VLD1.P 8(R16), V0.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_16
-	VLD1.P 8(R16), V0.D[1]
-
-lanes_done_16:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_17
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_17
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_17:
-	WORD   $0x4e61cc06 // fmla v6.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R21, R16
-	CBZ    R17, lanes_done_18
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_18
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_18:
-	WORD   $0x4e61cc0a // fmla v10.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R22, R16
-	CBZ    R17, lanes_done_19
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_19
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_19:
-	WORD   $0x4e61cc0e // fmla v14.2d, v0.2d, v1.2d
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R23, R16
-	CBZ    R17, lanes_done_20
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_20:
-	WORD $0x4e61cc12 // fmla v18.2d, v0.2d, v1.2d
-
-skip_3:
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
-	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
-	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
-	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
-	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
-	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
-	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
-	FSTPQ (F3, F11), 0(R7)
+	ADD   R9, R6, R10
+	ADD   R9, R10, R11
+	ADD   R9, R11, R12
+	MOVD  R7, R13
+	SUB   R0, R13
+	ADD   R1, R13
 	VLD1R (R7), [V0.D2]
 	ADD   $8, R7, R16
 	VLD1R (R16), [V1.D2]
@@ -4228,329 +8340,589 @@ skip_3:
 	VLD1R (R16), [V2.D2]
 	ADD   $24, R7, R16
 	VLD1R (R16), [V3.D2]
-	ADD   R9<<2, R6, R13
-	MOVD  ZR, R14
-	CBZ   R2, skip_4
+	VLD1R (R13), [V4.D2]
+	ADD   $8, R13, R16
+	VLD1R (R16), [V5.D2]
+	ADD   $16, R13, R16
+	VLD1R (R16), [V6.D2]
+	ADD   $24, R13, R16
+	VLD1R (R16), [V7.D2]
+	MOVD  ZR, R13
+	CBZ   R2, skip_2
 
-line_2:
-	ADD   R14<<3, R1, R19
-	FMOVQ 0(R19), F4
-	ADD   R14<<3, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e7fcc04 // fmla v4.2d, v0.2d, v31.2d
-	ADD   R14<<3, R10, R21
-	FMOVQ 0(R21), F31
-	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
-	ADD   R14<<3, R11, R22
-	FMOVQ 0(R22), F31
-	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
-	ADD   R14<<3, R12, R23
-	FMOVQ 0(R23), F31
-	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
-	FMOVQ F4, 0(R19)
-	PRFM  (R13), PLDL1KEEP
-	ADD   R9, R13, R24
-	PRFM  (R24), PLDL1KEEP
-	ADD   $64, R13
-	FMOVQ 16(R19), F4
-	FMOVQ 16(R20), F31
-	WORD  $0x4e7fcc04 // fmla v4.2d, v0.2d, v31.2d
-	FMOVQ 16(R21), F31
-	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
-	FMOVQ 16(R22), F31
-	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
-	FMOVQ 16(R23), F31
-	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
-	FMOVQ F4, 16(R19)
-	FMOVQ 32(R19), F4
-	FMOVQ 32(R20), F31
-	WORD  $0x4e7fcc04 // fmla v4.2d, v0.2d, v31.2d
-	FMOVQ 32(R21), F31
-	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
-	FMOVQ 32(R22), F31
-	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
-	FMOVQ 32(R23), F31
-	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
-	FMOVQ F4, 32(R19)
-	FMOVQ 48(R19), F4
-	FMOVQ 48(R20), F31
-	WORD  $0x4e7fcc04 // fmla v4.2d, v0.2d, v31.2d
-	FMOVQ 48(R21), F31
-	WORD  $0x4e7fcc24 // fmla v4.2d, v1.2d, v31.2d
-	FMOVQ 48(R22), F31
-	WORD  $0x4e7fcc44 // fmla v4.2d, v2.2d, v31.2d
-	FMOVQ 48(R23), F31
-	WORD  $0x4e7fcc64 // fmla v4.2d, v3.2d, v31.2d
-	FMOVQ F4, 48(R19)
-	ADD   $8, R14
-	CMP   R2, R14
-	BLT   line_2
+line_1:
+	ADD   R13<<3, R0, R19
+	FMOVQ 0(R19), F9
+	ADD   R13<<3, R1, R20
+	FMOVQ 0(R20), F10
+	ADD   R13<<3, R6, R21
+	FMOVQ 0(R21), F8
+	WORD  $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD  $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 0(R21)
+	ADD   R13<<3, R10, R22
+	FMOVQ 0(R22), F8
+	WORD  $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD  $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 0(R22)
+	ADD   R13<<3, R11, R23
+	FMOVQ 0(R23), F8
+	WORD  $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD  $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 0(R23)
+	ADD   R13<<3, R12, R24
+	FMOVQ 0(R24), F8
+	WORD  $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD  $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 0(R24)
+	FMOVQ 16(R19), F9
+	FMOVQ 16(R20), F10
+	FMOVQ 16(R21), F8
+	WORD  $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD  $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 16(R21)
+	FMOVQ 16(R22), F8
+	WORD  $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD  $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 16(R22)
+	FMOVQ 16(R23), F8
+	WORD  $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD  $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 16(R23)
+	FMOVQ 16(R24), F8
+	WORD  $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD  $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 16(R24)
+	FMOVQ 32(R19), F9
+	FMOVQ 32(R20), F10
+	FMOVQ 32(R21), F8
+	WORD  $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD  $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 32(R21)
+	FMOVQ 32(R22), F8
+	WORD  $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD  $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 32(R22)
+	FMOVQ 32(R23), F8
+	WORD  $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD  $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 32(R23)
+	FMOVQ 32(R24), F8
+	WORD  $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD  $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 32(R24)
+	FMOVQ 48(R19), F9
+	FMOVQ 48(R20), F10
+	FMOVQ 48(R21), F8
+	WORD  $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD  $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 48(R21)
+	FMOVQ 48(R22), F8
+	WORD  $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD  $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 48(R22)
+	FMOVQ 48(R23), F8
+	WORD  $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD  $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 48(R23)
+	FMOVQ 48(R24), F8
+	WORD  $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD  $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	FMOVQ F8, 48(R24)
+	ADD   $8, R13
+	CMP   R2, R13
+	BLT   line_1
 
-skip_4:
-	CBZ    R3, skip_5
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
+skip_2:
+	CBZ    R3, skip_3
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R14<<3, R1, R16
+	ADD    R13<<3, R0, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V9.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V9.D[1]
+
+lanes_done_1:
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R1, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V10.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V10.D[1]
+
+lanes_done_2:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R6, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_3:
+	WORD   $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD   $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R6, R16
+	CBZ    R17, lanes_done_4
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_4:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R10, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_5:
+	WORD   $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD   $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R10, R16
+	CBZ    R17, lanes_done_6
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_6:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R11, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_7:
+	WORD   $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD   $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R11, R16
+	CBZ    R17, lanes_done_8
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_8:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R12, R16
+	CBZ    R17, lanes_done_9
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_9:
+	WORD   $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD   $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   16(RSP), R17
+	ADD    R13<<3, R12, R16
+	CBZ    R17, lanes_done_10
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_10:
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R0, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_11
+	VLD1.P 8(R16), V9.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 8(R16), V9.D[1]
+
+lanes_done_11:
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R1, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_12
+	VLD1.P 8(R16), V10.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 8(R16), V10.D[1]
+
+lanes_done_12:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R6, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_13
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_13:
+	WORD   $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD   $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   24(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_14
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_14:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_15
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_15:
+	WORD   $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD   $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   24(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_16
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_16:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R11, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_17
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_17:
+	WORD   $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD   $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   24(RSP), R17
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_18
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_18:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R13<<3, R12, R24
+	ADD    $16, R24, R16
+	CBZ    R17, lanes_done_19
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_19:
+	WORD   $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD   $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   24(RSP), R17
+	ADD    $16, R24, R16
+	CBZ    R17, lanes_done_20
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_20:
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
 	CBZ    R17, lanes_done_21
-	VLD1.P 8(R16), V4.D[0]
+	VLD1.P 8(R16), V9.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_21
-	VLD1.P 8(R16), V4.D[1]
+	VLD1.P 8(R16), V9.D[1]
 
 lanes_done_21:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<3, R6, R16
-	CBZ    R17, lanes_done_22
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_22
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_22:
-	WORD   $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<3, R10, R16
-	CBZ    R17, lanes_done_23
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_23
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_23:
-	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<3, R11, R16
-	CBZ    R17, lanes_done_24
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_24
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_24:
-	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R14<<3, R12, R16
-	CBZ    R17, lanes_done_25
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_25
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_25:
-	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
-	MOVD   16(RSP), R17
-	ADD    R14<<3, R1, R16
-	CBZ    R17, lanes_done_26
-	VST1.P V4.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_26
-	VST1.P V4.D[1], 8(R16)
-
-lanes_done_26:
-	PRFM   (R13), PLDL1KEEP
-	ADD    R9, R13, R19
-	PRFM   (R19), PLDL1KEEP
-	ADD    $64, R13
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<3, R1, R19
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_27
-	VLD1.P 8(R16), V4.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_27
-	VLD1.P 8(R16), V4.D[1]
-
-lanes_done_27:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<3, R6, R20
-	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_28
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_28
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_28:
-	WORD   $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<3, R10, R21
-	ADD    $16, R21, R16
-	CBZ    R17, lanes_done_29
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_29
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_29:
-	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<3, R11, R22
-	ADD    $16, R22, R16
-	CBZ    R17, lanes_done_30
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_30
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_30:
-	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R14<<3, R12, R23
-	ADD    $16, R23, R16
-	CBZ    R17, lanes_done_31
-	VLD1.P 8(R16), V5.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_31
-	VLD1.P 8(R16), V5.D[1]
-
-lanes_done_31:
-	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
-	MOVD   24(RSP), R17
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_32
-	VST1.P V4.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_32
-	VST1.P V4.D[1], 8(R16)
-
-lanes_done_32:
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_33
-	VLD1.P 8(R16), V4.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_33
-	VLD1.P 8(R16), V4.D[1]
-
-lanes_done_33:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_34
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V10.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V10.D[1]
 
-lanes_done_34:
-	WORD   $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_22:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R21, R16
-	CBZ    R17, lanes_done_35
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V8.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V8.D[1]
 
-lanes_done_35:
-	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_23:
+	WORD   $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD   $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_24
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_24:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R22, R16
-	CBZ    R17, lanes_done_36
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V8.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V8.D[1]
 
-lanes_done_36:
-	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_25:
+	WORD   $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD   $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_26
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_26:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R23, R16
-	CBZ    R17, lanes_done_37
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V8.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V8.D[1]
 
-lanes_done_37:
-	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+lanes_done_27:
+	WORD   $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD   $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
 	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_38
-	VST1.P V4.D[0], 8(R16)
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_28
+	VST1.P V8.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V4.D[1], 8(R16)
+	CBZ    R17, lanes_done_28
+	VST1.P V8.D[1], 8(R16)
 
-lanes_done_38:
-	WORD   $0x6f00e404 // movi v4.2d, #0x0
+lanes_done_28:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R24, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_29:
+	WORD   $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD   $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   32(RSP), R17
+	ADD    $32, R24, R16
+	CBZ    R17, lanes_done_30
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_30:
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_39
-	VLD1.P 8(R16), V4.D[0]
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V9.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 8(R16), V4.D[1]
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V9.D[1]
 
-lanes_done_39:
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_31:
+	WORD   $0x6f00e40a // movi v10.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_40
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V10.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V10.D[1]
 
-lanes_done_40:
-	WORD   $0x4e65cc04 // fmla v4.2d, v0.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_32:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R21, R16
-	CBZ    R17, lanes_done_41
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V8.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V8.D[1]
 
-lanes_done_41:
-	WORD   $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_33:
+	WORD   $0x6e6adc0b // fmul v11.2d, v0.2d, v10.2d
+	WORD   $0x6e69dc8c // fmul v12.2d, v4.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_34
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_34:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R22, R16
-	CBZ    R17, lanes_done_42
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V8.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V8.D[1]
 
-lanes_done_42:
-	WORD   $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+lanes_done_35:
+	WORD   $0x6e6adc2b // fmul v11.2d, v1.2d, v10.2d
+	WORD   $0x6e69dcac // fmul v12.2d, v5.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_36
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_36:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R23, R16
-	CBZ    R17, lanes_done_43
-	VLD1.P 8(R16), V5.D[0]
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V8.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 8(R16), V5.D[1]
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V8.D[1]
 
-lanes_done_43:
-	WORD   $0x4e65cc64 // fmla v4.2d, v3.2d, v5.2d
+lanes_done_37:
+	WORD   $0x6e6adc4b // fmul v11.2d, v2.2d, v10.2d
+	WORD   $0x6e69dccc // fmul v12.2d, v6.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
 	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_44
-	VST1.P V4.D[0], 8(R16)
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_38
+	VST1.P V8.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VST1.P V4.D[1], 8(R16)
+	CBZ    R17, lanes_done_38
+	VST1.P V8.D[1], 8(R16)
 
-lanes_done_44:
-skip_5:
-	ADD  R9<<2, R6, R6
+lanes_done_38:
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R24, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_39:
+	WORD   $0x6e6adc6b // fmul v11.2d, v3.2d, v10.2d
+	WORD   $0x6e69dcec // fmul v12.2d, v7.2d, v9.2d
+	WORD   $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD   $0x4eebd508 // fsub v8.2d, v8.2d, v11.2d
+	MOVD   40(RSP), R17
+	ADD    $48, R24, R16
+	CBZ    R17, lanes_done_40
+	VST1.P V8.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VST1.P V8.D[1], 8(R16)
+
+lanes_done_40:
+skip_3:
+	ADD  R9, R12, R6
 	ADD  $32, R7
 	SUBS $4, R8
 	BGE  step_1
@@ -4558,293 +8930,246 @@ skip_5:
 skip_1:
 	ADD  $4, R8
 	SUBS $1, R8
-	BLT  skip_6
+	BLT  skip_4
 
 step_2:
-	WORD $0x6f00e403 // movi v3.2d, #0x0
-	WORD $0x6f00e404 // movi v4.2d, #0x0
-	WORD $0x6f00e405 // movi v5.2d, #0x0
-	WORD $0x6f00e406 // movi v6.2d, #0x0
-	MOVD ZR, R10
-	CBZ  R2, skip_7
+	MOVD  R7, R10
+	SUB   R0, R10
+	ADD   R1, R10
+	VLD1R (R7), [V0.D2]
+	VLD1R (R10), [V1.D2]
+	MOVD  ZR, R10
+	CBZ   R2, skip_5
 
-line_3:
+line_2:
 	ADD   R10<<3, R0, R19
-	FMOVQ 0(R19), F0
-	ADD   R10<<3, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e7fcc03 // fmla v3.2d, v0.2d, v31.2d
-	FMOVQ 16(R19), F0
-	FMOVQ 16(R20), F31
-	WORD  $0x4e7fcc04 // fmla v4.2d, v0.2d, v31.2d
-	FMOVQ 32(R19), F0
-	FMOVQ 32(R20), F31
-	WORD  $0x4e7fcc05 // fmla v5.2d, v0.2d, v31.2d
-	FMOVQ 48(R19), F0
-	FMOVQ 48(R20), F31
-	WORD  $0x4e7fcc06 // fmla v6.2d, v0.2d, v31.2d
+	FMOVQ 0(R19), F3
+	ADD   R10<<3, R1, R20
+	FMOVQ 0(R20), F4
+	ADD   R10<<3, R6, R21
+	FMOVQ 0(R21), F2
+	WORD  $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD  $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD  $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	FMOVQ F2, 0(R21)
+	FMOVQ 16(R19), F3
+	FMOVQ 16(R20), F4
+	FMOVQ 16(R21), F2
+	WORD  $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD  $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD  $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	FMOVQ F2, 16(R21)
+	FMOVQ 32(R19), F3
+	FMOVQ 32(R20), F4
+	FMOVQ 32(R21), F2
+	WORD  $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD  $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD  $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	FMOVQ F2, 32(R21)
+	FMOVQ 48(R19), F3
+	FMOVQ 48(R20), F4
+	FMOVQ 48(R21), F2
+	WORD  $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD  $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD  $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	FMOVQ F2, 48(R21)
 	ADD   $8, R10
 	CMP   R2, R10
-	BLT   line_3
+	BLT   line_2
 
-skip_7:
-	CBZ    R3, skip_8
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
+skip_5:
+	CBZ    R3, skip_6
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R10<<3, R0, R16
-	CBZ    R17, lanes_done_45
-	VLD1.P 8(R16), V0.D[0]
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 8(R16), V0.D[1]
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_45:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+lanes_done_41:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R1, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_42:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R10<<3, R6, R16
-	CBZ    R17, lanes_done_46
-	VLD1.P 8(R16), V1.D[0]
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
-	VLD1.P 8(R16), V1.D[1]
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_46:
-	WORD   $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
+lanes_done_43:
+	WORD   $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD   $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD   $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD   $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	MOVD   16(RSP), R17
+	ADD    R10<<3, R6, R16
+	CBZ    R17, lanes_done_44
+	VST1.P V2.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VST1.P V2.D[1], 8(R16)
+
+lanes_done_44:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R10<<3, R0, R19
 	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_45:
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R1, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_46:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R10<<3, R6, R21
+	ADD    $16, R21, R16
 	CBZ    R17, lanes_done_47
-	VLD1.P 8(R16), V0.D[0]
+	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VLD1.P 8(R16), V0.D[1]
+	VLD1.P 8(R16), V2.D[1]
 
 lanes_done_47:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	WORD   $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD   $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD   $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD   $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
 	MOVD   24(RSP), R17
-	ADD    R10<<3, R6, R20
-	ADD    $16, R20, R16
+	ADD    $16, R21, R16
 	CBZ    R17, lanes_done_48
-	VLD1.P 8(R16), V1.D[0]
+	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_48
-	VLD1.P 8(R16), V1.D[1]
+	VST1.P V2.D[1], 8(R16)
 
 lanes_done_48:
-	WORD   $0x4e61cc04 // fmla v4.2d, v0.2d, v1.2d
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
 	CBZ    R17, lanes_done_49
-	VLD1.P 8(R16), V0.D[0]
+	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_49
-	VLD1.P 8(R16), V0.D[1]
+	VLD1.P 8(R16), V3.D[1]
 
 lanes_done_49:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
 	CBZ    R17, lanes_done_50
-	VLD1.P 8(R16), V1.D[0]
+	VLD1.P 8(R16), V4.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_50
-	VLD1.P 8(R16), V1.D[1]
+	VLD1.P 8(R16), V4.D[1]
 
 lanes_done_50:
-	WORD   $0x4e61cc05 // fmla v5.2d, v0.2d, v1.2d
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
 	CBZ    R17, lanes_done_51
-	VLD1.P 8(R16), V0.D[0]
+	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_51
-	VLD1.P 8(R16), V0.D[1]
+	VLD1.P 8(R16), V2.D[1]
 
 lanes_done_51:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R20, R16
+	WORD   $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD   $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD   $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD   $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
 	CBZ    R17, lanes_done_52
-	VLD1.P 8(R16), V1.D[0]
+	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_52
-	VLD1.P 8(R16), V1.D[1]
+	VST1.P V2.D[1], 8(R16)
 
 lanes_done_52:
-	WORD $0x4e61cc06 // fmla v6.2d, v0.2d, v1.2d
-
-skip_8:
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
-	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
-	FMOVD F3, 0(R7)
-	VLD1R (R7), [V0.D2]
-	MOVD  ZR, R10
-	CBZ   R2, skip_9
-
-line_4:
-	ADD   R10<<3, R1, R19
-	FMOVQ 0(R19), F1
-	ADD   R10<<3, R6, R20
-	FMOVQ 0(R20), F31
-	WORD  $0x4e7fcc01 // fmla v1.2d, v0.2d, v31.2d
-	FMOVQ F1, 0(R19)
-	FMOVQ 16(R19), F1
-	FMOVQ 16(R20), F31
-	WORD  $0x4e7fcc01 // fmla v1.2d, v0.2d, v31.2d
-	FMOVQ F1, 16(R19)
-	FMOVQ 32(R19), F1
-	FMOVQ 32(R20), F31
-	WORD  $0x4e7fcc01 // fmla v1.2d, v0.2d, v31.2d
-	FMOVQ F1, 32(R19)
-	FMOVQ 48(R19), F1
-	FMOVQ 48(R20), F31
-	WORD  $0x4e7fcc01 // fmla v1.2d, v0.2d, v31.2d
-	FMOVQ F1, 48(R19)
-	ADD   $8, R10
-	CMP   R2, R10
-	BLT   line_4
-
-skip_9:
-	CBZ    R3, skip_10
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R10<<3, R1, R16
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
 	CBZ    R17, lanes_done_53
-	VLD1.P 8(R16), V1.D[0]
+	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_53
-	VLD1.P 8(R16), V1.D[1]
+	VLD1.P 8(R16), V3.D[1]
 
 lanes_done_53:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R10<<3, R6, R16
-	CBZ    R17, lanes_done_54
-	VLD1.P 8(R16), V2.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_54
-	VLD1.P 8(R16), V2.D[1]
-
-lanes_done_54:
-	WORD   $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	MOVD   16(RSP), R17
-	ADD    R10<<3, R1, R16
-	CBZ    R17, lanes_done_55
-	VST1.P V1.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_55
-	VST1.P V1.D[1], 8(R16)
-
-lanes_done_55:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R10<<3, R1, R19
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_56
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_56
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_56:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   24(RSP), R17
-	ADD    R10<<3, R6, R20
-	ADD    $16, R20, R16
-	CBZ    R17, lanes_done_57
-	VLD1.P 8(R16), V2.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 8(R16), V2.D[1]
-
-lanes_done_57:
-	WORD   $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	MOVD   24(RSP), R17
-	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_58
-	VST1.P V1.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_58
-	VST1.P V1.D[1], 8(R16)
-
-lanes_done_58:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_59
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_59
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_59:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   32(RSP), R17
-	ADD    $32, R20, R16
-	CBZ    R17, lanes_done_60
-	VLD1.P 8(R16), V2.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_60
-	VLD1.P 8(R16), V2.D[1]
-
-lanes_done_60:
-	WORD   $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
-	MOVD   32(RSP), R17
-	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_61
-	VST1.P V1.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_61
-	VST1.P V1.D[1], 8(R16)
-
-lanes_done_61:
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_62
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_62
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_62:
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V4.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V4.D[1]
+
+lanes_done_54:
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_63:
-	WORD   $0x4e62cc01 // fmla v1.2d, v0.2d, v2.2d
+lanes_done_55:
+	WORD   $0x6e64dc05 // fmul v5.2d, v0.2d, v4.2d
+	WORD   $0x6e63dc26 // fmul v6.2d, v1.2d, v3.2d
+	WORD   $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	WORD   $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
 	MOVD   40(RSP), R17
-	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_64
-	VST1.P V1.D[0], 8(R16)
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_56
+	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
-	VST1.P V1.D[1], 8(R16)
+	CBZ    R17, lanes_done_56
+	VST1.P V2.D[1], 8(R16)
 
-lanes_done_64:
-skip_10:
+lanes_done_56:
+skip_6:
 	ADD  R9, R6, R6
 	ADD  $8, R7
 	SUBS $1, R8
 	BGE  step_2
 
-skip_6:
+skip_4:
 	ADD $1, R8
 	RET
 
-// func rowSquaresNEONF32(a *float32, rows int, cols int, stride int, t *float64)
-TEXT ·rowSquaresNEONF32(SB), $40-40
+// func rowPowersNEONF32(a *float32, rows int, cols int, stride int, t *float64, power int)
+TEXT ·rowPowersNEONF32(SB), $40-48
 	MOVD cols+16(FP), R0
 	MOVD R0, R1
 	AND  $7, R1
@@ -4881,20 +9206,21 @@ TEXT ·rowSquaresNEONF32(SB), $40-40
 	CMP  R3, R2
 	CSEL GT, R3, R2, R2
 	MOVD R2, 40(RSP)
+	MOVD power+40(FP), R2
+	CMP  $5, R2
+	BLT  skip_1
 	MOVD a+0(FP), R2
 	MOVD t+32(FP), R3
 	MOVD rows+8(FP), R6
 	MOVD stride+24(FP), R7
 	LSL  $2, R7
 	SUBS $4, R6
-	BLT  skip_1
+	BLT  skip_2
 
 step_1:
 	ADD  R7, R2, R8
 	ADD  R7, R8, R9
 	ADD  R7, R9, R10
-	ADD  R7<<2, R2, R11
-	ADD  R7<<2, R9, R12
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
@@ -4911,87 +9237,87 @@ step_1:
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	MOVD ZR, R13
-	CBZ  R0, skip_2
+	MOVD ZR, R11
+	CBZ  R0, skip_3
 
 line_1:
-	PRFM  (R11), PLDL2KEEP
-	ADD   R7, R11, R19
-	PRFM  (R19), PLDL2KEEP
-	ADD   $32, R11
-	PRFM  (R12), PLDL2KEEP
-	ADD   R7, R12, R19
-	PRFM  (R19), PLDL2KEEP
-	ADD   $32, R12
-	ADD   R13<<2, R2, R19
+	ADD   R11<<2, R2, R19
 	FMOVD 0(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	ADD   R13<<2, R8, R20
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R11<<2, R8, R20
 	FMOVD 0(R20), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
-	ADD   R13<<2, R9, R21
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	ADD   R11<<2, R9, R21
 	FMOVD 0(R21), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
-	ADD   R13<<2, R10, R22
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
+	ADD   R11<<2, R10, R22
 	FMOVD 0(R22), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
 	FMOVD 8(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	FMOVD 8(R20), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
 	FMOVD 8(R21), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f56b // fmax v11.2d, v11.2d, v0.2d
 	FMOVD 8(R22), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f5ef // fmax v15.2d, v15.2d, v0.2d
 	FMOVD 16(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	FMOVD 16(R20), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
 	FMOVD 16(R21), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f58c // fmax v12.2d, v12.2d, v0.2d
 	FMOVD 16(R22), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
 	FMOVD 24(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 	FMOVD 24(R20), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f529 // fmax v9.2d, v9.2d, v0.2d
 	FMOVD 24(R21), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f5ad // fmax v13.2d, v13.2d, v0.2d
 	FMOVD 24(R22), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
-	ADD   $8, R13
-	CMP   R0, R13
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f631 // fmax v17.2d, v17.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
 	BLT   line_1
 
-skip_2:
-	CBZ    R1, skip_3
-	PRFM   (R11), PLDL2KEEP
-	ADD    R7, R11, R19
-	PRFM   (R19), PLDL2KEEP
-	ADD    $32, R11
-	PRFM   (R12), PLDL2KEEP
-	ADD    R7, R12, R19
-	PRFM   (R19), PLDL2KEEP
-	ADD    $32, R12
+skip_3:
+	CBZ    R1, skip_4
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<2, R2, R16
+	ADD    R11<<2, R2, R16
 	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
@@ -5006,10 +9332,11 @@ skip_2:
 
 lanes_done_1:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<2, R8, R16
+	ADD    R11<<2, R8, R16
 	CBZ    R17, lanes_done_2
 	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
@@ -5024,10 +9351,11 @@ lanes_done_1:
 
 lanes_done_2:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<2, R9, R16
+	ADD    R11<<2, R9, R16
 	CBZ    R17, lanes_done_3
 	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
@@ -5042,10 +9370,11 @@ lanes_done_2:
 
 lanes_done_3:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<2, R10, R16
+	ADD    R11<<2, R10, R16
 	CBZ    R17, lanes_done_4
 	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
@@ -5060,10 +9389,11 @@ lanes_done_3:
 
 lanes_done_4:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<2, R2, R19
+	ADD    R11<<2, R2, R19
 	ADD    $8, R19, R16
 	CBZ    R17, lanes_done_5
 	VLD1.P 4(R16), V0.S[0]
@@ -5079,10 +9409,11 @@ lanes_done_4:
 
 lanes_done_5:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<2, R8, R20
+	ADD    R11<<2, R8, R20
 	ADD    $8, R20, R16
 	CBZ    R17, lanes_done_6
 	VLD1.P 4(R16), V0.S[0]
@@ -5098,10 +9429,11 @@ lanes_done_5:
 
 lanes_done_6:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<2, R9, R21
+	ADD    R11<<2, R9, R21
 	ADD    $8, R21, R16
 	CBZ    R17, lanes_done_7
 	VLD1.P 4(R16), V0.S[0]
@@ -5117,10 +9449,11 @@ lanes_done_6:
 
 lanes_done_7:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f56b // fmax v11.2d, v11.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<2, R10, R22
+	ADD    R11<<2, R10, R22
 	ADD    $8, R22, R16
 	CBZ    R17, lanes_done_8
 	VLD1.P 4(R16), V0.S[0]
@@ -5136,7 +9469,8 @@ lanes_done_7:
 
 lanes_done_8:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f5ef // fmax v15.2d, v15.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $16, R19, R16
@@ -5154,7 +9488,8 @@ lanes_done_8:
 
 lanes_done_9:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $16, R20, R16
@@ -5172,7 +9507,8 @@ lanes_done_9:
 
 lanes_done_10:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $16, R21, R16
@@ -5190,7 +9526,8 @@ lanes_done_10:
 
 lanes_done_11:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f58c // fmax v12.2d, v12.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $16, R22, R16
@@ -5208,7 +9545,8 @@ lanes_done_11:
 
 lanes_done_12:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $24, R19, R16
@@ -5226,7 +9564,8 @@ lanes_done_12:
 
 lanes_done_13:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $24, R20, R16
@@ -5244,7 +9583,8 @@ lanes_done_13:
 
 lanes_done_14:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f529 // fmax v9.2d, v9.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $24, R21, R16
@@ -5262,7 +9602,8 @@ lanes_done_14:
 
 lanes_done_15:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f5ad // fmax v13.2d, v13.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $24, R22, R16
@@ -5280,38 +9621,51 @@ lanes_done_15:
 
 lanes_done_16:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60f631 // fmax v17.2d, v17.2d, v0.2d
 
-skip_3:
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	WORD  $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD  $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-	WORD  $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
-	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD  $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
-	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
-	WORD  $0x6e66d442 // faddp v2.2d, v2.2d, v6.2d
-	WORD  $0x6e6ed54a // faddp v10.2d, v10.2d, v14.2d
-	FMOVQ 0(R3), F0
-	WORD  $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVQ F0, 0(R3)
-	FMOVQ 16(R3), F0
-	WORD  $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
-	FMOVQ F0, 16(R3)
-	ADD   R7<<2, R2, R2
+skip_4:
+	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	WORD  $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD F2, 0(R3)
+	WORD  $0x4e68f4c6 // fmax v6.2d, v6.2d, v8.2d
+	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
+	WORD  $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
+	WORD  $0x4ec678c0 // zip2 v0.2d, v6.2d, v6.2d
+	WORD  $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	FMOVD 8(R3), F0
+	WORD  $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	FMOVD F6, 8(R3)
+	WORD  $0x4e6cf54a // fmax v10.2d, v10.2d, v12.2d
+	WORD  $0x4e6df56b // fmax v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6bf54a // fmax v10.2d, v10.2d, v11.2d
+	WORD  $0x4eca7940 // zip2 v0.2d, v10.2d, v10.2d
+	WORD  $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
+	FMOVD 16(R3), F0
+	WORD  $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
+	FMOVD F10, 16(R3)
+	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
+	WORD  $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4ece79c0 // zip2 v0.2d, v14.2d, v14.2d
+	WORD  $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
+	FMOVD 24(R3), F0
+	WORD  $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
+	FMOVD F14, 24(R3)
+	ADD   R7, R10, R2
 	ADD   $32, R3
 	SUBS  $4, R6
 	BGE   step_1
 
-skip_1:
+skip_2:
 	ADD  $4, R6
 	SUBS $1, R6
-	BLT  skip_4
+	BLT  skip_5
 
 step_2:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5319,28 +9673,32 @@ step_2:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVD ZR, R8
-	CBZ  R0, skip_5
+	CBZ  R0, skip_6
 
 line_2:
 	ADD   R8<<2, R2, R19
 	FMOVD 0(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	FMOVD 8(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	FMOVD 16(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	FMOVD 24(R19), F0
 	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 	ADD   $8, R8
 	CMP   R0, R8
 	BLT   line_2
 
-skip_5:
-	CBZ    R1, skip_6
+skip_6:
+	CBZ    R1, skip_7
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R8<<2, R2, R16
@@ -5358,7 +9716,8 @@ skip_5:
 
 lanes_done_17:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R8<<2, R2, R19
@@ -5377,7 +9736,8 @@ lanes_done_17:
 
 lanes_done_18:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $16, R19, R16
@@ -5395,7 +9755,8 @@ lanes_done_18:
 
 lanes_done_19:
 	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $24, R19, R16
@@ -5413,27 +9774,2333 @@ lanes_done_19:
 
 lanes_done_20:
 	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
-	WORD $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 
-skip_6:
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	WORD  $0x6e62d442 // faddp v2.2d, v2.2d, v2.2d
+skip_7:
+	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	WORD  $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	FMOVD 0(R3), F0
-	WORD  $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVD F0, 0(R3)
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD F2, 0(R3)
 	ADD   R7, R2, R2
 	ADD   $8, R3
 	SUBS  $1, R6
 	BGE   step_2
 
-skip_4:
+skip_5:
 	ADD $1, R6
+	B   cases_done_1
+
+skip_1:
+	CMP  $3, R2
+	BLT  skip_8
+	CMP  $4, R2
+	BLT  skip_9
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $2, R7
+	SUBS $4, R6
+	BLT  skip_10
+
+step_3:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_11
+
+line_3:
+	ADD   R11<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	ADD   R11<<2, R8, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc27 // fmla v7.2d, v1.2d, v1.2d
+	ADD   R11<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2b // fmla v11.2d, v1.2d, v1.2d
+	ADD   R11<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2f // fmla v15.2d, v1.2d, v1.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc28 // fmla v8.2d, v1.2d, v1.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2c // fmla v12.2d, v1.2d, v1.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc30 // fmla v16.2d, v1.2d, v1.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc29 // fmla v9.2d, v1.2d, v1.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2d // fmla v13.2d, v1.2d, v1.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc31 // fmla v17.2d, v1.2d, v1.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2a // fmla v10.2d, v1.2d, v1.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2e // fmla v14.2d, v1.2d, v1.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc32 // fmla v18.2d, v1.2d, v1.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_3
+
+skip_11:
+	CBZ    R1, skip_12
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R2, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_21:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R8, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_22:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc27 // fmla v7.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R9, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_23:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2b // fmla v11.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R10, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_24:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2f // fmla v15.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_25:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R8, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_26:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc28 // fmla v8.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_27:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2c // fmla v12.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_28:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc30 // fmla v16.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_29:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_30:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc29 // fmla v9.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_31:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2d // fmla v13.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_32:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc31 // fmla v17.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_33:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_34:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2a // fmla v10.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_35:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2e // fmla v14.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_36:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4e61cc32 // fmla v18.2d, v1.2d, v1.2d
+
+skip_12:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_3
+
+skip_10:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_13
+
+step_4:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_14
+
+line_4:
+	ADD   R8<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_4
+
+skip_14:
+	CBZ    R1, skip_15
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<2, R2, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_37:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_38:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_39:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_40:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+
+skip_15:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_4
+
+skip_13:
+	ADD $1, R6
+	B   cases_done_1
+
+skip_9:
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $2, R7
+	SUBS $4, R6
+	BLT  skip_16
+
+step_5:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_17
+
+line_5:
+	ADD   R11<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	ADD   R11<<2, R8, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
+	ADD   R11<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2b // fmla v11.2d, v1.2d, v0.2d
+	ADD   R11<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2f // fmla v15.2d, v1.2d, v0.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2c // fmla v12.2d, v1.2d, v0.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc30 // fmla v16.2d, v1.2d, v0.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc29 // fmla v9.2d, v1.2d, v0.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2d // fmla v13.2d, v1.2d, v0.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc31 // fmla v17.2d, v1.2d, v0.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2a // fmla v10.2d, v1.2d, v0.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2e // fmla v14.2d, v1.2d, v0.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc32 // fmla v18.2d, v1.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_5
+
+skip_17:
+	CBZ    R1, skip_18
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R2, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_41:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R8, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_42:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R9, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_43:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2b // fmla v11.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R10, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_44:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2f // fmla v15.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_45:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R8, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_46:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_47:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2c // fmla v12.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_48:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc30 // fmla v16.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_49:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_50:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc29 // fmla v9.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_51:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2d // fmla v13.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_52:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc31 // fmla v17.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_53:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_54:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2a // fmla v10.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_55:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2e // fmla v14.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_56:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60cc32 // fmla v18.2d, v1.2d, v0.2d
+
+skip_18:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_5
+
+skip_16:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_19
+
+step_6:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_20
+
+line_6:
+	ADD   R8<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_6
+
+skip_20:
+	CBZ    R1, skip_21
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<2, R2, R16
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_57:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_58:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_59:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_60:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+
+skip_21:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_6
+
+skip_19:
+	ADD $1, R6
+	B   cases_done_1
+
+skip_8:
+	CMP  $2, R2
+	BLT  skip_22
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $2, R7
+	SUBS $4, R6
+	BLT  skip_23
+
+step_7:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_24
+
+line_7:
+	ADD   R11<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	ADD   R11<<2, R8, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	ADD   R11<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	ADD   R11<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc12 // fmla v18.2d, v0.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_7
+
+skip_24:
+	CBZ    R1, skip_25
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R2, R16
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_61:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R8, R16
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_62:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R9, R16
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_63:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R10, R16
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_64:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_65:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R8, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_66:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_67:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_68:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_69:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_70:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_71:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_72:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_73:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_74:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_75:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_76:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60cc12 // fmla v18.2d, v0.2d, v0.2d
+
+skip_25:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_7
+
+skip_23:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_26
+
+step_8:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_27
+
+line_8:
+	ADD   R8<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_8
+
+skip_27:
+	CBZ    R1, skip_28
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<2, R2, R16
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_77:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_78:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_79:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_80:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+
+skip_28:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_8
+
+skip_26:
+	ADD $1, R6
+	B   cases_done_1
+
+skip_22:
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $2, R7
+	SUBS $4, R6
+	BLT  skip_29
+
+step_9:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_30
+
+line_9:
+	ADD   R11<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	ADD   R11<<2, R8, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	ADD   R11<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	ADD   R11<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_9
+
+skip_30:
+	CBZ    R1, skip_31
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R2, R16
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_81:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R8, R16
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_82:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R9, R16
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_83:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<2, R10, R16
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_84:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_85:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R8, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_86:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_87:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_88:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_89:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_90:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_91:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_92:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_93:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_94:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_95:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_96:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+
+skip_31:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_9
+
+skip_29:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_32
+
+step_10:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_33
+
+line_10:
+	ADD   R8<<2, R2, R19
+	FMOVD 0(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	FMOVD 8(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVD 16(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVD 24(R19), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_10
+
+skip_33:
+	CBZ    R1, skip_34
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<2, R2, R16
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_97:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<2, R2, R19
+	ADD    $8, R19, R16
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_98:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_99:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R19, R16
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_100:
+	WORD $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+
+skip_34:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_10
+
+skip_32:
+	ADD $1, R6
+
+cases_done_1:
 	RET
 
-// func rowSquaresNEONF64(a *float64, rows int, cols int, stride int, t *float64)
-TEXT ·rowSquaresNEONF64(SB), $40-40
+// func rowPowersNEONF64(a *float64, rows int, cols int, stride int, t *float64, power int)
+TEXT ·rowPowersNEONF64(SB), $40-48
 	MOVD cols+16(FP), R0
 	MOVD R0, R1
 	AND  $7, R1
@@ -5470,20 +12137,21 @@ TEXT ·rowSquaresNEONF64(SB), $40-40
 	CMP  R3, R2
 	CSEL GT, R3, R2, R2
 	MOVD R2, 40(RSP)
+	MOVD power+40(FP), R2
+	CMP  $5, R2
+	BLT  skip_1
 	MOVD a+0(FP), R2
 	MOVD t+32(FP), R3
 	MOVD rows+8(FP), R6
 	MOVD stride+24(FP), R7
 	LSL  $3, R7
 	SUBS $4, R6
-	BLT  skip_1
+	BLT  skip_2
 
 step_1:
 	ADD  R7, R2, R8
 	ADD  R7, R8, R9
 	ADD  R7, R9, R10
-	ADD  R7<<2, R2, R11
-	ADD  R7<<2, R9, R12
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
@@ -5500,71 +12168,71 @@ step_1:
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	MOVD ZR, R13
-	CBZ  R0, skip_2
+	MOVD ZR, R11
+	CBZ  R0, skip_3
 
 line_1:
-	PRFM  (R11), PLDL2KEEP
-	ADD   R7, R11, R19
-	PRFM  (R19), PLDL2KEEP
-	ADD   $64, R11
-	PRFM  (R12), PLDL2KEEP
-	ADD   R7, R12, R19
-	PRFM  (R19), PLDL2KEEP
-	ADD   $64, R12
-	ADD   R13<<3, R2, R19
+	ADD   R11<<3, R2, R19
 	FMOVQ 0(R19), F0
-	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
-	ADD   R13<<3, R8, R20
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R11<<3, R8, R20
 	FMOVQ 0(R20), F0
-	WORD  $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
-	ADD   R13<<3, R9, R21
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	ADD   R11<<3, R9, R21
 	FMOVQ 0(R21), F0
-	WORD  $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
-	ADD   R13<<3, R10, R22
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
+	ADD   R11<<3, R10, R22
 	FMOVQ 0(R22), F0
-	WORD  $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
 	FMOVQ 16(R19), F0
-	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	FMOVQ 16(R20), F0
-	WORD  $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
 	FMOVQ 16(R21), F0
-	WORD  $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f56b // fmax v11.2d, v11.2d, v0.2d
 	FMOVQ 16(R22), F0
-	WORD  $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f5ef // fmax v15.2d, v15.2d, v0.2d
 	FMOVQ 32(R19), F0
-	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	FMOVQ 32(R20), F0
-	WORD  $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
 	FMOVQ 32(R21), F0
-	WORD  $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f58c // fmax v12.2d, v12.2d, v0.2d
 	FMOVQ 32(R22), F0
-	WORD  $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
 	FMOVQ 48(R19), F0
-	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 	FMOVQ 48(R20), F0
-	WORD  $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f529 // fmax v9.2d, v9.2d, v0.2d
 	FMOVQ 48(R21), F0
-	WORD  $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f5ad // fmax v13.2d, v13.2d, v0.2d
 	FMOVQ 48(R22), F0
-	WORD  $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
-	ADD   $8, R13
-	CMP   R0, R13
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f631 // fmax v17.2d, v17.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
 	BLT   line_1
 
-skip_2:
-	CBZ    R1, skip_3
-	PRFM   (R11), PLDL2KEEP
-	ADD    R7, R11, R19
-	PRFM   (R19), PLDL2KEEP
-	ADD    $64, R11
-	PRFM   (R12), PLDL2KEEP
-	ADD    R7, R12, R19
-	PRFM   (R19), PLDL2KEEP
-	ADD    $64, R12
+skip_3:
+	CBZ    R1, skip_4
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<3, R2, R16
+	ADD    R11<<3, R2, R16
 	CBZ    R17, lanes_done_1
 	VLD1.P 8(R16), V0.D[0]
 	SUB    $1, R17
@@ -5572,10 +12240,11 @@ skip_2:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_1:
-	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<3, R8, R16
+	ADD    R11<<3, R8, R16
 	CBZ    R17, lanes_done_2
 	VLD1.P 8(R16), V0.D[0]
 	SUB    $1, R17
@@ -5583,10 +12252,11 @@ lanes_done_1:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_2:
-	WORD   $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<3, R9, R16
+	ADD    R11<<3, R9, R16
 	CBZ    R17, lanes_done_3
 	VLD1.P 8(R16), V0.D[0]
 	SUB    $1, R17
@@ -5594,10 +12264,11 @@ lanes_done_2:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_3:
-	WORD   $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R13<<3, R10, R16
+	ADD    R11<<3, R10, R16
 	CBZ    R17, lanes_done_4
 	VLD1.P 8(R16), V0.D[0]
 	SUB    $1, R17
@@ -5605,10 +12276,11 @@ lanes_done_3:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_4:
-	WORD   $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<3, R2, R19
+	ADD    R11<<3, R2, R19
 	ADD    $16, R19, R16
 	CBZ    R17, lanes_done_5
 	VLD1.P 8(R16), V0.D[0]
@@ -5617,10 +12289,11 @@ lanes_done_4:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_5:
-	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<3, R8, R20
+	ADD    R11<<3, R8, R20
 	ADD    $16, R20, R16
 	CBZ    R17, lanes_done_6
 	VLD1.P 8(R16), V0.D[0]
@@ -5629,10 +12302,11 @@ lanes_done_5:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_6:
-	WORD   $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f4e7 // fmax v7.2d, v7.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<3, R9, R21
+	ADD    R11<<3, R9, R21
 	ADD    $16, R21, R16
 	CBZ    R17, lanes_done_7
 	VLD1.P 8(R16), V0.D[0]
@@ -5641,10 +12315,11 @@ lanes_done_6:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_7:
-	WORD   $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f56b // fmax v11.2d, v11.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
-	ADD    R13<<3, R10, R22
+	ADD    R11<<3, R10, R22
 	ADD    $16, R22, R16
 	CBZ    R17, lanes_done_8
 	VLD1.P 8(R16), V0.D[0]
@@ -5653,7 +12328,8 @@ lanes_done_7:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_8:
-	WORD   $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f5ef // fmax v15.2d, v15.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
@@ -5664,7 +12340,8 @@ lanes_done_8:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_9:
-	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R20, R16
@@ -5675,7 +12352,8 @@ lanes_done_9:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_10:
-	WORD   $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f508 // fmax v8.2d, v8.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R21, R16
@@ -5686,7 +12364,8 @@ lanes_done_10:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_11:
-	WORD   $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f58c // fmax v12.2d, v12.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R22, R16
@@ -5697,7 +12376,8 @@ lanes_done_11:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_12:
-	WORD   $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f610 // fmax v16.2d, v16.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
@@ -5708,7 +12388,8 @@ lanes_done_12:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_13:
-	WORD   $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R20, R16
@@ -5719,7 +12400,8 @@ lanes_done_13:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_14:
-	WORD   $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f529 // fmax v9.2d, v9.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R21, R16
@@ -5730,7 +12412,8 @@ lanes_done_14:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_15:
-	WORD   $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f5ad // fmax v13.2d, v13.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R22, R16
@@ -5741,38 +12424,51 @@ lanes_done_15:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_16:
-	WORD $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60f631 // fmax v17.2d, v17.2d, v0.2d
 
-skip_3:
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	WORD  $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
-	WORD  $0x4e67d4c6 // fadd v6.2d, v6.2d, v7.2d
-	WORD  $0x4e6cd54a // fadd v10.2d, v10.2d, v12.2d
-	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
-	WORD  $0x4e6bd54a // fadd v10.2d, v10.2d, v11.2d
-	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
-	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
-	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
-	WORD  $0x6e66d442 // faddp v2.2d, v2.2d, v6.2d
-	WORD  $0x6e6ed54a // faddp v10.2d, v10.2d, v14.2d
-	FMOVQ 0(R3), F0
-	WORD  $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVQ F0, 0(R3)
-	FMOVQ 16(R3), F0
-	WORD  $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
-	FMOVQ F0, 16(R3)
-	ADD   R7<<2, R2, R2
+skip_4:
+	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	WORD  $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD F2, 0(R3)
+	WORD  $0x4e68f4c6 // fmax v6.2d, v6.2d, v8.2d
+	WORD  $0x4e69f4e7 // fmax v7.2d, v7.2d, v9.2d
+	WORD  $0x4e67f4c6 // fmax v6.2d, v6.2d, v7.2d
+	WORD  $0x4ec678c0 // zip2 v0.2d, v6.2d, v6.2d
+	WORD  $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	FMOVD 8(R3), F0
+	WORD  $0x4e60f4c6 // fmax v6.2d, v6.2d, v0.2d
+	FMOVD F6, 8(R3)
+	WORD  $0x4e6cf54a // fmax v10.2d, v10.2d, v12.2d
+	WORD  $0x4e6df56b // fmax v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6bf54a // fmax v10.2d, v10.2d, v11.2d
+	WORD  $0x4eca7940 // zip2 v0.2d, v10.2d, v10.2d
+	WORD  $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
+	FMOVD 16(R3), F0
+	WORD  $0x4e60f54a // fmax v10.2d, v10.2d, v0.2d
+	FMOVD F10, 16(R3)
+	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
+	WORD  $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4ece79c0 // zip2 v0.2d, v14.2d, v14.2d
+	WORD  $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
+	FMOVD 24(R3), F0
+	WORD  $0x4e60f5ce // fmax v14.2d, v14.2d, v0.2d
+	FMOVD F14, 24(R3)
+	ADD   R7, R10, R2
 	ADD   $32, R3
 	SUBS  $4, R6
 	BGE   step_1
 
-skip_1:
+skip_2:
 	ADD  $4, R6
 	SUBS $1, R6
-	BLT  skip_4
+	BLT  skip_5
 
 step_2:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
@@ -5780,24 +12476,28 @@ step_2:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVD ZR, R8
-	CBZ  R0, skip_5
+	CBZ  R0, skip_6
 
 line_2:
 	ADD   R8<<3, R2, R19
 	FMOVQ 0(R19), F0
-	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	FMOVQ 16(R19), F0
-	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	FMOVQ 32(R19), F0
-	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	FMOVQ 48(R19), F0
-	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 	ADD   $8, R8
 	CMP   R0, R8
 	BLT   line_2
 
-skip_5:
-	CBZ    R1, skip_6
+skip_6:
+	CBZ    R1, skip_7
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R8<<3, R2, R16
@@ -5808,7 +12508,8 @@ skip_5:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_17:
-	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   24(RSP), R17
 	ADD    R8<<3, R2, R19
@@ -5820,7 +12521,8 @@ lanes_done_17:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_18:
-	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f463 // fmax v3.2d, v3.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   32(RSP), R17
 	ADD    $32, R19, R16
@@ -5831,7 +12533,8 @@ lanes_done_18:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_19:
-	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f484 // fmax v4.2d, v4.2d, v0.2d
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    $48, R19, R16
@@ -5842,21 +12545,7469 @@ lanes_done_19:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_20:
-	WORD $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
 
-skip_6:
-	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
-	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
-	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
-	WORD  $0x6e62d442 // faddp v2.2d, v2.2d, v2.2d
+skip_7:
+	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
+	WORD  $0x4e65f463 // fmax v3.2d, v3.2d, v5.2d
+	WORD  $0x4e63f442 // fmax v2.2d, v2.2d, v3.2d
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
 	FMOVD 0(R3), F0
-	WORD  $0x4e62d400 // fadd v0.2d, v0.2d, v2.2d
-	FMOVD F0, 0(R3)
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD F2, 0(R3)
 	ADD   R7, R2, R2
 	ADD   $8, R3
 	SUBS  $1, R6
 	BGE   step_2
 
-skip_4:
+skip_5:
 	ADD $1, R6
+	B   cases_done_1
+
+skip_1:
+	CMP  $3, R2
+	BLT  skip_8
+	CMP  $4, R2
+	BLT  skip_9
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $3, R7
+	SUBS $4, R6
+	BLT  skip_10
+
+step_3:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_11
+
+line_3:
+	ADD   R11<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	ADD   R11<<3, R8, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc27 // fmla v7.2d, v1.2d, v1.2d
+	ADD   R11<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2b // fmla v11.2d, v1.2d, v1.2d
+	ADD   R11<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2f // fmla v15.2d, v1.2d, v1.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	FMOVQ 16(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc28 // fmla v8.2d, v1.2d, v1.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2c // fmla v12.2d, v1.2d, v1.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc30 // fmla v16.2d, v1.2d, v1.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	FMOVQ 32(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc29 // fmla v9.2d, v1.2d, v1.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2d // fmla v13.2d, v1.2d, v1.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc31 // fmla v17.2d, v1.2d, v1.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+	FMOVQ 48(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2a // fmla v10.2d, v1.2d, v1.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc2e // fmla v14.2d, v1.2d, v1.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc32 // fmla v18.2d, v1.2d, v1.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_3
+
+skip_11:
+	CBZ    R1, skip_12
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R2, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_21:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R8, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_22:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc27 // fmla v7.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R9, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_23:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2b // fmla v11.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R10, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_24:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2f // fmla v15.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_25:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R8, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_26:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc28 // fmla v8.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_27:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2c // fmla v12.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_28:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc30 // fmla v16.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_29:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_30:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc29 // fmla v9.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_31:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2d // fmla v13.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_32:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc31 // fmla v17.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_33:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_34:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2a // fmla v10.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_35:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc2e // fmla v14.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_36:
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4e61cc32 // fmla v18.2d, v1.2d, v1.2d
+
+skip_12:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_3
+
+skip_10:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_13
+
+step_4:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_14
+
+line_4:
+	ADD   R8<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_4
+
+skip_14:
+	CBZ    R1, skip_15
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<3, R2, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_37:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc23 // fmla v3.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_38:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc24 // fmla v4.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_39:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc25 // fmla v5.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_40:
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4e61cc26 // fmla v6.2d, v1.2d, v1.2d
+
+skip_15:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_4
+
+skip_13:
+	ADD $1, R6
+	B   cases_done_1
+
+skip_9:
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $3, R7
+	SUBS $4, R6
+	BLT  skip_16
+
+step_5:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_17
+
+line_5:
+	ADD   R11<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	ADD   R11<<3, R8, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
+	ADD   R11<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2b // fmla v11.2d, v1.2d, v0.2d
+	ADD   R11<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2f // fmla v15.2d, v1.2d, v0.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	FMOVQ 16(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2c // fmla v12.2d, v1.2d, v0.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc30 // fmla v16.2d, v1.2d, v0.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	FMOVQ 32(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc29 // fmla v9.2d, v1.2d, v0.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2d // fmla v13.2d, v1.2d, v0.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc31 // fmla v17.2d, v1.2d, v0.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	FMOVQ 48(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2a // fmla v10.2d, v1.2d, v0.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc2e // fmla v14.2d, v1.2d, v0.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc32 // fmla v18.2d, v1.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_5
+
+skip_17:
+	CBZ    R1, skip_18
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R2, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_41:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R8, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_42:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc27 // fmla v7.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R9, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_43:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2b // fmla v11.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R10, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_44:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2f // fmla v15.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_45:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R8, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_46:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc28 // fmla v8.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_47:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2c // fmla v12.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_48:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc30 // fmla v16.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_49:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_50:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc29 // fmla v9.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_51:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2d // fmla v13.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_52
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_52:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc31 // fmla v17.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_53
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_53:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_54:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2a // fmla v10.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_55
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_55:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc2e // fmla v14.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_56
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_56:
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60cc32 // fmla v18.2d, v1.2d, v0.2d
+
+skip_18:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_5
+
+skip_16:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_19
+
+step_6:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_20
+
+line_6:
+	ADD   R8<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_6
+
+skip_20:
+	CBZ    R1, skip_21
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<3, R2, R16
+	CBZ    R17, lanes_done_57
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_57:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_58
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_58:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_59
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_59:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc25 // fmla v5.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_60
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_60:
+	WORD $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60cc26 // fmla v6.2d, v1.2d, v0.2d
+
+skip_21:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_6
+
+skip_19:
+	ADD $1, R6
+	B   cases_done_1
+
+skip_8:
+	CMP  $2, R2
+	BLT  skip_22
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $3, R7
+	SUBS $4, R6
+	BLT  skip_23
+
+step_7:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_24
+
+line_7:
+	ADD   R11<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	ADD   R11<<3, R8, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	ADD   R11<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	ADD   R11<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	FMOVQ 16(R20), F0
+	WORD  $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	FMOVQ 32(R20), F0
+	WORD  $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	FMOVQ 48(R20), F0
+	WORD  $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x4e60cc12 // fmla v18.2d, v0.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_7
+
+skip_24:
+	CBZ    R1, skip_25
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R2, R16
+	CBZ    R17, lanes_done_61
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_61:
+	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R8, R16
+	CBZ    R17, lanes_done_62
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_62:
+	WORD   $0x4e60cc07 // fmla v7.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R9, R16
+	CBZ    R17, lanes_done_63
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_63:
+	WORD   $0x4e60cc0b // fmla v11.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R10, R16
+	CBZ    R17, lanes_done_64
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_64:
+	WORD   $0x4e60cc0f // fmla v15.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_65
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_65:
+	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R8, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_66
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_66:
+	WORD   $0x4e60cc08 // fmla v8.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_67
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_67:
+	WORD   $0x4e60cc0c // fmla v12.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_68
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_68:
+	WORD   $0x4e60cc10 // fmla v16.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_69
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_69:
+	WORD   $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_70
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_70:
+	WORD   $0x4e60cc09 // fmla v9.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_71
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_71:
+	WORD   $0x4e60cc0d // fmla v13.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_72
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_72:
+	WORD   $0x4e60cc11 // fmla v17.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_73
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_73:
+	WORD   $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_74
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_74:
+	WORD   $0x4e60cc0a // fmla v10.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_75
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_75:
+	WORD   $0x4e60cc0e // fmla v14.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_76
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_76:
+	WORD $0x4e60cc12 // fmla v18.2d, v0.2d, v0.2d
+
+skip_25:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_7
+
+skip_23:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_26
+
+step_8:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_27
+
+line_8:
+	ADD   R8<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_8
+
+skip_27:
+	CBZ    R1, skip_28
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<3, R2, R16
+	CBZ    R17, lanes_done_77
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_77:
+	WORD   $0x4e60cc03 // fmla v3.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_78
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_78:
+	WORD   $0x4e60cc04 // fmla v4.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_79
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_79:
+	WORD   $0x4e60cc05 // fmla v5.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_80
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_80:
+	WORD $0x4e60cc06 // fmla v6.2d, v0.2d, v0.2d
+
+skip_28:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_8
+
+skip_26:
+	ADD $1, R6
+	B   cases_done_1
+
+skip_22:
+	MOVD a+0(FP), R2
+	MOVD t+32(FP), R3
+	MOVD rows+8(FP), R6
+	MOVD stride+24(FP), R7
+	LSL  $3, R7
+	SUBS $4, R6
+	BLT  skip_29
+
+step_9:
+	ADD  R7, R2, R8
+	ADD  R7, R8, R9
+	ADD  R7, R9, R10
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	WORD $0x6f00e407 // movi v7.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
+	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e40a // movi v10.2d, #0x0
+	WORD $0x6f00e40b // movi v11.2d, #0x0
+	WORD $0x6f00e40c // movi v12.2d, #0x0
+	WORD $0x6f00e40d // movi v13.2d, #0x0
+	WORD $0x6f00e40e // movi v14.2d, #0x0
+	WORD $0x6f00e40f // movi v15.2d, #0x0
+	WORD $0x6f00e410 // movi v16.2d, #0x0
+	WORD $0x6f00e411 // movi v17.2d, #0x0
+	WORD $0x6f00e412 // movi v18.2d, #0x0
+	MOVD ZR, R11
+	CBZ  R0, skip_30
+
+line_9:
+	ADD   R11<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	ADD   R11<<3, R8, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	ADD   R11<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	ADD   R11<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVQ 16(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ 32(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	FMOVQ 48(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+	ADD   $8, R11
+	CMP   R0, R11
+	BLT   line_9
+
+skip_30:
+	CBZ    R1, skip_31
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R2, R16
+	CBZ    R17, lanes_done_81
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_81:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R8, R16
+	CBZ    R17, lanes_done_82
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_82:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4e7 // fadd v7.2d, v7.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R9, R16
+	CBZ    R17, lanes_done_83
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_83:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d56b // fadd v11.2d, v11.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R11<<3, R10, R16
+	CBZ    R17, lanes_done_84
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_84:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d5ef // fadd v15.2d, v15.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_85
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_85:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R8, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_86
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_86:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d508 // fadd v8.2d, v8.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_87
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_87:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d58c // fadd v12.2d, v12.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R11<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_88
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_88:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d610 // fadd v16.2d, v16.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_89
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_89:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_90
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_90:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d529 // fadd v9.2d, v9.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_91
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_91:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d5ad // fadd v13.2d, v13.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_92
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_92:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d631 // fadd v17.2d, v17.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_93
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_93:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_94
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_94:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d54a // fadd v10.2d, v10.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_95
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_95:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d5ce // fadd v14.2d, v14.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_96
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_96:
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60d652 // fadd v18.2d, v18.2d, v0.2d
+
+skip_31:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
+	WORD  $0x4e6ad508 // fadd v8.2d, v8.2d, v10.2d
+	WORD  $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+	WORD  $0x4e6dd56b // fadd v11.2d, v11.2d, v13.2d
+	WORD  $0x4e6ed58c // fadd v12.2d, v12.2d, v14.2d
+	WORD  $0x4e6cd56b // fadd v11.2d, v11.2d, v12.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
+	WORD  $0x4e72d610 // fadd v16.2d, v16.2d, v18.2d
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
+	WORD  $0x6e67d463 // faddp v3.2d, v3.2d, v7.2d
+	WORD  $0x6e6fd56b // faddp v11.2d, v11.2d, v15.2d
+	FMOVQ 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVQ F0, 0(R3)
+	FMOVQ 16(R3), F0
+	WORD  $0x4e6bd400 // fadd v0.2d, v0.2d, v11.2d
+	FMOVQ F0, 16(R3)
+	ADD   R7, R10, R2
+	ADD   $32, R3
+	SUBS  $4, R6
+	BGE   step_9
+
+skip_29:
+	ADD  $4, R6
+	SUBS $1, R6
+	BLT  skip_32
+
+step_10:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
+	WORD $0x6f00e406 // movi v6.2d, #0x0
+	MOVD ZR, R8
+	CBZ  R0, skip_33
+
+line_10:
+	ADD   R8<<3, R2, R19
+	FMOVQ 0(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	FMOVQ 16(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	FMOVQ 32(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	FMOVQ 48(R19), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+	ADD   $8, R8
+	CMP   R0, R8
+	BLT   line_10
+
+skip_33:
+	CBZ    R1, skip_34
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8<<3, R2, R16
+	CBZ    R17, lanes_done_97
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_97:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d463 // fadd v3.2d, v3.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R8<<3, R2, R19
+	ADD    $16, R19, R16
+	CBZ    R17, lanes_done_98
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_98:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d484 // fadd v4.2d, v4.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R19, R16
+	CBZ    R17, lanes_done_99
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_99:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d4a5 // fadd v5.2d, v5.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R19, R16
+	CBZ    R17, lanes_done_100
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_100:
+	WORD $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD $0x4e60d4c6 // fadd v6.2d, v6.2d, v0.2d
+
+skip_34:
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x4e64d463 // fadd v3.2d, v3.2d, v4.2d
+	WORD  $0x6e63d463 // faddp v3.2d, v3.2d, v3.2d
+	FMOVD 0(R3), F0
+	WORD  $0x4e63d400 // fadd v0.2d, v0.2d, v3.2d
+	FMOVD F0, 0(R3)
+	ADD   R7, R2, R2
+	ADD   $8, R3
+	SUBS  $1, R6
+	BGE   step_10
+
+skip_32:
+	ADD $1, R6
+
+cases_done_1:
+	RET
+
+// func columnPowersNEONF32(a *float32, rows int, cols int, stride int, t *float64, power int)
+TEXT ·columnPowersNEONF32(SB), $40-48
+	MOVD cols+16(FP), R0
+	MOVD R0, R1
+	AND  $7, R1
+	SUB  R1, R0
+	MOVD $0, R3
+	MOVD R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 16(RSP)
+	MOVD $0, R3
+	ADD  $-2, R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 24(RSP)
+	MOVD $0, R3
+	ADD  $-4, R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 32(RSP)
+	MOVD $0, R3
+	ADD  $-6, R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 40(RSP)
+	MOVD power+40(FP), R2
+	CMP  $5, R2
+	BLT  skip_1
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $2, R8
+	SUBS $4, R7
+	BLT  skip_2
+
+step_1:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_3
+
+line_1:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R12<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R12<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R12<<2, R11, R23
+	FMOVD 0(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 8(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 16(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVD 24(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_1
+
+skip_3:
+	CBZ    R1, skip_4
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R3, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_1:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R9, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_2:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R10, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_3:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R11, R16
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_4:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_5:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_6:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_7:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R11, R23
+	ADD    $8, R23, R16
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_8:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_9:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_10:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_11:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_12:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_13:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_14:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_15:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R23, R16
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_16:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_4:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_1
+
+skip_2:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_5
+
+step_2:
+	MOVD ZR, R9
+	CBZ  R0, skip_6
+
+line_2:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_2
+
+skip_6:
+	CBZ    R1, skip_7
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<2, R3, R16
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_17:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_18:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_19:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_20:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_7:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_2
+
+skip_5:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_1:
+	CMP  $3, R2
+	BLT  skip_8
+	CMP  $4, R2
+	BLT  skip_9
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $2, R8
+	SUBS $4, R7
+	BLT  skip_10
+
+step_3:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_11
+
+line_3:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	ADD   R12<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	ADD   R12<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	ADD   R12<<2, R11, R23
+	FMOVD 0(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 8(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 16(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVD 24(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_3
+
+skip_11:
+	CBZ    R1, skip_12
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R3, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_21:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R9, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_22:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R10, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_23:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R11, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_24:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_25:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_26:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_27:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R11, R23
+	ADD    $8, R23, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_28:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_29:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_30:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_31:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_32:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_33:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_34:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_35:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R23, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_36:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+
+skip_12:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_3
+
+skip_10:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_13
+
+step_4:
+	MOVD ZR, R9
+	CBZ  R0, skip_14
+
+line_4:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_4
+
+skip_14:
+	CBZ    R1, skip_15
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<2, R3, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_37:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_38:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_39:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_40:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+
+skip_15:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_4
+
+skip_13:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_9:
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $2, R8
+	SUBS $4, R7
+	BLT  skip_16
+
+step_5:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_17
+
+line_5:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	ADD   R12<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	ADD   R12<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	ADD   R12<<2, R11, R23
+	FMOVD 0(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 8(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 16(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVD 24(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_5
+
+skip_17:
+	CBZ    R1, skip_18
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R3, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_41:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R9, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_42:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R10, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_43:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R11, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_44:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_45:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_46:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_47:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R11, R23
+	ADD    $8, R23, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_48:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_49:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_50:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_51:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_52:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_53:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_54:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_55:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R23, R16
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_56:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_18:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_5
+
+skip_16:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_19
+
+step_6:
+	MOVD ZR, R9
+	CBZ  R0, skip_20
+
+line_6:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_6
+
+skip_20:
+	CBZ    R1, skip_21
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<2, R3, R16
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_57:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_58:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_59:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_60:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_21:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_6
+
+skip_19:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_8:
+	CMP  $2, R2
+	BLT  skip_22
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $2, R8
+	SUBS $4, R7
+	BLT  skip_23
+
+step_7:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_24
+
+line_7:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	ADD   R12<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	ADD   R12<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	ADD   R12<<2, R11, R23
+	FMOVD 0(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 8(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 16(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVD 24(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_7
+
+skip_24:
+	CBZ    R1, skip_25
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R3, R16
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_61:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R9, R16
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_62:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R10, R16
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_63:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R11, R16
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_64:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_65:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_66:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_67:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R11, R23
+	ADD    $8, R23, R16
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_68:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_69:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_70:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_71:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_72:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_73:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_74:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_75:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R23, R16
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_76:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_25:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_7
+
+skip_23:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_26
+
+step_8:
+	MOVD ZR, R9
+	CBZ  R0, skip_27
+
+line_8:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_8
+
+skip_27:
+	CBZ    R1, skip_28
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<2, R3, R16
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_77:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_78:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_79:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_80:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_28:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_8
+
+skip_26:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_22:
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $2, R8
+	SUBS $4, R7
+	BLT  skip_29
+
+step_9:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_30
+
+line_9:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	ADD   R12<<2, R9, R21
+	FMOVD 0(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	ADD   R12<<2, R10, R22
+	FMOVD 0(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	ADD   R12<<2, R11, R23
+	FMOVD 0(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 8(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 8(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 8(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 16(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 16(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 16(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 24(R21), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 24(R22), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVD 24(R23), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_9
+
+skip_30:
+	CBZ    R1, skip_31
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R3, R16
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_81:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R9, R16
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_82:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R10, R16
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_83:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<2, R11, R16
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_84:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_85:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R9, R21
+	ADD    $8, R21, R16
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_86:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R10, R22
+	ADD    $8, R22, R16
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_87:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<2, R11, R23
+	ADD    $8, R23, R16
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_88:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_89:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_90:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_91:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_92:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_93:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R21, R16
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_94:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R22, R16
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_95:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R23, R16
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_96:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_31:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_9
+
+skip_29:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_32
+
+step_10:
+	MOVD ZR, R9
+	CBZ  R0, skip_33
+
+line_10:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<2, R3, R20
+	FMOVD 0(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVD 8(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVD 16(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVD 24(R20), F0
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_10
+
+skip_33:
+	CBZ    R1, skip_34
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<2, R3, R16
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_97:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<2, R3, R20
+	ADD    $8, R20, R16
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_98:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_99:
+	WORD   $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $24, R20, R16
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_100:
+	WORD  $0x0e617800 // fcvtl v0.2d, v0.2s
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_34:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_10
+
+skip_32:
+	ADD $1, R7
+
+cases_done_1:
+	RET
+
+// func columnPowersNEONF64(a *float64, rows int, cols int, stride int, t *float64, power int)
+TEXT ·columnPowersNEONF64(SB), $40-48
+	MOVD cols+16(FP), R0
+	MOVD R0, R1
+	AND  $7, R1
+	SUB  R1, R0
+	MOVD $0, R3
+	MOVD R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 16(RSP)
+	MOVD $0, R3
+	ADD  $-2, R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 24(RSP)
+	MOVD $0, R3
+	ADD  $-4, R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 32(RSP)
+	MOVD $0, R3
+	ADD  $-6, R1, R2
+	CMP  R3, R2
+	CSEL LT, R3, R2, R2
+	MOVD $2, R3
+	CMP  R3, R2
+	CSEL GT, R3, R2, R2
+	MOVD R2, 40(RSP)
+	MOVD power+40(FP), R2
+	CMP  $5, R2
+	BLT  skip_1
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $3, R8
+	SUBS $4, R7
+	BLT  skip_2
+
+step_1:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_3
+
+line_1:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R12<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R12<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	ADD   R12<<3, R11, R23
+	FMOVQ 0(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 32(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ 48(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_1
+
+skip_3:
+	CBZ    R1, skip_4
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R3, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_1:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R9, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_2:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R10, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_3:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R11, R16
+	CBZ    R17, lanes_done_4
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_4:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_5:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_6:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_7:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R11, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_8
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_8:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_9
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_9
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_9:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_10
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_10
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_10:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_11
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_11
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_11:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_12
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_12
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_12:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_13
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_13
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_13:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_14
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_14:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_15
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_15:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_16
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_16
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_16:
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_4:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_1
+
+skip_2:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_5
+
+step_2:
+	MOVD ZR, R9
+	CBZ  R0, skip_6
+
+line_2:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_2
+
+skip_6:
+	CBZ    R1, skip_7
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<3, R3, R16
+	CBZ    R17, lanes_done_17
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_17
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_17:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_18
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_18
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_18:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_19
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_19
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_19:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_20
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_20
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_20:
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60f442 // fmax v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_7:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_2
+
+skip_5:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_1:
+	CMP  $3, R2
+	BLT  skip_8
+	CMP  $4, R2
+	BLT  skip_9
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $3, R8
+	SUBS $4, R7
+	BLT  skip_10
+
+step_3:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_11
+
+line_3:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	ADD   R12<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	ADD   R12<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	ADD   R12<<3, R11, R23
+	FMOVQ 0(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 16(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 32(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ 48(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_3
+
+skip_11:
+	CBZ    R1, skip_12
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R3, R16
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_21
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_21:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R9, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_22:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R10, R16
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_23
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_23:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R11, R16
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_24
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_24:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_25:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_26:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_27
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_27:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R11, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_28
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_28:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_29
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_29:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_30
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_30:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_31
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_31:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_32:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_33
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_33:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_34
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_34:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_35
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_35:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_36
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_36:
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+
+skip_12:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_3
+
+skip_10:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_13
+
+step_4:
+	MOVD ZR, R9
+	CBZ  R0, skip_14
+
+line_4:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_4
+
+skip_14:
+	CBZ    R1, skip_15
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<3, R3, R16
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_37
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_37:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_38
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_38:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_39:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_40
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_40:
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4e61cc22 // fmla v2.2d, v1.2d, v1.2d
+	FMOVQ F2, 48(R19)
+
+skip_15:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_4
+
+skip_13:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_9:
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $3, R8
+	SUBS $4, R7
+	BLT  skip_16
+
+step_5:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_17
+
+line_5:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	ADD   R12<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	ADD   R12<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	ADD   R12<<3, R11, R23
+	FMOVQ 0(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 16(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 32(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ 48(R23), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_5
+
+skip_17:
+	CBZ    R1, skip_18
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R3, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_41:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R9, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_42:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R10, R16
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_43:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R11, R16
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_44
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_44:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_45
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_45:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_46:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_47
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_47:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R11, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_48:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_49:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_50
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_50:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_51:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_52
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_52
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_52:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_53
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_53
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_53:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_54
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_54:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_55
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_55
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_55:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_56
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_56
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_56:
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_18:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_5
+
+skip_16:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_19
+
+step_6:
+	MOVD ZR, R9
+	CBZ  R0, skip_20
+
+line_6:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_6
+
+skip_20:
+	CBZ    R1, skip_21
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<3, R3, R16
+	CBZ    R17, lanes_done_57
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_57:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_58
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_58
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_58:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_59
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_59
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_59:
+	WORD   $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_60
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_60
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_60:
+	WORD  $0x6e60dc01 // fmul v1.2d, v0.2d, v0.2d
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60cc22 // fmla v2.2d, v1.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_21:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_6
+
+skip_19:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_8:
+	CMP  $2, R2
+	BLT  skip_22
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $3, R8
+	SUBS $4, R7
+	BLT  skip_23
+
+step_7:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_24
+
+line_7:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	ADD   R12<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	ADD   R12<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	ADD   R12<<3, R11, R23
+	FMOVQ 0(R23), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 16(R23), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 32(R23), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ 48(R23), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_7
+
+skip_24:
+	CBZ    R1, skip_25
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R3, R16
+	CBZ    R17, lanes_done_61
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_61
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_61:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R9, R16
+	CBZ    R17, lanes_done_62
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_62
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_62:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R10, R16
+	CBZ    R17, lanes_done_63
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_63:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R11, R16
+	CBZ    R17, lanes_done_64
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_64:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_65
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_65:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_66
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_66:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_67
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_67:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R11, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_68
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_68:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_69
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_69:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_70
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_70
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_70:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_71
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_71
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_71:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_72
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_72:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_73
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_73:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_74
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_74:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_75
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_75:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_76
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_76:
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_25:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_7
+
+skip_23:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_26
+
+step_8:
+	MOVD ZR, R9
+	CBZ  R0, skip_27
+
+line_8:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_8
+
+skip_27:
+	CBZ    R1, skip_28
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<3, R3, R16
+	CBZ    R17, lanes_done_77
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_77:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_78
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_78
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_78:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_79
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_79
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_79:
+	WORD   $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_80
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_80
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_80:
+	WORD  $0x4e60cc02 // fmla v2.2d, v0.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_28:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_8
+
+skip_26:
+	ADD $1, R7
+	B   cases_done_1
+
+skip_22:
+	MOVD t+32(FP), R2
+	MOVD a+0(FP), R3
+	MOVD t+32(FP), R6
+	MOVD rows+8(FP), R7
+	MOVD stride+24(FP), R8
+	LSL  $3, R8
+	SUBS $4, R7
+	BLT  skip_29
+
+step_9:
+	ADD  R8, R3, R9
+	ADD  R8, R9, R10
+	ADD  R8, R10, R11
+	MOVD ZR, R12
+	CBZ  R0, skip_30
+
+line_9:
+	ADD   R12<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R12<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	ADD   R12<<3, R9, R21
+	FMOVQ 0(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	ADD   R12<<3, R10, R22
+	FMOVQ 0(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	ADD   R12<<3, R11, R23
+	FMOVQ 0(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 16(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 32(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 32(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 32(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 48(R21), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 48(R22), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ 48(R23), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R12
+	CMP   R0, R12
+	BLT   line_9
+
+skip_30:
+	CBZ    R1, skip_31
+	ADD    R12<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R3, R16
+	CBZ    R17, lanes_done_81
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_81
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_81:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R9, R16
+	CBZ    R17, lanes_done_82
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_82
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_82:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R10, R16
+	CBZ    R17, lanes_done_83
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_83
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_83:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R12<<3, R11, R16
+	CBZ    R17, lanes_done_84
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_84:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_85
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_85:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R9, R21
+	ADD    $16, R21, R16
+	CBZ    R17, lanes_done_86
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_86
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_86:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R10, R22
+	ADD    $16, R22, R16
+	CBZ    R17, lanes_done_87
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_87
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_87:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R12<<3, R11, R23
+	ADD    $16, R23, R16
+	CBZ    R17, lanes_done_88
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_88
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_88:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_89
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_89
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_89:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R21, R16
+	CBZ    R17, lanes_done_90
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_90
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_90:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R22, R16
+	CBZ    R17, lanes_done_91
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_91
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_91:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R23, R16
+	CBZ    R17, lanes_done_92
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_92:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_93
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_93
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_93:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R21, R16
+	CBZ    R17, lanes_done_94
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_94
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_94:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R22, R16
+	CBZ    R17, lanes_done_95
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_95
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_95:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R23, R16
+	CBZ    R17, lanes_done_96
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_96
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_96:
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_31:
+	ADD  R8, R11, R3
+	ADD  $32, R6
+	SUBS $4, R7
+	BGE  step_9
+
+skip_29:
+	ADD  $4, R7
+	SUBS $1, R7
+	BLT  skip_32
+
+step_10:
+	MOVD ZR, R9
+	CBZ  R0, skip_33
+
+line_10:
+	ADD   R9<<3, R2, R19
+	FMOVQ 0(R19), F2
+	ADD   R9<<3, R3, R20
+	FMOVQ 0(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 0(R19)
+	FMOVQ 16(R19), F2
+	FMOVQ 16(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 16(R19)
+	FMOVQ 32(R19), F2
+	FMOVQ 32(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 32(R19)
+	FMOVQ 48(R19), F2
+	FMOVQ 48(R20), F0
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+	ADD   $8, R9
+	CMP   R0, R9
+	BLT   line_10
+
+skip_33:
+	CBZ    R1, skip_34
+	ADD    R9<<3, R2, R19
+	FMOVQ  0(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R9<<3, R3, R16
+	CBZ    R17, lanes_done_97
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_97
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_97:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 0(R19)
+	FMOVQ  16(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R9<<3, R3, R20
+	ADD    $16, R20, R16
+	CBZ    R17, lanes_done_98
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_98
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_98:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 16(R19)
+	FMOVQ  32(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   32(RSP), R17
+	ADD    $32, R20, R16
+	CBZ    R17, lanes_done_99
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_99
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_99:
+	WORD   $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD   $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ  F2, 32(R19)
+	FMOVQ  48(R19), F2
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   40(RSP), R17
+	ADD    $48, R20, R16
+	CBZ    R17, lanes_done_100
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_100:
+	WORD  $0x4ee0f800 // fabs v0.2d, v0.2d
+	WORD  $0x4e60d442 // fadd v2.2d, v2.2d, v0.2d
+	FMOVQ F2, 48(R19)
+
+skip_34:
+	ADD  R8, R3, R3
+	ADD  $8, R6
+	SUBS $1, R7
+	BGE  step_10
+
+skip_32:
+	ADD $1, R7
+
+cases_done_1:
+	RET
+
+// func raiseRatiosNEON(x *float64, n int, inverse float64, exponent float64)
+TEXT ·raiseRatiosNEON(SB), $24-32
+	MOVD $literals<>(SB), R26
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	MOVD ZR, R2
+	SUBS $12, R1
+	BLT  skip_1
+
+step_1:
+	ADD   R2, R0, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	FLDPQ 64(R19), (F4, F5)
+	FMOVQ 32(R26), F6
+	WORD  $0x4e261c00 // and v0.16b, v0.16b, v6.16b
+	WORD  $0x4e261c21 // and v1.16b, v1.16b, v6.16b
+	WORD  $0x4e261c42 // and v2.16b, v2.16b, v6.16b
+	WORD  $0x4e261c63 // and v3.16b, v3.16b, v6.16b
+	WORD  $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	WORD  $0x4e261ca5 // and v5.16b, v5.16b, v6.16b
+	MOVD  $inverse+16(FP), R16
+	VLD1R (R16), [V6.D2]
+	WORD  $0x6e66dc00 // fmul v0.2d, v0.2d, v6.2d
+	WORD  $0x6e66dc21 // fmul v1.2d, v1.2d, v6.2d
+	WORD  $0x6e66dc42 // fmul v2.2d, v2.2d, v6.2d
+	WORD  $0x6e66dc63 // fmul v3.2d, v3.2d, v6.2d
+	WORD  $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
+	FMOVQ 16(R26), F6
+	WORD  $0x4ee0f4c0 // fmin v0.2d, v6.2d, v0.2d
+	WORD  $0x4ee1f4c1 // fmin v1.2d, v6.2d, v1.2d
+	WORD  $0x4ee2f4c2 // fmin v2.2d, v6.2d, v2.2d
+	WORD  $0x4ee3f4c3 // fmin v3.2d, v6.2d, v3.2d
+	WORD  $0x4ee4f4c4 // fmin v4.2d, v6.2d, v4.2d
+	WORD  $0x4ee5f4c5 // fmin v5.2d, v6.2d, v5.2d
+	FMOVQ 48(R26), F6
+	WORD  $0x4e60f4c0 // fmax v0.2d, v6.2d, v0.2d
+	WORD  $0x4e61f4c1 // fmax v1.2d, v6.2d, v1.2d
+	WORD  $0x4e62f4c2 // fmax v2.2d, v6.2d, v2.2d
+	WORD  $0x4e63f4c3 // fmax v3.2d, v6.2d, v3.2d
+	WORD  $0x4e64f4c4 // fmax v4.2d, v6.2d, v4.2d
+	WORD  $0x4e65f4c5 // fmax v5.2d, v6.2d, v5.2d
+	FMOVQ 64(R26), F6
+	WORD  $0x6e66dc07 // fmul v7.2d, v0.2d, v6.2d
+	WORD  $0x6e66dc28 // fmul v8.2d, v1.2d, v6.2d
+	WORD  $0x6e66dc49 // fmul v9.2d, v2.2d, v6.2d
+	WORD  $0x6e66dc6a // fmul v10.2d, v3.2d, v6.2d
+	WORD  $0x6e66dc8b // fmul v11.2d, v4.2d, v6.2d
+	WORD  $0x6e66dcac // fmul v12.2d, v5.2d, v6.2d
+	FMOVQ 48(R26), F6
+	WORD  $0x6ee0e4cd // fcmgt v13.2d, v6.2d, v0.2d
+	WORD  $0x6e601ced // bsl v13.16b, v7.16b, v0.16b
+	WORD  $0x6ee1e4c7 // fcmgt v7.2d, v6.2d, v1.2d
+	WORD  $0x6e611d07 // bsl v7.16b, v8.16b, v1.16b
+	WORD  $0x6ee2e4c8 // fcmgt v8.2d, v6.2d, v2.2d
+	WORD  $0x6e621d28 // bsl v8.16b, v9.16b, v2.16b
+	WORD  $0x6ee3e4c9 // fcmgt v9.2d, v6.2d, v3.2d
+	WORD  $0x6e631d49 // bsl v9.16b, v10.16b, v3.16b
+	WORD  $0x6ee4e4ca // fcmgt v10.2d, v6.2d, v4.2d
+	WORD  $0x6e641d6a // bsl v10.16b, v11.16b, v4.16b
+	WORD  $0x6ee5e4cb // fcmgt v11.2d, v6.2d, v5.2d
+	WORD  $0x6e651d8b // bsl v11.16b, v12.16b, v5.16b
+	FMOVQ 48(R26), F6
+	FLDPQ 80(R26), (F12, F14)
+	WORD  $0x6ee0e4cf // fcmgt v15.2d, v6.2d, v0.2d
+	WORD  $0x6e6e1d8f // bsl v15.16b, v12.16b, v14.16b
+	WORD  $0x6ee1e4c0 // fcmgt v0.2d, v6.2d, v1.2d
+	WORD  $0x6e6e1d80 // bsl v0.16b, v12.16b, v14.16b
+	WORD  $0x6ee2e4c1 // fcmgt v1.2d, v6.2d, v2.2d
+	WORD  $0x6e6e1d81 // bsl v1.16b, v12.16b, v14.16b
+	WORD  $0x6ee3e4c2 // fcmgt v2.2d, v6.2d, v3.2d
+	WORD  $0x6e6e1d82 // bsl v2.16b, v12.16b, v14.16b
+	WORD  $0x6ee4e4c3 // fcmgt v3.2d, v6.2d, v4.2d
+	WORD  $0x6e6e1d83 // bsl v3.16b, v12.16b, v14.16b
+	WORD  $0x6ee5e4c4 // fcmgt v4.2d, v6.2d, v5.2d
+	WORD  $0x6e6e1d84 // bsl v4.16b, v12.16b, v14.16b
+	FMOVQ 112(R26), F14
+	WORD  $0x4eee85ad // add v13.2d, v13.2d, v14.2d
+	WORD  $0x4eee84e7 // add v7.2d, v7.2d, v14.2d
+	WORD  $0x4eee8508 // add v8.2d, v8.2d, v14.2d
+	WORD  $0x4eee8529 // add v9.2d, v9.2d, v14.2d
+	WORD  $0x4eee854a // add v10.2d, v10.2d, v14.2d
+	WORD  $0x4eee856b // add v11.2d, v11.2d, v14.2d
+	WORD  $0x6f4c05ae // ushr v14.2d, v13.2d, #52
+	WORD  $0x6f4c04ec // ushr v12.2d, v7.2d, #52
+	WORD  $0x6f4c0506 // ushr v6.2d, v8.2d, #52
+	WORD  $0x6f4c0525 // ushr v5.2d, v9.2d, #52
+	WORD  $0x6f4c0550 // ushr v16.2d, v10.2d, #52
+	WORD  $0x6f4c0571 // ushr v17.2d, v11.2d, #52
+	FMOVQ 64(R26), F18
+	WORD  $0x4eb21dce // orr v14.16b, v14.16b, v18.16b
+	WORD  $0x4eb21d8c // orr v12.16b, v12.16b, v18.16b
+	WORD  $0x4eb21cc6 // orr v6.16b, v6.16b, v18.16b
+	WORD  $0x4eb21ca5 // orr v5.16b, v5.16b, v18.16b
+	WORD  $0x4eb21e10 // orr v16.16b, v16.16b, v18.16b
+	WORD  $0x4eb21e31 // orr v17.16b, v17.16b, v18.16b
+	WORD  $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
+	WORD  $0x4ee0d58c // fsub v12.2d, v12.2d, v0.2d
+	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
+	WORD  $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
+	WORD  $0x4ee3d610 // fsub v16.2d, v16.2d, v3.2d
+	WORD  $0x4ee4d631 // fsub v17.2d, v17.2d, v4.2d
+	FMOVQ 128(R26), F4
+	WORD  $0x4e241dad // and v13.16b, v13.16b, v4.16b
+	WORD  $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
+	WORD  $0x4e241d08 // and v8.16b, v8.16b, v4.16b
+	WORD  $0x4e241d29 // and v9.16b, v9.16b, v4.16b
+	WORD  $0x4e241d4a // and v10.16b, v10.16b, v4.16b
+	WORD  $0x4e241d6b // and v11.16b, v11.16b, v4.16b
+	FMOVQ 144(R26), F4
+	WORD  $0x4ee485ad // add v13.2d, v13.2d, v4.2d
+	WORD  $0x4ee484e7 // add v7.2d, v7.2d, v4.2d
+	WORD  $0x4ee48508 // add v8.2d, v8.2d, v4.2d
+	WORD  $0x4ee48529 // add v9.2d, v9.2d, v4.2d
+	WORD  $0x4ee4854a // add v10.2d, v10.2d, v4.2d
+	WORD  $0x4ee4856b // add v11.2d, v11.2d, v4.2d
+	FMOVQ 16(R26), F4
+	WORD  $0x4ee4d5a3 // fsub v3.2d, v13.2d, v4.2d
+	WORD  $0x4ee4d4e2 // fsub v2.2d, v7.2d, v4.2d
+	WORD  $0x4ee4d501 // fsub v1.2d, v8.2d, v4.2d
+	WORD  $0x4ee4d520 // fsub v0.2d, v9.2d, v4.2d
+	WORD  $0x4ee4d54f // fsub v15.2d, v10.2d, v4.2d
+	WORD  $0x4ee4d572 // fsub v18.2d, v11.2d, v4.2d
+	FMOVQ 16(R26), F4
+	WORD  $0x4e64d5ad // fadd v13.2d, v13.2d, v4.2d
+	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
+	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
+	WORD  $0x4e64d529 // fadd v9.2d, v9.2d, v4.2d
+	WORD  $0x4e64d54a // fadd v10.2d, v10.2d, v4.2d
+	WORD  $0x4e64d56b // fadd v11.2d, v11.2d, v4.2d
+	WORD  $0x6e6dfc63 // fdiv v3.2d, v3.2d, v13.2d
+	WORD  $0x6e67fc42 // fdiv v2.2d, v2.2d, v7.2d
+	WORD  $0x6e68fc21 // fdiv v1.2d, v1.2d, v8.2d
+	WORD  $0x6e69fc00 // fdiv v0.2d, v0.2d, v9.2d
+	WORD  $0x6e6afdef // fdiv v15.2d, v15.2d, v10.2d
+	WORD  $0x6e6bfe52 // fdiv v18.2d, v18.2d, v11.2d
+	WORD  $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
+	WORD  $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD  $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD  $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD  $0x6e6fdde7 // fmul v7.2d, v15.2d, v15.2d
+	WORD  $0x6e72de4d // fmul v13.2d, v18.2d, v18.2d
+	FMOVQ 320(R26), F4
+	FMOVQ 304(R26), F19
+	WORD  $0x4e6bcc93 // fmla v19.2d, v4.2d, v11.2d
+	FMOVQ 304(R26), F20
+	WORD  $0x4e6acc94 // fmla v20.2d, v4.2d, v10.2d
+	FMOVQ 304(R26), F21
+	WORD  $0x4e69cc95 // fmla v21.2d, v4.2d, v9.2d
+	FMOVQ 304(R26), F22
+	WORD  $0x4e68cc96 // fmla v22.2d, v4.2d, v8.2d
+	FMOVQ 304(R26), F23
+	WORD  $0x4e67cc97 // fmla v23.2d, v4.2d, v7.2d
+	FMOVQ 304(R26), F24
+	WORD  $0x4e6dcc98 // fmla v24.2d, v4.2d, v13.2d
+	FMOVQ 288(R26), F4
+	WORD  $0x4e6bce64 // fmla v4.2d, v19.2d, v11.2d
+	FMOVQ 288(R26), F19
+	WORD  $0x4e6ace93 // fmla v19.2d, v20.2d, v10.2d
+	FMOVQ 288(R26), F20
+	WORD  $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FMOVQ 288(R26), F21
+	WORD  $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
+	FMOVQ 288(R26), F22
+	WORD  $0x4e67cef6 // fmla v22.2d, v23.2d, v7.2d
+	FMOVQ 288(R26), F23
+	WORD  $0x4e6dcf17 // fmla v23.2d, v24.2d, v13.2d
+	FMOVQ 272(R26), F24
+	WORD  $0x4e6bcc98 // fmla v24.2d, v4.2d, v11.2d
+	FMOVQ 272(R26), F4
+	WORD  $0x4e6ace64 // fmla v4.2d, v19.2d, v10.2d
+	FMOVQ 272(R26), F19
+	WORD  $0x4e69ce93 // fmla v19.2d, v20.2d, v9.2d
+	FMOVQ 272(R26), F20
+	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	FMOVQ 272(R26), F21
+	WORD  $0x4e67ced5 // fmla v21.2d, v22.2d, v7.2d
+	FMOVQ 272(R26), F22
+	WORD  $0x4e6dcef6 // fmla v22.2d, v23.2d, v13.2d
+	FMOVQ 256(R26), F23
+	WORD  $0x4e6bcf17 // fmla v23.2d, v24.2d, v11.2d
+	FMOVQ 256(R26), F24
+	WORD  $0x4e6acc98 // fmla v24.2d, v4.2d, v10.2d
+	FMOVQ 256(R26), F4
+	WORD  $0x4e69ce64 // fmla v4.2d, v19.2d, v9.2d
+	FMOVQ 256(R26), F19
+	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	FMOVQ 256(R26), F20
+	WORD  $0x4e67ceb4 // fmla v20.2d, v21.2d, v7.2d
+	FMOVQ 256(R26), F21
+	WORD  $0x4e6dced5 // fmla v21.2d, v22.2d, v13.2d
+	FMOVQ 240(R26), F22
+	WORD  $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
+	FMOVQ 240(R26), F23
+	WORD  $0x4e6acf17 // fmla v23.2d, v24.2d, v10.2d
+	FMOVQ 240(R26), F24
+	WORD  $0x4e69cc98 // fmla v24.2d, v4.2d, v9.2d
+	FMOVQ 240(R26), F4
+	WORD  $0x4e68ce64 // fmla v4.2d, v19.2d, v8.2d
+	FMOVQ 240(R26), F19
+	WORD  $0x4e67ce93 // fmla v19.2d, v20.2d, v7.2d
+	FMOVQ 240(R26), F20
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	FMOVQ 224(R26), F21
+	WORD  $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	FMOVQ 224(R26), F22
+	WORD  $0x4e6acef6 // fmla v22.2d, v23.2d, v10.2d
+	FMOVQ 224(R26), F23
+	WORD  $0x4e69cf17 // fmla v23.2d, v24.2d, v9.2d
+	FMOVQ 224(R26), F24
+	WORD  $0x4e68cc98 // fmla v24.2d, v4.2d, v8.2d
+	FMOVQ 224(R26), F4
+	WORD  $0x4e67ce64 // fmla v4.2d, v19.2d, v7.2d
+	FMOVQ 224(R26), F19
+	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	FMOVQ 208(R26), F20
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FMOVQ 208(R26), F21
+	WORD  $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
+	FMOVQ 208(R26), F22
+	WORD  $0x4e69cef6 // fmla v22.2d, v23.2d, v9.2d
+	FMOVQ 208(R26), F23
+	WORD  $0x4e68cf17 // fmla v23.2d, v24.2d, v8.2d
+	FMOVQ 208(R26), F24
+	WORD  $0x4e67cc98 // fmla v24.2d, v4.2d, v7.2d
+	FMOVQ 208(R26), F4
+	WORD  $0x4e6dce64 // fmla v4.2d, v19.2d, v13.2d
+	FMOVQ 192(R26), F19
+	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
+	FMOVQ 192(R26), F20
+	WORD  $0x4e6aceb4 // fmla v20.2d, v21.2d, v10.2d
+	FMOVQ 192(R26), F21
+	WORD  $0x4e69ced5 // fmla v21.2d, v22.2d, v9.2d
+	FMOVQ 192(R26), F22
+	WORD  $0x4e68cef6 // fmla v22.2d, v23.2d, v8.2d
+	FMOVQ 192(R26), F23
+	WORD  $0x4e67cf17 // fmla v23.2d, v24.2d, v7.2d
+	FMOVQ 192(R26), F24
+	WORD  $0x4e6dcc98 // fmla v24.2d, v4.2d, v13.2d
+	FMOVQ 176(R26), F4
+	WORD  $0x4e6bce64 // fmla v4.2d, v19.2d, v11.2d
+	FMOVQ 176(R26), F19
+	WORD  $0x4e6ace93 // fmla v19.2d, v20.2d, v10.2d
+	FMOVQ 176(R26), F20
+	WORD  $0x4e69ceb4 // fmla v20.2d, v21.2d, v9.2d
+	FMOVQ 176(R26), F21
+	WORD  $0x4e68ced5 // fmla v21.2d, v22.2d, v8.2d
+	FMOVQ 176(R26), F22
+	WORD  $0x4e67cef6 // fmla v22.2d, v23.2d, v7.2d
+	FMOVQ 176(R26), F23
+	WORD  $0x4e6dcf17 // fmla v23.2d, v24.2d, v13.2d
+	FMOVQ 160(R26), F24
+	WORD  $0x4e6bcc98 // fmla v24.2d, v4.2d, v11.2d
+	FMOVQ 160(R26), F11
+	WORD  $0x4e6ace6b // fmla v11.2d, v19.2d, v10.2d
+	FMOVQ 160(R26), F10
+	WORD  $0x4e69ce8a // fmla v10.2d, v20.2d, v9.2d
+	FMOVQ 160(R26), F9
+	WORD  $0x4e68cea9 // fmla v9.2d, v21.2d, v8.2d
+	FMOVQ 160(R26), F8
+	WORD  $0x4e67cec8 // fmla v8.2d, v22.2d, v7.2d
+	FMOVQ 160(R26), F7
+	WORD  $0x4e6dcee7 // fmla v7.2d, v23.2d, v13.2d
+	WORD  $0x6e78dc63 // fmul v3.2d, v3.2d, v24.2d
+	WORD  $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
+	WORD  $0x6e6adc21 // fmul v1.2d, v1.2d, v10.2d
+	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
+	WORD  $0x6e68ddef // fmul v15.2d, v15.2d, v8.2d
+	WORD  $0x6e67de52 // fmul v18.2d, v18.2d, v7.2d
+	FMOVQ 336(R26), F7
+	WORD  $0x4e67cdc3 // fmla v3.2d, v14.2d, v7.2d
+	WORD  $0x4e67cd82 // fmla v2.2d, v12.2d, v7.2d
+	WORD  $0x4e67ccc1 // fmla v1.2d, v6.2d, v7.2d
+	WORD  $0x4e67cca0 // fmla v0.2d, v5.2d, v7.2d
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	WORD  $0x4e67ce32 // fmla v18.2d, v17.2d, v7.2d
+	FSTPQ (F3, F2), 0(R19)
+	FSTPQ (F1, F0), 32(R19)
+	FSTPQ (F15, F18), 64(R19)
+	ADD   $96, R0
+	SUBS  $12, R1
+	BGE   step_1
+
+skip_1:
+	ADD  $12, R1
+	MOVD ZR, R2
+	SUBS $2, R1
+	BLT  skip_2
+
+step_2:
+	WORD  $0x3ce26800 // ldr q0, [x0,x2]
+	FMOVQ 32(R26), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD  $inverse+16(FP), R16
+	VLD1R (R16), [V1.D2]
+	WORD  $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ 16(R26), F1
+	WORD  $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ 48(R26), F1
+	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FMOVQ 64(R26), F1
+	WORD  $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	FMOVQ 48(R26), F1
+	WORD  $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
+	WORD  $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	FMOVQ 48(R26), F1
+	FLDPQ 80(R26), (F2, F4)
+	WORD  $0x6ee0e425 // fcmgt v5.2d, v1.2d, v0.2d
+	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	FMOVQ 112(R26), F4
+	WORD  $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	WORD  $0x6f4c0464 // ushr v4.2d, v3.2d, #52
+	FMOVQ 64(R26), F2
+	WORD  $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	FMOVQ 128(R26), F5
+	WORD  $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	FMOVQ 144(R26), F5
+	WORD  $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	FMOVQ 16(R26), F5
+	WORD  $0x4ee5d462 // fsub v2.2d, v3.2d, v5.2d
+	FMOVQ 16(R26), F5
+	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD  $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	WORD  $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	FMOVQ 320(R26), F5
+	FMOVQ 304(R26), F1
+	WORD  $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ 288(R26), F5
+	WORD  $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ 272(R26), F1
+	WORD  $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ 256(R26), F5
+	WORD  $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ 240(R26), F1
+	WORD  $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ 224(R26), F5
+	WORD  $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ 208(R26), F1
+	WORD  $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ 192(R26), F5
+	WORD  $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ 176(R26), F1
+	WORD  $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ 160(R26), F5
+	WORD  $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	WORD  $0x6e65dc42 // fmul v2.2d, v2.2d, v5.2d
+	FMOVQ 336(R26), F5
+	WORD  $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	WORD  $0x3ca26802 // str q2, [x0,x2]
+	ADD   $16, R2
+	SUBS  $2, R1
+	BGE   step_2
+
+skip_2:
+	ADD    $2, R1
+	CBZ    R1, skip_3
+	MOVD   R1, 16(RSP)
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R2, R0, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_1:
+	FMOVQ  32(R26), F1
+	WORD   $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD   $inverse+16(FP), R16
+	VLD1R  (R16), [V1.D2]
+	WORD   $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ  16(R26), F1
+	WORD   $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
+	FMOVQ  48(R26), F1
+	WORD   $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FMOVQ  64(R26), F1
+	WORD   $0x6e61dc02 // fmul v2.2d, v0.2d, v1.2d
+	FMOVQ  48(R26), F1
+	WORD   $0x6ee0e423 // fcmgt v3.2d, v1.2d, v0.2d
+	WORD   $0x6e601c43 // bsl v3.16b, v2.16b, v0.16b
+	FMOVQ  48(R26), F1
+	FLDPQ  80(R26), (F2, F4)
+	WORD   $0x6ee0e425 // fcmgt v5.2d, v1.2d, v0.2d
+	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
+	FMOVQ  112(R26), F4
+	WORD   $0x4ee48463 // add v3.2d, v3.2d, v4.2d
+	WORD   $0x6f4c0464 // ushr v4.2d, v3.2d, #52
+	FMOVQ  64(R26), F2
+	WORD   $0x4ea21c84 // orr v4.16b, v4.16b, v2.16b
+	WORD   $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
+	FMOVQ  128(R26), F5
+	WORD   $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	FMOVQ  144(R26), F5
+	WORD   $0x4ee58463 // add v3.2d, v3.2d, v5.2d
+	FMOVQ  16(R26), F5
+	WORD   $0x4ee5d462 // fsub v2.2d, v3.2d, v5.2d
+	FMOVQ  16(R26), F5
+	WORD   $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
+	WORD   $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	WORD   $0x6e62dc43 // fmul v3.2d, v2.2d, v2.2d
+	FMOVQ  320(R26), F5
+	FMOVQ  304(R26), F1
+	WORD   $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ  288(R26), F5
+	WORD   $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ  272(R26), F1
+	WORD   $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ  256(R26), F5
+	WORD   $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ  240(R26), F1
+	WORD   $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ  224(R26), F5
+	WORD   $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ  208(R26), F1
+	WORD   $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ  192(R26), F5
+	WORD   $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	FMOVQ  176(R26), F1
+	WORD   $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
+	FMOVQ  160(R26), F5
+	WORD   $0x4e63cc25 // fmla v5.2d, v1.2d, v3.2d
+	WORD   $0x6e65dc42 // fmul v2.2d, v2.2d, v5.2d
+	FMOVQ  336(R26), F5
+	WORD   $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	MOVD   16(RSP), R17
+	ADD    R2, R0, R16
+	CBZ    R17, lanes_done_2
+	VST1.P V2.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VST1.P V2.D[1], 8(R16)
+
+lanes_done_2:
+skip_3:
+	MOVD x+0(FP), R0
+	MOVD n+8(FP), R1
+	MOVD ZR, R2
+	SUBS $18, R1
+	BLT  skip_4
+
+step_3:
+	ADD   R2, R0, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	FLDPQ 64(R19), (F4, F5)
+	FLDPQ 96(R19), (F6, F7)
+	FMOVQ 128(R19), F8
+	MOVD  $exponent+24(FP), R16
+	VLD1R (R16), [V9.D2]
+	WORD  $0x6e69dc00 // fmul v0.2d, v0.2d, v9.2d
+	WORD  $0x6e69dc21 // fmul v1.2d, v1.2d, v9.2d
+	WORD  $0x6e69dc42 // fmul v2.2d, v2.2d, v9.2d
+	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
+	WORD  $0x6e69dc84 // fmul v4.2d, v4.2d, v9.2d
+	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD  $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD  $0x6e69dce7 // fmul v7.2d, v7.2d, v9.2d
+	WORD  $0x6e69dd08 // fmul v8.2d, v8.2d, v9.2d
+	FMOVQ 352(R26), F9
+	WORD  $0x4e60f520 // fmax v0.2d, v9.2d, v0.2d
+	WORD  $0x4e61f521 // fmax v1.2d, v9.2d, v1.2d
+	WORD  $0x4e62f522 // fmax v2.2d, v9.2d, v2.2d
+	WORD  $0x4e63f523 // fmax v3.2d, v9.2d, v3.2d
+	WORD  $0x4e64f524 // fmax v4.2d, v9.2d, v4.2d
+	WORD  $0x4e65f525 // fmax v5.2d, v9.2d, v5.2d
+	WORD  $0x4e66f526 // fmax v6.2d, v9.2d, v6.2d
+	WORD  $0x4e67f527 // fmax v7.2d, v9.2d, v7.2d
+	WORD  $0x4e68f528 // fmax v8.2d, v9.2d, v8.2d
+	FLDPQ 368(R26), (F9, F10)
+	WORD  $0x4e69cc0a // fmla v10.2d, v0.2d, v9.2d
+	FMOVQ 384(R26), F11
+	WORD  $0x4e69cc2b // fmla v11.2d, v1.2d, v9.2d
+	FMOVQ 384(R26), F12
+	WORD  $0x4e69cc4c // fmla v12.2d, v2.2d, v9.2d
+	FMOVQ 384(R26), F13
+	WORD  $0x4e69cc6d // fmla v13.2d, v3.2d, v9.2d
+	FMOVQ 384(R26), F14
+	WORD  $0x4e69cc8e // fmla v14.2d, v4.2d, v9.2d
+	FMOVQ 384(R26), F15
+	WORD  $0x4e69ccaf // fmla v15.2d, v5.2d, v9.2d
+	FMOVQ 384(R26), F16
+	WORD  $0x4e69ccd0 // fmla v16.2d, v6.2d, v9.2d
+	FMOVQ 384(R26), F17
+	WORD  $0x4e69ccf1 // fmla v17.2d, v7.2d, v9.2d
+	FMOVQ 384(R26), F18
+	WORD  $0x4e69cd12 // fmla v18.2d, v8.2d, v9.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4eead533 // fsub v19.2d, v9.2d, v10.2d
+	WORD  $0x4eebd534 // fsub v20.2d, v9.2d, v11.2d
+	WORD  $0x4eecd535 // fsub v21.2d, v9.2d, v12.2d
+	WORD  $0x4eedd536 // fsub v22.2d, v9.2d, v13.2d
+	WORD  $0x4eeed537 // fsub v23.2d, v9.2d, v14.2d
+	WORD  $0x4eefd538 // fsub v24.2d, v9.2d, v15.2d
+	WORD  $0x4ef0d539 // fsub v25.2d, v9.2d, v16.2d
+	WORD  $0x4ef1d53a // fsub v26.2d, v9.2d, v17.2d
+	WORD  $0x4ef2d53b // fsub v27.2d, v9.2d, v18.2d
+	FMOVQ 368(R26), F9
+	WORD  $0x4e69cc13 // fmla v19.2d, v0.2d, v9.2d
+	WORD  $0x4e69cc34 // fmla v20.2d, v1.2d, v9.2d
+	WORD  $0x4e69cc55 // fmla v21.2d, v2.2d, v9.2d
+	WORD  $0x4e69cc76 // fmla v22.2d, v3.2d, v9.2d
+	WORD  $0x4e69cc97 // fmla v23.2d, v4.2d, v9.2d
+	WORD  $0x4e69ccb8 // fmla v24.2d, v5.2d, v9.2d
+	WORD  $0x4e69ccd9 // fmla v25.2d, v6.2d, v9.2d
+	WORD  $0x4e69ccfa // fmla v26.2d, v7.2d, v9.2d
+	WORD  $0x4e69cd1b // fmla v27.2d, v8.2d, v9.2d
+	FMOVQ 544(R26), F9
+	FMOVQ 528(R26), F8
+	WORD  $0x4e73cd28 // fmla v8.2d, v9.2d, v19.2d
+	FMOVQ 528(R26), F7
+	WORD  $0x4e74cd27 // fmla v7.2d, v9.2d, v20.2d
+	FMOVQ 528(R26), F6
+	WORD  $0x4e75cd26 // fmla v6.2d, v9.2d, v21.2d
+	FMOVQ 528(R26), F5
+	WORD  $0x4e76cd25 // fmla v5.2d, v9.2d, v22.2d
+	FMOVQ 528(R26), F4
+	WORD  $0x4e77cd24 // fmla v4.2d, v9.2d, v23.2d
+	FMOVQ 528(R26), F3
+	WORD  $0x4e78cd23 // fmla v3.2d, v9.2d, v24.2d
+	FMOVQ 528(R26), F2
+	WORD  $0x4e79cd22 // fmla v2.2d, v9.2d, v25.2d
+	FMOVQ 528(R26), F1
+	WORD  $0x4e7acd21 // fmla v1.2d, v9.2d, v26.2d
+	FMOVQ 528(R26), F0
+	WORD  $0x4e7bcd20 // fmla v0.2d, v9.2d, v27.2d
+	FMOVQ 512(R26), F9
+	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
+	FMOVQ 512(R26), F8
+	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
+	FMOVQ 512(R26), F7
+	WORD  $0x4e75ccc7 // fmla v7.2d, v6.2d, v21.2d
+	FMOVQ 512(R26), F6
+	WORD  $0x4e76cca6 // fmla v6.2d, v5.2d, v22.2d
+	FMOVQ 512(R26), F5
+	WORD  $0x4e77cc85 // fmla v5.2d, v4.2d, v23.2d
+	FMOVQ 512(R26), F4
+	WORD  $0x4e78cc64 // fmla v4.2d, v3.2d, v24.2d
+	FMOVQ 512(R26), F3
+	WORD  $0x4e79cc43 // fmla v3.2d, v2.2d, v25.2d
+	FMOVQ 512(R26), F2
+	WORD  $0x4e7acc22 // fmla v2.2d, v1.2d, v26.2d
+	FMOVQ 512(R26), F1
+	WORD  $0x4e7bcc01 // fmla v1.2d, v0.2d, v27.2d
+	FMOVQ 496(R26), F0
+	WORD  $0x4e73cd20 // fmla v0.2d, v9.2d, v19.2d
+	FMOVQ 496(R26), F9
+	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
+	FMOVQ 496(R26), F8
+	WORD  $0x4e75cce8 // fmla v8.2d, v7.2d, v21.2d
+	FMOVQ 496(R26), F7
+	WORD  $0x4e76ccc7 // fmla v7.2d, v6.2d, v22.2d
+	FMOVQ 496(R26), F6
+	WORD  $0x4e77cca6 // fmla v6.2d, v5.2d, v23.2d
+	FMOVQ 496(R26), F5
+	WORD  $0x4e78cc85 // fmla v5.2d, v4.2d, v24.2d
+	FMOVQ 496(R26), F4
+	WORD  $0x4e79cc64 // fmla v4.2d, v3.2d, v25.2d
+	FMOVQ 496(R26), F3
+	WORD  $0x4e7acc43 // fmla v3.2d, v2.2d, v26.2d
+	FMOVQ 496(R26), F2
+	WORD  $0x4e7bcc22 // fmla v2.2d, v1.2d, v27.2d
+	FMOVQ 480(R26), F1
+	WORD  $0x4e73cc01 // fmla v1.2d, v0.2d, v19.2d
+	FMOVQ 480(R26), F0
+	WORD  $0x4e74cd20 // fmla v0.2d, v9.2d, v20.2d
+	FMOVQ 480(R26), F9
+	WORD  $0x4e75cd09 // fmla v9.2d, v8.2d, v21.2d
+	FMOVQ 480(R26), F8
+	WORD  $0x4e76cce8 // fmla v8.2d, v7.2d, v22.2d
+	FMOVQ 480(R26), F7
+	WORD  $0x4e77ccc7 // fmla v7.2d, v6.2d, v23.2d
+	FMOVQ 480(R26), F6
+	WORD  $0x4e78cca6 // fmla v6.2d, v5.2d, v24.2d
+	FMOVQ 480(R26), F5
+	WORD  $0x4e79cc85 // fmla v5.2d, v4.2d, v25.2d
+	FMOVQ 480(R26), F4
+	WORD  $0x4e7acc64 // fmla v4.2d, v3.2d, v26.2d
+	FMOVQ 480(R26), F3
+	WORD  $0x4e7bcc43 // fmla v3.2d, v2.2d, v27.2d
+	FMOVQ 464(R26), F2
+	WORD  $0x4e73cc22 // fmla v2.2d, v1.2d, v19.2d
+	FMOVQ 464(R26), F1
+	WORD  $0x4e74cc01 // fmla v1.2d, v0.2d, v20.2d
+	FMOVQ 464(R26), F0
+	WORD  $0x4e75cd20 // fmla v0.2d, v9.2d, v21.2d
+	FMOVQ 464(R26), F9
+	WORD  $0x4e76cd09 // fmla v9.2d, v8.2d, v22.2d
+	FMOVQ 464(R26), F8
+	WORD  $0x4e77cce8 // fmla v8.2d, v7.2d, v23.2d
+	FMOVQ 464(R26), F7
+	WORD  $0x4e78ccc7 // fmla v7.2d, v6.2d, v24.2d
+	FMOVQ 464(R26), F6
+	WORD  $0x4e79cca6 // fmla v6.2d, v5.2d, v25.2d
+	FMOVQ 464(R26), F5
+	WORD  $0x4e7acc85 // fmla v5.2d, v4.2d, v26.2d
+	FMOVQ 464(R26), F4
+	WORD  $0x4e7bcc64 // fmla v4.2d, v3.2d, v27.2d
+	FMOVQ 448(R26), F3
+	WORD  $0x4e73cc43 // fmla v3.2d, v2.2d, v19.2d
+	FMOVQ 448(R26), F2
+	WORD  $0x4e74cc22 // fmla v2.2d, v1.2d, v20.2d
+	FMOVQ 448(R26), F1
+	WORD  $0x4e75cc01 // fmla v1.2d, v0.2d, v21.2d
+	FMOVQ 448(R26), F0
+	WORD  $0x4e76cd20 // fmla v0.2d, v9.2d, v22.2d
+	FMOVQ 448(R26), F9
+	WORD  $0x4e77cd09 // fmla v9.2d, v8.2d, v23.2d
+	FMOVQ 448(R26), F8
+	WORD  $0x4e78cce8 // fmla v8.2d, v7.2d, v24.2d
+	FMOVQ 448(R26), F7
+	WORD  $0x4e79ccc7 // fmla v7.2d, v6.2d, v25.2d
+	FMOVQ 448(R26), F6
+	WORD  $0x4e7acca6 // fmla v6.2d, v5.2d, v26.2d
+	FMOVQ 448(R26), F5
+	WORD  $0x4e7bcc85 // fmla v5.2d, v4.2d, v27.2d
+	FMOVQ 432(R26), F4
+	WORD  $0x4e73cc64 // fmla v4.2d, v3.2d, v19.2d
+	FMOVQ 432(R26), F3
+	WORD  $0x4e74cc43 // fmla v3.2d, v2.2d, v20.2d
+	FMOVQ 432(R26), F2
+	WORD  $0x4e75cc22 // fmla v2.2d, v1.2d, v21.2d
+	FMOVQ 432(R26), F1
+	WORD  $0x4e76cc01 // fmla v1.2d, v0.2d, v22.2d
+	FMOVQ 432(R26), F0
+	WORD  $0x4e77cd20 // fmla v0.2d, v9.2d, v23.2d
+	FMOVQ 432(R26), F9
+	WORD  $0x4e78cd09 // fmla v9.2d, v8.2d, v24.2d
+	FMOVQ 432(R26), F8
+	WORD  $0x4e79cce8 // fmla v8.2d, v7.2d, v25.2d
+	FMOVQ 432(R26), F7
+	WORD  $0x4e7accc7 // fmla v7.2d, v6.2d, v26.2d
+	FMOVQ 432(R26), F6
+	WORD  $0x4e7bcca6 // fmla v6.2d, v5.2d, v27.2d
+	FMOVQ 416(R26), F5
+	WORD  $0x4e73cc85 // fmla v5.2d, v4.2d, v19.2d
+	FMOVQ 416(R26), F4
+	WORD  $0x4e74cc64 // fmla v4.2d, v3.2d, v20.2d
+	FMOVQ 416(R26), F3
+	WORD  $0x4e75cc43 // fmla v3.2d, v2.2d, v21.2d
+	FMOVQ 416(R26), F2
+	WORD  $0x4e76cc22 // fmla v2.2d, v1.2d, v22.2d
+	FMOVQ 416(R26), F1
+	WORD  $0x4e77cc01 // fmla v1.2d, v0.2d, v23.2d
+	FMOVQ 416(R26), F0
+	WORD  $0x4e78cd20 // fmla v0.2d, v9.2d, v24.2d
+	FMOVQ 416(R26), F9
+	WORD  $0x4e79cd09 // fmla v9.2d, v8.2d, v25.2d
+	FMOVQ 416(R26), F8
+	WORD  $0x4e7acce8 // fmla v8.2d, v7.2d, v26.2d
+	FMOVQ 416(R26), F7
+	WORD  $0x4e7bccc7 // fmla v7.2d, v6.2d, v27.2d
+	FMOVQ 400(R26), F6
+	WORD  $0x4e73cca6 // fmla v6.2d, v5.2d, v19.2d
+	FMOVQ 400(R26), F5
+	WORD  $0x4e74cc85 // fmla v5.2d, v4.2d, v20.2d
+	FMOVQ 400(R26), F4
+	WORD  $0x4e75cc64 // fmla v4.2d, v3.2d, v21.2d
+	FMOVQ 400(R26), F3
+	WORD  $0x4e76cc43 // fmla v3.2d, v2.2d, v22.2d
+	FMOVQ 400(R26), F2
+	WORD  $0x4e77cc22 // fmla v2.2d, v1.2d, v23.2d
+	FMOVQ 400(R26), F1
+	WORD  $0x4e78cc01 // fmla v1.2d, v0.2d, v24.2d
+	FMOVQ 400(R26), F0
+	WORD  $0x4e79cd20 // fmla v0.2d, v9.2d, v25.2d
+	FMOVQ 400(R26), F9
+	WORD  $0x4e7acd09 // fmla v9.2d, v8.2d, v26.2d
+	FMOVQ 400(R26), F8
+	WORD  $0x4e7bcce8 // fmla v8.2d, v7.2d, v27.2d
+	FMOVQ 336(R26), F7
+	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
+	FMOVQ 336(R26), F6
+	WORD  $0x4e74cca6 // fmla v6.2d, v5.2d, v20.2d
+	FMOVQ 336(R26), F5
+	WORD  $0x4e75cc85 // fmla v5.2d, v4.2d, v21.2d
+	FMOVQ 336(R26), F4
+	WORD  $0x4e76cc64 // fmla v4.2d, v3.2d, v22.2d
+	FMOVQ 336(R26), F3
+	WORD  $0x4e77cc43 // fmla v3.2d, v2.2d, v23.2d
+	FMOVQ 336(R26), F2
+	WORD  $0x4e78cc22 // fmla v2.2d, v1.2d, v24.2d
+	FMOVQ 336(R26), F1
+	WORD  $0x4e79cc01 // fmla v1.2d, v0.2d, v25.2d
+	FMOVQ 336(R26), F0
+	WORD  $0x4e7acd20 // fmla v0.2d, v9.2d, v26.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e7bcd09 // fmla v9.2d, v8.2d, v27.2d
+	FMOVQ 16(R26), F8
+	WORD  $0x4e73cce8 // fmla v8.2d, v7.2d, v19.2d
+	FMOVQ 16(R26), F19
+	WORD  $0x4e74ccd3 // fmla v19.2d, v6.2d, v20.2d
+	FMOVQ 16(R26), F20
+	WORD  $0x4e75ccb4 // fmla v20.2d, v5.2d, v21.2d
+	FMOVQ 16(R26), F21
+	WORD  $0x4e76cc95 // fmla v21.2d, v4.2d, v22.2d
+	FMOVQ 16(R26), F22
+	WORD  $0x4e77cc76 // fmla v22.2d, v3.2d, v23.2d
+	FMOVQ 16(R26), F23
+	WORD  $0x4e78cc57 // fmla v23.2d, v2.2d, v24.2d
+	FMOVQ 16(R26), F24
+	WORD  $0x4e79cc38 // fmla v24.2d, v1.2d, v25.2d
+	FMOVQ 16(R26), F25
+	WORD  $0x4e7acc19 // fmla v25.2d, v0.2d, v26.2d
+	FMOVQ 16(R26), F26
+	WORD  $0x4e7bcd3a // fmla v26.2d, v9.2d, v27.2d
+	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD  $0x4f7455ce // shl v14.2d, v14.2d, #52
+	WORD  $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD  $0x6e6add08 // fmul v8.2d, v8.2d, v10.2d
+	WORD  $0x6e6bde73 // fmul v19.2d, v19.2d, v11.2d
+	WORD  $0x6e6cde94 // fmul v20.2d, v20.2d, v12.2d
+	WORD  $0x6e6ddeb5 // fmul v21.2d, v21.2d, v13.2d
+	WORD  $0x6e6eded6 // fmul v22.2d, v22.2d, v14.2d
+	WORD  $0x6e6fdef7 // fmul v23.2d, v23.2d, v15.2d
+	WORD  $0x6e70df18 // fmul v24.2d, v24.2d, v16.2d
+	WORD  $0x6e71df39 // fmul v25.2d, v25.2d, v17.2d
+	WORD  $0x6e72df5a // fmul v26.2d, v26.2d, v18.2d
+	FSTPQ (F8, F19), 0(R19)
+	FSTPQ (F20, F21), 32(R19)
+	FSTPQ (F22, F23), 64(R19)
+	FSTPQ (F24, F25), 96(R19)
+	FMOVQ F26, 128(R19)
+	ADD   $144, R0
+	SUBS  $18, R1
+	BGE   step_3
+
+skip_4:
+	ADD  $18, R1
+	MOVD ZR, R2
+	SUBS $2, R1
+	BLT  skip_5
+
+step_4:
+	WORD  $0x3ce26800 // ldr q0, [x0,x2]
+	MOVD  $exponent+24(FP), R16
+	VLD1R (R16), [V1.D2]
+	WORD  $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ 352(R26), F1
+	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FLDPQ 368(R26), (F1, F2)
+	WORD  $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
+	FMOVQ 384(R26), F1
+	WORD  $0x4ee2d423 // fsub v3.2d, v1.2d, v2.2d
+	FMOVQ 368(R26), F1
+	WORD  $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	FMOVQ 544(R26), F1
+	FMOVQ 528(R26), F0
+	WORD  $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ 512(R26), F1
+	WORD  $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ 496(R26), F0
+	WORD  $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ 480(R26), F1
+	WORD  $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ 464(R26), F0
+	WORD  $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ 448(R26), F1
+	WORD  $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ 432(R26), F0
+	WORD  $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ 416(R26), F1
+	WORD  $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ 400(R26), F0
+	WORD  $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ 336(R26), F1
+	WORD  $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ 16(R26), F0
+	WORD  $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	WORD  $0x4f745442 // shl v2.2d, v2.2d, #52
+	WORD  $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD  $0x3ca26800 // str q0, [x0,x2]
+	ADD   $16, R2
+	SUBS  $2, R1
+	BGE   step_4
+
+skip_5:
+	ADD    $2, R1
+	CBZ    R1, skip_6
+	MOVD   R1, 24(RSP)
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R2, R0, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_3:
+	MOVD   $exponent+24(FP), R16
+	VLD1R  (R16), [V1.D2]
+	WORD   $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
+	FMOVQ  352(R26), F1
+	WORD   $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
+	FLDPQ  368(R26), (F1, F2)
+	WORD   $0x4e61cc02 // fmla v2.2d, v0.2d, v1.2d
+	FMOVQ  384(R26), F1
+	WORD   $0x4ee2d423 // fsub v3.2d, v1.2d, v2.2d
+	FMOVQ  368(R26), F1
+	WORD   $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
+	FMOVQ  544(R26), F1
+	FMOVQ  528(R26), F0
+	WORD   $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ  512(R26), F1
+	WORD   $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ  496(R26), F0
+	WORD   $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ  480(R26), F1
+	WORD   $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ  464(R26), F0
+	WORD   $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ  448(R26), F1
+	WORD   $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ  432(R26), F0
+	WORD   $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ  416(R26), F1
+	WORD   $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ  400(R26), F0
+	WORD   $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	FMOVQ  336(R26), F1
+	WORD   $0x4e63cc01 // fmla v1.2d, v0.2d, v3.2d
+	FMOVQ  16(R26), F0
+	WORD   $0x4e63cc20 // fmla v0.2d, v1.2d, v3.2d
+	WORD   $0x4f745442 // shl v2.2d, v2.2d, #52
+	WORD   $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	MOVD   24(RSP), R17
+	ADD    R2, R0, R16
+	CBZ    R17, lanes_done_4
+	VST1.P V0.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VST1.P V0.D[1], 8(R16)
+
+lanes_done_4:
+skip_6:
 	RET

@@ -18,6 +18,18 @@ func gramStepSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, x, t, y
 	panic("asm: this build has no assembly for gramStep")
 }
 
-func rowSquaresSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64) {
-	panic("asm: this build has no assembly for rowSquares")
+func subtractPairSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t, w *T) {
+	panic("asm: this build has no assembly for subtractPair")
+}
+
+func rowPowersSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64, power int) {
+	panic("asm: this build has no assembly for rowPowers")
+}
+
+func columnPowersSIMD[T asm.Float](p asm.Path, a *T, rows, cols, stride int, t *float64, power int) {
+	panic("asm: this build has no assembly for columnPowers")
+}
+
+func raiseRatiosSIMD(p asm.Path, x *float64, n int, inverse, exponent float64) {
+	panic("asm: this build has no assembly for raiseRatios")
 }

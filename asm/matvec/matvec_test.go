@@ -13,7 +13,7 @@ import (
 
 // matvecShapes crosses every edge of a group of rows, a line, a panel and a call.
 func matvecShapes() [][2]int {
-	shapes := [][2]int{{5, 4095}, {2, 4096}, {5, 4097}, {1, 8200}, {4099, 3}}
+	shapes := [][2]int{{5, 4095}, {2, 4096}, {3, 4100}, {5, 4097}, {1, 8200}, {4099, 3}}
 	if !testing.Short() {
 		shapes = append(shapes, [2]int{37, 4096}, [2]int{35, 4111})
 	}
@@ -49,7 +49,7 @@ func runMatvec[T asm.Float](t *testing.T, p asm.Path, edge asmtest.Edge, a asm.M
 	matvec.Dots(p, r.dots, 3, a, x)
 	matvec.Axpys(p, r.axpys, 3, a, weights)
 	matvec.GramStep(p, r.gramY, r.gramT, a, x)
-	matvec.RowSquares(p, r.squares, a)
+	matvec.RowPowers(p, r.squares, a, 2)
 	return r
 }
 
@@ -59,7 +59,7 @@ func (r matvecResults[T]) mustEqual(t *testing.T, shape [2]int, want matvecResul
 	asmtest.SameBits(t, fmt.Sprint("Axpys ", shape), r.axpys, want.axpys)
 	asmtest.SameBits(t, fmt.Sprint("GramStep's t ", shape), r.gramT, want.gramT)
 	asmtest.SameBits(t, fmt.Sprint("GramStep's y ", shape), r.gramY, want.gramY)
-	asmtest.SameBits(t, fmt.Sprint("RowSquares ", shape), r.squares, want.squares)
+	asmtest.SameBits(t, fmt.Sprint("RowPowers ", shape), r.squares, want.squares)
 }
 
 func TestMatvecIsExactOnIntegers(t *testing.T) {

@@ -90,6 +90,19 @@ func (t *Matrix) excludes(g Goal) bool {
 	return false
 }
 
+// CountAbove is how many eigenvalues exceed x: the negative pivots of x·I − T.
+func (t *Matrix) CountAbove(x float64) (count int) {
+	carried := 0.0
+	for j, alpha := range t.alpha {
+		pivot := x - alpha - carried
+		if pivot < 0 {
+			count++
+		}
+		carried = t.beta[j] * t.beta[j] / pivot
+	}
+	return count
+}
+
 // descend moves top from x down to the largest eigenvalue by Laguerre's method,
 // which passes it only by rounding, until a step is relatively smaller than
 // precision. If x is not above the eigenvalue, it does nothing and returns false.
