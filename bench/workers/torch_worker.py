@@ -5,6 +5,7 @@ import torch
 import ensemble
 import spectral
 import torch_network
+import torch_norms
 import torch_optimizers
 import torch_train
 from worker import Form, serve
@@ -73,6 +74,8 @@ serve(
     f"{torch.__version__}, {torch.backends.cpu.get_cpu_capability()}",
     normal=normal,
     spectral=largest_singular_values,
+    spectral_batch=torch_norms.spectral_batch,
+    norm=torch_norms.norm,
     sgd=sgd,
     optimizer=torch_optimizers.descend,
     train=torch_train.train,

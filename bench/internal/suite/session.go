@@ -36,7 +36,7 @@ func Cases(seed uint64) []Case {
 		threadCases[float32](), threadCases[float64](),
 		gonumCases(),
 		noiseCases[float32](), noiseCases[float64](),
-		spectralCases(),
+		spectralCases(), normCases[float32](seed), normCases[float64](seed),
 		networkCases(), encoderCases(), decoderCases(), adamCases(), formatCases(),
 		sgdCases(), minibatchCases(), classifierCases(), optimizerCases(), stagnationCases(), tableCases(), trainCases(),
 	)

@@ -42,14 +42,20 @@ func gonumLargest(a kernels.Matrix[float64]) float64 {
 	return svd.Values(nil)[0]
 }
 
+// stacked cuts the rows of all into count matrices, and gives their spectral norms.
+func stacked[T kernels.Float](all kernels.Matrix[T], count int) (matrices []kernels.Matrix[T], truths []float64) {
+	for data := range slices.Chunk(all.Data, len(all.Data)/count) {
+		a := kernels.Matrix[T]{Rows: all.Rows / count, Cols: all.Cols, Stride: all.Cols, Data: data}
+		matrices, truths = append(matrices, a), append(truths, gonumLargest(widen(a)))
+	}
+	return matrices, truths
+}
+
 // task is to find the largest singular value of each matrix.
 func (c spectralCase) task() (task[float64], []kernels.Matrix[float64]) {
 	all := operand.Gaussian[float64](c.count*c.rows, c.cols, 1)
-	matrices, truths, values := make([]kernels.Matrix[float64], c.count), make([]float64, c.count), make([]float64, c.count)
-	for i := range matrices {
-		matrices[i] = all.Slice(i*c.rows, (i+1)*c.rows, 0, c.cols)
-		truths[i] = gonumLargest(matrices[i])
-	}
+	matrices, truths := stacked(all, c.count)
+	values := make([]float64, c.count)
 	return task[float64]{
 		request:  fmt.Sprintf("spectral %d %d %d %g", c.count, c.rows, c.cols, spectralAccuracy),
 		operands: map[string][]float64{"matrices": all.Data},
