@@ -2,10 +2,12 @@ package experiment
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/norms/bounds"
 	"github.com/basin/basin/sgd"
@@ -53,10 +55,31 @@ func (w *world[T]) describeMinima() result.Job {
 	})
 }
 
-// spectralProduct uses the certified norms, which unlike an iteration cannot fail to converge.
+// spectralProduct multiplies the layers' spectral norms.
 func (w *world[T]) spectralProduct(weights []T) (float64, error) {
-	measured, err := bounds.Measure(withoutBiases(w.network, weights), norms.Threads(1))
-	return measured.SpectralProduct(), err
+	return norms.SpectralProduct(withoutBiases(w.network, weights), norms.Threads(1))
+}
+
+// spectralProducts is spectralProduct for the ends of many runs at once, and NaN for one that diverged.
+func (w *world[T]) spectralProducts(runs []watched[T]) ([]float64, error) {
+	var layers []kernels.Matrix[T]
+	for _, run := range runs {
+		if !run.Diverged {
+			layers = append(layers, withoutBiases(w.network, run.Weights)...)
+		}
+	}
+	values, products := make([]float64, len(layers)), slices.Repeat([]float64{math.NaN()}, len(runs))
+	err := norms.SpectralBatch(values, layers, norms.Threads(1))
+	for i, run := range runs {
+		if run.Diverged {
+			continue
+		}
+		products[i] = 1
+		for range len(w.network.Widths) - 1 {
+			products[i], values = products[i]*values[0], values[1:]
+		}
+	}
+	return products, err
 }
 
 func (w *world[T]) orbits(found *minima[T]) ([]bounds.Orbit, error) {

@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"context"
-	"math"
 	"sort"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
@@ -32,15 +31,23 @@ func stagnationJobs[T kernels.Float](w *world[T]) []result.Job {
 		if err != nil {
 			return nil, err
 		}
-		return collect(ctx, count, func(i int) (stagnationRecord, error) { return w.condense(ctx, first+i, runs[i]) })
+		products, err := w.spectralProducts(runs)
+		if err != nil {
+			return nil, err
+		}
+		return collect(ctx, count, func(i int) (stagnationRecord, error) {
+			return w.condense(ctx, first+i, runs[i], products[i])
+		})
 	})
 	return []result.Job{replicaJob: w.withDistances(replicas), minimaJob: w.describeMinima()}
 }
 
-func (w *world[T]) condense(ctx context.Context, replica int, run watched[T]) (r stagnationRecord, err error) {
+func (w *world[T]) condense(
+	ctx context.Context, replica int, run watched[T], product float64,
+) (r stagnationRecord, err error) {
 	r = stagnationRecord{
 		End: ending{run.Steps, run.Diverged}, LastExit: run.LastExit, FirstEntry: run.FirstEntry,
-		TouchedWall: run.TouchedWall, Product: math.NaN(), Outside: make([]byte, len(run.Distance)),
+		TouchedWall: run.TouchedWall, Product: product, Outside: make([]byte, len(run.Distance)),
 	}
 	for t, distance := range run.Distance {
 		r.Outside[t] = byte(sort.SearchFloat64s(w.Delta, distance))
@@ -48,9 +55,7 @@ func (w *world[T]) condense(ctx context.Context, replica int, run watched[T]) (r
 	if w.Phases && replica < detailedReplicas {
 		r.Distance, r.SquaredStep = convert[float32](run.Distance), convert[float32](run.SquaredStep)
 	}
-	if r.Own, err = w.describeOwn(ctx, replica, run); err == nil && !run.Diverged {
-		r.Product, err = w.spectralProduct(run.Weights)
-	}
+	r.Own, err = w.describeOwn(ctx, replica, run)
 	return r, err
 }
 
