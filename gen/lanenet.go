@@ -17,7 +17,7 @@ func init() {
 const laneParams = "first *layer[T], rule *netRule[T], tiles, importances *T, count int"
 
 // A laneWalk takes a tile of examples up and down the list of layers, as
-// lanenet.Net describes. It works on two units at a time, with a register for
+// lanenet.Net describes. It works on a few units at a time, with a register for
 // each unit and example; widths and depth are counts of its loops.
 type laneWalk struct {
 	Target
@@ -85,7 +85,7 @@ func (w laneWalk) withInput(body func(in cells)) {
 	eitherCells(w.Target, in, w.layer.At("Shared"), body)
 }
 
-// A unitBlock is a register for each example of one or two units, and the
+// A unitBlock is a register for each example of a few units, and the
 // registers that are left.
 type unitBlock struct {
 	units [][]Vec
@@ -105,11 +105,37 @@ func (b unitBlock) each(do func(v Vec, unit, example int)) {
 	}
 }
 
-// eachBlock emits a loop over the layer's pairs of units, and the odd one out.
+// eachBlock emits a loop over the layer's units, three at a time if the registers hold
+// them, and else two. It leaves no unit alone that could have company.
 func (w laneWalk) eachBlock(pool Pool, body func(b unitBlock)) {
 	left := Word(w.layer.At("Units"))
+	const temporaries = 8
+	if pool.Left() >= 3*w.LaneTile+temporaries {
+		top := NewLabel("threes")
+		Place(top)
+		CMPQ(left, U8(3))
+		Unless(JLT, func() {
+			CMPQ(left, U8(4))
+			Unless(JEQ, func() {
+				body(w.block(3, pool))
+				SUBQ(U8(3), left)
+				JMP(top)
+			})
+		})
+	}
 	InSteps(left, 2, func() { body(w.block(2, pool)) })
 	IfNonzero(left, func() { body(w.block(1, pool)) })
+}
+
+// pass moves a pointer past the block's units, each of which takes so many bytes.
+func (b unitBlock) pass(pointer reg.Register, bytes Op) {
+	if n, ok := bytes.(U32); ok {
+		ADDQ(n*U32(len(b.units)), pointer)
+		return
+	}
+	for range b.units {
+		ADDQ(bytes, pointer)
+	}
 }
 
 // combine sets unit u of the block to the sum over i < terms of weight(u, i)
@@ -141,7 +167,7 @@ func unitRow(stride reg.Register) func(at reg.Register, u int) Mem {
 		if u == 0 {
 			return Mem{Base: at}
 		}
-		return Mem{Base: at, Index: stride, Scale: 1}
+		return Mem{Base: at, Index: stride, Scale: uint8(u)}
 	}
 }
 
@@ -155,8 +181,8 @@ func (w laneWalk) sums(finish func(b unitBlock)) {
 		})
 		finish(b)
 		b.each(func(v Vec, u, e int) { w.Store(w.cell(out, u, e), v) })
-		ADDQ(U32(2*w.row()), out)
-		LEAQ(Mem{Base: weights, Index: stride, Scale: 2}, weights)
+		b.pass(out, U32(w.row()))
+		b.pass(weights, stride)
 	})
 }
 
@@ -191,7 +217,7 @@ func (w laneWalk) backward() {
 	column := Word(w.layerAt(Word(w.layer.At("Above"))).At("Weights"))
 	w.extend(func(b unitBlock, out reg.Register) {
 		w.hiddenDeltas(b, out, column)
-		ADDQ(U32(2*w.VectorBytes), column)
+		b.pass(column, U32(w.VectorBytes))
 	})
 }
 
@@ -202,8 +228,8 @@ func (w laneWalk) extend(deltas func(b unitBlock, out reg.Register)) {
 		deltas(b, out)
 		stride := w.vectorBytes(w.layer.At("Inputs"))
 		w.withInput(func(in cells) { w.accumulate(b, in, chains, stride) })
-		ADDQ(U32(2*w.row()), out)
-		LEAQ(Mem{Base: chains, Index: stride, Scale: 2}, chains)
+		b.pass(out, U32(w.row()))
+		b.pass(chains, stride)
 	})
 }
 

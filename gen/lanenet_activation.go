@@ -30,8 +30,10 @@ var laneActivations = []laneActivation{
 		},
 	},
 	{
-		name:  "Tanh",
-		value: func(w laneWalk, b unitBlock) { tanh(w.Target, slices.Concat(b.units...), w.LaneTile/2, b.pool) },
+		name: "Tanh",
+		value: func(w laneWalk, b unitBlock) {
+			tanh(w.Target, slices.Concat(b.units...), min(w.LaneTile/2, (b.pool.Left()-2)/3), b.pool)
+		},
 		slope: func(w laneWalk, pool Pool) func(delta, value Vec) {
 			one, spare := pool.TakeBroadcast(w.Number(1)), pool.Take()
 			return func(delta, value Vec) { tanhSlope(w.Target, delta, value, one, spare) }

@@ -12,10 +12,11 @@ import (
 // chain must take them in order, so several inputs advance together.
 func (w laneWalk) accumulate(b unitBlock, in cells, chains Op, stride reg.Register) {
 	row, at, left := in.copied(), Word(chains), Word(w.layer.At("Inputs"))
-	for inputs := w.LaneTile / 2; inputs > 0; inputs /= 2 {
+	for inputs := min(w.LaneTile/2, (b.pool.Left()-2)/len(b.units)); inputs > 0; inputs /= 2 {
 		pool := b.pool
-		x := pool.TakeN(1)
 		sums := pool.TakeRows(len(b.units), inputs)
+		spare := pool
+		x := spare.TakeN(1)
 		chains := chainBlock(func(do func(sum Vec, at Mem)) {
 			unitBlock{units: sums}.each(func(sum Vec, u, k int) { do(sum, unitRow(stride)(at, u).Offset(k*w.VectorBytes)) })
 		})

@@ -83,9 +83,9 @@ func (w factoredWalk) outputs(gates reg.Register) unitBlock {
 		for u, unit := range b.units {
 			w.addUnit(out.units[0], Mem{Base: top, Disp: u * w.VectorBytes}, unit, w.gate(gates, u, 0), b.pool)
 		}
-		ADDQ(U32(w.gate(gates, len(b.units), 0).Disp), gates)
-		ADDQ(U32(2*w.VectorBytes), top)
-		LEAQ(Mem{Base: weights, Index: stride, Scale: 2}, weights)
+		b.pass(gates, U32(w.LaneTile*w.gateSize()))
+		b.pass(top, U32(w.VectorBytes))
+		b.pass(weights, stride)
 	})
 	return out
 }

@@ -12,14 +12,15 @@ func init() {
 	register(File{Package: "orbit", Name: "orbit", Kernels: []Kernel{
 		{Name: "moments", Params: "cross, square *T, terms *Terms[T]", Body: momentsKernel},
 		{Name: "addSquaredGaps", Params: "sum *T, terms *Terms[T]", Body: addSquaredGapsKernel},
+		{Name: "addLeastGaps", Params: "sum *T, terms *Terms[T], lo, hi T", Body: addLeastGapsKernel},
 		{Name: "rebalance", Params: "scale, inverse, moments *T, n int, lo, hi T", Body: rebalanceKernel},
 	}})
 }
 
-// eachTerm emits a loop over the terms of an orbit.Terms, for a slot of points.
-// body may clobber the operands.
-func eachTerm(t Target, terms Struct, s Slot, pool Pool, body func(a, m, f, g Vec)) {
-	names, v := []string{"A", "M", "F", "G"}, pool.TakeN(4)
+// eachTerm emits a loop over the terms of an orbit.Terms, for a slot of points. It loads
+// so many of the operands, which body may clobber.
+func eachTerm(t Target, terms Struct, s Slot, pool Pool, operands int, body func(a, m, f, g Vec)) {
+	names, v := []string{"A", "M", "F", "G"}[:operands], pool.TakeN(4)
 	loop := func(sharedM bool) func() {
 		return func() {
 			var at []reg.Register
@@ -49,7 +50,7 @@ func momentsKernel(t Target) {
 	t.EachVector(Word(terms.At("N")), &pool, func(s Slot) {
 		t.Zero(cross)
 		t.Zero(square)
-		eachTerm(t, terms, s, pool, func(a, m, f, g Vec) {
+		eachTerm(t, terms, s, pool, 4, func(a, m, f, g Vec) {
 			t.Mul(m, m, f)
 			t.Mul(g, g, m)
 			t.AddProduct(cross, g, a)
@@ -65,9 +66,32 @@ func addSquaredGapsKernel(t Target) {
 	sum, sums := pool.Take(), LoadArg("sum")
 	t.EachVector(Word(terms.At("N")), &pool, func(s Slot) {
 		s.Load(sum, s.In(sums))
-		eachTerm(t, terms, s, pool, func(a, m, f, g Vec) {
+		eachTerm(t, terms, s, pool, 4, func(a, m, f, g Vec) {
 			t.Mul(f, f, g)
 			t.SubProduct(a, m, f)
+			t.AddProduct(sum, a, a)
+		})
+		s.Store(s.In(sums), sum)
+	})
+}
+
+func addLeastGapsKernel(t Target) {
+	pool, terms := t.Vectors(), StructArg("terms")
+	lo, hi, tiny := pool.TakeBroadcast(Arg("lo")), pool.TakeBroadcast(Arg("hi")), pool.TakeBroadcast(t.Named("orbit.Tiny"))
+	scale, square, sum, sums := pool.Take(), pool.Take(), pool.Take(), LoadArg("sum")
+	t.EachVector(Word(terms.At("N")), &pool, func(s Slot) {
+		t.Zero(scale, square)
+		eachTerm(t, terms, s, pool, 2, func(a, m, _, _ Vec) {
+			t.AddProduct(scale, m, a)
+			t.AddProduct(square, m, m)
+		})
+		t.Max(square, tiny, square)
+		t.Div(scale, scale, square)
+		t.Max(scale, lo, scale)
+		t.Min(scale, hi, scale)
+		s.Load(sum, s.In(sums))
+		eachTerm(t, terms, s, pool, 2, func(a, m, _, _ Vec) {
+			t.SubProduct(a, m, scale)
 			t.AddProduct(sum, a, a)
 		})
 		s.Store(s.In(sums), sum)

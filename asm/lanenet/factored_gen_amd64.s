@@ -221,7 +221,8 @@ done_1:
 	VFMADD231PS  Z23, Z24, K4, Z7
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000080, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
 	SUBQ         $0x00000002, R11
 	JGE          step_1
 
@@ -331,8 +332,8 @@ done_2:
 	KMOVW        K4, 14(BX)
 	VFMADD231PS  Z15, Z16, K4, Z7
 	ADDQ         $0x00000010, BX
-	ADDQ         $0x00000080, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         $0x00000040, R9
+	ADDQ         R10, R8
 
 skip_2:
 	MOVQ    32(DX), R8
@@ -4179,7 +4180,8 @@ done_1:
 	VFMADD231PD  Z23, Z24, K4, Z7
 	ADDQ         $0x00000020, BX
 	ADDQ         $0x00000080, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
 	SUBQ         $0x00000002, R11
 	JGE          step_1
 
@@ -4289,8 +4291,8 @@ done_2:
 	KMOVW        K4, 14(BX)
 	VFMADD231PD  Z15, Z16, K4, Z7
 	ADDQ         $0x00000010, BX
-	ADDQ         $0x00000080, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         $0x00000040, R9
+	ADDQ         R10, R8
 
 skip_2:
 	MOVQ    40(DX), R8
@@ -8127,7 +8129,8 @@ done_1:
 	VMOVUPS      Y15, 224(BX)
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x00000040, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
 	SUBQ         $0x00000002, R11
 	JGE          step_1
 
@@ -8206,8 +8209,8 @@ done_2:
 	VFMADD231PS  Y7, Y8, Y3
 	VMOVUPS      Y11, 96(BX)
 	ADDQ         $0x00000080, BX
-	ADDQ         $0x00000040, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         $0x00000020, R9
+	ADDQ         R10, R8
 
 skip_2:
 	MOVQ    32(DX), R8
@@ -14129,7 +14132,8 @@ done_1:
 	VMOVUPS      Y15, 224(BX)
 	ADDQ         $0x00000100, BX
 	ADDQ         $0x00000040, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         R10, R8
+	ADDQ         R10, R8
 	SUBQ         $0x00000002, R11
 	JGE          step_1
 
@@ -14208,8 +14212,8 @@ done_2:
 	VFMADD231PD  Y7, Y8, Y3
 	VMOVUPS      Y11, 96(BX)
 	ADDQ         $0x00000080, BX
-	ADDQ         $0x00000040, R9
-	LEAQ         (R8)(R10*2), R8
+	ADDQ         $0x00000020, R9
+	ADDQ         R10, R8
 
 skip_2:
 	MOVQ    40(DX), R8

@@ -217,7 +217,8 @@ repeat_2:
 	FSTPQ (F27, F28), 224(R3)
 	ADD   $256, R3
 	ADD   $32, R9
-	ADD   R10<<1, R8, R8
+	ADD   R10, R8
+	ADD   R10, R8
 	SUBS  $2, R11
 	BGE   step_1
 
@@ -294,8 +295,8 @@ repeat_3:
 	WORD  $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
 	FSTPQ (F19, F20), 96(R3)
 	ADD   $128, R3
-	ADD   $32, R9
-	ADD   R10<<1, R8, R8
+	ADD   $16, R9
+	ADD   R10, R8
 
 skip_2:
 	MOVD  32(R2), R8
@@ -2351,7 +2352,8 @@ repeat_2:
 	FSTPQ (F27, F28), 224(R3)
 	ADD   $256, R3
 	ADD   $32, R9
-	ADD   R10<<1, R8, R8
+	ADD   R10, R8
+	ADD   R10, R8
 	SUBS  $2, R11
 	BGE   step_1
 
@@ -2428,8 +2430,8 @@ repeat_3:
 	WORD  $0x4e6fce07 // fmla v7.2d, v16.2d, v15.2d
 	FSTPQ (F19, F20), 96(R3)
 	ADD   $128, R3
-	ADD   $32, R9
-	ADD   R10<<1, R8, R8
+	ADD   $16, R9
+	ADD   R10, R8
 
 skip_2:
 	MOVD  40(R2), R8

@@ -57,10 +57,12 @@ Above_1:
 	MOVQ (CX), R8
 	SHLQ $0x06, R8
 	MOVQ 8(CX), R9
-	SUBQ $0x00000002, R9
-	JLT  skip_2
 
-step_1:
+threes_1:
+	CMPQ    R9, $0x03
+	JLT     skip_2
+	CMPQ    R9, $0x04
+	JEQ     skip_3
 	MOVQ    16(CX), R10
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
@@ -82,10 +84,731 @@ step_1:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 
 repeat_2:
+	VMOVUPS     (R11), Z24
+	VMOVUPS     (R11)(R8*1), Z25
+	VMOVUPS     (R11)(R8*2), Z26
+	VMOVUPS     (R10), Z27
+	VFMADD231PS Z27, Z24, Z0
+	VFMADD231PS Z27, Z25, Z8
+	VFMADD231PS Z27, Z26, Z16
+	VMOVUPS     64(R10), Z27
+	VFMADD231PS Z27, Z24, Z1
+	VFMADD231PS Z27, Z25, Z9
+	VFMADD231PS Z27, Z26, Z17
+	VMOVUPS     128(R10), Z27
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z27, Z25, Z10
+	VFMADD231PS Z27, Z26, Z18
+	VMOVUPS     192(R10), Z27
+	VFMADD231PS Z27, Z24, Z3
+	VFMADD231PS Z27, Z25, Z11
+	VFMADD231PS Z27, Z26, Z19
+	VMOVUPS     256(R10), Z27
+	VFMADD231PS Z27, Z24, Z4
+	VFMADD231PS Z27, Z25, Z12
+	VFMADD231PS Z27, Z26, Z20
+	VMOVUPS     320(R10), Z27
+	VFMADD231PS Z27, Z24, Z5
+	VFMADD231PS Z27, Z25, Z13
+	VFMADD231PS Z27, Z26, Z21
+	VMOVUPS     384(R10), Z27
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z27, Z25, Z14
+	VFMADD231PS Z27, Z26, Z22
+	VMOVUPS     448(R10), Z27
+	VFMADD231PS Z27, Z24, Z7
+	VFMADD231PS Z27, Z25, Z15
+	VFMADD231PS Z27, Z26, Z23
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_3:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R8*1), Z25
+	VMOVUPS      (R11)(R8*2), Z26
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z8
+	VFMADD231PS  Z27, Z26, Z16
+	VBROADCASTSS 4(R10), Z27
+	VFMADD231PS  Z27, Z24, Z1
+	VFMADD231PS  Z27, Z25, Z9
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS 8(R10), Z27
+	VFMADD231PS  Z27, Z24, Z2
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z18
+	VBROADCASTSS 12(R10), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z11
+	VFMADD231PS  Z27, Z26, Z19
+	VBROADCASTSS 16(R10), Z27
+	VFMADD231PS  Z27, Z24, Z4
+	VFMADD231PS  Z27, Z25, Z12
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS 20(R10), Z27
+	VFMADD231PS  Z27, Z24, Z5
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z21
+	VBROADCASTSS 24(R10), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z14
+	VFMADD231PS  Z27, Z26, Z22
+	VBROADCASTSS 28(R10), Z27
+	VFMADD231PS  Z27, Z24, Z7
+	VFMADD231PS  Z27, Z25, Z15
+	VFMADD231PS  Z27, Z26, Z23
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000020, R10
+	DECQ         R12
+	JNZ          repeat_3
+
+done_1:
+	CMPQ         (DX), $0x01
+	JNE          skip_4
+	VBROADCASTSS literals<>+0(SB), Z24
+	VMAXPS       Z0, Z24, Z0
+	VMAXPS       Z1, Z24, Z1
+	VMAXPS       Z2, Z24, Z2
+	VMAXPS       Z3, Z24, Z3
+	VMAXPS       Z4, Z24, Z4
+	VMAXPS       Z5, Z24, Z5
+	VMAXPS       Z6, Z24, Z6
+	VMAXPS       Z7, Z24, Z7
+	VMAXPS       Z8, Z24, Z8
+	VMAXPS       Z9, Z24, Z9
+	VMAXPS       Z10, Z24, Z10
+	VMAXPS       Z11, Z24, Z11
+	VMAXPS       Z12, Z24, Z12
+	VMAXPS       Z13, Z24, Z13
+	VMAXPS       Z14, Z24, Z14
+	VMAXPS       Z15, Z24, Z15
+	VMAXPS       Z16, Z24, Z16
+	VMAXPS       Z17, Z24, Z17
+	VMAXPS       Z18, Z24, Z18
+	VMAXPS       Z19, Z24, Z19
+	VMAXPS       Z20, Z24, Z20
+	VMAXPS       Z21, Z24, Z21
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z23, Z24, Z23
+	JMP          chosen_1
+
+skip_4:
+	CMPQ             (DX), $0x02
+	JNE              skip_5
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z0, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z1, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z0, Z24
+	VMOVAPS          Z24, Z0
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z1, Z25
+	VMOVAPS          Z25, Z1
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z2, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z3, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z2, Z24
+	VMOVAPS          Z24, Z2
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z3, Z25
+	VMOVAPS          Z25, Z3
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z4, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z5, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z4, Z24
+	VMOVAPS          Z24, Z4
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z5, Z25
+	VMOVAPS          Z25, Z5
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z6, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z7, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z6, Z24
+	VMOVAPS          Z24, Z6
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z7, Z25
+	VMOVAPS          Z25, Z7
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z8, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z9, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z8, Z24
+	VMOVAPS          Z24, Z8
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z9, Z25
+	VMOVAPS          Z25, Z9
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z10, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z11, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z10, Z24
+	VMOVAPS          Z24, Z10
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z11, Z25
+	VMOVAPS          Z25, Z11
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z12, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z13, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z12, Z24
+	VMOVAPS          Z24, Z12
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z13, Z25
+	VMOVAPS          Z25, Z13
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z14, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z15, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z14, Z24
+	VMOVAPS          Z24, Z14
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z15, Z25
+	VMOVAPS          Z25, Z15
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z16, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z17, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z16, Z24
+	VMOVAPS          Z24, Z16
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z17, Z25
+	VMOVAPS          Z25, Z17
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z18, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z19, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z18, Z24
+	VMOVAPS          Z24, Z18
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z19, Z25
+	VMOVAPS          Z25, Z19
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z20, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z21, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z20, Z24
+	VMOVAPS          Z24, Z20
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z21, Z25
+	VMOVAPS          Z25, Z21
+	VBROADCASTSS     literals<>+8(SB), Z30
+	VANDPS.BCST      literals<>+4(SB), Z22, Z24
+	VMINPS           Z24, Z30, Z24
+	VANDPS.BCST      literals<>+4(SB), Z23, Z25
+	VMINPS           Z25, Z30, Z25
+	VBROADCASTSS     literals<>+12(SB), Z30
+	VBROADCASTSS     literals<>+16(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PS      Z30, Z24, Z28
+	VSUBPS           Z28, Z31, Z26
+	VFMADD213PS      Z26, Z30, Z24
+	VPSLLD           $0x17, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PS      Z30, Z25, Z29
+	VSUBPS           Z29, Z31, Z27
+	VFMADD213PS      Z27, Z30, Z25
+	VPSLLD           $0x17, Z29, Z29
+	VBROADCASTSS     literals<>+40(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PS.BCST literals<>+36(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+36(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+32(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+32(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+28(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+28(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+24(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+24(SB), Z25, Z27
+	VFMADD213PS.BCST literals<>+20(SB), Z24, Z26
+	VFMADD213PS.BCST literals<>+20(SB), Z25, Z27
+	VMULPS           Z28, Z26, Z26
+	VMULPS           Z29, Z27, Z27
+	VBROADCASTSS     literals<>+20(SB), Z30
+	VSUBPS           Z26, Z30, Z24
+	VADDPS           Z26, Z30, Z26
+	VDIVPS           Z26, Z24, Z24
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z22, Z24
+	VMOVAPS          Z24, Z22
+	VSUBPS           Z27, Z30, Z25
+	VADDPS           Z27, Z30, Z27
+	VDIVPS           Z27, Z25, Z25
+	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z23, Z25
+	VMOVAPS          Z25, Z23
+	JMP              chosen_1
+
+skip_5:
+chosen_1:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	VMOVUPS Z16, 1024(SI)
+	VMOVUPS Z17, 1088(SI)
+	VMOVUPS Z18, 1152(SI)
+	VMOVUPS Z19, 1216(SI)
+	VMOVUPS Z20, 1280(SI)
+	VMOVUPS Z21, 1344(SI)
+	VMOVUPS Z22, 1408(SI)
+	VMOVUPS Z23, 1472(SI)
+	ADDQ    $0x00000600, SI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	SUBQ    $0x03, R9
+	JMP     threes_1
+
+skip_3:
+skip_2:
+	SUBQ $0x00000002, R9
+	JLT  skip_6
+
+step_1:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_2
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_4:
 	VMOVUPS     (R11), Z16
 	VMOVUPS     (R11)(R8*1), Z17
 	VMOVUPS     (R10), Z18
@@ -115,10 +838,10 @@ repeat_2:
 	ADDQ        $0x40, R11
 	ADDQ        $0x00000200, R10
 	DECQ        R12
-	JNZ         repeat_2
-	JMP         done_1
+	JNZ         repeat_4
+	JMP         done_2
 
-then_1:
+then_2:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -138,7 +861,7 @@ then_1:
 	MOVQ   DI, R11
 	MOVQ   (CX), R12
 
-repeat_3:
+repeat_5:
 	VMOVUPS      (R11), Z16
 	VMOVUPS      (R11)(R8*1), Z17
 	VBROADCASTSS (R10), Z18
@@ -168,11 +891,11 @@ repeat_3:
 	ADDQ         $0x40, R11
 	ADDQ         $0x00000020, R10
 	DECQ         R12
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-done_1:
+done_2:
 	CMPQ         (DX), $0x01
-	JNE          skip_3
+	JNE          skip_7
 	VBROADCASTSS literals<>+0(SB), Z16
 	VMAXPS       Z0, Z16, Z0
 	VMAXPS       Z1, Z16, Z1
@@ -190,11 +913,11 @@ done_1:
 	VMAXPS       Z13, Z16, Z13
 	VMAXPS       Z14, Z16, Z14
 	VMAXPS       Z15, Z16, Z15
-	JMP          chosen_1
+	JMP          chosen_2
 
-skip_3:
+skip_7:
 	CMPQ             (DX), $0x02
-	JNE              skip_4
+	JNE              skip_8
 	VBROADCASTSS     literals<>+8(SB), Z28
 	VANDPS.BCST      literals<>+4(SB), Z0, Z16
 	VMINPS           Z16, Z28, Z16
@@ -515,10 +1238,10 @@ skip_3:
 	VDIVPS           Z23, Z19, Z19
 	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z15, Z19
 	VMOVAPS          Z19, Z15
-	JMP              chosen_1
+	JMP              chosen_2
 
-skip_4:
-chosen_1:
+skip_8:
+chosen_2:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -536,19 +1259,20 @@ chosen_1:
 	VMOVUPS Z14, 896(SI)
 	VMOVUPS Z15, 960(SI)
 	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_1
 
-skip_2:
+skip_6:
 	ADDQ    $0x00000002, R9
 	TESTQ   R9, R9
-	JEQ     skip_5
+	JEQ     skip_9
 	MOVQ    16(CX), R9
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_2
+	JNE     then_3
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -560,7 +1284,7 @@ skip_2:
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 
-repeat_4:
+repeat_6:
 	VMOVUPS     (R10), Z8
 	VMOVUPS     (R9), Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -581,10 +1305,10 @@ repeat_4:
 	ADDQ        $0x40, R10
 	ADDQ        $0x00000200, R9
 	DECQ        R11
-	JNZ         repeat_4
-	JMP         done_2
+	JNZ         repeat_6
+	JMP         done_3
 
-then_2:
+then_3:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -596,7 +1320,7 @@ then_2:
 	MOVQ   DI, R10
 	MOVQ   (CX), R11
 
-repeat_5:
+repeat_7:
 	VMOVUPS      (R10), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -617,11 +1341,11 @@ repeat_5:
 	ADDQ         $0x40, R10
 	ADDQ         $0x00000020, R9
 	DECQ         R11
-	JNZ          repeat_5
+	JNZ          repeat_7
 
-done_2:
+done_3:
 	CMPQ         (DX), $0x01
-	JNE          skip_6
+	JNE          skip_10
 	VBROADCASTSS literals<>+0(SB), Z8
 	VMAXPS       Z0, Z8, Z0
 	VMAXPS       Z1, Z8, Z1
@@ -631,11 +1355,11 @@ done_2:
 	VMAXPS       Z5, Z8, Z5
 	VMAXPS       Z6, Z8, Z6
 	VMAXPS       Z7, Z8, Z7
-	JMP          chosen_2
+	JMP          chosen_3
 
-skip_6:
+skip_10:
 	CMPQ             (DX), $0x02
-	JNE              skip_7
+	JNE              skip_11
 	VBROADCASTSS     literals<>+8(SB), Z20
 	VANDPS.BCST      literals<>+4(SB), Z0, Z8
 	VMINPS           Z8, Z20, Z8
@@ -796,10 +1520,10 @@ skip_6:
 	VDIVPS           Z15, Z11, Z11
 	VPTERNLOGD.BCST  $0x78, literals<>+0(SB), Z7, Z11
 	VMOVAPS          Z11, Z7
-	JMP              chosen_2
+	JMP              chosen_3
 
-skip_7:
-chosen_2:
+skip_11:
+chosen_3:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -808,31 +1532,214 @@ chosen_2:
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
-	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000200, SI
+	ADDQ    R8, DI
 
-skip_5:
+skip_9:
 	MOVQ 56(CX), CX
 	CMPQ 56(CX), $0x00
 	JNE  Above_1
 
 skip_1:
 	CMPQ 8(CX), $0x01
-	JEQ  then_3
+	JEQ  then_4
 	MOVQ 24(CX), SI
 	MOVQ 40(CX), DI
 	MOVQ (CX), R8
 	SHLQ $0x06, R8
 	MOVQ 8(CX), R9
+
+threes_2:
+	CMPQ    R9, $0x03
+	JLT     skip_12
+	CMPQ    R9, $0x04
+	JEQ     skip_13
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_5
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_8:
+	VMOVUPS     (R11), Z24
+	VMOVUPS     (R11)(R8*1), Z25
+	VMOVUPS     (R11)(R8*2), Z26
+	VMOVUPS     (R10), Z27
+	VFMADD231PS Z27, Z24, Z0
+	VFMADD231PS Z27, Z25, Z8
+	VFMADD231PS Z27, Z26, Z16
+	VMOVUPS     64(R10), Z27
+	VFMADD231PS Z27, Z24, Z1
+	VFMADD231PS Z27, Z25, Z9
+	VFMADD231PS Z27, Z26, Z17
+	VMOVUPS     128(R10), Z27
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z27, Z25, Z10
+	VFMADD231PS Z27, Z26, Z18
+	VMOVUPS     192(R10), Z27
+	VFMADD231PS Z27, Z24, Z3
+	VFMADD231PS Z27, Z25, Z11
+	VFMADD231PS Z27, Z26, Z19
+	VMOVUPS     256(R10), Z27
+	VFMADD231PS Z27, Z24, Z4
+	VFMADD231PS Z27, Z25, Z12
+	VFMADD231PS Z27, Z26, Z20
+	VMOVUPS     320(R10), Z27
+	VFMADD231PS Z27, Z24, Z5
+	VFMADD231PS Z27, Z25, Z13
+	VFMADD231PS Z27, Z26, Z21
+	VMOVUPS     384(R10), Z27
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z27, Z25, Z14
+	VFMADD231PS Z27, Z26, Z22
+	VMOVUPS     448(R10), Z27
+	VFMADD231PS Z27, Z24, Z7
+	VFMADD231PS Z27, Z25, Z15
+	VFMADD231PS Z27, Z26, Z23
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_8
+	JMP         done_5
+
+then_5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_9:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R8*1), Z25
+	VMOVUPS      (R11)(R8*2), Z26
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z27, Z24, Z0
+	VFMADD231PS  Z27, Z25, Z8
+	VFMADD231PS  Z27, Z26, Z16
+	VBROADCASTSS 4(R10), Z27
+	VFMADD231PS  Z27, Z24, Z1
+	VFMADD231PS  Z27, Z25, Z9
+	VFMADD231PS  Z27, Z26, Z17
+	VBROADCASTSS 8(R10), Z27
+	VFMADD231PS  Z27, Z24, Z2
+	VFMADD231PS  Z27, Z25, Z10
+	VFMADD231PS  Z27, Z26, Z18
+	VBROADCASTSS 12(R10), Z27
+	VFMADD231PS  Z27, Z24, Z3
+	VFMADD231PS  Z27, Z25, Z11
+	VFMADD231PS  Z27, Z26, Z19
+	VBROADCASTSS 16(R10), Z27
+	VFMADD231PS  Z27, Z24, Z4
+	VFMADD231PS  Z27, Z25, Z12
+	VFMADD231PS  Z27, Z26, Z20
+	VBROADCASTSS 20(R10), Z27
+	VFMADD231PS  Z27, Z24, Z5
+	VFMADD231PS  Z27, Z25, Z13
+	VFMADD231PS  Z27, Z26, Z21
+	VBROADCASTSS 24(R10), Z27
+	VFMADD231PS  Z27, Z24, Z6
+	VFMADD231PS  Z27, Z25, Z14
+	VFMADD231PS  Z27, Z26, Z22
+	VBROADCASTSS 28(R10), Z27
+	VFMADD231PS  Z27, Z24, Z7
+	VFMADD231PS  Z27, Z25, Z15
+	VFMADD231PS  Z27, Z26, Z23
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000020, R10
+	DECQ         R12
+	JNZ          repeat_9
+
+done_5:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	VMOVUPS Z16, 1024(SI)
+	VMOVUPS Z17, 1088(SI)
+	VMOVUPS Z18, 1152(SI)
+	VMOVUPS Z19, 1216(SI)
+	VMOVUPS Z20, 1280(SI)
+	VMOVUPS Z21, 1344(SI)
+	VMOVUPS Z22, 1408(SI)
+	VMOVUPS Z23, 1472(SI)
+	ADDQ    $0x00000600, SI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	SUBQ    $0x03, R9
+	JMP     threes_2
+
+skip_13:
+skip_12:
 	SUBQ $0x00000002, R9
-	JLT  skip_8
+	JLT  skip_14
 
 step_2:
 	MOVQ    16(CX), R10
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_4
+	JNE     then_6
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -852,7 +1759,7 @@ step_2:
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 
-repeat_6:
+repeat_10:
 	VMOVUPS     (R11), Z16
 	VMOVUPS     (R11)(R8*1), Z17
 	VMOVUPS     (R10), Z18
@@ -882,10 +1789,10 @@ repeat_6:
 	ADDQ        $0x40, R11
 	ADDQ        $0x00000200, R10
 	DECQ        R12
-	JNZ         repeat_6
-	JMP         done_4
+	JNZ         repeat_10
+	JMP         done_6
 
-then_4:
+then_6:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -905,7 +1812,7 @@ then_4:
 	MOVQ   DI, R11
 	MOVQ   (CX), R12
 
-repeat_7:
+repeat_11:
 	VMOVUPS      (R11), Z16
 	VMOVUPS      (R11)(R8*1), Z17
 	VBROADCASTSS (R10), Z18
@@ -935,9 +1842,9 @@ repeat_7:
 	ADDQ         $0x40, R11
 	ADDQ         $0x00000020, R10
 	DECQ         R12
-	JNZ          repeat_7
+	JNZ          repeat_11
 
-done_4:
+done_6:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -955,19 +1862,20 @@ done_4:
 	VMOVUPS Z14, 896(SI)
 	VMOVUPS Z15, 960(SI)
 	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_2
 
-skip_8:
+skip_14:
 	ADDQ    $0x00000002, R9
 	TESTQ   R9, R9
-	JEQ     skip_9
+	JEQ     skip_15
 	MOVQ    16(CX), R9
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_5
+	JNE     then_7
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -979,7 +1887,7 @@ skip_8:
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 
-repeat_8:
+repeat_12:
 	VMOVUPS     (R10), Z8
 	VMOVUPS     (R9), Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -1000,10 +1908,10 @@ repeat_8:
 	ADDQ        $0x40, R10
 	ADDQ        $0x00000200, R9
 	DECQ        R11
-	JNZ         repeat_8
-	JMP         done_5
+	JNZ         repeat_12
+	JMP         done_7
 
-then_5:
+then_7:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1015,7 +1923,7 @@ then_5:
 	MOVQ   DI, R10
 	MOVQ   (CX), R11
 
-repeat_9:
+repeat_13:
 	VMOVUPS      (R10), Z8
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -1036,9 +1944,9 @@ repeat_9:
 	ADDQ         $0x40, R10
 	ADDQ         $0x00000020, R9
 	DECQ         R11
-	JNZ          repeat_9
+	JNZ          repeat_13
 
-done_5:
+done_7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -1047,12 +1955,12 @@ done_5:
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
-	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000200, SI
+	ADDQ    R8, DI
 
-skip_9:
+skip_15:
 	CMPQ    8(DX), $0x03
-	JNE     skip_10
+	JNE     skip_16
 	MOVQ    32(DX), SI
 	ADDQ    AX, SI
 	MOVQ    24(CX), DI
@@ -1065,14 +1973,14 @@ skip_9:
 	MOVQ    DI, R8
 	MOVQ    8(CX), R9
 
-repeat_10:
+repeat_14:
 	VMAXPS       (R8), Z0, Z0
 	VMAXPS       64(R8), Z1, Z1
 	VMAXPS       128(R8), Z2, Z2
 	VMAXPS       192(R8), Z3, Z3
 	ADDQ         $0x00000200, R8
 	DECQ         R9
-	JNZ          repeat_10
+	JNZ          repeat_14
 	VBROADCASTSS literals<>+44(SB), Z21
 	VBROADCASTSS literals<>+48(SB), Z22
 	VXORPS       Z4, Z4, Z4
@@ -1082,7 +1990,7 @@ repeat_10:
 	MOVQ         DI, R8
 	MOVQ         8(CX), R9
 
-repeat_11:
+repeat_15:
 	VMOVUPS          (R8), Z8
 	VMOVUPS          64(R8), Z9
 	VMOVUPS          128(R8), Z10
@@ -1154,27 +2062,27 @@ repeat_11:
 	VMOVUPS          Z15, 192(R8)
 	ADDQ             $0x00000200, R8
 	DECQ             R9
-	JNZ              repeat_11
+	JNZ              repeat_15
 	CMPB             40(DX), $0x00
-	JNE              then_6
+	JNE              then_8
 	VMOVUPS          (SI), Z0
 	VMOVUPS          64(SI), Z1
 	VMOVUPS          128(SI), Z2
 	VMOVUPS          192(SI), Z3
-	JMP              done_6
+	JMP              done_8
 
-then_6:
+then_8:
 	VBROADCASTSS (SI), Z0
 	VBROADCASTSS 4(SI), Z1
 	VBROADCASTSS 8(SI), Z2
 	VBROADCASTSS 12(SI), Z3
 
-done_6:
+done_8:
 	VBROADCASTSS literals<>+20(SB), Z8
 	VXORPS       Z9, Z9, Z9
 	MOVQ         8(CX), R8
 
-repeat_12:
+repeat_16:
 	VMOVUPS (DI), Z10
 	VDIVPS  Z4, Z10, Z10
 	VCMPPS  $0x00, Z9, Z0, K2
@@ -1198,7 +2106,7 @@ repeat_12:
 	VADDPS  Z8, Z9, Z9
 	ADDQ    $0x00000200, DI
 	DECQ    R8
-	JNZ     repeat_12
+	JNZ     repeat_16
 	MOVQ    24(CX), DI
 	ADDQ    $0x00000100, DI
 	MOVQ    DI, R8
@@ -1209,14 +2117,14 @@ repeat_12:
 	MOVQ    DI, R8
 	MOVQ    8(CX), R9
 
-repeat_13:
+repeat_17:
 	VMAXPS       (R8), Z0, Z0
 	VMAXPS       64(R8), Z1, Z1
 	VMAXPS       128(R8), Z2, Z2
 	VMAXPS       192(R8), Z3, Z3
 	ADDQ         $0x00000200, R8
 	DECQ         R9
-	JNZ          repeat_13
+	JNZ          repeat_17
 	VBROADCASTSS literals<>+44(SB), Z21
 	VBROADCASTSS literals<>+48(SB), Z22
 	VXORPS       Z4, Z4, Z4
@@ -1226,7 +2134,7 @@ repeat_13:
 	MOVQ         DI, R8
 	MOVQ         8(CX), R9
 
-repeat_14:
+repeat_18:
 	VMOVUPS          (R8), Z8
 	VMOVUPS          64(R8), Z9
 	VMOVUPS          128(R8), Z10
@@ -1298,28 +2206,28 @@ repeat_14:
 	VMOVUPS          Z15, 192(R8)
 	ADDQ             $0x00000200, R8
 	DECQ             R9
-	JNZ              repeat_14
+	JNZ              repeat_18
 	CMPB             40(DX), $0x00
-	JNE              then_7
+	JNE              then_9
 	VMOVUPS          256(SI), Z0
 	VMOVUPS          320(SI), Z1
 	VMOVUPS          384(SI), Z2
 	VMOVUPS          448(SI), Z3
-	JMP              done_7
+	JMP              done_9
 
-then_7:
+then_9:
 	VBROADCASTSS 16(SI), Z0
 	VBROADCASTSS 20(SI), Z1
 	VBROADCASTSS 24(SI), Z2
 	VBROADCASTSS 28(SI), Z3
 
-done_7:
+done_9:
 	VBROADCASTSS literals<>+20(SB), Z8
 	VXORPS       Z9, Z9, Z9
 	MOVQ         DI, SI
 	MOVQ         8(CX), DI
 
-repeat_15:
+repeat_19:
 	VMOVUPS (SI), Z10
 	VDIVPS  Z4, Z10, Z10
 	VCMPPS  $0x00, Z9, Z0, K2
@@ -1343,20 +2251,20 @@ repeat_15:
 	VADDPS  Z8, Z9, Z9
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_15
-	JMP     chosen_3
+	JNZ     repeat_19
+	JMP     chosen_4
 
-skip_10:
+skip_16:
 	CMPQ 8(DX), $0x01
-	JNE  skip_11
+	JNE  skip_17
 	MOVQ 32(DX), SI
 	ADDQ AX, SI
 	CMPB 40(DX), $0x00
-	JNE  then_8
+	JNE  then_10
 	MOVQ 24(CX), DI
 	MOVQ 8(CX), R8
 
-repeat_16:
+repeat_20:
 	VMOVUPS (DI), Z0
 	VSUBPS  (SI), Z0, Z0
 	VMOVUPS Z0, (DI)
@@ -1384,14 +2292,14 @@ repeat_16:
 	ADDQ    $0x00000200, SI
 	ADDQ    $0x00000200, DI
 	DECQ    R8
-	JNZ     repeat_16
-	JMP     done_8
+	JNZ     repeat_20
+	JMP     done_10
 
-then_8:
+then_10:
 	MOVQ 24(CX), DI
 	MOVQ 8(CX), R8
 
-repeat_17:
+repeat_21:
 	VMOVUPS     (DI), Z0
 	VSUBPS.BCST (SI), Z0, Z0
 	VMOVUPS     Z0, (DI)
@@ -1419,14 +2327,14 @@ repeat_17:
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000200, DI
 	DECQ        R8
-	JNZ         repeat_17
+	JNZ         repeat_21
 
-done_8:
-	JMP chosen_3
+done_10:
+	JMP chosen_4
 
-skip_11:
+skip_17:
 	CMPQ   8(DX), $0x02
-	JNE    skip_12
+	JNE    skip_18
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1438,11 +2346,11 @@ skip_11:
 	MOVQ   32(DX), SI
 	ADDQ   AX, SI
 	CMPB   40(DX), $0x00
-	JNE    then_9
+	JNE    then_11
 	MOVQ   24(CX), DI
 	MOVQ   8(CX), R8
 
-repeat_18:
+repeat_22:
 	VMOVUPS     (DI), Z8
 	VSUBPS      (SI), Z8, Z8
 	VMOVUPS     Z8, (DI)
@@ -1478,14 +2386,14 @@ repeat_18:
 	ADDQ        $0x00000200, SI
 	ADDQ        $0x00000200, DI
 	DECQ        R8
-	JNZ         repeat_18
-	JMP         done_9
+	JNZ         repeat_22
+	JMP         done_11
 
-then_9:
+then_11:
 	MOVQ 24(CX), DI
 	MOVQ 8(CX), R8
 
-repeat_19:
+repeat_23:
 	VMOVUPS     (DI), Z8
 	VSUBPS.BCST (SI), Z8, Z8
 	VMOVUPS     Z8, (DI)
@@ -1521,9 +2429,9 @@ repeat_19:
 	ADDQ        $0x00000020, SI
 	ADDQ        $0x00000200, DI
 	DECQ        R8
-	JNZ         repeat_19
+	JNZ         repeat_23
 
-done_9:
+done_11:
 	VBROADCASTSS     16(DX), Z24
 	VBROADCASTSS     20(DX), Z25
 	VMINPS           Z0, Z25, Z0
@@ -1634,7 +2542,7 @@ done_9:
 	MOVQ             24(CX), SI
 	MOVQ             8(CX), DI
 
-repeat_20:
+repeat_24:
 	VMULPS  (SI), Z8, Z0
 	VMOVUPS Z0, (SI)
 	VMULPS  64(SI), Z9, Z0
@@ -1653,14 +2561,14 @@ repeat_20:
 	VMOVUPS Z0, 448(SI)
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_20
-	JMP     chosen_3
+	JNZ     repeat_24
+	JMP     chosen_4
 
-skip_12:
-chosen_3:
+skip_18:
+chosen_4:
 	MOVQ    importances+24(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip_13
+	JEQ     skip_19
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -1672,7 +2580,7 @@ chosen_3:
 	MOVQ    24(CX), SI
 	MOVQ    8(CX), DI
 
-repeat_21:
+repeat_25:
 	VMULPS  (SI), Z0, Z8
 	VMOVUPS Z8, (SI)
 	VMULPS  64(SI), Z1, Z8
@@ -1691,17 +2599,476 @@ repeat_21:
 	VMOVUPS Z8, 448(SI)
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_21
+	JNZ     repeat_25
 	ADDQ    $0x00000200, importances+24(FP)
 
-skip_13:
+skip_19:
 	MOVQ 24(CX), SI
 	MOVQ 48(CX), DI
 	MOVQ 8(CX), R8
-	SUBQ $0x00000002, R8
-	JLT  skip_14
+
+threes_3:
+	CMPQ    R8, $0x03
+	JLT     skip_20
+	CMPQ    R8, $0x04
+	JEQ     skip_21
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	VMOVUPS 512(SI), Z8
+	VMOVUPS 576(SI), Z9
+	VMOVUPS 640(SI), Z10
+	VMOVUPS 704(SI), Z11
+	VMOVUPS 768(SI), Z12
+	VMOVUPS 832(SI), Z13
+	VMOVUPS 896(SI), Z14
+	VMOVUPS 960(SI), Z15
+	VMOVUPS 1024(SI), Z16
+	VMOVUPS 1088(SI), Z17
+	VMOVUPS 1152(SI), Z18
+	VMOVUPS 1216(SI), Z19
+	VMOVUPS 1280(SI), Z20
+	VMOVUPS 1344(SI), Z21
+	VMOVUPS 1408(SI), Z22
+	VMOVUPS 1472(SI), Z23
+	MOVQ    (CX), R9
+	SHLQ    $0x06, R9
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_12
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+	SUBQ    $0x00000002, R12
+	JLT     skip_22
 
 step_3:
+	CMPB    42(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Z24
+	VMOVUPS 64(R11), Z25
+	VMOVUPS (R11)(R9*1), Z26
+	VMOVUPS 64(R11)(R9*1), Z27
+	VMOVUPS (R11)(R9*2), Z28
+	VMOVUPS 64(R11)(R9*2), Z29
+	JMP     done_13
+
+then_13:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_13:
+	VMOVUPS     (R10), Z30
+	VFMADD231PS Z30, Z0, Z24
+	VFMADD231PS Z30, Z8, Z26
+	VFMADD231PS Z30, Z16, Z28
+	VMOVUPS     512(R10), Z30
+	VFMADD231PS Z30, Z0, Z25
+	VFMADD231PS Z30, Z8, Z27
+	VFMADD231PS Z30, Z16, Z29
+	VMOVUPS     64(R10), Z30
+	VFMADD231PS Z30, Z1, Z24
+	VFMADD231PS Z30, Z9, Z26
+	VFMADD231PS Z30, Z17, Z28
+	VMOVUPS     576(R10), Z30
+	VFMADD231PS Z30, Z1, Z25
+	VFMADD231PS Z30, Z9, Z27
+	VFMADD231PS Z30, Z17, Z29
+	VMOVUPS     128(R10), Z30
+	VFMADD231PS Z30, Z2, Z24
+	VFMADD231PS Z30, Z10, Z26
+	VFMADD231PS Z30, Z18, Z28
+	VMOVUPS     640(R10), Z30
+	VFMADD231PS Z30, Z2, Z25
+	VFMADD231PS Z30, Z10, Z27
+	VFMADD231PS Z30, Z18, Z29
+	VMOVUPS     192(R10), Z30
+	VFMADD231PS Z30, Z3, Z24
+	VFMADD231PS Z30, Z11, Z26
+	VFMADD231PS Z30, Z19, Z28
+	VMOVUPS     704(R10), Z30
+	VFMADD231PS Z30, Z3, Z25
+	VFMADD231PS Z30, Z11, Z27
+	VFMADD231PS Z30, Z19, Z29
+	VMOVUPS     256(R10), Z30
+	VFMADD231PS Z30, Z4, Z24
+	VFMADD231PS Z30, Z12, Z26
+	VFMADD231PS Z30, Z20, Z28
+	VMOVUPS     768(R10), Z30
+	VFMADD231PS Z30, Z4, Z25
+	VFMADD231PS Z30, Z12, Z27
+	VFMADD231PS Z30, Z20, Z29
+	VMOVUPS     320(R10), Z30
+	VFMADD231PS Z30, Z5, Z24
+	VFMADD231PS Z30, Z13, Z26
+	VFMADD231PS Z30, Z21, Z28
+	VMOVUPS     832(R10), Z30
+	VFMADD231PS Z30, Z5, Z25
+	VFMADD231PS Z30, Z13, Z27
+	VFMADD231PS Z30, Z21, Z29
+	VMOVUPS     384(R10), Z30
+	VFMADD231PS Z30, Z6, Z24
+	VFMADD231PS Z30, Z14, Z26
+	VFMADD231PS Z30, Z22, Z28
+	VMOVUPS     896(R10), Z30
+	VFMADD231PS Z30, Z6, Z25
+	VFMADD231PS Z30, Z14, Z27
+	VFMADD231PS Z30, Z22, Z29
+	VMOVUPS     448(R10), Z30
+	VFMADD231PS Z30, Z7, Z24
+	VFMADD231PS Z30, Z15, Z26
+	VFMADD231PS Z30, Z23, Z28
+	VMOVUPS     960(R10), Z30
+	VFMADD231PS Z30, Z7, Z25
+	VFMADD231PS Z30, Z15, Z27
+	VFMADD231PS Z30, Z23, Z29
+	CMPB        43(DX), $0x00
+	JNE         then_14
+	VMOVUPS     Z24, (R11)
+	VMOVUPS     Z25, 64(R11)
+	VMOVUPS     Z26, (R11)(R9*1)
+	VMOVUPS     Z27, 64(R11)(R9*1)
+	VMOVUPS     Z28, (R11)(R9*2)
+	VMOVUPS     Z29, 64(R11)(R9*2)
+	JMP         done_14
+
+then_14:
+	VBROADCASTSS 44(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z24, Z30, Z31
+	VMOVUPS      Z31, (R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z26, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z28, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*2)
+
+done_14:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_3
+
+skip_22:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_23
+
+step_4:
+	CMPB    42(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Z24
+	VMOVUPS (R11)(R9*1), Z25
+	VMOVUPS (R11)(R9*2), Z26
+	JMP     done_15
+
+then_15:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_15:
+	VMOVUPS     (R10), Z27
+	VFMADD231PS Z27, Z0, Z24
+	VFMADD231PS Z27, Z8, Z25
+	VFMADD231PS Z27, Z16, Z26
+	VMOVUPS     64(R10), Z27
+	VFMADD231PS Z27, Z1, Z24
+	VFMADD231PS Z27, Z9, Z25
+	VFMADD231PS Z27, Z17, Z26
+	VMOVUPS     128(R10), Z27
+	VFMADD231PS Z27, Z2, Z24
+	VFMADD231PS Z27, Z10, Z25
+	VFMADD231PS Z27, Z18, Z26
+	VMOVUPS     192(R10), Z27
+	VFMADD231PS Z27, Z3, Z24
+	VFMADD231PS Z27, Z11, Z25
+	VFMADD231PS Z27, Z19, Z26
+	VMOVUPS     256(R10), Z27
+	VFMADD231PS Z27, Z4, Z24
+	VFMADD231PS Z27, Z12, Z25
+	VFMADD231PS Z27, Z20, Z26
+	VMOVUPS     320(R10), Z27
+	VFMADD231PS Z27, Z5, Z24
+	VFMADD231PS Z27, Z13, Z25
+	VFMADD231PS Z27, Z21, Z26
+	VMOVUPS     384(R10), Z27
+	VFMADD231PS Z27, Z6, Z24
+	VFMADD231PS Z27, Z14, Z25
+	VFMADD231PS Z27, Z22, Z26
+	VMOVUPS     448(R10), Z27
+	VFMADD231PS Z27, Z7, Z24
+	VFMADD231PS Z27, Z15, Z25
+	VFMADD231PS Z27, Z23, Z26
+	CMPB        43(DX), $0x00
+	JNE         then_16
+	VMOVUPS     Z24, (R11)
+	VMOVUPS     Z25, (R11)(R9*1)
+	VMOVUPS     Z26, (R11)(R9*2)
+	JMP         done_16
+
+then_16:
+	VBROADCASTSS 44(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z24, Z27, Z28
+	VMOVUPS      Z28, (R11)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z25, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z26, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*2)
+
+done_16:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_4
+
+skip_23:
+	ADDQ $0x00000001, R12
+	JMP  done_12
+
+then_12:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000002, R12
+	JLT  skip_24
+
+step_5:
+	CMPB    42(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Z24
+	VMOVUPS 64(R11), Z25
+	VMOVUPS (R11)(R9*1), Z26
+	VMOVUPS 64(R11)(R9*1), Z27
+	VMOVUPS (R11)(R9*2), Z28
+	VMOVUPS 64(R11)(R9*2), Z29
+	JMP     done_17
+
+then_17:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_17:
+	VBROADCASTSS (R10), Z30
+	VFMADD231PS  Z30, Z0, Z24
+	VFMADD231PS  Z30, Z8, Z26
+	VFMADD231PS  Z30, Z16, Z28
+	VBROADCASTSS 32(R10), Z30
+	VFMADD231PS  Z30, Z0, Z25
+	VFMADD231PS  Z30, Z8, Z27
+	VFMADD231PS  Z30, Z16, Z29
+	VBROADCASTSS 4(R10), Z30
+	VFMADD231PS  Z30, Z1, Z24
+	VFMADD231PS  Z30, Z9, Z26
+	VFMADD231PS  Z30, Z17, Z28
+	VBROADCASTSS 36(R10), Z30
+	VFMADD231PS  Z30, Z1, Z25
+	VFMADD231PS  Z30, Z9, Z27
+	VFMADD231PS  Z30, Z17, Z29
+	VBROADCASTSS 8(R10), Z30
+	VFMADD231PS  Z30, Z2, Z24
+	VFMADD231PS  Z30, Z10, Z26
+	VFMADD231PS  Z30, Z18, Z28
+	VBROADCASTSS 40(R10), Z30
+	VFMADD231PS  Z30, Z2, Z25
+	VFMADD231PS  Z30, Z10, Z27
+	VFMADD231PS  Z30, Z18, Z29
+	VBROADCASTSS 12(R10), Z30
+	VFMADD231PS  Z30, Z3, Z24
+	VFMADD231PS  Z30, Z11, Z26
+	VFMADD231PS  Z30, Z19, Z28
+	VBROADCASTSS 44(R10), Z30
+	VFMADD231PS  Z30, Z3, Z25
+	VFMADD231PS  Z30, Z11, Z27
+	VFMADD231PS  Z30, Z19, Z29
+	VBROADCASTSS 16(R10), Z30
+	VFMADD231PS  Z30, Z4, Z24
+	VFMADD231PS  Z30, Z12, Z26
+	VFMADD231PS  Z30, Z20, Z28
+	VBROADCASTSS 48(R10), Z30
+	VFMADD231PS  Z30, Z4, Z25
+	VFMADD231PS  Z30, Z12, Z27
+	VFMADD231PS  Z30, Z20, Z29
+	VBROADCASTSS 20(R10), Z30
+	VFMADD231PS  Z30, Z5, Z24
+	VFMADD231PS  Z30, Z13, Z26
+	VFMADD231PS  Z30, Z21, Z28
+	VBROADCASTSS 52(R10), Z30
+	VFMADD231PS  Z30, Z5, Z25
+	VFMADD231PS  Z30, Z13, Z27
+	VFMADD231PS  Z30, Z21, Z29
+	VBROADCASTSS 24(R10), Z30
+	VFMADD231PS  Z30, Z6, Z24
+	VFMADD231PS  Z30, Z14, Z26
+	VFMADD231PS  Z30, Z22, Z28
+	VBROADCASTSS 56(R10), Z30
+	VFMADD231PS  Z30, Z6, Z25
+	VFMADD231PS  Z30, Z14, Z27
+	VFMADD231PS  Z30, Z22, Z29
+	VBROADCASTSS 28(R10), Z30
+	VFMADD231PS  Z30, Z7, Z24
+	VFMADD231PS  Z30, Z15, Z26
+	VFMADD231PS  Z30, Z23, Z28
+	VBROADCASTSS 60(R10), Z30
+	VFMADD231PS  Z30, Z7, Z25
+	VFMADD231PS  Z30, Z15, Z27
+	VFMADD231PS  Z30, Z23, Z29
+	CMPB         43(DX), $0x00
+	JNE          then_18
+	VMOVUPS      Z24, (R11)
+	VMOVUPS      Z25, 64(R11)
+	VMOVUPS      Z26, (R11)(R9*1)
+	VMOVUPS      Z27, 64(R11)(R9*1)
+	VMOVUPS      Z28, (R11)(R9*2)
+	VMOVUPS      Z29, 64(R11)(R9*2)
+	JMP          done_18
+
+then_18:
+	VBROADCASTSS 44(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z24, Z30, Z31
+	VMOVUPS      Z31, (R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z26, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z28, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*2)
+
+done_18:
+	ADDQ $0x00000040, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_5
+
+skip_24:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_25
+
+step_6:
+	CMPB    42(DX), $0x00
+	JNE     then_19
+	VMOVUPS (R11), Z24
+	VMOVUPS (R11)(R9*1), Z25
+	VMOVUPS (R11)(R9*2), Z26
+	JMP     done_19
+
+then_19:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_19:
+	VBROADCASTSS (R10), Z27
+	VFMADD231PS  Z27, Z0, Z24
+	VFMADD231PS  Z27, Z8, Z25
+	VFMADD231PS  Z27, Z16, Z26
+	VBROADCASTSS 4(R10), Z27
+	VFMADD231PS  Z27, Z1, Z24
+	VFMADD231PS  Z27, Z9, Z25
+	VFMADD231PS  Z27, Z17, Z26
+	VBROADCASTSS 8(R10), Z27
+	VFMADD231PS  Z27, Z2, Z24
+	VFMADD231PS  Z27, Z10, Z25
+	VFMADD231PS  Z27, Z18, Z26
+	VBROADCASTSS 12(R10), Z27
+	VFMADD231PS  Z27, Z3, Z24
+	VFMADD231PS  Z27, Z11, Z25
+	VFMADD231PS  Z27, Z19, Z26
+	VBROADCASTSS 16(R10), Z27
+	VFMADD231PS  Z27, Z4, Z24
+	VFMADD231PS  Z27, Z12, Z25
+	VFMADD231PS  Z27, Z20, Z26
+	VBROADCASTSS 20(R10), Z27
+	VFMADD231PS  Z27, Z5, Z24
+	VFMADD231PS  Z27, Z13, Z25
+	VFMADD231PS  Z27, Z21, Z26
+	VBROADCASTSS 24(R10), Z27
+	VFMADD231PS  Z27, Z6, Z24
+	VFMADD231PS  Z27, Z14, Z25
+	VFMADD231PS  Z27, Z22, Z26
+	VBROADCASTSS 28(R10), Z27
+	VFMADD231PS  Z27, Z7, Z24
+	VFMADD231PS  Z27, Z15, Z25
+	VFMADD231PS  Z27, Z23, Z26
+	CMPB         43(DX), $0x00
+	JNE          then_20
+	VMOVUPS      Z24, (R11)
+	VMOVUPS      Z25, (R11)(R9*1)
+	VMOVUPS      Z26, (R11)(R9*2)
+	JMP          done_20
+
+then_20:
+	VBROADCASTSS 44(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z24, Z27, Z28
+	VMOVUPS      Z28, (R11)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z25, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z26, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*2)
+
+done_20:
+	ADDQ $0x00000020, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_6
+
+skip_25:
+	ADDQ $0x00000001, R12
+
+done_12:
+	ADDQ $0x00000600, SI
+	ADDQ R9, DI
+	ADDQ R9, DI
+	ADDQ R9, DI
+	SUBQ $0x03, R8
+	JMP  threes_3
+
+skip_21:
+skip_20:
+	SUBQ $0x00000002, R8
+	JLT  skip_26
+
+step_7:
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -1724,685 +3091,686 @@ step_3:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_10
+	JNE     then_21
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000004, R12
-	JLT     skip_15
-
-step_4:
-	CMPB    42(DX), $0x00
-	JNE     then_11
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS 128(R11), Z19
-	VMOVUPS 192(R11), Z20
-	VMOVUPS (R11)(R9*1), Z21
-	VMOVUPS 64(R11)(R9*1), Z22
-	VMOVUPS 128(R11)(R9*1), Z23
-	VMOVUPS 192(R11)(R9*1), Z24
-	JMP     done_11
-
-then_11:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
-
-done_11:
-	VMOVUPS     (R10), Z16
-	VFMADD231PS Z16, Z0, Z17
-	VFMADD231PS Z16, Z8, Z21
-	VMOVUPS     512(R10), Z16
-	VFMADD231PS Z16, Z0, Z18
-	VFMADD231PS Z16, Z8, Z22
-	VMOVUPS     1024(R10), Z16
-	VFMADD231PS Z16, Z0, Z19
-	VFMADD231PS Z16, Z8, Z23
-	VMOVUPS     1536(R10), Z16
-	VFMADD231PS Z16, Z0, Z20
-	VFMADD231PS Z16, Z8, Z24
-	VMOVUPS     64(R10), Z16
-	VFMADD231PS Z16, Z1, Z17
-	VFMADD231PS Z16, Z9, Z21
-	VMOVUPS     576(R10), Z16
-	VFMADD231PS Z16, Z1, Z18
-	VFMADD231PS Z16, Z9, Z22
-	VMOVUPS     1088(R10), Z16
-	VFMADD231PS Z16, Z1, Z19
-	VFMADD231PS Z16, Z9, Z23
-	VMOVUPS     1600(R10), Z16
-	VFMADD231PS Z16, Z1, Z20
-	VFMADD231PS Z16, Z9, Z24
-	VMOVUPS     128(R10), Z16
-	VFMADD231PS Z16, Z2, Z17
-	VFMADD231PS Z16, Z10, Z21
-	VMOVUPS     640(R10), Z16
-	VFMADD231PS Z16, Z2, Z18
-	VFMADD231PS Z16, Z10, Z22
-	VMOVUPS     1152(R10), Z16
-	VFMADD231PS Z16, Z2, Z19
-	VFMADD231PS Z16, Z10, Z23
-	VMOVUPS     1664(R10), Z16
-	VFMADD231PS Z16, Z2, Z20
-	VFMADD231PS Z16, Z10, Z24
-	VMOVUPS     192(R10), Z16
-	VFMADD231PS Z16, Z3, Z17
-	VFMADD231PS Z16, Z11, Z21
-	VMOVUPS     704(R10), Z16
-	VFMADD231PS Z16, Z3, Z18
-	VFMADD231PS Z16, Z11, Z22
-	VMOVUPS     1216(R10), Z16
-	VFMADD231PS Z16, Z3, Z19
-	VFMADD231PS Z16, Z11, Z23
-	VMOVUPS     1728(R10), Z16
-	VFMADD231PS Z16, Z3, Z20
-	VFMADD231PS Z16, Z11, Z24
-	VMOVUPS     256(R10), Z16
-	VFMADD231PS Z16, Z4, Z17
-	VFMADD231PS Z16, Z12, Z21
-	VMOVUPS     768(R10), Z16
-	VFMADD231PS Z16, Z4, Z18
-	VFMADD231PS Z16, Z12, Z22
-	VMOVUPS     1280(R10), Z16
-	VFMADD231PS Z16, Z4, Z19
-	VFMADD231PS Z16, Z12, Z23
-	VMOVUPS     1792(R10), Z16
-	VFMADD231PS Z16, Z4, Z20
-	VFMADD231PS Z16, Z12, Z24
-	VMOVUPS     320(R10), Z16
-	VFMADD231PS Z16, Z5, Z17
-	VFMADD231PS Z16, Z13, Z21
-	VMOVUPS     832(R10), Z16
-	VFMADD231PS Z16, Z5, Z18
-	VFMADD231PS Z16, Z13, Z22
-	VMOVUPS     1344(R10), Z16
-	VFMADD231PS Z16, Z5, Z19
-	VFMADD231PS Z16, Z13, Z23
-	VMOVUPS     1856(R10), Z16
-	VFMADD231PS Z16, Z5, Z20
-	VFMADD231PS Z16, Z13, Z24
-	VMOVUPS     384(R10), Z16
-	VFMADD231PS Z16, Z6, Z17
-	VFMADD231PS Z16, Z14, Z21
-	VMOVUPS     896(R10), Z16
-	VFMADD231PS Z16, Z6, Z18
-	VFMADD231PS Z16, Z14, Z22
-	VMOVUPS     1408(R10), Z16
-	VFMADD231PS Z16, Z6, Z19
-	VFMADD231PS Z16, Z14, Z23
-	VMOVUPS     1920(R10), Z16
-	VFMADD231PS Z16, Z6, Z20
-	VFMADD231PS Z16, Z14, Z24
-	VMOVUPS     448(R10), Z16
-	VFMADD231PS Z16, Z7, Z17
-	VFMADD231PS Z16, Z15, Z21
-	VMOVUPS     960(R10), Z16
-	VFMADD231PS Z16, Z7, Z18
-	VFMADD231PS Z16, Z15, Z22
-	VMOVUPS     1472(R10), Z16
-	VFMADD231PS Z16, Z7, Z19
-	VFMADD231PS Z16, Z15, Z23
-	VMOVUPS     1984(R10), Z16
-	VFMADD231PS Z16, Z7, Z20
-	VFMADD231PS Z16, Z15, Z24
-	CMPB        43(DX), $0x00
-	JNE         then_12
-	VMOVUPS     Z17, (R11)
-	VMOVUPS     Z18, 64(R11)
-	VMOVUPS     Z19, 128(R11)
-	VMOVUPS     Z20, 192(R11)
-	VMOVUPS     Z21, (R11)(R9*1)
-	VMOVUPS     Z22, 64(R11)(R9*1)
-	VMOVUPS     Z23, 128(R11)(R9*1)
-	VMOVUPS     Z24, 192(R11)(R9*1)
-	JMP         done_12
-
-then_12:
-	VBROADCASTSS 44(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z17, Z25, Z26
-	VMOVUPS      Z26, (R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z21, Z25, Z26
-	VMOVUPS      Z26, (R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R11)(R9*1)
-
-done_12:
-	ADDQ $0x00000800, R10
-	ADDQ $0x00000100, R11
-	SUBQ $0x00000004, R12
-	JGE  step_4
-
-skip_15:
-	ADDQ $0x00000004, R12
-	SUBQ $0x00000002, R12
-	JLT  skip_16
-
-step_5:
-	CMPB    42(DX), $0x00
-	JNE     then_13
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS (R11)(R9*1), Z19
-	VMOVUPS 64(R11)(R9*1), Z20
-	JMP     done_13
-
-then_13:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-
-done_13:
-	VMOVUPS     (R10), Z16
-	VFMADD231PS Z16, Z0, Z17
-	VFMADD231PS Z16, Z8, Z19
-	VMOVUPS     512(R10), Z16
-	VFMADD231PS Z16, Z0, Z18
-	VFMADD231PS Z16, Z8, Z20
-	VMOVUPS     64(R10), Z16
-	VFMADD231PS Z16, Z1, Z17
-	VFMADD231PS Z16, Z9, Z19
-	VMOVUPS     576(R10), Z16
-	VFMADD231PS Z16, Z1, Z18
-	VFMADD231PS Z16, Z9, Z20
-	VMOVUPS     128(R10), Z16
-	VFMADD231PS Z16, Z2, Z17
-	VFMADD231PS Z16, Z10, Z19
-	VMOVUPS     640(R10), Z16
-	VFMADD231PS Z16, Z2, Z18
-	VFMADD231PS Z16, Z10, Z20
-	VMOVUPS     192(R10), Z16
-	VFMADD231PS Z16, Z3, Z17
-	VFMADD231PS Z16, Z11, Z19
-	VMOVUPS     704(R10), Z16
-	VFMADD231PS Z16, Z3, Z18
-	VFMADD231PS Z16, Z11, Z20
-	VMOVUPS     256(R10), Z16
-	VFMADD231PS Z16, Z4, Z17
-	VFMADD231PS Z16, Z12, Z19
-	VMOVUPS     768(R10), Z16
-	VFMADD231PS Z16, Z4, Z18
-	VFMADD231PS Z16, Z12, Z20
-	VMOVUPS     320(R10), Z16
-	VFMADD231PS Z16, Z5, Z17
-	VFMADD231PS Z16, Z13, Z19
-	VMOVUPS     832(R10), Z16
-	VFMADD231PS Z16, Z5, Z18
-	VFMADD231PS Z16, Z13, Z20
-	VMOVUPS     384(R10), Z16
-	VFMADD231PS Z16, Z6, Z17
-	VFMADD231PS Z16, Z14, Z19
-	VMOVUPS     896(R10), Z16
-	VFMADD231PS Z16, Z6, Z18
-	VFMADD231PS Z16, Z14, Z20
-	VMOVUPS     448(R10), Z16
-	VFMADD231PS Z16, Z7, Z17
-	VFMADD231PS Z16, Z15, Z19
-	VMOVUPS     960(R10), Z16
-	VFMADD231PS Z16, Z7, Z18
-	VFMADD231PS Z16, Z15, Z20
-	CMPB        43(DX), $0x00
-	JNE         then_14
-	VMOVUPS     Z17, (R11)
-	VMOVUPS     Z18, 64(R11)
-	VMOVUPS     Z19, (R11)(R9*1)
-	VMOVUPS     Z20, 64(R11)(R9*1)
-	JMP         done_14
-
-then_14:
-	VBROADCASTSS 44(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z17, Z21, Z22
-	VMOVUPS      Z22, (R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z19, Z21, Z22
-	VMOVUPS      Z22, (R11)(R9*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R11)(R9*1)
-
-done_14:
-	ADDQ $0x00000400, R10
-	ADDQ $0x00000080, R11
-	SUBQ $0x00000002, R12
-	JGE  step_5
-
-skip_16:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_17
-
-step_6:
-	CMPB    42(DX), $0x00
-	JNE     then_15
-	VMOVUPS (R11), Z17
-	VMOVUPS (R11)(R9*1), Z18
-	JMP     done_15
-
-then_15:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-
-done_15:
-	VMOVUPS     (R10), Z16
-	VFMADD231PS Z16, Z0, Z17
-	VFMADD231PS Z16, Z8, Z18
-	VMOVUPS     64(R10), Z16
-	VFMADD231PS Z16, Z1, Z17
-	VFMADD231PS Z16, Z9, Z18
-	VMOVUPS     128(R10), Z16
-	VFMADD231PS Z16, Z2, Z17
-	VFMADD231PS Z16, Z10, Z18
-	VMOVUPS     192(R10), Z16
-	VFMADD231PS Z16, Z3, Z17
-	VFMADD231PS Z16, Z11, Z18
-	VMOVUPS     256(R10), Z16
-	VFMADD231PS Z16, Z4, Z17
-	VFMADD231PS Z16, Z12, Z18
-	VMOVUPS     320(R10), Z16
-	VFMADD231PS Z16, Z5, Z17
-	VFMADD231PS Z16, Z13, Z18
-	VMOVUPS     384(R10), Z16
-	VFMADD231PS Z16, Z6, Z17
-	VFMADD231PS Z16, Z14, Z18
-	VMOVUPS     448(R10), Z16
-	VFMADD231PS Z16, Z7, Z17
-	VFMADD231PS Z16, Z15, Z18
-	CMPB        43(DX), $0x00
-	JNE         then_16
-	VMOVUPS     Z17, (R11)
-	VMOVUPS     Z18, (R11)(R9*1)
-	JMP         done_16
-
-then_16:
-	VBROADCASTSS 44(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z17, Z19, Z20
-	VMOVUPS      Z20, (R11)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z18, Z19, Z20
-	VMOVUPS      Z20, (R11)(R9*1)
-
-done_16:
-	ADDQ $0x00000200, R10
-	ADDQ $0x00000040, R11
-	SUBQ $0x00000001, R12
-	JGE  step_6
-
-skip_17:
-	ADDQ $0x00000001, R12
-	JMP  done_10
-
-then_10:
-	MOVQ DI, R11
-	MOVQ (CX), R12
-	SUBQ $0x00000004, R12
-	JLT  skip_18
-
-step_7:
-	CMPB    42(DX), $0x00
-	JNE     then_17
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS 128(R11), Z19
-	VMOVUPS 192(R11), Z20
-	VMOVUPS (R11)(R9*1), Z21
-	VMOVUPS 64(R11)(R9*1), Z22
-	VMOVUPS 128(R11)(R9*1), Z23
-	VMOVUPS 192(R11)(R9*1), Z24
-	JMP     done_17
-
-then_17:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
-
-done_17:
-	VBROADCASTSS (R10), Z16
-	VFMADD231PS  Z16, Z0, Z17
-	VFMADD231PS  Z16, Z8, Z21
-	VBROADCASTSS 32(R10), Z16
-	VFMADD231PS  Z16, Z0, Z18
-	VFMADD231PS  Z16, Z8, Z22
-	VBROADCASTSS 64(R10), Z16
-	VFMADD231PS  Z16, Z0, Z19
-	VFMADD231PS  Z16, Z8, Z23
-	VBROADCASTSS 96(R10), Z16
-	VFMADD231PS  Z16, Z0, Z20
-	VFMADD231PS  Z16, Z8, Z24
-	VBROADCASTSS 4(R10), Z16
-	VFMADD231PS  Z16, Z1, Z17
-	VFMADD231PS  Z16, Z9, Z21
-	VBROADCASTSS 36(R10), Z16
-	VFMADD231PS  Z16, Z1, Z18
-	VFMADD231PS  Z16, Z9, Z22
-	VBROADCASTSS 68(R10), Z16
-	VFMADD231PS  Z16, Z1, Z19
-	VFMADD231PS  Z16, Z9, Z23
-	VBROADCASTSS 100(R10), Z16
-	VFMADD231PS  Z16, Z1, Z20
-	VFMADD231PS  Z16, Z9, Z24
-	VBROADCASTSS 8(R10), Z16
-	VFMADD231PS  Z16, Z2, Z17
-	VFMADD231PS  Z16, Z10, Z21
-	VBROADCASTSS 40(R10), Z16
-	VFMADD231PS  Z16, Z2, Z18
-	VFMADD231PS  Z16, Z10, Z22
-	VBROADCASTSS 72(R10), Z16
-	VFMADD231PS  Z16, Z2, Z19
-	VFMADD231PS  Z16, Z10, Z23
-	VBROADCASTSS 104(R10), Z16
-	VFMADD231PS  Z16, Z2, Z20
-	VFMADD231PS  Z16, Z10, Z24
-	VBROADCASTSS 12(R10), Z16
-	VFMADD231PS  Z16, Z3, Z17
-	VFMADD231PS  Z16, Z11, Z21
-	VBROADCASTSS 44(R10), Z16
-	VFMADD231PS  Z16, Z3, Z18
-	VFMADD231PS  Z16, Z11, Z22
-	VBROADCASTSS 76(R10), Z16
-	VFMADD231PS  Z16, Z3, Z19
-	VFMADD231PS  Z16, Z11, Z23
-	VBROADCASTSS 108(R10), Z16
-	VFMADD231PS  Z16, Z3, Z20
-	VFMADD231PS  Z16, Z11, Z24
-	VBROADCASTSS 16(R10), Z16
-	VFMADD231PS  Z16, Z4, Z17
-	VFMADD231PS  Z16, Z12, Z21
-	VBROADCASTSS 48(R10), Z16
-	VFMADD231PS  Z16, Z4, Z18
-	VFMADD231PS  Z16, Z12, Z22
-	VBROADCASTSS 80(R10), Z16
-	VFMADD231PS  Z16, Z4, Z19
-	VFMADD231PS  Z16, Z12, Z23
-	VBROADCASTSS 112(R10), Z16
-	VFMADD231PS  Z16, Z4, Z20
-	VFMADD231PS  Z16, Z12, Z24
-	VBROADCASTSS 20(R10), Z16
-	VFMADD231PS  Z16, Z5, Z17
-	VFMADD231PS  Z16, Z13, Z21
-	VBROADCASTSS 52(R10), Z16
-	VFMADD231PS  Z16, Z5, Z18
-	VFMADD231PS  Z16, Z13, Z22
-	VBROADCASTSS 84(R10), Z16
-	VFMADD231PS  Z16, Z5, Z19
-	VFMADD231PS  Z16, Z13, Z23
-	VBROADCASTSS 116(R10), Z16
-	VFMADD231PS  Z16, Z5, Z20
-	VFMADD231PS  Z16, Z13, Z24
-	VBROADCASTSS 24(R10), Z16
-	VFMADD231PS  Z16, Z6, Z17
-	VFMADD231PS  Z16, Z14, Z21
-	VBROADCASTSS 56(R10), Z16
-	VFMADD231PS  Z16, Z6, Z18
-	VFMADD231PS  Z16, Z14, Z22
-	VBROADCASTSS 88(R10), Z16
-	VFMADD231PS  Z16, Z6, Z19
-	VFMADD231PS  Z16, Z14, Z23
-	VBROADCASTSS 120(R10), Z16
-	VFMADD231PS  Z16, Z6, Z20
-	VFMADD231PS  Z16, Z14, Z24
-	VBROADCASTSS 28(R10), Z16
-	VFMADD231PS  Z16, Z7, Z17
-	VFMADD231PS  Z16, Z15, Z21
-	VBROADCASTSS 60(R10), Z16
-	VFMADD231PS  Z16, Z7, Z18
-	VFMADD231PS  Z16, Z15, Z22
-	VBROADCASTSS 92(R10), Z16
-	VFMADD231PS  Z16, Z7, Z19
-	VFMADD231PS  Z16, Z15, Z23
-	VBROADCASTSS 124(R10), Z16
-	VFMADD231PS  Z16, Z7, Z20
-	VFMADD231PS  Z16, Z15, Z24
-	CMPB         43(DX), $0x00
-	JNE          then_18
-	VMOVUPS      Z17, (R11)
-	VMOVUPS      Z18, 64(R11)
-	VMOVUPS      Z19, 128(R11)
-	VMOVUPS      Z20, 192(R11)
-	VMOVUPS      Z21, (R11)(R9*1)
-	VMOVUPS      Z22, 64(R11)(R9*1)
-	VMOVUPS      Z23, 128(R11)(R9*1)
-	VMOVUPS      Z24, 192(R11)(R9*1)
-	JMP          done_18
-
-then_18:
-	VBROADCASTSS 44(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z17, Z25, Z26
-	VMOVUPS      Z26, (R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z21, Z25, Z26
-	VMOVUPS      Z26, (R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R11)(R9*1)
-
-done_18:
-	ADDQ $0x00000080, R10
-	ADDQ $0x00000100, R11
-	SUBQ $0x00000004, R12
-	JGE  step_7
-
-skip_18:
-	ADDQ $0x00000004, R12
-	SUBQ $0x00000002, R12
-	JLT  skip_19
+	JLT     skip_27
 
 step_8:
 	CMPB    42(DX), $0x00
-	JNE     then_19
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS (R11)(R9*1), Z19
-	VMOVUPS 64(R11)(R9*1), Z20
-	JMP     done_19
+	JNE     then_22
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS 128(R11), Z18
+	VMOVUPS 192(R11), Z19
+	VMOVUPS (R11)(R9*1), Z20
+	VMOVUPS 64(R11)(R9*1), Z21
+	VMOVUPS 128(R11)(R9*1), Z22
+	VMOVUPS 192(R11)(R9*1), Z23
+	JMP     done_22
 
-then_19:
+then_22:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
 
-done_19:
-	VBROADCASTSS (R10), Z16
-	VFMADD231PS  Z16, Z0, Z17
-	VFMADD231PS  Z16, Z8, Z19
-	VBROADCASTSS 32(R10), Z16
-	VFMADD231PS  Z16, Z0, Z18
-	VFMADD231PS  Z16, Z8, Z20
-	VBROADCASTSS 4(R10), Z16
-	VFMADD231PS  Z16, Z1, Z17
-	VFMADD231PS  Z16, Z9, Z19
-	VBROADCASTSS 36(R10), Z16
-	VFMADD231PS  Z16, Z1, Z18
-	VFMADD231PS  Z16, Z9, Z20
-	VBROADCASTSS 8(R10), Z16
-	VFMADD231PS  Z16, Z2, Z17
-	VFMADD231PS  Z16, Z10, Z19
-	VBROADCASTSS 40(R10), Z16
-	VFMADD231PS  Z16, Z2, Z18
-	VFMADD231PS  Z16, Z10, Z20
-	VBROADCASTSS 12(R10), Z16
-	VFMADD231PS  Z16, Z3, Z17
-	VFMADD231PS  Z16, Z11, Z19
-	VBROADCASTSS 44(R10), Z16
-	VFMADD231PS  Z16, Z3, Z18
-	VFMADD231PS  Z16, Z11, Z20
-	VBROADCASTSS 16(R10), Z16
-	VFMADD231PS  Z16, Z4, Z17
-	VFMADD231PS  Z16, Z12, Z19
-	VBROADCASTSS 48(R10), Z16
-	VFMADD231PS  Z16, Z4, Z18
-	VFMADD231PS  Z16, Z12, Z20
-	VBROADCASTSS 20(R10), Z16
-	VFMADD231PS  Z16, Z5, Z17
-	VFMADD231PS  Z16, Z13, Z19
-	VBROADCASTSS 52(R10), Z16
-	VFMADD231PS  Z16, Z5, Z18
-	VFMADD231PS  Z16, Z13, Z20
-	VBROADCASTSS 24(R10), Z16
-	VFMADD231PS  Z16, Z6, Z17
-	VFMADD231PS  Z16, Z14, Z19
-	VBROADCASTSS 56(R10), Z16
-	VFMADD231PS  Z16, Z6, Z18
-	VFMADD231PS  Z16, Z14, Z20
-	VBROADCASTSS 28(R10), Z16
-	VFMADD231PS  Z16, Z7, Z17
-	VFMADD231PS  Z16, Z15, Z19
-	VBROADCASTSS 60(R10), Z16
-	VFMADD231PS  Z16, Z7, Z18
-	VFMADD231PS  Z16, Z15, Z20
-	CMPB         43(DX), $0x00
-	JNE          then_20
-	VMOVUPS      Z17, (R11)
-	VMOVUPS      Z18, 64(R11)
-	VMOVUPS      Z19, (R11)(R9*1)
-	VMOVUPS      Z20, 64(R11)(R9*1)
-	JMP          done_20
+done_22:
+	VMOVUPS     (R10), Z24
+	VFMADD231PS Z24, Z0, Z16
+	VFMADD231PS Z24, Z8, Z20
+	VMOVUPS     512(R10), Z24
+	VFMADD231PS Z24, Z0, Z17
+	VFMADD231PS Z24, Z8, Z21
+	VMOVUPS     1024(R10), Z24
+	VFMADD231PS Z24, Z0, Z18
+	VFMADD231PS Z24, Z8, Z22
+	VMOVUPS     1536(R10), Z24
+	VFMADD231PS Z24, Z0, Z19
+	VFMADD231PS Z24, Z8, Z23
+	VMOVUPS     64(R10), Z24
+	VFMADD231PS Z24, Z1, Z16
+	VFMADD231PS Z24, Z9, Z20
+	VMOVUPS     576(R10), Z24
+	VFMADD231PS Z24, Z1, Z17
+	VFMADD231PS Z24, Z9, Z21
+	VMOVUPS     1088(R10), Z24
+	VFMADD231PS Z24, Z1, Z18
+	VFMADD231PS Z24, Z9, Z22
+	VMOVUPS     1600(R10), Z24
+	VFMADD231PS Z24, Z1, Z19
+	VFMADD231PS Z24, Z9, Z23
+	VMOVUPS     128(R10), Z24
+	VFMADD231PS Z24, Z2, Z16
+	VFMADD231PS Z24, Z10, Z20
+	VMOVUPS     640(R10), Z24
+	VFMADD231PS Z24, Z2, Z17
+	VFMADD231PS Z24, Z10, Z21
+	VMOVUPS     1152(R10), Z24
+	VFMADD231PS Z24, Z2, Z18
+	VFMADD231PS Z24, Z10, Z22
+	VMOVUPS     1664(R10), Z24
+	VFMADD231PS Z24, Z2, Z19
+	VFMADD231PS Z24, Z10, Z23
+	VMOVUPS     192(R10), Z24
+	VFMADD231PS Z24, Z3, Z16
+	VFMADD231PS Z24, Z11, Z20
+	VMOVUPS     704(R10), Z24
+	VFMADD231PS Z24, Z3, Z17
+	VFMADD231PS Z24, Z11, Z21
+	VMOVUPS     1216(R10), Z24
+	VFMADD231PS Z24, Z3, Z18
+	VFMADD231PS Z24, Z11, Z22
+	VMOVUPS     1728(R10), Z24
+	VFMADD231PS Z24, Z3, Z19
+	VFMADD231PS Z24, Z11, Z23
+	VMOVUPS     256(R10), Z24
+	VFMADD231PS Z24, Z4, Z16
+	VFMADD231PS Z24, Z12, Z20
+	VMOVUPS     768(R10), Z24
+	VFMADD231PS Z24, Z4, Z17
+	VFMADD231PS Z24, Z12, Z21
+	VMOVUPS     1280(R10), Z24
+	VFMADD231PS Z24, Z4, Z18
+	VFMADD231PS Z24, Z12, Z22
+	VMOVUPS     1792(R10), Z24
+	VFMADD231PS Z24, Z4, Z19
+	VFMADD231PS Z24, Z12, Z23
+	VMOVUPS     320(R10), Z24
+	VFMADD231PS Z24, Z5, Z16
+	VFMADD231PS Z24, Z13, Z20
+	VMOVUPS     832(R10), Z24
+	VFMADD231PS Z24, Z5, Z17
+	VFMADD231PS Z24, Z13, Z21
+	VMOVUPS     1344(R10), Z24
+	VFMADD231PS Z24, Z5, Z18
+	VFMADD231PS Z24, Z13, Z22
+	VMOVUPS     1856(R10), Z24
+	VFMADD231PS Z24, Z5, Z19
+	VFMADD231PS Z24, Z13, Z23
+	VMOVUPS     384(R10), Z24
+	VFMADD231PS Z24, Z6, Z16
+	VFMADD231PS Z24, Z14, Z20
+	VMOVUPS     896(R10), Z24
+	VFMADD231PS Z24, Z6, Z17
+	VFMADD231PS Z24, Z14, Z21
+	VMOVUPS     1408(R10), Z24
+	VFMADD231PS Z24, Z6, Z18
+	VFMADD231PS Z24, Z14, Z22
+	VMOVUPS     1920(R10), Z24
+	VFMADD231PS Z24, Z6, Z19
+	VFMADD231PS Z24, Z14, Z23
+	VMOVUPS     448(R10), Z24
+	VFMADD231PS Z24, Z7, Z16
+	VFMADD231PS Z24, Z15, Z20
+	VMOVUPS     960(R10), Z24
+	VFMADD231PS Z24, Z7, Z17
+	VFMADD231PS Z24, Z15, Z21
+	VMOVUPS     1472(R10), Z24
+	VFMADD231PS Z24, Z7, Z18
+	VFMADD231PS Z24, Z15, Z22
+	VMOVUPS     1984(R10), Z24
+	VFMADD231PS Z24, Z7, Z19
+	VFMADD231PS Z24, Z15, Z23
+	CMPB        43(DX), $0x00
+	JNE         then_23
+	VMOVUPS     Z16, (R11)
+	VMOVUPS     Z17, 64(R11)
+	VMOVUPS     Z18, 128(R11)
+	VMOVUPS     Z19, 192(R11)
+	VMOVUPS     Z20, (R11)(R9*1)
+	VMOVUPS     Z21, 64(R11)(R9*1)
+	VMOVUPS     Z22, 128(R11)(R9*1)
+	VMOVUPS     Z23, 192(R11)(R9*1)
+	JMP         done_23
 
-then_20:
-	VBROADCASTSS 44(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z17, Z21, Z22
-	VMOVUPS      Z22, (R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z19, Z21, Z22
-	VMOVUPS      Z22, (R11)(R9*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R11)(R9*1)
+then_23:
+	VBROADCASTSS 44(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z16, Z24, Z25
+	VMOVUPS      Z25, (R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z20, Z24, Z25
+	VMOVUPS      Z25, (R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R11)(R9*1)
 
-done_20:
-	ADDQ $0x00000040, R10
-	ADDQ $0x00000080, R11
-	SUBQ $0x00000002, R12
+done_23:
+	ADDQ $0x00000800, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
 	JGE  step_8
 
-skip_19:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_20
+skip_27:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_28
 
 step_9:
 	CMPB    42(DX), $0x00
-	JNE     then_21
-	VMOVUPS (R11), Z17
+	JNE     then_24
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
 	VMOVUPS (R11)(R9*1), Z18
-	JMP     done_21
+	VMOVUPS 64(R11)(R9*1), Z19
+	JMP     done_24
 
-then_21:
+then_24:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
 
-done_21:
-	VBROADCASTSS (R10), Z16
-	VFMADD231PS  Z16, Z0, Z17
-	VFMADD231PS  Z16, Z8, Z18
-	VBROADCASTSS 4(R10), Z16
-	VFMADD231PS  Z16, Z1, Z17
-	VFMADD231PS  Z16, Z9, Z18
-	VBROADCASTSS 8(R10), Z16
-	VFMADD231PS  Z16, Z2, Z17
-	VFMADD231PS  Z16, Z10, Z18
-	VBROADCASTSS 12(R10), Z16
-	VFMADD231PS  Z16, Z3, Z17
-	VFMADD231PS  Z16, Z11, Z18
-	VBROADCASTSS 16(R10), Z16
-	VFMADD231PS  Z16, Z4, Z17
-	VFMADD231PS  Z16, Z12, Z18
-	VBROADCASTSS 20(R10), Z16
-	VFMADD231PS  Z16, Z5, Z17
-	VFMADD231PS  Z16, Z13, Z18
-	VBROADCASTSS 24(R10), Z16
-	VFMADD231PS  Z16, Z6, Z17
-	VFMADD231PS  Z16, Z14, Z18
-	VBROADCASTSS 28(R10), Z16
-	VFMADD231PS  Z16, Z7, Z17
-	VFMADD231PS  Z16, Z15, Z18
+done_24:
+	VMOVUPS     (R10), Z20
+	VFMADD231PS Z20, Z0, Z16
+	VFMADD231PS Z20, Z8, Z18
+	VMOVUPS     512(R10), Z20
+	VFMADD231PS Z20, Z0, Z17
+	VFMADD231PS Z20, Z8, Z19
+	VMOVUPS     64(R10), Z20
+	VFMADD231PS Z20, Z1, Z16
+	VFMADD231PS Z20, Z9, Z18
+	VMOVUPS     576(R10), Z20
+	VFMADD231PS Z20, Z1, Z17
+	VFMADD231PS Z20, Z9, Z19
+	VMOVUPS     128(R10), Z20
+	VFMADD231PS Z20, Z2, Z16
+	VFMADD231PS Z20, Z10, Z18
+	VMOVUPS     640(R10), Z20
+	VFMADD231PS Z20, Z2, Z17
+	VFMADD231PS Z20, Z10, Z19
+	VMOVUPS     192(R10), Z20
+	VFMADD231PS Z20, Z3, Z16
+	VFMADD231PS Z20, Z11, Z18
+	VMOVUPS     704(R10), Z20
+	VFMADD231PS Z20, Z3, Z17
+	VFMADD231PS Z20, Z11, Z19
+	VMOVUPS     256(R10), Z20
+	VFMADD231PS Z20, Z4, Z16
+	VFMADD231PS Z20, Z12, Z18
+	VMOVUPS     768(R10), Z20
+	VFMADD231PS Z20, Z4, Z17
+	VFMADD231PS Z20, Z12, Z19
+	VMOVUPS     320(R10), Z20
+	VFMADD231PS Z20, Z5, Z16
+	VFMADD231PS Z20, Z13, Z18
+	VMOVUPS     832(R10), Z20
+	VFMADD231PS Z20, Z5, Z17
+	VFMADD231PS Z20, Z13, Z19
+	VMOVUPS     384(R10), Z20
+	VFMADD231PS Z20, Z6, Z16
+	VFMADD231PS Z20, Z14, Z18
+	VMOVUPS     896(R10), Z20
+	VFMADD231PS Z20, Z6, Z17
+	VFMADD231PS Z20, Z14, Z19
+	VMOVUPS     448(R10), Z20
+	VFMADD231PS Z20, Z7, Z16
+	VFMADD231PS Z20, Z15, Z18
+	VMOVUPS     960(R10), Z20
+	VFMADD231PS Z20, Z7, Z17
+	VFMADD231PS Z20, Z15, Z19
+	CMPB        43(DX), $0x00
+	JNE         then_25
+	VMOVUPS     Z16, (R11)
+	VMOVUPS     Z17, 64(R11)
+	VMOVUPS     Z18, (R11)(R9*1)
+	VMOVUPS     Z19, 64(R11)(R9*1)
+	JMP         done_25
+
+then_25:
+	VBROADCASTSS 44(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z16, Z20, Z21
+	VMOVUPS      Z21, (R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z18, Z20, Z21
+	VMOVUPS      Z21, (R11)(R9*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R11)(R9*1)
+
+done_25:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_9
+
+skip_28:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_29
+
+step_10:
+	CMPB    42(DX), $0x00
+	JNE     then_26
+	VMOVUPS (R11), Z16
+	VMOVUPS (R11)(R9*1), Z17
+	JMP     done_26
+
+then_26:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+
+done_26:
+	VMOVUPS     (R10), Z18
+	VFMADD231PS Z18, Z0, Z16
+	VFMADD231PS Z18, Z8, Z17
+	VMOVUPS     64(R10), Z18
+	VFMADD231PS Z18, Z1, Z16
+	VFMADD231PS Z18, Z9, Z17
+	VMOVUPS     128(R10), Z18
+	VFMADD231PS Z18, Z2, Z16
+	VFMADD231PS Z18, Z10, Z17
+	VMOVUPS     192(R10), Z18
+	VFMADD231PS Z18, Z3, Z16
+	VFMADD231PS Z18, Z11, Z17
+	VMOVUPS     256(R10), Z18
+	VFMADD231PS Z18, Z4, Z16
+	VFMADD231PS Z18, Z12, Z17
+	VMOVUPS     320(R10), Z18
+	VFMADD231PS Z18, Z5, Z16
+	VFMADD231PS Z18, Z13, Z17
+	VMOVUPS     384(R10), Z18
+	VFMADD231PS Z18, Z6, Z16
+	VFMADD231PS Z18, Z14, Z17
+	VMOVUPS     448(R10), Z18
+	VFMADD231PS Z18, Z7, Z16
+	VFMADD231PS Z18, Z15, Z17
+	CMPB        43(DX), $0x00
+	JNE         then_27
+	VMOVUPS     Z16, (R11)
+	VMOVUPS     Z17, (R11)(R9*1)
+	JMP         done_27
+
+then_27:
+	VBROADCASTSS 44(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z16, Z18, Z19
+	VMOVUPS      Z19, (R11)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z17, Z18, Z19
+	VMOVUPS      Z19, (R11)(R9*1)
+
+done_27:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_10
+
+skip_29:
+	ADDQ $0x00000001, R12
+	JMP  done_21
+
+then_21:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000004, R12
+	JLT  skip_30
+
+step_11:
+	CMPB    42(DX), $0x00
+	JNE     then_28
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS 128(R11), Z18
+	VMOVUPS 192(R11), Z19
+	VMOVUPS (R11)(R9*1), Z20
+	VMOVUPS 64(R11)(R9*1), Z21
+	VMOVUPS 128(R11)(R9*1), Z22
+	VMOVUPS 192(R11)(R9*1), Z23
+	JMP     done_28
+
+then_28:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+
+done_28:
+	VBROADCASTSS (R10), Z24
+	VFMADD231PS  Z24, Z0, Z16
+	VFMADD231PS  Z24, Z8, Z20
+	VBROADCASTSS 32(R10), Z24
+	VFMADD231PS  Z24, Z0, Z17
+	VFMADD231PS  Z24, Z8, Z21
+	VBROADCASTSS 64(R10), Z24
+	VFMADD231PS  Z24, Z0, Z18
+	VFMADD231PS  Z24, Z8, Z22
+	VBROADCASTSS 96(R10), Z24
+	VFMADD231PS  Z24, Z0, Z19
+	VFMADD231PS  Z24, Z8, Z23
+	VBROADCASTSS 4(R10), Z24
+	VFMADD231PS  Z24, Z1, Z16
+	VFMADD231PS  Z24, Z9, Z20
+	VBROADCASTSS 36(R10), Z24
+	VFMADD231PS  Z24, Z1, Z17
+	VFMADD231PS  Z24, Z9, Z21
+	VBROADCASTSS 68(R10), Z24
+	VFMADD231PS  Z24, Z1, Z18
+	VFMADD231PS  Z24, Z9, Z22
+	VBROADCASTSS 100(R10), Z24
+	VFMADD231PS  Z24, Z1, Z19
+	VFMADD231PS  Z24, Z9, Z23
+	VBROADCASTSS 8(R10), Z24
+	VFMADD231PS  Z24, Z2, Z16
+	VFMADD231PS  Z24, Z10, Z20
+	VBROADCASTSS 40(R10), Z24
+	VFMADD231PS  Z24, Z2, Z17
+	VFMADD231PS  Z24, Z10, Z21
+	VBROADCASTSS 72(R10), Z24
+	VFMADD231PS  Z24, Z2, Z18
+	VFMADD231PS  Z24, Z10, Z22
+	VBROADCASTSS 104(R10), Z24
+	VFMADD231PS  Z24, Z2, Z19
+	VFMADD231PS  Z24, Z10, Z23
+	VBROADCASTSS 12(R10), Z24
+	VFMADD231PS  Z24, Z3, Z16
+	VFMADD231PS  Z24, Z11, Z20
+	VBROADCASTSS 44(R10), Z24
+	VFMADD231PS  Z24, Z3, Z17
+	VFMADD231PS  Z24, Z11, Z21
+	VBROADCASTSS 76(R10), Z24
+	VFMADD231PS  Z24, Z3, Z18
+	VFMADD231PS  Z24, Z11, Z22
+	VBROADCASTSS 108(R10), Z24
+	VFMADD231PS  Z24, Z3, Z19
+	VFMADD231PS  Z24, Z11, Z23
+	VBROADCASTSS 16(R10), Z24
+	VFMADD231PS  Z24, Z4, Z16
+	VFMADD231PS  Z24, Z12, Z20
+	VBROADCASTSS 48(R10), Z24
+	VFMADD231PS  Z24, Z4, Z17
+	VFMADD231PS  Z24, Z12, Z21
+	VBROADCASTSS 80(R10), Z24
+	VFMADD231PS  Z24, Z4, Z18
+	VFMADD231PS  Z24, Z12, Z22
+	VBROADCASTSS 112(R10), Z24
+	VFMADD231PS  Z24, Z4, Z19
+	VFMADD231PS  Z24, Z12, Z23
+	VBROADCASTSS 20(R10), Z24
+	VFMADD231PS  Z24, Z5, Z16
+	VFMADD231PS  Z24, Z13, Z20
+	VBROADCASTSS 52(R10), Z24
+	VFMADD231PS  Z24, Z5, Z17
+	VFMADD231PS  Z24, Z13, Z21
+	VBROADCASTSS 84(R10), Z24
+	VFMADD231PS  Z24, Z5, Z18
+	VFMADD231PS  Z24, Z13, Z22
+	VBROADCASTSS 116(R10), Z24
+	VFMADD231PS  Z24, Z5, Z19
+	VFMADD231PS  Z24, Z13, Z23
+	VBROADCASTSS 24(R10), Z24
+	VFMADD231PS  Z24, Z6, Z16
+	VFMADD231PS  Z24, Z14, Z20
+	VBROADCASTSS 56(R10), Z24
+	VFMADD231PS  Z24, Z6, Z17
+	VFMADD231PS  Z24, Z14, Z21
+	VBROADCASTSS 88(R10), Z24
+	VFMADD231PS  Z24, Z6, Z18
+	VFMADD231PS  Z24, Z14, Z22
+	VBROADCASTSS 120(R10), Z24
+	VFMADD231PS  Z24, Z6, Z19
+	VFMADD231PS  Z24, Z14, Z23
+	VBROADCASTSS 28(R10), Z24
+	VFMADD231PS  Z24, Z7, Z16
+	VFMADD231PS  Z24, Z15, Z20
+	VBROADCASTSS 60(R10), Z24
+	VFMADD231PS  Z24, Z7, Z17
+	VFMADD231PS  Z24, Z15, Z21
+	VBROADCASTSS 92(R10), Z24
+	VFMADD231PS  Z24, Z7, Z18
+	VFMADD231PS  Z24, Z15, Z22
+	VBROADCASTSS 124(R10), Z24
+	VFMADD231PS  Z24, Z7, Z19
+	VFMADD231PS  Z24, Z15, Z23
 	CMPB         43(DX), $0x00
-	JNE          then_22
-	VMOVUPS      Z17, (R11)
-	VMOVUPS      Z18, (R11)(R9*1)
-	JMP          done_22
-
-then_22:
-	VBROADCASTSS 44(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z17, Z19, Z20
-	VMOVUPS      Z20, (R11)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z18, Z19, Z20
+	JNE          then_29
+	VMOVUPS      Z16, (R11)
+	VMOVUPS      Z17, 64(R11)
+	VMOVUPS      Z18, 128(R11)
+	VMOVUPS      Z19, 192(R11)
 	VMOVUPS      Z20, (R11)(R9*1)
+	VMOVUPS      Z21, 64(R11)(R9*1)
+	VMOVUPS      Z22, 128(R11)(R9*1)
+	VMOVUPS      Z23, 192(R11)(R9*1)
+	JMP          done_29
 
-done_22:
+then_29:
+	VBROADCASTSS 44(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z16, Z24, Z25
+	VMOVUPS      Z25, (R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z20, Z24, Z25
+	VMOVUPS      Z25, (R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R11)(R9*1)
+
+done_29:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_11
+
+skip_30:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_31
+
+step_12:
+	CMPB    42(DX), $0x00
+	JNE     then_30
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS (R11)(R9*1), Z18
+	VMOVUPS 64(R11)(R9*1), Z19
+	JMP     done_30
+
+then_30:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+
+done_30:
+	VBROADCASTSS (R10), Z20
+	VFMADD231PS  Z20, Z0, Z16
+	VFMADD231PS  Z20, Z8, Z18
+	VBROADCASTSS 32(R10), Z20
+	VFMADD231PS  Z20, Z0, Z17
+	VFMADD231PS  Z20, Z8, Z19
+	VBROADCASTSS 4(R10), Z20
+	VFMADD231PS  Z20, Z1, Z16
+	VFMADD231PS  Z20, Z9, Z18
+	VBROADCASTSS 36(R10), Z20
+	VFMADD231PS  Z20, Z1, Z17
+	VFMADD231PS  Z20, Z9, Z19
+	VBROADCASTSS 8(R10), Z20
+	VFMADD231PS  Z20, Z2, Z16
+	VFMADD231PS  Z20, Z10, Z18
+	VBROADCASTSS 40(R10), Z20
+	VFMADD231PS  Z20, Z2, Z17
+	VFMADD231PS  Z20, Z10, Z19
+	VBROADCASTSS 12(R10), Z20
+	VFMADD231PS  Z20, Z3, Z16
+	VFMADD231PS  Z20, Z11, Z18
+	VBROADCASTSS 44(R10), Z20
+	VFMADD231PS  Z20, Z3, Z17
+	VFMADD231PS  Z20, Z11, Z19
+	VBROADCASTSS 16(R10), Z20
+	VFMADD231PS  Z20, Z4, Z16
+	VFMADD231PS  Z20, Z12, Z18
+	VBROADCASTSS 48(R10), Z20
+	VFMADD231PS  Z20, Z4, Z17
+	VFMADD231PS  Z20, Z12, Z19
+	VBROADCASTSS 20(R10), Z20
+	VFMADD231PS  Z20, Z5, Z16
+	VFMADD231PS  Z20, Z13, Z18
+	VBROADCASTSS 52(R10), Z20
+	VFMADD231PS  Z20, Z5, Z17
+	VFMADD231PS  Z20, Z13, Z19
+	VBROADCASTSS 24(R10), Z20
+	VFMADD231PS  Z20, Z6, Z16
+	VFMADD231PS  Z20, Z14, Z18
+	VBROADCASTSS 56(R10), Z20
+	VFMADD231PS  Z20, Z6, Z17
+	VFMADD231PS  Z20, Z14, Z19
+	VBROADCASTSS 28(R10), Z20
+	VFMADD231PS  Z20, Z7, Z16
+	VFMADD231PS  Z20, Z15, Z18
+	VBROADCASTSS 60(R10), Z20
+	VFMADD231PS  Z20, Z7, Z17
+	VFMADD231PS  Z20, Z15, Z19
+	CMPB         43(DX), $0x00
+	JNE          then_31
+	VMOVUPS      Z16, (R11)
+	VMOVUPS      Z17, 64(R11)
+	VMOVUPS      Z18, (R11)(R9*1)
+	VMOVUPS      Z19, 64(R11)(R9*1)
+	JMP          done_31
+
+then_31:
+	VBROADCASTSS 44(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z16, Z20, Z21
+	VMOVUPS      Z21, (R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z18, Z20, Z21
+	VMOVUPS      Z21, (R11)(R9*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R11)(R9*1)
+
+done_31:
+	ADDQ $0x00000040, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_12
+
+skip_31:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_32
+
+step_13:
+	CMPB    42(DX), $0x00
+	JNE     then_32
+	VMOVUPS (R11), Z16
+	VMOVUPS (R11)(R9*1), Z17
+	JMP     done_32
+
+then_32:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+
+done_32:
+	VBROADCASTSS (R10), Z18
+	VFMADD231PS  Z18, Z0, Z16
+	VFMADD231PS  Z18, Z8, Z17
+	VBROADCASTSS 4(R10), Z18
+	VFMADD231PS  Z18, Z1, Z16
+	VFMADD231PS  Z18, Z9, Z17
+	VBROADCASTSS 8(R10), Z18
+	VFMADD231PS  Z18, Z2, Z16
+	VFMADD231PS  Z18, Z10, Z17
+	VBROADCASTSS 12(R10), Z18
+	VFMADD231PS  Z18, Z3, Z16
+	VFMADD231PS  Z18, Z11, Z17
+	VBROADCASTSS 16(R10), Z18
+	VFMADD231PS  Z18, Z4, Z16
+	VFMADD231PS  Z18, Z12, Z17
+	VBROADCASTSS 20(R10), Z18
+	VFMADD231PS  Z18, Z5, Z16
+	VFMADD231PS  Z18, Z13, Z17
+	VBROADCASTSS 24(R10), Z18
+	VFMADD231PS  Z18, Z6, Z16
+	VFMADD231PS  Z18, Z14, Z17
+	VBROADCASTSS 28(R10), Z18
+	VFMADD231PS  Z18, Z7, Z16
+	VFMADD231PS  Z18, Z15, Z17
+	CMPB         43(DX), $0x00
+	JNE          then_33
+	VMOVUPS      Z16, (R11)
+	VMOVUPS      Z17, (R11)(R9*1)
+	JMP          done_33
+
+then_33:
+	VBROADCASTSS 44(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z16, Z18, Z19
+	VMOVUPS      Z19, (R11)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z17, Z18, Z19
+	VMOVUPS      Z19, (R11)(R9*1)
+
+done_33:
 	ADDQ $0x00000020, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
-	JGE  step_9
+	JGE  step_13
 
-skip_20:
+skip_32:
 	ADDQ $0x00000001, R12
 
-done_10:
+done_21:
 	ADDQ $0x00000400, SI
-	LEAQ (DI)(R9*2), DI
+	ADDQ R9, DI
+	ADDQ R9, DI
 	SUBQ $0x00000002, R8
-	JGE  step_3
+	JGE  step_7
 
-skip_14:
+skip_26:
 	ADDQ    $0x00000002, R8
 	TESTQ   R8, R8
-	JEQ     skip_21
+	JEQ     skip_33
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -2417,492 +3785,492 @@ skip_14:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_23
+	JNE     then_34
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_22
-
-step_10:
-	CMPB    42(DX), $0x00
-	JNE     then_24
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_24
-
-then_24:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_24:
-	VMOVUPS     (R9), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     1024(R9), Z8
-	VFMADD231PS Z8, Z0, Z11
-	VMOVUPS     1536(R9), Z8
-	VFMADD231PS Z8, Z0, Z12
-	VMOVUPS     64(R9), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     1088(R9), Z8
-	VFMADD231PS Z8, Z1, Z11
-	VMOVUPS     1600(R9), Z8
-	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     128(R9), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     1152(R9), Z8
-	VFMADD231PS Z8, Z2, Z11
-	VMOVUPS     1664(R9), Z8
-	VFMADD231PS Z8, Z2, Z12
-	VMOVUPS     192(R9), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     1216(R9), Z8
-	VFMADD231PS Z8, Z3, Z11
-	VMOVUPS     1728(R9), Z8
-	VFMADD231PS Z8, Z3, Z12
-	VMOVUPS     256(R9), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     1280(R9), Z8
-	VFMADD231PS Z8, Z4, Z11
-	VMOVUPS     1792(R9), Z8
-	VFMADD231PS Z8, Z4, Z12
-	VMOVUPS     320(R9), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     1344(R9), Z8
-	VFMADD231PS Z8, Z5, Z11
-	VMOVUPS     1856(R9), Z8
-	VFMADD231PS Z8, Z5, Z12
-	VMOVUPS     384(R9), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     1408(R9), Z8
-	VFMADD231PS Z8, Z6, Z11
-	VMOVUPS     1920(R9), Z8
-	VFMADD231PS Z8, Z6, Z12
-	VMOVUPS     448(R9), Z8
-	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PS Z8, Z7, Z10
-	VMOVUPS     1472(R9), Z8
-	VFMADD231PS Z8, Z7, Z11
-	VMOVUPS     1984(R9), Z8
-	VFMADD231PS Z8, Z7, Z12
-	CMPB        43(DX), $0x00
-	JNE         then_25
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	VMOVUPS     Z11, 128(R10)
-	VMOVUPS     Z12, 192(R10)
-	JMP         done_25
-
-then_25:
-	VBROADCASTSS 44(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
-
-done_25:
-	ADDQ $0x00000800, R9
-	ADDQ $0x00000100, R10
-	SUBQ $0x00000004, R11
-	JGE  step_10
-
-skip_22:
-	ADDQ $0x00000004, R11
-	SUBQ $0x00000002, R11
-	JLT  skip_23
-
-step_11:
-	CMPB    42(DX), $0x00
-	JNE     then_26
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_26
-
-then_26:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-
-done_26:
-	VMOVUPS     (R9), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     64(R9), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     128(R9), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     192(R9), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     256(R9), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     320(R9), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     384(R9), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     448(R9), Z8
-	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PS Z8, Z7, Z10
-	CMPB        43(DX), $0x00
-	JNE         then_27
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	JMP         done_27
-
-then_27:
-	VBROADCASTSS 44(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
-
-done_27:
-	ADDQ $0x00000400, R9
-	ADDQ $0x00000080, R10
-	SUBQ $0x00000002, R11
-	JGE  step_11
-
-skip_23:
-	ADDQ $0x00000002, R11
-	SUBQ $0x00000001, R11
-	JLT  skip_24
-
-step_12:
-	CMPB    42(DX), $0x00
-	JNE     then_28
-	VMOVUPS (R10), Z9
-	JMP     done_28
-
-then_28:
-	VXORPS Z9, Z9, Z9
-
-done_28:
-	VMOVUPS     (R9), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     64(R9), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     128(R9), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     192(R9), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     256(R9), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     320(R9), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     384(R9), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     448(R9), Z8
-	VFMADD231PS Z8, Z7, Z9
-	CMPB        43(DX), $0x00
-	JNE         then_29
-	VMOVUPS     Z9, (R10)
-	JMP         done_29
-
-then_29:
-	VBROADCASTSS 44(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PS  Z9, Z10, Z11
-	VMOVUPS      Z11, (R10)
-
-done_29:
-	ADDQ $0x00000200, R9
-	ADDQ $0x00000040, R10
-	SUBQ $0x00000001, R11
-	JGE  step_12
-
-skip_24:
-	ADDQ $0x00000001, R11
-	JMP  done_23
-
-then_23:
-	MOVQ DI, R10
-	MOVQ (CX), R11
-	SUBQ $0x00000004, R11
-	JLT  skip_25
-
-step_13:
-	CMPB    42(DX), $0x00
-	JNE     then_30
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_30
-
-then_30:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_30:
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 32(R9), Z8
-	VFMADD231PS  Z8, Z0, Z10
-	VBROADCASTSS 64(R9), Z8
-	VFMADD231PS  Z8, Z0, Z11
-	VBROADCASTSS 96(R9), Z8
-	VFMADD231PS  Z8, Z0, Z12
-	VBROADCASTSS 4(R9), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 36(R9), Z8
-	VFMADD231PS  Z8, Z1, Z10
-	VBROADCASTSS 68(R9), Z8
-	VFMADD231PS  Z8, Z1, Z11
-	VBROADCASTSS 100(R9), Z8
-	VFMADD231PS  Z8, Z1, Z12
-	VBROADCASTSS 8(R9), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 40(R9), Z8
-	VFMADD231PS  Z8, Z2, Z10
-	VBROADCASTSS 72(R9), Z8
-	VFMADD231PS  Z8, Z2, Z11
-	VBROADCASTSS 104(R9), Z8
-	VFMADD231PS  Z8, Z2, Z12
-	VBROADCASTSS 12(R9), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 44(R9), Z8
-	VFMADD231PS  Z8, Z3, Z10
-	VBROADCASTSS 76(R9), Z8
-	VFMADD231PS  Z8, Z3, Z11
-	VBROADCASTSS 108(R9), Z8
-	VFMADD231PS  Z8, Z3, Z12
-	VBROADCASTSS 16(R9), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 48(R9), Z8
-	VFMADD231PS  Z8, Z4, Z10
-	VBROADCASTSS 80(R9), Z8
-	VFMADD231PS  Z8, Z4, Z11
-	VBROADCASTSS 112(R9), Z8
-	VFMADD231PS  Z8, Z4, Z12
-	VBROADCASTSS 20(R9), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 52(R9), Z8
-	VFMADD231PS  Z8, Z5, Z10
-	VBROADCASTSS 84(R9), Z8
-	VFMADD231PS  Z8, Z5, Z11
-	VBROADCASTSS 116(R9), Z8
-	VFMADD231PS  Z8, Z5, Z12
-	VBROADCASTSS 24(R9), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 56(R9), Z8
-	VFMADD231PS  Z8, Z6, Z10
-	VBROADCASTSS 88(R9), Z8
-	VFMADD231PS  Z8, Z6, Z11
-	VBROADCASTSS 120(R9), Z8
-	VFMADD231PS  Z8, Z6, Z12
-	VBROADCASTSS 28(R9), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	VBROADCASTSS 60(R9), Z8
-	VFMADD231PS  Z8, Z7, Z10
-	VBROADCASTSS 92(R9), Z8
-	VFMADD231PS  Z8, Z7, Z11
-	VBROADCASTSS 124(R9), Z8
-	VFMADD231PS  Z8, Z7, Z12
-	CMPB         43(DX), $0x00
-	JNE          then_31
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	VMOVUPS      Z11, 128(R10)
-	VMOVUPS      Z12, 192(R10)
-	JMP          done_31
-
-then_31:
-	VBROADCASTSS 44(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
-
-done_31:
-	ADDQ $0x00000080, R9
-	ADDQ $0x00000100, R10
-	SUBQ $0x00000004, R11
-	JGE  step_13
-
-skip_25:
-	ADDQ $0x00000004, R11
-	SUBQ $0x00000002, R11
-	JLT  skip_26
+	JLT     skip_34
 
 step_14:
 	CMPB    42(DX), $0x00
-	JNE     then_32
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_32
+	JNE     then_35
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_35
 
-then_32:
+then_35:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
 
-done_32:
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 32(R9), Z8
-	VFMADD231PS  Z8, Z0, Z10
-	VBROADCASTSS 4(R9), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 36(R9), Z8
-	VFMADD231PS  Z8, Z1, Z10
-	VBROADCASTSS 8(R9), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 40(R9), Z8
-	VFMADD231PS  Z8, Z2, Z10
-	VBROADCASTSS 12(R9), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 44(R9), Z8
-	VFMADD231PS  Z8, Z3, Z10
-	VBROADCASTSS 16(R9), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 48(R9), Z8
-	VFMADD231PS  Z8, Z4, Z10
-	VBROADCASTSS 20(R9), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 52(R9), Z8
-	VFMADD231PS  Z8, Z5, Z10
-	VBROADCASTSS 24(R9), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 56(R9), Z8
-	VFMADD231PS  Z8, Z6, Z10
-	VBROADCASTSS 28(R9), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	VBROADCASTSS 60(R9), Z8
-	VFMADD231PS  Z8, Z7, Z10
-	CMPB         43(DX), $0x00
-	JNE          then_33
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	JMP          done_33
+done_35:
+	VMOVUPS     (R9), Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     512(R9), Z12
+	VFMADD231PS Z12, Z0, Z9
+	VMOVUPS     1024(R9), Z12
+	VFMADD231PS Z12, Z0, Z10
+	VMOVUPS     1536(R9), Z12
+	VFMADD231PS Z12, Z0, Z11
+	VMOVUPS     64(R9), Z12
+	VFMADD231PS Z12, Z1, Z8
+	VMOVUPS     576(R9), Z12
+	VFMADD231PS Z12, Z1, Z9
+	VMOVUPS     1088(R9), Z12
+	VFMADD231PS Z12, Z1, Z10
+	VMOVUPS     1600(R9), Z12
+	VFMADD231PS Z12, Z1, Z11
+	VMOVUPS     128(R9), Z12
+	VFMADD231PS Z12, Z2, Z8
+	VMOVUPS     640(R9), Z12
+	VFMADD231PS Z12, Z2, Z9
+	VMOVUPS     1152(R9), Z12
+	VFMADD231PS Z12, Z2, Z10
+	VMOVUPS     1664(R9), Z12
+	VFMADD231PS Z12, Z2, Z11
+	VMOVUPS     192(R9), Z12
+	VFMADD231PS Z12, Z3, Z8
+	VMOVUPS     704(R9), Z12
+	VFMADD231PS Z12, Z3, Z9
+	VMOVUPS     1216(R9), Z12
+	VFMADD231PS Z12, Z3, Z10
+	VMOVUPS     1728(R9), Z12
+	VFMADD231PS Z12, Z3, Z11
+	VMOVUPS     256(R9), Z12
+	VFMADD231PS Z12, Z4, Z8
+	VMOVUPS     768(R9), Z12
+	VFMADD231PS Z12, Z4, Z9
+	VMOVUPS     1280(R9), Z12
+	VFMADD231PS Z12, Z4, Z10
+	VMOVUPS     1792(R9), Z12
+	VFMADD231PS Z12, Z4, Z11
+	VMOVUPS     320(R9), Z12
+	VFMADD231PS Z12, Z5, Z8
+	VMOVUPS     832(R9), Z12
+	VFMADD231PS Z12, Z5, Z9
+	VMOVUPS     1344(R9), Z12
+	VFMADD231PS Z12, Z5, Z10
+	VMOVUPS     1856(R9), Z12
+	VFMADD231PS Z12, Z5, Z11
+	VMOVUPS     384(R9), Z12
+	VFMADD231PS Z12, Z6, Z8
+	VMOVUPS     896(R9), Z12
+	VFMADD231PS Z12, Z6, Z9
+	VMOVUPS     1408(R9), Z12
+	VFMADD231PS Z12, Z6, Z10
+	VMOVUPS     1920(R9), Z12
+	VFMADD231PS Z12, Z6, Z11
+	VMOVUPS     448(R9), Z12
+	VFMADD231PS Z12, Z7, Z8
+	VMOVUPS     960(R9), Z12
+	VFMADD231PS Z12, Z7, Z9
+	VMOVUPS     1472(R9), Z12
+	VFMADD231PS Z12, Z7, Z10
+	VMOVUPS     1984(R9), Z12
+	VFMADD231PS Z12, Z7, Z11
+	CMPB        43(DX), $0x00
+	JNE         then_36
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	VMOVUPS     Z10, 128(R10)
+	VMOVUPS     Z11, 192(R10)
+	JMP         done_36
 
-then_33:
-	VBROADCASTSS 44(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
+then_36:
+	VBROADCASTSS 44(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
 
-done_33:
-	ADDQ $0x00000040, R9
-	ADDQ $0x00000080, R10
-	SUBQ $0x00000002, R11
+done_36:
+	ADDQ $0x00000800, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
 	JGE  step_14
 
-skip_26:
-	ADDQ $0x00000002, R11
-	SUBQ $0x00000001, R11
-	JLT  skip_27
+skip_34:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_35
 
 step_15:
 	CMPB    42(DX), $0x00
-	JNE     then_34
-	VMOVUPS (R10), Z9
-	JMP     done_34
+	JNE     then_37
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_37
 
-then_34:
+then_37:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_34:
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 4(R9), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 8(R9), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 12(R9), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 16(R9), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 20(R9), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 24(R9), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 28(R9), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	CMPB         43(DX), $0x00
-	JNE          then_35
-	VMOVUPS      Z9, (R10)
-	JMP          done_35
+done_37:
+	VMOVUPS     (R9), Z10
+	VFMADD231PS Z10, Z0, Z8
+	VMOVUPS     512(R9), Z10
+	VFMADD231PS Z10, Z0, Z9
+	VMOVUPS     64(R9), Z10
+	VFMADD231PS Z10, Z1, Z8
+	VMOVUPS     576(R9), Z10
+	VFMADD231PS Z10, Z1, Z9
+	VMOVUPS     128(R9), Z10
+	VFMADD231PS Z10, Z2, Z8
+	VMOVUPS     640(R9), Z10
+	VFMADD231PS Z10, Z2, Z9
+	VMOVUPS     192(R9), Z10
+	VFMADD231PS Z10, Z3, Z8
+	VMOVUPS     704(R9), Z10
+	VFMADD231PS Z10, Z3, Z9
+	VMOVUPS     256(R9), Z10
+	VFMADD231PS Z10, Z4, Z8
+	VMOVUPS     768(R9), Z10
+	VFMADD231PS Z10, Z4, Z9
+	VMOVUPS     320(R9), Z10
+	VFMADD231PS Z10, Z5, Z8
+	VMOVUPS     832(R9), Z10
+	VFMADD231PS Z10, Z5, Z9
+	VMOVUPS     384(R9), Z10
+	VFMADD231PS Z10, Z6, Z8
+	VMOVUPS     896(R9), Z10
+	VFMADD231PS Z10, Z6, Z9
+	VMOVUPS     448(R9), Z10
+	VFMADD231PS Z10, Z7, Z8
+	VMOVUPS     960(R9), Z10
+	VFMADD231PS Z10, Z7, Z9
+	CMPB        43(DX), $0x00
+	JNE         then_38
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	JMP         done_38
 
-then_35:
+then_38:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
-	VFMADD231PS  Z9, Z10, Z11
+	VFMADD231PS  Z8, Z10, Z11
 	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
 
-done_35:
+done_38:
+	ADDQ $0x00000400, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_15
+
+skip_35:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_36
+
+step_16:
+	CMPB    42(DX), $0x00
+	JNE     then_39
+	VMOVUPS (R10), Z8
+	JMP     done_39
+
+then_39:
+	VXORPS Z8, Z8, Z8
+
+done_39:
+	VMOVUPS     (R9), Z9
+	VFMADD231PS Z9, Z0, Z8
+	VMOVUPS     64(R9), Z9
+	VFMADD231PS Z9, Z1, Z8
+	VMOVUPS     128(R9), Z9
+	VFMADD231PS Z9, Z2, Z8
+	VMOVUPS     192(R9), Z9
+	VFMADD231PS Z9, Z3, Z8
+	VMOVUPS     256(R9), Z9
+	VFMADD231PS Z9, Z4, Z8
+	VMOVUPS     320(R9), Z9
+	VFMADD231PS Z9, Z5, Z8
+	VMOVUPS     384(R9), Z9
+	VFMADD231PS Z9, Z6, Z8
+	VMOVUPS     448(R9), Z9
+	VFMADD231PS Z9, Z7, Z8
+	CMPB        43(DX), $0x00
+	JNE         then_40
+	VMOVUPS     Z8, (R10)
+	JMP         done_40
+
+then_40:
+	VBROADCASTSS 44(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PS  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
+
+done_40:
+	ADDQ $0x00000200, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_16
+
+skip_36:
+	ADDQ $0x00000001, R11
+	JMP  done_34
+
+then_34:
+	MOVQ DI, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000004, R11
+	JLT  skip_37
+
+step_17:
+	CMPB    42(DX), $0x00
+	JNE     then_41
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_41
+
+then_41:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+done_41:
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z12, Z0, Z8
+	VBROADCASTSS 32(R9), Z12
+	VFMADD231PS  Z12, Z0, Z9
+	VBROADCASTSS 64(R9), Z12
+	VFMADD231PS  Z12, Z0, Z10
+	VBROADCASTSS 96(R9), Z12
+	VFMADD231PS  Z12, Z0, Z11
+	VBROADCASTSS 4(R9), Z12
+	VFMADD231PS  Z12, Z1, Z8
+	VBROADCASTSS 36(R9), Z12
+	VFMADD231PS  Z12, Z1, Z9
+	VBROADCASTSS 68(R9), Z12
+	VFMADD231PS  Z12, Z1, Z10
+	VBROADCASTSS 100(R9), Z12
+	VFMADD231PS  Z12, Z1, Z11
+	VBROADCASTSS 8(R9), Z12
+	VFMADD231PS  Z12, Z2, Z8
+	VBROADCASTSS 40(R9), Z12
+	VFMADD231PS  Z12, Z2, Z9
+	VBROADCASTSS 72(R9), Z12
+	VFMADD231PS  Z12, Z2, Z10
+	VBROADCASTSS 104(R9), Z12
+	VFMADD231PS  Z12, Z2, Z11
+	VBROADCASTSS 12(R9), Z12
+	VFMADD231PS  Z12, Z3, Z8
+	VBROADCASTSS 44(R9), Z12
+	VFMADD231PS  Z12, Z3, Z9
+	VBROADCASTSS 76(R9), Z12
+	VFMADD231PS  Z12, Z3, Z10
+	VBROADCASTSS 108(R9), Z12
+	VFMADD231PS  Z12, Z3, Z11
+	VBROADCASTSS 16(R9), Z12
+	VFMADD231PS  Z12, Z4, Z8
+	VBROADCASTSS 48(R9), Z12
+	VFMADD231PS  Z12, Z4, Z9
+	VBROADCASTSS 80(R9), Z12
+	VFMADD231PS  Z12, Z4, Z10
+	VBROADCASTSS 112(R9), Z12
+	VFMADD231PS  Z12, Z4, Z11
+	VBROADCASTSS 20(R9), Z12
+	VFMADD231PS  Z12, Z5, Z8
+	VBROADCASTSS 52(R9), Z12
+	VFMADD231PS  Z12, Z5, Z9
+	VBROADCASTSS 84(R9), Z12
+	VFMADD231PS  Z12, Z5, Z10
+	VBROADCASTSS 116(R9), Z12
+	VFMADD231PS  Z12, Z5, Z11
+	VBROADCASTSS 24(R9), Z12
+	VFMADD231PS  Z12, Z6, Z8
+	VBROADCASTSS 56(R9), Z12
+	VFMADD231PS  Z12, Z6, Z9
+	VBROADCASTSS 88(R9), Z12
+	VFMADD231PS  Z12, Z6, Z10
+	VBROADCASTSS 120(R9), Z12
+	VFMADD231PS  Z12, Z6, Z11
+	VBROADCASTSS 28(R9), Z12
+	VFMADD231PS  Z12, Z7, Z8
+	VBROADCASTSS 60(R9), Z12
+	VFMADD231PS  Z12, Z7, Z9
+	VBROADCASTSS 92(R9), Z12
+	VFMADD231PS  Z12, Z7, Z10
+	VBROADCASTSS 124(R9), Z12
+	VFMADD231PS  Z12, Z7, Z11
+	CMPB         43(DX), $0x00
+	JNE          then_42
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z11, 192(R10)
+	JMP          done_42
+
+then_42:
+	VBROADCASTSS 44(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
+
+done_42:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_17
+
+skip_37:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_38
+
+step_18:
+	CMPB    42(DX), $0x00
+	JNE     then_43
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_43
+
+then_43:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+
+done_43:
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z10, Z0, Z8
+	VBROADCASTSS 32(R9), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSS 4(R9), Z10
+	VFMADD231PS  Z10, Z1, Z8
+	VBROADCASTSS 36(R9), Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VBROADCASTSS 8(R9), Z10
+	VFMADD231PS  Z10, Z2, Z8
+	VBROADCASTSS 40(R9), Z10
+	VFMADD231PS  Z10, Z2, Z9
+	VBROADCASTSS 12(R9), Z10
+	VFMADD231PS  Z10, Z3, Z8
+	VBROADCASTSS 44(R9), Z10
+	VFMADD231PS  Z10, Z3, Z9
+	VBROADCASTSS 16(R9), Z10
+	VFMADD231PS  Z10, Z4, Z8
+	VBROADCASTSS 48(R9), Z10
+	VFMADD231PS  Z10, Z4, Z9
+	VBROADCASTSS 20(R9), Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VBROADCASTSS 52(R9), Z10
+	VFMADD231PS  Z10, Z5, Z9
+	VBROADCASTSS 24(R9), Z10
+	VFMADD231PS  Z10, Z6, Z8
+	VBROADCASTSS 56(R9), Z10
+	VFMADD231PS  Z10, Z6, Z9
+	VBROADCASTSS 28(R9), Z10
+	VFMADD231PS  Z10, Z7, Z8
+	VBROADCASTSS 60(R9), Z10
+	VFMADD231PS  Z10, Z7, Z9
+	CMPB         43(DX), $0x00
+	JNE          then_44
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	JMP          done_44
+
+then_44:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z8, Z10, Z11
+	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
+
+done_44:
+	ADDQ $0x00000040, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_18
+
+skip_38:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_39
+
+step_19:
+	CMPB    42(DX), $0x00
+	JNE     then_45
+	VMOVUPS (R10), Z8
+	JMP     done_45
+
+then_45:
+	VXORPS Z8, Z8, Z8
+
+done_45:
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	VBROADCASTSS 4(R9), Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VBROADCASTSS 8(R9), Z9
+	VFMADD231PS  Z9, Z2, Z8
+	VBROADCASTSS 12(R9), Z9
+	VFMADD231PS  Z9, Z3, Z8
+	VBROADCASTSS 16(R9), Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VBROADCASTSS 20(R9), Z9
+	VFMADD231PS  Z9, Z5, Z8
+	VBROADCASTSS 24(R9), Z9
+	VFMADD231PS  Z9, Z6, Z8
+	VBROADCASTSS 28(R9), Z9
+	VFMADD231PS  Z9, Z7, Z8
+	CMPB         43(DX), $0x00
+	JNE          then_46
+	VMOVUPS      Z8, (R10)
+	JMP          done_46
+
+then_46:
+	VBROADCASTSS 44(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PS  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
+
+done_46:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
-	JGE  step_15
+	JGE  step_19
 
-skip_27:
+skip_39:
 	ADDQ $0x00000001, R11
 
-done_23:
-	ADDQ $0x00000400, SI
-	LEAQ (DI)(R8*2), DI
+done_34:
+	ADDQ $0x00000200, SI
+	ADDQ R8, DI
 
-skip_21:
-	JMP done_3
+skip_33:
+	JMP done_4
 
-then_3:
+then_4:
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_36
+	JNE     then_47
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2914,7 +4282,7 @@ then_3:
 	MOVQ    40(CX), DI
 	MOVQ    (CX), R8
 
-repeat_22:
+repeat_26:
 	VMOVUPS     (DI), Z8
 	VMOVUPS     (SI), Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -2935,10 +4303,10 @@ repeat_22:
 	ADDQ        $0x40, DI
 	ADDQ        $0x00000200, SI
 	DECQ        R8
-	JNZ         repeat_22
-	JMP         done_36
+	JNZ         repeat_26
+	JMP         done_47
 
-then_36:
+then_47:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2950,7 +4318,7 @@ then_36:
 	MOVQ   40(CX), DI
 	MOVQ   (CX), R8
 
-repeat_23:
+repeat_27:
 	VMOVUPS      (DI), Z8
 	VBROADCASTSS (SI), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -2971,14 +4339,14 @@ repeat_23:
 	ADDQ         $0x40, DI
 	ADDQ         $0x00000020, SI
 	DECQ         R8
-	JNZ          repeat_23
+	JNZ          repeat_27
 
-done_36:
+done_47:
 	MOVQ    24(CX), SI
 	MOVQ    32(DX), DI
 	ADDQ    AX, DI
 	CMPB    40(DX), $0x00
-	JNE     then_37
+	JNE     then_48
 	VSUBPS  (DI), Z0, Z0
 	VMOVUPS Z0, (SI)
 	VSUBPS  64(DI), Z1, Z1
@@ -2995,9 +4363,9 @@ done_36:
 	VMOVUPS Z6, 384(SI)
 	VSUBPS  448(DI), Z7, Z7
 	VMOVUPS Z7, 448(SI)
-	JMP     done_37
+	JMP     done_48
 
-then_37:
+then_48:
 	VSUBPS.BCST (DI), Z0, Z0
 	VMOVUPS     Z0, (SI)
 	VSUBPS.BCST 4(DI), Z1, Z1
@@ -3015,9 +4383,9 @@ then_37:
 	VSUBPS.BCST 28(DI), Z7, Z7
 	VMOVUPS     Z7, 448(SI)
 
-done_37:
+done_48:
 	CMPQ             8(DX), $0x02
-	JNE              skip_28
+	JNE              skip_40
 	VMULPS           Z0, Z0, Z0
 	VMULPS           Z1, Z1, Z1
 	VMULPS           Z2, Z2, Z2
@@ -3149,13 +4517,13 @@ done_37:
 	VMOVUPS          Z6, 384(SI)
 	VMULPS           448(SI), Z15, Z7
 	VMOVUPS          Z7, 448(SI)
-	JMP              chosen_4
+	JMP              chosen_5
 
-skip_28:
-chosen_4:
+skip_40:
+chosen_5:
 	MOVQ    importances+24(FP), DI
 	TESTQ   DI, DI
-	JEQ     skip_29
+	JEQ     skip_41
 	VMULPS  (DI), Z0, Z0
 	VMOVUPS Z0, (SI)
 	VMULPS  64(DI), Z1, Z1
@@ -3174,488 +4542,488 @@ chosen_4:
 	VMOVUPS Z7, 448(SI)
 	ADDQ    $0x00000200, importances+24(FP)
 
-skip_29:
+skip_41:
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_38
+	JNE     then_49
 	MOVQ    48(CX), DI
 	MOVQ    (CX), R8
 	SUBQ    $0x00000004, R8
-	JLT     skip_30
-
-step_16:
-	CMPB    42(DX), $0x00
-	JNE     then_39
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	VMOVUPS 128(DI), Z11
-	VMOVUPS 192(DI), Z12
-	JMP     done_39
-
-then_39:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_39:
-	VMOVUPS     (SI), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(SI), Z8
-	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     1024(SI), Z8
-	VFMADD231PS Z8, Z0, Z11
-	VMOVUPS     1536(SI), Z8
-	VFMADD231PS Z8, Z0, Z12
-	VMOVUPS     64(SI), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(SI), Z8
-	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     1088(SI), Z8
-	VFMADD231PS Z8, Z1, Z11
-	VMOVUPS     1600(SI), Z8
-	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     128(SI), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(SI), Z8
-	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     1152(SI), Z8
-	VFMADD231PS Z8, Z2, Z11
-	VMOVUPS     1664(SI), Z8
-	VFMADD231PS Z8, Z2, Z12
-	VMOVUPS     192(SI), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(SI), Z8
-	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     1216(SI), Z8
-	VFMADD231PS Z8, Z3, Z11
-	VMOVUPS     1728(SI), Z8
-	VFMADD231PS Z8, Z3, Z12
-	VMOVUPS     256(SI), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(SI), Z8
-	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     1280(SI), Z8
-	VFMADD231PS Z8, Z4, Z11
-	VMOVUPS     1792(SI), Z8
-	VFMADD231PS Z8, Z4, Z12
-	VMOVUPS     320(SI), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(SI), Z8
-	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     1344(SI), Z8
-	VFMADD231PS Z8, Z5, Z11
-	VMOVUPS     1856(SI), Z8
-	VFMADD231PS Z8, Z5, Z12
-	VMOVUPS     384(SI), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(SI), Z8
-	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     1408(SI), Z8
-	VFMADD231PS Z8, Z6, Z11
-	VMOVUPS     1920(SI), Z8
-	VFMADD231PS Z8, Z6, Z12
-	VMOVUPS     448(SI), Z8
-	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(SI), Z8
-	VFMADD231PS Z8, Z7, Z10
-	VMOVUPS     1472(SI), Z8
-	VFMADD231PS Z8, Z7, Z11
-	VMOVUPS     1984(SI), Z8
-	VFMADD231PS Z8, Z7, Z12
-	CMPB        43(DX), $0x00
-	JNE         then_40
-	VMOVUPS     Z9, (DI)
-	VMOVUPS     Z10, 64(DI)
-	VMOVUPS     Z11, 128(DI)
-	VMOVUPS     Z12, 192(DI)
-	JMP         done_40
-
-then_40:
-	VBROADCASTSS 44(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z9, Z13, Z14
-	VMOVUPS      Z14, (DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(DI)
-
-done_40:
-	ADDQ $0x00000800, SI
-	ADDQ $0x00000100, DI
-	SUBQ $0x00000004, R8
-	JGE  step_16
-
-skip_30:
-	ADDQ $0x00000004, R8
-	SUBQ $0x00000002, R8
-	JLT  skip_31
-
-step_17:
-	CMPB    42(DX), $0x00
-	JNE     then_41
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	JMP     done_41
-
-then_41:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-
-done_41:
-	VMOVUPS     (SI), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(SI), Z8
-	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     64(SI), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(SI), Z8
-	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     128(SI), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(SI), Z8
-	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     192(SI), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(SI), Z8
-	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     256(SI), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(SI), Z8
-	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     320(SI), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(SI), Z8
-	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     384(SI), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(SI), Z8
-	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     448(SI), Z8
-	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(SI), Z8
-	VFMADD231PS Z8, Z7, Z10
-	CMPB        43(DX), $0x00
-	JNE         then_42
-	VMOVUPS     Z9, (DI)
-	VMOVUPS     Z10, 64(DI)
-	JMP         done_42
-
-then_42:
-	VBROADCASTSS 44(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z9, Z11, Z12
-	VMOVUPS      Z12, (DI)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(DI)
-
-done_42:
-	ADDQ $0x00000400, SI
-	ADDQ $0x00000080, DI
-	SUBQ $0x00000002, R8
-	JGE  step_17
-
-skip_31:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  skip_32
-
-step_18:
-	CMPB    42(DX), $0x00
-	JNE     then_43
-	VMOVUPS (DI), Z9
-	JMP     done_43
-
-then_43:
-	VXORPS Z9, Z9, Z9
-
-done_43:
-	VMOVUPS     (SI), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     64(SI), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     128(SI), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     192(SI), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     256(SI), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     320(SI), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     384(SI), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     448(SI), Z8
-	VFMADD231PS Z8, Z7, Z9
-	CMPB        43(DX), $0x00
-	JNE         then_44
-	VMOVUPS     Z9, (DI)
-	JMP         done_44
-
-then_44:
-	VBROADCASTSS 44(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PS  Z9, Z10, Z11
-	VMOVUPS      Z11, (DI)
-
-done_44:
-	ADDQ $0x00000200, SI
-	ADDQ $0x00000040, DI
-	SUBQ $0x00000001, R8
-	JGE  step_18
-
-skip_32:
-	ADDQ $0x00000001, R8
-	JMP  done_38
-
-then_38:
-	MOVQ 48(CX), DI
-	MOVQ (CX), R8
-	SUBQ $0x00000004, R8
-	JLT  skip_33
-
-step_19:
-	CMPB    42(DX), $0x00
-	JNE     then_45
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	VMOVUPS 128(DI), Z11
-	VMOVUPS 192(DI), Z12
-	JMP     done_45
-
-then_45:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_45:
-	VBROADCASTSS (SI), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 32(SI), Z8
-	VFMADD231PS  Z8, Z0, Z10
-	VBROADCASTSS 64(SI), Z8
-	VFMADD231PS  Z8, Z0, Z11
-	VBROADCASTSS 96(SI), Z8
-	VFMADD231PS  Z8, Z0, Z12
-	VBROADCASTSS 4(SI), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 36(SI), Z8
-	VFMADD231PS  Z8, Z1, Z10
-	VBROADCASTSS 68(SI), Z8
-	VFMADD231PS  Z8, Z1, Z11
-	VBROADCASTSS 100(SI), Z8
-	VFMADD231PS  Z8, Z1, Z12
-	VBROADCASTSS 8(SI), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 40(SI), Z8
-	VFMADD231PS  Z8, Z2, Z10
-	VBROADCASTSS 72(SI), Z8
-	VFMADD231PS  Z8, Z2, Z11
-	VBROADCASTSS 104(SI), Z8
-	VFMADD231PS  Z8, Z2, Z12
-	VBROADCASTSS 12(SI), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 44(SI), Z8
-	VFMADD231PS  Z8, Z3, Z10
-	VBROADCASTSS 76(SI), Z8
-	VFMADD231PS  Z8, Z3, Z11
-	VBROADCASTSS 108(SI), Z8
-	VFMADD231PS  Z8, Z3, Z12
-	VBROADCASTSS 16(SI), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 48(SI), Z8
-	VFMADD231PS  Z8, Z4, Z10
-	VBROADCASTSS 80(SI), Z8
-	VFMADD231PS  Z8, Z4, Z11
-	VBROADCASTSS 112(SI), Z8
-	VFMADD231PS  Z8, Z4, Z12
-	VBROADCASTSS 20(SI), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 52(SI), Z8
-	VFMADD231PS  Z8, Z5, Z10
-	VBROADCASTSS 84(SI), Z8
-	VFMADD231PS  Z8, Z5, Z11
-	VBROADCASTSS 116(SI), Z8
-	VFMADD231PS  Z8, Z5, Z12
-	VBROADCASTSS 24(SI), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 56(SI), Z8
-	VFMADD231PS  Z8, Z6, Z10
-	VBROADCASTSS 88(SI), Z8
-	VFMADD231PS  Z8, Z6, Z11
-	VBROADCASTSS 120(SI), Z8
-	VFMADD231PS  Z8, Z6, Z12
-	VBROADCASTSS 28(SI), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	VBROADCASTSS 60(SI), Z8
-	VFMADD231PS  Z8, Z7, Z10
-	VBROADCASTSS 92(SI), Z8
-	VFMADD231PS  Z8, Z7, Z11
-	VBROADCASTSS 124(SI), Z8
-	VFMADD231PS  Z8, Z7, Z12
-	CMPB         43(DX), $0x00
-	JNE          then_46
-	VMOVUPS      Z9, (DI)
-	VMOVUPS      Z10, 64(DI)
-	VMOVUPS      Z11, 128(DI)
-	VMOVUPS      Z12, 192(DI)
-	JMP          done_46
-
-then_46:
-	VBROADCASTSS 44(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z9, Z13, Z14
-	VMOVUPS      Z14, (DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(DI)
-
-done_46:
-	ADDQ $0x00000080, SI
-	ADDQ $0x00000100, DI
-	SUBQ $0x00000004, R8
-	JGE  step_19
-
-skip_33:
-	ADDQ $0x00000004, R8
-	SUBQ $0x00000002, R8
-	JLT  skip_34
+	JLT     skip_42
 
 step_20:
 	CMPB    42(DX), $0x00
-	JNE     then_47
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	JMP     done_47
+	JNE     then_50
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	JMP     done_50
 
-then_47:
+then_50:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
 
-done_47:
-	VBROADCASTSS (SI), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 32(SI), Z8
-	VFMADD231PS  Z8, Z0, Z10
-	VBROADCASTSS 4(SI), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 36(SI), Z8
-	VFMADD231PS  Z8, Z1, Z10
-	VBROADCASTSS 8(SI), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 40(SI), Z8
-	VFMADD231PS  Z8, Z2, Z10
-	VBROADCASTSS 12(SI), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 44(SI), Z8
-	VFMADD231PS  Z8, Z3, Z10
-	VBROADCASTSS 16(SI), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 48(SI), Z8
-	VFMADD231PS  Z8, Z4, Z10
-	VBROADCASTSS 20(SI), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 52(SI), Z8
-	VFMADD231PS  Z8, Z5, Z10
-	VBROADCASTSS 24(SI), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 56(SI), Z8
-	VFMADD231PS  Z8, Z6, Z10
-	VBROADCASTSS 28(SI), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	VBROADCASTSS 60(SI), Z8
-	VFMADD231PS  Z8, Z7, Z10
-	CMPB         43(DX), $0x00
-	JNE          then_48
-	VMOVUPS      Z9, (DI)
-	VMOVUPS      Z10, 64(DI)
-	JMP          done_48
+done_50:
+	VMOVUPS     (SI), Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     512(SI), Z12
+	VFMADD231PS Z12, Z0, Z9
+	VMOVUPS     1024(SI), Z12
+	VFMADD231PS Z12, Z0, Z10
+	VMOVUPS     1536(SI), Z12
+	VFMADD231PS Z12, Z0, Z11
+	VMOVUPS     64(SI), Z12
+	VFMADD231PS Z12, Z1, Z8
+	VMOVUPS     576(SI), Z12
+	VFMADD231PS Z12, Z1, Z9
+	VMOVUPS     1088(SI), Z12
+	VFMADD231PS Z12, Z1, Z10
+	VMOVUPS     1600(SI), Z12
+	VFMADD231PS Z12, Z1, Z11
+	VMOVUPS     128(SI), Z12
+	VFMADD231PS Z12, Z2, Z8
+	VMOVUPS     640(SI), Z12
+	VFMADD231PS Z12, Z2, Z9
+	VMOVUPS     1152(SI), Z12
+	VFMADD231PS Z12, Z2, Z10
+	VMOVUPS     1664(SI), Z12
+	VFMADD231PS Z12, Z2, Z11
+	VMOVUPS     192(SI), Z12
+	VFMADD231PS Z12, Z3, Z8
+	VMOVUPS     704(SI), Z12
+	VFMADD231PS Z12, Z3, Z9
+	VMOVUPS     1216(SI), Z12
+	VFMADD231PS Z12, Z3, Z10
+	VMOVUPS     1728(SI), Z12
+	VFMADD231PS Z12, Z3, Z11
+	VMOVUPS     256(SI), Z12
+	VFMADD231PS Z12, Z4, Z8
+	VMOVUPS     768(SI), Z12
+	VFMADD231PS Z12, Z4, Z9
+	VMOVUPS     1280(SI), Z12
+	VFMADD231PS Z12, Z4, Z10
+	VMOVUPS     1792(SI), Z12
+	VFMADD231PS Z12, Z4, Z11
+	VMOVUPS     320(SI), Z12
+	VFMADD231PS Z12, Z5, Z8
+	VMOVUPS     832(SI), Z12
+	VFMADD231PS Z12, Z5, Z9
+	VMOVUPS     1344(SI), Z12
+	VFMADD231PS Z12, Z5, Z10
+	VMOVUPS     1856(SI), Z12
+	VFMADD231PS Z12, Z5, Z11
+	VMOVUPS     384(SI), Z12
+	VFMADD231PS Z12, Z6, Z8
+	VMOVUPS     896(SI), Z12
+	VFMADD231PS Z12, Z6, Z9
+	VMOVUPS     1408(SI), Z12
+	VFMADD231PS Z12, Z6, Z10
+	VMOVUPS     1920(SI), Z12
+	VFMADD231PS Z12, Z6, Z11
+	VMOVUPS     448(SI), Z12
+	VFMADD231PS Z12, Z7, Z8
+	VMOVUPS     960(SI), Z12
+	VFMADD231PS Z12, Z7, Z9
+	VMOVUPS     1472(SI), Z12
+	VFMADD231PS Z12, Z7, Z10
+	VMOVUPS     1984(SI), Z12
+	VFMADD231PS Z12, Z7, Z11
+	CMPB        43(DX), $0x00
+	JNE         then_51
+	VMOVUPS     Z8, (DI)
+	VMOVUPS     Z9, 64(DI)
+	VMOVUPS     Z10, 128(DI)
+	VMOVUPS     Z11, 192(DI)
+	JMP         done_51
 
-then_48:
-	VBROADCASTSS 44(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z9, Z11, Z12
-	VMOVUPS      Z12, (DI)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(DI)
+then_51:
+	VBROADCASTSS 44(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z8, Z12, Z13
+	VMOVUPS      Z13, (DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(DI)
 
-done_48:
-	ADDQ $0x00000040, SI
-	ADDQ $0x00000080, DI
-	SUBQ $0x00000002, R8
+done_51:
+	ADDQ $0x00000800, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
 	JGE  step_20
 
-skip_34:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  skip_35
+skip_42:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_43
 
 step_21:
 	CMPB    42(DX), $0x00
-	JNE     then_49
-	VMOVUPS (DI), Z9
-	JMP     done_49
+	JNE     then_52
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	JMP     done_52
 
-then_49:
+then_52:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_49:
-	VBROADCASTSS (SI), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 4(SI), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 8(SI), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 12(SI), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 16(SI), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 20(SI), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 24(SI), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 28(SI), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	CMPB         43(DX), $0x00
-	JNE          then_50
-	VMOVUPS      Z9, (DI)
-	JMP          done_50
+done_52:
+	VMOVUPS     (SI), Z10
+	VFMADD231PS Z10, Z0, Z8
+	VMOVUPS     512(SI), Z10
+	VFMADD231PS Z10, Z0, Z9
+	VMOVUPS     64(SI), Z10
+	VFMADD231PS Z10, Z1, Z8
+	VMOVUPS     576(SI), Z10
+	VFMADD231PS Z10, Z1, Z9
+	VMOVUPS     128(SI), Z10
+	VFMADD231PS Z10, Z2, Z8
+	VMOVUPS     640(SI), Z10
+	VFMADD231PS Z10, Z2, Z9
+	VMOVUPS     192(SI), Z10
+	VFMADD231PS Z10, Z3, Z8
+	VMOVUPS     704(SI), Z10
+	VFMADD231PS Z10, Z3, Z9
+	VMOVUPS     256(SI), Z10
+	VFMADD231PS Z10, Z4, Z8
+	VMOVUPS     768(SI), Z10
+	VFMADD231PS Z10, Z4, Z9
+	VMOVUPS     320(SI), Z10
+	VFMADD231PS Z10, Z5, Z8
+	VMOVUPS     832(SI), Z10
+	VFMADD231PS Z10, Z5, Z9
+	VMOVUPS     384(SI), Z10
+	VFMADD231PS Z10, Z6, Z8
+	VMOVUPS     896(SI), Z10
+	VFMADD231PS Z10, Z6, Z9
+	VMOVUPS     448(SI), Z10
+	VFMADD231PS Z10, Z7, Z8
+	VMOVUPS     960(SI), Z10
+	VFMADD231PS Z10, Z7, Z9
+	CMPB        43(DX), $0x00
+	JNE         then_53
+	VMOVUPS     Z8, (DI)
+	VMOVUPS     Z9, 64(DI)
+	JMP         done_53
 
-then_50:
+then_53:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
-	VFMADD231PS  Z9, Z10, Z11
+	VFMADD231PS  Z8, Z10, Z11
 	VMOVUPS      Z11, (DI)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(DI)
 
-done_50:
+done_53:
+	ADDQ $0x00000400, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_21
+
+skip_43:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_44
+
+step_22:
+	CMPB    42(DX), $0x00
+	JNE     then_54
+	VMOVUPS (DI), Z8
+	JMP     done_54
+
+then_54:
+	VXORPS Z8, Z8, Z8
+
+done_54:
+	VMOVUPS     (SI), Z9
+	VFMADD231PS Z9, Z0, Z8
+	VMOVUPS     64(SI), Z9
+	VFMADD231PS Z9, Z1, Z8
+	VMOVUPS     128(SI), Z9
+	VFMADD231PS Z9, Z2, Z8
+	VMOVUPS     192(SI), Z9
+	VFMADD231PS Z9, Z3, Z8
+	VMOVUPS     256(SI), Z9
+	VFMADD231PS Z9, Z4, Z8
+	VMOVUPS     320(SI), Z9
+	VFMADD231PS Z9, Z5, Z8
+	VMOVUPS     384(SI), Z9
+	VFMADD231PS Z9, Z6, Z8
+	VMOVUPS     448(SI), Z9
+	VFMADD231PS Z9, Z7, Z8
+	CMPB        43(DX), $0x00
+	JNE         then_55
+	VMOVUPS     Z8, (DI)
+	JMP         done_55
+
+then_55:
+	VBROADCASTSS 44(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PS  Z8, Z9, Z10
+	VMOVUPS      Z10, (DI)
+
+done_55:
+	ADDQ $0x00000200, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000001, R8
+	JGE  step_22
+
+skip_44:
+	ADDQ $0x00000001, R8
+	JMP  done_49
+
+then_49:
+	MOVQ 48(CX), DI
+	MOVQ (CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_45
+
+step_23:
+	CMPB    42(DX), $0x00
+	JNE     then_56
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	JMP     done_56
+
+then_56:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+done_56:
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z12, Z0, Z8
+	VBROADCASTSS 32(SI), Z12
+	VFMADD231PS  Z12, Z0, Z9
+	VBROADCASTSS 64(SI), Z12
+	VFMADD231PS  Z12, Z0, Z10
+	VBROADCASTSS 96(SI), Z12
+	VFMADD231PS  Z12, Z0, Z11
+	VBROADCASTSS 4(SI), Z12
+	VFMADD231PS  Z12, Z1, Z8
+	VBROADCASTSS 36(SI), Z12
+	VFMADD231PS  Z12, Z1, Z9
+	VBROADCASTSS 68(SI), Z12
+	VFMADD231PS  Z12, Z1, Z10
+	VBROADCASTSS 100(SI), Z12
+	VFMADD231PS  Z12, Z1, Z11
+	VBROADCASTSS 8(SI), Z12
+	VFMADD231PS  Z12, Z2, Z8
+	VBROADCASTSS 40(SI), Z12
+	VFMADD231PS  Z12, Z2, Z9
+	VBROADCASTSS 72(SI), Z12
+	VFMADD231PS  Z12, Z2, Z10
+	VBROADCASTSS 104(SI), Z12
+	VFMADD231PS  Z12, Z2, Z11
+	VBROADCASTSS 12(SI), Z12
+	VFMADD231PS  Z12, Z3, Z8
+	VBROADCASTSS 44(SI), Z12
+	VFMADD231PS  Z12, Z3, Z9
+	VBROADCASTSS 76(SI), Z12
+	VFMADD231PS  Z12, Z3, Z10
+	VBROADCASTSS 108(SI), Z12
+	VFMADD231PS  Z12, Z3, Z11
+	VBROADCASTSS 16(SI), Z12
+	VFMADD231PS  Z12, Z4, Z8
+	VBROADCASTSS 48(SI), Z12
+	VFMADD231PS  Z12, Z4, Z9
+	VBROADCASTSS 80(SI), Z12
+	VFMADD231PS  Z12, Z4, Z10
+	VBROADCASTSS 112(SI), Z12
+	VFMADD231PS  Z12, Z4, Z11
+	VBROADCASTSS 20(SI), Z12
+	VFMADD231PS  Z12, Z5, Z8
+	VBROADCASTSS 52(SI), Z12
+	VFMADD231PS  Z12, Z5, Z9
+	VBROADCASTSS 84(SI), Z12
+	VFMADD231PS  Z12, Z5, Z10
+	VBROADCASTSS 116(SI), Z12
+	VFMADD231PS  Z12, Z5, Z11
+	VBROADCASTSS 24(SI), Z12
+	VFMADD231PS  Z12, Z6, Z8
+	VBROADCASTSS 56(SI), Z12
+	VFMADD231PS  Z12, Z6, Z9
+	VBROADCASTSS 88(SI), Z12
+	VFMADD231PS  Z12, Z6, Z10
+	VBROADCASTSS 120(SI), Z12
+	VFMADD231PS  Z12, Z6, Z11
+	VBROADCASTSS 28(SI), Z12
+	VFMADD231PS  Z12, Z7, Z8
+	VBROADCASTSS 60(SI), Z12
+	VFMADD231PS  Z12, Z7, Z9
+	VBROADCASTSS 92(SI), Z12
+	VFMADD231PS  Z12, Z7, Z10
+	VBROADCASTSS 124(SI), Z12
+	VFMADD231PS  Z12, Z7, Z11
+	CMPB         43(DX), $0x00
+	JNE          then_57
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	VMOVUPS      Z10, 128(DI)
+	VMOVUPS      Z11, 192(DI)
+	JMP          done_57
+
+then_57:
+	VBROADCASTSS 44(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z8, Z12, Z13
+	VMOVUPS      Z13, (DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(DI)
+
+done_57:
+	ADDQ $0x00000080, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
+	JGE  step_23
+
+skip_45:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_46
+
+step_24:
+	CMPB    42(DX), $0x00
+	JNE     then_58
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	JMP     done_58
+
+then_58:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+
+done_58:
+	VBROADCASTSS (SI), Z10
+	VFMADD231PS  Z10, Z0, Z8
+	VBROADCASTSS 32(SI), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSS 4(SI), Z10
+	VFMADD231PS  Z10, Z1, Z8
+	VBROADCASTSS 36(SI), Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VBROADCASTSS 8(SI), Z10
+	VFMADD231PS  Z10, Z2, Z8
+	VBROADCASTSS 40(SI), Z10
+	VFMADD231PS  Z10, Z2, Z9
+	VBROADCASTSS 12(SI), Z10
+	VFMADD231PS  Z10, Z3, Z8
+	VBROADCASTSS 44(SI), Z10
+	VFMADD231PS  Z10, Z3, Z9
+	VBROADCASTSS 16(SI), Z10
+	VFMADD231PS  Z10, Z4, Z8
+	VBROADCASTSS 48(SI), Z10
+	VFMADD231PS  Z10, Z4, Z9
+	VBROADCASTSS 20(SI), Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VBROADCASTSS 52(SI), Z10
+	VFMADD231PS  Z10, Z5, Z9
+	VBROADCASTSS 24(SI), Z10
+	VFMADD231PS  Z10, Z6, Z8
+	VBROADCASTSS 56(SI), Z10
+	VFMADD231PS  Z10, Z6, Z9
+	VBROADCASTSS 28(SI), Z10
+	VFMADD231PS  Z10, Z7, Z8
+	VBROADCASTSS 60(SI), Z10
+	VFMADD231PS  Z10, Z7, Z9
+	CMPB         43(DX), $0x00
+	JNE          then_59
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	JMP          done_59
+
+then_59:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z8, Z10, Z11
+	VMOVUPS      Z11, (DI)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(DI)
+
+done_59:
+	ADDQ $0x00000040, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_24
+
+skip_46:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_47
+
+step_25:
+	CMPB    42(DX), $0x00
+	JNE     then_60
+	VMOVUPS (DI), Z8
+	JMP     done_60
+
+then_60:
+	VXORPS Z8, Z8, Z8
+
+done_60:
+	VBROADCASTSS (SI), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	VBROADCASTSS 4(SI), Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VBROADCASTSS 8(SI), Z9
+	VFMADD231PS  Z9, Z2, Z8
+	VBROADCASTSS 12(SI), Z9
+	VFMADD231PS  Z9, Z3, Z8
+	VBROADCASTSS 16(SI), Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VBROADCASTSS 20(SI), Z9
+	VFMADD231PS  Z9, Z5, Z8
+	VBROADCASTSS 24(SI), Z9
+	VFMADD231PS  Z9, Z6, Z8
+	VBROADCASTSS 28(SI), Z9
+	VFMADD231PS  Z9, Z7, Z8
+	CMPB         43(DX), $0x00
+	JNE          then_61
+	VMOVUPS      Z8, (DI)
+	JMP          done_61
+
+then_61:
+	VBROADCASTSS 44(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PS  Z8, Z9, Z10
+	VMOVUPS      Z10, (DI)
+
+done_61:
 	ADDQ $0x00000020, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
-	JGE  step_21
+	JGE  step_25
 
-skip_35:
+skip_47:
 	ADDQ $0x00000001, R8
 
-done_38:
-done_3:
+done_49:
+done_4:
 	CMPQ 64(CX), $0x00
-	JEQ  skip_36
+	JEQ  skip_48
 
 Below_1:
 	MOVQ 64(CX), CX
@@ -3664,10 +5032,726 @@ Below_1:
 	MOVQ 24(CX), DI
 	MOVQ 48(CX), R8
 	MOVQ 8(CX), R9
-	SUBQ $0x00000002, R9
-	JLT  skip_37
 
-step_22:
+threes_4:
+	CMPQ   R9, $0x03
+	JLT    skip_49
+	CMPQ   R9, $0x04
+	JEQ    skip_50
+	MOVQ   56(CX), R10
+	MOVQ   24(R10), R11
+	MOVQ   (R10), R12
+	SHLQ   $0x06, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   SI, R13
+	MOVQ   8(R10), R10
+
+repeat_28:
+	VMOVUPS     (R13), Z24
+	VMOVUPS     64(R13), Z25
+	VMOVUPS     128(R13), Z26
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z27, Z24, Z0
+	VFMADD231PS Z27, Z25, Z8
+	VFMADD231PS Z27, Z26, Z16
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z27, Z24, Z1
+	VFMADD231PS Z27, Z25, Z9
+	VFMADD231PS Z27, Z26, Z17
+	VMOVUPS     128(R11), Z27
+	VFMADD231PS Z27, Z24, Z2
+	VFMADD231PS Z27, Z25, Z10
+	VFMADD231PS Z27, Z26, Z18
+	VMOVUPS     192(R11), Z27
+	VFMADD231PS Z27, Z24, Z3
+	VFMADD231PS Z27, Z25, Z11
+	VFMADD231PS Z27, Z26, Z19
+	VMOVUPS     256(R11), Z27
+	VFMADD231PS Z27, Z24, Z4
+	VFMADD231PS Z27, Z25, Z12
+	VFMADD231PS Z27, Z26, Z20
+	VMOVUPS     320(R11), Z27
+	VFMADD231PS Z27, Z24, Z5
+	VFMADD231PS Z27, Z25, Z13
+	VFMADD231PS Z27, Z26, Z21
+	VMOVUPS     384(R11), Z27
+	VFMADD231PS Z27, Z24, Z6
+	VFMADD231PS Z27, Z25, Z14
+	VFMADD231PS Z27, Z26, Z22
+	VMOVUPS     448(R11), Z27
+	VFMADD231PS Z27, Z24, Z7
+	VFMADD231PS Z27, Z25, Z15
+	VFMADD231PS Z27, Z26, Z23
+	ADDQ        R12, R13
+	ADDQ        $0x00000200, R11
+	DECQ        R10
+	JNZ         repeat_28
+	CMPQ        (DX), $0x01
+	JNE         skip_51
+	VXORPS      Z25, Z25, Z25
+	VMOVUPS     (DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z0, Z24, Z0
+	VMOVUPS     64(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z1, Z24, Z1
+	VMOVUPS     128(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z2, Z24, Z2
+	VMOVUPS     192(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z3, Z24, Z3
+	VMOVUPS     256(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z4, Z24, Z4
+	VMOVUPS     320(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z5, Z24, Z5
+	VMOVUPS     384(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z6, Z24, Z6
+	VMOVUPS     448(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z7, Z24, Z7
+	VMOVUPS     512(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z8, Z24, Z8
+	VMOVUPS     576(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z9, Z24, Z9
+	VMOVUPS     640(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z10, Z24, Z10
+	VMOVUPS     704(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z11, Z24, Z11
+	VMOVUPS     768(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z12, Z24, Z12
+	VMOVUPS     832(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z13, Z24, Z13
+	VMOVUPS     896(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z14, Z24, Z14
+	VMOVUPS     960(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z15, Z24, Z15
+	VMOVUPS     1024(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z16, Z24, Z16
+	VMOVUPS     1088(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z17, Z24, Z17
+	VMOVUPS     1152(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z18, Z24, Z18
+	VMOVUPS     1216(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z19, Z24, Z19
+	VMOVUPS     1280(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z20, Z24, Z20
+	VMOVUPS     1344(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z21, Z24, Z21
+	VMOVUPS     1408(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z22, Z24, Z22
+	VMOVUPS     1472(DI), Z24
+	VPSRAD      $0x1f, Z24, Z24
+	VANDNPS     Z23, Z24, Z23
+	JMP         chosen_6
+
+skip_51:
+	CMPQ         (DX), $0x02
+	JNE          skip_52
+	VBROADCASTSS literals<>+20(SB), Z25
+	VMOVUPS      (DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z0, Z0
+	VMOVUPS      64(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z1, Z1
+	VMOVUPS      128(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      192(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z3, Z3
+	VMOVUPS      256(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z4, Z4
+	VMOVUPS      320(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z5, Z5
+	VMOVUPS      384(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      448(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z7, Z7
+	VMOVUPS      512(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z8, Z8
+	VMOVUPS      576(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z9, Z9
+	VMOVUPS      640(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      704(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z11, Z11
+	VMOVUPS      768(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z12, Z12
+	VMOVUPS      832(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z13, Z13
+	VMOVUPS      896(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      960(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z15, Z15
+	VMOVUPS      1024(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z16, Z16
+	VMOVUPS      1088(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z17, Z17
+	VMOVUPS      1152(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z18, Z18
+	VMOVUPS      1216(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z19, Z19
+	VMOVUPS      1280(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z20, Z20
+	VMOVUPS      1344(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z21, Z21
+	VMOVUPS      1408(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z22, Z22
+	VMOVUPS      1472(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PS Z24, Z24, Z26
+	VMULPS       Z26, Z23, Z23
+	JMP          chosen_6
+
+skip_52:
+chosen_6:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_53
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
+	VMOVUPS Z8, 512(DI)
+	VMOVUPS Z9, 576(DI)
+	VMOVUPS Z10, 640(DI)
+	VMOVUPS Z11, 704(DI)
+	VMOVUPS Z12, 768(DI)
+	VMOVUPS Z13, 832(DI)
+	VMOVUPS Z14, 896(DI)
+	VMOVUPS Z15, 960(DI)
+	VMOVUPS Z16, 1024(DI)
+	VMOVUPS Z17, 1088(DI)
+	VMOVUPS Z18, 1152(DI)
+	VMOVUPS Z19, 1216(DI)
+	VMOVUPS Z20, 1280(DI)
+	VMOVUPS Z21, 1344(DI)
+	VMOVUPS Z22, 1408(DI)
+	VMOVUPS Z23, 1472(DI)
+
+skip_53:
+	ADDQ    $0x000000c0, SI
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	MOVQ    16(CX), R11
+	TESTQ   R11, R11
+	CMOVQEQ AX, R11
+	CMPB    32(CX), $0x00
+	JNE     then_62
+	MOVQ    R8, R12
+	MOVQ    (CX), R13
+	SUBQ    $0x00000002, R13
+	JLT     skip_54
+
+step_26:
+	CMPB    42(DX), $0x00
+	JNE     then_63
+	VMOVUPS (R12), Z24
+	VMOVUPS 64(R12), Z25
+	VMOVUPS (R12)(R10*1), Z26
+	VMOVUPS 64(R12)(R10*1), Z27
+	VMOVUPS (R12)(R10*2), Z28
+	VMOVUPS 64(R12)(R10*2), Z29
+	JMP     done_63
+
+then_63:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_63:
+	VMOVUPS     (R11), Z30
+	VFMADD231PS Z30, Z0, Z24
+	VFMADD231PS Z30, Z8, Z26
+	VFMADD231PS Z30, Z16, Z28
+	VMOVUPS     512(R11), Z30
+	VFMADD231PS Z30, Z0, Z25
+	VFMADD231PS Z30, Z8, Z27
+	VFMADD231PS Z30, Z16, Z29
+	VMOVUPS     64(R11), Z30
+	VFMADD231PS Z30, Z1, Z24
+	VFMADD231PS Z30, Z9, Z26
+	VFMADD231PS Z30, Z17, Z28
+	VMOVUPS     576(R11), Z30
+	VFMADD231PS Z30, Z1, Z25
+	VFMADD231PS Z30, Z9, Z27
+	VFMADD231PS Z30, Z17, Z29
+	VMOVUPS     128(R11), Z30
+	VFMADD231PS Z30, Z2, Z24
+	VFMADD231PS Z30, Z10, Z26
+	VFMADD231PS Z30, Z18, Z28
+	VMOVUPS     640(R11), Z30
+	VFMADD231PS Z30, Z2, Z25
+	VFMADD231PS Z30, Z10, Z27
+	VFMADD231PS Z30, Z18, Z29
+	VMOVUPS     192(R11), Z30
+	VFMADD231PS Z30, Z3, Z24
+	VFMADD231PS Z30, Z11, Z26
+	VFMADD231PS Z30, Z19, Z28
+	VMOVUPS     704(R11), Z30
+	VFMADD231PS Z30, Z3, Z25
+	VFMADD231PS Z30, Z11, Z27
+	VFMADD231PS Z30, Z19, Z29
+	VMOVUPS     256(R11), Z30
+	VFMADD231PS Z30, Z4, Z24
+	VFMADD231PS Z30, Z12, Z26
+	VFMADD231PS Z30, Z20, Z28
+	VMOVUPS     768(R11), Z30
+	VFMADD231PS Z30, Z4, Z25
+	VFMADD231PS Z30, Z12, Z27
+	VFMADD231PS Z30, Z20, Z29
+	VMOVUPS     320(R11), Z30
+	VFMADD231PS Z30, Z5, Z24
+	VFMADD231PS Z30, Z13, Z26
+	VFMADD231PS Z30, Z21, Z28
+	VMOVUPS     832(R11), Z30
+	VFMADD231PS Z30, Z5, Z25
+	VFMADD231PS Z30, Z13, Z27
+	VFMADD231PS Z30, Z21, Z29
+	VMOVUPS     384(R11), Z30
+	VFMADD231PS Z30, Z6, Z24
+	VFMADD231PS Z30, Z14, Z26
+	VFMADD231PS Z30, Z22, Z28
+	VMOVUPS     896(R11), Z30
+	VFMADD231PS Z30, Z6, Z25
+	VFMADD231PS Z30, Z14, Z27
+	VFMADD231PS Z30, Z22, Z29
+	VMOVUPS     448(R11), Z30
+	VFMADD231PS Z30, Z7, Z24
+	VFMADD231PS Z30, Z15, Z26
+	VFMADD231PS Z30, Z23, Z28
+	VMOVUPS     960(R11), Z30
+	VFMADD231PS Z30, Z7, Z25
+	VFMADD231PS Z30, Z15, Z27
+	VFMADD231PS Z30, Z23, Z29
+	CMPB        43(DX), $0x00
+	JNE         then_64
+	VMOVUPS     Z24, (R12)
+	VMOVUPS     Z25, 64(R12)
+	VMOVUPS     Z26, (R12)(R10*1)
+	VMOVUPS     Z27, 64(R12)(R10*1)
+	VMOVUPS     Z28, (R12)(R10*2)
+	VMOVUPS     Z29, 64(R12)(R10*2)
+	JMP         done_64
+
+then_64:
+	VBROADCASTSS 44(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z24, Z30, Z31
+	VMOVUPS      Z31, (R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z26, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z28, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*2)
+
+done_64:
+	ADDQ $0x00000400, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_26
+
+skip_54:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_55
+
+step_27:
+	CMPB    42(DX), $0x00
+	JNE     then_65
+	VMOVUPS (R12), Z24
+	VMOVUPS (R12)(R10*1), Z25
+	VMOVUPS (R12)(R10*2), Z26
+	JMP     done_65
+
+then_65:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_65:
+	VMOVUPS     (R11), Z27
+	VFMADD231PS Z27, Z0, Z24
+	VFMADD231PS Z27, Z8, Z25
+	VFMADD231PS Z27, Z16, Z26
+	VMOVUPS     64(R11), Z27
+	VFMADD231PS Z27, Z1, Z24
+	VFMADD231PS Z27, Z9, Z25
+	VFMADD231PS Z27, Z17, Z26
+	VMOVUPS     128(R11), Z27
+	VFMADD231PS Z27, Z2, Z24
+	VFMADD231PS Z27, Z10, Z25
+	VFMADD231PS Z27, Z18, Z26
+	VMOVUPS     192(R11), Z27
+	VFMADD231PS Z27, Z3, Z24
+	VFMADD231PS Z27, Z11, Z25
+	VFMADD231PS Z27, Z19, Z26
+	VMOVUPS     256(R11), Z27
+	VFMADD231PS Z27, Z4, Z24
+	VFMADD231PS Z27, Z12, Z25
+	VFMADD231PS Z27, Z20, Z26
+	VMOVUPS     320(R11), Z27
+	VFMADD231PS Z27, Z5, Z24
+	VFMADD231PS Z27, Z13, Z25
+	VFMADD231PS Z27, Z21, Z26
+	VMOVUPS     384(R11), Z27
+	VFMADD231PS Z27, Z6, Z24
+	VFMADD231PS Z27, Z14, Z25
+	VFMADD231PS Z27, Z22, Z26
+	VMOVUPS     448(R11), Z27
+	VFMADD231PS Z27, Z7, Z24
+	VFMADD231PS Z27, Z15, Z25
+	VFMADD231PS Z27, Z23, Z26
+	CMPB        43(DX), $0x00
+	JNE         then_66
+	VMOVUPS     Z24, (R12)
+	VMOVUPS     Z25, (R12)(R10*1)
+	VMOVUPS     Z26, (R12)(R10*2)
+	JMP         done_66
+
+then_66:
+	VBROADCASTSS 44(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z24, Z27, Z28
+	VMOVUPS      Z28, (R12)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z25, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z26, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*2)
+
+done_66:
+	ADDQ $0x00000200, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_27
+
+skip_55:
+	ADDQ $0x00000001, R13
+	JMP  done_62
+
+then_62:
+	MOVQ R8, R12
+	MOVQ (CX), R13
+	SUBQ $0x00000002, R13
+	JLT  skip_56
+
+step_28:
+	CMPB    42(DX), $0x00
+	JNE     then_67
+	VMOVUPS (R12), Z24
+	VMOVUPS 64(R12), Z25
+	VMOVUPS (R12)(R10*1), Z26
+	VMOVUPS 64(R12)(R10*1), Z27
+	VMOVUPS (R12)(R10*2), Z28
+	VMOVUPS 64(R12)(R10*2), Z29
+	JMP     done_67
+
+then_67:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_67:
+	VBROADCASTSS (R11), Z30
+	VFMADD231PS  Z30, Z0, Z24
+	VFMADD231PS  Z30, Z8, Z26
+	VFMADD231PS  Z30, Z16, Z28
+	VBROADCASTSS 32(R11), Z30
+	VFMADD231PS  Z30, Z0, Z25
+	VFMADD231PS  Z30, Z8, Z27
+	VFMADD231PS  Z30, Z16, Z29
+	VBROADCASTSS 4(R11), Z30
+	VFMADD231PS  Z30, Z1, Z24
+	VFMADD231PS  Z30, Z9, Z26
+	VFMADD231PS  Z30, Z17, Z28
+	VBROADCASTSS 36(R11), Z30
+	VFMADD231PS  Z30, Z1, Z25
+	VFMADD231PS  Z30, Z9, Z27
+	VFMADD231PS  Z30, Z17, Z29
+	VBROADCASTSS 8(R11), Z30
+	VFMADD231PS  Z30, Z2, Z24
+	VFMADD231PS  Z30, Z10, Z26
+	VFMADD231PS  Z30, Z18, Z28
+	VBROADCASTSS 40(R11), Z30
+	VFMADD231PS  Z30, Z2, Z25
+	VFMADD231PS  Z30, Z10, Z27
+	VFMADD231PS  Z30, Z18, Z29
+	VBROADCASTSS 12(R11), Z30
+	VFMADD231PS  Z30, Z3, Z24
+	VFMADD231PS  Z30, Z11, Z26
+	VFMADD231PS  Z30, Z19, Z28
+	VBROADCASTSS 44(R11), Z30
+	VFMADD231PS  Z30, Z3, Z25
+	VFMADD231PS  Z30, Z11, Z27
+	VFMADD231PS  Z30, Z19, Z29
+	VBROADCASTSS 16(R11), Z30
+	VFMADD231PS  Z30, Z4, Z24
+	VFMADD231PS  Z30, Z12, Z26
+	VFMADD231PS  Z30, Z20, Z28
+	VBROADCASTSS 48(R11), Z30
+	VFMADD231PS  Z30, Z4, Z25
+	VFMADD231PS  Z30, Z12, Z27
+	VFMADD231PS  Z30, Z20, Z29
+	VBROADCASTSS 20(R11), Z30
+	VFMADD231PS  Z30, Z5, Z24
+	VFMADD231PS  Z30, Z13, Z26
+	VFMADD231PS  Z30, Z21, Z28
+	VBROADCASTSS 52(R11), Z30
+	VFMADD231PS  Z30, Z5, Z25
+	VFMADD231PS  Z30, Z13, Z27
+	VFMADD231PS  Z30, Z21, Z29
+	VBROADCASTSS 24(R11), Z30
+	VFMADD231PS  Z30, Z6, Z24
+	VFMADD231PS  Z30, Z14, Z26
+	VFMADD231PS  Z30, Z22, Z28
+	VBROADCASTSS 56(R11), Z30
+	VFMADD231PS  Z30, Z6, Z25
+	VFMADD231PS  Z30, Z14, Z27
+	VFMADD231PS  Z30, Z22, Z29
+	VBROADCASTSS 28(R11), Z30
+	VFMADD231PS  Z30, Z7, Z24
+	VFMADD231PS  Z30, Z15, Z26
+	VFMADD231PS  Z30, Z23, Z28
+	VBROADCASTSS 60(R11), Z30
+	VFMADD231PS  Z30, Z7, Z25
+	VFMADD231PS  Z30, Z15, Z27
+	VFMADD231PS  Z30, Z23, Z29
+	CMPB         43(DX), $0x00
+	JNE          then_68
+	VMOVUPS      Z24, (R12)
+	VMOVUPS      Z25, 64(R12)
+	VMOVUPS      Z26, (R12)(R10*1)
+	VMOVUPS      Z27, 64(R12)(R10*1)
+	VMOVUPS      Z28, (R12)(R10*2)
+	VMOVUPS      Z29, 64(R12)(R10*2)
+	JMP          done_68
+
+then_68:
+	VBROADCASTSS 44(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z24, Z30, Z31
+	VMOVUPS      Z31, (R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z26, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z28, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PS  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*2)
+
+done_68:
+	ADDQ $0x00000040, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_28
+
+skip_56:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_57
+
+step_29:
+	CMPB    42(DX), $0x00
+	JNE     then_69
+	VMOVUPS (R12), Z24
+	VMOVUPS (R12)(R10*1), Z25
+	VMOVUPS (R12)(R10*2), Z26
+	JMP     done_69
+
+then_69:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_69:
+	VBROADCASTSS (R11), Z27
+	VFMADD231PS  Z27, Z0, Z24
+	VFMADD231PS  Z27, Z8, Z25
+	VFMADD231PS  Z27, Z16, Z26
+	VBROADCASTSS 4(R11), Z27
+	VFMADD231PS  Z27, Z1, Z24
+	VFMADD231PS  Z27, Z9, Z25
+	VFMADD231PS  Z27, Z17, Z26
+	VBROADCASTSS 8(R11), Z27
+	VFMADD231PS  Z27, Z2, Z24
+	VFMADD231PS  Z27, Z10, Z25
+	VFMADD231PS  Z27, Z18, Z26
+	VBROADCASTSS 12(R11), Z27
+	VFMADD231PS  Z27, Z3, Z24
+	VFMADD231PS  Z27, Z11, Z25
+	VFMADD231PS  Z27, Z19, Z26
+	VBROADCASTSS 16(R11), Z27
+	VFMADD231PS  Z27, Z4, Z24
+	VFMADD231PS  Z27, Z12, Z25
+	VFMADD231PS  Z27, Z20, Z26
+	VBROADCASTSS 20(R11), Z27
+	VFMADD231PS  Z27, Z5, Z24
+	VFMADD231PS  Z27, Z13, Z25
+	VFMADD231PS  Z27, Z21, Z26
+	VBROADCASTSS 24(R11), Z27
+	VFMADD231PS  Z27, Z6, Z24
+	VFMADD231PS  Z27, Z14, Z25
+	VFMADD231PS  Z27, Z22, Z26
+	VBROADCASTSS 28(R11), Z27
+	VFMADD231PS  Z27, Z7, Z24
+	VFMADD231PS  Z27, Z15, Z25
+	VFMADD231PS  Z27, Z23, Z26
+	CMPB         43(DX), $0x00
+	JNE          then_70
+	VMOVUPS      Z24, (R12)
+	VMOVUPS      Z25, (R12)(R10*1)
+	VMOVUPS      Z26, (R12)(R10*2)
+	JMP          done_70
+
+then_70:
+	VBROADCASTSS 44(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z24, Z27, Z28
+	VMOVUPS      Z28, (R12)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z25, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PS  Z26, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*2)
+
+done_70:
+	ADDQ $0x00000020, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_29
+
+skip_57:
+	ADDQ $0x00000001, R13
+
+done_62:
+	ADDQ $0x00000600, DI
+	ADDQ R10, R8
+	ADDQ R10, R8
+	ADDQ R10, R8
+	SUBQ $0x03, R9
+	JMP  threes_4
+
+skip_50:
+skip_49:
+	SUBQ $0x00000002, R9
+	JLT  skip_58
+
+step_30:
 	MOVQ   56(CX), R10
 	MOVQ   24(R10), R11
 	MOVQ   (R10), R12
@@ -3691,7 +5775,7 @@ step_22:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_24:
+repeat_29:
 	VMOVUPS     (R13), Z16
 	VMOVUPS     64(R13), Z17
 	VMOVUPS     (R11), Z18
@@ -3721,9 +5805,9 @@ repeat_24:
 	ADDQ        R12, R13
 	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_24
+	JNZ         repeat_29
 	CMPQ        (DX), $0x01
-	JNE         skip_38
+	JNE         skip_59
 	VXORPS      Z17, Z17, Z17
 	VMOVUPS     (DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
@@ -3773,11 +5857,11 @@ repeat_24:
 	VMOVUPS     960(DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
 	VANDNPS     Z15, Z16, Z15
-	JMP         chosen_5
+	JMP         chosen_7
 
-skip_38:
+skip_59:
 	CMPQ         (DX), $0x02
-	JNE          skip_39
+	JNE          skip_60
 	VBROADCASTSS literals<>+20(SB), Z17
 	VMOVUPS      (DI), Z16
 	VMOVAPS      Z17, Z18
@@ -3843,12 +5927,12 @@ skip_38:
 	VMOVAPS      Z17, Z18
 	VFNMADD231PS Z16, Z16, Z18
 	VMULPS       Z18, Z15, Z15
-	JMP          chosen_5
+	JMP          chosen_7
 
-skip_39:
-chosen_5:
+skip_60:
+chosen_7:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_40
+	JEQ     skip_61
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -3866,7 +5950,7 @@ chosen_5:
 	VMOVUPS Z14, 896(DI)
 	VMOVUPS Z15, 960(DI)
 
-skip_40:
+skip_61:
 	ADDQ    $0x00000080, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3874,26 +5958,27 @@ skip_40:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_51
+	JNE     then_71
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000004, R13
-	JLT     skip_41
+	JLT     skip_62
 
-step_23:
+step_31:
 	CMPB    42(DX), $0x00
-	JNE     then_52
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS 128(R12), Z19
-	VMOVUPS 192(R12), Z20
-	VMOVUPS (R12)(R10*1), Z21
-	VMOVUPS 64(R12)(R10*1), Z22
-	VMOVUPS 128(R12)(R10*1), Z23
-	VMOVUPS 192(R12)(R10*1), Z24
-	JMP     done_52
+	JNE     then_72
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VMOVUPS 192(R12), Z19
+	VMOVUPS (R12)(R10*1), Z20
+	VMOVUPS 64(R12)(R10*1), Z21
+	VMOVUPS 128(R12)(R10*1), Z22
+	VMOVUPS 192(R12)(R10*1), Z23
+	JMP     done_72
 
-then_52:
+then_72:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
@@ -3901,334 +5986,334 @@ then_52:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
 
-done_52:
-	VMOVUPS     (R11), Z16
-	VFMADD231PS Z16, Z0, Z17
-	VFMADD231PS Z16, Z8, Z21
-	VMOVUPS     512(R11), Z16
-	VFMADD231PS Z16, Z0, Z18
-	VFMADD231PS Z16, Z8, Z22
-	VMOVUPS     1024(R11), Z16
-	VFMADD231PS Z16, Z0, Z19
-	VFMADD231PS Z16, Z8, Z23
-	VMOVUPS     1536(R11), Z16
-	VFMADD231PS Z16, Z0, Z20
-	VFMADD231PS Z16, Z8, Z24
-	VMOVUPS     64(R11), Z16
-	VFMADD231PS Z16, Z1, Z17
-	VFMADD231PS Z16, Z9, Z21
-	VMOVUPS     576(R11), Z16
-	VFMADD231PS Z16, Z1, Z18
-	VFMADD231PS Z16, Z9, Z22
-	VMOVUPS     1088(R11), Z16
-	VFMADD231PS Z16, Z1, Z19
-	VFMADD231PS Z16, Z9, Z23
-	VMOVUPS     1600(R11), Z16
-	VFMADD231PS Z16, Z1, Z20
-	VFMADD231PS Z16, Z9, Z24
-	VMOVUPS     128(R11), Z16
-	VFMADD231PS Z16, Z2, Z17
-	VFMADD231PS Z16, Z10, Z21
-	VMOVUPS     640(R11), Z16
-	VFMADD231PS Z16, Z2, Z18
-	VFMADD231PS Z16, Z10, Z22
-	VMOVUPS     1152(R11), Z16
-	VFMADD231PS Z16, Z2, Z19
-	VFMADD231PS Z16, Z10, Z23
-	VMOVUPS     1664(R11), Z16
-	VFMADD231PS Z16, Z2, Z20
-	VFMADD231PS Z16, Z10, Z24
-	VMOVUPS     192(R11), Z16
-	VFMADD231PS Z16, Z3, Z17
-	VFMADD231PS Z16, Z11, Z21
-	VMOVUPS     704(R11), Z16
-	VFMADD231PS Z16, Z3, Z18
-	VFMADD231PS Z16, Z11, Z22
-	VMOVUPS     1216(R11), Z16
-	VFMADD231PS Z16, Z3, Z19
-	VFMADD231PS Z16, Z11, Z23
-	VMOVUPS     1728(R11), Z16
-	VFMADD231PS Z16, Z3, Z20
-	VFMADD231PS Z16, Z11, Z24
-	VMOVUPS     256(R11), Z16
-	VFMADD231PS Z16, Z4, Z17
-	VFMADD231PS Z16, Z12, Z21
-	VMOVUPS     768(R11), Z16
-	VFMADD231PS Z16, Z4, Z18
-	VFMADD231PS Z16, Z12, Z22
-	VMOVUPS     1280(R11), Z16
-	VFMADD231PS Z16, Z4, Z19
-	VFMADD231PS Z16, Z12, Z23
-	VMOVUPS     1792(R11), Z16
-	VFMADD231PS Z16, Z4, Z20
-	VFMADD231PS Z16, Z12, Z24
-	VMOVUPS     320(R11), Z16
-	VFMADD231PS Z16, Z5, Z17
-	VFMADD231PS Z16, Z13, Z21
-	VMOVUPS     832(R11), Z16
-	VFMADD231PS Z16, Z5, Z18
-	VFMADD231PS Z16, Z13, Z22
-	VMOVUPS     1344(R11), Z16
-	VFMADD231PS Z16, Z5, Z19
-	VFMADD231PS Z16, Z13, Z23
-	VMOVUPS     1856(R11), Z16
-	VFMADD231PS Z16, Z5, Z20
-	VFMADD231PS Z16, Z13, Z24
-	VMOVUPS     384(R11), Z16
-	VFMADD231PS Z16, Z6, Z17
-	VFMADD231PS Z16, Z14, Z21
-	VMOVUPS     896(R11), Z16
-	VFMADD231PS Z16, Z6, Z18
-	VFMADD231PS Z16, Z14, Z22
-	VMOVUPS     1408(R11), Z16
-	VFMADD231PS Z16, Z6, Z19
-	VFMADD231PS Z16, Z14, Z23
-	VMOVUPS     1920(R11), Z16
-	VFMADD231PS Z16, Z6, Z20
-	VFMADD231PS Z16, Z14, Z24
-	VMOVUPS     448(R11), Z16
-	VFMADD231PS Z16, Z7, Z17
-	VFMADD231PS Z16, Z15, Z21
-	VMOVUPS     960(R11), Z16
-	VFMADD231PS Z16, Z7, Z18
-	VFMADD231PS Z16, Z15, Z22
-	VMOVUPS     1472(R11), Z16
-	VFMADD231PS Z16, Z7, Z19
-	VFMADD231PS Z16, Z15, Z23
-	VMOVUPS     1984(R11), Z16
-	VFMADD231PS Z16, Z7, Z20
-	VFMADD231PS Z16, Z15, Z24
+done_72:
+	VMOVUPS     (R11), Z24
+	VFMADD231PS Z24, Z0, Z16
+	VFMADD231PS Z24, Z8, Z20
+	VMOVUPS     512(R11), Z24
+	VFMADD231PS Z24, Z0, Z17
+	VFMADD231PS Z24, Z8, Z21
+	VMOVUPS     1024(R11), Z24
+	VFMADD231PS Z24, Z0, Z18
+	VFMADD231PS Z24, Z8, Z22
+	VMOVUPS     1536(R11), Z24
+	VFMADD231PS Z24, Z0, Z19
+	VFMADD231PS Z24, Z8, Z23
+	VMOVUPS     64(R11), Z24
+	VFMADD231PS Z24, Z1, Z16
+	VFMADD231PS Z24, Z9, Z20
+	VMOVUPS     576(R11), Z24
+	VFMADD231PS Z24, Z1, Z17
+	VFMADD231PS Z24, Z9, Z21
+	VMOVUPS     1088(R11), Z24
+	VFMADD231PS Z24, Z1, Z18
+	VFMADD231PS Z24, Z9, Z22
+	VMOVUPS     1600(R11), Z24
+	VFMADD231PS Z24, Z1, Z19
+	VFMADD231PS Z24, Z9, Z23
+	VMOVUPS     128(R11), Z24
+	VFMADD231PS Z24, Z2, Z16
+	VFMADD231PS Z24, Z10, Z20
+	VMOVUPS     640(R11), Z24
+	VFMADD231PS Z24, Z2, Z17
+	VFMADD231PS Z24, Z10, Z21
+	VMOVUPS     1152(R11), Z24
+	VFMADD231PS Z24, Z2, Z18
+	VFMADD231PS Z24, Z10, Z22
+	VMOVUPS     1664(R11), Z24
+	VFMADD231PS Z24, Z2, Z19
+	VFMADD231PS Z24, Z10, Z23
+	VMOVUPS     192(R11), Z24
+	VFMADD231PS Z24, Z3, Z16
+	VFMADD231PS Z24, Z11, Z20
+	VMOVUPS     704(R11), Z24
+	VFMADD231PS Z24, Z3, Z17
+	VFMADD231PS Z24, Z11, Z21
+	VMOVUPS     1216(R11), Z24
+	VFMADD231PS Z24, Z3, Z18
+	VFMADD231PS Z24, Z11, Z22
+	VMOVUPS     1728(R11), Z24
+	VFMADD231PS Z24, Z3, Z19
+	VFMADD231PS Z24, Z11, Z23
+	VMOVUPS     256(R11), Z24
+	VFMADD231PS Z24, Z4, Z16
+	VFMADD231PS Z24, Z12, Z20
+	VMOVUPS     768(R11), Z24
+	VFMADD231PS Z24, Z4, Z17
+	VFMADD231PS Z24, Z12, Z21
+	VMOVUPS     1280(R11), Z24
+	VFMADD231PS Z24, Z4, Z18
+	VFMADD231PS Z24, Z12, Z22
+	VMOVUPS     1792(R11), Z24
+	VFMADD231PS Z24, Z4, Z19
+	VFMADD231PS Z24, Z12, Z23
+	VMOVUPS     320(R11), Z24
+	VFMADD231PS Z24, Z5, Z16
+	VFMADD231PS Z24, Z13, Z20
+	VMOVUPS     832(R11), Z24
+	VFMADD231PS Z24, Z5, Z17
+	VFMADD231PS Z24, Z13, Z21
+	VMOVUPS     1344(R11), Z24
+	VFMADD231PS Z24, Z5, Z18
+	VFMADD231PS Z24, Z13, Z22
+	VMOVUPS     1856(R11), Z24
+	VFMADD231PS Z24, Z5, Z19
+	VFMADD231PS Z24, Z13, Z23
+	VMOVUPS     384(R11), Z24
+	VFMADD231PS Z24, Z6, Z16
+	VFMADD231PS Z24, Z14, Z20
+	VMOVUPS     896(R11), Z24
+	VFMADD231PS Z24, Z6, Z17
+	VFMADD231PS Z24, Z14, Z21
+	VMOVUPS     1408(R11), Z24
+	VFMADD231PS Z24, Z6, Z18
+	VFMADD231PS Z24, Z14, Z22
+	VMOVUPS     1920(R11), Z24
+	VFMADD231PS Z24, Z6, Z19
+	VFMADD231PS Z24, Z14, Z23
+	VMOVUPS     448(R11), Z24
+	VFMADD231PS Z24, Z7, Z16
+	VFMADD231PS Z24, Z15, Z20
+	VMOVUPS     960(R11), Z24
+	VFMADD231PS Z24, Z7, Z17
+	VFMADD231PS Z24, Z15, Z21
+	VMOVUPS     1472(R11), Z24
+	VFMADD231PS Z24, Z7, Z18
+	VFMADD231PS Z24, Z15, Z22
+	VMOVUPS     1984(R11), Z24
+	VFMADD231PS Z24, Z7, Z19
+	VFMADD231PS Z24, Z15, Z23
 	CMPB        43(DX), $0x00
-	JNE         then_53
-	VMOVUPS     Z17, (R12)
-	VMOVUPS     Z18, 64(R12)
-	VMOVUPS     Z19, 128(R12)
-	VMOVUPS     Z20, 192(R12)
-	VMOVUPS     Z21, (R12)(R10*1)
-	VMOVUPS     Z22, 64(R12)(R10*1)
-	VMOVUPS     Z23, 128(R12)(R10*1)
-	VMOVUPS     Z24, 192(R12)(R10*1)
-	JMP         done_53
+	JNE         then_73
+	VMOVUPS     Z16, (R12)
+	VMOVUPS     Z17, 64(R12)
+	VMOVUPS     Z18, 128(R12)
+	VMOVUPS     Z19, 192(R12)
+	VMOVUPS     Z20, (R12)(R10*1)
+	VMOVUPS     Z21, 64(R12)(R10*1)
+	VMOVUPS     Z22, 128(R12)(R10*1)
+	VMOVUPS     Z23, 192(R12)(R10*1)
+	JMP         done_73
 
-then_53:
-	VBROADCASTSS 44(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z17, Z25, Z26
-	VMOVUPS      Z26, (R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z21, Z25, Z26
-	VMOVUPS      Z26, (R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R12)(R10*1)
+then_73:
+	VBROADCASTSS 44(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z16, Z24, Z25
+	VMOVUPS      Z25, (R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z20, Z24, Z25
+	VMOVUPS      Z25, (R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_53:
+done_73:
 	ADDQ $0x00000800, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
-	JGE  step_23
+	JGE  step_31
 
-skip_41:
+skip_62:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_42
+	JLT  skip_63
 
-step_24:
+step_32:
 	CMPB    42(DX), $0x00
-	JNE     then_54
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS (R12)(R10*1), Z19
-	VMOVUPS 64(R12)(R10*1), Z20
-	JMP     done_54
+	JNE     then_74
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	VMOVUPS 64(R12)(R10*1), Z19
+	JMP     done_74
 
-then_54:
+then_74:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
 
-done_54:
-	VMOVUPS     (R11), Z16
-	VFMADD231PS Z16, Z0, Z17
-	VFMADD231PS Z16, Z8, Z19
-	VMOVUPS     512(R11), Z16
-	VFMADD231PS Z16, Z0, Z18
-	VFMADD231PS Z16, Z8, Z20
-	VMOVUPS     64(R11), Z16
-	VFMADD231PS Z16, Z1, Z17
-	VFMADD231PS Z16, Z9, Z19
-	VMOVUPS     576(R11), Z16
-	VFMADD231PS Z16, Z1, Z18
-	VFMADD231PS Z16, Z9, Z20
-	VMOVUPS     128(R11), Z16
-	VFMADD231PS Z16, Z2, Z17
-	VFMADD231PS Z16, Z10, Z19
-	VMOVUPS     640(R11), Z16
-	VFMADD231PS Z16, Z2, Z18
-	VFMADD231PS Z16, Z10, Z20
-	VMOVUPS     192(R11), Z16
-	VFMADD231PS Z16, Z3, Z17
-	VFMADD231PS Z16, Z11, Z19
-	VMOVUPS     704(R11), Z16
-	VFMADD231PS Z16, Z3, Z18
-	VFMADD231PS Z16, Z11, Z20
-	VMOVUPS     256(R11), Z16
-	VFMADD231PS Z16, Z4, Z17
-	VFMADD231PS Z16, Z12, Z19
-	VMOVUPS     768(R11), Z16
-	VFMADD231PS Z16, Z4, Z18
-	VFMADD231PS Z16, Z12, Z20
-	VMOVUPS     320(R11), Z16
-	VFMADD231PS Z16, Z5, Z17
-	VFMADD231PS Z16, Z13, Z19
-	VMOVUPS     832(R11), Z16
-	VFMADD231PS Z16, Z5, Z18
-	VFMADD231PS Z16, Z13, Z20
-	VMOVUPS     384(R11), Z16
-	VFMADD231PS Z16, Z6, Z17
-	VFMADD231PS Z16, Z14, Z19
-	VMOVUPS     896(R11), Z16
-	VFMADD231PS Z16, Z6, Z18
-	VFMADD231PS Z16, Z14, Z20
-	VMOVUPS     448(R11), Z16
-	VFMADD231PS Z16, Z7, Z17
-	VFMADD231PS Z16, Z15, Z19
-	VMOVUPS     960(R11), Z16
-	VFMADD231PS Z16, Z7, Z18
-	VFMADD231PS Z16, Z15, Z20
+done_74:
+	VMOVUPS     (R11), Z20
+	VFMADD231PS Z20, Z0, Z16
+	VFMADD231PS Z20, Z8, Z18
+	VMOVUPS     512(R11), Z20
+	VFMADD231PS Z20, Z0, Z17
+	VFMADD231PS Z20, Z8, Z19
+	VMOVUPS     64(R11), Z20
+	VFMADD231PS Z20, Z1, Z16
+	VFMADD231PS Z20, Z9, Z18
+	VMOVUPS     576(R11), Z20
+	VFMADD231PS Z20, Z1, Z17
+	VFMADD231PS Z20, Z9, Z19
+	VMOVUPS     128(R11), Z20
+	VFMADD231PS Z20, Z2, Z16
+	VFMADD231PS Z20, Z10, Z18
+	VMOVUPS     640(R11), Z20
+	VFMADD231PS Z20, Z2, Z17
+	VFMADD231PS Z20, Z10, Z19
+	VMOVUPS     192(R11), Z20
+	VFMADD231PS Z20, Z3, Z16
+	VFMADD231PS Z20, Z11, Z18
+	VMOVUPS     704(R11), Z20
+	VFMADD231PS Z20, Z3, Z17
+	VFMADD231PS Z20, Z11, Z19
+	VMOVUPS     256(R11), Z20
+	VFMADD231PS Z20, Z4, Z16
+	VFMADD231PS Z20, Z12, Z18
+	VMOVUPS     768(R11), Z20
+	VFMADD231PS Z20, Z4, Z17
+	VFMADD231PS Z20, Z12, Z19
+	VMOVUPS     320(R11), Z20
+	VFMADD231PS Z20, Z5, Z16
+	VFMADD231PS Z20, Z13, Z18
+	VMOVUPS     832(R11), Z20
+	VFMADD231PS Z20, Z5, Z17
+	VFMADD231PS Z20, Z13, Z19
+	VMOVUPS     384(R11), Z20
+	VFMADD231PS Z20, Z6, Z16
+	VFMADD231PS Z20, Z14, Z18
+	VMOVUPS     896(R11), Z20
+	VFMADD231PS Z20, Z6, Z17
+	VFMADD231PS Z20, Z14, Z19
+	VMOVUPS     448(R11), Z20
+	VFMADD231PS Z20, Z7, Z16
+	VFMADD231PS Z20, Z15, Z18
+	VMOVUPS     960(R11), Z20
+	VFMADD231PS Z20, Z7, Z17
+	VFMADD231PS Z20, Z15, Z19
 	CMPB        43(DX), $0x00
-	JNE         then_55
-	VMOVUPS     Z17, (R12)
-	VMOVUPS     Z18, 64(R12)
-	VMOVUPS     Z19, (R12)(R10*1)
-	VMOVUPS     Z20, 64(R12)(R10*1)
-	JMP         done_55
+	JNE         then_75
+	VMOVUPS     Z16, (R12)
+	VMOVUPS     Z17, 64(R12)
+	VMOVUPS     Z18, (R12)(R10*1)
+	VMOVUPS     Z19, 64(R12)(R10*1)
+	JMP         done_75
 
-then_55:
-	VBROADCASTSS 44(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z17, Z21, Z22
-	VMOVUPS      Z22, (R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z19, Z21, Z22
-	VMOVUPS      Z22, (R12)(R10*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R12)(R10*1)
+then_75:
+	VBROADCASTSS 44(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z16, Z20, Z21
+	VMOVUPS      Z21, (R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z18, Z20, Z21
+	VMOVUPS      Z21, (R12)(R10*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_55:
+done_75:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
-	JGE  step_24
+	JGE  step_32
 
-skip_42:
+skip_63:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_43
+	JLT  skip_64
 
-step_25:
+step_33:
 	CMPB    42(DX), $0x00
-	JNE     then_56
-	VMOVUPS (R12), Z17
-	VMOVUPS (R12)(R10*1), Z18
-	JMP     done_56
+	JNE     then_76
+	VMOVUPS (R12), Z16
+	VMOVUPS (R12)(R10*1), Z17
+	JMP     done_76
 
-then_56:
+then_76:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
 
-done_56:
-	VMOVUPS     (R11), Z16
-	VFMADD231PS Z16, Z0, Z17
-	VFMADD231PS Z16, Z8, Z18
-	VMOVUPS     64(R11), Z16
-	VFMADD231PS Z16, Z1, Z17
-	VFMADD231PS Z16, Z9, Z18
-	VMOVUPS     128(R11), Z16
-	VFMADD231PS Z16, Z2, Z17
-	VFMADD231PS Z16, Z10, Z18
-	VMOVUPS     192(R11), Z16
-	VFMADD231PS Z16, Z3, Z17
-	VFMADD231PS Z16, Z11, Z18
-	VMOVUPS     256(R11), Z16
-	VFMADD231PS Z16, Z4, Z17
-	VFMADD231PS Z16, Z12, Z18
-	VMOVUPS     320(R11), Z16
-	VFMADD231PS Z16, Z5, Z17
-	VFMADD231PS Z16, Z13, Z18
-	VMOVUPS     384(R11), Z16
-	VFMADD231PS Z16, Z6, Z17
-	VFMADD231PS Z16, Z14, Z18
-	VMOVUPS     448(R11), Z16
-	VFMADD231PS Z16, Z7, Z17
-	VFMADD231PS Z16, Z15, Z18
+done_76:
+	VMOVUPS     (R11), Z18
+	VFMADD231PS Z18, Z0, Z16
+	VFMADD231PS Z18, Z8, Z17
+	VMOVUPS     64(R11), Z18
+	VFMADD231PS Z18, Z1, Z16
+	VFMADD231PS Z18, Z9, Z17
+	VMOVUPS     128(R11), Z18
+	VFMADD231PS Z18, Z2, Z16
+	VFMADD231PS Z18, Z10, Z17
+	VMOVUPS     192(R11), Z18
+	VFMADD231PS Z18, Z3, Z16
+	VFMADD231PS Z18, Z11, Z17
+	VMOVUPS     256(R11), Z18
+	VFMADD231PS Z18, Z4, Z16
+	VFMADD231PS Z18, Z12, Z17
+	VMOVUPS     320(R11), Z18
+	VFMADD231PS Z18, Z5, Z16
+	VFMADD231PS Z18, Z13, Z17
+	VMOVUPS     384(R11), Z18
+	VFMADD231PS Z18, Z6, Z16
+	VFMADD231PS Z18, Z14, Z17
+	VMOVUPS     448(R11), Z18
+	VFMADD231PS Z18, Z7, Z16
+	VFMADD231PS Z18, Z15, Z17
 	CMPB        43(DX), $0x00
-	JNE         then_57
-	VMOVUPS     Z17, (R12)
-	VMOVUPS     Z18, (R12)(R10*1)
-	JMP         done_57
+	JNE         then_77
+	VMOVUPS     Z16, (R12)
+	VMOVUPS     Z17, (R12)(R10*1)
+	JMP         done_77
 
-then_57:
-	VBROADCASTSS 44(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z17, Z19, Z20
-	VMOVUPS      Z20, (R12)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z18, Z19, Z20
-	VMOVUPS      Z20, (R12)(R10*1)
+then_77:
+	VBROADCASTSS 44(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z16, Z18, Z19
+	VMOVUPS      Z19, (R12)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z17, Z18, Z19
+	VMOVUPS      Z19, (R12)(R10*1)
 
-done_57:
+done_77:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
-	JGE  step_25
+	JGE  step_33
 
-skip_43:
+skip_64:
 	ADDQ $0x00000001, R13
-	JMP  done_51
+	JMP  done_71
 
-then_51:
+then_71:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000004, R13
-	JLT  skip_44
+	JLT  skip_65
 
-step_26:
+step_34:
 	CMPB    42(DX), $0x00
-	JNE     then_58
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS 128(R12), Z19
-	VMOVUPS 192(R12), Z20
-	VMOVUPS (R12)(R10*1), Z21
-	VMOVUPS 64(R12)(R10*1), Z22
-	VMOVUPS 128(R12)(R10*1), Z23
-	VMOVUPS 192(R12)(R10*1), Z24
-	JMP     done_58
+	JNE     then_78
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VMOVUPS 192(R12), Z19
+	VMOVUPS (R12)(R10*1), Z20
+	VMOVUPS 64(R12)(R10*1), Z21
+	VMOVUPS 128(R12)(R10*1), Z22
+	VMOVUPS 192(R12)(R10*1), Z23
+	JMP     done_78
 
-then_58:
+then_78:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
@@ -4236,323 +6321,323 @@ then_58:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
 
-done_58:
-	VBROADCASTSS (R11), Z16
-	VFMADD231PS  Z16, Z0, Z17
-	VFMADD231PS  Z16, Z8, Z21
-	VBROADCASTSS 32(R11), Z16
-	VFMADD231PS  Z16, Z0, Z18
-	VFMADD231PS  Z16, Z8, Z22
-	VBROADCASTSS 64(R11), Z16
-	VFMADD231PS  Z16, Z0, Z19
-	VFMADD231PS  Z16, Z8, Z23
-	VBROADCASTSS 96(R11), Z16
-	VFMADD231PS  Z16, Z0, Z20
-	VFMADD231PS  Z16, Z8, Z24
-	VBROADCASTSS 4(R11), Z16
-	VFMADD231PS  Z16, Z1, Z17
-	VFMADD231PS  Z16, Z9, Z21
-	VBROADCASTSS 36(R11), Z16
-	VFMADD231PS  Z16, Z1, Z18
-	VFMADD231PS  Z16, Z9, Z22
-	VBROADCASTSS 68(R11), Z16
-	VFMADD231PS  Z16, Z1, Z19
-	VFMADD231PS  Z16, Z9, Z23
-	VBROADCASTSS 100(R11), Z16
-	VFMADD231PS  Z16, Z1, Z20
-	VFMADD231PS  Z16, Z9, Z24
-	VBROADCASTSS 8(R11), Z16
-	VFMADD231PS  Z16, Z2, Z17
-	VFMADD231PS  Z16, Z10, Z21
-	VBROADCASTSS 40(R11), Z16
-	VFMADD231PS  Z16, Z2, Z18
-	VFMADD231PS  Z16, Z10, Z22
-	VBROADCASTSS 72(R11), Z16
-	VFMADD231PS  Z16, Z2, Z19
-	VFMADD231PS  Z16, Z10, Z23
-	VBROADCASTSS 104(R11), Z16
-	VFMADD231PS  Z16, Z2, Z20
-	VFMADD231PS  Z16, Z10, Z24
-	VBROADCASTSS 12(R11), Z16
-	VFMADD231PS  Z16, Z3, Z17
-	VFMADD231PS  Z16, Z11, Z21
-	VBROADCASTSS 44(R11), Z16
-	VFMADD231PS  Z16, Z3, Z18
-	VFMADD231PS  Z16, Z11, Z22
-	VBROADCASTSS 76(R11), Z16
-	VFMADD231PS  Z16, Z3, Z19
-	VFMADD231PS  Z16, Z11, Z23
-	VBROADCASTSS 108(R11), Z16
-	VFMADD231PS  Z16, Z3, Z20
-	VFMADD231PS  Z16, Z11, Z24
-	VBROADCASTSS 16(R11), Z16
-	VFMADD231PS  Z16, Z4, Z17
-	VFMADD231PS  Z16, Z12, Z21
-	VBROADCASTSS 48(R11), Z16
-	VFMADD231PS  Z16, Z4, Z18
-	VFMADD231PS  Z16, Z12, Z22
-	VBROADCASTSS 80(R11), Z16
-	VFMADD231PS  Z16, Z4, Z19
-	VFMADD231PS  Z16, Z12, Z23
-	VBROADCASTSS 112(R11), Z16
-	VFMADD231PS  Z16, Z4, Z20
-	VFMADD231PS  Z16, Z12, Z24
-	VBROADCASTSS 20(R11), Z16
-	VFMADD231PS  Z16, Z5, Z17
-	VFMADD231PS  Z16, Z13, Z21
-	VBROADCASTSS 52(R11), Z16
-	VFMADD231PS  Z16, Z5, Z18
-	VFMADD231PS  Z16, Z13, Z22
-	VBROADCASTSS 84(R11), Z16
-	VFMADD231PS  Z16, Z5, Z19
-	VFMADD231PS  Z16, Z13, Z23
-	VBROADCASTSS 116(R11), Z16
-	VFMADD231PS  Z16, Z5, Z20
-	VFMADD231PS  Z16, Z13, Z24
-	VBROADCASTSS 24(R11), Z16
-	VFMADD231PS  Z16, Z6, Z17
-	VFMADD231PS  Z16, Z14, Z21
-	VBROADCASTSS 56(R11), Z16
-	VFMADD231PS  Z16, Z6, Z18
-	VFMADD231PS  Z16, Z14, Z22
-	VBROADCASTSS 88(R11), Z16
-	VFMADD231PS  Z16, Z6, Z19
-	VFMADD231PS  Z16, Z14, Z23
-	VBROADCASTSS 120(R11), Z16
-	VFMADD231PS  Z16, Z6, Z20
-	VFMADD231PS  Z16, Z14, Z24
-	VBROADCASTSS 28(R11), Z16
-	VFMADD231PS  Z16, Z7, Z17
-	VFMADD231PS  Z16, Z15, Z21
-	VBROADCASTSS 60(R11), Z16
-	VFMADD231PS  Z16, Z7, Z18
-	VFMADD231PS  Z16, Z15, Z22
-	VBROADCASTSS 92(R11), Z16
-	VFMADD231PS  Z16, Z7, Z19
-	VFMADD231PS  Z16, Z15, Z23
-	VBROADCASTSS 124(R11), Z16
-	VFMADD231PS  Z16, Z7, Z20
-	VFMADD231PS  Z16, Z15, Z24
+done_78:
+	VBROADCASTSS (R11), Z24
+	VFMADD231PS  Z24, Z0, Z16
+	VFMADD231PS  Z24, Z8, Z20
+	VBROADCASTSS 32(R11), Z24
+	VFMADD231PS  Z24, Z0, Z17
+	VFMADD231PS  Z24, Z8, Z21
+	VBROADCASTSS 64(R11), Z24
+	VFMADD231PS  Z24, Z0, Z18
+	VFMADD231PS  Z24, Z8, Z22
+	VBROADCASTSS 96(R11), Z24
+	VFMADD231PS  Z24, Z0, Z19
+	VFMADD231PS  Z24, Z8, Z23
+	VBROADCASTSS 4(R11), Z24
+	VFMADD231PS  Z24, Z1, Z16
+	VFMADD231PS  Z24, Z9, Z20
+	VBROADCASTSS 36(R11), Z24
+	VFMADD231PS  Z24, Z1, Z17
+	VFMADD231PS  Z24, Z9, Z21
+	VBROADCASTSS 68(R11), Z24
+	VFMADD231PS  Z24, Z1, Z18
+	VFMADD231PS  Z24, Z9, Z22
+	VBROADCASTSS 100(R11), Z24
+	VFMADD231PS  Z24, Z1, Z19
+	VFMADD231PS  Z24, Z9, Z23
+	VBROADCASTSS 8(R11), Z24
+	VFMADD231PS  Z24, Z2, Z16
+	VFMADD231PS  Z24, Z10, Z20
+	VBROADCASTSS 40(R11), Z24
+	VFMADD231PS  Z24, Z2, Z17
+	VFMADD231PS  Z24, Z10, Z21
+	VBROADCASTSS 72(R11), Z24
+	VFMADD231PS  Z24, Z2, Z18
+	VFMADD231PS  Z24, Z10, Z22
+	VBROADCASTSS 104(R11), Z24
+	VFMADD231PS  Z24, Z2, Z19
+	VFMADD231PS  Z24, Z10, Z23
+	VBROADCASTSS 12(R11), Z24
+	VFMADD231PS  Z24, Z3, Z16
+	VFMADD231PS  Z24, Z11, Z20
+	VBROADCASTSS 44(R11), Z24
+	VFMADD231PS  Z24, Z3, Z17
+	VFMADD231PS  Z24, Z11, Z21
+	VBROADCASTSS 76(R11), Z24
+	VFMADD231PS  Z24, Z3, Z18
+	VFMADD231PS  Z24, Z11, Z22
+	VBROADCASTSS 108(R11), Z24
+	VFMADD231PS  Z24, Z3, Z19
+	VFMADD231PS  Z24, Z11, Z23
+	VBROADCASTSS 16(R11), Z24
+	VFMADD231PS  Z24, Z4, Z16
+	VFMADD231PS  Z24, Z12, Z20
+	VBROADCASTSS 48(R11), Z24
+	VFMADD231PS  Z24, Z4, Z17
+	VFMADD231PS  Z24, Z12, Z21
+	VBROADCASTSS 80(R11), Z24
+	VFMADD231PS  Z24, Z4, Z18
+	VFMADD231PS  Z24, Z12, Z22
+	VBROADCASTSS 112(R11), Z24
+	VFMADD231PS  Z24, Z4, Z19
+	VFMADD231PS  Z24, Z12, Z23
+	VBROADCASTSS 20(R11), Z24
+	VFMADD231PS  Z24, Z5, Z16
+	VFMADD231PS  Z24, Z13, Z20
+	VBROADCASTSS 52(R11), Z24
+	VFMADD231PS  Z24, Z5, Z17
+	VFMADD231PS  Z24, Z13, Z21
+	VBROADCASTSS 84(R11), Z24
+	VFMADD231PS  Z24, Z5, Z18
+	VFMADD231PS  Z24, Z13, Z22
+	VBROADCASTSS 116(R11), Z24
+	VFMADD231PS  Z24, Z5, Z19
+	VFMADD231PS  Z24, Z13, Z23
+	VBROADCASTSS 24(R11), Z24
+	VFMADD231PS  Z24, Z6, Z16
+	VFMADD231PS  Z24, Z14, Z20
+	VBROADCASTSS 56(R11), Z24
+	VFMADD231PS  Z24, Z6, Z17
+	VFMADD231PS  Z24, Z14, Z21
+	VBROADCASTSS 88(R11), Z24
+	VFMADD231PS  Z24, Z6, Z18
+	VFMADD231PS  Z24, Z14, Z22
+	VBROADCASTSS 120(R11), Z24
+	VFMADD231PS  Z24, Z6, Z19
+	VFMADD231PS  Z24, Z14, Z23
+	VBROADCASTSS 28(R11), Z24
+	VFMADD231PS  Z24, Z7, Z16
+	VFMADD231PS  Z24, Z15, Z20
+	VBROADCASTSS 60(R11), Z24
+	VFMADD231PS  Z24, Z7, Z17
+	VFMADD231PS  Z24, Z15, Z21
+	VBROADCASTSS 92(R11), Z24
+	VFMADD231PS  Z24, Z7, Z18
+	VFMADD231PS  Z24, Z15, Z22
+	VBROADCASTSS 124(R11), Z24
+	VFMADD231PS  Z24, Z7, Z19
+	VFMADD231PS  Z24, Z15, Z23
 	CMPB         43(DX), $0x00
-	JNE          then_59
-	VMOVUPS      Z17, (R12)
-	VMOVUPS      Z18, 64(R12)
-	VMOVUPS      Z19, 128(R12)
-	VMOVUPS      Z20, 192(R12)
-	VMOVUPS      Z21, (R12)(R10*1)
-	VMOVUPS      Z22, 64(R12)(R10*1)
-	VMOVUPS      Z23, 128(R12)(R10*1)
-	VMOVUPS      Z24, 192(R12)(R10*1)
-	JMP          done_59
+	JNE          then_79
+	VMOVUPS      Z16, (R12)
+	VMOVUPS      Z17, 64(R12)
+	VMOVUPS      Z18, 128(R12)
+	VMOVUPS      Z19, 192(R12)
+	VMOVUPS      Z20, (R12)(R10*1)
+	VMOVUPS      Z21, 64(R12)(R10*1)
+	VMOVUPS      Z22, 128(R12)(R10*1)
+	VMOVUPS      Z23, 192(R12)(R10*1)
+	JMP          done_79
 
-then_59:
-	VBROADCASTSS 44(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z17, Z25, Z26
-	VMOVUPS      Z26, (R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z21, Z25, Z26
-	VMOVUPS      Z26, (R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PS  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R12)(R10*1)
+then_79:
+	VBROADCASTSS 44(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z16, Z24, Z25
+	VMOVUPS      Z25, (R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z20, Z24, Z25
+	VMOVUPS      Z25, (R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PS  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_59:
+done_79:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
-	JGE  step_26
+	JGE  step_34
 
-skip_44:
+skip_65:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_45
+	JLT  skip_66
 
-step_27:
+step_35:
 	CMPB    42(DX), $0x00
-	JNE     then_60
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS (R12)(R10*1), Z19
-	VMOVUPS 64(R12)(R10*1), Z20
-	JMP     done_60
+	JNE     then_80
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	VMOVUPS 64(R12)(R10*1), Z19
+	JMP     done_80
 
-then_60:
+then_80:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
 
-done_60:
-	VBROADCASTSS (R11), Z16
-	VFMADD231PS  Z16, Z0, Z17
-	VFMADD231PS  Z16, Z8, Z19
-	VBROADCASTSS 32(R11), Z16
-	VFMADD231PS  Z16, Z0, Z18
-	VFMADD231PS  Z16, Z8, Z20
-	VBROADCASTSS 4(R11), Z16
-	VFMADD231PS  Z16, Z1, Z17
-	VFMADD231PS  Z16, Z9, Z19
-	VBROADCASTSS 36(R11), Z16
-	VFMADD231PS  Z16, Z1, Z18
-	VFMADD231PS  Z16, Z9, Z20
-	VBROADCASTSS 8(R11), Z16
-	VFMADD231PS  Z16, Z2, Z17
-	VFMADD231PS  Z16, Z10, Z19
-	VBROADCASTSS 40(R11), Z16
-	VFMADD231PS  Z16, Z2, Z18
-	VFMADD231PS  Z16, Z10, Z20
-	VBROADCASTSS 12(R11), Z16
-	VFMADD231PS  Z16, Z3, Z17
-	VFMADD231PS  Z16, Z11, Z19
-	VBROADCASTSS 44(R11), Z16
-	VFMADD231PS  Z16, Z3, Z18
-	VFMADD231PS  Z16, Z11, Z20
-	VBROADCASTSS 16(R11), Z16
-	VFMADD231PS  Z16, Z4, Z17
-	VFMADD231PS  Z16, Z12, Z19
-	VBROADCASTSS 48(R11), Z16
-	VFMADD231PS  Z16, Z4, Z18
-	VFMADD231PS  Z16, Z12, Z20
-	VBROADCASTSS 20(R11), Z16
-	VFMADD231PS  Z16, Z5, Z17
-	VFMADD231PS  Z16, Z13, Z19
-	VBROADCASTSS 52(R11), Z16
-	VFMADD231PS  Z16, Z5, Z18
-	VFMADD231PS  Z16, Z13, Z20
-	VBROADCASTSS 24(R11), Z16
-	VFMADD231PS  Z16, Z6, Z17
-	VFMADD231PS  Z16, Z14, Z19
-	VBROADCASTSS 56(R11), Z16
-	VFMADD231PS  Z16, Z6, Z18
-	VFMADD231PS  Z16, Z14, Z20
-	VBROADCASTSS 28(R11), Z16
-	VFMADD231PS  Z16, Z7, Z17
-	VFMADD231PS  Z16, Z15, Z19
-	VBROADCASTSS 60(R11), Z16
-	VFMADD231PS  Z16, Z7, Z18
-	VFMADD231PS  Z16, Z15, Z20
+done_80:
+	VBROADCASTSS (R11), Z20
+	VFMADD231PS  Z20, Z0, Z16
+	VFMADD231PS  Z20, Z8, Z18
+	VBROADCASTSS 32(R11), Z20
+	VFMADD231PS  Z20, Z0, Z17
+	VFMADD231PS  Z20, Z8, Z19
+	VBROADCASTSS 4(R11), Z20
+	VFMADD231PS  Z20, Z1, Z16
+	VFMADD231PS  Z20, Z9, Z18
+	VBROADCASTSS 36(R11), Z20
+	VFMADD231PS  Z20, Z1, Z17
+	VFMADD231PS  Z20, Z9, Z19
+	VBROADCASTSS 8(R11), Z20
+	VFMADD231PS  Z20, Z2, Z16
+	VFMADD231PS  Z20, Z10, Z18
+	VBROADCASTSS 40(R11), Z20
+	VFMADD231PS  Z20, Z2, Z17
+	VFMADD231PS  Z20, Z10, Z19
+	VBROADCASTSS 12(R11), Z20
+	VFMADD231PS  Z20, Z3, Z16
+	VFMADD231PS  Z20, Z11, Z18
+	VBROADCASTSS 44(R11), Z20
+	VFMADD231PS  Z20, Z3, Z17
+	VFMADD231PS  Z20, Z11, Z19
+	VBROADCASTSS 16(R11), Z20
+	VFMADD231PS  Z20, Z4, Z16
+	VFMADD231PS  Z20, Z12, Z18
+	VBROADCASTSS 48(R11), Z20
+	VFMADD231PS  Z20, Z4, Z17
+	VFMADD231PS  Z20, Z12, Z19
+	VBROADCASTSS 20(R11), Z20
+	VFMADD231PS  Z20, Z5, Z16
+	VFMADD231PS  Z20, Z13, Z18
+	VBROADCASTSS 52(R11), Z20
+	VFMADD231PS  Z20, Z5, Z17
+	VFMADD231PS  Z20, Z13, Z19
+	VBROADCASTSS 24(R11), Z20
+	VFMADD231PS  Z20, Z6, Z16
+	VFMADD231PS  Z20, Z14, Z18
+	VBROADCASTSS 56(R11), Z20
+	VFMADD231PS  Z20, Z6, Z17
+	VFMADD231PS  Z20, Z14, Z19
+	VBROADCASTSS 28(R11), Z20
+	VFMADD231PS  Z20, Z7, Z16
+	VFMADD231PS  Z20, Z15, Z18
+	VBROADCASTSS 60(R11), Z20
+	VFMADD231PS  Z20, Z7, Z17
+	VFMADD231PS  Z20, Z15, Z19
 	CMPB         43(DX), $0x00
-	JNE          then_61
-	VMOVUPS      Z17, (R12)
-	VMOVUPS      Z18, 64(R12)
-	VMOVUPS      Z19, (R12)(R10*1)
-	VMOVUPS      Z20, 64(R12)(R10*1)
-	JMP          done_61
+	JNE          then_81
+	VMOVUPS      Z16, (R12)
+	VMOVUPS      Z17, 64(R12)
+	VMOVUPS      Z18, (R12)(R10*1)
+	VMOVUPS      Z19, 64(R12)(R10*1)
+	JMP          done_81
 
-then_61:
-	VBROADCASTSS 44(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z17, Z21, Z22
-	VMOVUPS      Z22, (R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z19, Z21, Z22
-	VMOVUPS      Z22, (R12)(R10*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PS  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R12)(R10*1)
+then_81:
+	VBROADCASTSS 44(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z16, Z20, Z21
+	VMOVUPS      Z21, (R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z18, Z20, Z21
+	VMOVUPS      Z21, (R12)(R10*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PS  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_61:
+done_81:
 	ADDQ $0x00000040, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
-	JGE  step_27
+	JGE  step_35
 
-skip_45:
+skip_66:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_46
+	JLT  skip_67
 
-step_28:
+step_36:
 	CMPB    42(DX), $0x00
-	JNE     then_62
-	VMOVUPS (R12), Z17
-	VMOVUPS (R12)(R10*1), Z18
-	JMP     done_62
+	JNE     then_82
+	VMOVUPS (R12), Z16
+	VMOVUPS (R12)(R10*1), Z17
+	JMP     done_82
 
-then_62:
+then_82:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
 
-done_62:
-	VBROADCASTSS (R11), Z16
-	VFMADD231PS  Z16, Z0, Z17
-	VFMADD231PS  Z16, Z8, Z18
-	VBROADCASTSS 4(R11), Z16
-	VFMADD231PS  Z16, Z1, Z17
-	VFMADD231PS  Z16, Z9, Z18
-	VBROADCASTSS 8(R11), Z16
-	VFMADD231PS  Z16, Z2, Z17
-	VFMADD231PS  Z16, Z10, Z18
-	VBROADCASTSS 12(R11), Z16
-	VFMADD231PS  Z16, Z3, Z17
-	VFMADD231PS  Z16, Z11, Z18
-	VBROADCASTSS 16(R11), Z16
-	VFMADD231PS  Z16, Z4, Z17
-	VFMADD231PS  Z16, Z12, Z18
-	VBROADCASTSS 20(R11), Z16
-	VFMADD231PS  Z16, Z5, Z17
-	VFMADD231PS  Z16, Z13, Z18
-	VBROADCASTSS 24(R11), Z16
-	VFMADD231PS  Z16, Z6, Z17
-	VFMADD231PS  Z16, Z14, Z18
-	VBROADCASTSS 28(R11), Z16
-	VFMADD231PS  Z16, Z7, Z17
-	VFMADD231PS  Z16, Z15, Z18
+done_82:
+	VBROADCASTSS (R11), Z18
+	VFMADD231PS  Z18, Z0, Z16
+	VFMADD231PS  Z18, Z8, Z17
+	VBROADCASTSS 4(R11), Z18
+	VFMADD231PS  Z18, Z1, Z16
+	VFMADD231PS  Z18, Z9, Z17
+	VBROADCASTSS 8(R11), Z18
+	VFMADD231PS  Z18, Z2, Z16
+	VFMADD231PS  Z18, Z10, Z17
+	VBROADCASTSS 12(R11), Z18
+	VFMADD231PS  Z18, Z3, Z16
+	VFMADD231PS  Z18, Z11, Z17
+	VBROADCASTSS 16(R11), Z18
+	VFMADD231PS  Z18, Z4, Z16
+	VFMADD231PS  Z18, Z12, Z17
+	VBROADCASTSS 20(R11), Z18
+	VFMADD231PS  Z18, Z5, Z16
+	VFMADD231PS  Z18, Z13, Z17
+	VBROADCASTSS 24(R11), Z18
+	VFMADD231PS  Z18, Z6, Z16
+	VFMADD231PS  Z18, Z14, Z17
+	VBROADCASTSS 28(R11), Z18
+	VFMADD231PS  Z18, Z7, Z16
+	VFMADD231PS  Z18, Z15, Z17
 	CMPB         43(DX), $0x00
-	JNE          then_63
-	VMOVUPS      Z17, (R12)
-	VMOVUPS      Z18, (R12)(R10*1)
-	JMP          done_63
+	JNE          then_83
+	VMOVUPS      Z16, (R12)
+	VMOVUPS      Z17, (R12)(R10*1)
+	JMP          done_83
 
-then_63:
-	VBROADCASTSS 44(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z17, Z19, Z20
-	VMOVUPS      Z20, (R12)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PS  Z18, Z19, Z20
-	VMOVUPS      Z20, (R12)(R10*1)
+then_83:
+	VBROADCASTSS 44(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z16, Z18, Z19
+	VMOVUPS      Z19, (R12)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PS  Z17, Z18, Z19
+	VMOVUPS      Z19, (R12)(R10*1)
 
-done_63:
+done_83:
 	ADDQ $0x00000020, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
-	JGE  step_28
+	JGE  step_36
 
-skip_46:
+skip_67:
 	ADDQ $0x00000001, R13
 
-done_51:
+done_71:
 	ADDQ $0x00000400, DI
-	LEAQ (R8)(R10*2), R8
+	ADDQ R10, R8
+	ADDQ R10, R8
 	SUBQ $0x00000002, R9
-	JGE  step_22
+	JGE  step_30
 
-skip_37:
+skip_58:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_47
+	JEQ    skip_68
 	MOVQ   56(CX), R9
 	MOVQ   24(R9), R10
 	MOVQ   (R9), R11
@@ -4568,7 +6653,7 @@ skip_37:
 	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_25:
+repeat_30:
 	VMOVUPS     (R12), Z8
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -4589,9 +6674,9 @@ repeat_25:
 	ADDQ        R11, R12
 	ADDQ        $0x00000200, R10
 	DECQ        R9
-	JNZ         repeat_25
+	JNZ         repeat_30
 	CMPQ        (DX), $0x01
-	JNE         skip_48
+	JNE         skip_69
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS     (DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
@@ -4617,11 +6702,11 @@ repeat_25:
 	VMOVUPS     448(DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
 	VANDNPS     Z7, Z8, Z7
-	JMP         chosen_6
+	JMP         chosen_8
 
-skip_48:
+skip_69:
 	CMPQ         (DX), $0x02
-	JNE          skip_49
+	JNE          skip_70
 	VBROADCASTSS literals<>+20(SB), Z9
 	VMOVUPS      (DI), Z8
 	VMOVAPS      Z9, Z10
@@ -4655,12 +6740,12 @@ skip_48:
 	VMOVAPS      Z9, Z10
 	VFNMADD231PS Z8, Z8, Z10
 	VMULPS       Z10, Z7, Z7
-	JMP          chosen_6
+	JMP          chosen_8
 
-skip_49:
-chosen_6:
+skip_70:
+chosen_8:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_50
+	JEQ     skip_71
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -4670,496 +6755,496 @@ chosen_6:
 	VMOVUPS Z6, 384(DI)
 	VMOVUPS Z7, 448(DI)
 
-skip_50:
-	ADDQ    $0x00000080, SI
+skip_71:
+	ADDQ    $0x00000040, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x06, SI
 	MOVQ    16(CX), R9
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_64
+	JNE     then_84
 	MOVQ    R8, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_51
+	JLT     skip_72
 
-step_29:
+step_37:
 	CMPB    42(DX), $0x00
-	JNE     then_65
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_65
+	JNE     then_85
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_85
 
-then_65:
+then_85:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
 
-done_65:
-	VMOVUPS     (R9), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     1024(R9), Z8
-	VFMADD231PS Z8, Z0, Z11
-	VMOVUPS     1536(R9), Z8
-	VFMADD231PS Z8, Z0, Z12
-	VMOVUPS     64(R9), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     1088(R9), Z8
-	VFMADD231PS Z8, Z1, Z11
-	VMOVUPS     1600(R9), Z8
-	VFMADD231PS Z8, Z1, Z12
-	VMOVUPS     128(R9), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     1152(R9), Z8
-	VFMADD231PS Z8, Z2, Z11
-	VMOVUPS     1664(R9), Z8
-	VFMADD231PS Z8, Z2, Z12
-	VMOVUPS     192(R9), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     1216(R9), Z8
-	VFMADD231PS Z8, Z3, Z11
-	VMOVUPS     1728(R9), Z8
-	VFMADD231PS Z8, Z3, Z12
-	VMOVUPS     256(R9), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     1280(R9), Z8
-	VFMADD231PS Z8, Z4, Z11
-	VMOVUPS     1792(R9), Z8
-	VFMADD231PS Z8, Z4, Z12
-	VMOVUPS     320(R9), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     1344(R9), Z8
-	VFMADD231PS Z8, Z5, Z11
-	VMOVUPS     1856(R9), Z8
-	VFMADD231PS Z8, Z5, Z12
-	VMOVUPS     384(R9), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     1408(R9), Z8
-	VFMADD231PS Z8, Z6, Z11
-	VMOVUPS     1920(R9), Z8
-	VFMADD231PS Z8, Z6, Z12
-	VMOVUPS     448(R9), Z8
-	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PS Z8, Z7, Z10
-	VMOVUPS     1472(R9), Z8
-	VFMADD231PS Z8, Z7, Z11
-	VMOVUPS     1984(R9), Z8
-	VFMADD231PS Z8, Z7, Z12
+done_85:
+	VMOVUPS     (R9), Z12
+	VFMADD231PS Z12, Z0, Z8
+	VMOVUPS     512(R9), Z12
+	VFMADD231PS Z12, Z0, Z9
+	VMOVUPS     1024(R9), Z12
+	VFMADD231PS Z12, Z0, Z10
+	VMOVUPS     1536(R9), Z12
+	VFMADD231PS Z12, Z0, Z11
+	VMOVUPS     64(R9), Z12
+	VFMADD231PS Z12, Z1, Z8
+	VMOVUPS     576(R9), Z12
+	VFMADD231PS Z12, Z1, Z9
+	VMOVUPS     1088(R9), Z12
+	VFMADD231PS Z12, Z1, Z10
+	VMOVUPS     1600(R9), Z12
+	VFMADD231PS Z12, Z1, Z11
+	VMOVUPS     128(R9), Z12
+	VFMADD231PS Z12, Z2, Z8
+	VMOVUPS     640(R9), Z12
+	VFMADD231PS Z12, Z2, Z9
+	VMOVUPS     1152(R9), Z12
+	VFMADD231PS Z12, Z2, Z10
+	VMOVUPS     1664(R9), Z12
+	VFMADD231PS Z12, Z2, Z11
+	VMOVUPS     192(R9), Z12
+	VFMADD231PS Z12, Z3, Z8
+	VMOVUPS     704(R9), Z12
+	VFMADD231PS Z12, Z3, Z9
+	VMOVUPS     1216(R9), Z12
+	VFMADD231PS Z12, Z3, Z10
+	VMOVUPS     1728(R9), Z12
+	VFMADD231PS Z12, Z3, Z11
+	VMOVUPS     256(R9), Z12
+	VFMADD231PS Z12, Z4, Z8
+	VMOVUPS     768(R9), Z12
+	VFMADD231PS Z12, Z4, Z9
+	VMOVUPS     1280(R9), Z12
+	VFMADD231PS Z12, Z4, Z10
+	VMOVUPS     1792(R9), Z12
+	VFMADD231PS Z12, Z4, Z11
+	VMOVUPS     320(R9), Z12
+	VFMADD231PS Z12, Z5, Z8
+	VMOVUPS     832(R9), Z12
+	VFMADD231PS Z12, Z5, Z9
+	VMOVUPS     1344(R9), Z12
+	VFMADD231PS Z12, Z5, Z10
+	VMOVUPS     1856(R9), Z12
+	VFMADD231PS Z12, Z5, Z11
+	VMOVUPS     384(R9), Z12
+	VFMADD231PS Z12, Z6, Z8
+	VMOVUPS     896(R9), Z12
+	VFMADD231PS Z12, Z6, Z9
+	VMOVUPS     1408(R9), Z12
+	VFMADD231PS Z12, Z6, Z10
+	VMOVUPS     1920(R9), Z12
+	VFMADD231PS Z12, Z6, Z11
+	VMOVUPS     448(R9), Z12
+	VFMADD231PS Z12, Z7, Z8
+	VMOVUPS     960(R9), Z12
+	VFMADD231PS Z12, Z7, Z9
+	VMOVUPS     1472(R9), Z12
+	VFMADD231PS Z12, Z7, Z10
+	VMOVUPS     1984(R9), Z12
+	VFMADD231PS Z12, Z7, Z11
 	CMPB        43(DX), $0x00
-	JNE         then_66
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	VMOVUPS     Z11, 128(R10)
-	VMOVUPS     Z12, 192(R10)
-	JMP         done_66
+	JNE         then_86
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	VMOVUPS     Z10, 128(R10)
+	VMOVUPS     Z11, 192(R10)
+	JMP         done_86
 
-then_66:
-	VBROADCASTSS 44(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
+then_86:
+	VBROADCASTSS 44(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
 
-done_66:
+done_86:
 	ADDQ $0x00000800, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
-	JGE  step_29
+	JGE  step_37
 
-skip_51:
+skip_72:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_52
+	JLT  skip_73
 
-step_30:
+step_38:
 	CMPB    42(DX), $0x00
-	JNE     then_67
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_67
+	JNE     then_87
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_87
 
-then_67:
+then_87:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
 
-done_67:
-	VMOVUPS     (R9), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PS Z8, Z0, Z10
-	VMOVUPS     64(R9), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PS Z8, Z1, Z10
-	VMOVUPS     128(R9), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PS Z8, Z2, Z10
-	VMOVUPS     192(R9), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PS Z8, Z3, Z10
-	VMOVUPS     256(R9), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PS Z8, Z4, Z10
-	VMOVUPS     320(R9), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PS Z8, Z5, Z10
-	VMOVUPS     384(R9), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PS Z8, Z6, Z10
-	VMOVUPS     448(R9), Z8
-	VFMADD231PS Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PS Z8, Z7, Z10
+done_87:
+	VMOVUPS     (R9), Z10
+	VFMADD231PS Z10, Z0, Z8
+	VMOVUPS     512(R9), Z10
+	VFMADD231PS Z10, Z0, Z9
+	VMOVUPS     64(R9), Z10
+	VFMADD231PS Z10, Z1, Z8
+	VMOVUPS     576(R9), Z10
+	VFMADD231PS Z10, Z1, Z9
+	VMOVUPS     128(R9), Z10
+	VFMADD231PS Z10, Z2, Z8
+	VMOVUPS     640(R9), Z10
+	VFMADD231PS Z10, Z2, Z9
+	VMOVUPS     192(R9), Z10
+	VFMADD231PS Z10, Z3, Z8
+	VMOVUPS     704(R9), Z10
+	VFMADD231PS Z10, Z3, Z9
+	VMOVUPS     256(R9), Z10
+	VFMADD231PS Z10, Z4, Z8
+	VMOVUPS     768(R9), Z10
+	VFMADD231PS Z10, Z4, Z9
+	VMOVUPS     320(R9), Z10
+	VFMADD231PS Z10, Z5, Z8
+	VMOVUPS     832(R9), Z10
+	VFMADD231PS Z10, Z5, Z9
+	VMOVUPS     384(R9), Z10
+	VFMADD231PS Z10, Z6, Z8
+	VMOVUPS     896(R9), Z10
+	VFMADD231PS Z10, Z6, Z9
+	VMOVUPS     448(R9), Z10
+	VFMADD231PS Z10, Z7, Z8
+	VMOVUPS     960(R9), Z10
+	VFMADD231PS Z10, Z7, Z9
 	CMPB        43(DX), $0x00
-	JNE         then_68
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	JMP         done_68
+	JNE         then_88
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	JMP         done_88
 
-then_68:
-	VBROADCASTSS 44(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
+then_88:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z8, Z10, Z11
+	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
 
-done_68:
+done_88:
 	ADDQ $0x00000400, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
-	JGE  step_30
+	JGE  step_38
 
-skip_52:
+skip_73:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_53
+	JLT  skip_74
 
-step_31:
+step_39:
 	CMPB    42(DX), $0x00
-	JNE     then_69
-	VMOVUPS (R10), Z9
-	JMP     done_69
+	JNE     then_89
+	VMOVUPS (R10), Z8
+	JMP     done_89
 
-then_69:
-	VXORPS Z9, Z9, Z9
+then_89:
+	VXORPS Z8, Z8, Z8
 
-done_69:
-	VMOVUPS     (R9), Z8
-	VFMADD231PS Z8, Z0, Z9
-	VMOVUPS     64(R9), Z8
-	VFMADD231PS Z8, Z1, Z9
-	VMOVUPS     128(R9), Z8
-	VFMADD231PS Z8, Z2, Z9
-	VMOVUPS     192(R9), Z8
-	VFMADD231PS Z8, Z3, Z9
-	VMOVUPS     256(R9), Z8
-	VFMADD231PS Z8, Z4, Z9
-	VMOVUPS     320(R9), Z8
-	VFMADD231PS Z8, Z5, Z9
-	VMOVUPS     384(R9), Z8
-	VFMADD231PS Z8, Z6, Z9
-	VMOVUPS     448(R9), Z8
-	VFMADD231PS Z8, Z7, Z9
+done_89:
+	VMOVUPS     (R9), Z9
+	VFMADD231PS Z9, Z0, Z8
+	VMOVUPS     64(R9), Z9
+	VFMADD231PS Z9, Z1, Z8
+	VMOVUPS     128(R9), Z9
+	VFMADD231PS Z9, Z2, Z8
+	VMOVUPS     192(R9), Z9
+	VFMADD231PS Z9, Z3, Z8
+	VMOVUPS     256(R9), Z9
+	VFMADD231PS Z9, Z4, Z8
+	VMOVUPS     320(R9), Z9
+	VFMADD231PS Z9, Z5, Z8
+	VMOVUPS     384(R9), Z9
+	VFMADD231PS Z9, Z6, Z8
+	VMOVUPS     448(R9), Z9
+	VFMADD231PS Z9, Z7, Z8
 	CMPB        43(DX), $0x00
-	JNE         then_70
-	VMOVUPS     Z9, (R10)
-	JMP         done_70
+	JNE         then_90
+	VMOVUPS     Z8, (R10)
+	JMP         done_90
 
-then_70:
-	VBROADCASTSS 44(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PS  Z9, Z10, Z11
-	VMOVUPS      Z11, (R10)
+then_90:
+	VBROADCASTSS 44(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PS  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
 
-done_70:
+done_90:
 	ADDQ $0x00000200, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
-	JGE  step_31
+	JGE  step_39
 
-skip_53:
+skip_74:
 	ADDQ $0x00000001, R11
-	JMP  done_64
+	JMP  done_84
 
-then_64:
+then_84:
 	MOVQ R8, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000004, R11
-	JLT  skip_54
+	JLT  skip_75
 
-step_32:
+step_40:
 	CMPB    42(DX), $0x00
-	JNE     then_71
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_71
+	JNE     then_91
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_91
 
-then_71:
+then_91:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
 
-done_71:
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 32(R9), Z8
-	VFMADD231PS  Z8, Z0, Z10
-	VBROADCASTSS 64(R9), Z8
-	VFMADD231PS  Z8, Z0, Z11
-	VBROADCASTSS 96(R9), Z8
-	VFMADD231PS  Z8, Z0, Z12
-	VBROADCASTSS 4(R9), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 36(R9), Z8
-	VFMADD231PS  Z8, Z1, Z10
-	VBROADCASTSS 68(R9), Z8
-	VFMADD231PS  Z8, Z1, Z11
-	VBROADCASTSS 100(R9), Z8
-	VFMADD231PS  Z8, Z1, Z12
-	VBROADCASTSS 8(R9), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 40(R9), Z8
-	VFMADD231PS  Z8, Z2, Z10
-	VBROADCASTSS 72(R9), Z8
-	VFMADD231PS  Z8, Z2, Z11
-	VBROADCASTSS 104(R9), Z8
-	VFMADD231PS  Z8, Z2, Z12
-	VBROADCASTSS 12(R9), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 44(R9), Z8
-	VFMADD231PS  Z8, Z3, Z10
-	VBROADCASTSS 76(R9), Z8
-	VFMADD231PS  Z8, Z3, Z11
-	VBROADCASTSS 108(R9), Z8
-	VFMADD231PS  Z8, Z3, Z12
-	VBROADCASTSS 16(R9), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 48(R9), Z8
-	VFMADD231PS  Z8, Z4, Z10
-	VBROADCASTSS 80(R9), Z8
-	VFMADD231PS  Z8, Z4, Z11
-	VBROADCASTSS 112(R9), Z8
-	VFMADD231PS  Z8, Z4, Z12
-	VBROADCASTSS 20(R9), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 52(R9), Z8
-	VFMADD231PS  Z8, Z5, Z10
-	VBROADCASTSS 84(R9), Z8
-	VFMADD231PS  Z8, Z5, Z11
-	VBROADCASTSS 116(R9), Z8
-	VFMADD231PS  Z8, Z5, Z12
-	VBROADCASTSS 24(R9), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 56(R9), Z8
-	VFMADD231PS  Z8, Z6, Z10
-	VBROADCASTSS 88(R9), Z8
-	VFMADD231PS  Z8, Z6, Z11
-	VBROADCASTSS 120(R9), Z8
-	VFMADD231PS  Z8, Z6, Z12
-	VBROADCASTSS 28(R9), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	VBROADCASTSS 60(R9), Z8
-	VFMADD231PS  Z8, Z7, Z10
-	VBROADCASTSS 92(R9), Z8
-	VFMADD231PS  Z8, Z7, Z11
-	VBROADCASTSS 124(R9), Z8
-	VFMADD231PS  Z8, Z7, Z12
+done_91:
+	VBROADCASTSS (R9), Z12
+	VFMADD231PS  Z12, Z0, Z8
+	VBROADCASTSS 32(R9), Z12
+	VFMADD231PS  Z12, Z0, Z9
+	VBROADCASTSS 64(R9), Z12
+	VFMADD231PS  Z12, Z0, Z10
+	VBROADCASTSS 96(R9), Z12
+	VFMADD231PS  Z12, Z0, Z11
+	VBROADCASTSS 4(R9), Z12
+	VFMADD231PS  Z12, Z1, Z8
+	VBROADCASTSS 36(R9), Z12
+	VFMADD231PS  Z12, Z1, Z9
+	VBROADCASTSS 68(R9), Z12
+	VFMADD231PS  Z12, Z1, Z10
+	VBROADCASTSS 100(R9), Z12
+	VFMADD231PS  Z12, Z1, Z11
+	VBROADCASTSS 8(R9), Z12
+	VFMADD231PS  Z12, Z2, Z8
+	VBROADCASTSS 40(R9), Z12
+	VFMADD231PS  Z12, Z2, Z9
+	VBROADCASTSS 72(R9), Z12
+	VFMADD231PS  Z12, Z2, Z10
+	VBROADCASTSS 104(R9), Z12
+	VFMADD231PS  Z12, Z2, Z11
+	VBROADCASTSS 12(R9), Z12
+	VFMADD231PS  Z12, Z3, Z8
+	VBROADCASTSS 44(R9), Z12
+	VFMADD231PS  Z12, Z3, Z9
+	VBROADCASTSS 76(R9), Z12
+	VFMADD231PS  Z12, Z3, Z10
+	VBROADCASTSS 108(R9), Z12
+	VFMADD231PS  Z12, Z3, Z11
+	VBROADCASTSS 16(R9), Z12
+	VFMADD231PS  Z12, Z4, Z8
+	VBROADCASTSS 48(R9), Z12
+	VFMADD231PS  Z12, Z4, Z9
+	VBROADCASTSS 80(R9), Z12
+	VFMADD231PS  Z12, Z4, Z10
+	VBROADCASTSS 112(R9), Z12
+	VFMADD231PS  Z12, Z4, Z11
+	VBROADCASTSS 20(R9), Z12
+	VFMADD231PS  Z12, Z5, Z8
+	VBROADCASTSS 52(R9), Z12
+	VFMADD231PS  Z12, Z5, Z9
+	VBROADCASTSS 84(R9), Z12
+	VFMADD231PS  Z12, Z5, Z10
+	VBROADCASTSS 116(R9), Z12
+	VFMADD231PS  Z12, Z5, Z11
+	VBROADCASTSS 24(R9), Z12
+	VFMADD231PS  Z12, Z6, Z8
+	VBROADCASTSS 56(R9), Z12
+	VFMADD231PS  Z12, Z6, Z9
+	VBROADCASTSS 88(R9), Z12
+	VFMADD231PS  Z12, Z6, Z10
+	VBROADCASTSS 120(R9), Z12
+	VFMADD231PS  Z12, Z6, Z11
+	VBROADCASTSS 28(R9), Z12
+	VFMADD231PS  Z12, Z7, Z8
+	VBROADCASTSS 60(R9), Z12
+	VFMADD231PS  Z12, Z7, Z9
+	VBROADCASTSS 92(R9), Z12
+	VFMADD231PS  Z12, Z7, Z10
+	VBROADCASTSS 124(R9), Z12
+	VFMADD231PS  Z12, Z7, Z11
 	CMPB         43(DX), $0x00
-	JNE          then_72
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	VMOVUPS      Z11, 128(R10)
-	VMOVUPS      Z12, 192(R10)
-	JMP          done_72
+	JNE          then_92
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z11, 192(R10)
+	JMP          done_92
 
-then_72:
-	VBROADCASTSS 44(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PS  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
+then_92:
+	VBROADCASTSS 44(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PS  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
 
-done_72:
+done_92:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
-	JGE  step_32
+	JGE  step_40
 
-skip_54:
+skip_75:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_55
+	JLT  skip_76
 
-step_33:
+step_41:
 	CMPB    42(DX), $0x00
-	JNE     then_73
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_73
+	JNE     then_93
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_93
 
-then_73:
+then_93:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
 
-done_73:
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 32(R9), Z8
-	VFMADD231PS  Z8, Z0, Z10
-	VBROADCASTSS 4(R9), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 36(R9), Z8
-	VFMADD231PS  Z8, Z1, Z10
-	VBROADCASTSS 8(R9), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 40(R9), Z8
-	VFMADD231PS  Z8, Z2, Z10
-	VBROADCASTSS 12(R9), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 44(R9), Z8
-	VFMADD231PS  Z8, Z3, Z10
-	VBROADCASTSS 16(R9), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 48(R9), Z8
-	VFMADD231PS  Z8, Z4, Z10
-	VBROADCASTSS 20(R9), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 52(R9), Z8
-	VFMADD231PS  Z8, Z5, Z10
-	VBROADCASTSS 24(R9), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 56(R9), Z8
-	VFMADD231PS  Z8, Z6, Z10
-	VBROADCASTSS 28(R9), Z8
-	VFMADD231PS  Z8, Z7, Z9
-	VBROADCASTSS 60(R9), Z8
-	VFMADD231PS  Z8, Z7, Z10
+done_93:
+	VBROADCASTSS (R9), Z10
+	VFMADD231PS  Z10, Z0, Z8
+	VBROADCASTSS 32(R9), Z10
+	VFMADD231PS  Z10, Z0, Z9
+	VBROADCASTSS 4(R9), Z10
+	VFMADD231PS  Z10, Z1, Z8
+	VBROADCASTSS 36(R9), Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VBROADCASTSS 8(R9), Z10
+	VFMADD231PS  Z10, Z2, Z8
+	VBROADCASTSS 40(R9), Z10
+	VFMADD231PS  Z10, Z2, Z9
+	VBROADCASTSS 12(R9), Z10
+	VFMADD231PS  Z10, Z3, Z8
+	VBROADCASTSS 44(R9), Z10
+	VFMADD231PS  Z10, Z3, Z9
+	VBROADCASTSS 16(R9), Z10
+	VFMADD231PS  Z10, Z4, Z8
+	VBROADCASTSS 48(R9), Z10
+	VFMADD231PS  Z10, Z4, Z9
+	VBROADCASTSS 20(R9), Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VBROADCASTSS 52(R9), Z10
+	VFMADD231PS  Z10, Z5, Z9
+	VBROADCASTSS 24(R9), Z10
+	VFMADD231PS  Z10, Z6, Z8
+	VBROADCASTSS 56(R9), Z10
+	VFMADD231PS  Z10, Z6, Z9
+	VBROADCASTSS 28(R9), Z10
+	VFMADD231PS  Z10, Z7, Z8
+	VBROADCASTSS 60(R9), Z10
+	VFMADD231PS  Z10, Z7, Z9
 	CMPB         43(DX), $0x00
-	JNE          then_74
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	JMP          done_74
+	JNE          then_94
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	JMP          done_94
 
-then_74:
-	VBROADCASTSS 44(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PS  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
+then_94:
+	VBROADCASTSS 44(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z8, Z10, Z11
+	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
 
-done_74:
+done_94:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
-	JGE  step_33
+	JGE  step_41
 
-skip_55:
+skip_76:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_56
+	JLT  skip_77
 
-step_34:
+step_42:
 	CMPB    42(DX), $0x00
-	JNE     then_75
-	VMOVUPS (R10), Z9
-	JMP     done_75
+	JNE     then_95
+	VMOVUPS (R10), Z8
+	JMP     done_95
 
-then_75:
-	VXORPS Z9, Z9, Z9
+then_95:
+	VXORPS Z8, Z8, Z8
 
-done_75:
-	VBROADCASTSS (R9), Z8
-	VFMADD231PS  Z8, Z0, Z9
-	VBROADCASTSS 4(R9), Z8
-	VFMADD231PS  Z8, Z1, Z9
-	VBROADCASTSS 8(R9), Z8
-	VFMADD231PS  Z8, Z2, Z9
-	VBROADCASTSS 12(R9), Z8
-	VFMADD231PS  Z8, Z3, Z9
-	VBROADCASTSS 16(R9), Z8
-	VFMADD231PS  Z8, Z4, Z9
-	VBROADCASTSS 20(R9), Z8
-	VFMADD231PS  Z8, Z5, Z9
-	VBROADCASTSS 24(R9), Z8
-	VFMADD231PS  Z8, Z6, Z9
-	VBROADCASTSS 28(R9), Z8
-	VFMADD231PS  Z8, Z7, Z9
+done_95:
+	VBROADCASTSS (R9), Z9
+	VFMADD231PS  Z9, Z0, Z8
+	VBROADCASTSS 4(R9), Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VBROADCASTSS 8(R9), Z9
+	VFMADD231PS  Z9, Z2, Z8
+	VBROADCASTSS 12(R9), Z9
+	VFMADD231PS  Z9, Z3, Z8
+	VBROADCASTSS 16(R9), Z9
+	VFMADD231PS  Z9, Z4, Z8
+	VBROADCASTSS 20(R9), Z9
+	VFMADD231PS  Z9, Z5, Z8
+	VBROADCASTSS 24(R9), Z9
+	VFMADD231PS  Z9, Z6, Z8
+	VBROADCASTSS 28(R9), Z9
+	VFMADD231PS  Z9, Z7, Z8
 	CMPB         43(DX), $0x00
-	JNE          then_76
-	VMOVUPS      Z9, (R10)
-	JMP          done_76
+	JNE          then_96
+	VMOVUPS      Z8, (R10)
+	JMP          done_96
 
-then_76:
-	VBROADCASTSS 44(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PS  Z9, Z10, Z11
-	VMOVUPS      Z11, (R10)
+then_96:
+	VBROADCASTSS 44(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PS  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
 
-done_76:
+done_96:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
-	JGE  step_34
+	JGE  step_42
 
-skip_56:
+skip_77:
 	ADDQ $0x00000001, R11
 
-done_64:
-	ADDQ $0x00000400, DI
-	LEAQ (R8)(SI*2), R8
+done_84:
+	ADDQ $0x00000200, DI
+	ADDQ SI, R8
 
-skip_47:
+skip_68:
 	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_36:
+skip_48:
 	ADDQ 24(DX), AX
 	DECQ BX
 	JNZ  repeat_1
@@ -5184,10 +7269,12 @@ Above_1:
 	MOVQ (CX), R8
 	SHLQ $0x06, R8
 	MOVQ 8(CX), R9
-	SUBQ $0x00000002, R9
-	JLT  skip_2
 
-step_1:
+threes_1:
+	CMPQ    R9, $0x03
+	JLT     skip_2
+	CMPQ    R9, $0x04
+	JEQ     skip_3
 	MOVQ    16(CX), R10
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
@@ -5209,10 +7296,875 @@ step_1:
 	VXORPS  Z13, Z13, Z13
 	VXORPS  Z14, Z14, Z14
 	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 
 repeat_2:
+	VMOVUPS     (R11), Z24
+	VMOVUPS     (R11)(R8*1), Z25
+	VMOVUPS     (R11)(R8*2), Z26
+	VMOVUPS     (R10), Z27
+	VFMADD231PD Z27, Z24, Z0
+	VFMADD231PD Z27, Z25, Z8
+	VFMADD231PD Z27, Z26, Z16
+	VMOVUPS     64(R10), Z27
+	VFMADD231PD Z27, Z24, Z1
+	VFMADD231PD Z27, Z25, Z9
+	VFMADD231PD Z27, Z26, Z17
+	VMOVUPS     128(R10), Z27
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z27, Z25, Z10
+	VFMADD231PD Z27, Z26, Z18
+	VMOVUPS     192(R10), Z27
+	VFMADD231PD Z27, Z24, Z3
+	VFMADD231PD Z27, Z25, Z11
+	VFMADD231PD Z27, Z26, Z19
+	VMOVUPS     256(R10), Z27
+	VFMADD231PD Z27, Z24, Z4
+	VFMADD231PD Z27, Z25, Z12
+	VFMADD231PD Z27, Z26, Z20
+	VMOVUPS     320(R10), Z27
+	VFMADD231PD Z27, Z24, Z5
+	VFMADD231PD Z27, Z25, Z13
+	VFMADD231PD Z27, Z26, Z21
+	VMOVUPS     384(R10), Z27
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z27, Z25, Z14
+	VFMADD231PD Z27, Z26, Z22
+	VMOVUPS     448(R10), Z27
+	VFMADD231PD Z27, Z24, Z7
+	VFMADD231PD Z27, Z25, Z15
+	VFMADD231PD Z27, Z26, Z23
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_2
+	JMP         done_1
+
+then_1:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_3:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R8*1), Z25
+	VMOVUPS      (R11)(R8*2), Z26
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z8
+	VFMADD231PD  Z27, Z26, Z16
+	VBROADCASTSD 8(R10), Z27
+	VFMADD231PD  Z27, Z24, Z1
+	VFMADD231PD  Z27, Z25, Z9
+	VFMADD231PD  Z27, Z26, Z17
+	VBROADCASTSD 16(R10), Z27
+	VFMADD231PD  Z27, Z24, Z2
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z18
+	VBROADCASTSD 24(R10), Z27
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z11
+	VFMADD231PD  Z27, Z26, Z19
+	VBROADCASTSD 32(R10), Z27
+	VFMADD231PD  Z27, Z24, Z4
+	VFMADD231PD  Z27, Z25, Z12
+	VFMADD231PD  Z27, Z26, Z20
+	VBROADCASTSD 40(R10), Z27
+	VFMADD231PD  Z27, Z24, Z5
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z21
+	VBROADCASTSD 48(R10), Z27
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z14
+	VFMADD231PD  Z27, Z26, Z22
+	VBROADCASTSD 56(R10), Z27
+	VFMADD231PD  Z27, Z24, Z7
+	VFMADD231PD  Z27, Z25, Z15
+	VFMADD231PD  Z27, Z26, Z23
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000040, R10
+	DECQ         R12
+	JNZ          repeat_3
+
+done_1:
+	CMPQ         (DX), $0x01
+	JNE          skip_4
+	VBROADCASTSD literals<>+56(SB), Z24
+	VMAXPD       Z0, Z24, Z0
+	VMAXPD       Z1, Z24, Z1
+	VMAXPD       Z2, Z24, Z2
+	VMAXPD       Z3, Z24, Z3
+	VMAXPD       Z4, Z24, Z4
+	VMAXPD       Z5, Z24, Z5
+	VMAXPD       Z6, Z24, Z6
+	VMAXPD       Z7, Z24, Z7
+	VMAXPD       Z8, Z24, Z8
+	VMAXPD       Z9, Z24, Z9
+	VMAXPD       Z10, Z24, Z10
+	VMAXPD       Z11, Z24, Z11
+	VMAXPD       Z12, Z24, Z12
+	VMAXPD       Z13, Z24, Z13
+	VMAXPD       Z14, Z24, Z14
+	VMAXPD       Z15, Z24, Z15
+	VMAXPD       Z16, Z24, Z16
+	VMAXPD       Z17, Z24, Z17
+	VMAXPD       Z18, Z24, Z18
+	VMAXPD       Z19, Z24, Z19
+	VMAXPD       Z20, Z24, Z20
+	VMAXPD       Z21, Z24, Z21
+	VMAXPD       Z22, Z24, Z22
+	VMAXPD       Z23, Z24, Z23
+	JMP          chosen_1
+
+skip_4:
+	CMPQ             (DX), $0x02
+	JNE              skip_5
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z0, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z1, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z0, Z24
+	VMOVAPS          Z24, Z0
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z1, Z25
+	VMOVAPS          Z25, Z1
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z2, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z3, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z2, Z24
+	VMOVAPS          Z24, Z2
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z3, Z25
+	VMOVAPS          Z25, Z3
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z4, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z5, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z4, Z24
+	VMOVAPS          Z24, Z4
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z5, Z25
+	VMOVAPS          Z25, Z5
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z6, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z7, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z6, Z24
+	VMOVAPS          Z24, Z6
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z7, Z25
+	VMOVAPS          Z25, Z7
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z8, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z9, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z8, Z24
+	VMOVAPS          Z24, Z8
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z9, Z25
+	VMOVAPS          Z25, Z9
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z10, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z11, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z10, Z24
+	VMOVAPS          Z24, Z10
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z11, Z25
+	VMOVAPS          Z25, Z11
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z12, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z13, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z12, Z24
+	VMOVAPS          Z24, Z12
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z13, Z25
+	VMOVAPS          Z25, Z13
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z14, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z15, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z14, Z24
+	VMOVAPS          Z24, Z14
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z15, Z25
+	VMOVAPS          Z25, Z15
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z16, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z17, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z16, Z24
+	VMOVAPS          Z24, Z16
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z17, Z25
+	VMOVAPS          Z25, Z17
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z18, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z19, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z18, Z24
+	VMOVAPS          Z24, Z18
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z19, Z25
+	VMOVAPS          Z25, Z19
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z20, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z21, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z20, Z24
+	VMOVAPS          Z24, Z20
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z21, Z25
+	VMOVAPS          Z25, Z21
+	VBROADCASTSD     literals<>+72(SB), Z30
+	VANDPD.BCST      literals<>+64(SB), Z22, Z24
+	VMINPD           Z24, Z30, Z24
+	VANDPD.BCST      literals<>+64(SB), Z23, Z25
+	VMINPD           Z25, Z30, Z25
+	VBROADCASTSD     literals<>+80(SB), Z30
+	VBROADCASTSD     literals<>+88(SB), Z31
+	VMOVAPS          Z31, Z28
+	VFMADD231PD      Z30, Z24, Z28
+	VSUBPD           Z28, Z31, Z26
+	VFMADD213PD      Z26, Z30, Z24
+	VPSLLQ           $0x34, Z28, Z28
+	VMOVAPS          Z31, Z29
+	VFMADD231PD      Z30, Z25, Z29
+	VSUBPD           Z29, Z31, Z27
+	VFMADD213PD      Z27, Z30, Z25
+	VPSLLQ           $0x34, Z29, Z29
+	VBROADCASTSD     literals<>+184(SB), Z26
+	VMOVAPS          Z26, Z27
+	VFMADD213PD.BCST literals<>+176(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+176(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+168(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+168(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+160(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+160(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+152(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+152(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+144(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+144(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+136(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+136(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+128(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+128(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+120(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+120(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+112(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+112(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+104(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+104(SB), Z25, Z27
+	VFMADD213PD.BCST literals<>+96(SB), Z24, Z26
+	VFMADD213PD.BCST literals<>+96(SB), Z25, Z27
+	VMULPD           Z28, Z26, Z26
+	VMULPD           Z29, Z27, Z27
+	VBROADCASTSD     literals<>+96(SB), Z30
+	VSUBPD           Z26, Z30, Z24
+	VADDPD           Z26, Z30, Z26
+	VDIVPD           Z26, Z24, Z24
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z22, Z24
+	VMOVAPS          Z24, Z22
+	VSUBPD           Z27, Z30, Z25
+	VADDPD           Z27, Z30, Z27
+	VDIVPD           Z27, Z25, Z25
+	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z23, Z25
+	VMOVAPS          Z25, Z23
+	JMP              chosen_1
+
+skip_5:
+chosen_1:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	VMOVUPS Z16, 1024(SI)
+	VMOVUPS Z17, 1088(SI)
+	VMOVUPS Z18, 1152(SI)
+	VMOVUPS Z19, 1216(SI)
+	VMOVUPS Z20, 1280(SI)
+	VMOVUPS Z21, 1344(SI)
+	VMOVUPS Z22, 1408(SI)
+	VMOVUPS Z23, 1472(SI)
+	ADDQ    $0x00000600, SI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	SUBQ    $0x03, R9
+	JMP     threes_1
+
+skip_3:
+skip_2:
+	SUBQ $0x00000002, R9
+	JLT  skip_6
+
+step_1:
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_2
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_4:
 	VMOVUPS     (R11), Z16
 	VMOVUPS     (R11)(R8*1), Z17
 	VMOVUPS     (R10), Z18
@@ -5242,10 +8194,10 @@ repeat_2:
 	ADDQ        $0x40, R11
 	ADDQ        $0x00000200, R10
 	DECQ        R12
-	JNZ         repeat_2
-	JMP         done_1
+	JNZ         repeat_4
+	JMP         done_2
 
-then_1:
+then_2:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5265,7 +8217,7 @@ then_1:
 	MOVQ   DI, R11
 	MOVQ   (CX), R12
 
-repeat_3:
+repeat_5:
 	VMOVUPS      (R11), Z16
 	VMOVUPS      (R11)(R8*1), Z17
 	VBROADCASTSD (R10), Z18
@@ -5295,11 +8247,11 @@ repeat_3:
 	ADDQ         $0x40, R11
 	ADDQ         $0x00000040, R10
 	DECQ         R12
-	JNZ          repeat_3
+	JNZ          repeat_5
 
-done_1:
+done_2:
 	CMPQ         (DX), $0x01
-	JNE          skip_3
+	JNE          skip_7
 	VBROADCASTSD literals<>+56(SB), Z16
 	VMAXPD       Z0, Z16, Z0
 	VMAXPD       Z1, Z16, Z1
@@ -5317,11 +8269,11 @@ done_1:
 	VMAXPD       Z13, Z16, Z13
 	VMAXPD       Z14, Z16, Z14
 	VMAXPD       Z15, Z16, Z15
-	JMP          chosen_1
+	JMP          chosen_2
 
-skip_3:
+skip_7:
 	CMPQ             (DX), $0x02
-	JNE              skip_4
+	JNE              skip_8
 	VBROADCASTSD     literals<>+72(SB), Z28
 	VANDPD.BCST      literals<>+64(SB), Z0, Z16
 	VMINPD           Z16, Z28, Z16
@@ -5738,10 +8690,10 @@ skip_3:
 	VDIVPD           Z23, Z19, Z19
 	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z15, Z19
 	VMOVAPS          Z19, Z15
-	JMP              chosen_1
+	JMP              chosen_2
 
-skip_4:
-chosen_1:
+skip_8:
+chosen_2:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -5759,19 +8711,20 @@ chosen_1:
 	VMOVUPS Z14, 896(SI)
 	VMOVUPS Z15, 960(SI)
 	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_1
 
-skip_2:
+skip_6:
 	ADDQ    $0x00000002, R9
 	TESTQ   R9, R9
-	JEQ     skip_5
+	JEQ     skip_9
 	MOVQ    16(CX), R9
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_2
+	JNE     then_3
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -5783,7 +8736,7 @@ skip_2:
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 
-repeat_4:
+repeat_6:
 	VMOVUPS     (R10), Z8
 	VMOVUPS     (R9), Z9
 	VFMADD231PD Z9, Z8, Z0
@@ -5804,10 +8757,10 @@ repeat_4:
 	ADDQ        $0x40, R10
 	ADDQ        $0x00000200, R9
 	DECQ        R11
-	JNZ         repeat_4
-	JMP         done_2
+	JNZ         repeat_6
+	JMP         done_3
 
-then_2:
+then_3:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5819,7 +8772,7 @@ then_2:
 	MOVQ   DI, R10
 	MOVQ   (CX), R11
 
-repeat_5:
+repeat_7:
 	VMOVUPS      (R10), Z8
 	VBROADCASTSD (R9), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -5840,11 +8793,11 @@ repeat_5:
 	ADDQ         $0x40, R10
 	ADDQ         $0x00000040, R9
 	DECQ         R11
-	JNZ          repeat_5
+	JNZ          repeat_7
 
-done_2:
+done_3:
 	CMPQ         (DX), $0x01
-	JNE          skip_6
+	JNE          skip_10
 	VBROADCASTSD literals<>+56(SB), Z8
 	VMAXPD       Z0, Z8, Z0
 	VMAXPD       Z1, Z8, Z1
@@ -5854,11 +8807,11 @@ done_2:
 	VMAXPD       Z5, Z8, Z5
 	VMAXPD       Z6, Z8, Z6
 	VMAXPD       Z7, Z8, Z7
-	JMP          chosen_2
+	JMP          chosen_3
 
-skip_6:
+skip_10:
 	CMPQ             (DX), $0x02
-	JNE              skip_7
+	JNE              skip_11
 	VBROADCASTSD     literals<>+72(SB), Z20
 	VANDPD.BCST      literals<>+64(SB), Z0, Z8
 	VMINPD           Z8, Z20, Z8
@@ -6067,10 +9020,10 @@ skip_6:
 	VDIVPD           Z15, Z11, Z11
 	VPTERNLOGQ.BCST  $0x78, literals<>+56(SB), Z7, Z11
 	VMOVAPS          Z11, Z7
-	JMP              chosen_2
+	JMP              chosen_3
 
-skip_7:
-chosen_2:
+skip_11:
+chosen_3:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -6079,31 +9032,214 @@ chosen_2:
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
-	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000200, SI
+	ADDQ    R8, DI
 
-skip_5:
+skip_9:
 	MOVQ 56(CX), CX
 	CMPQ 56(CX), $0x00
 	JNE  Above_1
 
 skip_1:
 	CMPQ 8(CX), $0x01
-	JEQ  then_3
+	JEQ  then_4
 	MOVQ 24(CX), SI
 	MOVQ 40(CX), DI
 	MOVQ (CX), R8
 	SHLQ $0x06, R8
 	MOVQ 8(CX), R9
+
+threes_2:
+	CMPQ    R9, $0x03
+	JLT     skip_12
+	CMPQ    R9, $0x04
+	JEQ     skip_13
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_5
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VXORPS  Z8, Z8, Z8
+	VXORPS  Z9, Z9, Z9
+	VXORPS  Z10, Z10, Z10
+	VXORPS  Z11, Z11, Z11
+	VXORPS  Z12, Z12, Z12
+	VXORPS  Z13, Z13, Z13
+	VXORPS  Z14, Z14, Z14
+	VXORPS  Z15, Z15, Z15
+	VXORPS  Z16, Z16, Z16
+	VXORPS  Z17, Z17, Z17
+	VXORPS  Z18, Z18, Z18
+	VXORPS  Z19, Z19, Z19
+	VXORPS  Z20, Z20, Z20
+	VXORPS  Z21, Z21, Z21
+	VXORPS  Z22, Z22, Z22
+	VXORPS  Z23, Z23, Z23
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+
+repeat_8:
+	VMOVUPS     (R11), Z24
+	VMOVUPS     (R11)(R8*1), Z25
+	VMOVUPS     (R11)(R8*2), Z26
+	VMOVUPS     (R10), Z27
+	VFMADD231PD Z27, Z24, Z0
+	VFMADD231PD Z27, Z25, Z8
+	VFMADD231PD Z27, Z26, Z16
+	VMOVUPS     64(R10), Z27
+	VFMADD231PD Z27, Z24, Z1
+	VFMADD231PD Z27, Z25, Z9
+	VFMADD231PD Z27, Z26, Z17
+	VMOVUPS     128(R10), Z27
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z27, Z25, Z10
+	VFMADD231PD Z27, Z26, Z18
+	VMOVUPS     192(R10), Z27
+	VFMADD231PD Z27, Z24, Z3
+	VFMADD231PD Z27, Z25, Z11
+	VFMADD231PD Z27, Z26, Z19
+	VMOVUPS     256(R10), Z27
+	VFMADD231PD Z27, Z24, Z4
+	VFMADD231PD Z27, Z25, Z12
+	VFMADD231PD Z27, Z26, Z20
+	VMOVUPS     320(R10), Z27
+	VFMADD231PD Z27, Z24, Z5
+	VFMADD231PD Z27, Z25, Z13
+	VFMADD231PD Z27, Z26, Z21
+	VMOVUPS     384(R10), Z27
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z27, Z25, Z14
+	VFMADD231PD Z27, Z26, Z22
+	VMOVUPS     448(R10), Z27
+	VFMADD231PD Z27, Z24, Z7
+	VFMADD231PD Z27, Z25, Z15
+	VFMADD231PD Z27, Z26, Z23
+	ADDQ        $0x40, R11
+	ADDQ        $0x00000200, R10
+	DECQ        R12
+	JNZ         repeat_8
+	JMP         done_5
+
+then_5:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   DI, R11
+	MOVQ   (CX), R12
+
+repeat_9:
+	VMOVUPS      (R11), Z24
+	VMOVUPS      (R11)(R8*1), Z25
+	VMOVUPS      (R11)(R8*2), Z26
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z27, Z24, Z0
+	VFMADD231PD  Z27, Z25, Z8
+	VFMADD231PD  Z27, Z26, Z16
+	VBROADCASTSD 8(R10), Z27
+	VFMADD231PD  Z27, Z24, Z1
+	VFMADD231PD  Z27, Z25, Z9
+	VFMADD231PD  Z27, Z26, Z17
+	VBROADCASTSD 16(R10), Z27
+	VFMADD231PD  Z27, Z24, Z2
+	VFMADD231PD  Z27, Z25, Z10
+	VFMADD231PD  Z27, Z26, Z18
+	VBROADCASTSD 24(R10), Z27
+	VFMADD231PD  Z27, Z24, Z3
+	VFMADD231PD  Z27, Z25, Z11
+	VFMADD231PD  Z27, Z26, Z19
+	VBROADCASTSD 32(R10), Z27
+	VFMADD231PD  Z27, Z24, Z4
+	VFMADD231PD  Z27, Z25, Z12
+	VFMADD231PD  Z27, Z26, Z20
+	VBROADCASTSD 40(R10), Z27
+	VFMADD231PD  Z27, Z24, Z5
+	VFMADD231PD  Z27, Z25, Z13
+	VFMADD231PD  Z27, Z26, Z21
+	VBROADCASTSD 48(R10), Z27
+	VFMADD231PD  Z27, Z24, Z6
+	VFMADD231PD  Z27, Z25, Z14
+	VFMADD231PD  Z27, Z26, Z22
+	VBROADCASTSD 56(R10), Z27
+	VFMADD231PD  Z27, Z24, Z7
+	VFMADD231PD  Z27, Z25, Z15
+	VFMADD231PD  Z27, Z26, Z23
+	ADDQ         $0x40, R11
+	ADDQ         $0x00000040, R10
+	DECQ         R12
+	JNZ          repeat_9
+
+done_5:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	VMOVUPS Z4, 256(SI)
+	VMOVUPS Z5, 320(SI)
+	VMOVUPS Z6, 384(SI)
+	VMOVUPS Z7, 448(SI)
+	VMOVUPS Z8, 512(SI)
+	VMOVUPS Z9, 576(SI)
+	VMOVUPS Z10, 640(SI)
+	VMOVUPS Z11, 704(SI)
+	VMOVUPS Z12, 768(SI)
+	VMOVUPS Z13, 832(SI)
+	VMOVUPS Z14, 896(SI)
+	VMOVUPS Z15, 960(SI)
+	VMOVUPS Z16, 1024(SI)
+	VMOVUPS Z17, 1088(SI)
+	VMOVUPS Z18, 1152(SI)
+	VMOVUPS Z19, 1216(SI)
+	VMOVUPS Z20, 1280(SI)
+	VMOVUPS Z21, 1344(SI)
+	VMOVUPS Z22, 1408(SI)
+	VMOVUPS Z23, 1472(SI)
+	ADDQ    $0x00000600, SI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
+	SUBQ    $0x03, R9
+	JMP     threes_2
+
+skip_13:
+skip_12:
 	SUBQ $0x00000002, R9
-	JLT  skip_8
+	JLT  skip_14
 
 step_2:
 	MOVQ    16(CX), R10
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_4
+	JNE     then_6
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -6123,7 +9259,7 @@ step_2:
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 
-repeat_6:
+repeat_10:
 	VMOVUPS     (R11), Z16
 	VMOVUPS     (R11)(R8*1), Z17
 	VMOVUPS     (R10), Z18
@@ -6153,10 +9289,10 @@ repeat_6:
 	ADDQ        $0x40, R11
 	ADDQ        $0x00000200, R10
 	DECQ        R12
-	JNZ         repeat_6
-	JMP         done_4
+	JNZ         repeat_10
+	JMP         done_6
 
-then_4:
+then_6:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6176,7 +9312,7 @@ then_4:
 	MOVQ   DI, R11
 	MOVQ   (CX), R12
 
-repeat_7:
+repeat_11:
 	VMOVUPS      (R11), Z16
 	VMOVUPS      (R11)(R8*1), Z17
 	VBROADCASTSD (R10), Z18
@@ -6206,9 +9342,9 @@ repeat_7:
 	ADDQ         $0x40, R11
 	ADDQ         $0x00000040, R10
 	DECQ         R12
-	JNZ          repeat_7
+	JNZ          repeat_11
 
-done_4:
+done_6:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -6226,19 +9362,20 @@ done_4:
 	VMOVUPS Z14, 896(SI)
 	VMOVUPS Z15, 960(SI)
 	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_2
 
-skip_8:
+skip_14:
 	ADDQ    $0x00000002, R9
 	TESTQ   R9, R9
-	JEQ     skip_9
+	JEQ     skip_15
 	MOVQ    16(CX), R9
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_5
+	JNE     then_7
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -6250,7 +9387,7 @@ skip_8:
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 
-repeat_8:
+repeat_12:
 	VMOVUPS     (R10), Z8
 	VMOVUPS     (R9), Z9
 	VFMADD231PD Z9, Z8, Z0
@@ -6271,10 +9408,10 @@ repeat_8:
 	ADDQ        $0x40, R10
 	ADDQ        $0x00000200, R9
 	DECQ        R11
-	JNZ         repeat_8
-	JMP         done_5
+	JNZ         repeat_12
+	JMP         done_7
 
-then_5:
+then_7:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6286,7 +9423,7 @@ then_5:
 	MOVQ   DI, R10
 	MOVQ   (CX), R11
 
-repeat_9:
+repeat_13:
 	VMOVUPS      (R10), Z8
 	VBROADCASTSD (R9), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -6307,9 +9444,9 @@ repeat_9:
 	ADDQ         $0x40, R10
 	ADDQ         $0x00000040, R9
 	DECQ         R11
-	JNZ          repeat_9
+	JNZ          repeat_13
 
-done_5:
+done_7:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -6318,12 +9455,12 @@ done_5:
 	VMOVUPS Z5, 320(SI)
 	VMOVUPS Z6, 384(SI)
 	VMOVUPS Z7, 448(SI)
-	ADDQ    $0x00000400, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000200, SI
+	ADDQ    R8, DI
 
-skip_9:
+skip_15:
 	CMPQ    8(DX), $0x03
-	JNE     skip_10
+	JNE     skip_16
 	MOVQ    40(DX), SI
 	ADDQ    AX, SI
 	MOVQ    24(CX), DI
@@ -6336,14 +9473,14 @@ skip_9:
 	MOVQ    DI, R8
 	MOVQ    8(CX), R9
 
-repeat_10:
+repeat_14:
 	VMAXPD       (R8), Z0, Z0
 	VMAXPD       64(R8), Z1, Z1
 	VMAXPD       128(R8), Z2, Z2
 	VMAXPD       192(R8), Z3, Z3
 	ADDQ         $0x00000200, R8
 	DECQ         R9
-	JNZ          repeat_10
+	JNZ          repeat_14
 	VBROADCASTSD literals<>+192(SB), Z21
 	VBROADCASTSD literals<>+200(SB), Z22
 	VXORPS       Z4, Z4, Z4
@@ -6353,7 +9490,7 @@ repeat_10:
 	MOVQ         DI, R8
 	MOVQ         8(CX), R9
 
-repeat_11:
+repeat_15:
 	VMOVUPS          (R8), Z8
 	VMOVUPS          64(R8), Z9
 	VMOVUPS          128(R8), Z10
@@ -6449,27 +9586,27 @@ repeat_11:
 	VMOVUPS          Z15, 192(R8)
 	ADDQ             $0x00000200, R8
 	DECQ             R9
-	JNZ              repeat_11
+	JNZ              repeat_15
 	CMPB             48(DX), $0x00
-	JNE              then_6
+	JNE              then_8
 	VMOVUPS          (SI), Z0
 	VMOVUPS          64(SI), Z1
 	VMOVUPS          128(SI), Z2
 	VMOVUPS          192(SI), Z3
-	JMP              done_6
+	JMP              done_8
 
-then_6:
+then_8:
 	VBROADCASTSD (SI), Z0
 	VBROADCASTSD 8(SI), Z1
 	VBROADCASTSD 16(SI), Z2
 	VBROADCASTSD 24(SI), Z3
 
-done_6:
+done_8:
 	VBROADCASTSD literals<>+96(SB), Z8
 	VXORPS       Z9, Z9, Z9
 	MOVQ         8(CX), R8
 
-repeat_12:
+repeat_16:
 	VMOVUPS (DI), Z10
 	VDIVPD  Z4, Z10, Z10
 	VCMPPD  $0x00, Z9, Z0, K2
@@ -6493,7 +9630,7 @@ repeat_12:
 	VADDPD  Z8, Z9, Z9
 	ADDQ    $0x00000200, DI
 	DECQ    R8
-	JNZ     repeat_12
+	JNZ     repeat_16
 	MOVQ    24(CX), DI
 	ADDQ    $0x00000100, DI
 	MOVQ    DI, R8
@@ -6504,14 +9641,14 @@ repeat_12:
 	MOVQ    DI, R8
 	MOVQ    8(CX), R9
 
-repeat_13:
+repeat_17:
 	VMAXPD       (R8), Z0, Z0
 	VMAXPD       64(R8), Z1, Z1
 	VMAXPD       128(R8), Z2, Z2
 	VMAXPD       192(R8), Z3, Z3
 	ADDQ         $0x00000200, R8
 	DECQ         R9
-	JNZ          repeat_13
+	JNZ          repeat_17
 	VBROADCASTSD literals<>+192(SB), Z21
 	VBROADCASTSD literals<>+200(SB), Z22
 	VXORPS       Z4, Z4, Z4
@@ -6521,7 +9658,7 @@ repeat_13:
 	MOVQ         DI, R8
 	MOVQ         8(CX), R9
 
-repeat_14:
+repeat_18:
 	VMOVUPS          (R8), Z8
 	VMOVUPS          64(R8), Z9
 	VMOVUPS          128(R8), Z10
@@ -6617,28 +9754,28 @@ repeat_14:
 	VMOVUPS          Z15, 192(R8)
 	ADDQ             $0x00000200, R8
 	DECQ             R9
-	JNZ              repeat_14
+	JNZ              repeat_18
 	CMPB             48(DX), $0x00
-	JNE              then_7
+	JNE              then_9
 	VMOVUPS          256(SI), Z0
 	VMOVUPS          320(SI), Z1
 	VMOVUPS          384(SI), Z2
 	VMOVUPS          448(SI), Z3
-	JMP              done_7
+	JMP              done_9
 
-then_7:
+then_9:
 	VBROADCASTSD 32(SI), Z0
 	VBROADCASTSD 40(SI), Z1
 	VBROADCASTSD 48(SI), Z2
 	VBROADCASTSD 56(SI), Z3
 
-done_7:
+done_9:
 	VBROADCASTSD literals<>+96(SB), Z8
 	VXORPS       Z9, Z9, Z9
 	MOVQ         DI, SI
 	MOVQ         8(CX), DI
 
-repeat_15:
+repeat_19:
 	VMOVUPS (SI), Z10
 	VDIVPD  Z4, Z10, Z10
 	VCMPPD  $0x00, Z9, Z0, K2
@@ -6662,20 +9799,20 @@ repeat_15:
 	VADDPD  Z8, Z9, Z9
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_15
-	JMP     chosen_3
+	JNZ     repeat_19
+	JMP     chosen_4
 
-skip_10:
+skip_16:
 	CMPQ 8(DX), $0x01
-	JNE  skip_11
+	JNE  skip_17
 	MOVQ 40(DX), SI
 	ADDQ AX, SI
 	CMPB 48(DX), $0x00
-	JNE  then_8
+	JNE  then_10
 	MOVQ 24(CX), DI
 	MOVQ 8(CX), R8
 
-repeat_16:
+repeat_20:
 	VMOVUPS (DI), Z0
 	VSUBPD  (SI), Z0, Z0
 	VMOVUPS Z0, (DI)
@@ -6703,14 +9840,14 @@ repeat_16:
 	ADDQ    $0x00000200, SI
 	ADDQ    $0x00000200, DI
 	DECQ    R8
-	JNZ     repeat_16
-	JMP     done_8
+	JNZ     repeat_20
+	JMP     done_10
 
-then_8:
+then_10:
 	MOVQ 24(CX), DI
 	MOVQ 8(CX), R8
 
-repeat_17:
+repeat_21:
 	VMOVUPS     (DI), Z0
 	VSUBPD.BCST (SI), Z0, Z0
 	VMOVUPS     Z0, (DI)
@@ -6738,14 +9875,14 @@ repeat_17:
 	ADDQ        $0x00000040, SI
 	ADDQ        $0x00000200, DI
 	DECQ        R8
-	JNZ         repeat_17
+	JNZ         repeat_21
 
-done_8:
-	JMP chosen_3
+done_10:
+	JMP chosen_4
 
-skip_11:
+skip_17:
 	CMPQ   8(DX), $0x02
-	JNE    skip_12
+	JNE    skip_18
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6757,11 +9894,11 @@ skip_11:
 	MOVQ   40(DX), SI
 	ADDQ   AX, SI
 	CMPB   48(DX), $0x00
-	JNE    then_9
+	JNE    then_11
 	MOVQ   24(CX), DI
 	MOVQ   8(CX), R8
 
-repeat_18:
+repeat_22:
 	VMOVUPS     (DI), Z8
 	VSUBPD      (SI), Z8, Z8
 	VMOVUPS     Z8, (DI)
@@ -6797,14 +9934,14 @@ repeat_18:
 	ADDQ        $0x00000200, SI
 	ADDQ        $0x00000200, DI
 	DECQ        R8
-	JNZ         repeat_18
-	JMP         done_9
+	JNZ         repeat_22
+	JMP         done_11
 
-then_9:
+then_11:
 	MOVQ 24(CX), DI
 	MOVQ 8(CX), R8
 
-repeat_19:
+repeat_23:
 	VMOVUPS     (DI), Z8
 	VSUBPD.BCST (SI), Z8, Z8
 	VMOVUPS     Z8, (DI)
@@ -6840,9 +9977,9 @@ repeat_19:
 	ADDQ        $0x00000040, SI
 	ADDQ        $0x00000200, DI
 	DECQ        R8
-	JNZ         repeat_19
+	JNZ         repeat_23
 
-done_9:
+done_11:
 	VBROADCASTSD     16(DX), Z24
 	VBROADCASTSD     24(DX), Z25
 	VMINPD           Z0, Z25, Z0
@@ -7001,7 +10138,7 @@ done_9:
 	MOVQ             24(CX), SI
 	MOVQ             8(CX), DI
 
-repeat_20:
+repeat_24:
 	VMULPD  (SI), Z8, Z0
 	VMOVUPS Z0, (SI)
 	VMULPD  64(SI), Z9, Z0
@@ -7020,14 +10157,14 @@ repeat_20:
 	VMOVUPS Z0, 448(SI)
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_20
-	JMP     chosen_3
+	JNZ     repeat_24
+	JMP     chosen_4
 
-skip_12:
-chosen_3:
+skip_18:
+chosen_4:
 	MOVQ    importances+24(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip_13
+	JEQ     skip_19
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -7039,7 +10176,7 @@ chosen_3:
 	MOVQ    24(CX), SI
 	MOVQ    8(CX), DI
 
-repeat_21:
+repeat_25:
 	VMULPD  (SI), Z0, Z8
 	VMOVUPS Z8, (SI)
 	VMULPD  64(SI), Z1, Z8
@@ -7058,17 +10195,476 @@ repeat_21:
 	VMOVUPS Z8, 448(SI)
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_21
+	JNZ     repeat_25
 	ADDQ    $0x00000200, importances+24(FP)
 
-skip_13:
+skip_19:
 	MOVQ 24(CX), SI
 	MOVQ 48(CX), DI
 	MOVQ 8(CX), R8
-	SUBQ $0x00000002, R8
-	JLT  skip_14
+
+threes_3:
+	CMPQ    R8, $0x03
+	JLT     skip_20
+	CMPQ    R8, $0x04
+	JEQ     skip_21
+	VMOVUPS (SI), Z0
+	VMOVUPS 64(SI), Z1
+	VMOVUPS 128(SI), Z2
+	VMOVUPS 192(SI), Z3
+	VMOVUPS 256(SI), Z4
+	VMOVUPS 320(SI), Z5
+	VMOVUPS 384(SI), Z6
+	VMOVUPS 448(SI), Z7
+	VMOVUPS 512(SI), Z8
+	VMOVUPS 576(SI), Z9
+	VMOVUPS 640(SI), Z10
+	VMOVUPS 704(SI), Z11
+	VMOVUPS 768(SI), Z12
+	VMOVUPS 832(SI), Z13
+	VMOVUPS 896(SI), Z14
+	VMOVUPS 960(SI), Z15
+	VMOVUPS 1024(SI), Z16
+	VMOVUPS 1088(SI), Z17
+	VMOVUPS 1152(SI), Z18
+	VMOVUPS 1216(SI), Z19
+	VMOVUPS 1280(SI), Z20
+	VMOVUPS 1344(SI), Z21
+	VMOVUPS 1408(SI), Z22
+	VMOVUPS 1472(SI), Z23
+	MOVQ    (CX), R9
+	SHLQ    $0x06, R9
+	MOVQ    16(CX), R10
+	TESTQ   R10, R10
+	CMOVQEQ AX, R10
+	CMPB    32(CX), $0x00
+	JNE     then_12
+	MOVQ    DI, R11
+	MOVQ    (CX), R12
+	SUBQ    $0x00000002, R12
+	JLT     skip_22
 
 step_3:
+	CMPB    50(DX), $0x00
+	JNE     then_13
+	VMOVUPS (R11), Z24
+	VMOVUPS 64(R11), Z25
+	VMOVUPS (R11)(R9*1), Z26
+	VMOVUPS 64(R11)(R9*1), Z27
+	VMOVUPS (R11)(R9*2), Z28
+	VMOVUPS 64(R11)(R9*2), Z29
+	JMP     done_13
+
+then_13:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_13:
+	VMOVUPS     (R10), Z30
+	VFMADD231PD Z30, Z0, Z24
+	VFMADD231PD Z30, Z8, Z26
+	VFMADD231PD Z30, Z16, Z28
+	VMOVUPS     512(R10), Z30
+	VFMADD231PD Z30, Z0, Z25
+	VFMADD231PD Z30, Z8, Z27
+	VFMADD231PD Z30, Z16, Z29
+	VMOVUPS     64(R10), Z30
+	VFMADD231PD Z30, Z1, Z24
+	VFMADD231PD Z30, Z9, Z26
+	VFMADD231PD Z30, Z17, Z28
+	VMOVUPS     576(R10), Z30
+	VFMADD231PD Z30, Z1, Z25
+	VFMADD231PD Z30, Z9, Z27
+	VFMADD231PD Z30, Z17, Z29
+	VMOVUPS     128(R10), Z30
+	VFMADD231PD Z30, Z2, Z24
+	VFMADD231PD Z30, Z10, Z26
+	VFMADD231PD Z30, Z18, Z28
+	VMOVUPS     640(R10), Z30
+	VFMADD231PD Z30, Z2, Z25
+	VFMADD231PD Z30, Z10, Z27
+	VFMADD231PD Z30, Z18, Z29
+	VMOVUPS     192(R10), Z30
+	VFMADD231PD Z30, Z3, Z24
+	VFMADD231PD Z30, Z11, Z26
+	VFMADD231PD Z30, Z19, Z28
+	VMOVUPS     704(R10), Z30
+	VFMADD231PD Z30, Z3, Z25
+	VFMADD231PD Z30, Z11, Z27
+	VFMADD231PD Z30, Z19, Z29
+	VMOVUPS     256(R10), Z30
+	VFMADD231PD Z30, Z4, Z24
+	VFMADD231PD Z30, Z12, Z26
+	VFMADD231PD Z30, Z20, Z28
+	VMOVUPS     768(R10), Z30
+	VFMADD231PD Z30, Z4, Z25
+	VFMADD231PD Z30, Z12, Z27
+	VFMADD231PD Z30, Z20, Z29
+	VMOVUPS     320(R10), Z30
+	VFMADD231PD Z30, Z5, Z24
+	VFMADD231PD Z30, Z13, Z26
+	VFMADD231PD Z30, Z21, Z28
+	VMOVUPS     832(R10), Z30
+	VFMADD231PD Z30, Z5, Z25
+	VFMADD231PD Z30, Z13, Z27
+	VFMADD231PD Z30, Z21, Z29
+	VMOVUPS     384(R10), Z30
+	VFMADD231PD Z30, Z6, Z24
+	VFMADD231PD Z30, Z14, Z26
+	VFMADD231PD Z30, Z22, Z28
+	VMOVUPS     896(R10), Z30
+	VFMADD231PD Z30, Z6, Z25
+	VFMADD231PD Z30, Z14, Z27
+	VFMADD231PD Z30, Z22, Z29
+	VMOVUPS     448(R10), Z30
+	VFMADD231PD Z30, Z7, Z24
+	VFMADD231PD Z30, Z15, Z26
+	VFMADD231PD Z30, Z23, Z28
+	VMOVUPS     960(R10), Z30
+	VFMADD231PD Z30, Z7, Z25
+	VFMADD231PD Z30, Z15, Z27
+	VFMADD231PD Z30, Z23, Z29
+	CMPB        51(DX), $0x00
+	JNE         then_14
+	VMOVUPS     Z24, (R11)
+	VMOVUPS     Z25, 64(R11)
+	VMOVUPS     Z26, (R11)(R9*1)
+	VMOVUPS     Z27, 64(R11)(R9*1)
+	VMOVUPS     Z28, (R11)(R9*2)
+	VMOVUPS     Z29, 64(R11)(R9*2)
+	JMP         done_14
+
+then_14:
+	VBROADCASTSD 56(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z24, Z30, Z31
+	VMOVUPS      Z31, (R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z26, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z28, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*2)
+
+done_14:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_3
+
+skip_22:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_23
+
+step_4:
+	CMPB    50(DX), $0x00
+	JNE     then_15
+	VMOVUPS (R11), Z24
+	VMOVUPS (R11)(R9*1), Z25
+	VMOVUPS (R11)(R9*2), Z26
+	JMP     done_15
+
+then_15:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_15:
+	VMOVUPS     (R10), Z27
+	VFMADD231PD Z27, Z0, Z24
+	VFMADD231PD Z27, Z8, Z25
+	VFMADD231PD Z27, Z16, Z26
+	VMOVUPS     64(R10), Z27
+	VFMADD231PD Z27, Z1, Z24
+	VFMADD231PD Z27, Z9, Z25
+	VFMADD231PD Z27, Z17, Z26
+	VMOVUPS     128(R10), Z27
+	VFMADD231PD Z27, Z2, Z24
+	VFMADD231PD Z27, Z10, Z25
+	VFMADD231PD Z27, Z18, Z26
+	VMOVUPS     192(R10), Z27
+	VFMADD231PD Z27, Z3, Z24
+	VFMADD231PD Z27, Z11, Z25
+	VFMADD231PD Z27, Z19, Z26
+	VMOVUPS     256(R10), Z27
+	VFMADD231PD Z27, Z4, Z24
+	VFMADD231PD Z27, Z12, Z25
+	VFMADD231PD Z27, Z20, Z26
+	VMOVUPS     320(R10), Z27
+	VFMADD231PD Z27, Z5, Z24
+	VFMADD231PD Z27, Z13, Z25
+	VFMADD231PD Z27, Z21, Z26
+	VMOVUPS     384(R10), Z27
+	VFMADD231PD Z27, Z6, Z24
+	VFMADD231PD Z27, Z14, Z25
+	VFMADD231PD Z27, Z22, Z26
+	VMOVUPS     448(R10), Z27
+	VFMADD231PD Z27, Z7, Z24
+	VFMADD231PD Z27, Z15, Z25
+	VFMADD231PD Z27, Z23, Z26
+	CMPB        51(DX), $0x00
+	JNE         then_16
+	VMOVUPS     Z24, (R11)
+	VMOVUPS     Z25, (R11)(R9*1)
+	VMOVUPS     Z26, (R11)(R9*2)
+	JMP         done_16
+
+then_16:
+	VBROADCASTSD 56(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z24, Z27, Z28
+	VMOVUPS      Z28, (R11)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z25, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z26, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*2)
+
+done_16:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_4
+
+skip_23:
+	ADDQ $0x00000001, R12
+	JMP  done_12
+
+then_12:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000002, R12
+	JLT  skip_24
+
+step_5:
+	CMPB    50(DX), $0x00
+	JNE     then_17
+	VMOVUPS (R11), Z24
+	VMOVUPS 64(R11), Z25
+	VMOVUPS (R11)(R9*1), Z26
+	VMOVUPS 64(R11)(R9*1), Z27
+	VMOVUPS (R11)(R9*2), Z28
+	VMOVUPS 64(R11)(R9*2), Z29
+	JMP     done_17
+
+then_17:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_17:
+	VBROADCASTSD (R10), Z30
+	VFMADD231PD  Z30, Z0, Z24
+	VFMADD231PD  Z30, Z8, Z26
+	VFMADD231PD  Z30, Z16, Z28
+	VBROADCASTSD 64(R10), Z30
+	VFMADD231PD  Z30, Z0, Z25
+	VFMADD231PD  Z30, Z8, Z27
+	VFMADD231PD  Z30, Z16, Z29
+	VBROADCASTSD 8(R10), Z30
+	VFMADD231PD  Z30, Z1, Z24
+	VFMADD231PD  Z30, Z9, Z26
+	VFMADD231PD  Z30, Z17, Z28
+	VBROADCASTSD 72(R10), Z30
+	VFMADD231PD  Z30, Z1, Z25
+	VFMADD231PD  Z30, Z9, Z27
+	VFMADD231PD  Z30, Z17, Z29
+	VBROADCASTSD 16(R10), Z30
+	VFMADD231PD  Z30, Z2, Z24
+	VFMADD231PD  Z30, Z10, Z26
+	VFMADD231PD  Z30, Z18, Z28
+	VBROADCASTSD 80(R10), Z30
+	VFMADD231PD  Z30, Z2, Z25
+	VFMADD231PD  Z30, Z10, Z27
+	VFMADD231PD  Z30, Z18, Z29
+	VBROADCASTSD 24(R10), Z30
+	VFMADD231PD  Z30, Z3, Z24
+	VFMADD231PD  Z30, Z11, Z26
+	VFMADD231PD  Z30, Z19, Z28
+	VBROADCASTSD 88(R10), Z30
+	VFMADD231PD  Z30, Z3, Z25
+	VFMADD231PD  Z30, Z11, Z27
+	VFMADD231PD  Z30, Z19, Z29
+	VBROADCASTSD 32(R10), Z30
+	VFMADD231PD  Z30, Z4, Z24
+	VFMADD231PD  Z30, Z12, Z26
+	VFMADD231PD  Z30, Z20, Z28
+	VBROADCASTSD 96(R10), Z30
+	VFMADD231PD  Z30, Z4, Z25
+	VFMADD231PD  Z30, Z12, Z27
+	VFMADD231PD  Z30, Z20, Z29
+	VBROADCASTSD 40(R10), Z30
+	VFMADD231PD  Z30, Z5, Z24
+	VFMADD231PD  Z30, Z13, Z26
+	VFMADD231PD  Z30, Z21, Z28
+	VBROADCASTSD 104(R10), Z30
+	VFMADD231PD  Z30, Z5, Z25
+	VFMADD231PD  Z30, Z13, Z27
+	VFMADD231PD  Z30, Z21, Z29
+	VBROADCASTSD 48(R10), Z30
+	VFMADD231PD  Z30, Z6, Z24
+	VFMADD231PD  Z30, Z14, Z26
+	VFMADD231PD  Z30, Z22, Z28
+	VBROADCASTSD 112(R10), Z30
+	VFMADD231PD  Z30, Z6, Z25
+	VFMADD231PD  Z30, Z14, Z27
+	VFMADD231PD  Z30, Z22, Z29
+	VBROADCASTSD 56(R10), Z30
+	VFMADD231PD  Z30, Z7, Z24
+	VFMADD231PD  Z30, Z15, Z26
+	VFMADD231PD  Z30, Z23, Z28
+	VBROADCASTSD 120(R10), Z30
+	VFMADD231PD  Z30, Z7, Z25
+	VFMADD231PD  Z30, Z15, Z27
+	VFMADD231PD  Z30, Z23, Z29
+	CMPB         51(DX), $0x00
+	JNE          then_18
+	VMOVUPS      Z24, (R11)
+	VMOVUPS      Z25, 64(R11)
+	VMOVUPS      Z26, (R11)(R9*1)
+	VMOVUPS      Z27, 64(R11)(R9*1)
+	VMOVUPS      Z28, (R11)(R9*2)
+	VMOVUPS      Z29, 64(R11)(R9*2)
+	JMP          done_18
+
+then_18:
+	VBROADCASTSD 56(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z24, Z30, Z31
+	VMOVUPS      Z31, (R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R11)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z26, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z28, Z30, Z31
+	VMOVUPS      Z31, (R11)(R9*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R11)(R9*2)
+
+done_18:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_5
+
+skip_24:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_25
+
+step_6:
+	CMPB    50(DX), $0x00
+	JNE     then_19
+	VMOVUPS (R11), Z24
+	VMOVUPS (R11)(R9*1), Z25
+	VMOVUPS (R11)(R9*2), Z26
+	JMP     done_19
+
+then_19:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_19:
+	VBROADCASTSD (R10), Z27
+	VFMADD231PD  Z27, Z0, Z24
+	VFMADD231PD  Z27, Z8, Z25
+	VFMADD231PD  Z27, Z16, Z26
+	VBROADCASTSD 8(R10), Z27
+	VFMADD231PD  Z27, Z1, Z24
+	VFMADD231PD  Z27, Z9, Z25
+	VFMADD231PD  Z27, Z17, Z26
+	VBROADCASTSD 16(R10), Z27
+	VFMADD231PD  Z27, Z2, Z24
+	VFMADD231PD  Z27, Z10, Z25
+	VFMADD231PD  Z27, Z18, Z26
+	VBROADCASTSD 24(R10), Z27
+	VFMADD231PD  Z27, Z3, Z24
+	VFMADD231PD  Z27, Z11, Z25
+	VFMADD231PD  Z27, Z19, Z26
+	VBROADCASTSD 32(R10), Z27
+	VFMADD231PD  Z27, Z4, Z24
+	VFMADD231PD  Z27, Z12, Z25
+	VFMADD231PD  Z27, Z20, Z26
+	VBROADCASTSD 40(R10), Z27
+	VFMADD231PD  Z27, Z5, Z24
+	VFMADD231PD  Z27, Z13, Z25
+	VFMADD231PD  Z27, Z21, Z26
+	VBROADCASTSD 48(R10), Z27
+	VFMADD231PD  Z27, Z6, Z24
+	VFMADD231PD  Z27, Z14, Z25
+	VFMADD231PD  Z27, Z22, Z26
+	VBROADCASTSD 56(R10), Z27
+	VFMADD231PD  Z27, Z7, Z24
+	VFMADD231PD  Z27, Z15, Z25
+	VFMADD231PD  Z27, Z23, Z26
+	CMPB         51(DX), $0x00
+	JNE          then_20
+	VMOVUPS      Z24, (R11)
+	VMOVUPS      Z25, (R11)(R9*1)
+	VMOVUPS      Z26, (R11)(R9*2)
+	JMP          done_20
+
+then_20:
+	VBROADCASTSD 56(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z24, Z27, Z28
+	VMOVUPS      Z28, (R11)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z25, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z26, Z27, Z28
+	VMOVUPS      Z28, (R11)(R9*2)
+
+done_20:
+	ADDQ $0x00000040, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_6
+
+skip_25:
+	ADDQ $0x00000001, R12
+
+done_12:
+	ADDQ $0x00000600, SI
+	ADDQ R9, DI
+	ADDQ R9, DI
+	ADDQ R9, DI
+	SUBQ $0x03, R8
+	JMP  threes_3
+
+skip_21:
+skip_20:
+	SUBQ $0x00000002, R8
+	JLT  skip_26
+
+step_7:
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -7091,685 +10687,686 @@ step_3:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_10
+	JNE     then_21
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000004, R12
-	JLT     skip_15
-
-step_4:
-	CMPB    50(DX), $0x00
-	JNE     then_11
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS 128(R11), Z19
-	VMOVUPS 192(R11), Z20
-	VMOVUPS (R11)(R9*1), Z21
-	VMOVUPS 64(R11)(R9*1), Z22
-	VMOVUPS 128(R11)(R9*1), Z23
-	VMOVUPS 192(R11)(R9*1), Z24
-	JMP     done_11
-
-then_11:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
-
-done_11:
-	VMOVUPS     (R10), Z16
-	VFMADD231PD Z16, Z0, Z17
-	VFMADD231PD Z16, Z8, Z21
-	VMOVUPS     512(R10), Z16
-	VFMADD231PD Z16, Z0, Z18
-	VFMADD231PD Z16, Z8, Z22
-	VMOVUPS     1024(R10), Z16
-	VFMADD231PD Z16, Z0, Z19
-	VFMADD231PD Z16, Z8, Z23
-	VMOVUPS     1536(R10), Z16
-	VFMADD231PD Z16, Z0, Z20
-	VFMADD231PD Z16, Z8, Z24
-	VMOVUPS     64(R10), Z16
-	VFMADD231PD Z16, Z1, Z17
-	VFMADD231PD Z16, Z9, Z21
-	VMOVUPS     576(R10), Z16
-	VFMADD231PD Z16, Z1, Z18
-	VFMADD231PD Z16, Z9, Z22
-	VMOVUPS     1088(R10), Z16
-	VFMADD231PD Z16, Z1, Z19
-	VFMADD231PD Z16, Z9, Z23
-	VMOVUPS     1600(R10), Z16
-	VFMADD231PD Z16, Z1, Z20
-	VFMADD231PD Z16, Z9, Z24
-	VMOVUPS     128(R10), Z16
-	VFMADD231PD Z16, Z2, Z17
-	VFMADD231PD Z16, Z10, Z21
-	VMOVUPS     640(R10), Z16
-	VFMADD231PD Z16, Z2, Z18
-	VFMADD231PD Z16, Z10, Z22
-	VMOVUPS     1152(R10), Z16
-	VFMADD231PD Z16, Z2, Z19
-	VFMADD231PD Z16, Z10, Z23
-	VMOVUPS     1664(R10), Z16
-	VFMADD231PD Z16, Z2, Z20
-	VFMADD231PD Z16, Z10, Z24
-	VMOVUPS     192(R10), Z16
-	VFMADD231PD Z16, Z3, Z17
-	VFMADD231PD Z16, Z11, Z21
-	VMOVUPS     704(R10), Z16
-	VFMADD231PD Z16, Z3, Z18
-	VFMADD231PD Z16, Z11, Z22
-	VMOVUPS     1216(R10), Z16
-	VFMADD231PD Z16, Z3, Z19
-	VFMADD231PD Z16, Z11, Z23
-	VMOVUPS     1728(R10), Z16
-	VFMADD231PD Z16, Z3, Z20
-	VFMADD231PD Z16, Z11, Z24
-	VMOVUPS     256(R10), Z16
-	VFMADD231PD Z16, Z4, Z17
-	VFMADD231PD Z16, Z12, Z21
-	VMOVUPS     768(R10), Z16
-	VFMADD231PD Z16, Z4, Z18
-	VFMADD231PD Z16, Z12, Z22
-	VMOVUPS     1280(R10), Z16
-	VFMADD231PD Z16, Z4, Z19
-	VFMADD231PD Z16, Z12, Z23
-	VMOVUPS     1792(R10), Z16
-	VFMADD231PD Z16, Z4, Z20
-	VFMADD231PD Z16, Z12, Z24
-	VMOVUPS     320(R10), Z16
-	VFMADD231PD Z16, Z5, Z17
-	VFMADD231PD Z16, Z13, Z21
-	VMOVUPS     832(R10), Z16
-	VFMADD231PD Z16, Z5, Z18
-	VFMADD231PD Z16, Z13, Z22
-	VMOVUPS     1344(R10), Z16
-	VFMADD231PD Z16, Z5, Z19
-	VFMADD231PD Z16, Z13, Z23
-	VMOVUPS     1856(R10), Z16
-	VFMADD231PD Z16, Z5, Z20
-	VFMADD231PD Z16, Z13, Z24
-	VMOVUPS     384(R10), Z16
-	VFMADD231PD Z16, Z6, Z17
-	VFMADD231PD Z16, Z14, Z21
-	VMOVUPS     896(R10), Z16
-	VFMADD231PD Z16, Z6, Z18
-	VFMADD231PD Z16, Z14, Z22
-	VMOVUPS     1408(R10), Z16
-	VFMADD231PD Z16, Z6, Z19
-	VFMADD231PD Z16, Z14, Z23
-	VMOVUPS     1920(R10), Z16
-	VFMADD231PD Z16, Z6, Z20
-	VFMADD231PD Z16, Z14, Z24
-	VMOVUPS     448(R10), Z16
-	VFMADD231PD Z16, Z7, Z17
-	VFMADD231PD Z16, Z15, Z21
-	VMOVUPS     960(R10), Z16
-	VFMADD231PD Z16, Z7, Z18
-	VFMADD231PD Z16, Z15, Z22
-	VMOVUPS     1472(R10), Z16
-	VFMADD231PD Z16, Z7, Z19
-	VFMADD231PD Z16, Z15, Z23
-	VMOVUPS     1984(R10), Z16
-	VFMADD231PD Z16, Z7, Z20
-	VFMADD231PD Z16, Z15, Z24
-	CMPB        51(DX), $0x00
-	JNE         then_12
-	VMOVUPS     Z17, (R11)
-	VMOVUPS     Z18, 64(R11)
-	VMOVUPS     Z19, 128(R11)
-	VMOVUPS     Z20, 192(R11)
-	VMOVUPS     Z21, (R11)(R9*1)
-	VMOVUPS     Z22, 64(R11)(R9*1)
-	VMOVUPS     Z23, 128(R11)(R9*1)
-	VMOVUPS     Z24, 192(R11)(R9*1)
-	JMP         done_12
-
-then_12:
-	VBROADCASTSD 56(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z17, Z25, Z26
-	VMOVUPS      Z26, (R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z21, Z25, Z26
-	VMOVUPS      Z26, (R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R11)(R9*1)
-
-done_12:
-	ADDQ $0x00000800, R10
-	ADDQ $0x00000100, R11
-	SUBQ $0x00000004, R12
-	JGE  step_4
-
-skip_15:
-	ADDQ $0x00000004, R12
-	SUBQ $0x00000002, R12
-	JLT  skip_16
-
-step_5:
-	CMPB    50(DX), $0x00
-	JNE     then_13
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS (R11)(R9*1), Z19
-	VMOVUPS 64(R11)(R9*1), Z20
-	JMP     done_13
-
-then_13:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-
-done_13:
-	VMOVUPS     (R10), Z16
-	VFMADD231PD Z16, Z0, Z17
-	VFMADD231PD Z16, Z8, Z19
-	VMOVUPS     512(R10), Z16
-	VFMADD231PD Z16, Z0, Z18
-	VFMADD231PD Z16, Z8, Z20
-	VMOVUPS     64(R10), Z16
-	VFMADD231PD Z16, Z1, Z17
-	VFMADD231PD Z16, Z9, Z19
-	VMOVUPS     576(R10), Z16
-	VFMADD231PD Z16, Z1, Z18
-	VFMADD231PD Z16, Z9, Z20
-	VMOVUPS     128(R10), Z16
-	VFMADD231PD Z16, Z2, Z17
-	VFMADD231PD Z16, Z10, Z19
-	VMOVUPS     640(R10), Z16
-	VFMADD231PD Z16, Z2, Z18
-	VFMADD231PD Z16, Z10, Z20
-	VMOVUPS     192(R10), Z16
-	VFMADD231PD Z16, Z3, Z17
-	VFMADD231PD Z16, Z11, Z19
-	VMOVUPS     704(R10), Z16
-	VFMADD231PD Z16, Z3, Z18
-	VFMADD231PD Z16, Z11, Z20
-	VMOVUPS     256(R10), Z16
-	VFMADD231PD Z16, Z4, Z17
-	VFMADD231PD Z16, Z12, Z19
-	VMOVUPS     768(R10), Z16
-	VFMADD231PD Z16, Z4, Z18
-	VFMADD231PD Z16, Z12, Z20
-	VMOVUPS     320(R10), Z16
-	VFMADD231PD Z16, Z5, Z17
-	VFMADD231PD Z16, Z13, Z19
-	VMOVUPS     832(R10), Z16
-	VFMADD231PD Z16, Z5, Z18
-	VFMADD231PD Z16, Z13, Z20
-	VMOVUPS     384(R10), Z16
-	VFMADD231PD Z16, Z6, Z17
-	VFMADD231PD Z16, Z14, Z19
-	VMOVUPS     896(R10), Z16
-	VFMADD231PD Z16, Z6, Z18
-	VFMADD231PD Z16, Z14, Z20
-	VMOVUPS     448(R10), Z16
-	VFMADD231PD Z16, Z7, Z17
-	VFMADD231PD Z16, Z15, Z19
-	VMOVUPS     960(R10), Z16
-	VFMADD231PD Z16, Z7, Z18
-	VFMADD231PD Z16, Z15, Z20
-	CMPB        51(DX), $0x00
-	JNE         then_14
-	VMOVUPS     Z17, (R11)
-	VMOVUPS     Z18, 64(R11)
-	VMOVUPS     Z19, (R11)(R9*1)
-	VMOVUPS     Z20, 64(R11)(R9*1)
-	JMP         done_14
-
-then_14:
-	VBROADCASTSD 56(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z17, Z21, Z22
-	VMOVUPS      Z22, (R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z19, Z21, Z22
-	VMOVUPS      Z22, (R11)(R9*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R11)(R9*1)
-
-done_14:
-	ADDQ $0x00000400, R10
-	ADDQ $0x00000080, R11
-	SUBQ $0x00000002, R12
-	JGE  step_5
-
-skip_16:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_17
-
-step_6:
-	CMPB    50(DX), $0x00
-	JNE     then_15
-	VMOVUPS (R11), Z17
-	VMOVUPS (R11)(R9*1), Z18
-	JMP     done_15
-
-then_15:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-
-done_15:
-	VMOVUPS     (R10), Z16
-	VFMADD231PD Z16, Z0, Z17
-	VFMADD231PD Z16, Z8, Z18
-	VMOVUPS     64(R10), Z16
-	VFMADD231PD Z16, Z1, Z17
-	VFMADD231PD Z16, Z9, Z18
-	VMOVUPS     128(R10), Z16
-	VFMADD231PD Z16, Z2, Z17
-	VFMADD231PD Z16, Z10, Z18
-	VMOVUPS     192(R10), Z16
-	VFMADD231PD Z16, Z3, Z17
-	VFMADD231PD Z16, Z11, Z18
-	VMOVUPS     256(R10), Z16
-	VFMADD231PD Z16, Z4, Z17
-	VFMADD231PD Z16, Z12, Z18
-	VMOVUPS     320(R10), Z16
-	VFMADD231PD Z16, Z5, Z17
-	VFMADD231PD Z16, Z13, Z18
-	VMOVUPS     384(R10), Z16
-	VFMADD231PD Z16, Z6, Z17
-	VFMADD231PD Z16, Z14, Z18
-	VMOVUPS     448(R10), Z16
-	VFMADD231PD Z16, Z7, Z17
-	VFMADD231PD Z16, Z15, Z18
-	CMPB        51(DX), $0x00
-	JNE         then_16
-	VMOVUPS     Z17, (R11)
-	VMOVUPS     Z18, (R11)(R9*1)
-	JMP         done_16
-
-then_16:
-	VBROADCASTSD 56(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z17, Z19, Z20
-	VMOVUPS      Z20, (R11)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z18, Z19, Z20
-	VMOVUPS      Z20, (R11)(R9*1)
-
-done_16:
-	ADDQ $0x00000200, R10
-	ADDQ $0x00000040, R11
-	SUBQ $0x00000001, R12
-	JGE  step_6
-
-skip_17:
-	ADDQ $0x00000001, R12
-	JMP  done_10
-
-then_10:
-	MOVQ DI, R11
-	MOVQ (CX), R12
-	SUBQ $0x00000004, R12
-	JLT  skip_18
-
-step_7:
-	CMPB    50(DX), $0x00
-	JNE     then_17
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS 128(R11), Z19
-	VMOVUPS 192(R11), Z20
-	VMOVUPS (R11)(R9*1), Z21
-	VMOVUPS 64(R11)(R9*1), Z22
-	VMOVUPS 128(R11)(R9*1), Z23
-	VMOVUPS 192(R11)(R9*1), Z24
-	JMP     done_17
-
-then_17:
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
-
-done_17:
-	VBROADCASTSD (R10), Z16
-	VFMADD231PD  Z16, Z0, Z17
-	VFMADD231PD  Z16, Z8, Z21
-	VBROADCASTSD 64(R10), Z16
-	VFMADD231PD  Z16, Z0, Z18
-	VFMADD231PD  Z16, Z8, Z22
-	VBROADCASTSD 128(R10), Z16
-	VFMADD231PD  Z16, Z0, Z19
-	VFMADD231PD  Z16, Z8, Z23
-	VBROADCASTSD 192(R10), Z16
-	VFMADD231PD  Z16, Z0, Z20
-	VFMADD231PD  Z16, Z8, Z24
-	VBROADCASTSD 8(R10), Z16
-	VFMADD231PD  Z16, Z1, Z17
-	VFMADD231PD  Z16, Z9, Z21
-	VBROADCASTSD 72(R10), Z16
-	VFMADD231PD  Z16, Z1, Z18
-	VFMADD231PD  Z16, Z9, Z22
-	VBROADCASTSD 136(R10), Z16
-	VFMADD231PD  Z16, Z1, Z19
-	VFMADD231PD  Z16, Z9, Z23
-	VBROADCASTSD 200(R10), Z16
-	VFMADD231PD  Z16, Z1, Z20
-	VFMADD231PD  Z16, Z9, Z24
-	VBROADCASTSD 16(R10), Z16
-	VFMADD231PD  Z16, Z2, Z17
-	VFMADD231PD  Z16, Z10, Z21
-	VBROADCASTSD 80(R10), Z16
-	VFMADD231PD  Z16, Z2, Z18
-	VFMADD231PD  Z16, Z10, Z22
-	VBROADCASTSD 144(R10), Z16
-	VFMADD231PD  Z16, Z2, Z19
-	VFMADD231PD  Z16, Z10, Z23
-	VBROADCASTSD 208(R10), Z16
-	VFMADD231PD  Z16, Z2, Z20
-	VFMADD231PD  Z16, Z10, Z24
-	VBROADCASTSD 24(R10), Z16
-	VFMADD231PD  Z16, Z3, Z17
-	VFMADD231PD  Z16, Z11, Z21
-	VBROADCASTSD 88(R10), Z16
-	VFMADD231PD  Z16, Z3, Z18
-	VFMADD231PD  Z16, Z11, Z22
-	VBROADCASTSD 152(R10), Z16
-	VFMADD231PD  Z16, Z3, Z19
-	VFMADD231PD  Z16, Z11, Z23
-	VBROADCASTSD 216(R10), Z16
-	VFMADD231PD  Z16, Z3, Z20
-	VFMADD231PD  Z16, Z11, Z24
-	VBROADCASTSD 32(R10), Z16
-	VFMADD231PD  Z16, Z4, Z17
-	VFMADD231PD  Z16, Z12, Z21
-	VBROADCASTSD 96(R10), Z16
-	VFMADD231PD  Z16, Z4, Z18
-	VFMADD231PD  Z16, Z12, Z22
-	VBROADCASTSD 160(R10), Z16
-	VFMADD231PD  Z16, Z4, Z19
-	VFMADD231PD  Z16, Z12, Z23
-	VBROADCASTSD 224(R10), Z16
-	VFMADD231PD  Z16, Z4, Z20
-	VFMADD231PD  Z16, Z12, Z24
-	VBROADCASTSD 40(R10), Z16
-	VFMADD231PD  Z16, Z5, Z17
-	VFMADD231PD  Z16, Z13, Z21
-	VBROADCASTSD 104(R10), Z16
-	VFMADD231PD  Z16, Z5, Z18
-	VFMADD231PD  Z16, Z13, Z22
-	VBROADCASTSD 168(R10), Z16
-	VFMADD231PD  Z16, Z5, Z19
-	VFMADD231PD  Z16, Z13, Z23
-	VBROADCASTSD 232(R10), Z16
-	VFMADD231PD  Z16, Z5, Z20
-	VFMADD231PD  Z16, Z13, Z24
-	VBROADCASTSD 48(R10), Z16
-	VFMADD231PD  Z16, Z6, Z17
-	VFMADD231PD  Z16, Z14, Z21
-	VBROADCASTSD 112(R10), Z16
-	VFMADD231PD  Z16, Z6, Z18
-	VFMADD231PD  Z16, Z14, Z22
-	VBROADCASTSD 176(R10), Z16
-	VFMADD231PD  Z16, Z6, Z19
-	VFMADD231PD  Z16, Z14, Z23
-	VBROADCASTSD 240(R10), Z16
-	VFMADD231PD  Z16, Z6, Z20
-	VFMADD231PD  Z16, Z14, Z24
-	VBROADCASTSD 56(R10), Z16
-	VFMADD231PD  Z16, Z7, Z17
-	VFMADD231PD  Z16, Z15, Z21
-	VBROADCASTSD 120(R10), Z16
-	VFMADD231PD  Z16, Z7, Z18
-	VFMADD231PD  Z16, Z15, Z22
-	VBROADCASTSD 184(R10), Z16
-	VFMADD231PD  Z16, Z7, Z19
-	VFMADD231PD  Z16, Z15, Z23
-	VBROADCASTSD 248(R10), Z16
-	VFMADD231PD  Z16, Z7, Z20
-	VFMADD231PD  Z16, Z15, Z24
-	CMPB         51(DX), $0x00
-	JNE          then_18
-	VMOVUPS      Z17, (R11)
-	VMOVUPS      Z18, 64(R11)
-	VMOVUPS      Z19, 128(R11)
-	VMOVUPS      Z20, 192(R11)
-	VMOVUPS      Z21, (R11)(R9*1)
-	VMOVUPS      Z22, 64(R11)(R9*1)
-	VMOVUPS      Z23, 128(R11)(R9*1)
-	VMOVUPS      Z24, 192(R11)(R9*1)
-	JMP          done_18
-
-then_18:
-	VBROADCASTSD 56(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z17, Z25, Z26
-	VMOVUPS      Z26, (R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R11)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z21, Z25, Z26
-	VMOVUPS      Z26, (R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R11)(R9*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R11)(R9*1)
-
-done_18:
-	ADDQ $0x00000100, R10
-	ADDQ $0x00000100, R11
-	SUBQ $0x00000004, R12
-	JGE  step_7
-
-skip_18:
-	ADDQ $0x00000004, R12
-	SUBQ $0x00000002, R12
-	JLT  skip_19
+	JLT     skip_27
 
 step_8:
 	CMPB    50(DX), $0x00
-	JNE     then_19
-	VMOVUPS (R11), Z17
-	VMOVUPS 64(R11), Z18
-	VMOVUPS (R11)(R9*1), Z19
-	VMOVUPS 64(R11)(R9*1), Z20
-	JMP     done_19
+	JNE     then_22
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS 128(R11), Z18
+	VMOVUPS 192(R11), Z19
+	VMOVUPS (R11)(R9*1), Z20
+	VMOVUPS 64(R11)(R9*1), Z21
+	VMOVUPS 128(R11)(R9*1), Z22
+	VMOVUPS 192(R11)(R9*1), Z23
+	JMP     done_22
 
-then_19:
+then_22:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
 
-done_19:
-	VBROADCASTSD (R10), Z16
-	VFMADD231PD  Z16, Z0, Z17
-	VFMADD231PD  Z16, Z8, Z19
-	VBROADCASTSD 64(R10), Z16
-	VFMADD231PD  Z16, Z0, Z18
-	VFMADD231PD  Z16, Z8, Z20
-	VBROADCASTSD 8(R10), Z16
-	VFMADD231PD  Z16, Z1, Z17
-	VFMADD231PD  Z16, Z9, Z19
-	VBROADCASTSD 72(R10), Z16
-	VFMADD231PD  Z16, Z1, Z18
-	VFMADD231PD  Z16, Z9, Z20
-	VBROADCASTSD 16(R10), Z16
-	VFMADD231PD  Z16, Z2, Z17
-	VFMADD231PD  Z16, Z10, Z19
-	VBROADCASTSD 80(R10), Z16
-	VFMADD231PD  Z16, Z2, Z18
-	VFMADD231PD  Z16, Z10, Z20
-	VBROADCASTSD 24(R10), Z16
-	VFMADD231PD  Z16, Z3, Z17
-	VFMADD231PD  Z16, Z11, Z19
-	VBROADCASTSD 88(R10), Z16
-	VFMADD231PD  Z16, Z3, Z18
-	VFMADD231PD  Z16, Z11, Z20
-	VBROADCASTSD 32(R10), Z16
-	VFMADD231PD  Z16, Z4, Z17
-	VFMADD231PD  Z16, Z12, Z19
-	VBROADCASTSD 96(R10), Z16
-	VFMADD231PD  Z16, Z4, Z18
-	VFMADD231PD  Z16, Z12, Z20
-	VBROADCASTSD 40(R10), Z16
-	VFMADD231PD  Z16, Z5, Z17
-	VFMADD231PD  Z16, Z13, Z19
-	VBROADCASTSD 104(R10), Z16
-	VFMADD231PD  Z16, Z5, Z18
-	VFMADD231PD  Z16, Z13, Z20
-	VBROADCASTSD 48(R10), Z16
-	VFMADD231PD  Z16, Z6, Z17
-	VFMADD231PD  Z16, Z14, Z19
-	VBROADCASTSD 112(R10), Z16
-	VFMADD231PD  Z16, Z6, Z18
-	VFMADD231PD  Z16, Z14, Z20
-	VBROADCASTSD 56(R10), Z16
-	VFMADD231PD  Z16, Z7, Z17
-	VFMADD231PD  Z16, Z15, Z19
-	VBROADCASTSD 120(R10), Z16
-	VFMADD231PD  Z16, Z7, Z18
-	VFMADD231PD  Z16, Z15, Z20
-	CMPB         51(DX), $0x00
-	JNE          then_20
-	VMOVUPS      Z17, (R11)
-	VMOVUPS      Z18, 64(R11)
-	VMOVUPS      Z19, (R11)(R9*1)
-	VMOVUPS      Z20, 64(R11)(R9*1)
-	JMP          done_20
+done_22:
+	VMOVUPS     (R10), Z24
+	VFMADD231PD Z24, Z0, Z16
+	VFMADD231PD Z24, Z8, Z20
+	VMOVUPS     512(R10), Z24
+	VFMADD231PD Z24, Z0, Z17
+	VFMADD231PD Z24, Z8, Z21
+	VMOVUPS     1024(R10), Z24
+	VFMADD231PD Z24, Z0, Z18
+	VFMADD231PD Z24, Z8, Z22
+	VMOVUPS     1536(R10), Z24
+	VFMADD231PD Z24, Z0, Z19
+	VFMADD231PD Z24, Z8, Z23
+	VMOVUPS     64(R10), Z24
+	VFMADD231PD Z24, Z1, Z16
+	VFMADD231PD Z24, Z9, Z20
+	VMOVUPS     576(R10), Z24
+	VFMADD231PD Z24, Z1, Z17
+	VFMADD231PD Z24, Z9, Z21
+	VMOVUPS     1088(R10), Z24
+	VFMADD231PD Z24, Z1, Z18
+	VFMADD231PD Z24, Z9, Z22
+	VMOVUPS     1600(R10), Z24
+	VFMADD231PD Z24, Z1, Z19
+	VFMADD231PD Z24, Z9, Z23
+	VMOVUPS     128(R10), Z24
+	VFMADD231PD Z24, Z2, Z16
+	VFMADD231PD Z24, Z10, Z20
+	VMOVUPS     640(R10), Z24
+	VFMADD231PD Z24, Z2, Z17
+	VFMADD231PD Z24, Z10, Z21
+	VMOVUPS     1152(R10), Z24
+	VFMADD231PD Z24, Z2, Z18
+	VFMADD231PD Z24, Z10, Z22
+	VMOVUPS     1664(R10), Z24
+	VFMADD231PD Z24, Z2, Z19
+	VFMADD231PD Z24, Z10, Z23
+	VMOVUPS     192(R10), Z24
+	VFMADD231PD Z24, Z3, Z16
+	VFMADD231PD Z24, Z11, Z20
+	VMOVUPS     704(R10), Z24
+	VFMADD231PD Z24, Z3, Z17
+	VFMADD231PD Z24, Z11, Z21
+	VMOVUPS     1216(R10), Z24
+	VFMADD231PD Z24, Z3, Z18
+	VFMADD231PD Z24, Z11, Z22
+	VMOVUPS     1728(R10), Z24
+	VFMADD231PD Z24, Z3, Z19
+	VFMADD231PD Z24, Z11, Z23
+	VMOVUPS     256(R10), Z24
+	VFMADD231PD Z24, Z4, Z16
+	VFMADD231PD Z24, Z12, Z20
+	VMOVUPS     768(R10), Z24
+	VFMADD231PD Z24, Z4, Z17
+	VFMADD231PD Z24, Z12, Z21
+	VMOVUPS     1280(R10), Z24
+	VFMADD231PD Z24, Z4, Z18
+	VFMADD231PD Z24, Z12, Z22
+	VMOVUPS     1792(R10), Z24
+	VFMADD231PD Z24, Z4, Z19
+	VFMADD231PD Z24, Z12, Z23
+	VMOVUPS     320(R10), Z24
+	VFMADD231PD Z24, Z5, Z16
+	VFMADD231PD Z24, Z13, Z20
+	VMOVUPS     832(R10), Z24
+	VFMADD231PD Z24, Z5, Z17
+	VFMADD231PD Z24, Z13, Z21
+	VMOVUPS     1344(R10), Z24
+	VFMADD231PD Z24, Z5, Z18
+	VFMADD231PD Z24, Z13, Z22
+	VMOVUPS     1856(R10), Z24
+	VFMADD231PD Z24, Z5, Z19
+	VFMADD231PD Z24, Z13, Z23
+	VMOVUPS     384(R10), Z24
+	VFMADD231PD Z24, Z6, Z16
+	VFMADD231PD Z24, Z14, Z20
+	VMOVUPS     896(R10), Z24
+	VFMADD231PD Z24, Z6, Z17
+	VFMADD231PD Z24, Z14, Z21
+	VMOVUPS     1408(R10), Z24
+	VFMADD231PD Z24, Z6, Z18
+	VFMADD231PD Z24, Z14, Z22
+	VMOVUPS     1920(R10), Z24
+	VFMADD231PD Z24, Z6, Z19
+	VFMADD231PD Z24, Z14, Z23
+	VMOVUPS     448(R10), Z24
+	VFMADD231PD Z24, Z7, Z16
+	VFMADD231PD Z24, Z15, Z20
+	VMOVUPS     960(R10), Z24
+	VFMADD231PD Z24, Z7, Z17
+	VFMADD231PD Z24, Z15, Z21
+	VMOVUPS     1472(R10), Z24
+	VFMADD231PD Z24, Z7, Z18
+	VFMADD231PD Z24, Z15, Z22
+	VMOVUPS     1984(R10), Z24
+	VFMADD231PD Z24, Z7, Z19
+	VFMADD231PD Z24, Z15, Z23
+	CMPB        51(DX), $0x00
+	JNE         then_23
+	VMOVUPS     Z16, (R11)
+	VMOVUPS     Z17, 64(R11)
+	VMOVUPS     Z18, 128(R11)
+	VMOVUPS     Z19, 192(R11)
+	VMOVUPS     Z20, (R11)(R9*1)
+	VMOVUPS     Z21, 64(R11)(R9*1)
+	VMOVUPS     Z22, 128(R11)(R9*1)
+	VMOVUPS     Z23, 192(R11)(R9*1)
+	JMP         done_23
 
-then_20:
-	VBROADCASTSD 56(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z17, Z21, Z22
-	VMOVUPS      Z22, (R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R11)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z19, Z21, Z22
-	VMOVUPS      Z22, (R11)(R9*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R11)(R9*1)
+then_23:
+	VBROADCASTSD 56(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z16, Z24, Z25
+	VMOVUPS      Z25, (R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z20, Z24, Z25
+	VMOVUPS      Z25, (R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R11)(R9*1)
 
-done_20:
-	ADDQ $0x00000080, R10
-	ADDQ $0x00000080, R11
-	SUBQ $0x00000002, R12
+done_23:
+	ADDQ $0x00000800, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
 	JGE  step_8
 
-skip_19:
-	ADDQ $0x00000002, R12
-	SUBQ $0x00000001, R12
-	JLT  skip_20
+skip_27:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_28
 
 step_9:
 	CMPB    50(DX), $0x00
-	JNE     then_21
-	VMOVUPS (R11), Z17
+	JNE     then_24
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
 	VMOVUPS (R11)(R9*1), Z18
-	JMP     done_21
+	VMOVUPS 64(R11)(R9*1), Z19
+	JMP     done_24
 
-then_21:
+then_24:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
 
-done_21:
-	VBROADCASTSD (R10), Z16
-	VFMADD231PD  Z16, Z0, Z17
-	VFMADD231PD  Z16, Z8, Z18
-	VBROADCASTSD 8(R10), Z16
-	VFMADD231PD  Z16, Z1, Z17
-	VFMADD231PD  Z16, Z9, Z18
-	VBROADCASTSD 16(R10), Z16
-	VFMADD231PD  Z16, Z2, Z17
-	VFMADD231PD  Z16, Z10, Z18
-	VBROADCASTSD 24(R10), Z16
-	VFMADD231PD  Z16, Z3, Z17
-	VFMADD231PD  Z16, Z11, Z18
-	VBROADCASTSD 32(R10), Z16
-	VFMADD231PD  Z16, Z4, Z17
-	VFMADD231PD  Z16, Z12, Z18
-	VBROADCASTSD 40(R10), Z16
-	VFMADD231PD  Z16, Z5, Z17
-	VFMADD231PD  Z16, Z13, Z18
-	VBROADCASTSD 48(R10), Z16
-	VFMADD231PD  Z16, Z6, Z17
-	VFMADD231PD  Z16, Z14, Z18
-	VBROADCASTSD 56(R10), Z16
-	VFMADD231PD  Z16, Z7, Z17
-	VFMADD231PD  Z16, Z15, Z18
+done_24:
+	VMOVUPS     (R10), Z20
+	VFMADD231PD Z20, Z0, Z16
+	VFMADD231PD Z20, Z8, Z18
+	VMOVUPS     512(R10), Z20
+	VFMADD231PD Z20, Z0, Z17
+	VFMADD231PD Z20, Z8, Z19
+	VMOVUPS     64(R10), Z20
+	VFMADD231PD Z20, Z1, Z16
+	VFMADD231PD Z20, Z9, Z18
+	VMOVUPS     576(R10), Z20
+	VFMADD231PD Z20, Z1, Z17
+	VFMADD231PD Z20, Z9, Z19
+	VMOVUPS     128(R10), Z20
+	VFMADD231PD Z20, Z2, Z16
+	VFMADD231PD Z20, Z10, Z18
+	VMOVUPS     640(R10), Z20
+	VFMADD231PD Z20, Z2, Z17
+	VFMADD231PD Z20, Z10, Z19
+	VMOVUPS     192(R10), Z20
+	VFMADD231PD Z20, Z3, Z16
+	VFMADD231PD Z20, Z11, Z18
+	VMOVUPS     704(R10), Z20
+	VFMADD231PD Z20, Z3, Z17
+	VFMADD231PD Z20, Z11, Z19
+	VMOVUPS     256(R10), Z20
+	VFMADD231PD Z20, Z4, Z16
+	VFMADD231PD Z20, Z12, Z18
+	VMOVUPS     768(R10), Z20
+	VFMADD231PD Z20, Z4, Z17
+	VFMADD231PD Z20, Z12, Z19
+	VMOVUPS     320(R10), Z20
+	VFMADD231PD Z20, Z5, Z16
+	VFMADD231PD Z20, Z13, Z18
+	VMOVUPS     832(R10), Z20
+	VFMADD231PD Z20, Z5, Z17
+	VFMADD231PD Z20, Z13, Z19
+	VMOVUPS     384(R10), Z20
+	VFMADD231PD Z20, Z6, Z16
+	VFMADD231PD Z20, Z14, Z18
+	VMOVUPS     896(R10), Z20
+	VFMADD231PD Z20, Z6, Z17
+	VFMADD231PD Z20, Z14, Z19
+	VMOVUPS     448(R10), Z20
+	VFMADD231PD Z20, Z7, Z16
+	VFMADD231PD Z20, Z15, Z18
+	VMOVUPS     960(R10), Z20
+	VFMADD231PD Z20, Z7, Z17
+	VFMADD231PD Z20, Z15, Z19
+	CMPB        51(DX), $0x00
+	JNE         then_25
+	VMOVUPS     Z16, (R11)
+	VMOVUPS     Z17, 64(R11)
+	VMOVUPS     Z18, (R11)(R9*1)
+	VMOVUPS     Z19, 64(R11)(R9*1)
+	JMP         done_25
+
+then_25:
+	VBROADCASTSD 56(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z16, Z20, Z21
+	VMOVUPS      Z21, (R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z18, Z20, Z21
+	VMOVUPS      Z21, (R11)(R9*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R11)(R9*1)
+
+done_25:
+	ADDQ $0x00000400, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_9
+
+skip_28:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_29
+
+step_10:
+	CMPB    50(DX), $0x00
+	JNE     then_26
+	VMOVUPS (R11), Z16
+	VMOVUPS (R11)(R9*1), Z17
+	JMP     done_26
+
+then_26:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+
+done_26:
+	VMOVUPS     (R10), Z18
+	VFMADD231PD Z18, Z0, Z16
+	VFMADD231PD Z18, Z8, Z17
+	VMOVUPS     64(R10), Z18
+	VFMADD231PD Z18, Z1, Z16
+	VFMADD231PD Z18, Z9, Z17
+	VMOVUPS     128(R10), Z18
+	VFMADD231PD Z18, Z2, Z16
+	VFMADD231PD Z18, Z10, Z17
+	VMOVUPS     192(R10), Z18
+	VFMADD231PD Z18, Z3, Z16
+	VFMADD231PD Z18, Z11, Z17
+	VMOVUPS     256(R10), Z18
+	VFMADD231PD Z18, Z4, Z16
+	VFMADD231PD Z18, Z12, Z17
+	VMOVUPS     320(R10), Z18
+	VFMADD231PD Z18, Z5, Z16
+	VFMADD231PD Z18, Z13, Z17
+	VMOVUPS     384(R10), Z18
+	VFMADD231PD Z18, Z6, Z16
+	VFMADD231PD Z18, Z14, Z17
+	VMOVUPS     448(R10), Z18
+	VFMADD231PD Z18, Z7, Z16
+	VFMADD231PD Z18, Z15, Z17
+	CMPB        51(DX), $0x00
+	JNE         then_27
+	VMOVUPS     Z16, (R11)
+	VMOVUPS     Z17, (R11)(R9*1)
+	JMP         done_27
+
+then_27:
+	VBROADCASTSD 56(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VMOVUPS      Z19, (R11)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VMOVUPS      Z19, (R11)(R9*1)
+
+done_27:
+	ADDQ $0x00000200, R10
+	ADDQ $0x00000040, R11
+	SUBQ $0x00000001, R12
+	JGE  step_10
+
+skip_29:
+	ADDQ $0x00000001, R12
+	JMP  done_21
+
+then_21:
+	MOVQ DI, R11
+	MOVQ (CX), R12
+	SUBQ $0x00000004, R12
+	JLT  skip_30
+
+step_11:
+	CMPB    50(DX), $0x00
+	JNE     then_28
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS 128(R11), Z18
+	VMOVUPS 192(R11), Z19
+	VMOVUPS (R11)(R9*1), Z20
+	VMOVUPS 64(R11)(R9*1), Z21
+	VMOVUPS 128(R11)(R9*1), Z22
+	VMOVUPS 192(R11)(R9*1), Z23
+	JMP     done_28
+
+then_28:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+
+done_28:
+	VBROADCASTSD (R10), Z24
+	VFMADD231PD  Z24, Z0, Z16
+	VFMADD231PD  Z24, Z8, Z20
+	VBROADCASTSD 64(R10), Z24
+	VFMADD231PD  Z24, Z0, Z17
+	VFMADD231PD  Z24, Z8, Z21
+	VBROADCASTSD 128(R10), Z24
+	VFMADD231PD  Z24, Z0, Z18
+	VFMADD231PD  Z24, Z8, Z22
+	VBROADCASTSD 192(R10), Z24
+	VFMADD231PD  Z24, Z0, Z19
+	VFMADD231PD  Z24, Z8, Z23
+	VBROADCASTSD 8(R10), Z24
+	VFMADD231PD  Z24, Z1, Z16
+	VFMADD231PD  Z24, Z9, Z20
+	VBROADCASTSD 72(R10), Z24
+	VFMADD231PD  Z24, Z1, Z17
+	VFMADD231PD  Z24, Z9, Z21
+	VBROADCASTSD 136(R10), Z24
+	VFMADD231PD  Z24, Z1, Z18
+	VFMADD231PD  Z24, Z9, Z22
+	VBROADCASTSD 200(R10), Z24
+	VFMADD231PD  Z24, Z1, Z19
+	VFMADD231PD  Z24, Z9, Z23
+	VBROADCASTSD 16(R10), Z24
+	VFMADD231PD  Z24, Z2, Z16
+	VFMADD231PD  Z24, Z10, Z20
+	VBROADCASTSD 80(R10), Z24
+	VFMADD231PD  Z24, Z2, Z17
+	VFMADD231PD  Z24, Z10, Z21
+	VBROADCASTSD 144(R10), Z24
+	VFMADD231PD  Z24, Z2, Z18
+	VFMADD231PD  Z24, Z10, Z22
+	VBROADCASTSD 208(R10), Z24
+	VFMADD231PD  Z24, Z2, Z19
+	VFMADD231PD  Z24, Z10, Z23
+	VBROADCASTSD 24(R10), Z24
+	VFMADD231PD  Z24, Z3, Z16
+	VFMADD231PD  Z24, Z11, Z20
+	VBROADCASTSD 88(R10), Z24
+	VFMADD231PD  Z24, Z3, Z17
+	VFMADD231PD  Z24, Z11, Z21
+	VBROADCASTSD 152(R10), Z24
+	VFMADD231PD  Z24, Z3, Z18
+	VFMADD231PD  Z24, Z11, Z22
+	VBROADCASTSD 216(R10), Z24
+	VFMADD231PD  Z24, Z3, Z19
+	VFMADD231PD  Z24, Z11, Z23
+	VBROADCASTSD 32(R10), Z24
+	VFMADD231PD  Z24, Z4, Z16
+	VFMADD231PD  Z24, Z12, Z20
+	VBROADCASTSD 96(R10), Z24
+	VFMADD231PD  Z24, Z4, Z17
+	VFMADD231PD  Z24, Z12, Z21
+	VBROADCASTSD 160(R10), Z24
+	VFMADD231PD  Z24, Z4, Z18
+	VFMADD231PD  Z24, Z12, Z22
+	VBROADCASTSD 224(R10), Z24
+	VFMADD231PD  Z24, Z4, Z19
+	VFMADD231PD  Z24, Z12, Z23
+	VBROADCASTSD 40(R10), Z24
+	VFMADD231PD  Z24, Z5, Z16
+	VFMADD231PD  Z24, Z13, Z20
+	VBROADCASTSD 104(R10), Z24
+	VFMADD231PD  Z24, Z5, Z17
+	VFMADD231PD  Z24, Z13, Z21
+	VBROADCASTSD 168(R10), Z24
+	VFMADD231PD  Z24, Z5, Z18
+	VFMADD231PD  Z24, Z13, Z22
+	VBROADCASTSD 232(R10), Z24
+	VFMADD231PD  Z24, Z5, Z19
+	VFMADD231PD  Z24, Z13, Z23
+	VBROADCASTSD 48(R10), Z24
+	VFMADD231PD  Z24, Z6, Z16
+	VFMADD231PD  Z24, Z14, Z20
+	VBROADCASTSD 112(R10), Z24
+	VFMADD231PD  Z24, Z6, Z17
+	VFMADD231PD  Z24, Z14, Z21
+	VBROADCASTSD 176(R10), Z24
+	VFMADD231PD  Z24, Z6, Z18
+	VFMADD231PD  Z24, Z14, Z22
+	VBROADCASTSD 240(R10), Z24
+	VFMADD231PD  Z24, Z6, Z19
+	VFMADD231PD  Z24, Z14, Z23
+	VBROADCASTSD 56(R10), Z24
+	VFMADD231PD  Z24, Z7, Z16
+	VFMADD231PD  Z24, Z15, Z20
+	VBROADCASTSD 120(R10), Z24
+	VFMADD231PD  Z24, Z7, Z17
+	VFMADD231PD  Z24, Z15, Z21
+	VBROADCASTSD 184(R10), Z24
+	VFMADD231PD  Z24, Z7, Z18
+	VFMADD231PD  Z24, Z15, Z22
+	VBROADCASTSD 248(R10), Z24
+	VFMADD231PD  Z24, Z7, Z19
+	VFMADD231PD  Z24, Z15, Z23
 	CMPB         51(DX), $0x00
-	JNE          then_22
-	VMOVUPS      Z17, (R11)
-	VMOVUPS      Z18, (R11)(R9*1)
-	JMP          done_22
-
-then_22:
-	VBROADCASTSD 56(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z17, Z19, Z20
-	VMOVUPS      Z20, (R11)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z18, Z19, Z20
+	JNE          then_29
+	VMOVUPS      Z16, (R11)
+	VMOVUPS      Z17, 64(R11)
+	VMOVUPS      Z18, 128(R11)
+	VMOVUPS      Z19, 192(R11)
 	VMOVUPS      Z20, (R11)(R9*1)
+	VMOVUPS      Z21, 64(R11)(R9*1)
+	VMOVUPS      Z22, 128(R11)(R9*1)
+	VMOVUPS      Z23, 192(R11)(R9*1)
+	JMP          done_29
 
-done_22:
+then_29:
+	VBROADCASTSD 56(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z16, Z24, Z25
+	VMOVUPS      Z25, (R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R11)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z20, Z24, Z25
+	VMOVUPS      Z25, (R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R11)(R9*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R11)(R9*1)
+
+done_29:
+	ADDQ $0x00000100, R10
+	ADDQ $0x00000100, R11
+	SUBQ $0x00000004, R12
+	JGE  step_11
+
+skip_30:
+	ADDQ $0x00000004, R12
+	SUBQ $0x00000002, R12
+	JLT  skip_31
+
+step_12:
+	CMPB    50(DX), $0x00
+	JNE     then_30
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS (R11)(R9*1), Z18
+	VMOVUPS 64(R11)(R9*1), Z19
+	JMP     done_30
+
+then_30:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+
+done_30:
+	VBROADCASTSD (R10), Z20
+	VFMADD231PD  Z20, Z0, Z16
+	VFMADD231PD  Z20, Z8, Z18
+	VBROADCASTSD 64(R10), Z20
+	VFMADD231PD  Z20, Z0, Z17
+	VFMADD231PD  Z20, Z8, Z19
+	VBROADCASTSD 8(R10), Z20
+	VFMADD231PD  Z20, Z1, Z16
+	VFMADD231PD  Z20, Z9, Z18
+	VBROADCASTSD 72(R10), Z20
+	VFMADD231PD  Z20, Z1, Z17
+	VFMADD231PD  Z20, Z9, Z19
+	VBROADCASTSD 16(R10), Z20
+	VFMADD231PD  Z20, Z2, Z16
+	VFMADD231PD  Z20, Z10, Z18
+	VBROADCASTSD 80(R10), Z20
+	VFMADD231PD  Z20, Z2, Z17
+	VFMADD231PD  Z20, Z10, Z19
+	VBROADCASTSD 24(R10), Z20
+	VFMADD231PD  Z20, Z3, Z16
+	VFMADD231PD  Z20, Z11, Z18
+	VBROADCASTSD 88(R10), Z20
+	VFMADD231PD  Z20, Z3, Z17
+	VFMADD231PD  Z20, Z11, Z19
+	VBROADCASTSD 32(R10), Z20
+	VFMADD231PD  Z20, Z4, Z16
+	VFMADD231PD  Z20, Z12, Z18
+	VBROADCASTSD 96(R10), Z20
+	VFMADD231PD  Z20, Z4, Z17
+	VFMADD231PD  Z20, Z12, Z19
+	VBROADCASTSD 40(R10), Z20
+	VFMADD231PD  Z20, Z5, Z16
+	VFMADD231PD  Z20, Z13, Z18
+	VBROADCASTSD 104(R10), Z20
+	VFMADD231PD  Z20, Z5, Z17
+	VFMADD231PD  Z20, Z13, Z19
+	VBROADCASTSD 48(R10), Z20
+	VFMADD231PD  Z20, Z6, Z16
+	VFMADD231PD  Z20, Z14, Z18
+	VBROADCASTSD 112(R10), Z20
+	VFMADD231PD  Z20, Z6, Z17
+	VFMADD231PD  Z20, Z14, Z19
+	VBROADCASTSD 56(R10), Z20
+	VFMADD231PD  Z20, Z7, Z16
+	VFMADD231PD  Z20, Z15, Z18
+	VBROADCASTSD 120(R10), Z20
+	VFMADD231PD  Z20, Z7, Z17
+	VFMADD231PD  Z20, Z15, Z19
+	CMPB         51(DX), $0x00
+	JNE          then_31
+	VMOVUPS      Z16, (R11)
+	VMOVUPS      Z17, 64(R11)
+	VMOVUPS      Z18, (R11)(R9*1)
+	VMOVUPS      Z19, 64(R11)(R9*1)
+	JMP          done_31
+
+then_31:
+	VBROADCASTSD 56(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z16, Z20, Z21
+	VMOVUPS      Z21, (R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R11)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z18, Z20, Z21
+	VMOVUPS      Z21, (R11)(R9*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R11)(R9*1)
+
+done_31:
+	ADDQ $0x00000080, R10
+	ADDQ $0x00000080, R11
+	SUBQ $0x00000002, R12
+	JGE  step_12
+
+skip_31:
+	ADDQ $0x00000002, R12
+	SUBQ $0x00000001, R12
+	JLT  skip_32
+
+step_13:
+	CMPB    50(DX), $0x00
+	JNE     then_32
+	VMOVUPS (R11), Z16
+	VMOVUPS (R11)(R9*1), Z17
+	JMP     done_32
+
+then_32:
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+
+done_32:
+	VBROADCASTSD (R10), Z18
+	VFMADD231PD  Z18, Z0, Z16
+	VFMADD231PD  Z18, Z8, Z17
+	VBROADCASTSD 8(R10), Z18
+	VFMADD231PD  Z18, Z1, Z16
+	VFMADD231PD  Z18, Z9, Z17
+	VBROADCASTSD 16(R10), Z18
+	VFMADD231PD  Z18, Z2, Z16
+	VFMADD231PD  Z18, Z10, Z17
+	VBROADCASTSD 24(R10), Z18
+	VFMADD231PD  Z18, Z3, Z16
+	VFMADD231PD  Z18, Z11, Z17
+	VBROADCASTSD 32(R10), Z18
+	VFMADD231PD  Z18, Z4, Z16
+	VFMADD231PD  Z18, Z12, Z17
+	VBROADCASTSD 40(R10), Z18
+	VFMADD231PD  Z18, Z5, Z16
+	VFMADD231PD  Z18, Z13, Z17
+	VBROADCASTSD 48(R10), Z18
+	VFMADD231PD  Z18, Z6, Z16
+	VFMADD231PD  Z18, Z14, Z17
+	VBROADCASTSD 56(R10), Z18
+	VFMADD231PD  Z18, Z7, Z16
+	VFMADD231PD  Z18, Z15, Z17
+	CMPB         51(DX), $0x00
+	JNE          then_33
+	VMOVUPS      Z16, (R11)
+	VMOVUPS      Z17, (R11)(R9*1)
+	JMP          done_33
+
+then_33:
+	VBROADCASTSD 56(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VMOVUPS      Z19, (R11)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VMOVUPS      Z19, (R11)(R9*1)
+
+done_33:
 	ADDQ $0x00000040, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
-	JGE  step_9
+	JGE  step_13
 
-skip_20:
+skip_32:
 	ADDQ $0x00000001, R12
 
-done_10:
+done_21:
 	ADDQ $0x00000400, SI
-	LEAQ (DI)(R9*2), DI
+	ADDQ R9, DI
+	ADDQ R9, DI
 	SUBQ $0x00000002, R8
-	JGE  step_3
+	JGE  step_7
 
-skip_14:
+skip_26:
 	ADDQ    $0x00000002, R8
 	TESTQ   R8, R8
-	JEQ     skip_21
+	JEQ     skip_33
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -7784,492 +11381,492 @@ skip_14:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_23
+	JNE     then_34
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_22
-
-step_10:
-	CMPB    50(DX), $0x00
-	JNE     then_24
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_24
-
-then_24:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_24:
-	VMOVUPS     (R9), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     1024(R9), Z8
-	VFMADD231PD Z8, Z0, Z11
-	VMOVUPS     1536(R9), Z8
-	VFMADD231PD Z8, Z0, Z12
-	VMOVUPS     64(R9), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     1088(R9), Z8
-	VFMADD231PD Z8, Z1, Z11
-	VMOVUPS     1600(R9), Z8
-	VFMADD231PD Z8, Z1, Z12
-	VMOVUPS     128(R9), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     1152(R9), Z8
-	VFMADD231PD Z8, Z2, Z11
-	VMOVUPS     1664(R9), Z8
-	VFMADD231PD Z8, Z2, Z12
-	VMOVUPS     192(R9), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     1216(R9), Z8
-	VFMADD231PD Z8, Z3, Z11
-	VMOVUPS     1728(R9), Z8
-	VFMADD231PD Z8, Z3, Z12
-	VMOVUPS     256(R9), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     1280(R9), Z8
-	VFMADD231PD Z8, Z4, Z11
-	VMOVUPS     1792(R9), Z8
-	VFMADD231PD Z8, Z4, Z12
-	VMOVUPS     320(R9), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     1344(R9), Z8
-	VFMADD231PD Z8, Z5, Z11
-	VMOVUPS     1856(R9), Z8
-	VFMADD231PD Z8, Z5, Z12
-	VMOVUPS     384(R9), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     1408(R9), Z8
-	VFMADD231PD Z8, Z6, Z11
-	VMOVUPS     1920(R9), Z8
-	VFMADD231PD Z8, Z6, Z12
-	VMOVUPS     448(R9), Z8
-	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PD Z8, Z7, Z10
-	VMOVUPS     1472(R9), Z8
-	VFMADD231PD Z8, Z7, Z11
-	VMOVUPS     1984(R9), Z8
-	VFMADD231PD Z8, Z7, Z12
-	CMPB        51(DX), $0x00
-	JNE         then_25
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	VMOVUPS     Z11, 128(R10)
-	VMOVUPS     Z12, 192(R10)
-	JMP         done_25
-
-then_25:
-	VBROADCASTSD 56(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
-
-done_25:
-	ADDQ $0x00000800, R9
-	ADDQ $0x00000100, R10
-	SUBQ $0x00000004, R11
-	JGE  step_10
-
-skip_22:
-	ADDQ $0x00000004, R11
-	SUBQ $0x00000002, R11
-	JLT  skip_23
-
-step_11:
-	CMPB    50(DX), $0x00
-	JNE     then_26
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_26
-
-then_26:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-
-done_26:
-	VMOVUPS     (R9), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     64(R9), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     128(R9), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     192(R9), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     256(R9), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     320(R9), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     384(R9), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     448(R9), Z8
-	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PD Z8, Z7, Z10
-	CMPB        51(DX), $0x00
-	JNE         then_27
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	JMP         done_27
-
-then_27:
-	VBROADCASTSD 56(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
-
-done_27:
-	ADDQ $0x00000400, R9
-	ADDQ $0x00000080, R10
-	SUBQ $0x00000002, R11
-	JGE  step_11
-
-skip_23:
-	ADDQ $0x00000002, R11
-	SUBQ $0x00000001, R11
-	JLT  skip_24
-
-step_12:
-	CMPB    50(DX), $0x00
-	JNE     then_28
-	VMOVUPS (R10), Z9
-	JMP     done_28
-
-then_28:
-	VXORPS Z9, Z9, Z9
-
-done_28:
-	VMOVUPS     (R9), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     64(R9), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     128(R9), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     192(R9), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     256(R9), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     320(R9), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     384(R9), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     448(R9), Z8
-	VFMADD231PD Z8, Z7, Z9
-	CMPB        51(DX), $0x00
-	JNE         then_29
-	VMOVUPS     Z9, (R10)
-	JMP         done_29
-
-then_29:
-	VBROADCASTSD 56(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PD  Z9, Z10, Z11
-	VMOVUPS      Z11, (R10)
-
-done_29:
-	ADDQ $0x00000200, R9
-	ADDQ $0x00000040, R10
-	SUBQ $0x00000001, R11
-	JGE  step_12
-
-skip_24:
-	ADDQ $0x00000001, R11
-	JMP  done_23
-
-then_23:
-	MOVQ DI, R10
-	MOVQ (CX), R11
-	SUBQ $0x00000004, R11
-	JLT  skip_25
-
-step_13:
-	CMPB    50(DX), $0x00
-	JNE     then_30
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_30
-
-then_30:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_30:
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 64(R9), Z8
-	VFMADD231PD  Z8, Z0, Z10
-	VBROADCASTSD 128(R9), Z8
-	VFMADD231PD  Z8, Z0, Z11
-	VBROADCASTSD 192(R9), Z8
-	VFMADD231PD  Z8, Z0, Z12
-	VBROADCASTSD 8(R9), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 72(R9), Z8
-	VFMADD231PD  Z8, Z1, Z10
-	VBROADCASTSD 136(R9), Z8
-	VFMADD231PD  Z8, Z1, Z11
-	VBROADCASTSD 200(R9), Z8
-	VFMADD231PD  Z8, Z1, Z12
-	VBROADCASTSD 16(R9), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 80(R9), Z8
-	VFMADD231PD  Z8, Z2, Z10
-	VBROADCASTSD 144(R9), Z8
-	VFMADD231PD  Z8, Z2, Z11
-	VBROADCASTSD 208(R9), Z8
-	VFMADD231PD  Z8, Z2, Z12
-	VBROADCASTSD 24(R9), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 88(R9), Z8
-	VFMADD231PD  Z8, Z3, Z10
-	VBROADCASTSD 152(R9), Z8
-	VFMADD231PD  Z8, Z3, Z11
-	VBROADCASTSD 216(R9), Z8
-	VFMADD231PD  Z8, Z3, Z12
-	VBROADCASTSD 32(R9), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 96(R9), Z8
-	VFMADD231PD  Z8, Z4, Z10
-	VBROADCASTSD 160(R9), Z8
-	VFMADD231PD  Z8, Z4, Z11
-	VBROADCASTSD 224(R9), Z8
-	VFMADD231PD  Z8, Z4, Z12
-	VBROADCASTSD 40(R9), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 104(R9), Z8
-	VFMADD231PD  Z8, Z5, Z10
-	VBROADCASTSD 168(R9), Z8
-	VFMADD231PD  Z8, Z5, Z11
-	VBROADCASTSD 232(R9), Z8
-	VFMADD231PD  Z8, Z5, Z12
-	VBROADCASTSD 48(R9), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 112(R9), Z8
-	VFMADD231PD  Z8, Z6, Z10
-	VBROADCASTSD 176(R9), Z8
-	VFMADD231PD  Z8, Z6, Z11
-	VBROADCASTSD 240(R9), Z8
-	VFMADD231PD  Z8, Z6, Z12
-	VBROADCASTSD 56(R9), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	VBROADCASTSD 120(R9), Z8
-	VFMADD231PD  Z8, Z7, Z10
-	VBROADCASTSD 184(R9), Z8
-	VFMADD231PD  Z8, Z7, Z11
-	VBROADCASTSD 248(R9), Z8
-	VFMADD231PD  Z8, Z7, Z12
-	CMPB         51(DX), $0x00
-	JNE          then_31
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	VMOVUPS      Z11, 128(R10)
-	VMOVUPS      Z12, 192(R10)
-	JMP          done_31
-
-then_31:
-	VBROADCASTSD 56(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
-
-done_31:
-	ADDQ $0x00000100, R9
-	ADDQ $0x00000100, R10
-	SUBQ $0x00000004, R11
-	JGE  step_13
-
-skip_25:
-	ADDQ $0x00000004, R11
-	SUBQ $0x00000002, R11
-	JLT  skip_26
+	JLT     skip_34
 
 step_14:
 	CMPB    50(DX), $0x00
-	JNE     then_32
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_32
+	JNE     then_35
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_35
 
-then_32:
+then_35:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
 
-done_32:
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 64(R9), Z8
-	VFMADD231PD  Z8, Z0, Z10
-	VBROADCASTSD 8(R9), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 72(R9), Z8
-	VFMADD231PD  Z8, Z1, Z10
-	VBROADCASTSD 16(R9), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 80(R9), Z8
-	VFMADD231PD  Z8, Z2, Z10
-	VBROADCASTSD 24(R9), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 88(R9), Z8
-	VFMADD231PD  Z8, Z3, Z10
-	VBROADCASTSD 32(R9), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 96(R9), Z8
-	VFMADD231PD  Z8, Z4, Z10
-	VBROADCASTSD 40(R9), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 104(R9), Z8
-	VFMADD231PD  Z8, Z5, Z10
-	VBROADCASTSD 48(R9), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 112(R9), Z8
-	VFMADD231PD  Z8, Z6, Z10
-	VBROADCASTSD 56(R9), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	VBROADCASTSD 120(R9), Z8
-	VFMADD231PD  Z8, Z7, Z10
-	CMPB         51(DX), $0x00
-	JNE          then_33
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	JMP          done_33
+done_35:
+	VMOVUPS     (R9), Z12
+	VFMADD231PD Z12, Z0, Z8
+	VMOVUPS     512(R9), Z12
+	VFMADD231PD Z12, Z0, Z9
+	VMOVUPS     1024(R9), Z12
+	VFMADD231PD Z12, Z0, Z10
+	VMOVUPS     1536(R9), Z12
+	VFMADD231PD Z12, Z0, Z11
+	VMOVUPS     64(R9), Z12
+	VFMADD231PD Z12, Z1, Z8
+	VMOVUPS     576(R9), Z12
+	VFMADD231PD Z12, Z1, Z9
+	VMOVUPS     1088(R9), Z12
+	VFMADD231PD Z12, Z1, Z10
+	VMOVUPS     1600(R9), Z12
+	VFMADD231PD Z12, Z1, Z11
+	VMOVUPS     128(R9), Z12
+	VFMADD231PD Z12, Z2, Z8
+	VMOVUPS     640(R9), Z12
+	VFMADD231PD Z12, Z2, Z9
+	VMOVUPS     1152(R9), Z12
+	VFMADD231PD Z12, Z2, Z10
+	VMOVUPS     1664(R9), Z12
+	VFMADD231PD Z12, Z2, Z11
+	VMOVUPS     192(R9), Z12
+	VFMADD231PD Z12, Z3, Z8
+	VMOVUPS     704(R9), Z12
+	VFMADD231PD Z12, Z3, Z9
+	VMOVUPS     1216(R9), Z12
+	VFMADD231PD Z12, Z3, Z10
+	VMOVUPS     1728(R9), Z12
+	VFMADD231PD Z12, Z3, Z11
+	VMOVUPS     256(R9), Z12
+	VFMADD231PD Z12, Z4, Z8
+	VMOVUPS     768(R9), Z12
+	VFMADD231PD Z12, Z4, Z9
+	VMOVUPS     1280(R9), Z12
+	VFMADD231PD Z12, Z4, Z10
+	VMOVUPS     1792(R9), Z12
+	VFMADD231PD Z12, Z4, Z11
+	VMOVUPS     320(R9), Z12
+	VFMADD231PD Z12, Z5, Z8
+	VMOVUPS     832(R9), Z12
+	VFMADD231PD Z12, Z5, Z9
+	VMOVUPS     1344(R9), Z12
+	VFMADD231PD Z12, Z5, Z10
+	VMOVUPS     1856(R9), Z12
+	VFMADD231PD Z12, Z5, Z11
+	VMOVUPS     384(R9), Z12
+	VFMADD231PD Z12, Z6, Z8
+	VMOVUPS     896(R9), Z12
+	VFMADD231PD Z12, Z6, Z9
+	VMOVUPS     1408(R9), Z12
+	VFMADD231PD Z12, Z6, Z10
+	VMOVUPS     1920(R9), Z12
+	VFMADD231PD Z12, Z6, Z11
+	VMOVUPS     448(R9), Z12
+	VFMADD231PD Z12, Z7, Z8
+	VMOVUPS     960(R9), Z12
+	VFMADD231PD Z12, Z7, Z9
+	VMOVUPS     1472(R9), Z12
+	VFMADD231PD Z12, Z7, Z10
+	VMOVUPS     1984(R9), Z12
+	VFMADD231PD Z12, Z7, Z11
+	CMPB        51(DX), $0x00
+	JNE         then_36
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	VMOVUPS     Z10, 128(R10)
+	VMOVUPS     Z11, 192(R10)
+	JMP         done_36
 
-then_33:
-	VBROADCASTSD 56(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
+then_36:
+	VBROADCASTSD 56(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
 
-done_33:
-	ADDQ $0x00000080, R9
-	ADDQ $0x00000080, R10
-	SUBQ $0x00000002, R11
+done_36:
+	ADDQ $0x00000800, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
 	JGE  step_14
 
-skip_26:
-	ADDQ $0x00000002, R11
-	SUBQ $0x00000001, R11
-	JLT  skip_27
+skip_34:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_35
 
 step_15:
 	CMPB    50(DX), $0x00
-	JNE     then_34
-	VMOVUPS (R10), Z9
-	JMP     done_34
+	JNE     then_37
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_37
 
-then_34:
+then_37:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_34:
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 8(R9), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 16(R9), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 24(R9), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 32(R9), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 40(R9), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 48(R9), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 56(R9), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	CMPB         51(DX), $0x00
-	JNE          then_35
-	VMOVUPS      Z9, (R10)
-	JMP          done_35
+done_37:
+	VMOVUPS     (R9), Z10
+	VFMADD231PD Z10, Z0, Z8
+	VMOVUPS     512(R9), Z10
+	VFMADD231PD Z10, Z0, Z9
+	VMOVUPS     64(R9), Z10
+	VFMADD231PD Z10, Z1, Z8
+	VMOVUPS     576(R9), Z10
+	VFMADD231PD Z10, Z1, Z9
+	VMOVUPS     128(R9), Z10
+	VFMADD231PD Z10, Z2, Z8
+	VMOVUPS     640(R9), Z10
+	VFMADD231PD Z10, Z2, Z9
+	VMOVUPS     192(R9), Z10
+	VFMADD231PD Z10, Z3, Z8
+	VMOVUPS     704(R9), Z10
+	VFMADD231PD Z10, Z3, Z9
+	VMOVUPS     256(R9), Z10
+	VFMADD231PD Z10, Z4, Z8
+	VMOVUPS     768(R9), Z10
+	VFMADD231PD Z10, Z4, Z9
+	VMOVUPS     320(R9), Z10
+	VFMADD231PD Z10, Z5, Z8
+	VMOVUPS     832(R9), Z10
+	VFMADD231PD Z10, Z5, Z9
+	VMOVUPS     384(R9), Z10
+	VFMADD231PD Z10, Z6, Z8
+	VMOVUPS     896(R9), Z10
+	VFMADD231PD Z10, Z6, Z9
+	VMOVUPS     448(R9), Z10
+	VFMADD231PD Z10, Z7, Z8
+	VMOVUPS     960(R9), Z10
+	VFMADD231PD Z10, Z7, Z9
+	CMPB        51(DX), $0x00
+	JNE         then_38
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	JMP         done_38
 
-then_35:
+then_38:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
-	VFMADD231PD  Z9, Z10, Z11
+	VFMADD231PD  Z8, Z10, Z11
 	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
 
-done_35:
+done_38:
+	ADDQ $0x00000400, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_15
+
+skip_35:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_36
+
+step_16:
+	CMPB    50(DX), $0x00
+	JNE     then_39
+	VMOVUPS (R10), Z8
+	JMP     done_39
+
+then_39:
+	VXORPS Z8, Z8, Z8
+
+done_39:
+	VMOVUPS     (R9), Z9
+	VFMADD231PD Z9, Z0, Z8
+	VMOVUPS     64(R9), Z9
+	VFMADD231PD Z9, Z1, Z8
+	VMOVUPS     128(R9), Z9
+	VFMADD231PD Z9, Z2, Z8
+	VMOVUPS     192(R9), Z9
+	VFMADD231PD Z9, Z3, Z8
+	VMOVUPS     256(R9), Z9
+	VFMADD231PD Z9, Z4, Z8
+	VMOVUPS     320(R9), Z9
+	VFMADD231PD Z9, Z5, Z8
+	VMOVUPS     384(R9), Z9
+	VFMADD231PD Z9, Z6, Z8
+	VMOVUPS     448(R9), Z9
+	VFMADD231PD Z9, Z7, Z8
+	CMPB        51(DX), $0x00
+	JNE         then_40
+	VMOVUPS     Z8, (R10)
+	JMP         done_40
+
+then_40:
+	VBROADCASTSD 56(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PD  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
+
+done_40:
+	ADDQ $0x00000200, R9
+	ADDQ $0x00000040, R10
+	SUBQ $0x00000001, R11
+	JGE  step_16
+
+skip_36:
+	ADDQ $0x00000001, R11
+	JMP  done_34
+
+then_34:
+	MOVQ DI, R10
+	MOVQ (CX), R11
+	SUBQ $0x00000004, R11
+	JLT  skip_37
+
+step_17:
+	CMPB    50(DX), $0x00
+	JNE     then_41
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_41
+
+then_41:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+done_41:
+	VBROADCASTSD (R9), Z12
+	VFMADD231PD  Z12, Z0, Z8
+	VBROADCASTSD 64(R9), Z12
+	VFMADD231PD  Z12, Z0, Z9
+	VBROADCASTSD 128(R9), Z12
+	VFMADD231PD  Z12, Z0, Z10
+	VBROADCASTSD 192(R9), Z12
+	VFMADD231PD  Z12, Z0, Z11
+	VBROADCASTSD 8(R9), Z12
+	VFMADD231PD  Z12, Z1, Z8
+	VBROADCASTSD 72(R9), Z12
+	VFMADD231PD  Z12, Z1, Z9
+	VBROADCASTSD 136(R9), Z12
+	VFMADD231PD  Z12, Z1, Z10
+	VBROADCASTSD 200(R9), Z12
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD 16(R9), Z12
+	VFMADD231PD  Z12, Z2, Z8
+	VBROADCASTSD 80(R9), Z12
+	VFMADD231PD  Z12, Z2, Z9
+	VBROADCASTSD 144(R9), Z12
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD 208(R9), Z12
+	VFMADD231PD  Z12, Z2, Z11
+	VBROADCASTSD 24(R9), Z12
+	VFMADD231PD  Z12, Z3, Z8
+	VBROADCASTSD 88(R9), Z12
+	VFMADD231PD  Z12, Z3, Z9
+	VBROADCASTSD 152(R9), Z12
+	VFMADD231PD  Z12, Z3, Z10
+	VBROADCASTSD 216(R9), Z12
+	VFMADD231PD  Z12, Z3, Z11
+	VBROADCASTSD 32(R9), Z12
+	VFMADD231PD  Z12, Z4, Z8
+	VBROADCASTSD 96(R9), Z12
+	VFMADD231PD  Z12, Z4, Z9
+	VBROADCASTSD 160(R9), Z12
+	VFMADD231PD  Z12, Z4, Z10
+	VBROADCASTSD 224(R9), Z12
+	VFMADD231PD  Z12, Z4, Z11
+	VBROADCASTSD 40(R9), Z12
+	VFMADD231PD  Z12, Z5, Z8
+	VBROADCASTSD 104(R9), Z12
+	VFMADD231PD  Z12, Z5, Z9
+	VBROADCASTSD 168(R9), Z12
+	VFMADD231PD  Z12, Z5, Z10
+	VBROADCASTSD 232(R9), Z12
+	VFMADD231PD  Z12, Z5, Z11
+	VBROADCASTSD 48(R9), Z12
+	VFMADD231PD  Z12, Z6, Z8
+	VBROADCASTSD 112(R9), Z12
+	VFMADD231PD  Z12, Z6, Z9
+	VBROADCASTSD 176(R9), Z12
+	VFMADD231PD  Z12, Z6, Z10
+	VBROADCASTSD 240(R9), Z12
+	VFMADD231PD  Z12, Z6, Z11
+	VBROADCASTSD 56(R9), Z12
+	VFMADD231PD  Z12, Z7, Z8
+	VBROADCASTSD 120(R9), Z12
+	VFMADD231PD  Z12, Z7, Z9
+	VBROADCASTSD 184(R9), Z12
+	VFMADD231PD  Z12, Z7, Z10
+	VBROADCASTSD 248(R9), Z12
+	VFMADD231PD  Z12, Z7, Z11
+	CMPB         51(DX), $0x00
+	JNE          then_42
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z11, 192(R10)
+	JMP          done_42
+
+then_42:
+	VBROADCASTSD 56(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
+
+done_42:
+	ADDQ $0x00000100, R9
+	ADDQ $0x00000100, R10
+	SUBQ $0x00000004, R11
+	JGE  step_17
+
+skip_37:
+	ADDQ $0x00000004, R11
+	SUBQ $0x00000002, R11
+	JLT  skip_38
+
+step_18:
+	CMPB    50(DX), $0x00
+	JNE     then_43
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_43
+
+then_43:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+
+done_43:
+	VBROADCASTSD (R9), Z10
+	VFMADD231PD  Z10, Z0, Z8
+	VBROADCASTSD 64(R9), Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD 8(R9), Z10
+	VFMADD231PD  Z10, Z1, Z8
+	VBROADCASTSD 72(R9), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD 16(R9), Z10
+	VFMADD231PD  Z10, Z2, Z8
+	VBROADCASTSD 80(R9), Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD 24(R9), Z10
+	VFMADD231PD  Z10, Z3, Z8
+	VBROADCASTSD 88(R9), Z10
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD 32(R9), Z10
+	VFMADD231PD  Z10, Z4, Z8
+	VBROADCASTSD 96(R9), Z10
+	VFMADD231PD  Z10, Z4, Z9
+	VBROADCASTSD 40(R9), Z10
+	VFMADD231PD  Z10, Z5, Z8
+	VBROADCASTSD 104(R9), Z10
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD 48(R9), Z10
+	VFMADD231PD  Z10, Z6, Z8
+	VBROADCASTSD 112(R9), Z10
+	VFMADD231PD  Z10, Z6, Z9
+	VBROADCASTSD 56(R9), Z10
+	VFMADD231PD  Z10, Z7, Z8
+	VBROADCASTSD 120(R9), Z10
+	VFMADD231PD  Z10, Z7, Z9
+	CMPB         51(DX), $0x00
+	JNE          then_44
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	JMP          done_44
+
+then_44:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
+
+done_44:
+	ADDQ $0x00000080, R9
+	ADDQ $0x00000080, R10
+	SUBQ $0x00000002, R11
+	JGE  step_18
+
+skip_38:
+	ADDQ $0x00000002, R11
+	SUBQ $0x00000001, R11
+	JLT  skip_39
+
+step_19:
+	CMPB    50(DX), $0x00
+	JNE     then_45
+	VMOVUPS (R10), Z8
+	JMP     done_45
+
+then_45:
+	VXORPS Z8, Z8, Z8
+
+done_45:
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD 8(R9), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD 16(R9), Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD 24(R9), Z9
+	VFMADD231PD  Z9, Z3, Z8
+	VBROADCASTSD 32(R9), Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD 40(R9), Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD 48(R9), Z9
+	VFMADD231PD  Z9, Z6, Z8
+	VBROADCASTSD 56(R9), Z9
+	VFMADD231PD  Z9, Z7, Z8
+	CMPB         51(DX), $0x00
+	JNE          then_46
+	VMOVUPS      Z8, (R10)
+	JMP          done_46
+
+then_46:
+	VBROADCASTSD 56(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PD  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
+
+done_46:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
-	JGE  step_15
+	JGE  step_19
 
-skip_27:
+skip_39:
 	ADDQ $0x00000001, R11
 
-done_23:
-	ADDQ $0x00000400, SI
-	LEAQ (DI)(R8*2), DI
+done_34:
+	ADDQ $0x00000200, SI
+	ADDQ R8, DI
 
-skip_21:
-	JMP done_3
+skip_33:
+	JMP done_4
 
-then_3:
+then_4:
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_36
+	JNE     then_47
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -8281,7 +11878,7 @@ then_3:
 	MOVQ    40(CX), DI
 	MOVQ    (CX), R8
 
-repeat_22:
+repeat_26:
 	VMOVUPS     (DI), Z8
 	VMOVUPS     (SI), Z9
 	VFMADD231PD Z9, Z8, Z0
@@ -8302,10 +11899,10 @@ repeat_22:
 	ADDQ        $0x40, DI
 	ADDQ        $0x00000200, SI
 	DECQ        R8
-	JNZ         repeat_22
-	JMP         done_36
+	JNZ         repeat_26
+	JMP         done_47
 
-then_36:
+then_47:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8317,7 +11914,7 @@ then_36:
 	MOVQ   40(CX), DI
 	MOVQ   (CX), R8
 
-repeat_23:
+repeat_27:
 	VMOVUPS      (DI), Z8
 	VBROADCASTSD (SI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -8338,14 +11935,14 @@ repeat_23:
 	ADDQ         $0x40, DI
 	ADDQ         $0x00000040, SI
 	DECQ         R8
-	JNZ          repeat_23
+	JNZ          repeat_27
 
-done_36:
+done_47:
 	MOVQ    24(CX), SI
 	MOVQ    40(DX), DI
 	ADDQ    AX, DI
 	CMPB    48(DX), $0x00
-	JNE     then_37
+	JNE     then_48
 	VSUBPD  (DI), Z0, Z0
 	VMOVUPS Z0, (SI)
 	VSUBPD  64(DI), Z1, Z1
@@ -8362,9 +11959,9 @@ done_36:
 	VMOVUPS Z6, 384(SI)
 	VSUBPD  448(DI), Z7, Z7
 	VMOVUPS Z7, 448(SI)
-	JMP     done_37
+	JMP     done_48
 
-then_37:
+then_48:
 	VSUBPD.BCST (DI), Z0, Z0
 	VMOVUPS     Z0, (SI)
 	VSUBPD.BCST 8(DI), Z1, Z1
@@ -8382,9 +11979,9 @@ then_37:
 	VSUBPD.BCST 56(DI), Z7, Z7
 	VMOVUPS     Z7, 448(SI)
 
-done_37:
+done_48:
 	CMPQ             8(DX), $0x02
-	JNE              skip_28
+	JNE              skip_40
 	VMULPD           Z0, Z0, Z0
 	VMULPD           Z1, Z1, Z1
 	VMULPD           Z2, Z2, Z2
@@ -8564,13 +12161,13 @@ done_37:
 	VMOVUPS          Z6, 384(SI)
 	VMULPD           448(SI), Z15, Z7
 	VMOVUPS          Z7, 448(SI)
-	JMP              chosen_4
+	JMP              chosen_5
 
-skip_28:
-chosen_4:
+skip_40:
+chosen_5:
 	MOVQ    importances+24(FP), DI
 	TESTQ   DI, DI
-	JEQ     skip_29
+	JEQ     skip_41
 	VMULPD  (DI), Z0, Z0
 	VMOVUPS Z0, (SI)
 	VMULPD  64(DI), Z1, Z1
@@ -8589,488 +12186,488 @@ chosen_4:
 	VMOVUPS Z7, 448(SI)
 	ADDQ    $0x00000200, importances+24(FP)
 
-skip_29:
+skip_41:
 	MOVQ    16(CX), SI
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_38
+	JNE     then_49
 	MOVQ    48(CX), DI
 	MOVQ    (CX), R8
 	SUBQ    $0x00000004, R8
-	JLT     skip_30
-
-step_16:
-	CMPB    50(DX), $0x00
-	JNE     then_39
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	VMOVUPS 128(DI), Z11
-	VMOVUPS 192(DI), Z12
-	JMP     done_39
-
-then_39:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_39:
-	VMOVUPS     (SI), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(SI), Z8
-	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     1024(SI), Z8
-	VFMADD231PD Z8, Z0, Z11
-	VMOVUPS     1536(SI), Z8
-	VFMADD231PD Z8, Z0, Z12
-	VMOVUPS     64(SI), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(SI), Z8
-	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     1088(SI), Z8
-	VFMADD231PD Z8, Z1, Z11
-	VMOVUPS     1600(SI), Z8
-	VFMADD231PD Z8, Z1, Z12
-	VMOVUPS     128(SI), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(SI), Z8
-	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     1152(SI), Z8
-	VFMADD231PD Z8, Z2, Z11
-	VMOVUPS     1664(SI), Z8
-	VFMADD231PD Z8, Z2, Z12
-	VMOVUPS     192(SI), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(SI), Z8
-	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     1216(SI), Z8
-	VFMADD231PD Z8, Z3, Z11
-	VMOVUPS     1728(SI), Z8
-	VFMADD231PD Z8, Z3, Z12
-	VMOVUPS     256(SI), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(SI), Z8
-	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     1280(SI), Z8
-	VFMADD231PD Z8, Z4, Z11
-	VMOVUPS     1792(SI), Z8
-	VFMADD231PD Z8, Z4, Z12
-	VMOVUPS     320(SI), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(SI), Z8
-	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     1344(SI), Z8
-	VFMADD231PD Z8, Z5, Z11
-	VMOVUPS     1856(SI), Z8
-	VFMADD231PD Z8, Z5, Z12
-	VMOVUPS     384(SI), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(SI), Z8
-	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     1408(SI), Z8
-	VFMADD231PD Z8, Z6, Z11
-	VMOVUPS     1920(SI), Z8
-	VFMADD231PD Z8, Z6, Z12
-	VMOVUPS     448(SI), Z8
-	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(SI), Z8
-	VFMADD231PD Z8, Z7, Z10
-	VMOVUPS     1472(SI), Z8
-	VFMADD231PD Z8, Z7, Z11
-	VMOVUPS     1984(SI), Z8
-	VFMADD231PD Z8, Z7, Z12
-	CMPB        51(DX), $0x00
-	JNE         then_40
-	VMOVUPS     Z9, (DI)
-	VMOVUPS     Z10, 64(DI)
-	VMOVUPS     Z11, 128(DI)
-	VMOVUPS     Z12, 192(DI)
-	JMP         done_40
-
-then_40:
-	VBROADCASTSD 56(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z9, Z13, Z14
-	VMOVUPS      Z14, (DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(DI)
-
-done_40:
-	ADDQ $0x00000800, SI
-	ADDQ $0x00000100, DI
-	SUBQ $0x00000004, R8
-	JGE  step_16
-
-skip_30:
-	ADDQ $0x00000004, R8
-	SUBQ $0x00000002, R8
-	JLT  skip_31
-
-step_17:
-	CMPB    50(DX), $0x00
-	JNE     then_41
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	JMP     done_41
-
-then_41:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-
-done_41:
-	VMOVUPS     (SI), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(SI), Z8
-	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     64(SI), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(SI), Z8
-	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     128(SI), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(SI), Z8
-	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     192(SI), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(SI), Z8
-	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     256(SI), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(SI), Z8
-	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     320(SI), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(SI), Z8
-	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     384(SI), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(SI), Z8
-	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     448(SI), Z8
-	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(SI), Z8
-	VFMADD231PD Z8, Z7, Z10
-	CMPB        51(DX), $0x00
-	JNE         then_42
-	VMOVUPS     Z9, (DI)
-	VMOVUPS     Z10, 64(DI)
-	JMP         done_42
-
-then_42:
-	VBROADCASTSD 56(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z9, Z11, Z12
-	VMOVUPS      Z12, (DI)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(DI)
-
-done_42:
-	ADDQ $0x00000400, SI
-	ADDQ $0x00000080, DI
-	SUBQ $0x00000002, R8
-	JGE  step_17
-
-skip_31:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  skip_32
-
-step_18:
-	CMPB    50(DX), $0x00
-	JNE     then_43
-	VMOVUPS (DI), Z9
-	JMP     done_43
-
-then_43:
-	VXORPS Z9, Z9, Z9
-
-done_43:
-	VMOVUPS     (SI), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     64(SI), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     128(SI), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     192(SI), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     256(SI), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     320(SI), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     384(SI), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     448(SI), Z8
-	VFMADD231PD Z8, Z7, Z9
-	CMPB        51(DX), $0x00
-	JNE         then_44
-	VMOVUPS     Z9, (DI)
-	JMP         done_44
-
-then_44:
-	VBROADCASTSD 56(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PD  Z9, Z10, Z11
-	VMOVUPS      Z11, (DI)
-
-done_44:
-	ADDQ $0x00000200, SI
-	ADDQ $0x00000040, DI
-	SUBQ $0x00000001, R8
-	JGE  step_18
-
-skip_32:
-	ADDQ $0x00000001, R8
-	JMP  done_38
-
-then_38:
-	MOVQ 48(CX), DI
-	MOVQ (CX), R8
-	SUBQ $0x00000004, R8
-	JLT  skip_33
-
-step_19:
-	CMPB    50(DX), $0x00
-	JNE     then_45
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	VMOVUPS 128(DI), Z11
-	VMOVUPS 192(DI), Z12
-	JMP     done_45
-
-then_45:
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-
-done_45:
-	VBROADCASTSD (SI), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 64(SI), Z8
-	VFMADD231PD  Z8, Z0, Z10
-	VBROADCASTSD 128(SI), Z8
-	VFMADD231PD  Z8, Z0, Z11
-	VBROADCASTSD 192(SI), Z8
-	VFMADD231PD  Z8, Z0, Z12
-	VBROADCASTSD 8(SI), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 72(SI), Z8
-	VFMADD231PD  Z8, Z1, Z10
-	VBROADCASTSD 136(SI), Z8
-	VFMADD231PD  Z8, Z1, Z11
-	VBROADCASTSD 200(SI), Z8
-	VFMADD231PD  Z8, Z1, Z12
-	VBROADCASTSD 16(SI), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 80(SI), Z8
-	VFMADD231PD  Z8, Z2, Z10
-	VBROADCASTSD 144(SI), Z8
-	VFMADD231PD  Z8, Z2, Z11
-	VBROADCASTSD 208(SI), Z8
-	VFMADD231PD  Z8, Z2, Z12
-	VBROADCASTSD 24(SI), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 88(SI), Z8
-	VFMADD231PD  Z8, Z3, Z10
-	VBROADCASTSD 152(SI), Z8
-	VFMADD231PD  Z8, Z3, Z11
-	VBROADCASTSD 216(SI), Z8
-	VFMADD231PD  Z8, Z3, Z12
-	VBROADCASTSD 32(SI), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 96(SI), Z8
-	VFMADD231PD  Z8, Z4, Z10
-	VBROADCASTSD 160(SI), Z8
-	VFMADD231PD  Z8, Z4, Z11
-	VBROADCASTSD 224(SI), Z8
-	VFMADD231PD  Z8, Z4, Z12
-	VBROADCASTSD 40(SI), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 104(SI), Z8
-	VFMADD231PD  Z8, Z5, Z10
-	VBROADCASTSD 168(SI), Z8
-	VFMADD231PD  Z8, Z5, Z11
-	VBROADCASTSD 232(SI), Z8
-	VFMADD231PD  Z8, Z5, Z12
-	VBROADCASTSD 48(SI), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 112(SI), Z8
-	VFMADD231PD  Z8, Z6, Z10
-	VBROADCASTSD 176(SI), Z8
-	VFMADD231PD  Z8, Z6, Z11
-	VBROADCASTSD 240(SI), Z8
-	VFMADD231PD  Z8, Z6, Z12
-	VBROADCASTSD 56(SI), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	VBROADCASTSD 120(SI), Z8
-	VFMADD231PD  Z8, Z7, Z10
-	VBROADCASTSD 184(SI), Z8
-	VFMADD231PD  Z8, Z7, Z11
-	VBROADCASTSD 248(SI), Z8
-	VFMADD231PD  Z8, Z7, Z12
-	CMPB         51(DX), $0x00
-	JNE          then_46
-	VMOVUPS      Z9, (DI)
-	VMOVUPS      Z10, 64(DI)
-	VMOVUPS      Z11, 128(DI)
-	VMOVUPS      Z12, 192(DI)
-	JMP          done_46
-
-then_46:
-	VBROADCASTSD 56(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z9, Z13, Z14
-	VMOVUPS      Z14, (DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(DI)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(DI)
-
-done_46:
-	ADDQ $0x00000100, SI
-	ADDQ $0x00000100, DI
-	SUBQ $0x00000004, R8
-	JGE  step_19
-
-skip_33:
-	ADDQ $0x00000004, R8
-	SUBQ $0x00000002, R8
-	JLT  skip_34
+	JLT     skip_42
 
 step_20:
 	CMPB    50(DX), $0x00
-	JNE     then_47
-	VMOVUPS (DI), Z9
-	VMOVUPS 64(DI), Z10
-	JMP     done_47
+	JNE     then_50
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	JMP     done_50
 
-then_47:
+then_50:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
 
-done_47:
-	VBROADCASTSD (SI), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 64(SI), Z8
-	VFMADD231PD  Z8, Z0, Z10
-	VBROADCASTSD 8(SI), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 72(SI), Z8
-	VFMADD231PD  Z8, Z1, Z10
-	VBROADCASTSD 16(SI), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 80(SI), Z8
-	VFMADD231PD  Z8, Z2, Z10
-	VBROADCASTSD 24(SI), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 88(SI), Z8
-	VFMADD231PD  Z8, Z3, Z10
-	VBROADCASTSD 32(SI), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 96(SI), Z8
-	VFMADD231PD  Z8, Z4, Z10
-	VBROADCASTSD 40(SI), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 104(SI), Z8
-	VFMADD231PD  Z8, Z5, Z10
-	VBROADCASTSD 48(SI), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 112(SI), Z8
-	VFMADD231PD  Z8, Z6, Z10
-	VBROADCASTSD 56(SI), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	VBROADCASTSD 120(SI), Z8
-	VFMADD231PD  Z8, Z7, Z10
-	CMPB         51(DX), $0x00
-	JNE          then_48
-	VMOVUPS      Z9, (DI)
-	VMOVUPS      Z10, 64(DI)
-	JMP          done_48
+done_50:
+	VMOVUPS     (SI), Z12
+	VFMADD231PD Z12, Z0, Z8
+	VMOVUPS     512(SI), Z12
+	VFMADD231PD Z12, Z0, Z9
+	VMOVUPS     1024(SI), Z12
+	VFMADD231PD Z12, Z0, Z10
+	VMOVUPS     1536(SI), Z12
+	VFMADD231PD Z12, Z0, Z11
+	VMOVUPS     64(SI), Z12
+	VFMADD231PD Z12, Z1, Z8
+	VMOVUPS     576(SI), Z12
+	VFMADD231PD Z12, Z1, Z9
+	VMOVUPS     1088(SI), Z12
+	VFMADD231PD Z12, Z1, Z10
+	VMOVUPS     1600(SI), Z12
+	VFMADD231PD Z12, Z1, Z11
+	VMOVUPS     128(SI), Z12
+	VFMADD231PD Z12, Z2, Z8
+	VMOVUPS     640(SI), Z12
+	VFMADD231PD Z12, Z2, Z9
+	VMOVUPS     1152(SI), Z12
+	VFMADD231PD Z12, Z2, Z10
+	VMOVUPS     1664(SI), Z12
+	VFMADD231PD Z12, Z2, Z11
+	VMOVUPS     192(SI), Z12
+	VFMADD231PD Z12, Z3, Z8
+	VMOVUPS     704(SI), Z12
+	VFMADD231PD Z12, Z3, Z9
+	VMOVUPS     1216(SI), Z12
+	VFMADD231PD Z12, Z3, Z10
+	VMOVUPS     1728(SI), Z12
+	VFMADD231PD Z12, Z3, Z11
+	VMOVUPS     256(SI), Z12
+	VFMADD231PD Z12, Z4, Z8
+	VMOVUPS     768(SI), Z12
+	VFMADD231PD Z12, Z4, Z9
+	VMOVUPS     1280(SI), Z12
+	VFMADD231PD Z12, Z4, Z10
+	VMOVUPS     1792(SI), Z12
+	VFMADD231PD Z12, Z4, Z11
+	VMOVUPS     320(SI), Z12
+	VFMADD231PD Z12, Z5, Z8
+	VMOVUPS     832(SI), Z12
+	VFMADD231PD Z12, Z5, Z9
+	VMOVUPS     1344(SI), Z12
+	VFMADD231PD Z12, Z5, Z10
+	VMOVUPS     1856(SI), Z12
+	VFMADD231PD Z12, Z5, Z11
+	VMOVUPS     384(SI), Z12
+	VFMADD231PD Z12, Z6, Z8
+	VMOVUPS     896(SI), Z12
+	VFMADD231PD Z12, Z6, Z9
+	VMOVUPS     1408(SI), Z12
+	VFMADD231PD Z12, Z6, Z10
+	VMOVUPS     1920(SI), Z12
+	VFMADD231PD Z12, Z6, Z11
+	VMOVUPS     448(SI), Z12
+	VFMADD231PD Z12, Z7, Z8
+	VMOVUPS     960(SI), Z12
+	VFMADD231PD Z12, Z7, Z9
+	VMOVUPS     1472(SI), Z12
+	VFMADD231PD Z12, Z7, Z10
+	VMOVUPS     1984(SI), Z12
+	VFMADD231PD Z12, Z7, Z11
+	CMPB        51(DX), $0x00
+	JNE         then_51
+	VMOVUPS     Z8, (DI)
+	VMOVUPS     Z9, 64(DI)
+	VMOVUPS     Z10, 128(DI)
+	VMOVUPS     Z11, 192(DI)
+	JMP         done_51
 
-then_48:
-	VBROADCASTSD 56(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z9, Z11, Z12
-	VMOVUPS      Z12, (DI)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(DI)
+then_51:
+	VBROADCASTSD 56(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z8, Z12, Z13
+	VMOVUPS      Z13, (DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(DI)
 
-done_48:
-	ADDQ $0x00000080, SI
-	ADDQ $0x00000080, DI
-	SUBQ $0x00000002, R8
+done_51:
+	ADDQ $0x00000800, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
 	JGE  step_20
 
-skip_34:
-	ADDQ $0x00000002, R8
-	SUBQ $0x00000001, R8
-	JLT  skip_35
+skip_42:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_43
 
 step_21:
 	CMPB    50(DX), $0x00
-	JNE     then_49
-	VMOVUPS (DI), Z9
-	JMP     done_49
+	JNE     then_52
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	JMP     done_52
 
-then_49:
+then_52:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_49:
-	VBROADCASTSD (SI), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 8(SI), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 16(SI), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 24(SI), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 32(SI), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 40(SI), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 48(SI), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 56(SI), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	CMPB         51(DX), $0x00
-	JNE          then_50
-	VMOVUPS      Z9, (DI)
-	JMP          done_50
+done_52:
+	VMOVUPS     (SI), Z10
+	VFMADD231PD Z10, Z0, Z8
+	VMOVUPS     512(SI), Z10
+	VFMADD231PD Z10, Z0, Z9
+	VMOVUPS     64(SI), Z10
+	VFMADD231PD Z10, Z1, Z8
+	VMOVUPS     576(SI), Z10
+	VFMADD231PD Z10, Z1, Z9
+	VMOVUPS     128(SI), Z10
+	VFMADD231PD Z10, Z2, Z8
+	VMOVUPS     640(SI), Z10
+	VFMADD231PD Z10, Z2, Z9
+	VMOVUPS     192(SI), Z10
+	VFMADD231PD Z10, Z3, Z8
+	VMOVUPS     704(SI), Z10
+	VFMADD231PD Z10, Z3, Z9
+	VMOVUPS     256(SI), Z10
+	VFMADD231PD Z10, Z4, Z8
+	VMOVUPS     768(SI), Z10
+	VFMADD231PD Z10, Z4, Z9
+	VMOVUPS     320(SI), Z10
+	VFMADD231PD Z10, Z5, Z8
+	VMOVUPS     832(SI), Z10
+	VFMADD231PD Z10, Z5, Z9
+	VMOVUPS     384(SI), Z10
+	VFMADD231PD Z10, Z6, Z8
+	VMOVUPS     896(SI), Z10
+	VFMADD231PD Z10, Z6, Z9
+	VMOVUPS     448(SI), Z10
+	VFMADD231PD Z10, Z7, Z8
+	VMOVUPS     960(SI), Z10
+	VFMADD231PD Z10, Z7, Z9
+	CMPB        51(DX), $0x00
+	JNE         then_53
+	VMOVUPS     Z8, (DI)
+	VMOVUPS     Z9, 64(DI)
+	JMP         done_53
 
-then_50:
+then_53:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
-	VFMADD231PD  Z9, Z10, Z11
+	VFMADD231PD  Z8, Z10, Z11
 	VMOVUPS      Z11, (DI)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(DI)
 
-done_50:
+done_53:
+	ADDQ $0x00000400, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_21
+
+skip_43:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_44
+
+step_22:
+	CMPB    50(DX), $0x00
+	JNE     then_54
+	VMOVUPS (DI), Z8
+	JMP     done_54
+
+then_54:
+	VXORPS Z8, Z8, Z8
+
+done_54:
+	VMOVUPS     (SI), Z9
+	VFMADD231PD Z9, Z0, Z8
+	VMOVUPS     64(SI), Z9
+	VFMADD231PD Z9, Z1, Z8
+	VMOVUPS     128(SI), Z9
+	VFMADD231PD Z9, Z2, Z8
+	VMOVUPS     192(SI), Z9
+	VFMADD231PD Z9, Z3, Z8
+	VMOVUPS     256(SI), Z9
+	VFMADD231PD Z9, Z4, Z8
+	VMOVUPS     320(SI), Z9
+	VFMADD231PD Z9, Z5, Z8
+	VMOVUPS     384(SI), Z9
+	VFMADD231PD Z9, Z6, Z8
+	VMOVUPS     448(SI), Z9
+	VFMADD231PD Z9, Z7, Z8
+	CMPB        51(DX), $0x00
+	JNE         then_55
+	VMOVUPS     Z8, (DI)
+	JMP         done_55
+
+then_55:
+	VBROADCASTSD 56(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PD  Z8, Z9, Z10
+	VMOVUPS      Z10, (DI)
+
+done_55:
+	ADDQ $0x00000200, SI
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000001, R8
+	JGE  step_22
+
+skip_44:
+	ADDQ $0x00000001, R8
+	JMP  done_49
+
+then_49:
+	MOVQ 48(CX), DI
+	MOVQ (CX), R8
+	SUBQ $0x00000004, R8
+	JLT  skip_45
+
+step_23:
+	CMPB    50(DX), $0x00
+	JNE     then_56
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	VMOVUPS 128(DI), Z10
+	VMOVUPS 192(DI), Z11
+	JMP     done_56
+
+then_56:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+done_56:
+	VBROADCASTSD (SI), Z12
+	VFMADD231PD  Z12, Z0, Z8
+	VBROADCASTSD 64(SI), Z12
+	VFMADD231PD  Z12, Z0, Z9
+	VBROADCASTSD 128(SI), Z12
+	VFMADD231PD  Z12, Z0, Z10
+	VBROADCASTSD 192(SI), Z12
+	VFMADD231PD  Z12, Z0, Z11
+	VBROADCASTSD 8(SI), Z12
+	VFMADD231PD  Z12, Z1, Z8
+	VBROADCASTSD 72(SI), Z12
+	VFMADD231PD  Z12, Z1, Z9
+	VBROADCASTSD 136(SI), Z12
+	VFMADD231PD  Z12, Z1, Z10
+	VBROADCASTSD 200(SI), Z12
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD 16(SI), Z12
+	VFMADD231PD  Z12, Z2, Z8
+	VBROADCASTSD 80(SI), Z12
+	VFMADD231PD  Z12, Z2, Z9
+	VBROADCASTSD 144(SI), Z12
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD 208(SI), Z12
+	VFMADD231PD  Z12, Z2, Z11
+	VBROADCASTSD 24(SI), Z12
+	VFMADD231PD  Z12, Z3, Z8
+	VBROADCASTSD 88(SI), Z12
+	VFMADD231PD  Z12, Z3, Z9
+	VBROADCASTSD 152(SI), Z12
+	VFMADD231PD  Z12, Z3, Z10
+	VBROADCASTSD 216(SI), Z12
+	VFMADD231PD  Z12, Z3, Z11
+	VBROADCASTSD 32(SI), Z12
+	VFMADD231PD  Z12, Z4, Z8
+	VBROADCASTSD 96(SI), Z12
+	VFMADD231PD  Z12, Z4, Z9
+	VBROADCASTSD 160(SI), Z12
+	VFMADD231PD  Z12, Z4, Z10
+	VBROADCASTSD 224(SI), Z12
+	VFMADD231PD  Z12, Z4, Z11
+	VBROADCASTSD 40(SI), Z12
+	VFMADD231PD  Z12, Z5, Z8
+	VBROADCASTSD 104(SI), Z12
+	VFMADD231PD  Z12, Z5, Z9
+	VBROADCASTSD 168(SI), Z12
+	VFMADD231PD  Z12, Z5, Z10
+	VBROADCASTSD 232(SI), Z12
+	VFMADD231PD  Z12, Z5, Z11
+	VBROADCASTSD 48(SI), Z12
+	VFMADD231PD  Z12, Z6, Z8
+	VBROADCASTSD 112(SI), Z12
+	VFMADD231PD  Z12, Z6, Z9
+	VBROADCASTSD 176(SI), Z12
+	VFMADD231PD  Z12, Z6, Z10
+	VBROADCASTSD 240(SI), Z12
+	VFMADD231PD  Z12, Z6, Z11
+	VBROADCASTSD 56(SI), Z12
+	VFMADD231PD  Z12, Z7, Z8
+	VBROADCASTSD 120(SI), Z12
+	VFMADD231PD  Z12, Z7, Z9
+	VBROADCASTSD 184(SI), Z12
+	VFMADD231PD  Z12, Z7, Z10
+	VBROADCASTSD 248(SI), Z12
+	VFMADD231PD  Z12, Z7, Z11
+	CMPB         51(DX), $0x00
+	JNE          then_57
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	VMOVUPS      Z10, 128(DI)
+	VMOVUPS      Z11, 192(DI)
+	JMP          done_57
+
+then_57:
+	VBROADCASTSD 56(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z8, Z12, Z13
+	VMOVUPS      Z13, (DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(DI)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(DI)
+
+done_57:
+	ADDQ $0x00000100, SI
+	ADDQ $0x00000100, DI
+	SUBQ $0x00000004, R8
+	JGE  step_23
+
+skip_45:
+	ADDQ $0x00000004, R8
+	SUBQ $0x00000002, R8
+	JLT  skip_46
+
+step_24:
+	CMPB    50(DX), $0x00
+	JNE     then_58
+	VMOVUPS (DI), Z8
+	VMOVUPS 64(DI), Z9
+	JMP     done_58
+
+then_58:
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+
+done_58:
+	VBROADCASTSD (SI), Z10
+	VFMADD231PD  Z10, Z0, Z8
+	VBROADCASTSD 64(SI), Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD 8(SI), Z10
+	VFMADD231PD  Z10, Z1, Z8
+	VBROADCASTSD 72(SI), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD 16(SI), Z10
+	VFMADD231PD  Z10, Z2, Z8
+	VBROADCASTSD 80(SI), Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD 24(SI), Z10
+	VFMADD231PD  Z10, Z3, Z8
+	VBROADCASTSD 88(SI), Z10
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD 32(SI), Z10
+	VFMADD231PD  Z10, Z4, Z8
+	VBROADCASTSD 96(SI), Z10
+	VFMADD231PD  Z10, Z4, Z9
+	VBROADCASTSD 40(SI), Z10
+	VFMADD231PD  Z10, Z5, Z8
+	VBROADCASTSD 104(SI), Z10
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD 48(SI), Z10
+	VFMADD231PD  Z10, Z6, Z8
+	VBROADCASTSD 112(SI), Z10
+	VFMADD231PD  Z10, Z6, Z9
+	VBROADCASTSD 56(SI), Z10
+	VFMADD231PD  Z10, Z7, Z8
+	VBROADCASTSD 120(SI), Z10
+	VFMADD231PD  Z10, Z7, Z9
+	CMPB         51(DX), $0x00
+	JNE          then_59
+	VMOVUPS      Z8, (DI)
+	VMOVUPS      Z9, 64(DI)
+	JMP          done_59
+
+then_59:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VMOVUPS      Z11, (DI)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(DI)
+
+done_59:
+	ADDQ $0x00000080, SI
+	ADDQ $0x00000080, DI
+	SUBQ $0x00000002, R8
+	JGE  step_24
+
+skip_46:
+	ADDQ $0x00000002, R8
+	SUBQ $0x00000001, R8
+	JLT  skip_47
+
+step_25:
+	CMPB    50(DX), $0x00
+	JNE     then_60
+	VMOVUPS (DI), Z8
+	JMP     done_60
+
+then_60:
+	VXORPS Z8, Z8, Z8
+
+done_60:
+	VBROADCASTSD (SI), Z9
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD 8(SI), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD 16(SI), Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD 24(SI), Z9
+	VFMADD231PD  Z9, Z3, Z8
+	VBROADCASTSD 32(SI), Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD 40(SI), Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD 48(SI), Z9
+	VFMADD231PD  Z9, Z6, Z8
+	VBROADCASTSD 56(SI), Z9
+	VFMADD231PD  Z9, Z7, Z8
+	CMPB         51(DX), $0x00
+	JNE          then_61
+	VMOVUPS      Z8, (DI)
+	JMP          done_61
+
+then_61:
+	VBROADCASTSD 56(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PD  Z8, Z9, Z10
+	VMOVUPS      Z10, (DI)
+
+done_61:
 	ADDQ $0x00000040, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
-	JGE  step_21
+	JGE  step_25
 
-skip_35:
+skip_47:
 	ADDQ $0x00000001, R8
 
-done_38:
-done_3:
+done_49:
+done_4:
 	CMPQ 64(CX), $0x00
-	JEQ  skip_36
+	JEQ  skip_48
 
 Below_1:
 	MOVQ 64(CX), CX
@@ -9079,10 +12676,726 @@ Below_1:
 	MOVQ 24(CX), DI
 	MOVQ 48(CX), R8
 	MOVQ 8(CX), R9
-	SUBQ $0x00000002, R9
-	JLT  skip_37
 
-step_22:
+threes_4:
+	CMPQ   R9, $0x03
+	JLT    skip_49
+	CMPQ   R9, $0x04
+	JEQ    skip_50
+	MOVQ   56(CX), R10
+	MOVQ   24(R10), R11
+	MOVQ   (R10), R12
+	SHLQ   $0x06, R12
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   SI, R13
+	MOVQ   8(R10), R10
+
+repeat_28:
+	VMOVUPS     (R13), Z24
+	VMOVUPS     64(R13), Z25
+	VMOVUPS     128(R13), Z26
+	VMOVUPS     (R11), Z27
+	VFMADD231PD Z27, Z24, Z0
+	VFMADD231PD Z27, Z25, Z8
+	VFMADD231PD Z27, Z26, Z16
+	VMOVUPS     64(R11), Z27
+	VFMADD231PD Z27, Z24, Z1
+	VFMADD231PD Z27, Z25, Z9
+	VFMADD231PD Z27, Z26, Z17
+	VMOVUPS     128(R11), Z27
+	VFMADD231PD Z27, Z24, Z2
+	VFMADD231PD Z27, Z25, Z10
+	VFMADD231PD Z27, Z26, Z18
+	VMOVUPS     192(R11), Z27
+	VFMADD231PD Z27, Z24, Z3
+	VFMADD231PD Z27, Z25, Z11
+	VFMADD231PD Z27, Z26, Z19
+	VMOVUPS     256(R11), Z27
+	VFMADD231PD Z27, Z24, Z4
+	VFMADD231PD Z27, Z25, Z12
+	VFMADD231PD Z27, Z26, Z20
+	VMOVUPS     320(R11), Z27
+	VFMADD231PD Z27, Z24, Z5
+	VFMADD231PD Z27, Z25, Z13
+	VFMADD231PD Z27, Z26, Z21
+	VMOVUPS     384(R11), Z27
+	VFMADD231PD Z27, Z24, Z6
+	VFMADD231PD Z27, Z25, Z14
+	VFMADD231PD Z27, Z26, Z22
+	VMOVUPS     448(R11), Z27
+	VFMADD231PD Z27, Z24, Z7
+	VFMADD231PD Z27, Z25, Z15
+	VFMADD231PD Z27, Z26, Z23
+	ADDQ        R12, R13
+	ADDQ        $0x00000200, R11
+	DECQ        R10
+	JNZ         repeat_28
+	CMPQ        (DX), $0x01
+	JNE         skip_51
+	VXORPS      Z25, Z25, Z25
+	VMOVUPS     (DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z0, Z24, Z0
+	VMOVUPS     64(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z1, Z24, Z1
+	VMOVUPS     128(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z2, Z24, Z2
+	VMOVUPS     192(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z3, Z24, Z3
+	VMOVUPS     256(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z4, Z24, Z4
+	VMOVUPS     320(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z5, Z24, Z5
+	VMOVUPS     384(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z6, Z24, Z6
+	VMOVUPS     448(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z7, Z24, Z7
+	VMOVUPS     512(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z8, Z24, Z8
+	VMOVUPS     576(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z9, Z24, Z9
+	VMOVUPS     640(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z10, Z24, Z10
+	VMOVUPS     704(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z11, Z24, Z11
+	VMOVUPS     768(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z12, Z24, Z12
+	VMOVUPS     832(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z13, Z24, Z13
+	VMOVUPS     896(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z14, Z24, Z14
+	VMOVUPS     960(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z15, Z24, Z15
+	VMOVUPS     1024(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z16, Z24, Z16
+	VMOVUPS     1088(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z17, Z24, Z17
+	VMOVUPS     1152(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z18, Z24, Z18
+	VMOVUPS     1216(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z19, Z24, Z19
+	VMOVUPS     1280(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z20, Z24, Z20
+	VMOVUPS     1344(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z21, Z24, Z21
+	VMOVUPS     1408(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z22, Z24, Z22
+	VMOVUPS     1472(DI), Z24
+	VPSRAQ      $0x3f, Z24, Z24
+	VANDNPS     Z23, Z24, Z23
+	JMP         chosen_6
+
+skip_51:
+	CMPQ         (DX), $0x02
+	JNE          skip_52
+	VBROADCASTSD literals<>+96(SB), Z25
+	VMOVUPS      (DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z0, Z0
+	VMOVUPS      64(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z1, Z1
+	VMOVUPS      128(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z2, Z2
+	VMOVUPS      192(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z3, Z3
+	VMOVUPS      256(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z4, Z4
+	VMOVUPS      320(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z5, Z5
+	VMOVUPS      384(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z6, Z6
+	VMOVUPS      448(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z7, Z7
+	VMOVUPS      512(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z8, Z8
+	VMOVUPS      576(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z9, Z9
+	VMOVUPS      640(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z10, Z10
+	VMOVUPS      704(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z11, Z11
+	VMOVUPS      768(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z12, Z12
+	VMOVUPS      832(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z13, Z13
+	VMOVUPS      896(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z14, Z14
+	VMOVUPS      960(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z15, Z15
+	VMOVUPS      1024(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z16, Z16
+	VMOVUPS      1088(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z17, Z17
+	VMOVUPS      1152(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z18, Z18
+	VMOVUPS      1216(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z19, Z19
+	VMOVUPS      1280(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z20, Z20
+	VMOVUPS      1344(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z21, Z21
+	VMOVUPS      1408(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z22, Z22
+	VMOVUPS      1472(DI), Z24
+	VMOVAPS      Z25, Z26
+	VFNMADD231PD Z24, Z24, Z26
+	VMULPD       Z26, Z23, Z23
+	JMP          chosen_6
+
+skip_52:
+chosen_6:
+	CMPQ    64(CX), $0x00
+	JEQ     skip_53
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
+	VMOVUPS Z8, 512(DI)
+	VMOVUPS Z9, 576(DI)
+	VMOVUPS Z10, 640(DI)
+	VMOVUPS Z11, 704(DI)
+	VMOVUPS Z12, 768(DI)
+	VMOVUPS Z13, 832(DI)
+	VMOVUPS Z14, 896(DI)
+	VMOVUPS Z15, 960(DI)
+	VMOVUPS Z16, 1024(DI)
+	VMOVUPS Z17, 1088(DI)
+	VMOVUPS Z18, 1152(DI)
+	VMOVUPS Z19, 1216(DI)
+	VMOVUPS Z20, 1280(DI)
+	VMOVUPS Z21, 1344(DI)
+	VMOVUPS Z22, 1408(DI)
+	VMOVUPS Z23, 1472(DI)
+
+skip_53:
+	ADDQ    $0x000000c0, SI
+	MOVQ    (CX), R10
+	SHLQ    $0x06, R10
+	MOVQ    16(CX), R11
+	TESTQ   R11, R11
+	CMOVQEQ AX, R11
+	CMPB    32(CX), $0x00
+	JNE     then_62
+	MOVQ    R8, R12
+	MOVQ    (CX), R13
+	SUBQ    $0x00000002, R13
+	JLT     skip_54
+
+step_26:
+	CMPB    50(DX), $0x00
+	JNE     then_63
+	VMOVUPS (R12), Z24
+	VMOVUPS 64(R12), Z25
+	VMOVUPS (R12)(R10*1), Z26
+	VMOVUPS 64(R12)(R10*1), Z27
+	VMOVUPS (R12)(R10*2), Z28
+	VMOVUPS 64(R12)(R10*2), Z29
+	JMP     done_63
+
+then_63:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_63:
+	VMOVUPS     (R11), Z30
+	VFMADD231PD Z30, Z0, Z24
+	VFMADD231PD Z30, Z8, Z26
+	VFMADD231PD Z30, Z16, Z28
+	VMOVUPS     512(R11), Z30
+	VFMADD231PD Z30, Z0, Z25
+	VFMADD231PD Z30, Z8, Z27
+	VFMADD231PD Z30, Z16, Z29
+	VMOVUPS     64(R11), Z30
+	VFMADD231PD Z30, Z1, Z24
+	VFMADD231PD Z30, Z9, Z26
+	VFMADD231PD Z30, Z17, Z28
+	VMOVUPS     576(R11), Z30
+	VFMADD231PD Z30, Z1, Z25
+	VFMADD231PD Z30, Z9, Z27
+	VFMADD231PD Z30, Z17, Z29
+	VMOVUPS     128(R11), Z30
+	VFMADD231PD Z30, Z2, Z24
+	VFMADD231PD Z30, Z10, Z26
+	VFMADD231PD Z30, Z18, Z28
+	VMOVUPS     640(R11), Z30
+	VFMADD231PD Z30, Z2, Z25
+	VFMADD231PD Z30, Z10, Z27
+	VFMADD231PD Z30, Z18, Z29
+	VMOVUPS     192(R11), Z30
+	VFMADD231PD Z30, Z3, Z24
+	VFMADD231PD Z30, Z11, Z26
+	VFMADD231PD Z30, Z19, Z28
+	VMOVUPS     704(R11), Z30
+	VFMADD231PD Z30, Z3, Z25
+	VFMADD231PD Z30, Z11, Z27
+	VFMADD231PD Z30, Z19, Z29
+	VMOVUPS     256(R11), Z30
+	VFMADD231PD Z30, Z4, Z24
+	VFMADD231PD Z30, Z12, Z26
+	VFMADD231PD Z30, Z20, Z28
+	VMOVUPS     768(R11), Z30
+	VFMADD231PD Z30, Z4, Z25
+	VFMADD231PD Z30, Z12, Z27
+	VFMADD231PD Z30, Z20, Z29
+	VMOVUPS     320(R11), Z30
+	VFMADD231PD Z30, Z5, Z24
+	VFMADD231PD Z30, Z13, Z26
+	VFMADD231PD Z30, Z21, Z28
+	VMOVUPS     832(R11), Z30
+	VFMADD231PD Z30, Z5, Z25
+	VFMADD231PD Z30, Z13, Z27
+	VFMADD231PD Z30, Z21, Z29
+	VMOVUPS     384(R11), Z30
+	VFMADD231PD Z30, Z6, Z24
+	VFMADD231PD Z30, Z14, Z26
+	VFMADD231PD Z30, Z22, Z28
+	VMOVUPS     896(R11), Z30
+	VFMADD231PD Z30, Z6, Z25
+	VFMADD231PD Z30, Z14, Z27
+	VFMADD231PD Z30, Z22, Z29
+	VMOVUPS     448(R11), Z30
+	VFMADD231PD Z30, Z7, Z24
+	VFMADD231PD Z30, Z15, Z26
+	VFMADD231PD Z30, Z23, Z28
+	VMOVUPS     960(R11), Z30
+	VFMADD231PD Z30, Z7, Z25
+	VFMADD231PD Z30, Z15, Z27
+	VFMADD231PD Z30, Z23, Z29
+	CMPB        51(DX), $0x00
+	JNE         then_64
+	VMOVUPS     Z24, (R12)
+	VMOVUPS     Z25, 64(R12)
+	VMOVUPS     Z26, (R12)(R10*1)
+	VMOVUPS     Z27, 64(R12)(R10*1)
+	VMOVUPS     Z28, (R12)(R10*2)
+	VMOVUPS     Z29, 64(R12)(R10*2)
+	JMP         done_64
+
+then_64:
+	VBROADCASTSD 56(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z24, Z30, Z31
+	VMOVUPS      Z31, (R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z26, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z28, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*2)
+
+done_64:
+	ADDQ $0x00000400, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_26
+
+skip_54:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_55
+
+step_27:
+	CMPB    50(DX), $0x00
+	JNE     then_65
+	VMOVUPS (R12), Z24
+	VMOVUPS (R12)(R10*1), Z25
+	VMOVUPS (R12)(R10*2), Z26
+	JMP     done_65
+
+then_65:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_65:
+	VMOVUPS     (R11), Z27
+	VFMADD231PD Z27, Z0, Z24
+	VFMADD231PD Z27, Z8, Z25
+	VFMADD231PD Z27, Z16, Z26
+	VMOVUPS     64(R11), Z27
+	VFMADD231PD Z27, Z1, Z24
+	VFMADD231PD Z27, Z9, Z25
+	VFMADD231PD Z27, Z17, Z26
+	VMOVUPS     128(R11), Z27
+	VFMADD231PD Z27, Z2, Z24
+	VFMADD231PD Z27, Z10, Z25
+	VFMADD231PD Z27, Z18, Z26
+	VMOVUPS     192(R11), Z27
+	VFMADD231PD Z27, Z3, Z24
+	VFMADD231PD Z27, Z11, Z25
+	VFMADD231PD Z27, Z19, Z26
+	VMOVUPS     256(R11), Z27
+	VFMADD231PD Z27, Z4, Z24
+	VFMADD231PD Z27, Z12, Z25
+	VFMADD231PD Z27, Z20, Z26
+	VMOVUPS     320(R11), Z27
+	VFMADD231PD Z27, Z5, Z24
+	VFMADD231PD Z27, Z13, Z25
+	VFMADD231PD Z27, Z21, Z26
+	VMOVUPS     384(R11), Z27
+	VFMADD231PD Z27, Z6, Z24
+	VFMADD231PD Z27, Z14, Z25
+	VFMADD231PD Z27, Z22, Z26
+	VMOVUPS     448(R11), Z27
+	VFMADD231PD Z27, Z7, Z24
+	VFMADD231PD Z27, Z15, Z25
+	VFMADD231PD Z27, Z23, Z26
+	CMPB        51(DX), $0x00
+	JNE         then_66
+	VMOVUPS     Z24, (R12)
+	VMOVUPS     Z25, (R12)(R10*1)
+	VMOVUPS     Z26, (R12)(R10*2)
+	JMP         done_66
+
+then_66:
+	VBROADCASTSD 56(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z24, Z27, Z28
+	VMOVUPS      Z28, (R12)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z25, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z26, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*2)
+
+done_66:
+	ADDQ $0x00000200, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_27
+
+skip_55:
+	ADDQ $0x00000001, R13
+	JMP  done_62
+
+then_62:
+	MOVQ R8, R12
+	MOVQ (CX), R13
+	SUBQ $0x00000002, R13
+	JLT  skip_56
+
+step_28:
+	CMPB    50(DX), $0x00
+	JNE     then_67
+	VMOVUPS (R12), Z24
+	VMOVUPS 64(R12), Z25
+	VMOVUPS (R12)(R10*1), Z26
+	VMOVUPS 64(R12)(R10*1), Z27
+	VMOVUPS (R12)(R10*2), Z28
+	VMOVUPS 64(R12)(R10*2), Z29
+	JMP     done_67
+
+then_67:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+	VXORPS Z27, Z27, Z27
+	VXORPS Z28, Z28, Z28
+	VXORPS Z29, Z29, Z29
+
+done_67:
+	VBROADCASTSD (R11), Z30
+	VFMADD231PD  Z30, Z0, Z24
+	VFMADD231PD  Z30, Z8, Z26
+	VFMADD231PD  Z30, Z16, Z28
+	VBROADCASTSD 64(R11), Z30
+	VFMADD231PD  Z30, Z0, Z25
+	VFMADD231PD  Z30, Z8, Z27
+	VFMADD231PD  Z30, Z16, Z29
+	VBROADCASTSD 8(R11), Z30
+	VFMADD231PD  Z30, Z1, Z24
+	VFMADD231PD  Z30, Z9, Z26
+	VFMADD231PD  Z30, Z17, Z28
+	VBROADCASTSD 72(R11), Z30
+	VFMADD231PD  Z30, Z1, Z25
+	VFMADD231PD  Z30, Z9, Z27
+	VFMADD231PD  Z30, Z17, Z29
+	VBROADCASTSD 16(R11), Z30
+	VFMADD231PD  Z30, Z2, Z24
+	VFMADD231PD  Z30, Z10, Z26
+	VFMADD231PD  Z30, Z18, Z28
+	VBROADCASTSD 80(R11), Z30
+	VFMADD231PD  Z30, Z2, Z25
+	VFMADD231PD  Z30, Z10, Z27
+	VFMADD231PD  Z30, Z18, Z29
+	VBROADCASTSD 24(R11), Z30
+	VFMADD231PD  Z30, Z3, Z24
+	VFMADD231PD  Z30, Z11, Z26
+	VFMADD231PD  Z30, Z19, Z28
+	VBROADCASTSD 88(R11), Z30
+	VFMADD231PD  Z30, Z3, Z25
+	VFMADD231PD  Z30, Z11, Z27
+	VFMADD231PD  Z30, Z19, Z29
+	VBROADCASTSD 32(R11), Z30
+	VFMADD231PD  Z30, Z4, Z24
+	VFMADD231PD  Z30, Z12, Z26
+	VFMADD231PD  Z30, Z20, Z28
+	VBROADCASTSD 96(R11), Z30
+	VFMADD231PD  Z30, Z4, Z25
+	VFMADD231PD  Z30, Z12, Z27
+	VFMADD231PD  Z30, Z20, Z29
+	VBROADCASTSD 40(R11), Z30
+	VFMADD231PD  Z30, Z5, Z24
+	VFMADD231PD  Z30, Z13, Z26
+	VFMADD231PD  Z30, Z21, Z28
+	VBROADCASTSD 104(R11), Z30
+	VFMADD231PD  Z30, Z5, Z25
+	VFMADD231PD  Z30, Z13, Z27
+	VFMADD231PD  Z30, Z21, Z29
+	VBROADCASTSD 48(R11), Z30
+	VFMADD231PD  Z30, Z6, Z24
+	VFMADD231PD  Z30, Z14, Z26
+	VFMADD231PD  Z30, Z22, Z28
+	VBROADCASTSD 112(R11), Z30
+	VFMADD231PD  Z30, Z6, Z25
+	VFMADD231PD  Z30, Z14, Z27
+	VFMADD231PD  Z30, Z22, Z29
+	VBROADCASTSD 56(R11), Z30
+	VFMADD231PD  Z30, Z7, Z24
+	VFMADD231PD  Z30, Z15, Z26
+	VFMADD231PD  Z30, Z23, Z28
+	VBROADCASTSD 120(R11), Z30
+	VFMADD231PD  Z30, Z7, Z25
+	VFMADD231PD  Z30, Z15, Z27
+	VFMADD231PD  Z30, Z23, Z29
+	CMPB         51(DX), $0x00
+	JNE          then_68
+	VMOVUPS      Z24, (R12)
+	VMOVUPS      Z25, 64(R12)
+	VMOVUPS      Z26, (R12)(R10*1)
+	VMOVUPS      Z27, 64(R12)(R10*1)
+	VMOVUPS      Z28, (R12)(R10*2)
+	VMOVUPS      Z29, 64(R12)(R10*2)
+	JMP          done_68
+
+then_68:
+	VBROADCASTSD 56(DX), Z30
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z24, Z30, Z31
+	VMOVUPS      Z31, (R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z25, Z30, Z31
+	VMOVUPS      Z31, 64(R12)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z26, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z27, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*1)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z28, Z30, Z31
+	VMOVUPS      Z31, (R12)(R10*2)
+	VXORPS       Z31, Z31, Z31
+	VFMADD231PD  Z29, Z30, Z31
+	VMOVUPS      Z31, 64(R12)(R10*2)
+
+done_68:
+	ADDQ $0x00000080, R11
+	ADDQ $0x00000080, R12
+	SUBQ $0x00000002, R13
+	JGE  step_28
+
+skip_56:
+	ADDQ $0x00000002, R13
+	SUBQ $0x00000001, R13
+	JLT  skip_57
+
+step_29:
+	CMPB    50(DX), $0x00
+	JNE     then_69
+	VMOVUPS (R12), Z24
+	VMOVUPS (R12)(R10*1), Z25
+	VMOVUPS (R12)(R10*2), Z26
+	JMP     done_69
+
+then_69:
+	VXORPS Z24, Z24, Z24
+	VXORPS Z25, Z25, Z25
+	VXORPS Z26, Z26, Z26
+
+done_69:
+	VBROADCASTSD (R11), Z27
+	VFMADD231PD  Z27, Z0, Z24
+	VFMADD231PD  Z27, Z8, Z25
+	VFMADD231PD  Z27, Z16, Z26
+	VBROADCASTSD 8(R11), Z27
+	VFMADD231PD  Z27, Z1, Z24
+	VFMADD231PD  Z27, Z9, Z25
+	VFMADD231PD  Z27, Z17, Z26
+	VBROADCASTSD 16(R11), Z27
+	VFMADD231PD  Z27, Z2, Z24
+	VFMADD231PD  Z27, Z10, Z25
+	VFMADD231PD  Z27, Z18, Z26
+	VBROADCASTSD 24(R11), Z27
+	VFMADD231PD  Z27, Z3, Z24
+	VFMADD231PD  Z27, Z11, Z25
+	VFMADD231PD  Z27, Z19, Z26
+	VBROADCASTSD 32(R11), Z27
+	VFMADD231PD  Z27, Z4, Z24
+	VFMADD231PD  Z27, Z12, Z25
+	VFMADD231PD  Z27, Z20, Z26
+	VBROADCASTSD 40(R11), Z27
+	VFMADD231PD  Z27, Z5, Z24
+	VFMADD231PD  Z27, Z13, Z25
+	VFMADD231PD  Z27, Z21, Z26
+	VBROADCASTSD 48(R11), Z27
+	VFMADD231PD  Z27, Z6, Z24
+	VFMADD231PD  Z27, Z14, Z25
+	VFMADD231PD  Z27, Z22, Z26
+	VBROADCASTSD 56(R11), Z27
+	VFMADD231PD  Z27, Z7, Z24
+	VFMADD231PD  Z27, Z15, Z25
+	VFMADD231PD  Z27, Z23, Z26
+	CMPB         51(DX), $0x00
+	JNE          then_70
+	VMOVUPS      Z24, (R12)
+	VMOVUPS      Z25, (R12)(R10*1)
+	VMOVUPS      Z26, (R12)(R10*2)
+	JMP          done_70
+
+then_70:
+	VBROADCASTSD 56(DX), Z27
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z24, Z27, Z28
+	VMOVUPS      Z28, (R12)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z25, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*1)
+	VXORPS       Z28, Z28, Z28
+	VFMADD231PD  Z26, Z27, Z28
+	VMOVUPS      Z28, (R12)(R10*2)
+
+done_70:
+	ADDQ $0x00000040, R11
+	ADDQ $0x00000040, R12
+	SUBQ $0x00000001, R13
+	JGE  step_29
+
+skip_57:
+	ADDQ $0x00000001, R13
+
+done_62:
+	ADDQ $0x00000600, DI
+	ADDQ R10, R8
+	ADDQ R10, R8
+	ADDQ R10, R8
+	SUBQ $0x03, R9
+	JMP  threes_4
+
+skip_50:
+skip_49:
+	SUBQ $0x00000002, R9
+	JLT  skip_58
+
+step_30:
 	MOVQ   56(CX), R10
 	MOVQ   24(R10), R11
 	MOVQ   (R10), R12
@@ -9106,7 +13419,7 @@ step_22:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_24:
+repeat_29:
 	VMOVUPS     (R13), Z16
 	VMOVUPS     64(R13), Z17
 	VMOVUPS     (R11), Z18
@@ -9136,9 +13449,9 @@ repeat_24:
 	ADDQ        R12, R13
 	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_24
+	JNZ         repeat_29
 	CMPQ        (DX), $0x01
-	JNE         skip_38
+	JNE         skip_59
 	VXORPS      Z17, Z17, Z17
 	VMOVUPS     (DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
@@ -9188,11 +13501,11 @@ repeat_24:
 	VMOVUPS     960(DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
 	VANDNPS     Z15, Z16, Z15
-	JMP         chosen_5
+	JMP         chosen_7
 
-skip_38:
+skip_59:
 	CMPQ         (DX), $0x02
-	JNE          skip_39
+	JNE          skip_60
 	VBROADCASTSD literals<>+96(SB), Z17
 	VMOVUPS      (DI), Z16
 	VMOVAPS      Z17, Z18
@@ -9258,12 +13571,12 @@ skip_38:
 	VMOVAPS      Z17, Z18
 	VFNMADD231PD Z16, Z16, Z18
 	VMULPD       Z18, Z15, Z15
-	JMP          chosen_5
+	JMP          chosen_7
 
-skip_39:
-chosen_5:
+skip_60:
+chosen_7:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_40
+	JEQ     skip_61
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -9281,7 +13594,7 @@ chosen_5:
 	VMOVUPS Z14, 896(DI)
 	VMOVUPS Z15, 960(DI)
 
-skip_40:
+skip_61:
 	ADDQ    $0x00000080, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -9289,26 +13602,27 @@ skip_40:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_51
+	JNE     then_71
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000004, R13
-	JLT     skip_41
+	JLT     skip_62
 
-step_23:
+step_31:
 	CMPB    50(DX), $0x00
-	JNE     then_52
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS 128(R12), Z19
-	VMOVUPS 192(R12), Z20
-	VMOVUPS (R12)(R10*1), Z21
-	VMOVUPS 64(R12)(R10*1), Z22
-	VMOVUPS 128(R12)(R10*1), Z23
-	VMOVUPS 192(R12)(R10*1), Z24
-	JMP     done_52
+	JNE     then_72
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VMOVUPS 192(R12), Z19
+	VMOVUPS (R12)(R10*1), Z20
+	VMOVUPS 64(R12)(R10*1), Z21
+	VMOVUPS 128(R12)(R10*1), Z22
+	VMOVUPS 192(R12)(R10*1), Z23
+	JMP     done_72
 
-then_52:
+then_72:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
@@ -9316,334 +13630,334 @@ then_52:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
 
-done_52:
-	VMOVUPS     (R11), Z16
-	VFMADD231PD Z16, Z0, Z17
-	VFMADD231PD Z16, Z8, Z21
-	VMOVUPS     512(R11), Z16
-	VFMADD231PD Z16, Z0, Z18
-	VFMADD231PD Z16, Z8, Z22
-	VMOVUPS     1024(R11), Z16
-	VFMADD231PD Z16, Z0, Z19
-	VFMADD231PD Z16, Z8, Z23
-	VMOVUPS     1536(R11), Z16
-	VFMADD231PD Z16, Z0, Z20
-	VFMADD231PD Z16, Z8, Z24
-	VMOVUPS     64(R11), Z16
-	VFMADD231PD Z16, Z1, Z17
-	VFMADD231PD Z16, Z9, Z21
-	VMOVUPS     576(R11), Z16
-	VFMADD231PD Z16, Z1, Z18
-	VFMADD231PD Z16, Z9, Z22
-	VMOVUPS     1088(R11), Z16
-	VFMADD231PD Z16, Z1, Z19
-	VFMADD231PD Z16, Z9, Z23
-	VMOVUPS     1600(R11), Z16
-	VFMADD231PD Z16, Z1, Z20
-	VFMADD231PD Z16, Z9, Z24
-	VMOVUPS     128(R11), Z16
-	VFMADD231PD Z16, Z2, Z17
-	VFMADD231PD Z16, Z10, Z21
-	VMOVUPS     640(R11), Z16
-	VFMADD231PD Z16, Z2, Z18
-	VFMADD231PD Z16, Z10, Z22
-	VMOVUPS     1152(R11), Z16
-	VFMADD231PD Z16, Z2, Z19
-	VFMADD231PD Z16, Z10, Z23
-	VMOVUPS     1664(R11), Z16
-	VFMADD231PD Z16, Z2, Z20
-	VFMADD231PD Z16, Z10, Z24
-	VMOVUPS     192(R11), Z16
-	VFMADD231PD Z16, Z3, Z17
-	VFMADD231PD Z16, Z11, Z21
-	VMOVUPS     704(R11), Z16
-	VFMADD231PD Z16, Z3, Z18
-	VFMADD231PD Z16, Z11, Z22
-	VMOVUPS     1216(R11), Z16
-	VFMADD231PD Z16, Z3, Z19
-	VFMADD231PD Z16, Z11, Z23
-	VMOVUPS     1728(R11), Z16
-	VFMADD231PD Z16, Z3, Z20
-	VFMADD231PD Z16, Z11, Z24
-	VMOVUPS     256(R11), Z16
-	VFMADD231PD Z16, Z4, Z17
-	VFMADD231PD Z16, Z12, Z21
-	VMOVUPS     768(R11), Z16
-	VFMADD231PD Z16, Z4, Z18
-	VFMADD231PD Z16, Z12, Z22
-	VMOVUPS     1280(R11), Z16
-	VFMADD231PD Z16, Z4, Z19
-	VFMADD231PD Z16, Z12, Z23
-	VMOVUPS     1792(R11), Z16
-	VFMADD231PD Z16, Z4, Z20
-	VFMADD231PD Z16, Z12, Z24
-	VMOVUPS     320(R11), Z16
-	VFMADD231PD Z16, Z5, Z17
-	VFMADD231PD Z16, Z13, Z21
-	VMOVUPS     832(R11), Z16
-	VFMADD231PD Z16, Z5, Z18
-	VFMADD231PD Z16, Z13, Z22
-	VMOVUPS     1344(R11), Z16
-	VFMADD231PD Z16, Z5, Z19
-	VFMADD231PD Z16, Z13, Z23
-	VMOVUPS     1856(R11), Z16
-	VFMADD231PD Z16, Z5, Z20
-	VFMADD231PD Z16, Z13, Z24
-	VMOVUPS     384(R11), Z16
-	VFMADD231PD Z16, Z6, Z17
-	VFMADD231PD Z16, Z14, Z21
-	VMOVUPS     896(R11), Z16
-	VFMADD231PD Z16, Z6, Z18
-	VFMADD231PD Z16, Z14, Z22
-	VMOVUPS     1408(R11), Z16
-	VFMADD231PD Z16, Z6, Z19
-	VFMADD231PD Z16, Z14, Z23
-	VMOVUPS     1920(R11), Z16
-	VFMADD231PD Z16, Z6, Z20
-	VFMADD231PD Z16, Z14, Z24
-	VMOVUPS     448(R11), Z16
-	VFMADD231PD Z16, Z7, Z17
-	VFMADD231PD Z16, Z15, Z21
-	VMOVUPS     960(R11), Z16
-	VFMADD231PD Z16, Z7, Z18
-	VFMADD231PD Z16, Z15, Z22
-	VMOVUPS     1472(R11), Z16
-	VFMADD231PD Z16, Z7, Z19
-	VFMADD231PD Z16, Z15, Z23
-	VMOVUPS     1984(R11), Z16
-	VFMADD231PD Z16, Z7, Z20
-	VFMADD231PD Z16, Z15, Z24
+done_72:
+	VMOVUPS     (R11), Z24
+	VFMADD231PD Z24, Z0, Z16
+	VFMADD231PD Z24, Z8, Z20
+	VMOVUPS     512(R11), Z24
+	VFMADD231PD Z24, Z0, Z17
+	VFMADD231PD Z24, Z8, Z21
+	VMOVUPS     1024(R11), Z24
+	VFMADD231PD Z24, Z0, Z18
+	VFMADD231PD Z24, Z8, Z22
+	VMOVUPS     1536(R11), Z24
+	VFMADD231PD Z24, Z0, Z19
+	VFMADD231PD Z24, Z8, Z23
+	VMOVUPS     64(R11), Z24
+	VFMADD231PD Z24, Z1, Z16
+	VFMADD231PD Z24, Z9, Z20
+	VMOVUPS     576(R11), Z24
+	VFMADD231PD Z24, Z1, Z17
+	VFMADD231PD Z24, Z9, Z21
+	VMOVUPS     1088(R11), Z24
+	VFMADD231PD Z24, Z1, Z18
+	VFMADD231PD Z24, Z9, Z22
+	VMOVUPS     1600(R11), Z24
+	VFMADD231PD Z24, Z1, Z19
+	VFMADD231PD Z24, Z9, Z23
+	VMOVUPS     128(R11), Z24
+	VFMADD231PD Z24, Z2, Z16
+	VFMADD231PD Z24, Z10, Z20
+	VMOVUPS     640(R11), Z24
+	VFMADD231PD Z24, Z2, Z17
+	VFMADD231PD Z24, Z10, Z21
+	VMOVUPS     1152(R11), Z24
+	VFMADD231PD Z24, Z2, Z18
+	VFMADD231PD Z24, Z10, Z22
+	VMOVUPS     1664(R11), Z24
+	VFMADD231PD Z24, Z2, Z19
+	VFMADD231PD Z24, Z10, Z23
+	VMOVUPS     192(R11), Z24
+	VFMADD231PD Z24, Z3, Z16
+	VFMADD231PD Z24, Z11, Z20
+	VMOVUPS     704(R11), Z24
+	VFMADD231PD Z24, Z3, Z17
+	VFMADD231PD Z24, Z11, Z21
+	VMOVUPS     1216(R11), Z24
+	VFMADD231PD Z24, Z3, Z18
+	VFMADD231PD Z24, Z11, Z22
+	VMOVUPS     1728(R11), Z24
+	VFMADD231PD Z24, Z3, Z19
+	VFMADD231PD Z24, Z11, Z23
+	VMOVUPS     256(R11), Z24
+	VFMADD231PD Z24, Z4, Z16
+	VFMADD231PD Z24, Z12, Z20
+	VMOVUPS     768(R11), Z24
+	VFMADD231PD Z24, Z4, Z17
+	VFMADD231PD Z24, Z12, Z21
+	VMOVUPS     1280(R11), Z24
+	VFMADD231PD Z24, Z4, Z18
+	VFMADD231PD Z24, Z12, Z22
+	VMOVUPS     1792(R11), Z24
+	VFMADD231PD Z24, Z4, Z19
+	VFMADD231PD Z24, Z12, Z23
+	VMOVUPS     320(R11), Z24
+	VFMADD231PD Z24, Z5, Z16
+	VFMADD231PD Z24, Z13, Z20
+	VMOVUPS     832(R11), Z24
+	VFMADD231PD Z24, Z5, Z17
+	VFMADD231PD Z24, Z13, Z21
+	VMOVUPS     1344(R11), Z24
+	VFMADD231PD Z24, Z5, Z18
+	VFMADD231PD Z24, Z13, Z22
+	VMOVUPS     1856(R11), Z24
+	VFMADD231PD Z24, Z5, Z19
+	VFMADD231PD Z24, Z13, Z23
+	VMOVUPS     384(R11), Z24
+	VFMADD231PD Z24, Z6, Z16
+	VFMADD231PD Z24, Z14, Z20
+	VMOVUPS     896(R11), Z24
+	VFMADD231PD Z24, Z6, Z17
+	VFMADD231PD Z24, Z14, Z21
+	VMOVUPS     1408(R11), Z24
+	VFMADD231PD Z24, Z6, Z18
+	VFMADD231PD Z24, Z14, Z22
+	VMOVUPS     1920(R11), Z24
+	VFMADD231PD Z24, Z6, Z19
+	VFMADD231PD Z24, Z14, Z23
+	VMOVUPS     448(R11), Z24
+	VFMADD231PD Z24, Z7, Z16
+	VFMADD231PD Z24, Z15, Z20
+	VMOVUPS     960(R11), Z24
+	VFMADD231PD Z24, Z7, Z17
+	VFMADD231PD Z24, Z15, Z21
+	VMOVUPS     1472(R11), Z24
+	VFMADD231PD Z24, Z7, Z18
+	VFMADD231PD Z24, Z15, Z22
+	VMOVUPS     1984(R11), Z24
+	VFMADD231PD Z24, Z7, Z19
+	VFMADD231PD Z24, Z15, Z23
 	CMPB        51(DX), $0x00
-	JNE         then_53
-	VMOVUPS     Z17, (R12)
-	VMOVUPS     Z18, 64(R12)
-	VMOVUPS     Z19, 128(R12)
-	VMOVUPS     Z20, 192(R12)
-	VMOVUPS     Z21, (R12)(R10*1)
-	VMOVUPS     Z22, 64(R12)(R10*1)
-	VMOVUPS     Z23, 128(R12)(R10*1)
-	VMOVUPS     Z24, 192(R12)(R10*1)
-	JMP         done_53
+	JNE         then_73
+	VMOVUPS     Z16, (R12)
+	VMOVUPS     Z17, 64(R12)
+	VMOVUPS     Z18, 128(R12)
+	VMOVUPS     Z19, 192(R12)
+	VMOVUPS     Z20, (R12)(R10*1)
+	VMOVUPS     Z21, 64(R12)(R10*1)
+	VMOVUPS     Z22, 128(R12)(R10*1)
+	VMOVUPS     Z23, 192(R12)(R10*1)
+	JMP         done_73
 
-then_53:
-	VBROADCASTSD 56(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z17, Z25, Z26
-	VMOVUPS      Z26, (R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z21, Z25, Z26
-	VMOVUPS      Z26, (R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R12)(R10*1)
+then_73:
+	VBROADCASTSD 56(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z16, Z24, Z25
+	VMOVUPS      Z25, (R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z20, Z24, Z25
+	VMOVUPS      Z25, (R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_53:
+done_73:
 	ADDQ $0x00000800, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
-	JGE  step_23
+	JGE  step_31
 
-skip_41:
+skip_62:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_42
+	JLT  skip_63
 
-step_24:
+step_32:
 	CMPB    50(DX), $0x00
-	JNE     then_54
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS (R12)(R10*1), Z19
-	VMOVUPS 64(R12)(R10*1), Z20
-	JMP     done_54
+	JNE     then_74
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	VMOVUPS 64(R12)(R10*1), Z19
+	JMP     done_74
 
-then_54:
+then_74:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
 
-done_54:
-	VMOVUPS     (R11), Z16
-	VFMADD231PD Z16, Z0, Z17
-	VFMADD231PD Z16, Z8, Z19
-	VMOVUPS     512(R11), Z16
-	VFMADD231PD Z16, Z0, Z18
-	VFMADD231PD Z16, Z8, Z20
-	VMOVUPS     64(R11), Z16
-	VFMADD231PD Z16, Z1, Z17
-	VFMADD231PD Z16, Z9, Z19
-	VMOVUPS     576(R11), Z16
-	VFMADD231PD Z16, Z1, Z18
-	VFMADD231PD Z16, Z9, Z20
-	VMOVUPS     128(R11), Z16
-	VFMADD231PD Z16, Z2, Z17
-	VFMADD231PD Z16, Z10, Z19
-	VMOVUPS     640(R11), Z16
-	VFMADD231PD Z16, Z2, Z18
-	VFMADD231PD Z16, Z10, Z20
-	VMOVUPS     192(R11), Z16
-	VFMADD231PD Z16, Z3, Z17
-	VFMADD231PD Z16, Z11, Z19
-	VMOVUPS     704(R11), Z16
-	VFMADD231PD Z16, Z3, Z18
-	VFMADD231PD Z16, Z11, Z20
-	VMOVUPS     256(R11), Z16
-	VFMADD231PD Z16, Z4, Z17
-	VFMADD231PD Z16, Z12, Z19
-	VMOVUPS     768(R11), Z16
-	VFMADD231PD Z16, Z4, Z18
-	VFMADD231PD Z16, Z12, Z20
-	VMOVUPS     320(R11), Z16
-	VFMADD231PD Z16, Z5, Z17
-	VFMADD231PD Z16, Z13, Z19
-	VMOVUPS     832(R11), Z16
-	VFMADD231PD Z16, Z5, Z18
-	VFMADD231PD Z16, Z13, Z20
-	VMOVUPS     384(R11), Z16
-	VFMADD231PD Z16, Z6, Z17
-	VFMADD231PD Z16, Z14, Z19
-	VMOVUPS     896(R11), Z16
-	VFMADD231PD Z16, Z6, Z18
-	VFMADD231PD Z16, Z14, Z20
-	VMOVUPS     448(R11), Z16
-	VFMADD231PD Z16, Z7, Z17
-	VFMADD231PD Z16, Z15, Z19
-	VMOVUPS     960(R11), Z16
-	VFMADD231PD Z16, Z7, Z18
-	VFMADD231PD Z16, Z15, Z20
+done_74:
+	VMOVUPS     (R11), Z20
+	VFMADD231PD Z20, Z0, Z16
+	VFMADD231PD Z20, Z8, Z18
+	VMOVUPS     512(R11), Z20
+	VFMADD231PD Z20, Z0, Z17
+	VFMADD231PD Z20, Z8, Z19
+	VMOVUPS     64(R11), Z20
+	VFMADD231PD Z20, Z1, Z16
+	VFMADD231PD Z20, Z9, Z18
+	VMOVUPS     576(R11), Z20
+	VFMADD231PD Z20, Z1, Z17
+	VFMADD231PD Z20, Z9, Z19
+	VMOVUPS     128(R11), Z20
+	VFMADD231PD Z20, Z2, Z16
+	VFMADD231PD Z20, Z10, Z18
+	VMOVUPS     640(R11), Z20
+	VFMADD231PD Z20, Z2, Z17
+	VFMADD231PD Z20, Z10, Z19
+	VMOVUPS     192(R11), Z20
+	VFMADD231PD Z20, Z3, Z16
+	VFMADD231PD Z20, Z11, Z18
+	VMOVUPS     704(R11), Z20
+	VFMADD231PD Z20, Z3, Z17
+	VFMADD231PD Z20, Z11, Z19
+	VMOVUPS     256(R11), Z20
+	VFMADD231PD Z20, Z4, Z16
+	VFMADD231PD Z20, Z12, Z18
+	VMOVUPS     768(R11), Z20
+	VFMADD231PD Z20, Z4, Z17
+	VFMADD231PD Z20, Z12, Z19
+	VMOVUPS     320(R11), Z20
+	VFMADD231PD Z20, Z5, Z16
+	VFMADD231PD Z20, Z13, Z18
+	VMOVUPS     832(R11), Z20
+	VFMADD231PD Z20, Z5, Z17
+	VFMADD231PD Z20, Z13, Z19
+	VMOVUPS     384(R11), Z20
+	VFMADD231PD Z20, Z6, Z16
+	VFMADD231PD Z20, Z14, Z18
+	VMOVUPS     896(R11), Z20
+	VFMADD231PD Z20, Z6, Z17
+	VFMADD231PD Z20, Z14, Z19
+	VMOVUPS     448(R11), Z20
+	VFMADD231PD Z20, Z7, Z16
+	VFMADD231PD Z20, Z15, Z18
+	VMOVUPS     960(R11), Z20
+	VFMADD231PD Z20, Z7, Z17
+	VFMADD231PD Z20, Z15, Z19
 	CMPB        51(DX), $0x00
-	JNE         then_55
-	VMOVUPS     Z17, (R12)
-	VMOVUPS     Z18, 64(R12)
-	VMOVUPS     Z19, (R12)(R10*1)
-	VMOVUPS     Z20, 64(R12)(R10*1)
-	JMP         done_55
+	JNE         then_75
+	VMOVUPS     Z16, (R12)
+	VMOVUPS     Z17, 64(R12)
+	VMOVUPS     Z18, (R12)(R10*1)
+	VMOVUPS     Z19, 64(R12)(R10*1)
+	JMP         done_75
 
-then_55:
-	VBROADCASTSD 56(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z17, Z21, Z22
-	VMOVUPS      Z22, (R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z19, Z21, Z22
-	VMOVUPS      Z22, (R12)(R10*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R12)(R10*1)
+then_75:
+	VBROADCASTSD 56(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z16, Z20, Z21
+	VMOVUPS      Z21, (R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z18, Z20, Z21
+	VMOVUPS      Z21, (R12)(R10*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_55:
+done_75:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
-	JGE  step_24
+	JGE  step_32
 
-skip_42:
+skip_63:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_43
+	JLT  skip_64
 
-step_25:
+step_33:
 	CMPB    50(DX), $0x00
-	JNE     then_56
-	VMOVUPS (R12), Z17
-	VMOVUPS (R12)(R10*1), Z18
-	JMP     done_56
+	JNE     then_76
+	VMOVUPS (R12), Z16
+	VMOVUPS (R12)(R10*1), Z17
+	JMP     done_76
 
-then_56:
+then_76:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
 
-done_56:
-	VMOVUPS     (R11), Z16
-	VFMADD231PD Z16, Z0, Z17
-	VFMADD231PD Z16, Z8, Z18
-	VMOVUPS     64(R11), Z16
-	VFMADD231PD Z16, Z1, Z17
-	VFMADD231PD Z16, Z9, Z18
-	VMOVUPS     128(R11), Z16
-	VFMADD231PD Z16, Z2, Z17
-	VFMADD231PD Z16, Z10, Z18
-	VMOVUPS     192(R11), Z16
-	VFMADD231PD Z16, Z3, Z17
-	VFMADD231PD Z16, Z11, Z18
-	VMOVUPS     256(R11), Z16
-	VFMADD231PD Z16, Z4, Z17
-	VFMADD231PD Z16, Z12, Z18
-	VMOVUPS     320(R11), Z16
-	VFMADD231PD Z16, Z5, Z17
-	VFMADD231PD Z16, Z13, Z18
-	VMOVUPS     384(R11), Z16
-	VFMADD231PD Z16, Z6, Z17
-	VFMADD231PD Z16, Z14, Z18
-	VMOVUPS     448(R11), Z16
-	VFMADD231PD Z16, Z7, Z17
-	VFMADD231PD Z16, Z15, Z18
+done_76:
+	VMOVUPS     (R11), Z18
+	VFMADD231PD Z18, Z0, Z16
+	VFMADD231PD Z18, Z8, Z17
+	VMOVUPS     64(R11), Z18
+	VFMADD231PD Z18, Z1, Z16
+	VFMADD231PD Z18, Z9, Z17
+	VMOVUPS     128(R11), Z18
+	VFMADD231PD Z18, Z2, Z16
+	VFMADD231PD Z18, Z10, Z17
+	VMOVUPS     192(R11), Z18
+	VFMADD231PD Z18, Z3, Z16
+	VFMADD231PD Z18, Z11, Z17
+	VMOVUPS     256(R11), Z18
+	VFMADD231PD Z18, Z4, Z16
+	VFMADD231PD Z18, Z12, Z17
+	VMOVUPS     320(R11), Z18
+	VFMADD231PD Z18, Z5, Z16
+	VFMADD231PD Z18, Z13, Z17
+	VMOVUPS     384(R11), Z18
+	VFMADD231PD Z18, Z6, Z16
+	VFMADD231PD Z18, Z14, Z17
+	VMOVUPS     448(R11), Z18
+	VFMADD231PD Z18, Z7, Z16
+	VFMADD231PD Z18, Z15, Z17
 	CMPB        51(DX), $0x00
-	JNE         then_57
-	VMOVUPS     Z17, (R12)
-	VMOVUPS     Z18, (R12)(R10*1)
-	JMP         done_57
+	JNE         then_77
+	VMOVUPS     Z16, (R12)
+	VMOVUPS     Z17, (R12)(R10*1)
+	JMP         done_77
 
-then_57:
-	VBROADCASTSD 56(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z17, Z19, Z20
-	VMOVUPS      Z20, (R12)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z18, Z19, Z20
-	VMOVUPS      Z20, (R12)(R10*1)
+then_77:
+	VBROADCASTSD 56(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VMOVUPS      Z19, (R12)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VMOVUPS      Z19, (R12)(R10*1)
 
-done_57:
+done_77:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
-	JGE  step_25
+	JGE  step_33
 
-skip_43:
+skip_64:
 	ADDQ $0x00000001, R13
-	JMP  done_51
+	JMP  done_71
 
-then_51:
+then_71:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000004, R13
-	JLT  skip_44
+	JLT  skip_65
 
-step_26:
+step_34:
 	CMPB    50(DX), $0x00
-	JNE     then_58
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS 128(R12), Z19
-	VMOVUPS 192(R12), Z20
-	VMOVUPS (R12)(R10*1), Z21
-	VMOVUPS 64(R12)(R10*1), Z22
-	VMOVUPS 128(R12)(R10*1), Z23
-	VMOVUPS 192(R12)(R10*1), Z24
-	JMP     done_58
+	JNE     then_78
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS 128(R12), Z18
+	VMOVUPS 192(R12), Z19
+	VMOVUPS (R12)(R10*1), Z20
+	VMOVUPS 64(R12)(R10*1), Z21
+	VMOVUPS 128(R12)(R10*1), Z22
+	VMOVUPS 192(R12)(R10*1), Z23
+	JMP     done_78
 
-then_58:
+then_78:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
@@ -9651,323 +13965,323 @@ then_58:
 	VXORPS Z21, Z21, Z21
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
-	VXORPS Z24, Z24, Z24
 
-done_58:
-	VBROADCASTSD (R11), Z16
-	VFMADD231PD  Z16, Z0, Z17
-	VFMADD231PD  Z16, Z8, Z21
-	VBROADCASTSD 64(R11), Z16
-	VFMADD231PD  Z16, Z0, Z18
-	VFMADD231PD  Z16, Z8, Z22
-	VBROADCASTSD 128(R11), Z16
-	VFMADD231PD  Z16, Z0, Z19
-	VFMADD231PD  Z16, Z8, Z23
-	VBROADCASTSD 192(R11), Z16
-	VFMADD231PD  Z16, Z0, Z20
-	VFMADD231PD  Z16, Z8, Z24
-	VBROADCASTSD 8(R11), Z16
-	VFMADD231PD  Z16, Z1, Z17
-	VFMADD231PD  Z16, Z9, Z21
-	VBROADCASTSD 72(R11), Z16
-	VFMADD231PD  Z16, Z1, Z18
-	VFMADD231PD  Z16, Z9, Z22
-	VBROADCASTSD 136(R11), Z16
-	VFMADD231PD  Z16, Z1, Z19
-	VFMADD231PD  Z16, Z9, Z23
-	VBROADCASTSD 200(R11), Z16
-	VFMADD231PD  Z16, Z1, Z20
-	VFMADD231PD  Z16, Z9, Z24
-	VBROADCASTSD 16(R11), Z16
-	VFMADD231PD  Z16, Z2, Z17
-	VFMADD231PD  Z16, Z10, Z21
-	VBROADCASTSD 80(R11), Z16
-	VFMADD231PD  Z16, Z2, Z18
-	VFMADD231PD  Z16, Z10, Z22
-	VBROADCASTSD 144(R11), Z16
-	VFMADD231PD  Z16, Z2, Z19
-	VFMADD231PD  Z16, Z10, Z23
-	VBROADCASTSD 208(R11), Z16
-	VFMADD231PD  Z16, Z2, Z20
-	VFMADD231PD  Z16, Z10, Z24
-	VBROADCASTSD 24(R11), Z16
-	VFMADD231PD  Z16, Z3, Z17
-	VFMADD231PD  Z16, Z11, Z21
-	VBROADCASTSD 88(R11), Z16
-	VFMADD231PD  Z16, Z3, Z18
-	VFMADD231PD  Z16, Z11, Z22
-	VBROADCASTSD 152(R11), Z16
-	VFMADD231PD  Z16, Z3, Z19
-	VFMADD231PD  Z16, Z11, Z23
-	VBROADCASTSD 216(R11), Z16
-	VFMADD231PD  Z16, Z3, Z20
-	VFMADD231PD  Z16, Z11, Z24
-	VBROADCASTSD 32(R11), Z16
-	VFMADD231PD  Z16, Z4, Z17
-	VFMADD231PD  Z16, Z12, Z21
-	VBROADCASTSD 96(R11), Z16
-	VFMADD231PD  Z16, Z4, Z18
-	VFMADD231PD  Z16, Z12, Z22
-	VBROADCASTSD 160(R11), Z16
-	VFMADD231PD  Z16, Z4, Z19
-	VFMADD231PD  Z16, Z12, Z23
-	VBROADCASTSD 224(R11), Z16
-	VFMADD231PD  Z16, Z4, Z20
-	VFMADD231PD  Z16, Z12, Z24
-	VBROADCASTSD 40(R11), Z16
-	VFMADD231PD  Z16, Z5, Z17
-	VFMADD231PD  Z16, Z13, Z21
-	VBROADCASTSD 104(R11), Z16
-	VFMADD231PD  Z16, Z5, Z18
-	VFMADD231PD  Z16, Z13, Z22
-	VBROADCASTSD 168(R11), Z16
-	VFMADD231PD  Z16, Z5, Z19
-	VFMADD231PD  Z16, Z13, Z23
-	VBROADCASTSD 232(R11), Z16
-	VFMADD231PD  Z16, Z5, Z20
-	VFMADD231PD  Z16, Z13, Z24
-	VBROADCASTSD 48(R11), Z16
-	VFMADD231PD  Z16, Z6, Z17
-	VFMADD231PD  Z16, Z14, Z21
-	VBROADCASTSD 112(R11), Z16
-	VFMADD231PD  Z16, Z6, Z18
-	VFMADD231PD  Z16, Z14, Z22
-	VBROADCASTSD 176(R11), Z16
-	VFMADD231PD  Z16, Z6, Z19
-	VFMADD231PD  Z16, Z14, Z23
-	VBROADCASTSD 240(R11), Z16
-	VFMADD231PD  Z16, Z6, Z20
-	VFMADD231PD  Z16, Z14, Z24
-	VBROADCASTSD 56(R11), Z16
-	VFMADD231PD  Z16, Z7, Z17
-	VFMADD231PD  Z16, Z15, Z21
-	VBROADCASTSD 120(R11), Z16
-	VFMADD231PD  Z16, Z7, Z18
-	VFMADD231PD  Z16, Z15, Z22
-	VBROADCASTSD 184(R11), Z16
-	VFMADD231PD  Z16, Z7, Z19
-	VFMADD231PD  Z16, Z15, Z23
-	VBROADCASTSD 248(R11), Z16
-	VFMADD231PD  Z16, Z7, Z20
-	VFMADD231PD  Z16, Z15, Z24
+done_78:
+	VBROADCASTSD (R11), Z24
+	VFMADD231PD  Z24, Z0, Z16
+	VFMADD231PD  Z24, Z8, Z20
+	VBROADCASTSD 64(R11), Z24
+	VFMADD231PD  Z24, Z0, Z17
+	VFMADD231PD  Z24, Z8, Z21
+	VBROADCASTSD 128(R11), Z24
+	VFMADD231PD  Z24, Z0, Z18
+	VFMADD231PD  Z24, Z8, Z22
+	VBROADCASTSD 192(R11), Z24
+	VFMADD231PD  Z24, Z0, Z19
+	VFMADD231PD  Z24, Z8, Z23
+	VBROADCASTSD 8(R11), Z24
+	VFMADD231PD  Z24, Z1, Z16
+	VFMADD231PD  Z24, Z9, Z20
+	VBROADCASTSD 72(R11), Z24
+	VFMADD231PD  Z24, Z1, Z17
+	VFMADD231PD  Z24, Z9, Z21
+	VBROADCASTSD 136(R11), Z24
+	VFMADD231PD  Z24, Z1, Z18
+	VFMADD231PD  Z24, Z9, Z22
+	VBROADCASTSD 200(R11), Z24
+	VFMADD231PD  Z24, Z1, Z19
+	VFMADD231PD  Z24, Z9, Z23
+	VBROADCASTSD 16(R11), Z24
+	VFMADD231PD  Z24, Z2, Z16
+	VFMADD231PD  Z24, Z10, Z20
+	VBROADCASTSD 80(R11), Z24
+	VFMADD231PD  Z24, Z2, Z17
+	VFMADD231PD  Z24, Z10, Z21
+	VBROADCASTSD 144(R11), Z24
+	VFMADD231PD  Z24, Z2, Z18
+	VFMADD231PD  Z24, Z10, Z22
+	VBROADCASTSD 208(R11), Z24
+	VFMADD231PD  Z24, Z2, Z19
+	VFMADD231PD  Z24, Z10, Z23
+	VBROADCASTSD 24(R11), Z24
+	VFMADD231PD  Z24, Z3, Z16
+	VFMADD231PD  Z24, Z11, Z20
+	VBROADCASTSD 88(R11), Z24
+	VFMADD231PD  Z24, Z3, Z17
+	VFMADD231PD  Z24, Z11, Z21
+	VBROADCASTSD 152(R11), Z24
+	VFMADD231PD  Z24, Z3, Z18
+	VFMADD231PD  Z24, Z11, Z22
+	VBROADCASTSD 216(R11), Z24
+	VFMADD231PD  Z24, Z3, Z19
+	VFMADD231PD  Z24, Z11, Z23
+	VBROADCASTSD 32(R11), Z24
+	VFMADD231PD  Z24, Z4, Z16
+	VFMADD231PD  Z24, Z12, Z20
+	VBROADCASTSD 96(R11), Z24
+	VFMADD231PD  Z24, Z4, Z17
+	VFMADD231PD  Z24, Z12, Z21
+	VBROADCASTSD 160(R11), Z24
+	VFMADD231PD  Z24, Z4, Z18
+	VFMADD231PD  Z24, Z12, Z22
+	VBROADCASTSD 224(R11), Z24
+	VFMADD231PD  Z24, Z4, Z19
+	VFMADD231PD  Z24, Z12, Z23
+	VBROADCASTSD 40(R11), Z24
+	VFMADD231PD  Z24, Z5, Z16
+	VFMADD231PD  Z24, Z13, Z20
+	VBROADCASTSD 104(R11), Z24
+	VFMADD231PD  Z24, Z5, Z17
+	VFMADD231PD  Z24, Z13, Z21
+	VBROADCASTSD 168(R11), Z24
+	VFMADD231PD  Z24, Z5, Z18
+	VFMADD231PD  Z24, Z13, Z22
+	VBROADCASTSD 232(R11), Z24
+	VFMADD231PD  Z24, Z5, Z19
+	VFMADD231PD  Z24, Z13, Z23
+	VBROADCASTSD 48(R11), Z24
+	VFMADD231PD  Z24, Z6, Z16
+	VFMADD231PD  Z24, Z14, Z20
+	VBROADCASTSD 112(R11), Z24
+	VFMADD231PD  Z24, Z6, Z17
+	VFMADD231PD  Z24, Z14, Z21
+	VBROADCASTSD 176(R11), Z24
+	VFMADD231PD  Z24, Z6, Z18
+	VFMADD231PD  Z24, Z14, Z22
+	VBROADCASTSD 240(R11), Z24
+	VFMADD231PD  Z24, Z6, Z19
+	VFMADD231PD  Z24, Z14, Z23
+	VBROADCASTSD 56(R11), Z24
+	VFMADD231PD  Z24, Z7, Z16
+	VFMADD231PD  Z24, Z15, Z20
+	VBROADCASTSD 120(R11), Z24
+	VFMADD231PD  Z24, Z7, Z17
+	VFMADD231PD  Z24, Z15, Z21
+	VBROADCASTSD 184(R11), Z24
+	VFMADD231PD  Z24, Z7, Z18
+	VFMADD231PD  Z24, Z15, Z22
+	VBROADCASTSD 248(R11), Z24
+	VFMADD231PD  Z24, Z7, Z19
+	VFMADD231PD  Z24, Z15, Z23
 	CMPB         51(DX), $0x00
-	JNE          then_59
-	VMOVUPS      Z17, (R12)
-	VMOVUPS      Z18, 64(R12)
-	VMOVUPS      Z19, 128(R12)
-	VMOVUPS      Z20, 192(R12)
-	VMOVUPS      Z21, (R12)(R10*1)
-	VMOVUPS      Z22, 64(R12)(R10*1)
-	VMOVUPS      Z23, 128(R12)(R10*1)
-	VMOVUPS      Z24, 192(R12)(R10*1)
-	JMP          done_59
+	JNE          then_79
+	VMOVUPS      Z16, (R12)
+	VMOVUPS      Z17, 64(R12)
+	VMOVUPS      Z18, 128(R12)
+	VMOVUPS      Z19, 192(R12)
+	VMOVUPS      Z20, (R12)(R10*1)
+	VMOVUPS      Z21, 64(R12)(R10*1)
+	VMOVUPS      Z22, 128(R12)(R10*1)
+	VMOVUPS      Z23, 192(R12)(R10*1)
+	JMP          done_79
 
-then_59:
-	VBROADCASTSD 56(DX), Z25
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z17, Z25, Z26
-	VMOVUPS      Z26, (R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z18, Z25, Z26
-	VMOVUPS      Z26, 64(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z19, Z25, Z26
-	VMOVUPS      Z26, 128(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z20, Z25, Z26
-	VMOVUPS      Z26, 192(R12)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z21, Z25, Z26
-	VMOVUPS      Z26, (R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z22, Z25, Z26
-	VMOVUPS      Z26, 64(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z23, Z25, Z26
-	VMOVUPS      Z26, 128(R12)(R10*1)
-	VXORPS       Z26, Z26, Z26
-	VFMADD231PD  Z24, Z25, Z26
-	VMOVUPS      Z26, 192(R12)(R10*1)
+then_79:
+	VBROADCASTSD 56(DX), Z24
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z16, Z24, Z25
+	VMOVUPS      Z25, (R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z17, Z24, Z25
+	VMOVUPS      Z25, 64(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z18, Z24, Z25
+	VMOVUPS      Z25, 128(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z19, Z24, Z25
+	VMOVUPS      Z25, 192(R12)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z20, Z24, Z25
+	VMOVUPS      Z25, (R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z21, Z24, Z25
+	VMOVUPS      Z25, 64(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z22, Z24, Z25
+	VMOVUPS      Z25, 128(R12)(R10*1)
+	VXORPS       Z25, Z25, Z25
+	VFMADD231PD  Z23, Z24, Z25
+	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_59:
+done_79:
 	ADDQ $0x00000100, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
-	JGE  step_26
+	JGE  step_34
 
-skip_44:
+skip_65:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_45
+	JLT  skip_66
 
-step_27:
+step_35:
 	CMPB    50(DX), $0x00
-	JNE     then_60
-	VMOVUPS (R12), Z17
-	VMOVUPS 64(R12), Z18
-	VMOVUPS (R12)(R10*1), Z19
-	VMOVUPS 64(R12)(R10*1), Z20
-	JMP     done_60
+	JNE     then_80
+	VMOVUPS (R12), Z16
+	VMOVUPS 64(R12), Z17
+	VMOVUPS (R12)(R10*1), Z18
+	VMOVUPS 64(R12)(R10*1), Z19
+	JMP     done_80
 
-then_60:
+then_80:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
 
-done_60:
-	VBROADCASTSD (R11), Z16
-	VFMADD231PD  Z16, Z0, Z17
-	VFMADD231PD  Z16, Z8, Z19
-	VBROADCASTSD 64(R11), Z16
-	VFMADD231PD  Z16, Z0, Z18
-	VFMADD231PD  Z16, Z8, Z20
-	VBROADCASTSD 8(R11), Z16
-	VFMADD231PD  Z16, Z1, Z17
-	VFMADD231PD  Z16, Z9, Z19
-	VBROADCASTSD 72(R11), Z16
-	VFMADD231PD  Z16, Z1, Z18
-	VFMADD231PD  Z16, Z9, Z20
-	VBROADCASTSD 16(R11), Z16
-	VFMADD231PD  Z16, Z2, Z17
-	VFMADD231PD  Z16, Z10, Z19
-	VBROADCASTSD 80(R11), Z16
-	VFMADD231PD  Z16, Z2, Z18
-	VFMADD231PD  Z16, Z10, Z20
-	VBROADCASTSD 24(R11), Z16
-	VFMADD231PD  Z16, Z3, Z17
-	VFMADD231PD  Z16, Z11, Z19
-	VBROADCASTSD 88(R11), Z16
-	VFMADD231PD  Z16, Z3, Z18
-	VFMADD231PD  Z16, Z11, Z20
-	VBROADCASTSD 32(R11), Z16
-	VFMADD231PD  Z16, Z4, Z17
-	VFMADD231PD  Z16, Z12, Z19
-	VBROADCASTSD 96(R11), Z16
-	VFMADD231PD  Z16, Z4, Z18
-	VFMADD231PD  Z16, Z12, Z20
-	VBROADCASTSD 40(R11), Z16
-	VFMADD231PD  Z16, Z5, Z17
-	VFMADD231PD  Z16, Z13, Z19
-	VBROADCASTSD 104(R11), Z16
-	VFMADD231PD  Z16, Z5, Z18
-	VFMADD231PD  Z16, Z13, Z20
-	VBROADCASTSD 48(R11), Z16
-	VFMADD231PD  Z16, Z6, Z17
-	VFMADD231PD  Z16, Z14, Z19
-	VBROADCASTSD 112(R11), Z16
-	VFMADD231PD  Z16, Z6, Z18
-	VFMADD231PD  Z16, Z14, Z20
-	VBROADCASTSD 56(R11), Z16
-	VFMADD231PD  Z16, Z7, Z17
-	VFMADD231PD  Z16, Z15, Z19
-	VBROADCASTSD 120(R11), Z16
-	VFMADD231PD  Z16, Z7, Z18
-	VFMADD231PD  Z16, Z15, Z20
+done_80:
+	VBROADCASTSD (R11), Z20
+	VFMADD231PD  Z20, Z0, Z16
+	VFMADD231PD  Z20, Z8, Z18
+	VBROADCASTSD 64(R11), Z20
+	VFMADD231PD  Z20, Z0, Z17
+	VFMADD231PD  Z20, Z8, Z19
+	VBROADCASTSD 8(R11), Z20
+	VFMADD231PD  Z20, Z1, Z16
+	VFMADD231PD  Z20, Z9, Z18
+	VBROADCASTSD 72(R11), Z20
+	VFMADD231PD  Z20, Z1, Z17
+	VFMADD231PD  Z20, Z9, Z19
+	VBROADCASTSD 16(R11), Z20
+	VFMADD231PD  Z20, Z2, Z16
+	VFMADD231PD  Z20, Z10, Z18
+	VBROADCASTSD 80(R11), Z20
+	VFMADD231PD  Z20, Z2, Z17
+	VFMADD231PD  Z20, Z10, Z19
+	VBROADCASTSD 24(R11), Z20
+	VFMADD231PD  Z20, Z3, Z16
+	VFMADD231PD  Z20, Z11, Z18
+	VBROADCASTSD 88(R11), Z20
+	VFMADD231PD  Z20, Z3, Z17
+	VFMADD231PD  Z20, Z11, Z19
+	VBROADCASTSD 32(R11), Z20
+	VFMADD231PD  Z20, Z4, Z16
+	VFMADD231PD  Z20, Z12, Z18
+	VBROADCASTSD 96(R11), Z20
+	VFMADD231PD  Z20, Z4, Z17
+	VFMADD231PD  Z20, Z12, Z19
+	VBROADCASTSD 40(R11), Z20
+	VFMADD231PD  Z20, Z5, Z16
+	VFMADD231PD  Z20, Z13, Z18
+	VBROADCASTSD 104(R11), Z20
+	VFMADD231PD  Z20, Z5, Z17
+	VFMADD231PD  Z20, Z13, Z19
+	VBROADCASTSD 48(R11), Z20
+	VFMADD231PD  Z20, Z6, Z16
+	VFMADD231PD  Z20, Z14, Z18
+	VBROADCASTSD 112(R11), Z20
+	VFMADD231PD  Z20, Z6, Z17
+	VFMADD231PD  Z20, Z14, Z19
+	VBROADCASTSD 56(R11), Z20
+	VFMADD231PD  Z20, Z7, Z16
+	VFMADD231PD  Z20, Z15, Z18
+	VBROADCASTSD 120(R11), Z20
+	VFMADD231PD  Z20, Z7, Z17
+	VFMADD231PD  Z20, Z15, Z19
 	CMPB         51(DX), $0x00
-	JNE          then_61
-	VMOVUPS      Z17, (R12)
-	VMOVUPS      Z18, 64(R12)
-	VMOVUPS      Z19, (R12)(R10*1)
-	VMOVUPS      Z20, 64(R12)(R10*1)
-	JMP          done_61
+	JNE          then_81
+	VMOVUPS      Z16, (R12)
+	VMOVUPS      Z17, 64(R12)
+	VMOVUPS      Z18, (R12)(R10*1)
+	VMOVUPS      Z19, 64(R12)(R10*1)
+	JMP          done_81
 
-then_61:
-	VBROADCASTSD 56(DX), Z21
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z17, Z21, Z22
-	VMOVUPS      Z22, (R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z18, Z21, Z22
-	VMOVUPS      Z22, 64(R12)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z19, Z21, Z22
-	VMOVUPS      Z22, (R12)(R10*1)
-	VXORPS       Z22, Z22, Z22
-	VFMADD231PD  Z20, Z21, Z22
-	VMOVUPS      Z22, 64(R12)(R10*1)
+then_81:
+	VBROADCASTSD 56(DX), Z20
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z16, Z20, Z21
+	VMOVUPS      Z21, (R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z17, Z20, Z21
+	VMOVUPS      Z21, 64(R12)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z18, Z20, Z21
+	VMOVUPS      Z21, (R12)(R10*1)
+	VXORPS       Z21, Z21, Z21
+	VFMADD231PD  Z19, Z20, Z21
+	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_61:
+done_81:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
-	JGE  step_27
+	JGE  step_35
 
-skip_45:
+skip_66:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_46
+	JLT  skip_67
 
-step_28:
+step_36:
 	CMPB    50(DX), $0x00
-	JNE     then_62
-	VMOVUPS (R12), Z17
-	VMOVUPS (R12)(R10*1), Z18
-	JMP     done_62
+	JNE     then_82
+	VMOVUPS (R12), Z16
+	VMOVUPS (R12)(R10*1), Z17
+	JMP     done_82
 
-then_62:
+then_82:
+	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
 
-done_62:
-	VBROADCASTSD (R11), Z16
-	VFMADD231PD  Z16, Z0, Z17
-	VFMADD231PD  Z16, Z8, Z18
-	VBROADCASTSD 8(R11), Z16
-	VFMADD231PD  Z16, Z1, Z17
-	VFMADD231PD  Z16, Z9, Z18
-	VBROADCASTSD 16(R11), Z16
-	VFMADD231PD  Z16, Z2, Z17
-	VFMADD231PD  Z16, Z10, Z18
-	VBROADCASTSD 24(R11), Z16
-	VFMADD231PD  Z16, Z3, Z17
-	VFMADD231PD  Z16, Z11, Z18
-	VBROADCASTSD 32(R11), Z16
-	VFMADD231PD  Z16, Z4, Z17
-	VFMADD231PD  Z16, Z12, Z18
-	VBROADCASTSD 40(R11), Z16
-	VFMADD231PD  Z16, Z5, Z17
-	VFMADD231PD  Z16, Z13, Z18
-	VBROADCASTSD 48(R11), Z16
-	VFMADD231PD  Z16, Z6, Z17
-	VFMADD231PD  Z16, Z14, Z18
-	VBROADCASTSD 56(R11), Z16
-	VFMADD231PD  Z16, Z7, Z17
-	VFMADD231PD  Z16, Z15, Z18
+done_82:
+	VBROADCASTSD (R11), Z18
+	VFMADD231PD  Z18, Z0, Z16
+	VFMADD231PD  Z18, Z8, Z17
+	VBROADCASTSD 8(R11), Z18
+	VFMADD231PD  Z18, Z1, Z16
+	VFMADD231PD  Z18, Z9, Z17
+	VBROADCASTSD 16(R11), Z18
+	VFMADD231PD  Z18, Z2, Z16
+	VFMADD231PD  Z18, Z10, Z17
+	VBROADCASTSD 24(R11), Z18
+	VFMADD231PD  Z18, Z3, Z16
+	VFMADD231PD  Z18, Z11, Z17
+	VBROADCASTSD 32(R11), Z18
+	VFMADD231PD  Z18, Z4, Z16
+	VFMADD231PD  Z18, Z12, Z17
+	VBROADCASTSD 40(R11), Z18
+	VFMADD231PD  Z18, Z5, Z16
+	VFMADD231PD  Z18, Z13, Z17
+	VBROADCASTSD 48(R11), Z18
+	VFMADD231PD  Z18, Z6, Z16
+	VFMADD231PD  Z18, Z14, Z17
+	VBROADCASTSD 56(R11), Z18
+	VFMADD231PD  Z18, Z7, Z16
+	VFMADD231PD  Z18, Z15, Z17
 	CMPB         51(DX), $0x00
-	JNE          then_63
-	VMOVUPS      Z17, (R12)
-	VMOVUPS      Z18, (R12)(R10*1)
-	JMP          done_63
+	JNE          then_83
+	VMOVUPS      Z16, (R12)
+	VMOVUPS      Z17, (R12)(R10*1)
+	JMP          done_83
 
-then_63:
-	VBROADCASTSD 56(DX), Z19
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z17, Z19, Z20
-	VMOVUPS      Z20, (R12)
-	VXORPS       Z20, Z20, Z20
-	VFMADD231PD  Z18, Z19, Z20
-	VMOVUPS      Z20, (R12)(R10*1)
+then_83:
+	VBROADCASTSD 56(DX), Z18
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z16, Z18, Z19
+	VMOVUPS      Z19, (R12)
+	VXORPS       Z19, Z19, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VMOVUPS      Z19, (R12)(R10*1)
 
-done_63:
+done_83:
 	ADDQ $0x00000040, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
-	JGE  step_28
+	JGE  step_36
 
-skip_46:
+skip_67:
 	ADDQ $0x00000001, R13
 
-done_51:
+done_71:
 	ADDQ $0x00000400, DI
-	LEAQ (R8)(R10*2), R8
+	ADDQ R10, R8
+	ADDQ R10, R8
 	SUBQ $0x00000002, R9
-	JGE  step_22
+	JGE  step_30
 
-skip_37:
+skip_58:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_47
+	JEQ    skip_68
 	MOVQ   56(CX), R9
 	MOVQ   24(R9), R10
 	MOVQ   (R9), R11
@@ -9983,7 +14297,7 @@ skip_37:
 	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_25:
+repeat_30:
 	VMOVUPS     (R12), Z8
 	VMOVUPS     (R10), Z9
 	VFMADD231PD Z9, Z8, Z0
@@ -10004,9 +14318,9 @@ repeat_25:
 	ADDQ        R11, R12
 	ADDQ        $0x00000200, R10
 	DECQ        R9
-	JNZ         repeat_25
+	JNZ         repeat_30
 	CMPQ        (DX), $0x01
-	JNE         skip_48
+	JNE         skip_69
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS     (DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
@@ -10032,11 +14346,11 @@ repeat_25:
 	VMOVUPS     448(DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
 	VANDNPS     Z7, Z8, Z7
-	JMP         chosen_6
+	JMP         chosen_8
 
-skip_48:
+skip_69:
 	CMPQ         (DX), $0x02
-	JNE          skip_49
+	JNE          skip_70
 	VBROADCASTSD literals<>+96(SB), Z9
 	VMOVUPS      (DI), Z8
 	VMOVAPS      Z9, Z10
@@ -10070,12 +14384,12 @@ skip_48:
 	VMOVAPS      Z9, Z10
 	VFNMADD231PD Z8, Z8, Z10
 	VMULPD       Z10, Z7, Z7
-	JMP          chosen_6
+	JMP          chosen_8
 
-skip_49:
-chosen_6:
+skip_70:
+chosen_8:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_50
+	JEQ     skip_71
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -10085,496 +14399,496 @@ chosen_6:
 	VMOVUPS Z6, 384(DI)
 	VMOVUPS Z7, 448(DI)
 
-skip_50:
-	ADDQ    $0x00000080, SI
+skip_71:
+	ADDQ    $0x00000040, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x06, SI
 	MOVQ    16(CX), R9
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_64
+	JNE     then_84
 	MOVQ    R8, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_51
+	JLT     skip_72
 
-step_29:
+step_37:
 	CMPB    50(DX), $0x00
-	JNE     then_65
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_65
+	JNE     then_85
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_85
 
-then_65:
+then_85:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
 
-done_65:
-	VMOVUPS     (R9), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     1024(R9), Z8
-	VFMADD231PD Z8, Z0, Z11
-	VMOVUPS     1536(R9), Z8
-	VFMADD231PD Z8, Z0, Z12
-	VMOVUPS     64(R9), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     1088(R9), Z8
-	VFMADD231PD Z8, Z1, Z11
-	VMOVUPS     1600(R9), Z8
-	VFMADD231PD Z8, Z1, Z12
-	VMOVUPS     128(R9), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     1152(R9), Z8
-	VFMADD231PD Z8, Z2, Z11
-	VMOVUPS     1664(R9), Z8
-	VFMADD231PD Z8, Z2, Z12
-	VMOVUPS     192(R9), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     1216(R9), Z8
-	VFMADD231PD Z8, Z3, Z11
-	VMOVUPS     1728(R9), Z8
-	VFMADD231PD Z8, Z3, Z12
-	VMOVUPS     256(R9), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     1280(R9), Z8
-	VFMADD231PD Z8, Z4, Z11
-	VMOVUPS     1792(R9), Z8
-	VFMADD231PD Z8, Z4, Z12
-	VMOVUPS     320(R9), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     1344(R9), Z8
-	VFMADD231PD Z8, Z5, Z11
-	VMOVUPS     1856(R9), Z8
-	VFMADD231PD Z8, Z5, Z12
-	VMOVUPS     384(R9), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     1408(R9), Z8
-	VFMADD231PD Z8, Z6, Z11
-	VMOVUPS     1920(R9), Z8
-	VFMADD231PD Z8, Z6, Z12
-	VMOVUPS     448(R9), Z8
-	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PD Z8, Z7, Z10
-	VMOVUPS     1472(R9), Z8
-	VFMADD231PD Z8, Z7, Z11
-	VMOVUPS     1984(R9), Z8
-	VFMADD231PD Z8, Z7, Z12
+done_85:
+	VMOVUPS     (R9), Z12
+	VFMADD231PD Z12, Z0, Z8
+	VMOVUPS     512(R9), Z12
+	VFMADD231PD Z12, Z0, Z9
+	VMOVUPS     1024(R9), Z12
+	VFMADD231PD Z12, Z0, Z10
+	VMOVUPS     1536(R9), Z12
+	VFMADD231PD Z12, Z0, Z11
+	VMOVUPS     64(R9), Z12
+	VFMADD231PD Z12, Z1, Z8
+	VMOVUPS     576(R9), Z12
+	VFMADD231PD Z12, Z1, Z9
+	VMOVUPS     1088(R9), Z12
+	VFMADD231PD Z12, Z1, Z10
+	VMOVUPS     1600(R9), Z12
+	VFMADD231PD Z12, Z1, Z11
+	VMOVUPS     128(R9), Z12
+	VFMADD231PD Z12, Z2, Z8
+	VMOVUPS     640(R9), Z12
+	VFMADD231PD Z12, Z2, Z9
+	VMOVUPS     1152(R9), Z12
+	VFMADD231PD Z12, Z2, Z10
+	VMOVUPS     1664(R9), Z12
+	VFMADD231PD Z12, Z2, Z11
+	VMOVUPS     192(R9), Z12
+	VFMADD231PD Z12, Z3, Z8
+	VMOVUPS     704(R9), Z12
+	VFMADD231PD Z12, Z3, Z9
+	VMOVUPS     1216(R9), Z12
+	VFMADD231PD Z12, Z3, Z10
+	VMOVUPS     1728(R9), Z12
+	VFMADD231PD Z12, Z3, Z11
+	VMOVUPS     256(R9), Z12
+	VFMADD231PD Z12, Z4, Z8
+	VMOVUPS     768(R9), Z12
+	VFMADD231PD Z12, Z4, Z9
+	VMOVUPS     1280(R9), Z12
+	VFMADD231PD Z12, Z4, Z10
+	VMOVUPS     1792(R9), Z12
+	VFMADD231PD Z12, Z4, Z11
+	VMOVUPS     320(R9), Z12
+	VFMADD231PD Z12, Z5, Z8
+	VMOVUPS     832(R9), Z12
+	VFMADD231PD Z12, Z5, Z9
+	VMOVUPS     1344(R9), Z12
+	VFMADD231PD Z12, Z5, Z10
+	VMOVUPS     1856(R9), Z12
+	VFMADD231PD Z12, Z5, Z11
+	VMOVUPS     384(R9), Z12
+	VFMADD231PD Z12, Z6, Z8
+	VMOVUPS     896(R9), Z12
+	VFMADD231PD Z12, Z6, Z9
+	VMOVUPS     1408(R9), Z12
+	VFMADD231PD Z12, Z6, Z10
+	VMOVUPS     1920(R9), Z12
+	VFMADD231PD Z12, Z6, Z11
+	VMOVUPS     448(R9), Z12
+	VFMADD231PD Z12, Z7, Z8
+	VMOVUPS     960(R9), Z12
+	VFMADD231PD Z12, Z7, Z9
+	VMOVUPS     1472(R9), Z12
+	VFMADD231PD Z12, Z7, Z10
+	VMOVUPS     1984(R9), Z12
+	VFMADD231PD Z12, Z7, Z11
 	CMPB        51(DX), $0x00
-	JNE         then_66
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	VMOVUPS     Z11, 128(R10)
-	VMOVUPS     Z12, 192(R10)
-	JMP         done_66
+	JNE         then_86
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	VMOVUPS     Z10, 128(R10)
+	VMOVUPS     Z11, 192(R10)
+	JMP         done_86
 
-then_66:
-	VBROADCASTSD 56(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
+then_86:
+	VBROADCASTSD 56(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
 
-done_66:
+done_86:
 	ADDQ $0x00000800, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
-	JGE  step_29
+	JGE  step_37
 
-skip_51:
+skip_72:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_52
+	JLT  skip_73
 
-step_30:
+step_38:
 	CMPB    50(DX), $0x00
-	JNE     then_67
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_67
+	JNE     then_87
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_87
 
-then_67:
+then_87:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
 
-done_67:
-	VMOVUPS     (R9), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     512(R9), Z8
-	VFMADD231PD Z8, Z0, Z10
-	VMOVUPS     64(R9), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     576(R9), Z8
-	VFMADD231PD Z8, Z1, Z10
-	VMOVUPS     128(R9), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     640(R9), Z8
-	VFMADD231PD Z8, Z2, Z10
-	VMOVUPS     192(R9), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     704(R9), Z8
-	VFMADD231PD Z8, Z3, Z10
-	VMOVUPS     256(R9), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     768(R9), Z8
-	VFMADD231PD Z8, Z4, Z10
-	VMOVUPS     320(R9), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     832(R9), Z8
-	VFMADD231PD Z8, Z5, Z10
-	VMOVUPS     384(R9), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     896(R9), Z8
-	VFMADD231PD Z8, Z6, Z10
-	VMOVUPS     448(R9), Z8
-	VFMADD231PD Z8, Z7, Z9
-	VMOVUPS     960(R9), Z8
-	VFMADD231PD Z8, Z7, Z10
+done_87:
+	VMOVUPS     (R9), Z10
+	VFMADD231PD Z10, Z0, Z8
+	VMOVUPS     512(R9), Z10
+	VFMADD231PD Z10, Z0, Z9
+	VMOVUPS     64(R9), Z10
+	VFMADD231PD Z10, Z1, Z8
+	VMOVUPS     576(R9), Z10
+	VFMADD231PD Z10, Z1, Z9
+	VMOVUPS     128(R9), Z10
+	VFMADD231PD Z10, Z2, Z8
+	VMOVUPS     640(R9), Z10
+	VFMADD231PD Z10, Z2, Z9
+	VMOVUPS     192(R9), Z10
+	VFMADD231PD Z10, Z3, Z8
+	VMOVUPS     704(R9), Z10
+	VFMADD231PD Z10, Z3, Z9
+	VMOVUPS     256(R9), Z10
+	VFMADD231PD Z10, Z4, Z8
+	VMOVUPS     768(R9), Z10
+	VFMADD231PD Z10, Z4, Z9
+	VMOVUPS     320(R9), Z10
+	VFMADD231PD Z10, Z5, Z8
+	VMOVUPS     832(R9), Z10
+	VFMADD231PD Z10, Z5, Z9
+	VMOVUPS     384(R9), Z10
+	VFMADD231PD Z10, Z6, Z8
+	VMOVUPS     896(R9), Z10
+	VFMADD231PD Z10, Z6, Z9
+	VMOVUPS     448(R9), Z10
+	VFMADD231PD Z10, Z7, Z8
+	VMOVUPS     960(R9), Z10
+	VFMADD231PD Z10, Z7, Z9
 	CMPB        51(DX), $0x00
-	JNE         then_68
-	VMOVUPS     Z9, (R10)
-	VMOVUPS     Z10, 64(R10)
-	JMP         done_68
+	JNE         then_88
+	VMOVUPS     Z8, (R10)
+	VMOVUPS     Z9, 64(R10)
+	JMP         done_88
 
-then_68:
-	VBROADCASTSD 56(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
+then_88:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
 
-done_68:
+done_88:
 	ADDQ $0x00000400, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
-	JGE  step_30
+	JGE  step_38
 
-skip_52:
+skip_73:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_53
+	JLT  skip_74
 
-step_31:
+step_39:
 	CMPB    50(DX), $0x00
-	JNE     then_69
-	VMOVUPS (R10), Z9
-	JMP     done_69
+	JNE     then_89
+	VMOVUPS (R10), Z8
+	JMP     done_89
 
-then_69:
-	VXORPS Z9, Z9, Z9
+then_89:
+	VXORPS Z8, Z8, Z8
 
-done_69:
-	VMOVUPS     (R9), Z8
-	VFMADD231PD Z8, Z0, Z9
-	VMOVUPS     64(R9), Z8
-	VFMADD231PD Z8, Z1, Z9
-	VMOVUPS     128(R9), Z8
-	VFMADD231PD Z8, Z2, Z9
-	VMOVUPS     192(R9), Z8
-	VFMADD231PD Z8, Z3, Z9
-	VMOVUPS     256(R9), Z8
-	VFMADD231PD Z8, Z4, Z9
-	VMOVUPS     320(R9), Z8
-	VFMADD231PD Z8, Z5, Z9
-	VMOVUPS     384(R9), Z8
-	VFMADD231PD Z8, Z6, Z9
-	VMOVUPS     448(R9), Z8
-	VFMADD231PD Z8, Z7, Z9
+done_89:
+	VMOVUPS     (R9), Z9
+	VFMADD231PD Z9, Z0, Z8
+	VMOVUPS     64(R9), Z9
+	VFMADD231PD Z9, Z1, Z8
+	VMOVUPS     128(R9), Z9
+	VFMADD231PD Z9, Z2, Z8
+	VMOVUPS     192(R9), Z9
+	VFMADD231PD Z9, Z3, Z8
+	VMOVUPS     256(R9), Z9
+	VFMADD231PD Z9, Z4, Z8
+	VMOVUPS     320(R9), Z9
+	VFMADD231PD Z9, Z5, Z8
+	VMOVUPS     384(R9), Z9
+	VFMADD231PD Z9, Z6, Z8
+	VMOVUPS     448(R9), Z9
+	VFMADD231PD Z9, Z7, Z8
 	CMPB        51(DX), $0x00
-	JNE         then_70
-	VMOVUPS     Z9, (R10)
-	JMP         done_70
+	JNE         then_90
+	VMOVUPS     Z8, (R10)
+	JMP         done_90
 
-then_70:
-	VBROADCASTSD 56(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PD  Z9, Z10, Z11
-	VMOVUPS      Z11, (R10)
+then_90:
+	VBROADCASTSD 56(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PD  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
 
-done_70:
+done_90:
 	ADDQ $0x00000200, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
-	JGE  step_31
+	JGE  step_39
 
-skip_53:
+skip_74:
 	ADDQ $0x00000001, R11
-	JMP  done_64
+	JMP  done_84
 
-then_64:
+then_84:
 	MOVQ R8, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000004, R11
-	JLT  skip_54
+	JLT  skip_75
 
-step_32:
+step_40:
 	CMPB    50(DX), $0x00
-	JNE     then_71
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	VMOVUPS 192(R10), Z12
-	JMP     done_71
+	JNE     then_91
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	VMOVUPS 128(R10), Z10
+	VMOVUPS 192(R10), Z11
+	JMP     done_91
 
-then_71:
+then_91:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
 
-done_71:
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 64(R9), Z8
-	VFMADD231PD  Z8, Z0, Z10
-	VBROADCASTSD 128(R9), Z8
-	VFMADD231PD  Z8, Z0, Z11
-	VBROADCASTSD 192(R9), Z8
-	VFMADD231PD  Z8, Z0, Z12
-	VBROADCASTSD 8(R9), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 72(R9), Z8
-	VFMADD231PD  Z8, Z1, Z10
-	VBROADCASTSD 136(R9), Z8
-	VFMADD231PD  Z8, Z1, Z11
-	VBROADCASTSD 200(R9), Z8
-	VFMADD231PD  Z8, Z1, Z12
-	VBROADCASTSD 16(R9), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 80(R9), Z8
-	VFMADD231PD  Z8, Z2, Z10
-	VBROADCASTSD 144(R9), Z8
-	VFMADD231PD  Z8, Z2, Z11
-	VBROADCASTSD 208(R9), Z8
-	VFMADD231PD  Z8, Z2, Z12
-	VBROADCASTSD 24(R9), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 88(R9), Z8
-	VFMADD231PD  Z8, Z3, Z10
-	VBROADCASTSD 152(R9), Z8
-	VFMADD231PD  Z8, Z3, Z11
-	VBROADCASTSD 216(R9), Z8
-	VFMADD231PD  Z8, Z3, Z12
-	VBROADCASTSD 32(R9), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 96(R9), Z8
-	VFMADD231PD  Z8, Z4, Z10
-	VBROADCASTSD 160(R9), Z8
-	VFMADD231PD  Z8, Z4, Z11
-	VBROADCASTSD 224(R9), Z8
-	VFMADD231PD  Z8, Z4, Z12
-	VBROADCASTSD 40(R9), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 104(R9), Z8
-	VFMADD231PD  Z8, Z5, Z10
-	VBROADCASTSD 168(R9), Z8
-	VFMADD231PD  Z8, Z5, Z11
-	VBROADCASTSD 232(R9), Z8
-	VFMADD231PD  Z8, Z5, Z12
-	VBROADCASTSD 48(R9), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 112(R9), Z8
-	VFMADD231PD  Z8, Z6, Z10
-	VBROADCASTSD 176(R9), Z8
-	VFMADD231PD  Z8, Z6, Z11
-	VBROADCASTSD 240(R9), Z8
-	VFMADD231PD  Z8, Z6, Z12
-	VBROADCASTSD 56(R9), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	VBROADCASTSD 120(R9), Z8
-	VFMADD231PD  Z8, Z7, Z10
-	VBROADCASTSD 184(R9), Z8
-	VFMADD231PD  Z8, Z7, Z11
-	VBROADCASTSD 248(R9), Z8
-	VFMADD231PD  Z8, Z7, Z12
+done_91:
+	VBROADCASTSD (R9), Z12
+	VFMADD231PD  Z12, Z0, Z8
+	VBROADCASTSD 64(R9), Z12
+	VFMADD231PD  Z12, Z0, Z9
+	VBROADCASTSD 128(R9), Z12
+	VFMADD231PD  Z12, Z0, Z10
+	VBROADCASTSD 192(R9), Z12
+	VFMADD231PD  Z12, Z0, Z11
+	VBROADCASTSD 8(R9), Z12
+	VFMADD231PD  Z12, Z1, Z8
+	VBROADCASTSD 72(R9), Z12
+	VFMADD231PD  Z12, Z1, Z9
+	VBROADCASTSD 136(R9), Z12
+	VFMADD231PD  Z12, Z1, Z10
+	VBROADCASTSD 200(R9), Z12
+	VFMADD231PD  Z12, Z1, Z11
+	VBROADCASTSD 16(R9), Z12
+	VFMADD231PD  Z12, Z2, Z8
+	VBROADCASTSD 80(R9), Z12
+	VFMADD231PD  Z12, Z2, Z9
+	VBROADCASTSD 144(R9), Z12
+	VFMADD231PD  Z12, Z2, Z10
+	VBROADCASTSD 208(R9), Z12
+	VFMADD231PD  Z12, Z2, Z11
+	VBROADCASTSD 24(R9), Z12
+	VFMADD231PD  Z12, Z3, Z8
+	VBROADCASTSD 88(R9), Z12
+	VFMADD231PD  Z12, Z3, Z9
+	VBROADCASTSD 152(R9), Z12
+	VFMADD231PD  Z12, Z3, Z10
+	VBROADCASTSD 216(R9), Z12
+	VFMADD231PD  Z12, Z3, Z11
+	VBROADCASTSD 32(R9), Z12
+	VFMADD231PD  Z12, Z4, Z8
+	VBROADCASTSD 96(R9), Z12
+	VFMADD231PD  Z12, Z4, Z9
+	VBROADCASTSD 160(R9), Z12
+	VFMADD231PD  Z12, Z4, Z10
+	VBROADCASTSD 224(R9), Z12
+	VFMADD231PD  Z12, Z4, Z11
+	VBROADCASTSD 40(R9), Z12
+	VFMADD231PD  Z12, Z5, Z8
+	VBROADCASTSD 104(R9), Z12
+	VFMADD231PD  Z12, Z5, Z9
+	VBROADCASTSD 168(R9), Z12
+	VFMADD231PD  Z12, Z5, Z10
+	VBROADCASTSD 232(R9), Z12
+	VFMADD231PD  Z12, Z5, Z11
+	VBROADCASTSD 48(R9), Z12
+	VFMADD231PD  Z12, Z6, Z8
+	VBROADCASTSD 112(R9), Z12
+	VFMADD231PD  Z12, Z6, Z9
+	VBROADCASTSD 176(R9), Z12
+	VFMADD231PD  Z12, Z6, Z10
+	VBROADCASTSD 240(R9), Z12
+	VFMADD231PD  Z12, Z6, Z11
+	VBROADCASTSD 56(R9), Z12
+	VFMADD231PD  Z12, Z7, Z8
+	VBROADCASTSD 120(R9), Z12
+	VFMADD231PD  Z12, Z7, Z9
+	VBROADCASTSD 184(R9), Z12
+	VFMADD231PD  Z12, Z7, Z10
+	VBROADCASTSD 248(R9), Z12
+	VFMADD231PD  Z12, Z7, Z11
 	CMPB         51(DX), $0x00
-	JNE          then_72
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	VMOVUPS      Z11, 128(R10)
-	VMOVUPS      Z12, 192(R10)
-	JMP          done_72
+	JNE          then_92
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	VMOVUPS      Z10, 128(R10)
+	VMOVUPS      Z11, 192(R10)
+	JMP          done_92
 
-then_72:
-	VBROADCASTSD 56(DX), Z13
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z9, Z13, Z14
-	VMOVUPS      Z14, (R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z10, Z13, Z14
-	VMOVUPS      Z14, 64(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z11, Z13, Z14
-	VMOVUPS      Z14, 128(R10)
-	VXORPS       Z14, Z14, Z14
-	VFMADD231PD  Z12, Z13, Z14
-	VMOVUPS      Z14, 192(R10)
+then_92:
+	VBROADCASTSD 56(DX), Z12
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z8, Z12, Z13
+	VMOVUPS      Z13, (R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z9, Z12, Z13
+	VMOVUPS      Z13, 64(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z10, Z12, Z13
+	VMOVUPS      Z13, 128(R10)
+	VXORPS       Z13, Z13, Z13
+	VFMADD231PD  Z11, Z12, Z13
+	VMOVUPS      Z13, 192(R10)
 
-done_72:
+done_92:
 	ADDQ $0x00000100, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
-	JGE  step_32
+	JGE  step_40
 
-skip_54:
+skip_75:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_55
+	JLT  skip_76
 
-step_33:
+step_41:
 	CMPB    50(DX), $0x00
-	JNE     then_73
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	JMP     done_73
+	JNE     then_93
+	VMOVUPS (R10), Z8
+	VMOVUPS 64(R10), Z9
+	JMP     done_93
 
-then_73:
+then_93:
+	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
 
-done_73:
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 64(R9), Z8
-	VFMADD231PD  Z8, Z0, Z10
-	VBROADCASTSD 8(R9), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 72(R9), Z8
-	VFMADD231PD  Z8, Z1, Z10
-	VBROADCASTSD 16(R9), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 80(R9), Z8
-	VFMADD231PD  Z8, Z2, Z10
-	VBROADCASTSD 24(R9), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 88(R9), Z8
-	VFMADD231PD  Z8, Z3, Z10
-	VBROADCASTSD 32(R9), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 96(R9), Z8
-	VFMADD231PD  Z8, Z4, Z10
-	VBROADCASTSD 40(R9), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 104(R9), Z8
-	VFMADD231PD  Z8, Z5, Z10
-	VBROADCASTSD 48(R9), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 112(R9), Z8
-	VFMADD231PD  Z8, Z6, Z10
-	VBROADCASTSD 56(R9), Z8
-	VFMADD231PD  Z8, Z7, Z9
-	VBROADCASTSD 120(R9), Z8
-	VFMADD231PD  Z8, Z7, Z10
+done_93:
+	VBROADCASTSD (R9), Z10
+	VFMADD231PD  Z10, Z0, Z8
+	VBROADCASTSD 64(R9), Z10
+	VFMADD231PD  Z10, Z0, Z9
+	VBROADCASTSD 8(R9), Z10
+	VFMADD231PD  Z10, Z1, Z8
+	VBROADCASTSD 72(R9), Z10
+	VFMADD231PD  Z10, Z1, Z9
+	VBROADCASTSD 16(R9), Z10
+	VFMADD231PD  Z10, Z2, Z8
+	VBROADCASTSD 80(R9), Z10
+	VFMADD231PD  Z10, Z2, Z9
+	VBROADCASTSD 24(R9), Z10
+	VFMADD231PD  Z10, Z3, Z8
+	VBROADCASTSD 88(R9), Z10
+	VFMADD231PD  Z10, Z3, Z9
+	VBROADCASTSD 32(R9), Z10
+	VFMADD231PD  Z10, Z4, Z8
+	VBROADCASTSD 96(R9), Z10
+	VFMADD231PD  Z10, Z4, Z9
+	VBROADCASTSD 40(R9), Z10
+	VFMADD231PD  Z10, Z5, Z8
+	VBROADCASTSD 104(R9), Z10
+	VFMADD231PD  Z10, Z5, Z9
+	VBROADCASTSD 48(R9), Z10
+	VFMADD231PD  Z10, Z6, Z8
+	VBROADCASTSD 112(R9), Z10
+	VFMADD231PD  Z10, Z6, Z9
+	VBROADCASTSD 56(R9), Z10
+	VFMADD231PD  Z10, Z7, Z8
+	VBROADCASTSD 120(R9), Z10
+	VFMADD231PD  Z10, Z7, Z9
 	CMPB         51(DX), $0x00
-	JNE          then_74
-	VMOVUPS      Z9, (R10)
-	VMOVUPS      Z10, 64(R10)
-	JMP          done_74
+	JNE          then_94
+	VMOVUPS      Z8, (R10)
+	VMOVUPS      Z9, 64(R10)
+	JMP          done_94
 
-then_74:
-	VBROADCASTSD 56(DX), Z11
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z9, Z11, Z12
-	VMOVUPS      Z12, (R10)
-	VXORPS       Z12, Z12, Z12
-	VFMADD231PD  Z10, Z11, Z12
-	VMOVUPS      Z12, 64(R10)
+then_94:
+	VBROADCASTSD 56(DX), Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z8, Z10, Z11
+	VMOVUPS      Z11, (R10)
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PD  Z9, Z10, Z11
+	VMOVUPS      Z11, 64(R10)
 
-done_74:
+done_94:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
-	JGE  step_33
+	JGE  step_41
 
-skip_55:
+skip_76:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_56
+	JLT  skip_77
 
-step_34:
+step_42:
 	CMPB    50(DX), $0x00
-	JNE     then_75
-	VMOVUPS (R10), Z9
-	JMP     done_75
+	JNE     then_95
+	VMOVUPS (R10), Z8
+	JMP     done_95
 
-then_75:
-	VXORPS Z9, Z9, Z9
+then_95:
+	VXORPS Z8, Z8, Z8
 
-done_75:
-	VBROADCASTSD (R9), Z8
-	VFMADD231PD  Z8, Z0, Z9
-	VBROADCASTSD 8(R9), Z8
-	VFMADD231PD  Z8, Z1, Z9
-	VBROADCASTSD 16(R9), Z8
-	VFMADD231PD  Z8, Z2, Z9
-	VBROADCASTSD 24(R9), Z8
-	VFMADD231PD  Z8, Z3, Z9
-	VBROADCASTSD 32(R9), Z8
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD 40(R9), Z8
-	VFMADD231PD  Z8, Z5, Z9
-	VBROADCASTSD 48(R9), Z8
-	VFMADD231PD  Z8, Z6, Z9
-	VBROADCASTSD 56(R9), Z8
-	VFMADD231PD  Z8, Z7, Z9
+done_95:
+	VBROADCASTSD (R9), Z9
+	VFMADD231PD  Z9, Z0, Z8
+	VBROADCASTSD 8(R9), Z9
+	VFMADD231PD  Z9, Z1, Z8
+	VBROADCASTSD 16(R9), Z9
+	VFMADD231PD  Z9, Z2, Z8
+	VBROADCASTSD 24(R9), Z9
+	VFMADD231PD  Z9, Z3, Z8
+	VBROADCASTSD 32(R9), Z9
+	VFMADD231PD  Z9, Z4, Z8
+	VBROADCASTSD 40(R9), Z9
+	VFMADD231PD  Z9, Z5, Z8
+	VBROADCASTSD 48(R9), Z9
+	VFMADD231PD  Z9, Z6, Z8
+	VBROADCASTSD 56(R9), Z9
+	VFMADD231PD  Z9, Z7, Z8
 	CMPB         51(DX), $0x00
-	JNE          then_76
-	VMOVUPS      Z9, (R10)
-	JMP          done_76
+	JNE          then_96
+	VMOVUPS      Z8, (R10)
+	JMP          done_96
 
-then_76:
-	VBROADCASTSD 56(DX), Z10
-	VXORPS       Z11, Z11, Z11
-	VFMADD231PD  Z9, Z10, Z11
-	VMOVUPS      Z11, (R10)
+then_96:
+	VBROADCASTSD 56(DX), Z9
+	VXORPS       Z10, Z10, Z10
+	VFMADD231PD  Z8, Z9, Z10
+	VMOVUPS      Z10, (R10)
 
-done_76:
+done_96:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
-	JGE  step_34
+	JGE  step_42
 
-skip_56:
+skip_77:
 	ADDQ $0x00000001, R11
 
-done_64:
-	ADDQ $0x00000400, DI
-	LEAQ (R8)(SI*2), R8
+done_84:
+	ADDQ $0x00000200, DI
+	ADDQ SI, R8
 
-skip_47:
+skip_68:
 	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_36:
+skip_48:
 	ADDQ 32(DX), AX
 	DECQ BX
 	JNZ  repeat_1
@@ -10906,7 +15220,8 @@ chosen_1:
 	VMOVUPS Y6, 192(SI)
 	VMOVUPS Y7, 224(SI)
 	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_1
 
@@ -11088,8 +15403,8 @@ chosen_2:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
-	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000080, SI
+	ADDQ    R8, DI
 
 skip_5:
 	MOVQ 56(CX), CX
@@ -11187,7 +15502,8 @@ done_4:
 	VMOVUPS Y6, 192(SI)
 	VMOVUPS Y7, 224(SI)
 	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_2
 
@@ -11251,8 +15567,8 @@ done_5:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
-	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000080, SI
+	ADDQ    R8, DI
 
 skip_9:
 	CMPQ    8(DX), $0x03
@@ -11716,65 +16032,65 @@ step_3:
 step_4:
 	CMPB    42(DX), $0x00
 	JNE     then_11
-	VMOVUPS (R11), Y9
-	VMOVUPS 32(R11), Y10
-	VMOVUPS (R11)(R9*1), Y11
-	VMOVUPS 32(R11)(R9*1), Y12
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS 32(R11)(R9*1), Y11
 	JMP     done_11
 
 then_11:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_11:
-	VMOVUPS     (R10), Y8
-	VFMADD231PS Y8, Y0, Y9
-	VFMADD231PS Y8, Y4, Y11
-	VMOVUPS     128(R10), Y8
-	VFMADD231PS Y8, Y0, Y10
-	VFMADD231PS Y8, Y4, Y12
-	VMOVUPS     32(R10), Y8
-	VFMADD231PS Y8, Y1, Y9
-	VFMADD231PS Y8, Y5, Y11
-	VMOVUPS     160(R10), Y8
-	VFMADD231PS Y8, Y1, Y10
-	VFMADD231PS Y8, Y5, Y12
-	VMOVUPS     64(R10), Y8
-	VFMADD231PS Y8, Y2, Y9
-	VFMADD231PS Y8, Y6, Y11
-	VMOVUPS     192(R10), Y8
-	VFMADD231PS Y8, Y2, Y10
-	VFMADD231PS Y8, Y6, Y12
-	VMOVUPS     96(R10), Y8
-	VFMADD231PS Y8, Y3, Y9
-	VFMADD231PS Y8, Y7, Y11
-	VMOVUPS     224(R10), Y8
-	VFMADD231PS Y8, Y3, Y10
-	VFMADD231PS Y8, Y7, Y12
+	VMOVUPS     (R10), Y12
+	VFMADD231PS Y12, Y0, Y8
+	VFMADD231PS Y12, Y4, Y10
+	VMOVUPS     128(R10), Y12
+	VFMADD231PS Y12, Y0, Y9
+	VFMADD231PS Y12, Y4, Y11
+	VMOVUPS     32(R10), Y12
+	VFMADD231PS Y12, Y1, Y8
+	VFMADD231PS Y12, Y5, Y10
+	VMOVUPS     160(R10), Y12
+	VFMADD231PS Y12, Y1, Y9
+	VFMADD231PS Y12, Y5, Y11
+	VMOVUPS     64(R10), Y12
+	VFMADD231PS Y12, Y2, Y8
+	VFMADD231PS Y12, Y6, Y10
+	VMOVUPS     192(R10), Y12
+	VFMADD231PS Y12, Y2, Y9
+	VFMADD231PS Y12, Y6, Y11
+	VMOVUPS     96(R10), Y12
+	VFMADD231PS Y12, Y3, Y8
+	VFMADD231PS Y12, Y7, Y10
+	VMOVUPS     224(R10), Y12
+	VFMADD231PS Y12, Y3, Y9
+	VFMADD231PS Y12, Y7, Y11
 	CMPB        43(DX), $0x00
 	JNE         then_12
-	VMOVUPS     Y9, (R11)
-	VMOVUPS     Y10, 32(R11)
-	VMOVUPS     Y11, (R11)(R9*1)
-	VMOVUPS     Y12, 32(R11)(R9*1)
+	VMOVUPS     Y8, (R11)
+	VMOVUPS     Y9, 32(R11)
+	VMOVUPS     Y10, (R11)(R9*1)
+	VMOVUPS     Y11, 32(R11)(R9*1)
 	JMP         done_12
 
 then_12:
-	VBROADCASTSS 44(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y9, Y13, Y14
-	VMOVUPS      Y14, (R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y11, Y13, Y14
-	VMOVUPS      Y14, (R11)(R9*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R11)(R9*1)
+	VBROADCASTSS 44(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VMOVUPS      Y13, (R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VMOVUPS      Y13, (R11)(R9*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R11)(R9*1)
 
 done_12:
 	ADDQ $0x00000100, R10
@@ -11790,41 +16106,41 @@ skip_15:
 step_5:
 	CMPB    42(DX), $0x00
 	JNE     then_13
-	VMOVUPS (R11), Y9
-	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS (R11), Y8
+	VMOVUPS (R11)(R9*1), Y9
 	JMP     done_13
 
 then_13:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_13:
-	VMOVUPS     (R10), Y8
-	VFMADD231PS Y8, Y0, Y9
-	VFMADD231PS Y8, Y4, Y10
-	VMOVUPS     32(R10), Y8
-	VFMADD231PS Y8, Y1, Y9
-	VFMADD231PS Y8, Y5, Y10
-	VMOVUPS     64(R10), Y8
-	VFMADD231PS Y8, Y2, Y9
-	VFMADD231PS Y8, Y6, Y10
-	VMOVUPS     96(R10), Y8
-	VFMADD231PS Y8, Y3, Y9
-	VFMADD231PS Y8, Y7, Y10
+	VMOVUPS     (R10), Y10
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y10, Y4, Y9
+	VMOVUPS     32(R10), Y10
+	VFMADD231PS Y10, Y1, Y8
+	VFMADD231PS Y10, Y5, Y9
+	VMOVUPS     64(R10), Y10
+	VFMADD231PS Y10, Y2, Y8
+	VFMADD231PS Y10, Y6, Y9
+	VMOVUPS     96(R10), Y10
+	VFMADD231PS Y10, Y3, Y8
+	VFMADD231PS Y10, Y7, Y9
 	CMPB        43(DX), $0x00
 	JNE         then_14
-	VMOVUPS     Y9, (R11)
-	VMOVUPS     Y10, (R11)(R9*1)
+	VMOVUPS     Y8, (R11)
+	VMOVUPS     Y9, (R11)(R9*1)
 	JMP         done_14
 
 then_14:
-	VBROADCASTSS 44(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMOVUPS      Y12, (R11)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y10, Y11, Y12
-	VMOVUPS      Y12, (R11)(R9*1)
+	VBROADCASTSS 44(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VMOVUPS      Y11, (R11)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VMOVUPS      Y11, (R11)(R9*1)
 
 done_14:
 	ADDQ $0x00000080, R10
@@ -11845,65 +16161,65 @@ then_10:
 step_6:
 	CMPB    42(DX), $0x00
 	JNE     then_15
-	VMOVUPS (R11), Y9
-	VMOVUPS 32(R11), Y10
-	VMOVUPS (R11)(R9*1), Y11
-	VMOVUPS 32(R11)(R9*1), Y12
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS 32(R11)(R9*1), Y11
 	JMP     done_15
 
 then_15:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_15:
-	VBROADCASTSS (R10), Y8
-	VFMADD231PS  Y8, Y0, Y9
-	VFMADD231PS  Y8, Y4, Y11
-	VBROADCASTSS 16(R10), Y8
-	VFMADD231PS  Y8, Y0, Y10
-	VFMADD231PS  Y8, Y4, Y12
-	VBROADCASTSS 4(R10), Y8
-	VFMADD231PS  Y8, Y1, Y9
-	VFMADD231PS  Y8, Y5, Y11
-	VBROADCASTSS 20(R10), Y8
-	VFMADD231PS  Y8, Y1, Y10
-	VFMADD231PS  Y8, Y5, Y12
-	VBROADCASTSS 8(R10), Y8
-	VFMADD231PS  Y8, Y2, Y9
-	VFMADD231PS  Y8, Y6, Y11
-	VBROADCASTSS 24(R10), Y8
-	VFMADD231PS  Y8, Y2, Y10
-	VFMADD231PS  Y8, Y6, Y12
-	VBROADCASTSS 12(R10), Y8
-	VFMADD231PS  Y8, Y3, Y9
-	VFMADD231PS  Y8, Y7, Y11
-	VBROADCASTSS 28(R10), Y8
-	VFMADD231PS  Y8, Y3, Y10
-	VFMADD231PS  Y8, Y7, Y12
+	VBROADCASTSS (R10), Y12
+	VFMADD231PS  Y12, Y0, Y8
+	VFMADD231PS  Y12, Y4, Y10
+	VBROADCASTSS 16(R10), Y12
+	VFMADD231PS  Y12, Y0, Y9
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS 4(R10), Y12
+	VFMADD231PS  Y12, Y1, Y8
+	VFMADD231PS  Y12, Y5, Y10
+	VBROADCASTSS 20(R10), Y12
+	VFMADD231PS  Y12, Y1, Y9
+	VFMADD231PS  Y12, Y5, Y11
+	VBROADCASTSS 8(R10), Y12
+	VFMADD231PS  Y12, Y2, Y8
+	VFMADD231PS  Y12, Y6, Y10
+	VBROADCASTSS 24(R10), Y12
+	VFMADD231PS  Y12, Y2, Y9
+	VFMADD231PS  Y12, Y6, Y11
+	VBROADCASTSS 12(R10), Y12
+	VFMADD231PS  Y12, Y3, Y8
+	VFMADD231PS  Y12, Y7, Y10
+	VBROADCASTSS 28(R10), Y12
+	VFMADD231PS  Y12, Y3, Y9
+	VFMADD231PS  Y12, Y7, Y11
 	CMPB         43(DX), $0x00
 	JNE          then_16
-	VMOVUPS      Y9, (R11)
-	VMOVUPS      Y10, 32(R11)
-	VMOVUPS      Y11, (R11)(R9*1)
-	VMOVUPS      Y12, 32(R11)(R9*1)
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, 32(R11)
+	VMOVUPS      Y10, (R11)(R9*1)
+	VMOVUPS      Y11, 32(R11)(R9*1)
 	JMP          done_16
 
 then_16:
-	VBROADCASTSS 44(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y9, Y13, Y14
-	VMOVUPS      Y14, (R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y11, Y13, Y14
-	VMOVUPS      Y14, (R11)(R9*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R11)(R9*1)
+	VBROADCASTSS 44(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VMOVUPS      Y13, (R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VMOVUPS      Y13, (R11)(R9*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R11)(R9*1)
 
 done_16:
 	ADDQ $0x00000020, R10
@@ -11919,41 +16235,41 @@ skip_17:
 step_7:
 	CMPB    42(DX), $0x00
 	JNE     then_17
-	VMOVUPS (R11), Y9
-	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS (R11), Y8
+	VMOVUPS (R11)(R9*1), Y9
 	JMP     done_17
 
 then_17:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_17:
-	VBROADCASTSS (R10), Y8
-	VFMADD231PS  Y8, Y0, Y9
-	VFMADD231PS  Y8, Y4, Y10
-	VBROADCASTSS 4(R10), Y8
-	VFMADD231PS  Y8, Y1, Y9
-	VFMADD231PS  Y8, Y5, Y10
-	VBROADCASTSS 8(R10), Y8
-	VFMADD231PS  Y8, Y2, Y9
-	VFMADD231PS  Y8, Y6, Y10
-	VBROADCASTSS 12(R10), Y8
-	VFMADD231PS  Y8, Y3, Y9
-	VFMADD231PS  Y8, Y7, Y10
+	VBROADCASTSS (R10), Y10
+	VFMADD231PS  Y10, Y0, Y8
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 4(R10), Y10
+	VFMADD231PS  Y10, Y1, Y8
+	VFMADD231PS  Y10, Y5, Y9
+	VBROADCASTSS 8(R10), Y10
+	VFMADD231PS  Y10, Y2, Y8
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 12(R10), Y10
+	VFMADD231PS  Y10, Y3, Y8
+	VFMADD231PS  Y10, Y7, Y9
 	CMPB         43(DX), $0x00
 	JNE          then_18
-	VMOVUPS      Y9, (R11)
-	VMOVUPS      Y10, (R11)(R9*1)
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, (R11)(R9*1)
 	JMP          done_18
 
 then_18:
-	VBROADCASTSS 44(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMOVUPS      Y12, (R11)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y10, Y11, Y12
-	VMOVUPS      Y12, (R11)(R9*1)
+	VBROADCASTSS 44(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VMOVUPS      Y11, (R11)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VMOVUPS      Y11, (R11)(R9*1)
 
 done_18:
 	ADDQ $0x00000010, R10
@@ -11966,7 +16282,8 @@ skip_18:
 
 done_10:
 	ADDQ $0x00000100, SI
-	LEAQ (DI)(R9*2), DI
+	ADDQ R9, DI
+	ADDQ R9, DI
 	SUBQ $0x00000002, R8
 	JGE  step_3
 
@@ -11993,45 +16310,45 @@ skip_14:
 step_8:
 	CMPB    42(DX), $0x00
 	JNE     then_20
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_20
 
 then_20:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_20:
-	VMOVUPS     (R9), Y4
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     128(R9), Y4
-	VFMADD231PS Y4, Y0, Y6
-	VMOVUPS     32(R9), Y4
-	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     160(R9), Y4
-	VFMADD231PS Y4, Y1, Y6
-	VMOVUPS     64(R9), Y4
-	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     192(R9), Y4
-	VFMADD231PS Y4, Y2, Y6
-	VMOVUPS     96(R9), Y4
-	VFMADD231PS Y4, Y3, Y5
-	VMOVUPS     224(R9), Y4
-	VFMADD231PS Y4, Y3, Y6
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y0, Y4
+	VMOVUPS     128(R9), Y6
+	VFMADD231PS Y6, Y0, Y5
+	VMOVUPS     32(R9), Y6
+	VFMADD231PS Y6, Y1, Y4
+	VMOVUPS     160(R9), Y6
+	VFMADD231PS Y6, Y1, Y5
+	VMOVUPS     64(R9), Y6
+	VFMADD231PS Y6, Y2, Y4
+	VMOVUPS     192(R9), Y6
+	VFMADD231PS Y6, Y2, Y5
+	VMOVUPS     96(R9), Y6
+	VFMADD231PS Y6, Y3, Y4
+	VMOVUPS     224(R9), Y6
+	VFMADD231PS Y6, Y3, Y5
 	CMPB        43(DX), $0x00
 	JNE         then_21
-	VMOVUPS     Y5, (R10)
-	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
 	JMP         done_21
 
 then_21:
-	VBROADCASTSS 44(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_21:
 	ADDQ $0x00000100, R9
@@ -12047,31 +16364,31 @@ skip_20:
 step_9:
 	CMPB    42(DX), $0x00
 	JNE     then_22
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_22
 
 then_22:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_22:
-	VMOVUPS     (R9), Y4
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     32(R9), Y4
-	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     64(R9), Y4
-	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     96(R9), Y4
-	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     32(R9), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     64(R9), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     96(R9), Y5
+	VFMADD231PS Y5, Y3, Y4
 	CMPB        43(DX), $0x00
 	JNE         then_23
-	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y4, (R10)
 	JMP         done_23
 
 then_23:
-	VBROADCASTSS 44(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSS 44(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_23:
 	ADDQ $0x00000080, R9
@@ -12092,45 +16409,45 @@ then_19:
 step_10:
 	CMPB    42(DX), $0x00
 	JNE     then_24
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_24
 
 then_24:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_24:
-	VBROADCASTSS (R9), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VBROADCASTSS 16(R9), Y4
-	VFMADD231PS  Y4, Y0, Y6
-	VBROADCASTSS 4(R9), Y4
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS 20(R9), Y4
-	VFMADD231PS  Y4, Y1, Y6
-	VBROADCASTSS 8(R9), Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS 24(R9), Y4
-	VFMADD231PS  Y4, Y2, Y6
-	VBROADCASTSS 12(R9), Y4
-	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS 28(R9), Y4
-	VFMADD231PS  Y4, Y3, Y6
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y6, Y0, Y4
+	VBROADCASTSS 16(R9), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS 4(R9), Y6
+	VFMADD231PS  Y6, Y1, Y4
+	VBROADCASTSS 20(R9), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS 8(R9), Y6
+	VFMADD231PS  Y6, Y2, Y4
+	VBROADCASTSS 24(R9), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS 12(R9), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VBROADCASTSS 28(R9), Y6
+	VFMADD231PS  Y6, Y3, Y5
 	CMPB         43(DX), $0x00
 	JNE          then_25
-	VMOVUPS      Y5, (R10)
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
 	JMP          done_25
 
 then_25:
-	VBROADCASTSS 44(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_25:
 	ADDQ $0x00000020, R9
@@ -12146,31 +16463,31 @@ skip_22:
 step_11:
 	CMPB    42(DX), $0x00
 	JNE     then_26
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_26
 
 then_26:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_26:
-	VBROADCASTSS (R9), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VBROADCASTSS 4(R9), Y4
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS 8(R9), Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS 12(R9), Y4
-	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS (R9), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VBROADCASTSS 4(R9), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS 8(R9), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS 12(R9), Y5
+	VFMADD231PS  Y5, Y3, Y4
 	CMPB         43(DX), $0x00
 	JNE          then_27
-	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y4, (R10)
 	JMP          done_27
 
 then_27:
-	VBROADCASTSS 44(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSS 44(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_27:
 	ADDQ $0x00000010, R9
@@ -12182,8 +16499,8 @@ skip_23:
 	ADDQ $0x00000001, R11
 
 done_19:
-	ADDQ $0x00000100, SI
-	LEAQ (DI)(R8*2), DI
+	ADDQ $0x00000080, SI
+	ADDQ R8, DI
 
 skip_19:
 	JMP done_3
@@ -12376,45 +16693,45 @@ skip_25:
 step_12:
 	CMPB    42(DX), $0x00
 	JNE     then_31
-	VMOVUPS (DI), Y5
-	VMOVUPS 32(DI), Y6
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	JMP     done_31
 
 then_31:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_31:
-	VMOVUPS     (SI), Y4
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     128(SI), Y4
-	VFMADD231PS Y4, Y0, Y6
-	VMOVUPS     32(SI), Y4
-	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     160(SI), Y4
-	VFMADD231PS Y4, Y1, Y6
-	VMOVUPS     64(SI), Y4
-	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     192(SI), Y4
-	VFMADD231PS Y4, Y2, Y6
-	VMOVUPS     96(SI), Y4
-	VFMADD231PS Y4, Y3, Y5
-	VMOVUPS     224(SI), Y4
-	VFMADD231PS Y4, Y3, Y6
+	VMOVUPS     (SI), Y6
+	VFMADD231PS Y6, Y0, Y4
+	VMOVUPS     128(SI), Y6
+	VFMADD231PS Y6, Y0, Y5
+	VMOVUPS     32(SI), Y6
+	VFMADD231PS Y6, Y1, Y4
+	VMOVUPS     160(SI), Y6
+	VFMADD231PS Y6, Y1, Y5
+	VMOVUPS     64(SI), Y6
+	VFMADD231PS Y6, Y2, Y4
+	VMOVUPS     192(SI), Y6
+	VFMADD231PS Y6, Y2, Y5
+	VMOVUPS     96(SI), Y6
+	VFMADD231PS Y6, Y3, Y4
+	VMOVUPS     224(SI), Y6
+	VFMADD231PS Y6, Y3, Y5
 	CMPB        43(DX), $0x00
 	JNE         then_32
-	VMOVUPS     Y5, (DI)
-	VMOVUPS     Y6, 32(DI)
+	VMOVUPS     Y4, (DI)
+	VMOVUPS     Y5, 32(DI)
 	JMP         done_32
 
 then_32:
-	VBROADCASTSS 44(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, (DI)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(DI)
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (DI)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(DI)
 
 done_32:
 	ADDQ $0x00000100, SI
@@ -12430,31 +16747,31 @@ skip_26:
 step_13:
 	CMPB    42(DX), $0x00
 	JNE     then_33
-	VMOVUPS (DI), Y5
+	VMOVUPS (DI), Y4
 	JMP     done_33
 
 then_33:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_33:
-	VMOVUPS     (SI), Y4
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     32(SI), Y4
-	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     64(SI), Y4
-	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     96(SI), Y4
-	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     (SI), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     32(SI), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     64(SI), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     96(SI), Y5
+	VFMADD231PS Y5, Y3, Y4
 	CMPB        43(DX), $0x00
 	JNE         then_34
-	VMOVUPS     Y5, (DI)
+	VMOVUPS     Y4, (DI)
 	JMP         done_34
 
 then_34:
-	VBROADCASTSS 44(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, (DI)
+	VBROADCASTSS 44(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMOVUPS      Y6, (DI)
 
 done_34:
 	ADDQ $0x00000080, SI
@@ -12475,45 +16792,45 @@ then_30:
 step_14:
 	CMPB    42(DX), $0x00
 	JNE     then_35
-	VMOVUPS (DI), Y5
-	VMOVUPS 32(DI), Y6
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	JMP     done_35
 
 then_35:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_35:
-	VBROADCASTSS (SI), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VBROADCASTSS 16(SI), Y4
-	VFMADD231PS  Y4, Y0, Y6
-	VBROADCASTSS 4(SI), Y4
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS 20(SI), Y4
-	VFMADD231PS  Y4, Y1, Y6
-	VBROADCASTSS 8(SI), Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS 24(SI), Y4
-	VFMADD231PS  Y4, Y2, Y6
-	VBROADCASTSS 12(SI), Y4
-	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS 28(SI), Y4
-	VFMADD231PS  Y4, Y3, Y6
+	VBROADCASTSS (SI), Y6
+	VFMADD231PS  Y6, Y0, Y4
+	VBROADCASTSS 16(SI), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS 4(SI), Y6
+	VFMADD231PS  Y6, Y1, Y4
+	VBROADCASTSS 20(SI), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS 8(SI), Y6
+	VFMADD231PS  Y6, Y2, Y4
+	VBROADCASTSS 24(SI), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS 12(SI), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VBROADCASTSS 28(SI), Y6
+	VFMADD231PS  Y6, Y3, Y5
 	CMPB         43(DX), $0x00
 	JNE          then_36
-	VMOVUPS      Y5, (DI)
-	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
 	JMP          done_36
 
 then_36:
-	VBROADCASTSS 44(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, (DI)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(DI)
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (DI)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(DI)
 
 done_36:
 	ADDQ $0x00000020, SI
@@ -12529,31 +16846,31 @@ skip_28:
 step_15:
 	CMPB    42(DX), $0x00
 	JNE     then_37
-	VMOVUPS (DI), Y5
+	VMOVUPS (DI), Y4
 	JMP     done_37
 
 then_37:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_37:
-	VBROADCASTSS (SI), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VBROADCASTSS 4(SI), Y4
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS 8(SI), Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS 12(SI), Y4
-	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS 12(SI), Y5
+	VFMADD231PS  Y5, Y3, Y4
 	CMPB         43(DX), $0x00
 	JNE          then_38
-	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y4, (DI)
 	JMP          done_38
 
 then_38:
-	VBROADCASTSS 44(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, (DI)
+	VBROADCASTSS 44(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMOVUPS      Y6, (DI)
 
 done_38:
 	ADDQ $0x00000010, SI
@@ -12703,65 +17020,65 @@ skip_34:
 step_17:
 	CMPB    42(DX), $0x00
 	JNE     then_40
-	VMOVUPS (R12), Y9
-	VMOVUPS 32(R12), Y10
-	VMOVUPS (R12)(R10*1), Y11
-	VMOVUPS 32(R12)(R10*1), Y12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS 32(R12)(R10*1), Y11
 	JMP     done_40
 
 then_40:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_40:
-	VMOVUPS     (R11), Y8
-	VFMADD231PS Y8, Y0, Y9
-	VFMADD231PS Y8, Y4, Y11
-	VMOVUPS     128(R11), Y8
-	VFMADD231PS Y8, Y0, Y10
-	VFMADD231PS Y8, Y4, Y12
-	VMOVUPS     32(R11), Y8
-	VFMADD231PS Y8, Y1, Y9
-	VFMADD231PS Y8, Y5, Y11
-	VMOVUPS     160(R11), Y8
-	VFMADD231PS Y8, Y1, Y10
-	VFMADD231PS Y8, Y5, Y12
-	VMOVUPS     64(R11), Y8
-	VFMADD231PS Y8, Y2, Y9
-	VFMADD231PS Y8, Y6, Y11
-	VMOVUPS     192(R11), Y8
-	VFMADD231PS Y8, Y2, Y10
-	VFMADD231PS Y8, Y6, Y12
-	VMOVUPS     96(R11), Y8
-	VFMADD231PS Y8, Y3, Y9
-	VFMADD231PS Y8, Y7, Y11
-	VMOVUPS     224(R11), Y8
-	VFMADD231PS Y8, Y3, Y10
-	VFMADD231PS Y8, Y7, Y12
+	VMOVUPS     (R11), Y12
+	VFMADD231PS Y12, Y0, Y8
+	VFMADD231PS Y12, Y4, Y10
+	VMOVUPS     128(R11), Y12
+	VFMADD231PS Y12, Y0, Y9
+	VFMADD231PS Y12, Y4, Y11
+	VMOVUPS     32(R11), Y12
+	VFMADD231PS Y12, Y1, Y8
+	VFMADD231PS Y12, Y5, Y10
+	VMOVUPS     160(R11), Y12
+	VFMADD231PS Y12, Y1, Y9
+	VFMADD231PS Y12, Y5, Y11
+	VMOVUPS     64(R11), Y12
+	VFMADD231PS Y12, Y2, Y8
+	VFMADD231PS Y12, Y6, Y10
+	VMOVUPS     192(R11), Y12
+	VFMADD231PS Y12, Y2, Y9
+	VFMADD231PS Y12, Y6, Y11
+	VMOVUPS     96(R11), Y12
+	VFMADD231PS Y12, Y3, Y8
+	VFMADD231PS Y12, Y7, Y10
+	VMOVUPS     224(R11), Y12
+	VFMADD231PS Y12, Y3, Y9
+	VFMADD231PS Y12, Y7, Y11
 	CMPB        43(DX), $0x00
 	JNE         then_41
-	VMOVUPS     Y9, (R12)
-	VMOVUPS     Y10, 32(R12)
-	VMOVUPS     Y11, (R12)(R10*1)
-	VMOVUPS     Y12, 32(R12)(R10*1)
+	VMOVUPS     Y8, (R12)
+	VMOVUPS     Y9, 32(R12)
+	VMOVUPS     Y10, (R12)(R10*1)
+	VMOVUPS     Y11, 32(R12)(R10*1)
 	JMP         done_41
 
 then_41:
-	VBROADCASTSS 44(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y9, Y13, Y14
-	VMOVUPS      Y14, (R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y11, Y13, Y14
-	VMOVUPS      Y14, (R12)(R10*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R12)(R10*1)
+	VBROADCASTSS 44(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VMOVUPS      Y13, (R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VMOVUPS      Y13, (R12)(R10*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R12)(R10*1)
 
 done_41:
 	ADDQ $0x00000100, R11
@@ -12777,41 +17094,41 @@ skip_35:
 step_18:
 	CMPB    42(DX), $0x00
 	JNE     then_42
-	VMOVUPS (R12), Y9
-	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS (R12), Y8
+	VMOVUPS (R12)(R10*1), Y9
 	JMP     done_42
 
 then_42:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_42:
-	VMOVUPS     (R11), Y8
-	VFMADD231PS Y8, Y0, Y9
-	VFMADD231PS Y8, Y4, Y10
-	VMOVUPS     32(R11), Y8
-	VFMADD231PS Y8, Y1, Y9
-	VFMADD231PS Y8, Y5, Y10
-	VMOVUPS     64(R11), Y8
-	VFMADD231PS Y8, Y2, Y9
-	VFMADD231PS Y8, Y6, Y10
-	VMOVUPS     96(R11), Y8
-	VFMADD231PS Y8, Y3, Y9
-	VFMADD231PS Y8, Y7, Y10
+	VMOVUPS     (R11), Y10
+	VFMADD231PS Y10, Y0, Y8
+	VFMADD231PS Y10, Y4, Y9
+	VMOVUPS     32(R11), Y10
+	VFMADD231PS Y10, Y1, Y8
+	VFMADD231PS Y10, Y5, Y9
+	VMOVUPS     64(R11), Y10
+	VFMADD231PS Y10, Y2, Y8
+	VFMADD231PS Y10, Y6, Y9
+	VMOVUPS     96(R11), Y10
+	VFMADD231PS Y10, Y3, Y8
+	VFMADD231PS Y10, Y7, Y9
 	CMPB        43(DX), $0x00
 	JNE         then_43
-	VMOVUPS     Y9, (R12)
-	VMOVUPS     Y10, (R12)(R10*1)
+	VMOVUPS     Y8, (R12)
+	VMOVUPS     Y9, (R12)(R10*1)
 	JMP         done_43
 
 then_43:
-	VBROADCASTSS 44(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMOVUPS      Y12, (R12)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y10, Y11, Y12
-	VMOVUPS      Y12, (R12)(R10*1)
+	VBROADCASTSS 44(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VMOVUPS      Y11, (R12)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VMOVUPS      Y11, (R12)(R10*1)
 
 done_43:
 	ADDQ $0x00000080, R11
@@ -12832,65 +17149,65 @@ then_39:
 step_19:
 	CMPB    42(DX), $0x00
 	JNE     then_44
-	VMOVUPS (R12), Y9
-	VMOVUPS 32(R12), Y10
-	VMOVUPS (R12)(R10*1), Y11
-	VMOVUPS 32(R12)(R10*1), Y12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS 32(R12)(R10*1), Y11
 	JMP     done_44
 
 then_44:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_44:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  Y8, Y0, Y9
-	VFMADD231PS  Y8, Y4, Y11
-	VBROADCASTSS 16(R11), Y8
-	VFMADD231PS  Y8, Y0, Y10
-	VFMADD231PS  Y8, Y4, Y12
-	VBROADCASTSS 4(R11), Y8
-	VFMADD231PS  Y8, Y1, Y9
-	VFMADD231PS  Y8, Y5, Y11
-	VBROADCASTSS 20(R11), Y8
-	VFMADD231PS  Y8, Y1, Y10
-	VFMADD231PS  Y8, Y5, Y12
-	VBROADCASTSS 8(R11), Y8
-	VFMADD231PS  Y8, Y2, Y9
-	VFMADD231PS  Y8, Y6, Y11
-	VBROADCASTSS 24(R11), Y8
-	VFMADD231PS  Y8, Y2, Y10
-	VFMADD231PS  Y8, Y6, Y12
-	VBROADCASTSS 12(R11), Y8
-	VFMADD231PS  Y8, Y3, Y9
-	VFMADD231PS  Y8, Y7, Y11
-	VBROADCASTSS 28(R11), Y8
-	VFMADD231PS  Y8, Y3, Y10
-	VFMADD231PS  Y8, Y7, Y12
+	VBROADCASTSS (R11), Y12
+	VFMADD231PS  Y12, Y0, Y8
+	VFMADD231PS  Y12, Y4, Y10
+	VBROADCASTSS 16(R11), Y12
+	VFMADD231PS  Y12, Y0, Y9
+	VFMADD231PS  Y12, Y4, Y11
+	VBROADCASTSS 4(R11), Y12
+	VFMADD231PS  Y12, Y1, Y8
+	VFMADD231PS  Y12, Y5, Y10
+	VBROADCASTSS 20(R11), Y12
+	VFMADD231PS  Y12, Y1, Y9
+	VFMADD231PS  Y12, Y5, Y11
+	VBROADCASTSS 8(R11), Y12
+	VFMADD231PS  Y12, Y2, Y8
+	VFMADD231PS  Y12, Y6, Y10
+	VBROADCASTSS 24(R11), Y12
+	VFMADD231PS  Y12, Y2, Y9
+	VFMADD231PS  Y12, Y6, Y11
+	VBROADCASTSS 12(R11), Y12
+	VFMADD231PS  Y12, Y3, Y8
+	VFMADD231PS  Y12, Y7, Y10
+	VBROADCASTSS 28(R11), Y12
+	VFMADD231PS  Y12, Y3, Y9
+	VFMADD231PS  Y12, Y7, Y11
 	CMPB         43(DX), $0x00
 	JNE          then_45
-	VMOVUPS      Y9, (R12)
-	VMOVUPS      Y10, 32(R12)
-	VMOVUPS      Y11, (R12)(R10*1)
-	VMOVUPS      Y12, 32(R12)(R10*1)
+	VMOVUPS      Y8, (R12)
+	VMOVUPS      Y9, 32(R12)
+	VMOVUPS      Y10, (R12)(R10*1)
+	VMOVUPS      Y11, 32(R12)(R10*1)
 	JMP          done_45
 
 then_45:
-	VBROADCASTSS 44(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y9, Y13, Y14
-	VMOVUPS      Y14, (R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y11, Y13, Y14
-	VMOVUPS      Y14, (R12)(R10*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PS  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R12)(R10*1)
+	VBROADCASTSS 44(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y8, Y12, Y13
+	VMOVUPS      Y13, (R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y10, Y12, Y13
+	VMOVUPS      Y13, (R12)(R10*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PS  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R12)(R10*1)
 
 done_45:
 	ADDQ $0x00000020, R11
@@ -12906,41 +17223,41 @@ skip_37:
 step_20:
 	CMPB    42(DX), $0x00
 	JNE     then_46
-	VMOVUPS (R12), Y9
-	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS (R12), Y8
+	VMOVUPS (R12)(R10*1), Y9
 	JMP     done_46
 
 then_46:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_46:
-	VBROADCASTSS (R11), Y8
-	VFMADD231PS  Y8, Y0, Y9
-	VFMADD231PS  Y8, Y4, Y10
-	VBROADCASTSS 4(R11), Y8
-	VFMADD231PS  Y8, Y1, Y9
-	VFMADD231PS  Y8, Y5, Y10
-	VBROADCASTSS 8(R11), Y8
-	VFMADD231PS  Y8, Y2, Y9
-	VFMADD231PS  Y8, Y6, Y10
-	VBROADCASTSS 12(R11), Y8
-	VFMADD231PS  Y8, Y3, Y9
-	VFMADD231PS  Y8, Y7, Y10
+	VBROADCASTSS (R11), Y10
+	VFMADD231PS  Y10, Y0, Y8
+	VFMADD231PS  Y10, Y4, Y9
+	VBROADCASTSS 4(R11), Y10
+	VFMADD231PS  Y10, Y1, Y8
+	VFMADD231PS  Y10, Y5, Y9
+	VBROADCASTSS 8(R11), Y10
+	VFMADD231PS  Y10, Y2, Y8
+	VFMADD231PS  Y10, Y6, Y9
+	VBROADCASTSS 12(R11), Y10
+	VFMADD231PS  Y10, Y3, Y8
+	VFMADD231PS  Y10, Y7, Y9
 	CMPB         43(DX), $0x00
 	JNE          then_47
-	VMOVUPS      Y9, (R12)
-	VMOVUPS      Y10, (R12)(R10*1)
+	VMOVUPS      Y8, (R12)
+	VMOVUPS      Y9, (R12)(R10*1)
 	JMP          done_47
 
 then_47:
-	VBROADCASTSS 44(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y9, Y11, Y12
-	VMOVUPS      Y12, (R12)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PS  Y10, Y11, Y12
-	VMOVUPS      Y12, (R12)(R10*1)
+	VBROADCASTSS 44(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y8, Y10, Y11
+	VMOVUPS      Y11, (R12)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  Y9, Y10, Y11
+	VMOVUPS      Y11, (R12)(R10*1)
 
 done_47:
 	ADDQ $0x00000010, R11
@@ -12953,7 +17270,8 @@ skip_38:
 
 done_39:
 	ADDQ $0x00000100, DI
-	LEAQ (R8)(R10*2), R8
+	ADDQ R10, R8
+	ADDQ R10, R8
 	SUBQ $0x00000002, R9
 	JGE  step_16
 
@@ -13031,7 +17349,7 @@ chosen_6:
 	VMOVUPS Y3, 96(DI)
 
 skip_42:
-	ADDQ    $0x00000040, SI
+	ADDQ    $0x00000020, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x05, SI
 	MOVQ    16(CX), R9
@@ -13047,45 +17365,45 @@ skip_42:
 step_21:
 	CMPB    42(DX), $0x00
 	JNE     then_49
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_49
 
 then_49:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_49:
-	VMOVUPS     (R9), Y4
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     128(R9), Y4
-	VFMADD231PS Y4, Y0, Y6
-	VMOVUPS     32(R9), Y4
-	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     160(R9), Y4
-	VFMADD231PS Y4, Y1, Y6
-	VMOVUPS     64(R9), Y4
-	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     192(R9), Y4
-	VFMADD231PS Y4, Y2, Y6
-	VMOVUPS     96(R9), Y4
-	VFMADD231PS Y4, Y3, Y5
-	VMOVUPS     224(R9), Y4
-	VFMADD231PS Y4, Y3, Y6
+	VMOVUPS     (R9), Y6
+	VFMADD231PS Y6, Y0, Y4
+	VMOVUPS     128(R9), Y6
+	VFMADD231PS Y6, Y0, Y5
+	VMOVUPS     32(R9), Y6
+	VFMADD231PS Y6, Y1, Y4
+	VMOVUPS     160(R9), Y6
+	VFMADD231PS Y6, Y1, Y5
+	VMOVUPS     64(R9), Y6
+	VFMADD231PS Y6, Y2, Y4
+	VMOVUPS     192(R9), Y6
+	VFMADD231PS Y6, Y2, Y5
+	VMOVUPS     96(R9), Y6
+	VFMADD231PS Y6, Y3, Y4
+	VMOVUPS     224(R9), Y6
+	VFMADD231PS Y6, Y3, Y5
 	CMPB        43(DX), $0x00
 	JNE         then_50
-	VMOVUPS     Y5, (R10)
-	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
 	JMP         done_50
 
 then_50:
-	VBROADCASTSS 44(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_50:
 	ADDQ $0x00000100, R9
@@ -13101,31 +17419,31 @@ skip_43:
 step_22:
 	CMPB    42(DX), $0x00
 	JNE     then_51
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_51
 
 then_51:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_51:
-	VMOVUPS     (R9), Y4
-	VFMADD231PS Y4, Y0, Y5
-	VMOVUPS     32(R9), Y4
-	VFMADD231PS Y4, Y1, Y5
-	VMOVUPS     64(R9), Y4
-	VFMADD231PS Y4, Y2, Y5
-	VMOVUPS     96(R9), Y4
-	VFMADD231PS Y4, Y3, Y5
+	VMOVUPS     (R9), Y5
+	VFMADD231PS Y5, Y0, Y4
+	VMOVUPS     32(R9), Y5
+	VFMADD231PS Y5, Y1, Y4
+	VMOVUPS     64(R9), Y5
+	VFMADD231PS Y5, Y2, Y4
+	VMOVUPS     96(R9), Y5
+	VFMADD231PS Y5, Y3, Y4
 	CMPB        43(DX), $0x00
 	JNE         then_52
-	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y4, (R10)
 	JMP         done_52
 
 then_52:
-	VBROADCASTSS 44(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSS 44(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_52:
 	ADDQ $0x00000080, R9
@@ -13146,45 +17464,45 @@ then_48:
 step_23:
 	CMPB    42(DX), $0x00
 	JNE     then_53
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_53
 
 then_53:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_53:
-	VBROADCASTSS (R9), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VBROADCASTSS 16(R9), Y4
-	VFMADD231PS  Y4, Y0, Y6
-	VBROADCASTSS 4(R9), Y4
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS 20(R9), Y4
-	VFMADD231PS  Y4, Y1, Y6
-	VBROADCASTSS 8(R9), Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS 24(R9), Y4
-	VFMADD231PS  Y4, Y2, Y6
-	VBROADCASTSS 12(R9), Y4
-	VFMADD231PS  Y4, Y3, Y5
-	VBROADCASTSS 28(R9), Y4
-	VFMADD231PS  Y4, Y3, Y6
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y6, Y0, Y4
+	VBROADCASTSS 16(R9), Y6
+	VFMADD231PS  Y6, Y0, Y5
+	VBROADCASTSS 4(R9), Y6
+	VFMADD231PS  Y6, Y1, Y4
+	VBROADCASTSS 20(R9), Y6
+	VFMADD231PS  Y6, Y1, Y5
+	VBROADCASTSS 8(R9), Y6
+	VFMADD231PS  Y6, Y2, Y4
+	VBROADCASTSS 24(R9), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VBROADCASTSS 12(R9), Y6
+	VFMADD231PS  Y6, Y3, Y4
+	VBROADCASTSS 28(R9), Y6
+	VFMADD231PS  Y6, Y3, Y5
 	CMPB         43(DX), $0x00
 	JNE          then_54
-	VMOVUPS      Y5, (R10)
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
 	JMP          done_54
 
 then_54:
-	VBROADCASTSS 44(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSS 44(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_54:
 	ADDQ $0x00000020, R9
@@ -13200,31 +17518,31 @@ skip_45:
 step_24:
 	CMPB    42(DX), $0x00
 	JNE     then_55
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_55
 
 then_55:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_55:
-	VBROADCASTSS (R9), Y4
-	VFMADD231PS  Y4, Y0, Y5
-	VBROADCASTSS 4(R9), Y4
-	VFMADD231PS  Y4, Y1, Y5
-	VBROADCASTSS 8(R9), Y4
-	VFMADD231PS  Y4, Y2, Y5
-	VBROADCASTSS 12(R9), Y4
-	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS (R9), Y5
+	VFMADD231PS  Y5, Y0, Y4
+	VBROADCASTSS 4(R9), Y5
+	VFMADD231PS  Y5, Y1, Y4
+	VBROADCASTSS 8(R9), Y5
+	VFMADD231PS  Y5, Y2, Y4
+	VBROADCASTSS 12(R9), Y5
+	VFMADD231PS  Y5, Y3, Y4
 	CMPB         43(DX), $0x00
 	JNE          then_56
-	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y4, (R10)
 	JMP          done_56
 
 then_56:
-	VBROADCASTSS 44(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PS  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSS 44(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PS  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_56:
 	ADDQ $0x00000010, R9
@@ -13236,8 +17554,8 @@ skip_46:
 	ADDQ $0x00000001, R11
 
 done_48:
-	ADDQ $0x00000100, DI
-	LEAQ (R8)(SI*2), R8
+	ADDQ $0x00000080, DI
+	ADDQ SI, R8
 
 skip_39:
 	CMPQ 64(CX), $0x00
@@ -13647,7 +17965,8 @@ chosen_1:
 	VMOVUPS Y6, 192(SI)
 	VMOVUPS Y7, 224(SI)
 	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_1
 
@@ -13865,8 +18184,8 @@ chosen_2:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
-	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000080, SI
+	ADDQ    R8, DI
 
 skip_5:
 	MOVQ 56(CX), CX
@@ -13964,7 +18283,8 @@ done_4:
 	VMOVUPS Y6, 192(SI)
 	VMOVUPS Y7, 224(SI)
 	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    R8, DI
+	ADDQ    R8, DI
 	SUBQ    $0x00000002, R9
 	JGE     step_2
 
@@ -14028,8 +18348,8 @@ done_5:
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
 	VMOVUPS Y3, 96(SI)
-	ADDQ    $0x00000100, SI
-	LEAQ    (DI)(R8*2), DI
+	ADDQ    $0x00000080, SI
+	ADDQ    R8, DI
 
 skip_9:
 	CMPQ    8(DX), $0x03
@@ -14559,65 +18879,65 @@ step_3:
 step_4:
 	CMPB    50(DX), $0x00
 	JNE     then_11
-	VMOVUPS (R11), Y9
-	VMOVUPS 32(R11), Y10
-	VMOVUPS (R11)(R9*1), Y11
-	VMOVUPS 32(R11)(R9*1), Y12
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS 32(R11)(R9*1), Y11
 	JMP     done_11
 
 then_11:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_11:
-	VMOVUPS     (R10), Y8
-	VFMADD231PD Y8, Y0, Y9
-	VFMADD231PD Y8, Y4, Y11
-	VMOVUPS     128(R10), Y8
-	VFMADD231PD Y8, Y0, Y10
-	VFMADD231PD Y8, Y4, Y12
-	VMOVUPS     32(R10), Y8
-	VFMADD231PD Y8, Y1, Y9
-	VFMADD231PD Y8, Y5, Y11
-	VMOVUPS     160(R10), Y8
-	VFMADD231PD Y8, Y1, Y10
-	VFMADD231PD Y8, Y5, Y12
-	VMOVUPS     64(R10), Y8
-	VFMADD231PD Y8, Y2, Y9
-	VFMADD231PD Y8, Y6, Y11
-	VMOVUPS     192(R10), Y8
-	VFMADD231PD Y8, Y2, Y10
-	VFMADD231PD Y8, Y6, Y12
-	VMOVUPS     96(R10), Y8
-	VFMADD231PD Y8, Y3, Y9
-	VFMADD231PD Y8, Y7, Y11
-	VMOVUPS     224(R10), Y8
-	VFMADD231PD Y8, Y3, Y10
-	VFMADD231PD Y8, Y7, Y12
+	VMOVUPS     (R10), Y12
+	VFMADD231PD Y12, Y0, Y8
+	VFMADD231PD Y12, Y4, Y10
+	VMOVUPS     128(R10), Y12
+	VFMADD231PD Y12, Y0, Y9
+	VFMADD231PD Y12, Y4, Y11
+	VMOVUPS     32(R10), Y12
+	VFMADD231PD Y12, Y1, Y8
+	VFMADD231PD Y12, Y5, Y10
+	VMOVUPS     160(R10), Y12
+	VFMADD231PD Y12, Y1, Y9
+	VFMADD231PD Y12, Y5, Y11
+	VMOVUPS     64(R10), Y12
+	VFMADD231PD Y12, Y2, Y8
+	VFMADD231PD Y12, Y6, Y10
+	VMOVUPS     192(R10), Y12
+	VFMADD231PD Y12, Y2, Y9
+	VFMADD231PD Y12, Y6, Y11
+	VMOVUPS     96(R10), Y12
+	VFMADD231PD Y12, Y3, Y8
+	VFMADD231PD Y12, Y7, Y10
+	VMOVUPS     224(R10), Y12
+	VFMADD231PD Y12, Y3, Y9
+	VFMADD231PD Y12, Y7, Y11
 	CMPB        51(DX), $0x00
 	JNE         then_12
-	VMOVUPS     Y9, (R11)
-	VMOVUPS     Y10, 32(R11)
-	VMOVUPS     Y11, (R11)(R9*1)
-	VMOVUPS     Y12, 32(R11)(R9*1)
+	VMOVUPS     Y8, (R11)
+	VMOVUPS     Y9, 32(R11)
+	VMOVUPS     Y10, (R11)(R9*1)
+	VMOVUPS     Y11, 32(R11)(R9*1)
 	JMP         done_12
 
 then_12:
-	VBROADCASTSD 56(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y9, Y13, Y14
-	VMOVUPS      Y14, (R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y11, Y13, Y14
-	VMOVUPS      Y14, (R11)(R9*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R11)(R9*1)
+	VBROADCASTSD 56(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPS      Y13, (R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPS      Y13, (R11)(R9*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R11)(R9*1)
 
 done_12:
 	ADDQ $0x00000100, R10
@@ -14633,41 +18953,41 @@ skip_15:
 step_5:
 	CMPB    50(DX), $0x00
 	JNE     then_13
-	VMOVUPS (R11), Y9
-	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS (R11), Y8
+	VMOVUPS (R11)(R9*1), Y9
 	JMP     done_13
 
 then_13:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_13:
-	VMOVUPS     (R10), Y8
-	VFMADD231PD Y8, Y0, Y9
-	VFMADD231PD Y8, Y4, Y10
-	VMOVUPS     32(R10), Y8
-	VFMADD231PD Y8, Y1, Y9
-	VFMADD231PD Y8, Y5, Y10
-	VMOVUPS     64(R10), Y8
-	VFMADD231PD Y8, Y2, Y9
-	VFMADD231PD Y8, Y6, Y10
-	VMOVUPS     96(R10), Y8
-	VFMADD231PD Y8, Y3, Y9
-	VFMADD231PD Y8, Y7, Y10
+	VMOVUPS     (R10), Y10
+	VFMADD231PD Y10, Y0, Y8
+	VFMADD231PD Y10, Y4, Y9
+	VMOVUPS     32(R10), Y10
+	VFMADD231PD Y10, Y1, Y8
+	VFMADD231PD Y10, Y5, Y9
+	VMOVUPS     64(R10), Y10
+	VFMADD231PD Y10, Y2, Y8
+	VFMADD231PD Y10, Y6, Y9
+	VMOVUPS     96(R10), Y10
+	VFMADD231PD Y10, Y3, Y8
+	VFMADD231PD Y10, Y7, Y9
 	CMPB        51(DX), $0x00
 	JNE         then_14
-	VMOVUPS     Y9, (R11)
-	VMOVUPS     Y10, (R11)(R9*1)
+	VMOVUPS     Y8, (R11)
+	VMOVUPS     Y9, (R11)(R9*1)
 	JMP         done_14
 
 then_14:
-	VBROADCASTSD 56(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VMOVUPS      Y12, (R11)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y10, Y11, Y12
-	VMOVUPS      Y12, (R11)(R9*1)
+	VBROADCASTSD 56(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VMOVUPS      Y11, (R11)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPS      Y11, (R11)(R9*1)
 
 done_14:
 	ADDQ $0x00000080, R10
@@ -14688,65 +19008,65 @@ then_10:
 step_6:
 	CMPB    50(DX), $0x00
 	JNE     then_15
-	VMOVUPS (R11), Y9
-	VMOVUPS 32(R11), Y10
-	VMOVUPS (R11)(R9*1), Y11
-	VMOVUPS 32(R11)(R9*1), Y12
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS 32(R11)(R9*1), Y11
 	JMP     done_15
 
 then_15:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_15:
-	VBROADCASTSD (R10), Y8
-	VFMADD231PD  Y8, Y0, Y9
-	VFMADD231PD  Y8, Y4, Y11
-	VBROADCASTSD 32(R10), Y8
-	VFMADD231PD  Y8, Y0, Y10
-	VFMADD231PD  Y8, Y4, Y12
-	VBROADCASTSD 8(R10), Y8
-	VFMADD231PD  Y8, Y1, Y9
-	VFMADD231PD  Y8, Y5, Y11
-	VBROADCASTSD 40(R10), Y8
-	VFMADD231PD  Y8, Y1, Y10
-	VFMADD231PD  Y8, Y5, Y12
-	VBROADCASTSD 16(R10), Y8
-	VFMADD231PD  Y8, Y2, Y9
-	VFMADD231PD  Y8, Y6, Y11
-	VBROADCASTSD 48(R10), Y8
-	VFMADD231PD  Y8, Y2, Y10
-	VFMADD231PD  Y8, Y6, Y12
-	VBROADCASTSD 24(R10), Y8
-	VFMADD231PD  Y8, Y3, Y9
-	VFMADD231PD  Y8, Y7, Y11
-	VBROADCASTSD 56(R10), Y8
-	VFMADD231PD  Y8, Y3, Y10
-	VFMADD231PD  Y8, Y7, Y12
+	VBROADCASTSD (R10), Y12
+	VFMADD231PD  Y12, Y0, Y8
+	VFMADD231PD  Y12, Y4, Y10
+	VBROADCASTSD 32(R10), Y12
+	VFMADD231PD  Y12, Y0, Y9
+	VFMADD231PD  Y12, Y4, Y11
+	VBROADCASTSD 8(R10), Y12
+	VFMADD231PD  Y12, Y1, Y8
+	VFMADD231PD  Y12, Y5, Y10
+	VBROADCASTSD 40(R10), Y12
+	VFMADD231PD  Y12, Y1, Y9
+	VFMADD231PD  Y12, Y5, Y11
+	VBROADCASTSD 16(R10), Y12
+	VFMADD231PD  Y12, Y2, Y8
+	VFMADD231PD  Y12, Y6, Y10
+	VBROADCASTSD 48(R10), Y12
+	VFMADD231PD  Y12, Y2, Y9
+	VFMADD231PD  Y12, Y6, Y11
+	VBROADCASTSD 24(R10), Y12
+	VFMADD231PD  Y12, Y3, Y8
+	VFMADD231PD  Y12, Y7, Y10
+	VBROADCASTSD 56(R10), Y12
+	VFMADD231PD  Y12, Y3, Y9
+	VFMADD231PD  Y12, Y7, Y11
 	CMPB         51(DX), $0x00
 	JNE          then_16
-	VMOVUPS      Y9, (R11)
-	VMOVUPS      Y10, 32(R11)
-	VMOVUPS      Y11, (R11)(R9*1)
-	VMOVUPS      Y12, 32(R11)(R9*1)
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, 32(R11)
+	VMOVUPS      Y10, (R11)(R9*1)
+	VMOVUPS      Y11, 32(R11)(R9*1)
 	JMP          done_16
 
 then_16:
-	VBROADCASTSD 56(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y9, Y13, Y14
-	VMOVUPS      Y14, (R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R11)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y11, Y13, Y14
-	VMOVUPS      Y14, (R11)(R9*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R11)(R9*1)
+	VBROADCASTSD 56(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPS      Y13, (R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R11)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPS      Y13, (R11)(R9*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R11)(R9*1)
 
 done_16:
 	ADDQ $0x00000040, R10
@@ -14762,41 +19082,41 @@ skip_17:
 step_7:
 	CMPB    50(DX), $0x00
 	JNE     then_17
-	VMOVUPS (R11), Y9
-	VMOVUPS (R11)(R9*1), Y10
+	VMOVUPS (R11), Y8
+	VMOVUPS (R11)(R9*1), Y9
 	JMP     done_17
 
 then_17:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_17:
-	VBROADCASTSD (R10), Y8
-	VFMADD231PD  Y8, Y0, Y9
-	VFMADD231PD  Y8, Y4, Y10
-	VBROADCASTSD 8(R10), Y8
-	VFMADD231PD  Y8, Y1, Y9
-	VFMADD231PD  Y8, Y5, Y10
-	VBROADCASTSD 16(R10), Y8
-	VFMADD231PD  Y8, Y2, Y9
-	VFMADD231PD  Y8, Y6, Y10
-	VBROADCASTSD 24(R10), Y8
-	VFMADD231PD  Y8, Y3, Y9
-	VFMADD231PD  Y8, Y7, Y10
+	VBROADCASTSD (R10), Y10
+	VFMADD231PD  Y10, Y0, Y8
+	VFMADD231PD  Y10, Y4, Y9
+	VBROADCASTSD 8(R10), Y10
+	VFMADD231PD  Y10, Y1, Y8
+	VFMADD231PD  Y10, Y5, Y9
+	VBROADCASTSD 16(R10), Y10
+	VFMADD231PD  Y10, Y2, Y8
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD 24(R10), Y10
+	VFMADD231PD  Y10, Y3, Y8
+	VFMADD231PD  Y10, Y7, Y9
 	CMPB         51(DX), $0x00
 	JNE          then_18
-	VMOVUPS      Y9, (R11)
-	VMOVUPS      Y10, (R11)(R9*1)
+	VMOVUPS      Y8, (R11)
+	VMOVUPS      Y9, (R11)(R9*1)
 	JMP          done_18
 
 then_18:
-	VBROADCASTSD 56(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VMOVUPS      Y12, (R11)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y10, Y11, Y12
-	VMOVUPS      Y12, (R11)(R9*1)
+	VBROADCASTSD 56(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VMOVUPS      Y11, (R11)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPS      Y11, (R11)(R9*1)
 
 done_18:
 	ADDQ $0x00000020, R10
@@ -14809,7 +19129,8 @@ skip_18:
 
 done_10:
 	ADDQ $0x00000100, SI
-	LEAQ (DI)(R9*2), DI
+	ADDQ R9, DI
+	ADDQ R9, DI
 	SUBQ $0x00000002, R8
 	JGE  step_3
 
@@ -14836,45 +19157,45 @@ skip_14:
 step_8:
 	CMPB    50(DX), $0x00
 	JNE     then_20
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_20
 
 then_20:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_20:
-	VMOVUPS     (R9), Y4
-	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     128(R9), Y4
-	VFMADD231PD Y4, Y0, Y6
-	VMOVUPS     32(R9), Y4
-	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     160(R9), Y4
-	VFMADD231PD Y4, Y1, Y6
-	VMOVUPS     64(R9), Y4
-	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     192(R9), Y4
-	VFMADD231PD Y4, Y2, Y6
-	VMOVUPS     96(R9), Y4
-	VFMADD231PD Y4, Y3, Y5
-	VMOVUPS     224(R9), Y4
-	VFMADD231PD Y4, Y3, Y6
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y0, Y4
+	VMOVUPS     128(R9), Y6
+	VFMADD231PD Y6, Y0, Y5
+	VMOVUPS     32(R9), Y6
+	VFMADD231PD Y6, Y1, Y4
+	VMOVUPS     160(R9), Y6
+	VFMADD231PD Y6, Y1, Y5
+	VMOVUPS     64(R9), Y6
+	VFMADD231PD Y6, Y2, Y4
+	VMOVUPS     192(R9), Y6
+	VFMADD231PD Y6, Y2, Y5
+	VMOVUPS     96(R9), Y6
+	VFMADD231PD Y6, Y3, Y4
+	VMOVUPS     224(R9), Y6
+	VFMADD231PD Y6, Y3, Y5
 	CMPB        51(DX), $0x00
 	JNE         then_21
-	VMOVUPS     Y5, (R10)
-	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
 	JMP         done_21
 
 then_21:
-	VBROADCASTSD 56(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_21:
 	ADDQ $0x00000100, R9
@@ -14890,31 +19211,31 @@ skip_20:
 step_9:
 	CMPB    50(DX), $0x00
 	JNE     then_22
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_22
 
 then_22:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_22:
-	VMOVUPS     (R9), Y4
-	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     32(R9), Y4
-	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     64(R9), Y4
-	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     96(R9), Y4
-	VFMADD231PD Y4, Y3, Y5
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMOVUPS     32(R9), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPS     64(R9), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VMOVUPS     96(R9), Y5
+	VFMADD231PD Y5, Y3, Y4
 	CMPB        51(DX), $0x00
 	JNE         then_23
-	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y4, (R10)
 	JMP         done_23
 
 then_23:
-	VBROADCASTSD 56(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSD 56(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_23:
 	ADDQ $0x00000080, R9
@@ -14935,45 +19256,45 @@ then_19:
 step_10:
 	CMPB    50(DX), $0x00
 	JNE     then_24
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_24
 
 then_24:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_24:
-	VBROADCASTSD (R9), Y4
-	VFMADD231PD  Y4, Y0, Y5
-	VBROADCASTSD 32(R9), Y4
-	VFMADD231PD  Y4, Y0, Y6
-	VBROADCASTSD 8(R9), Y4
-	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD 40(R9), Y4
-	VFMADD231PD  Y4, Y1, Y6
-	VBROADCASTSD 16(R9), Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD 48(R9), Y4
-	VFMADD231PD  Y4, Y2, Y6
-	VBROADCASTSD 24(R9), Y4
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD 56(R9), Y4
-	VFMADD231PD  Y4, Y3, Y6
+	VBROADCASTSD (R9), Y6
+	VFMADD231PD  Y6, Y0, Y4
+	VBROADCASTSD 32(R9), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VBROADCASTSD 8(R9), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VBROADCASTSD 40(R9), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VBROADCASTSD 16(R9), Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VBROADCASTSD 48(R9), Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VBROADCASTSD 24(R9), Y6
+	VFMADD231PD  Y6, Y3, Y4
+	VBROADCASTSD 56(R9), Y6
+	VFMADD231PD  Y6, Y3, Y5
 	CMPB         51(DX), $0x00
 	JNE          then_25
-	VMOVUPS      Y5, (R10)
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
 	JMP          done_25
 
 then_25:
-	VBROADCASTSD 56(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_25:
 	ADDQ $0x00000040, R9
@@ -14989,31 +19310,31 @@ skip_22:
 step_11:
 	CMPB    50(DX), $0x00
 	JNE     then_26
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_26
 
 then_26:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_26:
-	VBROADCASTSD (R9), Y4
-	VFMADD231PD  Y4, Y0, Y5
-	VBROADCASTSD 8(R9), Y4
-	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD 16(R9), Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD 24(R9), Y4
-	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD (R9), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VBROADCASTSD 8(R9), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD 16(R9), Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VBROADCASTSD 24(R9), Y5
+	VFMADD231PD  Y5, Y3, Y4
 	CMPB         51(DX), $0x00
 	JNE          then_27
-	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y4, (R10)
 	JMP          done_27
 
 then_27:
-	VBROADCASTSD 56(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSD 56(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_27:
 	ADDQ $0x00000020, R9
@@ -15025,8 +19346,8 @@ skip_23:
 	ADDQ $0x00000001, R11
 
 done_19:
-	ADDQ $0x00000100, SI
-	LEAQ (DI)(R8*2), DI
+	ADDQ $0x00000080, SI
+	ADDQ R8, DI
 
 skip_19:
 	JMP done_3
@@ -15249,45 +19570,45 @@ skip_25:
 step_12:
 	CMPB    50(DX), $0x00
 	JNE     then_31
-	VMOVUPS (DI), Y5
-	VMOVUPS 32(DI), Y6
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	JMP     done_31
 
 then_31:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_31:
-	VMOVUPS     (SI), Y4
-	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     128(SI), Y4
-	VFMADD231PD Y4, Y0, Y6
-	VMOVUPS     32(SI), Y4
-	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     160(SI), Y4
-	VFMADD231PD Y4, Y1, Y6
-	VMOVUPS     64(SI), Y4
-	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     192(SI), Y4
-	VFMADD231PD Y4, Y2, Y6
-	VMOVUPS     96(SI), Y4
-	VFMADD231PD Y4, Y3, Y5
-	VMOVUPS     224(SI), Y4
-	VFMADD231PD Y4, Y3, Y6
+	VMOVUPS     (SI), Y6
+	VFMADD231PD Y6, Y0, Y4
+	VMOVUPS     128(SI), Y6
+	VFMADD231PD Y6, Y0, Y5
+	VMOVUPS     32(SI), Y6
+	VFMADD231PD Y6, Y1, Y4
+	VMOVUPS     160(SI), Y6
+	VFMADD231PD Y6, Y1, Y5
+	VMOVUPS     64(SI), Y6
+	VFMADD231PD Y6, Y2, Y4
+	VMOVUPS     192(SI), Y6
+	VFMADD231PD Y6, Y2, Y5
+	VMOVUPS     96(SI), Y6
+	VFMADD231PD Y6, Y3, Y4
+	VMOVUPS     224(SI), Y6
+	VFMADD231PD Y6, Y3, Y5
 	CMPB        51(DX), $0x00
 	JNE         then_32
-	VMOVUPS     Y5, (DI)
-	VMOVUPS     Y6, 32(DI)
+	VMOVUPS     Y4, (DI)
+	VMOVUPS     Y5, 32(DI)
 	JMP         done_32
 
 then_32:
-	VBROADCASTSD 56(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPS      Y8, (DI)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(DI)
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (DI)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(DI)
 
 done_32:
 	ADDQ $0x00000100, SI
@@ -15303,31 +19624,31 @@ skip_26:
 step_13:
 	CMPB    50(DX), $0x00
 	JNE     then_33
-	VMOVUPS (DI), Y5
+	VMOVUPS (DI), Y4
 	JMP     done_33
 
 then_33:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_33:
-	VMOVUPS     (SI), Y4
-	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     32(SI), Y4
-	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     64(SI), Y4
-	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     96(SI), Y4
-	VFMADD231PD Y4, Y3, Y5
+	VMOVUPS     (SI), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMOVUPS     32(SI), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPS     64(SI), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VMOVUPS     96(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
 	CMPB        51(DX), $0x00
 	JNE         then_34
-	VMOVUPS     Y5, (DI)
+	VMOVUPS     Y4, (DI)
 	JMP         done_34
 
 then_34:
-	VBROADCASTSD 56(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (DI)
+	VBROADCASTSD 56(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y6, (DI)
 
 done_34:
 	ADDQ $0x00000080, SI
@@ -15348,45 +19669,45 @@ then_30:
 step_14:
 	CMPB    50(DX), $0x00
 	JNE     then_35
-	VMOVUPS (DI), Y5
-	VMOVUPS 32(DI), Y6
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	JMP     done_35
 
 then_35:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_35:
-	VBROADCASTSD (SI), Y4
-	VFMADD231PD  Y4, Y0, Y5
-	VBROADCASTSD 32(SI), Y4
-	VFMADD231PD  Y4, Y0, Y6
-	VBROADCASTSD 8(SI), Y4
-	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD 40(SI), Y4
-	VFMADD231PD  Y4, Y1, Y6
-	VBROADCASTSD 16(SI), Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD 48(SI), Y4
-	VFMADD231PD  Y4, Y2, Y6
-	VBROADCASTSD 24(SI), Y4
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD 56(SI), Y4
-	VFMADD231PD  Y4, Y3, Y6
+	VBROADCASTSD (SI), Y6
+	VFMADD231PD  Y6, Y0, Y4
+	VBROADCASTSD 32(SI), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VBROADCASTSD 8(SI), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VBROADCASTSD 40(SI), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VBROADCASTSD 16(SI), Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VBROADCASTSD 48(SI), Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VBROADCASTSD 24(SI), Y6
+	VFMADD231PD  Y6, Y3, Y4
+	VBROADCASTSD 56(SI), Y6
+	VFMADD231PD  Y6, Y3, Y5
 	CMPB         51(DX), $0x00
 	JNE          then_36
-	VMOVUPS      Y5, (DI)
-	VMOVUPS      Y6, 32(DI)
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y5, 32(DI)
 	JMP          done_36
 
 then_36:
-	VBROADCASTSD 56(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPS      Y8, (DI)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(DI)
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (DI)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(DI)
 
 done_36:
 	ADDQ $0x00000040, SI
@@ -15402,31 +19723,31 @@ skip_28:
 step_15:
 	CMPB    50(DX), $0x00
 	JNE     then_37
-	VMOVUPS (DI), Y5
+	VMOVUPS (DI), Y4
 	JMP     done_37
 
 then_37:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_37:
-	VBROADCASTSD (SI), Y4
-	VFMADD231PD  Y4, Y0, Y5
-	VBROADCASTSD 8(SI), Y4
-	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD 16(SI), Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD 24(SI), Y4
-	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD (SI), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VBROADCASTSD 8(SI), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD 16(SI), Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VBROADCASTSD 24(SI), Y5
+	VFMADD231PD  Y5, Y3, Y4
 	CMPB         51(DX), $0x00
 	JNE          then_38
-	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y4, (DI)
 	JMP          done_38
 
 then_38:
-	VBROADCASTSD 56(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (DI)
+	VBROADCASTSD 56(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y6, (DI)
 
 done_38:
 	ADDQ $0x00000020, SI
@@ -15576,65 +19897,65 @@ skip_34:
 step_17:
 	CMPB    50(DX), $0x00
 	JNE     then_40
-	VMOVUPS (R12), Y9
-	VMOVUPS 32(R12), Y10
-	VMOVUPS (R12)(R10*1), Y11
-	VMOVUPS 32(R12)(R10*1), Y12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS 32(R12)(R10*1), Y11
 	JMP     done_40
 
 then_40:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_40:
-	VMOVUPS     (R11), Y8
-	VFMADD231PD Y8, Y0, Y9
-	VFMADD231PD Y8, Y4, Y11
-	VMOVUPS     128(R11), Y8
-	VFMADD231PD Y8, Y0, Y10
-	VFMADD231PD Y8, Y4, Y12
-	VMOVUPS     32(R11), Y8
-	VFMADD231PD Y8, Y1, Y9
-	VFMADD231PD Y8, Y5, Y11
-	VMOVUPS     160(R11), Y8
-	VFMADD231PD Y8, Y1, Y10
-	VFMADD231PD Y8, Y5, Y12
-	VMOVUPS     64(R11), Y8
-	VFMADD231PD Y8, Y2, Y9
-	VFMADD231PD Y8, Y6, Y11
-	VMOVUPS     192(R11), Y8
-	VFMADD231PD Y8, Y2, Y10
-	VFMADD231PD Y8, Y6, Y12
-	VMOVUPS     96(R11), Y8
-	VFMADD231PD Y8, Y3, Y9
-	VFMADD231PD Y8, Y7, Y11
-	VMOVUPS     224(R11), Y8
-	VFMADD231PD Y8, Y3, Y10
-	VFMADD231PD Y8, Y7, Y12
+	VMOVUPS     (R11), Y12
+	VFMADD231PD Y12, Y0, Y8
+	VFMADD231PD Y12, Y4, Y10
+	VMOVUPS     128(R11), Y12
+	VFMADD231PD Y12, Y0, Y9
+	VFMADD231PD Y12, Y4, Y11
+	VMOVUPS     32(R11), Y12
+	VFMADD231PD Y12, Y1, Y8
+	VFMADD231PD Y12, Y5, Y10
+	VMOVUPS     160(R11), Y12
+	VFMADD231PD Y12, Y1, Y9
+	VFMADD231PD Y12, Y5, Y11
+	VMOVUPS     64(R11), Y12
+	VFMADD231PD Y12, Y2, Y8
+	VFMADD231PD Y12, Y6, Y10
+	VMOVUPS     192(R11), Y12
+	VFMADD231PD Y12, Y2, Y9
+	VFMADD231PD Y12, Y6, Y11
+	VMOVUPS     96(R11), Y12
+	VFMADD231PD Y12, Y3, Y8
+	VFMADD231PD Y12, Y7, Y10
+	VMOVUPS     224(R11), Y12
+	VFMADD231PD Y12, Y3, Y9
+	VFMADD231PD Y12, Y7, Y11
 	CMPB        51(DX), $0x00
 	JNE         then_41
-	VMOVUPS     Y9, (R12)
-	VMOVUPS     Y10, 32(R12)
-	VMOVUPS     Y11, (R12)(R10*1)
-	VMOVUPS     Y12, 32(R12)(R10*1)
+	VMOVUPS     Y8, (R12)
+	VMOVUPS     Y9, 32(R12)
+	VMOVUPS     Y10, (R12)(R10*1)
+	VMOVUPS     Y11, 32(R12)(R10*1)
 	JMP         done_41
 
 then_41:
-	VBROADCASTSD 56(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y9, Y13, Y14
-	VMOVUPS      Y14, (R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y11, Y13, Y14
-	VMOVUPS      Y14, (R12)(R10*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R12)(R10*1)
+	VBROADCASTSD 56(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPS      Y13, (R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPS      Y13, (R12)(R10*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R12)(R10*1)
 
 done_41:
 	ADDQ $0x00000100, R11
@@ -15650,41 +19971,41 @@ skip_35:
 step_18:
 	CMPB    50(DX), $0x00
 	JNE     then_42
-	VMOVUPS (R12), Y9
-	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS (R12), Y8
+	VMOVUPS (R12)(R10*1), Y9
 	JMP     done_42
 
 then_42:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_42:
-	VMOVUPS     (R11), Y8
-	VFMADD231PD Y8, Y0, Y9
-	VFMADD231PD Y8, Y4, Y10
-	VMOVUPS     32(R11), Y8
-	VFMADD231PD Y8, Y1, Y9
-	VFMADD231PD Y8, Y5, Y10
-	VMOVUPS     64(R11), Y8
-	VFMADD231PD Y8, Y2, Y9
-	VFMADD231PD Y8, Y6, Y10
-	VMOVUPS     96(R11), Y8
-	VFMADD231PD Y8, Y3, Y9
-	VFMADD231PD Y8, Y7, Y10
+	VMOVUPS     (R11), Y10
+	VFMADD231PD Y10, Y0, Y8
+	VFMADD231PD Y10, Y4, Y9
+	VMOVUPS     32(R11), Y10
+	VFMADD231PD Y10, Y1, Y8
+	VFMADD231PD Y10, Y5, Y9
+	VMOVUPS     64(R11), Y10
+	VFMADD231PD Y10, Y2, Y8
+	VFMADD231PD Y10, Y6, Y9
+	VMOVUPS     96(R11), Y10
+	VFMADD231PD Y10, Y3, Y8
+	VFMADD231PD Y10, Y7, Y9
 	CMPB        51(DX), $0x00
 	JNE         then_43
-	VMOVUPS     Y9, (R12)
-	VMOVUPS     Y10, (R12)(R10*1)
+	VMOVUPS     Y8, (R12)
+	VMOVUPS     Y9, (R12)(R10*1)
 	JMP         done_43
 
 then_43:
-	VBROADCASTSD 56(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VMOVUPS      Y12, (R12)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y10, Y11, Y12
-	VMOVUPS      Y12, (R12)(R10*1)
+	VBROADCASTSD 56(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VMOVUPS      Y11, (R12)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPS      Y11, (R12)(R10*1)
 
 done_43:
 	ADDQ $0x00000080, R11
@@ -15705,65 +20026,65 @@ then_39:
 step_19:
 	CMPB    50(DX), $0x00
 	JNE     then_44
-	VMOVUPS (R12), Y9
-	VMOVUPS 32(R12), Y10
-	VMOVUPS (R12)(R10*1), Y11
-	VMOVUPS 32(R12)(R10*1), Y12
+	VMOVUPS (R12), Y8
+	VMOVUPS 32(R12), Y9
+	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS 32(R12)(R10*1), Y11
 	JMP     done_44
 
 then_44:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
-	VXORPS Y12, Y12, Y12
 
 done_44:
-	VBROADCASTSD (R11), Y8
-	VFMADD231PD  Y8, Y0, Y9
-	VFMADD231PD  Y8, Y4, Y11
-	VBROADCASTSD 32(R11), Y8
-	VFMADD231PD  Y8, Y0, Y10
-	VFMADD231PD  Y8, Y4, Y12
-	VBROADCASTSD 8(R11), Y8
-	VFMADD231PD  Y8, Y1, Y9
-	VFMADD231PD  Y8, Y5, Y11
-	VBROADCASTSD 40(R11), Y8
-	VFMADD231PD  Y8, Y1, Y10
-	VFMADD231PD  Y8, Y5, Y12
-	VBROADCASTSD 16(R11), Y8
-	VFMADD231PD  Y8, Y2, Y9
-	VFMADD231PD  Y8, Y6, Y11
-	VBROADCASTSD 48(R11), Y8
-	VFMADD231PD  Y8, Y2, Y10
-	VFMADD231PD  Y8, Y6, Y12
-	VBROADCASTSD 24(R11), Y8
-	VFMADD231PD  Y8, Y3, Y9
-	VFMADD231PD  Y8, Y7, Y11
-	VBROADCASTSD 56(R11), Y8
-	VFMADD231PD  Y8, Y3, Y10
-	VFMADD231PD  Y8, Y7, Y12
+	VBROADCASTSD (R11), Y12
+	VFMADD231PD  Y12, Y0, Y8
+	VFMADD231PD  Y12, Y4, Y10
+	VBROADCASTSD 32(R11), Y12
+	VFMADD231PD  Y12, Y0, Y9
+	VFMADD231PD  Y12, Y4, Y11
+	VBROADCASTSD 8(R11), Y12
+	VFMADD231PD  Y12, Y1, Y8
+	VFMADD231PD  Y12, Y5, Y10
+	VBROADCASTSD 40(R11), Y12
+	VFMADD231PD  Y12, Y1, Y9
+	VFMADD231PD  Y12, Y5, Y11
+	VBROADCASTSD 16(R11), Y12
+	VFMADD231PD  Y12, Y2, Y8
+	VFMADD231PD  Y12, Y6, Y10
+	VBROADCASTSD 48(R11), Y12
+	VFMADD231PD  Y12, Y2, Y9
+	VFMADD231PD  Y12, Y6, Y11
+	VBROADCASTSD 24(R11), Y12
+	VFMADD231PD  Y12, Y3, Y8
+	VFMADD231PD  Y12, Y7, Y10
+	VBROADCASTSD 56(R11), Y12
+	VFMADD231PD  Y12, Y3, Y9
+	VFMADD231PD  Y12, Y7, Y11
 	CMPB         51(DX), $0x00
 	JNE          then_45
-	VMOVUPS      Y9, (R12)
-	VMOVUPS      Y10, 32(R12)
-	VMOVUPS      Y11, (R12)(R10*1)
-	VMOVUPS      Y12, 32(R12)(R10*1)
+	VMOVUPS      Y8, (R12)
+	VMOVUPS      Y9, 32(R12)
+	VMOVUPS      Y10, (R12)(R10*1)
+	VMOVUPS      Y11, 32(R12)(R10*1)
 	JMP          done_45
 
 then_45:
-	VBROADCASTSD 56(DX), Y13
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y9, Y13, Y14
-	VMOVUPS      Y14, (R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y10, Y13, Y14
-	VMOVUPS      Y14, 32(R12)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y11, Y13, Y14
-	VMOVUPS      Y14, (R12)(R10*1)
-	VXORPS       Y14, Y14, Y14
-	VFMADD231PD  Y12, Y13, Y14
-	VMOVUPS      Y14, 32(R12)(R10*1)
+	VBROADCASTSD 56(DX), Y12
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y8, Y12, Y13
+	VMOVUPS      Y13, (R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VMOVUPS      Y13, 32(R12)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VMOVUPS      Y13, (R12)(R10*1)
+	VXORPS       Y13, Y13, Y13
+	VFMADD231PD  Y11, Y12, Y13
+	VMOVUPS      Y13, 32(R12)(R10*1)
 
 done_45:
 	ADDQ $0x00000040, R11
@@ -15779,41 +20100,41 @@ skip_37:
 step_20:
 	CMPB    50(DX), $0x00
 	JNE     then_46
-	VMOVUPS (R12), Y9
-	VMOVUPS (R12)(R10*1), Y10
+	VMOVUPS (R12), Y8
+	VMOVUPS (R12)(R10*1), Y9
 	JMP     done_46
 
 then_46:
+	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
-	VXORPS Y10, Y10, Y10
 
 done_46:
-	VBROADCASTSD (R11), Y8
-	VFMADD231PD  Y8, Y0, Y9
-	VFMADD231PD  Y8, Y4, Y10
-	VBROADCASTSD 8(R11), Y8
-	VFMADD231PD  Y8, Y1, Y9
-	VFMADD231PD  Y8, Y5, Y10
-	VBROADCASTSD 16(R11), Y8
-	VFMADD231PD  Y8, Y2, Y9
-	VFMADD231PD  Y8, Y6, Y10
-	VBROADCASTSD 24(R11), Y8
-	VFMADD231PD  Y8, Y3, Y9
-	VFMADD231PD  Y8, Y7, Y10
+	VBROADCASTSD (R11), Y10
+	VFMADD231PD  Y10, Y0, Y8
+	VFMADD231PD  Y10, Y4, Y9
+	VBROADCASTSD 8(R11), Y10
+	VFMADD231PD  Y10, Y1, Y8
+	VFMADD231PD  Y10, Y5, Y9
+	VBROADCASTSD 16(R11), Y10
+	VFMADD231PD  Y10, Y2, Y8
+	VFMADD231PD  Y10, Y6, Y9
+	VBROADCASTSD 24(R11), Y10
+	VFMADD231PD  Y10, Y3, Y8
+	VFMADD231PD  Y10, Y7, Y9
 	CMPB         51(DX), $0x00
 	JNE          then_47
-	VMOVUPS      Y9, (R12)
-	VMOVUPS      Y10, (R12)(R10*1)
+	VMOVUPS      Y8, (R12)
+	VMOVUPS      Y9, (R12)(R10*1)
 	JMP          done_47
 
 then_47:
-	VBROADCASTSD 56(DX), Y11
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y9, Y11, Y12
-	VMOVUPS      Y12, (R12)
-	VXORPS       Y12, Y12, Y12
-	VFMADD231PD  Y10, Y11, Y12
-	VMOVUPS      Y12, (R12)(R10*1)
+	VBROADCASTSD 56(DX), Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VMOVUPS      Y11, (R12)
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PD  Y9, Y10, Y11
+	VMOVUPS      Y11, (R12)(R10*1)
 
 done_47:
 	ADDQ $0x00000020, R11
@@ -15826,7 +20147,8 @@ skip_38:
 
 done_39:
 	ADDQ $0x00000100, DI
-	LEAQ (R8)(R10*2), R8
+	ADDQ R10, R8
+	ADDQ R10, R8
 	SUBQ $0x00000002, R9
 	JGE  step_16
 
@@ -15904,7 +20226,7 @@ chosen_6:
 	VMOVUPS Y3, 96(DI)
 
 skip_42:
-	ADDQ    $0x00000040, SI
+	ADDQ    $0x00000020, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x05, SI
 	MOVQ    16(CX), R9
@@ -15920,45 +20242,45 @@ skip_42:
 step_21:
 	CMPB    50(DX), $0x00
 	JNE     then_49
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_49
 
 then_49:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_49:
-	VMOVUPS     (R9), Y4
-	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     128(R9), Y4
-	VFMADD231PD Y4, Y0, Y6
-	VMOVUPS     32(R9), Y4
-	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     160(R9), Y4
-	VFMADD231PD Y4, Y1, Y6
-	VMOVUPS     64(R9), Y4
-	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     192(R9), Y4
-	VFMADD231PD Y4, Y2, Y6
-	VMOVUPS     96(R9), Y4
-	VFMADD231PD Y4, Y3, Y5
-	VMOVUPS     224(R9), Y4
-	VFMADD231PD Y4, Y3, Y6
+	VMOVUPS     (R9), Y6
+	VFMADD231PD Y6, Y0, Y4
+	VMOVUPS     128(R9), Y6
+	VFMADD231PD Y6, Y0, Y5
+	VMOVUPS     32(R9), Y6
+	VFMADD231PD Y6, Y1, Y4
+	VMOVUPS     160(R9), Y6
+	VFMADD231PD Y6, Y1, Y5
+	VMOVUPS     64(R9), Y6
+	VFMADD231PD Y6, Y2, Y4
+	VMOVUPS     192(R9), Y6
+	VFMADD231PD Y6, Y2, Y5
+	VMOVUPS     96(R9), Y6
+	VFMADD231PD Y6, Y3, Y4
+	VMOVUPS     224(R9), Y6
+	VFMADD231PD Y6, Y3, Y5
 	CMPB        51(DX), $0x00
 	JNE         then_50
-	VMOVUPS     Y5, (R10)
-	VMOVUPS     Y6, 32(R10)
+	VMOVUPS     Y4, (R10)
+	VMOVUPS     Y5, 32(R10)
 	JMP         done_50
 
 then_50:
-	VBROADCASTSD 56(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_50:
 	ADDQ $0x00000100, R9
@@ -15974,31 +20296,31 @@ skip_43:
 step_22:
 	CMPB    50(DX), $0x00
 	JNE     then_51
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_51
 
 then_51:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_51:
-	VMOVUPS     (R9), Y4
-	VFMADD231PD Y4, Y0, Y5
-	VMOVUPS     32(R9), Y4
-	VFMADD231PD Y4, Y1, Y5
-	VMOVUPS     64(R9), Y4
-	VFMADD231PD Y4, Y2, Y5
-	VMOVUPS     96(R9), Y4
-	VFMADD231PD Y4, Y3, Y5
+	VMOVUPS     (R9), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMOVUPS     32(R9), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPS     64(R9), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VMOVUPS     96(R9), Y5
+	VFMADD231PD Y5, Y3, Y4
 	CMPB        51(DX), $0x00
 	JNE         then_52
-	VMOVUPS     Y5, (R10)
+	VMOVUPS     Y4, (R10)
 	JMP         done_52
 
 then_52:
-	VBROADCASTSD 56(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSD 56(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_52:
 	ADDQ $0x00000080, R9
@@ -16019,45 +20341,45 @@ then_48:
 step_23:
 	CMPB    50(DX), $0x00
 	JNE     then_53
-	VMOVUPS (R10), Y5
-	VMOVUPS 32(R10), Y6
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y5
 	JMP     done_53
 
 then_53:
+	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
 
 done_53:
-	VBROADCASTSD (R9), Y4
-	VFMADD231PD  Y4, Y0, Y5
-	VBROADCASTSD 32(R9), Y4
-	VFMADD231PD  Y4, Y0, Y6
-	VBROADCASTSD 8(R9), Y4
-	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD 40(R9), Y4
-	VFMADD231PD  Y4, Y1, Y6
-	VBROADCASTSD 16(R9), Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD 48(R9), Y4
-	VFMADD231PD  Y4, Y2, Y6
-	VBROADCASTSD 24(R9), Y4
-	VFMADD231PD  Y4, Y3, Y5
-	VBROADCASTSD 56(R9), Y4
-	VFMADD231PD  Y4, Y3, Y6
+	VBROADCASTSD (R9), Y6
+	VFMADD231PD  Y6, Y0, Y4
+	VBROADCASTSD 32(R9), Y6
+	VFMADD231PD  Y6, Y0, Y5
+	VBROADCASTSD 8(R9), Y6
+	VFMADD231PD  Y6, Y1, Y4
+	VBROADCASTSD 40(R9), Y6
+	VFMADD231PD  Y6, Y1, Y5
+	VBROADCASTSD 16(R9), Y6
+	VFMADD231PD  Y6, Y2, Y4
+	VBROADCASTSD 48(R9), Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VBROADCASTSD 24(R9), Y6
+	VFMADD231PD  Y6, Y3, Y4
+	VBROADCASTSD 56(R9), Y6
+	VFMADD231PD  Y6, Y3, Y5
 	CMPB         51(DX), $0x00
 	JNE          then_54
-	VMOVUPS      Y5, (R10)
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y4, (R10)
+	VMOVUPS      Y5, 32(R10)
 	JMP          done_54
 
 then_54:
-	VBROADCASTSD 56(DX), Y7
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y5, Y7, Y8
-	VMOVUPS      Y8, (R10)
-	VXORPS       Y8, Y8, Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VMOVUPS      Y8, 32(R10)
+	VBROADCASTSD 56(DX), Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VMOVUPS      Y7, (R10)
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VMOVUPS      Y7, 32(R10)
 
 done_54:
 	ADDQ $0x00000040, R9
@@ -16073,31 +20395,31 @@ skip_45:
 step_24:
 	CMPB    50(DX), $0x00
 	JNE     then_55
-	VMOVUPS (R10), Y5
+	VMOVUPS (R10), Y4
 	JMP     done_55
 
 then_55:
-	VXORPS Y5, Y5, Y5
+	VXORPS Y4, Y4, Y4
 
 done_55:
-	VBROADCASTSD (R9), Y4
-	VFMADD231PD  Y4, Y0, Y5
-	VBROADCASTSD 8(R9), Y4
-	VFMADD231PD  Y4, Y1, Y5
-	VBROADCASTSD 16(R9), Y4
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD 24(R9), Y4
-	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD (R9), Y5
+	VFMADD231PD  Y5, Y0, Y4
+	VBROADCASTSD 8(R9), Y5
+	VFMADD231PD  Y5, Y1, Y4
+	VBROADCASTSD 16(R9), Y5
+	VFMADD231PD  Y5, Y2, Y4
+	VBROADCASTSD 24(R9), Y5
+	VFMADD231PD  Y5, Y3, Y4
 	CMPB         51(DX), $0x00
 	JNE          then_56
-	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y4, (R10)
 	JMP          done_56
 
 then_56:
-	VBROADCASTSD 56(DX), Y6
-	VXORPS       Y7, Y7, Y7
-	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (R10)
+	VBROADCASTSD 56(DX), Y5
+	VXORPS       Y6, Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y6, (R10)
 
 done_56:
 	ADDQ $0x00000020, R9
@@ -16109,8 +20431,8 @@ skip_46:
 	ADDQ $0x00000001, R11
 
 done_48:
-	ADDQ $0x00000100, DI
-	LEAQ (R8)(SI*2), R8
+	ADDQ $0x00000080, DI
+	ADDQ SI, R8
 
 skip_39:
 	CMPQ 64(CX), $0x00

@@ -626,7 +626,8 @@ chosen_1:
 	FSTPQ (F12, F13), 192(R6)
 	FSTPQ (F14, F15), 224(R6)
 	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   R8, R7
+	ADD   R8, R7
 	SUBS  $2, R9
 	BGE   step_1
 
@@ -901,8 +902,8 @@ chosen_2:
 	FSTPQ (F2, F3), 32(R6)
 	FSTPQ (F4, F5), 64(R6)
 	FSTPQ (F6, F7), 96(R6)
-	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   $128, R6
+	ADD   R8, R7
 
 skip_5:
 	MOVD 56(R1), R1
@@ -980,7 +981,8 @@ repeat_4:
 	FSTPQ (F12, F13), 192(R6)
 	FSTPQ (F14, F15), 224(R6)
 	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   R8, R7
+	ADD   R8, R7
 	SUBS  $2, R9
 	BGE   step_2
 
@@ -1023,8 +1025,8 @@ repeat_5:
 	FSTPQ (F2, F3), 32(R6)
 	FSTPQ (F4, F5), 64(R6)
 	FSTPQ (F6, F7), 96(R6)
-	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   $128, R6
+	ADD   R8, R7
 
 skip_9:
 	MOVD  8(R2), R16
@@ -1694,14 +1696,15 @@ step_3:
 step_4:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_2
-	FLDPQ 0(R11), (F17, F18)
-	FLDPQ 32(R11), (F19, F20)
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 32(R11), (F18, F19)
 	ADD   R9, R11, R19
-	FLDPQ 0(R19), (F21, F22)
-	FLDPQ 32(R19), (F23, F24)
+	FLDPQ 0(R19), (F20, F21)
+	FLDPQ 32(R19), (F22, F23)
 	B     done_2
 
 then_2:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
@@ -1709,142 +1712,141 @@ then_2:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	WORD $0x6f00e418 // movi v24.2d, #0x0
 
 done_2:
-	FMOVQ 0(R10), F16
-	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd15 // fmla v21.4s, v8.4s, v16.4s
-	FMOVQ 128(R10), F16
-	WORD  $0x4e30cc12 // fmla v18.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd16 // fmla v22.4s, v8.4s, v16.4s
-	FMOVQ 256(R10), F16
-	WORD  $0x4e30cc13 // fmla v19.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd17 // fmla v23.4s, v8.4s, v16.4s
-	FMOVQ 384(R10), F16
-	WORD  $0x4e30cc14 // fmla v20.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd18 // fmla v24.4s, v8.4s, v16.4s
-	FMOVQ 16(R10), F16
-	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd35 // fmla v21.4s, v9.4s, v16.4s
-	FMOVQ 144(R10), F16
-	WORD  $0x4e30cc32 // fmla v18.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd36 // fmla v22.4s, v9.4s, v16.4s
-	FMOVQ 272(R10), F16
-	WORD  $0x4e30cc33 // fmla v19.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd37 // fmla v23.4s, v9.4s, v16.4s
-	FMOVQ 400(R10), F16
-	WORD  $0x4e30cc34 // fmla v20.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd38 // fmla v24.4s, v9.4s, v16.4s
-	FMOVQ 32(R10), F16
-	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd55 // fmla v21.4s, v10.4s, v16.4s
-	FMOVQ 160(R10), F16
-	WORD  $0x4e30cc52 // fmla v18.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd56 // fmla v22.4s, v10.4s, v16.4s
-	FMOVQ 288(R10), F16
-	WORD  $0x4e30cc53 // fmla v19.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd57 // fmla v23.4s, v10.4s, v16.4s
-	FMOVQ 416(R10), F16
-	WORD  $0x4e30cc54 // fmla v20.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd58 // fmla v24.4s, v10.4s, v16.4s
-	FMOVQ 48(R10), F16
-	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd75 // fmla v21.4s, v11.4s, v16.4s
-	FMOVQ 176(R10), F16
-	WORD  $0x4e30cc72 // fmla v18.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd76 // fmla v22.4s, v11.4s, v16.4s
-	FMOVQ 304(R10), F16
-	WORD  $0x4e30cc73 // fmla v19.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd77 // fmla v23.4s, v11.4s, v16.4s
-	FMOVQ 432(R10), F16
-	WORD  $0x4e30cc74 // fmla v20.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd78 // fmla v24.4s, v11.4s, v16.4s
-	FMOVQ 64(R10), F16
-	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd95 // fmla v21.4s, v12.4s, v16.4s
-	FMOVQ 192(R10), F16
-	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd96 // fmla v22.4s, v12.4s, v16.4s
-	FMOVQ 320(R10), F16
-	WORD  $0x4e30cc93 // fmla v19.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd97 // fmla v23.4s, v12.4s, v16.4s
-	FMOVQ 448(R10), F16
-	WORD  $0x4e30cc94 // fmla v20.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd98 // fmla v24.4s, v12.4s, v16.4s
-	FMOVQ 80(R10), F16
-	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb5 // fmla v21.4s, v13.4s, v16.4s
-	FMOVQ 208(R10), F16
-	WORD  $0x4e30ccb2 // fmla v18.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb6 // fmla v22.4s, v13.4s, v16.4s
-	FMOVQ 336(R10), F16
-	WORD  $0x4e30ccb3 // fmla v19.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb7 // fmla v23.4s, v13.4s, v16.4s
-	FMOVQ 464(R10), F16
-	WORD  $0x4e30ccb4 // fmla v20.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb8 // fmla v24.4s, v13.4s, v16.4s
-	FMOVQ 96(R10), F16
-	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd5 // fmla v21.4s, v14.4s, v16.4s
-	FMOVQ 224(R10), F16
-	WORD  $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd6 // fmla v22.4s, v14.4s, v16.4s
-	FMOVQ 352(R10), F16
-	WORD  $0x4e30ccd3 // fmla v19.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd7 // fmla v23.4s, v14.4s, v16.4s
-	FMOVQ 480(R10), F16
-	WORD  $0x4e30ccd4 // fmla v20.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd8 // fmla v24.4s, v14.4s, v16.4s
-	FMOVQ 112(R10), F16
-	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf5 // fmla v21.4s, v15.4s, v16.4s
-	FMOVQ 240(R10), F16
-	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf6 // fmla v22.4s, v15.4s, v16.4s
-	FMOVQ 368(R10), F16
-	WORD  $0x4e30ccf3 // fmla v19.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf7 // fmla v23.4s, v15.4s, v16.4s
-	FMOVQ 496(R10), F16
-	WORD  $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf8 // fmla v24.4s, v15.4s, v16.4s
+	FMOVQ 0(R10), F24
+	WORD  $0x4e38cc10 // fmla v16.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd14 // fmla v20.4s, v8.4s, v24.4s
+	FMOVQ 128(R10), F24
+	WORD  $0x4e38cc11 // fmla v17.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd15 // fmla v21.4s, v8.4s, v24.4s
+	FMOVQ 256(R10), F24
+	WORD  $0x4e38cc12 // fmla v18.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd16 // fmla v22.4s, v8.4s, v24.4s
+	FMOVQ 384(R10), F24
+	WORD  $0x4e38cc13 // fmla v19.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd17 // fmla v23.4s, v8.4s, v24.4s
+	FMOVQ 16(R10), F24
+	WORD  $0x4e38cc30 // fmla v16.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd34 // fmla v20.4s, v9.4s, v24.4s
+	FMOVQ 144(R10), F24
+	WORD  $0x4e38cc31 // fmla v17.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd35 // fmla v21.4s, v9.4s, v24.4s
+	FMOVQ 272(R10), F24
+	WORD  $0x4e38cc32 // fmla v18.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd36 // fmla v22.4s, v9.4s, v24.4s
+	FMOVQ 400(R10), F24
+	WORD  $0x4e38cc33 // fmla v19.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd37 // fmla v23.4s, v9.4s, v24.4s
+	FMOVQ 32(R10), F24
+	WORD  $0x4e38cc50 // fmla v16.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd54 // fmla v20.4s, v10.4s, v24.4s
+	FMOVQ 160(R10), F24
+	WORD  $0x4e38cc51 // fmla v17.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd55 // fmla v21.4s, v10.4s, v24.4s
+	FMOVQ 288(R10), F24
+	WORD  $0x4e38cc52 // fmla v18.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd56 // fmla v22.4s, v10.4s, v24.4s
+	FMOVQ 416(R10), F24
+	WORD  $0x4e38cc53 // fmla v19.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd57 // fmla v23.4s, v10.4s, v24.4s
+	FMOVQ 48(R10), F24
+	WORD  $0x4e38cc70 // fmla v16.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd74 // fmla v20.4s, v11.4s, v24.4s
+	FMOVQ 176(R10), F24
+	WORD  $0x4e38cc71 // fmla v17.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd75 // fmla v21.4s, v11.4s, v24.4s
+	FMOVQ 304(R10), F24
+	WORD  $0x4e38cc72 // fmla v18.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd76 // fmla v22.4s, v11.4s, v24.4s
+	FMOVQ 432(R10), F24
+	WORD  $0x4e38cc73 // fmla v19.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd77 // fmla v23.4s, v11.4s, v24.4s
+	FMOVQ 64(R10), F24
+	WORD  $0x4e38cc90 // fmla v16.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd94 // fmla v20.4s, v12.4s, v24.4s
+	FMOVQ 192(R10), F24
+	WORD  $0x4e38cc91 // fmla v17.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd95 // fmla v21.4s, v12.4s, v24.4s
+	FMOVQ 320(R10), F24
+	WORD  $0x4e38cc92 // fmla v18.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd96 // fmla v22.4s, v12.4s, v24.4s
+	FMOVQ 448(R10), F24
+	WORD  $0x4e38cc93 // fmla v19.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd97 // fmla v23.4s, v12.4s, v24.4s
+	FMOVQ 80(R10), F24
+	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb4 // fmla v20.4s, v13.4s, v24.4s
+	FMOVQ 208(R10), F24
+	WORD  $0x4e38ccb1 // fmla v17.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb5 // fmla v21.4s, v13.4s, v24.4s
+	FMOVQ 336(R10), F24
+	WORD  $0x4e38ccb2 // fmla v18.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb6 // fmla v22.4s, v13.4s, v24.4s
+	FMOVQ 464(R10), F24
+	WORD  $0x4e38ccb3 // fmla v19.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb7 // fmla v23.4s, v13.4s, v24.4s
+	FMOVQ 96(R10), F24
+	WORD  $0x4e38ccd0 // fmla v16.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd4 // fmla v20.4s, v14.4s, v24.4s
+	FMOVQ 224(R10), F24
+	WORD  $0x4e38ccd1 // fmla v17.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd5 // fmla v21.4s, v14.4s, v24.4s
+	FMOVQ 352(R10), F24
+	WORD  $0x4e38ccd2 // fmla v18.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd6 // fmla v22.4s, v14.4s, v24.4s
+	FMOVQ 480(R10), F24
+	WORD  $0x4e38ccd3 // fmla v19.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd7 // fmla v23.4s, v14.4s, v24.4s
+	FMOVQ 112(R10), F24
+	WORD  $0x4e38ccf0 // fmla v16.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf4 // fmla v20.4s, v15.4s, v24.4s
+	FMOVQ 240(R10), F24
+	WORD  $0x4e38ccf1 // fmla v17.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf5 // fmla v21.4s, v15.4s, v24.4s
+	FMOVQ 368(R10), F24
+	WORD  $0x4e38ccf2 // fmla v18.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf6 // fmla v22.4s, v15.4s, v24.4s
+	FMOVQ 496(R10), F24
+	WORD  $0x4e38ccf3 // fmla v19.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf7 // fmla v23.4s, v15.4s, v24.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_3
-	FSTPQ (F17, F18), 0(R11)
-	FSTPQ (F19, F20), 32(R11)
+	FSTPQ (F16, F17), 0(R11)
+	FSTPQ (F18, F19), 32(R11)
 	ADD   R9, R11, R19
-	FSTPQ (F21, F22), 0(R19)
-	FSTPQ (F23, F24), 32(R19)
+	FSTPQ (F20, F21), 0(R19)
+	FSTPQ (F22, F23), 32(R19)
 	B     done_3
 
 then_3:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V25.S4]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e31cf3a // fmla v26.4s, v25.4s, v17.4s
-	FMOVQ F26, 0(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
-	FMOVQ F26, 16(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
-	FMOVQ F26, 32(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
-	FMOVQ F26, 48(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	WORD  $0x3ca9697a // str q26, [x11,x9]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	VLD1R (R16), [V24.S4]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
+	FMOVQ F25, 0(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	FMOVQ F25, 16(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	FMOVQ F25, 32(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ F25, 48(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x3ca96979 // str q25, [x11,x9]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e35cf19 // fmla v25.4s, v24.4s, v21.4s
 	ADD   R9, R11, R19
-	FMOVQ F26, 16(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
-	FMOVQ F26, 32(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
-	FMOVQ F26, 48(R19)
+	FMOVQ F25, 16(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e36cf19 // fmla v25.4s, v24.4s, v22.4s
+	FMOVQ F25, 32(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	FMOVQ F25, 48(R19)
 
 done_3:
 	ADD  $512, R10
@@ -1860,89 +1862,89 @@ skip_15:
 step_5:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_4
-	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 0(R11), (F16, F17)
 	ADD   R9, R11, R19
-	FLDPQ 0(R19), (F19, F20)
+	FLDPQ 0(R19), (F18, F19)
 	B     done_4
 
 then_4:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
 
 done_4:
-	FMOVQ 0(R10), F16
-	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd13 // fmla v19.4s, v8.4s, v16.4s
-	FMOVQ 128(R10), F16
-	WORD  $0x4e30cc12 // fmla v18.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd14 // fmla v20.4s, v8.4s, v16.4s
-	FMOVQ 16(R10), F16
-	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd33 // fmla v19.4s, v9.4s, v16.4s
-	FMOVQ 144(R10), F16
-	WORD  $0x4e30cc32 // fmla v18.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd34 // fmla v20.4s, v9.4s, v16.4s
-	FMOVQ 32(R10), F16
-	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd53 // fmla v19.4s, v10.4s, v16.4s
-	FMOVQ 160(R10), F16
-	WORD  $0x4e30cc52 // fmla v18.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd54 // fmla v20.4s, v10.4s, v16.4s
-	FMOVQ 48(R10), F16
-	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd73 // fmla v19.4s, v11.4s, v16.4s
-	FMOVQ 176(R10), F16
-	WORD  $0x4e30cc72 // fmla v18.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd74 // fmla v20.4s, v11.4s, v16.4s
-	FMOVQ 64(R10), F16
-	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd93 // fmla v19.4s, v12.4s, v16.4s
-	FMOVQ 192(R10), F16
-	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd94 // fmla v20.4s, v12.4s, v16.4s
-	FMOVQ 80(R10), F16
-	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb3 // fmla v19.4s, v13.4s, v16.4s
-	FMOVQ 208(R10), F16
-	WORD  $0x4e30ccb2 // fmla v18.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb4 // fmla v20.4s, v13.4s, v16.4s
-	FMOVQ 96(R10), F16
-	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd3 // fmla v19.4s, v14.4s, v16.4s
-	FMOVQ 224(R10), F16
-	WORD  $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd4 // fmla v20.4s, v14.4s, v16.4s
-	FMOVQ 112(R10), F16
-	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf3 // fmla v19.4s, v15.4s, v16.4s
-	FMOVQ 240(R10), F16
-	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf4 // fmla v20.4s, v15.4s, v16.4s
+	FMOVQ 0(R10), F20
+	WORD  $0x4e34cc10 // fmla v16.4s, v0.4s, v20.4s
+	WORD  $0x4e34cd12 // fmla v18.4s, v8.4s, v20.4s
+	FMOVQ 128(R10), F20
+	WORD  $0x4e34cc11 // fmla v17.4s, v0.4s, v20.4s
+	WORD  $0x4e34cd13 // fmla v19.4s, v8.4s, v20.4s
+	FMOVQ 16(R10), F20
+	WORD  $0x4e34cc30 // fmla v16.4s, v1.4s, v20.4s
+	WORD  $0x4e34cd32 // fmla v18.4s, v9.4s, v20.4s
+	FMOVQ 144(R10), F20
+	WORD  $0x4e34cc31 // fmla v17.4s, v1.4s, v20.4s
+	WORD  $0x4e34cd33 // fmla v19.4s, v9.4s, v20.4s
+	FMOVQ 32(R10), F20
+	WORD  $0x4e34cc50 // fmla v16.4s, v2.4s, v20.4s
+	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
+	FMOVQ 160(R10), F20
+	WORD  $0x4e34cc51 // fmla v17.4s, v2.4s, v20.4s
+	WORD  $0x4e34cd53 // fmla v19.4s, v10.4s, v20.4s
+	FMOVQ 48(R10), F20
+	WORD  $0x4e34cc70 // fmla v16.4s, v3.4s, v20.4s
+	WORD  $0x4e34cd72 // fmla v18.4s, v11.4s, v20.4s
+	FMOVQ 176(R10), F20
+	WORD  $0x4e34cc71 // fmla v17.4s, v3.4s, v20.4s
+	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
+	FMOVQ 64(R10), F20
+	WORD  $0x4e34cc90 // fmla v16.4s, v4.4s, v20.4s
+	WORD  $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
+	FMOVQ 192(R10), F20
+	WORD  $0x4e34cc91 // fmla v17.4s, v4.4s, v20.4s
+	WORD  $0x4e34cd93 // fmla v19.4s, v12.4s, v20.4s
+	FMOVQ 80(R10), F20
+	WORD  $0x4e34ccb0 // fmla v16.4s, v5.4s, v20.4s
+	WORD  $0x4e34cdb2 // fmla v18.4s, v13.4s, v20.4s
+	FMOVQ 208(R10), F20
+	WORD  $0x4e34ccb1 // fmla v17.4s, v5.4s, v20.4s
+	WORD  $0x4e34cdb3 // fmla v19.4s, v13.4s, v20.4s
+	FMOVQ 96(R10), F20
+	WORD  $0x4e34ccd0 // fmla v16.4s, v6.4s, v20.4s
+	WORD  $0x4e34cdd2 // fmla v18.4s, v14.4s, v20.4s
+	FMOVQ 224(R10), F20
+	WORD  $0x4e34ccd1 // fmla v17.4s, v6.4s, v20.4s
+	WORD  $0x4e34cdd3 // fmla v19.4s, v14.4s, v20.4s
+	FMOVQ 112(R10), F20
+	WORD  $0x4e34ccf0 // fmla v16.4s, v7.4s, v20.4s
+	WORD  $0x4e34cdf2 // fmla v18.4s, v15.4s, v20.4s
+	FMOVQ 240(R10), F20
+	WORD  $0x4e34ccf1 // fmla v17.4s, v7.4s, v20.4s
+	WORD  $0x4e34cdf3 // fmla v19.4s, v15.4s, v20.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_5
-	FSTPQ (F17, F18), 0(R11)
+	FSTPQ (F16, F17), 0(R11)
 	ADD   R9, R11, R19
-	FSTPQ (F19, F20), 0(R19)
+	FSTPQ (F18, F19), 0(R19)
 	B     done_5
 
 then_5:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V21.S4]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	FMOVQ F22, 0(R11)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	FMOVQ F22, 16(R11)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD  $0x3ca96976 // str q22, [x11,x9]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VLD1R (R16), [V20.S4]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e30ce95 // fmla v21.4s, v20.4s, v16.4s
+	FMOVQ F21, 0(R11)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e31ce95 // fmla v21.4s, v20.4s, v17.4s
+	FMOVQ F21, 16(R11)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD  $0x3ca96975 // str q21, [x11,x9]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
 	ADD   R9, R11, R19
-	FMOVQ F22, 16(R19)
+	FMOVQ F21, 16(R19)
 
 done_5:
 	ADD  $256, R10
@@ -1958,54 +1960,54 @@ skip_16:
 step_6:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_6
-	FMOVQ 0(R11), F17
-	WORD  $0x3ce96972 // ldr q18, [x11,x9]
+	FMOVQ 0(R11), F16
+	WORD  $0x3ce96971 // ldr q17, [x11,x9]
 	B     done_6
 
 then_6:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
 
 done_6:
-	FMOVQ 0(R10), F16
-	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd12 // fmla v18.4s, v8.4s, v16.4s
-	FMOVQ 16(R10), F16
-	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd32 // fmla v18.4s, v9.4s, v16.4s
-	FMOVQ 32(R10), F16
-	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd52 // fmla v18.4s, v10.4s, v16.4s
-	FMOVQ 48(R10), F16
-	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd72 // fmla v18.4s, v11.4s, v16.4s
-	FMOVQ 64(R10), F16
-	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
-	FMOVQ 80(R10), F16
-	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
-	FMOVQ 96(R10), F16
-	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	FMOVQ 112(R10), F16
-	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	FMOVQ 0(R10), F18
+	WORD  $0x4e32cc10 // fmla v16.4s, v0.4s, v18.4s
+	WORD  $0x4e32cd11 // fmla v17.4s, v8.4s, v18.4s
+	FMOVQ 16(R10), F18
+	WORD  $0x4e32cc30 // fmla v16.4s, v1.4s, v18.4s
+	WORD  $0x4e32cd31 // fmla v17.4s, v9.4s, v18.4s
+	FMOVQ 32(R10), F18
+	WORD  $0x4e32cc50 // fmla v16.4s, v2.4s, v18.4s
+	WORD  $0x4e32cd51 // fmla v17.4s, v10.4s, v18.4s
+	FMOVQ 48(R10), F18
+	WORD  $0x4e32cc70 // fmla v16.4s, v3.4s, v18.4s
+	WORD  $0x4e32cd71 // fmla v17.4s, v11.4s, v18.4s
+	FMOVQ 64(R10), F18
+	WORD  $0x4e32cc90 // fmla v16.4s, v4.4s, v18.4s
+	WORD  $0x4e32cd91 // fmla v17.4s, v12.4s, v18.4s
+	FMOVQ 80(R10), F18
+	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
+	WORD  $0x4e32cdb1 // fmla v17.4s, v13.4s, v18.4s
+	FMOVQ 96(R10), F18
+	WORD  $0x4e32ccd0 // fmla v16.4s, v6.4s, v18.4s
+	WORD  $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
+	FMOVQ 112(R10), F18
+	WORD  $0x4e32ccf0 // fmla v16.4s, v7.4s, v18.4s
+	WORD  $0x4e32cdf1 // fmla v17.4s, v15.4s, v18.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_7
-	FMOVQ F17, 0(R11)
-	WORD  $0x3ca96972 // str q18, [x11,x9]
+	FMOVQ F16, 0(R11)
+	WORD  $0x3ca96971 // str q17, [x11,x9]
 	B     done_7
 
 then_7:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V19.S4]
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	FMOVQ F20, 0(R11)
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD  $0x3ca96974 // str q20, [x11,x9]
+	VLD1R (R16), [V18.S4]
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	FMOVQ F19, 0(R11)
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD  $0x3ca96973 // str q19, [x11,x9]
 
 done_7:
 	ADD  $128, R10
@@ -2016,7 +2018,8 @@ done_7:
 skip_17:
 	ADD  $1, R12
 	ADD  $256, R6
-	ADD  R9<<1, R7, R7
+	ADD  R9, R7
+	ADD  R9, R7
 	SUBS $2, R8
 	BGE  step_3
 
@@ -2040,102 +2043,102 @@ skip_14:
 step_7:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_8
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 32(R10), (F11, F12)
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
 	B     done_8
 
 then_8:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
 
 done_8:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R9), F8
-	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 256(R9), F8
-	WORD  $0x4e28cc0b // fmla v11.4s, v0.4s, v8.4s
-	FMOVQ 384(R9), F8
-	WORD  $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
-	FMOVQ 16(R9), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R9), F8
-	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 272(R9), F8
-	WORD  $0x4e28cc2b // fmla v11.4s, v1.4s, v8.4s
-	FMOVQ 400(R9), F8
-	WORD  $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	FMOVQ 32(R9), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R9), F8
-	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 288(R9), F8
-	WORD  $0x4e28cc4b // fmla v11.4s, v2.4s, v8.4s
-	FMOVQ 416(R9), F8
-	WORD  $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
-	FMOVQ 48(R9), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R9), F8
-	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 304(R9), F8
-	WORD  $0x4e28cc6b // fmla v11.4s, v3.4s, v8.4s
-	FMOVQ 432(R9), F8
-	WORD  $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
-	FMOVQ 64(R9), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R9), F8
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 320(R9), F8
-	WORD  $0x4e28cc8b // fmla v11.4s, v4.4s, v8.4s
-	FMOVQ 448(R9), F8
-	WORD  $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 80(R9), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R9), F8
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 336(R9), F8
-	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
-	FMOVQ 464(R9), F8
-	WORD  $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 96(R9), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R9), F8
-	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 352(R9), F8
-	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
-	FMOVQ 480(R9), F8
-	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 112(R9), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R9), F8
-	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
-	FMOVQ 368(R9), F8
-	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
-	FMOVQ 496(R9), F8
-	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
+	FMOVQ 0(R9), F12
+	WORD  $0x4e2ccc08 // fmla v8.4s, v0.4s, v12.4s
+	FMOVQ 128(R9), F12
+	WORD  $0x4e2ccc09 // fmla v9.4s, v0.4s, v12.4s
+	FMOVQ 256(R9), F12
+	WORD  $0x4e2ccc0a // fmla v10.4s, v0.4s, v12.4s
+	FMOVQ 384(R9), F12
+	WORD  $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
+	FMOVQ 16(R9), F12
+	WORD  $0x4e2ccc28 // fmla v8.4s, v1.4s, v12.4s
+	FMOVQ 144(R9), F12
+	WORD  $0x4e2ccc29 // fmla v9.4s, v1.4s, v12.4s
+	FMOVQ 272(R9), F12
+	WORD  $0x4e2ccc2a // fmla v10.4s, v1.4s, v12.4s
+	FMOVQ 400(R9), F12
+	WORD  $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
+	FMOVQ 32(R9), F12
+	WORD  $0x4e2ccc48 // fmla v8.4s, v2.4s, v12.4s
+	FMOVQ 160(R9), F12
+	WORD  $0x4e2ccc49 // fmla v9.4s, v2.4s, v12.4s
+	FMOVQ 288(R9), F12
+	WORD  $0x4e2ccc4a // fmla v10.4s, v2.4s, v12.4s
+	FMOVQ 416(R9), F12
+	WORD  $0x4e2ccc4b // fmla v11.4s, v2.4s, v12.4s
+	FMOVQ 48(R9), F12
+	WORD  $0x4e2ccc68 // fmla v8.4s, v3.4s, v12.4s
+	FMOVQ 176(R9), F12
+	WORD  $0x4e2ccc69 // fmla v9.4s, v3.4s, v12.4s
+	FMOVQ 304(R9), F12
+	WORD  $0x4e2ccc6a // fmla v10.4s, v3.4s, v12.4s
+	FMOVQ 432(R9), F12
+	WORD  $0x4e2ccc6b // fmla v11.4s, v3.4s, v12.4s
+	FMOVQ 64(R9), F12
+	WORD  $0x4e2ccc88 // fmla v8.4s, v4.4s, v12.4s
+	FMOVQ 192(R9), F12
+	WORD  $0x4e2ccc89 // fmla v9.4s, v4.4s, v12.4s
+	FMOVQ 320(R9), F12
+	WORD  $0x4e2ccc8a // fmla v10.4s, v4.4s, v12.4s
+	FMOVQ 448(R9), F12
+	WORD  $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
+	FMOVQ 80(R9), F12
+	WORD  $0x4e2ccca8 // fmla v8.4s, v5.4s, v12.4s
+	FMOVQ 208(R9), F12
+	WORD  $0x4e2ccca9 // fmla v9.4s, v5.4s, v12.4s
+	FMOVQ 336(R9), F12
+	WORD  $0x4e2cccaa // fmla v10.4s, v5.4s, v12.4s
+	FMOVQ 464(R9), F12
+	WORD  $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
+	FMOVQ 96(R9), F12
+	WORD  $0x4e2cccc8 // fmla v8.4s, v6.4s, v12.4s
+	FMOVQ 224(R9), F12
+	WORD  $0x4e2cccc9 // fmla v9.4s, v6.4s, v12.4s
+	FMOVQ 352(R9), F12
+	WORD  $0x4e2cccca // fmla v10.4s, v6.4s, v12.4s
+	FMOVQ 480(R9), F12
+	WORD  $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
+	FMOVQ 112(R9), F12
+	WORD  $0x4e2ccce8 // fmla v8.4s, v7.4s, v12.4s
+	FMOVQ 240(R9), F12
+	WORD  $0x4e2ccce9 // fmla v9.4s, v7.4s, v12.4s
+	FMOVQ 368(R9), F12
+	WORD  $0x4e2cccea // fmla v10.4s, v7.4s, v12.4s
+	FMOVQ 496(R9), F12
+	WORD  $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_9
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
 	B     done_9
 
 then_9:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V13.S4]
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	FMOVQ F14, 0(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	FMOVQ F14, 16(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	FMOVQ F14, 32(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	FMOVQ F14, 48(R10)
+	VLD1R (R16), [V12.S4]
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	FMOVQ F13, 0(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	FMOVQ F13, 16(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
+	FMOVQ F13, 32(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	FMOVQ F13, 48(R10)
 
 done_9:
 	ADD  $512, R9
@@ -2151,60 +2154,60 @@ skip_19:
 step_8:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_10
-	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 0(R10), (F8, F9)
 	B     done_10
 
 then_10:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
 
 done_10:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R9), F8
-	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 16(R9), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R9), F8
-	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 32(R9), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R9), F8
-	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 48(R9), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R9), F8
-	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 64(R9), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R9), F8
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 80(R9), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R9), F8
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 96(R9), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R9), F8
-	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 112(R9), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R9), F8
-	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
+	FMOVQ 0(R9), F10
+	WORD  $0x4e2acc08 // fmla v8.4s, v0.4s, v10.4s
+	FMOVQ 128(R9), F10
+	WORD  $0x4e2acc09 // fmla v9.4s, v0.4s, v10.4s
+	FMOVQ 16(R9), F10
+	WORD  $0x4e2acc28 // fmla v8.4s, v1.4s, v10.4s
+	FMOVQ 144(R9), F10
+	WORD  $0x4e2acc29 // fmla v9.4s, v1.4s, v10.4s
+	FMOVQ 32(R9), F10
+	WORD  $0x4e2acc48 // fmla v8.4s, v2.4s, v10.4s
+	FMOVQ 160(R9), F10
+	WORD  $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
+	FMOVQ 48(R9), F10
+	WORD  $0x4e2acc68 // fmla v8.4s, v3.4s, v10.4s
+	FMOVQ 176(R9), F10
+	WORD  $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
+	FMOVQ 64(R9), F10
+	WORD  $0x4e2acc88 // fmla v8.4s, v4.4s, v10.4s
+	FMOVQ 192(R9), F10
+	WORD  $0x4e2acc89 // fmla v9.4s, v4.4s, v10.4s
+	FMOVQ 80(R9), F10
+	WORD  $0x4e2acca8 // fmla v8.4s, v5.4s, v10.4s
+	FMOVQ 208(R9), F10
+	WORD  $0x4e2acca9 // fmla v9.4s, v5.4s, v10.4s
+	FMOVQ 96(R9), F10
+	WORD  $0x4e2accc8 // fmla v8.4s, v6.4s, v10.4s
+	FMOVQ 224(R9), F10
+	WORD  $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
+	FMOVQ 112(R9), F10
+	WORD  $0x4e2acce8 // fmla v8.4s, v7.4s, v10.4s
+	FMOVQ 240(R9), F10
+	WORD  $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_11
-	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F8, F9), 0(R10)
 	B     done_11
 
 then_11:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V11.S4]
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	FMOVQ F12, 0(R10)
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	FMOVQ F12, 16(R10)
+	VLD1R (R16), [V10.S4]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	FMOVQ F11, 0(R10)
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
+	FMOVQ F11, 16(R10)
 
 done_11:
 	ADD  $256, R9
@@ -2220,40 +2223,40 @@ skip_20:
 step_9:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_12
-	FMOVQ 0(R10), F9
+	FMOVQ 0(R10), F8
 	B     done_12
 
 then_12:
-	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 
 done_12:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 16(R9), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 32(R9), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 48(R9), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 64(R9), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 80(R9), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 96(R9), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 112(R9), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	FMOVQ 0(R9), F9
+	WORD  $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
+	FMOVQ 16(R9), F9
+	WORD  $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
+	FMOVQ 32(R9), F9
+	WORD  $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
+	FMOVQ 48(R9), F9
+	WORD  $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
+	FMOVQ 64(R9), F9
+	WORD  $0x4e29cc88 // fmla v8.4s, v4.4s, v9.4s
+	FMOVQ 80(R9), F9
+	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
+	FMOVQ 96(R9), F9
+	WORD  $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
+	FMOVQ 112(R9), F9
+	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_13
-	FMOVQ F9, 0(R10)
+	FMOVQ F8, 0(R10)
 	B     done_13
 
 then_13:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V10.S4]
-	WORD  $0x6f00e40b // movi v11.2d, #0x0
-	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
-	FMOVQ F11, 0(R10)
+	VLD1R (R16), [V9.S4]
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	FMOVQ F10, 0(R10)
 
 done_13:
 	ADD  $128, R9
@@ -2263,8 +2266,8 @@ done_13:
 
 skip_21:
 	ADD $1, R11
-	ADD $256, R6
-	ADD R8<<1, R7, R7
+	ADD $128, R6
+	ADD R8, R7
 
 skip_18:
 	B done_1
@@ -2552,102 +2555,102 @@ skip_23:
 step_10:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_14
-	FLDPQ 0(R7), (F9, F10)
-	FLDPQ 32(R7), (F11, F12)
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
 	B     done_14
 
 then_14:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
 
 done_14:
-	FMOVQ 0(R6), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R6), F8
-	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 256(R6), F8
-	WORD  $0x4e28cc0b // fmla v11.4s, v0.4s, v8.4s
-	FMOVQ 384(R6), F8
-	WORD  $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
-	FMOVQ 16(R6), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R6), F8
-	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 272(R6), F8
-	WORD  $0x4e28cc2b // fmla v11.4s, v1.4s, v8.4s
-	FMOVQ 400(R6), F8
-	WORD  $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	FMOVQ 32(R6), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R6), F8
-	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 288(R6), F8
-	WORD  $0x4e28cc4b // fmla v11.4s, v2.4s, v8.4s
-	FMOVQ 416(R6), F8
-	WORD  $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
-	FMOVQ 48(R6), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R6), F8
-	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 304(R6), F8
-	WORD  $0x4e28cc6b // fmla v11.4s, v3.4s, v8.4s
-	FMOVQ 432(R6), F8
-	WORD  $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
-	FMOVQ 64(R6), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R6), F8
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 320(R6), F8
-	WORD  $0x4e28cc8b // fmla v11.4s, v4.4s, v8.4s
-	FMOVQ 448(R6), F8
-	WORD  $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 80(R6), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R6), F8
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 336(R6), F8
-	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
-	FMOVQ 464(R6), F8
-	WORD  $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 96(R6), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R6), F8
-	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 352(R6), F8
-	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
-	FMOVQ 480(R6), F8
-	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 112(R6), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R6), F8
-	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
-	FMOVQ 368(R6), F8
-	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
-	FMOVQ 496(R6), F8
-	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
+	FMOVQ 0(R6), F12
+	WORD  $0x4e2ccc08 // fmla v8.4s, v0.4s, v12.4s
+	FMOVQ 128(R6), F12
+	WORD  $0x4e2ccc09 // fmla v9.4s, v0.4s, v12.4s
+	FMOVQ 256(R6), F12
+	WORD  $0x4e2ccc0a // fmla v10.4s, v0.4s, v12.4s
+	FMOVQ 384(R6), F12
+	WORD  $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
+	FMOVQ 16(R6), F12
+	WORD  $0x4e2ccc28 // fmla v8.4s, v1.4s, v12.4s
+	FMOVQ 144(R6), F12
+	WORD  $0x4e2ccc29 // fmla v9.4s, v1.4s, v12.4s
+	FMOVQ 272(R6), F12
+	WORD  $0x4e2ccc2a // fmla v10.4s, v1.4s, v12.4s
+	FMOVQ 400(R6), F12
+	WORD  $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
+	FMOVQ 32(R6), F12
+	WORD  $0x4e2ccc48 // fmla v8.4s, v2.4s, v12.4s
+	FMOVQ 160(R6), F12
+	WORD  $0x4e2ccc49 // fmla v9.4s, v2.4s, v12.4s
+	FMOVQ 288(R6), F12
+	WORD  $0x4e2ccc4a // fmla v10.4s, v2.4s, v12.4s
+	FMOVQ 416(R6), F12
+	WORD  $0x4e2ccc4b // fmla v11.4s, v2.4s, v12.4s
+	FMOVQ 48(R6), F12
+	WORD  $0x4e2ccc68 // fmla v8.4s, v3.4s, v12.4s
+	FMOVQ 176(R6), F12
+	WORD  $0x4e2ccc69 // fmla v9.4s, v3.4s, v12.4s
+	FMOVQ 304(R6), F12
+	WORD  $0x4e2ccc6a // fmla v10.4s, v3.4s, v12.4s
+	FMOVQ 432(R6), F12
+	WORD  $0x4e2ccc6b // fmla v11.4s, v3.4s, v12.4s
+	FMOVQ 64(R6), F12
+	WORD  $0x4e2ccc88 // fmla v8.4s, v4.4s, v12.4s
+	FMOVQ 192(R6), F12
+	WORD  $0x4e2ccc89 // fmla v9.4s, v4.4s, v12.4s
+	FMOVQ 320(R6), F12
+	WORD  $0x4e2ccc8a // fmla v10.4s, v4.4s, v12.4s
+	FMOVQ 448(R6), F12
+	WORD  $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
+	FMOVQ 80(R6), F12
+	WORD  $0x4e2ccca8 // fmla v8.4s, v5.4s, v12.4s
+	FMOVQ 208(R6), F12
+	WORD  $0x4e2ccca9 // fmla v9.4s, v5.4s, v12.4s
+	FMOVQ 336(R6), F12
+	WORD  $0x4e2cccaa // fmla v10.4s, v5.4s, v12.4s
+	FMOVQ 464(R6), F12
+	WORD  $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
+	FMOVQ 96(R6), F12
+	WORD  $0x4e2cccc8 // fmla v8.4s, v6.4s, v12.4s
+	FMOVQ 224(R6), F12
+	WORD  $0x4e2cccc9 // fmla v9.4s, v6.4s, v12.4s
+	FMOVQ 352(R6), F12
+	WORD  $0x4e2cccca // fmla v10.4s, v6.4s, v12.4s
+	FMOVQ 480(R6), F12
+	WORD  $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
+	FMOVQ 112(R6), F12
+	WORD  $0x4e2ccce8 // fmla v8.4s, v7.4s, v12.4s
+	FMOVQ 240(R6), F12
+	WORD  $0x4e2ccce9 // fmla v9.4s, v7.4s, v12.4s
+	FMOVQ 368(R6), F12
+	WORD  $0x4e2cccea // fmla v10.4s, v7.4s, v12.4s
+	FMOVQ 496(R6), F12
+	WORD  $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_15
-	FSTPQ (F9, F10), 0(R7)
-	FSTPQ (F11, F12), 32(R7)
+	FSTPQ (F8, F9), 0(R7)
+	FSTPQ (F10, F11), 32(R7)
 	B     done_15
 
 then_15:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V13.S4]
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	FMOVQ F14, 0(R7)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	FMOVQ F14, 16(R7)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	FMOVQ F14, 32(R7)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	FMOVQ F14, 48(R7)
+	VLD1R (R16), [V12.S4]
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	FMOVQ F13, 0(R7)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	FMOVQ F13, 16(R7)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
+	FMOVQ F13, 32(R7)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	FMOVQ F13, 48(R7)
 
 done_15:
 	ADD  $512, R6
@@ -2663,60 +2666,60 @@ skip_24:
 step_11:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_16
-	FLDPQ 0(R7), (F9, F10)
+	FLDPQ 0(R7), (F8, F9)
 	B     done_16
 
 then_16:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
 
 done_16:
-	FMOVQ 0(R6), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R6), F8
-	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 16(R6), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R6), F8
-	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 32(R6), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R6), F8
-	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 48(R6), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R6), F8
-	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 64(R6), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R6), F8
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 80(R6), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R6), F8
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 96(R6), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R6), F8
-	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 112(R6), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R6), F8
-	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
+	FMOVQ 0(R6), F10
+	WORD  $0x4e2acc08 // fmla v8.4s, v0.4s, v10.4s
+	FMOVQ 128(R6), F10
+	WORD  $0x4e2acc09 // fmla v9.4s, v0.4s, v10.4s
+	FMOVQ 16(R6), F10
+	WORD  $0x4e2acc28 // fmla v8.4s, v1.4s, v10.4s
+	FMOVQ 144(R6), F10
+	WORD  $0x4e2acc29 // fmla v9.4s, v1.4s, v10.4s
+	FMOVQ 32(R6), F10
+	WORD  $0x4e2acc48 // fmla v8.4s, v2.4s, v10.4s
+	FMOVQ 160(R6), F10
+	WORD  $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
+	FMOVQ 48(R6), F10
+	WORD  $0x4e2acc68 // fmla v8.4s, v3.4s, v10.4s
+	FMOVQ 176(R6), F10
+	WORD  $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
+	FMOVQ 64(R6), F10
+	WORD  $0x4e2acc88 // fmla v8.4s, v4.4s, v10.4s
+	FMOVQ 192(R6), F10
+	WORD  $0x4e2acc89 // fmla v9.4s, v4.4s, v10.4s
+	FMOVQ 80(R6), F10
+	WORD  $0x4e2acca8 // fmla v8.4s, v5.4s, v10.4s
+	FMOVQ 208(R6), F10
+	WORD  $0x4e2acca9 // fmla v9.4s, v5.4s, v10.4s
+	FMOVQ 96(R6), F10
+	WORD  $0x4e2accc8 // fmla v8.4s, v6.4s, v10.4s
+	FMOVQ 224(R6), F10
+	WORD  $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
+	FMOVQ 112(R6), F10
+	WORD  $0x4e2acce8 // fmla v8.4s, v7.4s, v10.4s
+	FMOVQ 240(R6), F10
+	WORD  $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_17
-	FSTPQ (F9, F10), 0(R7)
+	FSTPQ (F8, F9), 0(R7)
 	B     done_17
 
 then_17:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V11.S4]
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	FMOVQ F12, 0(R7)
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	FMOVQ F12, 16(R7)
+	VLD1R (R16), [V10.S4]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	FMOVQ F11, 0(R7)
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
+	FMOVQ F11, 16(R7)
 
 done_17:
 	ADD  $256, R6
@@ -2732,40 +2735,40 @@ skip_25:
 step_12:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_18
-	FMOVQ 0(R7), F9
+	FMOVQ 0(R7), F8
 	B     done_18
 
 then_18:
-	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 
 done_18:
-	FMOVQ 0(R6), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 16(R6), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 32(R6), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 48(R6), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 64(R6), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 80(R6), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 96(R6), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 112(R6), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	FMOVQ 0(R6), F9
+	WORD  $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
+	FMOVQ 16(R6), F9
+	WORD  $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
+	FMOVQ 32(R6), F9
+	WORD  $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
+	FMOVQ 48(R6), F9
+	WORD  $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
+	FMOVQ 64(R6), F9
+	WORD  $0x4e29cc88 // fmla v8.4s, v4.4s, v9.4s
+	FMOVQ 80(R6), F9
+	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
+	FMOVQ 96(R6), F9
+	WORD  $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
+	FMOVQ 112(R6), F9
+	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_19
-	FMOVQ F9, 0(R7)
+	FMOVQ F8, 0(R7)
 	B     done_19
 
 then_19:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V10.S4]
-	WORD  $0x6f00e40b // movi v11.2d, #0x0
-	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
-	FMOVQ F11, 0(R7)
+	VLD1R (R16), [V9.S4]
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	FMOVQ F10, 0(R7)
 
 done_19:
 	ADD  $128, R6
@@ -2993,14 +2996,15 @@ skip_31:
 step_14:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_20
-	FLDPQ 0(R12), (F17, F18)
-	FLDPQ 32(R12), (F19, F20)
+	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 32(R12), (F18, F19)
 	ADD   R10, R12, R19
-	FLDPQ 0(R19), (F21, F22)
-	FLDPQ 32(R19), (F23, F24)
+	FLDPQ 0(R19), (F20, F21)
+	FLDPQ 32(R19), (F22, F23)
 	B     done_20
 
 then_20:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
@@ -3008,142 +3012,141 @@ then_20:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	WORD $0x6f00e418 // movi v24.2d, #0x0
 
 done_20:
-	FMOVQ 0(R11), F16
-	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd15 // fmla v21.4s, v8.4s, v16.4s
-	FMOVQ 128(R11), F16
-	WORD  $0x4e30cc12 // fmla v18.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd16 // fmla v22.4s, v8.4s, v16.4s
-	FMOVQ 256(R11), F16
-	WORD  $0x4e30cc13 // fmla v19.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd17 // fmla v23.4s, v8.4s, v16.4s
-	FMOVQ 384(R11), F16
-	WORD  $0x4e30cc14 // fmla v20.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd18 // fmla v24.4s, v8.4s, v16.4s
-	FMOVQ 16(R11), F16
-	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd35 // fmla v21.4s, v9.4s, v16.4s
-	FMOVQ 144(R11), F16
-	WORD  $0x4e30cc32 // fmla v18.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd36 // fmla v22.4s, v9.4s, v16.4s
-	FMOVQ 272(R11), F16
-	WORD  $0x4e30cc33 // fmla v19.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd37 // fmla v23.4s, v9.4s, v16.4s
-	FMOVQ 400(R11), F16
-	WORD  $0x4e30cc34 // fmla v20.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd38 // fmla v24.4s, v9.4s, v16.4s
-	FMOVQ 32(R11), F16
-	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd55 // fmla v21.4s, v10.4s, v16.4s
-	FMOVQ 160(R11), F16
-	WORD  $0x4e30cc52 // fmla v18.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd56 // fmla v22.4s, v10.4s, v16.4s
-	FMOVQ 288(R11), F16
-	WORD  $0x4e30cc53 // fmla v19.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd57 // fmla v23.4s, v10.4s, v16.4s
-	FMOVQ 416(R11), F16
-	WORD  $0x4e30cc54 // fmla v20.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd58 // fmla v24.4s, v10.4s, v16.4s
-	FMOVQ 48(R11), F16
-	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd75 // fmla v21.4s, v11.4s, v16.4s
-	FMOVQ 176(R11), F16
-	WORD  $0x4e30cc72 // fmla v18.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd76 // fmla v22.4s, v11.4s, v16.4s
-	FMOVQ 304(R11), F16
-	WORD  $0x4e30cc73 // fmla v19.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd77 // fmla v23.4s, v11.4s, v16.4s
-	FMOVQ 432(R11), F16
-	WORD  $0x4e30cc74 // fmla v20.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd78 // fmla v24.4s, v11.4s, v16.4s
-	FMOVQ 64(R11), F16
-	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd95 // fmla v21.4s, v12.4s, v16.4s
-	FMOVQ 192(R11), F16
-	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd96 // fmla v22.4s, v12.4s, v16.4s
-	FMOVQ 320(R11), F16
-	WORD  $0x4e30cc93 // fmla v19.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd97 // fmla v23.4s, v12.4s, v16.4s
-	FMOVQ 448(R11), F16
-	WORD  $0x4e30cc94 // fmla v20.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd98 // fmla v24.4s, v12.4s, v16.4s
-	FMOVQ 80(R11), F16
-	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb5 // fmla v21.4s, v13.4s, v16.4s
-	FMOVQ 208(R11), F16
-	WORD  $0x4e30ccb2 // fmla v18.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb6 // fmla v22.4s, v13.4s, v16.4s
-	FMOVQ 336(R11), F16
-	WORD  $0x4e30ccb3 // fmla v19.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb7 // fmla v23.4s, v13.4s, v16.4s
-	FMOVQ 464(R11), F16
-	WORD  $0x4e30ccb4 // fmla v20.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb8 // fmla v24.4s, v13.4s, v16.4s
-	FMOVQ 96(R11), F16
-	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd5 // fmla v21.4s, v14.4s, v16.4s
-	FMOVQ 224(R11), F16
-	WORD  $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd6 // fmla v22.4s, v14.4s, v16.4s
-	FMOVQ 352(R11), F16
-	WORD  $0x4e30ccd3 // fmla v19.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd7 // fmla v23.4s, v14.4s, v16.4s
-	FMOVQ 480(R11), F16
-	WORD  $0x4e30ccd4 // fmla v20.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd8 // fmla v24.4s, v14.4s, v16.4s
-	FMOVQ 112(R11), F16
-	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf5 // fmla v21.4s, v15.4s, v16.4s
-	FMOVQ 240(R11), F16
-	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf6 // fmla v22.4s, v15.4s, v16.4s
-	FMOVQ 368(R11), F16
-	WORD  $0x4e30ccf3 // fmla v19.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf7 // fmla v23.4s, v15.4s, v16.4s
-	FMOVQ 496(R11), F16
-	WORD  $0x4e30ccf4 // fmla v20.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf8 // fmla v24.4s, v15.4s, v16.4s
+	FMOVQ 0(R11), F24
+	WORD  $0x4e38cc10 // fmla v16.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd14 // fmla v20.4s, v8.4s, v24.4s
+	FMOVQ 128(R11), F24
+	WORD  $0x4e38cc11 // fmla v17.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd15 // fmla v21.4s, v8.4s, v24.4s
+	FMOVQ 256(R11), F24
+	WORD  $0x4e38cc12 // fmla v18.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd16 // fmla v22.4s, v8.4s, v24.4s
+	FMOVQ 384(R11), F24
+	WORD  $0x4e38cc13 // fmla v19.4s, v0.4s, v24.4s
+	WORD  $0x4e38cd17 // fmla v23.4s, v8.4s, v24.4s
+	FMOVQ 16(R11), F24
+	WORD  $0x4e38cc30 // fmla v16.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd34 // fmla v20.4s, v9.4s, v24.4s
+	FMOVQ 144(R11), F24
+	WORD  $0x4e38cc31 // fmla v17.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd35 // fmla v21.4s, v9.4s, v24.4s
+	FMOVQ 272(R11), F24
+	WORD  $0x4e38cc32 // fmla v18.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd36 // fmla v22.4s, v9.4s, v24.4s
+	FMOVQ 400(R11), F24
+	WORD  $0x4e38cc33 // fmla v19.4s, v1.4s, v24.4s
+	WORD  $0x4e38cd37 // fmla v23.4s, v9.4s, v24.4s
+	FMOVQ 32(R11), F24
+	WORD  $0x4e38cc50 // fmla v16.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd54 // fmla v20.4s, v10.4s, v24.4s
+	FMOVQ 160(R11), F24
+	WORD  $0x4e38cc51 // fmla v17.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd55 // fmla v21.4s, v10.4s, v24.4s
+	FMOVQ 288(R11), F24
+	WORD  $0x4e38cc52 // fmla v18.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd56 // fmla v22.4s, v10.4s, v24.4s
+	FMOVQ 416(R11), F24
+	WORD  $0x4e38cc53 // fmla v19.4s, v2.4s, v24.4s
+	WORD  $0x4e38cd57 // fmla v23.4s, v10.4s, v24.4s
+	FMOVQ 48(R11), F24
+	WORD  $0x4e38cc70 // fmla v16.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd74 // fmla v20.4s, v11.4s, v24.4s
+	FMOVQ 176(R11), F24
+	WORD  $0x4e38cc71 // fmla v17.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd75 // fmla v21.4s, v11.4s, v24.4s
+	FMOVQ 304(R11), F24
+	WORD  $0x4e38cc72 // fmla v18.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd76 // fmla v22.4s, v11.4s, v24.4s
+	FMOVQ 432(R11), F24
+	WORD  $0x4e38cc73 // fmla v19.4s, v3.4s, v24.4s
+	WORD  $0x4e38cd77 // fmla v23.4s, v11.4s, v24.4s
+	FMOVQ 64(R11), F24
+	WORD  $0x4e38cc90 // fmla v16.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd94 // fmla v20.4s, v12.4s, v24.4s
+	FMOVQ 192(R11), F24
+	WORD  $0x4e38cc91 // fmla v17.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd95 // fmla v21.4s, v12.4s, v24.4s
+	FMOVQ 320(R11), F24
+	WORD  $0x4e38cc92 // fmla v18.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd96 // fmla v22.4s, v12.4s, v24.4s
+	FMOVQ 448(R11), F24
+	WORD  $0x4e38cc93 // fmla v19.4s, v4.4s, v24.4s
+	WORD  $0x4e38cd97 // fmla v23.4s, v12.4s, v24.4s
+	FMOVQ 80(R11), F24
+	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb4 // fmla v20.4s, v13.4s, v24.4s
+	FMOVQ 208(R11), F24
+	WORD  $0x4e38ccb1 // fmla v17.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb5 // fmla v21.4s, v13.4s, v24.4s
+	FMOVQ 336(R11), F24
+	WORD  $0x4e38ccb2 // fmla v18.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb6 // fmla v22.4s, v13.4s, v24.4s
+	FMOVQ 464(R11), F24
+	WORD  $0x4e38ccb3 // fmla v19.4s, v5.4s, v24.4s
+	WORD  $0x4e38cdb7 // fmla v23.4s, v13.4s, v24.4s
+	FMOVQ 96(R11), F24
+	WORD  $0x4e38ccd0 // fmla v16.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd4 // fmla v20.4s, v14.4s, v24.4s
+	FMOVQ 224(R11), F24
+	WORD  $0x4e38ccd1 // fmla v17.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd5 // fmla v21.4s, v14.4s, v24.4s
+	FMOVQ 352(R11), F24
+	WORD  $0x4e38ccd2 // fmla v18.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd6 // fmla v22.4s, v14.4s, v24.4s
+	FMOVQ 480(R11), F24
+	WORD  $0x4e38ccd3 // fmla v19.4s, v6.4s, v24.4s
+	WORD  $0x4e38cdd7 // fmla v23.4s, v14.4s, v24.4s
+	FMOVQ 112(R11), F24
+	WORD  $0x4e38ccf0 // fmla v16.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf4 // fmla v20.4s, v15.4s, v24.4s
+	FMOVQ 240(R11), F24
+	WORD  $0x4e38ccf1 // fmla v17.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf5 // fmla v21.4s, v15.4s, v24.4s
+	FMOVQ 368(R11), F24
+	WORD  $0x4e38ccf2 // fmla v18.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf6 // fmla v22.4s, v15.4s, v24.4s
+	FMOVQ 496(R11), F24
+	WORD  $0x4e38ccf3 // fmla v19.4s, v7.4s, v24.4s
+	WORD  $0x4e38cdf7 // fmla v23.4s, v15.4s, v24.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_21
-	FSTPQ (F17, F18), 0(R12)
-	FSTPQ (F19, F20), 32(R12)
+	FSTPQ (F16, F17), 0(R12)
+	FSTPQ (F18, F19), 32(R12)
 	ADD   R10, R12, R19
-	FSTPQ (F21, F22), 0(R19)
-	FSTPQ (F23, F24), 32(R19)
+	FSTPQ (F20, F21), 0(R19)
+	FSTPQ (F22, F23), 32(R19)
 	B     done_21
 
 then_21:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V25.S4]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e31cf3a // fmla v26.4s, v25.4s, v17.4s
-	FMOVQ F26, 0(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
-	FMOVQ F26, 16(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
-	FMOVQ F26, 32(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
-	FMOVQ F26, 48(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	WORD  $0x3caa699a // str q26, [x12,x10]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e36cf3a // fmla v26.4s, v25.4s, v22.4s
+	VLD1R (R16), [V24.S4]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
+	FMOVQ F25, 0(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	FMOVQ F25, 16(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	FMOVQ F25, 32(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ F25, 48(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x3caa6999 // str q25, [x12,x10]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e35cf19 // fmla v25.4s, v24.4s, v21.4s
 	ADD   R10, R12, R19
-	FMOVQ F26, 16(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e37cf3a // fmla v26.4s, v25.4s, v23.4s
-	FMOVQ F26, 32(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e38cf3a // fmla v26.4s, v25.4s, v24.4s
-	FMOVQ F26, 48(R19)
+	FMOVQ F25, 16(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e36cf19 // fmla v25.4s, v24.4s, v22.4s
+	FMOVQ F25, 32(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
+	FMOVQ F25, 48(R19)
 
 done_21:
 	ADD  $512, R11
@@ -3159,89 +3162,89 @@ skip_32:
 step_15:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_22
-	FLDPQ 0(R12), (F17, F18)
+	FLDPQ 0(R12), (F16, F17)
 	ADD   R10, R12, R19
-	FLDPQ 0(R19), (F19, F20)
+	FLDPQ 0(R19), (F18, F19)
 	B     done_22
 
 then_22:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
 
 done_22:
-	FMOVQ 0(R11), F16
-	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd13 // fmla v19.4s, v8.4s, v16.4s
-	FMOVQ 128(R11), F16
-	WORD  $0x4e30cc12 // fmla v18.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd14 // fmla v20.4s, v8.4s, v16.4s
-	FMOVQ 16(R11), F16
-	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd33 // fmla v19.4s, v9.4s, v16.4s
-	FMOVQ 144(R11), F16
-	WORD  $0x4e30cc32 // fmla v18.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd34 // fmla v20.4s, v9.4s, v16.4s
-	FMOVQ 32(R11), F16
-	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd53 // fmla v19.4s, v10.4s, v16.4s
-	FMOVQ 160(R11), F16
-	WORD  $0x4e30cc52 // fmla v18.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd54 // fmla v20.4s, v10.4s, v16.4s
-	FMOVQ 48(R11), F16
-	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd73 // fmla v19.4s, v11.4s, v16.4s
-	FMOVQ 176(R11), F16
-	WORD  $0x4e30cc72 // fmla v18.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd74 // fmla v20.4s, v11.4s, v16.4s
-	FMOVQ 64(R11), F16
-	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd93 // fmla v19.4s, v12.4s, v16.4s
-	FMOVQ 192(R11), F16
-	WORD  $0x4e30cc92 // fmla v18.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd94 // fmla v20.4s, v12.4s, v16.4s
-	FMOVQ 80(R11), F16
-	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb3 // fmla v19.4s, v13.4s, v16.4s
-	FMOVQ 208(R11), F16
-	WORD  $0x4e30ccb2 // fmla v18.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb4 // fmla v20.4s, v13.4s, v16.4s
-	FMOVQ 96(R11), F16
-	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd3 // fmla v19.4s, v14.4s, v16.4s
-	FMOVQ 224(R11), F16
-	WORD  $0x4e30ccd2 // fmla v18.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd4 // fmla v20.4s, v14.4s, v16.4s
-	FMOVQ 112(R11), F16
-	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf3 // fmla v19.4s, v15.4s, v16.4s
-	FMOVQ 240(R11), F16
-	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf4 // fmla v20.4s, v15.4s, v16.4s
+	FMOVQ 0(R11), F20
+	WORD  $0x4e34cc10 // fmla v16.4s, v0.4s, v20.4s
+	WORD  $0x4e34cd12 // fmla v18.4s, v8.4s, v20.4s
+	FMOVQ 128(R11), F20
+	WORD  $0x4e34cc11 // fmla v17.4s, v0.4s, v20.4s
+	WORD  $0x4e34cd13 // fmla v19.4s, v8.4s, v20.4s
+	FMOVQ 16(R11), F20
+	WORD  $0x4e34cc30 // fmla v16.4s, v1.4s, v20.4s
+	WORD  $0x4e34cd32 // fmla v18.4s, v9.4s, v20.4s
+	FMOVQ 144(R11), F20
+	WORD  $0x4e34cc31 // fmla v17.4s, v1.4s, v20.4s
+	WORD  $0x4e34cd33 // fmla v19.4s, v9.4s, v20.4s
+	FMOVQ 32(R11), F20
+	WORD  $0x4e34cc50 // fmla v16.4s, v2.4s, v20.4s
+	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
+	FMOVQ 160(R11), F20
+	WORD  $0x4e34cc51 // fmla v17.4s, v2.4s, v20.4s
+	WORD  $0x4e34cd53 // fmla v19.4s, v10.4s, v20.4s
+	FMOVQ 48(R11), F20
+	WORD  $0x4e34cc70 // fmla v16.4s, v3.4s, v20.4s
+	WORD  $0x4e34cd72 // fmla v18.4s, v11.4s, v20.4s
+	FMOVQ 176(R11), F20
+	WORD  $0x4e34cc71 // fmla v17.4s, v3.4s, v20.4s
+	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
+	FMOVQ 64(R11), F20
+	WORD  $0x4e34cc90 // fmla v16.4s, v4.4s, v20.4s
+	WORD  $0x4e34cd92 // fmla v18.4s, v12.4s, v20.4s
+	FMOVQ 192(R11), F20
+	WORD  $0x4e34cc91 // fmla v17.4s, v4.4s, v20.4s
+	WORD  $0x4e34cd93 // fmla v19.4s, v12.4s, v20.4s
+	FMOVQ 80(R11), F20
+	WORD  $0x4e34ccb0 // fmla v16.4s, v5.4s, v20.4s
+	WORD  $0x4e34cdb2 // fmla v18.4s, v13.4s, v20.4s
+	FMOVQ 208(R11), F20
+	WORD  $0x4e34ccb1 // fmla v17.4s, v5.4s, v20.4s
+	WORD  $0x4e34cdb3 // fmla v19.4s, v13.4s, v20.4s
+	FMOVQ 96(R11), F20
+	WORD  $0x4e34ccd0 // fmla v16.4s, v6.4s, v20.4s
+	WORD  $0x4e34cdd2 // fmla v18.4s, v14.4s, v20.4s
+	FMOVQ 224(R11), F20
+	WORD  $0x4e34ccd1 // fmla v17.4s, v6.4s, v20.4s
+	WORD  $0x4e34cdd3 // fmla v19.4s, v14.4s, v20.4s
+	FMOVQ 112(R11), F20
+	WORD  $0x4e34ccf0 // fmla v16.4s, v7.4s, v20.4s
+	WORD  $0x4e34cdf2 // fmla v18.4s, v15.4s, v20.4s
+	FMOVQ 240(R11), F20
+	WORD  $0x4e34ccf1 // fmla v17.4s, v7.4s, v20.4s
+	WORD  $0x4e34cdf3 // fmla v19.4s, v15.4s, v20.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_23
-	FSTPQ (F17, F18), 0(R12)
+	FSTPQ (F16, F17), 0(R12)
 	ADD   R10, R12, R19
-	FSTPQ (F19, F20), 0(R19)
+	FSTPQ (F18, F19), 0(R19)
 	B     done_23
 
 then_23:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V21.S4]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e31ceb6 // fmla v22.4s, v21.4s, v17.4s
-	FMOVQ F22, 0(R12)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e32ceb6 // fmla v22.4s, v21.4s, v18.4s
-	FMOVQ F22, 16(R12)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e33ceb6 // fmla v22.4s, v21.4s, v19.4s
-	WORD  $0x3caa6996 // str q22, [x12,x10]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e34ceb6 // fmla v22.4s, v21.4s, v20.4s
+	VLD1R (R16), [V20.S4]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e30ce95 // fmla v21.4s, v20.4s, v16.4s
+	FMOVQ F21, 0(R12)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e31ce95 // fmla v21.4s, v20.4s, v17.4s
+	FMOVQ F21, 16(R12)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e32ce95 // fmla v21.4s, v20.4s, v18.4s
+	WORD  $0x3caa6995 // str q21, [x12,x10]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e33ce95 // fmla v21.4s, v20.4s, v19.4s
 	ADD   R10, R12, R19
-	FMOVQ F22, 16(R19)
+	FMOVQ F21, 16(R19)
 
 done_23:
 	ADD  $256, R11
@@ -3257,54 +3260,54 @@ skip_33:
 step_16:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_24
-	FMOVQ 0(R12), F17
-	WORD  $0x3cea6992 // ldr q18, [x12,x10]
+	FMOVQ 0(R12), F16
+	WORD  $0x3cea6991 // ldr q17, [x12,x10]
 	B     done_24
 
 then_24:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
 
 done_24:
-	FMOVQ 0(R11), F16
-	WORD  $0x4e30cc11 // fmla v17.4s, v0.4s, v16.4s
-	WORD  $0x4e30cd12 // fmla v18.4s, v8.4s, v16.4s
-	FMOVQ 16(R11), F16
-	WORD  $0x4e30cc31 // fmla v17.4s, v1.4s, v16.4s
-	WORD  $0x4e30cd32 // fmla v18.4s, v9.4s, v16.4s
-	FMOVQ 32(R11), F16
-	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
-	WORD  $0x4e30cd52 // fmla v18.4s, v10.4s, v16.4s
-	FMOVQ 48(R11), F16
-	WORD  $0x4e30cc71 // fmla v17.4s, v3.4s, v16.4s
-	WORD  $0x4e30cd72 // fmla v18.4s, v11.4s, v16.4s
-	FMOVQ 64(R11), F16
-	WORD  $0x4e30cc91 // fmla v17.4s, v4.4s, v16.4s
-	WORD  $0x4e30cd92 // fmla v18.4s, v12.4s, v16.4s
-	FMOVQ 80(R11), F16
-	WORD  $0x4e30ccb1 // fmla v17.4s, v5.4s, v16.4s
-	WORD  $0x4e30cdb2 // fmla v18.4s, v13.4s, v16.4s
-	FMOVQ 96(R11), F16
-	WORD  $0x4e30ccd1 // fmla v17.4s, v6.4s, v16.4s
-	WORD  $0x4e30cdd2 // fmla v18.4s, v14.4s, v16.4s
-	FMOVQ 112(R11), F16
-	WORD  $0x4e30ccf1 // fmla v17.4s, v7.4s, v16.4s
-	WORD  $0x4e30cdf2 // fmla v18.4s, v15.4s, v16.4s
+	FMOVQ 0(R11), F18
+	WORD  $0x4e32cc10 // fmla v16.4s, v0.4s, v18.4s
+	WORD  $0x4e32cd11 // fmla v17.4s, v8.4s, v18.4s
+	FMOVQ 16(R11), F18
+	WORD  $0x4e32cc30 // fmla v16.4s, v1.4s, v18.4s
+	WORD  $0x4e32cd31 // fmla v17.4s, v9.4s, v18.4s
+	FMOVQ 32(R11), F18
+	WORD  $0x4e32cc50 // fmla v16.4s, v2.4s, v18.4s
+	WORD  $0x4e32cd51 // fmla v17.4s, v10.4s, v18.4s
+	FMOVQ 48(R11), F18
+	WORD  $0x4e32cc70 // fmla v16.4s, v3.4s, v18.4s
+	WORD  $0x4e32cd71 // fmla v17.4s, v11.4s, v18.4s
+	FMOVQ 64(R11), F18
+	WORD  $0x4e32cc90 // fmla v16.4s, v4.4s, v18.4s
+	WORD  $0x4e32cd91 // fmla v17.4s, v12.4s, v18.4s
+	FMOVQ 80(R11), F18
+	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
+	WORD  $0x4e32cdb1 // fmla v17.4s, v13.4s, v18.4s
+	FMOVQ 96(R11), F18
+	WORD  $0x4e32ccd0 // fmla v16.4s, v6.4s, v18.4s
+	WORD  $0x4e32cdd1 // fmla v17.4s, v14.4s, v18.4s
+	FMOVQ 112(R11), F18
+	WORD  $0x4e32ccf0 // fmla v16.4s, v7.4s, v18.4s
+	WORD  $0x4e32cdf1 // fmla v17.4s, v15.4s, v18.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_25
-	FMOVQ F17, 0(R12)
-	WORD  $0x3caa6992 // str q18, [x12,x10]
+	FMOVQ F16, 0(R12)
+	WORD  $0x3caa6991 // str q17, [x12,x10]
 	B     done_25
 
 then_25:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V19.S4]
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e31ce74 // fmla v20.4s, v19.4s, v17.4s
-	FMOVQ F20, 0(R12)
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e32ce74 // fmla v20.4s, v19.4s, v18.4s
-	WORD  $0x3caa6994 // str q20, [x12,x10]
+	VLD1R (R16), [V18.S4]
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e30ce53 // fmla v19.4s, v18.4s, v16.4s
+	FMOVQ F19, 0(R12)
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
+	WORD  $0x3caa6993 // str q19, [x12,x10]
 
 done_25:
 	ADD  $128, R11
@@ -3315,7 +3318,8 @@ done_25:
 skip_34:
 	ADD  $1, R13
 	ADD  $256, R7
-	ADD  R10<<1, R8, R8
+	ADD  R10, R8
+	ADD  R10, R8
 	SUBS $2, R9
 	BGE  step_13
 
@@ -3434,7 +3438,7 @@ chosen_6:
 	FSTPQ (F6, F7), 96(R7)
 
 skip_38:
-	ADD  $32, R6
+	ADD  $16, R6
 	MOVD 0(R1), R6
 	LSL  $4, R6
 	MOVD 16(R1), R9
@@ -3448,102 +3452,102 @@ skip_38:
 step_17:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_26
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 32(R10), (F11, F12)
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
 	B     done_26
 
 then_26:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
 
 done_26:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R9), F8
-	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 256(R9), F8
-	WORD  $0x4e28cc0b // fmla v11.4s, v0.4s, v8.4s
-	FMOVQ 384(R9), F8
-	WORD  $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
-	FMOVQ 16(R9), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R9), F8
-	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 272(R9), F8
-	WORD  $0x4e28cc2b // fmla v11.4s, v1.4s, v8.4s
-	FMOVQ 400(R9), F8
-	WORD  $0x4e28cc2c // fmla v12.4s, v1.4s, v8.4s
-	FMOVQ 32(R9), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R9), F8
-	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 288(R9), F8
-	WORD  $0x4e28cc4b // fmla v11.4s, v2.4s, v8.4s
-	FMOVQ 416(R9), F8
-	WORD  $0x4e28cc4c // fmla v12.4s, v2.4s, v8.4s
-	FMOVQ 48(R9), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R9), F8
-	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 304(R9), F8
-	WORD  $0x4e28cc6b // fmla v11.4s, v3.4s, v8.4s
-	FMOVQ 432(R9), F8
-	WORD  $0x4e28cc6c // fmla v12.4s, v3.4s, v8.4s
-	FMOVQ 64(R9), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R9), F8
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 320(R9), F8
-	WORD  $0x4e28cc8b // fmla v11.4s, v4.4s, v8.4s
-	FMOVQ 448(R9), F8
-	WORD  $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	FMOVQ 80(R9), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R9), F8
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 336(R9), F8
-	WORD  $0x4e28ccab // fmla v11.4s, v5.4s, v8.4s
-	FMOVQ 464(R9), F8
-	WORD  $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
-	FMOVQ 96(R9), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R9), F8
-	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 352(R9), F8
-	WORD  $0x4e28cccb // fmla v11.4s, v6.4s, v8.4s
-	FMOVQ 480(R9), F8
-	WORD  $0x4e28cccc // fmla v12.4s, v6.4s, v8.4s
-	FMOVQ 112(R9), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R9), F8
-	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
-	FMOVQ 368(R9), F8
-	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
-	FMOVQ 496(R9), F8
-	WORD  $0x4e28ccec // fmla v12.4s, v7.4s, v8.4s
+	FMOVQ 0(R9), F12
+	WORD  $0x4e2ccc08 // fmla v8.4s, v0.4s, v12.4s
+	FMOVQ 128(R9), F12
+	WORD  $0x4e2ccc09 // fmla v9.4s, v0.4s, v12.4s
+	FMOVQ 256(R9), F12
+	WORD  $0x4e2ccc0a // fmla v10.4s, v0.4s, v12.4s
+	FMOVQ 384(R9), F12
+	WORD  $0x4e2ccc0b // fmla v11.4s, v0.4s, v12.4s
+	FMOVQ 16(R9), F12
+	WORD  $0x4e2ccc28 // fmla v8.4s, v1.4s, v12.4s
+	FMOVQ 144(R9), F12
+	WORD  $0x4e2ccc29 // fmla v9.4s, v1.4s, v12.4s
+	FMOVQ 272(R9), F12
+	WORD  $0x4e2ccc2a // fmla v10.4s, v1.4s, v12.4s
+	FMOVQ 400(R9), F12
+	WORD  $0x4e2ccc2b // fmla v11.4s, v1.4s, v12.4s
+	FMOVQ 32(R9), F12
+	WORD  $0x4e2ccc48 // fmla v8.4s, v2.4s, v12.4s
+	FMOVQ 160(R9), F12
+	WORD  $0x4e2ccc49 // fmla v9.4s, v2.4s, v12.4s
+	FMOVQ 288(R9), F12
+	WORD  $0x4e2ccc4a // fmla v10.4s, v2.4s, v12.4s
+	FMOVQ 416(R9), F12
+	WORD  $0x4e2ccc4b // fmla v11.4s, v2.4s, v12.4s
+	FMOVQ 48(R9), F12
+	WORD  $0x4e2ccc68 // fmla v8.4s, v3.4s, v12.4s
+	FMOVQ 176(R9), F12
+	WORD  $0x4e2ccc69 // fmla v9.4s, v3.4s, v12.4s
+	FMOVQ 304(R9), F12
+	WORD  $0x4e2ccc6a // fmla v10.4s, v3.4s, v12.4s
+	FMOVQ 432(R9), F12
+	WORD  $0x4e2ccc6b // fmla v11.4s, v3.4s, v12.4s
+	FMOVQ 64(R9), F12
+	WORD  $0x4e2ccc88 // fmla v8.4s, v4.4s, v12.4s
+	FMOVQ 192(R9), F12
+	WORD  $0x4e2ccc89 // fmla v9.4s, v4.4s, v12.4s
+	FMOVQ 320(R9), F12
+	WORD  $0x4e2ccc8a // fmla v10.4s, v4.4s, v12.4s
+	FMOVQ 448(R9), F12
+	WORD  $0x4e2ccc8b // fmla v11.4s, v4.4s, v12.4s
+	FMOVQ 80(R9), F12
+	WORD  $0x4e2ccca8 // fmla v8.4s, v5.4s, v12.4s
+	FMOVQ 208(R9), F12
+	WORD  $0x4e2ccca9 // fmla v9.4s, v5.4s, v12.4s
+	FMOVQ 336(R9), F12
+	WORD  $0x4e2cccaa // fmla v10.4s, v5.4s, v12.4s
+	FMOVQ 464(R9), F12
+	WORD  $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
+	FMOVQ 96(R9), F12
+	WORD  $0x4e2cccc8 // fmla v8.4s, v6.4s, v12.4s
+	FMOVQ 224(R9), F12
+	WORD  $0x4e2cccc9 // fmla v9.4s, v6.4s, v12.4s
+	FMOVQ 352(R9), F12
+	WORD  $0x4e2cccca // fmla v10.4s, v6.4s, v12.4s
+	FMOVQ 480(R9), F12
+	WORD  $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
+	FMOVQ 112(R9), F12
+	WORD  $0x4e2ccce8 // fmla v8.4s, v7.4s, v12.4s
+	FMOVQ 240(R9), F12
+	WORD  $0x4e2ccce9 // fmla v9.4s, v7.4s, v12.4s
+	FMOVQ 368(R9), F12
+	WORD  $0x4e2cccea // fmla v10.4s, v7.4s, v12.4s
+	FMOVQ 496(R9), F12
+	WORD  $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_27
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
 	B     done_27
 
 then_27:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V13.S4]
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
-	FMOVQ F14, 0(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
-	FMOVQ F14, 16(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2bcdae // fmla v14.4s, v13.4s, v11.4s
-	FMOVQ F14, 32(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e2ccdae // fmla v14.4s, v13.4s, v12.4s
-	FMOVQ F14, 48(R10)
+	VLD1R (R16), [V12.S4]
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
+	FMOVQ F13, 0(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e29cd8d // fmla v13.4s, v12.4s, v9.4s
+	FMOVQ F13, 16(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e2acd8d // fmla v13.4s, v12.4s, v10.4s
+	FMOVQ F13, 32(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
+	FMOVQ F13, 48(R10)
 
 done_27:
 	ADD  $512, R9
@@ -3559,60 +3563,60 @@ skip_39:
 step_18:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_28
-	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 0(R10), (F8, F9)
 	B     done_28
 
 then_28:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
 
 done_28:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 128(R9), F8
-	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
-	FMOVQ 16(R9), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 144(R9), F8
-	WORD  $0x4e28cc2a // fmla v10.4s, v1.4s, v8.4s
-	FMOVQ 32(R9), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 160(R9), F8
-	WORD  $0x4e28cc4a // fmla v10.4s, v2.4s, v8.4s
-	FMOVQ 48(R9), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 176(R9), F8
-	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
-	FMOVQ 64(R9), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 192(R9), F8
-	WORD  $0x4e28cc8a // fmla v10.4s, v4.4s, v8.4s
-	FMOVQ 80(R9), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 208(R9), F8
-	WORD  $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
-	FMOVQ 96(R9), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 224(R9), F8
-	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	FMOVQ 112(R9), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	FMOVQ 240(R9), F8
-	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
+	FMOVQ 0(R9), F10
+	WORD  $0x4e2acc08 // fmla v8.4s, v0.4s, v10.4s
+	FMOVQ 128(R9), F10
+	WORD  $0x4e2acc09 // fmla v9.4s, v0.4s, v10.4s
+	FMOVQ 16(R9), F10
+	WORD  $0x4e2acc28 // fmla v8.4s, v1.4s, v10.4s
+	FMOVQ 144(R9), F10
+	WORD  $0x4e2acc29 // fmla v9.4s, v1.4s, v10.4s
+	FMOVQ 32(R9), F10
+	WORD  $0x4e2acc48 // fmla v8.4s, v2.4s, v10.4s
+	FMOVQ 160(R9), F10
+	WORD  $0x4e2acc49 // fmla v9.4s, v2.4s, v10.4s
+	FMOVQ 48(R9), F10
+	WORD  $0x4e2acc68 // fmla v8.4s, v3.4s, v10.4s
+	FMOVQ 176(R9), F10
+	WORD  $0x4e2acc69 // fmla v9.4s, v3.4s, v10.4s
+	FMOVQ 64(R9), F10
+	WORD  $0x4e2acc88 // fmla v8.4s, v4.4s, v10.4s
+	FMOVQ 192(R9), F10
+	WORD  $0x4e2acc89 // fmla v9.4s, v4.4s, v10.4s
+	FMOVQ 80(R9), F10
+	WORD  $0x4e2acca8 // fmla v8.4s, v5.4s, v10.4s
+	FMOVQ 208(R9), F10
+	WORD  $0x4e2acca9 // fmla v9.4s, v5.4s, v10.4s
+	FMOVQ 96(R9), F10
+	WORD  $0x4e2accc8 // fmla v8.4s, v6.4s, v10.4s
+	FMOVQ 224(R9), F10
+	WORD  $0x4e2accc9 // fmla v9.4s, v6.4s, v10.4s
+	FMOVQ 112(R9), F10
+	WORD  $0x4e2acce8 // fmla v8.4s, v7.4s, v10.4s
+	FMOVQ 240(R9), F10
+	WORD  $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_29
-	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F8, F9), 0(R10)
 	B     done_29
 
 then_29:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V11.S4]
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e29cd6c // fmla v12.4s, v11.4s, v9.4s
-	FMOVQ F12, 0(R10)
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e2acd6c // fmla v12.4s, v11.4s, v10.4s
-	FMOVQ F12, 16(R10)
+	VLD1R (R16), [V10.S4]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e28cd4b // fmla v11.4s, v10.4s, v8.4s
+	FMOVQ F11, 0(R10)
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
+	FMOVQ F11, 16(R10)
 
 done_29:
 	ADD  $256, R9
@@ -3628,40 +3632,40 @@ skip_40:
 step_19:
 	MOVB  42(R2), R16
 	CBNZ  R16, then_30
-	FMOVQ 0(R10), F9
+	FMOVQ 0(R10), F8
 	B     done_30
 
 then_30:
-	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 
 done_30:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	FMOVQ 16(R9), F8
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	FMOVQ 32(R9), F8
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
-	FMOVQ 48(R9), F8
-	WORD  $0x4e28cc69 // fmla v9.4s, v3.4s, v8.4s
-	FMOVQ 64(R9), F8
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	FMOVQ 80(R9), F8
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	FMOVQ 96(R9), F8
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	FMOVQ 112(R9), F8
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
+	FMOVQ 0(R9), F9
+	WORD  $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
+	FMOVQ 16(R9), F9
+	WORD  $0x4e29cc28 // fmla v8.4s, v1.4s, v9.4s
+	FMOVQ 32(R9), F9
+	WORD  $0x4e29cc48 // fmla v8.4s, v2.4s, v9.4s
+	FMOVQ 48(R9), F9
+	WORD  $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
+	FMOVQ 64(R9), F9
+	WORD  $0x4e29cc88 // fmla v8.4s, v4.4s, v9.4s
+	FMOVQ 80(R9), F9
+	WORD  $0x4e29cca8 // fmla v8.4s, v5.4s, v9.4s
+	FMOVQ 96(R9), F9
+	WORD  $0x4e29ccc8 // fmla v8.4s, v6.4s, v9.4s
+	FMOVQ 112(R9), F9
+	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
 	MOVB  43(R2), R16
 	CBNZ  R16, then_31
-	FMOVQ F9, 0(R10)
+	FMOVQ F8, 0(R10)
 	B     done_31
 
 then_31:
 	ADD   $44, R2, R16
-	VLD1R (R16), [V10.S4]
-	WORD  $0x6f00e40b // movi v11.2d, #0x0
-	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
-	FMOVQ F11, 0(R10)
+	VLD1R (R16), [V9.S4]
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
+	FMOVQ F10, 0(R10)
 
 done_31:
 	ADD  $128, R9
@@ -3671,8 +3675,8 @@ done_31:
 
 skip_41:
 	ADD $1, R11
-	ADD $256, R7
-	ADD R6<<1, R8, R8
+	ADD $128, R7
+	ADD R6, R8
 
 skip_35:
 	MOVD 64(R1), R16
@@ -4407,7 +4411,8 @@ chosen_1:
 	FSTPQ (F12, F13), 192(R6)
 	FSTPQ (F14, F15), 224(R6)
 	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   R8, R7
+	ADD   R8, R7
 	SUBS  $2, R9
 	BGE   step_1
 
@@ -4778,8 +4783,8 @@ chosen_2:
 	FSTPQ (F2, F3), 32(R6)
 	FSTPQ (F4, F5), 64(R6)
 	FSTPQ (F6, F7), 96(R6)
-	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   $128, R6
+	ADD   R8, R7
 
 skip_5:
 	MOVD 56(R1), R1
@@ -4857,7 +4862,8 @@ repeat_4:
 	FSTPQ (F12, F13), 192(R6)
 	FSTPQ (F14, F15), 224(R6)
 	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   R8, R7
+	ADD   R8, R7
 	SUBS  $2, R9
 	BGE   step_2
 
@@ -4900,8 +4906,8 @@ repeat_5:
 	FSTPQ (F2, F3), 32(R6)
 	FSTPQ (F4, F5), 64(R6)
 	FSTPQ (F6, F7), 96(R6)
-	ADD   $256, R6
-	ADD   R8<<1, R7, R7
+	ADD   $128, R6
+	ADD   R8, R7
 
 skip_9:
 	MOVD  8(R2), R16
@@ -5763,14 +5769,15 @@ step_3:
 step_4:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_2
-	FLDPQ 0(R11), (F17, F18)
-	FLDPQ 32(R11), (F19, F20)
+	FLDPQ 0(R11), (F16, F17)
+	FLDPQ 32(R11), (F18, F19)
 	ADD   R9, R11, R19
-	FLDPQ 0(R19), (F21, F22)
-	FLDPQ 32(R19), (F23, F24)
+	FLDPQ 0(R19), (F20, F21)
+	FLDPQ 32(R19), (F22, F23)
 	B     done_2
 
 then_2:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
@@ -5778,142 +5785,141 @@ then_2:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	WORD $0x6f00e418 // movi v24.2d, #0x0
 
 done_2:
-	FMOVQ 0(R10), F16
-	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd15 // fmla v21.2d, v8.2d, v16.2d
-	FMOVQ 128(R10), F16
-	WORD  $0x4e70cc12 // fmla v18.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd16 // fmla v22.2d, v8.2d, v16.2d
-	FMOVQ 256(R10), F16
-	WORD  $0x4e70cc13 // fmla v19.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd17 // fmla v23.2d, v8.2d, v16.2d
-	FMOVQ 384(R10), F16
-	WORD  $0x4e70cc14 // fmla v20.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd18 // fmla v24.2d, v8.2d, v16.2d
-	FMOVQ 16(R10), F16
-	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd35 // fmla v21.2d, v9.2d, v16.2d
-	FMOVQ 144(R10), F16
-	WORD  $0x4e70cc32 // fmla v18.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd36 // fmla v22.2d, v9.2d, v16.2d
-	FMOVQ 272(R10), F16
-	WORD  $0x4e70cc33 // fmla v19.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd37 // fmla v23.2d, v9.2d, v16.2d
-	FMOVQ 400(R10), F16
-	WORD  $0x4e70cc34 // fmla v20.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd38 // fmla v24.2d, v9.2d, v16.2d
-	FMOVQ 32(R10), F16
-	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd55 // fmla v21.2d, v10.2d, v16.2d
-	FMOVQ 160(R10), F16
-	WORD  $0x4e70cc52 // fmla v18.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd56 // fmla v22.2d, v10.2d, v16.2d
-	FMOVQ 288(R10), F16
-	WORD  $0x4e70cc53 // fmla v19.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd57 // fmla v23.2d, v10.2d, v16.2d
-	FMOVQ 416(R10), F16
-	WORD  $0x4e70cc54 // fmla v20.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd58 // fmla v24.2d, v10.2d, v16.2d
-	FMOVQ 48(R10), F16
-	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd75 // fmla v21.2d, v11.2d, v16.2d
-	FMOVQ 176(R10), F16
-	WORD  $0x4e70cc72 // fmla v18.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd76 // fmla v22.2d, v11.2d, v16.2d
-	FMOVQ 304(R10), F16
-	WORD  $0x4e70cc73 // fmla v19.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd77 // fmla v23.2d, v11.2d, v16.2d
-	FMOVQ 432(R10), F16
-	WORD  $0x4e70cc74 // fmla v20.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd78 // fmla v24.2d, v11.2d, v16.2d
-	FMOVQ 64(R10), F16
-	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd95 // fmla v21.2d, v12.2d, v16.2d
-	FMOVQ 192(R10), F16
-	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd96 // fmla v22.2d, v12.2d, v16.2d
-	FMOVQ 320(R10), F16
-	WORD  $0x4e70cc93 // fmla v19.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd97 // fmla v23.2d, v12.2d, v16.2d
-	FMOVQ 448(R10), F16
-	WORD  $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd98 // fmla v24.2d, v12.2d, v16.2d
-	FMOVQ 80(R10), F16
-	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb5 // fmla v21.2d, v13.2d, v16.2d
-	FMOVQ 208(R10), F16
-	WORD  $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb6 // fmla v22.2d, v13.2d, v16.2d
-	FMOVQ 336(R10), F16
-	WORD  $0x4e70ccb3 // fmla v19.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb7 // fmla v23.2d, v13.2d, v16.2d
-	FMOVQ 464(R10), F16
-	WORD  $0x4e70ccb4 // fmla v20.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb8 // fmla v24.2d, v13.2d, v16.2d
-	FMOVQ 96(R10), F16
-	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd5 // fmla v21.2d, v14.2d, v16.2d
-	FMOVQ 224(R10), F16
-	WORD  $0x4e70ccd2 // fmla v18.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd6 // fmla v22.2d, v14.2d, v16.2d
-	FMOVQ 352(R10), F16
-	WORD  $0x4e70ccd3 // fmla v19.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd7 // fmla v23.2d, v14.2d, v16.2d
-	FMOVQ 480(R10), F16
-	WORD  $0x4e70ccd4 // fmla v20.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd8 // fmla v24.2d, v14.2d, v16.2d
-	FMOVQ 112(R10), F16
-	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf5 // fmla v21.2d, v15.2d, v16.2d
-	FMOVQ 240(R10), F16
-	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf6 // fmla v22.2d, v15.2d, v16.2d
-	FMOVQ 368(R10), F16
-	WORD  $0x4e70ccf3 // fmla v19.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf7 // fmla v23.2d, v15.2d, v16.2d
-	FMOVQ 496(R10), F16
-	WORD  $0x4e70ccf4 // fmla v20.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf8 // fmla v24.2d, v15.2d, v16.2d
+	FMOVQ 0(R10), F24
+	WORD  $0x4e78cc10 // fmla v16.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd14 // fmla v20.2d, v8.2d, v24.2d
+	FMOVQ 128(R10), F24
+	WORD  $0x4e78cc11 // fmla v17.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd15 // fmla v21.2d, v8.2d, v24.2d
+	FMOVQ 256(R10), F24
+	WORD  $0x4e78cc12 // fmla v18.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd16 // fmla v22.2d, v8.2d, v24.2d
+	FMOVQ 384(R10), F24
+	WORD  $0x4e78cc13 // fmla v19.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd17 // fmla v23.2d, v8.2d, v24.2d
+	FMOVQ 16(R10), F24
+	WORD  $0x4e78cc30 // fmla v16.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd34 // fmla v20.2d, v9.2d, v24.2d
+	FMOVQ 144(R10), F24
+	WORD  $0x4e78cc31 // fmla v17.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd35 // fmla v21.2d, v9.2d, v24.2d
+	FMOVQ 272(R10), F24
+	WORD  $0x4e78cc32 // fmla v18.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd36 // fmla v22.2d, v9.2d, v24.2d
+	FMOVQ 400(R10), F24
+	WORD  $0x4e78cc33 // fmla v19.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd37 // fmla v23.2d, v9.2d, v24.2d
+	FMOVQ 32(R10), F24
+	WORD  $0x4e78cc50 // fmla v16.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd54 // fmla v20.2d, v10.2d, v24.2d
+	FMOVQ 160(R10), F24
+	WORD  $0x4e78cc51 // fmla v17.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd55 // fmla v21.2d, v10.2d, v24.2d
+	FMOVQ 288(R10), F24
+	WORD  $0x4e78cc52 // fmla v18.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd56 // fmla v22.2d, v10.2d, v24.2d
+	FMOVQ 416(R10), F24
+	WORD  $0x4e78cc53 // fmla v19.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd57 // fmla v23.2d, v10.2d, v24.2d
+	FMOVQ 48(R10), F24
+	WORD  $0x4e78cc70 // fmla v16.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd74 // fmla v20.2d, v11.2d, v24.2d
+	FMOVQ 176(R10), F24
+	WORD  $0x4e78cc71 // fmla v17.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd75 // fmla v21.2d, v11.2d, v24.2d
+	FMOVQ 304(R10), F24
+	WORD  $0x4e78cc72 // fmla v18.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd76 // fmla v22.2d, v11.2d, v24.2d
+	FMOVQ 432(R10), F24
+	WORD  $0x4e78cc73 // fmla v19.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd77 // fmla v23.2d, v11.2d, v24.2d
+	FMOVQ 64(R10), F24
+	WORD  $0x4e78cc90 // fmla v16.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd94 // fmla v20.2d, v12.2d, v24.2d
+	FMOVQ 192(R10), F24
+	WORD  $0x4e78cc91 // fmla v17.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd95 // fmla v21.2d, v12.2d, v24.2d
+	FMOVQ 320(R10), F24
+	WORD  $0x4e78cc92 // fmla v18.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd96 // fmla v22.2d, v12.2d, v24.2d
+	FMOVQ 448(R10), F24
+	WORD  $0x4e78cc93 // fmla v19.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd97 // fmla v23.2d, v12.2d, v24.2d
+	FMOVQ 80(R10), F24
+	WORD  $0x4e78ccb0 // fmla v16.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb4 // fmla v20.2d, v13.2d, v24.2d
+	FMOVQ 208(R10), F24
+	WORD  $0x4e78ccb1 // fmla v17.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb5 // fmla v21.2d, v13.2d, v24.2d
+	FMOVQ 336(R10), F24
+	WORD  $0x4e78ccb2 // fmla v18.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb6 // fmla v22.2d, v13.2d, v24.2d
+	FMOVQ 464(R10), F24
+	WORD  $0x4e78ccb3 // fmla v19.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb7 // fmla v23.2d, v13.2d, v24.2d
+	FMOVQ 96(R10), F24
+	WORD  $0x4e78ccd0 // fmla v16.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd4 // fmla v20.2d, v14.2d, v24.2d
+	FMOVQ 224(R10), F24
+	WORD  $0x4e78ccd1 // fmla v17.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd5 // fmla v21.2d, v14.2d, v24.2d
+	FMOVQ 352(R10), F24
+	WORD  $0x4e78ccd2 // fmla v18.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	FMOVQ 480(R10), F24
+	WORD  $0x4e78ccd3 // fmla v19.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd7 // fmla v23.2d, v14.2d, v24.2d
+	FMOVQ 112(R10), F24
+	WORD  $0x4e78ccf0 // fmla v16.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf4 // fmla v20.2d, v15.2d, v24.2d
+	FMOVQ 240(R10), F24
+	WORD  $0x4e78ccf1 // fmla v17.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf5 // fmla v21.2d, v15.2d, v24.2d
+	FMOVQ 368(R10), F24
+	WORD  $0x4e78ccf2 // fmla v18.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf6 // fmla v22.2d, v15.2d, v24.2d
+	FMOVQ 496(R10), F24
+	WORD  $0x4e78ccf3 // fmla v19.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_3
-	FSTPQ (F17, F18), 0(R11)
-	FSTPQ (F19, F20), 32(R11)
+	FSTPQ (F16, F17), 0(R11)
+	FSTPQ (F18, F19), 32(R11)
 	ADD   R9, R11, R19
-	FSTPQ (F21, F22), 0(R19)
-	FSTPQ (F23, F24), 32(R19)
+	FSTPQ (F20, F21), 0(R19)
+	FSTPQ (F22, F23), 32(R19)
 	B     done_3
 
 then_3:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V25.D2]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
-	FMOVQ F26, 0(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e72cf3a // fmla v26.2d, v25.2d, v18.2d
-	FMOVQ F26, 16(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e73cf3a // fmla v26.2d, v25.2d, v19.2d
-	FMOVQ F26, 32(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e74cf3a // fmla v26.2d, v25.2d, v20.2d
-	FMOVQ F26, 48(R11)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	WORD  $0x3ca9697a // str q26, [x11,x9]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
+	VLD1R (R16), [V24.D2]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e70cf19 // fmla v25.2d, v24.2d, v16.2d
+	FMOVQ F25, 0(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e71cf19 // fmla v25.2d, v24.2d, v17.2d
+	FMOVQ F25, 16(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e72cf19 // fmla v25.2d, v24.2d, v18.2d
+	FMOVQ F25, 32(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
+	FMOVQ F25, 48(R11)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	WORD  $0x3ca96979 // str q25, [x11,x9]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
 	ADD   R9, R11, R19
-	FMOVQ F26, 16(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	FMOVQ F26, 32(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ F26, 48(R19)
+	FMOVQ F25, 16(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	FMOVQ F25, 32(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	FMOVQ F25, 48(R19)
 
 done_3:
 	ADD  $512, R10
@@ -5929,89 +5935,89 @@ skip_15:
 step_5:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_4
-	FLDPQ 0(R11), (F17, F18)
+	FLDPQ 0(R11), (F16, F17)
 	ADD   R9, R11, R19
-	FLDPQ 0(R19), (F19, F20)
+	FLDPQ 0(R19), (F18, F19)
 	B     done_4
 
 then_4:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
 
 done_4:
-	FMOVQ 0(R10), F16
-	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd13 // fmla v19.2d, v8.2d, v16.2d
-	FMOVQ 128(R10), F16
-	WORD  $0x4e70cc12 // fmla v18.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd14 // fmla v20.2d, v8.2d, v16.2d
-	FMOVQ 16(R10), F16
-	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd33 // fmla v19.2d, v9.2d, v16.2d
-	FMOVQ 144(R10), F16
-	WORD  $0x4e70cc32 // fmla v18.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd34 // fmla v20.2d, v9.2d, v16.2d
-	FMOVQ 32(R10), F16
-	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd53 // fmla v19.2d, v10.2d, v16.2d
-	FMOVQ 160(R10), F16
-	WORD  $0x4e70cc52 // fmla v18.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd54 // fmla v20.2d, v10.2d, v16.2d
-	FMOVQ 48(R10), F16
-	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd73 // fmla v19.2d, v11.2d, v16.2d
-	FMOVQ 176(R10), F16
-	WORD  $0x4e70cc72 // fmla v18.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd74 // fmla v20.2d, v11.2d, v16.2d
-	FMOVQ 64(R10), F16
-	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd93 // fmla v19.2d, v12.2d, v16.2d
-	FMOVQ 192(R10), F16
-	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd94 // fmla v20.2d, v12.2d, v16.2d
-	FMOVQ 80(R10), F16
-	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb3 // fmla v19.2d, v13.2d, v16.2d
-	FMOVQ 208(R10), F16
-	WORD  $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb4 // fmla v20.2d, v13.2d, v16.2d
-	FMOVQ 96(R10), F16
-	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd3 // fmla v19.2d, v14.2d, v16.2d
-	FMOVQ 224(R10), F16
-	WORD  $0x4e70ccd2 // fmla v18.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd4 // fmla v20.2d, v14.2d, v16.2d
-	FMOVQ 112(R10), F16
-	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
-	FMOVQ 240(R10), F16
-	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	FMOVQ 0(R10), F20
+	WORD  $0x4e74cc10 // fmla v16.2d, v0.2d, v20.2d
+	WORD  $0x4e74cd12 // fmla v18.2d, v8.2d, v20.2d
+	FMOVQ 128(R10), F20
+	WORD  $0x4e74cc11 // fmla v17.2d, v0.2d, v20.2d
+	WORD  $0x4e74cd13 // fmla v19.2d, v8.2d, v20.2d
+	FMOVQ 16(R10), F20
+	WORD  $0x4e74cc30 // fmla v16.2d, v1.2d, v20.2d
+	WORD  $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
+	FMOVQ 144(R10), F20
+	WORD  $0x4e74cc31 // fmla v17.2d, v1.2d, v20.2d
+	WORD  $0x4e74cd33 // fmla v19.2d, v9.2d, v20.2d
+	FMOVQ 32(R10), F20
+	WORD  $0x4e74cc50 // fmla v16.2d, v2.2d, v20.2d
+	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
+	FMOVQ 160(R10), F20
+	WORD  $0x4e74cc51 // fmla v17.2d, v2.2d, v20.2d
+	WORD  $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
+	FMOVQ 48(R10), F20
+	WORD  $0x4e74cc70 // fmla v16.2d, v3.2d, v20.2d
+	WORD  $0x4e74cd72 // fmla v18.2d, v11.2d, v20.2d
+	FMOVQ 176(R10), F20
+	WORD  $0x4e74cc71 // fmla v17.2d, v3.2d, v20.2d
+	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
+	FMOVQ 64(R10), F20
+	WORD  $0x4e74cc90 // fmla v16.2d, v4.2d, v20.2d
+	WORD  $0x4e74cd92 // fmla v18.2d, v12.2d, v20.2d
+	FMOVQ 192(R10), F20
+	WORD  $0x4e74cc91 // fmla v17.2d, v4.2d, v20.2d
+	WORD  $0x4e74cd93 // fmla v19.2d, v12.2d, v20.2d
+	FMOVQ 80(R10), F20
+	WORD  $0x4e74ccb0 // fmla v16.2d, v5.2d, v20.2d
+	WORD  $0x4e74cdb2 // fmla v18.2d, v13.2d, v20.2d
+	FMOVQ 208(R10), F20
+	WORD  $0x4e74ccb1 // fmla v17.2d, v5.2d, v20.2d
+	WORD  $0x4e74cdb3 // fmla v19.2d, v13.2d, v20.2d
+	FMOVQ 96(R10), F20
+	WORD  $0x4e74ccd0 // fmla v16.2d, v6.2d, v20.2d
+	WORD  $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
+	FMOVQ 224(R10), F20
+	WORD  $0x4e74ccd1 // fmla v17.2d, v6.2d, v20.2d
+	WORD  $0x4e74cdd3 // fmla v19.2d, v14.2d, v20.2d
+	FMOVQ 112(R10), F20
+	WORD  $0x4e74ccf0 // fmla v16.2d, v7.2d, v20.2d
+	WORD  $0x4e74cdf2 // fmla v18.2d, v15.2d, v20.2d
+	FMOVQ 240(R10), F20
+	WORD  $0x4e74ccf1 // fmla v17.2d, v7.2d, v20.2d
+	WORD  $0x4e74cdf3 // fmla v19.2d, v15.2d, v20.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_5
-	FSTPQ (F17, F18), 0(R11)
+	FSTPQ (F16, F17), 0(R11)
 	ADD   R9, R11, R19
-	FSTPQ (F19, F20), 0(R19)
+	FSTPQ (F18, F19), 0(R19)
 	B     done_5
 
 then_5:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V21.D2]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
-	FMOVQ F22, 0(R11)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	FMOVQ F22, 16(R11)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
-	WORD  $0x3ca96976 // str q22, [x11,x9]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
+	VLD1R (R16), [V20.D2]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e70ce95 // fmla v21.2d, v20.2d, v16.2d
+	FMOVQ F21, 0(R11)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	FMOVQ F21, 16(R11)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD  $0x3ca96975 // str q21, [x11,x9]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	ADD   R9, R11, R19
-	FMOVQ F22, 16(R19)
+	FMOVQ F21, 16(R19)
 
 done_5:
 	ADD  $256, R10
@@ -6027,54 +6033,54 @@ skip_16:
 step_6:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_6
-	FMOVQ 0(R11), F17
-	WORD  $0x3ce96972 // ldr q18, [x11,x9]
+	FMOVQ 0(R11), F16
+	WORD  $0x3ce96971 // ldr q17, [x11,x9]
 	B     done_6
 
 then_6:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
 
 done_6:
-	FMOVQ 0(R10), F16
-	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd12 // fmla v18.2d, v8.2d, v16.2d
-	FMOVQ 16(R10), F16
-	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd32 // fmla v18.2d, v9.2d, v16.2d
-	FMOVQ 32(R10), F16
-	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd52 // fmla v18.2d, v10.2d, v16.2d
-	FMOVQ 48(R10), F16
-	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd72 // fmla v18.2d, v11.2d, v16.2d
-	FMOVQ 64(R10), F16
-	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd92 // fmla v18.2d, v12.2d, v16.2d
-	FMOVQ 80(R10), F16
-	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb2 // fmla v18.2d, v13.2d, v16.2d
-	FMOVQ 96(R10), F16
-	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
-	FMOVQ 112(R10), F16
-	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
+	FMOVQ 0(R10), F18
+	WORD  $0x4e72cc10 // fmla v16.2d, v0.2d, v18.2d
+	WORD  $0x4e72cd11 // fmla v17.2d, v8.2d, v18.2d
+	FMOVQ 16(R10), F18
+	WORD  $0x4e72cc30 // fmla v16.2d, v1.2d, v18.2d
+	WORD  $0x4e72cd31 // fmla v17.2d, v9.2d, v18.2d
+	FMOVQ 32(R10), F18
+	WORD  $0x4e72cc50 // fmla v16.2d, v2.2d, v18.2d
+	WORD  $0x4e72cd51 // fmla v17.2d, v10.2d, v18.2d
+	FMOVQ 48(R10), F18
+	WORD  $0x4e72cc70 // fmla v16.2d, v3.2d, v18.2d
+	WORD  $0x4e72cd71 // fmla v17.2d, v11.2d, v18.2d
+	FMOVQ 64(R10), F18
+	WORD  $0x4e72cc90 // fmla v16.2d, v4.2d, v18.2d
+	WORD  $0x4e72cd91 // fmla v17.2d, v12.2d, v18.2d
+	FMOVQ 80(R10), F18
+	WORD  $0x4e72ccb0 // fmla v16.2d, v5.2d, v18.2d
+	WORD  $0x4e72cdb1 // fmla v17.2d, v13.2d, v18.2d
+	FMOVQ 96(R10), F18
+	WORD  $0x4e72ccd0 // fmla v16.2d, v6.2d, v18.2d
+	WORD  $0x4e72cdd1 // fmla v17.2d, v14.2d, v18.2d
+	FMOVQ 112(R10), F18
+	WORD  $0x4e72ccf0 // fmla v16.2d, v7.2d, v18.2d
+	WORD  $0x4e72cdf1 // fmla v17.2d, v15.2d, v18.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_7
-	FMOVQ F17, 0(R11)
-	WORD  $0x3ca96972 // str q18, [x11,x9]
+	FMOVQ F16, 0(R11)
+	WORD  $0x3ca96971 // str q17, [x11,x9]
 	B     done_7
 
 then_7:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V19.D2]
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	FMOVQ F20, 0(R11)
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD  $0x3ca96974 // str q20, [x11,x9]
+	VLD1R (R16), [V18.D2]
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	FMOVQ F19, 0(R11)
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	WORD  $0x3ca96973 // str q19, [x11,x9]
 
 done_7:
 	ADD  $128, R10
@@ -6085,7 +6091,8 @@ done_7:
 skip_17:
 	ADD  $1, R12
 	ADD  $256, R6
-	ADD  R9<<1, R7, R7
+	ADD  R9, R7
+	ADD  R9, R7
 	SUBS $2, R8
 	BGE  step_3
 
@@ -6109,102 +6116,102 @@ skip_14:
 step_7:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_8
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 32(R10), (F11, F12)
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
 	B     done_8
 
 then_8:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
 
 done_8:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R9), F8
-	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 256(R9), F8
-	WORD  $0x4e68cc0b // fmla v11.2d, v0.2d, v8.2d
-	FMOVQ 384(R9), F8
-	WORD  $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	FMOVQ 16(R9), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R9), F8
-	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 272(R9), F8
-	WORD  $0x4e68cc2b // fmla v11.2d, v1.2d, v8.2d
-	FMOVQ 400(R9), F8
-	WORD  $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	FMOVQ 32(R9), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R9), F8
-	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 288(R9), F8
-	WORD  $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
-	FMOVQ 416(R9), F8
-	WORD  $0x4e68cc4c // fmla v12.2d, v2.2d, v8.2d
-	FMOVQ 48(R9), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R9), F8
-	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 304(R9), F8
-	WORD  $0x4e68cc6b // fmla v11.2d, v3.2d, v8.2d
-	FMOVQ 432(R9), F8
-	WORD  $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
-	FMOVQ 64(R9), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R9), F8
-	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 320(R9), F8
-	WORD  $0x4e68cc8b // fmla v11.2d, v4.2d, v8.2d
-	FMOVQ 448(R9), F8
-	WORD  $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
-	FMOVQ 80(R9), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R9), F8
-	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 336(R9), F8
-	WORD  $0x4e68ccab // fmla v11.2d, v5.2d, v8.2d
-	FMOVQ 464(R9), F8
-	WORD  $0x4e68ccac // fmla v12.2d, v5.2d, v8.2d
-	FMOVQ 96(R9), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R9), F8
-	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 352(R9), F8
-	WORD  $0x4e68cccb // fmla v11.2d, v6.2d, v8.2d
-	FMOVQ 480(R9), F8
-	WORD  $0x4e68cccc // fmla v12.2d, v6.2d, v8.2d
-	FMOVQ 112(R9), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R9), F8
-	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
-	FMOVQ 368(R9), F8
-	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
-	FMOVQ 496(R9), F8
-	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
+	FMOVQ 0(R9), F12
+	WORD  $0x4e6ccc08 // fmla v8.2d, v0.2d, v12.2d
+	FMOVQ 128(R9), F12
+	WORD  $0x4e6ccc09 // fmla v9.2d, v0.2d, v12.2d
+	FMOVQ 256(R9), F12
+	WORD  $0x4e6ccc0a // fmla v10.2d, v0.2d, v12.2d
+	FMOVQ 384(R9), F12
+	WORD  $0x4e6ccc0b // fmla v11.2d, v0.2d, v12.2d
+	FMOVQ 16(R9), F12
+	WORD  $0x4e6ccc28 // fmla v8.2d, v1.2d, v12.2d
+	FMOVQ 144(R9), F12
+	WORD  $0x4e6ccc29 // fmla v9.2d, v1.2d, v12.2d
+	FMOVQ 272(R9), F12
+	WORD  $0x4e6ccc2a // fmla v10.2d, v1.2d, v12.2d
+	FMOVQ 400(R9), F12
+	WORD  $0x4e6ccc2b // fmla v11.2d, v1.2d, v12.2d
+	FMOVQ 32(R9), F12
+	WORD  $0x4e6ccc48 // fmla v8.2d, v2.2d, v12.2d
+	FMOVQ 160(R9), F12
+	WORD  $0x4e6ccc49 // fmla v9.2d, v2.2d, v12.2d
+	FMOVQ 288(R9), F12
+	WORD  $0x4e6ccc4a // fmla v10.2d, v2.2d, v12.2d
+	FMOVQ 416(R9), F12
+	WORD  $0x4e6ccc4b // fmla v11.2d, v2.2d, v12.2d
+	FMOVQ 48(R9), F12
+	WORD  $0x4e6ccc68 // fmla v8.2d, v3.2d, v12.2d
+	FMOVQ 176(R9), F12
+	WORD  $0x4e6ccc69 // fmla v9.2d, v3.2d, v12.2d
+	FMOVQ 304(R9), F12
+	WORD  $0x4e6ccc6a // fmla v10.2d, v3.2d, v12.2d
+	FMOVQ 432(R9), F12
+	WORD  $0x4e6ccc6b // fmla v11.2d, v3.2d, v12.2d
+	FMOVQ 64(R9), F12
+	WORD  $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
+	FMOVQ 192(R9), F12
+	WORD  $0x4e6ccc89 // fmla v9.2d, v4.2d, v12.2d
+	FMOVQ 320(R9), F12
+	WORD  $0x4e6ccc8a // fmla v10.2d, v4.2d, v12.2d
+	FMOVQ 448(R9), F12
+	WORD  $0x4e6ccc8b // fmla v11.2d, v4.2d, v12.2d
+	FMOVQ 80(R9), F12
+	WORD  $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
+	FMOVQ 208(R9), F12
+	WORD  $0x4e6ccca9 // fmla v9.2d, v5.2d, v12.2d
+	FMOVQ 336(R9), F12
+	WORD  $0x4e6cccaa // fmla v10.2d, v5.2d, v12.2d
+	FMOVQ 464(R9), F12
+	WORD  $0x4e6cccab // fmla v11.2d, v5.2d, v12.2d
+	FMOVQ 96(R9), F12
+	WORD  $0x4e6cccc8 // fmla v8.2d, v6.2d, v12.2d
+	FMOVQ 224(R9), F12
+	WORD  $0x4e6cccc9 // fmla v9.2d, v6.2d, v12.2d
+	FMOVQ 352(R9), F12
+	WORD  $0x4e6cccca // fmla v10.2d, v6.2d, v12.2d
+	FMOVQ 480(R9), F12
+	WORD  $0x4e6ccccb // fmla v11.2d, v6.2d, v12.2d
+	FMOVQ 112(R9), F12
+	WORD  $0x4e6ccce8 // fmla v8.2d, v7.2d, v12.2d
+	FMOVQ 240(R9), F12
+	WORD  $0x4e6ccce9 // fmla v9.2d, v7.2d, v12.2d
+	FMOVQ 368(R9), F12
+	WORD  $0x4e6cccea // fmla v10.2d, v7.2d, v12.2d
+	FMOVQ 496(R9), F12
+	WORD  $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_9
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
 	B     done_9
 
 then_9:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V13.D2]
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
-	FMOVQ F14, 0(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
-	FMOVQ F14, 16(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6bcdae // fmla v14.2d, v13.2d, v11.2d
-	FMOVQ F14, 32(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
-	FMOVQ F14, 48(R10)
+	VLD1R (R16), [V12.D2]
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
+	FMOVQ F13, 0(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	FMOVQ F13, 16(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e6acd8d // fmla v13.2d, v12.2d, v10.2d
+	FMOVQ F13, 32(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
+	FMOVQ F13, 48(R10)
 
 done_9:
 	ADD  $512, R9
@@ -6220,60 +6227,60 @@ skip_19:
 step_8:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_10
-	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 0(R10), (F8, F9)
 	B     done_10
 
 then_10:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
 
 done_10:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R9), F8
-	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 16(R9), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R9), F8
-	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 32(R9), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R9), F8
-	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 48(R9), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R9), F8
-	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 64(R9), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R9), F8
-	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 80(R9), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R9), F8
-	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 96(R9), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R9), F8
-	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 112(R9), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R9), F8
-	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
+	FMOVQ 0(R9), F10
+	WORD  $0x4e6acc08 // fmla v8.2d, v0.2d, v10.2d
+	FMOVQ 128(R9), F10
+	WORD  $0x4e6acc09 // fmla v9.2d, v0.2d, v10.2d
+	FMOVQ 16(R9), F10
+	WORD  $0x4e6acc28 // fmla v8.2d, v1.2d, v10.2d
+	FMOVQ 144(R9), F10
+	WORD  $0x4e6acc29 // fmla v9.2d, v1.2d, v10.2d
+	FMOVQ 32(R9), F10
+	WORD  $0x4e6acc48 // fmla v8.2d, v2.2d, v10.2d
+	FMOVQ 160(R9), F10
+	WORD  $0x4e6acc49 // fmla v9.2d, v2.2d, v10.2d
+	FMOVQ 48(R9), F10
+	WORD  $0x4e6acc68 // fmla v8.2d, v3.2d, v10.2d
+	FMOVQ 176(R9), F10
+	WORD  $0x4e6acc69 // fmla v9.2d, v3.2d, v10.2d
+	FMOVQ 64(R9), F10
+	WORD  $0x4e6acc88 // fmla v8.2d, v4.2d, v10.2d
+	FMOVQ 192(R9), F10
+	WORD  $0x4e6acc89 // fmla v9.2d, v4.2d, v10.2d
+	FMOVQ 80(R9), F10
+	WORD  $0x4e6acca8 // fmla v8.2d, v5.2d, v10.2d
+	FMOVQ 208(R9), F10
+	WORD  $0x4e6acca9 // fmla v9.2d, v5.2d, v10.2d
+	FMOVQ 96(R9), F10
+	WORD  $0x4e6accc8 // fmla v8.2d, v6.2d, v10.2d
+	FMOVQ 224(R9), F10
+	WORD  $0x4e6accc9 // fmla v9.2d, v6.2d, v10.2d
+	FMOVQ 112(R9), F10
+	WORD  $0x4e6acce8 // fmla v8.2d, v7.2d, v10.2d
+	FMOVQ 240(R9), F10
+	WORD  $0x4e6acce9 // fmla v9.2d, v7.2d, v10.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_11
-	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F8, F9), 0(R10)
 	B     done_11
 
 then_11:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V11.D2]
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	FMOVQ F12, 0(R10)
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
-	FMOVQ F12, 16(R10)
+	VLD1R (R16), [V10.D2]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
+	FMOVQ F11, 0(R10)
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	FMOVQ F11, 16(R10)
 
 done_11:
 	ADD  $256, R9
@@ -6289,40 +6296,40 @@ skip_20:
 step_9:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_12
-	FMOVQ 0(R10), F9
+	FMOVQ 0(R10), F8
 	B     done_12
 
 then_12:
-	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 
 done_12:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 16(R9), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 32(R9), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 48(R9), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 64(R9), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 80(R9), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 96(R9), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 112(R9), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	FMOVQ 0(R9), F9
+	WORD  $0x4e69cc08 // fmla v8.2d, v0.2d, v9.2d
+	FMOVQ 16(R9), F9
+	WORD  $0x4e69cc28 // fmla v8.2d, v1.2d, v9.2d
+	FMOVQ 32(R9), F9
+	WORD  $0x4e69cc48 // fmla v8.2d, v2.2d, v9.2d
+	FMOVQ 48(R9), F9
+	WORD  $0x4e69cc68 // fmla v8.2d, v3.2d, v9.2d
+	FMOVQ 64(R9), F9
+	WORD  $0x4e69cc88 // fmla v8.2d, v4.2d, v9.2d
+	FMOVQ 80(R9), F9
+	WORD  $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	FMOVQ 96(R9), F9
+	WORD  $0x4e69ccc8 // fmla v8.2d, v6.2d, v9.2d
+	FMOVQ 112(R9), F9
+	WORD  $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_13
-	FMOVQ F9, 0(R10)
+	FMOVQ F8, 0(R10)
 	B     done_13
 
 then_13:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V10.D2]
-	WORD  $0x6f00e40b // movi v11.2d, #0x0
-	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	FMOVQ F11, 0(R10)
+	VLD1R (R16), [V9.D2]
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	FMOVQ F10, 0(R10)
 
 done_13:
 	ADD  $128, R9
@@ -6332,8 +6339,8 @@ done_13:
 
 skip_21:
 	ADD $1, R11
-	ADD $256, R6
-	ADD R8<<1, R7, R7
+	ADD $128, R6
+	ADD R8, R7
 
 skip_18:
 	B done_1
@@ -6717,102 +6724,102 @@ skip_23:
 step_10:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_14
-	FLDPQ 0(R7), (F9, F10)
-	FLDPQ 32(R7), (F11, F12)
+	FLDPQ 0(R7), (F8, F9)
+	FLDPQ 32(R7), (F10, F11)
 	B     done_14
 
 then_14:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
 
 done_14:
-	FMOVQ 0(R6), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R6), F8
-	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 256(R6), F8
-	WORD  $0x4e68cc0b // fmla v11.2d, v0.2d, v8.2d
-	FMOVQ 384(R6), F8
-	WORD  $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	FMOVQ 16(R6), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R6), F8
-	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 272(R6), F8
-	WORD  $0x4e68cc2b // fmla v11.2d, v1.2d, v8.2d
-	FMOVQ 400(R6), F8
-	WORD  $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	FMOVQ 32(R6), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R6), F8
-	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 288(R6), F8
-	WORD  $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
-	FMOVQ 416(R6), F8
-	WORD  $0x4e68cc4c // fmla v12.2d, v2.2d, v8.2d
-	FMOVQ 48(R6), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R6), F8
-	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 304(R6), F8
-	WORD  $0x4e68cc6b // fmla v11.2d, v3.2d, v8.2d
-	FMOVQ 432(R6), F8
-	WORD  $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
-	FMOVQ 64(R6), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R6), F8
-	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 320(R6), F8
-	WORD  $0x4e68cc8b // fmla v11.2d, v4.2d, v8.2d
-	FMOVQ 448(R6), F8
-	WORD  $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
-	FMOVQ 80(R6), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R6), F8
-	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 336(R6), F8
-	WORD  $0x4e68ccab // fmla v11.2d, v5.2d, v8.2d
-	FMOVQ 464(R6), F8
-	WORD  $0x4e68ccac // fmla v12.2d, v5.2d, v8.2d
-	FMOVQ 96(R6), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R6), F8
-	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 352(R6), F8
-	WORD  $0x4e68cccb // fmla v11.2d, v6.2d, v8.2d
-	FMOVQ 480(R6), F8
-	WORD  $0x4e68cccc // fmla v12.2d, v6.2d, v8.2d
-	FMOVQ 112(R6), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R6), F8
-	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
-	FMOVQ 368(R6), F8
-	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
-	FMOVQ 496(R6), F8
-	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
+	FMOVQ 0(R6), F12
+	WORD  $0x4e6ccc08 // fmla v8.2d, v0.2d, v12.2d
+	FMOVQ 128(R6), F12
+	WORD  $0x4e6ccc09 // fmla v9.2d, v0.2d, v12.2d
+	FMOVQ 256(R6), F12
+	WORD  $0x4e6ccc0a // fmla v10.2d, v0.2d, v12.2d
+	FMOVQ 384(R6), F12
+	WORD  $0x4e6ccc0b // fmla v11.2d, v0.2d, v12.2d
+	FMOVQ 16(R6), F12
+	WORD  $0x4e6ccc28 // fmla v8.2d, v1.2d, v12.2d
+	FMOVQ 144(R6), F12
+	WORD  $0x4e6ccc29 // fmla v9.2d, v1.2d, v12.2d
+	FMOVQ 272(R6), F12
+	WORD  $0x4e6ccc2a // fmla v10.2d, v1.2d, v12.2d
+	FMOVQ 400(R6), F12
+	WORD  $0x4e6ccc2b // fmla v11.2d, v1.2d, v12.2d
+	FMOVQ 32(R6), F12
+	WORD  $0x4e6ccc48 // fmla v8.2d, v2.2d, v12.2d
+	FMOVQ 160(R6), F12
+	WORD  $0x4e6ccc49 // fmla v9.2d, v2.2d, v12.2d
+	FMOVQ 288(R6), F12
+	WORD  $0x4e6ccc4a // fmla v10.2d, v2.2d, v12.2d
+	FMOVQ 416(R6), F12
+	WORD  $0x4e6ccc4b // fmla v11.2d, v2.2d, v12.2d
+	FMOVQ 48(R6), F12
+	WORD  $0x4e6ccc68 // fmla v8.2d, v3.2d, v12.2d
+	FMOVQ 176(R6), F12
+	WORD  $0x4e6ccc69 // fmla v9.2d, v3.2d, v12.2d
+	FMOVQ 304(R6), F12
+	WORD  $0x4e6ccc6a // fmla v10.2d, v3.2d, v12.2d
+	FMOVQ 432(R6), F12
+	WORD  $0x4e6ccc6b // fmla v11.2d, v3.2d, v12.2d
+	FMOVQ 64(R6), F12
+	WORD  $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
+	FMOVQ 192(R6), F12
+	WORD  $0x4e6ccc89 // fmla v9.2d, v4.2d, v12.2d
+	FMOVQ 320(R6), F12
+	WORD  $0x4e6ccc8a // fmla v10.2d, v4.2d, v12.2d
+	FMOVQ 448(R6), F12
+	WORD  $0x4e6ccc8b // fmla v11.2d, v4.2d, v12.2d
+	FMOVQ 80(R6), F12
+	WORD  $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
+	FMOVQ 208(R6), F12
+	WORD  $0x4e6ccca9 // fmla v9.2d, v5.2d, v12.2d
+	FMOVQ 336(R6), F12
+	WORD  $0x4e6cccaa // fmla v10.2d, v5.2d, v12.2d
+	FMOVQ 464(R6), F12
+	WORD  $0x4e6cccab // fmla v11.2d, v5.2d, v12.2d
+	FMOVQ 96(R6), F12
+	WORD  $0x4e6cccc8 // fmla v8.2d, v6.2d, v12.2d
+	FMOVQ 224(R6), F12
+	WORD  $0x4e6cccc9 // fmla v9.2d, v6.2d, v12.2d
+	FMOVQ 352(R6), F12
+	WORD  $0x4e6cccca // fmla v10.2d, v6.2d, v12.2d
+	FMOVQ 480(R6), F12
+	WORD  $0x4e6ccccb // fmla v11.2d, v6.2d, v12.2d
+	FMOVQ 112(R6), F12
+	WORD  $0x4e6ccce8 // fmla v8.2d, v7.2d, v12.2d
+	FMOVQ 240(R6), F12
+	WORD  $0x4e6ccce9 // fmla v9.2d, v7.2d, v12.2d
+	FMOVQ 368(R6), F12
+	WORD  $0x4e6cccea // fmla v10.2d, v7.2d, v12.2d
+	FMOVQ 496(R6), F12
+	WORD  $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_15
-	FSTPQ (F9, F10), 0(R7)
-	FSTPQ (F11, F12), 32(R7)
+	FSTPQ (F8, F9), 0(R7)
+	FSTPQ (F10, F11), 32(R7)
 	B     done_15
 
 then_15:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V13.D2]
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
-	FMOVQ F14, 0(R7)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
-	FMOVQ F14, 16(R7)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6bcdae // fmla v14.2d, v13.2d, v11.2d
-	FMOVQ F14, 32(R7)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
-	FMOVQ F14, 48(R7)
+	VLD1R (R16), [V12.D2]
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
+	FMOVQ F13, 0(R7)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	FMOVQ F13, 16(R7)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e6acd8d // fmla v13.2d, v12.2d, v10.2d
+	FMOVQ F13, 32(R7)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
+	FMOVQ F13, 48(R7)
 
 done_15:
 	ADD  $512, R6
@@ -6828,60 +6835,60 @@ skip_24:
 step_11:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_16
-	FLDPQ 0(R7), (F9, F10)
+	FLDPQ 0(R7), (F8, F9)
 	B     done_16
 
 then_16:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
 
 done_16:
-	FMOVQ 0(R6), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R6), F8
-	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 16(R6), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R6), F8
-	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 32(R6), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R6), F8
-	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 48(R6), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R6), F8
-	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 64(R6), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R6), F8
-	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 80(R6), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R6), F8
-	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 96(R6), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R6), F8
-	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 112(R6), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R6), F8
-	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
+	FMOVQ 0(R6), F10
+	WORD  $0x4e6acc08 // fmla v8.2d, v0.2d, v10.2d
+	FMOVQ 128(R6), F10
+	WORD  $0x4e6acc09 // fmla v9.2d, v0.2d, v10.2d
+	FMOVQ 16(R6), F10
+	WORD  $0x4e6acc28 // fmla v8.2d, v1.2d, v10.2d
+	FMOVQ 144(R6), F10
+	WORD  $0x4e6acc29 // fmla v9.2d, v1.2d, v10.2d
+	FMOVQ 32(R6), F10
+	WORD  $0x4e6acc48 // fmla v8.2d, v2.2d, v10.2d
+	FMOVQ 160(R6), F10
+	WORD  $0x4e6acc49 // fmla v9.2d, v2.2d, v10.2d
+	FMOVQ 48(R6), F10
+	WORD  $0x4e6acc68 // fmla v8.2d, v3.2d, v10.2d
+	FMOVQ 176(R6), F10
+	WORD  $0x4e6acc69 // fmla v9.2d, v3.2d, v10.2d
+	FMOVQ 64(R6), F10
+	WORD  $0x4e6acc88 // fmla v8.2d, v4.2d, v10.2d
+	FMOVQ 192(R6), F10
+	WORD  $0x4e6acc89 // fmla v9.2d, v4.2d, v10.2d
+	FMOVQ 80(R6), F10
+	WORD  $0x4e6acca8 // fmla v8.2d, v5.2d, v10.2d
+	FMOVQ 208(R6), F10
+	WORD  $0x4e6acca9 // fmla v9.2d, v5.2d, v10.2d
+	FMOVQ 96(R6), F10
+	WORD  $0x4e6accc8 // fmla v8.2d, v6.2d, v10.2d
+	FMOVQ 224(R6), F10
+	WORD  $0x4e6accc9 // fmla v9.2d, v6.2d, v10.2d
+	FMOVQ 112(R6), F10
+	WORD  $0x4e6acce8 // fmla v8.2d, v7.2d, v10.2d
+	FMOVQ 240(R6), F10
+	WORD  $0x4e6acce9 // fmla v9.2d, v7.2d, v10.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_17
-	FSTPQ (F9, F10), 0(R7)
+	FSTPQ (F8, F9), 0(R7)
 	B     done_17
 
 then_17:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V11.D2]
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	FMOVQ F12, 0(R7)
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
-	FMOVQ F12, 16(R7)
+	VLD1R (R16), [V10.D2]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
+	FMOVQ F11, 0(R7)
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	FMOVQ F11, 16(R7)
 
 done_17:
 	ADD  $256, R6
@@ -6897,40 +6904,40 @@ skip_25:
 step_12:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_18
-	FMOVQ 0(R7), F9
+	FMOVQ 0(R7), F8
 	B     done_18
 
 then_18:
-	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 
 done_18:
-	FMOVQ 0(R6), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 16(R6), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 32(R6), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 48(R6), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 64(R6), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 80(R6), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 96(R6), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 112(R6), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	FMOVQ 0(R6), F9
+	WORD  $0x4e69cc08 // fmla v8.2d, v0.2d, v9.2d
+	FMOVQ 16(R6), F9
+	WORD  $0x4e69cc28 // fmla v8.2d, v1.2d, v9.2d
+	FMOVQ 32(R6), F9
+	WORD  $0x4e69cc48 // fmla v8.2d, v2.2d, v9.2d
+	FMOVQ 48(R6), F9
+	WORD  $0x4e69cc68 // fmla v8.2d, v3.2d, v9.2d
+	FMOVQ 64(R6), F9
+	WORD  $0x4e69cc88 // fmla v8.2d, v4.2d, v9.2d
+	FMOVQ 80(R6), F9
+	WORD  $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	FMOVQ 96(R6), F9
+	WORD  $0x4e69ccc8 // fmla v8.2d, v6.2d, v9.2d
+	FMOVQ 112(R6), F9
+	WORD  $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_19
-	FMOVQ F9, 0(R7)
+	FMOVQ F8, 0(R7)
 	B     done_19
 
 then_19:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V10.D2]
-	WORD  $0x6f00e40b // movi v11.2d, #0x0
-	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	FMOVQ F11, 0(R7)
+	VLD1R (R16), [V9.D2]
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	FMOVQ F10, 0(R7)
 
 done_19:
 	ADD  $128, R6
@@ -7158,14 +7165,15 @@ skip_31:
 step_14:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_20
-	FLDPQ 0(R12), (F17, F18)
-	FLDPQ 32(R12), (F19, F20)
+	FLDPQ 0(R12), (F16, F17)
+	FLDPQ 32(R12), (F18, F19)
 	ADD   R10, R12, R19
-	FLDPQ 0(R19), (F21, F22)
-	FLDPQ 32(R19), (F23, F24)
+	FLDPQ 0(R19), (F20, F21)
+	FLDPQ 32(R19), (F22, F23)
 	B     done_20
 
 then_20:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
@@ -7173,142 +7181,141 @@ then_20:
 	WORD $0x6f00e415 // movi v21.2d, #0x0
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
-	WORD $0x6f00e418 // movi v24.2d, #0x0
 
 done_20:
-	FMOVQ 0(R11), F16
-	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd15 // fmla v21.2d, v8.2d, v16.2d
-	FMOVQ 128(R11), F16
-	WORD  $0x4e70cc12 // fmla v18.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd16 // fmla v22.2d, v8.2d, v16.2d
-	FMOVQ 256(R11), F16
-	WORD  $0x4e70cc13 // fmla v19.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd17 // fmla v23.2d, v8.2d, v16.2d
-	FMOVQ 384(R11), F16
-	WORD  $0x4e70cc14 // fmla v20.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd18 // fmla v24.2d, v8.2d, v16.2d
-	FMOVQ 16(R11), F16
-	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd35 // fmla v21.2d, v9.2d, v16.2d
-	FMOVQ 144(R11), F16
-	WORD  $0x4e70cc32 // fmla v18.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd36 // fmla v22.2d, v9.2d, v16.2d
-	FMOVQ 272(R11), F16
-	WORD  $0x4e70cc33 // fmla v19.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd37 // fmla v23.2d, v9.2d, v16.2d
-	FMOVQ 400(R11), F16
-	WORD  $0x4e70cc34 // fmla v20.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd38 // fmla v24.2d, v9.2d, v16.2d
-	FMOVQ 32(R11), F16
-	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd55 // fmla v21.2d, v10.2d, v16.2d
-	FMOVQ 160(R11), F16
-	WORD  $0x4e70cc52 // fmla v18.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd56 // fmla v22.2d, v10.2d, v16.2d
-	FMOVQ 288(R11), F16
-	WORD  $0x4e70cc53 // fmla v19.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd57 // fmla v23.2d, v10.2d, v16.2d
-	FMOVQ 416(R11), F16
-	WORD  $0x4e70cc54 // fmla v20.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd58 // fmla v24.2d, v10.2d, v16.2d
-	FMOVQ 48(R11), F16
-	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd75 // fmla v21.2d, v11.2d, v16.2d
-	FMOVQ 176(R11), F16
-	WORD  $0x4e70cc72 // fmla v18.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd76 // fmla v22.2d, v11.2d, v16.2d
-	FMOVQ 304(R11), F16
-	WORD  $0x4e70cc73 // fmla v19.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd77 // fmla v23.2d, v11.2d, v16.2d
-	FMOVQ 432(R11), F16
-	WORD  $0x4e70cc74 // fmla v20.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd78 // fmla v24.2d, v11.2d, v16.2d
-	FMOVQ 64(R11), F16
-	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd95 // fmla v21.2d, v12.2d, v16.2d
-	FMOVQ 192(R11), F16
-	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd96 // fmla v22.2d, v12.2d, v16.2d
-	FMOVQ 320(R11), F16
-	WORD  $0x4e70cc93 // fmla v19.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd97 // fmla v23.2d, v12.2d, v16.2d
-	FMOVQ 448(R11), F16
-	WORD  $0x4e70cc94 // fmla v20.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd98 // fmla v24.2d, v12.2d, v16.2d
-	FMOVQ 80(R11), F16
-	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb5 // fmla v21.2d, v13.2d, v16.2d
-	FMOVQ 208(R11), F16
-	WORD  $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb6 // fmla v22.2d, v13.2d, v16.2d
-	FMOVQ 336(R11), F16
-	WORD  $0x4e70ccb3 // fmla v19.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb7 // fmla v23.2d, v13.2d, v16.2d
-	FMOVQ 464(R11), F16
-	WORD  $0x4e70ccb4 // fmla v20.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb8 // fmla v24.2d, v13.2d, v16.2d
-	FMOVQ 96(R11), F16
-	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd5 // fmla v21.2d, v14.2d, v16.2d
-	FMOVQ 224(R11), F16
-	WORD  $0x4e70ccd2 // fmla v18.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd6 // fmla v22.2d, v14.2d, v16.2d
-	FMOVQ 352(R11), F16
-	WORD  $0x4e70ccd3 // fmla v19.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd7 // fmla v23.2d, v14.2d, v16.2d
-	FMOVQ 480(R11), F16
-	WORD  $0x4e70ccd4 // fmla v20.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd8 // fmla v24.2d, v14.2d, v16.2d
-	FMOVQ 112(R11), F16
-	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf5 // fmla v21.2d, v15.2d, v16.2d
-	FMOVQ 240(R11), F16
-	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf6 // fmla v22.2d, v15.2d, v16.2d
-	FMOVQ 368(R11), F16
-	WORD  $0x4e70ccf3 // fmla v19.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf7 // fmla v23.2d, v15.2d, v16.2d
-	FMOVQ 496(R11), F16
-	WORD  $0x4e70ccf4 // fmla v20.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf8 // fmla v24.2d, v15.2d, v16.2d
+	FMOVQ 0(R11), F24
+	WORD  $0x4e78cc10 // fmla v16.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd14 // fmla v20.2d, v8.2d, v24.2d
+	FMOVQ 128(R11), F24
+	WORD  $0x4e78cc11 // fmla v17.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd15 // fmla v21.2d, v8.2d, v24.2d
+	FMOVQ 256(R11), F24
+	WORD  $0x4e78cc12 // fmla v18.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd16 // fmla v22.2d, v8.2d, v24.2d
+	FMOVQ 384(R11), F24
+	WORD  $0x4e78cc13 // fmla v19.2d, v0.2d, v24.2d
+	WORD  $0x4e78cd17 // fmla v23.2d, v8.2d, v24.2d
+	FMOVQ 16(R11), F24
+	WORD  $0x4e78cc30 // fmla v16.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd34 // fmla v20.2d, v9.2d, v24.2d
+	FMOVQ 144(R11), F24
+	WORD  $0x4e78cc31 // fmla v17.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd35 // fmla v21.2d, v9.2d, v24.2d
+	FMOVQ 272(R11), F24
+	WORD  $0x4e78cc32 // fmla v18.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd36 // fmla v22.2d, v9.2d, v24.2d
+	FMOVQ 400(R11), F24
+	WORD  $0x4e78cc33 // fmla v19.2d, v1.2d, v24.2d
+	WORD  $0x4e78cd37 // fmla v23.2d, v9.2d, v24.2d
+	FMOVQ 32(R11), F24
+	WORD  $0x4e78cc50 // fmla v16.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd54 // fmla v20.2d, v10.2d, v24.2d
+	FMOVQ 160(R11), F24
+	WORD  $0x4e78cc51 // fmla v17.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd55 // fmla v21.2d, v10.2d, v24.2d
+	FMOVQ 288(R11), F24
+	WORD  $0x4e78cc52 // fmla v18.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd56 // fmla v22.2d, v10.2d, v24.2d
+	FMOVQ 416(R11), F24
+	WORD  $0x4e78cc53 // fmla v19.2d, v2.2d, v24.2d
+	WORD  $0x4e78cd57 // fmla v23.2d, v10.2d, v24.2d
+	FMOVQ 48(R11), F24
+	WORD  $0x4e78cc70 // fmla v16.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd74 // fmla v20.2d, v11.2d, v24.2d
+	FMOVQ 176(R11), F24
+	WORD  $0x4e78cc71 // fmla v17.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd75 // fmla v21.2d, v11.2d, v24.2d
+	FMOVQ 304(R11), F24
+	WORD  $0x4e78cc72 // fmla v18.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd76 // fmla v22.2d, v11.2d, v24.2d
+	FMOVQ 432(R11), F24
+	WORD  $0x4e78cc73 // fmla v19.2d, v3.2d, v24.2d
+	WORD  $0x4e78cd77 // fmla v23.2d, v11.2d, v24.2d
+	FMOVQ 64(R11), F24
+	WORD  $0x4e78cc90 // fmla v16.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd94 // fmla v20.2d, v12.2d, v24.2d
+	FMOVQ 192(R11), F24
+	WORD  $0x4e78cc91 // fmla v17.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd95 // fmla v21.2d, v12.2d, v24.2d
+	FMOVQ 320(R11), F24
+	WORD  $0x4e78cc92 // fmla v18.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd96 // fmla v22.2d, v12.2d, v24.2d
+	FMOVQ 448(R11), F24
+	WORD  $0x4e78cc93 // fmla v19.2d, v4.2d, v24.2d
+	WORD  $0x4e78cd97 // fmla v23.2d, v12.2d, v24.2d
+	FMOVQ 80(R11), F24
+	WORD  $0x4e78ccb0 // fmla v16.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb4 // fmla v20.2d, v13.2d, v24.2d
+	FMOVQ 208(R11), F24
+	WORD  $0x4e78ccb1 // fmla v17.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb5 // fmla v21.2d, v13.2d, v24.2d
+	FMOVQ 336(R11), F24
+	WORD  $0x4e78ccb2 // fmla v18.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb6 // fmla v22.2d, v13.2d, v24.2d
+	FMOVQ 464(R11), F24
+	WORD  $0x4e78ccb3 // fmla v19.2d, v5.2d, v24.2d
+	WORD  $0x4e78cdb7 // fmla v23.2d, v13.2d, v24.2d
+	FMOVQ 96(R11), F24
+	WORD  $0x4e78ccd0 // fmla v16.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd4 // fmla v20.2d, v14.2d, v24.2d
+	FMOVQ 224(R11), F24
+	WORD  $0x4e78ccd1 // fmla v17.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd5 // fmla v21.2d, v14.2d, v24.2d
+	FMOVQ 352(R11), F24
+	WORD  $0x4e78ccd2 // fmla v18.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd6 // fmla v22.2d, v14.2d, v24.2d
+	FMOVQ 480(R11), F24
+	WORD  $0x4e78ccd3 // fmla v19.2d, v6.2d, v24.2d
+	WORD  $0x4e78cdd7 // fmla v23.2d, v14.2d, v24.2d
+	FMOVQ 112(R11), F24
+	WORD  $0x4e78ccf0 // fmla v16.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf4 // fmla v20.2d, v15.2d, v24.2d
+	FMOVQ 240(R11), F24
+	WORD  $0x4e78ccf1 // fmla v17.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf5 // fmla v21.2d, v15.2d, v24.2d
+	FMOVQ 368(R11), F24
+	WORD  $0x4e78ccf2 // fmla v18.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf6 // fmla v22.2d, v15.2d, v24.2d
+	FMOVQ 496(R11), F24
+	WORD  $0x4e78ccf3 // fmla v19.2d, v7.2d, v24.2d
+	WORD  $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_21
-	FSTPQ (F17, F18), 0(R12)
-	FSTPQ (F19, F20), 32(R12)
+	FSTPQ (F16, F17), 0(R12)
+	FSTPQ (F18, F19), 32(R12)
 	ADD   R10, R12, R19
-	FSTPQ (F21, F22), 0(R19)
-	FSTPQ (F23, F24), 32(R19)
+	FSTPQ (F20, F21), 0(R19)
+	FSTPQ (F22, F23), 32(R19)
 	B     done_21
 
 then_21:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V25.D2]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
-	FMOVQ F26, 0(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e72cf3a // fmla v26.2d, v25.2d, v18.2d
-	FMOVQ F26, 16(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e73cf3a // fmla v26.2d, v25.2d, v19.2d
-	FMOVQ F26, 32(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e74cf3a // fmla v26.2d, v25.2d, v20.2d
-	FMOVQ F26, 48(R12)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e75cf3a // fmla v26.2d, v25.2d, v21.2d
-	WORD  $0x3caa699a // str q26, [x12,x10]
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e76cf3a // fmla v26.2d, v25.2d, v22.2d
+	VLD1R (R16), [V24.D2]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e70cf19 // fmla v25.2d, v24.2d, v16.2d
+	FMOVQ F25, 0(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e71cf19 // fmla v25.2d, v24.2d, v17.2d
+	FMOVQ F25, 16(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e72cf19 // fmla v25.2d, v24.2d, v18.2d
+	FMOVQ F25, 32(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
+	FMOVQ F25, 48(R12)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
+	WORD  $0x3caa6999 // str q25, [x12,x10]
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
 	ADD   R10, R12, R19
-	FMOVQ F26, 16(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	FMOVQ F26, 32(R19)
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	FMOVQ F26, 48(R19)
+	FMOVQ F25, 16(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	FMOVQ F25, 32(R19)
+	WORD  $0x6f00e419 // movi v25.2d, #0x0
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	FMOVQ F25, 48(R19)
 
 done_21:
 	ADD  $512, R11
@@ -7324,89 +7331,89 @@ skip_32:
 step_15:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_22
-	FLDPQ 0(R12), (F17, F18)
+	FLDPQ 0(R12), (F16, F17)
 	ADD   R10, R12, R19
-	FLDPQ 0(R19), (F19, F20)
+	FLDPQ 0(R19), (F18, F19)
 	B     done_22
 
 then_22:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
-	WORD $0x6f00e414 // movi v20.2d, #0x0
 
 done_22:
-	FMOVQ 0(R11), F16
-	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd13 // fmla v19.2d, v8.2d, v16.2d
-	FMOVQ 128(R11), F16
-	WORD  $0x4e70cc12 // fmla v18.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd14 // fmla v20.2d, v8.2d, v16.2d
-	FMOVQ 16(R11), F16
-	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd33 // fmla v19.2d, v9.2d, v16.2d
-	FMOVQ 144(R11), F16
-	WORD  $0x4e70cc32 // fmla v18.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd34 // fmla v20.2d, v9.2d, v16.2d
-	FMOVQ 32(R11), F16
-	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd53 // fmla v19.2d, v10.2d, v16.2d
-	FMOVQ 160(R11), F16
-	WORD  $0x4e70cc52 // fmla v18.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd54 // fmla v20.2d, v10.2d, v16.2d
-	FMOVQ 48(R11), F16
-	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd73 // fmla v19.2d, v11.2d, v16.2d
-	FMOVQ 176(R11), F16
-	WORD  $0x4e70cc72 // fmla v18.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd74 // fmla v20.2d, v11.2d, v16.2d
-	FMOVQ 64(R11), F16
-	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd93 // fmla v19.2d, v12.2d, v16.2d
-	FMOVQ 192(R11), F16
-	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd94 // fmla v20.2d, v12.2d, v16.2d
-	FMOVQ 80(R11), F16
-	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb3 // fmla v19.2d, v13.2d, v16.2d
-	FMOVQ 208(R11), F16
-	WORD  $0x4e70ccb2 // fmla v18.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb4 // fmla v20.2d, v13.2d, v16.2d
-	FMOVQ 96(R11), F16
-	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd3 // fmla v19.2d, v14.2d, v16.2d
-	FMOVQ 224(R11), F16
-	WORD  $0x4e70ccd2 // fmla v18.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd4 // fmla v20.2d, v14.2d, v16.2d
-	FMOVQ 112(R11), F16
-	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf3 // fmla v19.2d, v15.2d, v16.2d
-	FMOVQ 240(R11), F16
-	WORD  $0x4e70ccf2 // fmla v18.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	FMOVQ 0(R11), F20
+	WORD  $0x4e74cc10 // fmla v16.2d, v0.2d, v20.2d
+	WORD  $0x4e74cd12 // fmla v18.2d, v8.2d, v20.2d
+	FMOVQ 128(R11), F20
+	WORD  $0x4e74cc11 // fmla v17.2d, v0.2d, v20.2d
+	WORD  $0x4e74cd13 // fmla v19.2d, v8.2d, v20.2d
+	FMOVQ 16(R11), F20
+	WORD  $0x4e74cc30 // fmla v16.2d, v1.2d, v20.2d
+	WORD  $0x4e74cd32 // fmla v18.2d, v9.2d, v20.2d
+	FMOVQ 144(R11), F20
+	WORD  $0x4e74cc31 // fmla v17.2d, v1.2d, v20.2d
+	WORD  $0x4e74cd33 // fmla v19.2d, v9.2d, v20.2d
+	FMOVQ 32(R11), F20
+	WORD  $0x4e74cc50 // fmla v16.2d, v2.2d, v20.2d
+	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
+	FMOVQ 160(R11), F20
+	WORD  $0x4e74cc51 // fmla v17.2d, v2.2d, v20.2d
+	WORD  $0x4e74cd53 // fmla v19.2d, v10.2d, v20.2d
+	FMOVQ 48(R11), F20
+	WORD  $0x4e74cc70 // fmla v16.2d, v3.2d, v20.2d
+	WORD  $0x4e74cd72 // fmla v18.2d, v11.2d, v20.2d
+	FMOVQ 176(R11), F20
+	WORD  $0x4e74cc71 // fmla v17.2d, v3.2d, v20.2d
+	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
+	FMOVQ 64(R11), F20
+	WORD  $0x4e74cc90 // fmla v16.2d, v4.2d, v20.2d
+	WORD  $0x4e74cd92 // fmla v18.2d, v12.2d, v20.2d
+	FMOVQ 192(R11), F20
+	WORD  $0x4e74cc91 // fmla v17.2d, v4.2d, v20.2d
+	WORD  $0x4e74cd93 // fmla v19.2d, v12.2d, v20.2d
+	FMOVQ 80(R11), F20
+	WORD  $0x4e74ccb0 // fmla v16.2d, v5.2d, v20.2d
+	WORD  $0x4e74cdb2 // fmla v18.2d, v13.2d, v20.2d
+	FMOVQ 208(R11), F20
+	WORD  $0x4e74ccb1 // fmla v17.2d, v5.2d, v20.2d
+	WORD  $0x4e74cdb3 // fmla v19.2d, v13.2d, v20.2d
+	FMOVQ 96(R11), F20
+	WORD  $0x4e74ccd0 // fmla v16.2d, v6.2d, v20.2d
+	WORD  $0x4e74cdd2 // fmla v18.2d, v14.2d, v20.2d
+	FMOVQ 224(R11), F20
+	WORD  $0x4e74ccd1 // fmla v17.2d, v6.2d, v20.2d
+	WORD  $0x4e74cdd3 // fmla v19.2d, v14.2d, v20.2d
+	FMOVQ 112(R11), F20
+	WORD  $0x4e74ccf0 // fmla v16.2d, v7.2d, v20.2d
+	WORD  $0x4e74cdf2 // fmla v18.2d, v15.2d, v20.2d
+	FMOVQ 240(R11), F20
+	WORD  $0x4e74ccf1 // fmla v17.2d, v7.2d, v20.2d
+	WORD  $0x4e74cdf3 // fmla v19.2d, v15.2d, v20.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_23
-	FSTPQ (F17, F18), 0(R12)
+	FSTPQ (F16, F17), 0(R12)
 	ADD   R10, R12, R19
-	FSTPQ (F19, F20), 0(R19)
+	FSTPQ (F18, F19), 0(R19)
 	B     done_23
 
 then_23:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V21.D2]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
-	FMOVQ F22, 0(R12)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	FMOVQ F22, 16(R12)
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
-	WORD  $0x3caa6996 // str q22, [x12,x10]
-	WORD  $0x6f00e416 // movi v22.2d, #0x0
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
+	VLD1R (R16), [V20.D2]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e70ce95 // fmla v21.2d, v20.2d, v16.2d
+	FMOVQ F21, 0(R12)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
+	FMOVQ F21, 16(R12)
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	WORD  $0x3caa6995 // str q21, [x12,x10]
+	WORD  $0x6f00e415 // movi v21.2d, #0x0
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	ADD   R10, R12, R19
-	FMOVQ F22, 16(R19)
+	FMOVQ F21, 16(R19)
 
 done_23:
 	ADD  $256, R11
@@ -7422,54 +7429,54 @@ skip_33:
 step_16:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_24
-	FMOVQ 0(R12), F17
-	WORD  $0x3cea6992 // ldr q18, [x12,x10]
+	FMOVQ 0(R12), F16
+	WORD  $0x3cea6991 // ldr q17, [x12,x10]
 	B     done_24
 
 then_24:
+	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
-	WORD $0x6f00e412 // movi v18.2d, #0x0
 
 done_24:
-	FMOVQ 0(R11), F16
-	WORD  $0x4e70cc11 // fmla v17.2d, v0.2d, v16.2d
-	WORD  $0x4e70cd12 // fmla v18.2d, v8.2d, v16.2d
-	FMOVQ 16(R11), F16
-	WORD  $0x4e70cc31 // fmla v17.2d, v1.2d, v16.2d
-	WORD  $0x4e70cd32 // fmla v18.2d, v9.2d, v16.2d
-	FMOVQ 32(R11), F16
-	WORD  $0x4e70cc51 // fmla v17.2d, v2.2d, v16.2d
-	WORD  $0x4e70cd52 // fmla v18.2d, v10.2d, v16.2d
-	FMOVQ 48(R11), F16
-	WORD  $0x4e70cc71 // fmla v17.2d, v3.2d, v16.2d
-	WORD  $0x4e70cd72 // fmla v18.2d, v11.2d, v16.2d
-	FMOVQ 64(R11), F16
-	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
-	WORD  $0x4e70cd92 // fmla v18.2d, v12.2d, v16.2d
-	FMOVQ 80(R11), F16
-	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
-	WORD  $0x4e70cdb2 // fmla v18.2d, v13.2d, v16.2d
-	FMOVQ 96(R11), F16
-	WORD  $0x4e70ccd1 // fmla v17.2d, v6.2d, v16.2d
-	WORD  $0x4e70cdd2 // fmla v18.2d, v14.2d, v16.2d
-	FMOVQ 112(R11), F16
-	WORD  $0x4e70ccf1 // fmla v17.2d, v7.2d, v16.2d
-	WORD  $0x4e70cdf2 // fmla v18.2d, v15.2d, v16.2d
+	FMOVQ 0(R11), F18
+	WORD  $0x4e72cc10 // fmla v16.2d, v0.2d, v18.2d
+	WORD  $0x4e72cd11 // fmla v17.2d, v8.2d, v18.2d
+	FMOVQ 16(R11), F18
+	WORD  $0x4e72cc30 // fmla v16.2d, v1.2d, v18.2d
+	WORD  $0x4e72cd31 // fmla v17.2d, v9.2d, v18.2d
+	FMOVQ 32(R11), F18
+	WORD  $0x4e72cc50 // fmla v16.2d, v2.2d, v18.2d
+	WORD  $0x4e72cd51 // fmla v17.2d, v10.2d, v18.2d
+	FMOVQ 48(R11), F18
+	WORD  $0x4e72cc70 // fmla v16.2d, v3.2d, v18.2d
+	WORD  $0x4e72cd71 // fmla v17.2d, v11.2d, v18.2d
+	FMOVQ 64(R11), F18
+	WORD  $0x4e72cc90 // fmla v16.2d, v4.2d, v18.2d
+	WORD  $0x4e72cd91 // fmla v17.2d, v12.2d, v18.2d
+	FMOVQ 80(R11), F18
+	WORD  $0x4e72ccb0 // fmla v16.2d, v5.2d, v18.2d
+	WORD  $0x4e72cdb1 // fmla v17.2d, v13.2d, v18.2d
+	FMOVQ 96(R11), F18
+	WORD  $0x4e72ccd0 // fmla v16.2d, v6.2d, v18.2d
+	WORD  $0x4e72cdd1 // fmla v17.2d, v14.2d, v18.2d
+	FMOVQ 112(R11), F18
+	WORD  $0x4e72ccf0 // fmla v16.2d, v7.2d, v18.2d
+	WORD  $0x4e72cdf1 // fmla v17.2d, v15.2d, v18.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_25
-	FMOVQ F17, 0(R12)
-	WORD  $0x3caa6992 // str q18, [x12,x10]
+	FMOVQ F16, 0(R12)
+	WORD  $0x3caa6991 // str q17, [x12,x10]
 	B     done_25
 
 then_25:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V19.D2]
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e71ce74 // fmla v20.2d, v19.2d, v17.2d
-	FMOVQ F20, 0(R12)
-	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD  $0x3caa6994 // str q20, [x12,x10]
+	VLD1R (R16), [V18.D2]
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	FMOVQ F19, 0(R12)
+	WORD  $0x6f00e413 // movi v19.2d, #0x0
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	WORD  $0x3caa6993 // str q19, [x12,x10]
 
 done_25:
 	ADD  $128, R11
@@ -7480,7 +7487,8 @@ done_25:
 skip_34:
 	ADD  $1, R13
 	ADD  $256, R7
-	ADD  R10<<1, R8, R8
+	ADD  R10, R8
+	ADD  R10, R8
 	SUBS $2, R9
 	BGE  step_13
 
@@ -7599,7 +7607,7 @@ chosen_6:
 	FSTPQ (F6, F7), 96(R7)
 
 skip_38:
-	ADD  $32, R6
+	ADD  $16, R6
 	MOVD 0(R1), R6
 	LSL  $4, R6
 	MOVD 16(R1), R9
@@ -7613,102 +7621,102 @@ skip_38:
 step_17:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_26
-	FLDPQ 0(R10), (F9, F10)
-	FLDPQ 32(R10), (F11, F12)
+	FLDPQ 0(R10), (F8, F9)
+	FLDPQ 32(R10), (F10, F11)
 	B     done_26
 
 then_26:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	WORD $0x6f00e40c // movi v12.2d, #0x0
 
 done_26:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R9), F8
-	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 256(R9), F8
-	WORD  $0x4e68cc0b // fmla v11.2d, v0.2d, v8.2d
-	FMOVQ 384(R9), F8
-	WORD  $0x4e68cc0c // fmla v12.2d, v0.2d, v8.2d
-	FMOVQ 16(R9), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R9), F8
-	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 272(R9), F8
-	WORD  $0x4e68cc2b // fmla v11.2d, v1.2d, v8.2d
-	FMOVQ 400(R9), F8
-	WORD  $0x4e68cc2c // fmla v12.2d, v1.2d, v8.2d
-	FMOVQ 32(R9), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R9), F8
-	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 288(R9), F8
-	WORD  $0x4e68cc4b // fmla v11.2d, v2.2d, v8.2d
-	FMOVQ 416(R9), F8
-	WORD  $0x4e68cc4c // fmla v12.2d, v2.2d, v8.2d
-	FMOVQ 48(R9), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R9), F8
-	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 304(R9), F8
-	WORD  $0x4e68cc6b // fmla v11.2d, v3.2d, v8.2d
-	FMOVQ 432(R9), F8
-	WORD  $0x4e68cc6c // fmla v12.2d, v3.2d, v8.2d
-	FMOVQ 64(R9), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R9), F8
-	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 320(R9), F8
-	WORD  $0x4e68cc8b // fmla v11.2d, v4.2d, v8.2d
-	FMOVQ 448(R9), F8
-	WORD  $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
-	FMOVQ 80(R9), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R9), F8
-	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 336(R9), F8
-	WORD  $0x4e68ccab // fmla v11.2d, v5.2d, v8.2d
-	FMOVQ 464(R9), F8
-	WORD  $0x4e68ccac // fmla v12.2d, v5.2d, v8.2d
-	FMOVQ 96(R9), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R9), F8
-	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 352(R9), F8
-	WORD  $0x4e68cccb // fmla v11.2d, v6.2d, v8.2d
-	FMOVQ 480(R9), F8
-	WORD  $0x4e68cccc // fmla v12.2d, v6.2d, v8.2d
-	FMOVQ 112(R9), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R9), F8
-	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
-	FMOVQ 368(R9), F8
-	WORD  $0x4e68cceb // fmla v11.2d, v7.2d, v8.2d
-	FMOVQ 496(R9), F8
-	WORD  $0x4e68ccec // fmla v12.2d, v7.2d, v8.2d
+	FMOVQ 0(R9), F12
+	WORD  $0x4e6ccc08 // fmla v8.2d, v0.2d, v12.2d
+	FMOVQ 128(R9), F12
+	WORD  $0x4e6ccc09 // fmla v9.2d, v0.2d, v12.2d
+	FMOVQ 256(R9), F12
+	WORD  $0x4e6ccc0a // fmla v10.2d, v0.2d, v12.2d
+	FMOVQ 384(R9), F12
+	WORD  $0x4e6ccc0b // fmla v11.2d, v0.2d, v12.2d
+	FMOVQ 16(R9), F12
+	WORD  $0x4e6ccc28 // fmla v8.2d, v1.2d, v12.2d
+	FMOVQ 144(R9), F12
+	WORD  $0x4e6ccc29 // fmla v9.2d, v1.2d, v12.2d
+	FMOVQ 272(R9), F12
+	WORD  $0x4e6ccc2a // fmla v10.2d, v1.2d, v12.2d
+	FMOVQ 400(R9), F12
+	WORD  $0x4e6ccc2b // fmla v11.2d, v1.2d, v12.2d
+	FMOVQ 32(R9), F12
+	WORD  $0x4e6ccc48 // fmla v8.2d, v2.2d, v12.2d
+	FMOVQ 160(R9), F12
+	WORD  $0x4e6ccc49 // fmla v9.2d, v2.2d, v12.2d
+	FMOVQ 288(R9), F12
+	WORD  $0x4e6ccc4a // fmla v10.2d, v2.2d, v12.2d
+	FMOVQ 416(R9), F12
+	WORD  $0x4e6ccc4b // fmla v11.2d, v2.2d, v12.2d
+	FMOVQ 48(R9), F12
+	WORD  $0x4e6ccc68 // fmla v8.2d, v3.2d, v12.2d
+	FMOVQ 176(R9), F12
+	WORD  $0x4e6ccc69 // fmla v9.2d, v3.2d, v12.2d
+	FMOVQ 304(R9), F12
+	WORD  $0x4e6ccc6a // fmla v10.2d, v3.2d, v12.2d
+	FMOVQ 432(R9), F12
+	WORD  $0x4e6ccc6b // fmla v11.2d, v3.2d, v12.2d
+	FMOVQ 64(R9), F12
+	WORD  $0x4e6ccc88 // fmla v8.2d, v4.2d, v12.2d
+	FMOVQ 192(R9), F12
+	WORD  $0x4e6ccc89 // fmla v9.2d, v4.2d, v12.2d
+	FMOVQ 320(R9), F12
+	WORD  $0x4e6ccc8a // fmla v10.2d, v4.2d, v12.2d
+	FMOVQ 448(R9), F12
+	WORD  $0x4e6ccc8b // fmla v11.2d, v4.2d, v12.2d
+	FMOVQ 80(R9), F12
+	WORD  $0x4e6ccca8 // fmla v8.2d, v5.2d, v12.2d
+	FMOVQ 208(R9), F12
+	WORD  $0x4e6ccca9 // fmla v9.2d, v5.2d, v12.2d
+	FMOVQ 336(R9), F12
+	WORD  $0x4e6cccaa // fmla v10.2d, v5.2d, v12.2d
+	FMOVQ 464(R9), F12
+	WORD  $0x4e6cccab // fmla v11.2d, v5.2d, v12.2d
+	FMOVQ 96(R9), F12
+	WORD  $0x4e6cccc8 // fmla v8.2d, v6.2d, v12.2d
+	FMOVQ 224(R9), F12
+	WORD  $0x4e6cccc9 // fmla v9.2d, v6.2d, v12.2d
+	FMOVQ 352(R9), F12
+	WORD  $0x4e6cccca // fmla v10.2d, v6.2d, v12.2d
+	FMOVQ 480(R9), F12
+	WORD  $0x4e6ccccb // fmla v11.2d, v6.2d, v12.2d
+	FMOVQ 112(R9), F12
+	WORD  $0x4e6ccce8 // fmla v8.2d, v7.2d, v12.2d
+	FMOVQ 240(R9), F12
+	WORD  $0x4e6ccce9 // fmla v9.2d, v7.2d, v12.2d
+	FMOVQ 368(R9), F12
+	WORD  $0x4e6cccea // fmla v10.2d, v7.2d, v12.2d
+	FMOVQ 496(R9), F12
+	WORD  $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_27
-	FSTPQ (F9, F10), 0(R10)
-	FSTPQ (F11, F12), 32(R10)
+	FSTPQ (F8, F9), 0(R10)
+	FSTPQ (F10, F11), 32(R10)
 	B     done_27
 
 then_27:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V13.D2]
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e69cdae // fmla v14.2d, v13.2d, v9.2d
-	FMOVQ F14, 0(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6acdae // fmla v14.2d, v13.2d, v10.2d
-	FMOVQ F14, 16(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6bcdae // fmla v14.2d, v13.2d, v11.2d
-	FMOVQ F14, 32(R10)
-	WORD  $0x6f00e40e // movi v14.2d, #0x0
-	WORD  $0x4e6ccdae // fmla v14.2d, v13.2d, v12.2d
-	FMOVQ F14, 48(R10)
+	VLD1R (R16), [V12.D2]
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e68cd8d // fmla v13.2d, v12.2d, v8.2d
+	FMOVQ F13, 0(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e69cd8d // fmla v13.2d, v12.2d, v9.2d
+	FMOVQ F13, 16(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e6acd8d // fmla v13.2d, v12.2d, v10.2d
+	FMOVQ F13, 32(R10)
+	WORD  $0x6f00e40d // movi v13.2d, #0x0
+	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
+	FMOVQ F13, 48(R10)
 
 done_27:
 	ADD  $512, R9
@@ -7724,60 +7732,60 @@ skip_39:
 step_18:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_28
-	FLDPQ 0(R10), (F9, F10)
+	FLDPQ 0(R10), (F8, F9)
 	B     done_28
 
 then_28:
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	WORD $0x6f00e40a // movi v10.2d, #0x0
 
 done_28:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 128(R9), F8
-	WORD  $0x4e68cc0a // fmla v10.2d, v0.2d, v8.2d
-	FMOVQ 16(R9), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 144(R9), F8
-	WORD  $0x4e68cc2a // fmla v10.2d, v1.2d, v8.2d
-	FMOVQ 32(R9), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 160(R9), F8
-	WORD  $0x4e68cc4a // fmla v10.2d, v2.2d, v8.2d
-	FMOVQ 48(R9), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 176(R9), F8
-	WORD  $0x4e68cc6a // fmla v10.2d, v3.2d, v8.2d
-	FMOVQ 64(R9), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 192(R9), F8
-	WORD  $0x4e68cc8a // fmla v10.2d, v4.2d, v8.2d
-	FMOVQ 80(R9), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 208(R9), F8
-	WORD  $0x4e68ccaa // fmla v10.2d, v5.2d, v8.2d
-	FMOVQ 96(R9), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 224(R9), F8
-	WORD  $0x4e68ccca // fmla v10.2d, v6.2d, v8.2d
-	FMOVQ 112(R9), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
-	FMOVQ 240(R9), F8
-	WORD  $0x4e68ccea // fmla v10.2d, v7.2d, v8.2d
+	FMOVQ 0(R9), F10
+	WORD  $0x4e6acc08 // fmla v8.2d, v0.2d, v10.2d
+	FMOVQ 128(R9), F10
+	WORD  $0x4e6acc09 // fmla v9.2d, v0.2d, v10.2d
+	FMOVQ 16(R9), F10
+	WORD  $0x4e6acc28 // fmla v8.2d, v1.2d, v10.2d
+	FMOVQ 144(R9), F10
+	WORD  $0x4e6acc29 // fmla v9.2d, v1.2d, v10.2d
+	FMOVQ 32(R9), F10
+	WORD  $0x4e6acc48 // fmla v8.2d, v2.2d, v10.2d
+	FMOVQ 160(R9), F10
+	WORD  $0x4e6acc49 // fmla v9.2d, v2.2d, v10.2d
+	FMOVQ 48(R9), F10
+	WORD  $0x4e6acc68 // fmla v8.2d, v3.2d, v10.2d
+	FMOVQ 176(R9), F10
+	WORD  $0x4e6acc69 // fmla v9.2d, v3.2d, v10.2d
+	FMOVQ 64(R9), F10
+	WORD  $0x4e6acc88 // fmla v8.2d, v4.2d, v10.2d
+	FMOVQ 192(R9), F10
+	WORD  $0x4e6acc89 // fmla v9.2d, v4.2d, v10.2d
+	FMOVQ 80(R9), F10
+	WORD  $0x4e6acca8 // fmla v8.2d, v5.2d, v10.2d
+	FMOVQ 208(R9), F10
+	WORD  $0x4e6acca9 // fmla v9.2d, v5.2d, v10.2d
+	FMOVQ 96(R9), F10
+	WORD  $0x4e6accc8 // fmla v8.2d, v6.2d, v10.2d
+	FMOVQ 224(R9), F10
+	WORD  $0x4e6accc9 // fmla v9.2d, v6.2d, v10.2d
+	FMOVQ 112(R9), F10
+	WORD  $0x4e6acce8 // fmla v8.2d, v7.2d, v10.2d
+	FMOVQ 240(R9), F10
+	WORD  $0x4e6acce9 // fmla v9.2d, v7.2d, v10.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_29
-	FSTPQ (F9, F10), 0(R10)
+	FSTPQ (F8, F9), 0(R10)
 	B     done_29
 
 then_29:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V11.D2]
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e69cd6c // fmla v12.2d, v11.2d, v9.2d
-	FMOVQ F12, 0(R10)
-	WORD  $0x6f00e40c // movi v12.2d, #0x0
-	WORD  $0x4e6acd6c // fmla v12.2d, v11.2d, v10.2d
-	FMOVQ F12, 16(R10)
+	VLD1R (R16), [V10.D2]
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e68cd4b // fmla v11.2d, v10.2d, v8.2d
+	FMOVQ F11, 0(R10)
+	WORD  $0x6f00e40b // movi v11.2d, #0x0
+	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
+	FMOVQ F11, 16(R10)
 
 done_29:
 	ADD  $256, R9
@@ -7793,40 +7801,40 @@ skip_40:
 step_19:
 	MOVB  50(R2), R16
 	CBNZ  R16, then_30
-	FMOVQ 0(R10), F9
+	FMOVQ 0(R10), F8
 	B     done_30
 
 then_30:
-	WORD $0x6f00e409 // movi v9.2d, #0x0
+	WORD $0x6f00e408 // movi v8.2d, #0x0
 
 done_30:
-	FMOVQ 0(R9), F8
-	WORD  $0x4e68cc09 // fmla v9.2d, v0.2d, v8.2d
-	FMOVQ 16(R9), F8
-	WORD  $0x4e68cc29 // fmla v9.2d, v1.2d, v8.2d
-	FMOVQ 32(R9), F8
-	WORD  $0x4e68cc49 // fmla v9.2d, v2.2d, v8.2d
-	FMOVQ 48(R9), F8
-	WORD  $0x4e68cc69 // fmla v9.2d, v3.2d, v8.2d
-	FMOVQ 64(R9), F8
-	WORD  $0x4e68cc89 // fmla v9.2d, v4.2d, v8.2d
-	FMOVQ 80(R9), F8
-	WORD  $0x4e68cca9 // fmla v9.2d, v5.2d, v8.2d
-	FMOVQ 96(R9), F8
-	WORD  $0x4e68ccc9 // fmla v9.2d, v6.2d, v8.2d
-	FMOVQ 112(R9), F8
-	WORD  $0x4e68cce9 // fmla v9.2d, v7.2d, v8.2d
+	FMOVQ 0(R9), F9
+	WORD  $0x4e69cc08 // fmla v8.2d, v0.2d, v9.2d
+	FMOVQ 16(R9), F9
+	WORD  $0x4e69cc28 // fmla v8.2d, v1.2d, v9.2d
+	FMOVQ 32(R9), F9
+	WORD  $0x4e69cc48 // fmla v8.2d, v2.2d, v9.2d
+	FMOVQ 48(R9), F9
+	WORD  $0x4e69cc68 // fmla v8.2d, v3.2d, v9.2d
+	FMOVQ 64(R9), F9
+	WORD  $0x4e69cc88 // fmla v8.2d, v4.2d, v9.2d
+	FMOVQ 80(R9), F9
+	WORD  $0x4e69cca8 // fmla v8.2d, v5.2d, v9.2d
+	FMOVQ 96(R9), F9
+	WORD  $0x4e69ccc8 // fmla v8.2d, v6.2d, v9.2d
+	FMOVQ 112(R9), F9
+	WORD  $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
 	MOVB  51(R2), R16
 	CBNZ  R16, then_31
-	FMOVQ F9, 0(R10)
+	FMOVQ F8, 0(R10)
 	B     done_31
 
 then_31:
 	ADD   $56, R2, R16
-	VLD1R (R16), [V10.D2]
-	WORD  $0x6f00e40b // movi v11.2d, #0x0
-	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
-	FMOVQ F11, 0(R10)
+	VLD1R (R16), [V9.D2]
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
+	FMOVQ F10, 0(R10)
 
 done_31:
 	ADD  $128, R9
@@ -7836,8 +7844,8 @@ done_31:
 
 skip_41:
 	ADD $1, R11
-	ADD $256, R7
-	ADD R6<<1, R8, R8
+	ADD $128, R7
+	ADD R6, R8
 
 skip_35:
 	MOVD 64(R1), R16

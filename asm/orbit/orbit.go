@@ -59,6 +59,32 @@ func AddSquaredGaps[T asm.Float](p asm.Path, sum []T, t *Terms[T]) {
 	}
 }
 
+// Tiny keeps divisors off zero.
+const Tiny = 1e-30
+
+// AddLeastGaps is [AddSquaredGaps] with the one factor from lo to hi, in place of F and G,
+// that makes each point's sum least. lo must be positive.
+func AddLeastGaps[T asm.Float](p asm.Path, sum []T, t *Terms[T], lo, hi T) {
+	sum = sum[:t.N]
+	if p != asm.Generic {
+		addLeastGapsSIMD(p, &sum[0], t, lo, hi)
+		return
+	}
+	for i := range sum {
+		var cross, square T
+		for r := range t.Count {
+			a, m, _, _ := t.at(r, i)
+			cross, square = scalar.FMA(m, a, cross), scalar.FMA(m, m, square)
+		}
+		scale := scalar.AtMost(hi, scalar.AtLeast(lo, cross/scalar.AtLeast(Tiny, square)))
+		for r := range t.Count {
+			a, m, _, _ := t.at(r, i)
+			gap := scalar.FMA(-m, scale, a)
+			sum[i] = scalar.FMA(gap, gap, sum[i])
+		}
+	}
+}
+
 // flattest keeps the divisor of [Rebalance] off zero.
 const flattest = -1e-30
 

@@ -12,15 +12,18 @@ DATA literals<>+32(SB)/8, $0x0000000000000000
 DATA literals<>+40(SB)/8, $0x0000000000000000
 DATA literals<>+48(SB)/8, $0x0000000000000000
 DATA literals<>+56(SB)/8, $0x0000000000000000
-DATA literals<>+64(SB)/4, $0x8da24260
-DATA literals<>+68(SB)/4, $0x40000000
-DATA literals<>+72(SB)/4, $0xbf800000
-DATA literals<>+76(SB)/4, $0x3f800000
-DATA literals<>+80(SB)/8, $0xb9b4484bfeebc2a0
-DATA literals<>+88(SB)/8, $0x4000000000000000
-DATA literals<>+96(SB)/8, $0xbff0000000000000
-DATA literals<>+104(SB)/8, $0x3ff0000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $112
+DATA literals<>+64(SB)/4, $0x0da24260
+DATA literals<>+68(SB)/4, $0x00000000
+DATA literals<>+72(SB)/8, $0x39b4484bfeebc2a0
+DATA literals<>+80(SB)/4, $0x8da24260
+DATA literals<>+84(SB)/4, $0x40000000
+DATA literals<>+88(SB)/4, $0xbf800000
+DATA literals<>+92(SB)/4, $0x3f800000
+DATA literals<>+96(SB)/8, $0xb9b4484bfeebc2a0
+DATA literals<>+104(SB)/8, $0x4000000000000000
+DATA literals<>+112(SB)/8, $0xbff0000000000000
+DATA literals<>+120(SB)/8, $0x3ff0000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $128
 
 // func momentsAVX512F32(cross *float32, square *float32, terms *struct{})
 // Requires: AVX, AVX512DQ, AVX512F
@@ -1194,13 +1197,793 @@ skip_2:
 	VZEROUPPER
 	RET
 
+// func addLeastGapsAVX512F32(sum *float32, terms *struct{}, lo float32, hi float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addLeastGapsAVX512F32(SB), $0-24
+	MOVQ         terms+8(FP), AX
+	VBROADCASTSS lo+16(FP), Z0
+	VBROADCASTSS hi+20(FP), Z1
+	VBROADCASTSS literals<>+64(SB), Z2
+	MOVQ         sum+0(FP), CX
+	MOVQ         8(AX), DX
+	XORL         BX, BX
+	SUBQ         $0x00000010, DX
+	JLT          skip_1
+
+step_1:
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	CMPB   80(AX), $0x00
+	JNE    then_1
+	MOVQ   16(AX), SI
+	MOVQ   24(AX), DI
+	MOVQ   (AX), R8
+
+repeat_1:
+	VMOVUPS     (SI)(BX*1), Z6
+	MOVQ        48(AX), R9
+	LEAQ        (SI)(R9*4), SI
+	VMOVUPS     (DI)(BX*1), Z7
+	MOVQ        56(AX), R9
+	LEAQ        (DI)(R9*4), DI
+	VFMADD231PS Z6, Z7, Z3
+	VFMADD231PS Z7, Z7, Z4
+	DECQ        R8
+	JNZ         repeat_1
+	JMP         done_1
+
+then_1:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_2:
+	VMOVUPS      (SI)(BX*1), Z6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*4), SI
+	VBROADCASTSS (DI), Z7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFMADD231PS  Z6, Z7, Z3
+	VFMADD231PS  Z7, Z7, Z4
+	DECQ         R8
+	JNZ          repeat_2
+
+done_1:
+	VMAXPS  Z4, Z2, Z4
+	VDIVPS  Z4, Z3, Z3
+	VMAXPS  Z3, Z0, Z3
+	VMINPS  Z3, Z1, Z3
+	VMOVUPS (CX)(BX*1), Z5
+	CMPB    80(AX), $0x00
+	JNE     then_2
+	MOVQ    16(AX), SI
+	MOVQ    24(AX), DI
+	MOVQ    (AX), R8
+
+repeat_3:
+	VMOVUPS      (SI)(BX*1), Z6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*4), SI
+	VMOVUPS      (DI)(BX*1), Z7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFNMADD231PS Z3, Z7, Z6
+	VFMADD231PS  Z6, Z6, Z5
+	DECQ         R8
+	JNZ          repeat_3
+	JMP          done_2
+
+then_2:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_4:
+	VMOVUPS      (SI)(BX*1), Z6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*4), SI
+	VBROADCASTSS (DI), Z7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFNMADD231PS Z3, Z7, Z6
+	VFMADD231PS  Z6, Z6, Z5
+	DECQ         R8
+	JNZ          repeat_4
+
+done_2:
+	VMOVUPS Z5, (CX)(BX*1)
+	ADDQ    $0x40, BX
+	SUBQ    $0x00000010, DX
+	JGE     step_1
+
+skip_1:
+	ADDQ   $0x00000010, DX
+	TESTQ  DX, DX
+	JEQ    skip_2
+	XORL   SI, SI
+	BTSQ   DX, SI
+	DECQ   SI
+	KMOVW  SI, K1
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	CMPB   80(AX), $0x00
+	JNE    then_3
+	MOVQ   16(AX), DX
+	MOVQ   24(AX), SI
+	MOVQ   (AX), DI
+
+repeat_5:
+	VMOVUPS.Z   (DX)(BX*1), K1, Z6
+	MOVQ        48(AX), R8
+	LEAQ        (DX)(R8*4), DX
+	VMOVUPS.Z   (SI)(BX*1), K1, Z7
+	MOVQ        56(AX), R8
+	LEAQ        (SI)(R8*4), SI
+	VFMADD231PS Z6, Z7, Z3
+	VFMADD231PS Z7, Z7, Z4
+	DECQ        DI
+	JNZ         repeat_5
+	JMP         done_3
+
+then_3:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_6:
+	VMOVUPS.Z    (DX)(BX*1), K1, Z6
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*4), DX
+	VBROADCASTSS (SI), Z7
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*4), SI
+	VFMADD231PS  Z6, Z7, Z3
+	VFMADD231PS  Z7, Z7, Z4
+	DECQ         DI
+	JNZ          repeat_6
+
+done_3:
+	VMAXPS    Z4, Z2, Z4
+	VDIVPS    Z4, Z3, Z3
+	VMAXPS    Z3, Z0, Z3
+	VMINPS    Z3, Z1, Z3
+	VMOVUPS.Z (CX)(BX*1), K1, Z5
+	CMPB      80(AX), $0x00
+	JNE       then_4
+	MOVQ      16(AX), DX
+	MOVQ      24(AX), SI
+	MOVQ      (AX), DI
+
+repeat_7:
+	VMOVUPS.Z    (DX)(BX*1), K1, Z6
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*4), DX
+	VMOVUPS.Z    (SI)(BX*1), K1, Z7
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*4), SI
+	VFNMADD231PS Z3, Z7, Z6
+	VFMADD231PS  Z6, Z6, Z5
+	DECQ         DI
+	JNZ          repeat_7
+	JMP          done_4
+
+then_4:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_8:
+	VMOVUPS.Z    (DX)(BX*1), K1, Z6
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*4), DX
+	VBROADCASTSS (SI), Z7
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*4), SI
+	VFNMADD231PS Z3, Z7, Z6
+	VFMADD231PS  Z6, Z6, Z5
+	DECQ         DI
+	JNZ          repeat_8
+
+done_4:
+	VMOVUPS Z5, K1, (CX)(BX*1)
+
+skip_2:
+	VZEROUPPER
+	RET
+
+// func addLeastGapsAVX512F64(sum *float64, terms *struct{}, lo float64, hi float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·addLeastGapsAVX512F64(SB), $0-32
+	MOVQ         terms+8(FP), AX
+	VBROADCASTSD lo+16(FP), Z0
+	VBROADCASTSD hi+24(FP), Z1
+	VBROADCASTSD literals<>+72(SB), Z2
+	MOVQ         sum+0(FP), CX
+	MOVQ         8(AX), DX
+	XORL         BX, BX
+	SUBQ         $0x00000008, DX
+	JLT          skip_1
+
+step_1:
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	CMPB   80(AX), $0x00
+	JNE    then_1
+	MOVQ   16(AX), SI
+	MOVQ   24(AX), DI
+	MOVQ   (AX), R8
+
+repeat_1:
+	VMOVUPS     (SI)(BX*1), Z6
+	MOVQ        48(AX), R9
+	LEAQ        (SI)(R9*8), SI
+	VMOVUPS     (DI)(BX*1), Z7
+	MOVQ        56(AX), R9
+	LEAQ        (DI)(R9*8), DI
+	VFMADD231PD Z6, Z7, Z3
+	VFMADD231PD Z7, Z7, Z4
+	DECQ        R8
+	JNZ         repeat_1
+	JMP         done_1
+
+then_1:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_2:
+	VMOVUPS      (SI)(BX*1), Z6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*8), SI
+	VBROADCASTSD (DI), Z7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFMADD231PD  Z6, Z7, Z3
+	VFMADD231PD  Z7, Z7, Z4
+	DECQ         R8
+	JNZ          repeat_2
+
+done_1:
+	VMAXPD  Z4, Z2, Z4
+	VDIVPD  Z4, Z3, Z3
+	VMAXPD  Z3, Z0, Z3
+	VMINPD  Z3, Z1, Z3
+	VMOVUPS (CX)(BX*1), Z5
+	CMPB    80(AX), $0x00
+	JNE     then_2
+	MOVQ    16(AX), SI
+	MOVQ    24(AX), DI
+	MOVQ    (AX), R8
+
+repeat_3:
+	VMOVUPS      (SI)(BX*1), Z6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*8), SI
+	VMOVUPS      (DI)(BX*1), Z7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFNMADD231PD Z3, Z7, Z6
+	VFMADD231PD  Z6, Z6, Z5
+	DECQ         R8
+	JNZ          repeat_3
+	JMP          done_2
+
+then_2:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_4:
+	VMOVUPS      (SI)(BX*1), Z6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*8), SI
+	VBROADCASTSD (DI), Z7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFNMADD231PD Z3, Z7, Z6
+	VFMADD231PD  Z6, Z6, Z5
+	DECQ         R8
+	JNZ          repeat_4
+
+done_2:
+	VMOVUPS Z5, (CX)(BX*1)
+	ADDQ    $0x40, BX
+	SUBQ    $0x00000008, DX
+	JGE     step_1
+
+skip_1:
+	ADDQ   $0x00000008, DX
+	TESTQ  DX, DX
+	JEQ    skip_2
+	XORL   SI, SI
+	BTSQ   DX, SI
+	DECQ   SI
+	KMOVW  SI, K1
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	CMPB   80(AX), $0x00
+	JNE    then_3
+	MOVQ   16(AX), DX
+	MOVQ   24(AX), SI
+	MOVQ   (AX), DI
+
+repeat_5:
+	VMOVUPD.Z   (DX)(BX*1), K1, Z6
+	MOVQ        48(AX), R8
+	LEAQ        (DX)(R8*8), DX
+	VMOVUPD.Z   (SI)(BX*1), K1, Z7
+	MOVQ        56(AX), R8
+	LEAQ        (SI)(R8*8), SI
+	VFMADD231PD Z6, Z7, Z3
+	VFMADD231PD Z7, Z7, Z4
+	DECQ        DI
+	JNZ         repeat_5
+	JMP         done_3
+
+then_3:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_6:
+	VMOVUPD.Z    (DX)(BX*1), K1, Z6
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*8), DX
+	VBROADCASTSD (SI), Z7
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*8), SI
+	VFMADD231PD  Z6, Z7, Z3
+	VFMADD231PD  Z7, Z7, Z4
+	DECQ         DI
+	JNZ          repeat_6
+
+done_3:
+	VMAXPD    Z4, Z2, Z4
+	VDIVPD    Z4, Z3, Z3
+	VMAXPD    Z3, Z0, Z3
+	VMINPD    Z3, Z1, Z3
+	VMOVUPD.Z (CX)(BX*1), K1, Z5
+	CMPB      80(AX), $0x00
+	JNE       then_4
+	MOVQ      16(AX), DX
+	MOVQ      24(AX), SI
+	MOVQ      (AX), DI
+
+repeat_7:
+	VMOVUPD.Z    (DX)(BX*1), K1, Z6
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*8), DX
+	VMOVUPD.Z    (SI)(BX*1), K1, Z7
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*8), SI
+	VFNMADD231PD Z3, Z7, Z6
+	VFMADD231PD  Z6, Z6, Z5
+	DECQ         DI
+	JNZ          repeat_7
+	JMP          done_4
+
+then_4:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_8:
+	VMOVUPD.Z    (DX)(BX*1), K1, Z6
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*8), DX
+	VBROADCASTSD (SI), Z7
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*8), SI
+	VFNMADD231PD Z3, Z7, Z6
+	VFMADD231PD  Z6, Z6, Z5
+	DECQ         DI
+	JNZ          repeat_8
+
+done_4:
+	VMOVUPD Z5, K1, (CX)(BX*1)
+
+skip_2:
+	VZEROUPPER
+	RET
+
+// func addLeastGapsAVX2F32(sum *float32, terms *struct{}, lo float32, hi float32)
+// Requires: AVX, FMA3
+TEXT ·addLeastGapsAVX2F32(SB), $0-24
+	MOVQ         terms+8(FP), AX
+	VBROADCASTSS lo+16(FP), Y0
+	VBROADCASTSS hi+20(FP), Y1
+	VBROADCASTSS literals<>+64(SB), Y2
+	MOVQ         sum+0(FP), CX
+	MOVQ         8(AX), DX
+	XORL         BX, BX
+	SUBQ         $0x00000008, DX
+	JLT          skip_1
+
+step_1:
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	CMPB   80(AX), $0x00
+	JNE    then_1
+	MOVQ   16(AX), SI
+	MOVQ   24(AX), DI
+	MOVQ   (AX), R8
+
+repeat_1:
+	VMOVUPS     (SI)(BX*1), Y6
+	MOVQ        48(AX), R9
+	LEAQ        (SI)(R9*4), SI
+	VMOVUPS     (DI)(BX*1), Y7
+	MOVQ        56(AX), R9
+	LEAQ        (DI)(R9*4), DI
+	VFMADD231PS Y6, Y7, Y3
+	VFMADD231PS Y7, Y7, Y4
+	DECQ        R8
+	JNZ         repeat_1
+	JMP         done_1
+
+then_1:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_2:
+	VMOVUPS      (SI)(BX*1), Y6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*4), SI
+	VBROADCASTSS (DI), Y7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFMADD231PS  Y6, Y7, Y3
+	VFMADD231PS  Y7, Y7, Y4
+	DECQ         R8
+	JNZ          repeat_2
+
+done_1:
+	VMAXPS  Y4, Y2, Y4
+	VDIVPS  Y4, Y3, Y3
+	VMAXPS  Y3, Y0, Y3
+	VMINPS  Y3, Y1, Y3
+	VMOVUPS (CX)(BX*1), Y5
+	CMPB    80(AX), $0x00
+	JNE     then_2
+	MOVQ    16(AX), SI
+	MOVQ    24(AX), DI
+	MOVQ    (AX), R8
+
+repeat_3:
+	VMOVUPS      (SI)(BX*1), Y6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*4), SI
+	VMOVUPS      (DI)(BX*1), Y7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFNMADD231PS Y3, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	DECQ         R8
+	JNZ          repeat_3
+	JMP          done_2
+
+then_2:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_4:
+	VMOVUPS      (SI)(BX*1), Y6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*4), SI
+	VBROADCASTSS (DI), Y7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFNMADD231PS Y3, Y7, Y6
+	VFMADD231PS  Y6, Y6, Y5
+	DECQ         R8
+	JNZ          repeat_4
+
+done_2:
+	VMOVUPS Y5, (CX)(BX*1)
+	ADDQ    $0x20, BX
+	SUBQ    $0x00000008, DX
+	JGE     step_1
+
+skip_1:
+	ADDQ    $0x00000008, DX
+	TESTQ   DX, DX
+	JEQ     skip_2
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), DX
+	NEGQ    SI
+	VMOVUPS (DX)(SI*4), Y6
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	CMPB    80(AX), $0x00
+	JNE     then_3
+	MOVQ    16(AX), DX
+	MOVQ    24(AX), SI
+	MOVQ    (AX), DI
+
+repeat_5:
+	VMASKMOVPS  (DX)(BX*1), Y6, Y7
+	MOVQ        48(AX), R8
+	LEAQ        (DX)(R8*4), DX
+	VMASKMOVPS  (SI)(BX*1), Y6, Y8
+	MOVQ        56(AX), R8
+	LEAQ        (SI)(R8*4), SI
+	VFMADD231PS Y7, Y8, Y3
+	VFMADD231PS Y8, Y8, Y4
+	DECQ        DI
+	JNZ         repeat_5
+	JMP         done_3
+
+then_3:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_6:
+	VMASKMOVPS   (DX)(BX*1), Y6, Y7
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*4), DX
+	VBROADCASTSS (SI), Y8
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*4), SI
+	VFMADD231PS  Y7, Y8, Y3
+	VFMADD231PS  Y8, Y8, Y4
+	DECQ         DI
+	JNZ          repeat_6
+
+done_3:
+	VMAXPS     Y4, Y2, Y4
+	VDIVPS     Y4, Y3, Y3
+	VMAXPS     Y3, Y0, Y3
+	VMINPS     Y3, Y1, Y3
+	VMASKMOVPS (CX)(BX*1), Y6, Y5
+	CMPB       80(AX), $0x00
+	JNE        then_4
+	MOVQ       16(AX), DX
+	MOVQ       24(AX), SI
+	MOVQ       (AX), DI
+
+repeat_7:
+	VMASKMOVPS   (DX)(BX*1), Y6, Y7
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*4), DX
+	VMASKMOVPS   (SI)(BX*1), Y6, Y8
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*4), SI
+	VFNMADD231PS Y3, Y8, Y7
+	VFMADD231PS  Y7, Y7, Y5
+	DECQ         DI
+	JNZ          repeat_7
+	JMP          done_4
+
+then_4:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_8:
+	VMASKMOVPS   (DX)(BX*1), Y6, Y7
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*4), DX
+	VBROADCASTSS (SI), Y8
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*4), SI
+	VFNMADD231PS Y3, Y8, Y7
+	VFMADD231PS  Y7, Y7, Y5
+	DECQ         DI
+	JNZ          repeat_8
+
+done_4:
+	VMASKMOVPS Y5, Y6, (CX)(BX*1)
+
+skip_2:
+	VZEROUPPER
+	RET
+
+// func addLeastGapsAVX2F64(sum *float64, terms *struct{}, lo float64, hi float64)
+// Requires: AVX, FMA3
+TEXT ·addLeastGapsAVX2F64(SB), $0-32
+	MOVQ         terms+8(FP), AX
+	VBROADCASTSD lo+16(FP), Y0
+	VBROADCASTSD hi+24(FP), Y1
+	VBROADCASTSD literals<>+72(SB), Y2
+	MOVQ         sum+0(FP), CX
+	MOVQ         8(AX), DX
+	XORL         BX, BX
+	SUBQ         $0x00000004, DX
+	JLT          skip_1
+
+step_1:
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	CMPB   80(AX), $0x00
+	JNE    then_1
+	MOVQ   16(AX), SI
+	MOVQ   24(AX), DI
+	MOVQ   (AX), R8
+
+repeat_1:
+	VMOVUPS     (SI)(BX*1), Y6
+	MOVQ        48(AX), R9
+	LEAQ        (SI)(R9*8), SI
+	VMOVUPS     (DI)(BX*1), Y7
+	MOVQ        56(AX), R9
+	LEAQ        (DI)(R9*8), DI
+	VFMADD231PD Y6, Y7, Y3
+	VFMADD231PD Y7, Y7, Y4
+	DECQ        R8
+	JNZ         repeat_1
+	JMP         done_1
+
+then_1:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_2:
+	VMOVUPS      (SI)(BX*1), Y6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*8), SI
+	VBROADCASTSD (DI), Y7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFMADD231PD  Y6, Y7, Y3
+	VFMADD231PD  Y7, Y7, Y4
+	DECQ         R8
+	JNZ          repeat_2
+
+done_1:
+	VMAXPD  Y4, Y2, Y4
+	VDIVPD  Y4, Y3, Y3
+	VMAXPD  Y3, Y0, Y3
+	VMINPD  Y3, Y1, Y3
+	VMOVUPS (CX)(BX*1), Y5
+	CMPB    80(AX), $0x00
+	JNE     then_2
+	MOVQ    16(AX), SI
+	MOVQ    24(AX), DI
+	MOVQ    (AX), R8
+
+repeat_3:
+	VMOVUPS      (SI)(BX*1), Y6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*8), SI
+	VMOVUPS      (DI)(BX*1), Y7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFNMADD231PD Y3, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	DECQ         R8
+	JNZ          repeat_3
+	JMP          done_2
+
+then_2:
+	MOVQ 16(AX), SI
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
+
+repeat_4:
+	VMOVUPS      (SI)(BX*1), Y6
+	MOVQ         48(AX), R9
+	LEAQ         (SI)(R9*8), SI
+	VBROADCASTSD (DI), Y7
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFNMADD231PD Y3, Y7, Y6
+	VFMADD231PD  Y6, Y6, Y5
+	DECQ         R8
+	JNZ          repeat_4
+
+done_2:
+	VMOVUPS Y5, (CX)(BX*1)
+	ADDQ    $0x20, BX
+	SUBQ    $0x00000004, DX
+	JGE     step_1
+
+skip_1:
+	ADDQ    $0x00000004, DX
+	TESTQ   DX, DX
+	JEQ     skip_2
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), DX
+	NEGQ    SI
+	VMOVUPS (DX)(SI*8), Y6
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	CMPB    80(AX), $0x00
+	JNE     then_3
+	MOVQ    16(AX), DX
+	MOVQ    24(AX), SI
+	MOVQ    (AX), DI
+
+repeat_5:
+	VMASKMOVPD  (DX)(BX*1), Y6, Y7
+	MOVQ        48(AX), R8
+	LEAQ        (DX)(R8*8), DX
+	VMASKMOVPD  (SI)(BX*1), Y6, Y8
+	MOVQ        56(AX), R8
+	LEAQ        (SI)(R8*8), SI
+	VFMADD231PD Y7, Y8, Y3
+	VFMADD231PD Y8, Y8, Y4
+	DECQ        DI
+	JNZ         repeat_5
+	JMP         done_3
+
+then_3:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_6:
+	VMASKMOVPD   (DX)(BX*1), Y6, Y7
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*8), DX
+	VBROADCASTSD (SI), Y8
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*8), SI
+	VFMADD231PD  Y7, Y8, Y3
+	VFMADD231PD  Y8, Y8, Y4
+	DECQ         DI
+	JNZ          repeat_6
+
+done_3:
+	VMAXPD     Y4, Y2, Y4
+	VDIVPD     Y4, Y3, Y3
+	VMAXPD     Y3, Y0, Y3
+	VMINPD     Y3, Y1, Y3
+	VMASKMOVPD (CX)(BX*1), Y6, Y5
+	CMPB       80(AX), $0x00
+	JNE        then_4
+	MOVQ       16(AX), DX
+	MOVQ       24(AX), SI
+	MOVQ       (AX), DI
+
+repeat_7:
+	VMASKMOVPD   (DX)(BX*1), Y6, Y7
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*8), DX
+	VMASKMOVPD   (SI)(BX*1), Y6, Y8
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*8), SI
+	VFNMADD231PD Y3, Y8, Y7
+	VFMADD231PD  Y7, Y7, Y5
+	DECQ         DI
+	JNZ          repeat_7
+	JMP          done_4
+
+then_4:
+	MOVQ 16(AX), DX
+	MOVQ 24(AX), SI
+	MOVQ (AX), DI
+
+repeat_8:
+	VMASKMOVPD   (DX)(BX*1), Y6, Y7
+	MOVQ         48(AX), R8
+	LEAQ         (DX)(R8*8), DX
+	VBROADCASTSD (SI), Y8
+	MOVQ         56(AX), R8
+	LEAQ         (SI)(R8*8), SI
+	VFNMADD231PD Y3, Y8, Y7
+	VFMADD231PD  Y7, Y7, Y5
+	DECQ         DI
+	JNZ          repeat_8
+
+done_4:
+	VMASKMOVPD Y5, Y6, (CX)(BX*1)
+
+skip_2:
+	VZEROUPPER
+	RET
+
 // func rebalanceAVX512F32(scale *float32, inverse *float32, moments *float32, n int, lo float32, hi float32)
 // Requires: AVX, AVX512F
 TEXT ·rebalanceAVX512F32(SB), $0-40
-	VBROADCASTSS literals<>+64(SB), Z0
-	VBROADCASTSS literals<>+68(SB), Z1
-	VBROADCASTSS literals<>+72(SB), Z2
-	VBROADCASTSS literals<>+76(SB), Z3
+	VBROADCASTSS literals<>+80(SB), Z0
+	VBROADCASTSS literals<>+84(SB), Z1
+	VBROADCASTSS literals<>+88(SB), Z2
+	VBROADCASTSS literals<>+92(SB), Z3
 	VBROADCASTSS lo+32(FP), Z4
 	VBROADCASTSS hi+36(FP), Z5
 	MOVQ         scale+0(FP), AX
@@ -1297,10 +2080,10 @@ skip_2:
 // func rebalanceAVX512F64(scale *float64, inverse *float64, moments *float64, n int, lo float64, hi float64)
 // Requires: AVX, AVX512F
 TEXT ·rebalanceAVX512F64(SB), $0-48
-	VBROADCASTSD literals<>+80(SB), Z0
-	VBROADCASTSD literals<>+88(SB), Z1
-	VBROADCASTSD literals<>+96(SB), Z2
-	VBROADCASTSD literals<>+104(SB), Z3
+	VBROADCASTSD literals<>+96(SB), Z0
+	VBROADCASTSD literals<>+104(SB), Z1
+	VBROADCASTSD literals<>+112(SB), Z2
+	VBROADCASTSD literals<>+120(SB), Z3
 	VBROADCASTSD lo+32(FP), Z4
 	VBROADCASTSD hi+40(FP), Z5
 	MOVQ         scale+0(FP), AX
@@ -1397,10 +2180,10 @@ skip_2:
 // func rebalanceAVX2F32(scale *float32, inverse *float32, moments *float32, n int, lo float32, hi float32)
 // Requires: AVX
 TEXT ·rebalanceAVX2F32(SB), $0-40
-	VBROADCASTSS literals<>+64(SB), Y0
-	VBROADCASTSS literals<>+68(SB), Y1
-	VBROADCASTSS literals<>+72(SB), Y2
-	VBROADCASTSS literals<>+76(SB), Y3
+	VBROADCASTSS literals<>+80(SB), Y0
+	VBROADCASTSS literals<>+84(SB), Y1
+	VBROADCASTSS literals<>+88(SB), Y2
+	VBROADCASTSS literals<>+92(SB), Y3
 	VBROADCASTSS lo+32(FP), Y4
 	VBROADCASTSS hi+36(FP), Y5
 	MOVQ         scale+0(FP), AX
@@ -1497,10 +2280,10 @@ skip_2:
 // func rebalanceAVX2F64(scale *float64, inverse *float64, moments *float64, n int, lo float64, hi float64)
 // Requires: AVX
 TEXT ·rebalanceAVX2F64(SB), $0-48
-	VBROADCASTSD literals<>+80(SB), Y0
-	VBROADCASTSD literals<>+88(SB), Y1
-	VBROADCASTSD literals<>+96(SB), Y2
-	VBROADCASTSD literals<>+104(SB), Y3
+	VBROADCASTSD literals<>+96(SB), Y0
+	VBROADCASTSD literals<>+104(SB), Y1
+	VBROADCASTSD literals<>+112(SB), Y2
+	VBROADCASTSD literals<>+120(SB), Y3
 	VBROADCASTSD lo+32(FP), Y4
 	VBROADCASTSD hi+40(FP), Y5
 	MOVQ         scale+0(FP), AX

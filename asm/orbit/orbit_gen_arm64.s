@@ -4,31 +4,37 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x8da24260
-DATA literals<>+4(SB)/4, $0x8da24260
-DATA literals<>+8(SB)/4, $0x8da24260
-DATA literals<>+12(SB)/4, $0x8da24260
-DATA literals<>+16(SB)/4, $0x40000000
-DATA literals<>+20(SB)/4, $0x40000000
-DATA literals<>+24(SB)/4, $0x40000000
-DATA literals<>+28(SB)/4, $0x40000000
-DATA literals<>+32(SB)/4, $0xbf800000
-DATA literals<>+36(SB)/4, $0xbf800000
-DATA literals<>+40(SB)/4, $0xbf800000
-DATA literals<>+44(SB)/4, $0xbf800000
-DATA literals<>+48(SB)/4, $0x3f800000
-DATA literals<>+52(SB)/4, $0x3f800000
-DATA literals<>+56(SB)/4, $0x3f800000
-DATA literals<>+60(SB)/4, $0x3f800000
-DATA literals<>+64(SB)/8, $0xb9b4484bfeebc2a0
-DATA literals<>+72(SB)/8, $0xb9b4484bfeebc2a0
-DATA literals<>+80(SB)/8, $0x4000000000000000
-DATA literals<>+88(SB)/8, $0x4000000000000000
-DATA literals<>+96(SB)/8, $0xbff0000000000000
-DATA literals<>+104(SB)/8, $0xbff0000000000000
-DATA literals<>+112(SB)/8, $0x3ff0000000000000
-DATA literals<>+120(SB)/8, $0x3ff0000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $128
+DATA literals<>+0(SB)/4, $0x0da24260
+DATA literals<>+4(SB)/4, $0x0da24260
+DATA literals<>+8(SB)/4, $0x0da24260
+DATA literals<>+12(SB)/4, $0x0da24260
+DATA literals<>+16(SB)/8, $0x39b4484bfeebc2a0
+DATA literals<>+24(SB)/8, $0x39b4484bfeebc2a0
+DATA literals<>+32(SB)/4, $0x8da24260
+DATA literals<>+36(SB)/4, $0x8da24260
+DATA literals<>+40(SB)/4, $0x8da24260
+DATA literals<>+44(SB)/4, $0x8da24260
+DATA literals<>+48(SB)/4, $0x40000000
+DATA literals<>+52(SB)/4, $0x40000000
+DATA literals<>+56(SB)/4, $0x40000000
+DATA literals<>+60(SB)/4, $0x40000000
+DATA literals<>+64(SB)/4, $0xbf800000
+DATA literals<>+68(SB)/4, $0xbf800000
+DATA literals<>+72(SB)/4, $0xbf800000
+DATA literals<>+76(SB)/4, $0xbf800000
+DATA literals<>+80(SB)/4, $0x3f800000
+DATA literals<>+84(SB)/4, $0x3f800000
+DATA literals<>+88(SB)/4, $0x3f800000
+DATA literals<>+92(SB)/4, $0x3f800000
+DATA literals<>+96(SB)/8, $0xb9b4484bfeebc2a0
+DATA literals<>+104(SB)/8, $0xb9b4484bfeebc2a0
+DATA literals<>+112(SB)/8, $0x4000000000000000
+DATA literals<>+120(SB)/8, $0x4000000000000000
+DATA literals<>+128(SB)/8, $0xbff0000000000000
+DATA literals<>+136(SB)/8, $0xbff0000000000000
+DATA literals<>+144(SB)/8, $0x3ff0000000000000
+DATA literals<>+152(SB)/8, $0x3ff0000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $160
 
 // func momentsNEONF32(cross *float32, square *float32, terms *struct{})
 TEXT ·momentsNEONF32(SB), $16-24
@@ -1014,11 +1020,583 @@ lanes_done_9:
 skip_2:
 	RET
 
+// func addLeastGapsNEONF32(sum *float32, terms *struct{}, lo float32, hi float32)
+TEXT ·addLeastGapsNEONF32(SB), $16-24
+	MOVD  $literals<>(SB), R26
+	MOVD  terms+8(FP), R0
+	MOVD  $lo+16(FP), R16
+	VLD1R (R16), [V0.S4]
+	MOVD  $hi+20(FP), R16
+	VLD1R (R16), [V1.S4]
+	FMOVQ 0(R26), F2
+	MOVD  sum+0(FP), R1
+	MOVD  8(R0), R2
+	MOVD  ZR, R3
+	SUBS  $4, R2
+	BLT   skip_1
+
+step_1:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVB 80(R0), R16
+	CBNZ R16, then_1
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_1:
+	WORD $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD 48(R0), R9
+	ADD  R9<<2, R6, R6
+	WORD $0x3ce368e7 // ldr q7, [x7,x3]
+	MOVD 56(R0), R9
+	ADD  R9<<2, R7, R7
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
+	SUBS $1, R8
+	BNE  repeat_1
+	B    done_1
+
+then_1:
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_2:
+	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD  48(R0), R9
+	ADD   R9<<2, R6, R6
+	VLD1R (R7), [V7.S4]
+	MOVD  56(R0), R9
+	ADD   R9<<2, R7, R7
+	WORD  $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD  $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
+	SUBS  $1, R8
+	BNE   repeat_2
+
+done_1:
+	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
+	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
+	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD $0x3ce36825 // ldr q5, [x1,x3]
+	MOVB 80(R0), R16
+	CBNZ R16, then_2
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_3:
+	WORD $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD 48(R0), R9
+	ADD  R9<<2, R6, R6
+	WORD $0x3ce368e7 // ldr q7, [x7,x3]
+	MOVD 56(R0), R9
+	ADD  R9<<2, R7, R7
+	WORD $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
+	WORD $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
+	SUBS $1, R8
+	BNE  repeat_3
+	B    done_2
+
+then_2:
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_4:
+	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD  48(R0), R9
+	ADD   R9<<2, R6, R6
+	VLD1R (R7), [V7.S4]
+	MOVD  56(R0), R9
+	ADD   R9<<2, R7, R7
+	WORD  $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
+	WORD  $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
+	SUBS  $1, R8
+	BNE   repeat_4
+
+done_2:
+	WORD $0x3ca36825 // str q5, [x1,x3]
+	ADD  $16, R3
+	SUBS $4, R2
+	BGE  step_1
+
+skip_1:
+	ADD  $4, R2
+	CBZ  R2, skip_2
+	MOVD R2, 16(RSP)
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVB 80(R0), R16
+	CBNZ R16, then_3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_5:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V6.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V6.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V6.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V6.S[3]
+
+lanes_done_1:
+	MOVD   48(R0), R8
+	ADD    R8<<2, R2, R2
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R6, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V7.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V7.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V7.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V7.S[3]
+
+lanes_done_2:
+	MOVD 56(R0), R8
+	ADD  R8<<2, R6, R6
+	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
+	SUBS $1, R7
+	BNE  repeat_5
+	B    done_3
+
+then_3:
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_6:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V6.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V6.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V6.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 4(R16), V6.S[3]
+
+lanes_done_3:
+	MOVD  48(R0), R8
+	ADD   R8<<2, R2, R2
+	VLD1R (R6), [V7.S4]
+	MOVD  56(R0), R8
+	ADD   R8<<2, R6, R6
+	WORD  $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
+	WORD  $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
+	SUBS  $1, R7
+	BNE   repeat_6
+
+done_3:
+	WORD   $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
+	WORD   $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
+	WORD   $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
+	WORD   $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R1, R16
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_4:
+	MOVB 80(R0), R16
+	CBNZ R16, then_4
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_7:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[3]
+
+lanes_done_5:
+	MOVD   48(R0), R8
+	ADD    R8<<2, R2, R2
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R6, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[3]
+
+lanes_done_6:
+	MOVD 56(R0), R8
+	ADD  R8<<2, R6, R6
+	WORD $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
+	WORD $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
+	SUBS $1, R7
+	BNE  repeat_7
+	B    done_4
+
+then_4:
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_8:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V6.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V6.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V6.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V6.S[3]
+
+lanes_done_7:
+	MOVD  48(R0), R8
+	ADD   R8<<2, R2, R2
+	VLD1R (R6), [V7.S4]
+	MOVD  56(R0), R8
+	ADD   R8<<2, R6, R6
+	WORD  $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
+	WORD  $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
+	SUBS  $1, R7
+	BNE   repeat_8
+
+done_4:
+	MOVD   16(RSP), R17
+	ADD    R3, R1, R16
+	CBZ    R17, lanes_done_8
+	VST1.P V5.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V5.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V5.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V5.S[3], 4(R16)
+
+lanes_done_8:
+skip_2:
+	RET
+
+// func addLeastGapsNEONF64(sum *float64, terms *struct{}, lo float64, hi float64)
+TEXT ·addLeastGapsNEONF64(SB), $16-32
+	MOVD  $literals<>(SB), R26
+	MOVD  terms+8(FP), R0
+	MOVD  $lo+16(FP), R16
+	VLD1R (R16), [V0.D2]
+	MOVD  $hi+24(FP), R16
+	VLD1R (R16), [V1.D2]
+	FMOVQ 16(R26), F2
+	MOVD  sum+0(FP), R1
+	MOVD  8(R0), R2
+	MOVD  ZR, R3
+	SUBS  $2, R2
+	BLT   skip_1
+
+step_1:
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVB 80(R0), R16
+	CBNZ R16, then_1
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_1:
+	WORD $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD 48(R0), R9
+	ADD  R9<<3, R6, R6
+	WORD $0x3ce368e7 // ldr q7, [x7,x3]
+	MOVD 56(R0), R9
+	ADD  R9<<3, R7, R7
+	WORD $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
+	WORD $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
+	SUBS $1, R8
+	BNE  repeat_1
+	B    done_1
+
+then_1:
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_2:
+	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD  48(R0), R9
+	ADD   R9<<3, R6, R6
+	VLD1R (R7), [V7.D2]
+	MOVD  56(R0), R9
+	ADD   R9<<3, R7, R7
+	WORD  $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
+	WORD  $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
+	SUBS  $1, R8
+	BNE   repeat_2
+
+done_1:
+	WORD $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
+	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
+	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD $0x3ce36825 // ldr q5, [x1,x3]
+	MOVB 80(R0), R16
+	CBNZ R16, then_2
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_3:
+	WORD $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD 48(R0), R9
+	ADD  R9<<3, R6, R6
+	WORD $0x3ce368e7 // ldr q7, [x7,x3]
+	MOVD 56(R0), R9
+	ADD  R9<<3, R7, R7
+	WORD $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
+	WORD $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
+	SUBS $1, R8
+	BNE  repeat_3
+	B    done_2
+
+then_2:
+	MOVD 16(R0), R6
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
+
+repeat_4:
+	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
+	MOVD  48(R0), R9
+	ADD   R9<<3, R6, R6
+	VLD1R (R7), [V7.D2]
+	MOVD  56(R0), R9
+	ADD   R9<<3, R7, R7
+	WORD  $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
+	WORD  $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
+	SUBS  $1, R8
+	BNE   repeat_4
+
+done_2:
+	WORD $0x3ca36825 // str q5, [x1,x3]
+	ADD  $16, R3
+	SUBS $2, R2
+	BGE  step_1
+
+skip_1:
+	ADD  $2, R2
+	CBZ  R2, skip_2
+	MOVD R2, 16(RSP)
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVB 80(R0), R16
+	CBNZ R16, then_3
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_5:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V6.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V6.D[1]
+
+lanes_done_1:
+	MOVD   48(R0), R8
+	ADD    R8<<3, R2, R2
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R6, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V7.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V7.D[1]
+
+lanes_done_2:
+	MOVD 56(R0), R8
+	ADD  R8<<3, R6, R6
+	WORD $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
+	WORD $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
+	SUBS $1, R7
+	BNE  repeat_5
+	B    done_3
+
+then_3:
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_6:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V6.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VLD1.P 8(R16), V6.D[1]
+
+lanes_done_3:
+	MOVD  48(R0), R8
+	ADD   R8<<3, R2, R2
+	VLD1R (R6), [V7.D2]
+	MOVD  56(R0), R8
+	ADD   R8<<3, R6, R6
+	WORD  $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
+	WORD  $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
+	SUBS  $1, R7
+	BNE   repeat_6
+
+done_3:
+	WORD   $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
+	WORD   $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
+	WORD   $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
+	WORD   $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R1, R16
+	CBZ    R17, lanes_done_4
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_4
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_4:
+	MOVB 80(R0), R16
+	CBNZ R16, then_4
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_7:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V6.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V6.D[1]
+
+lanes_done_5:
+	MOVD   48(R0), R8
+	ADD    R8<<3, R2, R2
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R6, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V7.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V7.D[1]
+
+lanes_done_6:
+	MOVD 56(R0), R8
+	ADD  R8<<3, R6, R6
+	WORD $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
+	WORD $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
+	SUBS $1, R7
+	BNE  repeat_7
+	B    done_4
+
+then_4:
+	MOVD 16(R0), R2
+	MOVD 24(R0), R6
+	MOVD 0(R0), R7
+
+repeat_8:
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R3, R2, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V6.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V6.D[1]
+
+lanes_done_7:
+	MOVD  48(R0), R8
+	ADD   R8<<3, R2, R2
+	VLD1R (R6), [V7.D2]
+	MOVD  56(R0), R8
+	ADD   R8<<3, R6, R6
+	WORD  $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
+	WORD  $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
+	SUBS  $1, R7
+	BNE   repeat_8
+
+done_4:
+	MOVD   16(RSP), R17
+	ADD    R3, R1, R16
+	CBZ    R17, lanes_done_8
+	VST1.P V5.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_8
+	VST1.P V5.D[1], 8(R16)
+
+lanes_done_8:
+skip_2:
+	RET
+
 // func rebalanceNEONF32(scale *float32, inverse *float32, moments *float32, n int, lo float32, hi float32)
 TEXT ·rebalanceNEONF32(SB), $16-40
 	MOVD  $literals<>(SB), R26
-	FLDPQ 0(R26), (F0, F1)
-	FLDPQ 32(R26), (F2, F3)
+	FLDPQ 32(R26), (F0, F1)
+	FLDPQ 64(R26), (F2, F3)
 	MOVD  $lo+32(FP), R16
 	VLD1R (R16), [V4.S4]
 	MOVD  $hi+36(FP), R16
@@ -1233,8 +1811,8 @@ skip_2:
 // func rebalanceNEONF64(scale *float64, inverse *float64, moments *float64, n int, lo float64, hi float64)
 TEXT ·rebalanceNEONF64(SB), $16-48
 	MOVD  $literals<>(SB), R26
-	FLDPQ 64(R26), (F0, F1)
-	FLDPQ 96(R26), (F2, F3)
+	FLDPQ 96(R26), (F0, F1)
+	FLDPQ 128(R26), (F2, F3)
 	MOVD  $lo+32(FP), R16
 	VLD1R (R16), [V4.D2]
 	MOVD  $hi+40(FP), R16

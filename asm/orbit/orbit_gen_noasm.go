@@ -14,6 +14,10 @@ func addSquaredGapsSIMD[T asm.Float](p asm.Path, sum *T, terms *Terms[T]) {
 	panic("asm: this build has no assembly for addSquaredGaps")
 }
 
+func addLeastGapsSIMD[T asm.Float](p asm.Path, sum *T, terms *Terms[T], lo, hi T) {
+	panic("asm: this build has no assembly for addLeastGaps")
+}
+
 func rebalanceSIMD[T asm.Float](p asm.Path, scale, inverse, moments *T, n int, lo, hi T) {
 	panic("asm: this build has no assembly for rebalance")
 }

@@ -10,13 +10,14 @@ import (
 
 // An arithmetic works on the rows of batches, with the same bits on every path.
 type arithmetic[T kernels.Float] struct {
-	path   asm.Path
-	ones   []T // a row of them
-	scalar []T
+	path     asm.Path
+	ones     []T // a row of them
+	scalar   []T
+	operands orbit.Terms[T]
 }
 
 func newArithmetic[T kernels.Float](path asm.Path, width int) arithmetic[T] {
-	c := arithmetic[T]{path, asm.Aligned[T](width), make([]T, 1)}
+	c := arithmetic[T]{path: path, ones: asm.Aligned[T](width), scalar: make([]T, 1)}
 	c.fill(c.ones, 1)
 	return c
 }
@@ -40,9 +41,11 @@ func (c *arithmetic[T]) clamp(x []T, lo, hi T) {
 	c.with(vecmath.AtMost, x, hi)
 }
 
-// terms pairs the points' rows a with the centres' rows m, with factors of 1.
-func (c *arithmetic[T]) terms(points, centres batch[T], a, m span) orbit.Terms[T] {
-	t := orbit.Terms[T]{Count: a.count, N: points.n, F: &c.ones[0], G: &c.ones[0], SharedM: centres.n == 1}
+// terms pairs the points' rows a with the centres' rows m, with factors of 1, until the next call.
+func (c *arithmetic[T]) terms(points, centres batch[T], a, m span) *orbit.Terms[T] {
+	t := &c.operands
+	t.Count, t.N, t.SharedM = a.count, points.n, centres.n == 1
+	t.F, t.FStep, t.G, t.GStep = &c.ones[0], 0, &c.ones[0], 0
 	t.A, t.AStep = c.along(points, a)
 	t.M, t.MStep = c.along(centres, m)
 	return t

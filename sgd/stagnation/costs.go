@@ -2,6 +2,7 @@ package stagnation
 
 import (
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/orbit"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/kernels"
 )
@@ -19,6 +20,22 @@ type pairCosts[T kernels.Float] interface {
 
 // widestTabled bounds the memory of a costTable.
 const widestTabled = 128
+
+// fitScale finds the multiple of the centres' span m that is nearest to the
+// points' span a.
+func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m span) {
+	square, terms := s.spare.row(1), s.terms(points, centres, a, m)
+	orbit.Moments(s.path, scale, square, terms)
+	s.with(vecmath.AtLeast, square, tiny)
+	s.do(vecmath.Div, scale, scale, square)
+}
+
+// addSquaredGap adds |a - scale·m|² to sum.
+func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m span) {
+	terms := s.terms(points, centres, a, m)
+	terms.F = &scale[0]
+	orbit.AddSquaredGaps(s.path, sum, terms)
+}
 
 // limitFits turns least-squares multiples into those that a symmetry allows.
 func (s *solver[T]) limitFits(fits []T) {

@@ -28,13 +28,11 @@ func (s *solver[T]) lowerBound(points, centres batch[T]) []T {
 // their arrangements: none brings the first layer's rows closer in sum.
 func (s *solver[T]) lowerBoundOfAnyOrder(points, centres batch[T]) []T {
 	s.resize(points.n)
-	first, bound, gap, scale := s.layers[0], s.norms.row(0), s.norms.row(1), s.spare.row(0)
+	first, bound, gap := s.layers[0], s.norms.row(0), s.norms.row(1)
 	clear(bound)
 	for j := range first.Rows {
-		s.fitScale(scale, points, centres, first.row(j), first.row(j))
-		s.clamp(scale, 1/s.reach, s.reach)
 		clear(gap)
-		s.addSquaredGap(gap, scale, points, centres, first.row(j), first.row(j))
+		orbit.AddLeastGaps(s.path, gap, s.terms(points, centres, first.row(j), first.row(j)), 1/s.reach, s.reach)
 		s.do(vecmath.Sqrt, gap, gap, nil)
 		s.do(vecmath.Add, bound, bound, gap)
 	}
@@ -60,24 +58,5 @@ func (s *solver[T]) addLeastGap(points, centres batch[T], r span) {
 	if w.to != noUnit {
 		reach *= s.reach
 	}
-	scale := s.spare.row(0)
-	s.fitScale(scale, points, centres, r, r)
-	s.clamp(scale, 1/reach, reach)
-	s.addSquaredGap(s.norms.row(w.group), scale, points, centres, r, r)
-}
-
-// fitScale finds the multiple of the centres' span m that is nearest to the
-// points' span a.
-func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m span) {
-	square, terms := s.spare.row(1), s.terms(points, centres, a, m)
-	orbit.Moments(s.path, scale, square, &terms)
-	s.with(vecmath.AtLeast, square, tiny)
-	s.do(vecmath.Div, scale, scale, square)
-}
-
-// addSquaredGap adds |a - scale·m|² to sum.
-func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m span) {
-	terms := s.terms(points, centres, a, m)
-	terms.F = &scale[0]
-	orbit.AddSquaredGaps(s.path, sum, &terms)
+	orbit.AddLeastGaps(s.path, s.norms.row(w.group), s.terms(points, centres, r, r), 1/reach, reach)
 }

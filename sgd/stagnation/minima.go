@@ -47,7 +47,7 @@ type Minima[T kernels.Float] struct {
 	matched    bool
 	ordered    bool // the units keep the centre's order
 	flips      bool
-	rho        float64 // 0 for tanh
+	rho        float64 // 0 unless units can be rescaled
 	reach      T       // the largest scale, e^Rho
 	slack      T       // bounds the rounding error that does not shrink with the distance
 	logCount   float64
@@ -59,8 +59,9 @@ func NewMinima[T kernels.Float](n sgd.Network, g Geometry, centres ...[]T) (*Min
 	if err := checkMinima(n, g, centres); err != nil {
 		return nil, err
 	}
-	m := &Minima[T]{wiring: newWiring(mlp.NewLayout(n.Widths, mlp.Activations[n.Activation], n.Bias), g.Columns), flips: n.Activation == sgd.Tanh, reach: 1}
-	if !m.flips {
+	net := mlp.NewLayout(n.Widths, mlp.Activations[n.Activation], n.Bias)
+	m := &Minima[T]{wiring: newWiring(net, g.Columns), flips: net.Activation.Symmetry == mlp.Negation, reach: 1}
+	if net.Activation.Symmetry == mlp.Rescaling {
 		m.rho, m.reach = g.Rho, T(scalar.ExpScaled(g.Rho, math.Log2E))
 	}
 	symmetries := m.symmetries(m.flips)

@@ -31,8 +31,7 @@ type solver[T kernels.Float] struct {
 
 const (
 	quickIterations = 2
-	// tiny keeps divisors off zero.
-	tiny = 1e-30
+	tiny            = orbit.Tiny
 	// smallestNorm caps the weight of a group that the orbit passes through.
 	smallestNorm = 1e-9
 	// longestLeap is how many iterations an extrapolation may stand for.
@@ -91,7 +90,7 @@ func (s *solver[T]) solve(best []T, points, centres batch[T], quick bool, measur
 			terms := s.terms(points, centres, r, r)
 			terms.F, terms.FStep = s.along(s.scale, s.ends(r, weight.target))
 			terms.G, terms.GStep = s.along(s.inverse, s.ends(r, weight.source))
-			orbit.AddSquaredGaps(s.path, s.norms.row(g), &terms)
+			orbit.AddSquaredGaps(s.path, s.norms.row(g), terms)
 		}
 		s.do(vecmath.AtMost, best, best, s.sumNorms()) // a NaN leaves best as it is
 		if measured != nil {
@@ -141,7 +140,7 @@ func (s *solver[T]) iterate(points, centres batch[T], reweight bool) {
 			if reweight {
 				terms.G, terms.GStep = s.along(s.norms, s.ends(r, weight.owner))
 			}
-			orbit.Moments(s.path, s.sums.row(row), s.sums.row(row+h), &terms)
+			orbit.Moments(s.path, s.sums.row(row), s.sums.row(row+h), terms)
 		}
 		for j := range h {
 			moments(j, layer.row(j), s.inverse, weight.source)
