@@ -198,7 +198,7 @@ func (w laneWalk) loneOutput() {
 		w.combine(b, w.layer.At("Inputs"), in, w.layer.At("Weights"), U8(w.VectorBytes), unitRow(nil))
 	})
 	out := Word(w.layer.At("Out"))
-	w.loneResiduals(b, out)
+	w.loneResiduals(b)
 	w.loneSlopes(b, out)
 	w.withInput(func(in cells) { w.accumulate(b, in, w.layer.At("Chains"), nil) })
 }

@@ -28,8 +28,10 @@ func factoredKernel(t Target) {
 	apart := w.IsAVX2()
 	w.eachTile(func(out reg.Register) {
 		b := w.outputs(gates)
-		w.loneResiduals(b, out)
-		if !apart {
+		w.loneResiduals(b)
+		if apart {
+			b.each(func(r Vec, _, e int) { w.Store(w.cell(out, 0, e), r) })
+		} else {
 			w.loneSlopes(b, out)
 		}
 		w.nextTile(w.tile)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -55,31 +57,32 @@ func (w laneWalk) withImportances(body func(first Mem)) {
 	})
 }
 
-// loneResiduals turns a network's one output into its residuals, in registers and at out.
-func (w laneWalk) loneResiduals(b unitBlock, out reg.Register) {
+// loneResiduals turns a network's one output into its residuals.
+func (w laneWalk) loneResiduals(b unitBlock) {
 	spare := b.pool.Take()
 	eitherCells(w.Target, w.targets(), w.rule.At("Shared"), func(y cells) {
-		b.each(func(r Vec, _, e int) {
-			w.Sub(r, r, y.operand(0, e, spare))
-			w.Store(w.cell(out, 0, e), r)
-		})
+		b.each(func(r Vec, _, e int) { w.Sub(r, r, y.operand(0, e, spare)) })
 	})
 }
 
-// loneSlopes turns those residuals into deltas, in both places.
+// loneSlopes turns those residuals into deltas, and stores them at out too.
 func (w laneWalk) loneSlopes(b unitBlock, out reg.Register) {
-	multiply := func(delta, a Vec, b Mem, e int) {
-		w.Mul(delta, a, b)
-		w.Store(w.cell(out, 0, e), delta)
-	}
 	choose(w.rule.At("Loss"), []constantCase{{"Bounded", func() {
-		b.each(func(r Vec, _, _ int) { w.Mul(r, r, r) })
-		bells := w.bells(b.units[0], b.pool)
-		b.each(func(delta Vec, _, e int) { multiply(delta, bells[e], w.cell(out, 0, e), e) })
+		for r := range slices.Chunk(b.units[0], w.LaneTile/2) {
+			pool := b.pool
+			squares := pool.TakeN(len(r))
+			for e, square := range squares {
+				w.Mul(square, r[e], r[e])
+			}
+			for e, bell := range w.bells(squares, pool) {
+				w.Mul(r[e], r[e], bell)
+			}
+		}
 	}}})
 	w.withImportances(func(first Mem) {
-		b.each(func(delta Vec, _, e int) { multiply(delta, delta, first.Offset(e*w.VectorBytes), e) })
+		b.each(func(delta Vec, _, e int) { w.Mul(delta, delta, first.Offset(e*w.VectorBytes)) })
 	})
+	b.each(func(delta Vec, _, e int) { w.Store(w.cell(out, 0, e), delta) })
 }
 
 // bells returns 2^(Decay·square) for each of the squares, which it clobbers.

@@ -2310,205 +2310,187 @@ repeat_16:
 	ADD   R0, R7
 	FMOVQ 0(R7), F31
 	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
-	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x4ebfd421 // fsub v1.4s, v1.4s, v31.4s
-	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x4ebfd442 // fsub v2.4s, v2.4s, v31.4s
-	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x4ebfd463 // fsub v3.4s, v3.4s, v31.4s
-	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x4ebfd484 // fsub v4.4s, v4.4s, v31.4s
-	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x4ebfd4a5 // fsub v5.4s, v5.4s, v31.4s
-	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
-	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x4ebfd4e7 // fsub v7.4s, v7.4s, v31.4s
-	FMOVQ F7, 112(R6)
 	MOVD  8(R2), R16
 	CMP   $2, R16
 	BNE   skip_22
-	WORD  $0x6e20dc00 // fmul v0.4s, v0.4s, v0.4s
-	WORD  $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
-	WORD  $0x6e22dc42 // fmul v2.4s, v2.4s, v2.4s
-	WORD  $0x6e23dc63 // fmul v3.4s, v3.4s, v3.4s
-	WORD  $0x6e24dc84 // fmul v4.4s, v4.4s, v4.4s
-	WORD  $0x6e25dca5 // fmul v5.4s, v5.4s, v5.4s
-	WORD  $0x6e26dcc6 // fmul v6.4s, v6.4s, v6.4s
-	WORD  $0x6e27dce7 // fmul v7.4s, v7.4s, v7.4s
+	WORD  $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
+	WORD  $0x6e21dc29 // fmul v9.4s, v1.4s, v1.4s
+	WORD  $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
+	WORD  $0x6e23dc6b // fmul v11.4s, v3.4s, v3.4s
 	ADD   $16, R2, R16
-	VLD1R (R16), [V24.S4]
+	VLD1R (R16), [V20.S4]
 	ADD   $20, R2, R16
-	VLD1R (R16), [V25.S4]
-	WORD  $0x4ea0f720 // fmin v0.4s, v25.4s, v0.4s
-	WORD  $0x4ea1f721 // fmin v1.4s, v25.4s, v1.4s
-	WORD  $0x4ea2f722 // fmin v2.4s, v25.4s, v2.4s
-	WORD  $0x4ea3f723 // fmin v3.4s, v25.4s, v3.4s
-	WORD  $0x4ea4f724 // fmin v4.4s, v25.4s, v4.4s
-	WORD  $0x4ea5f725 // fmin v5.4s, v25.4s, v5.4s
-	WORD  $0x4ea6f726 // fmin v6.4s, v25.4s, v6.4s
-	WORD  $0x4ea7f727 // fmin v7.4s, v25.4s, v7.4s
-	FMOVQ 64(R26), F25
-	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
-	WORD  $0x4e38cc10 // fmla v16.4s, v0.4s, v24.4s
-	WORD  $0x4eb0d728 // fsub v8.4s, v25.4s, v16.4s
-	WORD  $0x4e38cc08 // fmla v8.4s, v0.4s, v24.4s
+	VLD1R (R16), [V21.S4]
+	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
+	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
+	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
+	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
+	FMOVQ 64(R26), F21
+	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
+	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
+	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
+	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
-	WORD  $0x4e38cc31 // fmla v17.4s, v1.4s, v24.4s
-	WORD  $0x4eb1d729 // fsub v9.4s, v25.4s, v17.4s
-	WORD  $0x4e38cc29 // fmla v9.4s, v1.4s, v24.4s
+	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
+	WORD  $0x4e34cd31 // fmla v17.4s, v9.4s, v20.4s
+	WORD  $0x4eb1d6ad // fsub v13.4s, v21.4s, v17.4s
+	WORD  $0x4e34cd2d // fmla v13.4s, v9.4s, v20.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
-	WORD  $0x4e38cc52 // fmla v18.4s, v2.4s, v24.4s
-	WORD  $0x4eb2d72a // fsub v10.4s, v25.4s, v18.4s
-	WORD  $0x4e38cc4a // fmla v10.4s, v2.4s, v24.4s
+	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
+	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
+	WORD  $0x4eb2d6ae // fsub v14.4s, v21.4s, v18.4s
+	WORD  $0x4e34cd4e // fmla v14.4s, v10.4s, v20.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
-	WORD  $0x4e38cc73 // fmla v19.4s, v3.4s, v24.4s
-	WORD  $0x4eb3d72b // fsub v11.4s, v25.4s, v19.4s
-	WORD  $0x4e38cc6b // fmla v11.4s, v3.4s, v24.4s
+	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
+	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
+	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
+	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
-	WORD  $0x4e38cc94 // fmla v20.4s, v4.4s, v24.4s
-	WORD  $0x4eb4d72c // fsub v12.4s, v25.4s, v20.4s
-	WORD  $0x4e38cc8c // fmla v12.4s, v4.4s, v24.4s
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	WORD  $0x4eb5d72d // fsub v13.4s, v25.4s, v21.4s
-	WORD  $0x4e38ccad // fmla v13.4s, v5.4s, v24.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
-	WORD  $0x4e38ccd6 // fmla v22.4s, v6.4s, v24.4s
-	WORD  $0x4eb6d72e // fsub v14.4s, v25.4s, v22.4s
-	WORD  $0x4e38ccce // fmla v14.4s, v6.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
-	WORD  $0x4e38ccf7 // fmla v23.4s, v7.4s, v24.4s
-	WORD  $0x4eb7d72f // fsub v15.4s, v25.4s, v23.4s
-	WORD  $0x4e38ccef // fmla v15.4s, v7.4s, v24.4s
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	FMOVQ 160(R26), F31
-	FMOVQ 144(R26), F4
-	WORD  $0x4e28cfe4 // fmla v4.4s, v31.4s, v8.4s
-	FMOVQ 144(R26), F5
-	WORD  $0x4e29cfe5 // fmla v5.4s, v31.4s, v9.4s
-	FMOVQ 144(R26), F6
-	WORD  $0x4e2acfe6 // fmla v6.4s, v31.4s, v10.4s
-	FMOVQ 144(R26), F7
-	WORD  $0x4e2bcfe7 // fmla v7.4s, v31.4s, v11.4s
-	FMOVQ 144(R26), F25
-	WORD  $0x4e2ccff9 // fmla v25.4s, v31.4s, v12.4s
-	FMOVQ 144(R26), F0
-	WORD  $0x4e2dcfe0 // fmla v0.4s, v31.4s, v13.4s
-	FMOVQ 144(R26), F1
-	WORD  $0x4e2ecfe1 // fmla v1.4s, v31.4s, v14.4s
-	FMOVQ 144(R26), F2
-	WORD  $0x4e2fcfe2 // fmla v2.4s, v31.4s, v15.4s
-	FMOVQ 128(R26), F3
-	WORD  $0x4e28cc83 // fmla v3.4s, v4.4s, v8.4s
-	FMOVQ 128(R26), F4
-	WORD  $0x4e29cca4 // fmla v4.4s, v5.4s, v9.4s
-	FMOVQ 128(R26), F5
-	WORD  $0x4e2accc5 // fmla v5.4s, v6.4s, v10.4s
-	FMOVQ 128(R26), F6
-	WORD  $0x4e2bcce6 // fmla v6.4s, v7.4s, v11.4s
-	FMOVQ 128(R26), F7
-	WORD  $0x4e2ccf27 // fmla v7.4s, v25.4s, v12.4s
-	FMOVQ 128(R26), F25
-	WORD  $0x4e2dcc19 // fmla v25.4s, v0.4s, v13.4s
-	FMOVQ 128(R26), F0
-	WORD  $0x4e2ecc20 // fmla v0.4s, v1.4s, v14.4s
-	FMOVQ 128(R26), F1
-	WORD  $0x4e2fcc41 // fmla v1.4s, v2.4s, v15.4s
-	FMOVQ 112(R26), F2
-	WORD  $0x4e28cc62 // fmla v2.4s, v3.4s, v8.4s
-	FMOVQ 112(R26), F3
-	WORD  $0x4e29cc83 // fmla v3.4s, v4.4s, v9.4s
-	FMOVQ 112(R26), F4
-	WORD  $0x4e2acca4 // fmla v4.4s, v5.4s, v10.4s
-	FMOVQ 112(R26), F5
-	WORD  $0x4e2bccc5 // fmla v5.4s, v6.4s, v11.4s
-	FMOVQ 112(R26), F6
-	WORD  $0x4e2ccce6 // fmla v6.4s, v7.4s, v12.4s
-	FMOVQ 112(R26), F7
-	WORD  $0x4e2dcf27 // fmla v7.4s, v25.4s, v13.4s
-	FMOVQ 112(R26), F25
-	WORD  $0x4e2ecc19 // fmla v25.4s, v0.4s, v14.4s
-	FMOVQ 112(R26), F0
-	WORD  $0x4e2fcc20 // fmla v0.4s, v1.4s, v15.4s
-	FMOVQ 96(R26), F1
-	WORD  $0x4e28cc41 // fmla v1.4s, v2.4s, v8.4s
-	FMOVQ 96(R26), F2
-	WORD  $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
-	FMOVQ 96(R26), F3
-	WORD  $0x4e2acc83 // fmla v3.4s, v4.4s, v10.4s
-	FMOVQ 96(R26), F4
-	WORD  $0x4e2bcca4 // fmla v4.4s, v5.4s, v11.4s
-	FMOVQ 96(R26), F5
-	WORD  $0x4e2cccc5 // fmla v5.4s, v6.4s, v12.4s
-	FMOVQ 96(R26), F6
-	WORD  $0x4e2dcce6 // fmla v6.4s, v7.4s, v13.4s
-	FMOVQ 96(R26), F7
-	WORD  $0x4e2ecf27 // fmla v7.4s, v25.4s, v14.4s
-	FMOVQ 96(R26), F25
-	WORD  $0x4e2fcc19 // fmla v25.4s, v0.4s, v15.4s
-	FMOVQ 80(R26), F0
-	WORD  $0x4e28cc20 // fmla v0.4s, v1.4s, v8.4s
-	FMOVQ 80(R26), F1
-	WORD  $0x4e29cc41 // fmla v1.4s, v2.4s, v9.4s
-	FMOVQ 80(R26), F2
-	WORD  $0x4e2acc62 // fmla v2.4s, v3.4s, v10.4s
-	FMOVQ 80(R26), F3
-	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
-	FMOVQ 80(R26), F4
-	WORD  $0x4e2ccca4 // fmla v4.4s, v5.4s, v12.4s
-	FMOVQ 80(R26), F5
-	WORD  $0x4e2dccc5 // fmla v5.4s, v6.4s, v13.4s
-	FMOVQ 80(R26), F6
-	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
-	FMOVQ 80(R26), F7
-	WORD  $0x4e2fcf27 // fmla v7.4s, v25.4s, v15.4s
-	WORD  $0x6e30dc08 // fmul v8.4s, v0.4s, v16.4s
-	WORD  $0x6e31dc29 // fmul v9.4s, v1.4s, v17.4s
-	WORD  $0x6e32dc4a // fmul v10.4s, v2.4s, v18.4s
-	WORD  $0x6e33dc6b // fmul v11.4s, v3.4s, v19.4s
-	WORD  $0x6e34dc8c // fmul v12.4s, v4.4s, v20.4s
-	WORD  $0x6e35dcad // fmul v13.4s, v5.4s, v21.4s
-	WORD  $0x6e36dcce // fmul v14.4s, v6.4s, v22.4s
-	WORD  $0x6e37dcef // fmul v15.4s, v7.4s, v23.4s
-	FMOVQ 0(R6), F31
-	WORD  $0x6e3fdd00 // fmul v0.4s, v8.4s, v31.4s
-	FMOVQ F0, 0(R6)
-	FMOVQ 16(R6), F31
-	WORD  $0x6e3fdd21 // fmul v1.4s, v9.4s, v31.4s
-	FMOVQ F1, 16(R6)
-	FMOVQ 32(R6), F31
-	WORD  $0x6e3fdd42 // fmul v2.4s, v10.4s, v31.4s
-	FMOVQ F2, 32(R6)
-	FMOVQ 48(R6), F31
-	WORD  $0x6e3fdd63 // fmul v3.4s, v11.4s, v31.4s
-	FMOVQ F3, 48(R6)
-	FMOVQ 64(R6), F31
-	WORD  $0x6e3fdd84 // fmul v4.4s, v12.4s, v31.4s
-	FMOVQ F4, 64(R6)
-	FMOVQ 80(R6), F31
-	WORD  $0x6e3fdda5 // fmul v5.4s, v13.4s, v31.4s
-	FMOVQ F5, 80(R6)
-	FMOVQ 96(R6), F31
-	WORD  $0x6e3fddc6 // fmul v6.4s, v14.4s, v31.4s
-	FMOVQ F6, 96(R6)
-	FMOVQ 112(R6), F31
-	WORD  $0x6e3fdde7 // fmul v7.4s, v15.4s, v31.4s
-	FMOVQ F7, 112(R6)
+	FMOVQ 144(R26), F21
+	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
+	FMOVQ 144(R26), F8
+	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
+	FMOVQ 144(R26), F9
+	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
+	FMOVQ 144(R26), F10
+	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
+	FMOVQ 128(R26), F11
+	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
+	FMOVQ 128(R26), F21
+	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
+	FMOVQ 128(R26), F8
+	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+	FMOVQ 128(R26), F9
+	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
+	FMOVQ 112(R26), F10
+	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
+	FMOVQ 112(R26), F21
+	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
+	FMOVQ 112(R26), F8
+	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+	FMOVQ 96(R26), F9
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	FMOVQ 96(R26), F10
+	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
+	FMOVQ 96(R26), F11
+	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
+	FMOVQ 96(R26), F21
+	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
+	FMOVQ 80(R26), F8
+	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	FMOVQ 80(R26), F9
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	FMOVQ 80(R26), F10
+	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
+	FMOVQ 80(R26), F11
+	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
+	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
+	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
+	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
+	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
+	WORD  $0x6e2cdc00 // fmul v0.4s, v0.4s, v12.4s
+	WORD  $0x6e2ddc21 // fmul v1.4s, v1.4s, v13.4s
+	WORD  $0x6e2edc42 // fmul v2.4s, v2.4s, v14.4s
+	WORD  $0x6e2fdc63 // fmul v3.4s, v3.4s, v15.4s
+	WORD  $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
+	WORD  $0x6e25dca9 // fmul v9.4s, v5.4s, v5.4s
+	WORD  $0x6e26dcca // fmul v10.4s, v6.4s, v6.4s
+	WORD  $0x6e27dceb // fmul v11.4s, v7.4s, v7.4s
+	ADD   $16, R2, R16
+	VLD1R (R16), [V20.S4]
+	ADD   $20, R2, R16
+	VLD1R (R16), [V21.S4]
+	WORD  $0x4ea8f6a8 // fmin v8.4s, v21.4s, v8.4s
+	WORD  $0x4ea9f6a9 // fmin v9.4s, v21.4s, v9.4s
+	WORD  $0x4eaaf6aa // fmin v10.4s, v21.4s, v10.4s
+	WORD  $0x4eabf6ab // fmin v11.4s, v21.4s, v11.4s
+	FMOVQ 64(R26), F21
+	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
+	WORD  $0x4e34cd10 // fmla v16.4s, v8.4s, v20.4s
+	WORD  $0x4eb0d6ac // fsub v12.4s, v21.4s, v16.4s
+	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
+	WORD  $0x4e34cd31 // fmla v17.4s, v9.4s, v20.4s
+	WORD  $0x4eb1d6ad // fsub v13.4s, v21.4s, v17.4s
+	WORD  $0x4e34cd2d // fmla v13.4s, v9.4s, v20.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
+	WORD  $0x4e34cd52 // fmla v18.4s, v10.4s, v20.4s
+	WORD  $0x4eb2d6ae // fsub v14.4s, v21.4s, v18.4s
+	WORD  $0x4e34cd4e // fmla v14.4s, v10.4s, v20.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
+	WORD  $0x4e34cd73 // fmla v19.4s, v11.4s, v20.4s
+	WORD  $0x4eb3d6af // fsub v15.4s, v21.4s, v19.4s
+	WORD  $0x4e34cd6f // fmla v15.4s, v11.4s, v20.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	FMOVQ 160(R26), F31
+	FMOVQ 144(R26), F21
+	WORD  $0x4e2ccff5 // fmla v21.4s, v31.4s, v12.4s
+	FMOVQ 144(R26), F8
+	WORD  $0x4e2dcfe8 // fmla v8.4s, v31.4s, v13.4s
+	FMOVQ 144(R26), F9
+	WORD  $0x4e2ecfe9 // fmla v9.4s, v31.4s, v14.4s
+	FMOVQ 144(R26), F10
+	WORD  $0x4e2fcfea // fmla v10.4s, v31.4s, v15.4s
+	FMOVQ 128(R26), F11
+	WORD  $0x4e2cceab // fmla v11.4s, v21.4s, v12.4s
+	FMOVQ 128(R26), F21
+	WORD  $0x4e2dcd15 // fmla v21.4s, v8.4s, v13.4s
+	FMOVQ 128(R26), F8
+	WORD  $0x4e2ecd28 // fmla v8.4s, v9.4s, v14.4s
+	FMOVQ 128(R26), F9
+	WORD  $0x4e2fcd49 // fmla v9.4s, v10.4s, v15.4s
+	FMOVQ 112(R26), F10
+	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
+	FMOVQ 112(R26), F11
+	WORD  $0x4e2dceab // fmla v11.4s, v21.4s, v13.4s
+	FMOVQ 112(R26), F21
+	WORD  $0x4e2ecd15 // fmla v21.4s, v8.4s, v14.4s
+	FMOVQ 112(R26), F8
+	WORD  $0x4e2fcd28 // fmla v8.4s, v9.4s, v15.4s
+	FMOVQ 96(R26), F9
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	FMOVQ 96(R26), F10
+	WORD  $0x4e2dcd6a // fmla v10.4s, v11.4s, v13.4s
+	FMOVQ 96(R26), F11
+	WORD  $0x4e2eceab // fmla v11.4s, v21.4s, v14.4s
+	FMOVQ 96(R26), F21
+	WORD  $0x4e2fcd15 // fmla v21.4s, v8.4s, v15.4s
+	FMOVQ 80(R26), F8
+	WORD  $0x4e2ccd28 // fmla v8.4s, v9.4s, v12.4s
+	FMOVQ 80(R26), F9
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	FMOVQ 80(R26), F10
+	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
+	FMOVQ 80(R26), F11
+	WORD  $0x4e2fceab // fmla v11.4s, v21.4s, v15.4s
+	WORD  $0x6e30dd0c // fmul v12.4s, v8.4s, v16.4s
+	WORD  $0x6e31dd2d // fmul v13.4s, v9.4s, v17.4s
+	WORD  $0x6e32dd4e // fmul v14.4s, v10.4s, v18.4s
+	WORD  $0x6e33dd6f // fmul v15.4s, v11.4s, v19.4s
+	WORD  $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
+	WORD  $0x6e2edcc6 // fmul v6.4s, v6.4s, v14.4s
+	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
 	B     chosen_4
 
 skip_22:
@@ -2517,40 +2499,36 @@ chosen_4:
 	CBZ   R7, skip_23
 	FMOVQ 0(R7), F31
 	WORD  $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
-	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x6e3fdc21 // fmul v1.4s, v1.4s, v31.4s
-	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x6e3fdc42 // fmul v2.4s, v2.4s, v31.4s
-	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x6e3fdc63 // fmul v3.4s, v3.4s, v31.4s
-	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x6e3fdc84 // fmul v4.4s, v4.4s, v31.4s
-	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x6e3fdca5 // fmul v5.4s, v5.4s, v31.4s
-	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x6e3fdcc6 // fmul v6.4s, v6.4s, v31.4s
-	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x6e3fdce7 // fmul v7.4s, v7.4s, v31.4s
-	FMOVQ F7, 112(R6)
 	MOVD  importances+24(FP), R16
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
 skip_23:
-	MOVD 16(R1), R6
-	TST  R6, R6
-	CSEL EQ, R0, R6, R6
-	MOVD 48(R1), R7
-	MOVD 0(R1), R8
-	SUBS $4, R8
-	BLT  skip_24
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	MOVD  16(R1), R6
+	TST   R6, R6
+	CSEL  EQ, R0, R6, R6
+	MOVD  48(R1), R7
+	MOVD  0(R1), R8
+	SUBS  $4, R8
+	BLT   skip_24
 
 step_10:
 	MOVB  42(R2), R16
@@ -6383,301 +6361,283 @@ repeat_16:
 	ADD   R0, R7
 	FMOVQ 0(R7), F31
 	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
-	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x4effd421 // fsub v1.2d, v1.2d, v31.2d
-	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x4effd442 // fsub v2.2d, v2.2d, v31.2d
-	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x4effd463 // fsub v3.2d, v3.2d, v31.2d
-	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x4effd484 // fsub v4.2d, v4.2d, v31.2d
-	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x4effd4a5 // fsub v5.2d, v5.2d, v31.2d
-	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
-	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
-	FMOVQ F7, 112(R6)
 	MOVD  8(R2), R16
 	CMP   $2, R16
 	BNE   skip_22
-	WORD  $0x6e60dc00 // fmul v0.2d, v0.2d, v0.2d
-	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
-	WORD  $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
-	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	WORD  $0x6e64dc84 // fmul v4.2d, v4.2d, v4.2d
-	WORD  $0x6e65dca5 // fmul v5.2d, v5.2d, v5.2d
-	WORD  $0x6e66dcc6 // fmul v6.2d, v6.2d, v6.2d
-	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
+	WORD  $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
+	WORD  $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
+	WORD  $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
+	WORD  $0x6e63dc6b // fmul v11.2d, v3.2d, v3.2d
 	ADD   $16, R2, R16
-	VLD1R (R16), [V24.D2]
+	VLD1R (R16), [V20.D2]
 	ADD   $24, R2, R16
-	VLD1R (R16), [V25.D2]
-	WORD  $0x4ee0f720 // fmin v0.2d, v25.2d, v0.2d
-	WORD  $0x4ee1f721 // fmin v1.2d, v25.2d, v1.2d
-	WORD  $0x4ee2f722 // fmin v2.2d, v25.2d, v2.2d
-	WORD  $0x4ee3f723 // fmin v3.2d, v25.2d, v3.2d
-	WORD  $0x4ee4f724 // fmin v4.2d, v25.2d, v4.2d
-	WORD  $0x4ee5f725 // fmin v5.2d, v25.2d, v5.2d
-	WORD  $0x4ee6f726 // fmin v6.2d, v25.2d, v6.2d
-	WORD  $0x4ee7f727 // fmin v7.2d, v25.2d, v7.2d
-	FMOVQ 272(R26), F25
-	WORD  $0x4eb91f30 // mov v16.16b, v25.16b
-	WORD  $0x4e78cc10 // fmla v16.2d, v0.2d, v24.2d
-	WORD  $0x4ef0d728 // fsub v8.2d, v25.2d, v16.2d
-	WORD  $0x4e78cc08 // fmla v8.2d, v0.2d, v24.2d
+	VLD1R (R16), [V21.D2]
+	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
+	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
+	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
+	FMOVQ 272(R26), F21
+	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
+	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
+	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
+	WORD  $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
 	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD  $0x4eb91f31 // mov v17.16b, v25.16b
-	WORD  $0x4e78cc31 // fmla v17.2d, v1.2d, v24.2d
-	WORD  $0x4ef1d729 // fsub v9.2d, v25.2d, v17.2d
-	WORD  $0x4e78cc29 // fmla v9.2d, v1.2d, v24.2d
+	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
+	WORD  $0x4e74cd31 // fmla v17.2d, v9.2d, v20.2d
+	WORD  $0x4ef1d6ad // fsub v13.2d, v21.2d, v17.2d
+	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
 	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD  $0x4eb91f32 // mov v18.16b, v25.16b
-	WORD  $0x4e78cc52 // fmla v18.2d, v2.2d, v24.2d
-	WORD  $0x4ef2d72a // fsub v10.2d, v25.2d, v18.2d
-	WORD  $0x4e78cc4a // fmla v10.2d, v2.2d, v24.2d
+	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
+	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
+	WORD  $0x4ef2d6ae // fsub v14.2d, v21.2d, v18.2d
+	WORD  $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
 	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
-	WORD  $0x4eb91f33 // mov v19.16b, v25.16b
-	WORD  $0x4e78cc73 // fmla v19.2d, v3.2d, v24.2d
-	WORD  $0x4ef3d72b // fsub v11.2d, v25.2d, v19.2d
-	WORD  $0x4e78cc6b // fmla v11.2d, v3.2d, v24.2d
+	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
+	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
+	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
+	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
 	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
-	WORD  $0x4eb91f34 // mov v20.16b, v25.16b
-	WORD  $0x4e78cc94 // fmla v20.2d, v4.2d, v24.2d
-	WORD  $0x4ef4d72c // fsub v12.2d, v25.2d, v20.2d
-	WORD  $0x4e78cc8c // fmla v12.2d, v4.2d, v24.2d
-	WORD  $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD  $0x4eb91f35 // mov v21.16b, v25.16b
-	WORD  $0x4e78ccb5 // fmla v21.2d, v5.2d, v24.2d
-	WORD  $0x4ef5d72d // fsub v13.2d, v25.2d, v21.2d
-	WORD  $0x4e78ccad // fmla v13.2d, v5.2d, v24.2d
-	WORD  $0x4f7456b5 // shl v21.2d, v21.2d, #52
-	WORD  $0x4eb91f36 // mov v22.16b, v25.16b
-	WORD  $0x4e78ccd6 // fmla v22.2d, v6.2d, v24.2d
-	WORD  $0x4ef6d72e // fsub v14.2d, v25.2d, v22.2d
-	WORD  $0x4e78ccce // fmla v14.2d, v6.2d, v24.2d
-	WORD  $0x4f7456d6 // shl v22.2d, v22.2d, #52
-	WORD  $0x4eb91f37 // mov v23.16b, v25.16b
-	WORD  $0x4e78ccf7 // fmla v23.2d, v7.2d, v24.2d
-	WORD  $0x4ef7d72f // fsub v15.2d, v25.2d, v23.2d
-	WORD  $0x4e78ccef // fmla v15.2d, v7.2d, v24.2d
-	WORD  $0x4f7456f7 // shl v23.2d, v23.2d, #52
 	FMOVQ 464(R26), F31
-	FMOVQ 448(R26), F1
-	WORD  $0x4e68cfe1 // fmla v1.2d, v31.2d, v8.2d
-	FMOVQ 448(R26), F2
-	WORD  $0x4e69cfe2 // fmla v2.2d, v31.2d, v9.2d
-	FMOVQ 448(R26), F3
-	WORD  $0x4e6acfe3 // fmla v3.2d, v31.2d, v10.2d
-	FMOVQ 448(R26), F4
-	WORD  $0x4e6bcfe4 // fmla v4.2d, v31.2d, v11.2d
-	FMOVQ 448(R26), F5
-	WORD  $0x4e6ccfe5 // fmla v5.2d, v31.2d, v12.2d
-	FMOVQ 448(R26), F6
-	WORD  $0x4e6dcfe6 // fmla v6.2d, v31.2d, v13.2d
-	FMOVQ 448(R26), F7
-	WORD  $0x4e6ecfe7 // fmla v7.2d, v31.2d, v14.2d
-	FMOVQ 448(R26), F25
-	WORD  $0x4e6fcff9 // fmla v25.2d, v31.2d, v15.2d
-	FMOVQ 432(R26), F0
-	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
-	FMOVQ 432(R26), F1
-	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
-	FMOVQ 432(R26), F2
-	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
-	FMOVQ 432(R26), F3
-	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
-	FMOVQ 432(R26), F4
-	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
-	FMOVQ 432(R26), F5
-	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
-	FMOVQ 432(R26), F6
-	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
-	FMOVQ 432(R26), F7
-	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
-	FMOVQ 416(R26), F25
-	WORD  $0x4e68cc19 // fmla v25.2d, v0.2d, v8.2d
-	FMOVQ 416(R26), F0
-	WORD  $0x4e69cc20 // fmla v0.2d, v1.2d, v9.2d
-	FMOVQ 416(R26), F1
-	WORD  $0x4e6acc41 // fmla v1.2d, v2.2d, v10.2d
-	FMOVQ 416(R26), F2
-	WORD  $0x4e6bcc62 // fmla v2.2d, v3.2d, v11.2d
-	FMOVQ 416(R26), F3
-	WORD  $0x4e6ccc83 // fmla v3.2d, v4.2d, v12.2d
-	FMOVQ 416(R26), F4
-	WORD  $0x4e6dcca4 // fmla v4.2d, v5.2d, v13.2d
-	FMOVQ 416(R26), F5
-	WORD  $0x4e6eccc5 // fmla v5.2d, v6.2d, v14.2d
-	FMOVQ 416(R26), F6
-	WORD  $0x4e6fcce6 // fmla v6.2d, v7.2d, v15.2d
-	FMOVQ 400(R26), F7
-	WORD  $0x4e68cf27 // fmla v7.2d, v25.2d, v8.2d
-	FMOVQ 400(R26), F25
-	WORD  $0x4e69cc19 // fmla v25.2d, v0.2d, v9.2d
-	FMOVQ 400(R26), F0
-	WORD  $0x4e6acc20 // fmla v0.2d, v1.2d, v10.2d
-	FMOVQ 400(R26), F1
-	WORD  $0x4e6bcc41 // fmla v1.2d, v2.2d, v11.2d
-	FMOVQ 400(R26), F2
-	WORD  $0x4e6ccc62 // fmla v2.2d, v3.2d, v12.2d
-	FMOVQ 400(R26), F3
-	WORD  $0x4e6dcc83 // fmla v3.2d, v4.2d, v13.2d
-	FMOVQ 400(R26), F4
-	WORD  $0x4e6ecca4 // fmla v4.2d, v5.2d, v14.2d
-	FMOVQ 400(R26), F5
-	WORD  $0x4e6fccc5 // fmla v5.2d, v6.2d, v15.2d
-	FMOVQ 384(R26), F6
-	WORD  $0x4e68cce6 // fmla v6.2d, v7.2d, v8.2d
-	FMOVQ 384(R26), F7
-	WORD  $0x4e69cf27 // fmla v7.2d, v25.2d, v9.2d
-	FMOVQ 384(R26), F25
-	WORD  $0x4e6acc19 // fmla v25.2d, v0.2d, v10.2d
-	FMOVQ 384(R26), F0
-	WORD  $0x4e6bcc20 // fmla v0.2d, v1.2d, v11.2d
-	FMOVQ 384(R26), F1
-	WORD  $0x4e6ccc41 // fmla v1.2d, v2.2d, v12.2d
-	FMOVQ 384(R26), F2
-	WORD  $0x4e6dcc62 // fmla v2.2d, v3.2d, v13.2d
-	FMOVQ 384(R26), F3
-	WORD  $0x4e6ecc83 // fmla v3.2d, v4.2d, v14.2d
-	FMOVQ 384(R26), F4
-	WORD  $0x4e6fcca4 // fmla v4.2d, v5.2d, v15.2d
-	FMOVQ 368(R26), F5
-	WORD  $0x4e68ccc5 // fmla v5.2d, v6.2d, v8.2d
-	FMOVQ 368(R26), F6
-	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 368(R26), F7
-	WORD  $0x4e6acf27 // fmla v7.2d, v25.2d, v10.2d
-	FMOVQ 368(R26), F25
-	WORD  $0x4e6bcc19 // fmla v25.2d, v0.2d, v11.2d
-	FMOVQ 368(R26), F0
-	WORD  $0x4e6ccc20 // fmla v0.2d, v1.2d, v12.2d
-	FMOVQ 368(R26), F1
-	WORD  $0x4e6dcc41 // fmla v1.2d, v2.2d, v13.2d
-	FMOVQ 368(R26), F2
-	WORD  $0x4e6ecc62 // fmla v2.2d, v3.2d, v14.2d
-	FMOVQ 368(R26), F3
-	WORD  $0x4e6fcc83 // fmla v3.2d, v4.2d, v15.2d
-	FMOVQ 352(R26), F4
-	WORD  $0x4e68cca4 // fmla v4.2d, v5.2d, v8.2d
-	FMOVQ 352(R26), F5
-	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
-	FMOVQ 352(R26), F6
-	WORD  $0x4e6acce6 // fmla v6.2d, v7.2d, v10.2d
-	FMOVQ 352(R26), F7
-	WORD  $0x4e6bcf27 // fmla v7.2d, v25.2d, v11.2d
-	FMOVQ 352(R26), F25
-	WORD  $0x4e6ccc19 // fmla v25.2d, v0.2d, v12.2d
-	FMOVQ 352(R26), F0
-	WORD  $0x4e6dcc20 // fmla v0.2d, v1.2d, v13.2d
-	FMOVQ 352(R26), F1
-	WORD  $0x4e6ecc41 // fmla v1.2d, v2.2d, v14.2d
-	FMOVQ 352(R26), F2
-	WORD  $0x4e6fcc62 // fmla v2.2d, v3.2d, v15.2d
-	FMOVQ 336(R26), F3
-	WORD  $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	FMOVQ 336(R26), F4
-	WORD  $0x4e69cca4 // fmla v4.2d, v5.2d, v9.2d
-	FMOVQ 336(R26), F5
-	WORD  $0x4e6accc5 // fmla v5.2d, v6.2d, v10.2d
-	FMOVQ 336(R26), F6
-	WORD  $0x4e6bcce6 // fmla v6.2d, v7.2d, v11.2d
-	FMOVQ 336(R26), F7
-	WORD  $0x4e6ccf27 // fmla v7.2d, v25.2d, v12.2d
-	FMOVQ 336(R26), F25
-	WORD  $0x4e6dcc19 // fmla v25.2d, v0.2d, v13.2d
-	FMOVQ 336(R26), F0
-	WORD  $0x4e6ecc20 // fmla v0.2d, v1.2d, v14.2d
-	FMOVQ 336(R26), F1
-	WORD  $0x4e6fcc41 // fmla v1.2d, v2.2d, v15.2d
-	FMOVQ 320(R26), F2
-	WORD  $0x4e68cc62 // fmla v2.2d, v3.2d, v8.2d
-	FMOVQ 320(R26), F3
-	WORD  $0x4e69cc83 // fmla v3.2d, v4.2d, v9.2d
-	FMOVQ 320(R26), F4
-	WORD  $0x4e6acca4 // fmla v4.2d, v5.2d, v10.2d
-	FMOVQ 320(R26), F5
-	WORD  $0x4e6bccc5 // fmla v5.2d, v6.2d, v11.2d
-	FMOVQ 320(R26), F6
-	WORD  $0x4e6ccce6 // fmla v6.2d, v7.2d, v12.2d
-	FMOVQ 320(R26), F7
-	WORD  $0x4e6dcf27 // fmla v7.2d, v25.2d, v13.2d
-	FMOVQ 320(R26), F25
-	WORD  $0x4e6ecc19 // fmla v25.2d, v0.2d, v14.2d
-	FMOVQ 320(R26), F0
-	WORD  $0x4e6fcc20 // fmla v0.2d, v1.2d, v15.2d
-	FMOVQ 304(R26), F1
-	WORD  $0x4e68cc41 // fmla v1.2d, v2.2d, v8.2d
-	FMOVQ 304(R26), F2
-	WORD  $0x4e69cc62 // fmla v2.2d, v3.2d, v9.2d
-	FMOVQ 304(R26), F3
-	WORD  $0x4e6acc83 // fmla v3.2d, v4.2d, v10.2d
-	FMOVQ 304(R26), F4
-	WORD  $0x4e6bcca4 // fmla v4.2d, v5.2d, v11.2d
-	FMOVQ 304(R26), F5
-	WORD  $0x4e6cccc5 // fmla v5.2d, v6.2d, v12.2d
-	FMOVQ 304(R26), F6
-	WORD  $0x4e6dcce6 // fmla v6.2d, v7.2d, v13.2d
-	FMOVQ 304(R26), F7
-	WORD  $0x4e6ecf27 // fmla v7.2d, v25.2d, v14.2d
-	FMOVQ 304(R26), F25
-	WORD  $0x4e6fcc19 // fmla v25.2d, v0.2d, v15.2d
-	FMOVQ 288(R26), F0
-	WORD  $0x4e68cc20 // fmla v0.2d, v1.2d, v8.2d
-	FMOVQ 288(R26), F1
-	WORD  $0x4e69cc41 // fmla v1.2d, v2.2d, v9.2d
-	FMOVQ 288(R26), F2
-	WORD  $0x4e6acc62 // fmla v2.2d, v3.2d, v10.2d
-	FMOVQ 288(R26), F3
-	WORD  $0x4e6bcc83 // fmla v3.2d, v4.2d, v11.2d
-	FMOVQ 288(R26), F4
-	WORD  $0x4e6ccca4 // fmla v4.2d, v5.2d, v12.2d
-	FMOVQ 288(R26), F5
-	WORD  $0x4e6dccc5 // fmla v5.2d, v6.2d, v13.2d
-	FMOVQ 288(R26), F6
-	WORD  $0x4e6ecce6 // fmla v6.2d, v7.2d, v14.2d
-	FMOVQ 288(R26), F7
-	WORD  $0x4e6fcf27 // fmla v7.2d, v25.2d, v15.2d
-	WORD  $0x6e70dc08 // fmul v8.2d, v0.2d, v16.2d
-	WORD  $0x6e71dc29 // fmul v9.2d, v1.2d, v17.2d
-	WORD  $0x6e72dc4a // fmul v10.2d, v2.2d, v18.2d
-	WORD  $0x6e73dc6b // fmul v11.2d, v3.2d, v19.2d
-	WORD  $0x6e74dc8c // fmul v12.2d, v4.2d, v20.2d
-	WORD  $0x6e75dcad // fmul v13.2d, v5.2d, v21.2d
-	WORD  $0x6e76dcce // fmul v14.2d, v6.2d, v22.2d
-	WORD  $0x6e77dcef // fmul v15.2d, v7.2d, v23.2d
-	FMOVQ 0(R6), F31
-	WORD  $0x6e7fdd00 // fmul v0.2d, v8.2d, v31.2d
-	FMOVQ F0, 0(R6)
-	FMOVQ 16(R6), F31
-	WORD  $0x6e7fdd21 // fmul v1.2d, v9.2d, v31.2d
-	FMOVQ F1, 16(R6)
-	FMOVQ 32(R6), F31
-	WORD  $0x6e7fdd42 // fmul v2.2d, v10.2d, v31.2d
-	FMOVQ F2, 32(R6)
-	FMOVQ 48(R6), F31
-	WORD  $0x6e7fdd63 // fmul v3.2d, v11.2d, v31.2d
-	FMOVQ F3, 48(R6)
-	FMOVQ 64(R6), F31
-	WORD  $0x6e7fdd84 // fmul v4.2d, v12.2d, v31.2d
-	FMOVQ F4, 64(R6)
-	FMOVQ 80(R6), F31
-	WORD  $0x6e7fdda5 // fmul v5.2d, v13.2d, v31.2d
-	FMOVQ F5, 80(R6)
-	FMOVQ 96(R6), F31
-	WORD  $0x6e7fddc6 // fmul v6.2d, v14.2d, v31.2d
-	FMOVQ F6, 96(R6)
-	FMOVQ 112(R6), F31
-	WORD  $0x6e7fdde7 // fmul v7.2d, v15.2d, v31.2d
-	FMOVQ F7, 112(R6)
+	FMOVQ 448(R26), F8
+	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
+	FMOVQ 448(R26), F9
+	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
+	FMOVQ 448(R26), F10
+	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
+	FMOVQ 448(R26), F11
+	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 432(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 432(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 432(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 432(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 416(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FMOVQ 416(R26), F21
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	FMOVQ 416(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 416(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 400(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 400(R26), F11
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	FMOVQ 400(R26), F21
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
+	FMOVQ 400(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 384(R26), F11
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 368(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 368(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 368(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
+	FMOVQ 352(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 352(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 352(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 336(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FMOVQ 336(R26), F21
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	FMOVQ 336(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 320(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 320(R26), F11
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	FMOVQ 320(R26), F21
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 304(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 304(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 304(R26), F11
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
+	FMOVQ 304(R26), F21
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 288(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 288(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 288(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 288(R26), F11
+	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
+	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
+	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
+	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
+	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
+	WORD  $0x6e6cdc00 // fmul v0.2d, v0.2d, v12.2d
+	WORD  $0x6e6ddc21 // fmul v1.2d, v1.2d, v13.2d
+	WORD  $0x6e6edc42 // fmul v2.2d, v2.2d, v14.2d
+	WORD  $0x6e6fdc63 // fmul v3.2d, v3.2d, v15.2d
+	WORD  $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
+	WORD  $0x6e65dca9 // fmul v9.2d, v5.2d, v5.2d
+	WORD  $0x6e66dcca // fmul v10.2d, v6.2d, v6.2d
+	WORD  $0x6e67dceb // fmul v11.2d, v7.2d, v7.2d
+	ADD   $16, R2, R16
+	VLD1R (R16), [V20.D2]
+	ADD   $24, R2, R16
+	VLD1R (R16), [V21.D2]
+	WORD  $0x4ee8f6a8 // fmin v8.2d, v21.2d, v8.2d
+	WORD  $0x4ee9f6a9 // fmin v9.2d, v21.2d, v9.2d
+	WORD  $0x4eeaf6aa // fmin v10.2d, v21.2d, v10.2d
+	WORD  $0x4eebf6ab // fmin v11.2d, v21.2d, v11.2d
+	FMOVQ 272(R26), F21
+	WORD  $0x4eb51eb0 // mov v16.16b, v21.16b
+	WORD  $0x4e74cd10 // fmla v16.2d, v8.2d, v20.2d
+	WORD  $0x4ef0d6ac // fsub v12.2d, v21.2d, v16.2d
+	WORD  $0x4e74cd0c // fmla v12.2d, v8.2d, v20.2d
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4eb51eb1 // mov v17.16b, v21.16b
+	WORD  $0x4e74cd31 // fmla v17.2d, v9.2d, v20.2d
+	WORD  $0x4ef1d6ad // fsub v13.2d, v21.2d, v17.2d
+	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4eb51eb2 // mov v18.16b, v21.16b
+	WORD  $0x4e74cd52 // fmla v18.2d, v10.2d, v20.2d
+	WORD  $0x4ef2d6ae // fsub v14.2d, v21.2d, v18.2d
+	WORD  $0x4e74cd4e // fmla v14.2d, v10.2d, v20.2d
+	WORD  $0x4f745652 // shl v18.2d, v18.2d, #52
+	WORD  $0x4eb51eb3 // mov v19.16b, v21.16b
+	WORD  $0x4e74cd73 // fmla v19.2d, v11.2d, v20.2d
+	WORD  $0x4ef3d6af // fsub v15.2d, v21.2d, v19.2d
+	WORD  $0x4e74cd6f // fmla v15.2d, v11.2d, v20.2d
+	WORD  $0x4f745673 // shl v19.2d, v19.2d, #52
+	FMOVQ 464(R26), F31
+	FMOVQ 448(R26), F8
+	WORD  $0x4e6ccfe8 // fmla v8.2d, v31.2d, v12.2d
+	FMOVQ 448(R26), F9
+	WORD  $0x4e6dcfe9 // fmla v9.2d, v31.2d, v13.2d
+	FMOVQ 448(R26), F10
+	WORD  $0x4e6ecfea // fmla v10.2d, v31.2d, v14.2d
+	FMOVQ 448(R26), F11
+	WORD  $0x4e6fcfeb // fmla v11.2d, v31.2d, v15.2d
+	FMOVQ 432(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 432(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 432(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 432(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 416(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FMOVQ 416(R26), F21
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	FMOVQ 416(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 416(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 400(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 400(R26), F11
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	FMOVQ 400(R26), F21
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
+	FMOVQ 400(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 384(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 384(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 384(R26), F11
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
+	FMOVQ 384(R26), F21
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 368(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 368(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 368(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 368(R26), F11
+	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
+	FMOVQ 352(R26), F21
+	WORD  $0x4e6ccd15 // fmla v21.2d, v8.2d, v12.2d
+	FMOVQ 352(R26), F8
+	WORD  $0x4e6dcd28 // fmla v8.2d, v9.2d, v13.2d
+	FMOVQ 352(R26), F9
+	WORD  $0x4e6ecd49 // fmla v9.2d, v10.2d, v14.2d
+	FMOVQ 352(R26), F10
+	WORD  $0x4e6fcd6a // fmla v10.2d, v11.2d, v15.2d
+	FMOVQ 336(R26), F11
+	WORD  $0x4e6cceab // fmla v11.2d, v21.2d, v12.2d
+	FMOVQ 336(R26), F21
+	WORD  $0x4e6dcd15 // fmla v21.2d, v8.2d, v13.2d
+	FMOVQ 336(R26), F8
+	WORD  $0x4e6ecd28 // fmla v8.2d, v9.2d, v14.2d
+	FMOVQ 336(R26), F9
+	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
+	FMOVQ 320(R26), F10
+	WORD  $0x4e6ccd6a // fmla v10.2d, v11.2d, v12.2d
+	FMOVQ 320(R26), F11
+	WORD  $0x4e6dceab // fmla v11.2d, v21.2d, v13.2d
+	FMOVQ 320(R26), F21
+	WORD  $0x4e6ecd15 // fmla v21.2d, v8.2d, v14.2d
+	FMOVQ 320(R26), F8
+	WORD  $0x4e6fcd28 // fmla v8.2d, v9.2d, v15.2d
+	FMOVQ 304(R26), F9
+	WORD  $0x4e6ccd49 // fmla v9.2d, v10.2d, v12.2d
+	FMOVQ 304(R26), F10
+	WORD  $0x4e6dcd6a // fmla v10.2d, v11.2d, v13.2d
+	FMOVQ 304(R26), F11
+	WORD  $0x4e6eceab // fmla v11.2d, v21.2d, v14.2d
+	FMOVQ 304(R26), F21
+	WORD  $0x4e6fcd15 // fmla v21.2d, v8.2d, v15.2d
+	FMOVQ 288(R26), F8
+	WORD  $0x4e6ccd28 // fmla v8.2d, v9.2d, v12.2d
+	FMOVQ 288(R26), F9
+	WORD  $0x4e6dcd49 // fmla v9.2d, v10.2d, v13.2d
+	FMOVQ 288(R26), F10
+	WORD  $0x4e6ecd6a // fmla v10.2d, v11.2d, v14.2d
+	FMOVQ 288(R26), F11
+	WORD  $0x4e6fceab // fmla v11.2d, v21.2d, v15.2d
+	WORD  $0x6e70dd0c // fmul v12.2d, v8.2d, v16.2d
+	WORD  $0x6e71dd2d // fmul v13.2d, v9.2d, v17.2d
+	WORD  $0x6e72dd4e // fmul v14.2d, v10.2d, v18.2d
+	WORD  $0x6e73dd6f // fmul v15.2d, v11.2d, v19.2d
+	WORD  $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
+	WORD  $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	WORD  $0x6e6edcc6 // fmul v6.2d, v6.2d, v14.2d
+	WORD  $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
 	B     chosen_4
 
 skip_22:
@@ -6686,40 +6646,36 @@ chosen_4:
 	CBZ   R7, skip_23
 	FMOVQ 0(R7), F31
 	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
-	FMOVQ F0, 0(R6)
 	FMOVQ 16(R7), F31
 	WORD  $0x6e7fdc21 // fmul v1.2d, v1.2d, v31.2d
-	FMOVQ F1, 16(R6)
 	FMOVQ 32(R7), F31
 	WORD  $0x6e7fdc42 // fmul v2.2d, v2.2d, v31.2d
-	FMOVQ F2, 32(R6)
 	FMOVQ 48(R7), F31
 	WORD  $0x6e7fdc63 // fmul v3.2d, v3.2d, v31.2d
-	FMOVQ F3, 48(R6)
 	FMOVQ 64(R7), F31
 	WORD  $0x6e7fdc84 // fmul v4.2d, v4.2d, v31.2d
-	FMOVQ F4, 64(R6)
 	FMOVQ 80(R7), F31
 	WORD  $0x6e7fdca5 // fmul v5.2d, v5.2d, v31.2d
-	FMOVQ F5, 80(R6)
 	FMOVQ 96(R7), F31
 	WORD  $0x6e7fdcc6 // fmul v6.2d, v6.2d, v31.2d
-	FMOVQ F6, 96(R6)
 	FMOVQ 112(R7), F31
 	WORD  $0x6e7fdce7 // fmul v7.2d, v7.2d, v31.2d
-	FMOVQ F7, 112(R6)
 	MOVD  importances+24(FP), R16
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
 skip_23:
-	MOVD 16(R1), R6
-	TST  R6, R6
-	CSEL EQ, R0, R6, R6
-	MOVD 48(R1), R7
-	MOVD 0(R1), R8
-	SUBS $4, R8
-	BLT  skip_24
+	FSTPQ (F0, F1), 0(R6)
+	FSTPQ (F2, F3), 32(R6)
+	FSTPQ (F4, F5), 64(R6)
+	FSTPQ (F6, F7), 96(R6)
+	MOVD  16(R1), R6
+	TST   R6, R6
+	CSEL  EQ, R0, R6, R6
+	MOVD  48(R1), R7
+	MOVD  0(R1), R8
+	SUBS  $4, R8
+	BLT   skip_24
 
 step_10:
 	MOVB  50(R2), R16
