@@ -101,12 +101,14 @@ func (w *world[T]) startOf(e sgd.Ensemble[T], replica int) []T {
 
 // trainingWork sizes the job that trains a point's replicas.
 func (p *point) trainingWork() result.Job {
-	// A small network trains one replica in each vector lane. A large one
-	// gains nothing from company, and a small unit loses less when killed.
-	const lanes, mostWeightsInLanes = 16, 256
-	unit, examples := lanes, float64(p.N)
-	if p.network.Dim() > mostWeightsInLanes {
-		unit = 2
+	// A small network trains one replica in each vector lane. A large one gains nothing
+	// from company, and a small unit loses less when killed. Stored shards depend on the unit.
+	const lanes, mostInWideUnits, mostWeightsInLanes = 16, 256, 2048
+	unit, group, examples := 2, 0, float64(p.N)
+	if p.network.Dim() <= mostInWideUnits {
+		unit = lanes
+	} else if p.network.Dim() <= mostWeightsInLanes && p.Replicas >= 2*lanes {
+		group = lanes
 	}
 	if p.Rule != "gaussian" {
 		examples = p.M
@@ -115,5 +117,5 @@ func (p *point) trainingWork() result.Job {
 	if p.isOwn() {
 		gradients = 2*gradients + float64(p.DescentSteps)*descentPoints
 	}
-	return result.Job{Count: p.Replicas, Unit: unit, Cost: gradients * float64(p.network.Dim())}
+	return result.Job{Count: p.Replicas, Unit: unit, Group: group, Cost: gradients * float64(p.network.Dim())}
 }

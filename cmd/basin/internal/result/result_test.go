@@ -126,3 +126,15 @@ func TestAnInterruptWaitsForNoJobAndSavesTheRest(t *testing.T) {
 		t.Errorf("saved %v, %v", saved, err)
 	}
 }
+
+func TestAdjacentUnitsAreGrouped(t *testing.T) {
+	jobs := []Job{{Count: 13, Unit: 2, Group: 6}, {Count: 3, Unit: 2}}
+	for shard, want := range map[Shard][]span{
+		{0, 1}: {{0, 0, 6}, {0, 6, 6}, {0, 12, 1}, {1, 0, 2}, {1, 2, 1}},
+		{1, 3}: {{0, 2, 2}, {0, 8, 2}},
+	} {
+		if got := slices.Collect(grouped(jobs, units(jobs, &shard))); !slices.Equal(got, want) {
+			t.Errorf("shard %v computes %v, want %v", shard, got, want)
+		}
+	}
+}

@@ -17,7 +17,8 @@ import (
 // Job is a sequence of records, each a function of the run's settings and its own index alone.
 type Job struct {
 	Count int     // records wanted
-	Unit  int     // records that are best computed together
+	Unit  int     // records that are dealt to a shard, and computed, together
+	Group int     // if more than a unit, how many are best computed together where they are adjacent
 	Cost  float64 // of one record, in any unit common to a run's jobs
 	// Mended says that the records which the first releases made of it can be wrong.
 	Mended bool
@@ -77,6 +78,26 @@ func (r *Records) missing(jobs []Job, shard *Shard) iter.Seq[span] {
 	}
 }
 
+// grouped joins adjacent spans, up to their job's Group.
+func grouped(jobs []Job, spans iter.Seq[span]) iter.Seq[span] {
+	return func(yield func(span) bool) {
+		var group span
+		for s := range spans {
+			if s.job == group.job && s.first == group.end() && group.count+s.count <= jobs[s.job].Group {
+				group.count += s.count
+				continue
+			}
+			if group.count > 0 && !yield(group) {
+				return
+			}
+			group = s
+		}
+		if group.count > 0 {
+			yield(group)
+		}
+	}
+}
+
 // Work is an amount of a run, in records and by the jobs' costs.
 type Work struct {
 	Records int
@@ -104,7 +125,7 @@ func (r *Records) Progress(jobs []Job, shard *Shard) (left, total Work) {
 func (f *Folder) Fill(ctx context.Context, jobs []Job, threads int, done func(cost float64)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	gaps := f.Records.missing(jobs, f.manifest.Shard)
+	gaps := grouped(jobs, f.Records.missing(jobs, f.manifest.Shard))
 	finished := make(chan chunk, threads)
 	var workErr error
 	go func() {

@@ -87,12 +87,14 @@ func exampleLoss(loss sgd.Loss, outputs, y []float32) float64 {
 		return squaredDistance(outputs, y) / 2
 	case sgd.Bounded:
 		return -math.Expm1(-squaredDistance(outputs, y) / 2)
+	case sgd.CrossEntropy:
+		top, sum := float64(slices.Max(outputs)), 0.0
+		for _, logit := range outputs {
+			sum += math.Exp(float64(logit) - top)
+		}
+		return math.Log(sum) + (top - float64(outputs[int(y[0])]))
 	}
-	top, sum := float64(slices.Max(outputs)), 0.0
-	for _, logit := range outputs {
-		sum += math.Exp(float64(logit) - top)
-	}
-	return math.Log(sum) + (top - float64(outputs[int(y[0])]))
+	panic("train: there is no score for the loss " + loss.String())
 }
 
 func squaredDistance(a, b []float32) (sum float64) {
