@@ -12,7 +12,7 @@ func init() {
 	register(File{Package: "orbit", Name: "orbit", Kernels: []Kernel{
 		{Name: "moments", Params: "cross, square *T, terms *Terms[T]", Body: momentsKernel},
 		{Name: "addSquaredGaps", Params: "sum *T, terms *Terms[T]", Body: addSquaredGapsKernel},
-		{Name: "addLeastGaps", Params: "sum *T, terms *Terms[T], lo, hi T", Body: addLeastGapsKernel},
+		{Name: "addLeastGaps", Params: "sum, fits *T, terms *Terms[T], gain, lo, hi T", Body: addLeastGapsKernel},
 		{Name: "rebalance", Params: "scale, inverse, moments *T, n int, lo, hi T", Body: rebalanceKernel},
 	}})
 }
@@ -78,7 +78,8 @@ func addSquaredGapsKernel(t Target) {
 func addLeastGapsKernel(t Target) {
 	pool, terms := t.Vectors(), StructArg("terms")
 	lo, hi, tiny := pool.TakeBroadcast(Arg("lo")), pool.TakeBroadcast(Arg("hi")), pool.TakeBroadcast(t.Named("orbit.Tiny"))
-	scale, square, sum, sums := pool.Take(), pool.Take(), pool.Take(), LoadArg("sum")
+	gain, scale, square, sum := pool.TakeBroadcast(Arg("gain")), pool.Take(), pool.Take(), pool.Take()
+	sums, fits := LoadArg("sum"), LoadArg("fits")
 	t.EachVector(Word(terms.At("N")), &pool, func(s Slot) {
 		t.Zero(scale, square)
 		eachTerm(t, terms, s, pool, 2, func(a, m, _, _ Vec) {
@@ -87,8 +88,10 @@ func addLeastGapsKernel(t Target) {
 		})
 		t.Max(square, tiny, square)
 		t.Div(scale, scale, square)
+		t.Mul(scale, scale, gain)
 		t.Max(scale, lo, scale)
 		t.Min(scale, hi, scale)
+		s.Store(s.In(fits), scale)
 		s.Load(sum, s.In(sums))
 		eachTerm(t, terms, s, pool, 2, func(a, m, _, _ Vec) {
 			t.SubProduct(a, m, scale)

@@ -62,12 +62,16 @@ func AddSquaredGaps[T asm.Float](p asm.Path, sum []T, t *Terms[T]) {
 // Tiny keeps divisors off zero.
 const Tiny = 1e-30
 
-// AddLeastGaps is [AddSquaredGaps] with the one factor from lo to hi, in place of F and G,
-// that makes each point's sum least. lo must be positive.
-func AddLeastGaps[T asm.Float](p asm.Path, sum []T, t *Terms[T], lo, hi T) {
-	sum = sum[:t.N]
+// Limits say which factors are allowed: a least-squares one is multiplied by Gain, and
+// then kept from Lo to Hi, neither of which is 0.
+type Limits[T asm.Float] struct{ Gain, Lo, Hi T }
+
+// AddLeastGaps is [AddSquaredGaps] with one factor for each point in place of F and G:
+// the allowed one that makes its sum least. It sets the fits to those.
+func AddLeastGaps[T asm.Float](p asm.Path, sum, fits []T, t *Terms[T], limits Limits[T]) {
+	sum, fits = sum[:t.N], fits[:t.N]
 	if p != asm.Generic {
-		addLeastGapsSIMD(p, &sum[0], t, lo, hi)
+		addLeastGapsSIMD(p, &sum[0], &fits[0], t, limits.Gain, limits.Lo, limits.Hi)
 		return
 	}
 	for i := range sum {
@@ -76,10 +80,10 @@ func AddLeastGaps[T asm.Float](p asm.Path, sum []T, t *Terms[T], lo, hi T) {
 			a, m, _, _ := t.at(r, i)
 			cross, square = scalar.FMA(m, a, cross), scalar.FMA(m, m, square)
 		}
-		scale := scalar.AtMost(hi, scalar.AtLeast(lo, cross/scalar.AtLeast(Tiny, square)))
+		fits[i] = scalar.AtMost(limits.Hi, scalar.AtLeast(limits.Lo, cross/scalar.AtLeast(Tiny, square)*limits.Gain))
 		for r := range t.Count {
 			a, m, _, _ := t.at(r, i)
-			gap := scalar.FMA(-m, scale, a)
+			gap := scalar.FMA(-m, fits[i], a)
 			sum[i] = scalar.FMA(gap, gap, sum[i])
 		}
 	}

@@ -67,32 +67,32 @@ func addSquaredGapsAVX2F32(sum *float32, terms *Terms[float32])
 func addSquaredGapsAVX2F64(sum *float64, terms *Terms[float64])
 
 //go:noinline
-func addLeastGapsSIMD[T asm.Float](p asm.Path, sum *T, terms *Terms[T], lo, hi T) {
+func addLeastGapsSIMD[T asm.Float](p asm.Path, sum, fits *T, terms *Terms[T], gain, lo, hi T) {
 	switch {
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 4:
-		addLeastGapsAVX512F32((*float32)(unsafe.Pointer(sum)), (*Terms[float32])(unsafe.Pointer(terms)), float32(lo), float32(hi))
+		addLeastGapsAVX512F32((*float32)(unsafe.Pointer(sum)), (*float32)(unsafe.Pointer(fits)), (*Terms[float32])(unsafe.Pointer(terms)), float32(gain), float32(lo), float32(hi))
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 8:
-		addLeastGapsAVX512F64((*float64)(unsafe.Pointer(sum)), (*Terms[float64])(unsafe.Pointer(terms)), float64(lo), float64(hi))
+		addLeastGapsAVX512F64((*float64)(unsafe.Pointer(sum)), (*float64)(unsafe.Pointer(fits)), (*Terms[float64])(unsafe.Pointer(terms)), float64(gain), float64(lo), float64(hi))
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 4:
-		addLeastGapsAVX2F32((*float32)(unsafe.Pointer(sum)), (*Terms[float32])(unsafe.Pointer(terms)), float32(lo), float32(hi))
+		addLeastGapsAVX2F32((*float32)(unsafe.Pointer(sum)), (*float32)(unsafe.Pointer(fits)), (*Terms[float32])(unsafe.Pointer(terms)), float32(gain), float32(lo), float32(hi))
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 8:
-		addLeastGapsAVX2F64((*float64)(unsafe.Pointer(sum)), (*Terms[float64])(unsafe.Pointer(terms)), float64(lo), float64(hi))
+		addLeastGapsAVX2F64((*float64)(unsafe.Pointer(sum)), (*float64)(unsafe.Pointer(fits)), (*Terms[float64])(unsafe.Pointer(terms)), float64(gain), float64(lo), float64(hi))
 	default:
 		panic("asm: this path has no assembly for addLeastGaps")
 	}
 }
 
 //go:noescape
-func addLeastGapsAVX512F32(sum *float32, terms *Terms[float32], lo, hi float32)
+func addLeastGapsAVX512F32(sum, fits *float32, terms *Terms[float32], gain, lo, hi float32)
 
 //go:noescape
-func addLeastGapsAVX512F64(sum *float64, terms *Terms[float64], lo, hi float64)
+func addLeastGapsAVX512F64(sum, fits *float64, terms *Terms[float64], gain, lo, hi float64)
 
 //go:noescape
-func addLeastGapsAVX2F32(sum *float32, terms *Terms[float32], lo, hi float32)
+func addLeastGapsAVX2F32(sum, fits *float32, terms *Terms[float32], gain, lo, hi float32)
 
 //go:noescape
-func addLeastGapsAVX2F64(sum *float64, terms *Terms[float64], lo, hi float64)
+func addLeastGapsAVX2F64(sum, fits *float64, terms *Terms[float64], gain, lo, hi float64)
 
 //go:noinline
 func rebalanceSIMD[T asm.Float](p asm.Path, scale, inverse, moments *T, n int, lo, hi T) {

@@ -1197,781 +1197,805 @@ skip_2:
 	VZEROUPPER
 	RET
 
-// func addLeastGapsAVX512F32(sum *float32, terms *struct{}, lo float32, hi float32)
+// func addLeastGapsAVX512F32(sum *float32, fits *float32, terms *struct{}, gain float32, lo float32, hi float32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·addLeastGapsAVX512F32(SB), $0-24
-	MOVQ         terms+8(FP), AX
-	VBROADCASTSS lo+16(FP), Z0
-	VBROADCASTSS hi+20(FP), Z1
+TEXT ·addLeastGapsAVX512F32(SB), $0-36
+	MOVQ         terms+16(FP), AX
+	VBROADCASTSS lo+28(FP), Z0
+	VBROADCASTSS hi+32(FP), Z1
 	VBROADCASTSS literals<>+64(SB), Z2
+	VBROADCASTSS gain+24(FP), Z3
 	MOVQ         sum+0(FP), CX
-	MOVQ         8(AX), DX
-	XORL         BX, BX
-	SUBQ         $0x00000010, DX
+	MOVQ         fits+8(FP), DX
+	MOVQ         8(AX), BX
+	XORL         SI, SI
+	SUBQ         $0x00000010, BX
 	JLT          skip_1
 
 step_1:
-	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	CMPB   80(AX), $0x00
 	JNE    then_1
-	MOVQ   16(AX), SI
-	MOVQ   24(AX), DI
-	MOVQ   (AX), R8
+	MOVQ   16(AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   (AX), R9
 
 repeat_1:
-	VMOVUPS     (SI)(BX*1), Z6
-	MOVQ        48(AX), R9
-	LEAQ        (SI)(R9*4), SI
-	VMOVUPS     (DI)(BX*1), Z7
-	MOVQ        56(AX), R9
-	LEAQ        (DI)(R9*4), DI
-	VFMADD231PS Z6, Z7, Z3
-	VFMADD231PS Z7, Z7, Z4
-	DECQ        R8
+	VMOVUPS     (DI)(SI*1), Z7
+	MOVQ        48(AX), R10
+	LEAQ        (DI)(R10*4), DI
+	VMOVUPS     (R8)(SI*1), Z8
+	MOVQ        56(AX), R10
+	LEAQ        (R8)(R10*4), R8
+	VFMADD231PS Z7, Z8, Z4
+	VFMADD231PS Z8, Z8, Z5
+	DECQ        R9
 	JNZ         repeat_1
 	JMP         done_1
 
 then_1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
 
 repeat_2:
-	VMOVUPS      (SI)(BX*1), Z6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI), Z7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*4), DI
-	VFMADD231PS  Z6, Z7, Z3
-	VFMADD231PS  Z7, Z7, Z4
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Z7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*4), DI
+	VBROADCASTSS (R8), Z8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*4), R8
+	VFMADD231PS  Z7, Z8, Z4
+	VFMADD231PS  Z8, Z8, Z5
+	DECQ         R9
 	JNZ          repeat_2
 
 done_1:
-	VMAXPS  Z4, Z2, Z4
-	VDIVPS  Z4, Z3, Z3
-	VMAXPS  Z3, Z0, Z3
-	VMINPS  Z3, Z1, Z3
-	VMOVUPS (CX)(BX*1), Z5
+	VMAXPS  Z5, Z2, Z5
+	VDIVPS  Z5, Z4, Z4
+	VMULPS  Z3, Z4, Z4
+	VMAXPS  Z4, Z0, Z4
+	VMINPS  Z4, Z1, Z4
+	VMOVUPS Z4, (DX)(SI*1)
+	VMOVUPS (CX)(SI*1), Z6
 	CMPB    80(AX), $0x00
 	JNE     then_2
-	MOVQ    16(AX), SI
-	MOVQ    24(AX), DI
-	MOVQ    (AX), R8
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    (AX), R9
 
 repeat_3:
-	VMOVUPS      (SI)(BX*1), Z6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPS      (DI)(BX*1), Z7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*4), DI
-	VFNMADD231PS Z3, Z7, Z6
-	VFMADD231PS  Z6, Z6, Z5
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Z7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPS      (R8)(SI*1), Z8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*4), R8
+	VFNMADD231PS Z4, Z8, Z7
+	VFMADD231PS  Z7, Z7, Z6
+	DECQ         R9
 	JNZ          repeat_3
 	JMP          done_2
 
 then_2:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
 
 repeat_4:
-	VMOVUPS      (SI)(BX*1), Z6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI), Z7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*4), DI
-	VFNMADD231PS Z3, Z7, Z6
-	VFMADD231PS  Z6, Z6, Z5
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Z7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*4), DI
+	VBROADCASTSS (R8), Z8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*4), R8
+	VFNMADD231PS Z4, Z8, Z7
+	VFMADD231PS  Z7, Z7, Z6
+	DECQ         R9
 	JNZ          repeat_4
 
 done_2:
-	VMOVUPS Z5, (CX)(BX*1)
-	ADDQ    $0x40, BX
-	SUBQ    $0x00000010, DX
+	VMOVUPS Z6, (CX)(SI*1)
+	ADDQ    $0x40, SI
+	SUBQ    $0x00000010, BX
 	JGE     step_1
 
 skip_1:
-	ADDQ   $0x00000010, DX
-	TESTQ  DX, DX
+	ADDQ   $0x00000010, BX
+	TESTQ  BX, BX
 	JEQ    skip_2
-	XORL   SI, SI
-	BTSQ   DX, SI
-	DECQ   SI
-	KMOVW  SI, K1
-	VXORPS Z3, Z3, Z3
+	XORL   DI, DI
+	BTSQ   BX, DI
+	DECQ   DI
+	KMOVW  DI, K1
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	CMPB   80(AX), $0x00
 	JNE    then_3
-	MOVQ   16(AX), DX
-	MOVQ   24(AX), SI
-	MOVQ   (AX), DI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), DI
+	MOVQ   (AX), R8
 
 repeat_5:
-	VMOVUPS.Z   (DX)(BX*1), K1, Z6
-	MOVQ        48(AX), R8
-	LEAQ        (DX)(R8*4), DX
-	VMOVUPS.Z   (SI)(BX*1), K1, Z7
-	MOVQ        56(AX), R8
-	LEAQ        (SI)(R8*4), SI
-	VFMADD231PS Z6, Z7, Z3
-	VFMADD231PS Z7, Z7, Z4
-	DECQ        DI
+	VMOVUPS.Z   (BX)(SI*1), K1, Z7
+	MOVQ        48(AX), R9
+	LEAQ        (BX)(R9*4), BX
+	VMOVUPS.Z   (DI)(SI*1), K1, Z8
+	MOVQ        56(AX), R9
+	LEAQ        (DI)(R9*4), DI
+	VFMADD231PS Z7, Z8, Z4
+	VFMADD231PS Z8, Z8, Z5
+	DECQ        R8
 	JNZ         repeat_5
 	JMP         done_3
 
 then_3:
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ (AX), DI
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
 
 repeat_6:
-	VMOVUPS.Z    (DX)(BX*1), K1, Z6
-	MOVQ         48(AX), R8
-	LEAQ         (DX)(R8*4), DX
-	VBROADCASTSS (SI), Z7
-	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*4), SI
-	VFMADD231PS  Z6, Z7, Z3
-	VFMADD231PS  Z7, Z7, Z4
-	DECQ         DI
+	VMOVUPS.Z    (BX)(SI*1), K1, Z7
+	MOVQ         48(AX), R9
+	LEAQ         (BX)(R9*4), BX
+	VBROADCASTSS (DI), Z8
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFMADD231PS  Z7, Z8, Z4
+	VFMADD231PS  Z8, Z8, Z5
+	DECQ         R8
 	JNZ          repeat_6
 
 done_3:
-	VMAXPS    Z4, Z2, Z4
-	VDIVPS    Z4, Z3, Z3
-	VMAXPS    Z3, Z0, Z3
-	VMINPS    Z3, Z1, Z3
-	VMOVUPS.Z (CX)(BX*1), K1, Z5
+	VMAXPS    Z5, Z2, Z5
+	VDIVPS    Z5, Z4, Z4
+	VMULPS    Z3, Z4, Z4
+	VMAXPS    Z4, Z0, Z4
+	VMINPS    Z4, Z1, Z4
+	VMOVUPS   Z4, K1, (DX)(SI*1)
+	VMOVUPS.Z (CX)(SI*1), K1, Z6
 	CMPB      80(AX), $0x00
 	JNE       then_4
 	MOVQ      16(AX), DX
-	MOVQ      24(AX), SI
+	MOVQ      24(AX), BX
 	MOVQ      (AX), DI
 
 repeat_7:
-	VMOVUPS.Z    (DX)(BX*1), K1, Z6
+	VMOVUPS.Z    (DX)(SI*1), K1, Z7
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*4), DX
-	VMOVUPS.Z    (SI)(BX*1), K1, Z7
+	VMOVUPS.Z    (BX)(SI*1), K1, Z8
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*4), SI
-	VFNMADD231PS Z3, Z7, Z6
-	VFMADD231PS  Z6, Z6, Z5
+	LEAQ         (BX)(R8*4), BX
+	VFNMADD231PS Z4, Z8, Z7
+	VFMADD231PS  Z7, Z7, Z6
 	DECQ         DI
 	JNZ          repeat_7
 	JMP          done_4
 
 then_4:
 	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
+	MOVQ 24(AX), BX
 	MOVQ (AX), DI
 
 repeat_8:
-	VMOVUPS.Z    (DX)(BX*1), K1, Z6
+	VMOVUPS.Z    (DX)(SI*1), K1, Z7
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*4), DX
-	VBROADCASTSS (SI), Z7
+	VBROADCASTSS (BX), Z8
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*4), SI
-	VFNMADD231PS Z3, Z7, Z6
-	VFMADD231PS  Z6, Z6, Z5
+	LEAQ         (BX)(R8*4), BX
+	VFNMADD231PS Z4, Z8, Z7
+	VFMADD231PS  Z7, Z7, Z6
 	DECQ         DI
 	JNZ          repeat_8
 
 done_4:
-	VMOVUPS Z5, K1, (CX)(BX*1)
+	VMOVUPS Z6, K1, (CX)(SI*1)
 
 skip_2:
 	VZEROUPPER
 	RET
 
-// func addLeastGapsAVX512F64(sum *float64, terms *struct{}, lo float64, hi float64)
+// func addLeastGapsAVX512F64(sum *float64, fits *float64, terms *struct{}, gain float64, lo float64, hi float64)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·addLeastGapsAVX512F64(SB), $0-32
-	MOVQ         terms+8(FP), AX
-	VBROADCASTSD lo+16(FP), Z0
-	VBROADCASTSD hi+24(FP), Z1
+TEXT ·addLeastGapsAVX512F64(SB), $0-48
+	MOVQ         terms+16(FP), AX
+	VBROADCASTSD lo+32(FP), Z0
+	VBROADCASTSD hi+40(FP), Z1
 	VBROADCASTSD literals<>+72(SB), Z2
+	VBROADCASTSD gain+24(FP), Z3
 	MOVQ         sum+0(FP), CX
-	MOVQ         8(AX), DX
-	XORL         BX, BX
-	SUBQ         $0x00000008, DX
+	MOVQ         fits+8(FP), DX
+	MOVQ         8(AX), BX
+	XORL         SI, SI
+	SUBQ         $0x00000008, BX
 	JLT          skip_1
 
 step_1:
-	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	CMPB   80(AX), $0x00
 	JNE    then_1
-	MOVQ   16(AX), SI
-	MOVQ   24(AX), DI
-	MOVQ   (AX), R8
+	MOVQ   16(AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   (AX), R9
 
 repeat_1:
-	VMOVUPS     (SI)(BX*1), Z6
-	MOVQ        48(AX), R9
-	LEAQ        (SI)(R9*8), SI
-	VMOVUPS     (DI)(BX*1), Z7
-	MOVQ        56(AX), R9
-	LEAQ        (DI)(R9*8), DI
-	VFMADD231PD Z6, Z7, Z3
-	VFMADD231PD Z7, Z7, Z4
-	DECQ        R8
+	VMOVUPS     (DI)(SI*1), Z7
+	MOVQ        48(AX), R10
+	LEAQ        (DI)(R10*8), DI
+	VMOVUPS     (R8)(SI*1), Z8
+	MOVQ        56(AX), R10
+	LEAQ        (R8)(R10*8), R8
+	VFMADD231PD Z7, Z8, Z4
+	VFMADD231PD Z8, Z8, Z5
+	DECQ        R9
 	JNZ         repeat_1
 	JMP         done_1
 
 then_1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
 
 repeat_2:
-	VMOVUPS      (SI)(BX*1), Z6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI), Z7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*8), DI
-	VFMADD231PD  Z6, Z7, Z3
-	VFMADD231PD  Z7, Z7, Z4
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Z7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*8), DI
+	VBROADCASTSD (R8), Z8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*8), R8
+	VFMADD231PD  Z7, Z8, Z4
+	VFMADD231PD  Z8, Z8, Z5
+	DECQ         R9
 	JNZ          repeat_2
 
 done_1:
-	VMAXPD  Z4, Z2, Z4
-	VDIVPD  Z4, Z3, Z3
-	VMAXPD  Z3, Z0, Z3
-	VMINPD  Z3, Z1, Z3
-	VMOVUPS (CX)(BX*1), Z5
+	VMAXPD  Z5, Z2, Z5
+	VDIVPD  Z5, Z4, Z4
+	VMULPD  Z3, Z4, Z4
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z4, Z1, Z4
+	VMOVUPS Z4, (DX)(SI*1)
+	VMOVUPS (CX)(SI*1), Z6
 	CMPB    80(AX), $0x00
 	JNE     then_2
-	MOVQ    16(AX), SI
-	MOVQ    24(AX), DI
-	MOVQ    (AX), R8
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    (AX), R9
 
 repeat_3:
-	VMOVUPS      (SI)(BX*1), Z6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*8), SI
-	VMOVUPS      (DI)(BX*1), Z7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*8), DI
-	VFNMADD231PD Z3, Z7, Z6
-	VFMADD231PD  Z6, Z6, Z5
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Z7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*8), DI
+	VMOVUPS      (R8)(SI*1), Z8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*8), R8
+	VFNMADD231PD Z4, Z8, Z7
+	VFMADD231PD  Z7, Z7, Z6
+	DECQ         R9
 	JNZ          repeat_3
 	JMP          done_2
 
 then_2:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
 
 repeat_4:
-	VMOVUPS      (SI)(BX*1), Z6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI), Z7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*8), DI
-	VFNMADD231PD Z3, Z7, Z6
-	VFMADD231PD  Z6, Z6, Z5
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Z7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*8), DI
+	VBROADCASTSD (R8), Z8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*8), R8
+	VFNMADD231PD Z4, Z8, Z7
+	VFMADD231PD  Z7, Z7, Z6
+	DECQ         R9
 	JNZ          repeat_4
 
 done_2:
-	VMOVUPS Z5, (CX)(BX*1)
-	ADDQ    $0x40, BX
-	SUBQ    $0x00000008, DX
+	VMOVUPS Z6, (CX)(SI*1)
+	ADDQ    $0x40, SI
+	SUBQ    $0x00000008, BX
 	JGE     step_1
 
 skip_1:
-	ADDQ   $0x00000008, DX
-	TESTQ  DX, DX
+	ADDQ   $0x00000008, BX
+	TESTQ  BX, BX
 	JEQ    skip_2
-	XORL   SI, SI
-	BTSQ   DX, SI
-	DECQ   SI
-	KMOVW  SI, K1
-	VXORPS Z3, Z3, Z3
+	XORL   DI, DI
+	BTSQ   BX, DI
+	DECQ   DI
+	KMOVW  DI, K1
 	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
 	CMPB   80(AX), $0x00
 	JNE    then_3
-	MOVQ   16(AX), DX
-	MOVQ   24(AX), SI
-	MOVQ   (AX), DI
+	MOVQ   16(AX), BX
+	MOVQ   24(AX), DI
+	MOVQ   (AX), R8
 
 repeat_5:
-	VMOVUPD.Z   (DX)(BX*1), K1, Z6
-	MOVQ        48(AX), R8
-	LEAQ        (DX)(R8*8), DX
-	VMOVUPD.Z   (SI)(BX*1), K1, Z7
-	MOVQ        56(AX), R8
-	LEAQ        (SI)(R8*8), SI
-	VFMADD231PD Z6, Z7, Z3
-	VFMADD231PD Z7, Z7, Z4
-	DECQ        DI
+	VMOVUPD.Z   (BX)(SI*1), K1, Z7
+	MOVQ        48(AX), R9
+	LEAQ        (BX)(R9*8), BX
+	VMOVUPD.Z   (DI)(SI*1), K1, Z8
+	MOVQ        56(AX), R9
+	LEAQ        (DI)(R9*8), DI
+	VFMADD231PD Z7, Z8, Z4
+	VFMADD231PD Z8, Z8, Z5
+	DECQ        R8
 	JNZ         repeat_5
 	JMP         done_3
 
 then_3:
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ (AX), DI
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
 
 repeat_6:
-	VMOVUPD.Z    (DX)(BX*1), K1, Z6
-	MOVQ         48(AX), R8
-	LEAQ         (DX)(R8*8), DX
-	VBROADCASTSD (SI), Z7
-	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*8), SI
-	VFMADD231PD  Z6, Z7, Z3
-	VFMADD231PD  Z7, Z7, Z4
-	DECQ         DI
+	VMOVUPD.Z    (BX)(SI*1), K1, Z7
+	MOVQ         48(AX), R9
+	LEAQ         (BX)(R9*8), BX
+	VBROADCASTSD (DI), Z8
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFMADD231PD  Z7, Z8, Z4
+	VFMADD231PD  Z8, Z8, Z5
+	DECQ         R8
 	JNZ          repeat_6
 
 done_3:
-	VMAXPD    Z4, Z2, Z4
-	VDIVPD    Z4, Z3, Z3
-	VMAXPD    Z3, Z0, Z3
-	VMINPD    Z3, Z1, Z3
-	VMOVUPD.Z (CX)(BX*1), K1, Z5
+	VMAXPD    Z5, Z2, Z5
+	VDIVPD    Z5, Z4, Z4
+	VMULPD    Z3, Z4, Z4
+	VMAXPD    Z4, Z0, Z4
+	VMINPD    Z4, Z1, Z4
+	VMOVUPD   Z4, K1, (DX)(SI*1)
+	VMOVUPD.Z (CX)(SI*1), K1, Z6
 	CMPB      80(AX), $0x00
 	JNE       then_4
 	MOVQ      16(AX), DX
-	MOVQ      24(AX), SI
+	MOVQ      24(AX), BX
 	MOVQ      (AX), DI
 
 repeat_7:
-	VMOVUPD.Z    (DX)(BX*1), K1, Z6
+	VMOVUPD.Z    (DX)(SI*1), K1, Z7
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*8), DX
-	VMOVUPD.Z    (SI)(BX*1), K1, Z7
+	VMOVUPD.Z    (BX)(SI*1), K1, Z8
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*8), SI
-	VFNMADD231PD Z3, Z7, Z6
-	VFMADD231PD  Z6, Z6, Z5
+	LEAQ         (BX)(R8*8), BX
+	VFNMADD231PD Z4, Z8, Z7
+	VFMADD231PD  Z7, Z7, Z6
 	DECQ         DI
 	JNZ          repeat_7
 	JMP          done_4
 
 then_4:
 	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
+	MOVQ 24(AX), BX
 	MOVQ (AX), DI
 
 repeat_8:
-	VMOVUPD.Z    (DX)(BX*1), K1, Z6
+	VMOVUPD.Z    (DX)(SI*1), K1, Z7
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*8), DX
-	VBROADCASTSD (SI), Z7
+	VBROADCASTSD (BX), Z8
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*8), SI
-	VFNMADD231PD Z3, Z7, Z6
-	VFMADD231PD  Z6, Z6, Z5
+	LEAQ         (BX)(R8*8), BX
+	VFNMADD231PD Z4, Z8, Z7
+	VFMADD231PD  Z7, Z7, Z6
 	DECQ         DI
 	JNZ          repeat_8
 
 done_4:
-	VMOVUPD Z5, K1, (CX)(BX*1)
+	VMOVUPD Z6, K1, (CX)(SI*1)
 
 skip_2:
 	VZEROUPPER
 	RET
 
-// func addLeastGapsAVX2F32(sum *float32, terms *struct{}, lo float32, hi float32)
+// func addLeastGapsAVX2F32(sum *float32, fits *float32, terms *struct{}, gain float32, lo float32, hi float32)
 // Requires: AVX, FMA3
-TEXT ·addLeastGapsAVX2F32(SB), $0-24
-	MOVQ         terms+8(FP), AX
-	VBROADCASTSS lo+16(FP), Y0
-	VBROADCASTSS hi+20(FP), Y1
+TEXT ·addLeastGapsAVX2F32(SB), $0-36
+	MOVQ         terms+16(FP), AX
+	VBROADCASTSS lo+28(FP), Y0
+	VBROADCASTSS hi+32(FP), Y1
 	VBROADCASTSS literals<>+64(SB), Y2
+	VBROADCASTSS gain+24(FP), Y3
 	MOVQ         sum+0(FP), CX
-	MOVQ         8(AX), DX
-	XORL         BX, BX
-	SUBQ         $0x00000008, DX
+	MOVQ         fits+8(FP), DX
+	MOVQ         8(AX), BX
+	XORL         SI, SI
+	SUBQ         $0x00000008, BX
 	JLT          skip_1
 
 step_1:
-	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
 	CMPB   80(AX), $0x00
 	JNE    then_1
-	MOVQ   16(AX), SI
-	MOVQ   24(AX), DI
-	MOVQ   (AX), R8
+	MOVQ   16(AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   (AX), R9
 
 repeat_1:
-	VMOVUPS     (SI)(BX*1), Y6
+	VMOVUPS     (DI)(SI*1), Y7
+	MOVQ        48(AX), R10
+	LEAQ        (DI)(R10*4), DI
+	VMOVUPS     (R8)(SI*1), Y8
+	MOVQ        56(AX), R10
+	LEAQ        (R8)(R10*4), R8
+	VFMADD231PS Y7, Y8, Y4
+	VFMADD231PS Y8, Y8, Y5
+	DECQ        R9
+	JNZ         repeat_1
+	JMP         done_1
+
+then_1:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
+
+repeat_2:
+	VMOVUPS      (DI)(SI*1), Y7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*4), DI
+	VBROADCASTSS (R8), Y8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*4), R8
+	VFMADD231PS  Y7, Y8, Y4
+	VFMADD231PS  Y8, Y8, Y5
+	DECQ         R9
+	JNZ          repeat_2
+
+done_1:
+	VMAXPS  Y5, Y2, Y5
+	VDIVPS  Y5, Y4, Y4
+	VMULPS  Y3, Y4, Y4
+	VMAXPS  Y4, Y0, Y4
+	VMINPS  Y4, Y1, Y4
+	VMOVUPS Y4, (DX)(SI*1)
+	VMOVUPS (CX)(SI*1), Y6
+	CMPB    80(AX), $0x00
+	JNE     then_2
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    (AX), R9
+
+repeat_3:
+	VMOVUPS      (DI)(SI*1), Y7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*4), DI
+	VMOVUPS      (R8)(SI*1), Y8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*4), R8
+	VFNMADD231PS Y4, Y8, Y7
+	VFMADD231PS  Y7, Y7, Y6
+	DECQ         R9
+	JNZ          repeat_3
+	JMP          done_2
+
+then_2:
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
+
+repeat_4:
+	VMOVUPS      (DI)(SI*1), Y7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*4), DI
+	VBROADCASTSS (R8), Y8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*4), R8
+	VFNMADD231PS Y4, Y8, Y7
+	VFMADD231PS  Y7, Y7, Y6
+	DECQ         R9
+	JNZ          repeat_4
+
+done_2:
+	VMOVUPS Y6, (CX)(SI*1)
+	ADDQ    $0x20, SI
+	SUBQ    $0x00000008, BX
+	JGE     step_1
+
+skip_1:
+	ADDQ    $0x00000008, BX
+	TESTQ   BX, BX
+	JEQ     skip_2
+	MOVQ    BX, DI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    DI
+	VMOVUPS (BX)(DI*4), Y7
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	CMPB    80(AX), $0x00
+	JNE     then_3
+	MOVQ    16(AX), BX
+	MOVQ    24(AX), DI
+	MOVQ    (AX), R8
+
+repeat_5:
+	VMASKMOVPS  (BX)(SI*1), Y7, Y8
 	MOVQ        48(AX), R9
-	LEAQ        (SI)(R9*4), SI
-	VMOVUPS     (DI)(BX*1), Y7
+	LEAQ        (BX)(R9*4), BX
+	VMASKMOVPS  (DI)(SI*1), Y7, Y9
 	MOVQ        56(AX), R9
 	LEAQ        (DI)(R9*4), DI
-	VFMADD231PS Y6, Y7, Y3
-	VFMADD231PS Y7, Y7, Y4
+	VFMADD231PS Y8, Y9, Y4
+	VFMADD231PS Y9, Y9, Y5
 	DECQ        R8
-	JNZ         repeat_1
-	JMP         done_1
-
-then_1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
-
-repeat_2:
-	VMOVUPS      (SI)(BX*1), Y6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI), Y7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*4), DI
-	VFMADD231PS  Y6, Y7, Y3
-	VFMADD231PS  Y7, Y7, Y4
-	DECQ         R8
-	JNZ          repeat_2
-
-done_1:
-	VMAXPS  Y4, Y2, Y4
-	VDIVPS  Y4, Y3, Y3
-	VMAXPS  Y3, Y0, Y3
-	VMINPS  Y3, Y1, Y3
-	VMOVUPS (CX)(BX*1), Y5
-	CMPB    80(AX), $0x00
-	JNE     then_2
-	MOVQ    16(AX), SI
-	MOVQ    24(AX), DI
-	MOVQ    (AX), R8
-
-repeat_3:
-	VMOVUPS      (SI)(BX*1), Y6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*4), SI
-	VMOVUPS      (DI)(BX*1), Y7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*4), DI
-	VFNMADD231PS Y3, Y7, Y6
-	VFMADD231PS  Y6, Y6, Y5
-	DECQ         R8
-	JNZ          repeat_3
-	JMP          done_2
-
-then_2:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
-
-repeat_4:
-	VMOVUPS      (SI)(BX*1), Y6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*4), SI
-	VBROADCASTSS (DI), Y7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*4), DI
-	VFNMADD231PS Y3, Y7, Y6
-	VFMADD231PS  Y6, Y6, Y5
-	DECQ         R8
-	JNZ          repeat_4
-
-done_2:
-	VMOVUPS Y5, (CX)(BX*1)
-	ADDQ    $0x20, BX
-	SUBQ    $0x00000008, DX
-	JGE     step_1
-
-skip_1:
-	ADDQ    $0x00000008, DX
-	TESTQ   DX, DX
-	JEQ     skip_2
-	MOVQ    DX, SI
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    SI
-	VMOVUPS (DX)(SI*4), Y6
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	CMPB    80(AX), $0x00
-	JNE     then_3
-	MOVQ    16(AX), DX
-	MOVQ    24(AX), SI
-	MOVQ    (AX), DI
-
-repeat_5:
-	VMASKMOVPS  (DX)(BX*1), Y6, Y7
-	MOVQ        48(AX), R8
-	LEAQ        (DX)(R8*4), DX
-	VMASKMOVPS  (SI)(BX*1), Y6, Y8
-	MOVQ        56(AX), R8
-	LEAQ        (SI)(R8*4), SI
-	VFMADD231PS Y7, Y8, Y3
-	VFMADD231PS Y8, Y8, Y4
-	DECQ        DI
 	JNZ         repeat_5
 	JMP         done_3
 
 then_3:
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ (AX), DI
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
 
 repeat_6:
-	VMASKMOVPS   (DX)(BX*1), Y6, Y7
-	MOVQ         48(AX), R8
-	LEAQ         (DX)(R8*4), DX
-	VBROADCASTSS (SI), Y8
-	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*4), SI
-	VFMADD231PS  Y7, Y8, Y3
-	VFMADD231PS  Y8, Y8, Y4
-	DECQ         DI
+	VMASKMOVPS   (BX)(SI*1), Y7, Y8
+	MOVQ         48(AX), R9
+	LEAQ         (BX)(R9*4), BX
+	VBROADCASTSS (DI), Y9
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*4), DI
+	VFMADD231PS  Y8, Y9, Y4
+	VFMADD231PS  Y9, Y9, Y5
+	DECQ         R8
 	JNZ          repeat_6
 
 done_3:
-	VMAXPS     Y4, Y2, Y4
-	VDIVPS     Y4, Y3, Y3
-	VMAXPS     Y3, Y0, Y3
-	VMINPS     Y3, Y1, Y3
-	VMASKMOVPS (CX)(BX*1), Y6, Y5
+	VMAXPS     Y5, Y2, Y5
+	VDIVPS     Y5, Y4, Y4
+	VMULPS     Y3, Y4, Y4
+	VMAXPS     Y4, Y0, Y4
+	VMINPS     Y4, Y1, Y4
+	VMASKMOVPS Y4, Y7, (DX)(SI*1)
+	VMASKMOVPS (CX)(SI*1), Y7, Y6
 	CMPB       80(AX), $0x00
 	JNE        then_4
 	MOVQ       16(AX), DX
-	MOVQ       24(AX), SI
+	MOVQ       24(AX), BX
 	MOVQ       (AX), DI
 
 repeat_7:
-	VMASKMOVPS   (DX)(BX*1), Y6, Y7
+	VMASKMOVPS   (DX)(SI*1), Y7, Y8
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*4), DX
-	VMASKMOVPS   (SI)(BX*1), Y6, Y8
+	VMASKMOVPS   (BX)(SI*1), Y7, Y9
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*4), SI
-	VFNMADD231PS Y3, Y8, Y7
-	VFMADD231PS  Y7, Y7, Y5
+	LEAQ         (BX)(R8*4), BX
+	VFNMADD231PS Y4, Y9, Y8
+	VFMADD231PS  Y8, Y8, Y6
 	DECQ         DI
 	JNZ          repeat_7
 	JMP          done_4
 
 then_4:
 	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
+	MOVQ 24(AX), BX
 	MOVQ (AX), DI
 
 repeat_8:
-	VMASKMOVPS   (DX)(BX*1), Y6, Y7
+	VMASKMOVPS   (DX)(SI*1), Y7, Y8
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*4), DX
-	VBROADCASTSS (SI), Y8
+	VBROADCASTSS (BX), Y9
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*4), SI
-	VFNMADD231PS Y3, Y8, Y7
-	VFMADD231PS  Y7, Y7, Y5
+	LEAQ         (BX)(R8*4), BX
+	VFNMADD231PS Y4, Y9, Y8
+	VFMADD231PS  Y8, Y8, Y6
 	DECQ         DI
 	JNZ          repeat_8
 
 done_4:
-	VMASKMOVPS Y5, Y6, (CX)(BX*1)
+	VMASKMOVPS Y6, Y7, (CX)(SI*1)
 
 skip_2:
 	VZEROUPPER
 	RET
 
-// func addLeastGapsAVX2F64(sum *float64, terms *struct{}, lo float64, hi float64)
+// func addLeastGapsAVX2F64(sum *float64, fits *float64, terms *struct{}, gain float64, lo float64, hi float64)
 // Requires: AVX, FMA3
-TEXT ·addLeastGapsAVX2F64(SB), $0-32
-	MOVQ         terms+8(FP), AX
-	VBROADCASTSD lo+16(FP), Y0
-	VBROADCASTSD hi+24(FP), Y1
+TEXT ·addLeastGapsAVX2F64(SB), $0-48
+	MOVQ         terms+16(FP), AX
+	VBROADCASTSD lo+32(FP), Y0
+	VBROADCASTSD hi+40(FP), Y1
 	VBROADCASTSD literals<>+72(SB), Y2
+	VBROADCASTSD gain+24(FP), Y3
 	MOVQ         sum+0(FP), CX
-	MOVQ         8(AX), DX
-	XORL         BX, BX
-	SUBQ         $0x00000004, DX
+	MOVQ         fits+8(FP), DX
+	MOVQ         8(AX), BX
+	XORL         SI, SI
+	SUBQ         $0x00000004, BX
 	JLT          skip_1
 
 step_1:
-	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
 	CMPB   80(AX), $0x00
 	JNE    then_1
-	MOVQ   16(AX), SI
-	MOVQ   24(AX), DI
-	MOVQ   (AX), R8
+	MOVQ   16(AX), DI
+	MOVQ   24(AX), R8
+	MOVQ   (AX), R9
 
 repeat_1:
-	VMOVUPS     (SI)(BX*1), Y6
-	MOVQ        48(AX), R9
-	LEAQ        (SI)(R9*8), SI
-	VMOVUPS     (DI)(BX*1), Y7
-	MOVQ        56(AX), R9
-	LEAQ        (DI)(R9*8), DI
-	VFMADD231PD Y6, Y7, Y3
-	VFMADD231PD Y7, Y7, Y4
-	DECQ        R8
+	VMOVUPS     (DI)(SI*1), Y7
+	MOVQ        48(AX), R10
+	LEAQ        (DI)(R10*8), DI
+	VMOVUPS     (R8)(SI*1), Y8
+	MOVQ        56(AX), R10
+	LEAQ        (R8)(R10*8), R8
+	VFMADD231PD Y7, Y8, Y4
+	VFMADD231PD Y8, Y8, Y5
+	DECQ        R9
 	JNZ         repeat_1
 	JMP         done_1
 
 then_1:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
 
 repeat_2:
-	VMOVUPS      (SI)(BX*1), Y6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI), Y7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*8), DI
-	VFMADD231PD  Y6, Y7, Y3
-	VFMADD231PD  Y7, Y7, Y4
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Y7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*8), DI
+	VBROADCASTSD (R8), Y8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*8), R8
+	VFMADD231PD  Y7, Y8, Y4
+	VFMADD231PD  Y8, Y8, Y5
+	DECQ         R9
 	JNZ          repeat_2
 
 done_1:
-	VMAXPD  Y4, Y2, Y4
-	VDIVPD  Y4, Y3, Y3
-	VMAXPD  Y3, Y0, Y3
-	VMINPD  Y3, Y1, Y3
-	VMOVUPS (CX)(BX*1), Y5
+	VMAXPD  Y5, Y2, Y5
+	VDIVPD  Y5, Y4, Y4
+	VMULPD  Y3, Y4, Y4
+	VMAXPD  Y4, Y0, Y4
+	VMINPD  Y4, Y1, Y4
+	VMOVUPS Y4, (DX)(SI*1)
+	VMOVUPS (CX)(SI*1), Y6
 	CMPB    80(AX), $0x00
 	JNE     then_2
-	MOVQ    16(AX), SI
-	MOVQ    24(AX), DI
-	MOVQ    (AX), R8
+	MOVQ    16(AX), DI
+	MOVQ    24(AX), R8
+	MOVQ    (AX), R9
 
 repeat_3:
-	VMOVUPS      (SI)(BX*1), Y6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*8), SI
-	VMOVUPS      (DI)(BX*1), Y7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*8), DI
-	VFNMADD231PD Y3, Y7, Y6
-	VFMADD231PD  Y6, Y6, Y5
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Y7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*8), DI
+	VMOVUPS      (R8)(SI*1), Y8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*8), R8
+	VFNMADD231PD Y4, Y8, Y7
+	VFMADD231PD  Y7, Y7, Y6
+	DECQ         R9
 	JNZ          repeat_3
 	JMP          done_2
 
 then_2:
-	MOVQ 16(AX), SI
-	MOVQ 24(AX), DI
-	MOVQ (AX), R8
+	MOVQ 16(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ (AX), R9
 
 repeat_4:
-	VMOVUPS      (SI)(BX*1), Y6
-	MOVQ         48(AX), R9
-	LEAQ         (SI)(R9*8), SI
-	VBROADCASTSD (DI), Y7
-	MOVQ         56(AX), R9
-	LEAQ         (DI)(R9*8), DI
-	VFNMADD231PD Y3, Y7, Y6
-	VFMADD231PD  Y6, Y6, Y5
-	DECQ         R8
+	VMOVUPS      (DI)(SI*1), Y7
+	MOVQ         48(AX), R10
+	LEAQ         (DI)(R10*8), DI
+	VBROADCASTSD (R8), Y8
+	MOVQ         56(AX), R10
+	LEAQ         (R8)(R10*8), R8
+	VFNMADD231PD Y4, Y8, Y7
+	VFMADD231PD  Y7, Y7, Y6
+	DECQ         R9
 	JNZ          repeat_4
 
 done_2:
-	VMOVUPS Y5, (CX)(BX*1)
-	ADDQ    $0x20, BX
-	SUBQ    $0x00000004, DX
+	VMOVUPS Y6, (CX)(SI*1)
+	ADDQ    $0x20, SI
+	SUBQ    $0x00000004, BX
 	JGE     step_1
 
 skip_1:
-	ADDQ    $0x00000004, DX
-	TESTQ   DX, DX
+	ADDQ    $0x00000004, BX
+	TESTQ   BX, BX
 	JEQ     skip_2
-	MOVQ    DX, SI
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    SI
-	VMOVUPS (DX)(SI*8), Y6
-	VXORPS  Y3, Y3, Y3
+	MOVQ    BX, DI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    DI
+	VMOVUPS (BX)(DI*8), Y7
 	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
 	CMPB    80(AX), $0x00
 	JNE     then_3
-	MOVQ    16(AX), DX
-	MOVQ    24(AX), SI
-	MOVQ    (AX), DI
+	MOVQ    16(AX), BX
+	MOVQ    24(AX), DI
+	MOVQ    (AX), R8
 
 repeat_5:
-	VMASKMOVPD  (DX)(BX*1), Y6, Y7
-	MOVQ        48(AX), R8
-	LEAQ        (DX)(R8*8), DX
-	VMASKMOVPD  (SI)(BX*1), Y6, Y8
-	MOVQ        56(AX), R8
-	LEAQ        (SI)(R8*8), SI
-	VFMADD231PD Y7, Y8, Y3
-	VFMADD231PD Y8, Y8, Y4
-	DECQ        DI
+	VMASKMOVPD  (BX)(SI*1), Y7, Y8
+	MOVQ        48(AX), R9
+	LEAQ        (BX)(R9*8), BX
+	VMASKMOVPD  (DI)(SI*1), Y7, Y9
+	MOVQ        56(AX), R9
+	LEAQ        (DI)(R9*8), DI
+	VFMADD231PD Y8, Y9, Y4
+	VFMADD231PD Y9, Y9, Y5
+	DECQ        R8
 	JNZ         repeat_5
 	JMP         done_3
 
 then_3:
-	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
-	MOVQ (AX), DI
+	MOVQ 16(AX), BX
+	MOVQ 24(AX), DI
+	MOVQ (AX), R8
 
 repeat_6:
-	VMASKMOVPD   (DX)(BX*1), Y6, Y7
-	MOVQ         48(AX), R8
-	LEAQ         (DX)(R8*8), DX
-	VBROADCASTSD (SI), Y8
-	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*8), SI
-	VFMADD231PD  Y7, Y8, Y3
-	VFMADD231PD  Y8, Y8, Y4
-	DECQ         DI
+	VMASKMOVPD   (BX)(SI*1), Y7, Y8
+	MOVQ         48(AX), R9
+	LEAQ         (BX)(R9*8), BX
+	VBROADCASTSD (DI), Y9
+	MOVQ         56(AX), R9
+	LEAQ         (DI)(R9*8), DI
+	VFMADD231PD  Y8, Y9, Y4
+	VFMADD231PD  Y9, Y9, Y5
+	DECQ         R8
 	JNZ          repeat_6
 
 done_3:
-	VMAXPD     Y4, Y2, Y4
-	VDIVPD     Y4, Y3, Y3
-	VMAXPD     Y3, Y0, Y3
-	VMINPD     Y3, Y1, Y3
-	VMASKMOVPD (CX)(BX*1), Y6, Y5
+	VMAXPD     Y5, Y2, Y5
+	VDIVPD     Y5, Y4, Y4
+	VMULPD     Y3, Y4, Y4
+	VMAXPD     Y4, Y0, Y4
+	VMINPD     Y4, Y1, Y4
+	VMASKMOVPD Y4, Y7, (DX)(SI*1)
+	VMASKMOVPD (CX)(SI*1), Y7, Y6
 	CMPB       80(AX), $0x00
 	JNE        then_4
 	MOVQ       16(AX), DX
-	MOVQ       24(AX), SI
+	MOVQ       24(AX), BX
 	MOVQ       (AX), DI
 
 repeat_7:
-	VMASKMOVPD   (DX)(BX*1), Y6, Y7
+	VMASKMOVPD   (DX)(SI*1), Y7, Y8
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*8), DX
-	VMASKMOVPD   (SI)(BX*1), Y6, Y8
+	VMASKMOVPD   (BX)(SI*1), Y7, Y9
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*8), SI
-	VFNMADD231PD Y3, Y8, Y7
-	VFMADD231PD  Y7, Y7, Y5
+	LEAQ         (BX)(R8*8), BX
+	VFNMADD231PD Y4, Y9, Y8
+	VFMADD231PD  Y8, Y8, Y6
 	DECQ         DI
 	JNZ          repeat_7
 	JMP          done_4
 
 then_4:
 	MOVQ 16(AX), DX
-	MOVQ 24(AX), SI
+	MOVQ 24(AX), BX
 	MOVQ (AX), DI
 
 repeat_8:
-	VMASKMOVPD   (DX)(BX*1), Y6, Y7
+	VMASKMOVPD   (DX)(SI*1), Y7, Y8
 	MOVQ         48(AX), R8
 	LEAQ         (DX)(R8*8), DX
-	VBROADCASTSD (SI), Y8
+	VBROADCASTSD (BX), Y9
 	MOVQ         56(AX), R8
-	LEAQ         (SI)(R8*8), SI
-	VFNMADD231PD Y3, Y8, Y7
-	VFMADD231PD  Y7, Y7, Y5
+	LEAQ         (BX)(R8*8), BX
+	VFNMADD231PD Y4, Y9, Y8
+	VFMADD231PD  Y8, Y8, Y6
 	DECQ         DI
 	JNZ          repeat_8
 
 done_4:
-	VMASKMOVPD Y5, Y6, (CX)(BX*1)
+	VMASKMOVPD Y6, Y7, (CX)(SI*1)
 
 skip_2:
 	VZEROUPPER

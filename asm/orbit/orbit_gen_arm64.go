@@ -47,22 +47,22 @@ func addSquaredGapsNEONF32(sum *float32, terms *Terms[float32])
 func addSquaredGapsNEONF64(sum *float64, terms *Terms[float64])
 
 //go:noinline
-func addLeastGapsSIMD[T asm.Float](p asm.Path, sum *T, terms *Terms[T], lo, hi T) {
+func addLeastGapsSIMD[T asm.Float](p asm.Path, sum, fits *T, terms *Terms[T], gain, lo, hi T) {
 	switch {
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 4:
-		addLeastGapsNEONF32((*float32)(unsafe.Pointer(sum)), (*Terms[float32])(unsafe.Pointer(terms)), float32(lo), float32(hi))
+		addLeastGapsNEONF32((*float32)(unsafe.Pointer(sum)), (*float32)(unsafe.Pointer(fits)), (*Terms[float32])(unsafe.Pointer(terms)), float32(gain), float32(lo), float32(hi))
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 8:
-		addLeastGapsNEONF64((*float64)(unsafe.Pointer(sum)), (*Terms[float64])(unsafe.Pointer(terms)), float64(lo), float64(hi))
+		addLeastGapsNEONF64((*float64)(unsafe.Pointer(sum)), (*float64)(unsafe.Pointer(fits)), (*Terms[float64])(unsafe.Pointer(terms)), float64(gain), float64(lo), float64(hi))
 	default:
 		panic("asm: this path has no assembly for addLeastGaps")
 	}
 }
 
 //go:noescape
-func addLeastGapsNEONF32(sum *float32, terms *Terms[float32], lo, hi float32)
+func addLeastGapsNEONF32(sum, fits *float32, terms *Terms[float32], gain, lo, hi float32)
 
 //go:noescape
-func addLeastGapsNEONF64(sum *float64, terms *Terms[float64], lo, hi float64)
+func addLeastGapsNEONF64(sum, fits *float64, terms *Terms[float64], gain, lo, hi float64)
 
 //go:noinline
 func rebalanceSIMD[T asm.Float](p asm.Path, scale, inverse, moments *T, n int, lo, hi T) {

@@ -1020,226 +1020,224 @@ lanes_done_9:
 skip_2:
 	RET
 
-// func addLeastGapsNEONF32(sum *float32, terms *struct{}, lo float32, hi float32)
-TEXT ·addLeastGapsNEONF32(SB), $16-24
+// func addLeastGapsNEONF32(sum *float32, fits *float32, terms *struct{}, gain float32, lo float32, hi float32)
+TEXT ·addLeastGapsNEONF32(SB), $16-36
 	MOVD  $literals<>(SB), R26
-	MOVD  terms+8(FP), R0
-	MOVD  $lo+16(FP), R16
+	MOVD  terms+16(FP), R0
+	MOVD  $lo+28(FP), R16
 	VLD1R (R16), [V0.S4]
-	MOVD  $hi+20(FP), R16
+	MOVD  $hi+32(FP), R16
 	VLD1R (R16), [V1.S4]
 	FMOVQ 0(R26), F2
+	MOVD  $gain+24(FP), R16
+	VLD1R (R16), [V3.S4]
 	MOVD  sum+0(FP), R1
-	MOVD  8(R0), R2
-	MOVD  ZR, R3
-	SUBS  $4, R2
+	MOVD  fits+8(FP), R2
+	MOVD  8(R0), R3
+	MOVD  ZR, R6
+	SUBS  $4, R3
 	BLT   skip_1
 
 step_1:
-	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVB 80(R0), R16
 	CBNZ R16, then_1
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_1:
-	WORD $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD 48(R0), R9
-	ADD  R9<<2, R6, R6
-	WORD $0x3ce368e7 // ldr q7, [x7,x3]
-	MOVD 56(R0), R9
-	ADD  R9<<2, R7, R7
-	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
-	WORD $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
-	SUBS $1, R8
+	WORD $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD 48(R0), R10
+	ADD  R10<<2, R7, R7
+	WORD $0x3ce66908 // ldr q8, [x8,x6]
+	MOVD 56(R0), R10
+	ADD  R10<<2, R8, R8
+	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	SUBS $1, R9
 	BNE  repeat_1
 	B    done_1
 
 then_1:
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_2:
-	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD  48(R0), R9
-	ADD   R9<<2, R6, R6
-	VLD1R (R7), [V7.S4]
-	MOVD  56(R0), R9
-	ADD   R9<<2, R7, R7
-	WORD  $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
-	WORD  $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
-	SUBS  $1, R8
+	WORD  $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD  48(R0), R10
+	ADD   R10<<2, R7, R7
+	VLD1R (R8), [V8.S4]
+	MOVD  56(R0), R10
+	ADD   R10<<2, R8, R8
+	WORD  $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	WORD  $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	SUBS  $1, R9
 	BNE   repeat_2
 
 done_1:
-	WORD $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
-	WORD $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
-	WORD $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD $0x3ce36825 // ldr q5, [x1,x3]
+	WORD $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
+	WORD $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
+	WORD $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD $0x3ca66844 // str q4, [x2,x6]
+	WORD $0x3ce66826 // ldr q6, [x1,x6]
 	MOVB 80(R0), R16
 	CBNZ R16, then_2
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_3:
-	WORD $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD 48(R0), R9
-	ADD  R9<<2, R6, R6
-	WORD $0x3ce368e7 // ldr q7, [x7,x3]
-	MOVD 56(R0), R9
-	ADD  R9<<2, R7, R7
-	WORD $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
-	WORD $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
-	SUBS $1, R8
+	WORD $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD 48(R0), R10
+	ADD  R10<<2, R7, R7
+	WORD $0x3ce66908 // ldr q8, [x8,x6]
+	MOVD 56(R0), R10
+	ADD  R10<<2, R8, R8
+	WORD $0x4ea4cd07 // fmls v7.4s, v8.4s, v4.4s
+	WORD $0x4e27cce6 // fmla v6.4s, v7.4s, v7.4s
+	SUBS $1, R9
 	BNE  repeat_3
 	B    done_2
 
 then_2:
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_4:
-	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD  48(R0), R9
-	ADD   R9<<2, R6, R6
-	VLD1R (R7), [V7.S4]
-	MOVD  56(R0), R9
-	ADD   R9<<2, R7, R7
-	WORD  $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
-	WORD  $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
-	SUBS  $1, R8
+	WORD  $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD  48(R0), R10
+	ADD   R10<<2, R7, R7
+	VLD1R (R8), [V8.S4]
+	MOVD  56(R0), R10
+	ADD   R10<<2, R8, R8
+	WORD  $0x4ea4cd07 // fmls v7.4s, v8.4s, v4.4s
+	WORD  $0x4e27cce6 // fmla v6.4s, v7.4s, v7.4s
+	SUBS  $1, R9
 	BNE   repeat_4
 
 done_2:
-	WORD $0x3ca36825 // str q5, [x1,x3]
-	ADD  $16, R3
-	SUBS $4, R2
+	WORD $0x3ca66826 // str q6, [x1,x6]
+	ADD  $16, R6
+	SUBS $4, R3
 	BGE  step_1
 
 skip_1:
-	ADD  $4, R2
-	CBZ  R2, skip_2
-	MOVD R2, 16(RSP)
-	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  $4, R3
+	CBZ  R3, skip_2
+	MOVD R3, 16(RSP)
 	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVB 80(R0), R16
 	CBNZ R16, then_3
-	MOVD 16(R0), R2
-	MOVD 24(R0), R6
-	MOVD 0(R0), R7
+	MOVD 16(R0), R3
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
 
 repeat_5:
-	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V6.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V6.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V6.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V6.S[3]
-
-lanes_done_1:
-	MOVD   48(R0), R8
-	ADD    R8<<2, R2, R2
 	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R6, R16
-	CBZ    R17, lanes_done_2
+	ADD    R6, R3, R16
+	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V7.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V7.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V7.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V7.S[3]
 
+lanes_done_1:
+	MOVD   48(R0), R9
+	ADD    R9<<2, R3, R3
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R6, R7, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V8.S[3]
+
 lanes_done_2:
-	MOVD 56(R0), R8
-	ADD  R8<<2, R6, R6
-	WORD $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
-	WORD $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
-	SUBS $1, R7
+	MOVD 56(R0), R9
+	ADD  R9<<2, R7, R7
+	WORD $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	WORD $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	SUBS $1, R8
 	BNE  repeat_5
 	B    done_3
 
 then_3:
-	MOVD 16(R0), R2
-	MOVD 24(R0), R6
-	MOVD 0(R0), R7
+	MOVD 16(R0), R3
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
 
 repeat_6:
-	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R6, R3, R16
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V6.S[0]
+	VLD1.P 4(R16), V7.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V6.S[1]
+	VLD1.P 4(R16), V7.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V6.S[2]
+	VLD1.P 4(R16), V7.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V6.S[3]
+	VLD1.P 4(R16), V7.S[3]
 
 lanes_done_3:
-	MOVD  48(R0), R8
-	ADD   R8<<2, R2, R2
-	VLD1R (R6), [V7.S4]
-	MOVD  56(R0), R8
-	ADD   R8<<2, R6, R6
-	WORD  $0x4e26cce3 // fmla v3.4s, v7.4s, v6.4s
-	WORD  $0x4e27cce4 // fmla v4.4s, v7.4s, v7.4s
-	SUBS  $1, R7
+	MOVD  48(R0), R9
+	ADD   R9<<2, R3, R3
+	VLD1R (R7), [V8.S4]
+	MOVD  56(R0), R9
+	ADD   R9<<2, R7, R7
+	WORD  $0x4e27cd04 // fmla v4.4s, v8.4s, v7.4s
+	WORD  $0x4e28cd05 // fmla v5.4s, v8.4s, v8.4s
+	SUBS  $1, R8
 	BNE   repeat_6
 
 done_3:
-	WORD   $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
-	WORD   $0x6e24fc63 // fdiv v3.4s, v3.4s, v4.4s
-	WORD   $0x4e23f403 // fmax v3.4s, v0.4s, v3.4s
-	WORD   $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	WORD   $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
+	WORD   $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
+	WORD   $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+	WORD   $0x4e24f404 // fmax v4.4s, v0.4s, v4.4s
+	WORD   $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
 	MOVD   16(RSP), R17
-	ADD    R3, R1, R16
+	ADD    R6, R2, R16
 	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V5.S[0]
+	VST1.P V4.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V5.S[1]
+	VST1.P V4.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V5.S[2]
+	VST1.P V4.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_4
-	VLD1.P 4(R16), V5.S[3]
+	VST1.P V4.S[3], 4(R16)
 
 lanes_done_4:
-	MOVB 80(R0), R16
-	CBNZ R16, then_4
-	MOVD 16(R0), R2
-	MOVD 24(R0), R6
-	MOVD 0(R0), R7
-
-repeat_7:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R6, R1, R16
 	CBZ    R17, lanes_done_5
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
@@ -1253,11 +1251,16 @@ repeat_7:
 	VLD1.P 4(R16), V6.S[3]
 
 lanes_done_5:
-	MOVD   48(R0), R8
-	ADD    R8<<2, R2, R2
+	MOVB 80(R0), R16
+	CBNZ R16, then_4
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 0(R0), R7
+
+repeat_7:
 	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R6, R16
+	ADD    R6, R2, R16
 	CBZ    R17, lanes_done_6
 	VLD1.P 4(R16), V7.S[0]
 	SUB    $1, R17
@@ -1271,261 +1274,277 @@ lanes_done_5:
 	VLD1.P 4(R16), V7.S[3]
 
 lanes_done_6:
+	MOVD   48(R0), R8
+	ADD    R8<<2, R2, R2
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R6, R3, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_7:
 	MOVD 56(R0), R8
-	ADD  R8<<2, R6, R6
-	WORD $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
-	WORD $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
+	ADD  R8<<2, R3, R3
+	WORD $0x4ea4cd07 // fmls v7.4s, v8.4s, v4.4s
+	WORD $0x4e27cce6 // fmla v6.4s, v7.4s, v7.4s
 	SUBS $1, R7
 	BNE  repeat_7
 	B    done_4
 
 then_4:
 	MOVD 16(R0), R2
-	MOVD 24(R0), R6
+	MOVD 24(R0), R3
 	MOVD 0(R0), R7
 
 repeat_8:
-	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V6.S[0]
+	ADD    R6, R2, R16
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V7.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V6.S[1]
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V7.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V6.S[2]
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V7.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 4(R16), V6.S[3]
+	CBZ    R17, lanes_done_8
+	VLD1.P 4(R16), V7.S[3]
 
-lanes_done_7:
+lanes_done_8:
 	MOVD  48(R0), R8
 	ADD   R8<<2, R2, R2
-	VLD1R (R6), [V7.S4]
+	VLD1R (R3), [V8.S4]
 	MOVD  56(R0), R8
-	ADD   R8<<2, R6, R6
-	WORD  $0x4ea3cce6 // fmls v6.4s, v7.4s, v3.4s
-	WORD  $0x4e26ccc5 // fmla v5.4s, v6.4s, v6.4s
+	ADD   R8<<2, R3, R3
+	WORD  $0x4ea4cd07 // fmls v7.4s, v8.4s, v4.4s
+	WORD  $0x4e27cce6 // fmla v6.4s, v7.4s, v7.4s
 	SUBS  $1, R7
 	BNE   repeat_8
 
 done_4:
 	MOVD   16(RSP), R17
-	ADD    R3, R1, R16
-	CBZ    R17, lanes_done_8
-	VST1.P V5.S[0], 4(R16)
+	ADD    R6, R1, R16
+	CBZ    R17, lanes_done_9
+	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VST1.P V5.S[1], 4(R16)
+	CBZ    R17, lanes_done_9
+	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VST1.P V5.S[2], 4(R16)
+	CBZ    R17, lanes_done_9
+	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VST1.P V5.S[3], 4(R16)
+	CBZ    R17, lanes_done_9
+	VST1.P V6.S[3], 4(R16)
 
-lanes_done_8:
+lanes_done_9:
 skip_2:
 	RET
 
-// func addLeastGapsNEONF64(sum *float64, terms *struct{}, lo float64, hi float64)
-TEXT ·addLeastGapsNEONF64(SB), $16-32
+// func addLeastGapsNEONF64(sum *float64, fits *float64, terms *struct{}, gain float64, lo float64, hi float64)
+TEXT ·addLeastGapsNEONF64(SB), $16-48
 	MOVD  $literals<>(SB), R26
-	MOVD  terms+8(FP), R0
-	MOVD  $lo+16(FP), R16
+	MOVD  terms+16(FP), R0
+	MOVD  $lo+32(FP), R16
 	VLD1R (R16), [V0.D2]
-	MOVD  $hi+24(FP), R16
+	MOVD  $hi+40(FP), R16
 	VLD1R (R16), [V1.D2]
 	FMOVQ 16(R26), F2
+	MOVD  $gain+24(FP), R16
+	VLD1R (R16), [V3.D2]
 	MOVD  sum+0(FP), R1
-	MOVD  8(R0), R2
-	MOVD  ZR, R3
-	SUBS  $2, R2
+	MOVD  fits+8(FP), R2
+	MOVD  8(R0), R3
+	MOVD  ZR, R6
+	SUBS  $2, R3
 	BLT   skip_1
 
 step_1:
-	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVB 80(R0), R16
 	CBNZ R16, then_1
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_1:
-	WORD $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD 48(R0), R9
-	ADD  R9<<3, R6, R6
-	WORD $0x3ce368e7 // ldr q7, [x7,x3]
-	MOVD 56(R0), R9
-	ADD  R9<<3, R7, R7
-	WORD $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
-	WORD $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
-	SUBS $1, R8
+	WORD $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD 48(R0), R10
+	ADD  R10<<3, R7, R7
+	WORD $0x3ce66908 // ldr q8, [x8,x6]
+	MOVD 56(R0), R10
+	ADD  R10<<3, R8, R8
+	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	WORD $0x4e68cd05 // fmla v5.2d, v8.2d, v8.2d
+	SUBS $1, R9
 	BNE  repeat_1
 	B    done_1
 
 then_1:
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_2:
-	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD  48(R0), R9
-	ADD   R9<<3, R6, R6
-	VLD1R (R7), [V7.D2]
-	MOVD  56(R0), R9
-	ADD   R9<<3, R7, R7
-	WORD  $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
-	WORD  $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
-	SUBS  $1, R8
+	WORD  $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD  48(R0), R10
+	ADD   R10<<3, R7, R7
+	VLD1R (R8), [V8.D2]
+	MOVD  56(R0), R10
+	ADD   R10<<3, R8, R8
+	WORD  $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	WORD  $0x4e68cd05 // fmla v5.2d, v8.2d, v8.2d
+	SUBS  $1, R9
 	BNE   repeat_2
 
 done_1:
-	WORD $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
-	WORD $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	WORD $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
-	WORD $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
-	WORD $0x3ce36825 // ldr q5, [x1,x3]
+	WORD $0x4e65f445 // fmax v5.2d, v2.2d, v5.2d
+	WORD $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
+	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
+	WORD $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
+	WORD $0x3ca66844 // str q4, [x2,x6]
+	WORD $0x3ce66826 // ldr q6, [x1,x6]
 	MOVB 80(R0), R16
 	CBNZ R16, then_2
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_3:
-	WORD $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD 48(R0), R9
-	ADD  R9<<3, R6, R6
-	WORD $0x3ce368e7 // ldr q7, [x7,x3]
-	MOVD 56(R0), R9
-	ADD  R9<<3, R7, R7
-	WORD $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
-	WORD $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
-	SUBS $1, R8
+	WORD $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD 48(R0), R10
+	ADD  R10<<3, R7, R7
+	WORD $0x3ce66908 // ldr q8, [x8,x6]
+	MOVD 56(R0), R10
+	ADD  R10<<3, R8, R8
+	WORD $0x4ee4cd07 // fmls v7.2d, v8.2d, v4.2d
+	WORD $0x4e67cce6 // fmla v6.2d, v7.2d, v7.2d
+	SUBS $1, R9
 	BNE  repeat_3
 	B    done_2
 
 then_2:
-	MOVD 16(R0), R6
-	MOVD 24(R0), R7
-	MOVD 0(R0), R8
+	MOVD 16(R0), R7
+	MOVD 24(R0), R8
+	MOVD 0(R0), R9
 
 repeat_4:
-	WORD  $0x3ce368c6 // ldr q6, [x6,x3]
-	MOVD  48(R0), R9
-	ADD   R9<<3, R6, R6
-	VLD1R (R7), [V7.D2]
-	MOVD  56(R0), R9
-	ADD   R9<<3, R7, R7
-	WORD  $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
-	WORD  $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
-	SUBS  $1, R8
+	WORD  $0x3ce668e7 // ldr q7, [x7,x6]
+	MOVD  48(R0), R10
+	ADD   R10<<3, R7, R7
+	VLD1R (R8), [V8.D2]
+	MOVD  56(R0), R10
+	ADD   R10<<3, R8, R8
+	WORD  $0x4ee4cd07 // fmls v7.2d, v8.2d, v4.2d
+	WORD  $0x4e67cce6 // fmla v6.2d, v7.2d, v7.2d
+	SUBS  $1, R9
 	BNE   repeat_4
 
 done_2:
-	WORD $0x3ca36825 // str q5, [x1,x3]
-	ADD  $16, R3
-	SUBS $2, R2
+	WORD $0x3ca66826 // str q6, [x1,x6]
+	ADD  $16, R6
+	SUBS $2, R3
 	BGE  step_1
 
 skip_1:
-	ADD  $2, R2
-	CBZ  R2, skip_2
-	MOVD R2, 16(RSP)
-	WORD $0x6f00e403 // movi v3.2d, #0x0
+	ADD  $2, R3
+	CBZ  R3, skip_2
+	MOVD R3, 16(RSP)
 	WORD $0x6f00e404 // movi v4.2d, #0x0
+	WORD $0x6f00e405 // movi v5.2d, #0x0
 	MOVB 80(R0), R16
 	CBNZ R16, then_3
-	MOVD 16(R0), R2
-	MOVD 24(R0), R6
-	MOVD 0(R0), R7
+	MOVD 16(R0), R3
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
 
 repeat_5:
-	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
-	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V6.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V6.D[1]
-
-lanes_done_1:
-	MOVD   48(R0), R8
-	ADD    R8<<3, R2, R2
 	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R6, R16
-	CBZ    R17, lanes_done_2
+	ADD    R6, R3, R16
+	CBZ    R17, lanes_done_1
 	VLD1.P 8(R16), V7.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_1
 	VLD1.P 8(R16), V7.D[1]
 
+lanes_done_1:
+	MOVD   48(R0), R9
+	ADD    R9<<3, R3, R3
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R6, R7, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 8(R16), V8.D[1]
+
 lanes_done_2:
-	MOVD 56(R0), R8
-	ADD  R8<<3, R6, R6
-	WORD $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
-	WORD $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
-	SUBS $1, R7
+	MOVD 56(R0), R9
+	ADD  R9<<3, R7, R7
+	WORD $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	WORD $0x4e68cd05 // fmla v5.2d, v8.2d, v8.2d
+	SUBS $1, R8
 	BNE  repeat_5
 	B    done_3
 
 then_3:
-	MOVD 16(R0), R2
-	MOVD 24(R0), R6
-	MOVD 0(R0), R7
+	MOVD 16(R0), R3
+	MOVD 24(R0), R7
+	MOVD 0(R0), R8
 
 repeat_6:
-	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R6, R3, R16
 	CBZ    R17, lanes_done_3
-	VLD1.P 8(R16), V6.D[0]
+	VLD1.P 8(R16), V7.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 8(R16), V6.D[1]
+	VLD1.P 8(R16), V7.D[1]
 
 lanes_done_3:
-	MOVD  48(R0), R8
-	ADD   R8<<3, R2, R2
-	VLD1R (R6), [V7.D2]
-	MOVD  56(R0), R8
-	ADD   R8<<3, R6, R6
-	WORD  $0x4e66cce3 // fmla v3.2d, v7.2d, v6.2d
-	WORD  $0x4e67cce4 // fmla v4.2d, v7.2d, v7.2d
-	SUBS  $1, R7
+	MOVD  48(R0), R9
+	ADD   R9<<3, R3, R3
+	VLD1R (R7), [V8.D2]
+	MOVD  56(R0), R9
+	ADD   R9<<3, R7, R7
+	WORD  $0x4e67cd04 // fmla v4.2d, v8.2d, v7.2d
+	WORD  $0x4e68cd05 // fmla v5.2d, v8.2d, v8.2d
+	SUBS  $1, R8
 	BNE   repeat_6
 
 done_3:
-	WORD   $0x4e64f444 // fmax v4.2d, v2.2d, v4.2d
-	WORD   $0x6e64fc63 // fdiv v3.2d, v3.2d, v4.2d
-	WORD   $0x4e63f403 // fmax v3.2d, v0.2d, v3.2d
-	WORD   $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	WORD   $0x4e65f445 // fmax v5.2d, v2.2d, v5.2d
+	WORD   $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
+	WORD   $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
+	WORD   $0x4e64f404 // fmax v4.2d, v0.2d, v4.2d
+	WORD   $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
 	MOVD   16(RSP), R17
-	ADD    R3, R1, R16
+	ADD    R6, R2, R16
 	CBZ    R17, lanes_done_4
-	VLD1.P 8(R16), V5.D[0]
+	VST1.P V4.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_4
-	VLD1.P 8(R16), V5.D[1]
+	VST1.P V4.D[1], 8(R16)
 
 lanes_done_4:
-	MOVB 80(R0), R16
-	CBNZ R16, then_4
-	MOVD 16(R0), R2
-	MOVD 24(R0), R6
-	MOVD 0(R0), R7
-
-repeat_7:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R6, R1, R16
 	CBZ    R17, lanes_done_5
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
@@ -1533,11 +1552,16 @@ repeat_7:
 	VLD1.P 8(R16), V6.D[1]
 
 lanes_done_5:
-	MOVD   48(R0), R8
-	ADD    R8<<3, R2, R2
+	MOVB 80(R0), R16
+	CBNZ R16, then_4
+	MOVD 16(R0), R2
+	MOVD 24(R0), R3
+	MOVD 0(R0), R7
+
+repeat_7:
 	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R6, R16
+	ADD    R6, R2, R16
 	CBZ    R17, lanes_done_6
 	VLD1.P 8(R16), V7.D[0]
 	SUB    $1, R17
@@ -1545,50 +1569,62 @@ lanes_done_5:
 	VLD1.P 8(R16), V7.D[1]
 
 lanes_done_6:
+	MOVD   48(R0), R8
+	ADD    R8<<3, R2, R2
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R6, R3, R16
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_7:
 	MOVD 56(R0), R8
-	ADD  R8<<3, R6, R6
-	WORD $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
-	WORD $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
+	ADD  R8<<3, R3, R3
+	WORD $0x4ee4cd07 // fmls v7.2d, v8.2d, v4.2d
+	WORD $0x4e67cce6 // fmla v6.2d, v7.2d, v7.2d
 	SUBS $1, R7
 	BNE  repeat_7
 	B    done_4
 
 then_4:
 	MOVD 16(R0), R2
-	MOVD 24(R0), R6
+	MOVD 24(R0), R3
 	MOVD 0(R0), R7
 
 repeat_8:
-	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
-	CBZ    R17, lanes_done_7
-	VLD1.P 8(R16), V6.D[0]
+	ADD    R6, R2, R16
+	CBZ    R17, lanes_done_8
+	VLD1.P 8(R16), V7.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
-	VLD1.P 8(R16), V6.D[1]
+	CBZ    R17, lanes_done_8
+	VLD1.P 8(R16), V7.D[1]
 
-lanes_done_7:
+lanes_done_8:
 	MOVD  48(R0), R8
 	ADD   R8<<3, R2, R2
-	VLD1R (R6), [V7.D2]
+	VLD1R (R3), [V8.D2]
 	MOVD  56(R0), R8
-	ADD   R8<<3, R6, R6
-	WORD  $0x4ee3cce6 // fmls v6.2d, v7.2d, v3.2d
-	WORD  $0x4e66ccc5 // fmla v5.2d, v6.2d, v6.2d
+	ADD   R8<<3, R3, R3
+	WORD  $0x4ee4cd07 // fmls v7.2d, v8.2d, v4.2d
+	WORD  $0x4e67cce6 // fmla v6.2d, v7.2d, v7.2d
 	SUBS  $1, R7
 	BNE   repeat_8
 
 done_4:
 	MOVD   16(RSP), R17
-	ADD    R3, R1, R16
-	CBZ    R17, lanes_done_8
-	VST1.P V5.D[0], 8(R16)
+	ADD    R6, R1, R16
+	CBZ    R17, lanes_done_9
+	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VST1.P V5.D[1], 8(R16)
+	CBZ    R17, lanes_done_9
+	VST1.P V6.D[1], 8(R16)
 
-lanes_done_8:
+lanes_done_9:
 skip_2:
 	RET
 

@@ -14,7 +14,7 @@ func addSquaredGapsSIMD[T asm.Float](p asm.Path, sum *T, terms *Terms[T]) {
 	panic("asm: this build has no assembly for addSquaredGaps")
 }
 
-func addLeastGapsSIMD[T asm.Float](p asm.Path, sum *T, terms *Terms[T], lo, hi T) {
+func addLeastGapsSIMD[T asm.Float](p asm.Path, sum, fits *T, terms *Terms[T], gain, lo, hi T) {
 	panic("asm: this build has no assembly for addLeastGaps")
 }
 

@@ -21,30 +21,24 @@ type pairCosts[T kernels.Float] interface {
 // widestTabled bounds the memory of a costTable.
 const widestTabled = 128
 
-// fitScale finds the multiple of the centres' span m that is nearest to the
-// points' span a.
-func (s *solver[T]) fitScale(scale []T, points, centres batch[T], a, m span) {
-	square, terms := s.spare.row(1), s.terms(points, centres, a, m)
-	orbit.Moments(s.path, scale, square, terms)
-	s.with(vecmath.AtLeast, square, tiny)
-	s.do(vecmath.Div, scale, scale, square)
+// scalings allows the factors from 1/reach to reach.
+func scalings[T kernels.Float](reach T) orbit.Limits[T] {
+	return orbit.Limits[T]{Gain: 1, Lo: 1 / reach, Hi: reach}
 }
 
-// addSquaredGap adds |a - scale·m|² to sum.
-func (s *solver[T]) addSquaredGap(sum, scale []T, points, centres batch[T], a, m span) {
-	terms := s.terms(points, centres, a, m)
-	terms.F = &scale[0]
-	orbit.AddSquaredGaps(s.path, sum, terms)
-}
-
-// limitFits turns least-squares multiples into those that a symmetry allows.
-func (s *solver[T]) limitFits(fits []T) {
+// allowed says which multiples of a unit's row a symmetry gives.
+func (s *solver[T]) allowed() orbit.Limits[T] {
 	if s.flips {
-		s.with(vecmath.Mul, fits, 1/tiny) // so that only the sign is left
-		s.clamp(fits, -1, 1)
-	} else {
-		s.clamp(fits, 1/s.reach, s.reach)
+		return orbit.Limits[T]{Gain: 1 / tiny, Lo: -1, Hi: 1} // so that only the sign is left
 	}
+	return scalings(s.reach)
+}
+
+// limitFits turns least-squares multiples into those that are allowed.
+func (s *solver[T]) limitFits(fits []T) {
+	limits := s.allowed()
+	s.with(vecmath.Mul, fits, limits.Gain)
+	s.clamp(fits, limits.Lo, limits.Hi)
 }
 
 // finiteRoots turns squared distances into costs.
@@ -76,13 +70,13 @@ func newCostTable[T kernels.Float](s *solver[T], width int) *costTable[T] {
 func (t *costTable[T]) load(l layer, points, centres batch[T]) {
 	h := l.Rows
 	t.rows, t.costs, t.fits = h, t.costs.compact(points.n), t.fits.compact(points.n)
-	for pair := 0; pair < h*h && !t.cancelled(); pair++ {
-		t.fitScale(t.fits.row(pair), points, centres, l.row(pair/h), l.row(pair%h))
-	}
-	t.limitFits(t.fits.rows(0, h*h))
 	clear(t.costs.rows(0, h*h))
-	for pair := 0; pair < h*h && !t.cancelled(); pair++ {
-		t.addSquaredGap(t.costs.row(pair), t.fits.row(pair), points, centres, l.row(pair/h), l.row(pair%h))
+	limits := t.allowed()
+	for i := 0; i < h && !t.cancelled(); i++ {
+		for j := range h {
+			terms := t.terms(points, centres, l.row(i), l.row(j))
+			orbit.AddLeastGaps(t.path, t.costs.row(i*h+j), t.fits.row(i*h+j), terms, limits)
+		}
 	}
 	t.finiteRoots(t.costs.rows(0, h*h))
 }

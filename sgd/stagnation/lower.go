@@ -32,7 +32,7 @@ func (s *solver[T]) lowerBoundOfAnyOrder(points, centres batch[T]) []T {
 	clear(bound)
 	for j := range first.Rows {
 		clear(gap)
-		orbit.AddLeastGaps(s.path, gap, s.terms(points, centres, first.row(j), first.row(j)), 1/s.reach, s.reach)
+		orbit.AddLeastGaps(s.path, gap, s.spare.row(0), s.terms(points, centres, first.row(j), first.row(j)), scalings(s.reach))
 		s.do(vecmath.Sqrt, gap, gap, nil)
 		s.do(vecmath.Add, bound, bound, gap)
 	}
@@ -58,5 +58,5 @@ func (s *solver[T]) addLeastGap(points, centres batch[T], r span) {
 	if w.to != noUnit {
 		reach *= s.reach
 	}
-	orbit.AddLeastGaps(s.path, s.norms.row(w.group), s.terms(points, centres, r, r), 1/reach, reach)
+	orbit.AddLeastGaps(s.path, s.norms.row(w.group), s.spare.row(0), s.terms(points, centres, r, r), scalings(reach))
 }
