@@ -33,6 +33,22 @@ func spectral[T kernels.Float](b *testing.B, isa kernels.ISA) {
 	})
 }
 
+func BenchmarkSpectralBatch(b *testing.B) { eachPrecision(b, batch[float32], batch[float64]) }
+
+func batch[T kernels.Float](b *testing.B, isa kernels.ISA) {
+	const count, rows, cols = 256, 16, 8
+	b.Run(fmt.Sprintf("shape=%dx%dx%d", count, rows, cols), func(b *testing.B) {
+		all, values := operand.Gaussian[T](count*rows, cols, 1), make([]float64, count)
+		var matrices []kernels.Matrix[T]
+		for i := range count {
+			matrices = append(matrices, all.Slice(i*rows, (i+1)*rows, 0, cols))
+		}
+		const flops = count * (rows*cols*cols + 4*cols*cols*cols/3) // half a Gram matrix and its reduction
+		opts := []norms.Option{norms.MaxISA(isa), norms.Threads(1)}
+		measureFlops(b, flops, func() { _ = norms.SpectralBatch(values, matrices, opts...) })
+	})
+}
+
 func BenchmarkPower(b *testing.B) { eachPrecision(b, power[float32], power[float64]) }
 
 func power[T kernels.Float](b *testing.B, isa kernels.ISA) {

@@ -49,7 +49,7 @@ func (l *lanes) panelOf(terms int, tall bool) lanesym.Panel {
 	return lanesym.Panel{Cells: l.panel[:], Terms: terms, TermStep: 1, RowStep: terms}
 }
 
-// add puts the lower triangle of g in the next lane, which is the last so far.
+// add puts the lower triangle of g in a lane, which becomes the last in use.
 func (l *lanes) add(g asm.Matrix[float64], lane int) {
 	l.Order, l.Count = g.Rows, lane+1
 	for i := range g.Rows {
@@ -125,7 +125,9 @@ func isDense[T kernels.Float](a *asm.Matrix[T], rows, cols int) bool {
 }
 
 // solveDirectly is [spectral] for a matrix with a short side.
-func solveDirectly[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings, vectors bool) (e scaledEstimate, err error) {
+func solveDirectly[T kernels.Float](
+	w *workspace, a asm.Matrix[T], s *settings, vectors bool,
+) (e scaledEstimate, err error) {
 	l := borrowLanes()
 	defer l.release()
 	a, e.magnitude = fit[float64](w, a, s, func(a asm.Matrix[T]) float64 {

@@ -77,6 +77,7 @@ func TestPQ(t *testing.T) { asmtest.EachKernel(t, testPQ[float32], testPQ[float6
 func testPQ[T kernels.Float](t *testing.T, path asm.Path) {
 	a := uniform[T](1, 7, 12).Slice(0, 7, 1, 12)
 	clear(a.Row(2))
+	a.Set(3, 0, 0)
 	copy(a.Row(3), timesPowerOfTwo[T](a, int(asmtest.ByElement[T](-20.0, -1060.0))).Row(3))
 	far := int(asmtest.ByElement[T](100.0, 990.0))
 	exponents := []float64{1, 1.5, 2, 3, 4, 16, 40, math.Inf(1)}

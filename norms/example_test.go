@@ -81,7 +81,8 @@ func randomMatrix(rows, cols int, seed uint64) kernels.Matrix[float64] {
 // Its teacher has the norm 1 too.
 func Example_spectralNormalization() {
 	const examples, inputs, outputs, rate = 200, 12, 5, 2
-	x, teacher, w := randomMatrix(examples, inputs, 1), randomMatrix(outputs, inputs, 2), randomMatrix(outputs, inputs, 3)
+	x := randomMatrix(examples, inputs, 1)
+	teacher, w := randomMatrix(outputs, inputs, 2), randomMatrix(outputs, inputs, 3)
 	if _, err := norms.Rescale(teacher, 1); err != nil {
 		log.Fatal(err)
 	}

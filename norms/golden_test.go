@@ -55,7 +55,8 @@ func testGolden[T kernels.Float](t *testing.T, p asm.Path) {
 		for _, a := range matrices {
 			results = append(results, everyResult(t, padded(a, offset), on(p)))
 		}
-		if got, want := asmtest.Hash(results...), asmtest.ByElement[T]("948c4937070fcf39", "f9a66d13179d87b6"); got != want {
+		got := asmtest.Hash(results...)
+		if want := asmtest.ByElement[T]("948c4937070fcf39", "f9a66d13179d87b6"); got != want {
 			t.Errorf("offset %d: the hash is %s, want %s", offset, got, want)
 		}
 	}
@@ -70,7 +71,8 @@ func testThreads[T kernels.Float](t *testing.T, p asm.Path) {
 	a := uniform[T](7, 100_000, 21)
 	if p != asm.Generic { // which would take seconds
 		for _, large := range []kernels.Matrix[T]{uniform[T](8, 70, 16_000), uniform[T](9, 3600, 600)} {
-			asmtest.SameBits(t, "two threads", everyResult(t, large, on(p), norms.Threads(2)), everyResult(t, large, norms.Threads(1)))
+			want := everyResult(t, large, norms.Threads(1))
+			asmtest.SameBits(t, "two threads", everyResult(t, large, on(p), norms.Threads(2)), want)
 		}
 	}
 	for _, threads := range []int{1, 2} {

@@ -84,7 +84,9 @@ func gramRoundings(n, m int) int {
 }
 
 // formBand fills one of the squares of zeros that are stacked in shares.
-func formBand[V, T kernels.Float](w *workspace, shares asm.Matrix[V], a asm.Matrix[T], band int, p asm.Path, threads int) {
+func formBand[V, T kernels.Float](
+	w *workspace, shares asm.Matrix[V], a asm.Matrix[T], band int, p asm.Path, threads int,
+) {
 	n, m := sides(a)
 	g, height := shares.RowRange(band*n, (band+1)*n), (m-1)/(shares.Rows/n)+1
 	part := termRange(a, isTall(a), band*height, min((band+1)*height, m))

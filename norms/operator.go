@@ -81,7 +81,8 @@ func (g *operator[T, V]) rows(thread, i0, i1 int) asm.Matrix[V] {
 	}
 	source := g.a.RowRange(i0, min(i1, i0+g.tileRows))
 	stride := lineStride[V](source.Cols)
-	tile := asm.Matrix[V]{Rows: source.Rows, Cols: source.Cols, Data: g.tiles[thread*g.tileRows*stride:], Stride: stride}
+	data := g.tiles[thread*g.tileRows*stride:]
+	tile := asm.Matrix[V]{Rows: source.Rows, Cols: source.Cols, Data: data, Stride: stride}
 	matvec.Convert(g.path, tile, 1, source)
 	return tile
 }

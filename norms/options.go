@@ -12,7 +12,7 @@ import (
 const (
 	defaultTolerance32   = 1e-4
 	defaultTolerance64   = 1e-6
-	defaultMaxIterations = 2000
+	defaultMaxIterations = 5000
 )
 
 // An Option changes one call. Functions ignore the options that do not concern
@@ -37,7 +37,7 @@ func Tolerance(relative float64) Option {
 }
 
 // MaxIterations allows a spectral norm at most n products with AᵀA. The default
-// is 2000. A matrix with a side of at most 64 needs none.
+// is 5000. A matrix with a side of at most 64 needs none.
 func MaxIterations(n int) Option {
 	checkPositive("MaxIterations", n)
 	return Option{maxIterations: n}

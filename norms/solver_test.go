@@ -98,7 +98,9 @@ func TestVectorsOfStructuredMatrices(t *testing.T) {
 	for _, a := range []kernels.Matrix[float64]{
 		diagonal[float64](9, func(i int) float64 { return 1 + 1e-9*float64(i*5%9) }),
 		diagonal[float64](5, func(int) float64 { return -1 }),
-		tabulate[float64](8, 8, func(i, j int) float64 { return float64((1 - (i+j)%2*2) * (1 - (i/4+j/4)%2) * (1 + i/4)) }),
+		tabulate[float64](8, 8, func(i, j int) float64 { // two blocks of alternating signs
+			return float64((1 - (i+j)%2*2) * (1 - (i/4+j/4)%2) * (1 + i/4))
+		}),
 		timesPowerOfTwo[float64](uniform[float64](1, 6, 9), -145),
 	} {
 		var s norms.Solver[float64]
@@ -115,7 +117,9 @@ func TestPowerRecoversFromAnOrthogonalVector(t *testing.T) {
 func testPowerRecovers[T kernels.Float](t *testing.T, p asm.Path) {
 	// Each has the norm 2 at first, and then 5 in a direction that was not the top one.
 	for name, family := range map[string]func(second float64) kernels.Matrix[T]{
-		"diagonal": func(second float64) kernels.Matrix[T] { return fromRows[T]([]float64{2, 0}, []float64{0, second}) },
+		"diagonal": func(second float64) kernels.Matrix[T] {
+			return fromRows[T]([]float64{2, 0}, []float64{0, second})
+		},
 		"mirrored, among many zeros": func(second float64) kernels.Matrix[T] {
 			a := kernels.NewMatrix[T](2, 3000)
 			copy(a.Row(0), []T{T(1 + second/2), T(1 - second/2)})

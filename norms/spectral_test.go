@@ -163,18 +163,30 @@ func TestTopValuesThatFloat32WouldExchange(t *testing.T) {
 	}
 }
 
-// The identity's own product is exact, so float32 rounds a small, widely spread change away
-// without a trace.
-func TestTopValueSpreadOverTheIdentity(t *testing.T) {
+// The top vector is the difference of two axes. Where the start has nearly equal elements there,
+// float32 rounds its product to the identity's, and the first step leaves exactly nothing.
+func TestTopValueThatRoundingHides(t *testing.T) {
 	skipIfShort(t)
-	const n, top = 300, 1 + 1.2e-6
-	for seed := range 40 {
-		signs := asmtest.Random[float64](uint64(seed), n)
-		a := tabulate[float64](n, n, func(i, j int) float64 { return math.Copysign((top-1)/n, signs[i]*signs[j]) })
-		for i := range n {
-			a.Data[i*n+i]++
+	const n, half = 65, 5 * 0x1p-23
+	for i := range n {
+		for j := range i {
+			a := diagonal[float64](n, func(int) float64 { return 1 })
+			a.Data[i*n+i], a.Data[j*n+j], a.Data[i*n+j], a.Data[j*n+i] = 1+half, 1+half, -half, -half
+			wantClose(t, fmt.Sprint("axes ", i, j), must(norms.Spectral(a))(t).Value, 1+2*half, 1e-6)
 		}
-		wantClose(t, fmt.Sprint("seed ", seed), must(norms.Spectral(a))(t).Value, top, 1e-6)
+	}
+}
+
+// Every step leaves little more than its rounding. A basis that lost its orthogonality to that
+// would go on until it filled the space.
+func TestValuesARoundingApart(t *testing.T) {
+	skipIfShort(t)
+	for seed := range 1000 {
+		random := asmtest.Random[float64](uint64(seed), 100)
+		a := diagonal[float64](100, func(i int) float64 { return 1 + 1e-7*(1+random[i]) })
+		if e := must(norms.Spectral(a, norms.Tolerance(5e-7)))(t); e.Iterations > 30 {
+			t.Errorf("seed %d took %d iterations", seed, e.Iterations)
+		}
 	}
 }
 

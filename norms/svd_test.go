@@ -150,7 +150,7 @@ func compareWithSVD[T kernels.Float](t *testing.T, seed int, worst *tally) {
 	}
 	if min(a.Rows, a.Cols) <= 64 {
 		worst.direct = max(worst.direct, math.Abs(miss))
-		wantClose(t, fmt.Sprint("seed ", seed, ", the direct method"), math.Ldexp(e.Value, -exponent), truth, oracleError)
+		wantClose(t, fmt.Sprint("seed ", seed, ", direct"), math.Ldexp(e.Value, -exponent), truth, oracleError)
 	}
 	worst.miss = max(worst.miss, miss/tolerance)
 	worst.slack, worst.iterations = max(worst.slack, slack), max(worst.iterations, e.Iterations)

@@ -34,7 +34,7 @@ type Batch struct {
 	// Once the matrices are tridiagonal, coupling[k] joins rows k and k-1. Reflection k, from 2 on, is
 	// I − tau[k]·u·uᵀ, where u is what Lower[k] has left of the diagonal.
 	coupling, tau [MaxOrder + 1]Cell
-	p, w          [MaxOrder]Cell
+	p, w          [MaxOrder]Cell //nolint:unused // the assembly's G·u and w
 	// single is one lane's matrix in full, for the reduction along its rows.
 	single [MaxOrder * singleStride]float64
 

@@ -56,7 +56,8 @@ func RowPowers[T asm.Float](p asm.Path, t []float64, a asm.Matrix[T], power Powe
 		for j := 0; j < whole; j += group * panelCols {
 			var totals [group]float64
 			count := min(group, (whole-j)/panelCols)
-			rowPowers(p, totals[:], asm.Matrix[T]{Rows: count, Cols: panelCols, Data: row[j:], Stride: panelCols}, power)
+			panels := asm.Matrix[T]{Rows: count, Cols: panelCols, Data: row[j:], Stride: panelCols}
+			rowPowers(p, totals[:], panels, power)
 			for _, total := range totals[:count] {
 				t[i] = power.Combine(t[i], total)
 			}

@@ -28,13 +28,13 @@ template <class T, class Single, class Double> constexpr auto by_type(Single sin
 template <class T> Forms spectral_batch_forms(int count, int rows, int cols, T accuracy) {
   const int n = std::min(rows, cols), m = std::max(rows, cols);
   const bool tall = rows >= cols;
+  const auto left = tall ? CblasTrans : CblasNoTrans, right = tall ? CblasNoTrans : CblasTrans;
   const Buffer<T> matrices(size_t(count) * rows * cols, "matrices"), result(count);
   const Buffer<T> g(n * n), d(n), e(n), values(n), work(4 * n);
   const Buffer<int> integers(5 * n);
 
   const auto by_gemm = [=](const T *a) {
-    by_type<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, tall ? CblasTrans : CblasNoTrans,
-                                         tall ? CblasNoTrans : CblasTrans, n, n, m, 1, a, cols, a, cols, 0, g.data(), n);
+    by_type<T>(cblas_sgemm, cblas_dgemm)(CblasRowMajor, left, right, n, n, m, 1, a, cols, a, cols, 0, g.data(), n);
   };
   const auto by_loops = [=](const T *a) {
     const int row = tall ? 1 : cols, term = tall ? cols : 1;

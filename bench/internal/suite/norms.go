@@ -64,9 +64,9 @@ func runSpectralBatch[T kernels.Float](s *session, shape matrixShape) error {
 	const count = 2000
 	all := operand.Gaussian[T](count*shape.rows, shape.cols, 1)
 	matrices, truths := stacked(all, count)
-	values, accuracy := make([]float64, count), normAccuracy[T]()
+	values, precision, accuracy := make([]float64, count), operand.Precision[T](), normAccuracy[T]()
 	t := task[T]{
-		request:  fmt.Sprintf("spectral_batch %s %d %d %d %g", operand.Precision[T](), count, shape.rows, shape.cols, accuracy),
+		request:  fmt.Sprintf("spectral_batch %s %d %d %d %g", precision, count, shape.rows, shape.cols, accuracy),
 		operands: map[string][]T{"matrices": all.Data},
 		work:     count, result: make([]T, count), heat: oneHeat,
 	}
@@ -76,13 +76,15 @@ func runSpectralBatch[T kernels.Float](s *session, shape matrixShape) error {
 		func() { err = norms.SpectralBatch(values, matrices, norms.Threads(1)) },
 		func() error { return errors.Join(err, eachWithin(values, truths, accuracy)) })
 	heading := scoreboard.Heading{
-		Title: operand.Precision[T]() + " SpectralBatch / PyTorch, LAPACK", Unit: microseconds, MeanTarget: 10,
+		Title: precision + " SpectralBatch / PyTorch, LAPACK", Unit: microseconds, MeanTarget: 10,
 	}
 	return t.compare(s, ours, heading, shape.String(), 3, pyTorch, openBLAS)
 }
 
 // compare adds the row of our entry against the fastest form of the peers.
-func (t task[T]) compare(s *session, ours contest.Entry, h scoreboard.Heading, name string, target float64, peers ...*peer) error {
+func (t task[T]) compare(
+	s *session, ours contest.Entry, h scoreboard.Heading, name string, target float64, peers ...*peer,
+) error {
 	f := field{entries: []contest.Entry{ours}}
 	if err := t.enter(s, &f, peers...); err != nil {
 		return err
@@ -127,8 +129,9 @@ func normCalls[T kernels.Float]() []normCall[T] {
 			e, _ := warm.Power(a, 1, one)
 			return e.Value
 		}, gonumLargest},
-		{"Frobenius", "frobenius", func(a kernels.Matrix[T], _ *norms.Solver[T]) float64 { return norms.Frobenius(a, one) },
-			func(a kernels.Matrix[float64]) float64 { return floats.Norm(a.Data, 2) }},
+		{"Frobenius", "frobenius", func(a kernels.Matrix[T], _ *norms.Solver[T]) float64 {
+			return norms.Frobenius(a, one)
+		}, func(a kernels.Matrix[float64]) float64 { return floats.Norm(a.Data, 2) }},
 		pqCall[T]("L21", "rows", 2, 1), pqCall[T]("L21-by-columns", "columns", 2, 1),
 		pqCall[T]("PQ-3-2", "rows", 3, 2), pqCall[T]("PQ-1.5-3-by-columns", "columns", 1.5, 3),
 	}
@@ -168,6 +171,8 @@ func (c normCall[T]) run(s *session, shape matrixShape) error {
 	}
 	t.verify = func() error { return eachWithin(t.result, truth, normAccuracy[T]()) }
 	ours := t.local(basin, c.name, func() { t.result[0] = T(c.ours(a, &warm)) })
-	heading := scoreboard.Heading{Title: operand.Precision[T]() + " norms / PyTorch", Unit: microseconds, MeanTarget: 2.5}
+	heading := scoreboard.Heading{
+		Title: operand.Precision[T]() + " norms / PyTorch", Unit: microseconds, MeanTarget: 2.5,
+	}
 	return t.compare(s, ours, heading, fmt.Sprint(c.name, " ", shape), 0.9, pyTorch)
 }

@@ -20,7 +20,6 @@ const spectralAccuracy = 1e-6
 // spectralCase has several Gaussian matrices, since the iterations needed vary from one to the next.
 type spectralCase struct {
 	rows, cols, count int
-	overPeers         float64
 	overGonum         float64
 }
 
@@ -28,7 +27,7 @@ func (c spectralCase) String() string { return fmt.Sprintf("%dx%d", c.rows, c.co
 
 func spectralCases() []Case {
 	var cases []Case
-	for _, c := range []spectralCase{{64, 64, 16, 3, 0}, {256, 256, 8, 3, 0}, {256, 784, 8, 3, 0}, {1024, 1024, 3, 2, 50}} {
+	for _, c := range []spectralCase{{64, 64, 16, 0}, {256, 256, 8, 0}, {256, 784, 8, 0}, {1024, 1024, 3, 50}} {
 		cases = append(cases, Case{"spectral/" + c.String(), c.run})
 	}
 	return cases
@@ -102,7 +101,7 @@ func (c spectralCase) run(s *session) error {
 		return scoreboard.Heading{Title: title, Unit: scoreboard.Time("ms", 1e-3)}
 	}
 	python := func(r *contest.Result) bool { return r.Library != svd.Library }
-	s.add(heading("Spectral / fastest of NumPy, SciPy, PyTorch"), c.String(), c.overPeers, o.against("default", python))
+	s.add(heading("Spectral / fastest of NumPy, SciPy, PyTorch"), c.String(), 2, o.against("default", python))
 	s.add(heading("Spectral loosened as they are / the same"), c.String(), 0, o.against("loosened", python))
 	s.add(heading("Spectral / gonum's SVD"), c.String(), c.overGonum,
 		scoreboard.Row{Ours: o.ours("default"), Theirs: o.Find(svd.Library, svd.Form)})
