@@ -40,7 +40,7 @@ func iterate[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings) (e sca
 	if e.trivial() {
 		return e, e.check()
 	}
-	// With a start that depends on every entry, no family of matrices is hidden from it.
+	// With a start that depends on every entry, no one direction is hidden in all matrices.
 	// The exponent is left out, so that a power of two changes nothing.
 	seed := math.Float64bits(e.total) << 12
 	exact := newOperator(&w.exact, a, s)
@@ -96,10 +96,14 @@ func iterateRoughly[T kernels.Float](
 	} else {
 		setScaled(s.path, exact.x, 1, rough.x)
 	}
+	if !converged {
+		return steps, false
+	}
 	// Sums of equal terms drift one way, and the Gram matrix's drift is squared with it. Two values
 	// that are within their drifts of each other may have changed places, or hide a third.
 	drift := float64(float64(2*roundings+rough.longestSum()) * epsilon[float32]())
-	return steps, converged && w.tridiagonal.CountAbove(w.tridiagonal.Top()*(1-drift)) <= 1
+	crowded := w.tridiagonal.CountAbove(float64(w.tridiagonal.Top()*(1-drift))) > 1
+	return steps, !crowded
 }
 
 // lanczos runs at most limit steps of the Lanczos iteration on AᵀA from a random
