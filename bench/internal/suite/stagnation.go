@@ -21,15 +21,15 @@ func stagnationCases() []Case { return []Case{{"stagnation/whole", runStagnation
 
 // A stagnationRun is the whole command, from its start to its report.
 type stagnationRun struct {
-	flags []string
-	steps int
+	flags           []string
+	replicas, steps int
 	// verify is given the stagnation at this tbar and delta.
 	tbar, delta string
 	verify      func(probability float64) error
 }
 
 // teacherRun is compared with a run of 32,768 replicas by a separate implementation.
-var teacherRun = stagnationRun{steps: stagnationSteps, tbar: "10000", delta: "1", verify: func(p float64) error {
+var teacherRun = stagnationRun{replicas: stagnationReplicas, steps: stagnationSteps, tbar: "10000", delta: "1", verify: func(p float64) error {
 	const reference = 0.898
 	return within([]float64{p}, []float64{reference}, 4.5*math.Sqrt(reference*(1-reference)/stagnationReplicas))
 }}
@@ -41,7 +41,7 @@ func (r stagnationRun) entry(s *session, build, form string, threads int, path k
 		if err != nil {
 			return 0, err
 		}
-		args := []string{"run", "stagnation", "--out", out, "--set", fmt.Sprint("replicas=", stagnationReplicas), "--set", fmt.Sprint("steps=", r.steps)}
+		args := []string{"run", "stagnation", "--out", out, "--set", fmt.Sprint("replicas=", r.replicas), "--set", fmt.Sprint("steps=", r.steps)}
 		_, elapsed, err := s.runBuild(build, threads, path, append(args, r.flags...)...)
 		if err != nil {
 			return 0, err
@@ -52,7 +52,7 @@ func (r stagnationRun) entry(s *session, build, form string, threads int, path k
 		}
 		return elapsed, r.verify(p)
 	}
-	entry := commandEntry(form, float64(stagnationReplicas*r.steps), once)
+	entry := commandEntry(form, float64(r.replicas*r.steps), once)
 	entry.Library = build
 	return entry
 }

@@ -46,6 +46,7 @@ func (t table) run(s *session) error {
 	if err != nil {
 		return err
 	}
+	const replicas = 128 // the default would take the release three minutes a call
 	// The two builds round differently, and must agree as two samples do.
 	first := math.NaN()
 	agree := func(p float64) error {
@@ -53,9 +54,11 @@ func (t table) run(s *session) error {
 			first = p
 		}
 		mean := (first + p) / 2
-		return within([]float64{p}, []float64{first}, 4.5*math.Sqrt(2*mean*(1-mean)/stagnationReplicas))
+		return within([]float64{p}, []float64{first}, 4.5*math.Sqrt(2*mean*(1-mean)/replicas))
 	}
-	return s.compareWithRelease(name, t.target, stagnationRun{append([]string{"--data", path}, flags...), 6000, "4000", "2", agree})
+	return s.compareWithRelease(name, t.target, stagnationRun{
+		flags: append([]string{"--data", path}, flags...), replicas: replicas, steps: 6000, tbar: "4000", delta: "2", verify: agree,
+	})
 }
 
 // standIn is a CSV file of the table's sizes, whose target y a random network gives.
