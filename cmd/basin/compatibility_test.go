@@ -20,51 +20,6 @@ func planned(t *testing.T, c runCommand) (points map[string]int, notes string) {
 	return points, strings.Join(all, "\n")
 }
 
-func sweepOf(key string, count int) string {
-	values := make([]string, count)
-	for i := range values {
-		values[i] = fmt.Sprint(i + 1)
-	}
-	return "sweep." + key + "=[" + strings.Join(values, ",") + "]"
-}
-
-func TestWhatABuiltinHasGainedRefusesNoSettings(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for _, c := range []struct {
-		set, note string
-		points    int
-	}{
-		{"covariance=matched", "its own variance has no effect", 8},
-		{"rule=sgld covariance=isotropic", "leaving out sharpness and the last 3 cases", 5},
-		{"replicas=400000", "the limit is 2000000", 5},
-		{sweepOf("seed", 126), "1000 points", 630},
-	} {
-		points, notes := planned(t, runCommand{Experiments: []string{"optimizers"}, Set: strings.Fields(c.set)})
-		if mustMention(t, notes, c.note); points["optimizers"] != c.points {
-			t.Errorf("%.40s makes %d points, want %d", c.set, points["optimizers"], c.points)
-		}
-	}
-}
-
-func TestAddedBuiltinsDoNotStopARunOfAll(t *testing.T) {
-	t.Chdir(t.TempDir())
-	putPopulation(t, 30)
-	// On a data file, box has 11 points and no other experiment more than 10.
-	var data dataFlags
-	data.Data, data.Reading.Target = "rows.csv", "y"
-	points, notes := planned(t, runCommand{Set: []string{"tbar=[0]", "delta=[1]", "replicas=1", sweepOf("seed", 91)}, dataFlags: data})
-	if mustMention(t, notes, "skipping box: the sweep"); points["stagnation"] != 91 {
-		t.Errorf("got %v", points)
-	}
-
-	putFile(t, "width.toml", "replicas = 1\nsteps = 2\nn = 4\npoints = 16\n")
-	mustRun(t, "run", "width.toml")
-	points, notes = planned(t, runCommand{Force: true})
-	if mustMention(t, notes, "skipping width"); points["width"] != 0 || points["box"] == 0 {
-		t.Errorf("got %v", points)
-	}
-}
-
 func TestOneSetIsEnoughForEachWayToTrain(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for set, note := range map[string]string{
@@ -86,21 +41,6 @@ func TestOneSetIsEnoughForEachWayToTrain(t *testing.T) {
 }
 
 const twoCases = "replicas = 2\nsteps = 5\npoints = 16\n[[case]]\nname = 'a'\n%s[[case]]\nname = 'b'\nsweep.m = [4, 8]\nsweep.n = [4, 8]\n"
-
-func TestAStoredOrderOfSweepsIsKept(t *testing.T) {
-	t.Chdir(t.TempDir())
-	// The first release read the second of these files as the first.
-	putFile(t, "order.toml", fmt.Sprintf(twoCases, "sweep.m = [1, 2]\nsweep.n = [3, 5]\n"))
-	mustRun(t, "run", "order.toml")
-	mustRun(t, strings.Fields("run order.toml --set replicas=3 --out whole")...)
-	putFile(t, "order.toml", fmt.Sprintf(twoCases, "sweep.n = [3, 5]\nsweep.m = [1, 2]\n"))
-	more := strings.Fields("run order.toml --set replicas=3")
-	mustMention(t, mustRun(t, more...).stderr, "keeping the order", "reusing 24 of 32")
-	mustMatch(t, "results", "whole")
-	if mustRun(t, append(more, "--force")...); !strings.HasPrefix(contentOf(t, "results/order/sweep.csv"), "case,n,m,") {
-		t.Error("--force did not take the file's order")
-	}
-}
 
 func TestMergeTakesPartsFromBeforeCasesWereAdded(t *testing.T) {
 	t.Chdir(t.TempDir())

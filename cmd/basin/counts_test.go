@@ -1,23 +1,12 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
 
-func inCopyOfRunOnCopies(t *testing.T) {
-	t.Helper()
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "copies"))); err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(dir)
-}
-
 func TestARunOnCopiesOfRowsKeepsItsBits(t *testing.T) {
-	inCopyOfRunOnCopies(t)
+	inCopyOf(t, "copies")
 	arrays := func(run string) string {
 		mustRun(t, "export", run+"/table", "--replicas", "0-2", "--out", run+"-arrays")
 		return contentOf(t, run+"-arrays/arrays.npz")
@@ -47,7 +36,7 @@ func TestARunOnCopiesOfRowsKeepsItsBits(t *testing.T) {
 }
 
 func TestRowsAreCountedWhereThatIsLessWork(t *testing.T) {
-	inCopyOfRunOnCopies(t) // its table has 12 rows
+	inCopyOf(t, "copies") // its table has 12 rows
 	for settings, want := range map[string]bool{
 		"n=11": false, "n=12": true, "gradient=population": false,
 		"covariance=matched n=23": false, "covariance=matched n=24": true,

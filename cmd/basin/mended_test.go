@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -11,11 +9,7 @@ const outdatedWarning = "An older basin made 20 of the records"
 
 func inCopyOfRunWithWrongDistances(t *testing.T) {
 	t.Helper()
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "distances"))); err != nil {
-		t.Fatal(err)
-	}
-	t.Chdir(dir)
+	inCopyOf(t, "distances")
 	mustRun(t, "run", "mixed.toml", "--out", "fresh")
 }
 

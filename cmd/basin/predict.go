@@ -11,6 +11,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/interrupt"
+	"github.com/basin/basin/cmd/basin/internal/migrate"
 	"github.com/basin/basin/cmd/basin/internal/store"
 	"github.com/basin/basin/cmd/basin/internal/train"
 )
@@ -100,11 +101,14 @@ func loadModel(ctx context.Context, dir string) (m savedModel, err error) {
 	if m.Model, err = interrupt.Await(ctx, func() (*train.Model, error) { return train.Load(dir) }); err != nil {
 		return m, err
 	}
-	if err := parseReading(&m.flags, m.Reading); err != nil {
+	reading, hasFirstRules := migrate.WithoutReader(m.Reading)
+	if err := parseReading(&m.flags, reading); err != nil {
 		return m, fmt.Errorf("%s: its reading flags: %w", dir, err)
 	}
 	if m.Schema == nil {
-		m.Schema, m.flags.Reader = dataset.RecoverSchema(m.Encoding, m.flags, m.Notes), dataset.FirstReader
+		m.Schema = migrate.Schema(m.Encoding, m.flags, m.Notes)
+	} else if hasFirstRules {
+		migrate.UseFirstRules(m.Schema)
 	}
 	return m, nil
 }

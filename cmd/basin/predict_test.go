@@ -171,25 +171,6 @@ func TestPredictOpensStoredModels(t *testing.T) {
 	})
 }
 
-func TestRunsOfTheFirstReaderGoOn(t *testing.T) {
-	t.Chdir(t.TempDir())
-	var text strings.Builder
-	text.WriteString(",a,y\n")
-	for i := range 30 {
-		fmt.Fprintf(&text, "%d,%d,%d.5\n", i%15, i*7%23, i*5%17)
-	}
-	putFile(t, "joined.csv", text.String())
-	run := func(more ...string) outcome {
-		return mustRun(t, append(strings.Fields("run stagnation --set steps=50 --set n=32 --set hidden=[2] --set replicas=2 --data joined.csv --target y --out r"), more...)...)
-	}
-	run("--reader", "1")
-	records := recordFiles("r/stagnation")
-	if o := run(); !slices.Equal(recordFiles("r/stagnation"), records) || !strings.Contains(o.stderr, "going on as --reader 1") || strings.Contains(o.stderr, "row numbers") {
-		t.Errorf("the stored run was not kept: %s", o.stderr)
-	}
-	mustMention(t, run("--force").stderr, "row numbers")
-}
-
 func TestBaselinesAgreeWithLeastSquares(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const rows, features = 97, 8

@@ -1,11 +1,10 @@
 package main
 
 import (
-	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -159,10 +158,14 @@ func (r *request) set(assignments []string) error {
 }
 
 // adopt suits the points to the population's target, says what they take it for, and describes the data for run.json.
-func (r *request) adopt(p *dataset.Population) (*result.Data, error) {
+func (r *request) adopt(p population) (*result.Data, error) {
+	schema, err := json.Marshal(p.Schema)
+	if err != nil {
+		return nil, err
+	}
 	d := &result.Data{
 		File: output.Printable(r.data.Data), Target: output.Printable(p.Target), Rows: p.Rows, Inputs: p.Inputs,
-		Fingerprint: p.Fingerprint, OnlyClasses: p.Y == nil,
+		Fingerprint: p.Fingerprint, OnlyClasses: p.Y == nil, Flags: r.data.Reading.Args(), Added: p.added, Schema: schema,
 	}
 	if d.OnlyClasses {
 		r.plan.UseClasses()
@@ -170,55 +173,16 @@ func (r *request) adopt(p *dataset.Population) (*result.Data, error) {
 	if err := r.set(nil); err != nil {
 		return nil, err
 	}
-	if d.OnlyClasses || slices.ContainsFunc(r.points, func(point settings.Point) bool { return settings.Text(point.Values["loss"]) == settings.CrossEntropy }) {
+	takesClasses := func(point settings.Point) bool { return settings.Text(point.Values["loss"]) == settings.CrossEntropy }
+	took := fmt.Sprintf("took the target %.60q for ", p.Target)
+	if d.OnlyClasses || slices.ContainsFunc(r.points, takesClasses) {
 		d.Classes = len(p.Classes)
-		r.notes = append(r.notes, fmt.Sprintf("took the target %.60q for %d classes, with an output for each", p.Target, d.Classes))
+		r.notes = append(r.notes, took+fmt.Sprintf("%d classes, with an output for each", d.Classes))
 	} else if p.LikeClasses != "" {
-		r.notes = append(r.notes, fmt.Sprintf("took the target %.60q for a quantity, though %s; --set loss=cross-entropy takes it for %d classes",
-			p.Target, p.LikeClasses, len(p.Classes)))
+		r.notes = append(r.notes, took+fmt.Sprintf(
+			"a quantity, though %s; --set loss=cross-entropy takes it for %d classes", p.LikeClasses, len(p.Classes)))
 	}
 	return d, nil
-}
-
-// populations reads each data file once, however many experiments use it.
-type populations map[string]*dataset.Population
-
-func (ps populations) load(ctx context.Context, flags dataFlags) (*dataset.Population, error) {
-	key := commandLine(flags.args())
-	if ps[key] == nil {
-		loaded, err := dataset.LoadPopulation(ctx, flags.Data, flags.Reading)
-		if err != nil {
-			return nil, err
-		}
-		ps[key] = loaded
-	}
-	return ps[key], nil
-}
-
-// loadStored is load for a run that is stored with the given fingerprint. If only the
-// first release's rules give that, it follows them, and says so in the flags.
-func (ps populations) loadStored(ctx context.Context, flags *dataFlags, fingerprint string) (*dataset.Population, error) {
-	today, err := ps.load(ctx, *flags)
-	if fingerprint == "" || flags.Reading.Reader != "" || err == nil && today.Fingerprint == fingerprint {
-		return today, err
-	}
-	first := *flags
-	first.Reading.Reader = dataset.FirstReader
-	if then, thenErr := ps.load(ctx, first); thenErr == nil && then.Fingerprint == fingerprint {
-		delete(ps, commandLine(flags.args()))
-		*flags = first
-		return then, nil
-	}
-	delete(ps, commandLine(first.args()))
-	return today, err
-}
-
-// notes are those of all the files, in a fixed order.
-func (ps populations) notes() (notes []string) {
-	for _, key := range slices.Sorted(maps.Keys(ps)) {
-		notes = append(notes, ps[key].Notes...)
-	}
-	return notes
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

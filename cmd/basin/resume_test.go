@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -24,7 +25,7 @@ func TestOtherResultsAreNeverOverwritten(t *testing.T) {
 	mustRefuse(t, exitFailed, small("--set", "m=64"), "m is 256 there and 64 here", "--force")
 	mustRefuse(t, exitFailed, small("--seed", "2"), "seed is 1 there and 2 here")
 	mustRefuse(t, exitFailed, small("--set", "replicas=20"), "replicas is 40 there and 20 here")
-	mustRefuse(t, exitFailed, small("--set", "sweep.m=[1,2]"), "1 points there and 2 here")
+	mustRefuse(t, exitFailed, small("--set", "sweep.m=[1,2]"), "m is 256 there and 1 here")
 	onData := strings.Fields("run stagnation --data rows.csv --target y --quick --set n=8 --set steps=5 --set starts=1 --out")
 	mustRefuse(t, exitFailed, append(onData, "results"), "the teacher there and rows.csv")
 
@@ -112,25 +113,44 @@ func TestReportNamesAnUnfinishedRun(t *testing.T) {
 	mustMention(t, contentOf(t, "results/report.html"), "records are missing", "basin run stagnation")
 }
 
-func TestCasesAddedAtTheEndExtendARun(t *testing.T) {
+func TestCasesAndSweptValuesCanBeAddedAnywhere(t *testing.T) {
 	t.Chdir(t.TempDir())
-	const shared, first, second = "replicas = 20\nsteps = 50\nn = 16\npoints = 64\n", "[[case]]\nname = 'a'\n", "[[case]]\nname = 'b'\nm = 4\n"
-	putFile(t, "mine.toml", shared+first)
-	mustRun(t, "run", "mine.toml")
-	mustRun(t, "run", "mine.toml", "--out", "split")
-	putFile(t, "mine.toml", shared+second+first)
-	mustRefuse(t, exitFailed, []string{"run", "mine.toml"}, "m is 256 there and 4 here")
+	const shared = "replicas = 40\nsteps = 50\nn = 16\npoints = 64\n"
+	const before = shared + "[[case]]\nname = 'a'\nsweep.m = [4, 16]\nsweep.eta = [0.5]\n"
+	const after = shared + "[[case]]\nname = 'b'\n[[case]]\nname = 'c'\nsweep.eta = [0.5]\nsweep.m = [16, 8, 4]\n"
+	run := func(more ...string) outcome { return mustRun(t, append([]string{"run", "mine.toml"}, more...)...) }
+	shards := []string{"0/3", "1/3", "2/3"}
+	putFile(t, "mine.toml", before)
+	run()
+	for _, shard := range shards {
+		run("--shard", shard, "--out", "split")
+	}
 
-	putFile(t, "mine.toml", shared+first+second)
-	mustRun(t, "run", "mine.toml", "--out", "unbroken")
-	mustMention(t, mustRun(t, "run", "mine.toml").stderr, "reusing 21 of 42 records")
+	putFile(t, "mine.toml", after)
+	run("--out", "unbroken")
+	mustMention(t, run().stderr, "reusing 82 of 164 records")
 	mustMatch(t, "results", "unbroken")
-	for _, shard := range []string{"0/2", "1/2"} {
-		mustMention(t, mustRun(t, "run", "mine.toml", "--shard", shard, "--out", "split").stderr, "reusing")
+	reused := 0
+	for _, shard := range shards {
+		var count int
+		_, _ = fmt.Sscanf(run("--shard", shard, "--out", "split").stderr, "basin: mine: reusing %d", &count)
+		reused += count
+	}
+	if reused != 82 {
+		t.Errorf("the shards reused %d records", reused)
 	}
 	mustRun(t, "merge", "split", "--out", "split")
 	mustMatch(t, "split", "unbroken")
 
-	putFile(t, "mine.toml", shared+first)
-	mustRefuse(t, exitFailed, []string{"run", "mine.toml"}, "2 points there and 1 here")
+	putFile(t, "mine.toml", before)
+	mustRefuse(t, exitFailed, []string{"run", "mine.toml"}, `the point "b" is only there`)
+	mustReuseAll(t, run("--force"))
+}
+
+func TestPointsThatAreTheSameAreComputedOnce(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putFile(t, "twins.toml", "steps = 5\npoints = 16\n[[case]]\nname = 'a'\nreplicas = 3\n[[case]]\nname = 'b'\nreplicas = 5\n")
+	mustRun(t, "run", "twins.toml")
+	mustMention(t, mustRun(t, "run", "twins.toml").stderr, "reusing 6 of 6")
+	mustMention(t, contentOf(t, "results/twins/replicas.csv"), "a,3,", "b,5,")
 }

@@ -97,26 +97,25 @@ func (c *runCommand) carryOut(ctx context.Context, con *console, experiments []*
 
 // prepare checks all that was asked for, so that a mistake is found before any
 // work. The notes are for the user, once it is sure that the run goes ahead.
-func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experiments []*experiment.Experiment, notes []string, err error) {
-	sources, data := c.Experiments, populations{}
+func (c *runCommand) prepare(
+	ctx context.Context, shard *result.Shard,
+) (experiments []*experiment.Experiment, notes []string, err error) {
+	sources, data := c.Experiments, newPopulations()
 	if len(sources) == 0 {
 		sources = experiment.Names()
 	}
 	var skipped error
 	for _, source := range sources {
-		e, more, err := c.buildWhatFits(ctx, source, data, shard)
-		if len(c.Experiments) == 0 && isSkippable(source, err) {
+		e, more, err := c.build(ctx, source, data, shard)
+		if len(c.Experiments) == 0 && (errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher)) {
 			notes, skipped = append(notes, fmt.Sprintf("skipping %v", err)), cmp.Or(skipped, err)
 			continue
 		} else if err != nil {
 			return nil, nil, err
 		}
 		name := e.Manifest.Name
-		if len(c.Experiments) == 0 && experiment.IsAdded(name) && isUsersOwn(storedRun(c.outOf(e.Manifest), name)) {
-			notes = append(notes, fmt.Sprintf("skipping %s: the folder of that name holds the results of a TOML file", name))
-			continue
-		}
-		if slices.ContainsFunc(experiments, func(other *experiment.Experiment) bool { return strings.EqualFold(other.Manifest.Name, name) }) {
+		hasName := func(other *experiment.Experiment) bool { return strings.EqualFold(other.Manifest.Name, name) }
+		if slices.ContainsFunc(experiments, hasName) {
 			return nil, nil, usagef("two experiments are named %q, and would share a folder", name)
 		}
 		experiments = append(experiments, e)
@@ -127,32 +126,14 @@ func (c *runCommand) prepare(ctx context.Context, shard *result.Shard) (experime
 	if len(experiments) == 0 {
 		return nil, nil, skipped
 	}
-	return experiments, append(notes, data.notes()...), nil
+	return experiments, append(notes, data.notes...), nil
 }
 
-// isSkippable reports whether a run of all the built-in experiments goes on without one that err refuses.
-func isSkippable(name string, err error) bool {
-	return errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher) ||
-		experiment.IsAdded(name) && errors.As(err, new(usageError))
-}
-
-// buildWhatFits is build, without a built-in experiment's extras if the settings are refused only with them.
-func (c *runCommand) buildWhatFits(ctx context.Context, source string, data populations, shard *result.Shard) (*experiment.Experiment, []string, error) {
-	e, notes, err := c.build(ctx, source, experiment.Extras{}, data, shard)
-	if extras, ok := experiment.ExtrasOf(source); ok && errors.As(err, new(usageError)) {
-		if e, notes, still := c.build(ctx, source, extras, data, shard); still == nil {
-			return e, append(notes, fmt.Sprintf("leaving out %v, to avoid this: %s", extras, strings.TrimPrefix(err.Error(), source+": "))), nil
-		}
-	}
-	return e, notes, err
-}
-
-func (c *runCommand) request(source string, without experiment.Extras) (*request, error) {
+func (c *runCommand) request(source string) (*request, error) {
 	r, err := newRequest(source, c.dataFlags)
 	if err != nil {
 		return nil, err
 	}
-	without.Remove(r.plan)
 	if c.Quick {
 		r.plan.Shrink()
 	}
@@ -164,43 +145,23 @@ func (c *runCommand) request(source string, without experiment.Extras) (*request
 }
 
 // build returns one experiment, and notes about it.
-func (c *runCommand) build(ctx context.Context, source string, without experiment.Extras, data populations, shard *result.Shard) (*experiment.Experiment, []string, error) {
-	r, err := c.request(source, without)
+func (c *runCommand) build(
+	ctx context.Context, source string, data *populations, shard *result.Shard,
+) (*experiment.Experiment, []string, error) {
+	r, err := c.request(source)
 	if err != nil {
 		return nil, nil, err
 	}
-	m := result.Manifest{Version: programVersion(), Name: r.name, Command: c.reproduction(source), Quick: c.Quick, Shard: shard}
-	resources := experiment.Resources{Threads: c.count()}
-	if r.data.Data != "" {
-		c.inputs = append(c.inputs, r.data.files()...)
-		reader := r.data.Reading.Reader
-		if resources.Rows, err = data.loadStored(ctx, &r.data, c.storedFingerprint(r.name)); err != nil {
-			return nil, nil, err
-		}
-		if r.data.Reading.Reader != reader {
-			r.notes = append(r.notes, "going on as --reader 1, since the first release made this run and read its file in another way; "+
-				"for today's reading choose another --out, or pass --force")
-			if c.Data != "" {
-				m.Command += " --reader 1"
-			}
-		}
-		if m.Data, err = r.adopt(resources.Rows); err != nil {
-			return nil, nil, err
-		}
-	}
-	var stored *result.Manifest
-	if !c.Force {
-		stored = storedRun(c.outOf(m), r.name)
-	}
-	r.followStoredOrder(stored)
-	if m.Data != nil {
-		flags, err := r.countRows(m.Data.Rows, stored)
-		if err != nil {
-			return nil, nil, err
-		}
-		m.Command += flags
+	m := result.Manifest{
+		Version: programVersion(), Name: r.name, Command: c.reproduction(source), Quick: c.Quick, Shard: shard,
 	}
 	m.SetPoints(r.points)
+	resources := experiment.Resources{Threads: c.count()}
+	if r.data.Data != "" {
+		if resources.Rows, err = c.addData(ctx, r, &m, data); err != nil {
+			return nil, nil, err
+		}
+	}
 	e, err := experiment.New(m, resources)
 	if err == nil {
 		err = e.CheckLimits()

@@ -205,7 +205,7 @@ func TestShownSettingsGiveTheSameRun(t *testing.T) {
 	if err := json.Unmarshal([]byte(contentOf(t, "shown/stagnation/run.json")), &manifest); err != nil {
 		t.Fatal(err)
 	}
-	if s := manifest.Settings; manifest.Format != 1 || manifest.Seed != 1 || s.Hold != 200 || len(s.TBar) != 121 || s.TBar[120] != 300 {
+	if s := manifest.Settings; manifest.Format != 2 || manifest.Seed != 1 || s.Hold != 200 || len(s.TBar) != 121 || s.TBar[120] != 300 {
 		t.Errorf("hold and tbar must follow steps = 300: %+v", manifest)
 	}
 }

@@ -45,7 +45,7 @@ func (c *showCommand) Run(ctx context.Context, con *console) error {
 
 // anchorData checks that the data file can be read, and names it by a path that holds wherever the settings are saved.
 func (r *request) anchorData(ctx context.Context) error {
-	population, err := populations{}.load(ctx, r.data)
+	population, err := newPopulations().load(ctx, r.data, nil)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,21 +16,33 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/result"
 )
 
+// inCopyOf moves into a copy of a folder of testdata, and returns the path of the original.
+func inCopyOf(t *testing.T, name string) (stored string) {
+	t.Helper()
+	stored = filepath.Join(testdata, name)
+	t.Chdir(t.TempDir())
+	if err := os.CopyFS(".", os.DirFS(stored)); err != nil {
+		t.Fatal(err)
+	}
+	return stored
+}
+
+var testdata, _ = filepath.Abs("testdata") // a failure shows when it is read
+
 // eachStoredFormat runs a test in a copy of what each format version wrote. stored is the original.
 func eachStoredFormat(t *testing.T, test func(t *testing.T, stored string)) {
 	for format := 1; format <= result.Format; format++ {
 		name := fmt.Sprint("format", format)
-		t.Run(name, func(t *testing.T) {
-			stored, err := filepath.Abs(filepath.Join("testdata", name))
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Chdir(t.TempDir())
-			if err := os.CopyFS(".", os.DirFS(stored)); err != nil {
-				t.Fatal(err)
-			}
-			test(t, stored)
-		})
+		t.Run(name, func(t *testing.T) { test(t, inCopyOf(t, name)) })
+	}
+}
+
+// mustReuseAll checks that a run of one experiment has computed nothing.
+func mustReuseAll(t *testing.T, o outcome) {
+	t.Helper()
+	counts := regexp.MustCompile(`reusing (\d+) of (\d+) `).FindStringSubmatch(o.stderr)
+	if counts == nil || counts[1] != counts[2] || strings.Contains(o.stderr, "no results") {
+		t.Errorf("not every record was read: %s", o.stderr)
 	}
 }
 
@@ -61,7 +74,7 @@ func mustKeepTables(t *testing.T, folder, stored string) {
 				t.Fatalf("%s/%s lacks the column %s, or some rows", folder, name, column)
 			}
 			for i := 1; i < len(want) && name != "verdicts.csv"; i++ { // its sentences may be reworded
-				if !sameCell(got[i][k], corrected(name, column, want[i][j])) {
+				if !sameCell(got[i][k], corrected(path, column, want[i][j])) {
 					t.Errorf("%s/%s, row %d: %s is %s, and was %s", folder, name, i, column, got[i][k], want[i][j])
 				}
 			}
@@ -69,9 +82,10 @@ func mustKeepTables(t *testing.T, folder, stored string) {
 	}
 }
 
-// corrected returns what a stored cell should have been: format 1's SGLD bound has 16 for 8 under its root.
-func corrected(table, column, cell string) string {
-	if v, err := strconv.ParseFloat(cell, 64); err == nil && table == "sgld_bound.csv" && strings.HasPrefix(column, "bound") {
+// corrected returns what a stored cell should have been: the first release's SGLD bound has 16 for 8 under its root.
+func corrected(path, column, cell string) string {
+	isFirsts := regexp.MustCompile(`testdata.(format1|first)\b.*sgld_bound.csv$`).MatchString(path)
+	if v, err := strconv.ParseFloat(cell, 64); err == nil && isFirsts && strings.HasPrefix(column, "bound") {
 		return fmt.Sprint(v * math.Sqrt2)
 	}
 	return cell
@@ -94,10 +108,7 @@ func TestStoredRunsOpenWhole(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			records := recordFiles(folder)
-			if o := mustRun(t, "run", settings, "--out", "results"); strings.Contains(o.stderr, "no results") || !slices.Equal(recordFiles(folder), records) {
-				t.Errorf("%s: not every record was read: %s", name, o.stderr)
-			}
+			mustReuseAll(t, mustRun(t, "run", settings, "--out", "results"))
 			mustKeepTables(t, folder, filepath.Join(stored, folder))
 		}
 		mustRun(t, "merge", "shards", "--out", "merged")

@@ -79,7 +79,7 @@ func readingLike(saved, given dataset.Flags, isSameFile bool) (dataset.Flags, er
 		{{Target: saved.Target}, {Target: given.Target}}, {{Ignore: saved.Ignore}, {Ignore: given.Ignore}},
 		{{Categorical: saved.Categorical}, {Categorical: given.Categorical}}, {{Numeric: saved.Numeric}, {Numeric: given.Numeric}},
 		{{AnyCase: saved.AnyCase}, {AnyCase: given.AnyCase}}, {{NotMissing: saved.NotMissing}, {NotMissing: given.NotMissing}},
-		{{Gaps: saved.Gaps}, {Gaps: given.Gaps}}, {{Reader: saved.Reader}, {Reader: given.Reader}},
+		{{Gaps: saved.Gaps}, {Gaps: given.Gaps}},
 	} {
 		if args := pair[1].Args(); len(args) > 0 && !slices.Equal(args, pair[0].Args()) {
 			return given, fmt.Errorf("%s does not go with --from, whose weights settle the columns: leave it out", args[0])

@@ -59,7 +59,7 @@ func (h head) arffColumns(d *dialect) (columns []*column, err error) {
 				}
 			}
 		case "numeric", "real", "integer":
-			c.kind, c.Forms = numbers, allForms
+			c.kind, c.Forms = numbers, AllForms
 		case "string", "date":
 			c.kind = category
 		default:

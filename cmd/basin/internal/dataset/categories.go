@@ -78,7 +78,7 @@ func (d *Data) groupCategories() {
 		})
 	}
 	for _, c := range text {
-		c.group(d.how.isFirstReader())
+		c.group()
 		d.noteSpellings(c)
 		d.notes.list("one-hot encoded", fmt.Sprintf("%v into %d", c, len(c.categories.names)))
 	}
@@ -94,14 +94,14 @@ func (d *Data) groupTarget() {
 		for _, row := range d.usable {
 			c.levels[int(d.targetCells[row])].uses++
 		}
-		c.group(d.how.isFirstReader())
+		c.group()
 	}
 	d.targetValues = d.distinctTargets(d.usable)
 }
 
 // group makes a category of each value's spellings, named by the one most used.
 // Where two letter cases are both common, case is meant, and each is a category.
-func (c *column) group(anyCase bool) {
+func (c *column) group() {
 	var names []string
 	used := slices.DeleteFunc(slices.Clone(c.levels), func(l level) bool { return l.uses == 0 })
 	for _, value := range groupBy(categories{exact: c.Exact}.key, used) {
@@ -111,7 +111,7 @@ func (c *column) group(anyCase bool) {
 				common++
 			}
 		}
-		if anyCase || c.anyCase || common < 2 {
+		if c.anyCase || common < 2 {
 			cases = map[string][]level{"": value}
 		}
 		for _, spellings := range cases {

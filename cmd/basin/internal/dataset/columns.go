@@ -92,7 +92,7 @@ func (t *table) applyFlags() error {
 		references []string
 		change     func(*column)
 	}{
-		{"--numeric", t.how.Numeric, func(c *column) { c.kind, c.Forms, c.isDeclared = numbers, allForms, true }},
+		{"--numeric", t.how.Numeric, func(c *column) { c.kind, c.Forms, c.isDeclared = numbers, AllForms, true }},
 		{"--categorical", t.how.Categorical, func(c *column) { c.kind, c.Exact, c.isDeclared = category, true, true }},
 		{"--any-case", t.how.AnyCase, func(c *column) { c.anyCase, c.Exact = true, false }},
 		{"--ignore", t.how.Ignore, func(c *column) { c.kind = ignored }},

@@ -130,7 +130,7 @@ func TestArgsParseBackToTheFlags(t *testing.T) {
 	want := Flags{
 		Target: "a b", Labels: "y.npy", Ignore: []string{"a,b", "3-5"}, Categorical: []string{"c"}, Missing: []string{"-999"},
 		NotMissing: []string{"NA"}, DropLines: []string{"1", "4"}, Header: "no", Delimiter: "tab", Decimal: "comma", Encoding: "gbk",
-		Numeric: []string{"d"}, AnyCase: []string{"e"}, Gaps: "fill", Reader: "1",
+		Numeric: []string{"d"}, AnyCase: []string{"e"}, Gaps: "fill",
 	}
 	var got Flags
 	if _, err := kong.Must(&got).Parse(want.Args()); err != nil || !reflect.DeepEqual(got, want) {

@@ -55,7 +55,7 @@ func (t *table) readText(file io.Reader) error {
 		return err
 	}
 	text := io.MultiReader(bytes.NewReader(start.text), rest)
-	if start.isLIBSVM(d, t.how) {
+	if start.isLIBSVM(d) {
 		return t.readLIBSVM(text, d)
 	}
 	r := &textReader{table: t, dialect: d}
@@ -71,11 +71,8 @@ func (t *table) readText(file io.Reader) error {
 
 // begin settles the dialect, the layout and the columns from the first records.
 func (r *textReader) begin(start head) (err error) {
-	// The first release took ARFF's declarations for titles.
-	if !r.how.isFirstReader() || r.how.like != nil && r.how.like.named {
-		if r.columns, err = start.arffColumns(&r.dialect); err != nil {
-			return err
-		}
+	if r.columns, err = start.arffColumns(&r.dialect); err != nil {
+		return err
 	}
 	r.dialect = start.guess(r.dialect, r.how)
 	sample, err := start.sample(r.dialect)

@@ -73,7 +73,7 @@ func (s split) share() float64 { return float64(s.even) / float64(max(s.records,
 // Blanks serve if nothing else does, or if they plainly do better.
 func (h head) guess(d dialect, how reading) dialect {
 	if d.delimiter != 0 {
-		return h.split(d, d.delimiter, how).dialect
+		return h.split(d, d.delimiter).dialect
 	}
 	d.delimiter = noDelimiter
 	best := split{dialect: d}
@@ -81,14 +81,14 @@ func (h head) guess(d dialect, how reading) dialect {
 		return d // a table of one column
 	}
 	for _, delimiter := range delimiters {
-		if s := h.split(d, delimiter, how); s.share() > best.share() {
+		if s := h.split(d, delimiter); s.share() > best.share() {
 			best = s
 		}
 	}
 	if how.labels {
 		return best.dialect
 	}
-	if spaced := h.split(d, blanks, how); spaced.even > 0 && (best.even == 0 || !how.isFirstReader() && h.blanksDoBetter(spaced, best)) {
+	if spaced := h.split(d, blanks); spaced.even > 0 && (best.even == 0 || h.blanksDoBetter(spaced, best)) {
 		return spaced.dialect
 	}
 	return best.dialect
@@ -133,10 +133,10 @@ func (h head) countNumbers(d dialect) (numbers, runs int) {
 }
 
 // split tries a delimiter, with backslash escapes if they make for a cleaner cut.
-func (h head) split(d dialect, delimiter byte, how reading) split {
+func (h head) split(d dialect, delimiter byte) split {
 	d.delimiter = delimiter
 	plain := h.measure(d)
-	if d.escapes || how.isFirstReader() || !bytes.Contains(h.text, []byte(`\"`)) {
+	if d.escapes || !bytes.Contains(h.text, []byte(`\"`)) {
 		return plain
 	}
 	d.escapes = true

@@ -118,7 +118,7 @@ func (d *Data) fitFeatures() ([]Feature, error) {
 		if math.IsInf(s.high-s.low, 0) {
 			return nil, errRange(c)
 		}
-		if d.isConstant(s.low, s.high) {
+		if isConstant(s.low, s.high) {
 			s.high = s.low
 		}
 		if features[k].Min, features[k].Max = &s.low, &s.high; fills {
@@ -128,9 +128,7 @@ func (d *Data) fitFeatures() ([]Feature, error) {
 	return features, nil
 }
 
-func (d *Data) isConstant(low, high float64) bool {
-	return low == high || !d.how.isFirstReader() && differByRounding(low, high)
-}
+func isConstant(low, high float64) bool { return low == high || differByRounding(low, high) }
 
 // differByRounding holds for 0.3 and 0.1 + 0.2, and for 0.3 and its float32. Scaling
 // would make such noise as large as any feature. Whole steps are always meant.

@@ -74,14 +74,8 @@ func (t *table) isIndex(c *column, isLeading bool, values int) bool {
 		return false
 	}
 	whole, different := t.wholeNumbers(c)
-	switch neverRepeats := whole > 0 && different == whole; {
-	case t.how.isFirstReader():
-		return (isLeading && c.position == 1 || isRenamed) && neverRepeats
-	case c.isDeclared:
-		return false
-	default:
-		return c.position == 1 && t.rowNames || len(c.levels) == values || neverRepeats || different > 2
-	}
+	neverRepeats := whole > 0 && different == whole
+	return !c.isDeclared && (c.position == 1 && t.rowNames || len(c.levels) == values || neverRepeats || different > 2)
 }
 
 // wholeNumbers counts the first values of a column of delimited text, and the

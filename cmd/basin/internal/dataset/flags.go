@@ -28,14 +28,7 @@ type Flags struct {
 	Delimiter   string   `help:"What separates the cells: one character, tab or space." placeholder:"CHAR"`
 	Decimal     string   `help:"The decimal mark." placeholder:"point|comma"`
 	Encoding    string   `help:"The table's text encoding, such as windows-1251 or shift_jis." placeholder:"NAME"`
-	Reader      string   `help:"1 reads the file by the first release's rules, to repeat a run of that release." placeholder:"1|2"`
 }
-
-// FirstReader is the value of Flags.Reader for the first release's rules. They
-// stay because stored runs hold the fingerprint of the numbers that they gave.
-const FirstReader = "1"
-
-func (f Flags) isFirstReader() bool { return f.Reader == FirstReader }
 
 // Args gives the flags that are set as command-line words.
 func (f Flags) Args() []string {
@@ -70,8 +63,6 @@ func (f Flags) CheckForm() error {
 	switch {
 	case !slices.Contains([]string{"", dropGaps, fillGaps}, f.Gaps):
 		return fmt.Errorf("--gaps is drop or fill, not %s", quote(f.Gaps))
-	case !slices.Contains([]string{"", FirstReader, "2"}, f.Reader):
-		return fmt.Errorf("--reader is 1 or 2, not %s", quote(f.Reader))
 	case !slices.Contains([]string{"", "yes", "no"}, f.Header):
 		return fmt.Errorf("--header is yes or no, not %s", quote(f.Header))
 	case !slices.Contains([]string{"", "point", "comma"}, f.Decimal):

@@ -25,7 +25,7 @@ func (d *Data) chooseRows() error {
 	}
 	if d.gapRule == "" {
 		d.gapRule = dropGaps
-		if loss := d.lossByDropping(labelled, complete); loss != "" && !d.how.isFirstReader() {
+		if loss := d.lossByDropping(labelled, complete); loss != "" {
 			d.gapRule, because = fillGaps, "dropping their rows would lose "+loss+" (--gaps drop does so)"
 		}
 	}

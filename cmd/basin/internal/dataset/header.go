@@ -20,7 +20,7 @@ func (f layoutFinder) padShortHeader() int {
 	_, recurs := f.compareText(header, rows)
 	isSaid := f.how.Header == "yes"
 	isPlain := startWithNames(rows) && (f.namesTarget(header) || f.namesTrainingColumns(header) || numbers == 0 && (words > 0 || !recurs))
-	if !isSaid && !isPlain || f.how.isFirstReader() && (isSaid || words == 0) {
+	if !isSaid && !isPlain {
 		return -1
 	}
 	f.records[i] = header
@@ -54,7 +54,7 @@ func (f layoutFinder) isNames(r record) bool {
 
 // headsIndexedText holds for the header of a table whose only numbers are its unnamed index.
 func (f layoutFinder) headsIndexedText(r record) bool {
-	if !f.numeric[0] || r.cells[0] != "" || r.line > f.firstNumbered || slices.Contains(f.numeric[1:], true) || f.how.isFirstReader() {
+	if !f.numeric[0] || r.cells[0] != "" || r.line > f.firstNumbered || slices.Contains(f.numeric[1:], true) {
 		return false
 	}
 	_, recurs := f.compareText(r, slices.DeleteFunc(slices.Clone(f.records), func(other record) bool { return other.line <= r.line }))
@@ -122,7 +122,7 @@ func (f layoutFinder) namesColumns(first record, below []record) (bool, error) {
 
 // headsIndex holds for a record whose only empty cell stands over an index, so that its numbers are names, as years are.
 func (f layoutFinder) headsIndex(r record, below []record) bool {
-	return f.how.like == nil && !f.how.isFirstReader() && r.cells[0] == "" && r.filled() == f.width-1 && len(below) > 2 && startWithNames(below)
+	return f.how.like == nil && r.cells[0] == "" && r.filled() == f.width-1 && len(below) > 2 && startWithNames(below)
 }
 
 func ambiguousHeader(r record, j int, cause string) error {

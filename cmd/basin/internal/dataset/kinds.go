@@ -18,7 +18,8 @@ const (
 	bareE         codeForms = 1 << iota // 2E2
 	bareD                               // 1D1
 	trailingMinus                       // 3-
-	allForms      = bareE | bareD | trailingMinus
+	// AllForms takes each of them for a number.
+	AllForms = bareE | bareD | trailingMinus
 )
 
 // codeFormOf gives the form of a cell that is a number, or none.
@@ -157,7 +158,7 @@ func (r *textReader) judge(rows []record) {
 
 // judgeColumn sets what is not yet known of a column: its kind and how its numbers are written.
 func (r *textReader) judgeColumn(rows []record, c *column) {
-	j, isFirstReader := c.position-1, r.how.isFirstReader()
+	j := c.position - 1
 	t := tallyColumn(rows, j, c.missing)
 	values := map[string]bool{}
 	for _, row := range rows {
@@ -168,22 +169,20 @@ func (r *textReader) judgeColumn(rows []record, c *column) {
 	switch {
 	case c.kind == numbers:
 	case len(values) == 0:
-		c.Forms = allForms // nothing will be known against them
+		c.Forms = AllForms // nothing will be known against them
 	case !mostlyNumbers(rows, len(r.columns), j, c.missing),
 		len(t.units) > 1 && t.units[""] == 0 && len(values) <= fewValues && 2*len(values) <= len(rows): // 1st, 2nd, 3rd
 		c.kind = category
 		return
-	case !isFirstReader && t.holdsCodes():
+	case t.holdsCodes():
 		c.kind = category
 		r.notes.list(mixedNote, c.String())
 		return
 	default:
 		c.kind = numbers
-		c.mayBeSerial = !isFirstReader && c != r.target && !r.how.labels && !t.fractions && t.usualUnit == "" && mostlyDiffer(len(t.cells), t.values)
+		c.mayBeSerial = c != r.target && !r.how.labels && !t.fractions && t.usualUnit == "" && mostlyDiffer(len(t.cells), t.values)
 	}
-	if c.Forms |= t.borneOut(); isFirstReader {
-		c.Forms = allForms
-	}
+	c.Forms |= t.borneOut()
 	if r.how.like == nil || !r.how.like.knowsUnits {
 		c.Unit = t.usualUnit
 	}

@@ -176,5 +176,5 @@ func (f layoutFinder) isUnits(r record, below []record) bool {
 	}
 	numbers, words := f.tally(r)
 	_, recurs := f.compareText(r, below)
-	return numbers == 0 && (words > 1 || words == 1 && !recurs && !f.how.isFirstReader())
+	return numbers == 0 && (words > 1 || words == 1 && !recurs)
 }

@@ -22,8 +22,8 @@ var (
 )
 
 // isLIBSVM holds if nearly all the first lines have the form, so that a damaged one is reported as that.
-func (h head) isLIBSVM(d dialect, how reading) bool {
-	if d.delimiter != 0 || how.isFirstReader() || !bytes.Contains(h.text, []byte(":")) {
+func (h head) isLIBSVM(d dialect) bool {
+	if d.delimiter != 0 || !bytes.Contains(h.text, []byte(":")) {
 		return false
 	}
 	d.delimiter = blanks

@@ -77,7 +77,7 @@ func splitMember(path string) (file, member string) {
 func openLabels(ctx context.Context, data reading) (*table, error) {
 	// The flags that name columns and lines are about the data file.
 	how := reading{labels: true, Flags: Flags{
-		Missing: data.Missing, NotMissing: data.NotMissing, Decimal: data.Decimal, Encoding: data.Encoding, Reader: data.Reader,
+		Missing: data.Missing, NotMissing: data.NotMissing, Decimal: data.Decimal, Encoding: data.Encoding,
 	}}
 	if data.like != nil && data.like.target.kind == category {
 		how.like = &table{columns: []*column{data.like.target}, target: data.like.target}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -30,6 +31,14 @@ type Population struct {
 	Notes []string
 	// Fingerprint tells these numbers from any others, however their file was saved.
 	Fingerprint string
+	// Schema is how the file was read.
+	Schema PopulationSchema
+}
+
+// PopulationSchema is all that is needed to get a population's numbers from its file again. A run stores its JSON form.
+type PopulationSchema struct {
+	*Schema
+	Encoding *Encoding `json:"encoding"`
 }
 
 // LoadPopulation reads a data file, with its target as a number and as a class, where it can be either.
@@ -38,12 +47,30 @@ func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population,
 	if err != nil {
 		return nil, err
 	}
-	onlyClasses := len(d.target.categories.names) > 2
-	e, err := d.Fit(onlyClasses)
+	e, err := d.Fit(len(d.target.categories.names) > 2)
 	if err != nil {
 		return nil, err
 	}
-	p := &Population{Rows: d.Len(), Inputs: e.Inputs(), Target: e.Target.Column, Notes: d.Notes}
+	return d.population(e)
+}
+
+// Load reads a data file by the schema, and guesses nothing about its columns.
+func (s PopulationSchema) Load(ctx context.Context, path string, flags Flags) (*Population, error) {
+	if s.Schema == nil || s.Encoding == nil || s.Encoding.Check() != nil {
+		return nil, errors.New("the stored schema is incomplete")
+	}
+	d, err := LoadAs(ctx, path, flags, s.Encoding, s.Schema)
+	if err != nil {
+		return nil, err
+	}
+	d.targetValues = d.distinctTargets(d.usable)
+	return d.population(s.Encoding)
+}
+
+func (d *Data) population(e *Encoding) (p *Population, err error) {
+	p = &Population{
+		Rows: d.Len(), Inputs: e.Inputs(), Target: e.Target.Column, Notes: d.Notes, Schema: PopulationSchema{d.Schema(), e},
+	}
 	if p.X, p.Y, err = Encode[float64](e, d); err != nil {
 		return nil, err
 	}
@@ -51,11 +78,11 @@ func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population,
 	meanwhile.Go(func() { p.addClasses(d) })
 	p.Fingerprint = fingerprint([]float64{float64(p.Rows), float64(p.Inputs)}, p.X, p.Y)
 	meanwhile.Wait()
-	if onlyClasses {
+	if e.Target.Mean == nil {
 		p.Y = nil
 	} else if classes := e.Target.Classes; classes != nil {
 		p.Notes = append(p.Notes, fmt.Sprintf("%s: the target is 0 for %s and 1 for %s, and as a number is then standardised",
-			path, quote(classes[0]), quote(classes[1])))
+			d.path, quote(classes[0]), quote(classes[1])))
 	}
 	return p, nil
 }

@@ -85,15 +85,6 @@ func TestLIBSVMIsToldFromTimesOfDay(t *testing.T) {
 	}
 }
 
-// The first release read numeric ARFF as a table under titles, and its runs hold those numbers.
-func TestFirstReaderKnowsNoARFF(t *testing.T) {
-	rows := strings.Repeat("1,5\n2,6\n4,9\n", 3)
-	text := "@relation r\n@attribute a string\n@attribute y real\n@data\n" + rows
-	if got, want := population(t, text, Flags{Target: "2", Reader: FirstReader}), population(t, rows, Flags{Target: "2"}); got.Fingerprint != want.Fingerprint {
-		t.Error(got.Notes)
-	}
-}
-
 func TestWholeCategoriesMayGainDecimals(t *testing.T) {
 	d := load(t, "deck,y\n1,5\n2,6\n", Flags{Target: "y", Categorical: []string{"deck"}})
 	e, err := d.Fit(false)
@@ -146,7 +137,6 @@ func TestWhatAColumnHolds(t *testing.T) {
 	}{
 		{"1D1 2E2 3E1", Flags{}, "[3E1 2E2 1D1]"},
 		{"1D1 2E2 3E1", Flags{Numeric: []string{"x"}}, "10 200"},
-		{"1D1 2E2 3E1", Flags{Reader: FirstReader}, "10 200"},
 		{"1D1 2E2 0.5", Flags{}, "0.5 200"},
 		{"1e1 2e2 3E+1", Flags{}, "10 200"},
 		{many + "2E2", Flags{}, "1 200"},
@@ -158,12 +148,10 @@ func TestWhatAColumnHolds(t *testing.T) {
 		{many + "<1 <2 <3", Flags{}, "is not a number"},
 		{"AA Aa aa", Flags{}, "[AA Aa aa]"},
 		{"AA Aa aa", Flags{AnyCase: []string{"x"}}, "[AA]"},
-		{"AA Aa aa", Flags{Reader: FirstReader}, "[AA]"},
 		{"no no. no no. yes", Flags{}, "[no yes]"},
 		{strings.Repeat("yes ", 9) + "Yes no", Flags{}, "[no yes]"},
 		{"0.3 0.30000000000000004", Flags{}, "0.3 0.3"},
 		{"0.3 0.30000001192092896", Flags{}, "0.3 0.3"},
-		{"0.3 0.30000000000000004", Flags{Reader: FirstReader}, "0.3 0.30000000000000004"},
 		{"1e-20 2e-20", Flags{}, "1e-20 2e-20"},
 		{"1e15 1000000000000001", Flags{}, "1e+15 1.000000000000001e+15"},
 		{"47.1234561 47.1234562", Flags{}, "47.1234561 47.1234562"},
@@ -201,7 +189,7 @@ func TestWhenGapsAreFilled(t *testing.T) {
 		rows  int
 	}{
 		{half, Flags{}, 2}, {half, Flags{Gaps: "fill"}, 4}, {half + ",a\n", Flags{}, 5}, {half + ",a\n", Flags{Gaps: "drop"}, 2},
-		{half + "5,\n6,\n", Flags{}, 2}, {rareClass, Flags{}, 4}, {rareClass, Flags{Reader: FirstReader}, 3},
+		{half + "5,\n6,\n", Flags{}, 2}, {rareClass, Flags{}, 4},
 		{"x,y\n1,0\n2,0\n,1\n", Flags{}, 3}, {"x,y\n1,0.5\n2,1.5\n,2.5\n", Flags{}, 2},
 	} {
 		c.flags.Target = "y"

@@ -2,10 +2,7 @@ package dataset
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 )
 
 // Schema is how the training file's columns were read, so that another file can
@@ -56,51 +53,13 @@ func (d *Data) Schema() *Schema {
 	return s
 }
 
-var (
-	untitled  = regexp.MustCompile(`^column (\d{1,6})$`)
-	firstNote = regexp.MustCompile(`: read \d+ rows? of (\d{1,6}) columns? \(.*?(?:decimal (point|comma).*)?\)$`)
-)
-
-// RecoverSchema finds the schema of a model that was saved without one, from its
-// encoding, its reading flags and the reader's notes.
-func RecoverSchema(e *Encoding, flags Flags, notes []string) *Schema {
-	s := &Schema{UnitsUnknown: true}
-	var titles []string
-	for _, f := range e.Features {
-		titles = append(titles, f.Column)
+// Refers reports whether a flag's value means a column: by its title, or in a file without names by its position.
+func (s *Schema) Refers(reference, title string, position int) bool {
+	if s.Named {
+		return nameKey(reference) == nameKey(title)
 	}
-	if flags.Labels == "" {
-		titles = append(titles, e.Target.Column)
-	}
-	s.Named = slices.ContainsFunc(titles, func(title string) bool { return !untitled.MatchString(title) })
-	if parts := firstNote.FindStringSubmatch(strings.Join(notes[:min(1, len(notes))], "")); parts != nil {
-		s.Decimal = parts[2]
-		if width, _ := strconv.Atoi(parts[1]); !s.Named {
-			s.Columns = slices.Repeat([]SchemaColumn{{Unused: true}}, width)
-		}
-	}
-	for _, title := range titles {
-		c, position := SchemaColumn{Name: title}, len(s.Columns)+1
-		if parts := untitled.FindStringSubmatch(title); parts != nil {
-			if c.Name = ""; !s.Named {
-				position, _ = strconv.Atoi(parts[1])
-			}
-		}
-		c.Exact = slices.ContainsFunc(flags.Categorical, func(reference string) bool {
-			lines, isNumber := parseSpan(reference)
-			return s.Named && nameKey(reference) == nameKey(title) || !s.Named && isNumber && lines.contains(position)
-		})
-		for len(s.Columns) < position {
-			s.Columns = append(s.Columns, SchemaColumn{Unused: true})
-		}
-		if position > 0 {
-			s.Columns[position-1] = c
-		}
-		if flags.Labels == "" {
-			s.Target, s.Unordered = position, s.Named
-		}
-	}
-	return s
+	positions, isNumber := parseSpan(reference)
+	return isNumber && positions.contains(position)
 }
 
 // table gives the training file's columns, with no rows.

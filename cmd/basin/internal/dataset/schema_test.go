@@ -8,7 +8,7 @@ import (
 	ft "github.com/basin/basin/internal/filetest"
 )
 
-func throughJSON[T Encoding | Schema](t *testing.T, value *T) *T {
+func throughJSON[T Encoding | Schema | PopulationSchema](t *testing.T, value *T) *T {
 	t.Helper()
 	var again T
 	text, err := json.Marshal(value)
@@ -21,7 +21,7 @@ func throughJSON[T Encoding | Schema](t *testing.T, value *T) *T {
 	return &again
 }
 
-// A saved or recovered schema must read the training file as training did, whole or streamed.
+// A saved schema must read the training file as training did, whole or streamed.
 func TestSavedSchemasReadAlike(t *testing.T) {
 	const rows = "7;1.0;2 kg;1,5;AA\n8;0;3 kg;1,250;aa\n9;1;5 kg;2;AA\n9;0;4 kg;3;aa\n"
 	const sparse = "1 1:2 3:4\n-1 2:1\n"
@@ -45,27 +45,26 @@ func TestSavedSchemasReadAlike(t *testing.T) {
 		}
 		wantX, wantY, _ := Encode[float32](e, d)
 		e = throughJSON(t, e)
-		schemas := []*Schema{d.Schema()}
-		if c.text != sparse { // which the first release could not read
-			schemas = append(schemas, RecoverSchema(e, c.flags, d.Notes))
+		s := throughJSON(t, d.Schema())
+		var x, y []float32
+		_, err = Stream(t.Context(), path, c.flags, e, s, func(example Example) error {
+			x, y = append(x, example.Inputs...), append(y, float32(example.Target))
+			return example.Fault
+		})
+		if err != nil || !slices.Equal(x, wantX) || !slices.Equal(y, wantY) {
+			t.Errorf("%q streamed by %+v: got %v, %v, %v; want %v, %v", c.text, s, x, y, err, wantX, wantY)
 		}
-		for _, s := range schemas {
-			s = throughJSON(t, s)
-			var x, y []float32
-			_, err := Stream(t.Context(), path, c.flags, e, s, func(example Example) error {
-				x, y = append(x, example.Inputs...), append(y, float32(example.Target))
-				return example.Fault
-			})
-			if err != nil || !slices.Equal(x, wantX) || !slices.Equal(y, wantY) {
-				t.Errorf("%q streamed by %+v: got %v, %v, %v; want %v, %v", c.text, s, x, y, err, wantX, wantY)
-			}
-			whole, err := LoadAs(t.Context(), path, c.flags, e, s)
-			if err == nil {
-				x, y, err = Encode[float32](e, whole)
-			}
-			if err != nil || !slices.Equal(x, wantX) || !slices.Equal(y, wantY) {
-				t.Errorf("%q loaded by %+v: got %v, %v, %v; want %v, %v", c.text, s, x, y, err, wantX, wantY)
-			}
+		whole, err := LoadAs(t.Context(), path, c.flags, e, s)
+		if err == nil {
+			x, y, err = Encode[float32](e, whole)
+		}
+		if err != nil || !slices.Equal(x, wantX) || !slices.Equal(y, wantY) {
+			t.Errorf("%q loaded by %+v: got %v, %v, %v; want %v, %v", c.text, s, x, y, err, wantX, wantY)
+		}
+		p := population(t, c.text, c.flags)
+		again, err := throughJSON(t, &p.Schema).Load(t.Context(), path, c.flags)
+		if err != nil || again.Fingerprint != p.Fingerprint || !slices.Equal(again.Class, p.Class) {
+			t.Errorf("%q gives another population by its schema: %+v, %v", c.text, again, err)
 		}
 	}
 }

@@ -109,7 +109,7 @@ type table struct {
 	faults faults
 }
 
-// noteShape makes the first note. RecoverSchema reads the first release's.
+// noteShape makes the first note.
 func (t *table) noteShape(facts string) {
 	shape := fmt.Sprintf("read %s of %s (%s)", count(t.rows, "row"), count(len(t.columns), "column"), facts)
 	t.notes.all = slices.Insert(t.notes.all, 0, &note{heading: shape})

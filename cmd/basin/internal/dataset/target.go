@@ -87,7 +87,7 @@ func (d *Data) numberTarget() (Target, error) {
 	values := d.targets()
 	low := slices.Min(values)
 	span := slices.Max(values) - low
-	if d.isConstant(low, slices.Max(values)) {
+	if isConstant(low, slices.Max(values)) {
 		return t, d.constantTarget()
 	}
 	// Sums over [0,1] neither overflow nor lose the spread of 1e9 + {0, 1}.

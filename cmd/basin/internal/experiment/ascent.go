@@ -15,9 +15,9 @@ import (
 // ascentRecord is, by δ, the most that one replica's gap was found to exceed the centre's within the ball.
 type ascentRecord struct{ Rise []float64 }
 
-func ascentJobs[T kernels.Float](w *world[T]) []result.Job {
+func ascentJobs[T kernels.Float](w *world[T]) jobs {
 	work := result.Job{Count: w.Replicas, Unit: 2, Cost: float64(w.Iterations*len(w.Delta)) * float64(w.Points+w.N) * weights(w.point)}
-	return []result.Job{replicaJob: singleJob(work, w.measureAscent), minimaJob: w.describeMinima()}
+	return jobs{replicaJob: singleJob(work, w.measureAscent), minimaJob: w.describeMinima()}
 }
 
 func (w *world[T]) measureAscent(ctx context.Context, replica int) (r ascentRecord, err error) {

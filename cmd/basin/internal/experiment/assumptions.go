@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	gramJob = minimaJob + 1
+	gramJob = "gram"
 
 	segmentPieces = 16 // into which the segment from a point to its projection is cut
 	coarsePieces  = 4
@@ -37,10 +37,9 @@ type segmentRecord struct {
 // gramRecord is E[∇f∇fᵀ] at the best minimum, row by row.
 type gramRecord struct{ Entries []float64 }
 
-func assumptionJobs[T kernels.Float](w *world[T]) []result.Job {
+func assumptionJobs[T kernels.Float](w *world[T]) jobs {
 	work := result.Job{Count: w.Replicas, Unit: 8, Cost: float64(len(w.Delta)*segmentPieces*w.Points+w.N) * weights(w.point)}
-	work = w.withDistances(work)
-	return []result.Job{replicaJob: singleJob(work, w.probe), minimaJob: w.describeMinima(), gramJob: singleJob(oneRecord, w.measureGram)}
+	return jobs{replicaJob: singleJob(work, w.probe), minimaJob: w.describeMinima(), gramJob: singleJob(oneRecord, w.measureGram)}
 }
 
 func (w *world[T]) probe(ctx context.Context, replica int) (r probeRecord, err error) {

@@ -26,7 +26,7 @@ const (
 
 // newPoint decodes a point and checks what no single key can show.
 func newPoint(spec settings.Point, data *result.Data) (*point, error) {
-	s, err := spec.Settings()
+	s, err := spec.Settings(data != nil)
 	if err != nil {
 		return nil, err
 	}

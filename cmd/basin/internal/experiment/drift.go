@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
-	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -17,10 +16,10 @@ type driftRecord struct {
 	Distance, Norm float64
 }
 
-func driftJobs[T kernels.Float](w *world[T]) []result.Job {
+func driftJobs[T kernels.Float](w *world[T]) jobs {
 	work := w.trainingWork()
 	work.Unit = 1 // replicas stop at different steps
-	return []result.Job{singleJob(work, w.measureDrift)}
+	return jobs{replicaJob: singleJob(work, w.measureDrift)}
 }
 
 func (w *world[T]) measureDrift(ctx context.Context, replica int) (r driftRecord, err error) {

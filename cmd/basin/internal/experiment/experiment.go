@@ -11,9 +11,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/migrate"
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -21,31 +23,25 @@ import (
 	"github.com/basin/basin/sgd"
 )
 
-// kind is a way to measure and to analyse. The order of its jobs is part of the run folder's format.
+// kind is a way to measure and to analyse.
 type kind struct {
-	jobs32  func(*world[float32]) []result.Job
-	jobs64  func(*world[float64]) []result.Job
+	jobs32  func(*world[float32]) jobs
+	jobs64  func(*world[float64]) jobs
 	analyse func(*analysis)
-	// consecutive is how many of a point's jobs are numbered straight after the previous point's.
-	consecutive int
 }
 
-// Jobs that a kind gains have numbers of their own, beyond those of any consecutive
-// job. So stored records keep their numbers when jobs or cases are added.
-const (
-	firstAddedJob = 3 * settings.MaxPoints
-	mostAddedJobs = 2 // for each point
-)
+// jobs are a point's, by their names, which are part of the run folder's format.
+type jobs map[string]result.Job
 
 var kinds = map[string]kind{
-	"stagnation":  {stagnationJobs[float32], stagnationJobs[float64], analyseStagnation, 2},
-	"optimizers":  {optimizerJobs[float32], optimizerJobs[float64], analyseOptimizers, 3},
-	"risk":        {riskJobs[float32], riskJobs[float64], analyseRisk, 2},
-	"wells":       {wellJobs[float32], wellJobs[float64], analyseWells, 1},
-	"assumptions": {assumptionJobs[float32], assumptionJobs[float64], analyseAssumptions, 3},
-	"ascent":      {ascentJobs[float32], ascentJobs[float64], analyseAscent, 2},
-	"drift":       {driftJobs[float32], driftJobs[float64], analyseDrift, 1},
-	"landscape":   {landscapeJobs[float32], landscapeJobs[float64], analyseLandscape, 3},
+	"stagnation":  {stagnationJobs[float32], stagnationJobs[float64], analyseStagnation},
+	"optimizers":  {optimizerJobs[float32], optimizerJobs[float64], analyseOptimizers},
+	"risk":        {riskJobs[float32], riskJobs[float64], analyseRisk},
+	"wells":       {wellJobs[float32], wellJobs[float64], analyseWells},
+	"assumptions": {assumptionJobs[float32], assumptionJobs[float64], analyseAssumptions},
+	"ascent":      {ascentJobs[float32], ascentJobs[float64], analyseAscent},
+	"drift":       {driftJobs[float32], driftJobs[float64], analyseDrift},
+	"landscape":   {landscapeJobs[float32], landscapeJobs[float64], analyseLandscape},
 }
 
 // Experiment is a checked run, ready to be computed or analysed.
@@ -69,8 +65,8 @@ type point struct {
 	data    *result.Data // nil with a teacher
 	network sgd.Network
 
-	jobs    []result.Job
-	numbers []int // the jobs' places among the experiment's
+	id   result.PointID
+	jobs jobs
 }
 
 // differsOnlyIn reports whether two points measure the same thing, but for some keys and for rounding.
@@ -108,31 +104,33 @@ func New(m result.Manifest, resources Resources) (*Experiment, error) {
 	return e, checkTotal(e.points)
 }
 
+// add lists a point's jobs. Points that are the same have the same records, which are computed once.
 func (e *Experiment) add(p *point) {
-	consecutive := kinds[p.Kind].consecutive
-	for i, job := range p.jobs {
-		number := len(e.points)*consecutive + i
-		if i >= consecutive {
-			number = firstAddedJob + len(e.points)*mostAddedJobs + i - consecutive
+	p.id = e.Manifest.ID(p.spec)
+	for _, name := range slices.Sorted(maps.Keys(p.jobs)) {
+		job := p.jobs[name]
+		job.Address, job.Turn = result.Address{Point: p.id, Job: name}, migrate.JobNumber(p.Kind, len(e.points), name)
+		twin := slices.IndexFunc(e.Jobs, func(other result.Job) bool { return other.Address == job.Address })
+		if twin < 0 && job.Count > 0 {
+			e.Jobs = append(e.Jobs, job)
+		} else if twin >= 0 && job.Count > e.Jobs[twin].Count {
+			e.Jobs[twin] = job
 		}
-		p.numbers = append(p.numbers, number)
-		e.Jobs = append(e.Jobs, make([]result.Job, max(number+1-len(e.Jobs), 0))...)
-		e.Jobs[number] = job
 	}
 	e.points = append(e.points, p)
 }
 
-func layOut[T kernels.Float](l *lab[T], p *point, jobs func(*world[T]) []result.Job) ([]result.Job, error) {
+func layOut[T kernels.Float](l *lab[T], p *point, jobsOf func(*world[T]) jobs) (jobs, error) {
 	w := l.world(p)
 	if err := w.check(); err != nil {
 		return nil, err
 	}
-	return jobs(w), nil
+	return jobsOf(w), nil
 }
 
 // Source yields stored records; *result.Records is one.
 type Source interface {
-	Each(job, count int, visit func(payload []byte, from, to int) error) error
+	Each(job result.Address, count int, visit func(payload []byte, from, to int) error) error
 }
 
 // Heading returns the experiment's section before it has any results.

@@ -12,8 +12,8 @@ import (
 
 // The landscape's jobs, after the replicas' paths.
 const (
-	surveyJob = replicaJob + 1 + iota
-	gridJob
+	surveyJob = "survey"
+	gridJob   = "grid"
 )
 
 // spot is a place on the plane.
@@ -77,11 +77,11 @@ type (
 	}
 )
 
-func landscapeJobs[T kernels.Float](w *world[T]) []result.Job {
+func landscapeJobs[T kernels.Float](w *world[T]) jobs {
 	rows := result.Job{Count: w.gridRows(), Unit: 4, Cost: float64(w.Resolution) * float64(w.Points) * weights(w.point)}
-	survey := w.withDistances(singleJob(oneRecord, w.survey))
+	survey := singleJob(oneRecord, w.survey)
 	paths := batchJob(w.trainingWork(), w.tracePaths)
-	return []result.Job{replicaJob: paths, surveyJob: survey, gridJob: singleJob(rows, w.shadeRow)}
+	return jobs{replicaJob: paths, surveyJob: survey, gridJob: singleJob(rows, w.shadeRow)}
 }
 
 func (w *world[T]) tracePaths(ctx context.Context, first, count int) ([]pathRecord, error) {

@@ -15,7 +15,7 @@ import (
 )
 
 // localJob follows the jobs that the risk kind starts with.
-const localJob = minimaJob + 1
+const localJob = "local bound"
 
 // directReplicas is how many replicas get a direct estimate, which costs far more than the bound.
 const directReplicas = 64

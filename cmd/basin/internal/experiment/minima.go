@@ -15,8 +15,8 @@ import (
 
 // The jobs that every kind with minima starts with.
 const (
-	replicaJob = iota
-	minimaJob
+	replicaJob = "replicas"
+	minimaJob  = "minima"
 )
 
 // minimaRecord describes a point's population minima, best first.

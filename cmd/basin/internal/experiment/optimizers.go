@@ -3,15 +3,14 @@ package experiment
 import (
 	"context"
 
-	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
 
 // These follow the jobs of the stagnation kind.
 const (
-	batchNoiseJob = minimaJob + 1 + iota
-	finalJob
+	batchNoiseJob = "batch noise"
+	finalJob      = "final"
 )
 
 // batchNoiseRecord describes the examples' gradients along one replica's run.
@@ -22,7 +21,7 @@ type batchNoiseRecord struct {
 	Trace    float64 // Σ η·β·tr Σ over the steps, for SGLD
 }
 
-func optimizerJobs[T kernels.Float](w *world[T]) []result.Job {
+func optimizerJobs[T kernels.Float](w *world[T]) jobs {
 	// Batch noise is that of minibatch SGD, and the SGLD bound is stated for a constant β.
 	work := w.trainingWork()
 	work.Count = 0
@@ -35,7 +34,9 @@ func optimizerJobs[T kernels.Float](w *world[T]) []result.Job {
 	if w.Sharpness {
 		final.Count = min(w.Replicas, mostFinal)
 	}
-	return append(stagnationJobs(w), batchJob(work, w.measureBatchNoise), batchJob(final, w.measureFinal))
+	all := stagnationJobs(w)
+	all[batchNoiseJob], all[finalJob] = batchJob(work, w.measureBatchNoise), batchJob(final, w.measureFinal)
+	return all
 }
 
 func (p *point) isPlainMinibatch() bool { return p.Rule == "minibatch" && p.Method == "sgd" }

@@ -59,11 +59,11 @@ func mapped[From, To any](items []From, f func(From) To) []To {
 }
 
 // each visits the records of one of a point's jobs, in order. After a failure it visits none, and a.err says why.
-func each[R any](a *analysis, p *point, job int, visit func(R)) {
+func each[R any](a *analysis, p *point, job string, visit func(R)) {
 	if a.err != nil {
 		return
 	}
-	a.err = a.source.Each(p.numbers[job], p.jobs[job].Count, func(payload []byte, from, to int) error {
+	a.err = a.source.Each(result.Address{Point: p.id, Job: job}, p.jobs[job].Count, func(payload []byte, from, to int) error {
 		var records []R
 		if err := gob.NewDecoder(bytes.NewReader(payload)).Decode(&records); err != nil {
 			return err
@@ -79,7 +79,7 @@ func each[R any](a *analysis, p *point, job int, visit func(R)) {
 }
 
 // load returns the records of one job at every point.
-func load[R any](a *analysis, job int) map[*point][]R {
+func load[R any](a *analysis, job string) map[*point][]R {
 	all := map[*point][]R{}
 	for _, p := range a.points {
 		each(a, p, job, func(r R) { all[p] = append(all[p], r) })

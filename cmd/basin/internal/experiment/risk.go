@@ -7,7 +7,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/norms/bounds"
@@ -39,12 +38,9 @@ func (p *point) tracksSet() bool {
 	return p.isOwn() || p.isTeacherShaped() || p.data != nil || p.Start == "minimum"
 }
 
-func riskJobs[T kernels.Float](w *world[T]) []result.Job {
+func riskJobs[T kernels.Float](w *world[T]) jobs {
 	work := w.trainingWork()
-	if w.tracksSet() {
-		work = w.withDistances(work)
-	}
-	return []result.Job{replicaJob: batchJob(work, w.measureRisk), minimaJob: w.describeMinima(), localJob: w.localWork()}
+	return jobs{replicaJob: batchJob(work, w.measureRisk), minimaJob: w.describeMinima(), localJob: w.localWork()}
 }
 
 // assessor holds what is needed to assess any replica of a point.

@@ -5,7 +5,6 @@ import (
 	"sort"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
-	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 )
 
@@ -25,7 +24,7 @@ type stagnationRecord struct {
 	Distance, SquaredStep []float32 // by t̄; only with phases, for the first detailedReplicas
 }
 
-func stagnationJobs[T kernels.Float](w *world[T]) []result.Job {
+func stagnationJobs[T kernels.Float](w *world[T]) jobs {
 	replicas := batchJob(w.trainingWork(), func(ctx context.Context, first, count int) ([]stagnationRecord, error) {
 		runs, err := w.runStudy(ctx, first, count)
 		if err != nil {
@@ -39,7 +38,7 @@ func stagnationJobs[T kernels.Float](w *world[T]) []result.Job {
 			return w.condense(ctx, first+i, runs[i], products[i])
 		})
 	})
-	return []result.Job{replicaJob: w.withDistances(replicas), minimaJob: w.describeMinima()}
+	return jobs{replicaJob: replicas, minimaJob: w.describeMinima()}
 }
 
 func (w *world[T]) condense(

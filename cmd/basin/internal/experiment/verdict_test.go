@@ -44,23 +44,27 @@ func builtin(t *testing.T, name string, assignments ...string) *Experiment {
 // onDemand is a Source that runs the jobs instead of reading their records.
 type onDemand []result.Job
 
-func (jobs onDemand) Each(job, count int, visit func([]byte, int, int) error) error {
+func (jobs onDemand) Each(job result.Address, count int, visit func([]byte, int, int) error) error {
 	if count == 0 {
 		return nil
 	}
-	payload, err := jobs[job].Run(context.Background(), 0, count)
+	payload, err := jobs[jobs.index(job)].Run(context.Background(), 0, count)
 	if err != nil {
 		return err
 	}
 	return visit(payload, 0, count)
 }
 
+func (jobs onDemand) index(a result.Address) int {
+	return slices.IndexFunc(jobs, func(j result.Job) bool { return j.Address == a })
+}
+
 // forgery replaces one job of a point with invented records. The claims hold in them, or their contrary does.
-type forgery func(p *point, holds bool) (job int, forged result.Job)
+type forgery func(p *point, holds bool) (job string, forged result.Job)
 
 // forge makes records from u, which runs evenly over (0, 1).
-func forge[R any](job int, record func(p *point, holds bool, u float64) R) forgery {
-	return func(p *point, holds bool) (int, result.Job) {
+func forge[R any](job string, record func(p *point, holds bool, u float64) R) forgery {
+	return func(p *point, holds bool) (string, result.Job) {
 		count := p.jobs[job].Count
 		return job, singleJob(p.jobs[job], func(_ context.Context, i int) (R, error) {
 			return record(p, holds, (float64(i)+0.5)/float64(count)), nil
@@ -177,7 +181,9 @@ func forgedFindings(t *testing.T, name string, holds bool, assignments ...string
 	for _, p := range e.points {
 		for _, f := range forgeries[name] {
 			job, forged := f(p, holds)
-			e.Jobs[p.numbers[job]] = forged
+			if i := onDemand(e.Jobs).index(result.Address{Point: p.id, Job: job}); i >= 0 && forged.Count > 0 {
+				e.Jobs[i].Run = forged.Run
+			}
 		}
 	}
 	section, err := e.Analyse(t.Context(), onDemand(e.Jobs))

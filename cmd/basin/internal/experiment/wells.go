@@ -56,10 +56,10 @@ func (w *world[T]) wellEnsemble() sgd.Ensemble[T] {
 	return e
 }
 
-func wellJobs[T kernels.Float](w *world[T]) []result.Job {
+func wellJobs[T kernels.Float](w *world[T]) jobs {
 	e := w.wellEnsemble()
 	work := result.Job{Count: w.Replicas, Unit: 64, Cost: float64(w.Steps)}
-	return []result.Job{batchJob(work, func(ctx context.Context, first, count int) ([]wellRecord, error) {
+	return jobs{replicaJob: batchJob(work, func(ctx context.Context, first, count int) ([]wellRecord, error) {
 		outcomes, err := e.Run(ctx, first, count, nil, serial)
 		return mapped(outcomes, func(o sgd.Outcome[T]) wellRecord {
 			return wellRecord{ending{o.Steps, o.Diverged}, float64(o.Weights[0])}

@@ -30,6 +30,8 @@ type Folder struct {
 	replaced string
 	// adopted says that run.json was lost, and with it the list of the run's files.
 	adopted bool
+	// isRearranged says that points have changed their places since the folder was last written.
+	isRearranged bool
 }
 
 // setName is that of a run's files in package store.
@@ -56,9 +58,9 @@ func readCompatible(folder string, m Manifest, force bool) (*Manifest, error) {
 	case err != nil:
 		return nil, err
 	}
-	reasons := differences(old, m.asFarAs(old))
-	if reasons == nil {
-		reasons = compareReplicas(old, m, func(there, here int64) bool { return there > here })
+	reasons := differences(old, m)
+	if there, here := old.extent(), m.extent(); reasons == nil && there.exceeds(here) {
+		reasons = []string{there.difference(here)}
 	}
 	if reasons != nil && !force {
 		return nil, conflict(folder, strings.Join(reasons, "; "))
@@ -104,7 +106,8 @@ func readPast(ctx context.Context, folder string, m Manifest, force bool) (p pas
 		return p, conflict(folder, p.records.foreign[0]+" was made from other settings or data")
 	}
 	if p.manifest != nil {
-		p.sameRun = p.manifest.fingerprint() == p.records.id() && bytes.Equal(mustJSON(p.manifest.Points()), mustJSON(m.Points()))
+		p.sameRun = p.manifest.dataFingerprint() == m.dataFingerprint() &&
+			bytes.Equal(mustJSON(p.manifest.Points()), mustJSON(m.Points()))
 	} else if len(p.records.Damaged) > 0 && !holdsRecords(folder) {
 		return p, store.NotOurs(p.records.Damaged[0]) // nothing shows that the folder is a run's
 	}
@@ -121,8 +124,12 @@ func (f *Folder) takeOver(ctx context.Context, force bool) error {
 	for _, path := range f.Records.Damaged {
 		f.Repairs = append(f.Repairs, fmt.Sprintf("%s is %v; doing its work again", path, errDamaged))
 	}
+	if err := f.convert(ctx); err != nil {
+		return err
+	}
 	if old.manifest != nil {
-		f.replaced = old.manifest.Checksum
+		before, now := old.manifest.extent().points, f.Records.extent.points
+		f.replaced, f.isRearranged = old.manifest.Checksum, !slices.Equal(before, now[:min(len(before), len(now))])
 	}
 	switch {
 	case old.sameRun:
@@ -217,7 +224,7 @@ func holdsRecords(folder string) bool {
 	return slices.ContainsFunc(paths, func(path string) bool {
 		data, err := os.ReadFile(path)
 		if err == nil {
-			_, _, err = decodeSegment(path, data)
+			_, _, err = openSegment(path, data)
 		}
 		return !errors.Is(err, errDamaged) && data != nil // a newer format counts
 	})

@@ -20,7 +20,7 @@ import (
 )
 
 // Format is the version of the run folder: of run.json, the record files and the records in them.
-const Format = 1
+const Format = 2
 
 const (
 	manifestName = "run.json"
@@ -53,6 +53,12 @@ type Data struct {
 	// Classes is their number, if any point takes the target for classes. OnlyClasses says that it cannot be a number.
 	Classes     int  `json:"classes,omitempty"`
 	OnlyClasses bool `json:"only_classes,omitempty"`
+
+	// Flags are the reading flags that the user gave, and Added those that package migrate found to be needed too.
+	Flags []string `json:"flags,omitempty"`
+	Added []string `json:"added_flags,omitempty"`
+	// Schema is a dataset.PopulationSchema. Records that have only been merged since format 1 have none.
+	Schema json.RawMessage `json:"schema,omitempty"`
 }
 
 // Shard is share Index of Count, from 0.
@@ -115,73 +121,6 @@ func (m Manifest) Path(dir string) string {
 	return filepath.Join(dir, m.Name, fmt.Sprintf(shardName, m.Shard.Index, m.Shard.Count))
 }
 
-// fingerprint is shared by exactly those runs whose records can stand for each other.
-type fingerprint [sha256.Size]byte
-
-func (m Manifest) fingerprint() fingerprint {
-	all := m.fingerprints()
-	return all[len(all)-1]
-}
-
-// fingerprints returns those of the runs that this one extends by whole cases, and last its own.
-func (m Manifest) fingerprints() (all []fingerprint) {
-	hash, points := sha256.New(), m.Points()
-	hash.Write([]byte(m.dataFingerprint()))
-	for i, p := range points {
-		hash.Write(mustJSON(p.Identity()))
-		if endsCase(points, i+1) {
-			all = append(all, fingerprint(hash.Sum(nil)))
-		}
-	}
-	return all
-}
-
-// endsCase reports whether the first count points are whole cases.
-func endsCase(points []settings.Point, count int) bool {
-	return count == len(points) || count < len(points) && points[count].Case != points[count-1].Case
-}
-
-// asFarAs leaves out the cases that m has after all the points of an earlier run.
-func (m Manifest) asFarAs(earlier Manifest) Manifest {
-	if endsCase(m.Varied, len(earlier.Varied)) {
-		m.Varied = m.Varied[:len(earlier.Varied)]
-	}
-	return m
-}
-
-func (m Manifest) dataFingerprint() string {
-	if m.Data == nil {
-		return ""
-	}
-	return m.Data.Fingerprint
-}
-
-func (m Manifest) population() string {
-	if m.Data == nil {
-		return "the teacher"
-	}
-	return fmt.Sprintf("%s (target %s, fingerprint %.8s)", m.Data.File, m.Data.Target, m.Data.Fingerprint)
-}
-
-// differences says why the records there cannot serve the run here.
-func differences(there, here Manifest) []string {
-	if there.dataFingerprint() != here.dataFingerprint() {
-		return []string{fmt.Sprintf("the data are %s there and %s here", there.population(), here.population())}
-	}
-	return settings.Differences(there.Points(), here.Points())
-}
-
-// compareReplicas says where two runs that are otherwise equal have numbers of replicas that clash.
-func compareReplicas(there, here Manifest, clash func(there, here int64) bool) []string {
-	points := here.Points()
-	for i, p := range there.Points() {
-		if a, b := number(p, "replicas"), number(points[i], "replicas"); clash(a, b) {
-			return []string{fmt.Sprintf("replicas is %d there and %d here", a, b)}
-		}
-	}
-	return nil
-}
-
 func (m Manifest) checksum() string {
 	m.Checksum = ""
 	sum := sha256.Sum256(mustJSON(m))
@@ -202,7 +141,7 @@ func (m Manifest) file(old store.Claim) store.File {
 var errDamaged = errors.New("damaged or cut short")
 
 func newerFormat(path string, format int) error {
-	return fmt.Errorf("%s has format %d, and this basin reads format %d: use a newer basin or another --out", path, format, Format)
+	return fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin or another --out", path, format, Format)
 }
 
 // ReadManifest reads a folder's run.json.

@@ -27,9 +27,9 @@ type Merge struct {
 
 // part is a shard or a whole run. Of its manifest, it keeps only what may differ from the others'.
 type part struct {
-	folder   string
-	shard    *Shard
-	replicas []int64 // by point
+	folder string
+	shard  *Shard
+	extent
 }
 
 func (p part) String() string {
@@ -88,62 +88,40 @@ func partsUnder(dir string) (shards, wholes []string, err error) {
 }
 
 func (m *Merge) add(folder string, manifest Manifest) error {
-	p := part{folder: folder, shard: manifest.Shard}
-	for _, point := range manifest.Points() {
-		p.replicas = append(p.replicas, number(point, "replicas"))
-	}
-	if reasons := differences(m.Manifest.asFarAs(manifest), manifest.asFarAs(m.Manifest)); reasons != nil {
+	p := part{folder, manifest.Shard, manifest.extent()}
+	if reasons := differences(m.Manifest, manifest); reasons != nil && !m.Manifest.Covers(manifest) {
+		reason := strings.Join(reasons, "; ")
 		if first := m.parts[0]; p.shard != nil || first.shard == nil {
-			return mismatch(first, p, strings.Join(reasons, "; "))
+			return mismatch(first, p, reason)
 		}
 		// Shards are how a run is replaced by one of other settings.
-		m.Notes = append(m.Notes, fmt.Sprintf("leaving out %v, which does not match the shards (there): %s", p, strings.Join(reasons, "; ")))
+		m.Notes = append(m.Notes, fmt.Sprintf("leaving out %v, which does not match the shards (there): %s", p, reason))
 		return nil
 	}
-	switch more, fewer := exceeds(p.replicas, m.largest.replicas), exceeds(m.largest.replicas, p.replicas); {
+	more, fewer, isAlike := p.exceeds(m.largest.extent), m.largest.exceeds(p.extent), m.isLargest(p)
+	switch {
 	case more && fewer:
-		return replicasMismatch(m.largest, p)
-	case more || m.parts == nil:
+		return mismatch(m.largest, p, m.largest.difference(p.extent))
+	case more, !fewer && len(p.points) > len(m.largest.points), isAlike && manifest.Format > m.Manifest.Format:
 		m.largest, m.Manifest = p, manifest
 		m.Manifest.Shard, m.Manifest.Files = nil, nil
-	}
-	if slices.Equal(p.replicas, m.largest.replicas) {
-		p.replicas = m.largest.replicas // one copy serves any number of shards
+	case isAlike:
+		p.extent = m.largest.extent // one copy serves any number of shards
 	}
 	m.parts = append(m.parts, p)
 	return nil
 }
 
-// exceeds reports whether a is larger than b anywhere, or has points that b lacks.
-func exceeds(a, b []int64) bool {
-	for i := range min(len(a), len(b)) {
-		if a[i] > b[i] {
-			return true
-		}
-	}
-	return len(a) > len(b)
-}
+func (m *Merge) isLargest(p part) bool { return p.difference(m.largest.extent) == "" }
 
 func mismatch(there, here part, reason string) error {
 	return fmt.Errorf("%v does not match %v (there): %s. Run the wrong one again, or remove its folder", here, there, reason)
 }
 
-func replicasMismatch(there, here part) error {
-	if len(there.replicas) != len(here.replicas) {
-		return mismatch(there, here, fmt.Sprintf("the sweep and cases make %d points there and %d here", len(there.replicas), len(here.replicas)))
-	}
-	for i, replicas := range there.replicas {
-		if replicas != here.replicas[i] {
-			return mismatch(there, here, fmt.Sprintf("replicas is %d there and %d here", replicas, here.replicas[i]))
-		}
-	}
-	return nil
-}
-
 // Verify checks that the largest run has all its shards in some split, and
 // sound records of all its jobs. Any part may supply a record.
 func (m *Merge) Verify(ctx context.Context, jobs []Job) error {
-	m.records = newRecords(m.Manifest.fingerprints())
+	m.records = newRecords(m.Manifest)
 	splits := map[int][]part{}
 	for _, p := range m.parts {
 		if err := m.records.addFolder(ctx, p.folder); err != nil {
@@ -156,7 +134,7 @@ func (m *Merge) Verify(ctx context.Context, jobs []Job) error {
 	}
 	var faults []error
 	for _, ways := range slices.Backward(slices.Sorted(maps.Keys(splits))) {
-		if !slices.ContainsFunc(splits[ways], func(p part) bool { return slices.Equal(p.replicas, m.largest.replicas) }) {
+		if !slices.ContainsFunc(splits[ways], m.isLargest) {
 			continue // the run has been extended since
 		}
 		fault := checkShards(splits[ways])
@@ -183,8 +161,8 @@ func checkShards(split []part) error {
 	}
 	folderOf := make([]string, split[0].ways())
 	for _, p := range split {
-		if err := replicasMismatch(split[0], p); err != nil {
-			return err
+		if reason := split[0].difference(p.extent); reason != "" {
+			return mismatch(split[0], p, reason)
 		}
 		if earlier := folderOf[p.shard.Index]; earlier != "" {
 			return fmt.Errorf("shard %v is repeated, in %s and %s: leave one out", p.shard, earlier, p.folder)
@@ -209,27 +187,29 @@ func checkShards(split []part) error {
 
 // checkRecords names the part of a split that owes the first missing record.
 func (m *Merge) checkRecords(split []part, jobs []Job) error {
-	for gap := range m.records.missing(jobs, nil) {
-		p := split[slices.IndexFunc(split, func(p part) bool {
-			if p.shard == nil {
-				return slices.Equal(p.replicas, m.largest.replicas)
-			}
-			return p.shard.owns(gap, jobs[gap.job].Unit)
-		})]
-		cause := "is unfinished"
-		if i := slices.IndexFunc(m.records.Damaged, func(path string) bool { return filepath.Dir(filepath.Dir(path)) == p.folder }); i >= 0 {
-			cause = "has the damaged file " + filepath.Base(m.records.Damaged[i])
+	for _, j := range jobs {
+		for gap := range m.records.missing(j, nil) {
+			owes := func(p part) bool { return m.isLargest(p) && (p.shard == nil || p.shard.owns(j, gap.first)) }
+			return m.unfinished(split[slices.IndexFunc(split, owes)], jobs)
 		}
-		left, total := m.records.Progress(jobs, p.shard)
-		return fmt.Errorf("%v %s (%d of %d records are missing): run it again", p, cause, left.Records, total.Records)
 	}
 	return nil
+}
+
+func (m *Merge) unfinished(p part, jobs []Job) error {
+	cause := "is unfinished"
+	isItsOwn := func(path string) bool { return filepath.Dir(filepath.Dir(path)) == p.folder }
+	if i := slices.IndexFunc(m.records.Damaged, isItsOwn); i >= 0 {
+		cause = "has the damaged file " + filepath.Base(m.records.Damaged[i])
+	}
+	left, total := m.records.Progress(jobs, p.shard)
+	return fmt.Errorf("%v %s (%d of %d records are missing): run it again", p, cause, left.Records, total.Records)
 }
 
 // Import copies the records of verified shards into the folder.
 func (f *Folder) Import(ctx context.Context, m *Merge, jobs []Job) error {
 	if f.Records.Outdated(jobs, nil) > m.records.Outdated(jobs, nil) {
-		f.Records.dropOutdated(jobs)
+		f.Records.dropOutdated()
 	}
 	return f.copyFrom(ctx, m.records, jobs)
 }

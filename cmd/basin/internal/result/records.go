@@ -18,21 +18,35 @@ type Records struct {
 	// Damaged lists the files that failed their check. Their work counts as not done.
 	Damaged []string
 
-	ids     []fingerprint    // of the runs whose records serve, and last the run's own
-	foreign []string         // sound files of some other run
-	chunks  map[int][]stored // by job; in order of first record once sorted
+	run       Manifest
+	extent    extent
+	foreign   []string             // sound files with nothing of this run
+	toConvert []string             // files of an older format
+	chunks    map[Address][]stored // in order of first record once sorted
+
+	older struct { // what the files of an older format in the last folder read may belong to
+		folder string
+		runs   []olderRun
+	}
+}
+
+// stored is where a chunk's payload lies.
+type stored struct {
+	span
+	path         string
+	offset, size int
 }
 
 // ReadRecords checks and indexes the record files in the folder of the run m.
 func ReadRecords(ctx context.Context, folder string, m Manifest) (*Records, error) {
-	r := newRecords(m.fingerprints())
+	r := newRecords(m)
 	err := r.addFolder(ctx, folder)
 	return r, cmp.Or(err, r.sort(ctx))
 }
 
-func newRecords(ids []fingerprint) *Records { return &Records{ids: ids, chunks: map[int][]stored{}} }
-
-func (r *Records) id() fingerprint { return r.ids[len(r.ids)-1] }
+func newRecords(m Manifest) *Records {
+	return &Records{run: m, extent: m.extent(), chunks: map[Address][]stored{}}
+}
 
 // segmentsIn lists the files in a run's folder that are named as record files are.
 func segmentsIn(folder string) (paths []string, err error) {
@@ -65,19 +79,33 @@ func (r *Records) addFolder(ctx context.Context, folder string) error {
 	return nil
 }
 
+func (r *Records) decode(path string, data []byte) (chunks []located, format int, err error) {
+	format, body, err := openSegment(path, data)
+	switch {
+	case err != nil:
+	case format < Format:
+		chunks = r.olderChunks(filepath.Dir(filepath.Dir(path)), body)
+	default:
+		chunks, err = decodeChunks(body)
+	}
+	return chunks, format, err
+}
+
 func (r *Records) add(path string, data []byte) error {
-	id, chunks, err := decodeSegment(path, data)
+	chunks, format, err := r.decode(path, data)
+	chunks = slices.DeleteFunc(chunks, func(c located) bool { return !r.extent.has(c.Point) })
 	switch {
 	case errors.Is(err, errDamaged):
 		r.Damaged = append(r.Damaged, path)
 	case err != nil:
 		return err
-	case !slices.Contains(r.ids, id):
+	case len(chunks) == 0:
 		r.foreign = append(r.foreign, path)
-	default:
-		for _, c := range chunks {
-			r.chunks[c.job] = append(r.chunks[c.job], c)
-		}
+	case format < Format:
+		r.toConvert = append(r.toConvert, path)
+	}
+	for _, c := range chunks {
+		r.chunks[c.Address] = append(r.chunks[c.Address], stored{c.span, path, bodyOffset + c.offset, len(c.payload)})
 	}
 	return nil
 }
@@ -85,11 +113,7 @@ func (r *Records) add(path string, data []byte) error {
 // sort can take seconds on the largest runs. After an error, the index is not to be used.
 func (r *Records) sort(ctx context.Context) error {
 	_, err := interrupt.Await(ctx, func() (none struct{}, _ error) {
-		for job, chunks := range r.chunks {
-			if slices.ContainsFunc(chunks, isMended) { // old records never fill the gaps between new ones
-				chunks = slices.DeleteFunc(chunks, func(c stored) bool { return !c.mended })
-				r.chunks[job] = chunks
-			}
+		for _, chunks := range r.chunks {
 			slices.SortFunc(chunks, func(a, b stored) int { return cmp.Compare(a.first, b.first) })
 		}
 		return none, nil
@@ -99,9 +123,10 @@ func (r *Records) sort(ctx context.Context) error {
 
 // Each visits records 0 to count-1 of a job, once each and in order, however
 // they were cut into chunks. Of a payload's records, from to to-1 are the ones to use.
-func (r *Records) Each(job, count int, visit func(payload []byte, from, to int) error) error {
+func (r *Records) Each(job Address, count int, visit func(payload []byte, from, to int) error) error {
 	next := 0
-	for _, c := range r.chunks[job] {
+	_, chunks := r.chunksOf(job)
+	for _, c := range chunks {
 		end := min(c.end(), count)
 		if c.first > next {
 			break
@@ -118,7 +143,7 @@ func (r *Records) Each(job, count int, visit func(payload []byte, from, to int) 
 		next = end
 	}
 	if next < count {
-		return fmt.Errorf("record %d of job %d is missing", next, job)
+		return fmt.Errorf("record %d of the job %q is missing", next, job.Job)
 	}
 	return nil
 }

@@ -9,18 +9,22 @@ import (
 )
 
 // Reuse copies in the records that the folder lacks and that the same
-// experiment has beside it: in its whole run, or in shards of another split.
+// experiment has beside it: in its whole run, or in other shards.
 // The run is to go on, so outdated records count as lacking.
 func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
-	f.Records.dropOutdated(jobs)
+	f.Records.dropOutdated()
 	if left, _ := f.Records.Progress(jobs, f.manifest.Shard); left.Records == 0 {
 		return nil
 	}
-	folders := otherSplits(f.root, f.manifest.Shard)
+	own := f.manifest.Shard
+	if f.isRearranged {
+		own = nil // its own split has dealt the work anew
+	}
+	folders := otherSplits(f.root, own)
 	if f.manifest.Shard != nil {
 		folders = append(folders, f.root)
 	}
-	found := newRecords(f.Records.ids)
+	found := newRecords(f.manifest)
 	for _, folder := range folders {
 		_ = found.addFolder(ctx, folder) // what cannot be read is computed
 		if err := ctx.Err(); err != nil {
@@ -30,8 +34,20 @@ func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
 	if err := found.sort(ctx); err != nil {
 		return err
 	}
-	found.dropOutdated(jobs)
+	found.dropOutdated()
 	return f.copyFrom(ctx, found, jobs)
+}
+
+// Stored returns the manifest that dir has of the experiment m: in m's own folder, in that of the
+// whole run, or else in any shard's. It has no points if there is none.
+func Stored(dir string, m Manifest) Manifest {
+	root := filepath.Join(dir, m.Name)
+	for _, folder := range append([]string{m.Path(dir), root}, otherSplits(root, nil)...) {
+		if stored, err := ReadManifest(folder); err == nil {
+			return stored
+		}
+	}
+	return Manifest{}
 }
 
 // OtherSplit returns a folder under dir in which the shard m's experiment is split another number of ways, if there is one.
@@ -62,28 +78,29 @@ func (f *Folder) copyFrom(ctx context.Context, source *Records, jobs []Job) erro
 		return nil
 	}
 	var pending []chunk
-	var ahead []stored
-	job, copied, size := -1, 0, 0
-	for gap := range f.Records.missing(jobs, f.manifest.Shard) {
-		if gap.job != job {
-			job, ahead, copied = gap.job, source.chunks[gap.job], 0
-		}
-		for ; len(ahead) > 0 && ahead[0].first < gap.end(); ahead = ahead[1:] {
-			c := ahead[0]
-			if c.end() <= max(gap.first, copied) {
-				continue
+	size := 0
+	for _, j := range jobs {
+		address, ahead := source.chunksOf(j.Address)
+		copied := 0
+		for gap := range f.Records.missing(j, f.manifest.Shard) {
+			for ; len(ahead) > 0 && ahead[0].first < gap.end(); ahead = ahead[1:] {
+				c := ahead[0]
+				if c.end() <= max(gap.first, copied) {
+					continue
+				}
+				payload, err := c.read()
+				if err := cmp.Or(err, ctx.Err()); err != nil {
+					return err
+				}
+				pending = append(pending, chunk{address, c.span, payload})
+				copied, size = c.end(), size+len(payload)
 			}
-			payload, err := c.read()
-			if err := cmp.Or(err, ctx.Err()); err != nil {
-				return err
+			if size >= segmentSize {
+				if err := f.save(pending); err != nil {
+					return err
+				}
+				pending, size = nil, 0
 			}
-			pending, copied, size = append(pending, chunk{c.span, payload, c.mended}), c.end(), size+len(payload)
-		}
-		if size >= segmentSize {
-			if err := f.save(pending); err != nil {
-				return err
-			}
-			pending, size = nil, 0
 		}
 	}
 	return cmp.Or(f.save(pending), f.Records.sort(ctx))

@@ -18,30 +18,39 @@ var segmentMagic = [8]byte{'b', 'a', 's', 'i', 'n', 'r', 'e', 'c'}
 
 // A segment is one record file: this header, chunks, and the SHA-256 of all before it. Numbers are little-endian.
 type segmentHeader struct {
-	Magic       [8]byte
-	Format      uint32
-	Fingerprint fingerprint
+	Magic  [8]byte
+	Format uint32
 }
 
-// A chunk is this header and Size bytes, which hold records First to First+Count-1 of a job.
-type chunkHeader struct{ Job, First, Count, Size uint32 }
+// bodyOffset is where a segment's header ends.
+var bodyOffset = binary.Size(segmentHeader{})
+
+// A chunk is this header, the job's name, and Size bytes, which hold records First to First+Count-1 of the job.
+type chunkHeader struct {
+	Point                        PointID
+	First, Count, NameSize, Size uint32
+}
+
+// span is consecutive records of one job.
+type span struct{ first, count int }
+
+func (s span) end() int { return s.first + s.count }
 
 // chunk is a finished piece of work on its way to the disk.
 type chunk struct {
+	Address
 	span
 	payload []byte
-	mended  bool
 }
 
 // encodeSegment returns a segment and its file name, which follows from its content.
-func encodeSegment(id fingerprint, chunks []chunk) (name string, data []byte) {
+func encodeSegment(chunks []chunk) (name string, data []byte) {
 	// Append fails only on types of no fixed size.
-	data, _ = binary.Append(nil, binary.LittleEndian, segmentHeader{segmentMagic, Format, id})
+	data, _ = binary.Append(nil, binary.LittleEndian, segmentHeader{segmentMagic, Format})
 	for _, c := range chunks {
-		if c.mended {
-			c.job |= mendedBit
-		}
-		data, _ = binary.Append(data, binary.LittleEndian, chunkHeader{uint32(c.job), uint32(c.first), uint32(c.count), uint32(len(c.payload))})
+		header := chunkHeader{c.Point, uint32(c.first), uint32(c.count), uint32(len(c.Job)), uint32(len(c.payload))}
+		data, _ = binary.Append(data, binary.LittleEndian, header)
+		data = append(data, c.Job...)
 		data = append(data, c.payload...)
 	}
 	sum := sha256.Sum256(data)
@@ -54,39 +63,39 @@ func isSegmentName(name string) bool {
 	return ok && len(stem) == 24 && strings.Trim(stem, "0123456789abcdef") == ""
 }
 
-// stored is where a chunk's payload lies.
-type stored struct {
-	span
-	path         string
-	offset, size int
-	mended       bool
+// openSegment checks a record file, and returns its format and what lies between its header and its checksum.
+func openSegment(path string, data []byte) (format int, body []byte, err error) {
+	end := max(len(data)-sha256.Size, 0)
+	var header segmentHeader
+	_, err = binary.Decode(data[:end], binary.LittleEndian, &header)
+	switch sum := sha256.Sum256(data[:end]); {
+	case err != nil || header.Magic != segmentMagic || !bytes.Equal(sum[:], data[end:]):
+		return 0, nil, fmt.Errorf("%s is %w", filepath.Clean(path), errDamaged)
+	case header.Format > Format:
+		return 0, nil, newerFormat(path, int(header.Format))
+	}
+	return int(header.Format), data[bodyOffset:end], nil
 }
 
-// decodeSegment checks a record file and lists its chunks.
-func decodeSegment(path string, data []byte) (fingerprint, []stored, error) {
-	damaged := fmt.Errorf("%s is %w", filepath.Clean(path), errDamaged)
-	end := len(data) - sha256.Size
-	if end < 0 {
-		return fingerprint{}, nil, damaged
-	}
-	var header segmentHeader
-	offset, err := binary.Decode(data[:end], binary.LittleEndian, &header)
-	if sum := sha256.Sum256(data[:end]); err != nil || header.Magic != segmentMagic || !bytes.Equal(sum[:], data[end:]) {
-		return fingerprint{}, nil, damaged
-	}
-	if header.Format > Format {
-		return fingerprint{}, nil, newerFormat(path, int(header.Format))
-	}
-	var chunks []stored
-	for offset < end {
-		var c chunkHeader
-		n, err := binary.Decode(data[offset:end], binary.LittleEndian, &c)
-		if offset += n; err != nil || int64(c.Size) > int64(end-offset) {
-			return fingerprint{}, nil, damaged
+// located is a chunk that has been read, and where its payload lies in its segment's body.
+type located struct {
+	chunk
+	offset int
+}
+
+func decodeChunks(body []byte) (chunks []located, err error) {
+	for offset := 0; offset < len(body); {
+		var h chunkHeader
+		n, err := binary.Decode(body[offset:], binary.LittleEndian, &h)
+		offset += n
+		if err != nil || int64(h.NameSize)+int64(h.Size) > int64(len(body)-offset) {
+			return nil, errDamaged
 		}
-		at := span{int(c.Job &^ mendedBit), int(c.First), int(c.Count)}
-		chunks = append(chunks, stored{at, path, offset, int(c.Size), c.Job&mendedBit != 0})
-		offset += int(c.Size)
+		address := Address{h.Point, string(body[offset:][:h.NameSize])}
+		offset += int(h.NameSize)
+		c := chunk{address, span{int(h.First), int(h.Count)}, body[offset:][:h.Size]}
+		chunks = append(chunks, located{c, offset})
+		offset += int(h.Size)
 	}
-	return header.Fingerprint, chunks, nil
+	return chunks, nil
 }

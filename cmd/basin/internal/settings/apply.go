@@ -66,19 +66,3 @@ func (p *Plan) impliedBy(name string) (other, choice string, ok bool) {
 		return l.Values[other] != nil || slices.ContainsFunc(l.Sweep, func(a Axis) bool { return a.Key == other })
 	})
 }
-
-// InOrderOf returns the plan's points with each case's sweeps in the order that they have among stored points.
-func (p *Plan) InOrderOf(stored []Point) ([]Point, error) {
-	order := map[string][]string{}
-	for _, point := range stored {
-		order[point.Case] = point.Swept
-	}
-	reordered := *p
-	reordered.Cases = slices.Clone(p.Cases)
-	for i, c := range p.Cases {
-		reordered.Cases[i].Sweep = slices.SortedStableFunc(slices.Values(c.Sweep), func(a, b Axis) int {
-			return slices.Index(order[c.Name], a.Key) - slices.Index(order[c.Name], b.Key)
-		})
-	}
-	return reordered.Points()
-}

@@ -92,8 +92,9 @@ func sameLetters(a, b string) bool {
 	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }
 
-func (k key) appliesTo(kind string) bool {
-	return k.group == "General" || slices.Contains(groupsOf[kind], k.group)
+// appliesTo reports whether an experiment of some kind takes the key, with a data file or with a teacher.
+func (k key) appliesTo(kind string, withData bool) bool {
+	return k.group == "General" || slices.Contains(groupsOf[kind], k.group) && (!withData || k.group != "Teacher")
 }
 
 // shapesRecords reports whether two runs that differ in this key measure different things.
@@ -105,20 +106,13 @@ func ShapesRecords(name string) bool {
 	return err == nil && k.shapesRecords()
 }
 
-// isImplied reports whether a value is what a run that was stored without the key had.
-func (k key) isImplied(v Value) bool {
-	return k.isAdded() && string(v) == string(k.implied())
-}
-
-// implied is the value of an added key in a run that was stored without it.
-func (k key) implied() Value {
-	if text, ok := k.field.Tag.Lookup("implied"); ok {
-		return Value(text)
+// absentValue is what a stored point that lacks the key had: its default, or the zero of a key that follows others.
+func (k key) absentValue() Value {
+	if v := k.defaultValue(false); v != nil {
+		return v
 	}
-	return k.defaultValue(false)
+	return encode(reflect.Zero(k.field.Type).Interface())
 }
-
-func (k key) isAdded() bool { return k.field.Tag.Get("role") == "added" }
 
 // defaultValue returns nil for a key that follows other keys.
 func (k key) defaultValue(withData bool) Value {

@@ -80,14 +80,14 @@ func (p *Plan) layers() []*Layer {
 }
 
 // has reports whether the plan takes a key.
-func (p *Plan) has(k key) bool { return k.appliesTo(p.Kind()) && (!p.withData || k.group != "Teacher") }
+func (p *Plan) has(k key) bool { return k.appliesTo(p.Kind(), p.withData) }
 
 func (p *Plan) lookUp(name string) (key, error) {
 	k, err := keyNamed(name)
 	switch {
 	case err != nil:
 		return k, err
-	case !k.appliesTo(p.Kind()):
+	case !k.appliesTo(p.Kind(), false):
 		return k, fmt.Errorf("key %q %w to an experiment of kind %s", name, ErrForeignKey, p.Kind())
 	case !p.has(k):
 		return k, fmt.Errorf("key %q describes the teacher, and %w with --data", name, ErrForeignKey)

@@ -107,7 +107,7 @@ func cross(points []Point, axis Axis) []Point {
 
 // follow fills in the keys that were left to follow others, and sorts the lists whose order means nothing.
 func (v Values) follow(p *Plan) {
-	s := v.decode()
+	s := v.Decode()
 	fill := func(name string, value Value) {
 		if _, err := p.lookUp(name); err == nil && v[name] == nil {
 			v[name] = value
@@ -164,27 +164,28 @@ func (t Teacher) TeacherHidden() []int {
 	return hidden
 }
 
-// of returns a key's value, which for an added key may be implied.
+// of returns a key's value, which may be absent.
 func (v Values) of(k key) Value {
-	if v[k.name] == nil && k.isAdded() {
-		return k.implied()
+	if raw := v[k.name]; raw != nil {
+		return raw
 	}
-	return v[k.name]
+	return k.absentValue()
 }
 
-func (v Values) decode() Settings {
+// Decode does not check the values. A key that is absent is zero.
+func (v Values) Decode() Settings {
 	var s Settings
 	for _, k := range allKeys {
-		if raw := v.of(k); raw != nil {
-			// Callers have checked the values.
+		if raw := v[k.name]; raw != nil {
 			_ = json.Unmarshal(raw, reflect.ValueOf(&s).Elem().FieldByIndex(k.field.Index).Addr().Interface())
 		}
 	}
 	return s
 }
 
-// Settings checks each of the point's values, which may come from a file, and decodes them.
-func (p Point) Settings() (Settings, error) {
+// Settings checks each of the point's values, which may come from a file, and decodes them. A key
+// that the point's kind takes has its default if it is absent, and any other is zero.
+func (p Point) Settings(withData bool) (Settings, error) {
 	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
 		k, err := keyNamed(name)
 		if err == nil {
@@ -194,7 +195,13 @@ func (p Point) Settings() (Settings, error) {
 			return Settings{}, err
 		}
 	}
-	return p.Values.decode(), nil
+	values, kind := Values{}, Text(p.Values["kind"])
+	for _, k := range allKeys {
+		if k.appliesTo(kind, withData) {
+			values[k.name] = p.Values.of(k)
+		}
+	}
+	return values.Decode(), nil
 }
 
 // Label names the point among its experiment's others, as in "tanh, m = 64". It is empty for a lone point.
@@ -209,40 +216,23 @@ func (p Point) Label() string {
 	return strings.Join(parts, ", ")
 }
 
-// Identity returns the values that the point's records depend on.
+// Identity returns the values that the point's records depend on, less those at their defaults.
 func (p Point) Identity() Values {
 	identity := Values{}
 	for _, k := range allKeys {
-		if v, ok := p.Values[k.name]; ok && k.shapesRecords() && !k.isImplied(v) {
-			identity[k.name] = encode(v)
+		if v := p.Values.of(k); k.shapesRecords() && string(v) != string(k.absentValue()) {
+			identity[k.name] = v
 		}
 	}
 	return identity
 }
 
-// Differences says how the points there differ from those here in what they measure. It is empty if they do not.
-func Differences(there, here []Point) []string {
-	if len(there) != len(here) {
-		return []string{fmt.Sprintf("the sweep and cases make %d points there and %d here", len(there), len(here))}
-	}
-	for i := range here {
-		var differences []string
-		a, b := there[i].Identity(), here[i].Identity()
-		for _, k := range allKeys {
-			if string(a[k.name]) != string(b[k.name]) {
-				differences = append(differences, fmt.Sprintf("%s is %s there and %s here", k.name, shown(a.of(k)), shown(b.of(k))))
-			}
-		}
-		if differences != nil {
-			return differences
+// Differences says how two points differ in what they measure. It is empty if they do not.
+func Differences(there, here Point) (differences []string) {
+	for _, k := range allKeys {
+		if a, b := there.Values.of(k), here.Values.of(k); k.shapesRecords() && string(a) != string(b) {
+			differences = append(differences, fmt.Sprintf("%s is %s there and %s here", k.name, abridge(a), abridge(b)))
 		}
 	}
-	return nil
-}
-
-func shown(v Value) string {
-	if v == nil {
-		return "absent"
-	}
-	return abridge(v)
+	return differences
 }

@@ -9,9 +9,10 @@ package settings
 // with a data file, and a key with no default follows other keys unless set;
 // min, above, max and below bound a number or a list's numbers; most bounds how
 // many a list holds; oneof lists the words allowed; role:"report" marks a key
-// that can change without changing any record; role:"added" marks one that a
-// stored run may lack, and that is no part of a run's identity at its default,
-// or at the value of implied if it has none.
+// that can change without changing any record.
+//
+// Stored records are addressed by the keys that differ from their default, so a
+// new key changes no address, and a default must never change.
 type Settings struct {
 	General
 	Claims
@@ -57,7 +58,7 @@ type Teacher struct {
 	Scale      float64       `key:"scale" default:"1" above:"0" max:"1e3" help:"Multiplies the teacher's last layer, and so S, the product of its layers' spectral norms."`
 	Copies     int           `key:"copies" default:"1" min:"1" max:"1024" help:"Splits each unit of a ReLU teacher's first layer into this many: more weights, the same function and S."`
 	LabelNoise float64       `key:"label_noise" default:"0.3" min:"0" max:"1e3" help:"Standard deviation of the noise on the teacher's labels."`
-	Inputs     string        `key:"inputs" default:"uniform" oneof:"uniform,gaussian" role:"added" help:"The distribution of the inputs: uniform on the unit cube, or N(0, I)."`
+	Inputs     string        `key:"inputs" default:"uniform" oneof:"uniform,gaussian" help:"The distribution of the inputs: uniform on the unit cube, or N(0, I)."`
 	Points     int           `key:"points" default:"65536" min:"16" max:"1e7" help:"Quasi-random inputs over which the population risk R is averaged."`
 }
 
@@ -66,13 +67,13 @@ type Model struct {
 	Hidden     []int  `key:"hidden" data:"[2]" min:"1" max:"16384" most:"16" help:"Widths of the hidden layers. Unless set, the teacher's."`
 	Activation string `key:"activation" default:"relu" oneof:"relu,tanh" help:"The activation, of the teacher too."`
 	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared,cross-entropy" help:"The loss of a residual r: bounded is 1 - exp(-r²/2), and squared r²/2. Cross-entropy takes a data file's target for classes."`
-	Bias       bool   `key:"bias" default:"false" role:"added" help:"Whether each unit has a bias, as the last entry of its row. The teacher's are 0."`
+	Bias       bool   `key:"bias" default:"false" help:"Whether each unit has a bias, as the last entry of its row. The teacher's are 0."`
 }
 
 // Sample describes a replica's data.
 type Sample struct {
 	N             int  `key:"n" default:"512" data:"2048" min:"1" max:"1e7" help:"Examples that each replica draws from the population."`
-	ShuffleLabels bool `key:"shuffle_labels" default:"false" role:"added" help:"Whether to shuffle a data file's targets, once for all replicas, as a control with nothing to learn."`
+	ShuffleLabels bool `key:"shuffle_labels" default:"false" help:"Whether to shuffle a data file's targets, once for all replicas, as a control with nothing to learn."`
 }
 
 // Schedule describes the steps.
@@ -83,40 +84,40 @@ type Schedule struct {
 	HoldShare float64 `key:"hold_share" default:"0.666666667" data:"0.333333333" min:"0" max:"1" role:"report" help:"The share of steps that hold is, unless hold is set."`
 	Tau       float64 `key:"tau" default:"100" above:"0" max:"1e12" help:"The time scale of the decay, in steps."`
 	Gamma     float64 `key:"gamma" default:"1" min:"0" max:"10" help:"The power of the decay; 0 keeps the rate constant."`
-	Decay     string  `key:"decay" default:"power" oneof:"power,cosine" role:"added" help:"After hold, the rate falls by the power gamma, or along half a cosine to 0 at the last step."`
-	Warmup    int     `key:"warmup" default:"0" min:"0" max:"1e9" role:"added" help:"Over this many steps at the start, the rate is multiplied by (t + 1)/warmup."`
+	Decay     string  `key:"decay" default:"power" oneof:"power,cosine" help:"After hold, the rate falls by the power gamma, or along half a cosine to 0 at the last step."`
+	Warmup    int     `key:"warmup" default:"0" min:"0" max:"1e9" help:"Over this many steps at the start, the rate is multiplied by (t + 1)/warmup."`
 }
 
 // Noise sizes the noise of a step.
 type Noise struct {
 	M        float64 `key:"m" default:"256" data:"1024" min:"1e-6" max:"1e12" help:"Gaussian SGD adds noise of covariance rate²·G/m. For the other rules, the batch size."`
 	Variance float64 `key:"variance" default:"1" min:"0" max:"1e12" help:"c in the isotropic G = c·I of Gaussian SGD; 0 is descent without noise."`
-	Tail     float64 `key:"tail" default:"0" min:"0" max:"1e6" role:"added" help:"Degrees of freedom of Student-t noise, which then replaces each standard normal number of Gaussian SGD; 0 is Gaussian."`
+	Tail     float64 `key:"tail" default:"0" min:"0" max:"1e6" help:"Degrees of freedom of Student-t noise, which then replaces each standard normal number of Gaussian SGD; 0 is Gaussian."`
 }
 
 // Update describes how a network is trained.
 type Update struct {
 	Rule       string    `key:"rule" default:"gaussian" oneof:"gaussian,minibatch,sgld" help:"The source of the noise: gaussian adds it to the full gradient, minibatch samples m examples, and sgld does both."`
-	Sampling   string    `key:"sampling" default:"replacement" oneof:"replacement,reshuffle" role:"added" help:"Batches are drawn with replacement, or in turn from a fresh shuffle of the examples in each epoch."`
+	Sampling   string    `key:"sampling" default:"replacement" oneof:"replacement,reshuffle" help:"Batches are drawn with replacement, or in turn from a fresh shuffle of the examples in each epoch."`
 	Covariance string    `key:"covariance" default:"isotropic" oneof:"isotropic,diagonal,full,matched" help:"G of Gaussian SGD: isotropic is variance·I, diagonal and full are given by g, and matched is the covariance of the examples' gradients plus ridge·I."`
 	G          []float64 `key:"g" default:"[]" min:"-1e12" max:"1e12" most:"1000000" help:"G's diagonal, or all its entries row by row."`
 	Ridge      float64   `key:"ridge" default:"0" min:"0" max:"1e12" help:"Added to the diagonal of a matched G."`
 	Beta       float64   `key:"beta" default:"512" above:"0" max:"1e18" help:"SGLD's inverse temperature."`
 	Cooling    bool      `key:"cooling" default:"true" help:"Whether SGLD divides beta by the current learning rate."`
 	Start      string    `key:"start" default:"random" data:"minimum" oneof:"random,minimum" help:"Where replicas start: N(0, 1/fan-in), or the best population minimum."`
-	InitScale  float64   `key:"init_scale" default:"1" above:"0" max:"1e6" role:"added" help:"Multiplies a random start."`
-	CountRows  bool      `key:"count_rows" role:"added" implied:"false" help:"Whether a step computes each row of a data file once, times its count among the step's examples. That changes only the rounding. Unless set, wherever it is less work."`
+	InitScale  float64   `key:"init_scale" default:"1" above:"0" max:"1e6" help:"Multiplies a random start."`
+	CountRows  bool      `key:"count_rows" help:"Whether a step computes each row of a data file once, times its count among the step's examples. That changes only the rounding. Unless set, wherever it is less work."`
 	Gradient   string    `key:"gradient" default:"sample" oneof:"sample,population" help:"Descend on the replica's examples, or on the population (the whole file, or n quasi-random inputs)."`
 }
 
 // Optimizer describes how a gradient, with its noise, becomes a step.
 type Optimizer struct {
-	Method      string  `key:"optimizer" default:"sgd" oneof:"sgd,momentum,nesterov,adam" role:"added" help:"How a gradient becomes a step, as in PyTorch without dampening. Gaussian SGD's noise is part of the gradient that it sees."`
-	Momentum    float64 `key:"momentum" default:"0.9" min:"0" below:"1" role:"added" help:"The share of the velocity that momentum and nesterov keep at each step."`
-	Beta1       float64 `key:"beta1" default:"0.9" min:"0" below:"1" role:"added" help:"The share of its mean gradient that Adam keeps at each step."`
-	Beta2       float64 `key:"beta2" default:"0.999" min:"0" below:"1" role:"added" help:"The share of its mean squared gradient that Adam keeps at each step."`
-	AdamEpsilon float64 `key:"adam_epsilon" default:"1e-8" min:"1e-30" max:"1e6" role:"added" help:"Added to the root of Adam's mean squared gradient."`
-	WeightDecay float64 `key:"weight_decay" default:"0" min:"0" max:"1e6" role:"added" help:"This times the weights is added to the gradient; under Adam it is decoupled, as in AdamW."`
+	Method      string  `key:"optimizer" default:"sgd" oneof:"sgd,momentum,nesterov,adam" help:"How a gradient becomes a step, as in PyTorch without dampening. Gaussian SGD's noise is part of the gradient that it sees."`
+	Momentum    float64 `key:"momentum" default:"0.9" min:"0" below:"1" help:"The share of the velocity that momentum and nesterov keep at each step."`
+	Beta1       float64 `key:"beta1" default:"0.9" min:"0" below:"1" help:"The share of its mean gradient that Adam keeps at each step."`
+	Beta2       float64 `key:"beta2" default:"0.999" min:"0" below:"1" help:"The share of its mean squared gradient that Adam keeps at each step."`
+	AdamEpsilon float64 `key:"adam_epsilon" default:"1e-8" min:"1e-30" max:"1e6" help:"Added to the root of Adam's mean squared gradient."`
+	WeightDecay float64 `key:"weight_decay" default:"0" min:"0" max:"1e6" help:"This times the weights is added to the gradient; under Adam it is decoupled, as in AdamW."`
 }
 
 // Minima describes the population minima and the distance to them.
@@ -131,9 +132,9 @@ type Minima struct {
 
 // Centre says what a replica has to stay near, and in what unit.
 type Centre struct {
-	Centres          string  `key:"minima" default:"fixed" oneof:"fixed,own" role:"added" help:"Replicas are judged by minima fixed before the runs, or each by its own: where descent on R leads from its final weights."`
-	DescentTolerance float64 `key:"descent_tolerance" default:"0.001" above:"0" max:"1e6" role:"added" help:"The descent to an own minimum has finished if its final slope is at most this. Otherwise the replica does not count as stagnating."`
-	RelativeDelta    bool    `key:"relative_delta" default:"false" role:"added" help:"Whether delta and focus_delta are shares of the minimum's L,2,1 norm."`
+	Centres          string  `key:"minima" default:"fixed" oneof:"fixed,own" help:"Replicas are judged by minima fixed before the runs, or each by its own: where descent on R leads from its final weights."`
+	DescentTolerance float64 `key:"descent_tolerance" default:"0.001" above:"0" max:"1e6" help:"The descent to an own minimum has finished if its final slope is at most this. Otherwise the replica does not count as stagnating."`
+	RelativeDelta    bool    `key:"relative_delta" default:"false" help:"Whether delta and focus_delta are shares of the minimum's L,2,1 norm."`
 }
 
 // Radii lists the neighbourhoods.

@@ -67,7 +67,7 @@ sweep.m = [5]
 func TestEqualSettingsHaveNoDifferences(t *testing.T) {
 	a, errA := mustParse(t, "steps = 300\nm = 64\ndelta = [1, 0.5]").Points()
 	b, errB := mustParse(t, "steps = 3e2\nm = 64.0\ndelta = [0.5, 1, 1]\nhold = 200\nhidden = 2\nquestion = 'Why?'\nreplicas = 3").Points()
-	if differences := Differences(a, b); errA != nil || errB != nil || differences != nil {
+	if differences := Differences(a[0], b[0]); errA != nil || errB != nil || differences != nil {
 		t.Error(differences, errA, errB)
 	}
 }
@@ -144,6 +144,31 @@ func TestEachCaseKeepsTheOrderOfItsOwnSweeps(t *testing.T) {
 	} {
 		if got := labelsOf(t, mustParse(t, text)); !slices.Equal(got, want) {
 			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+// A record's address leaves out the keys at these values. If one changed, stored records would pass for other ones.
+func TestDefaultsThatShapeRecordsNeverChange(t *testing.T) {
+	const pinned = `
+		kind="stagnation" seed=1 precision="float32" box=2 pairs=2 teacher=[] scale=1 copies=1 label_noise=0.3
+		inputs="uniform" points=65536 hidden=null activation="relu" loss="bounded" bias=false n=512
+		shuffle_labels=false steps=12000 eta=1 hold=0 tau=100 gamma=1 decay="power" warmup=0 m=256 variance=1
+		tail=0 rule="gaussian" sampling="replacement" covariance="isotropic" g=[] ridge=0 beta=512 cooling=true
+		start="random" init_scale=1 count_rows=false gradient="sample" optimizer="sgd" momentum=0.9 beta1=0.9
+		beta2=0.999 adam_epsilon=1e-8 weight_decay=0 rho=0.6931471805599453 norm="rows" starts=16
+		descent_steps=4000 descent_eta=0.2 keep=1 minima="fixed" descent_tolerance=0.001 relative_delta=false
+		delta=[0.25,0.5,0.75,1,1.5] tbar=null phases=false failure=0.05 wide=0.5 narrow=0.045 iterations=24
+		stop_risk=0.01 resolution=120`
+	for assignment := range strings.FieldsSeq(pinned) {
+		name, want, _ := strings.Cut(assignment, "=")
+		if k, err := keyNamed(name); err != nil || !k.shapesRecords() || string(k.absentValue()) != want {
+			t.Errorf("%s has changed: %v", assignment, err)
+		}
+	}
+	for _, k := range allKeys {
+		if k.shapesRecords() && !slices.Contains(strings.Fields(pinned), k.name+"="+string(k.absentValue())) {
+			t.Errorf("pin %s=%s here", k.name, k.absentValue())
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (p *Plan) TOML() string {
 		case v != nil:
 			fmt.Fprintf(&out, "%s = %s\n\n", k.name, spaced(v))
 		case k.name == "tbar":
-			steps := following.decode().Steps
+			steps := following.Decode().Steps
 			fmt.Fprintf(&out, "# tbar = [0, %d, %d]\n\n", steps/2, steps)
 		default:
 			fmt.Fprintf(&out, "# %s = %s\n\n", k.name, spaced(following.of(k)))

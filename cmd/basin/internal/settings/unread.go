@@ -32,7 +32,7 @@ var conditional = []condition{
 	}},
 	{"init_scale", `start = "random"`, func(s Settings) bool { return s.Start == "random" }},
 	{"descent_tolerance", `minima = "own"`, func(s Settings) bool { return s.Centres == "own" }},
-	{"keep", `minima = "fixed"`, func(s Settings) bool { return s.Centres == "fixed" }},
+	{"keep", `minima = "fixed"`, func(s Settings) bool { return s.Centres != "own" }},
 }
 
 func isPower(s Settings) bool { return s.Decay == "power" }
@@ -47,7 +47,7 @@ func (p *Plan) unread(points []Point) (found []condition) {
 			v := point.Values[c.key]
 			return v == nil || string(v) == string(k.defaultValue(p.withData))
 		})
-		if len(changed) > 0 && !slices.ContainsFunc(changed, func(point Point) bool { return c.isRead(point.Values.decode()) }) {
+		if len(changed) > 0 && !slices.ContainsFunc(changed, func(point Point) bool { return c.isRead(point.Values.Decode()) }) {
 			found = append(found, c)
 		}
 	}

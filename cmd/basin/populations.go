@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/migrate"
+	"github.com/basin/basin/cmd/basin/internal/result"
+)
+
+// population is a data file's numbers, and the flags that it took beyond the user's to get them.
+type population struct {
+	*dataset.Population
+	added []string
+}
+
+// populations reads each data file once, however many experiments use it.
+type populations struct {
+	notes []string // of those that are in use
+
+	inferred map[string]*dataset.Population // by the flags
+	chosen   map[string]population          // by those and the stored fingerprint
+}
+
+func newPopulations() *populations {
+	return &populations{inferred: map[string]*dataset.Population{}, chosen: map[string]population{}}
+}
+
+// load reads a data file. If that does not give the numbers of a stored run which is to go on, it reads
+// the file as that run did. If neither does, it returns the first reading, for the caller to refuse.
+func (ps *populations) load(ctx context.Context, flags dataFlags, stored *result.Data) (p population, err error) {
+	key := commandLine(flags.args())
+	if ps.inferred[key] == nil {
+		ps.inferred[key], err = dataset.LoadPopulation(ctx, flags.Data, flags.Reading)
+	}
+	p.Population = ps.inferred[key]
+	if stored != nil && (err != nil || p.Fingerprint != stored.Fingerprint) {
+		key += stored.Fingerprint
+		if ps.chosen[key].Population != nil {
+			return ps.chosen[key], nil
+		}
+		if then, ok := readAsStored(ctx, flags, stored, p.Population); ok {
+			p, err = then, nil
+		}
+	}
+	if err == nil && ps.chosen[key].Population == nil {
+		ps.chosen[key], ps.notes = p, append(ps.notes, p.Notes...)
+	}
+	return p, err
+}
+
+// readAsStored reads by the stored schema, if the user has not changed the flags. For a run that has none, it tries
+// the flags that stand for the first release's rules.
+func readAsStored(
+	ctx context.Context, flags dataFlags, stored *result.Data, today *dataset.Population,
+) (population, bool) {
+	attempts, read := [][]string{stored.Added}, dataset.LoadPopulation
+	var schema dataset.PopulationSchema
+	switch {
+	case stored.Schema == nil:
+		attempts = migrate.FirstRules(today)
+	case !hasSameColumns(flags.Reading, stored.Flags) || json.Unmarshal(stored.Schema, &schema) != nil:
+		return population{}, false
+	default:
+		read = schema.Load
+	}
+	for _, added := range attempts {
+		var reading dataset.Flags
+		if parseReading(&reading, slices.Concat(added, flags.Reading.Args())) != nil {
+			continue
+		}
+		if p, err := read(ctx, flags.Data, reading); err == nil && p.Fingerprint == stored.Fingerprint {
+			return population{p, added}, true
+		}
+	}
+	return population{}, false
+}
+
+// hasSameColumns reports whether reading flags are the stored ones, wherever their file of labels now is.
+func hasSameColumns(given dataset.Flags, args []string) bool {
+	var stored dataset.Flags
+	err := parseReading(&stored, args)
+	given.Labels, stored.Labels = "", ""
+	return err == nil && slices.Equal(given.Args(), stored.Args())
+}
