@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/basin/basin/cmd/basin/internal/experiment"
+
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -239,4 +241,21 @@ func TestExportRefusesMistakesAndKeepsWhatIsThere(t *testing.T) {
 	if _, err := os.Stat("e"); status != exitFailed || err == nil || !strings.Contains(stderr.text.String(), "interrupted") {
 		t.Errorf("an interrupted export has the status %d, and says %s", status, stderr.text)
 	}
+}
+
+func TestMeasuresAreTheMeansOfTheExportedColumns(t *testing.T) {
+	t.Chdir(t.TempDir())
+	names := experiment.MeasurementNames()
+	mustRun(t, small()...)
+	o := mustRun(t, small("--set", "measure="+strings.Join(names, ","))...)
+	mustMention(t, o.stderr, fmt.Sprint("reusing 41 of ", 41+40*len(names)))
+	mustRun(t, "export", "results/stagnation", "--out", "e")
+	for row, name := range names {
+		mean := 0.0
+		for replica := range 40 {
+			mean += cell(t, "e/outcomes.csv", replica, name) / 40
+		}
+		mustBeNear(t, name, cell(t, "results/stagnation/measures.csv", row, "value"), mean, 1e-5*math.Abs(mean))
+	}
+	mustRefuse(t, exitUsage, strings.Fields("run wells --set measure=l21_norm"), "l21_norm", "does not apply")
 }

@@ -87,7 +87,7 @@ func TestCombinationsThatMeanNothingAreRefusedByName(t *testing.T) {
 		"optimizer=adam rule=sgld":             {"optimizer", "sgld"},
 		"optimizer=adamw":                      {`did you mean "adam"`},
 		"sampling=reshuffle rule=gaussian":     {`"sampling"`, "minibatch"},
-		"sampling=reshuffle rule=minibatch":    {"reshuffle", "m = 256", "n = 32"},
+		"sampling=reshuffle rule=minibatch":    {"reshuffle", "m = 256", "32 examples"},
 		"tail=3 rule=minibatch":                {`"tail"`, "gaussian"},
 		"tail=3 variance=0":                    {`"tail"`, "variance"},
 		"tail=3 covariance=matched":            {"tail", "matched"},

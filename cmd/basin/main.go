@@ -13,6 +13,8 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/basin/basin/cmd/basin/internal/train"
+
 	"github.com/alecthomas/kong"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
@@ -68,6 +70,7 @@ func dispatch(ctx context.Context, con *console) error {
 		kong.Name("basin"),
 		kong.Description("Fast CPU kernels for neural networks, and experiments on where SGD stagnates. To try it out: basin run --quick"),
 		kong.Vars{"version": programVersion()},
+		train.Words,
 		kong.Writers(con.stdout, con.stderr),
 		kong.Exit(func(int) { helped = true }),
 		kong.BindTo(ctx, (*context.Context)(nil)),

@@ -142,7 +142,7 @@ func TestMistakesGetOneLineAndWriteNothing(t *testing.T) {
 		"run stagnation --set tbar=[12001]":               {"tbar = 12001", "12000"},
 		"run stagnation --set rule=gausian":               {`did you mean "gaussian"`},
 		"run stagnation --set replicas=1e12":              {"replicas", "1e8"},
-		"run stagnation --set hidden=[9999,9999]":         {"weights", "limit"},
+		"run stagnation --set hidden=[9999,9999]":         {"widest layer", "limit"},
 		"run stagnation --set hidden=[16384]":             {"widest layer", "8192"},
 		"run drift --set start=minimum":                   {"drift", `start = "random"`},
 		"run stagnation --set covariance=full":            {"g must have"},

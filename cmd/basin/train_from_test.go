@@ -28,7 +28,7 @@ func TestEachTrainingFlagChangesTheWeightsAndStillLearns(t *testing.T) {
 		}
 		seen[weights] = flags
 	}
-	for flags, word := range map[string]string{"--sampling reshuffle --batch 161": "160 training rows", "--epochs 1 --warmup 10": "10 steps"} {
+	for flags, word := range map[string]string{"--sampling reshuffle --batch 161": "160 examples", "--epochs 1 --warmup 10": "10 steps"} {
 		mustMention(t, basin(t, trainPlots(strings.Fields("--target band "+flags)...)...).stderr, word)
 	}
 	mustRun(t, trainPlots(strings.Fields("--target band --out m --force --epochs 5 --rate 1e-2 --warmup 10 --decay cosine")...)...)

@@ -12,12 +12,21 @@ import (
 	"github.com/basin/basin/sgd"
 )
 
+func init() {
+	addKind("ascent", kind{
+		Kind:   takes(networkKeys + "Minima Radii Ascent"),
+		single: ascentJobs[float32], double: ascentJobs[float64], analyse: analyseAscent,
+		skipsDistances: true,
+		memory:         func(p *point) footprint { return footprint{held: p.allRecords(1)} },
+	})
+}
+
 // ascentRecord is, by δ, the most that one replica's gap was found to exceed the centre's within the ball.
 type ascentRecord struct{ Rise []float64 }
 
-func ascentJobs[T kernels.Float](w *world[T]) jobs {
+func ascentJobs[T kernels.Float](w *world[T]) jobs[T] {
 	work := result.Job{Count: w.Replicas, Unit: 2, Cost: float64(w.Iterations*len(w.Delta)) * float64(w.Points+w.N) * weights(w.point)}
-	return jobs{replicaJob: singleJob(work, w.measureAscent), minimaJob: w.describeMinima()}
+	return jobs[T]{replicaJob: singleJob[T](work, w.measureAscent), minimaJob: w.describeMinima()}
 }
 
 func (w *world[T]) measureAscent(ctx context.Context, replica int) (r ascentRecord, err error) {

@@ -2,13 +2,28 @@ package experiment
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/settings"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
+
+func init() {
+	addKind("assumptions", kind{
+		Kind:   takes(networkKeys + "Minima Radii"),
+		single: assumptionJobs[float32], double: assumptionJobs[float64], analyse: analyseAssumptions,
+		check: checkAssumptions,
+		memory: func(p *point) footprint {
+			d := weights(p)
+			return footprint{held: p.allRecords(3) + d*d, rows: d, working: 3 * float64(p.N) * d}
+		},
+	})
+}
 
 const (
 	gramJob = "gram"
@@ -37,9 +52,22 @@ type segmentRecord struct {
 // gramRecord is E[∇f∇fᵀ] at the best minimum, row by row.
 type gramRecord struct{ Entries []float64 }
 
-func assumptionJobs[T kernels.Float](w *world[T]) jobs {
+func checkAssumptions(p *point) error {
+	const mostWeights = 2000 // the time to find the eigenvalues is cubic in them
+	if p.hasClasses() {
+		return fmt.Errorf("kind assumptions is for a network with one output, and %w to a target of classes",
+			settings.ErrForeignKey)
+	}
+	return atMost("the number of weights (see hidden)", weights(p), mostWeights)
+}
+
+func assumptionJobs[T kernels.Float](w *world[T]) jobs[T] {
 	work := result.Job{Count: w.Replicas, Unit: 8, Cost: float64(len(w.Delta)*segmentPieces*w.Points+w.N) * weights(w.point)}
-	return jobs{replicaJob: singleJob(work, w.probe), minimaJob: w.describeMinima(), gramJob: singleJob(oneRecord, w.measureGram)}
+	return jobs[T]{
+		replicaJob: singleJob[T](work, w.probe),
+		minimaJob:  w.describeMinima(),
+		gramJob:    singleJob[T](oneRecord, w.measureGram),
+	}
 }
 
 func (w *world[T]) probe(ctx context.Context, replica int) (r probeRecord, err error) {

@@ -92,8 +92,6 @@ func (p *point) checkClasses() error {
 		return nil
 	case p.data.Classes < 2:
 		return fmt.Errorf("loss = %q needs classes, and the target %s has too many different values", p.Loss, p.data.Target)
-	case p.Kind == "assumptions":
-		return fmt.Errorf("kind assumptions is for a network with one output, and %w to a target of classes", settings.ErrForeignKey)
 	}
-	return atMost("n or the rows, times the classes,", float64(max(p.N, p.data.Rows))*float64(p.targets()), maxCells)
+	return nil
 }

@@ -4,10 +4,20 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/basin/basin/cmd/basin/internal/settings"
+
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd"
 )
+
+func init() {
+	addKind("drift", kind{
+		Kind:   takes(trainingKeys + "Drift"),
+		single: driftJobs[float32], double: driftJobs[float64], analyse: analyseDrift,
+		check:  checkDrift,
+		memory: func(p *point) footprint { return footprint{held: p.allRecords(0)} },
+	})
+}
 
 // driftRecord is how far one replica went to fit its examples. Lengths are Frobenius norms over all layers.
 type driftRecord struct {
@@ -16,36 +26,23 @@ type driftRecord struct {
 	Distance, Norm float64
 }
 
-func driftJobs[T kernels.Float](w *world[T]) jobs {
+func driftJobs[T kernels.Float](w *world[T]) jobs[T] {
 	work := w.trainingWork()
 	work.Unit = 1 // replicas stop at different steps
-	return jobs{replicaJob: singleJob(work, w.measureDrift)}
+	return jobs[T]{replicaJob: trainedJob(work, measureDrift[T])}
 }
 
-func (w *world[T]) measureDrift(ctx context.Context, replica int) (r driftRecord, err error) {
-	e, err := w.ensemble(ctx)
-	if err != nil {
-		return r, err
+func checkDrift(p *point) error {
+	if p.Start == "minimum" {
+		return fmt.Errorf(`start = "minimum" %w to kind drift, which has no minima: it needs start = "random"`,
+			settings.ErrForeignKey)
 	}
-	training, err := w.trainingRisk(replica)
-	if err != nil {
-		return r, err
-	}
-	outcomes, err := e.Run(ctx, replica, 1, func(_, step int, weights []T) bool {
-		r.Fitted = w.hasFitted(training, step, weights)
-		return !r.Fitted
-	}, serial)
-	if err != nil {
-		return r, err
-	}
-	o := outcomes[0]
-	r.End, r.Distance, r.Norm = ending{o.Steps, o.Diverged}, length(minus(o.Weights, w.startOf(e, replica))), length(o.Weights)
-	return r, nil
+	return p.needsSample()
 }
 
-func (w *world[T]) hasFitted(training *sgd.Risk[T], step int, weights []T) bool {
-	const stepsBetweenLooks = 25
-	return step%stepsBetweenLooks == 0 && training.Evaluate(weights, nil) < w.StopRisk
+func measureDrift[T kernels.Float](ctx context.Context, r *replica[T]) (driftRecord, error) {
+	distance, err := distanceFromStart(ctx, r)
+	return driftRecord{r.ending(), r.hasFitted, distance, length(r.Weights)}, err
 }
 
 func analyseDrift(a *analysis) {

@@ -19,37 +19,16 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
-	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
-
-// kind is a way to measure and to analyse.
-type kind struct {
-	jobs32  func(*world[float32]) jobs
-	jobs64  func(*world[float64]) jobs
-	analyse func(*analysis)
-}
-
-// jobs are a point's, by their names, which are part of the run folder's format.
-type jobs map[string]result.Job
-
-var kinds = map[string]kind{
-	"stagnation":  {stagnationJobs[float32], stagnationJobs[float64], analyseStagnation},
-	"optimizers":  {optimizerJobs[float32], optimizerJobs[float64], analyseOptimizers},
-	"risk":        {riskJobs[float32], riskJobs[float64], analyseRisk},
-	"wells":       {wellJobs[float32], wellJobs[float64], analyseWells},
-	"assumptions": {assumptionJobs[float32], assumptionJobs[float64], analyseAssumptions},
-	"ascent":      {ascentJobs[float32], ascentJobs[float64], analyseAscent},
-	"drift":       {driftJobs[float32], driftJobs[float64], analyseDrift},
-	"landscape":   {landscapeJobs[float32], landscapeJobs[float64], analyseLandscape},
-}
 
 // Experiment is a checked run, ready to be computed or analysed.
 type Experiment struct {
 	Manifest result.Manifest
 	Jobs     []result.Job
 
-	points []*point
+	points  []*point
+	threads int
 }
 
 // Resources are what the jobs need in order to run. An analysis needs none.
@@ -61,12 +40,13 @@ type Resources struct {
 // point is one setting of an experiment.
 type point struct {
 	settings.Settings
+	kind    *kind
 	spec    settings.Point
 	data    *result.Data // nil with a teacher
 	network sgd.Network
 
 	id   result.PointID
-	jobs jobs
+	jobs map[string]result.Job // by name, with a Count of 0 where one does not apply
 }
 
 // differsOnlyIn reports whether two points measure the same thing, but for some keys and for rounding.
@@ -82,17 +62,14 @@ func (p *point) differsOnlyIn(q *point, keys ...string) bool {
 
 // New checks the settings in a manifest and lays out their work, without starting any.
 func New(m result.Manifest, resources Resources) (*Experiment, error) {
-	e := &Experiment{Manifest: m}
+	e := &Experiment{Manifest: m, threads: max(resources.Threads, 1)}
 	singles, doubles := newLab[float32](resources), newLab[float64](resources)
 	for _, spec := range m.Points() {
 		p, err := newPoint(spec, m.Data)
-		if err == nil {
-			k := kinds[p.Kind]
-			if p.Precision == "float64" {
-				p.jobs, err = layOut(doubles, p, k.jobs64)
-			} else {
-				p.jobs, err = layOut(singles, p, k.jobs32)
-			}
+		if err == nil && p.Precision == "float64" {
+			err = layOut(doubles.world(p), p.kind.double, measurement.inDouble)
+		} else if err == nil {
+			err = layOut(singles.world(p), p.kind.single, measurement.inSingle)
 		}
 		if label := spec.Label(); err != nil && label != "" {
 			return nil, fmt.Errorf("at %s: %w", label, err)
@@ -101,31 +78,28 @@ func New(m result.Manifest, resources Resources) (*Experiment, error) {
 		}
 		e.add(p)
 	}
-	return e, checkTotal(e.points)
+	return e, nil
 }
 
 // add lists a point's jobs. Points that are the same have the same records, which are computed once.
 func (e *Experiment) add(p *point) {
 	p.id = e.Manifest.ID(p.spec)
-	for _, name := range slices.Sorted(maps.Keys(p.jobs)) {
+	others := slices.DeleteFunc(slices.Sorted(maps.Keys(p.jobs)), func(name string) bool { return name == replicaJob })
+	// The replicas' job goes first, so that its training serves the others.
+	for _, name := range append([]string{replicaJob}, others...) {
 		job := p.jobs[name]
 		job.Address, job.Turn = result.Address{Point: p.id, Job: name}, migrate.JobNumber(p.Kind, len(e.points), name)
+		if job.Count == 0 {
+			continue
+		}
 		twin := slices.IndexFunc(e.Jobs, func(other result.Job) bool { return other.Address == job.Address })
-		if twin < 0 && job.Count > 0 {
+		if twin < 0 {
 			e.Jobs = append(e.Jobs, job)
-		} else if twin >= 0 && job.Count > e.Jobs[twin].Count {
+		} else if job.Count > e.Jobs[twin].Count {
 			e.Jobs[twin] = job
 		}
 	}
 	e.points = append(e.points, p)
-}
-
-func layOut[T kernels.Float](l *lab[T], p *point, jobsOf func(*world[T]) jobs) (jobs, error) {
-	w := l.world(p)
-	if err := w.check(); err != nil {
-		return nil, err
-	}
-	return jobsOf(w), nil
 }
 
 // Source yields stored records; *result.Records is one.
@@ -136,7 +110,8 @@ type Source interface {
 // Heading returns the experiment's section before it has any results.
 func (e *Experiment) Heading() report.Section {
 	m := e.Manifest
-	section := report.Section{Name: m.Name, Question: cmp.Or(e.points[0].Question, "An experiment of kind "+e.points[0].Kind), Command: m.Command, Quick: m.Quick}
+	section := report.Section{Name: m.Name, Command: m.Command, Quick: m.Quick}
+	section.Question = cmp.Or(e.points[0].Question, "An experiment of kind "+e.points[0].Kind)
 	if m.Data != nil {
 		section.Population = fmt.Sprintf("the %d rows of %s, with target %s", m.Data.Rows, m.Data.File, m.Data.Target)
 	}
@@ -146,7 +121,8 @@ func (e *Experiment) Heading() report.Section {
 // Analyse turns a complete set of records into the experiment's section of the report.
 func (e *Experiment) Analyse(ctx context.Context, records Source) (report.Section, error) {
 	a := &analysis{ctx: ctx, source: records, points: e.points, section: e.Heading()}
-	kinds[e.points[0].Kind].analyse(a)
+	e.points[0].kind.analyse(a)
+	a.showMeasurements()
 	for _, t := range a.tables {
 		a.section.Tables = append(a.section.Tables, report.Table{Name: t.name, CSV: t.sheet.CSV()})
 	}

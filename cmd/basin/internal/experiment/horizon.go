@@ -12,7 +12,7 @@ import (
 // they do. Then t̄ stops growing with T, and a t̄ = c/ε that is at most T is at most √(cT/ε) too.
 func (a *analysis) ignoredHorizon() string {
 	first := a.points[0]
-	if slices.ContainsFunc(a.points, func(p *point) bool { return !p.decays() || p.schedule() != first.schedule() }) {
+	if slices.ContainsFunc(a.points, func(p *point) bool { return !p.decays() || p.Rates() != first.Rates() }) {
 		return ""
 	}
 	return "The schedule decays and ignores T, so t̄ stays under √(T/ε) times a constant however the runs go. The claim needs a schedule that follows T."

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
@@ -9,6 +10,23 @@ import (
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
+
+func init() {
+	addKind("landscape", kind{
+		Kind:   withoutData(trainingKeys + "Minima Radii Plane"),
+		single: landscapeJobs[float32], double: landscapeJobs[float64], analyse: analyseLandscape,
+		check: func(p *point) error {
+			if !p.isTeacherShaped() || p.Hidden[0] < 2 {
+				return errors.New("kind landscape needs hidden to be the teacher's, with two units or more in the first layer")
+			}
+			return nil
+		},
+		memory: func(p *point) footprint {
+			spots := float64(p.Resolution*p.gridRows()) + float64(p.Replicas)*float64(len(settings.EvenSteps(p.Steps)))
+			return footprint{held: 2 * spots, rows: spots}
+		},
+	})
+}
 
 // The landscape's jobs, after the replicas' paths.
 const (
@@ -77,27 +95,23 @@ type (
 	}
 )
 
-func landscapeJobs[T kernels.Float](w *world[T]) jobs {
+func landscapeJobs[T kernels.Float](w *world[T]) jobs[T] {
 	rows := result.Job{Count: w.gridRows(), Unit: 4, Cost: float64(w.Resolution) * float64(w.Points) * weights(w.point)}
-	survey := singleJob(oneRecord, w.survey)
-	paths := batchJob(w.trainingWork(), w.tracePaths)
-	return jobs{replicaJob: paths, surveyJob: survey, gridJob: singleJob(rows, w.shadeRow)}
+	survey := singleJob[T](oneRecord, w.survey)
+	paths := batchJob(w.trainingWork(), tracePaths[T])
+	return jobs[T]{replicaJob: paths, surveyJob: survey, gridJob: singleJob[T](rows, w.shadeRow)}
 }
 
-func (w *world[T]) tracePaths(ctx context.Context, first, count int) ([]pathRecord, error) {
-	e, err := w.ensemble(ctx)
-	if err != nil {
-		return nil, err
-	}
-	pl, seen, records := w.plane(), settings.EvenSteps(w.Steps), make([]pathRecord, count)
-	outcomes, err := e.Run(ctx, first, count, func(replica, step int, weights []T) bool {
-		if r := &records[replica-first]; step == seen[len(r.Path)] {
+func tracePaths[T kernels.Float](ctx context.Context, b *batch[T]) ([]pathRecord, error) {
+	pl, seen, records := b.plane(), settings.EvenSteps(b.Steps), make([]pathRecord, b.count)
+	err := b.watch(ctx, func(run *replica[T], step int, weights []T) bool {
+		if r := &records[run.index-b.first]; step == seen[len(r.Path)] {
 			r.Path = append(r.Path, spot{dot(weights, pl.across), dot(weights, pl.up)})
 		}
 		return true
-	}, serial)
-	for i, o := range outcomes {
-		records[i].End = ending{o.Steps, o.Diverged}
+	})
+	for i, run := range b.replicas {
+		records[i].End = run.ending()
 	}
 	return records, err
 }

@@ -5,104 +5,87 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/cmd/basin/internal/memory"
 )
 
-// Limits on new work. Each is where the memory comes to several gigabytes: a lower
-// one would refuse settings that an earlier release ran. docs/runs.md states them.
-const (
-	maxMatchedUnits = 8192 // matching a layer's units takes time cubic in their number
-	maxSearchCells  = 2e9  // the ends of all the descents
-	maxHeldCells    = 1e9  // numbers in the records that an analysis holds at once
-	maxRows         = 3e7  // of the tables whose length the settings choose
-	maxLabelBytes   = 4e9  // of the columns that repeat the swept values in each row
-)
+// footprint counts what a point takes of memory.
+type footprint struct {
+	held    float64 // numbers that its analysis holds
+	rows    float64 // of its tables
+	working float64 // numbers that a thread takes to compute its records
+}
 
-// CheckLimits refuses a run whose memory or time would be out of proportion to
-// its work. It is for new work: a run that is already stored opens without it.
+// allRecords is what an analysis holds that keeps every replica's record, with so many numbers for each δ.
+func (p *point) allRecords(byDelta int) float64 {
+	const others = 64 // with the copies that an analysis makes
+	return float64(p.Replicas) * float64(others+byDelta*len(p.Delta))
+}
+
+// CheckLimits refuses new work that cannot fit in memory, or would never end. A stored run opens without it.
 func (e *Experiment) CheckLimits() error {
-	var held, rows, labels float64
 	for _, p := range e.points {
-		if err := p.checkLimits(); err != nil {
+		if err := cmp.Or(p.checkLabelNoise(), p.checkMatching()); err != nil {
 			return fmt.Errorf("%s%w", lead(p.label()), err)
 		}
-		held, rows, labels = held+p.heldCells()+p.ownCells(), rows+p.tableRows(), labels+p.tableRows()*float64(len(p.label()))
 	}
-	return cmp.Or(
-		atMost("the count of numbers that the analysis holds (see replicas, delta, tbar and hidden)", held, maxHeldCells),
-		atMost("the count of table rows (see resolution, replicas and starts)", rows, maxRows),
-		atMost("table rows × the length of a point's name and swept values", labels, maxLabelBytes),
-	)
+	computing, analysing := e.bytesNeeded()
+	work, keys := "computing the records", "hidden, n, points, starts or --threads"
+	if analysing > computing {
+		work, keys = "making the tables", "replicas, resolution, or the number of points or of values of delta and tbar"
+	}
+	if err := memory.Reserve(computing+analysing, 0); err != nil {
+		return fmt.Errorf("%s %w: lower %s", work, err, keys)
+	}
+	return nil
 }
 
-func (p *point) checkLimits() error {
-	if p.Kind == "wells" {
+func (p *point) checkMatching() error {
+	const mostUnits = 8192 // matching a layer's units takes time cubic in their number
+	if !p.hasFixedMinima() || p.kind.skipsDistances {
 		return nil
 	}
-	err := p.checkLabelNoise()
-	if p.matchesUnits() {
-		err = cmp.Or(err, atMost("the widest layer in which distances are measured (see hidden and copies)", float64(slices.Max(p.Hidden)), maxMatchedUnits))
-	}
-	if p.searches() {
-		err = cmp.Or(err, atMost("starts × weights", float64(p.Starts)*weights(p), maxSearchCells))
-	}
-	return err
+	return atMost("the widest layer in which distances are measured (see hidden and copies)",
+		float64(slices.Max(p.Hidden)), mostUnits)
 }
 
-func (p *point) hasMinima() bool {
-	return p.Kind != "wells" && p.Kind != "drift" && (p.Kind != "risk" || p.tracksSet())
-}
-
-func (p *point) hasFixedMinima() bool { return p.hasMinima() && !p.isOwn() }
-
-// matchesUnits reports whether distances are measured to every arrangement of a minimum.
-func (p *point) matchesUnits() bool { return p.hasFixedMinima() && p.Kind != "ascent" }
-
-// searches reports whether the point's minima are found by descent.
-func (p *point) searches() bool { return p.hasMinima() && !p.isTeacherShaped() }
-
-// heldCells counts the numbers that the analysis holds for a point.
-func (p *point) heldCells() float64 {
-	byDelta := float64(p.Replicas) * float64(len(p.Delta))
-	switch {
-	case p.Phases:
-		return 2 * float64(min(p.Replicas, detailedReplicas)) * float64(len(p.TBar))
-	case p.Kind == "assumptions":
-		return 3*byDelta + weights(p)*weights(p)
-	case p.LocalBound:
-		return 5 * byDelta
-	case p.Kind == "risk":
-		return 3 * byDelta
-	case p.Kind == "ascent":
-		return byDelta
+// bytesNeeded estimates the memory for the largest point's records, and for the tables of all. A shard makes none.
+func (e *Experiment) bytesNeeded() (computing, analysing float64) {
+	const (
+		copiesOfTables = 3   // as they grow, and as they are written
+		rowBytes       = 70  // besides the point's name and swept values
+		indexBytes     = 100 // for each unit of records
+	)
+	for _, p := range e.points {
+		f, numberBytes := p.footprint(), 4.0
+		if p.Precision == "float64" {
+			numberBytes = 8
+		}
+		units := 1 + (p.Replicas-1)/p.jobs[replicaJob].Unit
+		numbers := p.derivedCells() + float64(min(e.threads, units))*f.working
+		if p.data != nil {
+			numbers += float64(p.data.Rows) * float64(p.inputs()+p.targets())
+		}
+		computing = max(computing, numberBytes*numbers)
+		if e.Manifest.Shard == nil {
+			analysing += 8*f.held + copiesOfTables*f.rows*float64(rowBytes+len(p.label())) + indexBytes*float64(units)
+		}
 	}
-	return 0
+	return computing, analysing
 }
 
-// ownCells counts the numbers that the analysis holds about own minima.
-func (p *point) ownCells() float64 {
-	const perMinimum = 12
-	if !p.isOwn() {
-		return 0
+// footprint adds to the kind's own what its examples, its training and its minima take.
+func (p *point) footprint() footprint {
+	f, job := p.kind.memory(p), p.jobs[replicaJob]
+	together := 1
+	if p.trains() {
+		together = min(p.Replicas, max(job.Unit, job.Group))
 	}
-	return float64(p.Replicas) * float64(perMinimum+len(p.Delta))
-}
-
-func (p *point) tableRows() float64 {
-	rows := float64(len(p.Delta))
-	switch p.Kind {
-	case "stagnation", "optimizers":
-		rows *= float64(len(p.TBar))
-	case "landscape":
-		rows = float64(p.Resolution*p.gridRows()) + float64(p.Replicas)*float64(len(settings.EvenSteps(p.Steps)))
-	case "assumptions":
-		rows += weights(p)
+	f.working += p.TrainingNumbers(p.network, together)
+	if !p.CountRows {
+		f.working += float64(together) * float64(p.N) * float64(p.inputs()+p.targets())
 	}
 	if p.isOwn() {
-		rows += float64(p.Replicas)
+		f.held, f.rows = f.held+p.allRecords(1), f.rows+float64(p.Replicas)
 	}
-	if p.searches() {
-		rows += float64(p.Starts)
-	}
-	return rows
+	return f
 }

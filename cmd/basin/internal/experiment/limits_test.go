@@ -14,38 +14,41 @@ func upTo(n int) string {
 	return "[" + strings.Join(values, ",") + "]"
 }
 
-func TestLimitsRefuseOnlyWorkOutOfProportion(t *testing.T) {
+func TestTheEstimateOfMemoryFollowsWhatIsHeld(t *testing.T) {
 	for _, name := range Names() {
-		if err := builtin(t, name).CheckLimits(); err != nil {
-			t.Errorf("%s: %v", name, err)
+		if computing, analysing := builtin(t, name).bytesNeeded(); computing+analysing > 1<<28 {
+			t.Errorf("%s is said to need %v and %v bytes", name, computing, analysing)
 		}
 	}
-	for line, want := range map[string]string{
-		"stagnation hidden=[16384]": "widest layer",
-		"drift hidden=[16384]":      "",
-		"stagnation hidden=[2] teacher=[" + column(200) + "," + row(200) + "] copies=1024": "",
-		"stagnation hidden=[1000,1000] starts=4096":                                        "starts × weights",
-		"stagnation replicas=100000000":                                                    "",
-		"rate replicas=200000 delta=" + upTo(64):                                           "",
-		"assumptions pairs=31 sweep.seed=" + upTo(20):                                      "",
-		"stagnation tbar=" + upTo(10000) + " sweep.seed=" + upTo(30):                       "",
-		"assumptions pairs=31 sweep.seed=" + upTo(300):                                     "the analysis holds",
-		"landscape replicas=1000000":                                                       "table rows",
-		"stagnation hidden=[5000]":                                                         "",
-		"landscape resolution=2000":                                                        "",
-		"landscape replicas=100000":                                                        "",
-		"noise delta=" + upTo(8) + " sweep.tbar=[" + upTo(10000) + "]":                     "swept values",
+	// Each is at least the bytes of the arrays that its settings name, and under ten times that.
+	for line, least := range map[string]float64{
+		"stagnation hidden=[1000,1000] starts=4096": 4 * 4096 * 1e6,
+		"stagnation n=10000000":                     4 * 16 * 5 * 1e7,
+		"stagnation pairs=50 points=10000000":       4 * 100 * 1e7,
+		"assumptions pairs=31 n=1000000":            8 * 1953 * 1e6,
+		"landscape replicas=1000000":                121 * 40 * 1e6,
+		"rate replicas=1000000 delta=" + upTo(64):   10 * 8 * 3 * 64 * 1e6,
 	} {
 		words := strings.Fields(line)
-		if err := builtin(t, words[0], words[1:]...).CheckLimits(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-			t.Errorf("%.60s gave %.200v, want %q", line, err, want)
+		computing, analysing := builtin(t, words[0], words[1:]...).bytesNeeded()
+		if got := computing + analysing; got < least || got > 10*least {
+			t.Errorf("%.60s is said to need %.3g bytes, and holds %.3g", line, got, least)
 		}
 	}
 }
 
-func row(n int) string { return "[" + upTo(n) + "]" }
-
-func column(n int) string { return "[" + strings.ReplaceAll(upTo(n), ",", "],[") + "]" }
+func TestLimitsRefuseWorkOutOfProportion(t *testing.T) {
+	for line, want := range map[string]string{
+		"stagnation hidden=[16384]":                           "widest layer",
+		"stagnation hidden=[8192,8192,8192,8192] starts=4096": "computing the records needs",
+		"landscape replicas=100000000":                        "making the tables needs",
+	} {
+		words := strings.Fields(line)
+		if err := builtin(t, words[0], words[1:]...).CheckLimits(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", line, err, want)
+		}
+	}
+}
 
 func TestASweepHoldsFewPopulations(t *testing.T) {
 	l, held := newLab[float32](Resources{Threads: 2}), 0

@@ -8,13 +8,11 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
-	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms/bounds"
 	"github.com/basin/basin/sgd"
 )
 
-// localJob follows the jobs that the risk kind starts with.
 const localJob = "local bound"
 
 // directReplicas is how many replicas get a direct estimate, which costs far more than the bound.
@@ -30,32 +28,25 @@ func (p *point) hasLocalBound() bool {
 	return p.LocalBound && p.hasFixedMinima() && p.hasBounds() && p.network.Activation == sgd.ReLU && len(p.Hidden) == 1 && p.outputs() == 1
 }
 
-func (w *world[T]) localWork() result.Job {
-	if !w.hasLocalBound() {
-		return result.Job{}
-	}
-	return batchJob(result.Job{Count: w.Replicas, Unit: 16, Cost: float64(w.N) * weights(w.point)}, w.measureLocal)
-}
-
-func (w *world[T]) measureLocal(ctx context.Context, first, count int) ([]localRecord, error) {
-	found, err := w.minima(ctx)
+func measureLocal[T kernels.Float](ctx context.Context, b *batch[T]) ([]localRecord, error) {
+	found, err := b.minima(ctx)
 	if err != nil {
 		return nil, err
 	}
-	orbits, err := w.orbits(found)
+	orbits, err := b.orbits(found)
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, count, func(i int) (r localRecord, err error) {
-		data := w.examples(first + i)
-		sample := w.sampleOf(data)
+	return collect(ctx, b.count, func(i int) (r localRecord, err error) {
+		data := b.examples(b.first + i)
+		sample := b.sampleOf(data)
 		sample.Epsilon /= float64(len(orbits))
-		for _, delta := range w.radii(found) {
+		for _, delta := range b.radii(found) {
 			r.Bound = append(r.Bound, largest(orbits, func(o bounds.Orbit) float64 { return bounds.Local(o, delta, sample) }))
 			r.Rademacher = append(r.Rademacher, bounds.LocalRademacher(orbits[0], delta, sample))
 		}
-		if first+i < directReplicas {
-			r.Direct, err = w.drawComplexity(ctx, first+i, data, found)
+		if b.first+i < directReplicas {
+			r.Direct, err = b.drawComplexity(ctx, b.first+i, data, found)
 		}
 		return r, err
 	})

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"reflect"
@@ -172,5 +173,24 @@ func TestShufflingKeepsEveryRowAndMovesMost(t *testing.T) {
 	}
 	if len(seen) != 100 || slices.Contains(slices.Collect(maps.Values(seen)), false) || unmoved > 6 {
 		t.Errorf("the rows are now %v", m.Data)
+	}
+}
+
+func TestOneTrainingServesEveryJobThatIsDue(t *testing.T) {
+	p := builtin(t, "optimizers", "steps=20", "points=64", "measure=gap,sharpness").points[0]
+	w := newLab[float32](Resources{}).world(p)
+	all, b := optimizerJobs(w), &batch[float32]{world: w, count: 3}
+	all["gap"] = trainedJob(oneRecord, finalGap[float32])
+	var final *float32
+	for _, name := range []string{replicaJob, batchNoiseJob, finalJob, "gap"} {
+		shared, err := all[name].encode(t.Context(), b)
+		alone, errAlone := all[name].encode(t.Context(), &batch[float32]{world: w, count: 3})
+		if err != nil || errAlone != nil || !slices.Equal(shared, alone) {
+			t.Errorf("%s has other records when it shares its training: %v, %v", name, err, errAlone)
+		}
+		final = cmp.Or(final, &b.replicas[0].Weights[0])
+		if final != &b.replicas[0].Weights[0] {
+			t.Errorf("%s trained the replicas again", name)
+		}
 	}
 }

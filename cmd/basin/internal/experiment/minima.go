@@ -6,17 +6,10 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/norms/bounds"
 	"github.com/basin/basin/sgd"
-)
-
-// The jobs that every kind with minima starts with.
-const (
-	replicaJob = "replicas"
-	minimaJob  = "minima"
 )
 
 // minimaRecord describes a point's population minima, best first.
@@ -30,11 +23,9 @@ type minimaRecord struct {
 }
 
 // describeMinima returns the job that records the minima, so that an analysis needs no data file.
-func (w *world[T]) describeMinima() result.Job {
-	if !w.hasFixedMinima() {
-		return result.Job{}
-	}
-	return singleJob(oneRecord, func(ctx context.Context, _ int) (r minimaRecord, err error) {
+func (w *world[T]) describeMinima() job[T] {
+	size := onlyIf(w.hasFixedMinima(), oneRecord)
+	return singleJob[T](size, func(ctx context.Context, _ int) (r minimaRecord, err error) {
 		found, err := w.minima(ctx)
 		if err != nil {
 			return r, err
@@ -61,7 +52,7 @@ func (w *world[T]) spectralProduct(weights []T) (float64, error) {
 }
 
 // spectralProducts is spectralProduct for the ends of many runs at once, and NaN for one that diverged.
-func (w *world[T]) spectralProducts(runs []watched[T]) ([]float64, error) {
+func (w *world[T]) spectralProducts(runs []*replica[T]) ([]float64, error) {
 	var layers []kernels.Matrix[T]
 	for _, run := range runs {
 		if !run.Diverged {
@@ -118,7 +109,7 @@ func (a *analysis) tabulateMinima() map[*point]minimaRecord {
 		each(a, p, minimaJob, func(r minimaRecord) {
 			all[p] = r
 			// The margin is for a minimum that descent left on the wall, in float32.
-			if trains := p.Rule != ""; trains && p.Box > 0 && r.LargestWeight > p.Box*(1+1e-6) {
+			if p.trains() && p.Box > 0 && r.LargestWeight > p.Box*(1+1e-6) {
 				a.warn("%sThe minimum has a weight of size %s, so it lies outside the box of ±%v. Raise box.", lead(p.label()), rounded(r.LargestWeight), p.Box)
 			}
 			for i, risk := range r.Risk {

@@ -4,8 +4,20 @@ import (
 	"context"
 
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd"
 )
+
+func init() {
+	addKind("optimizers", kind{
+		Kind:   takes(trainingKeys + "Minima Centre Radii Window Comparison"),
+		single: optimizerJobs[float32], double: optimizerJobs[float64], analyse: analyseOptimizers,
+		check: (*point).needsSample,
+		memory: func(p *point) footprint {
+			f := stagnationMemory(p)
+			f.working = float64(p.N) * weights(p) // the examples' gradients
+			return f
+		},
+	})
+}
 
 // These follow the jobs of the stagnation kind.
 const (
@@ -21,21 +33,14 @@ type batchNoiseRecord struct {
 	Trace    float64 // Σ η·β·tr Σ over the steps, for SGLD
 }
 
-func optimizerJobs[T kernels.Float](w *world[T]) jobs {
-	// Batch noise is that of minibatch SGD, and the SGLD bound is stated for a constant β.
-	work := w.trainingWork()
-	work.Count = 0
-	if w.isPlainMinibatch() || w.hasSGLDBound() {
-		work.Count = min(w.Replicas, detailedReplicas)
-	}
+func optimizerJobs[T kernels.Float](w *world[T]) jobs[T] {
 	const mostFinal = 256
-	final := w.trainingWork()
-	final.Count = 0
-	if w.Sharpness {
-		final.Count = min(w.Replicas, mostFinal)
-	}
-	all := stagnationJobs(w)
-	all[batchNoiseJob], all[finalJob] = batchJob(work, w.measureBatchNoise), batchJob(final, w.measureFinal)
+	all, noise, final := stagnationJobs(w), w.trainingWork(), w.trainingWork()
+	noise.Count, final.Count = min(w.Replicas, detailedReplicas), min(w.Replicas, mostFinal)
+	// Batch noise is that of minibatch SGD, and the SGLD bound is stated for a constant β.
+	noise = onlyIf(w.isPlainMinibatch() || w.hasSGLDBound(), noise)
+	all[batchNoiseJob] = batchJob(noise, measureBatchNoise[T])
+	all[finalJob] = batchJob(onlyIf(w.Sharpness, final), measureFinal[T])
 	return all
 }
 
@@ -49,78 +54,80 @@ type finalRecord struct {
 	Trace     float64 // of the covariance of the examples' gradients at the best minimum: at the final weights, dead units would hide it
 }
 
-func (w *world[T]) measureFinal(ctx context.Context, first, count int) ([]finalRecord, error) {
-	s, err := w.newAssessor(ctx)
+func measureFinal[T kernels.Float](ctx context.Context, b *batch[T]) ([]finalRecord, error) {
+	s, err := b.newAssessor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	found, err := w.minima(ctx)
+	found, err := b.minima(ctx)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := s.ensemble.Run(ctx, first, count, nil, serial)
-	if err != nil {
+	if err := b.train(ctx); err != nil {
 		return nil, err
 	}
-	return collect(ctx, count, func(i int) (r finalRecord, err error) {
-		o := outcomes[i]
-		if r.End = (ending{o.Steps, o.Diverged}); o.Diverged {
+	return collect(ctx, b.count, func(i int) (r finalRecord, err error) {
+		run := b.replicas[i]
+		r.End = run.ending()
+		if run.Diverged {
 			return r, nil
 		}
-		var risks riskRecord
-		if err := s.addGap(&risks, o.Weights, w.examples(first+i)); err != nil {
-			return r, err
-		}
-		training, err := w.trainingRisk(first + i)
+		training, err := run.sampleRisk()
 		if err != nil {
 			return r, err
 		}
-		r.Gap, r.Luck = risks.Gap, risks.Luck
+		if r.Gap, r.Luck, err = s.gaps(run); err != nil {
+			return r, err
+		}
 		r.Trace, _ = spreadOf(training.ExampleGradients(found.best()))
-		r.Sharpness, err = training.Sharpness(ctx, o.Weights)
+		r.Sharpness, err = finalSharpness(ctx, run)
 		return r, err
 	})
 }
 
 func (p *point) hasSGLDBound() bool {
-	return p.Rule == "sgld" && !p.Cooling && p.Loss == "bounded" && p.N > 1 && !p.reshuffles()
+	return p.Rule == "sgld" && !p.Cooling && p.Loss == "bounded" && p.N > 1 && !p.Reshuffles()
 }
 
-func (w *world[T]) measureBatchNoise(ctx context.Context, first, count int) ([]batchNoiseRecord, error) {
-	e, err := w.ensemble(ctx)
+func measureBatchNoise[T kernels.Float](ctx context.Context, b *batch[T]) ([]batchNoiseRecord, error) {
+	traces, err := b.sumTraces(ctx)
 	if err != nil {
 		return nil, err
 	}
-	risk, err := w.risk()
-	if err != nil {
-		return nil, err
-	}
-	training, err := collect(ctx, count, func(i int) (*sgd.Risk[T], error) { return w.trainingRisk(first + i) })
-	if err != nil {
-		return nil, err
+	return collect(ctx, b.count, func(i int) (batchNoiseRecord, error) {
+		run := b.replicas[i]
+		r := batchNoiseRecord{End: run.ending(), Trace: traces[i]}
+		training, err := run.sampleRisk()
+		if err != nil || run.Diverged {
+			return r, err
+		}
+		_, r.Kurtosis = spreadOf(training.ExampleGradients(run.Weights))
+		r.Gap, err = run.sampleGap()
+		return r, err
+	})
+}
+
+// sumTraces trains the replicas, and returns each one's Σ η·β·tr Σ if the SGLD bound needs it.
+func (b *batch[T]) sumTraces(ctx context.Context) ([]float64, error) {
+	traces := make([]float64, b.count)
+	if !b.hasSGLDBound() {
+		return traces, b.train(ctx)
 	}
 	// The trace changes slowly, so one look stands for a stride of steps.
-	stride, traces := 1+w.Steps/200, make([]float64, count)
-	outcomes, err := e.Run(ctx, first, count, func(replica, step int, weights []T) bool {
-		if w.hasSGLDBound() && step%stride == 0 && step < w.Steps {
-			trace, _ := spreadOf(training[replica-first].ExampleGradients(weights))
-			for t := step; t < min(step+stride, w.Steps); t++ {
-				traces[replica-first] += float64(e.Schedule.At(t) * w.Beta * trace)
-			}
+	stride, rates := 1+b.Steps/200, b.Rates()
+	return traces, b.watch(ctx, func(run *replica[T], step int, weights []T) bool {
+		if step%stride != 0 || step == b.Steps {
+			return true
+		}
+		training, err := run.sampleRisk()
+		if err != nil {
+			return false // the caller meets it again
+		}
+		trace, _ := spreadOf(training.ExampleGradients(weights))
+		for t := step; t < min(step+stride, b.Steps); t++ {
+			traces[run.index-b.first] += float64(rates.At(t) * b.Beta * trace)
 		}
 		return true
-	}, serial)
-	if err != nil {
-		return nil, err
-	}
-	return collect(ctx, count, func(i int) (batchNoiseRecord, error) {
-		o := outcomes[i]
-		r := batchNoiseRecord{End: ending{o.Steps, o.Diverged}, Trace: traces[i]}
-		if !o.Diverged {
-			_, r.Kurtosis = spreadOf(training[i].ExampleGradients(o.Weights))
-			r.Gap = risk.Evaluate(o.Weights, nil) - training[i].Evaluate(o.Weights, nil)
-		}
-		return r, nil
 	})
 }
 

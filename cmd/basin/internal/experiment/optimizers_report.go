@@ -29,11 +29,11 @@ func (fs finals) gap(p *point) estimate {
 func (fs finals) noiseTrace(p *point) float64 {
 	batch := meanOf(fs[p], func(r finalRecord) float64 { return r.Trace }).value
 	trace := 0.0
-	switch rate := p.schedule().At(p.Steps - 1); {
+	switch rate := p.Rates().At(p.Steps - 1); {
 	case p.Rule == "minibatch":
 		return batch
 	case p.Rule == "sgld":
-		return batch + 2*p.M*weights(p)/(rate*p.inverseTemperature(rate))
+		return batch + 2*p.M*weights(p)/(rate*p.InverseTemperature(rate))
 	case p.Covariance == "matched":
 		return batch + p.Ridge*weights(p)
 	case p.Covariance == "isotropic":

@@ -41,26 +41,26 @@ func (p *point) isPlateau(r *ownRecord) bool {
 }
 
 // describeOwn returns nil with fixed minima.
-func (w *world[T]) describeOwn(ctx context.Context, replica int, run watched[T]) (*ownRecord, error) {
-	m := run.own
+func (r *replica[T]) describeOwn(ctx context.Context) (*ownRecord, error) {
+	w, m := r.world, r.own
 	if m == nil {
 		return nil, nil
 	}
-	r := &ownRecord{Finished: m.Finished, DeadUnits: m.DeadUnits, Risk: math.NaN(), GradientNorm: m.GradientNorm, Slope: m.Slope, Norm: m.Norm, Gap: math.NaN()}
+	own := &ownRecord{
+		Finished: m.Finished, DeadUnits: m.DeadUnits, Risk: math.NaN(),
+		GradientNorm: m.GradientNorm, Slope: m.Slope, Norm: m.Norm, Gap: math.NaN(),
+	}
 	if m.Weights == nil {
-		return r, nil
+		return own, nil
 	}
 	truth, err := w.risk()
 	if err != nil {
 		return nil, err
 	}
 	// The descent saw fewer points than R has.
-	if r.Risk, err = truth.EvaluateContext(ctx, m.Weights, nil); err != nil || w.Gradient == "population" {
-		return r, err
+	if own.Risk, err = truth.EvaluateContext(ctx, m.Weights, nil); err != nil || w.Gradient == "population" {
+		return own, err
 	}
-	training, err := w.trainingRisk(replica)
-	if err == nil {
-		r.Gap = truth.Evaluate(run.Weights, nil) - training.Evaluate(run.Weights, nil)
-	}
-	return r, err
+	own.Gap, err = r.sampleGap()
+	return own, err
 }

@@ -110,7 +110,7 @@ func (p *point) noiseSteps() []float64 {
 		var squares moments
 		if p.hasPlainNoise() {
 			for step := previous; step < tbar; step += 1 + (tbar-previous)/samples {
-				squares.add(math.Pow(p.schedule().At(step), 2))
+				squares.add(math.Pow(p.Rates().At(step), 2))
 			}
 		}
 		means[i], previous = squares.mean().value*p.Variance*weights(p)/p.M, tbar

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/basin/basin/cmd/basin/internal/settings"
+
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/sgd"
@@ -85,7 +87,14 @@ func (pop *population[T]) derived() *derived[T] {
 
 // derivedCells is roughly how many numbers are derived from a point's population.
 func (p *point) derivedCells() float64 {
-	return float64(p.Points)*float64(p.inputs()+1) + p.teacherWeights() + float64(p.Starts+p.Keep)*weights(p)
+	if !p.hasNetwork() {
+		return 0
+	}
+	cells := float64(p.Points)*float64(p.inputs()+1) + p.teacherWeights()
+	if p.searches() {
+		cells += float64(p.Starts+p.Keep) * weights(p)
+	}
+	return cells
 }
 
 func (pop *population[T]) teacher() sgd.Teacher[T]     { return pop.derived().teacher() }
@@ -156,7 +165,7 @@ func (pop *population[T]) search(ctx context.Context) ([]stagnation.Minimum[T], 
 		return nil, err
 	}
 	descent := sgd.Ensemble[T]{
-		Objective: risk, Steps: p.DescentSteps, Box: p.Box, Limit: divergenceLimit,
+		Objective: risk, Steps: p.DescentSteps, Box: p.Box, Limit: settings.DivergenceLimit,
 		Schedule:  p.descentSchedule(),
 		DrawStart: randomStart[T](p.network),
 		Seed:      ^uint64(p.Seed), // no replica's seed, so the minima are independent of the runs they judge

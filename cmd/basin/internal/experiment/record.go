@@ -12,30 +12,6 @@ import (
 // Records are stored with encoding/gob, by field name. Renaming a record's
 // field, or changing its meaning, needs a new result.Format.
 
-// batchJob completes a job whose records are computed a unit at a time.
-func batchJob[R any](job result.Job, measure func(ctx context.Context, first, count int) ([]R, error)) result.Job {
-	job.Run = func(ctx context.Context, first, count int) ([]byte, error) {
-		records, err := measure(ctx, first, count)
-		if err != nil {
-			return nil, err
-		}
-		var payload bytes.Buffer
-		err = gob.NewEncoder(&payload).Encode(records)
-		return payload.Bytes(), err
-	}
-	return job
-}
-
-// singleJob completes a job whose records are computed one by one.
-func singleJob[R any](job result.Job, measure func(ctx context.Context, index int) (R, error)) result.Job {
-	return batchJob(job, func(ctx context.Context, first, count int) ([]R, error) {
-		return collect(ctx, count, func(i int) (R, error) { return measure(ctx, first+i) })
-	})
-}
-
-// oneRecord sizes a job that describes a point as a whole.
-var oneRecord = result.Job{Count: 1, Unit: 1}
-
 func collect[R any](ctx context.Context, count int, measure func(i int) (R, error)) ([]R, error) {
 	records := make([]R, count)
 	for i := range records {

@@ -42,10 +42,8 @@ type Replica struct {
 	Steps    int
 	Diverged bool
 
-	TrainRisk, Risk, Sharpness      float64
-	L21, Frobenius, SpectralProduct float64
-	FromStart                       float64 // in the Frobenius norm
-	Distance                        float64 // to the minima
+	Measured []float64 // in the order of MeasurementNames
+	Distance float64   // to the minima
 
 	// By δ, a step or Never. The first exit is the first step outside B after the first entry.
 	FirstEntry, FirstExit, LastExit []int
@@ -70,7 +68,7 @@ func (e *Experiment) Labels() []string { return mapped(e.points, (*point).label)
 // Replay returns the replay of the i-th point.
 func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
 	p := *e.points[i]
-	if p.Steps == 0 {
+	if !p.trains() {
 		return nil, fmt.Errorf("an experiment of kind %s trains no replicas, so there are none to export", p.Kind)
 	}
 	// Neither changes a trajectory.
@@ -79,7 +77,7 @@ func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
 		Label: p.label(), IsDouble: p.Precision == "float64", Replicas: p.Replicas, Steps: p.Steps,
 		Unit: p.jobs[replicaJob].Unit, Weights: 1,
 	}
-	if p.Kind != "wells" {
+	if p.hasNetwork() {
 		r.Weights, r.Widths, r.Examples = p.network.Dim(), p.network.Widths, p.trainingRows()
 	}
 	if p.hasMinima() {
@@ -89,9 +87,9 @@ func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
 		r.Kept = p.Keep
 	}
 	if r.IsDouble {
-		r.replayer = replayWorld[float64]{newLab[float64](resources).world(&p)}
+		r.replayer = replayWorld[float64]{newLab[float64](resources).world(&p), measurement.inDouble}
 	} else {
-		r.replayer = replayWorld[float32]{newLab[float32](resources).world(&p)}
+		r.replayer = replayWorld[float32]{newLab[float32](resources).world(&p), measurement.inSingle}
 	}
 	return r, nil
 }

@@ -7,21 +7,16 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd"
 )
 
 // replayWorld is the replayer of one precision.
-type replayWorld[T kernels.Float] struct{ *world[T] }
-
-func (w replayWorld[T]) anyEnsemble(ctx context.Context) (sgd.Ensemble[T], error) {
-	if w.Kind == "wells" {
-		return w.wellEnsemble(), nil
-	}
-	return w.ensemble(ctx)
+type replayWorld[T kernels.Float] struct {
+	*world[T]
+	meterOf func(measurement) meter[T]
 }
 
 func (w replayWorld[T]) Data(ctx context.Context, replica int) (x, y []float64, err error) {
-	e, err := w.anyEnsemble(ctx)
+	e, err := w.ensemble(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -40,95 +35,51 @@ func (w replayWorld[T]) Minima(ctx context.Context) ([][]float64, error) {
 	return mapped(found.kept, convert[float64, T]), nil
 }
 
-// follower is what the second pass knows of one replica.
-type follower[T kernels.Float] struct {
-	Replica
-	start    []T
-	distance func([]T) float64 // to the minima
-	training *sgd.Risk[T]      // nil without a network
+// exits finds a studied replica's first exit from each ball, in a second run.
+type exits[T kernels.Float] struct {
+	*replica[T]
+	first []int // by δ
 }
 
 // Run makes two passes. The first is the run's own study. Knowing each first
 // entry, the second measures distances only from there to the first exit.
 func (w replayWorld[T]) Run(ctx context.Context, first, count, every int, watch Watch) ([]Replica, error) {
-	e, err := w.anyEnsemble(ctx)
-	if err != nil {
-		return nil, err
-	}
-	followers, err := collect(ctx, count, func(i int) (f *follower[T], err error) {
-		f = &follower[T]{Replica: Replica{Distance: math.NaN()}}
-		if w.Kind == "drift" {
-			f.training, err = w.trainingRisk(first + i)
-		}
-		return f, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	var studied []watched[T]
+	b, found := &batch[T]{world: w.world, first: first, count: count}, make([]exits[T], count)
 	if w.hasMinima() {
-		if studied, err = w.studyAgain(ctx, first, followers); err != nil {
+		if err := b.study(ctx); err != nil {
 			return nil, err
 		}
+		for i, r := range b.replicas {
+			found[i] = exits[T]{r, slices.Repeat([]int{Never}, len(w.Delta))}
+		}
 	}
-	outcomes, err := e.Run(ctx, first, count, func(replica, step int, weights []T) bool {
-		f := followers[replica-first]
-		if step == 0 {
-			f.start = slices.Clone(weights)
-		}
+	err := b.watch(ctx, func(r *replica[T], step int, weights []T) bool {
 		if step == 0 || every > 0 && (step%every == 0 || step == w.Steps) {
-			watch(replica, step, convert[float64](weights))
+			watch(r.index, step, convert[float64](weights))
 		}
-		if f.training != nil {
-			return !w.hasFitted(f.training, step, weights)
-		}
-		return f.lookForExits(step, weights, w.Delta) || every > 0 || studied == nil
-	}, serial)
+		return found[r.index-first].look(step, weights, w.Delta) || every > 0
+	})
 	if err != nil {
 		return nil, err
 	}
-	for i, run := range studied {
-		outcomes[i] = run.Outcome // the second pass may have stopped early
-	}
-	return collect(ctx, count, func(i int) (Replica, error) {
-		err := w.conclude(ctx, e, first+i, followers[i], outcomes[i])
-		return followers[i].Replica, err
-	})
-}
-
-func (w replayWorld[T]) studyAgain(ctx context.Context, first int, followers []*follower[T]) ([]watched[T], error) {
-	runs, err := w.runStudy(ctx, first, len(followers))
-	for i, run := range runs {
-		f := followers[i]
-		f.distance, f.FirstEntry, f.LastExit, f.FirstExit = run.distance, run.FirstEntry, run.LastExit, slices.Repeat([]int{Never}, len(w.Delta))
-		if run.Distance[0] < unlimited {
-			f.Distance = run.Distance[0]
-		}
-		own, err := w.describeOwn(ctx, first+i, run)
-		if err != nil {
-			return nil, err
-		} else if own != nil {
-			f.Own = &OwnMinimum{convert[float64](run.own.Weights), own.Finished, own.DeadUnits, own.Risk, own.GradientNorm, own.Norm}
-		}
-	}
-	return runs, err
+	return collect(ctx, count, func(i int) (Replica, error) { return w.conclude(ctx, b.replicas[i], found[i]) })
 }
 
 // awaitsExit reports whether the replica is known to leave the d-th ball after entering it, but not yet when.
-func (f *follower[T]) awaitsExit(d int) bool {
-	return f.FirstExit[d] == Never && f.FirstEntry[d] != Never && f.LastExit[d] > f.FirstEntry[d]
+func (f exits[T]) awaitsExit(d int) bool {
+	return f.first[d] == Never && f.FirstEntry[d] != Never && f.LastExit[d] > f.FirstEntry[d]
 }
 
-// lookForExits notes the first exits at this step, and reports whether any are still to come.
-func (f *follower[T]) lookForExits(step int, weights []T, radii []float64) (more bool) {
+// look notes the first exits at this step, and reports whether any are still to come.
+func (f exits[T]) look(step int, weights []T, radii []float64) (more bool) {
 	distance := math.NaN()
-	for d := range f.FirstExit {
+	for d := range f.first {
 		if f.awaitsExit(d) && step > f.FirstEntry[d] {
 			if math.IsNaN(distance) {
 				distance = f.distance(weights)
 			}
 			if distance > radii[d] {
-				f.FirstExit[d] = step
+				f.first[d] = step
 			}
 		}
 		more = more || f.awaitsExit(d)
@@ -137,44 +88,31 @@ func (f *follower[T]) lookForExits(step int, weights []T, radii []float64) (more
 }
 
 // conclude measures where a replica ended.
-func (w replayWorld[T]) conclude(ctx context.Context, e sgd.Ensemble[T], replica int, f *follower[T], o sgd.Outcome[T]) (err error) {
-	f.Final, f.Steps, f.Diverged = convert[float64](o.Weights), o.Steps, o.Diverged
-	for _, measure := range []*float64{&f.TrainRisk, &f.Risk, &f.Sharpness, &f.L21, &f.Frobenius, &f.SpectralProduct, &f.FromStart} {
-		*measure = math.NaN()
+func (w replayWorld[T]) conclude(ctx context.Context, r *replica[T], found exits[T]) (end Replica, err error) {
+	end = Replica{
+		Final: convert[float64](r.Weights), Steps: r.Steps, Diverged: r.Diverged, Distance: math.NaN(),
+		FirstEntry: r.FirstEntry, FirstExit: found.first, LastExit: r.LastExit,
 	}
-	if o.Diverged {
-		for d := range f.FirstExit {
-			if f.awaitsExit(d) {
-				f.FirstExit[d] = o.Steps // divergence counts as outside
-			}
+	if r.Distance != nil && r.Distance[0] < unlimited {
+		end.Distance = r.Distance[0]
+	}
+	for d := range found.first {
+		if r.Diverged && found.awaitsExit(d) {
+			found.first[d] = r.Steps // divergence counts as outside
 		}
-		return nil
 	}
-	f.Frobenius, f.FromStart = length(o.Weights), length(minus(o.Weights, f.start))
-	if wells, ok := e.Objective.(twoWells[T]); ok {
-		f.Risk = wells.Evaluate(o.Weights, nil)
-		f.TrainRisk, f.Sharpness = f.Risk, wells.curvature(f.Final[0])
-		return nil
-	}
-	return w.measureNetwork(ctx, e, replica, &f.Replica, o.Weights)
-}
-
-func (w replayWorld[T]) measureNetwork(ctx context.Context, e sgd.Ensemble[T], replica int, r *Replica, final []T) error {
-	truth, err := w.risk()
+	own, err := r.describeOwn(ctx)
 	if err != nil {
-		return err
+		return end, err
+	} else if own != nil {
+		weights := convert[float64](r.own.Weights)
+		end.Own = &OwnMinimum{weights, own.Finished, own.DeadUnits, own.Risk, own.GradientNorm, own.Norm}
 	}
-	training, isShared := e.Objective.(*sgd.Risk[T])
-	if !isShared {
-		if training, err = w.trainingRisk(replica); err != nil {
-			return err
+	end.Measured, err = collect(ctx, len(measurements), func(i int) (float64, error) {
+		if !measurements[i].applies(w.point) {
+			return math.NaN(), nil
 		}
-	}
-	r.TrainRisk, r.Risk = training.Evaluate(final, nil), truth.Evaluate(final, nil)
-	r.L21 = l21Norm(w.point, final)
-	if r.SpectralProduct, err = w.spectralProduct(final); err != nil {
-		return err
-	}
-	r.Sharpness, err = training.Sharpness(ctx, final)
-	return err
+		return w.meterOf(measurements[i]).unlessDiverged(ctx, r)
+	})
+	return end, err
 }

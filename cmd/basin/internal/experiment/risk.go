@@ -7,11 +7,21 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/norms/bounds"
 	"github.com/basin/basin/sgd"
 )
+
+func init() {
+	addKind("risk", kind{
+		Kind:   takes(trainingKeys+"Claims Minima Centre Radii Window Confidence", "gap", "rate"),
+		single: riskJobs[float32], double: riskJobs[float64], analyse: analyseRisk,
+		skipsMinima: func(p *point) bool { return !p.tracksSet() },
+		memory:      func(p *point) footprint { return footprint{held: p.allRecords(5)} },
+	})
+}
 
 // riskRecord is how well one replica's final weights do.
 type riskRecord struct {
@@ -38,16 +48,18 @@ func (p *point) tracksSet() bool {
 	return p.isOwn() || p.isTeacherShaped() || p.data != nil || p.Start == "minimum"
 }
 
-func riskJobs[T kernels.Float](w *world[T]) jobs {
-	work := w.trainingWork()
-	return jobs{replicaJob: batchJob(work, w.measureRisk), minimaJob: w.describeMinima(), localJob: w.localWork()}
+func riskJobs[T kernels.Float](w *world[T]) jobs[T] {
+	local := result.Job{Count: w.Replicas, Unit: 16, Cost: float64(w.N) * weights(w.point)}
+	return jobs[T]{
+		replicaJob: batchJob(w.trainingWork(), measureRisk[T]),
+		minimaJob:  w.describeMinima(),
+		localJob:   batchJob(onlyIf(w.hasLocalBound(), local), measureLocal[T]),
+	}
 }
 
 // assessor holds what is needed to assess any replica of a point.
 type assessor[T kernels.Float] struct {
 	*world[T]
-	ensemble sgd.Ensemble[T]
-	truth    *sgd.Risk[T]
 
 	// The reference is a network fixed before the runs: the teacher, or the best minimum on a data file.
 	reference     sgd.Teacher[T]
@@ -60,12 +72,6 @@ type assessor[T kernels.Float] struct {
 
 func (w *world[T]) newAssessor(ctx context.Context) (s *assessor[T], err error) {
 	s = &assessor[T]{world: w}
-	if s.ensemble, err = w.ensemble(ctx); err != nil {
-		return nil, err
-	}
-	if s.truth, err = w.risk(); err != nil {
-		return nil, err
-	}
 	if w.data == nil {
 		s.reference, s.referenceRisk = w.teacher(), w.noiseRisk()
 	}
@@ -95,55 +101,45 @@ func (p *point) noiseRisk() float64 {
 	return 1 - 1/math.Sqrt(1+variance)
 }
 
-func (w *world[T]) measureRisk(ctx context.Context, first, count int) ([]riskRecord, error) {
-	s, err := w.newAssessor(ctx)
+func measureRisk[T kernels.Float](ctx context.Context, b *batch[T]) ([]riskRecord, error) {
+	s, err := b.newAssessor(ctx)
 	if err != nil {
 		return nil, err
 	}
-	runs, err := s.train(ctx, first, count)
-	if err != nil {
+	train := b.train
+	if b.tracksSet() {
+		train = b.study
+	}
+	if err := train(ctx); err != nil {
 		return nil, err
 	}
-	return collect(ctx, count, func(i int) (riskRecord, error) { return s.assess(ctx, first+i, runs[i]) })
+	return collect(ctx, b.count, func(i int) (riskRecord, error) { return s.assess(ctx, b.replicas[i]) })
 }
 
-func (s *assessor[T]) train(ctx context.Context, first, count int) ([]watched[T], error) {
-	if s.tracksSet() {
-		return s.runStudy(ctx, first, count)
-	}
-	outcomes, err := s.ensemble.Run(ctx, first, count, nil, serial)
-	runs := make([]watched[T], len(outcomes))
-	for i, o := range outcomes {
-		runs[i].Outcome = o
-	}
-	return runs, err
-}
-
-func (s *assessor[T]) assess(ctx context.Context, replica int, run watched[T]) (r riskRecord, err error) {
-	r = riskRecord{End: ending{run.Steps, run.Diverged}, LastExit: run.LastExit}
-	if r.Own, err = s.describeOwn(ctx, replica, run); err != nil || run.Diverged {
+func (s *assessor[T]) assess(ctx context.Context, run *replica[T]) (r riskRecord, err error) {
+	r = riskRecord{End: run.ending(), LastExit: run.LastExit}
+	if r.Own, err = run.describeOwn(ctx); err != nil || run.Diverged {
 		return r, err
 	}
-	data := s.examples(replica)
-	if err := s.addGap(&r, run.Weights, data); err != nil {
+	if r.Gap, r.Luck, err = s.gaps(run); err != nil {
 		return r, err
 	}
-	return r, s.addBounds(&r, run.Weights, s.startOf(s.ensemble, replica), data)
+	risk, err := run.risk()
+	if err != nil {
+		return r, err
+	}
+	r.Excess = risk - s.referenceRisk
+	return r, s.addBounds(&r, run.Weights, run.start(), run.examples())
 }
 
-func (s *assessor[T]) addGap(r *riskRecord, final []T, data sgd.Data[T]) error {
-	training, err := sgd.NewRisk(s.network, data, serial)
+// gaps returns R − Rₙ on a replica's examples, of its final weights and of the reference.
+func (s *assessor[T]) gaps(run *replica[T]) (own, reference float64, err error) {
+	training, err := sgd.NewRisk(s.reference.Network, run.examples(), serial)
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
-	referenceTraining, err := sgd.NewRisk(s.reference.Network, data, serial)
-	if err != nil {
-		return err
-	}
-	risk := s.truth.Evaluate(final, nil)
-	r.Gap, r.Excess = risk-training.Evaluate(final, nil), risk-s.referenceRisk
-	r.Luck = s.referenceRisk - referenceTraining.Evaluate(s.reference.Weights, nil)
-	return nil
+	own, err = run.sampleGap()
+	return own, s.referenceRisk - training.Evaluate(s.reference.Weights, nil), err
 }
 
 // boundedLossSlope is the Lipschitz constant of the bounded loss, e^(−1/2).

@@ -8,6 +8,15 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
+func init() {
+	addKind("stagnation", kind{
+		Kind: takes(trainingKeys+"Claims Minima Centre Radii Window Tracking",
+			"settles", "rises", "decay", "horizon", "box", "width"),
+		single: stagnationJobs[float32], double: stagnationJobs[float64], analyse: analyseStagnation,
+		memory: stagnationMemory,
+	})
+}
+
 // detailedReplicas is how many replicas keep their paths. The rest keep little, so that millions fit on a disk.
 const detailedReplicas = 128
 
@@ -24,38 +33,43 @@ type stagnationRecord struct {
 	Distance, SquaredStep []float32 // by t̄; only with phases, for the first detailedReplicas
 }
 
-func stagnationJobs[T kernels.Float](w *world[T]) jobs {
-	replicas := batchJob(w.trainingWork(), func(ctx context.Context, first, count int) ([]stagnationRecord, error) {
-		runs, err := w.runStudy(ctx, first, count)
-		if err != nil {
-			return nil, err
-		}
-		products, err := w.spectralProducts(runs)
-		if err != nil {
-			return nil, err
-		}
-		return collect(ctx, count, func(i int) (stagnationRecord, error) {
-			return w.condense(ctx, first+i, runs[i], products[i])
-		})
-	})
-	return jobs{replicaJob: replicas, minimaJob: w.describeMinima()}
+func stagnationJobs[T kernels.Float](w *world[T]) jobs[T] {
+	return jobs[T]{replicaJob: batchJob(w.trainingWork(), measureStagnation[T]), minimaJob: w.describeMinima()}
 }
 
-func (w *world[T]) condense(
-	ctx context.Context, replica int, run watched[T], product float64,
-) (r stagnationRecord, err error) {
-	r = stagnationRecord{
-		End: ending{run.Steps, run.Diverged}, LastExit: run.LastExit, FirstEntry: run.FirstEntry,
-		TouchedWall: run.TouchedWall, Product: product, Outside: make([]byte, len(run.Distance)),
+// stagnationMemory does not grow with the replicas, since a tally sums them.
+func stagnationMemory(p *point) footprint {
+	cells := float64(len(p.TBar) * len(p.Delta))
+	f := footprint{held: 2 * cells, rows: 2 * cells}
+	if p.Phases {
+		f.held += float64(min(p.Replicas, detailedReplicas) * len(p.TBar))
 	}
-	for t, distance := range run.Distance {
-		r.Outside[t] = byte(sort.SearchFloat64s(w.Delta, distance))
+	return f
+}
+
+func measureStagnation[T kernels.Float](ctx context.Context, b *batch[T]) ([]stagnationRecord, error) {
+	if err := b.study(ctx); err != nil {
+		return nil, err
 	}
-	if w.Phases && replica < detailedReplicas {
-		r.Distance, r.SquaredStep = convert[float32](run.Distance), convert[float32](run.SquaredStep)
+	products, err := b.spectralProducts(b.replicas)
+	if err != nil {
+		return nil, err
 	}
-	r.Own, err = w.describeOwn(ctx, replica, run)
-	return r, err
+	return collect(ctx, b.count, func(i int) (r stagnationRecord, err error) {
+		run := b.replicas[i]
+		r = stagnationRecord{
+			End: run.ending(), LastExit: run.LastExit, FirstEntry: run.FirstEntry,
+			TouchedWall: run.TouchedWall, Product: products[i], Outside: make([]byte, len(run.Distance)),
+		}
+		for t, distance := range run.Distance {
+			r.Outside[t] = byte(sort.SearchFloat64s(b.Delta, distance))
+		}
+		if b.Phases && run.index < detailedReplicas {
+			r.Distance, r.SquaredStep = convert[float32](run.Distance), convert[float32](run.SquaredStep)
+		}
+		r.Own, err = run.describeOwn(ctx)
+		return r, err
+	})
 }
 
 // tally sums a point's stagnation records, in memory that does not grow with their number.

@@ -3,6 +3,8 @@ package experiment
 import (
 	"context"
 
+	"github.com/basin/basin/sgd"
+
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/stagnation"
 )
@@ -15,11 +17,7 @@ type watched[T kernels.Float] struct {
 }
 
 // runStudy watches replicas against the minima that the point chooses.
-func (w *world[T]) runStudy(ctx context.Context, first, count int) ([]watched[T], error) {
-	e, err := w.ensemble(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (w *world[T]) runStudy(ctx context.Context, e sgd.Ensemble[T], first, count int) ([]watched[T], error) {
 	study := stagnation.Study[T]{Ensemble: e, Delta: w.Delta, TBar: w.TBar, FirstEntry: w.Phases}
 	if w.isOwn() {
 		return w.watchOwn(ctx, study, first, count)

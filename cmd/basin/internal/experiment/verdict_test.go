@@ -48,11 +48,11 @@ func (jobs onDemand) Each(job result.Address, count int, visit func([]byte, int,
 	if count == 0 {
 		return nil
 	}
-	payload, err := jobs[jobs.index(job)].Run(context.Background(), 0, count)
+	payloads, err := jobs[jobs.index(job)].Run(context.Background(), []string{job.Job}, 0, count)
 	if err != nil {
 		return err
 	}
-	return visit(payload, 0, count)
+	return visit(payloads[0], 0, count)
 }
 
 func (jobs onDemand) index(a result.Address) int {
@@ -66,9 +66,14 @@ type forgery func(p *point, holds bool) (job string, forged result.Job)
 func forge[R any](job string, record func(p *point, holds bool, u float64) R) forgery {
 	return func(p *point, holds bool) (string, result.Job) {
 		count := p.jobs[job].Count
-		return job, singleJob(p.jobs[job], func(_ context.Context, i int) (R, error) {
+		forged := singleJob[float32](p.jobs[job], func(_ context.Context, i int) (R, error) {
 			return record(p, holds, (float64(i)+0.5)/float64(count)), nil
 		})
+		forged.size.Run = func(ctx context.Context, _ []string, first, count int) ([][]byte, error) {
+			payload, err := forged.encode(ctx, &batch[float32]{first: first, count: count})
+			return [][]byte{payload}, err
+		}
+		return job, forged.size
 	}
 }
 
@@ -97,7 +102,7 @@ var forgeries = map[string][]forgery{
 		r := exitAt(p, either(holds, 9000, 11000))
 		r.FirstEntry, r.TouchedWall, r.Distance = everyDelta(p, either(holds, 100, 11001)), !holds, make([]float32, len(p.TBar))
 		r.SquaredStep = mapped(p.TBar, func(t int) float32 {
-			return float32(either(holds, 1.0, 9) * math.Pow(p.schedule().At(t), 2) * 10 / p.M)
+			return float32(either(holds, 1.0, 9) * math.Pow(p.Rates().At(t), 2) * 10 / p.M)
 		})
 		return r
 	})},

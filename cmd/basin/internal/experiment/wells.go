@@ -3,6 +3,7 @@ package experiment
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,6 +14,20 @@ import (
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
+
+func init() {
+	addKind("wells", kind{
+		Kind:   withoutData("Schedule Noise Optimizer Measures Wells"),
+		single: wellJobs[float32], double: wellJobs[float64], analyse: analyseWells,
+		check: func(p *point) error {
+			if p.Box == 0 {
+				return errors.New("box must be above 0: the wells' start is uniform in it")
+			}
+			return nil
+		},
+		memory: func(p *point) footprint { return footprint{held: 12 * float64(p.Replicas)} },
+	})
+}
 
 // twoWells is a function of one weight, with a wide well at -1 and a narrow one, as deep, at 1.
 type twoWells[T kernels.Float] struct{ wide, narrow float64 }
@@ -28,13 +43,14 @@ func (f twoWells[T]) Evaluate(w, gradient []T) float64 {
 	return 1 - (inWide+inNarrow)/2
 }
 
-// curvature is the second derivative.
-func (f twoWells[T]) curvature(x float64) float64 {
+// Sharpness is the second derivative.
+func (f twoWells[T]) Sharpness(_ context.Context, w []T) (float64, error) {
+	x := float64(w[0])
 	of := func(offset, width float64) float64 {
 		u := offset * offset / width
 		return exp(-u) * (1 - u - u) / width
 	}
-	return of(x+1, f.wide) + of(x-1, f.narrow)
+	return of(x+1, f.wide) + of(x-1, f.narrow), nil
 }
 
 // exp has the same bits on every machine, which math.Exp has not.
@@ -56,14 +72,10 @@ func (w *world[T]) wellEnsemble() sgd.Ensemble[T] {
 	return e
 }
 
-func wellJobs[T kernels.Float](w *world[T]) jobs {
-	e := w.wellEnsemble()
+func wellJobs[T kernels.Float](w *world[T]) jobs[T] {
 	work := result.Job{Count: w.Replicas, Unit: 64, Cost: float64(w.Steps)}
-	return jobs{replicaJob: batchJob(work, func(ctx context.Context, first, count int) ([]wellRecord, error) {
-		outcomes, err := e.Run(ctx, first, count, nil, serial)
-		return mapped(outcomes, func(o sgd.Outcome[T]) wellRecord {
-			return wellRecord{ending{o.Steps, o.Diverged}, float64(o.Weights[0])}
-		}), err
+	return jobs[T]{replicaJob: trainedJob(work, func(_ context.Context, r *replica[T]) (wellRecord, error) {
+		return wellRecord{r.ending(), float64(r.Weights[0])}, nil
 	})}
 }
 

@@ -1,17 +1,16 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/settings"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
-
-// divergenceLimit is the size of weight that counts as divergence. Under the
-// bounded loss a runaway network has no gradient, and so never reaches Inf.
-const divergenceLimit = 1e6
 
 // The purposes of a replica's streams, apart from the library's.
 const (
@@ -52,13 +51,13 @@ func (w *world[T]) trainingRisk(replica int) (*sgd.Risk[T], error) {
 
 // training returns an ensemble that lacks only its objective and its start.
 func (w *world[T]) training() sgd.Ensemble[T] {
-	return sgd.Ensemble[T]{
-		Rule: w.updateRule(), Optimizer: w.optimizer(), WeightDecay: w.WeightDecay, Schedule: w.schedule(), Steps: w.Steps,
-		Box: w.Box, Limit: divergenceLimit, Seed: uint64(w.Seed), CountRows: w.CountRows,
-	}
+	return settings.Ensemble[T](w.Settings, w.network.Dim())
 }
 
 func (w *world[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
+	if !w.hasNetwork() {
+		return w.wellEnsemble(), nil
+	}
 	e := w.training()
 	if w.Start == "minimum" {
 		found, err := w.minima(ctx)
@@ -85,10 +84,14 @@ func (w *world[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
 func (w *world[T]) startOf(e sgd.Ensemble[T], replica int) []T {
 	start := slices.Clone(e.Start)
 	if start == nil {
-		start = make([]T, w.network.Dim())
-		sgd.RandomWeights(w.network, start, w.stream(replica, sgd.ForStart), serial)
+		draw := e.DrawStart
+		if draw == nil {
+			draw = randomStart[T](w.network)
+		}
+		start = make([]T, e.Dim())
+		draw(start, w.stream(replica, sgd.ForStart))
 		for i := range start {
-			start[i] *= T(w.InitScale)
+			start[i] *= T(cmp.Or(e.InitScale, 1))
 		}
 	}
 	for i, v := range start {

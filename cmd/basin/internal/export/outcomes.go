@@ -10,10 +10,8 @@ import (
 )
 
 func header(radii []float64, hasOwn bool) []byte {
-	columns := []string{
-		"replica", "steps", "diverged", "train_risk", "risk", "gap", "sharpness",
-		"l21_norm", "frobenius_norm", "spectral_product", "distance_from_start", "distance",
-	}
+	columns := append([]string{"replica", "steps", "diverged"}, experiment.MeasurementNames()...)
+	columns = append(columns, "distance")
 	for _, delta := range radii {
 		columns = append(columns, fmt.Sprint("first_entry_", delta), fmt.Sprint("first_exit_", delta), fmt.Sprint("last_exit_", delta))
 	}
@@ -26,7 +24,7 @@ func header(radii []float64, hasOwn bool) []byte {
 // row has every digit: unlike a run's statistics, these numbers have the same bits on every machine.
 func row(replica int, r experiment.Replica) []byte {
 	cells := []string{strconv.Itoa(replica), strconv.Itoa(r.Steps), strconv.FormatBool(r.Diverged)}
-	for _, v := range []float64{r.TrainRisk, r.Risk, r.Risk - r.TrainRisk, r.Sharpness, r.L21, r.Frobenius, r.SpectralProduct, r.FromStart, r.Distance} {
+	for _, v := range append(r.Measured, r.Distance) {
 		cells = append(cells, number(v))
 	}
 	for d := range r.LastExit {

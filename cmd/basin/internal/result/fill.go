@@ -76,9 +76,14 @@ func compute(parent context.Context, tasks iter.Seq[task], threads int, finished
 			break
 		}
 		workers.Go(func() error {
-			payload, err := interrupt.Await(ctx, func() ([]byte, error) { return t.job.Run(ctx, t.first, t.count) })
-			if err == nil {
-				finished <- outcome{chunk{t.job.Address, t.span, payload}, float64(t.count) * t.job.Cost}
+			var names []string
+			for _, j := range t.jobs {
+				names = append(names, j.Job)
+			}
+			run := func() ([][]byte, error) { return t.jobs[0].Run(ctx, names, t.first, t.count) }
+			payloads, err := interrupt.Await(ctx, run)
+			for i, payload := range payloads {
+				finished <- outcome{chunk{t.jobs[i].Address, t.span, payload}, float64(t.count) * t.jobs[i].Cost}
 			}
 			return err
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"testing"
@@ -15,13 +16,13 @@ import (
 
 // counting returns a job whose record i is the byte i, and which counts how often each is computed.
 func counting(a Address, count, unit int, computed []int) Job {
-	return Job{Address: a, Count: count, Unit: unit, Run: func(_ context.Context, first, count int) ([]byte, error) {
+	return Job{Address: a, Count: count, Unit: unit, Run: func(_ context.Context, _ []string, first, count int) ([][]byte, error) {
 		var payload []byte
 		for i := first; i < first+count; i++ {
 			payload = append(payload, byte(i))
 			computed[i]++
 		}
-		return payload, nil
+		return [][]byte{payload}, nil
 	}}
 }
 
@@ -111,12 +112,12 @@ func TestAnInterruptWaitsForNoJobAndSavesTheRest(t *testing.T) {
 	defer folder.Close()
 	ctx, cancel := context.WithCancel(t.Context())
 	address := Address{m.ID(m.Points()[0]), "job"}
-	jobs := []Job{{Address: address, Count: 100_000_000, Unit: 1, Run: func(_ context.Context, first, _ int) ([]byte, error) {
+	jobs := []Job{{Address: address, Count: 100_000_000, Unit: 1, Run: func(_ context.Context, _ []string, first, _ int) ([][]byte, error) {
 		if first == 3 {
 			cancel()
 			<-t.Context().Done() // deaf until the test is over
 		}
-		return []byte{1}, nil
+		return [][]byte{{1}}, nil
 	}}}
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
@@ -136,5 +137,23 @@ func TestAdjacentUnitsAreGrouped(t *testing.T) {
 		if got := slices.Collect(grouped(job.units(&shard), job.Group)); !slices.Equal(got, want) {
 			t.Errorf("shard %v computes %v, want %v", shard, got, want)
 		}
+	}
+}
+
+func TestJobsOfAPointThatLackTheSameRecordsShareATask(t *testing.T) {
+	job := func(point byte, name string, count int) Job {
+		return Job{Address: Address{PointID{point}, name}, Count: count, Unit: 4}
+	}
+	jobs := []Job{job(1, "a", 10), job(1, "b", 8), job(1, "c", 1), job(2, "d", 4)}
+	records := &Records{chunks: map[Address][]stored{jobs[0].Address: {{span: span{0, 4}}}}}
+	got := ""
+	for task := range records.tasks(jobs, nil) {
+		for _, j := range task.jobs {
+			got += j.Job
+		}
+		got += fmt.Sprint(task.span, " ")
+	}
+	if want := "b{0 4} c{0 1} ab{4 4} a{8 2} d{0 4} "; got != want {
+		t.Errorf("the tasks are %s, want %s", got, want)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 )
 
 // Job is a sequence of records, each a function of its point's settings and its own index alone.
@@ -14,7 +15,8 @@ type Job struct {
 	Turn  int     // shard I gets first the unit I + Turn
 	Group int     // if more than a unit, how many are best computed together where they are adjacent
 	Cost  float64 // of one record, in any unit common to a run's jobs
-	Run   func(ctx context.Context, first, count int) ([]byte, error)
+	// Run computes some records of the named jobs, which are this one and others of its point: a payload for each.
+	Run func(ctx context.Context, names []string, first, count int) ([][]byte, error)
 }
 
 // units yields those that belong to a shard. Dealing them in turn balances the
@@ -77,25 +79,60 @@ func grouped(spans iter.Seq[span], most int) iter.Seq[span] {
 	}
 }
 
-// task is records that are computed together.
+// task is the same records of one or more jobs of a point. They are computed together, so that a replica is trained once.
 type task struct {
 	span
-	job Job
+	jobs []Job
 }
 
 // tasks yields the work that a shard lacks at the time of the call.
 func (r *Records) tasks(jobs []Job, shard *Shard) iter.Seq[task] {
-	gaps := make([]iter.Seq[span], len(jobs))
+	gaps := map[Address]iter.Seq[span]{}
+	var points [][]Job
 	for i, j := range jobs {
-		gaps[i] = grouped(r.missing(j, shard), j.Group)
+		gaps[j.Address] = grouped(r.missing(j, shard), j.Group)
+		if i == 0 || j.Point != jobs[i-1].Point {
+			points = append(points, nil)
+		}
+		points[len(points)-1] = append(points[len(points)-1], j)
 	}
 	return func(yield func(task) bool) {
-		for i, j := range jobs {
-			for gap := range gaps[i] {
-				if !yield(task{gap, j}) {
-					return
-				}
+		for _, ofPoint := range points {
+			if !joinGaps(ofPoint, gaps, yield) {
+				return
 			}
+		}
+	}
+}
+
+// joinGaps merges the gaps of some jobs in ascending order, and makes one task of those that are equal.
+func joinGaps(jobs []Job, gaps map[Address]iter.Seq[span], yield func(task) bool) bool {
+	type queue struct {
+		job  Job
+		head span // empty at the end
+		next func() (span, bool)
+	}
+	var queues []*queue
+	for _, j := range jobs {
+		next, stop := iter.Pull(gaps[j.Address])
+		defer stop()
+		head, _ := next()
+		queues = append(queues, &queue{j, head, next})
+	}
+	for {
+		queues = slices.DeleteFunc(queues, func(q *queue) bool { return q.head.count == 0 })
+		if len(queues) == 0 {
+			return true
+		}
+		t := task{span: slices.MinFunc(queues, func(a, b *queue) int { return a.head.first - b.head.first }).head}
+		for _, q := range queues {
+			if q.head == t.span {
+				t.jobs = append(t.jobs, q.job)
+				q.head, _ = q.next()
+			}
+		}
+		if !yield(t) {
+			return false
 		}
 	}
 }

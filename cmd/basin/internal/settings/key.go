@@ -94,7 +94,7 @@ func sameLetters(a, b string) bool {
 
 // appliesTo reports whether an experiment of some kind takes the key, with a data file or with a teacher.
 func (k key) appliesTo(kind string, withData bool) bool {
-	return k.group == "General" || slices.Contains(groupsOf[kind], k.group) && (!withData || k.group != "Teacher")
+	return k.group == "General" || slices.Contains(kinds[kind].Groups, k.group) && (!withData || k.group != "Teacher")
 }
 
 // shapesRecords reports whether two runs that differ in this key measure different things.
@@ -191,10 +191,8 @@ func (k key) checkScalar(v reflect.Value) error {
 }
 
 func (k key) checkText(text string) error {
-	if list, ok := k.field.Tag.Lookup("oneof"); ok {
-		if choices := strings.Split(list, ","); !slices.Contains(choices, text) {
-			return fmt.Errorf("%s must be one of %s, not %q%s", k.name, strings.Join(choices, ", "), text, Suggest(text, choices))
-		}
+	if words := Choices(k.name); words != nil && !slices.Contains(words, text) {
+		return fmt.Errorf("%s must be one of %s, not %q%s", k.name, strings.Join(words, ", "), text, Suggest(text, words))
 	}
 	return checkLine(k.name, text)
 }

@@ -44,8 +44,8 @@ func Parse(text string) (*Plan, error) {
 			delete(top, step.name)
 		}
 	}
-	if _, ok := top["claim"]; !ok && p.plan.Kind() == "risk" {
-		p.plan.Values["claim"] = encode("gap")
+	if claims := kinds[p.plan.Kind()].Claims; claims != nil {
+		p.plan.Values["claim"] = encode(claims[0]) // unless the file has one
 	}
 	return p.plan, p.readLayer(&p.plan.Layer, top, "sweep")
 }

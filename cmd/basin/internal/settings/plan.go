@@ -179,7 +179,7 @@ func checkVaries(name string) error {
 // UseData switches the plan to a data file's defaults. It drops the cases that
 // describe a teacher and returns their names, or ErrNeedsTeacher if nothing is left.
 func (p *Plan) UseData(file DataFile) (dropped []string, err error) {
-	if p.Kind() == "wells" || p.Kind() == "landscape" || p.dropTeacher() {
+	if kinds[p.Kind()].NeedsTeacher || p.dropTeacher() {
 		return nil, ErrNeedsTeacher
 	}
 	var kept []Case

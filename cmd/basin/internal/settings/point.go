@@ -186,14 +186,8 @@ func (v Values) Decode() Settings {
 // Settings checks each of the point's values, which may come from a file, and decodes them. A key
 // that the point's kind takes has its default if it is absent, and any other is zero.
 func (p Point) Settings(withData bool) (Settings, error) {
-	for _, name := range slices.Sorted(maps.Keys(p.Values)) {
-		k, err := keyNamed(name)
-		if err == nil {
-			_, err = k.check(p.Values[name])
-		}
-		if err != nil {
-			return Settings{}, err
-		}
+	if err := p.Values.check(); err != nil {
+		return Settings{}, err
 	}
 	values, kind := Values{}, Text(p.Values["kind"])
 	for _, k := range allKeys {
@@ -202,6 +196,19 @@ func (p Point) Settings(withData bool) (Settings, error) {
 		}
 	}
 	return values.Decode(), nil
+}
+
+func (v Values) check() error {
+	for _, name := range slices.Sorted(maps.Keys(v)) {
+		k, err := keyNamed(name)
+		if err == nil {
+			_, err = k.check(v[name])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Label names the point among its experiment's others, as in "tanh, m = 64". It is empty for a lone point.

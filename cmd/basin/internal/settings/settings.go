@@ -3,12 +3,12 @@
 package settings
 
 // Settings is one point of an experiment. Its parts group the keys, and a kind
-// of experiment takes only the groups that groupsOf lists for it.
+// of experiment takes only the groups that its [Kind] lists.
 //
 // Tags: key is the name in TOML; default and data are the value without and
 // with a data file, and a key with no default follows other keys unless set;
 // min, above, max and below bound a number or a list's numbers; most bounds how
-// many a list holds; oneof lists the words allowed; role:"report" marks a key
+// many a list holds; oneof lists the words allowed, unless choices does; role:"report" marks a key
 // that can change without changing any record.
 //
 // Stored records are addressed by the keys that differ from their default, so a
@@ -30,6 +30,7 @@ type Settings struct {
 	Tracking
 	Confidence
 	Comparison
+	Measures
 	Wells
 	Ascent
 	Drift
@@ -38,7 +39,7 @@ type Settings struct {
 
 // General holds the keys of every experiment.
 type General struct {
-	Kind      string  `key:"kind" default:"stagnation" oneof:"stagnation,optimizers,risk,wells,assumptions,ascent,drift,landscape" help:"What is measured."`
+	Kind      string  `key:"kind" default:"stagnation" help:"What is measured."`
 	Question  string  `key:"question" default:"" role:"report" help:"The heading of the experiment in the report."`
 	Seed      int64   `key:"seed" default:"1" min:"0" help:"Determines every random draw: data, starts, noise and batches."`
 	Replicas  int     `key:"replicas" default:"1024" min:"1" max:"1e8" help:"Independent runs at each point. Raising it reuses those already done."`
@@ -48,7 +49,7 @@ type General struct {
 
 // Claims chooses among the analyses of one kind.
 type Claims struct {
-	Claim string `key:"claim" default:"settles" oneof:"settles,rises,decay,horizon,box,width,gap,rate" role:"report" help:"What the report tests: gap and rate are for kind risk, and the others for kind stagnation."`
+	Claim string `key:"claim" default:"settles" role:"report" help:"What the report tests: gap and rate are for kind risk, and the others for kind stagnation."`
 }
 
 // Teacher describes the network that makes the labels when there is no data file.
@@ -65,8 +66,8 @@ type Teacher struct {
 // Model describes the network that is trained.
 type Model struct {
 	Hidden     []int  `key:"hidden" data:"[2]" min:"1" max:"16384" most:"16" help:"Widths of the hidden layers. Unless set, the teacher's."`
-	Activation string `key:"activation" default:"relu" oneof:"relu,tanh" help:"The activation, of the teacher too."`
-	Loss       string `key:"loss" default:"bounded" oneof:"bounded,squared,cross-entropy" help:"The loss of a residual r: bounded is 1 - exp(-r²/2), and squared r²/2. Cross-entropy takes a data file's target for classes."`
+	Activation string `key:"activation" default:"relu" help:"The activation, of the teacher too."`
+	Loss       string `key:"loss" default:"bounded" help:"The loss of a residual r: bounded is 1 - exp(-r²/2), and squared r²/2. Cross-entropy takes a data file's target for classes."`
 	Bias       bool   `key:"bias" default:"false" help:"Whether each unit has a bias, as the last entry of its row. The teacher's are 0."`
 }
 
@@ -167,6 +168,11 @@ type Comparison struct {
 	Sharpness bool `key:"sharpness" default:"false" role:"report" help:"Whether to measure the final sharpness, gap and noise of the first 256 replicas. Setting it reuses the replicas done."`
 }
 
+// Measures adds measurements to any kind that trains replicas.
+type Measures struct {
+	Measure []string `key:"measure" default:"[]" most:"64" role:"report" help:"What else to measure at each replica's final weights, for measures.csv. Setting it reuses the replicas done."`
+}
+
 // Wells describes the function with two wells.
 type Wells struct {
 	Wide   float64 `key:"wide" default:"0.5" min:"1e-6" max:"1e6" help:"The well at -1 is exp(-(x+1)²/wide)/2 deep."`
@@ -187,16 +193,4 @@ type Drift struct {
 // Plane describes the picture of the landscape.
 type Plane struct {
 	Resolution int `key:"resolution" default:"120" min:"8" max:"2000" help:"Cells across the picture."`
-}
-
-// groupsOf lists, by kind, the parts of Settings that it reads beside General.
-var groupsOf = map[string][]string{
-	"stagnation":  {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Centre", "Radii", "Window", "Tracking"},
-	"optimizers":  {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Centre", "Radii", "Window", "Comparison"},
-	"risk":        {"Claims", "Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Centre", "Radii", "Window", "Confidence"},
-	"wells":       {"Schedule", "Noise", "Optimizer", "Wells"},
-	"assumptions": {"Teacher", "Model", "Sample", "Minima", "Radii"},
-	"ascent":      {"Teacher", "Model", "Sample", "Minima", "Radii", "Ascent"},
-	"drift":       {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Drift"},
-	"landscape":   {"Teacher", "Model", "Sample", "Schedule", "Noise", "Update", "Optimizer", "Minima", "Radii", "Plane"},
 }

@@ -63,8 +63,8 @@ func (c Case) write(out *strings.Builder) {
 }
 
 func (k key) allowed() string {
-	if list, ok := k.field.Tag.Lookup("oneof"); ok {
-		return strings.ReplaceAll(list, ",", ", ")
+	if words := Choices(k.name); words != nil {
+		return strings.Join(words, ", ")
 	}
 	return strings.TrimSpace(k.limits())
 }

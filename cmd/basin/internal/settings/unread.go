@@ -11,24 +11,25 @@ type condition struct {
 	isRead     func(Settings) bool
 }
 
+// A kind that has noise but no key rule takes plain Gaussian steps.
 var conditional = []condition{
 	{"beta", `rule = "sgld"`, isSGLD},
 	{"cooling", `rule = "sgld"`, isSGLD},
 	{"covariance", `rule = "gaussian"`, func(s Settings) bool { return s.Rule == "gaussian" }},
 	{"variance", `rule = "gaussian" and covariance = "isotropic"`, func(s Settings) bool {
-		return s.Kind == "wells" || s.Rule == "gaussian" && s.Covariance == "isotropic"
+		return s.Rule == "" || s.Rule == "gaussian" && s.Covariance == "isotropic"
 	}},
 	{"ridge", `rule = "gaussian" and covariance = "matched"`, func(s Settings) bool { return s.Rule == "gaussian" && s.Covariance == "matched" }},
 	{"rho", `activation = "relu"`, func(s Settings) bool { return s.Activation == "relu" }},
 	{"tau", `decay = "power"`, isPower},
 	{"gamma", `decay = "power"`, isPower},
-	{"momentum", `optimizer = "momentum" or "nesterov"`, func(s Settings) bool { return s.Method == "momentum" || s.Method == "nesterov" }},
+	{"momentum", `optimizer = "momentum" or "nesterov"`, Settings.HasMomentum},
 	{"beta1", `optimizer = "adam"`, isAdam},
 	{"beta2", `optimizer = "adam"`, isAdam},
 	{"adam_epsilon", `optimizer = "adam"`, isAdam},
-	{"sampling", `rule = "minibatch" or "sgld"`, func(s Settings) bool { return s.Rule == "minibatch" || s.Rule == "sgld" }},
+	{"sampling", `rule = "minibatch" or "sgld"`, Settings.DrawsBatches},
 	{"tail", `rule = "gaussian" and a variance above 0`, func(s Settings) bool {
-		return (s.Kind == "wells" || s.Rule == "gaussian") && (s.Variance > 0 || s.Rule != "" && s.Covariance != "isotropic")
+		return (s.Rule == "" || s.Rule == "gaussian") && (s.Variance > 0 || s.Rule != "" && s.Covariance != "isotropic")
 	}},
 	{"init_scale", `start = "random"`, func(s Settings) bool { return s.Start == "random" }},
 	{"descent_tolerance", `minima = "own"`, func(s Settings) bool { return s.Centres == "own" }},

@@ -37,7 +37,7 @@ func (t *Trained) addPoint(step int, w []float32) error {
 	return err
 }
 
-func (t *Trained) epochAt(point curvePoint) float64 { return float64(point.step / t.stepsPerEpoch()) }
+func (t *Trained) epochAt(point curvePoint) float64 { return float64(point.step / t.stepsPerEpoch) }
 
 func (t *Trained) curveTable(curve []curvePoint) output.Table {
 	table := output.Table{Columns: []string{
@@ -46,7 +46,7 @@ func (t *Trained) curveTable(curve []curvePoint) output.Table {
 	}}
 	for _, point := range curve {
 		train, test := point.train, point.test
-		table.Add(output.Numbers(t.epochAt(point), float64(point.step), t.schedule().At(point.step),
+		table.Add(output.Numbers(t.epochAt(point), float64(point.step), t.recipe.Rates().At(point.step),
 			train.loss, test.loss, train.accuracy, test.accuracy, train.rmse, test.rmse,
 			point.spectralProduct, point.l21, point.frobenius, point.fromStart)...)
 	}
@@ -68,4 +68,12 @@ func (t *Trained) curveChart(curve []curvePoint) figure.Chart {
 		Y:      figure.Axis{Label: t.settings.Loss + " loss", Log: true},
 		Series: series,
 	}
+}
+
+func squaredDistance(a, b []float32) (sum float64) {
+	for j := range a {
+		difference := float64(a[j]) - float64(b[j])
+		sum += difference * difference
+	}
+	return sum
 }

@@ -44,6 +44,7 @@ type predictor struct {
 	shares     []float64
 
 	summary Summary
+	loss    lossMeter
 	// all and unseen score the rows with a target, and those of them that are new to the model.
 	all, unseen totals
 	hasHistory  bool // it is read at the first such row
@@ -164,7 +165,10 @@ func (p *predictor) score(outputs []float32, truth float32, isSeen bool) {
 		clear(y)
 		y[int(truth)] = 1
 	}
-	loss := exampleLoss(p.Network.Loss, outputs, y)
+	if p.loss.risk == nil {
+		p.loss = newLossMeter(p.Network.Loss, len(outputs), len(y))
+	}
+	loss := p.loss.of(outputs, y)
 	p.all.add(loss, outputs, truth, p.Settings.Task)
 	if !isSeen {
 		p.unseen.add(loss, outputs, truth, p.Settings.Task)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/basin/basin/cmd/basin/internal/settings"
+
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
@@ -18,18 +20,20 @@ type Problem struct {
 	// Notes say what the target was taken for and which rows are the test set.
 	Notes []string
 
-	settings    Settings
-	encoding    *dataset.Encoding
-	schema      *dataset.Schema
-	network     sgd.Network
-	train, test examples
-	split       [2][]int // the data file's row numbers in each of those
-	testTwins   int      // the ordered pairs of equal rows that were held out
-	from        *Model   // nil for a random start
-	seen        history  // the rows of earlier rounds, and once they are chosen this one's too
-	fingerprint string   // of all that shapes the result, but for the settings
-	inputNorm   float64  // Frobenius, of the training inputs
-	threads     int
+	settings      Settings
+	recipe        settings.Settings
+	stepsPerEpoch int
+	encoding      *dataset.Encoding
+	schema        *dataset.Schema
+	network       sgd.Network
+	train, test   examples
+	split         [2][]int // the data file's row numbers in each of those
+	testTwins     int      // the ordered pairs of equal rows that were held out
+	from          *Model   // nil for a random start
+	seen          history  // the rows of earlier rounds, and once they are chosen this one's too
+	fingerprint   string   // of all that shapes the result, but for the settings
+	inputNorm     float64  // Frobenius, of the training inputs
+	threads       int
 }
 
 // examples are rows in the form that the loss takes.
@@ -39,8 +43,8 @@ type examples struct {
 }
 
 // NewProblem prepares training on data, from a model's weights unless that is nil. If test is nil, a share of data is held out.
-func NewProblem(data, test *dataset.Data, settings Settings, from *Model, threads int) (*Problem, error) {
-	p := &Problem{settings: settings, schema: data.Schema(), from: from, threads: threads}
+func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) (*Problem, error) {
+	p := &Problem{settings: s, schema: data.Schema(), from: from, threads: threads}
 	because := p.chooseTask(data)
 	if from != nil {
 		p.encoding, p.seen, because = from.Encoding, from.seen, "the saved weights did"
@@ -78,6 +82,9 @@ func NewProblem(data, test *dataset.Data, settings Settings, from *Model, thread
 	if err := p.chooseNetwork(); err != nil {
 		return nil, err
 	}
+	if err := p.chooseSteps(data.Len()); err != nil {
+		return nil, err
+	}
 	if err := p.reserveMemory(data.Len() + test.Len()); err != nil {
 		return nil, err
 	}
@@ -88,7 +95,9 @@ func NewProblem(data, test *dataset.Data, settings Settings, from *Model, thread
 		return nil, err
 	}
 	p.inputNorm = norms.Frobenius(p.train.X, norms.Threads(threads))
-	return p, p.chooseSteps()
+	p.settings.Rate = cmp.Or(p.settings.Rate, new(p.defaultRate()))
+	p.recipe.Eta = *p.settings.Rate
+	return p, nil
 }
 
 // chooseTask sets the task and the loss, and gives the reason for the task.
@@ -167,9 +176,6 @@ func (p *Problem) encode(data *dataset.Data) (examples, error) {
 		return e, nil
 	}
 	// The other losses measure the distance to a one-hot row.
-	if rows > maxValues/p.outputs() {
-		return e, fmt.Errorf("%d rows of %d classes are over the limit of %d targets: use --loss cross-entropy", rows, p.outputs(), maxValues)
-	}
 	e.Y = kernels.NewMatrix[float32](rows, p.outputs())
 	for i, class := range y {
 		e.Y.Set(i, int(class), 1)

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/basin/basin/cmd/basin/internal/settings"
+
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -15,9 +17,6 @@ const (
 	curvePoints = 100
 	// curveRows keeps the learning curve cheap beside the training.
 	curveRows = 2000
-	// divergedWeight is far beyond any useful weight. Without it, a run whose
-	// units all died in an explosion would pass for finished.
-	divergedWeight = 1e6
 )
 
 // Trained is a problem with the weights that training gave.
@@ -35,10 +34,8 @@ func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 	if err != nil {
 		return nil, err
 	}
-	ensemble := sgd.Ensemble[float32]{
-		Objective: risk, Rule: p.rule(), Optimizer: p.settings.optimizer(), WeightDecay: p.settings.WeightDecay,
-		Schedule: p.schedule(), Steps: p.Steps(), Box: p.settings.Box, Limit: divergedWeight, Seed: p.settings.Seed,
-	}
+	ensemble := settings.Ensemble[float32](p.recipe, p.network.Dim())
+	ensemble.Objective = risk
 	if p.from != nil {
 		ensemble.Start = p.from.Weights
 	} else {
@@ -46,7 +43,7 @@ func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 		ensemble.DrawStart = func(w []float32, s kernels.Stream) { sgd.RandomWeights(p.network, w, s, threads) }
 	}
 	t := &Trained{Problem: p}
-	pointEvery := p.stepsPerEpoch() * (1 + (*p.settings.Epochs-1)/curvePoints)
+	pointEvery := p.stepsPerEpoch * (1 + (*p.settings.Epochs-1)/curvePoints)
 	var curveErr error
 	outcomes, err := ensemble.Run(ctx, p.settings.Round, 1, func(_, step int, w []float32) bool {
 		if step == 0 {

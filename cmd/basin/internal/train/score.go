@@ -1,6 +1,7 @@
 package train
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -34,12 +35,13 @@ func (p *Problem) score(w []float32, e examples) score { return p.scoreNetwork(p
 
 func (p *Problem) scoreNetwork(network sgd.Network, w []float32, e examples) score {
 	var t totals
+	loss := newLossMeter(network.Loss, p.outputs(), e.Y.Cols)
 	for first := 0; first < e.X.Rows; first += scoredTogether {
 		block := e.X.Slice(first, min(first+scoredTogether, e.X.Rows), 0, e.X.Cols)
 		predicted := sgd.Predict(network, w, block, kernels.Threads(p.threads))
 		for i := range predicted.Rows {
 			outputs := predicted.Row(i)
-			t.add(exampleLoss(network.Loss, outputs, e.Y.Row(first+i)), outputs, e.truth.At(first+i, 0), p.settings.Task)
+			t.add(loss.of(outputs, e.Y.Row(first+i)), outputs, e.truth.At(first+i, 0), p.settings.Task)
 		}
 	}
 	return t.score(p.encoding)
@@ -79,28 +81,29 @@ func (t *totals) score(e *dataset.Encoding) score {
 
 func likeliest(outputs []float32) int { return slices.Index(outputs, slices.Max(outputs)) }
 
-// exampleLoss is one term of an sgd.Risk, which gives only their mean and so no
-// standard error. It feeds no trajectory, so package math will do.
-func exampleLoss(loss sgd.Loss, outputs, y []float32) float64 {
-	switch loss {
-	case sgd.Squared:
-		return squaredDistance(outputs, y) / 2
-	case sgd.Bounded:
-		return -math.Expm1(-squaredDistance(outputs, y) / 2)
-	case sgd.CrossEntropy:
-		top, sum := float64(slices.Max(outputs)), 0.0
-		for _, logit := range outputs {
-			sum += math.Exp(float64(logit) - top)
-		}
-		return math.Log(sum) + (top - float64(outputs[int(y[0])]))
-	}
-	panic("train: there is no score for the loss " + loss.String())
+// lossMeter gives the loss of one example, where an sgd.Risk gives only a mean and so no standard error. It is the
+// risk of a network whose weights are its outputs, since it has one layer and the one input 1.
+type lossMeter struct {
+	risk             *sgd.Risk[float64]
+	outputs, targets []float64
 }
 
-func squaredDistance(a, b []float32) (sum float64) {
-	for j := range a {
-		difference := float64(a[j]) - float64(b[j])
-		sum += difference * difference
+func newLossMeter(loss sgd.Loss, outputs, targets int) lossMeter {
+	one, y := kernels.MatrixOf(1, 1, []float64{1}), kernels.NewMatrix[float64](1, targets)
+	network := sgd.Network{Widths: []int{1, outputs}, Loss: loss}
+	risk, err := sgd.NewRisk(network, sgd.Data[float64]{X: one, Y: y}, kernels.Threads(1))
+	if err != nil {
+		panic(fmt.Sprintf("train: scoring a checked network: %v", err))
 	}
-	return sum
+	return lossMeter{risk, make([]float64, outputs), y.Data}
+}
+
+func (m lossMeter) of(outputs, targets []float32) float64 {
+	for j, f := range outputs {
+		m.outputs[j] = float64(f)
+	}
+	for j, y := range targets {
+		m.targets[j] = float64(y)
+	}
+	return m.risk.Evaluate(m.outputs, nil)
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"testing"
 
+	"github.com/basin/basin/cmd/basin/internal/settings"
+
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/internal/filetest"
 	"github.com/basin/basin/kernels"
@@ -16,8 +18,10 @@ func TestScoredLossIsTheRiskThatTrainingMinimises(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, loss := range []string{"bounded", "squared", "cross-entropy"} {
-		p, err := NewProblem(data, data, Settings{Hidden: Widths{5}, Activation: "relu", Loss: loss}, nil, 1)
+	for _, loss := range settings.Choices("loss") {
+		s := Settings{Hidden: Widths{5}, Activation: "relu", Loss: loss, Rule: gaussian}
+		s.Update = Update{Optimizer: "sgd", Sampling: "replacement", Decay: "power"}
+		p, err := NewProblem(data, data, s, nil, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

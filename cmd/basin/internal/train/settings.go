@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/basin/basin/cmd/basin/internal/settings"
+
 	"github.com/alecthomas/kong"
 
 	"github.com/basin/basin/sgd"
@@ -19,9 +21,8 @@ const (
 	regression = "regression"
 	classes    = "classes"
 
-	minibatch = "minibatch"
-	gaussian  = "gaussian"
-	sgld      = "sgld"
+	gaussian = "gaussian"
+	sgld     = "sgld"
 )
 
 // Limits on the size of a run. docs/train.md states them.
@@ -30,18 +31,16 @@ const (
 	maxWidth   = 16384
 	maxWeights = 1 << 28
 	maxEpochs  = 1_000_000
-	// maxValues bounds a batch's activations, and one-hot targets.
-	maxValues = 1 << 29
 )
 
 // Settings are the flags of basin train that shape the result. Those left nil or
 // empty follow from the data, and the report has them all filled in.
 type Settings struct {
 	Hidden     Widths   `json:"hidden" default:"64,64" placeholder:"N,N" help:"The hidden layers' widths, or 0 for none (default: ${default})."`
-	Activation string   `json:"activation" default:"relu" enum:"relu,tanh" placeholder:"relu|tanh" help:"The activation (default: ${default})."`
+	Activation string   `json:"activation" default:"relu" enum:"${activations}" placeholder:"NAME" help:"One of ${activations} (default: ${default})."`
 	Task       string   `json:"task" placeholder:"regression|classes" help:"What the target is (default: guessed from its values)."`
-	Loss       string   `json:"loss" placeholder:"NAME" help:"bounded, squared or cross-entropy (default: bounded for regression, cross-entropy for classes)."`
-	Rule       string   `json:"rule" default:"minibatch" enum:"minibatch,gaussian,sgld" placeholder:"NAME" help:"The update rule: minibatch, gaussian or sgld (default: ${default})."`
+	Loss       string   `json:"loss" placeholder:"NAME" help:"One of ${losses} (default: bounded for regression, cross-entropy for classes)."`
+	Rule       string   `json:"rule" default:"minibatch" placeholder:"NAME" help:"The update rule: minibatch, gaussian or sgld (default: ${default})."`
 	Epochs     *int     `json:"epochs" placeholder:"N" help:"Passes over the data (default: 10, or more on small data)."`
 	Batch      *int     `json:"batch" placeholder:"M" help:"Examples in a step. Under the gaussian rule, the m that scales its noise."`
 	Rate       *float64 `json:"rate" placeholder:"X" help:"The learning rate before it decays (default: from the size of the inputs)."`
@@ -60,23 +59,28 @@ type Settings struct {
 	SplitSeed *uint64 `json:"split_seed,omitempty" kong:"-"`
 }
 
+// Words are the lists that the tags of Settings name.
+var Words = kong.Vars{
+	"activations": strings.Join(settings.Choices("activation"), ", "),
+	"losses":      strings.Join(settings.Choices("loss"), ", "),
+}
+
 // Check reports settings that are wrong whatever the data.
 func (s Settings) Check() error {
 	switch {
 	case !slices.Contains([]string{"", regression, classes, "classification"}, s.Task):
 		return fmt.Errorf("--task is regression or classes, not %q", s.Task)
-	case s.Loss != "" && new(sgd.Loss).UnmarshalText([]byte(s.Loss)) != nil:
-		return fmt.Errorf("--loss is bounded, squared or cross-entropy, not %q", s.Loss)
+	case s.Loss != "" && !slices.Contains(settings.Choices("loss"), s.Loss):
+		return fmt.Errorf("--loss is one of %s, not %q", Words["losses"], s.Loss)
 	case s.Task == regression && s.Loss == sgd.CrossEntropy.String():
 		return errors.New("--loss cross-entropy is for classes, not for --task regression")
-	case s.Beta != nil && s.Rule != sgld:
-		return errors.New("--beta is for --rule sgld")
 	case len(s.Hidden) >= maxLayers:
 		return fmt.Errorf("--hidden is over the limit of %d layers", maxLayers-1)
 	case slices.ContainsFunc(s.Hidden, func(width int) bool { return width < 1 || width > maxWidth }):
 		return fmt.Errorf("each width of --hidden must be from 1 to %d", maxWidth)
 	}
-	return cmp.Or(s.checkRanges(), s.Update.checkRanges(), s.checkCombination(s.Rule))
+	_, err := s.recipe()
+	return cmp.Or(s.checkRanges(), err)
 }
 
 func (s Settings) checkRanges() error {

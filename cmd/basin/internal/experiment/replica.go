@@ -1,0 +1,151 @@
+package experiment
+
+import (
+	"context"
+	"sync"
+
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+// batch is consecutive records of a point, for one or more of its jobs. If they
+// are of replicas, the first job that needs it trains them, for all.
+type batch[T kernels.Float] struct {
+	*world[T]
+	first, count int
+
+	replicas  []*replica[T]
+	isTrained bool
+}
+
+// replica is one run of SGD. What several measurements need of it is computed once, when first asked for.
+type replica[T kernels.Float] struct {
+	watched[T] // its Outcome, and its history with B if it was studied
+
+	world     *world[T]
+	index     int
+	ensemble  *sgd.Ensemble[T]
+	hasFitted bool // it stopped at stop_risk
+
+	examples func() sgd.Data[T]
+	// sampleRisk is Rₙ.
+	sampleRisk func() (*sgd.Risk[T], error)
+	// risk is R at the final weights.
+	risk func() (float64, error)
+}
+
+// prepare makes the replicas, untrained, and returns their ensemble.
+func (b *batch[T]) prepare(ctx context.Context) (*sgd.Ensemble[T], error) {
+	if b.replicas != nil {
+		return b.replicas[0].ensemble, nil
+	}
+	e, err := b.ensemble(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i := range b.count {
+		r := &replica[T]{world: b.world, index: b.first + i, ensemble: &e}
+		r.examples = sync.OnceValue(func() sgd.Data[T] { return b.examples(r.index) })
+		r.sampleRisk = sync.OnceValues(func() (*sgd.Risk[T], error) { return sgd.NewRisk(b.network, r.examples(), serial) })
+		r.risk = sync.OnceValues(r.evaluateRisk)
+		b.replicas = append(b.replicas, r)
+	}
+	return &e, nil
+}
+
+// train trains the replicas, unless that is done.
+func (b *batch[T]) train(ctx context.Context) error {
+	if b.isTrained {
+		return nil
+	}
+	return b.watch(ctx, nil)
+}
+
+// watch shows every step of the replicas to see, unless that is nil. If they are trained
+// already, that takes a second run, which ends for a replica once see returns false.
+func (b *batch[T]) watch(ctx context.Context, see func(r *replica[T], step int, weights []T) bool) error {
+	e, err := b.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	var observe sgd.Observer[T]
+	if see != nil || b.StopRisk > 0 {
+		observe = func(index, step int, weights []T) bool {
+			r := b.replicas[index-b.first]
+			wantsMore := see != nil && see(r, step, weights)
+			return (wantsMore || !b.isTrained) && !r.stopsAt(step, weights)
+		}
+	}
+	outcomes, err := e.Run(ctx, b.first, b.count, observe, serial)
+	if err != nil || b.isTrained {
+		return err
+	}
+	for i, o := range outcomes {
+		b.replicas[i].Outcome = o
+	}
+	b.isTrained = true
+	return nil
+}
+
+// study trains the replicas, and follows their distances to the minima.
+func (b *batch[T]) study(ctx context.Context) error {
+	e, err := b.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	runs, err := b.runStudy(ctx, *e, b.first, b.count)
+	for i, run := range runs {
+		b.replicas[i].watched = run
+	}
+	b.isTrained = err == nil
+	return err
+}
+
+func (r *replica[T]) stopsAt(step int, weights []T) bool {
+	const stepsBetweenLooks = 25
+	if r.world.StopRisk == 0 || step%stepsBetweenLooks != 0 {
+		return false
+	}
+	training, err := r.sampleRisk() // the ensemble has checked the same network and examples
+	r.hasFitted = err == nil && training.Evaluate(weights, nil) < r.world.StopRisk
+	return r.hasFitted
+}
+
+func (r *replica[T]) ending() ending { return ending{r.Steps, r.Diverged} }
+
+func (r *replica[T]) start() []T { return r.world.startOf(*r.ensemble, r.index) }
+
+func (r *replica[T]) evaluateRisk() (float64, error) {
+	if !r.world.hasNetwork() {
+		return r.ensemble.Objective.Evaluate(r.Weights, nil), nil
+	}
+	truth, err := r.world.risk()
+	if err != nil {
+		return 0, err
+	}
+	return truth.Evaluate(r.Weights, nil), nil
+}
+
+// sampleGap is R − Rₙ at the final weights.
+func (r *replica[T]) sampleGap() (float64, error) {
+	training, err := r.sampleRisk()
+	if err != nil {
+		return 0, err
+	}
+	risk, err := r.risk()
+	return risk - training.Evaluate(r.Weights, nil), err
+}
+
+// objective is a function that a replica can descend on.
+type objective[T kernels.Float] interface {
+	sgd.Objective[T]
+	Sharpness(ctx context.Context, weights []T) (float64, error)
+}
+
+// objective is what the replica descends on: Rₙ, unless all replicas share another.
+func (r *replica[T]) objective() (objective[T], error) {
+	if shared, ok := r.ensemble.Objective.(objective[T]); ok {
+		return shared, nil
+	}
+	return r.sampleRisk()
+}
