@@ -118,7 +118,8 @@ func TestAReleasesModelPredictsTheSameBytesAndGoesOn(t *testing.T) {
 			t.Errorf("the predictions are now\n%s", got)
 		}
 		mustRun(t, strings.Fields("train table.csv --from trained --epochs 1 --out more")...)
-		mustBeNear(t, "the loss", cell(t, "more/curve.csv", 0, "test_loss"), cell(t, "trained/curve.csv", 2, "test_loss"), 1e-5)
+		mustBeNear(t, "the loss", cell(t, "more/curve.csv", 0, "test_loss"),
+			cell(t, "trained/curve.csv", 2, "test_loss"), 1e-5)
 		mustMention(t, mustRun(t, "predict", "more", "table.csv").stderr, "predicted 16 of 40")
 	})
 }

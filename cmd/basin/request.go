@@ -165,7 +165,8 @@ func (r *request) adopt(p population) (*result.Data, error) {
 	}
 	d := &result.Data{
 		File: output.Printable(r.data.Data), Target: output.Printable(p.Target), Rows: p.Rows, Inputs: p.Inputs,
-		Fingerprint: p.Fingerprint, OnlyClasses: p.Y == nil, Flags: r.data.Reading.Args(), Added: p.added, Schema: schema,
+		Fingerprint: p.Fingerprint, OnlyClasses: p.Y == nil, Flags: r.data.Reading.Args(),
+		Added: p.added, Schema: schema,
 	}
 	if d.OnlyClasses {
 		r.plan.UseClasses()
@@ -173,7 +174,9 @@ func (r *request) adopt(p population) (*result.Data, error) {
 	if err := r.set(nil); err != nil {
 		return nil, err
 	}
-	takesClasses := func(point settings.Point) bool { return settings.Text(point.Values["loss"]) == settings.CrossEntropy }
+	takesClasses := func(point settings.Point) bool {
+		return settings.Text(point.Values["loss"]) == settings.CrossEntropy
+	}
 	took := fmt.Sprintf("took the target %.60q for ", p.Target)
 	if d.OnlyClasses || slices.ContainsFunc(r.points, takesClasses) {
 		d.Classes = len(p.Classes)

@@ -76,7 +76,9 @@ func (c *runCommand) plan(ctx context.Context, con *console, shard *result.Shard
 	return &runPlan{experiments, out, notes}, cmp.Or(err, out.check(experiments))
 }
 
-func (c *runCommand) carryOut(ctx context.Context, con *console, experiments []*experiment.Experiment, out *results) error {
+func (c *runCommand) carryOut(
+	ctx context.Context, con *console, experiments []*experiment.Experiment, out *results,
+) error {
 	for i, e := range experiments {
 		label := e.Manifest.Name
 		if len(experiments) > 1 {
@@ -107,7 +109,8 @@ func (c *runCommand) prepare(
 	var skipped error
 	for _, source := range sources {
 		e, more, err := c.build(ctx, source, data, shard)
-		if len(c.Experiments) == 0 && (errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher)) {
+		if len(c.Experiments) == 0 &&
+			(errors.Is(err, settings.ErrForeignKey) || errors.Is(err, settings.ErrNeedsTeacher)) {
 			notes, skipped = append(notes, fmt.Sprintf("skipping %v", err)), cmp.Or(skipped, err)
 			continue
 		} else if err != nil {
@@ -204,7 +207,9 @@ func (c *runCommand) outOf(m result.Manifest) string {
 }
 
 // fill computes the records that a folder lacks.
-func (c *runCommand) fill(ctx context.Context, con *console, folder *result.Folder, e *experiment.Experiment, label string) error {
+func (c *runCommand) fill(
+	ctx context.Context, con *console, folder *result.Folder, e *experiment.Experiment, label string,
+) error {
 	if count := folder.Records.Outdated(e.Jobs, e.Manifest.Shard); count > 0 {
 		con.warnf("%s: computing %d records again, since an older basin could find too large a distance to their minima",
 			e.Manifest.Name, count)
@@ -214,7 +219,8 @@ func (c *runCommand) fill(ctx context.Context, con *console, folder *result.Fold
 	}
 	left, total := folder.Records.Progress(e.Jobs, e.Manifest.Shard)
 	if left.Records < total.Records {
-		con.warnf("%s: reusing %d of %d records from %s", e.Manifest.Name, total.Records-left.Records, total.Records, folder.Path)
+		con.warnf("%s: reusing %d of %d records from %s", e.Manifest.Name,
+			total.Records-left.Records, total.Records, folder.Path)
 	}
 	const ticks = 1 << 40 // so many that rounding each unit's share loses nothing
 	bar := output.NewProgress(con.stderr, label, ticks)

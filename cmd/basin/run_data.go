@@ -26,7 +26,8 @@ func (c *runCommand) addData(
 		return nil, err
 	}
 	if added := strings.Join(p.added, " "); added != "" {
-		r.notes = append(r.notes, fmt.Sprintf("going on with %s, as the first release read this file; %s", added, orAnew))
+		r.notes = append(r.notes,
+			fmt.Sprintf("going on with %s, as the first release read this file; %s", added, orAnew))
 		if c.Data != "" {
 			m.Command += " " + added
 		}

@@ -18,7 +18,8 @@ type Population struct {
 	Rows, Inputs int
 	// X is row-major and in [0,1]. Its last column is 1.
 	X []float64
-	// Y has mean 0 and variance 1. Two classes are 0 and 1 before that. It is nil if the target is text of more classes.
+	// Y has mean 0 and variance 1. Two classes are 0 and 1 before that.
+	// It is nil if the target is text of more classes.
 	Y []float64
 	// Class has each row's place in Classes. Both are nil if the target has too many values to be classes.
 	Class   []float64
@@ -69,7 +70,8 @@ func (s PopulationSchema) Load(ctx context.Context, path string, flags Flags) (*
 
 func (d *Data) population(e *Encoding) (p *Population, err error) {
 	p = &Population{
-		Rows: d.Len(), Inputs: e.Inputs(), Target: e.Target.Column, Notes: d.Notes, Schema: PopulationSchema{d.Schema(), e},
+		Rows: d.Len(), Inputs: e.Inputs(), Target: e.Target.Column, Notes: d.Notes,
+		Schema: PopulationSchema{d.Schema(), e},
 	}
 	if p.X, p.Y, err = Encode[float64](e, d); err != nil {
 		return nil, err
@@ -81,8 +83,9 @@ func (d *Data) population(e *Encoding) (p *Population, err error) {
 	if e.Target.Mean == nil {
 		p.Y = nil
 	} else if classes := e.Target.Classes; classes != nil {
-		p.Notes = append(p.Notes, fmt.Sprintf("%s: the target is 0 for %s and 1 for %s, and as a number is then standardised",
-			d.path, quote(classes[0]), quote(classes[1])))
+		p.Notes = append(p.Notes,
+			fmt.Sprintf("%s: the target is 0 for %s and 1 for %s, and as a number is then standardised",
+				d.path, quote(classes[0]), quote(classes[1])))
 	}
 	return p, nil
 }

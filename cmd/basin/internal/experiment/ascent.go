@@ -8,6 +8,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -24,12 +25,14 @@ func init() {
 // ascentRecord is, by δ, the most that one replica's gap was found to exceed the centre's within the ball.
 type ascentRecord struct{ Rise []float64 }
 
-func ascentJobs[T kernels.Float](w *world[T]) jobs[T] {
-	work := result.Job{Count: w.Replicas, Unit: 2, Cost: float64(w.Iterations*len(w.Delta)) * float64(w.Points+w.N) * weights(w.point)}
+func ascentJobs[T kernels.Float](w *problem[T]) jobs[T] {
+	work := result.Job{
+		Count: w.Replicas, Unit: 2, Cost: float64(w.Iterations*len(w.Delta)) * float64(w.Points+w.N) * weights(w.point),
+	}
 	return jobs[T]{replicaJob: singleJob[T](work, w.measureAscent), minimaJob: w.describeMinima()}
 }
 
-func (w *world[T]) measureAscent(ctx context.Context, replica int) (r ascentRecord, err error) {
+func (w *problem[T]) measureAscent(ctx context.Context, replica int) (r ascentRecord, err error) {
 	found, truth, err := w.minimaAndRisk(ctx)
 	if err != nil {
 		return r, err
@@ -89,10 +92,14 @@ func frankWolfe[T kernels.Float](ctx context.Context, f func([]T) (float64, []T)
 
 // climb takes Frank–Wolfe steps number first to end-1 from a point of the ball, and returns the highest value
 // of f that it saw. A linear function is largest at the corner of its steepest group.
-func climb[T kernels.Float](ctx context.Context, f func([]T) (float64, []T), at, centre []T, groups [][]int, delta float64, first, end int) float64 {
+func climb[T kernels.Float](
+	ctx context.Context, f func([]T) (float64, []T), at, centre []T, groups [][]int, delta float64, first, end int,
+) float64 {
 	best, gradient := f(at)
 	for k := first; k < end && ctx.Err() == nil; k++ {
-		slopes := mapped(groups, func(group []int) float64 { return length(mapped(group, func(i int) T { return gradient[i] })) })
+		slopes := mapped(groups, func(group []int) float64 {
+			return length(mapped(group, func(i int) T { return gradient[i] }))
+		})
 		steepest := groups[max(slices.Index(slopes, slices.Max(slopes)), 0)]
 		share := 2 / float64(k+2)
 		at = combine(1-share, at, share, corner(centre, gradient, steepest, delta))
@@ -107,11 +114,11 @@ func climb[T kernels.Float](ctx context.Context, f func([]T) (float64, []T), at,
 // rises holds each point's ascent records.
 type rises map[*point][]ascentRecord
 
-func (rs rises) at(p *point, d int) estimate {
-	return meanOf(rs[p], func(r ascentRecord) float64 { return r.Rise[d] })
+func (rs rises) at(p *point, d int) stats.Estimate {
+	return stats.MeanOf(rs[p], func(r ascentRecord) float64 { return r.Rise[d] })
 }
 
-func (rs rises) atFocus(p *point) estimate { return rs.at(p, p.focusDelta()) }
+func (rs rises) atFocus(p *point) stats.Estimate { return rs.at(p, p.focusDelta()) }
 
 func analyseAscent(a *analysis) {
 	rs := rises(load[ascentRecord](a, replicaJob))
@@ -122,23 +129,29 @@ func analyseAscent(a *analysis) {
 	}
 	for _, p := range a.points {
 		for d, delta := range p.Delta {
-			table.row(p, exactly(delta), rs.at(p, d).cells())
+			table.row(p, exactly(delta), rs.at(p, d).Cells())
 		}
 	}
 	a.summarise([]string{"D", "S", "ln K", "delta", "worst gap (95%)"}, func(p *point, add func(...string)) {
-		add(rounded(weights(p)), rounded(found[p].Product), rounded(found[p].LogCount), fmt.Sprint(p.Delta[p.focusDelta()]), rs.atFocus(p).String())
+		add(stats.Rounded(weights(p)), stats.Rounded(found[p].Product), stats.Rounded(found[p].LogCount),
+			fmt.Sprint(p.Delta[p.focusDelta()]), rs.atFocus(p).String())
 	})
 	a.judgeBallRadius(rs)
-	a.test(law{basins("The worst gap falls like 1/√n."), "n", examples, -0.75, -0.25}, a.curvesAlong("n"), rs.atFocus)
+	a.test(powerLaw{basins("The worst gap falls like 1/√n."), "n", examples, -0.75, -0.25},
+		a.curvesAlong("n"), rs.atFocus)
 	product := func(p *point) float64 { return found[p].Product }
-	a.test(law{basins("The worst gap grows with the spectral product S."), "S", product, 0.1, unlimited}, a.curvesAlong("scale"), rs.atFocus)
-	a.test(law{papers("The worst gap does not grow with the number of weights D."), "D", weights, -unlimited, 0.1}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	a.test(powerLaw{basins("The worst gap grows with the spectral product S."), "S", product, 0.1, unlimited},
+		a.curvesAlong("scale"), rs.atFocus)
+	a.test(powerLaw{papers("The worst gap does not grow with the number of weights D."), "D", weights, -unlimited, 0.1},
+		a.curvesAlong(sizeKeys...), rs.atFocus)
 	logCount := func(p *point) float64 { return math.Max(found[p].LogCount, math.Ln2) }
 	const oneFunction = "These K minima are one function with its units reordered, so K cannot change the worst gap."
-	a.testUnless(oneFunction, law{papers("The worst gap grows no faster than √(ln K) with the number of minima K."), "ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
+	a.testUnless(oneFunction, powerLaw{papers("The worst gap grows no faster than √(ln K) with the number of minima K."),
+		"ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
 	for _, c := range a.curves() {
 		a.draw("worst_gap", fmt.Sprintf("%sThe worst gap found within δ = %v of the minimum, minus the gap at the minimum.", lead(c.name), c.points[0].Delta[c.points[0].focusDelta()]),
-			figure.Chart{X: c.axis(), Y: worstGapAxis, Series: []figure.Series{c.series("", figure.Marked, rs.atFocus)}})
+			figure.Chart{X: c.axis(), Y: worstGapAxis,
+				Series: []figure.Series{c.series("", figure.Marked, rs.atFocus)}})
 	}
 }
 
@@ -148,14 +161,15 @@ var worstGapAxis = figure.Axis{Label: "worst gap in the ball", Log: true}
 func (a *analysis) judgeBallRadius(rs rises) {
 	p := slices.MaxFunc(a.points, func(p, q *point) int { return len(p.Delta) - len(q.Delta) })
 	line := figure.Series{Name: "measured", Style: figure.Marked}
-	var worst []estimate
+	var worst []stats.Estimate
 	for d, delta := range p.Delta {
-		worst, line.Points = append(worst, rs.at(p, d)), append(line.Points, rs.at(p, d).at(delta))
+		worst, line.Points = append(worst, rs.at(p, d)), append(line.Points, rs.at(p, d).At(delta))
 	}
-	l := law{basins("The worst gap in a ball around a minimum grows like its radius δ."), "δ", nil, 0.75, 1.25}
+	l := powerLaw{basins("The worst gap in a ball around a minimum grows like its radius δ."), "δ", nil, 0.75, 1.25}
 	verdict, sentence := l.judge(p.Delta, worst)
 	a.find(l.claim, verdict, fmt.Sprintf("With n = %d: %s. %s", p.N, sentence, l.needs()))
 	a.draw("radius", fmt.Sprintf("The worst gap found within δ of the minimum, minus the gap at the minimum, with n = %d.", p.N), figure.Chart{
-		X: figure.Axis{Label: "radius δ", Log: true}, Y: worstGapAxis, Series: []figure.Series{line, powerLine("slope of δ", line, 1)},
+		X: figure.Axis{Label: "radius δ", Log: true}, Y: worstGapAxis,
+		Series: []figure.Series{line, powerLine("slope of δ", line, 1)},
 	})
 }

@@ -6,9 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/settings"
-
 	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -61,8 +60,10 @@ func checkAssumptions(p *point) error {
 	return atMost("the number of weights (see hidden)", weights(p), mostWeights)
 }
 
-func assumptionJobs[T kernels.Float](w *world[T]) jobs[T] {
-	work := result.Job{Count: w.Replicas, Unit: 8, Cost: float64(len(w.Delta)*segmentPieces*w.Points+w.N) * weights(w.point)}
+func assumptionJobs[T kernels.Float](w *problem[T]) jobs[T] {
+	work := result.Job{
+		Count: w.Replicas, Unit: 8, Cost: float64(len(w.Delta)*segmentPieces*w.Points+w.N) * weights(w.point),
+	}
 	return jobs[T]{
 		replicaJob: singleJob[T](work, w.probe),
 		minimaJob:  w.describeMinima(),
@@ -70,7 +71,7 @@ func assumptionJobs[T kernels.Float](w *world[T]) jobs[T] {
 	}
 }
 
-func (w *world[T]) probe(ctx context.Context, replica int) (r probeRecord, err error) {
+func (w *problem[T]) probe(ctx context.Context, replica int) (r probeRecord, err error) {
 	found, truth, err := w.minimaAndRisk(ctx)
 	if err != nil {
 		return r, err
@@ -158,7 +159,7 @@ func orliczNorm(sizes []float64) float64 {
 	return high
 }
 
-func (w *world[T]) measureGram(ctx context.Context, _ int) (r gramRecord, err error) {
+func (w *problem[T]) measureGram(ctx context.Context, _ int) (r gramRecord, err error) {
 	found, err := w.minima(ctx)
 	if err != nil {
 		return r, err

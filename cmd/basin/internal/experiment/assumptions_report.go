@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/basin/basin/cmd/basin/internal/stats"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
@@ -14,12 +16,12 @@ import (
 // probes is one point's probe records.
 type probes []probeRecord
 
-func (ps probes) nonConvex(d int) estimate {
-	return shareOf(ps, func(r probeRecord) bool { return !r.Segments[d].Convex })
+func (ps probes) nonConvex(d int) stats.Estimate {
+	return stats.ShareOf(ps, func(r probeRecord) bool { return !r.Segments[d].Convex })
 }
 
-func (ps probes) lipschitz(d int) estimate {
-	return meanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine })
+func (ps probes) lipschitz(d int) stats.Estimate {
+	return stats.MeanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine })
 }
 
 func (ps probes) largestLipschitz(d int) (most float64) {
@@ -31,8 +33,8 @@ func (ps probes) largestLipschitz(d int) (most float64) {
 	return most
 }
 
-func (ps probes) beyond(level int) estimate {
-	return meanOf(ps, func(r probeRecord) float64 { return r.Beyond[level] })
+func (ps probes) beyond(level int) stats.Estimate {
+	return stats.MeanOf(ps, func(r probeRecord) float64 { return r.Beyond[level] })
 }
 
 func analyseAssumptions(a *analysis) {
@@ -46,10 +48,11 @@ func analyseAssumptions(a *analysis) {
 	for _, p := range a.points {
 		ps, values := probes(all[p]), eigenvalues(grams[p][0], p.network.Dim())
 		for d, delta := range p.Delta {
-			segments.row(p, exactly(delta), ps.nonConvex(d).cells(), ps.lipschitz(d).cells(), numbers(ps.largestLipschitz(d)))
+			segments.row(p, exactly(delta), ps.nonConvex(d).Cells(),
+				ps.lipschitz(d).Cells(), numbers(ps.largestLipschitz(d)))
 		}
 		for level := range tailLevels {
-			tails.row(p, numbers(level+1), ps.beyond(level).cells(), numbers(gaussianBeyond(level+1)))
+			tails.row(p, numbers(level+1), ps.beyond(level).Cells(), numbers(gaussianBeyond(level+1)))
 		}
 		for i, v := range values {
 			spectrum.row(p, numbers(i+1), numbers(v))
@@ -59,18 +62,19 @@ func analyseAssumptions(a *analysis) {
 		a.showTails(p, ps)
 		a.showDimension(p, values)
 	}
-	a.summarise([]string{"delta", "not convex (95%)", "mean slope of the gradient (95%)"}, func(p *point, add func(...string)) {
-		for d, delta := range p.Delta {
-			add(fmt.Sprint(delta), probes(all[p]).nonConvex(d).String(), probes(all[p]).lipschitz(d).String())
-		}
-	})
+	a.summarise([]string{"delta", "not convex (95%)", "mean slope of the gradient (95%)"},
+		func(p *point, add func(...string)) {
+			for d, delta := range p.Delta {
+				add(fmt.Sprint(delta), probes(all[p]).nonConvex(d).String(), probes(all[p]).lipschitz(d).String())
+			}
+		})
 	a.tabulateMinima()
 }
 
-func (p *point) overDelta(name string, value func(d int) estimate) figure.Series {
+func (p *point) overDelta(name string, value func(d int) stats.Estimate) figure.Series {
 	s := figure.Series{Name: name, Style: figure.Marked}
 	for d, delta := range p.Delta {
-		s.Points = append(s.Points, value(d).at(delta))
+		s.Points = append(s.Points, value(d).At(delta))
 	}
 	return s
 }
@@ -80,25 +84,27 @@ var deltaAxis = figure.Axis{Label: "radius δ"}
 func (a *analysis) showConvexity(p *point, ps probes) {
 	const negligible = 0.01
 	d := p.focusDelta()
-	a.find(papers("Near a minimum, R is convex along the segment from a point to its projection."), ps.nonConvex(d).judge(0, negligible), fmt.Sprintf(
-		"%sConvexity fails on a share of %v of the segments of length δ = %v, and the claim allows %v. At δ = %v the share is %v.",
-		lead(p.label()), ps.nonConvex(d), p.Delta[d], negligible, p.Delta[0], ps.nonConvex(0)))
+	a.find(papers("Near a minimum, R is convex along the segment from a point to its projection."),
+		ps.nonConvex(d).Judge(0, negligible), fmt.Sprintf(
+			"%sConvexity fails on a share of %v of the segments of length δ = %v, and the claim allows %v. At δ = %v the share is %v.",
+			lead(p.label()), ps.nonConvex(d), p.Delta[d], negligible, p.Delta[0], ps.nonConvex(0)))
 	a.draw("convexity", lead(p.label())+"The share of segments along which R is not convex. Each leads back to the minima from a point where one row of weights is moved by δ.",
-		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "share not convex"}, Series: []figure.Series{p.overDelta("", ps.nonConvex)}})
+		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "share not convex"},
+			Series: []figure.Series{p.overDelta("", ps.nonConvex)}})
 }
 
 // showSmoothness looks for jumps in ∇R: across one, the slope grows as the spacing shrinks.
 func (a *analysis) showSmoothness(p *point, ps probes) {
 	const refinement, allowed = segmentPieces / coarsePieces, 2
 	d := p.focusDelta()
-	growth := meanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine / r.Segments[d].Coarse })
-	a.find(papers("The gradient of R is Lipschitz near a minimum."), growth.judge(0, allowed), fmt.Sprintf(
+	growth := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine / r.Segments[d].Coarse })
+	a.find(papers("The gradient of R is Lipschitz near a minimum."), growth.Judge(0, allowed), fmt.Sprintf(
 		"%sIts largest slope within δ = %v is %s. Measuring at %d times finer spacing multiplies the slope by %v: a jump in the gradient would give %d, and the claim needs at most %d.",
-		lead(p.label()), p.Delta[d], rounded(ps.largestLipschitz(d)), refinement, growth, refinement, allowed))
+		lead(p.label()), p.Delta[d], stats.Rounded(ps.largestLipschitz(d)), refinement, growth, refinement, allowed))
 	a.draw("lipschitz", lead(p.label())+"How fast the gradient of R changes along the same segments.",
 		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "slope of the gradient"}, Series: []figure.Series{
 			p.overDelta("mean over the segments", ps.lipschitz),
-			p.overDelta("largest", func(d int) estimate { return around(ps.largestLipschitz(d), 0) }),
+			p.overDelta("largest", func(d int) stats.Estimate { return stats.Around(ps.largestLipschitz(d), 0) }),
 		}})
 }
 
@@ -107,23 +113,27 @@ func gaussianBeyond(deviations int) float64 { return math.Erfc(float64(deviation
 // showTails uses that a sample's sub-Gaussian norm keeps growing with its size if the tails are heavier.
 func (a *analysis) showTails(p *point, ps probes) {
 	const allowed = 1.1
-	growth := meanOf(ps, func(r probeRecord) float64 { return r.Orlicz / r.OrliczOfFew })
+	growth := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Orlicz / r.OrliczOfFew })
 	obstacle := ""
 	if p.Loss == "bounded" && (p.data != nil || p.Inputs == "uniform") {
 		obstacle = `With the bounded loss and bounded inputs the gradients are bounded, so the claim cannot fail. Set inputs = "gaussian" and loss = "squared".`
 	}
-	a.findUnless(obstacle, papers("The noise of the examples' gradients is sub-Gaussian."), growth.judge(0, allowed), fmt.Sprintf(
-		"%sIts sub-Gaussian norm is %v standard deviations, against a Gaussian's 1.63. Going from %d examples to %d multiplies it by %v; the claim needs at most %v.",
-		lead(p.label()), meanOf(ps, func(r probeRecord) float64 { return r.Orlicz }), p.N/tailShrink, p.N, growth, allowed))
-	measured, gaussian := figure.Series{Name: "measured", Style: figure.Marked}, figure.Series{Name: "Gaussian", Style: figure.Reference}
+	a.findUnless(obstacle, papers("The noise of the examples' gradients is sub-Gaussian."),
+		growth.Judge(0, allowed), fmt.Sprintf(
+			"%sIts sub-Gaussian norm is %v standard deviations, against a Gaussian's 1.63. Going from %d examples to %d multiplies it by %v; the claim needs at most %v.",
+			lead(p.label()), stats.MeanOf(ps,
+				func(r probeRecord) float64 { return r.Orlicz }), p.N/tailShrink, p.N, growth, allowed))
+	measured, gaussian := figure.Series{
+		Name: "measured", Style: figure.Marked}, figure.Series{Name: "Gaussian", Style: figure.Reference}
 	for level := range tailLevels {
-		measured.Points = append(measured.Points, ps.beyond(level).at(float64(level+1)))
+		measured.Points = append(measured.Points, ps.beyond(level).At(float64(level+1)))
 		if share := gaussianBeyond(level + 1); share > 1e-7 {
 			gaussian.Points = append(gaussian.Points, figure.Point{X: float64(level + 1), Y: share})
 		}
 	}
 	a.draw("tails", lead(p.label())+"The tails of one example's gradient along a random direction, near the minimum.",
-		figure.Chart{X: figure.Axis{Label: "standard deviations"}, Y: figure.Axis{Label: "share beyond", Log: true}, Series: []figure.Series{measured, gaussian}})
+		figure.Chart{X: figure.Axis{Label: "standard deviations"}, Y: figure.Axis{Label: "share beyond", Log: true},
+			Series: []figure.Series{measured, gaussian}})
 }
 
 // eigenvalues returns them largest first, with those that are only rounding error set to 0.
@@ -158,5 +168,6 @@ func (a *analysis) showDimension(p *point, values []float64) {
 		dots.Points = append(dots.Points, figure.Point{X: float64(i + 1), Y: v})
 	}
 	a.draw("spectrum", lead(p.label())+"The eigenvalues of E[∇f∇fᵀ] at the minimum. Each zero is one dimension of the minimum.",
-		figure.Chart{X: figure.Axis{Label: "rank"}, Y: figure.Axis{Label: "eigenvalue", Log: true}, Series: []figure.Series{dots}})
+		figure.Chart{X: figure.Axis{Label: "rank"}, Y: figure.Axis{Label: "eigenvalue", Log: true},
+			Series: []figure.Series{dots}})
 }

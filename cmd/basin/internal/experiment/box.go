@@ -29,21 +29,29 @@ func (a *analysis) judgeBox(ts tallies) {
 		a.cannotTell(same, "This needs points that differ from the first in box alone.")
 		return
 	}
-	loss, obstacle := ts.atFocus(tightest).minus(ts.atFocus(loosest)), ts.obstacle(sizes...)
-	verdict := loss.judge(-margin, margin)
-	bySize := listedWith(", ", mapped(sizes, func(p *point) string { return ts.atFocus(p).percent() + " with " + p.boxName() }))
-	a.findUnless(obstacle, same, verdict, fmt.Sprintf("At %s, it is %s. The first minus the last is %v; the claim needs that within ±%v.", tightest.focus(), bySize, loss, margin))
+	loss, obstacle := ts.atFocus(tightest).Minus(ts.atFocus(loosest)), ts.obstacle(sizes...)
+	verdict := loss.Judge(-margin, margin)
+	bySize := listedWith(", ", mapped(sizes, func(p *point) string {
+		return ts.atFocus(p).Percent() + " with " + p.boxName()
+	}))
+	a.findUnless(obstacle, same, verdict,
+		fmt.Sprintf("At %s, it is %s. The first minus the last is %v; the claim needs that within ±%v.",
+			tightest.focus(), bySize, loss, margin))
 
 	others := keep(a.points, func(p *point) bool { return p.Box == 0 && !slices.Contains(sizes, p) })
 	a.judgeRemedies(ts, others)
 	if obstacle != "" {
 		return
 	}
-	opening := map[report.Verdict]string{report.Supports: "The box hardly matters: stagnation", report.GoesAgainst: "The box matters: stagnation", report.CannotTell: "Stagnation"}
+	opening := map[report.Verdict]string{
+		report.Supports: "The box hardly matters: stagnation", report.GoesAgainst: "The box matters: stagnation",
+		report.CannotTell: "Stagnation",
+	}
 	a.section.Highlight = opening[verdict] + " is " + bySize
 	if len(others) > 0 {
 		best := ts.best(others)
-		a.section.Highlight += fmt.Sprintf("; the best other setting (%s) gives %s", best.label(), ts.atFocus(best).percent())
+		a.section.Highlight += fmt.Sprintf("; the best other setting (%s) gives %s",
+			best.label(), ts.atFocus(best).Percent())
 	}
 	a.section.Highlight += "."
 }
@@ -56,6 +64,7 @@ func (a *analysis) judgeRemedies(ts tallies, points []*point) {
 		points = keep(points, func(p *point) bool { return p.spec.Case != name })
 		best := ts.best(inCase)
 		a.findUnless(ts.obstacle(best), basins(fmt.Sprintf("“%s” makes stagnation likely.", cmp.Or(name, "no box"))),
-			ts.atFocus(best).widened(len(inCase)).judge(best.Level, unlimited), fmt.Sprintf("%s The claim needs %v.", ts.describe(inCase), best.Level))
+			ts.atFocus(best).Widened(len(inCase)).Judge(best.Level, unlimited), fmt.Sprintf("%s The claim needs %v.",
+				ts.describe(inCase), best.Level))
 	}
 }

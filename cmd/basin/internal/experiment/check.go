@@ -99,7 +99,8 @@ func (p *point) teacherWeights() float64 {
 	if p.data != nil {
 		return 0
 	}
-	return float64(sgd.Network{Widths: slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}), Bias: p.Bias}.Dim())
+	return float64(sgd.Network{Widths: slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}),
+		Bias: p.Bias}.Dim())
 }
 
 func atMost(what string, size, limit float64) error {
@@ -114,11 +115,13 @@ func (p *point) checkTraining() error {
 	d := p.network.Dim()
 	switch {
 	case p.CountRows && p.data == nil:
-		return fmt.Errorf("count_rows %w to a teacher, whose examples all differ: it needs --data", settings.ErrForeignKey)
+		return fmt.Errorf("count_rows %w to a teacher, whose examples all differ: it needs --data",
+			settings.ErrForeignKey)
 	case len(p.TBar) > 0 && p.TBar[len(p.TBar)-1] > p.Steps:
 		return fmt.Errorf("tbar = %d is out of range: it must be at most steps = %d", p.TBar[len(p.TBar)-1], p.Steps)
 	case p.DrawsBatches() && (p.M != math.Trunc(p.M) || p.M > maxBatch):
-		return fmt.Errorf("m = %v is out of range: as the batch size of rule %s it must be a whole number up to %d", p.M, p.Rule, maxBatch)
+		return fmt.Errorf("m = %v is out of range: as the batch size of rule %s it must be a whole number up to %d",
+			p.M, p.Rule, maxBatch)
 	case p.Covariance == "diagonal" && len(p.G) != d:
 		return fmt.Errorf("g must have %d numbers, one for each weight, not %d", d, len(p.G))
 	case p.Covariance == "full" && len(p.G) != d*d:
@@ -130,7 +133,7 @@ func (p *point) checkTraining() error {
 }
 
 // check lets the library refuse what only it can judge, such as a G that is no covariance.
-func (w *world[T]) check() error {
+func (w *problem[T]) check() error {
 	if !w.trains() {
 		return nil
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // describe lists the stagnation at some points, naming t̄ and δ once if they share them.
@@ -39,7 +40,7 @@ func (a *analysis) judgeStaying(ts tallies) {
 	a.judgeSettling(papers("From a late step on, SGD stays near a population minimum"+where+"."), a.points, ts)
 	if len(a.points) == 1 && ts.obstacle(p) == "" {
 		a.section.Highlight = fmt.Sprintf("With %s on the weights, %s of %d runs stay within %s of %s from step %d to the last, %d.",
-			p.boxName(), ts.atFocus(p).percent(), p.Replicas, p.deltaName(p.focusDelta()), p.minimumName(), p.TBar[p.focusTBar()], p.Steps)
+			p.boxName(), ts.atFocus(p).Percent(), p.Replicas, p.deltaName(p.focusDelta()), p.minimumName(), p.TBar[p.focusTBar()], p.Steps)
 	}
 }
 
@@ -52,7 +53,7 @@ func (a *analysis) judgeSettling(c claim, points []*point, ts tallies) {
 	needed, obstacle := fmt.Sprint(points[0].Level), ""
 	touched, replicas := 0, 0
 	for _, p := range points {
-		verdict, why := ts.atFocus(p).judge(p.Level, 1), ts[p].untested()
+		verdict, why := ts.atFocus(p).Judge(p.Level, 1), ts[p].untested()
 		if why == "" && verdict != report.Supports { // what is understated can still be enough
 			why = ts[p].understated()
 		}
@@ -64,9 +65,9 @@ func (a *analysis) judgeSettling(c claim, points []*point, ts tallies) {
 			needed = "each point's own level"
 		}
 	}
-	verdict, measured := allOf(verdicts...), fmt.Sprintf("%s The claim needs %s.", ts.describe(points), needed)
-	if wall := proportion(touched, replicas); wall.value > rarely {
-		measured += fmt.Sprintf(" Of the replicas, %s touch the wall, so the box does some of the confining; the experiment “box” shows how much.", wall.percent())
+	verdict, measured := stats.AllOf(verdicts...), fmt.Sprintf("%s The claim needs %s.", ts.describe(points), needed)
+	if wall := stats.Proportion(touched, replicas); wall.Value > rarely {
+		measured += fmt.Sprintf(" Of the replicas, %s touch the wall, so the box does some of the confining; the experiment “box” shows how much.", wall.Percent())
 	}
 	if verdict == report.GoesAgainst {
 		obstacle = "" // a sound point has decided it
@@ -79,28 +80,31 @@ func (a *analysis) judgeRise(ts tallies) {
 	for _, c := range a.curves() {
 		at := func(p *point) string { return fmt.Sprintf("%v at %s = %s", ts.atFocus(p), c.key, c.text(p)) }
 		first, last := c.points[0], c.points[len(c.points)-1]
-		verdict := ts.atFocus(last).minus(ts.atFocus(first)).judgePositive()
+		verdict := ts.atFocus(last).Minus(ts.atFocus(first)).JudgePositive()
 		measured := fmt.Sprintf("%sAt %s, it goes from %s to %s.", lead(c.name), first.focus(), at(first), at(last))
 		if peak, trough := ts.clearestFall(c.points); peak != nil {
 			verdict = report.GoesAgainst
-			measured = fmt.Sprintf("%sAt %s, it starts at %s, but falls from %s to %s.", lead(c.name), first.focus(), at(first), at(peak), at(trough))
+			measured = fmt.Sprintf("%sAt %s, it starts at %s, but falls from %s to %s.",
+				lead(c.name), first.focus(), at(first), at(peak), at(trough))
 		} else if verdict == report.GoesAgainst {
 			verdict = report.CannotTell // too slight a fall to stand out among all the pairs
 		}
-		a.findUnless(ts.obstacle(c.points...), basins(fmt.Sprintf("The larger %s is, the likelier stagnation is.", c.key)), verdict, measured)
+		a.findUnless(ts.obstacle(c.points...),
+			basins(fmt.Sprintf("The larger %s is, the likelier stagnation is.", c.key)), verdict, measured)
 	}
 	a.cannotTellIfSilent(basins("Stagnation rises with a setting."), "that setting")
 }
 
-// clearestFall returns the pair of points between which stagnation falls most surely, or nil if chance explains every fall.
+// clearestFall returns the pair of points between which stagnation falls most surely,
+// or nil if chance explains every fall.
 func (ts tallies) clearestFall(points []*point) (peak, trough *point) {
 	pairs, margin := len(points)*(len(points)-1)/2, 0.0
 	at := mapped(points, ts.atFocus)
 	for i := range points {
 		for j := i + 1; j < len(points); j++ {
 			// Widening is slow, and only lowers the limit.
-			if fall := at[i].minus(at[j]); fall.low > margin && fall.widened(pairs).low > margin {
-				peak, trough, margin = points[i], points[j], fall.widened(pairs).low
+			if fall := at[i].Minus(at[j]); fall.Low > margin && fall.Widened(pairs).Low > margin {
+				peak, trough, margin = points[i], points[j], fall.Widened(pairs).Low
 			}
 		}
 	}
@@ -115,8 +119,9 @@ func (a *analysis) judgeDecay(ts tallies) {
 		a.cannotTell(better, "This needs points with a constant rate and points with a decaying one.")
 	} else {
 		best, rival := ts.best(decaying), ts.best(constant)
-		gain := ts.atFocus(best).minus(ts.atFocus(rival)).widened(len(decaying) * len(constant))
-		a.findUnless(ts.obstacle(best, rival), better, gain.judgePositive(), ts.describe([]*point{best, rival})+" These are the best of each sort.")
+		gain := ts.atFocus(best).Minus(ts.atFocus(rival)).Widened(len(decaying) * len(constant))
+		a.findUnless(ts.obstacle(best, rival), better, gain.JudgePositive(),
+			ts.describe([]*point{best, rival})+" These are the best of each sort.")
 	}
 	if len(decaying) > 0 {
 		a.judgeSettling(basins("Any decaying learning rate makes stagnation likely."), decaying, ts)

@@ -11,6 +11,7 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // curve is the points that differ only in the first key that they sweep.
@@ -94,14 +95,14 @@ func (c curve) tickName(p *point) string {
 	return strings.ReplaceAll(c.text(p), " ", ",")
 }
 
-func (c curve) series(name string, style figure.Style, value func(*point) estimate) figure.Series {
+func (c curve) series(name string, style figure.Style, value func(*point) stats.Estimate) figure.Series {
 	s, isNumeric := figure.Series{Name: name, Style: style}, c.isNumeric()
 	for i, p := range c.points {
 		x := float64(i)
 		if isNumeric {
 			x = c.number(p)
 		}
-		s.Points = append(s.Points, value(p).at(x))
+		s.Points = append(s.Points, value(p).At(x))
 	}
 	return s
 }
@@ -112,8 +113,8 @@ func defined(s figure.Series) figure.Series {
 	return s
 }
 
-// law is the claim that a quantity follows a power of something, with an exponent from lowest to highest.
-type law struct {
+// powerLaw is the claim that a quantity follows a power of something, with an exponent from lowest to highest.
+type powerLaw struct {
 	claim           claim
 	symbol          string // of the something
 	x               func(*point) float64
@@ -124,12 +125,12 @@ func examples(p *point) float64 { return float64(p.N) }
 func steps(p *point) float64    { return float64(p.Steps) }
 func weights(p *point) float64  { return float64(p.network.Dim()) }
 
-// test adds the finding of a law along some curves, if there are any.
-func (a *analysis) test(l law, curves []curve, value func(*point) estimate) {
+// test adds the finding of a power law along some curves, if there are any.
+func (a *analysis) test(l powerLaw, curves []curve, value func(*point) stats.Estimate) {
 	a.testUnless("", l, curves, value)
 }
 
-func (a *analysis) testUnless(obstacle string, l law, curves []curve, value func(*point) estimate) {
+func (a *analysis) testUnless(obstacle string, l powerLaw, curves []curve, value func(*point) stats.Estimate) {
 	if len(curves) == 0 {
 		return
 	}
@@ -137,26 +138,27 @@ func (a *analysis) testUnless(obstacle string, l law, curves []curve, value func
 	var parts []string
 	for _, c := range curves {
 		var xs []float64
-		var ys []estimate
+		var ys []stats.Estimate
 		for _, p := range c.points {
 			xs, ys = append(xs, l.x(p)), append(ys, value(p))
 		}
 		verdict, sentence := l.judge(xs, ys)
 		verdicts, parts = append(verdicts, verdict), append(parts, lead(c.name)+sentence)
 	}
-	a.findUnless(obstacle, l.claim, allOf(verdicts...), listed(parts)+". "+l.needs())
+	a.findUnless(obstacle, l.claim, stats.AllOf(verdicts...), listed(parts)+". "+l.needs())
 }
 
-func (l law) judge(xs []float64, ys []estimate) (report.Verdict, string) {
-	k, last := exponent(xs, ys), len(xs)-1
-	ends := fmt.Sprintf("%s at %s = %s and %s at %[2]s = %[5]s", rounded(ys[0].value), l.symbol, rounded(xs[0]), rounded(ys[last].value), rounded(xs[last]))
-	if math.IsNaN(k.value) {
+func (l powerLaw) judge(xs []float64, ys []stats.Estimate) (report.Verdict, string) {
+	k, last := stats.Exponent(xs, ys), len(xs)-1
+	ends := fmt.Sprintf("%s at %s = %s and %s at %[2]s = %[5]s", stats.Rounded(ys[0].Value), l.symbol,
+		stats.Rounded(xs[0]), stats.Rounded(ys[last].Value), stats.Rounded(xs[last]))
+	if math.IsNaN(k.Value) {
 		return report.CannotTell, ends + ", but an exponent needs two points or more, all finite and positive"
 	}
-	return k.judge(l.lowest, l.highest), fmt.Sprintf("%s, an exponent of %v", ends, k)
+	return k.Judge(l.lowest, l.highest), fmt.Sprintf("%s, an exponent of %v", ends, k)
 }
 
-func (l law) needs() string {
+func (l powerLaw) needs() string {
 	switch {
 	case l.highest == unlimited:
 		return fmt.Sprintf("The claim needs at least %v.", l.lowest)

@@ -91,7 +91,8 @@ func (p *point) checkClasses() error {
 	case !p.hasClasses():
 		return nil
 	case p.data.Classes < 2:
-		return fmt.Errorf("loss = %q needs classes, and the target %s has too many different values", p.Loss, p.data.Target)
+		return fmt.Errorf("loss = %q needs classes, and the target %s has too many different values",
+			p.Loss, p.data.Target)
 	}
 	return nil
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/basin/basin/cmd/basin/internal/settings"
-
 	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 )
 
@@ -26,7 +26,7 @@ type driftRecord struct {
 	Distance, Norm float64
 }
 
-func driftJobs[T kernels.Float](w *world[T]) jobs[T] {
+func driftJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	work := w.trainingWork()
 	work.Unit = 1 // replicas stop at different steps
 	return jobs[T]{replicaJob: trainedJob(work, measureDrift[T])}
@@ -50,8 +50,8 @@ func analyseDrift(a *analysis) {
 	if a.err != nil {
 		return
 	}
-	mean := func(value func(driftRecord) float64) func(*point) estimate {
-		return func(p *point) estimate { return meanOf(fitted[p], value) }
+	mean := func(value func(driftRecord) float64) func(*point) stats.Estimate {
+		return func(p *point) stats.Estimate { return stats.MeanOf(fitted[p], value) }
 	}
 	distance := mean(func(r driftRecord) float64 { return r.Distance })
 	norm := mean(func(r driftRecord) float64 { return r.Norm })
@@ -61,18 +61,23 @@ func analyseDrift(a *analysis) {
 	for _, p := range a.points {
 		alive := survivors(a, p, fitted[p], func(r driftRecord) ending { return r.End })
 		if fitted[p] = keep(alive, func(r driftRecord) bool { return r.Fitted }); len(fitted[p]) < len(alive) {
-			a.warn("%s%d of %d replicas did not fit their examples in %d steps, and are left out.", lead(p.label()), len(alive)-len(fitted[p]), p.Replicas, p.Steps)
+			a.warn("%s%d of %d replicas did not fit their examples in %d steps, and are left out.",
+				lead(p.label()), len(alive)-len(fitted[p]), p.Replicas, p.Steps)
 		}
-		table.row(p, numbers(len(fitted[p])), distance(p).cells(), norm(p).cells(), taken(p).cells())
+		table.row(p, numbers(len(fitted[p])), distance(p).Cells(), norm(p).Cells(), taken(p).Cells())
 	}
 	a.summarise([]string{"fitted", "distance from the start (95%)", "mean steps"}, func(p *point, add func(...string)) {
-		add(fmt.Sprintf("%d of %d", len(fitted[p]), p.Replicas), distance(p).String(), rounded(taken(p).value))
+		add(fmt.Sprintf("%d of %d", len(fitted[p]), p.Replicas), distance(p).String(), stats.Rounded(taken(p).Value))
 	})
-	growth := law{papers("The distance from the start grows as a power of n, so no fixed ball holds SGD."), "n", examples, 0.1, unlimited}
+	growth := powerLaw{
+		papers("The distance from the start grows as a power of n, so no fixed ball holds SGD."),
+		"n", examples, 0.1, unlimited,
+	}
 	a.test(growth, a.curvesAlong("n"), distance)
 	a.cannotTellIfSilent(growth.claim, "n")
 	for _, c := range a.curves() {
-		a.draw("drift", fmt.Sprintf("%sThe weights when the training risk first falls under %v.", lead(c.name), c.points[0].StopRisk),
+		a.draw("drift", fmt.Sprintf("%sThe weights when the training risk first falls under %v.",
+			lead(c.name), c.points[0].StopRisk),
 			figure.Chart{X: c.axis(), Y: figure.Axis{Label: "Frobenius distance", Log: true}, Series: []figure.Series{
 				c.series("from the start", figure.Marked, distance), c.series("from the origin", figure.Marked, norm),
 			}})

@@ -63,13 +63,13 @@ func (p *point) differsOnlyIn(q *point, keys ...string) bool {
 // New checks the settings in a manifest and lays out their work, without starting any.
 func New(m result.Manifest, resources Resources) (*Experiment, error) {
 	e := &Experiment{Manifest: m, threads: max(resources.Threads, 1)}
-	singles, doubles := newLab[float32](resources), newLab[float64](resources)
+	singles, doubles := newCache[float32](resources), newCache[float64](resources)
 	for _, spec := range m.Points() {
 		p, err := newPoint(spec, m.Data)
 		if err == nil && p.Precision == "float64" {
-			err = layOut(doubles.world(p), p.kind.double, measurement.inDouble)
+			err = layOut(doubles.problem(p), p.kind.double, measurement.inDouble)
 		} else if err == nil {
-			err = layOut(singles.world(p), p.kind.single, measurement.inSingle)
+			err = layOut(singles.problem(p), p.kind.single, measurement.inSingle)
 		}
 		if label := spec.Label(); err != nil && label != "" {
 			return nil, fmt.Errorf("at %s: %w", label, err)

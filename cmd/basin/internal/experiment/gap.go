@@ -7,31 +7,33 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // meanGap subtracts the reference's gap on the same examples. That leaves the
 // mean over all replicas as it is, and removes most of the variance.
-func meanGap(records []riskRecord) estimate {
-	return meanOf(records, func(r riskRecord) float64 { return r.Gap - r.Luck })
+func meanGap(records []riskRecord) stats.Estimate {
+	return stats.MeanOf(records, func(r riskRecord) float64 { return r.Gap - r.Luck })
 }
 
 // plainGap is for replicas chosen by their outcome, among which the reference's gap need not average 0.
-func plainGap(records []riskRecord) estimate {
-	return meanOf(records, func(r riskRecord) float64 { return r.Gap })
+func plainGap(records []riskRecord) stats.Estimate {
+	return stats.MeanOf(records, func(r riskRecord) float64 { return r.Gap })
 }
 
-func (rs risks) gap(p *point) estimate { return meanGap(rs[p]) }
+func (rs risks) gap(p *point) stats.Estimate { return meanGap(rs[p]) }
 
 // bound is one of the generalization bounds, as a function of the point.
 type bound struct {
 	name string
-	mean func(*point) estimate
+	mean func(*point) stats.Estimate
 }
 
 func (rs risks) bounds() []bound {
 	pick := func(name string, list func(riskRecord) []float64, index func(*point) int) bound {
-		return bound{name, func(p *point) estimate {
-			return meanOf(keep(rs[p], func(r riskRecord) bool { return list(r) != nil }), func(r riskRecord) float64 { return list(r)[index(p)] })
+		return bound{name, func(p *point) stats.Estimate {
+			return stats.MeanOf(keep(rs[p], func(r riskRecord) bool { return list(r) != nil }),
+				func(r riskRecord) float64 { return list(r)[index(p)] })
 		}}
 	}
 	var all []bound
@@ -48,13 +50,15 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 	limits := a.table("bounds", "bound", "value±")
 	split := a.table("gap_by_stagnation", "tbar", "delta", "stagnation±", "gap_if_stagnated±", "gap_if_not±")
 	for _, p := range a.points {
-		gaps.row(p, numbers(weights(p)), rs.gap(p).cells(), plainGap(rs[p]).cells(), meanOf(rs[p], func(r riskRecord) float64 { return r.Product }).cells())
+		gaps.row(p, numbers(weights(p)), rs.gap(p).Cells(), plainGap(rs[p]).Cells(),
+			stats.MeanOf(rs[p], func(r riskRecord) float64 { return r.Product }).Cells())
 		for _, b := range rs.bounds() {
-			limits.row(p, []string{b.name}, b.mean(p).cells())
+			limits.row(p, []string{b.name}, b.mean(p).Cells())
 		}
 		for d, delta := range p.Delta {
 			if did, didNot := rs.stagnated(p, d); p.tracksSet() {
-				split.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), proportion(len(did), p.Replicas).cells(), plainGap(did).cells(), plainGap(didNot).cells())
+				split.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta),
+					stats.Proportion(len(did), p.Replicas).Cells(), plainGap(did).Cells(), plainGap(didNot).Cells())
 			}
 		}
 	}
@@ -62,13 +66,15 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 	all := rs.bounds()
 	if len(ls) > 0 {
 		shown = append(shown, "local")
-		all = slices.Insert(all, len(all)-1, bound{"local", func(p *point) estimate { return ls.bound(p, p.focusDelta()) }})
+		all = slices.Insert(all, len(all)-1, bound{"local", func(p *point) stats.Estimate {
+			return ls.bound(p, p.focusDelta())
+		}})
 	}
 	a.summarise(append([]string{"weights", "gap (95%)"}, shown...), func(p *point, add func(...string)) {
-		row := []string{rounded(weights(p)), rs.gap(p).String()}
+		row := []string{stats.Rounded(weights(p)), rs.gap(p).String()}
 		for _, b := range all {
 			if slices.Contains(shown, b.name) {
-				row = append(row, b.mean(p).brief())
+				row = append(row, b.mean(p).Brief())
 			}
 		}
 		add(row...)
@@ -76,17 +82,23 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 	a.judgeBound(papers("Given stagnation, the gap is under the neighbourhood bound."), rs, neighbourhoodBound)
 	a.judgeStagnatedGap(rs)
 	unmoved := rs.unmoved(a.points...)
-	a.testUnless(unmoved, law{papers("The gap falls at least as fast as 1/√n."), "n", examples, -unlimited, -0.5}, a.curvesAlong("n"), rs.gap)
-	a.testUnless(unmoved, law{papers("The gap grows more slowly than the √D of the parameter count."), "D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
+	a.testUnless(unmoved, powerLaw{papers("The gap falls at least as fast as 1/√n."), "n", examples, -unlimited, -0.5},
+		a.curvesAlong("n"), rs.gap)
+	a.testUnless(unmoved, powerLaw{papers("The gap grows more slowly than the √D of the parameter count."),
+		"D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
 	a.drawGaps(rs, all)
 	if slices.ContainsFunc(a.points, func(p *point) bool { return p.LocalBound }) {
-		a.judgeBound(basins("Given stagnation, the gap is under the local bound."), rs, func(r riskRecord) []float64 { return r.local })
+		a.judgeBound(basins("Given stagnation, the gap is under the local bound."), rs, func(r riskRecord) []float64 {
+			return r.local
+		})
 		a.showLocalBound(ls)
 	}
 	if points := keep(a.points, (*point).hasLocalBound); len(points) > 0 {
 		p := ls.showcase(points)
-		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s. A bound on it by the paper's method is %s, and basin's local bound is %s.", p.N, roundedTo(2, rs.gap(p).value),
-			sizeOfBound(meanOf(rs[p], func(r riskRecord) float64 { return r.Neighbourhood[p.focusDelta()] }).value), sizeOfBound(ls.bound(p, p.focusDelta()).value))
+		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s. A bound on it by the paper's method is %s, and basin's local bound is %s.", p.N, stats.RoundedTo(2, rs.gap(p).Value),
+			sizeOfBound(stats.MeanOf(rs[p],
+				func(r riskRecord) float64 { return r.Neighbourhood[p.focusDelta()] }).Value), sizeOfBound(ls.bound(p,
+				p.focusDelta()).Value))
 	}
 }
 
@@ -95,9 +107,9 @@ const mostLoss = 1
 
 func sizeOfBound(bound float64) string {
 	if bound >= mostLoss {
-		return rounded(bound) + " (vacuous)"
+		return stats.Rounded(bound) + " (vacuous)"
 	}
-	return roundedTo(2, bound)
+	return stats.RoundedTo(2, bound)
 }
 
 func neighbourhoodBound(r riskRecord) []float64 { return r.Neighbourhood }
@@ -112,8 +124,9 @@ func (a *analysis) judgeBound(c claim, rs risks, byDelta func(riskRecord) []floa
 			continue
 		}
 		bound := func(r riskRecord) float64 { return byDelta(r)[p.focusDelta()] }
-		size := meanOf(did, bound).value
-		sizes, ratios = append(sizes, size), append(ratios, size/meanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).value)
+		size := stats.MeanOf(did, bound).Value
+		sizes, ratios = append(sizes, size), append(ratios,
+			size/stats.MeanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).Value)
 		if size < mostLoss {
 			over, trials = over+len(keep(did, func(r riskRecord) bool { return r.Gap > bound(r) })), trials+len(did)
 		}
@@ -122,14 +135,16 @@ func (a *analysis) judgeBound(c claim, rs risks, byDelta func(riskRecord) []floa
 		a.cannotTell(c, "This needs replicas that stagnate near fixed minima, under the bounded loss and without biases.")
 		return
 	}
-	measured := fmt.Sprintf("The bound is %s, which is %s times the gap's mean size.", extent(sizes), extent(ratios))
+	measured := fmt.Sprintf("The bound is %s, which is %s times the gap's mean size.",
+		stats.Extent(sizes), stats.Extent(ratios))
 	if trials == 0 {
 		a.find(c, report.Vacuous, measured+" No gap of a loss between 0 and 1 could exceed it.")
 		return
 	}
-	failures, allowed := proportion(over, trials), a.points[0].Failure
-	a.findUnless(rs.unmoved(a.points...), c, failures.judge(0, allowed), fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: a share of %v, where %v is allowed.",
-		measured, over, trials, failures, allowed))
+	failures, allowed := stats.Proportion(over, trials), a.points[0].Failure
+	a.findUnless(rs.unmoved(a.points...), c, failures.Judge(0, allowed),
+		fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: a share of %v, where %v is allowed.",
+			measured, over, trials, failures, allowed))
 }
 
 // judgeStagnatedGap compares the two groups at the point that splits its replicas most evenly.
@@ -145,13 +160,17 @@ func (a *analysis) judgeStagnatedGap(rs risks) {
 		return
 	}
 	did, didNot := rs.stagnated(p, p.focusDelta())
-	a.findUnless(p.missedMinima(), c, plainGap(didNot).minus(plainGap(did)).judgePositive(), fmt.Sprintf("%sAt %s, the %d that stagnate have a gap of %v, and the %d others %v.",
-		lead(p.label()), p.focus(), len(did), plainGap(did), len(didNot), plainGap(didNot)))
+	a.findUnless(p.missedMinima(), c, plainGap(didNot).Minus(plainGap(did)).JudgePositive(),
+		fmt.Sprintf("%sAt %s, the %d that stagnate have a gap of %v, and the %d others %v.",
+			lead(p.label()), p.focus(), len(did), plainGap(did), len(didNot), plainGap(didNot)))
 }
 
 func (a *analysis) drawGaps(rs risks, all []bound) {
 	for _, c := range a.curves() {
-		chart := figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn, and bounds", Log: true}, Series: []figure.Series{c.series("measured gap", figure.Marked, rs.gap)}}
+		chart := figure.Chart{
+			X: c.axis(), Y: figure.Axis{Label: "gap R − Rn, and bounds", Log: true},
+			Series: []figure.Series{c.series("measured gap", figure.Marked, rs.gap)},
+		}
 		for i, b := range all {
 			style := figure.Line
 			if i == len(all)-1 {
@@ -170,21 +189,24 @@ func (a *analysis) drawGaps(rs risks, all []bound) {
 
 func (a *analysis) drawSplitGaps(c curve, rs risks) {
 	const fewest = 5 // below this, an interval dwarfs the chart
-	group := func(stagnated bool) func(*point) estimate {
-		return func(p *point) estimate {
+	group := func(stagnated bool) func(*point) stats.Estimate {
+		return func(p *point) stats.Estimate {
 			records, others := rs.stagnated(p, p.focusDelta())
 			if !stagnated {
 				records = others
 			}
 			if len(records) < fewest {
-				return unknown
+				return stats.Unknown
 			}
 			return plainGap(records)
 		}
 	}
-	a.draw("gap_by_stagnation", fmt.Sprintf("%sThe gap of the replicas that stagnate (%s) and of the others, where a group has %d or more.", lead(c.name), c.points[0].focus(), fewest),
+	a.draw("gap_by_stagnation",
+		fmt.Sprintf("%sThe gap of the replicas that stagnate (%s) and of the others, where a group has %d or more.",
+			lead(c.name), c.points[0].focus(), fewest),
 		figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn"}, Series: []figure.Series{
-			defined(c.series("stagnated", figure.Marked, group(true))), defined(c.series("did not", figure.Marked, group(false))),
+			defined(c.series("stagnated", figure.Marked, group(true))),
+			defined(c.series("did not", figure.Marked, group(false))),
 		}})
 }
 

@@ -66,7 +66,7 @@ func trainedJob[T kernels.Float, R any](size result.Job, measure func(context.Co
 }
 
 // layOut checks a point, and gives it the jobs of its kind and one for each measurement.
-func layOut[T kernels.Float](w *world[T], ofKind func(*world[T]) jobs[T], meterOf func(measurement) meter[T]) error {
+func layOut[T kernels.Float](w *problem[T], ofKind func(*problem[T]) jobs[T], meterOf func(measurement) meter[T]) error {
 	if err := w.check(); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func layOut[T kernels.Float](w *world[T], ofKind func(*world[T]) jobs[T], meterO
 		all[m.jobName()] = trainedJob(onlyIf(m.isAskedOf(w.point), size), meterOf(m).unlessDiverged)
 	}
 	run := func(ctx context.Context, names []string, first, count int) ([][]byte, error) {
-		b := &batch[T]{world: w, first: first, count: count}
+		b := &batch[T]{problem: w, first: first, count: count}
 		return collect(ctx, len(names), func(i int) ([]byte, error) { return all[names[i]].encode(ctx, b) })
 	}
 	w.jobs = map[string]result.Job{}

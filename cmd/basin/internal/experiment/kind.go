@@ -11,8 +11,8 @@ import (
 type kind struct {
 	settings.Kind
 	// single and double are the same function in each precision. It returns a point's jobs.
-	single  func(*world[float32]) jobs[float32]
-	double  func(*world[float64]) jobs[float64]
+	single  func(*problem[float32]) jobs[float32]
+	double  func(*problem[float64]) jobs[float64]
 	analyse func(*analysis)
 	// memory estimates what a point takes beyond its population and its training.
 	memory func(*point) footprint

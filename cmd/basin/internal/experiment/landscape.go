@@ -43,7 +43,7 @@ type plane[T kernels.Float] struct {
 	minimum    spot // the teacher; the twin is its mirror image
 }
 
-func (w *world[T]) plane() plane[T] {
+func (w *problem[T]) plane() plane[T] {
 	teacher := w.teacher().Weights
 	twin := slices.Clone(teacher)
 	from, to := sgd.Layers(w.network, teacher), sgd.Layers(w.network, twin)
@@ -95,7 +95,7 @@ type (
 	}
 )
 
-func landscapeJobs[T kernels.Float](w *world[T]) jobs[T] {
+func landscapeJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	rows := result.Job{Count: w.gridRows(), Unit: 4, Cost: float64(w.Resolution) * float64(w.Points) * weights(w.point)}
 	survey := singleJob[T](oneRecord, w.survey)
 	paths := batchJob(w.trainingWork(), tracePaths[T])
@@ -116,7 +116,7 @@ func tracePaths[T kernels.Float](ctx context.Context, b *batch[T]) ([]pathRecord
 	return records, err
 }
 
-func (w *world[T]) shadeRow(ctx context.Context, row int) (r rowRecord, err error) {
+func (w *problem[T]) shadeRow(ctx context.Context, row int) (r rowRecord, err error) {
 	truth, err := w.risk()
 	if err != nil {
 		return r, err
@@ -130,7 +130,7 @@ func (w *world[T]) shadeRow(ctx context.Context, row int) (r rowRecord, err erro
 
 const landscapePieces = 40 // of the segment between the minima
 
-func (w *world[T]) survey(ctx context.Context, _ int) (r surveyRecord, err error) {
+func (w *problem[T]) survey(ctx context.Context, _ int) (r surveyRecord, err error) {
 	found, truth, err := w.minimaAndRisk(ctx)
 	if err != nil {
 		return r, err

@@ -6,10 +6,12 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 func analyseLandscape(a *analysis) {
-	paths, surveys, rows := load[pathRecord](a, replicaJob), load[surveyRecord](a, surveyJob), load[rowRecord](a, gridJob)
+	paths, surveys, rows := load[pathRecord](a, replicaJob), load[surveyRecord](a,
+		surveyJob), load[rowRecord](a, gridJob)
 	if a.err != nil {
 		return
 	}
@@ -24,7 +26,7 @@ func analyseLandscape(a *analysis) {
 			}
 		}
 		for i := range s.Segment {
-			segment.row(p, numbers(alongSegment(s.Minimum, i), s.Minimum.Y), s.risk(i).cells())
+			segment.row(p, numbers(alongSegment(s.Minimum, i), s.Minimum.Y), s.risk(i).Cells())
 		}
 		seen := settings.EvenSteps(p.Steps)
 		for replica, r := range paths[p] {
@@ -38,14 +40,14 @@ func analyseLandscape(a *analysis) {
 	a.summarise([]string{"x", "y", "risk"}, func(p *point, add func(...string)) {
 		s := surveys[p][0]
 		for i := 0; i <= landscapePieces; i += landscapePieces / 4 {
-			add(rounded(alongSegment(s.Minimum, i)), rounded(s.Minimum.Y), rounded(s.Segment[i]))
+			add(stats.Rounded(alongSegment(s.Minimum, i)), stats.Rounded(s.Minimum.Y), stats.Rounded(s.Segment[i]))
 		}
 	})
 }
 
 // risk takes the change from a quarter of the quasi-random points to all of them as the error.
-func (s surveyRecord) risk(i int) estimate {
-	return around(s.Segment[i], math.Abs(s.Segment[i]-s.Rough[i]))
+func (s surveyRecord) risk(i int) stats.Estimate {
+	return stats.Around(s.Segment[i], math.Abs(s.Segment[i]-s.Rough[i]))
 }
 
 func pointsOf(spots []spot, mirror float64) []figure.Point {
@@ -56,21 +58,26 @@ func (a *analysis) drawSurface(p *point, s surveyRecord, rows []rowRecord, paths
 	const mostPaths, floor = 4, 1e-6
 	field := &figure.Field{Label: "log10(R − R*)"}
 	for _, row := range rows {
-		field.Values = append(field.Values, mapped(row.Risk, func(risk float64) float64 { return math.Log10(max(risk-s.Segment[0], floor)) }))
+		field.Values = append(field.Values, mapped(row.Risk, func(risk float64) float64 {
+			return math.Log10(max(risk-s.Segment[0], floor))
+		}))
 	}
 	low, high := frame(s.Minimum)
 	chart := figure.Chart{
-		X:      figure.Axis{Label: "from one minimum to the other", Min: low.X, Max: high.X},
-		Y:      figure.Axis{Label: "from 0 to their midpoint", Min: low.Y, Max: high.Y},
-		Field:  field,
-		Series: []figure.Series{{Name: "minima", Style: figure.Dots, Points: append(pointsOf([]spot{s.Minimum}, 1), pointsOf([]spot{s.Minimum}, -1)...)}},
+		X:     figure.Axis{Label: "from one minimum to the other", Min: low.X, Max: high.X},
+		Y:     figure.Axis{Label: "from 0 to their midpoint", Min: low.Y, Max: high.Y},
+		Field: field,
+		Series: []figure.Series{{Name: "minima", Style: figure.Dots,
+			Points: append(pointsOf([]spot{s.Minimum}, 1), pointsOf([]spot{s.Minimum}, -1)...)}},
 	}
 	for i, r := range paths[:min(len(paths), mostPaths)] {
-		chart.Series = append(chart.Series, figure.Series{Name: fmt.Sprintf("path %d", i+1), Style: figure.Thin, Points: pointsOf(r.Path, 1)})
+		chart.Series = append(chart.Series,
+			figure.Series{Name: fmt.Sprintf("path %d", i+1), Style: figure.Thin, Points: pointsOf(r.Path, 1)})
 	}
 	d := p.focusDelta()
 	chart.Series = append(chart.Series,
-		figure.Series{Name: "edge of B, " + p.deltaName(d), Style: figure.Reference, Points: pointsOf(s.Outlines[d], 1)},
+		figure.Series{Name: "edge of B, " + p.deltaName(d), Style: figure.Reference,
+			Points: pointsOf(s.Outlines[d], 1)},
 		figure.Series{Style: figure.Reference, Points: pointsOf(s.Outlines[d], -1)})
 	a.draw("landscape", lead(p.label())+"The population risk on the plane through 0 and two minima. The paths are projected on it: one that seems to be in B may lie far off the plane.", chart)
 }
@@ -78,16 +85,18 @@ func (a *analysis) drawSurface(p *point, s surveyRecord, rows []rowRecord, paths
 func (a *analysis) showBarrier(p *point, s surveyRecord) {
 	line, top := figure.Series{}, 0
 	for i, risk := range s.Segment {
-		line.Points = append(line.Points, s.risk(i).at(alongSegment(s.Minimum, i)))
+		line.Points = append(line.Points, s.risk(i).At(alongSegment(s.Minimum, i)))
 		if risk > s.Segment[top] {
 			top = i
 		}
 	}
 	const slight = 1e-4 // several times the error of R over the default number of points
-	barrier := s.risk(top).minus(s.risk(0))
-	a.find(papers("The surface is not convex: a ridge separates its minima."), barrier.judge(slight, unlimited), fmt.Sprintf(
-		"%sBetween the minima at (±%s, %s), where R is %s, the straight path rises by %v.",
-		lead(p.label()), rounded(s.Minimum.X), rounded(s.Minimum.Y), rounded(s.Segment[0]), barrier))
+	barrier := s.risk(top).Minus(s.risk(0))
+	a.find(papers("The surface is not convex: a ridge separates its minima."),
+		barrier.Judge(slight, unlimited), fmt.Sprintf(
+			"%sBetween the minima at (±%s, %s), where R is %s, the straight path rises by %v.",
+			lead(p.label()), stats.Rounded(s.Minimum.X), stats.Rounded(s.Minimum.Y), stats.Rounded(s.Segment[0]), barrier))
 	a.draw("segment", lead(p.label())+"The population risk on the straight path between the two minima.",
-		figure.Chart{X: figure.Axis{Label: "from one minimum to the other"}, Y: figure.Axis{Label: "population risk R"}, Series: []figure.Series{line}})
+		figure.Chart{X: figure.Axis{Label: "from one minimum to the other"},
+			Y: figure.Axis{Label: "population risk R"}, Series: []figure.Series{line}})
 }

@@ -51,12 +51,12 @@ func TestLimitsRefuseWorkOutOfProportion(t *testing.T) {
 }
 
 func TestASweepHoldsFewPopulations(t *testing.T) {
-	l, held := newLab[float32](Resources{Threads: 2}), 0
+	l, held := newCache[float32](Resources{Threads: 2}), 0
 	points := builtin(t, "stagnation", "sweep.seed="+upTo(100)).points
-	first := l.world(points[0]).derived()
+	first := l.problem(points[0]).derived()
 	for _, p := range points {
-		l.world(p).derived()
-		if l.world(points[0]).derived() != first {
+		l.problem(p).derived()
+		if l.problem(points[0]).derived() != first {
 			t.Fatal("a population that is in use was let go")
 		}
 	}

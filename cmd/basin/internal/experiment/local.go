@@ -8,6 +8,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms/bounds"
 	"github.com/basin/basin/sgd"
@@ -25,7 +26,8 @@ type localRecord struct {
 }
 
 func (p *point) hasLocalBound() bool {
-	return p.LocalBound && p.hasFixedMinima() && p.hasBounds() && p.network.Activation == sgd.ReLU && len(p.Hidden) == 1 && p.outputs() == 1
+	return p.LocalBound && p.hasFixedMinima() && p.hasBounds() && p.network.Activation == sgd.ReLU &&
+		len(p.Hidden) == 1 && p.outputs() == 1
 }
 
 func measureLocal[T kernels.Float](ctx context.Context, b *batch[T]) ([]localRecord, error) {
@@ -42,7 +44,9 @@ func measureLocal[T kernels.Float](ctx context.Context, b *batch[T]) ([]localRec
 		sample := b.sampleOf(data)
 		sample.Epsilon /= float64(len(orbits))
 		for _, delta := range b.radii(found) {
-			r.Bound = append(r.Bound, largest(orbits, func(o bounds.Orbit) float64 { return bounds.Local(o, delta, sample) }))
+			r.Bound = append(r.Bound, largest(orbits, func(o bounds.Orbit) float64 {
+				return bounds.Local(o, delta, sample)
+			}))
 			r.Rademacher = append(r.Rademacher, bounds.LocalRademacher(orbits[0], delta, sample))
 		}
 		if b.first+i < directReplicas {
@@ -54,7 +58,9 @@ func measureLocal[T kernels.Float](ctx context.Context, b *batch[T]) ([]localRec
 
 // drawComplexity gives each example a random sign, and climbs their signed mean loss within each δ of the best
 // minimum's orbit. It counts from the value at the minimum, whose mean over the signs is 0.
-func (w *world[T]) drawComplexity(ctx context.Context, replica int, data sgd.Data[T], found *minima[T]) ([]float64, error) {
+func (w *problem[T]) drawComplexity(
+	ctx context.Context, replica int, data sgd.Data[T], found *minima[T],
+) ([]float64, error) {
 	const corners, climbs, iterations = 64, 3, 48
 	signed, err := w.signedRisk(replica, data)
 	if err != nil {
@@ -89,7 +95,7 @@ func (w *world[T]) drawComplexity(ctx context.Context, replica int, data sgd.Dat
 
 // orbitEnd rescales a network with one hidden layer as far as its orbit goes, so that a change in the
 // layer of a given weight counts most: that layer shrinks, and the other grows.
-func (w *world[T]) orbitEnd(centre []T, weight int) []T {
+func (w *problem[T]) orbitEnd(centre []T, weight int) []T {
 	firstLayer, end := w.inputs()*w.Hidden[0], slices.Clone(centre)
 	shrink, grow := T(exp(-w.Rho)), T(exp(w.Rho))
 	for i := range end {
@@ -103,7 +109,7 @@ func (w *world[T]) orbitEnd(centre []T, weight int) []T {
 }
 
 // signedRisk returns (1/n)·Σ ±loss over some examples, with its gradient.
-func (w *world[T]) signedRisk(replica int, data sgd.Data[T]) (func([]T) (float64, []T), error) {
+func (w *problem[T]) signedRisk(replica int, data sgd.Data[T]) (func([]T) (float64, []T), error) {
 	coins := make([]float64, w.N)
 	kernels.Uniform(coins, w.stream(replica, forSigns), 0, serial)
 	// The examples are independent and alike, so it may as well be the first that have the one sign.
@@ -115,7 +121,8 @@ func (w *world[T]) signedRisk(replica int, data sgd.Data[T]) (func([]T) (float64
 	var parts []part
 	for side, rows := range [][2]int{{0, heads}, {heads, w.N}} {
 		if from, to := rows[0], rows[1]; from < to {
-			risk, err := sgd.NewRisk(w.network, sgd.Data[T]{X: data.X.Slice(from, to, 0, data.X.Cols), Y: data.Y.Slice(from, to, 0, data.Y.Cols)}, serial)
+			risk, err := sgd.NewRisk(w.network, sgd.Data[T]{X: data.X.Slice(from, to, 0, data.X.Cols),
+				Y: data.Y.Slice(from, to, 0, data.Y.Cols)}, serial)
 			if err != nil {
 				return nil, err
 			}
@@ -136,16 +143,16 @@ func (w *world[T]) signedRisk(replica int, data sgd.Data[T]) (func([]T) (float64
 // locals holds the local records of the points that have them.
 type locals map[*point][]localRecord
 
-func (ls locals) bound(p *point, d int) estimate {
-	return meanOf(ls[p], func(r localRecord) float64 { return r.Bound[d] })
+func (ls locals) bound(p *point, d int) stats.Estimate {
+	return stats.MeanOf(ls[p], func(r localRecord) float64 { return r.Bound[d] })
 }
 
-func (ls locals) rademacher(p *point, d int) estimate {
-	return meanOf(ls[p], func(r localRecord) float64 { return r.Rademacher[d] })
+func (ls locals) rademacher(p *point, d int) stats.Estimate {
+	return stats.MeanOf(ls[p], func(r localRecord) float64 { return r.Rademacher[d] })
 }
 
-func (ls locals) direct(p *point, d int) estimate {
-	return meanOf(ls[p][:min(len(ls[p]), directReplicas)], func(r localRecord) float64 { return r.Direct[d] })
+func (ls locals) direct(p *point, d int) stats.Estimate {
+	return stats.MeanOf(ls[p][:min(len(ls[p]), directReplicas)], func(r localRecord) float64 { return r.Direct[d] })
 }
 
 func (a *analysis) showLocalBound(ls locals) {
@@ -161,23 +168,27 @@ func (a *analysis) showLocalBound(ls locals) {
 	for _, p := range points {
 		for d, delta := range p.Delta {
 			term, direct := ls.rademacher(p, d), ls.direct(p, d)
-			table.row(p, exactly(delta), ls.bound(p, d).cells(), term.cells(), direct.cells())
-			verdicts = append(verdicts, term.minus(direct).widened(len(points)*len(p.Delta)).judge(0, unlimited))
-			ratios = append(ratios, term.value/direct.value)
+			table.row(p, exactly(delta), ls.bound(p, d).Cells(), term.Cells(), direct.Cells())
+			verdicts = append(verdicts, term.Minus(direct).Widened(len(points)*len(p.Delta)).Judge(0, unlimited))
+			ratios = append(ratios, term.Value/direct.Value)
 		}
 	}
 	p := ls.showcase(points)
 	d := p.focusDelta()
-	a.find(above, allOf(verdicts...), fmt.Sprintf("%sAt %s it is %s, and the estimate %v. Over all points and radii it is %s times the estimate.",
-		lead(p.label()), p.deltaName(d), rounded(ls.rademacher(p, d).value), ls.direct(p, d), extent(ratios)))
+	a.find(above, stats.AllOf(verdicts...),
+		fmt.Sprintf("%sAt %s it is %s, and the estimate %v. Over all points and radii it is %s times the estimate.",
+			lead(p.label()), p.deltaName(d), stats.Rounded(ls.rademacher(p, d).Value), ls.direct(p,
+				d), stats.Extent(ratios)))
 	a.draw("rademacher", lead(p.label())+"The Rademacher complexity of the losses on B. The direct estimate climbs to a supremum, so it errs on the low side.",
-		figure.Chart{X: figure.Axis{Label: deltaAxis.Label, Log: true}, Y: figure.Axis{Label: "Rademacher complexity", Log: true}, Series: []figure.Series{
-			p.overDelta("local bound's term", func(d int) estimate { return ls.rademacher(p, d) }),
-			p.overDelta("direct estimate", func(d int) estimate { return ls.direct(p, d) }),
-		}})
+		figure.Chart{X: figure.Axis{Label: deltaAxis.Label, Log: true},
+			Y: figure.Axis{Label: "Rademacher complexity", Log: true}, Series: []figure.Series{
+				p.overDelta("local bound's term", func(d int) stats.Estimate { return ls.rademacher(p, d) }),
+				p.overDelta("direct estimate", func(d int) stats.Estimate { return ls.direct(p, d) }),
+			}})
 }
 
 // showcase is the first of some points at which the bound says something, or else the first.
 func (ls locals) showcase(points []*point) *point {
-	return points[max(slices.IndexFunc(points, func(p *point) bool { return ls.bound(p, p.focusDelta()).value < mostLoss }), 0)]
+	return points[max(slices.IndexFunc(points,
+		func(p *point) bool { return ls.bound(p, p.focusDelta()).Value < mostLoss }), 0)]
 }

@@ -23,9 +23,9 @@ func mustBeNear(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
-func flagship(t *testing.T, assignments ...string) *world[float64] {
+func flagship(t *testing.T, assignments ...string) *problem[float64] {
 	t.Helper()
-	return newLab[float64](Resources{}).world(builtin(t, "stagnation", assignments...).points[0])
+	return newCache[float64](Resources{}).problem(builtin(t, "stagnation", assignments...).points[0])
 }
 
 func TestShownTOMLDescribesTheSameExperiment(t *testing.T) {
@@ -109,37 +109,6 @@ func TestSegmentsShowConvexityAndCurvature(t *testing.T) {
 	mustBeNear(t, "the curvature at the centre", inside.Fine, 2, 0.01)
 }
 
-func TestIntervalsCoverTheTruth(t *testing.T) {
-	const trials = 400
-	covered := map[string]int{}
-	for trial := range uint64(trials) {
-		z, u := make([]float64, 120), make([]float64, 200)
-		kernels.Normal(z, kernels.Stream{Seed: trial}, 0)
-		kernels.Uniform(u, kernels.Stream{Seed: trial}, 0)
-		mean := func(part int, centre float64) estimate {
-			return meanOf(z[40*part:40*part+40], func(z float64) float64 { return centre * (1 + 0.3*z) })
-		}
-		steps := histogram{}
-		for _, v := range u {
-			steps[int(1e6*v)]++
-		}
-		for name, c := range map[string]struct {
-			estimate
-			truth float64
-		}{
-			"mean":       {mean(0, 2), 2},
-			"difference": {mean(0, 2).minus(mean(1, 3)), -1},
-			"exponent":   {exponent([]float64{1, 4, 16}, []estimate{mean(0, 1), mean(1, 2), mean(2, 4)}), 0.5},
-			"quantile":   {steps.quantile(0.8, 1e6), 8e5},
-		} {
-			covered[name] += either(c.low <= c.truth && c.truth <= c.high, 1, 0)
-		}
-	}
-	for name, count := range covered {
-		mustBeNear(t, "the coverage of a "+name, float64(count)/trials, 0.955, 0.035)
-	}
-}
-
 func TestSignedRiskIsASignedMeanOfTheLosses(t *testing.T) {
 	w := flagship(t, "n=9")
 	data, at := w.examples(3), []float64{0.9, -1.1, 0.1, 0, 0.2, 0, 1.2, -0.8, 1.5, -1.2}
@@ -178,13 +147,13 @@ func TestShufflingKeepsEveryRowAndMovesMost(t *testing.T) {
 
 func TestOneTrainingServesEveryJobThatIsDue(t *testing.T) {
 	p := builtin(t, "optimizers", "steps=20", "points=64", "measure=gap,sharpness").points[0]
-	w := newLab[float32](Resources{}).world(p)
-	all, b := optimizerJobs(w), &batch[float32]{world: w, count: 3}
+	w := newCache[float32](Resources{}).problem(p)
+	all, b := optimizerJobs(w), &batch[float32]{problem: w, count: 3}
 	all["gap"] = trainedJob(oneRecord, finalGap[float32])
 	var final *float32
 	for _, name := range []string{replicaJob, batchNoiseJob, finalJob, "gap"} {
 		shared, err := all[name].encode(t.Context(), b)
-		alone, errAlone := all[name].encode(t.Context(), &batch[float32]{world: w, count: 3})
+		alone, errAlone := all[name].encode(t.Context(), &batch[float32]{problem: w, count: 3})
 		if err != nil || errAlone != nil || !slices.Equal(shared, alone) {
 			t.Errorf("%s has other records when it shares its training: %v, %v", name, err, errAlone)
 		}

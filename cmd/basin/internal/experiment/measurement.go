@@ -8,6 +8,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/settings"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 )
 
@@ -71,16 +72,16 @@ func (a *analysis) showMeasurements() {
 	}
 	table := a.table("measures", "measure", "value±")
 	for _, m := range measurements {
-		means := map[*point]estimate{}
+		means := map[*point]stats.Estimate{}
 		for _, p := range keep(a.points, m.isAskedOf) {
-			var values moments
-			each(a, p, m.jobName(), values.add)
-			means[p] = values.mean()
-			table.row(p, []string{m.name}, means[p].cells())
+			var values stats.Moments
+			each(a, p, m.jobName(), values.Add)
+			means[p] = values.Mean()
+			table.row(p, []string{m.name}, means[p].Cells())
 		}
 		for _, c := range a.curves() {
 			if len(keep(c.points, m.isAskedOf)) == len(c.points) {
-				line := c.series("", figure.Marked, func(p *point) estimate { return means[p] })
+				line := c.series("", figure.Marked, func(p *point) stats.Estimate { return means[p] })
 				a.draw("final_"+m.name, fmt.Sprintf("%sThe mean %s at the final weights.", lead(c.name), m.name),
 					figure.Chart{X: c.axis(), Y: figure.Axis{Label: m.name}, Series: []figure.Series{line}})
 			}
@@ -116,7 +117,7 @@ func finalSharpness[T kernels.Float](ctx context.Context, r *replica[T]) (float6
 }
 
 func finalL21Norm[T kernels.Float](_ context.Context, r *replica[T]) (float64, error) {
-	return l21Norm(r.world.point, r.Weights), nil
+	return l21Norm(r.problem.point, r.Weights), nil
 }
 
 func frobeniusNorm[T kernels.Float](_ context.Context, r *replica[T]) (float64, error) {
@@ -124,7 +125,7 @@ func frobeniusNorm[T kernels.Float](_ context.Context, r *replica[T]) (float64, 
 }
 
 func finalSpectralProduct[T kernels.Float](_ context.Context, r *replica[T]) (float64, error) {
-	return r.world.spectralProduct(r.Weights)
+	return r.problem.spectralProduct(r.Weights)
 }
 
 func distanceFromStart[T kernels.Float](_ context.Context, r *replica[T]) (float64, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/norms/bounds"
@@ -23,7 +24,7 @@ type minimaRecord struct {
 }
 
 // describeMinima returns the job that records the minima, so that an analysis needs no data file.
-func (w *world[T]) describeMinima() job[T] {
+func (w *problem[T]) describeMinima() job[T] {
 	size := onlyIf(w.hasFixedMinima(), oneRecord)
 	return singleJob[T](size, func(ctx context.Context, _ int) (r minimaRecord, err error) {
 		found, err := w.minima(ctx)
@@ -40,19 +41,21 @@ func (w *world[T]) describeMinima() job[T] {
 		}
 		orbits, err := w.orbits(found)
 		for _, delta := range w.radii(found) {
-			r.SetProduct = append(r.SetProduct, largest(orbits, func(o bounds.Orbit) float64 { return o.SpectralProduct(delta) }))
+			r.SetProduct = append(r.SetProduct, largest(orbits, func(o bounds.Orbit) float64 {
+				return o.SpectralProduct(delta)
+			}))
 		}
 		return r, err
 	})
 }
 
 // spectralProduct multiplies the layers' spectral norms.
-func (w *world[T]) spectralProduct(weights []T) (float64, error) {
+func (w *problem[T]) spectralProduct(weights []T) (float64, error) {
 	return norms.SpectralProduct(withoutBiases(w.network, weights), norms.Threads(1))
 }
 
 // spectralProducts is spectralProduct for the ends of many runs at once, and NaN for one that diverged.
-func (w *world[T]) spectralProducts(runs []*replica[T]) ([]float64, error) {
+func (w *problem[T]) spectralProducts(runs []*replica[T]) ([]float64, error) {
 	var layers []kernels.Matrix[T]
 	for _, run := range runs {
 		if !run.Diverged {
@@ -73,7 +76,7 @@ func (w *world[T]) spectralProducts(runs []*replica[T]) ([]float64, error) {
 	return products, err
 }
 
-func (w *world[T]) orbits(found *minima[T]) ([]bounds.Orbit, error) {
+func (w *problem[T]) orbits(found *minima[T]) ([]bounds.Orbit, error) {
 	rho := w.Rho
 	if w.network.Activation != sgd.ReLU {
 		rho = 0
@@ -110,7 +113,8 @@ func (a *analysis) tabulateMinima() map[*point]minimaRecord {
 			all[p] = r
 			// The margin is for a minimum that descent left on the wall, in float32.
 			if p.trains() && p.Box > 0 && r.LargestWeight > p.Box*(1+1e-6) {
-				a.warn("%sThe minimum has a weight of size %s, so it lies outside the box of ±%v. Raise box.", lead(p.label()), rounded(r.LargestWeight), p.Box)
+				a.warn("%sThe minimum has a weight of size %s, so it lies outside the box of ±%v. Raise box.",
+					lead(p.label()), stats.Rounded(r.LargestWeight), p.Box)
 			}
 			for i, risk := range r.Risk {
 				found.row(p, numbers(i+1), numbers(risk, r.GradientNorm[i]), []string{strconv.FormatBool(i < r.Kept)})

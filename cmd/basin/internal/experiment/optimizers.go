@@ -33,7 +33,7 @@ type batchNoiseRecord struct {
 	Trace    float64 // Σ η·β·tr Σ over the steps, for SGLD
 }
 
-func optimizerJobs[T kernels.Float](w *world[T]) jobs[T] {
+func optimizerJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	const mostFinal = 256
 	all, noise, final := stagnationJobs(w), w.trainingWork(), w.trainingWork()
 	noise.Count, final.Count = min(w.Replicas, detailedReplicas), min(w.Replicas, mostFinal)
@@ -51,7 +51,8 @@ type finalRecord struct {
 	End       ending
 	Gap, Luck float64 // as in a riskRecord
 	Sharpness float64
-	Trace     float64 // of the covariance of the examples' gradients at the best minimum: at the final weights, dead units would hide it
+	// of the covariance of the examples' gradients at the best minimum: at the final weights, dead units would hide it
+	Trace float64
 }
 
 func measureFinal[T kernels.Float](ctx context.Context, b *batch[T]) ([]finalRecord, error) {
@@ -139,7 +140,8 @@ func spreadOf[T kernels.Float](gradients kernels.Matrix[T]) (trace, kurtosis flo
 	for j := range gradients.Cols {
 		column := centredColumn(gradients, j)
 		variance, squares := dot(column, column)/n, mapped(column, func(v float64) float64 { return v * v })
-		trace, fourth, squaredVariance = trace+variance, fourth+dot(squares, squares)/n, squaredVariance+float64(variance*variance)
+		trace, fourth, squaredVariance = trace+variance, fourth+dot(squares,
+			squares)/n, squaredVariance+float64(variance*variance)
 	}
 	return trace, fourth/squaredVariance - 3
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/basin/basin/cmd/basin/internal/stats"
+
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -17,17 +19,18 @@ import (
 // finals holds the final records of each point's replicas that did not diverge.
 type finals map[*point][]finalRecord
 
-func (fs finals) sharpness(p *point) estimate {
-	return meanOf(fs[p], func(r finalRecord) float64 { return r.Sharpness })
+func (fs finals) sharpness(p *point) stats.Estimate {
+	return stats.MeanOf(fs[p], func(r finalRecord) float64 { return r.Sharpness })
 }
 
-func (fs finals) gap(p *point) estimate {
-	return meanOf(fs[p], func(r finalRecord) float64 { return r.Gap - r.Luck })
+func (fs finals) gap(p *point) stats.Estimate {
+	return stats.MeanOf(fs[p], func(r finalRecord) float64 { return r.Gap - r.Luck })
 }
 
-// noiseTrace is tr G at the minimum and the last step, where a step's noise has the covariance η²G/m. It is NaN if that takes records which there are not.
+// noiseTrace is tr G at the minimum and the last step, where a step's noise has the covariance η²G/m.
+// It is NaN if that takes records which there are not.
 func (fs finals) noiseTrace(p *point) float64 {
-	batch := meanOf(fs[p], func(r finalRecord) float64 { return r.Trace }).value
+	batch := stats.MeanOf(fs[p], func(r finalRecord) float64 { return r.Trace }).Value
 	trace := 0.0
 	switch rate := p.Rates().At(p.Steps - 1); {
 	case p.Rule == "minibatch":
@@ -79,7 +82,8 @@ func analyseOptimizers(a *analysis) {
 var (
 	ruleKeys      = []string{"rule", "sampling", "covariance", "g", "ridge", "variance", "tail", "beta", "cooling"}
 	optimizerKeys = slices.Concat(ruleKeys, []string{
-		"optimizer", "momentum", "beta1", "beta2", "adam_epsilon", "weight_decay", "eta", "hold", "tau", "gamma", "decay", "warmup",
+		"optimizer", "momentum", "beta1", "beta2", "adam_epsilon", "weight_decay",
+		"eta", "hold", "tau", "gamma", "decay", "warmup",
 	})
 )
 
@@ -120,7 +124,7 @@ func (fs finals) unequalNoise(p, minibatch *point) string {
 		return "The two may differ in the size of their noise. Set sharpness = true to measure it."
 	case ratio > tolerated || ratio < 1/tolerated:
 		return fmt.Sprintf("Its noise has %s times the trace of a minibatch's, so this compares sizes of noise and not kinds. For isotropic noise, variance = %s has the same trace.",
-			rounded(ratio), roundedTo(2, fs.noiseTrace(minibatch)/weights(p)))
+			stats.Rounded(ratio), stats.RoundedTo(2, fs.noiseTrace(minibatch)/weights(p)))
 	}
 	return ""
 }
@@ -134,25 +138,30 @@ func (a *analysis) judgeLikeness(ts tallies, fs finals) {
 			continue
 		}
 		own, theirs := ts.atFocus(p), ts.atFocus(q)
-		difference, obstacle := own.minus(theirs), cmp.Or(fs.unequalNoise(p, q), ts.obstacle(p, q))
-		if max(own.high, theirs.high) < margin {
+		difference, obstacle := own.Minus(theirs), cmp.Or(fs.unequalNoise(p, q), ts.obstacle(p, q))
+		if max(own.High, theirs.High) < margin {
 			obstacle = cmp.Or(obstacle, "Neither stagnates often enough for the two to differ.")
 		}
 		source := basins
 		if p.Rule == "gaussian" && p.hasBatchCovariance() && p.Method == "sgd" {
 			source = papers // it expects likeness where the two noises are close
 		}
-		verdict := difference.judge(-margin, margin)
-		a.findUnless(obstacle, source(fmt.Sprintf("“%s” stagnates as often as minibatch SGD.", p.label())), verdict, fmt.Sprintf(
-			"At %s, %s against %s: a difference of %v. The claim needs it within ±%v.", p.focus(), rounded(own.value), rounded(theirs.value), difference, margin))
+		verdict := difference.Judge(-margin, margin)
+		a.findUnless(obstacle, source(fmt.Sprintf("“%s” stagnates as often as minibatch SGD.", p.label())),
+			verdict, fmt.Sprintf(
+				"At %s, %s against %s: a difference of %v. The claim needs it within ±%v.", p.focus(), stats.Rounded(own.Value), stats.Rounded(theirs.Value), difference, margin))
 		if obstacle == "" && p.hasPlainNoise() {
-			how := map[report.Verdict]string{report.Supports: "more often than", report.GoesAgainst: "less often than", report.CannotTell: "about as often as"}
+			how := map[report.Verdict]string{
+				report.Supports: "more often than", report.GoesAgainst: "less often than",
+				report.CannotTell: "about as often as",
+			}
 			a.section.Highlight = fmt.Sprintf("With noise of the same size, isotropic Gaussian SGD stagnates %s minibatch SGD: %s against %s.",
-				how[difference.judgePositive()], own.percent(), theirs.percent())
+				how[difference.JudgePositive()], own.Percent(), theirs.Percent())
 		}
 	}
 	if len(a.section.Findings) == 0 {
-		a.cannotTell(basins("Other rules stagnate as often as minibatch SGD."), "This needs minibatch SGD and another rule, with all other settings the same.")
+		a.cannotTell(basins("Other rules stagnate as often as minibatch SGD."),
+			"This needs minibatch SGD and another rule, with all other settings the same.")
 	}
 }
 
@@ -164,59 +173,64 @@ func (a *analysis) showSharpness(ts tallies, fs finals) {
 	table := a.table("sharpness", "noise_trace", "sharpness±", "gap±")
 	chart := figure.Chart{X: figure.Axis{Label: "final sharpness"}, Y: figure.Axis{Label: "gap R − Rn"}}
 	for _, p := range points {
-		table.row(p, estimate{value: fs.noiseTrace(p)}.cells()[:1], fs.sharpness(p).cells(), fs.gap(p).cells())
+		table.row(p, stats.Estimate{Value: fs.noiseTrace(p)}.Cells()[:1], fs.sharpness(p).Cells(), fs.gap(p).Cells())
 		if len(chart.Series) < linesPerChart {
-			chart.Series = append(chart.Series, figure.Series{Name: p.label(), Style: figure.Dots, Points: []figure.Point{fs.gap(p).at(fs.sharpness(p).value)}})
+			chart.Series = append(chart.Series, figure.Series{Name: p.label(), Style: figure.Dots,
+				Points: []figure.Point{fs.gap(p).At(fs.sharpness(p).Value)}})
 		}
 	}
 	a.draw("sharpness", "Each rule's mean gap against its mean sharpness, the top eigenvalue of the Hessian of the training risk at the final weights.", chart)
-	a.summarise([]string{"stagnation (95%)", "noise trace", "sharpness (95%)", "gap (95%)"}, func(p *point, add func(...string)) {
-		add(ts.atFocus(p).String(), rounded(fs.noiseTrace(p)), fs.sharpness(p).String(), fs.gap(p).String())
-	})
+	a.summarise([]string{"stagnation (95%)", "noise trace", "sharpness (95%)", "gap (95%)"},
+		func(p *point, add func(...string)) {
+			add(ts.atFocus(p).String(), stats.Rounded(fs.noiseTrace(p)), fs.sharpness(p).String(), fs.gap(p).String())
+		})
 
 	sharper := basins("The rule that ends sharpest has a larger gap than the one that ends flattest.")
-	points = keep(points, func(p *point) bool { return !math.IsNaN(fs.sharpness(p).value) })
+	points = keep(points, func(p *point) bool { return !math.IsNaN(fs.sharpness(p).Value) })
 	if len(points) < 2 {
 		a.cannotTell(sharper, "This needs two rules that do not diverge.")
 		return
 	}
-	bySharpness := func(p, q *point) int { return cmp.Compare(fs.sharpness(p).value, fs.sharpness(q).value) }
+	bySharpness := func(p, q *point) int { return cmp.Compare(fs.sharpness(p).Value, fs.sharpness(q).Value) }
 	sharpest, flattest := slices.MaxFunc(points, bySharpness), slices.MinFunc(points, bySharpness)
 	describe := func(p *point) string {
 		return fmt.Sprintf("“%s” has a sharpness of %v and a gap of %v", p.label(), fs.sharpness(p), fs.gap(p))
 	}
-	a.find(sharper, fs.gap(sharpest).minus(fs.gap(flattest)).judgePositive(), describe(sharpest)+"; "+describe(flattest)+".")
+	a.find(sharper, fs.gap(sharpest).Minus(fs.gap(flattest)).JudgePositive(),
+		describe(sharpest)+"; "+describe(flattest)+".")
 }
 
 // showKurtosis uses that the mean of m independent draws has 1/m of one draw's excess kurtosis.
 func (a *analysis) showKurtosis(p *point, records []batchNoiseRecord, t *table) {
 	const nearlyGaussian = 0.5
-	single := meanOf(records, func(r batchNoiseRecord) float64 { return r.Kurtosis })
-	batch := single.times(1 / p.M)
-	t.row(p, batch.cells())
-	a.find(papers("The noise of a batch is nearly Gaussian."), batch.judge(-nearlyGaussian, nearlyGaussian), fmt.Sprintf(
-		"%sIts excess kurtosis is %s/m, which is %v at m = %v. The claim needs it within ±%v.", lead(p.label()), rounded(single.value), batch, p.M, nearlyGaussian))
+	single := stats.MeanOf(records, func(r batchNoiseRecord) float64 { return r.Kurtosis })
+	batch := single.Times(1 / p.M)
+	t.row(p, batch.Cells())
+	a.find(papers("The noise of a batch is nearly Gaussian."),
+		batch.Judge(-nearlyGaussian, nearlyGaussian), fmt.Sprintf(
+			"%sIts excess kurtosis is %s/m, which is %v at m = %v. The claim needs it within ±%v.", lead(p.label()), stats.Rounded(single.Value), batch, p.M, nearlyGaussian))
 	line := figure.Series{Style: figure.Marked}
 	for m := 1.0; m <= 256; m *= 2 {
-		line.Points = append(line.Points, single.times(1/m).at(m))
+		line.Points = append(line.Points, single.Times(1/m).At(m))
 	}
 	a.draw("kurtosis", "The excess kurtosis of a batch's gradient at the final weights: that of one example's gradient, divided by m. A Gaussian has 0.",
-		figure.Chart{X: figure.Axis{Label: axisLabels["m"], Log: true}, Y: figure.Axis{Label: "excess kurtosis"}, Series: []figure.Series{line}})
+		figure.Chart{X: figure.Axis{Label: axisLabels["m"], Log: true},
+			Y: figure.Axis{Label: "excess kurtosis"}, Series: []figure.Series{line}})
 }
 
 func (a *analysis) judgeSGLDBound(p *point, records []batchNoiseRecord, t *table) {
-	gap := meanOf(records, func(r batchNoiseRecord) float64 { return r.Gap })
-	trace := meanOf(records, func(r batchNoiseRecord) float64 { return r.Trace })
+	gap := stats.MeanOf(records, func(r batchNoiseRecord) float64 { return r.Gap })
+	trace := stats.MeanOf(records, func(r batchNoiseRecord) float64 { return r.Trace })
 	at := func(trace float64) float64 {
 		if math.IsNaN(trace) {
 			return trace
 		}
 		return bounds.SGLD(p.N, int(p.M), max(trace, 0))
 	}
-	bound := estimate{at(trace.value), at(trace.low), at(trace.high)}
-	t.row(p, gap.cells(), bound.cells())
-	verdict := bound.minus(gap).judge(0, unlimited)
-	if bound.value >= mostLoss {
+	bound := stats.Estimate{Value: at(trace.Value), Low: at(trace.Low), High: at(trace.High)}
+	t.row(p, gap.Cells(), bound.Cells())
+	verdict := bound.Minus(gap).Judge(0, unlimited)
+	if bound.Value >= mostLoss {
 		verdict = report.Vacuous
 	}
 	a.find(basins("The SGLD bound holds for the expected gap."), verdict,

@@ -9,7 +9,7 @@ import (
 
 func (p *point) isOwn() bool { return p.Centres == "own" }
 
-func (w *world[T]) watchOwn(ctx context.Context, study stagnation.Study[T], first, count int) ([]watched[T], error) {
+func (w *problem[T]) watchOwn(ctx context.Context, study stagnation.Study[T], first, count int) ([]watched[T], error) {
 	risk, err := w.descentRisk()
 	if err != nil {
 		return nil, err
@@ -35,14 +35,15 @@ type ownRecord struct {
 	Gap                             float64 // R − Rₙ of the replica's final weights
 }
 
-// isPlateau reports whether a descent ended only because R is flat, as it is where all units are dead or the bounded loss is saturated.
+// isPlateau reports whether a descent ended only because R is flat,
+// as it is where all units are dead or the bounded loss is saturated.
 func (p *point) isPlateau(r *ownRecord) bool {
 	return r.GradientNorm == 0 && (p.data != nil || r.Risk-p.noiseRisk() >= globalExcess)
 }
 
 // describeOwn returns nil with fixed minima.
 func (r *replica[T]) describeOwn(ctx context.Context) (*ownRecord, error) {
-	w, m := r.world, r.own
+	w, m := r.problem, r.own
 	if m == nil {
 		return nil, nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // showPhases adds what tells the search apart from the settling. Its verdicts and figures are of the first point.
@@ -16,10 +17,11 @@ func (a *analysis) showPhases(ts tallies, found map[*point]minimaRecord) {
 	for _, p := range a.points {
 		t := ts[p]
 		for d, delta := range p.Delta {
-			medians.row(p, exactly(delta), t.entered[d].quantile(0.5, p.Steps).cells(), t.settled[d].quantile(0.5, p.Steps).cells())
+			medians.row(p, exactly(delta), t.entered[d].Quantile(0.5, p.Steps).Cells(),
+				t.settled[d].Quantile(0.5, p.Steps).Cells())
 		}
 		for i, noise := range p.noiseSteps() {
-			moves.row(p, numbers(p.TBar[i]), t.squaredStep(i).cells(), numbers(noise))
+			moves.row(p, numbers(p.TBar[i]), t.squaredStep(i).Cells(), numbers(noise))
 		}
 	}
 	t := ts[a.points[0]]
@@ -33,42 +35,43 @@ func (a *analysis) showPhases(ts tallies, found map[*point]minimaRecord) {
 }
 
 func (a *analysis) judgeWall(t *tally, found minimaRecord) {
-	wall, d, overB := proportion(t.touchedWall, t.Replicas), t.focusDelta(), ""
+	wall, d, overB := stats.Proportion(t.touchedWall, t.Replicas), t.focusDelta(), ""
 	if found.SetProduct != nil {
-		overB = fmt.Sprintf(", and S over B is %s at %s", rounded(found.SetProduct[d]), t.deltaName(d))
+		overB = fmt.Sprintf(", and S over B is %s at %s", stats.Rounded(found.SetProduct[d]), t.deltaName(d))
 	}
-	a.findUnless(t.untested(), basins("SGD keeps clear of the wall of the box."), wall.judge(0, rarely), fmt.Sprintf(
+	a.findUnless(t.untested(), basins("SGD keeps clear of the wall of the box."), wall.Judge(0, rarely), fmt.Sprintf(
 		"%sA share of %v of the replicas touch the wall; the claim needs at most %v. Their final spectral product averages %v%s.",
-		lead(t.label()), wall, rarely, t.product.mean(), overB))
+		lead(t.label()), wall, rarely, t.product.Mean(), overB))
 }
 
 func (a *analysis) judgePhases(t *tally) {
 	d := t.focusDelta()
-	entry, settling := t.entered[d].quantile(0.5, t.Steps), t.settled[d].quantile(0.5, t.Steps)
+	entry, settling := t.entered[d].Quantile(0.5, t.Steps), t.settled[d].Quantile(0.5, t.Steps)
 	verdict, obstacle := report.CannotTell, cmp.Or(t.untested(), t.understated())
 	switch {
 	case t.Start == "minimum":
 		obstacle = `Replicas that start at a minimum have no search to make: this needs start = "random".`
-	case settling.high == unlimited: // half may never settle, so there may be no second phase
-	case entry.high < settling.low:
+	case settling.High == unlimited: // half may never settle, so there may be no second phase
+	case entry.High < settling.Low:
 		verdict = report.Supports
-	case settling.high <= entry.low:
+	case settling.High <= entry.Low:
 		verdict = report.GoesAgainst
 	}
-	a.findUnless(obstacle, papers("Training has two phases: SGD enters and leaves B before it settles."), verdict, fmt.Sprintf(
-		"%sAt %s, the median first entry is at step %v, and the median replica stays from step %v.", lead(t.label()), t.deltaName(d), entry, settling))
+	a.findUnless(obstacle, papers("Training has two phases: SGD enters and leaves B before it settles."),
+		verdict, fmt.Sprintf(
+			"%sAt %s, the median first entry is at step %v, and the median replica stays from step %v.", lead(t.label()), t.deltaName(d), entry, settling))
 }
 
 func (a *analysis) drawPaths(t *tally) {
 	const paths = 5
 	chart := figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Axis{Label: "distance to the nearest minimum"}}
 	for _, r := range t.detailed[:min(paths, len(t.detailed))] {
-		path := t.overTBar("", func(i int) estimate { return around(float64(r.Distance[i]), 0) })
+		path := t.overTBar("", func(i int) stats.Estimate { return stats.Around(float64(r.Distance[i]), 0) })
 		path.Style = figure.Thin
 		chart.Series = append(chart.Series, path)
 	}
 	delta := t.Delta[t.focusDelta()]
-	radius := t.overTBar(t.deltaName(t.focusDelta()), func(int) estimate { return around(delta, 0) })
+	radius := t.overTBar(t.deltaName(t.focusDelta()), func(int) stats.Estimate { return stats.Around(delta, 0) })
 	radius.Style = figure.Reference
 	caption := fmt.Sprintf("%sThe first %d replicas, seen at each t̄. Membership of B is counted at every step, not only these.", lead(t.label()), len(chart.Series))
 	chart.Series = append(chart.Series, radius)
@@ -77,7 +80,7 @@ func (a *analysis) drawPaths(t *tally) {
 
 func (a *analysis) drawEntries(t *tally) {
 	d := t.focusDelta()
-	enteredBy := func(i int) estimate {
+	enteredBy := func(i int) stats.Estimate {
 		count := 0
 		for step, n := range t.entered[d] {
 			if step <= t.TBar[i] {
@@ -87,14 +90,15 @@ func (a *analysis) drawEntries(t *tally) {
 		return t.proportion(count, t.Replicas)
 	}
 	a.draw("phases", fmt.Sprintf("%sFirst entry and last exit at %s. Between the curves are the replicas that have been in B and will be outside it again.", lead(t.label()), t.deltaName(d)),
-		figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Probability("share of replicas"), Series: []figure.Series{
-			t.overTBar("has entered B", enteredBy),
-			t.overTBar("never leaves B again", func(i int) estimate { return t.stagnation(d, i) }),
-		}})
+		figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Probability("share of replicas"),
+			Series: []figure.Series{
+				t.overTBar("has entered B", enteredBy),
+				t.overTBar("never leaves B again", func(i int) stats.Estimate { return t.stagnation(d, i) }),
+			}})
 }
 
-func (t *tally) squaredStep(i int) estimate {
-	return meanOf(t.detailed, func(r stagnationRecord) float64 {
+func (t *tally) squaredStep(i int) stats.Estimate {
+	return stats.MeanOf(t.detailed, func(r stagnationRecord) float64 {
 		if r.End.Diverged {
 			return math.NaN()
 		}
@@ -102,39 +106,44 @@ func (t *tally) squaredStep(i int) estimate {
 	})
 }
 
-// noiseSteps returns, for the steps up to each t̄, the mean of η²·c·D/m. It is NaN unless the steps are plain and the noise is N(0, c·I).
+// noiseSteps returns, for the steps up to each t̄, the mean of η²·c·D/m.
+// It is NaN unless the steps are plain and the noise is N(0, c·I).
 func (p *point) noiseSteps() []float64 {
 	const samples = 256 // of an interval, in which the rate is smooth
 	means, previous := make([]float64, len(p.TBar)), 0
 	for i, tbar := range p.TBar {
-		var squares moments
+		var squares stats.Moments
 		if p.hasPlainNoise() {
 			for step := previous; step < tbar; step += 1 + (tbar-previous)/samples {
-				squares.add(math.Pow(p.Rates().At(step), 2))
+				squares.Add(math.Pow(p.Rates().At(step), 2))
 			}
 		}
-		means[i], previous = squares.mean().value*p.Variance*weights(p)/p.M, tbar
+		means[i], previous = squares.Mean().Value*p.Variance*weights(p)/p.M, tbar
 	}
 	return means
 }
 
 func (a *analysis) showSteps(t *tally) {
 	noise := t.noiseSteps()
-	ratio := meanOf(t.detailed, func(r stagnationRecord) float64 {
-		var ratios moments
+	ratio := stats.MeanOf(t.detailed, func(r stagnationRecord) float64 {
+		var ratios stats.Moments
 		for i, squared := range r.SquaredStep {
 			if !r.End.Diverged {
-				ratios.add(float64(squared) / noise[i])
+				ratios.Add(float64(squared) / noise[i])
 			}
 		}
-		return ratios.mean().value
+		return ratios.Mean().Value
 	})
-	measured, predicted := t.overTBar("measured", t.squaredStep), t.overTBar("noise alone, η²D/m", func(i int) estimate { return around(noise[i], 0) })
+	measured, predicted := t.overTBar("measured", t.squaredStep), t.overTBar("noise alone, η²D/m",
+		func(i int) stats.Estimate { return stats.Around(noise[i], 0) })
 	predicted.Style = figure.Reference
-	chart := figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Axis{Label: "mean squared step", Log: true}, Series: []figure.Series{measured}}
-	if !math.IsNaN(ratio.value) {
+	chart := figure.Chart{
+		X: figure.Axis{Label: "step t"}, Y: figure.Axis{Label: "mean squared step", Log: true},
+		Series: []figure.Series{measured},
+	}
+	if !math.IsNaN(ratio.Value) {
 		chart.Series = append(chart.Series, predicted)
-		a.findUnless(t.untested(), basins("A step's squared length is of the order η²D/m."), ratio.judge(0.5, 2),
+		a.findUnless(t.untested(), basins("A step's squared length is of the order η²D/m."), ratio.Judge(0.5, 2),
 			fmt.Sprintf("%sIt is %v times that; the claim needs 0.5 to 2. The paper says only “at least”, which the noise ensures.", lead(t.label()), ratio))
 	}
 	for i := range chart.Series {
@@ -142,5 +151,6 @@ func (a *analysis) showSteps(t *tally) {
 			chart.Series[i].Points = chart.Series[i].Points[1:] // no step leads to the start
 		}
 	}
-	a.draw("steps", fmt.Sprintf("%sThe squared length of a step, over the first %d replicas.", lead(t.label()), len(t.detailed)), chart)
+	a.draw("steps", fmt.Sprintf("%sThe squared length of a step, over the first %d replicas.",
+		lead(t.label()), len(t.detailed)), chart)
 }

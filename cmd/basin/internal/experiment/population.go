@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/basin/basin/cmd/basin/internal/settings"
-
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/sgd"
@@ -18,8 +17,8 @@ import (
 // serial keeps a job's calls on its own goroutine: the jobs themselves fill the cores.
 var serial = kernels.Threads(1)
 
-// lab holds what the points of one experiment share.
-type lab[T kernels.Float] struct {
+// cache holds what the points of one experiment share.
+type cache[T kernels.Float] struct {
 	threads     int
 	file        dataFile[T]
 	populations map[string]*population[T]
@@ -28,28 +27,28 @@ type lab[T kernels.Float] struct {
 	recent []*population[T] // those that hold what is derived from them, the last used first
 }
 
-func newLab[T kernels.Float](r Resources) *lab[T] {
-	return &lab[T]{
+func newCache[T kernels.Float](r Resources) *cache[T] {
+	return &cache[T]{
 		threads:     max(r.Threads, 1),
 		populations: map[string]*population[T]{},
 		file:        newDataFile[T](r.Rows),
 	}
 }
 
-// world returns a point's world. Points that differ only in how they train share a population.
-func (l *lab[T]) world(p *point) *world[T] {
+// problem returns a point's problem. Points that differ only in how they train share a population.
+func (l *cache[T]) problem(p *point) *problem[T] {
 	key := fmt.Sprint(p.Teacher, p.Model, p.ShuffleLabels, p.Minima, p.Box, p.Seed)
 	if l.populations[key] == nil {
-		l.populations[key] = &population[T]{lab: l, of: p}
+		l.populations[key] = &population[T]{cache: l, of: p}
 	}
-	return &world[T]{p, l.populations[key]}
+	return &problem[T]{p, l.populations[key]}
 }
 
 // population is where examples come from.
 type population[T kernels.Float] struct {
-	lab  *lab[T]
-	of   *point
-	held *derived[T] // nil unless it is among the lab's recent ones
+	cache *cache[T]
+	of    *point
+	held  *derived[T] // nil unless it is among the cache's recent ones
 }
 
 // derived is a population's teacher, risk and minima, each computed when first needed.
@@ -65,7 +64,7 @@ type derived[T kernels.Float] struct {
 // that a sweep over many holds only those in hand and a few more.
 func (pop *population[T]) derived() *derived[T] {
 	const spareCells = 4 << 20
-	l, p := pop.lab, pop.of
+	l, p := pop.cache, pop.of
 	l.using.Lock()
 	defer l.using.Unlock()
 	if pop.held == nil {
@@ -74,7 +73,8 @@ func (pop *population[T]) derived() *derived[T] {
 			risk:    sync.OnceValues(func() (*sgd.Risk[T], error) { return pop.riskOver(p.network, p.Points) }),
 		}
 	}
-	l.recent = slices.Insert(slices.DeleteFunc(l.recent, func(other *population[T]) bool { return other == pop }), 0, pop)
+	l.recent = slices.Insert(slices.DeleteFunc(l.recent, func(other *population[T]) bool { return other == pop }),
+		0, pop)
 	cells := 0.0
 	for i := l.threads; i < len(l.recent); i++ {
 		if cells += l.recent[i].of.derivedCells(); cells > spareCells {
@@ -112,7 +112,7 @@ func (m *minima[T]) best() []T { return m.kept[0] }
 
 func (pop *population[T]) source() sgd.Population[T] {
 	if pop.of.data != nil {
-		return pop.lab.file.rows(pop.of)
+		return pop.cache.file.rows(pop.of)
 	}
 	return pop.teacher()
 }
@@ -120,7 +120,7 @@ func (pop *population[T]) source() sgd.Population[T] {
 // riskOver returns a network's R, over the file's rows or that many quasi-random points.
 func (pop *population[T]) riskOver(network sgd.Network, points int) (*sgd.Risk[T], error) {
 	if pop.of.data != nil {
-		return sgd.NewRisk(network, pop.lab.file.rows(pop.of), serial)
+		return sgd.NewRisk(network, pop.cache.file.rows(pop.of), serial)
 	}
 	return pop.teacher().Risk(network, points, serial)
 }
@@ -170,7 +170,7 @@ func (pop *population[T]) search(ctx context.Context) ([]stagnation.Minimum[T], 
 		DrawStart: randomStart[T](p.network),
 		Seed:      ^uint64(p.Seed), // no replica's seed, so the minima are independent of the runs they judge
 	}
-	all, err := stagnation.Descend(ctx, descent, p.Starts, kernels.Threads(pop.lab.threads))
+	all, err := stagnation.Descend(ctx, descent, p.Starts, kernels.Threads(pop.cache.threads))
 	if err == nil && len(all) == 0 {
 		err = errors.New("the search for minima diverged from every start: lower descent_eta")
 	}
@@ -181,7 +181,8 @@ func randomStart[T kernels.Float](network sgd.Network) func([]T, kernels.Stream)
 	return func(w []T, s kernels.Stream) { sgd.RandomWeights(network, w, s, serial) }
 }
 
-// descentPoints caps the inputs that R is averaged over in a descent: thousands of steps on all of them would take longer than the experiment.
+// descentPoints caps the inputs that R is averaged over in a descent:
+// thousands of steps on all of them would take longer than the experiment.
 const descentPoints = 4096
 
 func (pop *population[T]) descentRisk() (*sgd.Risk[T], error) {

@@ -6,16 +6,19 @@ import (
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // tallies holds each point's tally.
 type tallies map[*point]*tally
 
-func (ts tallies) atFocus(p *point) estimate { return ts[p].atFocus() }
+func (ts tallies) atFocus(p *point) stats.Estimate { return ts[p].atFocus() }
 
 // best returns the point that stagnates most often.
 func (ts tallies) best(points []*point) *point {
-	return slices.MaxFunc(points, func(p, q *point) int { return cmp.Compare(ts.atFocus(p).value, ts.atFocus(q).value) })
+	return slices.MaxFunc(points, func(p, q *point) int {
+		return cmp.Compare(ts.atFocus(p).Value, ts.atFocus(q).Value)
+	})
 }
 
 func (a *analysis) tallyAll() tallies {
@@ -71,12 +74,14 @@ func (a *analysis) showProbabilities(ts tallies) {
 	for _, p := range a.points {
 		t := ts[p]
 		a.warnOfDivergence(p, t.diverged)
-		replicas.row(p, numbers(p.Replicas, t.diverged.count), proportion(t.touchedWall, p.Replicas).cells(), t.product.mean().cells())
+		replicas.row(p, numbers(p.Replicas, t.diverged.count),
+			stats.Proportion(t.touchedWall, p.Replicas).Cells(), t.product.Mean().Cells())
 		for i := 0; i < len(p.TBar) && a.ctx.Err() == nil; i++ {
 			for d, delta := range p.Delta {
 				reach, stay := t.reach(d, i), t.stay(d, i)
-				main.row(p, numbers(p.TBar[i]), exactly(delta), t.stagnation(d, i).cells(), numbers(reach.value, stay.value))
-				parts.row(p, numbers(p.TBar[i]), exactly(delta), reach.cells(), stay.cells())
+				main.row(p, numbers(p.TBar[i]), exactly(delta), t.stagnation(d, i).Cells(),
+					numbers(reach.Value, stay.Value))
+				parts.row(p, numbers(p.TBar[i]), exactly(delta), reach.Cells(), stay.Cells())
 			}
 		}
 	}
@@ -84,7 +89,8 @@ func (a *analysis) showProbabilities(ts tallies) {
 		t, i := ts[p], p.focusTBar()
 		for d, delta := range p.Delta {
 			if len(a.points) == 1 || d == p.focusDelta() {
-				add(fmt.Sprint(p.TBar[i]), fmt.Sprint(delta), t.stagnation(d, i).String(), t.reach(d, i).brief(), t.stay(d, i).brief())
+				add(fmt.Sprint(p.TBar[i]), fmt.Sprint(delta), t.stagnation(d, i).String(),
+					t.reach(d, i).Brief(), t.stay(d, i).Brief())
 			}
 		}
 	})
@@ -99,9 +105,13 @@ func (a *analysis) showProbabilities(ts tallies) {
 var tbarAxis = figure.Axis{Label: "step t̄"}
 
 func (a *analysis) drawOnePoint(t *tally) {
-	byDelta := figure.Chart{Title: "With " + t.boxName() + " on the weights", X: tbarAxis, Y: figure.Probability("stagnation probability")}
+	byDelta := figure.Chart{
+		Title: "With " + t.boxName() + " on the weights", X: tbarAxis, Y: figure.Probability("stagnation probability"),
+	}
 	for d := range t.Delta {
-		byDelta.Series = append(byDelta.Series, t.overTBar(t.deltaName(d), func(i int) estimate { return t.stagnation(d, i) }))
+		byDelta.Series = append(byDelta.Series, t.overTBar(t.deltaName(d), func(i int) stats.Estimate {
+			return t.stagnation(d, i)
+		}))
 	}
 	a.draw("probability", fmt.Sprintf("The probability of staying within δ of %s at every step from t̄ to %d, over %d replicas. %s",
 		t.minimumName(), t.Steps, t.Replicas, t.describeSchedule()), byDelta)
@@ -109,9 +119,9 @@ func (a *analysis) drawOnePoint(t *tally) {
 	d := t.focusDelta()
 	a.draw("reach_stay", fmt.Sprintf("Stagnation is reach times stay; here at %s. Stay is undefined where no replica is in B.", t.deltaName(d)),
 		figure.Chart{X: tbarAxis, Y: figure.Probability("probability"), Series: []figure.Series{
-			t.overTBar("stagnation", func(i int) estimate { return t.stagnation(d, i) }),
-			t.overTBar("reach", func(i int) estimate { return t.reach(d, i) }),
-			defined(t.overTBar("stay", func(i int) estimate { return t.stay(d, i) })),
+			t.overTBar("stagnation", func(i int) stats.Estimate { return t.stagnation(d, i) }),
+			t.overTBar("reach", func(i int) stats.Estimate { return t.reach(d, i) }),
+			defined(t.overTBar("stay", func(i int) stats.Estimate { return t.stay(d, i) })),
 		}})
 }
 
@@ -144,12 +154,14 @@ func (a *analysis) drawSweeps(ts tallies) {
 			chart.Series = append(chart.Series, c.series("", figure.Marked, ts.atFocus))
 		} else {
 			for d := range first.Delta {
-				chart.Series = append(chart.Series, c.series(first.deltaName(d), figure.Marked, func(p *point) estimate {
-					return ts[p].stagnation(d, p.focusTBar())
-				}))
+				chart.Series = append(chart.Series,
+					c.series(first.deltaName(d), figure.Marked, func(p *point) stats.Estimate {
+						return ts[p].stagnation(d, p.focusTBar())
+					}))
 			}
 		}
-		a.draw("sweep", fmt.Sprintf("%sStagnation against %s, from t̄ at about %.0f%% of the run.", lead(c.name), c.key, 100*first.FocusShare), chart)
+		a.draw("sweep", fmt.Sprintf("%sStagnation against %s, from t̄ at about %.0f%% of the run.",
+			lead(c.name), c.key, 100*first.FocusShare), chart)
 	}
 }
 
@@ -160,13 +172,17 @@ func (a *analysis) drawComparison(ts tallies) {
 	for group := range slices.Chunk(a.points, linesPerChart) {
 		chart := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
 		caption := "Stagnation against t̄, at " + group[0].deltaName(group[0].focusDelta()) + "."
-		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.deltaName(p.focusDelta()) != group[0].deltaName(group[0].focusDelta()) })
+		sameDelta := !slices.ContainsFunc(group, func(p *point) bool {
+			return p.deltaName(p.focusDelta()) != group[0].deltaName(group[0].focusDelta())
+		})
 		for _, p := range group {
 			name := p.label()
 			if !sameDelta {
 				name, caption = name+", "+p.deltaName(p.focusDelta()), "Stagnation against t̄."
 			}
-			chart.Series = append(chart.Series, ts[p].overTBar(name, func(i int) estimate { return ts[p].stagnation(p.focusDelta(), i) }))
+			chart.Series = append(chart.Series, ts[p].overTBar(name, func(i int) stats.Estimate {
+				return ts[p].stagnation(p.focusDelta(), i)
+			}))
 		}
 		a.draw("comparison", caption, chart)
 	}

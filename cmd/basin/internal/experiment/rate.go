@@ -5,42 +5,47 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // excess returns the mean excess risk of the replicas that stagnate within the d-th δ.
-func (rs risks) excess(p *point, d int) estimate {
+func (rs risks) excess(p *point, d int) stats.Estimate {
 	did, _ := rs.stagnated(p, d)
 	return meanExcess(did)
 }
 
-func meanExcess(records []riskRecord) estimate {
-	return meanOf(records, func(r riskRecord) float64 { return r.Excess })
+func meanExcess(records []riskRecord) stats.Estimate {
+	return stats.MeanOf(records, func(r riskRecord) float64 { return r.Excess })
 }
 
-func (rs risks) excessAtFocus(p *point) estimate { return rs.excess(p, p.focusDelta()) }
+func (rs risks) excessAtFocus(p *point) stats.Estimate { return rs.excess(p, p.focusDelta()) }
 
 func (a *analysis) analyseRate(rs risks) {
 	table := a.table("excess_risk", "tbar", "delta", "stagnated", "excess_risk±")
 	for _, p := range a.points {
 		for d, delta := range p.Delta {
 			did, _ := rs.stagnated(p, d)
-			table.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), numbers(len(did)), rs.excess(p, d).cells())
+			table.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), numbers(len(did)), rs.excess(p, d).Cells())
 		}
 	}
-	if below := keep(a.points, func(p *point) bool { return rs.excessAtFocus(p).high < 0 }); len(below) > 0 {
+	if below := keep(a.points, func(p *point) bool { return rs.excessAtFocus(p).High < 0 }); len(below) > 0 {
 		a.warn("%sThe excess risk is negative, %v: the replicas did better than the search for minima. Raise descent_steps.",
 			lead(below[0].label()), rs.excessAtFocus(below[0]))
 	}
 	a.summarise([]string{"delta", "stagnated", "excess risk (95%)"}, func(p *point, add func(...string)) {
 		did, _ := rs.stagnated(p, p.focusDelta())
-		add(fmt.Sprint(p.Delta[p.focusDelta()]), fmt.Sprintf("%d of %d", len(did), p.Replicas), rs.excessAtFocus(p).String())
+		add(fmt.Sprint(p.Delta[p.focusDelta()]), fmt.Sprintf("%d of %d", len(did), p.Replicas),
+			rs.excessAtFocus(p).String())
 	})
 
 	const falls = "Given stagnation, the excess risk falls like 1/T."
 	curves := a.curvesAlong("steps")
-	overSteps := figure.Chart{X: figure.Axis{Label: axisLabels["steps"], Log: true}, Y: figure.Axis{Label: "excess risk R − R*", Log: true}}
+	overSteps := figure.Chart{
+		X: figure.Axis{Label: axisLabels["steps"], Log: true}, Y: figure.Axis{Label: "excess risk R − R*", Log: true},
+	}
 	for _, c := range curves {
-		a.testUnless(cmp.Or(rs.unmoved(c.points...), firstObstacle(c.points, (*point).missedMinima)), law{papers(lead(c.name) + falls), "T", steps, -unlimited, -0.75},
+		a.testUnless(cmp.Or(rs.unmoved(c.points...), firstObstacle(c.points, (*point).missedMinima)),
+			powerLaw{papers(lead(c.name) + falls), "T", steps, -unlimited, -0.75},
 			[]curve{{key: c.key, points: c.points}}, rs.excessAtFocus)
 		overSteps.Series = append(overSteps.Series, c.series(c.name, figure.Marked, rs.excessAtFocus))
 	}
@@ -65,21 +70,23 @@ func (a *analysis) judgeRadius(rs risks) {
 	}
 	widest := len(p.Delta) - 1
 	within, _ := rs.stagnated(p, widest)
-	difference, measured, evenest := unknown, "No radius splits the stagnated replicas into two groups.", 0
+	difference, measured, evenest := stats.Unknown, "No radius splits the stagnated replicas into two groups.", 0
 	for d := range widest {
 		inner, outer := risks{p: within}.stagnated(p, d)
 		if smaller := min(len(inner), len(outer)); smaller > evenest {
-			evenest, difference = smaller, meanExcess(outer).minus(meanExcess(inner))
+			evenest, difference = smaller, meanExcess(outer).Minus(meanExcess(inner))
 			measured = fmt.Sprintf("%sIt is %v for the %d replicas that stay within %s, and %v for the %d others that stay within %s.",
 				lead(p.label()), meanExcess(inner), len(inner), p.deltaName(d), meanExcess(outer), len(outer), p.deltaName(widest))
 		}
 	}
-	a.findUnless(p.missedMinima(), basins("The excess risk given stagnation grows with δ."), difference.judgePositive(), measured)
+	a.findUnless(p.missedMinima(), basins("The excess risk given stagnation grows with δ."),
+		difference.JudgePositive(), measured)
 
 	line := figure.Series{Style: figure.Marked}
 	for d, delta := range p.Delta {
-		line.Points = append(line.Points, rs.excess(p, d).at(delta))
+		line.Points = append(line.Points, rs.excess(p, d).At(delta))
 	}
 	a.draw("radius", lead(p.label())+"The final excess risk of the replicas that stay within δ.",
-		figure.Chart{X: figure.Axis{Label: "radius δ"}, Y: figure.Axis{Label: "excess risk R − R*"}, Series: []figure.Series{line}})
+		figure.Chart{X: figure.Axis{Label: "radius δ"}, Y: figure.Axis{Label: "excess risk R − R*"},
+			Series: []figure.Series{line}})
 }

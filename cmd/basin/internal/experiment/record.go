@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
 )
@@ -26,6 +27,10 @@ func collect[R any](ctx context.Context, count int, measure func(i int) (R, erro
 	return records, nil
 }
 
+func keep[R any](records []R, holds func(R) bool) []R {
+	return slices.DeleteFunc(slices.Clone(records), func(r R) bool { return !holds(r) })
+}
+
 func mapped[From, To any](items []From, f func(From) To) []To {
 	converted := make([]To, len(items))
 	for i, item := range items {
@@ -39,19 +44,20 @@ func each[R any](a *analysis, p *point, job string, visit func(R)) {
 	if a.err != nil {
 		return
 	}
-	a.err = a.source.Each(result.Address{Point: p.id, Job: job}, p.jobs[job].Count, func(payload []byte, from, to int) error {
-		var records []R
-		if err := gob.NewDecoder(bytes.NewReader(payload)).Decode(&records); err != nil {
-			return err
-		}
-		if to > len(records) {
-			return errors.New("a chunk holds fewer records than it says")
-		}
-		for _, r := range records[from:to] {
-			visit(r)
-		}
-		return a.ctx.Err()
-	})
+	a.err = a.source.Each(result.Address{Point: p.id, Job: job}, p.jobs[job].Count,
+		func(payload []byte, from, to int) error {
+			var records []R
+			if err := gob.NewDecoder(bytes.NewReader(payload)).Decode(&records); err != nil {
+				return err
+			}
+			if to > len(records) {
+				return errors.New("a chunk holds fewer records than it says")
+			}
+			for _, r := range records[from:to] {
+				visit(r)
+			}
+			return a.ctx.Err()
+		})
 }
 
 // load returns the records of one job at every point.

@@ -87,9 +87,9 @@ func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
 		r.Kept = p.Keep
 	}
 	if r.IsDouble {
-		r.replayer = replayWorld[float64]{newLab[float64](resources).world(&p), measurement.inDouble}
+		r.replayer = replayProblem[float64]{newCache[float64](resources).problem(&p), measurement.inDouble}
 	} else {
-		r.replayer = replayWorld[float32]{newLab[float32](resources).world(&p), measurement.inSingle}
+		r.replayer = replayProblem[float32]{newCache[float32](resources).problem(&p), measurement.inSingle}
 	}
 	return r, nil
 }

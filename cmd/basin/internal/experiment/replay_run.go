@@ -9,13 +9,13 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
-// replayWorld is the replayer of one precision.
-type replayWorld[T kernels.Float] struct {
-	*world[T]
+// replayProblem is the replayer of one precision.
+type replayProblem[T kernels.Float] struct {
+	*problem[T]
 	meterOf func(measurement) meter[T]
 }
 
-func (w replayWorld[T]) Data(ctx context.Context, replica int) (x, y []float64, err error) {
+func (w replayProblem[T]) Data(ctx context.Context, replica int) (x, y []float64, err error) {
 	e, err := w.ensemble(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -27,7 +27,7 @@ func (w replayWorld[T]) Data(ctx context.Context, replica int) (x, y []float64, 
 	return convert[float64](data.X.Data), convert[float64](data.Y.Data), nil
 }
 
-func (w replayWorld[T]) Minima(ctx context.Context) ([][]float64, error) {
+func (w replayProblem[T]) Minima(ctx context.Context) ([][]float64, error) {
 	found, err := w.minima(ctx)
 	if err != nil {
 		return nil, err
@@ -43,8 +43,8 @@ type exits[T kernels.Float] struct {
 
 // Run makes two passes. The first is the run's own study. Knowing each first
 // entry, the second measures distances only from there to the first exit.
-func (w replayWorld[T]) Run(ctx context.Context, first, count, every int, watch Watch) ([]Replica, error) {
-	b, found := &batch[T]{world: w.world, first: first, count: count}, make([]exits[T], count)
+func (w replayProblem[T]) Run(ctx context.Context, first, count, every int, watch Watch) ([]Replica, error) {
+	b, found := &batch[T]{problem: w.problem, first: first, count: count}, make([]exits[T], count)
 	if w.hasMinima() {
 		if err := b.study(ctx); err != nil {
 			return nil, err
@@ -88,7 +88,7 @@ func (f exits[T]) look(step int, weights []T, radii []float64) (more bool) {
 }
 
 // conclude measures where a replica ended.
-func (w replayWorld[T]) conclude(ctx context.Context, r *replica[T], found exits[T]) (end Replica, err error) {
+func (w replayProblem[T]) conclude(ctx context.Context, r *replica[T], found exits[T]) (end Replica, err error) {
 	end = Replica{
 		Final: convert[float64](r.Weights), Steps: r.Steps, Diverged: r.Diverged, Distance: math.NaN(),
 		FirstEntry: r.FirstEntry, FirstExit: found.first, LastExit: r.LastExit,

@@ -11,7 +11,7 @@ import (
 // batch is consecutive records of a point, for one or more of its jobs. If they
 // are of replicas, the first job that needs it trains them, for all.
 type batch[T kernels.Float] struct {
-	*world[T]
+	*problem[T]
 	first, count int
 
 	replicas  []*replica[T]
@@ -22,7 +22,7 @@ type batch[T kernels.Float] struct {
 type replica[T kernels.Float] struct {
 	watched[T] // its Outcome, and its history with B if it was studied
 
-	world     *world[T]
+	problem   *problem[T]
 	index     int
 	ensemble  *sgd.Ensemble[T]
 	hasFitted bool // it stopped at stop_risk
@@ -44,9 +44,11 @@ func (b *batch[T]) prepare(ctx context.Context) (*sgd.Ensemble[T], error) {
 		return nil, err
 	}
 	for i := range b.count {
-		r := &replica[T]{world: b.world, index: b.first + i, ensemble: &e}
+		r := &replica[T]{problem: b.problem, index: b.first + i, ensemble: &e}
 		r.examples = sync.OnceValue(func() sgd.Data[T] { return b.examples(r.index) })
-		r.sampleRisk = sync.OnceValues(func() (*sgd.Risk[T], error) { return sgd.NewRisk(b.network, r.examples(), serial) })
+		r.sampleRisk = sync.OnceValues(func() (*sgd.Risk[T], error) {
+			return sgd.NewRisk(b.network, r.examples(), serial)
+		})
 		r.risk = sync.OnceValues(r.evaluateRisk)
 		b.replicas = append(b.replicas, r)
 	}
@@ -103,23 +105,23 @@ func (b *batch[T]) study(ctx context.Context) error {
 
 func (r *replica[T]) stopsAt(step int, weights []T) bool {
 	const stepsBetweenLooks = 25
-	if r.world.StopRisk == 0 || step%stepsBetweenLooks != 0 {
+	if r.problem.StopRisk == 0 || step%stepsBetweenLooks != 0 {
 		return false
 	}
 	training, err := r.sampleRisk() // the ensemble has checked the same network and examples
-	r.hasFitted = err == nil && training.Evaluate(weights, nil) < r.world.StopRisk
+	r.hasFitted = err == nil && training.Evaluate(weights, nil) < r.problem.StopRisk
 	return r.hasFitted
 }
 
 func (r *replica[T]) ending() ending { return ending{r.Steps, r.Diverged} }
 
-func (r *replica[T]) start() []T { return r.world.startOf(*r.ensemble, r.index) }
+func (r *replica[T]) start() []T { return r.problem.startOf(*r.ensemble, r.index) }
 
 func (r *replica[T]) evaluateRisk() (float64, error) {
-	if !r.world.hasNetwork() {
+	if !r.problem.hasNetwork() {
 		return r.ensemble.Objective.Evaluate(r.Weights, nil), nil
 	}
-	truth, err := r.world.risk()
+	truth, err := r.problem.risk()
 	if err != nil {
 		return 0, err
 	}

@@ -43,12 +43,13 @@ type riskRecord struct {
 
 var boundNames = []string{"parameter count", "Neyshabur", "Golowich", "Bartlett", "from the start"}
 
-// tracksSet reports whether B is worth finding. A student of another shape than its teacher's has no fixed minima of note.
+// tracksSet reports whether B is worth finding. A student of another shape than its teacher's has no fixed
+// minima of note.
 func (p *point) tracksSet() bool {
 	return p.isOwn() || p.isTeacherShaped() || p.data != nil || p.Start == "minimum"
 }
 
-func riskJobs[T kernels.Float](w *world[T]) jobs[T] {
+func riskJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	local := result.Job{Count: w.Replicas, Unit: 16, Cost: float64(w.N) * weights(w.point)}
 	return jobs[T]{
 		replicaJob: batchJob(w.trainingWork(), measureRisk[T]),
@@ -59,7 +60,7 @@ func riskJobs[T kernels.Float](w *world[T]) jobs[T] {
 
 // assessor holds what is needed to assess any replica of a point.
 type assessor[T kernels.Float] struct {
-	*world[T]
+	*problem[T]
 
 	// The reference is a network fixed before the runs: the teacher, or the best minimum on a data file.
 	reference     sgd.Teacher[T]
@@ -70,8 +71,8 @@ type assessor[T kernels.Float] struct {
 	logCount float64
 }
 
-func (w *world[T]) newAssessor(ctx context.Context) (s *assessor[T], err error) {
-	s = &assessor[T]{world: w}
+func (w *problem[T]) newAssessor(ctx context.Context) (s *assessor[T], err error) {
+	s = &assessor[T]{problem: w}
 	if w.data == nil {
 		s.reference, s.referenceRisk = w.teacher(), w.noiseRisk()
 	}
@@ -148,8 +149,10 @@ const boundedLossSlope = 0.6065306597126334
 // hasBounds reports whether the loss is in [0, 1], as every bound needs, and there are no biases, which none covers.
 func (p *point) hasBounds() bool { return p.network.Loss == sgd.Bounded && !p.Bias }
 
-func (w *world[T]) sampleOf(data sgd.Data[T]) bounds.Sample {
-	return bounds.Sample{N: w.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope, Epsilon: w.Failure}
+func (w *problem[T]) sampleOf(data sgd.Data[T]) bounds.Sample {
+	return bounds.Sample{
+		N: w.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope, Epsilon: w.Failure,
+	}
 }
 
 func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T]) error {
@@ -171,10 +174,17 @@ func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T
 		neyshabur = math.NaN() // it needs inputs in the unit cube
 	}
 	moved := bounds.Distances(layers, sgd.Layers(s.network, start), norms.Threads(1))
-	r.Bounds = []float64{bounds.ParameterCount(net, sample), neyshabur, golowich, bounds.Bartlett(net, sample), bounds.FromStart(net, moved, sample)}
+	r.Bounds = []float64{
+		bounds.ParameterCount(net, sample), neyshabur, golowich, bounds.Bartlett(net, sample),
+		bounds.FromStart(net, moved, sample),
+	}
 	for _, delta := range s.radii {
-		r.Neighbourhood = append(r.Neighbourhood, largest(s.orbits, func(o bounds.Orbit) float64 { return bounds.Neighbourhood(o, delta, s.logCount, sample) }))
-		r.Scale = append(r.Scale, largest(s.orbits, func(o bounds.Orbit) float64 { return bounds.NeighbourhoodScale(o, delta, sample) }))
+		r.Neighbourhood = append(r.Neighbourhood, largest(s.orbits, func(o bounds.Orbit) float64 {
+			return bounds.Neighbourhood(o, delta, s.logCount, sample)
+		}))
+		r.Scale = append(r.Scale, largest(s.orbits, func(o bounds.Orbit) float64 {
+			return bounds.NeighbourhoodScale(o, delta, sample)
+		}))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 )
 
@@ -33,7 +34,7 @@ type stagnationRecord struct {
 	Distance, SquaredStep []float32 // by t̄; only with phases, for the first detailedReplicas
 }
 
-func stagnationJobs[T kernels.Float](w *world[T]) jobs[T] {
+func stagnationJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	return jobs[T]{replicaJob: batchJob(w.trainingWork(), measureStagnation[T]), minimaJob: w.describeMinima()}
 }
 
@@ -75,23 +76,24 @@ func measureStagnation[T kernels.Float](ctx context.Context, b *batch[T]) ([]sta
 // tally sums a point's stagnation records, in memory that does not grow with their number.
 type tally struct {
 	*point
-	stagnated, reached [][]int     // by δ, then t̄
-	settled, entered   []histogram // by δ: the step after the last exit, and the first entry
+	stagnated, reached [][]int           // by δ, then t̄
+	settled, entered   []stats.Histogram // by δ: the step after the last exit, and the first entry
 	touchedWall        int
 	unfinished         int // descents to an own minimum
 	onPlateau          int // own minima
 	diverged           divergence
-	product            moments
+	product            stats.Moments
 	detailed           []stagnationRecord
 
-	intervals map[[2]int]estimate // they are slow to compute, and most recur
+	intervals map[[2]int]stats.Estimate // they are slow to compute, and most recur
 }
 
 func newTally(p *point) *tally {
-	t := &tally{point: p, intervals: map[[2]int]estimate{}}
+	t := &tally{point: p, intervals: map[[2]int]stats.Estimate{}}
 	for range p.Delta {
-		t.stagnated, t.reached = append(t.stagnated, make([]int, len(p.TBar))), append(t.reached, make([]int, len(p.TBar)))
-		t.settled, t.entered = append(t.settled, histogram{}), append(t.entered, histogram{})
+		t.stagnated, t.reached = append(t.stagnated, make([]int, len(p.TBar))), append(t.reached,
+			make([]int, len(p.TBar)))
+		t.settled, t.entered = append(t.settled, stats.Histogram{}), append(t.entered, stats.Histogram{})
 	}
 	return t
 }
@@ -124,36 +126,40 @@ func (t *tally) add(r stagnationRecord) {
 		t.onPlateau++
 	}
 	t.diverged.add(r.End)
-	t.product.add(r.Product)
+	t.product.Add(r.Product)
 	if r.Distance != nil {
 		t.detailed = append(t.detailed, r)
 	}
 }
 
-func (t *tally) proportion(hits, trials int) estimate {
+func (t *tally) proportion(hits, trials int) stats.Estimate {
 	e, ok := t.intervals[[2]int{hits, trials}]
 	if !ok {
-		e = proportion(hits, trials)
+		e = stats.Proportion(hits, trials)
 		t.intervals[[2]int{hits, trials}] = e
 	}
 	return e
 }
 
 // The three probabilities, at the d-th δ and the i-th t̄.
-func (t *tally) stagnation(d, i int) estimate { return t.proportion(t.stagnated[d][i], t.Replicas) }
-func (t *tally) reach(d, i int) estimate      { return t.proportion(t.reached[d][i], t.Replicas) }
-func (t *tally) stay(d, i int) estimate       { return t.proportion(t.stagnated[d][i], t.reached[d][i]) }
+func (t *tally) stagnation(d, i int) stats.Estimate {
+	return t.proportion(t.stagnated[d][i], t.Replicas)
+}
+func (t *tally) reach(d, i int) stats.Estimate { return t.proportion(t.reached[d][i], t.Replicas) }
+func (t *tally) stay(d, i int) stats.Estimate {
+	return t.proportion(t.stagnated[d][i], t.reached[d][i])
+}
 
 // atFocus is the stagnation that verdicts quote.
-func (t *tally) atFocus() estimate { return t.stagnation(t.focusDelta(), t.focusTBar()) }
+func (t *tally) atFocus() stats.Estimate { return t.stagnation(t.focusDelta(), t.focusTBar()) }
 
 // overTBar draws a value against t̄.
-func (t *tally) overTBar(name string, value func(i int) estimate) figure.Series {
+func (t *tally) overTBar(name string, value func(i int) stats.Estimate) figure.Series {
 	const mostPoints = 1000 // more than a chart has pixels
 	s, last := figure.Series{Name: name}, len(t.TBar)-1
 	for i, tbar := range t.TBar {
 		if i%(1+last/mostPoints) == 0 || i == last {
-			s.Points = append(s.Points, value(i).at(float64(tbar)))
+			s.Points = append(s.Points, value(i).At(float64(tbar)))
 		}
 	}
 	return s

@@ -3,9 +3,8 @@ package experiment
 import (
 	"context"
 
-	"github.com/basin/basin/sgd"
-
 	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
 	"github.com/basin/basin/sgd/stagnation"
 )
 
@@ -17,7 +16,7 @@ type watched[T kernels.Float] struct {
 }
 
 // runStudy watches replicas against the minima that the point chooses.
-func (w *world[T]) runStudy(ctx context.Context, e sgd.Ensemble[T], first, count int) ([]watched[T], error) {
+func (w *problem[T]) runStudy(ctx context.Context, e sgd.Ensemble[T], first, count int) ([]watched[T], error) {
 	study := stagnation.Study[T]{Ensemble: e, Delta: w.Delta, TBar: w.TBar, FirstEntry: w.Phases}
 	if w.isOwn() {
 		return w.watchOwn(ctx, study, first, count)
@@ -30,12 +29,14 @@ func (w *world[T]) runStudy(ctx context.Context, e sgd.Ensemble[T], first, count
 	records, err := study.Run(ctx, first, count, serial)
 	return mapped(records, func(r stagnation.Record[T]) watched[T] {
 		r.Distance = mapped(r.Distance, func(d float64) float64 { return w.inDeltaUnit(d, found.norm) })
-		return watched[T]{Record: r, distance: func(at []T) float64 { return w.inDeltaUnit(found.set.Distance(at), found.norm) }}
+		return watched[T]{Record: r, distance: func(at []T) float64 {
+			return w.inDeltaUnit(found.set.Distance(at), found.norm)
+		}}
 	}), err
 }
 
 // radii returns the δ as distances to fixed minima.
-func (w *world[T]) radii(found *minima[T]) []float64 {
+func (w *problem[T]) radii(found *minima[T]) []float64 {
 	if !w.RelativeDelta {
 		return w.Delta
 	}

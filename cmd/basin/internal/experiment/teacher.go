@@ -21,7 +21,8 @@ func newTeacher[T kernels.Float](p *point) sgd.Teacher[T] {
 	teacher.Network.Widths = slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1})
 	teacher.Weights = make([]T, teacher.Network.Dim())
 	for l, m := range withoutBiases(teacher.Network, teacher.Weights) {
-		// A unit's copies each get 1/√copies of its weights, in and out. That keeps the function and both spectral norms.
+		// A unit's copies each get 1/√copies of its weights, in and out.
+		// That keeps the function and both spectral norms.
 		factor := 1.0
 		if l < 2 {
 			factor /= math.Sqrt(float64(p.Copies))

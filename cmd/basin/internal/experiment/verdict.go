@@ -2,10 +2,14 @@ package experiment
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/report"
 )
+
+// unlimited is the open end of a range.
+var unlimited = math.Inf(1)
 
 // claim is a sentence that a run can bear on.
 type claim struct {
@@ -27,7 +31,8 @@ func (a *analysis) findUnless(obstacle string, c claim, verdict report.Verdict, 
 	if obstacle != "" {
 		verdict = report.CannotTell
 	}
-	a.section.Findings = append(a.section.Findings, report.Finding{Claim: c.text, Source: c.source, Measured: measured, Verdict: verdict, Obstacle: obstacle})
+	a.section.Findings = append(a.section.Findings,
+		report.Finding{Claim: c.text, Source: c.source, Measured: measured, Verdict: verdict, Obstacle: obstacle})
 }
 
 func (a *analysis) cannotTell(c claim, obstacle string) {

@@ -11,6 +11,7 @@ import (
 	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -62,7 +63,7 @@ type wellRecord struct {
 	X   float64
 }
 
-func (w *world[T]) wellEnsemble() sgd.Ensemble[T] {
+func (w *problem[T]) wellEnsemble() sgd.Ensemble[T] {
 	e := w.training()
 	e.Objective = twoWells[T]{w.Wide, w.Narrow}
 	e.DrawStart = func(x []T, s kernels.Stream) {
@@ -72,7 +73,7 @@ func (w *world[T]) wellEnsemble() sgd.Ensemble[T] {
 	return e
 }
 
-func wellJobs[T kernels.Float](w *world[T]) jobs[T] {
+func wellJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	work := result.Job{Count: w.Replicas, Unit: 64, Cost: float64(w.Steps)}
 	return jobs[T]{replicaJob: trainedJob(work, func(_ context.Context, r *replica[T]) (wellRecord, error) {
 		return wellRecord{r.ending(), float64(r.Weights[0])}, nil
@@ -82,12 +83,12 @@ func wellJobs[T kernels.Float](w *world[T]) jobs[T] {
 // ends holds each point's well records.
 type ends map[*point][]wellRecord
 
-func (es ends) near(p *point, centre float64) estimate {
-	return shareOf(es[p], func(r wellRecord) bool { return !r.End.Diverged && math.Abs(r.X-centre) <= p.Radius })
+func (es ends) near(p *point, centre float64) stats.Estimate {
+	return stats.ShareOf(es[p], func(r wellRecord) bool { return !r.End.Diverged && math.Abs(r.X-centre) <= p.Radius })
 }
 
-func (es ends) wide(p *point) estimate   { return es.near(p, -1) }
-func (es ends) narrow(p *point) estimate { return es.near(p, 1) }
+func (es ends) wide(p *point) stats.Estimate   { return es.near(p, -1) }
+func (es ends) narrow(p *point) stats.Estimate { return es.near(p, 1) }
 
 func analyseWells(a *analysis) {
 	es := ends(load[wellRecord](a, replicaJob))
@@ -97,7 +98,7 @@ func analyseWells(a *analysis) {
 	table := a.table("wells", "in_wide±", "in_narrow±")
 	for _, p := range a.points {
 		survivors(a, p, es[p], func(r wellRecord) ending { return r.End })
-		table.row(p, es.wide(p).cells(), es.narrow(p).cells())
+		table.row(p, es.wide(p).Cells(), es.narrow(p).Cells())
 	}
 	a.summarise([]string{"in the wide well (95%)", "in the narrow well (95%)"}, func(p *point, add func(...string)) {
 		add(es.wide(p).String(), es.narrow(p).String())
@@ -118,10 +119,11 @@ func (a *analysis) judgeWells(es ends, noiseless *point) {
 		a.cannotTell(prefers, "This needs a case with noise and one with variance = 0.")
 		return
 	}
-	best := slices.MaxFunc(noisy, func(p, q *point) int { return cmp.Compare(es.wide(p).value, es.wide(q).value) })
-	gain := es.wide(best).minus(es.wide(noiseless)).widened(len(noisy))
-	a.find(prefers, gain.judgePositive(), fmt.Sprintf("The wide well gets %v of the replicas without noise, and at most %v with it (%s).",
-		es.wide(noiseless), es.wide(best), best.label()))
+	best := slices.MaxFunc(noisy, func(p, q *point) int { return cmp.Compare(es.wide(p).Value, es.wide(q).Value) })
+	gain := es.wide(best).Minus(es.wide(noiseless)).Widened(len(noisy))
+	a.find(prefers, gain.JudgePositive(),
+		fmt.Sprintf("The wide well gets %v of the replicas without noise, and at most %v with it (%s).",
+			es.wide(noiseless), es.wide(best), best.label()))
 }
 
 func (a *analysis) drawWells(es ends, noiseless *point) {
@@ -130,17 +132,22 @@ func (a *analysis) drawWells(es ends, noiseless *point) {
 	var shape figure.Series
 	for i := range samples + 1 {
 		x := p.Box * (2*float64(i)/samples - 1)
-		shape.Points = append(shape.Points, figure.Point{X: x, Y: twoWells[float64]{p.Wide, p.Narrow}.Evaluate([]float64{x}, nil)})
+		shape.Points = append(shape.Points,
+			figure.Point{X: x, Y: twoWells[float64]{p.Wide, p.Narrow}.Evaluate([]float64{x}, nil)})
 	}
 	a.draw("function", "The function that is minimised. Replicas start uniformly over this range.",
-		figure.Chart{X: figure.Axis{Label: "weight x"}, Y: figure.Axis{Label: "risk R"}, Series: []figure.Series{shape}})
+		figure.Chart{X: figure.Axis{Label: "weight x"}, Y: figure.Axis{Label: "risk R"},
+			Series: []figure.Series{shape}})
 	for _, c := range a.curves() {
 		chart := figure.Chart{X: c.axis(), Y: figure.Probability("share of replicas"), Series: []figure.Series{
-			c.series("ends in the wide well", figure.Marked, es.wide), c.series("ends in the narrow well", figure.Marked, es.narrow),
+			c.series("ends in the wide well", figure.Marked, es.wide),
+			c.series("ends in the narrow well", figure.Marked, es.narrow),
 		}}
 		if noiseless != nil {
-			chart.Series = append(chart.Series, c.series("wide well, without noise", figure.Reference, func(*point) estimate { return es.wide(noiseless) }))
+			chart.Series = append(chart.Series, c.series("wide well, without noise", figure.Reference,
+				func(*point) stats.Estimate { return es.wide(noiseless) }))
 		}
-		a.draw("wells", fmt.Sprintf("Where replicas end, within %v of a well's centre. A smaller m means more noise.", p.Radius), chart)
+		a.draw("wells", fmt.Sprintf("Where replicas end, within %v of a well's centre. A smaller m means more noise.",
+			p.Radius), chart)
 	}
 }

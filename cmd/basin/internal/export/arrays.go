@@ -36,7 +36,8 @@ func (x *exporter[T]) writeArrays(ctx context.Context, w io.Writer) error {
 		x.final.array("final", n, x.Weights),
 	}
 	if x.Every > 0 {
-		arrays = append(arrays, integers("steps", x.pathLength(), x.pathSteps), x.path.array("path", n, x.pathLength(), x.Weights))
+		arrays = append(arrays, integers("steps", x.pathLength(), x.pathSteps),
+			x.path.array("path", n, x.pathLength(), x.Weights))
 	}
 	if x.Widths != nil {
 		arrays = append(arrays,
@@ -49,7 +50,8 @@ func (x *exporter[T]) writeArrays(ctx context.Context, w io.Writer) error {
 		if err != nil {
 			return err
 		}
-		arrays = append(arrays, tensorfile.FromSlice("minima", []int{len(minima), x.Weights}, narrow[T](slices.Concat(minima...))))
+		arrays = append(arrays,
+			tensorfile.FromSlice("minima", []int{len(minima), x.Weights}, narrow[T](slices.Concat(minima...))))
 	}
 	if x.HasOwn {
 		arrays = append(arrays, x.own.array("minima", n, x.Weights))

@@ -56,7 +56,8 @@ func (e Export) CheckSize() error {
 	if e.Every > 0 {
 		advice += ", or raise --every"
 	}
-	return fmt.Errorf("the export of %d replicas would take %.4g GiB, and the limit is %d GiB: %s", e.Chosen.Count(), size/(1<<30), MaxBytes>>30, advice)
+	return fmt.Errorf("the export of %d replicas would take %.4g GiB, and the limit is %d GiB: %s",
+		e.Chosen.Count(), size/(1<<30), MaxBytes>>30, advice)
 }
 
 func (e Export) numberSize() int {
@@ -77,7 +78,8 @@ func (e Export) pathLength() int {
 	return 2 + (e.Steps-1)/e.Every
 }
 
-// Write replays the replicas, calling done with the number that have just finished, and replaces the export in a folder.
+// Write replays the replicas, calling done with the number that have just finished,
+// and replaces the export in a folder.
 func (e Export) Write(ctx context.Context, folder *store.Folder, done func(replicas int)) error {
 	if e.IsDouble {
 		return write[float64](ctx, e, folder, done)
@@ -85,7 +87,8 @@ func (e Export) Write(ctx context.Context, folder *store.Folder, done func(repli
 	return write[float32](ctx, e, folder, done)
 }
 
-// exporter keeps what the replay gives in scratch files, since replicas run side by side and arrays are written in turn.
+// exporter keeps what the replay gives in scratch files,
+// since replicas run side by side and arrays are written in turn.
 type exporter[T kernels.Float] struct {
 	Export
 	start, final, path, own spool[T]

@@ -13,7 +13,8 @@ func header(radii []float64, hasOwn bool) []byte {
 	columns := append([]string{"replica", "steps", "diverged"}, experiment.MeasurementNames()...)
 	columns = append(columns, "distance")
 	for _, delta := range radii {
-		columns = append(columns, fmt.Sprint("first_entry_", delta), fmt.Sprint("first_exit_", delta), fmt.Sprint("last_exit_", delta))
+		columns = append(columns, fmt.Sprint("first_entry_", delta),
+			fmt.Sprint("first_exit_", delta), fmt.Sprint("last_exit_", delta))
 	}
 	if hasOwn {
 		columns = append(columns, "own_finished", "own_dead_units", "own_risk", "own_gradient_norm", "own_norm")
@@ -33,7 +34,8 @@ func row(replica int, r experiment.Replica) []byte {
 		}
 	}
 	if m := r.Own; m != nil {
-		cells = append(cells, strconv.FormatBool(m.Finished), unless(len(m.Weights) == 0, strconv.Itoa(m.DeadUnits)), number(m.Risk), number(m.GradientNorm), number(m.Norm))
+		cells = append(cells, strconv.FormatBool(m.Finished), unless(len(m.Weights) == 0, strconv.Itoa(m.DeadUnits)),
+			number(m.Risk), number(m.GradientNorm), number(m.Norm))
 	}
 	return output.Table{Rows: [][]string{cells}}.CSV()
 }

@@ -23,7 +23,9 @@ type slot[T kernels.Float] struct {
 func (s spool[T]) slot(place, size int) *slot[T] {
 	const mostBuffered = 32 << 10
 	bytes := int64(size) * int64(binary.Size(T(0)))
-	return &slot[T]{bufio.NewWriterSize(io.NewOffsetWriter(s.file, int64(place)*bytes), int(min(bytes, mostBuffered))), size}
+	return &slot[T]{
+		bufio.NewWriterSize(io.NewOffsetWriter(s.file, int64(place)*bytes), int(min(bytes, mostBuffered))), size,
+	}
 }
 
 func (s *slot[T]) add(values []float64) {

@@ -180,7 +180,9 @@ func removals(names []string) (files []store.File) {
 func (f *Folder) Publish(ctx context.Context, contents map[string][]byte) error {
 	m := f.manifest
 	m.Files = slices.Sorted(maps.Keys(contents))
-	files := removals(slices.DeleteFunc(slices.Clone(f.manifest.Files), func(name string) bool { return contents[name] != nil }))
+	files := removals(slices.DeleteFunc(slices.Clone(f.manifest.Files), func(name string) bool {
+		return contents[name] != nil
+	}))
 	for _, name := range m.Files {
 		file := store.File{Name: name, Write: store.Bytes(contents[name])}
 		if f.adopted || slices.Contains(f.manifest.Files, name) {

@@ -79,7 +79,9 @@ func (s Shard) Valid() bool { return 0 <= s.Index && s.Index < s.Count && s.Coun
 func (m *Manifest) SetPoints(points []settings.Point) {
 	m.Settings, m.Varied = maps.Clone(points[0].Values), nil
 	for _, p := range points {
-		maps.DeleteFunc(m.Settings, func(name string, v settings.Value) bool { return string(p.Values[name]) != string(v) })
+		maps.DeleteFunc(m.Settings, func(name string, v settings.Value) bool {
+			return string(p.Values[name]) != string(v)
+		})
 	}
 	for _, p := range points {
 		p.Values = maps.Clone(p.Values)
@@ -141,7 +143,8 @@ func (m Manifest) file(old store.Claim) store.File {
 var errDamaged = errors.New("damaged or cut short")
 
 func newerFormat(path string, format int) error {
-	return fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin or another --out", path, format, Format)
+	return fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin or another --out",
+		path, format, Format)
 }
 
 // ReadManifest reads a folder's run.json.

@@ -115,7 +115,8 @@ func (m *Merge) add(folder string, manifest Manifest) error {
 func (m *Merge) isLargest(p part) bool { return p.difference(m.largest.extent) == "" }
 
 func mismatch(there, here part, reason string) error {
-	return fmt.Errorf("%v does not match %v (there): %s. Run the wrong one again, or remove its folder", here, there, reason)
+	return fmt.Errorf("%v does not match %v (there): %s. Run the wrong one again, or remove its folder",
+		here, there, reason)
 }
 
 // Verify checks that the largest run has all its shards in some split, and

@@ -50,7 +50,8 @@ func Stored(dir string, m Manifest) Manifest {
 	return Manifest{}
 }
 
-// OtherSplit returns a folder under dir in which the shard m's experiment is split another number of ways, if there is one.
+// OtherSplit returns a folder under dir in which the shard m's experiment is split another number of ways,
+// if there is one.
 func OtherSplit(dir string, m Manifest) (folder string, found bool) {
 	for _, folder := range otherSplits(filepath.Join(dir, m.Name), m.Shard) {
 		if holdsRun(folder) {
@@ -65,7 +66,8 @@ func otherSplits(root string, own *Shard) (folders []string) {
 	entries, _ := os.ReadDir(root) // a folder that cannot be read has none
 	for _, entry := range entries {
 		var s Shard
-		if _, err := fmt.Sscanf(entry.Name(), shardName, &s.Index, &s.Count); err == nil && (own == nil || s.Count != own.Count) {
+		if _, err := fmt.Sscanf(entry.Name(), shardName, &s.Index, &s.Count); err == nil &&
+			(own == nil || s.Count != own.Count) {
 			folders = append(folders, filepath.Join(root, entry.Name()))
 		}
 	}

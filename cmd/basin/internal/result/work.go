@@ -79,7 +79,8 @@ func grouped(spans iter.Seq[span], most int) iter.Seq[span] {
 	}
 }
 
-// task is the same records of one or more jobs of a point. They are computed together, so that a replica is trained once.
+// task is the same records of one or more jobs of a point. They are computed together,
+// so that a replica is trained once.
 type task struct {
 	span
 	jobs []Job

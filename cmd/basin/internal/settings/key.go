@@ -54,7 +54,8 @@ func keyNamed(name string) (key, error) {
 	if ours, ok := synonyms[name]; ok {
 		return key{}, fmt.Errorf("unknown key %q; did you mean %q?", name, ours)
 	}
-	return key{}, fmt.Errorf("unknown key %q%s", name, cmp.Or(Suggest(name, append(names, "sweep", "case")), "; basin show NAME lists an experiment's keys"))
+	return key{}, fmt.Errorf("unknown key %q%s", name,
+		cmp.Or(Suggest(name, append(names, "sweep", "case")), "; basin show NAME lists an experiment's keys"))
 }
 
 // synonyms are what basin train and other libraries call some keys.
@@ -144,7 +145,8 @@ func (k key) check(raw Value) (Value, error) {
 	}
 	target := reflect.New(k.field.Type)
 	if json.Unmarshal(raw, target.Interface()) != nil {
-		return nil, fmt.Errorf("%s must be %s%s, not %s. %s", k.name, describe(k.field.Type), k.limits(), abridge(raw), k.adviceOn(raw))
+		return nil, fmt.Errorf("%s must be %s%s, not %s. %s", k.name, describe(k.field.Type),
+			k.limits(), abridge(raw), k.adviceOn(raw))
 	}
 	scalars := flatten(target.Elem())
 	if most, ok := k.bound("most"); ok && len(scalars) > int(most) {
@@ -192,7 +194,8 @@ func (k key) checkScalar(v reflect.Value) error {
 
 func (k key) checkText(text string) error {
 	if words := Choices(k.name); words != nil && !slices.Contains(words, text) {
-		return fmt.Errorf("%s must be one of %s, not %q%s", k.name, strings.Join(words, ", "), text, Suggest(text, words))
+		return fmt.Errorf("%s must be one of %s, not %q%s", k.name,
+			strings.Join(words, ", "), text, Suggest(text, words))
 	}
 	return checkLine(k.name, text)
 }
@@ -215,13 +218,15 @@ func (k key) admits(v float64) bool {
 	floor, hasFloor := k.bound("above")
 	highest, hasMax := k.bound("max")
 	ceiling, hasCeiling := k.bound("below")
-	return (!hasMin || v >= lowest) && (!hasFloor || v > floor) && (!hasMax || v <= highest) && (!hasCeiling || v < ceiling)
+	return (!hasMin || v >= lowest) && (!hasFloor || v > floor) &&
+		(!hasMax || v <= highest) && (!hasCeiling || v < ceiling)
 }
 
 // limits completes a phrase such as "a number" with the key's range.
 func (k key) limits() string {
 	var phrase string
-	for _, part := range [][2]string{{"min", " from "}, {"above", " above "}, {"max", " up to "}, {"below", " and below "}} {
+	for _, part := range [][2]string{{"min", " from "}, {"above", " above "},
+		{"max", " up to "}, {"below", " and below "}} {
 		if text, ok := k.field.Tag.Lookup(part[0]); ok {
 			phrase += part[1] + text
 		}

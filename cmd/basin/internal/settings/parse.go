@@ -119,7 +119,9 @@ func (p parser) readLayer(l *Layer, t table, sweepPath string) error {
 	// The first key of a sweep is the one its author put first.
 	order := p.swept[sweepPath]
 	order, p.swept[sweepPath] = order[:min(len(sweep), len(order))], order[min(len(sweep), len(order)):]
-	names := slices.SortedFunc(maps.Keys(sweep), func(a, b string) int { return slices.Index(order, a) - slices.Index(order, b) })
+	names := slices.SortedFunc(maps.Keys(sweep), func(a, b string) int {
+		return slices.Index(order, a) - slices.Index(order, b)
+	})
 	return p.readEach(l, sweep, names, p.plan.addAxis)
 }
 
@@ -183,7 +185,8 @@ func parseValue(name, text string) (Value, error) {
 // asTOML puts back the quotes that a shell strips from words, the brackets of a list and the 0 of a fraction.
 func asTOML(text string) string {
 	text = strings.TrimSpace(text)
-	if inner := strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"); len(inner) == len(text)-2 && !strings.Contains(inner, "[") {
+	if inner := strings.TrimSuffix(strings.TrimPrefix(text, "["), "]"); len(inner) == len(text)-2 &&
+		!strings.Contains(inner, "[") {
 		text = inner
 	} else if !strings.Contains(text, ",") {
 		return scalarAsTOML(text)

@@ -78,7 +78,8 @@ func checkSize(points []Point) error {
 		}
 	}
 	if size > mostBytes {
-		return fmt.Errorf("the settings, summed over the points, take %d MiB; the limit is %d MiB", size>>20, mostBytes>>20)
+		return fmt.Errorf("the settings, summed over the points, take %d MiB; the limit is %d MiB",
+			size>>20, mostBytes>>20)
 	}
 	return nil
 }

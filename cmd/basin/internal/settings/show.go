@@ -29,7 +29,8 @@ func (p *Plan) TOML() string {
 		}
 	}
 	if p.withData {
-		fmt.Fprintf(&out, "# The population, unless --data names another.\n[data]\nfile = %s\nflags = %s\n\n", encode(p.Data.File), encode(p.Data.Flags))
+		fmt.Fprintf(&out, "# The population, unless --data names another.\n[data]\nfile = %s\nflags = %s\n\n",
+			encode(p.Data.File), encode(p.Data.Flags))
 	}
 	p.writeSweep(&out)
 	for _, c := range p.Cases {

@@ -19,7 +19,9 @@ var conditional = []condition{
 	{"variance", `rule = "gaussian" and covariance = "isotropic"`, func(s Settings) bool {
 		return s.Rule == "" || s.Rule == "gaussian" && s.Covariance == "isotropic"
 	}},
-	{"ridge", `rule = "gaussian" and covariance = "matched"`, func(s Settings) bool { return s.Rule == "gaussian" && s.Covariance == "matched" }},
+	{"ridge", `rule = "gaussian" and covariance = "matched"`, func(s Settings) bool {
+		return s.Rule == "gaussian" && s.Covariance == "matched"
+	}},
 	{"rho", `activation = "relu"`, func(s Settings) bool { return s.Activation == "relu" }},
 	{"tau", `decay = "power"`, isPower},
 	{"gamma", `decay = "power"`, isPower},
@@ -48,7 +50,9 @@ func (p *Plan) unread(points []Point) (found []condition) {
 			v := point.Values[c.key]
 			return v == nil || string(v) == string(k.defaultValue(p.withData))
 		})
-		if len(changed) > 0 && !slices.ContainsFunc(changed, func(point Point) bool { return c.isRead(point.Values.Decode()) }) {
+		if len(changed) > 0 && !slices.ContainsFunc(changed, func(point Point) bool {
+			return c.isRead(point.Values.Decode())
+		}) {
 			found = append(found, c)
 		}
 	}

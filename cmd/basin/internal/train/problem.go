@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/settings"
-
 	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/norms"
 	"github.com/basin/basin/sgd"
@@ -42,7 +41,8 @@ type examples struct {
 	truth kernels.Matrix[float32] // one column: the class number or the standardised target
 }
 
-// NewProblem prepares training on data, from a model's weights unless that is nil. If test is nil, a share of data is held out.
+// NewProblem prepares training on data, from a model's weights unless that is nil. If test is nil,
+// a share of data is held out.
 func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) (*Problem, error) {
 	p := &Problem{settings: s, schema: data.Schema(), from: from, threads: threads}
 	because := p.chooseTask(data)
@@ -75,7 +75,8 @@ func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) 
 	}
 	p.takeFingerprint(rows, testFileRows)
 	if test.Len() == 0 {
-		p.Notes = append(p.Notes, "no row is left to test on, so there will be no test score: give new rows as --test FILE")
+		p.Notes = append(p.Notes,
+			"no row is left to test on, so there will be no test score: give new rows as --test FILE")
 	}
 	p.noteTask(because)
 	p.Notes = append(p.Notes, p.encoding.Outliers(test)...)
@@ -144,7 +145,9 @@ func (p *Problem) chooseNetwork() error {
 	if p.settings.Task == classes {
 		outputs = len(p.encoding.Target.Classes)
 	}
-	p.network = sgd.Network{Widths: slices.Concat([]int{p.encoding.Inputs()}, p.settings.Hidden, []int{outputs}), Bias: p.settings.Bias}
+	p.network = sgd.Network{
+		Widths: slices.Concat([]int{p.encoding.Inputs()}, p.settings.Hidden, []int{outputs}), Bias: p.settings.Bias,
+	}
 	if weights := p.network.Dim(); weights > maxWeights {
 		return fmt.Errorf("the widths %v make %d weights, over the limit of %d", p.network.Widths, weights, maxWeights)
 	}

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/settings"
-
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )

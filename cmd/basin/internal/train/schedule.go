@@ -45,7 +45,8 @@ func (p *Problem) chooseSteps(rows int) (err error) {
 	}
 	s.Epochs = cmp.Or(s.Epochs, new(max(fewestEpochs, min(wantedSteps/p.stepsPerEpoch, mostExampleVisits/rows))))
 	if *s.Epochs > math.MaxInt32/p.stepsPerEpoch {
-		return fmt.Errorf("%d epochs of %d steps are over the limit of %d steps", *s.Epochs, p.stepsPerEpoch, math.MaxInt32)
+		return fmt.Errorf("%d epochs of %d steps are over the limit of %d steps",
+			*s.Epochs, p.stepsPerEpoch, math.MaxInt32)
 	}
 	if s.Warmup >= p.Steps() {
 		return fmt.Errorf("--warmup %d must be under the run's %d steps", s.Warmup, p.Steps())

@@ -72,7 +72,10 @@ func (t *totals) score(e *dataset.Encoding) score {
 		return score{nan, nan, nan, nan}
 	}
 	rows := float64(t.rows)
-	s := score{loss: t.loss, lossError: math.Sqrt(t.lossSquares / (rows - 1) / rows), accuracy: float64(t.right) / rows, rmse: math.NaN()}
+	s := score{
+		loss: t.loss, lossError: math.Sqrt(t.lossSquares / (rows - 1) / rows),
+		accuracy: float64(t.right) / rows, rmse: math.NaN(),
+	}
 	if deviation := e.Target.Deviation; deviation != nil {
 		s.accuracy, s.rmse = math.NaN(), *deviation*math.Sqrt(t.squares/rows)
 	}

@@ -4,9 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/basin/basin/cmd/basin/internal/settings"
-
 	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/internal/filetest"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"

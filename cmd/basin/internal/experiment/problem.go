@@ -5,9 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/settings"
-
 	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
@@ -19,23 +18,23 @@ const (
 	forShuffle
 )
 
-// world turns one point's settings into the library's terms, in one precision.
-type world[T kernels.Float] struct {
+// problem turns one point's settings into the library's terms, in one precision.
+type problem[T kernels.Float] struct {
 	*point
 	*population[T]
 }
 
-func (w *world[T]) stream(replica int, purpose sgd.Purpose) kernels.Stream {
+func (w *problem[T]) stream(replica int, purpose sgd.Purpose) kernels.Stream {
 	return sgd.Stream(uint64(w.Seed), replica, purpose)
 }
 
 // examples returns the data that a replica trains on.
-func (w *world[T]) examples(replica int) sgd.Data[T] {
+func (w *problem[T]) examples(replica int) sgd.Data[T] {
 	return w.source().Sample(w.N, w.stream(replica, sgd.ForData), serial)
 }
 
 // minimaAndRisk returns the population's minima and its R.
-func (w *world[T]) minimaAndRisk(ctx context.Context) (*minima[T], *sgd.Risk[T], error) {
+func (w *problem[T]) minimaAndRisk(ctx context.Context) (*minima[T], *sgd.Risk[T], error) {
 	found, err := w.minima(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -45,16 +44,16 @@ func (w *world[T]) minimaAndRisk(ctx context.Context) (*minima[T], *sgd.Risk[T],
 }
 
 // trainingRisk returns a replica's Rₙ.
-func (w *world[T]) trainingRisk(replica int) (*sgd.Risk[T], error) {
+func (w *problem[T]) trainingRisk(replica int) (*sgd.Risk[T], error) {
 	return sgd.NewRisk(w.network, w.examples(replica), serial)
 }
 
 // training returns an ensemble that lacks only its objective and its start.
-func (w *world[T]) training() sgd.Ensemble[T] {
+func (w *problem[T]) training() sgd.Ensemble[T] {
 	return settings.Ensemble[T](w.Settings, w.network.Dim())
 }
 
-func (w *world[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
+func (w *problem[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
 	if !w.hasNetwork() {
 		return w.wellEnsemble(), nil
 	}
@@ -81,7 +80,7 @@ func (w *world[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
 }
 
 // startOf returns the weights that a replica of e starts from.
-func (w *world[T]) startOf(e sgd.Ensemble[T], replica int) []T {
+func (w *problem[T]) startOf(e sgd.Ensemble[T], replica int) []T {
 	start := slices.Clone(e.Start)
 	if start == nil {
 		draw := e.DrawStart
