@@ -1,5 +1,5 @@
-// Peers measures basin beside other libraries and writes the ratios, with their
-// targets, to peers.md and peers.svg. "make peers" installs the libraries and runs it.
+// Peers measures basin beside other libraries and writes the ratios
+// to peers.md and peers.svg. "make peers" installs the libraries and runs it.
 package main
 
 import (

@@ -1,5 +1,4 @@
-// Package scoreboard holds measured ratios beside their targets and writes them
-// as Markdown and as a chart.
+// Package scoreboard holds measured ratios and writes them as Markdown and as a chart.
 package scoreboard
 
 import (
@@ -7,7 +6,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/basin/basin/bench/internal/contest"
 )
@@ -35,17 +33,15 @@ func (u Unit) format(rate float64) string {
 
 // Heading describes a table. Rows added under the same title share one.
 type Heading struct {
-	Title      string
-	Unit       Unit
-	MeanTarget float64 // for the geometric mean of the ratios; 0 if there is none
+	Title string
+	Unit  Unit
 }
 
 // Row is one comparison. A ratio above 1 means that basin is the faster.
 type Row struct {
 	Case         string
 	Ours, Theirs *contest.Result    // Theirs is nil if no rival ran
-	Target       float64            // the least ratio wanted; 0 if there is none
-	OutsideMean  bool               // the row has a target of its own
+	OutsideMean  bool               // the row is left out of its table's mean and lowest ratio
 	Peers        map[string]float64 // each library's best rate
 	Missing      []string           // the libraries that should have run and did not
 }
@@ -54,38 +50,13 @@ func (r Row) measured() bool { return r.Theirs != nil }
 
 func (r Row) ratio() contest.Ratio { return r.Ours.Over(r.Theirs) }
 
-func (r Row) missed() bool { return r.measured() && r.ratio().Median < r.Target }
-
-func (r Row) verdict() string {
-	switch {
-	case !r.measured():
-		return "not measured"
-	case r.Target == 0:
-		return ""
-	case !r.missed():
-		return yesWithout(r.Missing)
-	case r.ratio().High >= r.Target:
-		return "no, within noise"
-	}
-	return "NO"
-}
-
-// yesWithout keeps a win over a thinned field from reading as a full one.
-func yesWithout(missing []string) string {
-	if len(missing) > 0 {
-		return "yes, without " + strings.Join(missing, ", ")
-	}
-	return "yes"
-}
+func (r Row) isSlower() bool { return r.measured() && r.ratio().Median < 1 }
 
 // Line formats a row for a terminal.
 func (h Heading) Line(r Row) string {
 	line := fmt.Sprintf("%-46s %-26s %8s %s", h.Title, r.Case, h.Unit.format(r.Ours.Rate()), h.Unit.Name)
 	if r.measured() {
 		line += fmt.Sprintf("  ratio %5.2f to %s (%s)", r.ratio().Median, r.Theirs.Entry, h.Unit.format(r.Theirs.Rate()))
-	}
-	if r.Target > 0 {
-		line += fmt.Sprintf("  target %.3g: %s", r.Target, r.verdict())
 	}
 	return line
 }

@@ -11,29 +11,17 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// targetMark is an upright bar.
-type targetMark struct{}
-
-func (targetMark) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
-	c.StrokeLine2(draw.LineStyle{Color: style.Color, Width: 1}, at.X, at.Y-style.Radius, at.X, at.Y+style.Radius)
-}
-
-// SaveChart draws a line for each table, with a mark for each case's ratio and target.
+// SaveChart draws a line for each table, with a mark for each case's ratio.
 func (b *Board) SaveChart(file string) error {
 	// The ratios are plotted as logarithms, so the axis stays valid with no data.
-	var met, missed, targets plotter.XYs
+	var ratios plotter.XYs
 	var titles plot.ConstantTicks
 	for i, t := range b.tables {
 		y := -float64(i)
 		titles = append(titles, plot.Tick{Value: y, Label: t.Title})
 		for _, r := range t.rows {
-			if r.Target > 0 {
-				targets = append(targets, plotter.XY{X: math.Log2(r.Target), Y: y})
-			}
-			if r.missed() {
-				missed = append(missed, plotter.XY{X: math.Log2(r.ratio().Median), Y: y})
-			} else if r.measured() {
-				met = append(met, plotter.XY{X: math.Log2(r.ratio().Median), Y: y})
+			if r.measured() {
+				ratios = append(ratios, plotter.XY{X: math.Log2(r.ratio().Median), Y: y})
 			}
 		}
 	}
@@ -41,24 +29,11 @@ func (b *Board) SaveChart(file string) error {
 	p := plot.New()
 	p.X.Label.Text = "basin's speed over its rival's, one mark a case"
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(powersOfTwo), titles
-	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -1, 1, -float64(len(b.tables)), 2
-	p.Legend.Top = true
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = -1, 1, -float64(len(b.tables)), 1
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = color.Gray{Y: 200}, color.Gray{Y: 230}
-	p.Add(grid)
-	for _, marks := range []struct {
-		name  string
-		at    plotter.XYs
-		style draw.GlyphStyle
-	}{
-		{"target", targets, draw.GlyphStyle{Color: color.Black, Radius: 6, Shape: targetMark{}}},
-		{"ratio", met, draw.GlyphStyle{Color: color.RGBA{G: 114, B: 178, A: 255}, Radius: 3, Shape: draw.RingGlyph{}}},
-		{"ratio under its target", missed, draw.GlyphStyle{Color: color.RGBA{R: 213, G: 94, A: 255}, Radius: 4, Shape: draw.PyramidGlyph{}}},
-	} {
-		scatter := &plotter.Scatter{XYs: marks.at, GlyphStyle: marks.style}
-		p.Add(scatter)
-		p.Legend.Add(marks.name, scatter)
-	}
+	ring := draw.GlyphStyle{Color: color.RGBA{G: 114, B: 178, A: 255}, Radius: 3, Shape: draw.RingGlyph{}}
+	p.Add(grid, &plotter.Scatter{XYs: ratios, GlyphStyle: ring})
 	return p.Save(11*vg.Inch, vg.Points(float64(100+20*len(b.tables))), file)
 }
 

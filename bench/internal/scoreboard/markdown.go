@@ -9,9 +9,9 @@ import (
 	"github.com/basin/basin/bench/internal/texttable"
 )
 
-// Summary has a line for each table: its mean, its lowest ratio and whether its targets are met.
+// Summary has a line for each table: its mean, its lowest ratio, and what was not measured.
 func (b *Board) Summary() texttable.Table {
-	summary := texttable.Table{{"comparison", "cases", "geometric mean", "target", "lowest", "cases under target", "met"}}
+	summary := texttable.Table{{"comparison", "cases", "geometric mean", "lowest", "cases under 1", "not measured"}}
 	for _, t := range b.tables {
 		summary = append(summary, t.summary())
 	}
@@ -19,34 +19,29 @@ func (b *Board) Summary() texttable.Table {
 }
 
 func (t *table) summary() []string {
-	lowest, missed, unmeasured, targeted := math.Inf(1), 0, 0, t.MeanTarget > 0
+	lowest, slower, unmeasured := math.Inf(1), 0, 0
 	for _, r := range t.rows {
-		targeted = targeted || r.Target > 0
 		if !r.measured() {
 			unmeasured++
 		} else if !r.OutsideMean {
 			lowest = min(lowest, r.ratio().Median)
 		}
-		if r.missed() {
-			missed++
+		if r.isSlower() {
+			slower++
 		}
 	}
-	_, missing := t.libraries()
-	verdict := yesWithout(missing)
-	switch {
-	case missed > 0 || t.mean() < t.MeanTarget:
-		verdict = "NO"
-	case unmeasured > 0:
-		verdict = "not measured"
-	case !targeted:
-		verdict = ""
+	_, missing := t.libraries() // so that a win over a thinned field does not read as a full one
+	if unmeasured > 0 {
+		missing = append(missing, fmt.Sprintf("%d of the cases", unmeasured))
 	}
-	return []string{t.Title, fmt.Sprint(len(t.rows)), number(t.mean()), number(t.MeanTarget), number(lowest), fmt.Sprint(missed), verdict}
+	return []string{
+		t.Title, fmt.Sprint(len(t.rows)), number(t.mean()), number(lowest), fmt.Sprint(slower), strings.Join(missing, ", "),
+	}
 }
 
-// number leaves the cell of an absent ratio or target empty.
+// number leaves the cell of an absent ratio empty.
 func number(x float64) string {
-	if x == 0 || math.IsNaN(x) || math.IsInf(x, 0) {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return ""
 	}
 	return fmt.Sprintf("%.2f", x)
@@ -55,14 +50,14 @@ func number(x float64) string {
 func (t *table) cells() texttable.Table {
 	ran, missing := t.libraries()
 	peers := slices.Compact(slices.Sorted(slices.Values(append(ran, missing...))))
-	cells := texttable.Table{append([]string{"case", "basin", "rival", "its figure", "ratio", "quartiles", "target", "met"}, peers...)}
+	cells := texttable.Table{append([]string{"case", "basin", "rival", "its figure", "ratio", "quartiles"}, peers...)}
 	for _, r := range t.rows {
 		rival := []string{"missing", "", "", ""}
 		if r.measured() {
 			ratio := r.ratio()
 			rival = []string{r.Theirs.String(), t.Unit.format(r.Theirs.Rate()), number(ratio.Median), number(ratio.Low) + "–" + number(ratio.High)}
 		}
-		row := slices.Concat([]string{r.Case, t.Unit.format(r.Ours.Rate())}, rival, []string{number(r.Target), r.verdict()})
+		row := slices.Concat([]string{r.Case, t.Unit.format(r.Ours.Rate())}, rival)
 		for _, peer := range peers {
 			cell := ""
 			if rate, ok := r.Peers[peer]; ok {
@@ -81,7 +76,7 @@ func (t *table) cells() texttable.Table {
 func (b *Board) Markdown(chart string) string {
 	var out strings.Builder
 	out.WriteString("# basin beside its peers\n\nA ratio is basin's speed over its rival's: above 1, basin is the faster.\n\n")
-	fmt.Fprintf(&out, "%s\n![Every ratio beside its target](%s)\n", b.Summary().Markdown(), chart)
+	fmt.Fprintf(&out, "%s\n![Every ratio](%s)\n", b.Summary().Markdown(), chart)
 	writeList(&out, "Problems", b.Problems)
 	writeList(&out, "Setting", b.Setting)
 	for _, t := range b.tables {

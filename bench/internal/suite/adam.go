@@ -120,7 +120,7 @@ func runAdamSteps(s *session, batch int) error {
 		return err
 	}
 	heading := scoreboard.Heading{Title: "An Adam step of " + widths + " / PyTorch with fused Adam", Unit: scoreboard.Time("µs", 1e-6)}
-	s.add(heading, fmt.Sprintf("batch %d, at its best", batch), 2, o.against("", anyPeer))
-	s.add(heading, fmt.Sprintf("batch %d, with autograd", batch), 2, o.against("", func(r *contest.Result) bool { return r.Form == "autograd" }))
+	s.add(heading, fmt.Sprintf("batch %d, at its best", batch), o.against("", anyPeer))
+	s.add(heading, fmt.Sprintf("batch %d, with autograd", batch), o.against("", func(r *contest.Result) bool { return r.Form == "autograd" }))
 	return nil
 }

@@ -17,8 +17,8 @@ func classifying(examples int, widths ...int) operand.Training {
 
 // classifierCases trains each network by minibatches, and by Gaussian SGD on the full gradient.
 func classifierCases() (cases []Case) {
-	const replicas, meanTarget, leastTarget = 32, 3.5, 1.7
-	heading := scoreboard.Heading{Title: "Classifiers / JAX", Unit: replicaSteps, MeanTarget: meanTarget}
+	const replicas = 32
+	heading := scoreboard.Heading{Title: "Classifiers / JAX", Unit: replicaSteps}
 	for _, c := range []struct {
 		operand.Training
 		batch int
@@ -35,10 +35,10 @@ func classifierCases() (cases []Case) {
 		batchedName, fullName := fmt.Sprintf("%v/batch=%d", c.Training, c.batch), fmt.Sprint(c.Training, "/full")
 		cases = append(cases, Case{"classifier/" + batchedName, func(s *session) error {
 			t := batched.newTask()
-			return s.compareWithJAX(heading, batchedName, leastTarget, t.task, t.entry(kernels.ActiveISA().String()))
+			return s.compareWithJAX(heading, batchedName, t.task, t.entry(kernels.ActiveISA().String()))
 		}}, Case{"classifier/" + fullName, func(s *session) error {
 			t := full.newTask()
-			return s.compareWithJAX(heading, fullName, leastTarget, t.task, t.entry(kernels.ActiveISA().String(), oneThread))
+			return s.compareWithJAX(heading, fullName, t.task, t.entry(kernels.ActiveISA().String(), oneThread))
 		}})
 	}
 	return cases

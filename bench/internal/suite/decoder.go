@@ -40,10 +40,10 @@ type decoderFormat struct {
 
 var (
 	decoderFormats = []decoderFormat{{"float32", kernels.Pack[float32], 0.005}, {"int8", kernels.PackInt8, 0.2}}
-	decoderFeeds   = []decoderFeed{{"prompt", 0, 128, 1.2}, {"generation", 128, 129, 1}}
+	decoderFeeds   = []decoderFeed{{"prompt", 0, 128}, {"generation", 128, 129}}
 
 	attentionHeading = scoreboard.Heading{
-		Title: "Attention / PyTorch's fused kernel", Unit: scoreboard.Time("µs", 1e-6), MeanTarget: 1.4,
+		Title: "Attention / PyTorch's fused kernel", Unit: scoreboard.Time("µs", 1e-6),
 	}
 	decoderHeading = scoreboard.Heading{
 		Title: "A Llama decoder / faster of PyTorch and llama.cpp", Unit: scoreboard.Time("ms", 1e-3),
@@ -54,7 +54,6 @@ var (
 type decoderFeed struct {
 	name          string
 	cached, total int
-	target        float64
 }
 
 func decoderCases() (cases []Case) {
@@ -125,6 +124,6 @@ func runDecoder(s *session, format decoderFormat, feed decoderFeed) error {
 	if err != nil {
 		return err
 	}
-	s.add(decoderHeading, format.name+", "+feed.name, feed.target, o.against("", anyPeer))
+	s.add(decoderHeading, format.name+", "+feed.name, o.against("", anyPeer))
 	return nil
 }

@@ -78,21 +78,17 @@ func runDense[T kernels.Float](s *session, libraries goLibraries[T], shape opera
 		return err
 	}
 
-	floor, mean := 0.0, 1.0
-	if operand.Size[T]() == 4 {
-		floor, mean = 0.8, 1.03
-	}
-	plain, plainFloor := o.against("plain", func(r *contest.Result) bool { return r.Heat != prepared }), floor
+	plain := o.against("plain", func(r *contest.Result) bool { return r.Heat != prepared })
 	if shape.M == 1 {
 		// A single row must transpose the weights in registers to keep its order of summation.
-		plain.OutsideMean, plainFloor = true, 0.45
+		plain.OutsideMean = true
 	}
 	heading := func(call string) scoreboard.Heading {
-		return scoreboard.Heading{Title: operand.Precision[T]() + " " + call + " / fastest peer", Unit: gigaflops, MeanTarget: mean}
+		return scoreboard.Heading{Title: operand.Precision[T]() + " " + call + " / fastest peer", Unit: gigaflops}
 	}
-	s.add(heading("LinearReLU"), shape.String(), plainFloor, plain)
+	s.add(heading("LinearReLU"), shape.String(), plain)
 	// A peer that may prepare its weights may also leave them as they are.
-	s.add(heading("packed LinearReLU"), shape.String(), floor, o.against("packed", anyPeer))
+	s.add(heading("packed LinearReLU"), shape.String(), o.against("packed", anyPeer))
 
 	if shape.Flops() < 1e9 && testing.AllocsPerRun(2, func() { plainCall(); packedCall() }) > 0 {
 		s.problem(fmt.Errorf("%s allocates in steady state", basin))

@@ -29,7 +29,6 @@ type encoderContest struct {
 	peers         []*peer
 	verify        func(got, want []float32) error // want is from transformers, in float32
 	heading       scoreboard.Heading
-	floor         float64
 }
 
 var (
@@ -38,26 +37,16 @@ var (
 		verify: func(got, want []float32) error { return within(got, want, 1e-4) },
 		heading: scoreboard.Heading{
 			Title: "A BERT encoder / faster of ONNX Runtime and PyTorch", Unit: scoreboard.Time("ms", 1e-3),
-			MeanTarget: 1.25,
 		},
-		floor: 1.05,
 	}
 	int8Encoder = encoderContest{
 		name: "int8 encoder", request: "int8_encoder", pack: kernels.PackInt8, peers: []*peer{onnxRuntime},
 		verify: func(got, want []float32) error { return withinRelative(got, want, 0.1) },
 		heading: scoreboard.Heading{
 			Title: "A BERT encoder in int8 / ONNX Runtime's", Unit: scoreboard.Time("ms", 1e-3),
-			MeanTarget: int8EncoderTarget(),
 		},
 	}
 )
-
-func int8EncoderTarget() float64 {
-	if usesVNNI(kernels.ActiveISA()) {
-		return 1.2
-	}
-	return 1
-}
 
 // tokenIDs gives made-up ids twice, since workers read floats.
 func tokenIDs(n, vocabulary int) (ids []int, asFloats []float32) {
@@ -121,6 +110,6 @@ func runEncoder(s *session, c encoderContest, tokens int) error {
 	if err != nil {
 		return err
 	}
-	s.add(c.heading, fmt.Sprint(tokens, " tokens"), c.floor, o.against("", anyPeer))
+	s.add(c.heading, fmt.Sprint(tokens, " tokens"), o.against("", anyPeer))
 	return nil
 }

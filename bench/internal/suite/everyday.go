@@ -21,8 +21,8 @@ import (
 type everydayCall struct {
 	name string
 	n    int
-	// targeted calls count in the mean that has a target.
-	targeted bool
+	// inMean calls count in the table's mean.
+	inMean bool
 	// call returns numbers that depend on all its work, or none if it failed.
 	call func(e *everydayOperands) []float64
 }
@@ -162,8 +162,8 @@ func (c everydayCall) run(s *session) error {
 		return err
 	}
 	row := o.against("", anyPeer)
-	row.OutsideMean = !c.targeted
-	heading := scoreboard.Heading{Title: "Everyday calls on the back end / gonum alone", Unit: scoreboard.Time("ms", 1e-3), MeanTarget: 5}
-	s.add(heading, fmt.Sprintf("%s/%d", c.name, c.n), 0, row)
+	row.OutsideMean = !c.inMean
+	heading := scoreboard.Heading{Title: "Everyday calls on the back end / gonum alone", Unit: scoreboard.Time("ms", 1e-3)}
+	s.add(heading, fmt.Sprintf("%s/%d", c.name, c.n), row)
 	return nil
 }

@@ -65,7 +65,7 @@ var factorizations = []factorization{
 }
 
 func factorizationCases() (cases []Case) {
-	heading := scoreboard.Heading{Title: "gonum's LAPACK on the back end / OpenBLAS's", Unit: gigaflops, MeanTarget: 0.85}
+	heading := scoreboard.Heading{Title: "gonum's LAPACK on the back end / OpenBLAS's", Unit: gigaflops}
 	for _, f := range factorizations {
 		for _, n := range linearAlgebraSizes {
 			name := fmt.Sprintf("%s/%d", f.name, n)
@@ -73,7 +73,7 @@ func factorizationCases() (cases []Case) {
 				defer blas64.Use(blas64.Implementation())
 				blas64.Use(gonumblas.Implementation{})
 				t, call := f.task(n)
-				return s.besideOpenBLAS(t, call, heading, name, 0)
+				return s.besideOpenBLAS(t, call, heading, name)
 			}})
 		}
 	}

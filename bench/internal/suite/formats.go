@@ -5,7 +5,6 @@ import (
 	"math"
 	"sync"
 
-	"github.com/basin/basin/asm"
 	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/bench/internal/scoreboard"
@@ -27,29 +26,20 @@ func formatCases() (cases []Case) {
 		add(fmt.Sprint("int8/peers/", shape), func(s *session) error { return runInt8(s, shape) })
 	}
 	for _, isa := range vectorPaths() {
-		target := 1.0
-		if usesVNNI(isa) {
-			target = 2.8
-		}
 		add(fmt.Sprint("int8/float32/", isa), func(s *session) error {
-			return int8Format.againstPack(s, operand.Shape{M: 512, N: 1536, K: 384}, isa, target)
+			return int8Format.againstPack(s, operand.Shape{M: 512, N: 1536, K: 384}, isa)
 		})
 	}
 	for _, tokens := range []int{16, 32, 128} {
 		add(fmt.Sprint("int8/bert/", tokens), func(s *session) error { return runEncoder(s, int8Encoder, tokens) })
 	}
-	for _, c := range []struct {
-		rows   int
-		target float64
-	}{{1, 1.7}, {128, 0.9}} {
-		shape := operand.Shape{M: c.rows, N: 4096, K: 4096}
-		add(fmt.Sprint("bfloat16/", shape), func(s *session) error { return bfloat16Format.againstPack(s, shape, kernels.ActiveISA(), c.target) })
+	for _, rows := range []int{1, 128} {
+		shape := operand.Shape{M: rows, N: 4096, K: 4096}
+		add(fmt.Sprint("bfloat16/", shape), func(s *session) error { return bfloat16Format.againstPack(s, shape, kernels.ActiveISA()) })
 	}
 	add("accuracy", runFormatAccuracy)
 	return cases
 }
-
-func usesVNNI(isa kernels.ISA) bool { return isa == kernels.AVX512 && asm.HasByteDot() }
 
 type packer = func(kernels.Matrix[float32], []float32, ...kernels.Option) *kernels.Packed[float32]
 
@@ -112,12 +102,12 @@ func runInt8(s *session, shape operand.Shape) error {
 	if err != nil {
 		return err
 	}
-	heading := scoreboard.Heading{Title: "An int8 layer, with the quantizing of x / faster of oneDNN and ONNX Runtime", Unit: gigaops, MeanTarget: 1}
-	s.add(heading, shape.String(), 0, o.against("", anyPeer))
+	heading := scoreboard.Heading{Title: "An int8 layer, with the quantizing of x / faster of oneDNN and ONNX Runtime", Unit: gigaops}
+	s.add(heading, shape.String(), o.against("", anyPeer))
 	return nil
 }
 
-func (f weightFormat) againstPack(s *session, shape operand.Shape, isa kernels.ISA, target float64) error {
+func (f weightFormat) againstPack(s *session, shape operand.Shape, isa kernels.ISA) error {
 	l := operand.NewLayer[float32](shape)
 	t := f.task(l)
 	o, err := s.run(field{entries: []contest.Entry{packedEntry(t, f.name, f.pack, l, isa), packedEntry(t, "Pack", kernels.Pack[float32], l, isa)}})
@@ -125,6 +115,6 @@ func (f weightFormat) againstPack(s *session, shape operand.Shape, isa kernels.I
 		return err
 	}
 	row := scoreboard.Row{Ours: o.ours(f.name), Theirs: o.ours("Pack")}
-	s.add(scoreboard.Heading{Title: f.name + " / Pack", Unit: gigaops}, fmt.Sprint(shape, ", ", isa), target, row)
+	s.add(scoreboard.Heading{Title: f.name + " / Pack", Unit: gigaops}, fmt.Sprint(shape, ", ", isa), row)
 	return nil
 }

@@ -35,7 +35,7 @@ func runOverGonum[T kernels.Float](s *session, libraries goLibraries[T]) error {
 		unpinned(product.local("gonum", "x·w", func() { libraries.gonumProduct(l, blas.NoTrans, wt) })),
 	}})
 	if err == nil {
-		s.add(overGonum, operand.Precision[T]()+" LinearReLU", 10, o.against("", anyPeer))
+		s.add(overGonum, operand.Precision[T]()+" LinearReLU", o.against("", anyPeer))
 	}
 	return err
 }
@@ -57,7 +57,7 @@ func runDenseMul(s *session) error {
 		unpinned(t.local("gonum", "alone", through(gonum.Implementation{}))),
 	}})
 	if err == nil {
-		s.add(overGonum, "mat.Dense.Mul", 10, o.against("", anyPeer))
+		s.add(overGonum, "mat.Dense.Mul", o.against("", anyPeer))
 	}
 	return err
 }

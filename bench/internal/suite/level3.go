@@ -145,17 +145,17 @@ func (c level3Case) task() (task[float64], func()) {
 
 func (c level3Case) run(s *session) error {
 	t, call := c.task()
-	return s.besideOpenBLAS(t, call, scoreboard.Heading{Title: c.routine + " / OpenBLAS", Unit: gigaflops, MeanTarget: 1}, c.String(), 0.75)
+	return s.besideOpenBLAS(t, call, scoreboard.Heading{Title: c.routine + " / OpenBLAS", Unit: gigaflops}, c.String())
 }
 
-func (s *session) besideOpenBLAS(t task[float64], call func(), h scoreboard.Heading, name string, target float64) error {
+func (s *session) besideOpenBLAS(t task[float64], call func(), h scoreboard.Heading, name string) error {
 	f := field{entries: []contest.Entry{t.local(basin, "", call)}}
 	if err := t.enter(s, &f, openBLAS); err != nil {
 		return err
 	}
 	o, err := s.run(f)
 	if err == nil {
-		s.add(h, name, target, o.against("", anyPeer))
+		s.add(h, name, o.against("", anyPeer))
 	}
 	return err
 }

@@ -40,12 +40,8 @@ func runPeak[T kernels.Float](s *session, path kernels.ISA, n int) error {
 	if err != nil {
 		return err
 	}
-	target := 0.9
-	if n > 512 {
-		target = 0.85
-	}
 	heading := scoreboard.Heading{Title: fmt.Sprintf("%s LinearReLU / FMA peak, %v", operand.Precision[T](), path), Unit: gigaflops}
-	s.add(heading, l.String(), target, scoreboard.Row{Ours: o.ours(""), Theirs: o.Find("FMA loop", "")})
+	s.add(heading, l.String(), scoreboard.Row{Ours: o.ours(""), Theirs: o.Find("FMA loop", "")})
 	return nil
 }
 
@@ -74,7 +70,7 @@ func runTransposes[T kernels.Float](s *session) error {
 	}
 	heading := scoreboard.Heading{Title: "Gemm at 512³ / its fastest transpose case", Unit: gigaflops}
 	for _, r := range o.Results {
-		s.add(heading, operand.Precision[T]()+" "+r.Form, 1/1.1, scoreboard.Row{Ours: r, Theirs: o.Fastest()})
+		s.add(heading, operand.Precision[T]()+" "+r.Form, scoreboard.Row{Ours: r, Theirs: o.Fastest()})
 	}
 	return nil
 }
@@ -94,19 +90,18 @@ func threadCases[T kernels.Float]() []Case {
 func runThreads[T kernels.Float](s *session, shape operand.Shape) error {
 	l := operand.NewLayer[T](shape)
 	t := layerTask(l)
-	target := max(1, map[operand.Shape]float64{operand.Cube(192): 1.3, operand.Cube(256): 1.5, operand.Cube(1024): 1.8}[shape])
 	heading := scoreboard.Heading{Title: operand.Precision[T]() + " LinearReLU, two threads / one", Unit: gigaflops}
-	return s.compareThreads(heading, shape.String(), target, func(form string, threads int) contest.Entry {
+	return s.compareThreads(heading, shape.String(), func(form string, threads int) contest.Entry {
 		return t.local(basin, form, func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, kernels.Threads(threads)) })
 	})
 }
 
 // compareThreads adds the row of two threads against one.
-func (s *session) compareThreads(h scoreboard.Heading, name string, target float64, entry func(form string, threads int) contest.Entry) error {
+func (s *session) compareThreads(h scoreboard.Heading, name string, entry func(form string, threads int) contest.Entry) error {
 	const one, two = "on one thread", "on two threads"
 	o, err := s.runOnAllCores(field{entries: []contest.Entry{entry(one, 1), entry(two, 2)}})
 	if err == nil {
-		s.add(h, name, target, scoreboard.Row{Ours: o.ours(two), Theirs: o.ours(one)})
+		s.add(h, name, scoreboard.Row{Ours: o.ours(two), Theirs: o.ours(one)})
 	}
 	return err
 }

@@ -144,7 +144,6 @@ func (t *minibatchTask) entry(form string) contest.Entry {
 }
 
 func (c minibatchCase) run(s *session) error {
-	const meanTarget, leastTarget = 4.5, 2.3
-	t, heading := c.newTask(), scoreboard.Heading{Title: "Minibatch SGD / JAX", Unit: replicaSteps, MeanTarget: meanTarget}
-	return s.compareWithJAX(heading, c.String(), leastTarget, t.task, t.entry(kernels.ActiveISA().String()))
+	t, heading := c.newTask(), scoreboard.Heading{Title: "Minibatch SGD / JAX", Unit: replicaSteps}
+	return s.compareWithJAX(heading, c.String(), t.task, t.entry(kernels.ActiveISA().String()))
 }

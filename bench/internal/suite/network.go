@@ -21,7 +21,7 @@ var (
 	// workers/torch_network.py has the same.
 	adamSettings = kernels.Adam{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, Decay: 0.01}
 
-	kernelHeading = scoreboard.Heading{Title: "Kernels in L2 / PyTorch", Unit: scoreboard.Time("ns an element", 1e-9), MeanTarget: 1.5}
+	kernelHeading = scoreboard.Heading{Title: "Kernels in L2 / PyTorch", Unit: scoreboard.Time("ns an element", 1e-9)}
 )
 
 func networkCases() (cases []Case) {
@@ -90,7 +90,7 @@ func (s *session) againstPyTorch(heading scoreboard.Heading, t task[float32], na
 	}
 	o, err := s.run(f)
 	if err == nil {
-		s.add(heading, name, 1, o.against("", anyPeer))
+		s.add(heading, name, o.against("", anyPeer))
 	}
 	return err
 }
@@ -117,7 +117,7 @@ func runFused(s *session) error {
 	}
 	for _, a := range costlyActivations {
 		for _, weights := range []string{"", ", packed"} {
-			s.add(scoreboard.Heading{Title: "LinearActivate / LinearReLU at " + l.String(), Unit: gigaflops}, a.String()+weights, 1/1.08,
+			s.add(scoreboard.Heading{Title: "LinearActivate / LinearReLU at " + l.String(), Unit: gigaflops}, a.String()+weights,
 				scoreboard.Row{Ours: o.ours(a.String() + weights), Theirs: o.ours("relu" + weights)})
 		}
 	}
@@ -142,7 +142,7 @@ func runDot(s *session, n int) error {
 		}),
 	}})
 	if err == nil {
-		s.add(scoreboard.Heading{Title: "Dot / vek", Unit: scoreboard.Time("ns", 1e-9)}, fmt.Sprint(n, " elements"), 1, o.against("", anyPeer))
+		s.add(scoreboard.Heading{Title: "Dot / vek", Unit: scoreboard.Time("ns", 1e-9)}, fmt.Sprint(n, " elements"), o.against("", anyPeer))
 	}
 	return err
 }

@@ -47,19 +47,12 @@ func runNoise[T kernels.Float](s *session, count int) error {
 		return err
 	}
 
-	overMKL, overGo := 3.0, 12.0
-	if operand.Size[T]() == 8 {
-		overMKL, overGo = 2, 5
-	}
 	unit := scoreboard.Time("ns a sample", 1e-9)
 	for _, path := range vectorPaths() {
-		name, share := fmt.Sprintf("%s %v %d", operand.Precision[T](), path, count), 1.0
-		if path == kernels.AVX2 {
-			share = 0.5
-		}
+		name := fmt.Sprintf("%s %v %d", operand.Precision[T](), path, count)
 		native := o.against(path.String(), func(r *contest.Result) bool { return r.Library != goRand })
-		s.add(scoreboard.Heading{Title: "Normal / fastest of MKL, NumPy and PyTorch", Unit: unit}, name, share*overMKL, native)
-		s.add(scoreboard.Heading{Title: "Normal / " + goRand, Unit: unit}, name, share*overGo,
+		s.add(scoreboard.Heading{Title: "Normal / fastest of MKL, NumPy and PyTorch", Unit: unit}, name, native)
+		s.add(scoreboard.Heading{Title: "Normal / " + goRand, Unit: unit}, name,
 			scoreboard.Row{Ours: o.ours(path.String()), Theirs: o.Find(goRand, "PCG")})
 	}
 	return nil

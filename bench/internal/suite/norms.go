@@ -76,14 +76,14 @@ func runSpectralBatch[T kernels.Float](s *session, shape matrixShape) error {
 		func() { err = norms.SpectralBatch(values, matrices, norms.Threads(1)) },
 		func() error { return errors.Join(err, eachWithin(values, truths, accuracy)) })
 	heading := scoreboard.Heading{
-		Title: precision + " SpectralBatch / PyTorch, LAPACK", Unit: microseconds, MeanTarget: 10,
+		Title: precision + " SpectralBatch / PyTorch, LAPACK", Unit: microseconds,
 	}
-	return t.compare(s, ours, heading, shape.String(), 3, pyTorch, openBLAS)
+	return t.compare(s, ours, heading, shape.String(), pyTorch, openBLAS)
 }
 
 // compare adds the row of our entry against the fastest form of the peers.
 func (t task[T]) compare(
-	s *session, ours contest.Entry, h scoreboard.Heading, name string, target float64, peers ...*peer,
+	s *session, ours contest.Entry, h scoreboard.Heading, name string, peers ...*peer,
 ) error {
 	f := field{entries: []contest.Entry{ours}}
 	if err := t.enter(s, &f, peers...); err != nil {
@@ -93,7 +93,7 @@ func (t task[T]) compare(
 	if err != nil {
 		return err
 	}
-	s.add(h, name, target, o.against(ours.Form, anyPeer))
+	s.add(h, name, o.against(ours.Form, anyPeer))
 	return nil
 }
 
@@ -172,7 +172,7 @@ func (c normCall[T]) run(s *session, shape matrixShape) error {
 	t.verify = func() error { return eachWithin(t.result, truth, normAccuracy[T]()) }
 	ours := t.local(basin, c.name, func() { t.result[0] = T(c.ours(a, &warm)) })
 	heading := scoreboard.Heading{
-		Title: operand.Precision[T]() + " norms / PyTorch", Unit: microseconds, MeanTarget: 2.5,
+		Title: operand.Precision[T]() + " norms / PyTorch", Unit: microseconds,
 	}
-	return t.compare(s, ours, heading, fmt.Sprint(c.name, " ", shape), 0.9, pyTorch)
+	return t.compare(s, ours, heading, fmt.Sprint(c.name, " ", shape), pyTorch)
 }

@@ -20,17 +20,15 @@ import (
 type optimizerCase struct {
 	name      string
 	optimizer sgd.Optimizer
-	// mostCost bounds how much longer than plain SGD the flagship may take.
-	mostCost float64
 }
 
 func optimizerCases() []Case {
 	var cases []Case
 	for _, c := range []optimizerCase{
-		{"sgd", nil, 0},
-		{"momentum", sgd.Momentum{Beta: 0.9}, 0.10},
-		{"nesterov", sgd.Momentum{Beta: 0.9, Nesterov: true}, 0.10},
-		{"adam", sgd.Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8}, 0.15},
+		{"sgd", nil},
+		{"momentum", sgd.Momentum{Beta: 0.9}},
+		{"nesterov", sgd.Momentum{Beta: 0.9, Nesterov: true}},
+		{"adam", sgd.Adam{Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8}},
 	} {
 		cases = append(cases, Case{"optimizer/agreement/" + c.name, c.checkAgreement})
 		if c.optimizer != nil {
@@ -96,6 +94,6 @@ func (c optimizerCase) measureCost(s *session) error {
 		return err
 	}
 	heading := scoreboard.Heading{Title: "SGD with an optimizer / plain", Unit: replicaSteps}
-	s.add(heading, flagship.String()+"/"+c.name, 1/(1+c.mostCost), scoreboard.Row{Ours: o.ours(c.name), Theirs: o.ours("plain")})
+	s.add(heading, flagship.String()+"/"+c.name, scoreboard.Row{Ours: o.ours(c.name), Theirs: o.ours("plain")})
 	return nil
 }

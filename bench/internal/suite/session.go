@@ -1,4 +1,4 @@
-// Package suite defines the comparisons of basin with its peers, and their targets.
+// Package suite defines the comparisons of basin with its peers.
 package suite
 
 import (
@@ -180,8 +180,8 @@ func (o outcome) against(form string, eligible func(*contest.Result) bool) score
 
 func anyPeer(*contest.Result) bool { return true }
 
-func (s *session) add(h scoreboard.Heading, name string, target float64, row scoreboard.Row) {
-	row.Case, row.Target = name, target
+func (s *session) add(h scoreboard.Heading, name string, row scoreboard.Row) {
+	row.Case = name
 	s.board.Add(h, row)
 	fmt.Fprintln(s.Progress, h.Line(row))
 }

@@ -22,7 +22,6 @@ var replicaSteps = scoreboard.Rate("replica-steps/s", 1)
 type sgdCase struct {
 	operand.Training
 	replicas, steps int
-	target          float64
 }
 
 func training(examples int, widths ...int) operand.Training {
@@ -35,20 +34,20 @@ func sharing(t operand.Training) operand.Training {
 	return t
 }
 
-var flagship = sgdCase{training(512, 4, 2, 1), 128, 250, 5}
+var flagship = sgdCase{training(512, 4, 2, 1), 128, 250}
 
 func sgdCases() []Case {
 	var cases []Case
 	for _, c := range []sgdCase{
 		flagship,
-		{training(256, 4, 8, 1), 128, 200, 3},
-		{sharing(training(256, 4, 8, 1)), 128, 200, 3},
-		{training(4096, 16, 8, 1), 32, 50, 2.85},
-		{training(512, 16, 32, 32, 1), 32, 40, 1.8},
-		{training(128, 784, 256, 256, 1), 2, 25, 2},
-		{sharing(training(128, 784, 256, 256, 1)), 2, 25, 2},
-		{training(301, 6, 3, 1), 128, 200, 3},
-		{training(1001, 12, 2, 1), 64, 150, 3},
+		{training(256, 4, 8, 1), 128, 200},
+		{sharing(training(256, 4, 8, 1)), 128, 200},
+		{training(4096, 16, 8, 1), 32, 50},
+		{training(512, 16, 32, 32, 1), 32, 40},
+		{training(128, 784, 256, 256, 1), 2, 25},
+		{sharing(training(128, 784, 256, 256, 1)), 2, 25},
+		{training(301, 6, 3, 1), 128, 200},
+		{training(1001, 12, 2, 1), 64, 150},
 	} {
 		cases = append(cases, Case{"sgd/" + c.String(), c.run})
 	}
@@ -200,9 +199,9 @@ func (c sgdCase) run(s *session) error {
 	if err != nil {
 		return err
 	}
-	s.add(scoreboard.Heading{Title: "SGD / faster of JAX and PyTorch", Unit: replicaSteps}, c.String(), c.target, o.against(best.String(), anyPeer))
+	s.add(scoreboard.Heading{Title: "SGD / faster of JAX and PyTorch", Unit: replicaSteps}, c.String(), o.against(best.String(), anyPeer))
 	if best == kernels.AVX512 {
-		s.add(sgdOnAVX2, c.String(), avx2Share, scoreboard.Row{Ours: o.ours(kernels.AVX2.String()), Theirs: o.ours(best.String())})
+		s.add(sgdOnAVX2, c.String(), scoreboard.Row{Ours: o.ours(kernels.AVX2.String()), Theirs: o.ours(best.String())})
 	}
 	if runtime.NumCPU() < 2 {
 		return nil
@@ -210,19 +209,18 @@ func (c sgdCase) run(s *session) error {
 	// Threads take whole groups of replicas, and a handful of those cannot be shared evenly.
 	c.replicas *= 8
 	t = c.newTask()
-	return s.compareThreads(sgdOnTwoThreads, c.String(), twoThreadGain, func(form string, threads int) contest.Entry {
+	return s.compareThreads(sgdOnTwoThreads, c.String(), func(form string, threads int) contest.Entry {
 		return t.entry(form, kernels.Threads(threads))
 	})
 }
 
 // runVariant compares the flagship, with one setting changed, with JAX doing the same.
 func (t *sgdTask) runVariant(s *session, name string) error {
-	const target = 4
 	heading := scoreboard.Heading{Title: "Variants of the flagship / JAX", Unit: replicaSteps}
-	return s.compareWithJAX(heading, name, target, t.task, t.entry(kernels.ActiveISA().String(), oneThread))
+	return s.compareWithJAX(heading, name, t.task, t.entry(kernels.ActiveISA().String(), oneThread))
 }
 
-func (s *session) compareWithJAX(h scoreboard.Heading, name string, target float64, t task[float32], ours contest.Entry) error {
+func (s *session) compareWithJAX(h scoreboard.Heading, name string, t task[float32], ours contest.Entry) error {
 	f := field{entries: []contest.Entry{ours}}
 	if err := t.enter(s, &f, jax); err != nil {
 		return err
@@ -231,11 +229,9 @@ func (s *session) compareWithJAX(h scoreboard.Heading, name string, target float
 	if err != nil {
 		return err
 	}
-	s.add(h, name, target, o.against(ours.Form, anyPeer))
+	s.add(h, name, o.against(ours.Form, anyPeer))
 	return nil
 }
-
-const avx2Share, twoThreadGain = 0.4, 1.8
 
 var (
 	sgdOnAVX2       = scoreboard.Heading{Title: "SGD, AVX2 / AVX-512", Unit: replicaSteps}

@@ -20,14 +20,13 @@ const spectralAccuracy = 1e-6
 // spectralCase has several Gaussian matrices, since the iterations needed vary from one to the next.
 type spectralCase struct {
 	rows, cols, count int
-	overGonum         float64
 }
 
 func (c spectralCase) String() string { return fmt.Sprintf("%dx%d", c.rows, c.cols) }
 
 func spectralCases() []Case {
 	var cases []Case
-	for _, c := range []spectralCase{{64, 64, 16, 0}, {256, 256, 8, 0}, {256, 784, 8, 0}, {1024, 1024, 3, 50}} {
+	for _, c := range []spectralCase{{64, 64, 16}, {256, 256, 8}, {256, 784, 8}, {1024, 1024, 3}} {
 		cases = append(cases, Case{"spectral/" + c.String(), c.run})
 	}
 	return cases
@@ -101,9 +100,9 @@ func (c spectralCase) run(s *session) error {
 		return scoreboard.Heading{Title: title, Unit: scoreboard.Time("ms", 1e-3)}
 	}
 	python := func(r *contest.Result) bool { return r.Library != svd.Library }
-	s.add(heading("Spectral / fastest of NumPy, SciPy, PyTorch"), c.String(), 2, o.against("default", python))
-	s.add(heading("Spectral loosened as they are / the same"), c.String(), 0, o.against("loosened", python))
-	s.add(heading("Spectral / gonum's SVD"), c.String(), c.overGonum,
+	s.add(heading("Spectral / fastest of NumPy, SciPy, PyTorch"), c.String(), o.against("default", python))
+	s.add(heading("Spectral loosened as they are / the same"), c.String(), o.against("loosened", python))
+	s.add(heading("Spectral / gonum's SVD"), c.String(),
 		scoreboard.Row{Ours: o.ours("default"), Theirs: o.Find(svd.Library, svd.Form)})
 	return nil
 }

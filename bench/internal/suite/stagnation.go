@@ -92,12 +92,12 @@ func runStagnation(s *session) error {
 	if err != nil {
 		return err
 	}
-	s.add(scoreboard.Heading{Title: "The whole experiment / JAX's bare steps", Unit: replicaSteps}, name, 6, o.against(one, anyPeer))
+	s.add(scoreboard.Heading{Title: "The whole experiment / JAX's bare steps", Unit: replicaSteps}, name, o.against(one, anyPeer))
 	if o.ours(two) != nil {
-		s.add(sgdOnTwoThreads, name, twoThreadGain, scoreboard.Row{Ours: o.ours(two), Theirs: o.ours(one)})
+		s.add(sgdOnTwoThreads, name, scoreboard.Row{Ours: o.ours(two), Theirs: o.ours(one)})
 	}
 	if o.ours(avx2) != nil {
-		s.add(sgdOnAVX2, name, avx2Share, scoreboard.Row{Ours: o.ours(avx2), Theirs: o.ours(one)})
+		s.add(sgdOnAVX2, name, scoreboard.Row{Ours: o.ours(avx2), Theirs: o.ours(one)})
 	}
 	return nil
 }

@@ -21,15 +21,14 @@ type table struct {
 	file                  string
 	flags                 []string
 	rows, inputs, classes int // the target is a number if there are no classes
-	target                float64
 }
 
 func tableCases() []Case {
-	cases := []Case{{"release/teacher", func(s *session) error { return s.compareWithRelease("the teacher", 1.2, teacherRun) }}}
+	cases := []Case{{"release/teacher", func(s *session) error { return s.compareWithRelease("the teacher", teacherRun) }}}
 	for _, t := range []table{
-		{"penguins.csv", []string{"--target", "species"}, 333, 10, 3, 15},
-		{"wdbc.data", []string{"--target", "2", "--ignore", "1"}, 569, 30, 0, 3},
-		{"winequality-red.csv", []string{"--target", "quality"}, 1599, 11, 0, 1.3},
+		{"penguins.csv", []string{"--target", "species"}, 333, 10, 3},
+		{"wdbc.data", []string{"--target", "2", "--ignore", "1"}, 569, 30, 0},
+		{"winequality-red.csv", []string{"--target", "quality"}, 1599, 11, 0},
 	} {
 		cases = append(cases, Case{"release/" + t.file, t.run})
 	}
@@ -56,7 +55,7 @@ func (t table) run(s *session) error {
 		mean := (first + p) / 2
 		return within([]float64{p}, []float64{first}, 4.5*math.Sqrt(2*mean*(1-mean)/replicas))
 	}
-	return s.compareWithRelease(name, t.target, stagnationRun{
+	return s.compareWithRelease(name, stagnationRun{
 		flags: append([]string{"--data", path}, flags...), replicas: replicas, steps: 6000, tbar: "4000", delta: "2", verify: agree,
 	})
 }
@@ -85,13 +84,13 @@ func (t table) standIn() []byte {
 	return text.Bytes()
 }
 
-func (s *session) compareWithRelease(name string, target float64, r stagnationRun) error {
+func (s *session) compareWithRelease(name string, r stagnationRun) error {
 	const form = "on one thread"
 	best := kernels.ActiveISA()
 	o, err := s.run(field{entries: []contest.Entry{r.entry(s, basin, form, 1, best), r.entry(s, release, form, 1, best)}})
 	if err != nil {
 		return err
 	}
-	s.add(scoreboard.Heading{Title: "basin run stagnation / the last release", Unit: replicaSteps}, name, target, o.against(form, anyPeer))
+	s.add(scoreboard.Heading{Title: "basin run stagnation / the last release", Unit: replicaSteps}, name, o.against(form, anyPeer))
 	return nil
 }

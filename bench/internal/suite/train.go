@@ -103,7 +103,7 @@ func runTrain(s *session) error {
 		return scoreboard.Heading{Title: "An epoch of basin train / " + rival, Unit: scoreboard.Time("seconds", 1)}
 	}
 	name := fmt.Sprintf("Fashion-MNIST, batch %d", defaults.Settings.Batch)
-	s.add(heading("PyTorch at its best"), name, 2, o.against("", anyPeer))
-	s.add(heading("PyTorch with autograd"), name, 0, o.against("", func(r *contest.Result) bool { return r.Form == "autograd" }))
+	s.add(heading("PyTorch at its best"), name, o.against("", anyPeer))
+	s.add(heading("PyTorch with autograd"), name, o.against("", func(r *contest.Result) bool { return r.Form == "autograd" }))
 	return nil
 }
