@@ -4,24 +4,6 @@ import (
 	. "github.com/basin/basin/gen/simd"
 )
 
-func init() {
-	register(File{Package: "vecmath", Name: "exp", Kernels: []Kernel{{Name: "exp", Params: "dst, src *T, n int", Body: expKernel}}})
-}
-
-func expKernel(t Target) {
-	pool, constants := t.Vectors(), t.Table("scalar.exp")
-	x, power, whole, spare := pool.TakeN(1), pool.TakeN(1), pool.TakeN(1), pool.Take()
-	log2e := pool.TakeBroadcast(constants.At("log2e"))
-	lowest, highest := pool.TakeBroadcast(constants.At("lowest")), pool.TakeBroadcast(constants.At("highest"))
-	dst, src := LoadArg("dst"), LoadArg("src")
-	t.EachVector(LoadArg("n"), &pool, func(s Slot) {
-		t.Max(x[0], lowest, s.Operand(s.In(src), x[0]))
-		t.Min(x[0], highest, x[0])
-		expScaled(t, power, x, whole, log2e, spare)
-		s.Store(s.In(dst), power[0])
-	})
-}
-
 // expScaled sets each power[i] to 2^(c·x[i]), as scalar.ExpScaled does. The caller
 // keeps c·x within the normal exponents. It clobbers x, whole and spare.
 func expScaled(t Target, power, x, whole []Vec, c, spare Vec) {

@@ -27,9 +27,15 @@ func (m maths) expScaled(x, c Value) Value {
 	return m.Mul(m.poly("exp", "poly", fraction), m.ShiftLeft(whole, m.Mantissa))
 }
 
-// exp is for x ≤ 0.
+// exp is for an x that is not above highest.
 func (m maths) exp(x Value) Value {
 	return m.expScaled(m.Max(m.field("exp", "lowest"), x), m.field("exp", "log2e"))
+}
+
+func (m maths) tanh(x Value) Value {
+	one := m.Literal(1)
+	e := m.expScaled(m.Min(m.named("tanhFlat"), m.Abs(x)), m.named("tanhDecay"))
+	return m.Binary(m.Or, m.Div(m.Sub(one, e), m.Add(one, e)), m.Binary(m.And, x, m.Constant(m.SignBit())))
 }
 
 func (m maths) reduce(x Value) (n, r Value) {

@@ -53,12 +53,6 @@ func mapOps(t Target) []mapOp {
 			t.AtLeast(v.a, v.b, v.a)
 			return v.a
 		}},
-		{"Bell", 3, false, func(v mapVectors) Vec {
-			t.AtMost(v.a, v.c, v.a)
-			expScaled(t, []Vec{v.d}, []Vec{v.a}, v.pool.TakeN(1), v.b, v.pool.Take())
-			return v.d
-		}},
-		{"Tanh", 1, false, func(v mapVectors) Vec { tanh(t, []Vec{v.a}, 1, v.pool); return v.a }},
 		{"TanhSlope", 2, false, func(v mapVectors) Vec {
 			tanhSlope(t, v.a, v.b, v.pool.TakeBroadcast(t.Number(1)), v.d)
 			return v.a

@@ -12,6 +12,8 @@ var passFormulas = map[string]func(p *pass){
 	"PreciseTanh": function(maths.preciseTanh),
 	"PreciseExp":  function(maths.preciseExp),
 	"PreciseLog":  function(maths.preciseLog),
+	"Tanh":        function(maths.tanh),
+	"exp":         function(func(m maths, x Value) Value { return m.exp(m.Min(m.field("exp", "highest"), x)) }),
 
 	"ReLUGrad":        func(p *pass) { p.write(p.IfGreater(p.read("a"), p.Literal(0), p.read("b"), p.Literal(0))) },
 	"GELUGrad":        gradient(maths.geluSlope),
@@ -22,6 +24,7 @@ var passFormulas = map[string]func(p *pass){
 
 	"scaled":    func(p *pass) { p.write(p.Mul(p.read("a"), p.ofRow("scale"))) },
 	"addScaled": func(p *pass) { p.write(p.FMA(p.read("a"), p.ofRow("scale"), p.read("out"))) },
+	"bell":      func(p *pass) { p.write(p.expScaled(p.Min(p.ofRow("shift"), p.read("a")), p.ofRow("scale"))) },
 
 	"largest": func(p *pass) { p.largest(p.read("a")) },
 	"sumExp":  func(p *pass) { p.sum(p.exp(p.shifted())) },

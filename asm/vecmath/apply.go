@@ -2,6 +2,7 @@ package vecmath
 
 import (
 	"github.com/basin/basin/asm"
+	"github.com/basin/basin/asm/scalar"
 )
 
 // In all of these, dst may be one of the other slices.
@@ -19,6 +20,14 @@ func Scale[T asm.Float](path asm.Path, dst []T, scale T, x []T) {
 // AddScaled sets dst[i] to FMA(scale, x[i], dst[i]).
 func AddScaled[T asm.Float](path asm.Path, dst []T, scale T, x []T) {
 	overVectors(path, addScaled, dst, x, nil, []rowState[T]{{scale: scale}})
+}
+
+// Exp sets dst[i] to [scalar.Exp] of x[i].
+func Exp[T asm.Float](path asm.Path, dst, x []T) { overVectors(path, exp, dst[:len(x)], x, nil, nil) }
+
+// Bell sets dst[i] to 2^(decay·x[i]), for a negative decay and an x[i] that is not negative.
+func Bell[T asm.Float](path asm.Path, dst []T, decay T, x []T) {
+	overVectors(path, bell, dst, x, nil, []rowState[T]{{scale: decay, shift: scalar.BellLimit(decay)}})
 }
 
 func overVectors[T asm.Float](path asm.Path, f Formula, dst, a, b []T, state []rowState[T]) {

@@ -24,6 +24,8 @@ const (
 	PreciseTanh
 	PreciseExp
 	PreciseLog
+	Tanh
+	exp
 
 	// out = f′(a)·b.
 	ReLUGrad
@@ -35,6 +37,7 @@ const (
 
 	scaled    // out = a·scale
 	addScaled // out += a·scale
+	bell      // out = 2^(scale·min(a, shift))
 
 	largest     // total = max(total, a). It may or may not pass over a NaN
 	sumExp      // total += e^shifted(a)
@@ -109,6 +112,10 @@ func function[T asm.Float](f Formula, x T) T {
 		return scalar.PreciseExp(x)
 	case PreciseLog:
 		return scalar.PreciseLog(x)
+	case Tanh:
+		return scalar.Tanh(x)
+	case exp:
+		return scalar.Exp(x)
 	}
 	panic(noPortableForm)
 }
@@ -154,6 +161,8 @@ func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
 		r.out[j] = a * r.scale
 	case addScaled:
 		r.out[j] = scalar.FMA(a, r.scale, r.out[j])
+	case bell:
+		r.out[j] = scalar.ExpScaled(scalar.AtMost(r.shift, a), r.scale)
 	case sumExp:
 		*total += scalar.Rounded(scalar.Exp(a - r.shift))
 	case writeExp:

@@ -26,8 +26,6 @@ const (
 	AtMost                  // b if a > b, else a
 	MaxAbs                  // b if |a| < b, else |a|
 	AddSquaredGap           // scalar.FMA(g, g, dst) with g = scalar.FMA(-b, c, a)
-	Bell                    // scalar.ExpScaled(AtMost(a, c), b), where b is one value
-	Tanh                    // scalar.Tanh(a), within 2·eps absolutely
 	TanhSlope               // a·scalar.FMA(-b, b, 1): a carried back through tanh's value b
 	Gated                   // +0 if b's sign bit is set, else a
 )
@@ -109,10 +107,6 @@ func apply[T asm.Float](op Op, old, a, b, c T) T {
 	case AddSquaredGap:
 		gap := scalar.FMA(-b, c, a)
 		return scalar.FMA(gap, gap, old)
-	case Bell:
-		return scalar.ExpScaled(scalar.AtMost(c, a), b)
-	case Tanh:
-		return scalar.Tanh(a)
 	case Gated:
 		return scalar.Gated(a, b)
 	default:

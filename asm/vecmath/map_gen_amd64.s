@@ -4,44 +4,18 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x4b40007f
-DATA literals<>+4(SB)/4, $0x3f800000
-DATA literals<>+8(SB)/4, $0x3f317215
-DATA literals<>+12(SB)/4, $0x3e75fcde
-DATA literals<>+16(SB)/4, $0x3d635ba9
-DATA literals<>+20(SB)/4, $0x3c1e7544
-DATA literals<>+24(SB)/4, $0x3aaddd0d
-DATA literals<>+28(SB)/4, $0x7fffffff
-DATA literals<>+32(SB)/4, $0x41a00000
-DATA literals<>+36(SB)/4, $0xc038aa3b
-DATA literals<>+40(SB)/4, $0x80000000
-DATA literals<>+44(SB)/4, $0x00000000
-DATA literals<>+48(SB)/8, $0x43380000000003ff
-DATA literals<>+56(SB)/8, $0x3ff0000000000000
-DATA literals<>+64(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+72(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+80(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+88(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+96(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+104(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+112(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+120(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+128(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+136(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+144(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+152(SB)/8, $0x7fffffffffffffff
-DATA literals<>+160(SB)/8, $0x4034000000000000
-DATA literals<>+168(SB)/8, $0xc0071547652b82fe
-DATA literals<>+176(SB)/8, $0x8000000000000000
-DATA literals<>+184(SB)/8, $0xffffffffffffffff
-DATA literals<>+192(SB)/8, $0xffffffffffffffff
-DATA literals<>+200(SB)/8, $0xffffffffffffffff
-DATA literals<>+208(SB)/8, $0xffffffffffffffff
-DATA literals<>+216(SB)/8, $0x0000000000000000
-DATA literals<>+224(SB)/8, $0x0000000000000000
-DATA literals<>+232(SB)/8, $0x0000000000000000
-DATA literals<>+240(SB)/8, $0x0000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $248
+DATA literals<>+0(SB)/4, $0x3f800000
+DATA literals<>+4(SB)/4, $0x00000000
+DATA literals<>+8(SB)/8, $0x3ff0000000000000
+DATA literals<>+16(SB)/8, $0xffffffffffffffff
+DATA literals<>+24(SB)/8, $0xffffffffffffffff
+DATA literals<>+32(SB)/8, $0xffffffffffffffff
+DATA literals<>+40(SB)/8, $0xffffffffffffffff
+DATA literals<>+48(SB)/8, $0x0000000000000000
+DATA literals<>+56(SB)/8, $0x0000000000000000
+DATA literals<>+64(SB)/8, $0x0000000000000000
+DATA literals<>+72(SB)/8, $0x0000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $80
 
 // func mapAVX512F32(op int, dst *float32, a *float32, b *float32, c *float32, n int, scalars int)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -727,218 +701,30 @@ skip_57:
 	MOVQ         $0x00000000, DI
 
 skip_58:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000040, R9
-	TESTQ        $0x00000004, AX
-	JZ           skip_59
-	VBROADCASTSS (R8), Z3
-	LEAQ         128(CX), R8
-	VMOVUPS      Z3, (R8)
-	MOVQ         $0x00000000, R9
-
-skip_59:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R10, R10
-	SUBQ $0x00000010, CX
-	JLT  skip_60
-
-step_12:
-	VMOVUPS          (DX), Z0
-	ADDQ             BX, DX
-	VMOVUPS          (SI), Z1
-	ADDQ             DI, SI
-	VMOVUPS          (R8), Z2
-	ADDQ             R9, R8
-	VMINPS           Z0, Z2, Z0
-	VBROADCASTSS     literals<>+0(SB), Z5
-	VMOVAPS          Z5, Z4
-	VFMADD231PS      Z1, Z0, Z4
-	VSUBPS           Z4, Z5, Z3
-	VFMADD213PS      Z3, Z1, Z0
-	VPSLLD           $0x17, Z4, Z4
-	VBROADCASTSS     literals<>+24(SB), Z3
-	VFMADD213PS.BCST literals<>+20(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+16(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+12(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+8(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+4(SB), Z0, Z3
-	VMULPS           Z4, Z3, Z3
-	VMOVUPS          Z3, (AX)(R10*1)
-	ADDQ             $0x40, R10
-	SUBQ             $0x00000010, CX
-	JGE              step_12
-
-skip_60:
-	ADDQ             $0x00000010, CX
-	TESTQ            CX, CX
-	JEQ              skip_61
-	XORL             R11, R11
-	BTSQ             CX, R11
-	DECQ             R11
-	KMOVW            R11, K1
-	VMOVUPS.Z        (DX), K1, Z0
-	ADDQ             BX, DX
-	VMOVUPS.Z        (SI), K1, Z1
-	ADDQ             DI, SI
-	VMOVUPS.Z        (R8), K1, Z2
-	ADDQ             R9, R8
-	VMINPS           Z0, Z2, Z0
-	VBROADCASTSS     literals<>+0(SB), Z5
-	VMOVAPS          Z5, Z4
-	VFMADD231PS      Z1, Z0, Z4
-	VSUBPS           Z4, Z5, Z3
-	VFMADD213PS      Z3, Z1, Z0
-	VPSLLD           $0x17, Z4, Z4
-	VBROADCASTSS     literals<>+24(SB), Z3
-	VFMADD213PS.BCST literals<>+20(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+16(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+12(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+8(SB), Z0, Z3
-	VFMADD213PS.BCST literals<>+4(SB), Z0, Z3
-	VMULPS           Z4, Z3, Z3
-	VMOVUPS          Z3, K1, (AX)(R10*1)
-
-skip_61:
-	JMP done_1
-
-skip_56:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000040, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_63
-	VBROADCASTSS (DX), Z3
-	LEAQ         (CX), DX
-	VMOVUPS      Z3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_63:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000010, CX
-	JLT  skip_64
-
-step_13:
-	VMOVUPS          (DX), Z0
-	ADDQ             BX, DX
-	VBROADCASTSS     literals<>+32(SB), Z7
-	VANDPS.BCST      literals<>+28(SB), Z0, Z4
-	VMINPS           Z4, Z7, Z4
-	VBROADCASTSS     literals<>+36(SB), Z7
-	VBROADCASTSS     literals<>+0(SB), Z8
-	VMOVAPS          Z8, Z6
-	VFMADD231PS      Z7, Z4, Z6
-	VSUBPS           Z6, Z8, Z5
-	VFMADD213PS      Z5, Z7, Z4
-	VPSLLD           $0x17, Z6, Z6
-	VBROADCASTSS     literals<>+24(SB), Z5
-	VFMADD213PS.BCST literals<>+20(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+16(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+12(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+8(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+4(SB), Z4, Z5
-	VMULPS           Z6, Z5, Z5
-	VBROADCASTSS     literals<>+4(SB), Z7
-	VSUBPS           Z5, Z7, Z4
-	VADDPS           Z5, Z7, Z5
-	VDIVPS           Z5, Z4, Z4
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z0, Z4
-	VMOVAPS          Z4, Z0
-	VMOVUPS          Z0, (AX)(SI*1)
-	ADDQ             $0x40, SI
-	SUBQ             $0x00000010, CX
-	JGE              step_13
-
-skip_64:
-	ADDQ             $0x00000010, CX
-	TESTQ            CX, CX
-	JEQ              skip_65
-	XORL             DI, DI
-	BTSQ             CX, DI
-	DECQ             DI
-	KMOVW            DI, K1
-	VMOVUPS.Z        (DX), K1, Z0
-	ADDQ             BX, DX
-	VBROADCASTSS     literals<>+32(SB), Z7
-	VANDPS.BCST      literals<>+28(SB), Z0, Z4
-	VMINPS           Z4, Z7, Z4
-	VBROADCASTSS     literals<>+36(SB), Z7
-	VBROADCASTSS     literals<>+0(SB), Z8
-	VMOVAPS          Z8, Z6
-	VFMADD231PS      Z7, Z4, Z6
-	VSUBPS           Z6, Z8, Z5
-	VFMADD213PS      Z5, Z7, Z4
-	VPSLLD           $0x17, Z6, Z6
-	VBROADCASTSS     literals<>+24(SB), Z5
-	VFMADD213PS.BCST literals<>+20(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+16(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+12(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+8(SB), Z4, Z5
-	VFMADD213PS.BCST literals<>+4(SB), Z4, Z5
-	VMULPS           Z6, Z5, Z5
-	VBROADCASTSS     literals<>+4(SB), Z7
-	VSUBPS           Z5, Z7, Z4
-	VADDPS           Z5, Z7, Z5
-	VDIVPS           Z5, Z4, Z4
-	VPTERNLOGD.BCST  $0x78, literals<>+40(SB), Z0, Z4
-	VMOVAPS          Z4, Z0
-	VMOVUPS          Z0, K1, (AX)(SI*1)
-
-skip_65:
-	JMP done_1
-
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_66
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000040, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_67
-	VBROADCASTSS (DX), Z3
-	LEAQ         (CX), DX
-	VMOVUPS      Z3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_67:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000040, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_68
-	VBROADCASTSS (SI), Z3
-	LEAQ         64(CX), SI
-	VMOVUPS      Z3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_68:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_69
+	JLT  skip_59
 
-step_14:
+step_12:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
 	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Z4
+	VBROADCASTSS literals<>+0(SB), Z4
 	VMOVAPS      Z4, Z3
 	VFNMADD231PS Z1, Z1, Z3
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS      Z0, (AX)(R8*1)
 	ADDQ         $0x40, R8
 	SUBQ         $0x00000010, CX
-	JGE          step_14
+	JGE          step_12
 
-skip_69:
+skip_59:
 	ADDQ         $0x00000010, CX
 	TESTQ        CX, CX
-	JEQ          skip_70
+	JEQ          skip_60
 	XORL         R9, R9
 	BTSQ         CX, R9
 	DECQ         R9
@@ -947,46 +733,46 @@ skip_69:
 	ADDQ         BX, DX
 	VMOVUPS.Z    (SI), K1, Z1
 	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Z4
+	VBROADCASTSS literals<>+0(SB), Z4
 	VMOVAPS      Z4, Z3
 	VFNMADD231PS Z1, Z1, Z3
 	VMULPS       Z3, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(R8*1)
 
-skip_70:
+skip_60:
 	JMP done_1
 
-skip_66:
-	CMPQ         AX, $0x0e
-	JNE          skip_71
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_61
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_72
+	JZ           skip_62
 	VBROADCASTSS (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_72:
+skip_62:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_73
+	JZ           skip_63
 	VBROADCASTSS (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_73:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000010, CX
-	JLT  skip_74
+	JLT  skip_64
 
-step_15:
+step_13:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -997,12 +783,12 @@ step_15:
 	VMOVUPS Z0, (AX)(R8*1)
 	ADDQ    $0x40, R8
 	SUBQ    $0x00000010, CX
-	JGE     step_15
+	JGE     step_13
 
-skip_74:
+skip_64:
 	ADDQ      $0x00000010, CX
 	TESTQ     CX, CX
-	JEQ       skip_75
+	JEQ       skip_65
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -1016,10 +802,10 @@ skip_74:
 	VANDNPS   Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(R8*1)
 
-skip_75:
+skip_65:
 	JMP done_1
 
-skip_71:
+skip_61:
 done_1:
 	VZEROUPPER
 	RET
@@ -1708,242 +1494,30 @@ skip_57:
 	MOVQ         $0x00000000, DI
 
 skip_58:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000040, R9
-	TESTQ        $0x00000004, AX
-	JZ           skip_59
-	VBROADCASTSD (R8), Z3
-	LEAQ         128(CX), R8
-	VMOVUPS      Z3, (R8)
-	MOVQ         $0x00000000, R9
-
-skip_59:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R10, R10
-	SUBQ $0x00000008, CX
-	JLT  skip_60
-
-step_12:
-	VMOVUPS          (DX), Z0
-	ADDQ             BX, DX
-	VMOVUPS          (SI), Z1
-	ADDQ             DI, SI
-	VMOVUPS          (R8), Z2
-	ADDQ             R9, R8
-	VMINPD           Z0, Z2, Z0
-	VBROADCASTSD     literals<>+48(SB), Z5
-	VMOVAPS          Z5, Z4
-	VFMADD231PD      Z1, Z0, Z4
-	VSUBPD           Z4, Z5, Z3
-	VFMADD213PD      Z3, Z1, Z0
-	VPSLLQ           $0x34, Z4, Z4
-	VBROADCASTSD     literals<>+144(SB), Z3
-	VFMADD213PD.BCST literals<>+136(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+128(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+120(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+112(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+104(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+96(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+88(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+80(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+72(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+64(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+56(SB), Z0, Z3
-	VMULPD           Z4, Z3, Z3
-	VMOVUPS          Z3, (AX)(R10*1)
-	ADDQ             $0x40, R10
-	SUBQ             $0x00000008, CX
-	JGE              step_12
-
-skip_60:
-	ADDQ             $0x00000008, CX
-	TESTQ            CX, CX
-	JEQ              skip_61
-	XORL             R11, R11
-	BTSQ             CX, R11
-	DECQ             R11
-	KMOVW            R11, K1
-	VMOVUPD.Z        (DX), K1, Z0
-	ADDQ             BX, DX
-	VMOVUPD.Z        (SI), K1, Z1
-	ADDQ             DI, SI
-	VMOVUPD.Z        (R8), K1, Z2
-	ADDQ             R9, R8
-	VMINPD           Z0, Z2, Z0
-	VBROADCASTSD     literals<>+48(SB), Z5
-	VMOVAPS          Z5, Z4
-	VFMADD231PD      Z1, Z0, Z4
-	VSUBPD           Z4, Z5, Z3
-	VFMADD213PD      Z3, Z1, Z0
-	VPSLLQ           $0x34, Z4, Z4
-	VBROADCASTSD     literals<>+144(SB), Z3
-	VFMADD213PD.BCST literals<>+136(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+128(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+120(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+112(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+104(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+96(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+88(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+80(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+72(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+64(SB), Z0, Z3
-	VFMADD213PD.BCST literals<>+56(SB), Z0, Z3
-	VMULPD           Z4, Z3, Z3
-	VMOVUPD          Z3, K1, (AX)(R10*1)
-
-skip_61:
-	JMP done_1
-
-skip_56:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000040, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_63
-	VBROADCASTSD (DX), Z3
-	LEAQ         (CX), DX
-	VMOVUPS      Z3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_63:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000008, CX
-	JLT  skip_64
-
-step_13:
-	VMOVUPS          (DX), Z0
-	ADDQ             BX, DX
-	VBROADCASTSD     literals<>+160(SB), Z7
-	VANDPD.BCST      literals<>+152(SB), Z0, Z4
-	VMINPD           Z4, Z7, Z4
-	VBROADCASTSD     literals<>+168(SB), Z7
-	VBROADCASTSD     literals<>+48(SB), Z8
-	VMOVAPS          Z8, Z6
-	VFMADD231PD      Z7, Z4, Z6
-	VSUBPD           Z6, Z8, Z5
-	VFMADD213PD      Z5, Z7, Z4
-	VPSLLQ           $0x34, Z6, Z6
-	VBROADCASTSD     literals<>+144(SB), Z5
-	VFMADD213PD.BCST literals<>+136(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+128(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+120(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+112(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+104(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+96(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+88(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+80(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+72(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+64(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+56(SB), Z4, Z5
-	VMULPD           Z6, Z5, Z5
-	VBROADCASTSD     literals<>+56(SB), Z7
-	VSUBPD           Z5, Z7, Z4
-	VADDPD           Z5, Z7, Z5
-	VDIVPD           Z5, Z4, Z4
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z0, Z4
-	VMOVAPS          Z4, Z0
-	VMOVUPS          Z0, (AX)(SI*1)
-	ADDQ             $0x40, SI
-	SUBQ             $0x00000008, CX
-	JGE              step_13
-
-skip_64:
-	ADDQ             $0x00000008, CX
-	TESTQ            CX, CX
-	JEQ              skip_65
-	XORL             DI, DI
-	BTSQ             CX, DI
-	DECQ             DI
-	KMOVW            DI, K1
-	VMOVUPD.Z        (DX), K1, Z0
-	ADDQ             BX, DX
-	VBROADCASTSD     literals<>+160(SB), Z7
-	VANDPD.BCST      literals<>+152(SB), Z0, Z4
-	VMINPD           Z4, Z7, Z4
-	VBROADCASTSD     literals<>+168(SB), Z7
-	VBROADCASTSD     literals<>+48(SB), Z8
-	VMOVAPS          Z8, Z6
-	VFMADD231PD      Z7, Z4, Z6
-	VSUBPD           Z6, Z8, Z5
-	VFMADD213PD      Z5, Z7, Z4
-	VPSLLQ           $0x34, Z6, Z6
-	VBROADCASTSD     literals<>+144(SB), Z5
-	VFMADD213PD.BCST literals<>+136(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+128(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+120(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+112(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+104(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+96(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+88(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+80(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+72(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+64(SB), Z4, Z5
-	VFMADD213PD.BCST literals<>+56(SB), Z4, Z5
-	VMULPD           Z6, Z5, Z5
-	VBROADCASTSD     literals<>+56(SB), Z7
-	VSUBPD           Z5, Z7, Z4
-	VADDPD           Z5, Z7, Z5
-	VDIVPD           Z5, Z4, Z4
-	VPTERNLOGQ.BCST  $0x78, literals<>+176(SB), Z0, Z4
-	VMOVAPS          Z4, Z0
-	VMOVUPD          Z0, K1, (AX)(SI*1)
-
-skip_65:
-	JMP done_1
-
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_66
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000040, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_67
-	VBROADCASTSD (DX), Z3
-	LEAQ         (CX), DX
-	VMOVUPS      Z3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_67:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000040, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_68
-	VBROADCASTSD (SI), Z3
-	LEAQ         64(CX), SI
-	VMOVUPS      Z3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_68:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_69
+	JLT  skip_59
 
-step_14:
+step_12:
 	VMOVUPS      (DX), Z0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Z1
 	ADDQ         DI, SI
-	VBROADCASTSD literals<>+56(SB), Z4
+	VBROADCASTSD literals<>+8(SB), Z4
 	VMOVAPS      Z4, Z3
 	VFNMADD231PD Z1, Z1, Z3
 	VMULPD       Z3, Z0, Z0
 	VMOVUPS      Z0, (AX)(R8*1)
 	ADDQ         $0x40, R8
 	SUBQ         $0x00000008, CX
-	JGE          step_14
+	JGE          step_12
 
-skip_69:
+skip_59:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JEQ          skip_70
+	JEQ          skip_60
 	XORL         R9, R9
 	BTSQ         CX, R9
 	DECQ         R9
@@ -1952,46 +1526,46 @@ skip_69:
 	ADDQ         BX, DX
 	VMOVUPD.Z    (SI), K1, Z1
 	ADDQ         DI, SI
-	VBROADCASTSD literals<>+56(SB), Z4
+	VBROADCASTSD literals<>+8(SB), Z4
 	VMOVAPS      Z4, Z3
 	VFNMADD231PD Z1, Z1, Z3
 	VMULPD       Z3, Z0, Z0
 	VMOVUPD      Z0, K1, (AX)(R8*1)
 
-skip_70:
+skip_60:
 	JMP done_1
 
-skip_66:
-	CMPQ         AX, $0x0e
-	JNE          skip_71
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_61
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000040, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_72
+	JZ           skip_62
 	VBROADCASTSD (DX), Z3
 	LEAQ         (CX), DX
 	VMOVUPS      Z3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_72:
+skip_62:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000040, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_73
+	JZ           skip_63
 	VBROADCASTSD (SI), Z3
 	LEAQ         64(CX), SI
 	VMOVUPS      Z3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_73:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_74
+	JLT  skip_64
 
-step_15:
+step_13:
 	VMOVUPS (DX), Z0
 	ADDQ    BX, DX
 	VMOVUPS (SI), Z1
@@ -2002,12 +1576,12 @@ step_15:
 	VMOVUPS Z0, (AX)(R8*1)
 	ADDQ    $0x40, R8
 	SUBQ    $0x00000008, CX
-	JGE     step_15
+	JGE     step_13
 
-skip_74:
+skip_64:
 	ADDQ      $0x00000008, CX
 	TESTQ     CX, CX
-	JEQ       skip_75
+	JEQ       skip_65
 	XORL      R9, R9
 	BTSQ      CX, R9
 	DECQ      R9
@@ -2021,10 +1595,10 @@ skip_74:
 	VANDNPS   Z0, Z1, Z0
 	VMOVUPD   Z0, K1, (AX)(R8*1)
 
-skip_75:
+skip_65:
 	JMP done_1
 
-skip_71:
+skip_61:
 done_1:
 	VZEROUPPER
 	RET
@@ -2094,7 +1668,7 @@ skip_5:
 	TESTQ        CX, CX
 	JEQ          skip_6
 	MOVQ         CX, R11
-	LEAQ         literals<>+216(SB), CX
+	LEAQ         literals<>+48(SB), CX
 	NEGQ         R11
 	VMOVUPS      (CX)(R11*4), Y4
 	VMASKMOVPS   (DX), Y4, Y0
@@ -2169,7 +1743,7 @@ skip_11:
 	TESTQ       CX, CX
 	JEQ         skip_12
 	MOVQ        CX, R11
-	LEAQ        literals<>+216(SB), CX
+	LEAQ        literals<>+48(SB), CX
 	NEGQ        R11
 	VMOVUPS     (CX)(R11*4), Y4
 	VMASKMOVPS  (DX), Y4, Y0
@@ -2230,7 +1804,7 @@ skip_16:
 	TESTQ      CX, CX
 	JEQ        skip_17
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2289,7 +1863,7 @@ skip_21:
 	TESTQ      CX, CX
 	JEQ        skip_22
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2348,7 +1922,7 @@ skip_26:
 	TESTQ      CX, CX
 	JEQ        skip_27
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2407,7 +1981,7 @@ skip_31:
 	TESTQ      CX, CX
 	JEQ        skip_32
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2466,7 +2040,7 @@ skip_36:
 	TESTQ      CX, CX
 	JEQ        skip_37
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2525,7 +2099,7 @@ skip_41:
 	TESTQ      CX, CX
 	JEQ        skip_42
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2572,7 +2146,7 @@ skip_45:
 	TESTQ      CX, CX
 	JEQ        skip_46
 	MOVQ       CX, DI
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2616,7 +2190,7 @@ skip_49:
 	TESTQ      CX, CX
 	JEQ        skip_50
 	MOVQ       CX, DI
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2674,7 +2248,7 @@ skip_54:
 	TESTQ      CX, CX
 	JEQ        skip_55
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -2713,292 +2287,78 @@ skip_57:
 	MOVQ         $0x00000000, DI
 
 skip_58:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000020, R9
-	TESTQ        $0x00000004, AX
-	JZ           skip_59
-	VBROADCASTSS (R8), Y3
-	LEAQ         64(CX), R8
-	VMOVUPS      Y3, (R8)
-	MOVQ         $0x00000000, R9
-
-skip_59:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
-	XORL R10, R10
+	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_60
+	JLT  skip_59
 
 step_12:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
 	ADDQ         DI, SI
-	VMOVUPS      (R8), Y2
-	ADDQ         R9, R8
-	VMINPS       Y0, Y2, Y0
-	VBROADCASTSS literals<>+0(SB), Y5
-	VMOVAPS      Y5, Y4
-	VFMADD231PS  Y1, Y0, Y4
-	VSUBPS       Y4, Y5, Y3
-	VFMADD213PS  Y3, Y1, Y0
-	VPSLLD       $0x17, Y4, Y4
-	VBROADCASTSS literals<>+24(SB), Y3
-	VBROADCASTSS literals<>+20(SB), Y5
-	VFMADD213PS  Y5, Y0, Y3
-	VBROADCASTSS literals<>+16(SB), Y5
-	VFMADD213PS  Y5, Y0, Y3
-	VBROADCASTSS literals<>+12(SB), Y5
-	VFMADD213PS  Y5, Y0, Y3
-	VBROADCASTSS literals<>+8(SB), Y5
-	VFMADD213PS  Y5, Y0, Y3
-	VBROADCASTSS literals<>+4(SB), Y5
-	VFMADD213PS  Y5, Y0, Y3
-	VMULPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R10*1)
-	ADDQ         $0x20, R10
-	SUBQ         $0x00000008, CX
-	JGE          step_12
-
-skip_60:
-	ADDQ         $0x00000008, CX
-	TESTQ        CX, CX
-	JEQ          skip_61
-	MOVQ         CX, R11
-	LEAQ         literals<>+216(SB), CX
-	NEGQ         R11
-	VMOVUPS      (CX)(R11*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
-	ADDQ         BX, DX
-	VMASKMOVPS   (SI), Y4, Y1
-	ADDQ         DI, SI
-	VMASKMOVPS   (R8), Y4, Y2
-	ADDQ         R9, R8
-	VMINPS       Y0, Y2, Y0
-	VBROADCASTSS literals<>+0(SB), Y6
-	VMOVAPS      Y6, Y5
-	VFMADD231PS  Y1, Y0, Y5
-	VSUBPS       Y5, Y6, Y3
-	VFMADD213PS  Y3, Y1, Y0
-	VPSLLD       $0x17, Y5, Y5
-	VBROADCASTSS literals<>+24(SB), Y3
-	VBROADCASTSS literals<>+20(SB), Y6
-	VFMADD213PS  Y6, Y0, Y3
-	VBROADCASTSS literals<>+16(SB), Y6
-	VFMADD213PS  Y6, Y0, Y3
-	VBROADCASTSS literals<>+12(SB), Y6
-	VFMADD213PS  Y6, Y0, Y3
-	VBROADCASTSS literals<>+8(SB), Y6
-	VFMADD213PS  Y6, Y0, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VFMADD213PS  Y6, Y0, Y3
-	VMULPS       Y5, Y3, Y3
-	VMASKMOVPS   Y3, Y4, (AX)(R10*1)
-
-skip_61:
-	JMP done_1
-
-skip_56:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_63
-	VBROADCASTSS (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_63:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000008, CX
-	JLT  skip_64
-
-step_13:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VBROADCASTSS literals<>+28(SB), Y8
-	VBROADCASTSS literals<>+32(SB), Y7
-	VANDPS       Y8, Y0, Y4
-	VMINPS       Y4, Y7, Y4
-	VBROADCASTSS literals<>+36(SB), Y7
-	VBROADCASTSS literals<>+0(SB), Y8
-	VMOVAPS      Y8, Y6
-	VFMADD231PS  Y7, Y4, Y6
-	VSUBPS       Y6, Y8, Y5
-	VFMADD213PS  Y5, Y7, Y4
-	VPSLLD       $0x17, Y6, Y6
-	VBROADCASTSS literals<>+24(SB), Y5
-	VBROADCASTSS literals<>+20(SB), Y8
-	VFMADD213PS  Y8, Y4, Y5
-	VBROADCASTSS literals<>+16(SB), Y8
-	VFMADD213PS  Y8, Y4, Y5
-	VBROADCASTSS literals<>+12(SB), Y8
-	VFMADD213PS  Y8, Y4, Y5
-	VBROADCASTSS literals<>+8(SB), Y8
-	VFMADD213PS  Y8, Y4, Y5
-	VBROADCASTSS literals<>+4(SB), Y8
-	VFMADD213PS  Y8, Y4, Y5
-	VMULPS       Y6, Y5, Y5
-	VBROADCASTSS literals<>+4(SB), Y7
-	VBROADCASTSS literals<>+40(SB), Y8
-	VSUBPS       Y5, Y7, Y4
-	VADDPS       Y5, Y7, Y5
-	VDIVPS       Y5, Y4, Y4
-	VANDPS       Y8, Y0, Y0
-	VXORPS       Y0, Y4, Y4
-	VMOVAPS      Y4, Y0
-	VMOVUPS      Y0, (AX)(SI*1)
-	ADDQ         $0x20, SI
-	SUBQ         $0x00000008, CX
-	JGE          step_13
-
-skip_64:
-	ADDQ         $0x00000008, CX
-	TESTQ        CX, CX
-	JEQ          skip_65
-	MOVQ         CX, DI
-	LEAQ         literals<>+216(SB), CX
-	NEGQ         DI
-	VMOVUPS      (CX)(DI*4), Y4
-	VMASKMOVPS   (DX), Y4, Y0
-	ADDQ         BX, DX
-	VBROADCASTSS literals<>+28(SB), Y9
-	VBROADCASTSS literals<>+32(SB), Y8
-	VANDPS       Y9, Y0, Y5
-	VMINPS       Y5, Y8, Y5
-	VBROADCASTSS literals<>+36(SB), Y8
-	VBROADCASTSS literals<>+0(SB), Y9
-	VMOVAPS      Y9, Y7
-	VFMADD231PS  Y8, Y5, Y7
-	VSUBPS       Y7, Y9, Y6
-	VFMADD213PS  Y6, Y8, Y5
-	VPSLLD       $0x17, Y7, Y7
-	VBROADCASTSS literals<>+24(SB), Y6
-	VBROADCASTSS literals<>+20(SB), Y9
-	VFMADD213PS  Y9, Y5, Y6
-	VBROADCASTSS literals<>+16(SB), Y9
-	VFMADD213PS  Y9, Y5, Y6
-	VBROADCASTSS literals<>+12(SB), Y9
-	VFMADD213PS  Y9, Y5, Y6
-	VBROADCASTSS literals<>+8(SB), Y9
-	VFMADD213PS  Y9, Y5, Y6
-	VBROADCASTSS literals<>+4(SB), Y9
-	VFMADD213PS  Y9, Y5, Y6
-	VMULPS       Y7, Y6, Y6
-	VBROADCASTSS literals<>+4(SB), Y8
-	VBROADCASTSS literals<>+40(SB), Y9
-	VSUBPS       Y6, Y8, Y5
-	VADDPS       Y6, Y8, Y6
-	VDIVPS       Y6, Y5, Y5
-	VANDPS       Y9, Y0, Y0
-	VXORPS       Y0, Y5, Y5
-	VMOVAPS      Y5, Y0
-	VMASKMOVPS   Y0, Y4, (AX)(SI*1)
-
-skip_65:
-	JMP done_1
-
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_66
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_67
-	VBROADCASTSS (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_67:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_68
-	VBROADCASTSS (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_68:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R8, R8
-	SUBQ $0x00000008, CX
-	JLT  skip_69
-
-step_14:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Y4
+	VBROADCASTSS literals<>+0(SB), Y4
 	VMOVAPS      Y4, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)(R8*1)
 	ADDQ         $0x20, R8
 	SUBQ         $0x00000008, CX
-	JGE          step_14
+	JGE          step_12
 
-skip_69:
+skip_59:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JEQ          skip_70
+	JEQ          skip_60
 	MOVQ         CX, R9
-	LEAQ         literals<>+216(SB), CX
+	LEAQ         literals<>+48(SB), CX
 	NEGQ         R9
 	VMOVUPS      (CX)(R9*4), Y4
 	VMASKMOVPS   (DX), Y4, Y0
 	ADDQ         BX, DX
 	VMASKMOVPS   (SI), Y4, Y1
 	ADDQ         DI, SI
-	VBROADCASTSS literals<>+4(SB), Y5
+	VBROADCASTSS literals<>+0(SB), Y5
 	VMOVAPS      Y5, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y3, Y0, Y0
 	VMASKMOVPS   Y0, Y4, (AX)(R8*1)
 
-skip_70:
+skip_60:
 	JMP done_1
 
-skip_66:
-	CMPQ         AX, $0x0e
-	JNE          skip_71
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_61
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_72
+	JZ           skip_62
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_72:
+skip_62:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_73
+	JZ           skip_63
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_73:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_74
+	JLT  skip_64
 
-step_15:
+step_13:
 	VMOVUPS   (DX), Y0
 	ADDQ      BX, DX
 	VMOVUPS   (SI), Y1
@@ -3008,14 +2368,14 @@ step_15:
 	VMOVUPS   Y0, (AX)(R8*1)
 	ADDQ      $0x20, R8
 	SUBQ      $0x00000008, CX
-	JGE       step_15
+	JGE       step_13
 
-skip_74:
+skip_64:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_75
+	JEQ        skip_65
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*4), Y4
 	VMASKMOVPS (DX), Y4, Y0
@@ -3026,10 +2386,10 @@ skip_74:
 	VBLENDVPS  Y1, Y3, Y0, Y0
 	VMASKMOVPS Y0, Y4, (AX)(R8*1)
 
-skip_75:
+skip_65:
 	JMP done_1
 
-skip_71:
+skip_61:
 done_1:
 	VZEROUPPER
 	RET
@@ -3099,7 +2459,7 @@ skip_5:
 	TESTQ        CX, CX
 	JEQ          skip_6
 	MOVQ         CX, R11
-	LEAQ         literals<>+216(SB), CX
+	LEAQ         literals<>+48(SB), CX
 	NEGQ         R11
 	VMOVUPS      (CX)(R11*8), Y4
 	VMASKMOVPD   (DX), Y4, Y0
@@ -3174,7 +2534,7 @@ skip_11:
 	TESTQ       CX, CX
 	JEQ         skip_12
 	MOVQ        CX, R11
-	LEAQ        literals<>+216(SB), CX
+	LEAQ        literals<>+48(SB), CX
 	NEGQ        R11
 	VMOVUPS     (CX)(R11*8), Y4
 	VMASKMOVPD  (DX), Y4, Y0
@@ -3235,7 +2595,7 @@ skip_16:
 	TESTQ      CX, CX
 	JEQ        skip_17
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3294,7 +2654,7 @@ skip_21:
 	TESTQ      CX, CX
 	JEQ        skip_22
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3353,7 +2713,7 @@ skip_26:
 	TESTQ      CX, CX
 	JEQ        skip_27
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3412,7 +2772,7 @@ skip_31:
 	TESTQ      CX, CX
 	JEQ        skip_32
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3471,7 +2831,7 @@ skip_36:
 	TESTQ      CX, CX
 	JEQ        skip_37
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3530,7 +2890,7 @@ skip_41:
 	TESTQ      CX, CX
 	JEQ        skip_42
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3577,7 +2937,7 @@ skip_45:
 	TESTQ      CX, CX
 	JEQ        skip_46
 	MOVQ       CX, DI
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3621,7 +2981,7 @@ skip_49:
 	TESTQ      CX, CX
 	JEQ        skip_50
 	MOVQ       CX, DI
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       DI
 	VMOVUPS    (CX)(DI*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3679,7 +3039,7 @@ skip_54:
 	TESTQ      CX, CX
 	JEQ        skip_55
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -3718,340 +3078,78 @@ skip_57:
 	MOVQ         $0x00000000, DI
 
 skip_58:
-	MOVQ         c+32(FP), R8
-	MOVQ         $0x00000020, R9
-	TESTQ        $0x00000004, AX
-	JZ           skip_59
-	VBROADCASTSD (R8), Y3
-	LEAQ         64(CX), R8
-	VMOVUPS      Y3, (R8)
-	MOVQ         $0x00000000, R9
-
-skip_59:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
-	XORL R10, R10
+	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_60
+	JLT  skip_59
 
 step_12:
 	VMOVUPS      (DX), Y0
 	ADDQ         BX, DX
 	VMOVUPS      (SI), Y1
 	ADDQ         DI, SI
-	VMOVUPS      (R8), Y2
-	ADDQ         R9, R8
-	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD literals<>+48(SB), Y5
-	VMOVAPS      Y5, Y4
-	VFMADD231PD  Y1, Y0, Y4
-	VSUBPD       Y4, Y5, Y3
-	VFMADD213PD  Y3, Y1, Y0
-	VPSLLQ       $0x34, Y4, Y4
-	VBROADCASTSD literals<>+144(SB), Y3
-	VBROADCASTSD literals<>+136(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+128(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+120(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+112(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+104(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+96(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+88(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+80(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+72(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+64(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VBROADCASTSD literals<>+56(SB), Y5
-	VFMADD213PD  Y5, Y0, Y3
-	VMULPD       Y4, Y3, Y3
-	VMOVUPS      Y3, (AX)(R10*1)
-	ADDQ         $0x20, R10
-	SUBQ         $0x00000004, CX
-	JGE          step_12
-
-skip_60:
-	ADDQ         $0x00000004, CX
-	TESTQ        CX, CX
-	JEQ          skip_61
-	MOVQ         CX, R11
-	LEAQ         literals<>+216(SB), CX
-	NEGQ         R11
-	VMOVUPS      (CX)(R11*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
-	ADDQ         BX, DX
-	VMASKMOVPD   (SI), Y4, Y1
-	ADDQ         DI, SI
-	VMASKMOVPD   (R8), Y4, Y2
-	ADDQ         R9, R8
-	VMINPD       Y0, Y2, Y0
-	VBROADCASTSD literals<>+48(SB), Y6
-	VMOVAPS      Y6, Y5
-	VFMADD231PD  Y1, Y0, Y5
-	VSUBPD       Y5, Y6, Y3
-	VFMADD213PD  Y3, Y1, Y0
-	VPSLLQ       $0x34, Y5, Y5
-	VBROADCASTSD literals<>+144(SB), Y3
-	VBROADCASTSD literals<>+136(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+128(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+120(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+112(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+104(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+96(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+88(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+80(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+72(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+64(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VBROADCASTSD literals<>+56(SB), Y6
-	VFMADD213PD  Y6, Y0, Y3
-	VMULPD       Y5, Y3, Y3
-	VMASKMOVPD   Y3, Y4, (AX)(R10*1)
-
-skip_61:
-	JMP done_1
-
-skip_56:
-	CMPQ         AX, $0x0c
-	JNE          skip_62
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_63
-	VBROADCASTSD (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_63:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000004, CX
-	JLT  skip_64
-
-step_13:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VBROADCASTSD literals<>+152(SB), Y8
-	VBROADCASTSD literals<>+160(SB), Y7
-	VANDPD       Y8, Y0, Y4
-	VMINPD       Y4, Y7, Y4
-	VBROADCASTSD literals<>+168(SB), Y7
-	VBROADCASTSD literals<>+48(SB), Y8
-	VMOVAPS      Y8, Y6
-	VFMADD231PD  Y7, Y4, Y6
-	VSUBPD       Y6, Y8, Y5
-	VFMADD213PD  Y5, Y7, Y4
-	VPSLLQ       $0x34, Y6, Y6
-	VBROADCASTSD literals<>+144(SB), Y5
-	VBROADCASTSD literals<>+136(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+128(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+120(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+112(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+104(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+96(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+88(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+80(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+72(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+64(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VBROADCASTSD literals<>+56(SB), Y8
-	VFMADD213PD  Y8, Y4, Y5
-	VMULPD       Y6, Y5, Y5
-	VBROADCASTSD literals<>+56(SB), Y7
-	VBROADCASTSD literals<>+176(SB), Y8
-	VSUBPD       Y5, Y7, Y4
-	VADDPD       Y5, Y7, Y5
-	VDIVPD       Y5, Y4, Y4
-	VANDPD       Y8, Y0, Y0
-	VXORPD       Y0, Y4, Y4
-	VMOVAPS      Y4, Y0
-	VMOVUPS      Y0, (AX)(SI*1)
-	ADDQ         $0x20, SI
-	SUBQ         $0x00000004, CX
-	JGE          step_13
-
-skip_64:
-	ADDQ         $0x00000004, CX
-	TESTQ        CX, CX
-	JEQ          skip_65
-	MOVQ         CX, DI
-	LEAQ         literals<>+216(SB), CX
-	NEGQ         DI
-	VMOVUPS      (CX)(DI*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
-	ADDQ         BX, DX
-	VBROADCASTSD literals<>+152(SB), Y9
-	VBROADCASTSD literals<>+160(SB), Y8
-	VANDPD       Y9, Y0, Y5
-	VMINPD       Y5, Y8, Y5
-	VBROADCASTSD literals<>+168(SB), Y8
-	VBROADCASTSD literals<>+48(SB), Y9
-	VMOVAPS      Y9, Y7
-	VFMADD231PD  Y8, Y5, Y7
-	VSUBPD       Y7, Y9, Y6
-	VFMADD213PD  Y6, Y8, Y5
-	VPSLLQ       $0x34, Y7, Y7
-	VBROADCASTSD literals<>+144(SB), Y6
-	VBROADCASTSD literals<>+136(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+128(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+120(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+112(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+104(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+96(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+88(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+80(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+72(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+64(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VBROADCASTSD literals<>+56(SB), Y9
-	VFMADD213PD  Y9, Y5, Y6
-	VMULPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+56(SB), Y8
-	VBROADCASTSD literals<>+176(SB), Y9
-	VSUBPD       Y6, Y8, Y5
-	VADDPD       Y6, Y8, Y6
-	VDIVPD       Y6, Y5, Y5
-	VANDPD       Y9, Y0, Y0
-	VXORPD       Y0, Y5, Y5
-	VMOVAPS      Y5, Y0
-	VMASKMOVPD   Y0, Y4, (AX)(SI*1)
-
-skip_65:
-	JMP done_1
-
-skip_62:
-	CMPQ         AX, $0x0d
-	JNE          skip_66
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_67
-	VBROADCASTSD (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_67:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_68
-	VBROADCASTSD (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_68:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R8, R8
-	SUBQ $0x00000004, CX
-	JLT  skip_69
-
-step_14:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VBROADCASTSD literals<>+56(SB), Y4
+	VBROADCASTSD literals<>+8(SB), Y4
 	VMOVAPS      Y4, Y3
 	VFNMADD231PD Y1, Y1, Y3
 	VMULPD       Y3, Y0, Y0
 	VMOVUPS      Y0, (AX)(R8*1)
 	ADDQ         $0x20, R8
 	SUBQ         $0x00000004, CX
-	JGE          step_14
+	JGE          step_12
 
-skip_69:
+skip_59:
 	ADDQ         $0x00000004, CX
 	TESTQ        CX, CX
-	JEQ          skip_70
+	JEQ          skip_60
 	MOVQ         CX, R9
-	LEAQ         literals<>+216(SB), CX
+	LEAQ         literals<>+48(SB), CX
 	NEGQ         R9
 	VMOVUPS      (CX)(R9*8), Y4
 	VMASKMOVPD   (DX), Y4, Y0
 	ADDQ         BX, DX
 	VMASKMOVPD   (SI), Y4, Y1
 	ADDQ         DI, SI
-	VBROADCASTSD literals<>+56(SB), Y5
+	VBROADCASTSD literals<>+8(SB), Y5
 	VMOVAPS      Y5, Y3
 	VFNMADD231PD Y1, Y1, Y3
 	VMULPD       Y3, Y0, Y0
 	VMASKMOVPD   Y0, Y4, (AX)(R8*1)
 
-skip_70:
+skip_60:
 	JMP done_1
 
-skip_66:
-	CMPQ         AX, $0x0e
-	JNE          skip_71
+skip_56:
+	CMPQ         AX, $0x0c
+	JNE          skip_61
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_72
+	JZ           skip_62
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_72:
+skip_62:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_73
+	JZ           skip_63
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_73:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_74
+	JLT  skip_64
 
-step_15:
+step_13:
 	VMOVUPS   (DX), Y0
 	ADDQ      BX, DX
 	VMOVUPS   (SI), Y1
@@ -4061,14 +3159,14 @@ step_15:
 	VMOVUPS   Y0, (AX)(R8*1)
 	ADDQ      $0x20, R8
 	SUBQ      $0x00000004, CX
-	JGE       step_15
+	JGE       step_13
 
-skip_74:
+skip_64:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_75
+	JEQ        skip_65
 	MOVQ       CX, R9
-	LEAQ       literals<>+216(SB), CX
+	LEAQ       literals<>+48(SB), CX
 	NEGQ       R9
 	VMOVUPS    (CX)(R9*8), Y4
 	VMASKMOVPD (DX), Y4, Y0
@@ -4079,10 +3177,10 @@ skip_74:
 	VBLENDVPD  Y1, Y3, Y0, Y0
 	VMASKMOVPD Y0, Y4, (AX)(R8*1)
 
-skip_75:
+skip_65:
 	JMP done_1
 
-skip_71:
+skip_61:
 done_1:
 	VZEROUPPER
 	RET

@@ -4,88 +4,16 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/4, $0x4b40007f
-DATA literals<>+4(SB)/4, $0x4b40007f
-DATA literals<>+8(SB)/4, $0x4b40007f
-DATA literals<>+12(SB)/4, $0x4b40007f
-DATA literals<>+16(SB)/4, $0x3f800000
-DATA literals<>+20(SB)/4, $0x3f800000
-DATA literals<>+24(SB)/4, $0x3f800000
-DATA literals<>+28(SB)/4, $0x3f800000
-DATA literals<>+32(SB)/4, $0x3f317215
-DATA literals<>+36(SB)/4, $0x3f317215
-DATA literals<>+40(SB)/4, $0x3f317215
-DATA literals<>+44(SB)/4, $0x3f317215
-DATA literals<>+48(SB)/4, $0x3e75fcde
-DATA literals<>+52(SB)/4, $0x3e75fcde
-DATA literals<>+56(SB)/4, $0x3e75fcde
-DATA literals<>+60(SB)/4, $0x3e75fcde
-DATA literals<>+64(SB)/4, $0x3d635ba9
-DATA literals<>+68(SB)/4, $0x3d635ba9
-DATA literals<>+72(SB)/4, $0x3d635ba9
-DATA literals<>+76(SB)/4, $0x3d635ba9
-DATA literals<>+80(SB)/4, $0x3c1e7544
-DATA literals<>+84(SB)/4, $0x3c1e7544
-DATA literals<>+88(SB)/4, $0x3c1e7544
-DATA literals<>+92(SB)/4, $0x3c1e7544
-DATA literals<>+96(SB)/4, $0x3aaddd0d
-DATA literals<>+100(SB)/4, $0x3aaddd0d
-DATA literals<>+104(SB)/4, $0x3aaddd0d
-DATA literals<>+108(SB)/4, $0x3aaddd0d
-DATA literals<>+112(SB)/4, $0x7fffffff
-DATA literals<>+116(SB)/4, $0x7fffffff
-DATA literals<>+120(SB)/4, $0x7fffffff
-DATA literals<>+124(SB)/4, $0x7fffffff
-DATA literals<>+128(SB)/4, $0x41a00000
-DATA literals<>+132(SB)/4, $0x41a00000
-DATA literals<>+136(SB)/4, $0x41a00000
-DATA literals<>+140(SB)/4, $0x41a00000
-DATA literals<>+144(SB)/4, $0xc038aa3b
-DATA literals<>+148(SB)/4, $0xc038aa3b
-DATA literals<>+152(SB)/4, $0xc038aa3b
-DATA literals<>+156(SB)/4, $0xc038aa3b
-DATA literals<>+160(SB)/4, $0x80000000
-DATA literals<>+164(SB)/4, $0x80000000
-DATA literals<>+168(SB)/4, $0x80000000
-DATA literals<>+172(SB)/4, $0x80000000
-DATA literals<>+176(SB)/8, $0x43380000000003ff
-DATA literals<>+184(SB)/8, $0x43380000000003ff
-DATA literals<>+192(SB)/8, $0x3ff0000000000000
-DATA literals<>+200(SB)/8, $0x3ff0000000000000
-DATA literals<>+208(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+216(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+224(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+232(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+240(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+248(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+256(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+264(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+272(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+280(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+288(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+296(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+304(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+312(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+320(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+328(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+336(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+344(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+352(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+360(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+368(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+376(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+384(SB)/8, $0x7fffffffffffffff
-DATA literals<>+392(SB)/8, $0x7fffffffffffffff
-DATA literals<>+400(SB)/8, $0x4034000000000000
-DATA literals<>+408(SB)/8, $0x4034000000000000
-DATA literals<>+416(SB)/8, $0xc0071547652b82fe
-DATA literals<>+424(SB)/8, $0xc0071547652b82fe
-DATA literals<>+432(SB)/8, $0x8000000000000000
-DATA literals<>+440(SB)/8, $0x8000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $448
+DATA literals<>+0(SB)/4, $0x3f800000
+DATA literals<>+4(SB)/4, $0x3f800000
+DATA literals<>+8(SB)/4, $0x3f800000
+DATA literals<>+12(SB)/4, $0x3f800000
+DATA literals<>+16(SB)/8, $0x3ff0000000000000
+DATA literals<>+24(SB)/8, $0x3ff0000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $32
 
 // func mapNEONF32(op int, dst *float32, a *float32, b *float32, c *float32, n int, scalars int)
-TEXT ·mapNEONF32(SB), $192-56
+TEXT ·mapNEONF32(SB), $176-56
 	MOVD  $literals<>(SB), R26
 	MOVD  op+0(FP), R0
 	ADD   $31, RSP, R1
@@ -1239,58 +1167,29 @@ skip_57:
 	MOVD  $0, R7
 
 skip_58:
-	MOVD  c+32(FP), R8
-	MOVD  $16, R9
-	MOVD  $4, R16
-	TST   R0, R16
-	BEQ   skip_59
-	VLD1R (R8), [V3.S4]
-	ADD   $32, R1, R8
-	FMOVQ F3, 0(R8)
-	MOVD  $0, R9
-
-skip_59:
 	MOVD dst+8(FP), R0
 	MOVD n+40(FP), R1
-	MOVD ZR, R10
+	MOVD ZR, R8
 	SUBS $4, R1
-	BLT  skip_60
+	BLT  skip_59
 
 step_12:
 	FMOVQ 0(R2), F0
 	ADD   R3, R2
 	FMOVQ 0(R6), F1
 	ADD   R7, R6
-	FMOVQ 0(R8), F2
-	ADD   R9, R8
-	WORD  $0x6ea2e41e // fcmgt v30.4s, v0.4s, v2.4s
-	WORD  $0x6ebe1c40 // bit v0.16b, v2.16b, v30.16b
-	FMOVQ 0(R26), F5
-	WORD  $0x4ea51ca4 // mov v4.16b, v5.16b
-	WORD  $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
-	WORD  $0x4ea4d4a3 // fsub v3.4s, v5.4s, v4.4s
-	WORD  $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	WORD  $0x4f375484 // shl v4.4s, v4.4s, #23
-	FMOVQ 96(R26), F31
-	FMOVQ 80(R26), F0
-	WORD  $0x4e23cfe0 // fmla v0.4s, v31.4s, v3.4s
-	FMOVQ 64(R26), F5
-	WORD  $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
-	FMOVQ 48(R26), F0
-	WORD  $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	FMOVQ 32(R26), F5
-	WORD  $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
-	FMOVQ 16(R26), F0
-	WORD  $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	WORD  $0x6e24dc03 // fmul v3.4s, v0.4s, v4.4s
-	WORD  $0x3caa6803 // str q3, [x0,x10]
-	ADD   $16, R10
+	FMOVQ 0(R26), F4
+	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD  $0x4ea1cc23 // fmls v3.4s, v1.4s, v1.4s
+	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD  $0x3ca86800 // str q0, [x0,x8]
+	ADD   $16, R8
 	SUBS  $4, R1
 	BGE   step_12
 
-skip_60:
+skip_59:
 	ADD    $4, R1
-	CBZ    R1, skip_61
+	CBZ    R1, skip_60
 	MOVD   R1, 168(RSP)
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   168(RSP), R17
@@ -1326,117 +1225,70 @@ lanes_done_35:
 
 lanes_done_36:
 	ADD    R7, R6
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	FMOVQ  0(R26), F4
+	WORD   $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD   $0x4ea1cc23 // fmls v3.4s, v1.4s, v1.4s
+	WORD   $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
 	MOVD   168(RSP), R17
-	MOVD   R8, R16
+	ADD    R8, R0, R16
 	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V2.S[0]
+	VST1.P V0.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V2.S[1]
+	VST1.P V0.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V2.S[2]
+	VST1.P V0.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_37
-	VLD1.P 4(R16), V2.S[3]
+	VST1.P V0.S[3], 4(R16)
 
 lanes_done_37:
-	ADD    R9, R8
-	WORD   $0x6ea2e41e // fcmgt v30.4s, v0.4s, v2.4s
-	WORD   $0x6ebe1c40 // bit v0.16b, v2.16b, v30.16b
-	FMOVQ  0(R26), F5
-	WORD   $0x4ea51ca4 // mov v4.16b, v5.16b
-	WORD   $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
-	WORD   $0x4ea4d4a3 // fsub v3.4s, v5.4s, v4.4s
-	WORD   $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
-	WORD   $0x4f375484 // shl v4.4s, v4.4s, #23
-	FMOVQ  96(R26), F31
-	FMOVQ  80(R26), F0
-	WORD   $0x4e23cfe0 // fmla v0.4s, v31.4s, v3.4s
-	FMOVQ  64(R26), F5
-	WORD   $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
-	FMOVQ  48(R26), F0
-	WORD   $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	FMOVQ  32(R26), F5
-	WORD   $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
-	FMOVQ  16(R26), F0
-	WORD   $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
-	WORD   $0x6e24dc03 // fmul v3.4s, v0.4s, v4.4s
-	MOVD   168(RSP), R17
-	ADD    R10, R0, R16
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.S[3], 4(R16)
-
-lanes_done_38:
-skip_61:
+skip_60:
 	B done_1
 
 skip_56:
 	CMP   $12, R0
-	BNE   skip_62
+	BNE   skip_61
 	MOVD  scalars+48(FP), R0
 	MOVD  a+16(FP), R2
 	MOVD  $16, R3
 	MOVD  $1, R16
 	TST   R0, R16
-	BEQ   skip_63
+	BEQ   skip_62
 	VLD1R (R2), [V3.S4]
 	MOVD  R1, R2
 	FMOVQ F3, 0(R2)
 	MOVD  $0, R3
 
+skip_62:
+	MOVD  b+24(FP), R6
+	MOVD  $16, R7
+	MOVD  $2, R16
+	TST   R0, R16
+	BEQ   skip_63
+	VLD1R (R6), [V3.S4]
+	ADD   $16, R1, R6
+	FMOVQ F3, 0(R6)
+	MOVD  $0, R7
+
 skip_63:
 	MOVD dst+8(FP), R0
 	MOVD n+40(FP), R1
-	MOVD ZR, R6
+	MOVD ZR, R8
 	SUBS $4, R1
 	BLT  skip_64
 
 step_13:
 	FMOVQ 0(R2), F0
 	ADD   R3, R2
-	FLDPQ 112(R26), (F8, F7)
-	WORD  $0x4e281c04 // and v4.16b, v0.16b, v8.16b
-	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	FMOVQ 144(R26), F7
-	FMOVQ 0(R26), F8
-	WORD  $0x4ea81d06 // mov v6.16b, v8.16b
-	WORD  $0x4e27cc86 // fmla v6.4s, v4.4s, v7.4s
-	WORD  $0x4ea6d505 // fsub v5.4s, v8.4s, v6.4s
-	WORD  $0x4e27cc85 // fmla v5.4s, v4.4s, v7.4s
-	WORD  $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	FMOVQ 96(R26), F31
-	FMOVQ 80(R26), F4
-	WORD  $0x4e25cfe4 // fmla v4.4s, v31.4s, v5.4s
-	FMOVQ 64(R26), F8
-	WORD  $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
-	FMOVQ 48(R26), F4
-	WORD  $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
-	FMOVQ 32(R26), F8
-	WORD  $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
-	FMOVQ 16(R26), F4
-	WORD  $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
-	WORD  $0x6e26dc85 // fmul v5.4s, v4.4s, v6.4s
-	FMOVQ 16(R26), F7
-	FMOVQ 160(R26), F8
-	WORD  $0x4ea5d4e4 // fsub v4.4s, v7.4s, v5.4s
-	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
-	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD  $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
-	WORD  $0x4ea41c80 // mov v0.16b, v4.16b
-	WORD  $0x3ca66800 // str q0, [x0,x6]
-	ADD   $16, R6
+	FMOVQ 0(R6), F1
+	ADD   R7, R6
+	WORD  $0x6f00e403 // movi v3.2d, #0x0
+	WORD  $0x4ea33c21 // cmge v1.4s, v1.4s, v3.4s
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x3ca86800 // str q0, [x0,x8]
+	ADD   $16, R8
 	SUBS  $4, R1
 	BGE   step_13
 
@@ -1447,52 +1299,42 @@ skip_64:
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   176(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V0.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V0.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V0.S[3]
 
-lanes_done_39:
+lanes_done_38:
 	ADD    R3, R2
-	FLDPQ  112(R26), (F8, F7)
-	WORD   $0x4e281c04 // and v4.16b, v0.16b, v8.16b
-	WORD   $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	FMOVQ  144(R26), F7
-	FMOVQ  0(R26), F8
-	WORD   $0x4ea81d06 // mov v6.16b, v8.16b
-	WORD   $0x4e27cc86 // fmla v6.4s, v4.4s, v7.4s
-	WORD   $0x4ea6d505 // fsub v5.4s, v8.4s, v6.4s
-	WORD   $0x4e27cc85 // fmla v5.4s, v4.4s, v7.4s
-	WORD   $0x4f3754c6 // shl v6.4s, v6.4s, #23
-	FMOVQ  96(R26), F31
-	FMOVQ  80(R26), F4
-	WORD   $0x4e25cfe4 // fmla v4.4s, v31.4s, v5.4s
-	FMOVQ  64(R26), F8
-	WORD   $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
-	FMOVQ  48(R26), F4
-	WORD   $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
-	FMOVQ  32(R26), F8
-	WORD   $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
-	FMOVQ  16(R26), F4
-	WORD   $0x4e25cd04 // fmla v4.4s, v8.4s, v5.4s
-	WORD   $0x6e26dc85 // fmul v5.4s, v4.4s, v6.4s
-	FMOVQ  16(R26), F7
-	FMOVQ  160(R26), F8
-	WORD   $0x4ea5d4e4 // fsub v4.4s, v7.4s, v5.4s
-	WORD   $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
-	WORD   $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	WORD   $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD   $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
-	WORD   $0x4ea41c80 // mov v0.16b, v4.16b
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   176(RSP), R17
-	ADD    R6, R0, R16
+	MOVD   R6, R16
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_39
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_39:
+	ADD    R7, R6
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	WORD   $0x4ea33c21 // cmge v1.4s, v1.4s, v3.4s
+	WORD   $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	MOVD   176(RSP), R17
+	ADD    R8, R0, R16
 	CBZ    R17, lanes_done_40
 	VST1.P V0.S[0], 4(R16)
 	SUB    $1, R17
@@ -1509,222 +1351,12 @@ lanes_done_40:
 skip_65:
 	B done_1
 
-skip_62:
-	CMP   $13, R0
-	BNE   skip_66
-	MOVD  scalars+48(FP), R0
-	MOVD  a+16(FP), R2
-	MOVD  $16, R3
-	MOVD  $1, R16
-	TST   R0, R16
-	BEQ   skip_67
-	VLD1R (R2), [V3.S4]
-	MOVD  R1, R2
-	FMOVQ F3, 0(R2)
-	MOVD  $0, R3
-
-skip_67:
-	MOVD  b+24(FP), R6
-	MOVD  $16, R7
-	MOVD  $2, R16
-	TST   R0, R16
-	BEQ   skip_68
-	VLD1R (R6), [V3.S4]
-	ADD   $16, R1, R6
-	FMOVQ F3, 0(R6)
-	MOVD  $0, R7
-
-skip_68:
-	MOVD dst+8(FP), R0
-	MOVD n+40(FP), R1
-	MOVD ZR, R8
-	SUBS $4, R1
-	BLT  skip_69
-
-step_14:
-	FMOVQ 0(R2), F0
-	ADD   R3, R2
-	FMOVQ 0(R6), F1
-	ADD   R7, R6
-	FMOVQ 16(R26), F4
-	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
-	WORD  $0x4ea1cc23 // fmls v3.4s, v1.4s, v1.4s
-	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD  $0x3ca86800 // str q0, [x0,x8]
-	ADD   $16, R8
-	SUBS  $4, R1
-	BGE   step_14
-
-skip_69:
-	ADD    $4, R1
-	CBZ    R1, skip_70
-	MOVD   R1, 184(RSP)
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   184(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V0.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V0.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V0.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 4(R16), V0.S[3]
-
-lanes_done_41:
-	ADD    R3, R2
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
-	MOVD   R6, R16
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_42:
-	ADD    R7, R6
-	FMOVQ  16(R26), F4
-	WORD   $0x4ea41c83 // mov v3.16b, v4.16b
-	WORD   $0x4ea1cc23 // fmls v3.4s, v1.4s, v1.4s
-	WORD   $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	MOVD   184(RSP), R17
-	ADD    R8, R0, R16
-	CBZ    R17, lanes_done_43
-	VST1.P V0.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VST1.P V0.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VST1.P V0.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VST1.P V0.S[3], 4(R16)
-
-lanes_done_43:
-skip_70:
-	B done_1
-
-skip_66:
-	CMP   $14, R0
-	BNE   skip_71
-	MOVD  scalars+48(FP), R0
-	MOVD  a+16(FP), R2
-	MOVD  $16, R3
-	MOVD  $1, R16
-	TST   R0, R16
-	BEQ   skip_72
-	VLD1R (R2), [V3.S4]
-	MOVD  R1, R2
-	FMOVQ F3, 0(R2)
-	MOVD  $0, R3
-
-skip_72:
-	MOVD  b+24(FP), R6
-	MOVD  $16, R7
-	MOVD  $2, R16
-	TST   R0, R16
-	BEQ   skip_73
-	VLD1R (R6), [V3.S4]
-	ADD   $16, R1, R6
-	FMOVQ F3, 0(R6)
-	MOVD  $0, R7
-
-skip_73:
-	MOVD dst+8(FP), R0
-	MOVD n+40(FP), R1
-	MOVD ZR, R8
-	SUBS $4, R1
-	BLT  skip_74
-
-step_15:
-	FMOVQ 0(R2), F0
-	ADD   R3, R2
-	FMOVQ 0(R6), F1
-	ADD   R7, R6
-	WORD  $0x6f00e403 // movi v3.2d, #0x0
-	WORD  $0x4ea33c21 // cmge v1.4s, v1.4s, v3.4s
-	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	WORD  $0x3ca86800 // str q0, [x0,x8]
-	ADD   $16, R8
-	SUBS  $4, R1
-	BGE   step_15
-
-skip_74:
-	ADD    $4, R1
-	CBZ    R1, skip_75
-	MOVD   R1, 192(RSP)
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   192(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V0.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V0.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V0.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V0.S[3]
-
-lanes_done_44:
-	ADD    R3, R2
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
-	MOVD   R6, R16
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_45:
-	ADD    R7, R6
-	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	WORD   $0x4ea33c21 // cmge v1.4s, v1.4s, v3.4s
-	WORD   $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD   192(RSP), R17
-	ADD    R8, R0, R16
-	CBZ    R17, lanes_done_46
-	VST1.P V0.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_46
-	VST1.P V0.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_46
-	VST1.P V0.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_46
-	VST1.P V0.S[3], 4(R16)
-
-lanes_done_46:
-skip_75:
-	B done_1
-
-skip_71:
+skip_61:
 done_1:
 	RET
 
 // func mapNEONF64(op int, dst *float64, a *float64, b *float64, c *float64, n int, scalars int)
-TEXT ·mapNEONF64(SB), $192-56
+TEXT ·mapNEONF64(SB), $176-56
 	MOVD  $literals<>(SB), R26
 	MOVD  op+0(FP), R0
 	ADD   $31, RSP, R1
@@ -2674,70 +2306,29 @@ skip_57:
 	MOVD  $0, R7
 
 skip_58:
-	MOVD  c+32(FP), R8
-	MOVD  $16, R9
-	MOVD  $4, R16
-	TST   R0, R16
-	BEQ   skip_59
-	VLD1R (R8), [V3.D2]
-	ADD   $32, R1, R8
-	FMOVQ F3, 0(R8)
-	MOVD  $0, R9
-
-skip_59:
 	MOVD dst+8(FP), R0
 	MOVD n+40(FP), R1
-	MOVD ZR, R10
+	MOVD ZR, R8
 	SUBS $2, R1
-	BLT  skip_60
+	BLT  skip_59
 
 step_12:
 	FMOVQ 0(R2), F0
 	ADD   R3, R2
 	FMOVQ 0(R6), F1
 	ADD   R7, R6
-	FMOVQ 0(R8), F2
-	ADD   R9, R8
-	WORD  $0x6ee2e41e // fcmgt v30.2d, v0.2d, v2.2d
-	WORD  $0x6ebe1c40 // bit v0.16b, v2.16b, v30.16b
-	FMOVQ 176(R26), F5
-	WORD  $0x4ea51ca4 // mov v4.16b, v5.16b
-	WORD  $0x4e61cc04 // fmla v4.2d, v0.2d, v1.2d
-	WORD  $0x4ee4d4a3 // fsub v3.2d, v5.2d, v4.2d
-	WORD  $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
-	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ 368(R26), F31
-	FMOVQ 352(R26), F0
-	WORD  $0x4e63cfe0 // fmla v0.2d, v31.2d, v3.2d
-	FMOVQ 336(R26), F5
-	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 320(R26), F0
-	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 304(R26), F5
-	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 288(R26), F0
-	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 272(R26), F5
-	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 256(R26), F0
-	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 240(R26), F5
-	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 224(R26), F0
-	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ 208(R26), F5
-	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ 192(R26), F0
-	WORD  $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	WORD  $0x6e64dc03 // fmul v3.2d, v0.2d, v4.2d
-	WORD  $0x3caa6803 // str q3, [x0,x10]
-	ADD   $16, R10
+	FMOVQ 16(R26), F4
+	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD  $0x4ee1cc23 // fmls v3.2d, v1.2d, v1.2d
+	WORD  $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD  $0x3ca86800 // str q0, [x0,x8]
+	ADD   $16, R8
 	SUBS  $2, R1
 	BGE   step_12
 
-skip_60:
+skip_59:
 	ADD    $2, R1
-	CBZ    R1, skip_61
+	CBZ    R1, skip_60
 	MOVD   R1, 168(RSP)
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   168(RSP), R17
@@ -2761,322 +2352,55 @@ lanes_done_35:
 
 lanes_done_36:
 	ADD    R7, R6
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	FMOVQ  16(R26), F4
+	WORD   $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD   $0x4ee1cc23 // fmls v3.2d, v1.2d, v1.2d
+	WORD   $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
 	MOVD   168(RSP), R17
-	MOVD   R8, R16
+	ADD    R8, R0, R16
 	CBZ    R17, lanes_done_37
-	VLD1.P 8(R16), V2.D[0]
+	VST1.P V0.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_37
-	VLD1.P 8(R16), V2.D[1]
+	VST1.P V0.D[1], 8(R16)
 
 lanes_done_37:
-	ADD    R9, R8
-	WORD   $0x6ee2e41e // fcmgt v30.2d, v0.2d, v2.2d
-	WORD   $0x6ebe1c40 // bit v0.16b, v2.16b, v30.16b
-	FMOVQ  176(R26), F5
-	WORD   $0x4ea51ca4 // mov v4.16b, v5.16b
-	WORD   $0x4e61cc04 // fmla v4.2d, v0.2d, v1.2d
-	WORD   $0x4ee4d4a3 // fsub v3.2d, v5.2d, v4.2d
-	WORD   $0x4e61cc03 // fmla v3.2d, v0.2d, v1.2d
-	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ  368(R26), F31
-	FMOVQ  352(R26), F0
-	WORD   $0x4e63cfe0 // fmla v0.2d, v31.2d, v3.2d
-	FMOVQ  336(R26), F5
-	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  320(R26), F0
-	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  304(R26), F5
-	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  288(R26), F0
-	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  272(R26), F5
-	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  256(R26), F0
-	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  240(R26), F5
-	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  224(R26), F0
-	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	FMOVQ  208(R26), F5
-	WORD   $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
-	FMOVQ  192(R26), F0
-	WORD   $0x4e63cca0 // fmla v0.2d, v5.2d, v3.2d
-	WORD   $0x6e64dc03 // fmul v3.2d, v0.2d, v4.2d
-	MOVD   168(RSP), R17
-	ADD    R10, R0, R16
-	CBZ    R17, lanes_done_38
-	VST1.P V3.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VST1.P V3.D[1], 8(R16)
-
-lanes_done_38:
-skip_61:
+skip_60:
 	B done_1
 
 skip_56:
 	CMP   $12, R0
-	BNE   skip_62
+	BNE   skip_61
 	MOVD  scalars+48(FP), R0
 	MOVD  a+16(FP), R2
 	MOVD  $16, R3
 	MOVD  $1, R16
 	TST   R0, R16
-	BEQ   skip_63
+	BEQ   skip_62
 	VLD1R (R2), [V3.D2]
 	MOVD  R1, R2
 	FMOVQ F3, 0(R2)
 	MOVD  $0, R3
+
+skip_62:
+	MOVD  b+24(FP), R6
+	MOVD  $16, R7
+	MOVD  $2, R16
+	TST   R0, R16
+	BEQ   skip_63
+	VLD1R (R6), [V3.D2]
+	ADD   $16, R1, R6
+	FMOVQ F3, 0(R6)
+	MOVD  $0, R7
 
 skip_63:
 	MOVD dst+8(FP), R0
 	MOVD n+40(FP), R1
-	MOVD ZR, R6
+	MOVD ZR, R8
 	SUBS $2, R1
 	BLT  skip_64
 
 step_13:
-	FMOVQ 0(R2), F0
-	ADD   R3, R2
-	FLDPQ 384(R26), (F8, F7)
-	WORD  $0x4e281c04 // and v4.16b, v0.16b, v8.16b
-	WORD  $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
-	FMOVQ 416(R26), F7
-	FMOVQ 176(R26), F8
-	WORD  $0x4ea81d06 // mov v6.16b, v8.16b
-	WORD  $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
-	WORD  $0x4ee6d505 // fsub v5.2d, v8.2d, v6.2d
-	WORD  $0x4e67cc85 // fmla v5.2d, v4.2d, v7.2d
-	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	FMOVQ 368(R26), F31
-	FMOVQ 352(R26), F4
-	WORD  $0x4e65cfe4 // fmla v4.2d, v31.2d, v5.2d
-	FMOVQ 336(R26), F8
-	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 320(R26), F4
-	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 304(R26), F8
-	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 288(R26), F4
-	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 272(R26), F8
-	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 256(R26), F4
-	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 240(R26), F8
-	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 224(R26), F4
-	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ 208(R26), F8
-	WORD  $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ 192(R26), F4
-	WORD  $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	WORD  $0x6e66dc85 // fmul v5.2d, v4.2d, v6.2d
-	FMOVQ 192(R26), F7
-	FMOVQ 432(R26), F8
-	WORD  $0x4ee5d4e4 // fsub v4.2d, v7.2d, v5.2d
-	WORD  $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
-	WORD  $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
-	WORD  $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD  $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
-	WORD  $0x4ea41c80 // mov v0.16b, v4.16b
-	WORD  $0x3ca66800 // str q0, [x0,x6]
-	ADD   $16, R6
-	SUBS  $2, R1
-	BGE   step_13
-
-skip_64:
-	ADD    $2, R1
-	CBZ    R1, skip_65
-	MOVD   R1, 176(RSP)
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   176(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_39
-	VLD1.P 8(R16), V0.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 8(R16), V0.D[1]
-
-lanes_done_39:
-	ADD    R3, R2
-	FLDPQ  384(R26), (F8, F7)
-	WORD   $0x4e281c04 // and v4.16b, v0.16b, v8.16b
-	WORD   $0x4ee4f4e4 // fmin v4.2d, v7.2d, v4.2d
-	FMOVQ  416(R26), F7
-	FMOVQ  176(R26), F8
-	WORD   $0x4ea81d06 // mov v6.16b, v8.16b
-	WORD   $0x4e67cc86 // fmla v6.2d, v4.2d, v7.2d
-	WORD   $0x4ee6d505 // fsub v5.2d, v8.2d, v6.2d
-	WORD   $0x4e67cc85 // fmla v5.2d, v4.2d, v7.2d
-	WORD   $0x4f7454c6 // shl v6.2d, v6.2d, #52
-	FMOVQ  368(R26), F31
-	FMOVQ  352(R26), F4
-	WORD   $0x4e65cfe4 // fmla v4.2d, v31.2d, v5.2d
-	FMOVQ  336(R26), F8
-	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  320(R26), F4
-	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  304(R26), F8
-	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  288(R26), F4
-	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  272(R26), F8
-	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  256(R26), F4
-	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  240(R26), F8
-	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  224(R26), F4
-	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	FMOVQ  208(R26), F8
-	WORD   $0x4e65cc88 // fmla v8.2d, v4.2d, v5.2d
-	FMOVQ  192(R26), F4
-	WORD   $0x4e65cd04 // fmla v4.2d, v8.2d, v5.2d
-	WORD   $0x6e66dc85 // fmul v5.2d, v4.2d, v6.2d
-	FMOVQ  192(R26), F7
-	FMOVQ  432(R26), F8
-	WORD   $0x4ee5d4e4 // fsub v4.2d, v7.2d, v5.2d
-	WORD   $0x4e65d4e5 // fadd v5.2d, v7.2d, v5.2d
-	WORD   $0x6e65fc84 // fdiv v4.2d, v4.2d, v5.2d
-	WORD   $0x4e281c00 // and v0.16b, v0.16b, v8.16b
-	WORD   $0x6e201c84 // eor v4.16b, v4.16b, v0.16b
-	WORD   $0x4ea41c80 // mov v0.16b, v4.16b
-	MOVD   176(RSP), R17
-	ADD    R6, R0, R16
-	CBZ    R17, lanes_done_40
-	VST1.P V0.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_40
-	VST1.P V0.D[1], 8(R16)
-
-lanes_done_40:
-skip_65:
-	B done_1
-
-skip_62:
-	CMP   $13, R0
-	BNE   skip_66
-	MOVD  scalars+48(FP), R0
-	MOVD  a+16(FP), R2
-	MOVD  $16, R3
-	MOVD  $1, R16
-	TST   R0, R16
-	BEQ   skip_67
-	VLD1R (R2), [V3.D2]
-	MOVD  R1, R2
-	FMOVQ F3, 0(R2)
-	MOVD  $0, R3
-
-skip_67:
-	MOVD  b+24(FP), R6
-	MOVD  $16, R7
-	MOVD  $2, R16
-	TST   R0, R16
-	BEQ   skip_68
-	VLD1R (R6), [V3.D2]
-	ADD   $16, R1, R6
-	FMOVQ F3, 0(R6)
-	MOVD  $0, R7
-
-skip_68:
-	MOVD dst+8(FP), R0
-	MOVD n+40(FP), R1
-	MOVD ZR, R8
-	SUBS $2, R1
-	BLT  skip_69
-
-step_14:
-	FMOVQ 0(R2), F0
-	ADD   R3, R2
-	FMOVQ 0(R6), F1
-	ADD   R7, R6
-	FMOVQ 192(R26), F4
-	WORD  $0x4ea41c83 // mov v3.16b, v4.16b
-	WORD  $0x4ee1cc23 // fmls v3.2d, v1.2d, v1.2d
-	WORD  $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
-	WORD  $0x3ca86800 // str q0, [x0,x8]
-	ADD   $16, R8
-	SUBS  $2, R1
-	BGE   step_14
-
-skip_69:
-	ADD    $2, R1
-	CBZ    R1, skip_70
-	MOVD   R1, 184(RSP)
-	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   184(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_41
-	VLD1.P 8(R16), V0.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VLD1.P 8(R16), V0.D[1]
-
-lanes_done_41:
-	ADD    R3, R2
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
-	MOVD   R6, R16
-	CBZ    R17, lanes_done_42
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_42
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_42:
-	ADD    R7, R6
-	FMOVQ  192(R26), F4
-	WORD   $0x4ea41c83 // mov v3.16b, v4.16b
-	WORD   $0x4ee1cc23 // fmls v3.2d, v1.2d, v1.2d
-	WORD   $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
-	MOVD   184(RSP), R17
-	ADD    R8, R0, R16
-	CBZ    R17, lanes_done_43
-	VST1.P V0.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VST1.P V0.D[1], 8(R16)
-
-lanes_done_43:
-skip_70:
-	B done_1
-
-skip_66:
-	CMP   $14, R0
-	BNE   skip_71
-	MOVD  scalars+48(FP), R0
-	MOVD  a+16(FP), R2
-	MOVD  $16, R3
-	MOVD  $1, R16
-	TST   R0, R16
-	BEQ   skip_72
-	VLD1R (R2), [V3.D2]
-	MOVD  R1, R2
-	FMOVQ F3, 0(R2)
-	MOVD  $0, R3
-
-skip_72:
-	MOVD  b+24(FP), R6
-	MOVD  $16, R7
-	MOVD  $2, R16
-	TST   R0, R16
-	BEQ   skip_73
-	VLD1R (R6), [V3.D2]
-	ADD   $16, R1, R6
-	FMOVQ F3, 0(R6)
-	MOVD  $0, R7
-
-skip_73:
-	MOVD dst+8(FP), R0
-	MOVD n+40(FP), R1
-	MOVD ZR, R8
-	SUBS $2, R1
-	BLT  skip_74
-
-step_15:
 	FMOVQ 0(R2), F0
 	ADD   R3, R2
 	FMOVQ 0(R6), F1
@@ -3087,49 +2411,49 @@ step_15:
 	WORD  $0x3ca86800 // str q0, [x0,x8]
 	ADD   $16, R8
 	SUBS  $2, R1
-	BGE   step_15
+	BGE   step_13
 
-skip_74:
+skip_64:
 	ADD    $2, R1
-	CBZ    R1, skip_75
-	MOVD   R1, 192(RSP)
+	CBZ    R1, skip_65
+	MOVD   R1, 176(RSP)
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   192(RSP), R17
+	MOVD   176(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V0.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V0.D[1]
 
-lanes_done_44:
+lanes_done_38:
 	ADD    R3, R2
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
+	MOVD   176(RSP), R17
 	MOVD   R6, R16
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_45:
+lanes_done_39:
 	ADD    R7, R6
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	WORD   $0x4ee33c21 // cmge v1.2d, v1.2d, v3.2d
 	WORD   $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	MOVD   192(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R0, R16
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_40
 	VST1.P V0.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_40
 	VST1.P V0.D[1], 8(R16)
 
-lanes_done_46:
-skip_75:
+lanes_done_40:
+skip_65:
 	B done_1
 
-skip_71:
+skip_61:
 done_1:
 	RET

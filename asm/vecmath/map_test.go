@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/basin/basin/asm"
-	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/asmtest"
 )
@@ -25,8 +24,6 @@ var formulas = map[vecmath.Op]func(d, a, b, c float64) float64{
 	vecmath.AtMost:        func(_, a, b, _ float64) float64 { return min(a, b) },
 	vecmath.MaxAbs:        func(_, a, b, _ float64) float64 { return max(a, -a, b) },
 	vecmath.AddSquaredGap: func(d, a, b, c float64) float64 { return d + (a-b*c)*(a-b*c) },
-	vecmath.Bell:          func(_, a, b, c float64) float64 { return math.Exp2(b * min(a, c)) },
-	vecmath.Tanh:          func(_, a, _, _ float64) float64 { return math.Tanh(a) },
 	vecmath.TanhSlope:     func(_, a, b, _ float64) float64 { return a * (1 - b*b) },
 	vecmath.Gated:         func(_, a, b, _ float64) float64 { return a * (1 + math.Copysign(1, b)) / 2 },
 }
@@ -72,37 +69,12 @@ func testMapOfSpecialValues[T asm.Float](t *testing.T, p asm.Path) {
 	nan, inf, negativeZero := T(math.NaN()), T(math.Inf(1)), T(math.Copysign(0, -1))
 	values := []T{nan, inf, -inf, 0, negativeZero, 1e30}
 	got := make([]T, len(values))
-	vecmath.Map(p, vecmath.Tanh, got, values, nil, nil)
-	asmtest.SameBits(t, "tanh", got, []T{nan, 1, -1, 0, negativeZero, 1})
-	vecmath.Map(p, vecmath.Bell, got[:2], values[:2], []T{-0.7}, []T{scalar.BellLimit[T](-0.7)})
-	asmtest.SameBits(t, "the bell", got[:2], []T{nan, 0})
 	for _, op := range []vecmath.Op{vecmath.AtLeast, vecmath.AtMost, vecmath.MaxAbs} {
 		for i := range values {
 			want := make([]T, len(values))
 			vecmath.Map(p, op, got, values, values[i:i+1], nil)
 			vecmath.Map(asm.Generic, op, want, values, values[i:i+1], nil)
 			asmtest.SameBits(t, fmt.Sprint("op ", op, " with ", values[i]), got, want)
-		}
-	}
-}
-
-func TestTanhError(t *testing.T) {
-	t.Run("float32", testTanhError[float32])
-	t.Run("float64", testTanhError[float64])
-}
-
-func testTanhError[T asm.Float](t *testing.T) {
-	x, y := asmtest.Random[T](1, 40_000), make([]T, 40_000)
-	if testing.Short() {
-		y = y[:400]
-	}
-	for _, scale := range []T{1e-3, 1, 25} {
-		vecmath.Map(asm.Best(), vecmath.Mul, y, x, []T{scale}, nil)
-		vecmath.Map(asm.Best(), vecmath.Tanh, y, y, nil, nil)
-		for i, got := range y {
-			if want := math.Tanh(float64(x[i] * scale)); math.Abs(float64(got)-want) > 2*asmtest.Eps[T]() {
-				t.Fatalf("tanh(%v) is %v, want %v", x[i]*scale, got, want)
-			}
 		}
 	}
 }

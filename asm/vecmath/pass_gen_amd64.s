@@ -41,120 +41,124 @@ DATA literals<>+132(SB)/4, $0xbf070ffc
 DATA literals<>+136(SB)/4, $0x3ea8f114
 DATA literals<>+140(SB)/4, $0x3ecc422a
 DATA literals<>+144(SB)/4, $0xbf38aa3b
-DATA literals<>+148(SB)/4, $0x7f800000
-DATA literals<>+152(SB)/4, $0x00800000
-DATA literals<>+156(SB)/4, $0x4b000000
-DATA literals<>+160(SB)/4, $0x4b000096
-DATA literals<>+164(SB)/4, $0x4b00007f
-DATA literals<>+168(SB)/4, $0x004afb0d
-DATA literals<>+172(SB)/4, $0x007fffff
-DATA literals<>+176(SB)/4, $0x3f3504f3
-DATA literals<>+180(SB)/4, $0x3f2aaabd
-DATA literals<>+184(SB)/4, $0x3eccaf4e
-DATA literals<>+188(SB)/4, $0x3e98f32b
-DATA literals<>+192(SB)/4, $0x7fc00000
-DATA literals<>+196(SB)/4, $0x42b20000
-DATA literals<>+200(SB)/4, $0x41a00000
-DATA literals<>+204(SB)/4, $0x40000000
-DATA literals<>+208(SB)/8, $0x3ff0000000000000
-DATA literals<>+216(SB)/8, $0x0000000000000000
-DATA literals<>+224(SB)/8, $0x8000000000000000
-DATA literals<>+232(SB)/8, $0x7fffffffffffffff
-DATA literals<>+240(SB)/8, $0xfff0000000000000
-DATA literals<>+248(SB)/8, $0xc08628b76e3a7b61
-DATA literals<>+256(SB)/8, $0x3ff71547652b82fe
-DATA literals<>+264(SB)/8, $0x43380000000003ff
-DATA literals<>+272(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+280(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+288(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+296(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+304(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+312(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+320(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+328(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+336(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+344(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+352(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+360(SB)/8, $0xc087500000000000
-DATA literals<>+368(SB)/8, $0x4338000000000000
-DATA literals<>+376(SB)/8, $0x3dea39ef35793c76
-DATA literals<>+384(SB)/8, $0x3fe62e42fee00000
-DATA literals<>+392(SB)/8, $0x3fe0000000000000
-DATA literals<>+400(SB)/8, $0x3fc5555555555559
-DATA literals<>+408(SB)/8, $0x3fa555555555553f
-DATA literals<>+416(SB)/8, $0x3f8111111110f6bc
-DATA literals<>+424(SB)/8, $0x3f56c16c16c1f076
-DATA literals<>+432(SB)/8, $0x3f2a01a01afe3393
-DATA literals<>+440(SB)/8, $0x3efa01a017bd0676
-DATA literals<>+448(SB)/8, $0x3ec71ddf850dd5db
-DATA literals<>+456(SB)/8, $0x3e927e535f71b7de
-DATA literals<>+464(SB)/8, $0x3e5af5ed031ccb2b
-DATA literals<>+472(SB)/8, $0x3e21ee913ebe26e8
-DATA literals<>+480(SB)/8, $0x4010000000000000
-DATA literals<>+488(SB)/8, $0x4087500000000000
-DATA literals<>+496(SB)/8, $0x3fb2444f2a4d8b4b
-DATA literals<>+504(SB)/8, $0x3ff9884533d43651
-DATA literals<>+512(SB)/8, $0x3fcb6676bf7450f0
-DATA literals<>+520(SB)/8, $0x4042d3d70a3d70a4
-DATA literals<>+528(SB)/8, $0x4018000000000000
-DATA literals<>+536(SB)/8, $0x4008000000000000
-DATA literals<>+544(SB)/8, $0xc026b94dda4ebd26
-DATA literals<>+552(SB)/8, $0x403c46b225b1476c
-DATA literals<>+560(SB)/8, $0xc04936e3f2a7fa3e
-DATA literals<>+568(SB)/8, $0x40508b85f50f258d
-DATA literals<>+576(SB)/8, $0xc04f8e1f548e7ae4
-DATA literals<>+584(SB)/8, $0x40445f95bc61ab85
-DATA literals<>+592(SB)/8, $0xc02adc087007d0b2
-DATA literals<>+600(SB)/8, $0xc006297a1c47673a
-DATA literals<>+608(SB)/8, $0x40125efda7a85663
-DATA literals<>+616(SB)/8, $0xbfe40521316ba180
-DATA literals<>+624(SB)/8, $0xbff39184a24ed1af
-DATA literals<>+632(SB)/8, $0x3fe0989efab5601f
-DATA literals<>+640(SB)/8, $0xbfa6f15776869d7d
-DATA literals<>+648(SB)/8, $0x3fde1a4ffe1d5647
-DATA literals<>+656(SB)/8, $0xbfe7dcd2c24f788c
-DATA literals<>+664(SB)/8, $0x3fdfc17696c9752d
-DATA literals<>+672(SB)/8, $0xbfc5058a4c17d4c3
-DATA literals<>+680(SB)/8, $0x3f97131da1a8ec47
-DATA literals<>+688(SB)/8, $0x3fd9884533d43651
-DATA literals<>+696(SB)/8, $0xbfe71547652b82fe
-DATA literals<>+704(SB)/8, $0x7ff0000000000000
-DATA literals<>+712(SB)/8, $0x0010000000000000
-DATA literals<>+720(SB)/8, $0x4330000000000000
-DATA literals<>+728(SB)/8, $0x4330000000000433
-DATA literals<>+736(SB)/8, $0x43300000000003ff
-DATA literals<>+744(SB)/8, $0x00095f619980c433
-DATA literals<>+752(SB)/8, $0x000fffffffffffff
-DATA literals<>+760(SB)/8, $0x3fe6a09e667f3bcd
-DATA literals<>+768(SB)/8, $0x3fe5555555555593
-DATA literals<>+776(SB)/8, $0x3fd999999997fb85
-DATA literals<>+784(SB)/8, $0x3fd2492494213bab
-DATA literals<>+792(SB)/8, $0x3fcc71c51eabffbf
-DATA literals<>+800(SB)/8, $0x3fc746645a8b73f7
-DATA literals<>+808(SB)/8, $0x3fc39a10135e6a1c
-DATA literals<>+816(SB)/8, $0x3fc2f0d1c390b6fc
-DATA literals<>+824(SB)/8, $0x7ff8000000000001
-DATA literals<>+832(SB)/8, $0x4086300000000000
-DATA literals<>+840(SB)/8, $0x4034000000000000
-DATA literals<>+848(SB)/8, $0x4000000000000000
-DATA literals<>+856(SB)/8, $0xffffffffffffffff
-DATA literals<>+864(SB)/8, $0xffffffffffffffff
-DATA literals<>+872(SB)/8, $0xffffffffffffffff
+DATA literals<>+148(SB)/4, $0x42b17218
+DATA literals<>+152(SB)/4, $0x41a00000
+DATA literals<>+156(SB)/4, $0xc038aa3b
+DATA literals<>+160(SB)/4, $0x7f800000
+DATA literals<>+164(SB)/4, $0x00800000
+DATA literals<>+168(SB)/4, $0x4b000000
+DATA literals<>+172(SB)/4, $0x4b000096
+DATA literals<>+176(SB)/4, $0x4b00007f
+DATA literals<>+180(SB)/4, $0x004afb0d
+DATA literals<>+184(SB)/4, $0x007fffff
+DATA literals<>+188(SB)/4, $0x3f3504f3
+DATA literals<>+192(SB)/4, $0x3f2aaabd
+DATA literals<>+196(SB)/4, $0x3eccaf4e
+DATA literals<>+200(SB)/4, $0x3e98f32b
+DATA literals<>+204(SB)/4, $0x7fc00000
+DATA literals<>+208(SB)/4, $0x42b20000
+DATA literals<>+212(SB)/4, $0x40000000
+DATA literals<>+216(SB)/8, $0x3ff0000000000000
+DATA literals<>+224(SB)/8, $0x0000000000000000
+DATA literals<>+232(SB)/8, $0x8000000000000000
+DATA literals<>+240(SB)/8, $0x7fffffffffffffff
+DATA literals<>+248(SB)/8, $0xfff0000000000000
+DATA literals<>+256(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+264(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+272(SB)/8, $0x43380000000003ff
+DATA literals<>+280(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+288(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+296(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+304(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+312(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+320(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+328(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+336(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+344(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+352(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+360(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+368(SB)/8, $0xc087500000000000
+DATA literals<>+376(SB)/8, $0x4338000000000000
+DATA literals<>+384(SB)/8, $0x3dea39ef35793c76
+DATA literals<>+392(SB)/8, $0x3fe62e42fee00000
+DATA literals<>+400(SB)/8, $0x3fe0000000000000
+DATA literals<>+408(SB)/8, $0x3fc5555555555559
+DATA literals<>+416(SB)/8, $0x3fa555555555553f
+DATA literals<>+424(SB)/8, $0x3f8111111110f6bc
+DATA literals<>+432(SB)/8, $0x3f56c16c16c1f076
+DATA literals<>+440(SB)/8, $0x3f2a01a01afe3393
+DATA literals<>+448(SB)/8, $0x3efa01a017bd0676
+DATA literals<>+456(SB)/8, $0x3ec71ddf850dd5db
+DATA literals<>+464(SB)/8, $0x3e927e535f71b7de
+DATA literals<>+472(SB)/8, $0x3e5af5ed031ccb2b
+DATA literals<>+480(SB)/8, $0x3e21ee913ebe26e8
+DATA literals<>+488(SB)/8, $0x4010000000000000
+DATA literals<>+496(SB)/8, $0x4087500000000000
+DATA literals<>+504(SB)/8, $0x3fb2444f2a4d8b4b
+DATA literals<>+512(SB)/8, $0x3ff9884533d43651
+DATA literals<>+520(SB)/8, $0x3fcb6676bf7450f0
+DATA literals<>+528(SB)/8, $0x4042d3d70a3d70a4
+DATA literals<>+536(SB)/8, $0x4018000000000000
+DATA literals<>+544(SB)/8, $0x4008000000000000
+DATA literals<>+552(SB)/8, $0xc026b94dda4ebd26
+DATA literals<>+560(SB)/8, $0x403c46b225b1476c
+DATA literals<>+568(SB)/8, $0xc04936e3f2a7fa3e
+DATA literals<>+576(SB)/8, $0x40508b85f50f258d
+DATA literals<>+584(SB)/8, $0xc04f8e1f548e7ae4
+DATA literals<>+592(SB)/8, $0x40445f95bc61ab85
+DATA literals<>+600(SB)/8, $0xc02adc087007d0b2
+DATA literals<>+608(SB)/8, $0xc006297a1c47673a
+DATA literals<>+616(SB)/8, $0x40125efda7a85663
+DATA literals<>+624(SB)/8, $0xbfe40521316ba180
+DATA literals<>+632(SB)/8, $0xbff39184a24ed1af
+DATA literals<>+640(SB)/8, $0x3fe0989efab5601f
+DATA literals<>+648(SB)/8, $0xbfa6f15776869d7d
+DATA literals<>+656(SB)/8, $0x3fde1a4ffe1d5647
+DATA literals<>+664(SB)/8, $0xbfe7dcd2c24f788c
+DATA literals<>+672(SB)/8, $0x3fdfc17696c9752d
+DATA literals<>+680(SB)/8, $0xbfc5058a4c17d4c3
+DATA literals<>+688(SB)/8, $0x3f97131da1a8ec47
+DATA literals<>+696(SB)/8, $0x3fd9884533d43651
+DATA literals<>+704(SB)/8, $0xbfe71547652b82fe
+DATA literals<>+712(SB)/8, $0x40862e42fefa39ef
+DATA literals<>+720(SB)/8, $0x4034000000000000
+DATA literals<>+728(SB)/8, $0xc0071547652b82fe
+DATA literals<>+736(SB)/8, $0x7ff0000000000000
+DATA literals<>+744(SB)/8, $0x0010000000000000
+DATA literals<>+752(SB)/8, $0x4330000000000000
+DATA literals<>+760(SB)/8, $0x4330000000000433
+DATA literals<>+768(SB)/8, $0x43300000000003ff
+DATA literals<>+776(SB)/8, $0x00095f619980c433
+DATA literals<>+784(SB)/8, $0x000fffffffffffff
+DATA literals<>+792(SB)/8, $0x3fe6a09e667f3bcd
+DATA literals<>+800(SB)/8, $0x3fe5555555555593
+DATA literals<>+808(SB)/8, $0x3fd999999997fb85
+DATA literals<>+816(SB)/8, $0x3fd2492494213bab
+DATA literals<>+824(SB)/8, $0x3fcc71c51eabffbf
+DATA literals<>+832(SB)/8, $0x3fc746645a8b73f7
+DATA literals<>+840(SB)/8, $0x3fc39a10135e6a1c
+DATA literals<>+848(SB)/8, $0x3fc2f0d1c390b6fc
+DATA literals<>+856(SB)/8, $0x7ff8000000000001
+DATA literals<>+864(SB)/8, $0x4086300000000000
+DATA literals<>+872(SB)/8, $0x4000000000000000
 DATA literals<>+880(SB)/8, $0xffffffffffffffff
-DATA literals<>+888(SB)/8, $0x0000000000000000
-DATA literals<>+896(SB)/8, $0x0000000000000000
-DATA literals<>+904(SB)/8, $0x0000000000000000
+DATA literals<>+888(SB)/8, $0xffffffffffffffff
+DATA literals<>+896(SB)/8, $0xffffffffffffffff
+DATA literals<>+904(SB)/8, $0xffffffffffffffff
 DATA literals<>+912(SB)/8, $0x0000000000000000
-DATA literals<>+920(SB)/4, $0x4b4000fe
-DATA literals<>+924(SB)/4, $0x00000000
-DATA literals<>+928(SB)/8, $0x43380000000007fe
-GLOBL literals<>(SB), RODATA|NOPTR, $936
+DATA literals<>+920(SB)/8, $0x0000000000000000
+DATA literals<>+928(SB)/8, $0x0000000000000000
+DATA literals<>+936(SB)/8, $0x0000000000000000
+DATA literals<>+944(SB)/4, $0x4b4000fe
+DATA literals<>+948(SB)/4, $0x00000000
+DATA literals<>+952(SB)/8, $0x43380000000007fe
+GLOBL literals<>(SB), RODATA|NOPTR, $960
 
 // func passAVX512F32(f int, over *struct{}, states *struct{})
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·passAVX512F32(SB), $0-24
 	MOVQ  f+0(FP), AX
-	CMPQ  AX, $0x1c
+	CMPQ  AX, $0x1f
 	JLT   skip_1
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -327,15 +331,15 @@ skip_4:
 	JMP  cases_done_1
 
 skip_1:
-	CMPQ  AX, $0x0e
+	CMPQ  AX, $0x10
 	JLT   skip_5
-	CMPQ  AX, $0x15
+	CMPQ  AX, $0x17
 	JLT   skip_6
-	CMPQ  AX, $0x18
-	JLT   skip_7
-	CMPQ  AX, $0x1a
-	JLT   skip_8
 	CMPQ  AX, $0x1b
+	JLT   skip_7
+	CMPQ  AX, $0x1d
+	JLT   skip_8
+	CMPQ  AX, $0x1e
 	JLT   skip_9
 	MOVQ  over+8(FP), AX
 	MOVQ  48(AX), CX
@@ -619,7 +623,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ  AX, $0x19
+	CMPQ  AX, $0x1c
 	JLT   skip_16
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -917,9 +921,9 @@ skip_22:
 	JMP           cases_done_1
 
 skip_7:
-	CMPQ  AX, $0x16
+	CMPQ  AX, $0x19
 	JLT   skip_23
-	CMPQ  AX, $0x17
+	CMPQ  AX, $0x1a
 	JLT   skip_24
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -1092,6 +1096,8 @@ skip_30:
 	JMP           cases_done_1
 
 skip_23:
+	CMPQ  AX, $0x18
+	JLT   skip_31
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1110,7 +1116,7 @@ repeat_8:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000040, R8
-	JLT          skip_31
+	JLT          skip_32
 
 step_15:
 	VMOVUPS (CX)(R9*1), Z2
@@ -1137,10 +1143,10 @@ step_15:
 	SUBQ    $0x00000040, R8
 	JGE     step_15
 
-skip_31:
+skip_32:
 	ADDQ $0x00000040, R8
 	SUBQ $0x00000010, R8
-	JLT  skip_32
+	JLT  skip_33
 
 step_16:
 	VMOVUPS (CX)(R9*1), Z2
@@ -1152,17 +1158,17 @@ step_16:
 	SUBQ    $0x00000010, R8
 	JGE     step_16
 
-skip_32:
+skip_33:
 	ADDQ      $0x00000010, R8
 	TESTQ     R8, R8
-	JEQ       skip_33
+	JEQ       skip_34
 	VMOVUPS.Z (CX)(R9*1), K1, Z2
 	VSUBPS    Z1, Z2, Z2
 	VMOVUPS.Z (BX)(R9*1), K1, Z3
 	VMULPS    Z3, Z2, Z2
 	VMOVUPS   Z2, K1, (SI)(R9*1)
 
-skip_33:
+skip_34:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
@@ -1171,13 +1177,7 @@ skip_33:
 	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_6:
-	CMPQ  AX, $0x11
-	JLT   skip_34
-	CMPQ  AX, $0x13
-	JLT   skip_35
-	CMPQ  AX, $0x14
-	JLT   skip_36
+skip_31:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -1195,7 +1195,7 @@ repeat_9:
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000040, DI
-	JLT    skip_37
+	JLT    skip_35
 
 step_17:
 	VMOVUPS     (CX)(R8*1), Z2
@@ -1214,10 +1214,10 @@ step_17:
 	SUBQ        $0x00000040, DI
 	JGE         step_17
 
-skip_37:
+skip_35:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_38
+	JLT  skip_36
 
 step_18:
 	VMOVUPS     (CX)(R8*1), Z2
@@ -1227,17 +1227,17 @@ step_18:
 	SUBQ        $0x00000010, DI
 	JGE         step_18
 
-skip_38:
+skip_36:
 	ADDQ        $0x00000010, DI
 	TESTQ       DI, DI
-	JEQ         skip_39
+	JEQ         skip_37
 	VMOVUPS.Z   (CX)(R8*1), K1, Z2
 	VMOVUPS.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PS Z3, Z2, Z0
 	VMOVAPS     Z0, K1, Z1
 
-skip_39:
+skip_37:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1256,7 +1256,13 @@ skip_39:
 	JNZ           repeat_9
 	JMP           cases_done_1
 
-skip_36:
+skip_6:
+	CMPQ  AX, $0x13
+	JLT   skip_38
+	CMPQ  AX, $0x15
+	JLT   skip_39
+	CMPQ  AX, $0x16
+	JLT   skip_40
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1275,7 +1281,7 @@ repeat_10:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_40
+	JLT          skip_41
 
 step_19:
 	VMOVUPS      (CX)(R8*1), Z3
@@ -1361,10 +1367,10 @@ step_19:
 	SUBQ         $0x00000040, DI
 	JGE          step_19
 
-skip_40:
+skip_41:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_41
+	JLT  skip_42
 
 step_20:
 	VMOVUPS      (CX)(R8*1), Z3
@@ -1399,10 +1405,10 @@ step_20:
 	SUBQ         $0x00000010, DI
 	JGE          step_20
 
-skip_41:
+skip_42:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_42
+	JEQ          skip_43
 	VMOVUPS.Z    (CX)(R8*1), K1, Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1434,7 +1440,7 @@ skip_41:
 	VADDPS       Z7, Z0, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_42:
+skip_43:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -1453,9 +1459,7 @@ skip_42:
 	JNZ           repeat_10
 	JMP           cases_done_1
 
-skip_35:
-	CMPQ  AX, $0x12
-	JLT   skip_43
+skip_40:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1644,7 +1648,9 @@ skip_46:
 	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_43:
+skip_39:
+	CMPQ  AX, $0x14
+	JLT   skip_47
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1661,7 +1667,7 @@ repeat_12:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_47
+	JLT          skip_48
 
 step_23:
 	VMOVUPS (CX)(DI*1), Z2
@@ -1676,10 +1682,10 @@ step_23:
 	SUBQ    $0x00000040, SI
 	JGE     step_23
 
-skip_47:
+skip_48:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_48
+	JLT  skip_49
 
 step_24:
 	VMOVUPS (CX)(DI*1), Z2
@@ -1688,16 +1694,16 @@ step_24:
 	SUBQ    $0x00000010, SI
 	JGE     step_24
 
-skip_48:
+skip_49:
 	ADDQ      $0x00000010, SI
 	TESTQ     SI, SI
-	JEQ       skip_49
+	JEQ       skip_50
 	VMOVUPS.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPS    Z2, Z0, Z0
 	VMOVAPS   Z0, K1, Z1
 
-skip_49:
+skip_50:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1715,11 +1721,174 @@ skip_49:
 	JNZ           repeat_12
 	JMP           cases_done_1
 
-skip_34:
-	CMPQ  AX, $0x0f
-	JLT   skip_50
-	CMPQ  AX, $0x10
-	JLT   skip_51
+skip_47:
+	MOVQ  over+8(FP), AX
+	MOVQ  states+16(FP), CX
+	MOVQ  32(AX), DX
+	MOVQ  16(AX), BX
+	MOVQ  8(AX), SI
+	ANDQ  $0x0f, SI
+	XORL  DI, DI
+	BTSQ  SI, DI
+	DECQ  DI
+	KMOVW DI, K1
+	MOVQ  (AX), SI
+
+repeat_13:
+	VBROADCASTSS (CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x00000040, DI
+	JLT          skip_51
+
+step_25:
+	VMOVUPS      (DX)(R8*1), Z3
+	VMOVUPS      64(DX)(R8*1), Z4
+	VMOVUPS      128(DX)(R8*1), Z5
+	VMOVUPS      192(DX)(R8*1), Z6
+	VMINPS       Z3, Z1, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z5, Z1, Z5
+	VMINPS       Z6, Z1, Z6
+	VBROADCASTSS literals<>+28(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z2, Z3, Z8
+	VMOVAPS      Z7, Z9
+	VFMADD231PS  Z2, Z4, Z9
+	VMOVAPS      Z7, Z10
+	VFMADD231PS  Z2, Z5, Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z2, Z6, Z11
+	VBROADCASTSS literals<>+28(SB), Z7
+	VSUBPS       Z8, Z7, Z12
+	VSUBPS       Z9, Z7, Z13
+	VSUBPS       Z10, Z7, Z14
+	VSUBPS       Z11, Z7, Z15
+	VFMADD231PS  Z2, Z3, Z12
+	VFMADD231PS  Z2, Z4, Z13
+	VFMADD231PS  Z2, Z5, Z14
+	VFMADD231PS  Z2, Z6, Z15
+	VBROADCASTSS literals<>+48(SB), Z6
+	VBROADCASTSS literals<>+44(SB), Z5
+	VMOVAPS      Z5, Z4
+	VFMADD231PS  Z12, Z6, Z4
+	VMOVAPS      Z5, Z3
+	VFMADD231PS  Z13, Z6, Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PS  Z14, Z6, Z7
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z15, Z6, Z16
+	VBROADCASTSS literals<>+40(SB), Z5
+	VFMADD213PS  Z5, Z12, Z4
+	VFMADD213PS  Z5, Z13, Z3
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VBROADCASTSS literals<>+36(SB), Z5
+	VFMADD213PS  Z5, Z12, Z4
+	VFMADD213PS  Z5, Z13, Z3
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VBROADCASTSS literals<>+32(SB), Z5
+	VFMADD213PS  Z5, Z12, Z4
+	VFMADD213PS  Z5, Z13, Z3
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VBROADCASTSS literals<>+0(SB), Z5
+	VFMADD213PS  Z5, Z12, Z4
+	VFMADD213PS  Z5, Z13, Z3
+	VFMADD213PS  Z5, Z14, Z7
+	VFMADD213PS  Z5, Z15, Z16
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VPSLLD       $0x17, Z11, Z11
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z9, Z3, Z3
+	VMULPS       Z10, Z7, Z7
+	VMULPS       Z11, Z16, Z16
+	VMOVUPS      Z4, (BX)(R8*1)
+	VMOVUPS      Z3, 64(BX)(R8*1)
+	VMOVUPS      Z7, 128(BX)(R8*1)
+	VMOVUPS      Z16, 192(BX)(R8*1)
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000040, DI
+	JGE          step_25
+
+skip_51:
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000010, DI
+	JLT  skip_52
+
+step_26:
+	VMOVUPS      (DX)(R8*1), Z3
+	VMINPS       Z3, Z1, Z3
+	VBROADCASTSS literals<>+28(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+28(SB), Z4
+	VSUBPS       Z5, Z4, Z6
+	VFMADD231PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+48(SB), Z3
+	VBROADCASTSS literals<>+44(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VBROADCASTSS literals<>+40(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VBROADCASTSS literals<>+36(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VBROADCASTSS literals<>+32(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VBROADCASTSS literals<>+0(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z5, Z7, Z7
+	VMOVUPS      Z7, (BX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000010, DI
+	JGE          step_26
+
+skip_52:
+	ADDQ         $0x00000010, DI
+	TESTQ        DI, DI
+	JEQ          skip_53
+	VMOVUPS.Z    (DX)(R8*1), K1, Z3
+	VMINPS       Z3, Z1, Z3
+	VBROADCASTSS literals<>+28(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+28(SB), Z4
+	VSUBPS       Z5, Z4, Z6
+	VFMADD231PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+48(SB), Z3
+	VBROADCASTSS literals<>+44(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z3, Z7
+	VBROADCASTSS literals<>+40(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VBROADCASTSS literals<>+36(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VBROADCASTSS literals<>+32(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VBROADCASTSS literals<>+0(SB), Z4
+	VFMADD213PS  Z4, Z6, Z7
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z5, Z7, Z7
+	VMOVUPS      Z7, K1, (BX)(R8*1)
+
+skip_53:
+	ADDQ 40(AX), DX
+	ADDQ 24(AX), BX
+	ADDQ $0x14, CX
+	DECQ SI
+	JNZ  repeat_13
+	JMP  cases_done_1
+
+skip_38:
+	CMPQ  AX, $0x11
+	JLT   skip_54
+	CMPQ  AX, $0x12
+	JLT   skip_55
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1732,14 +1901,14 @@ skip_34:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS 8(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_52
+	JLT          skip_56
 
-step_25:
+step_27:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -1758,40 +1927,40 @@ step_25:
 	VMOVUPS     Z9, 192(BX)(R8*1)
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, DI
-	JGE         step_25
+	JGE         step_27
 
-skip_52:
+skip_56:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_53
+	JLT  skip_57
 
-step_26:
+step_28:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (BX)(R8*1), Z3
 	VFMADD231PS Z1, Z2, Z3
 	VMOVUPS     Z3, (BX)(R8*1)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_26
+	JGE         step_28
 
-skip_53:
+skip_57:
 	ADDQ        $0x00000010, DI
 	TESTQ       DI, DI
-	JEQ         skip_54
+	JEQ         skip_58
 	VMOVUPS.Z   (CX)(R8*1), K1, Z2
 	VMOVUPS.Z   (BX)(R8*1), K1, Z3
 	VFMADD231PS Z1, Z2, Z3
 	VMOVUPS     Z3, K1, (BX)(R8*1)
 
-skip_54:
+skip_58:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_51:
+skip_55:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1804,14 +1973,14 @@ skip_51:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSS 8(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_55
+	JLT          skip_59
 
-step_27:
+step_29:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -1826,38 +1995,38 @@ step_27:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000040, DI
-	JGE     step_27
+	JGE     step_29
 
-skip_55:
+skip_59:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_56
+	JLT  skip_60
 
-step_28:
+step_30:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_56:
+skip_60:
 	ADDQ      $0x00000010, DI
 	TESTQ     DI, DI
-	JEQ       skip_57
+	JEQ       skip_61
 	VMOVUPS.Z (CX)(R8*1), K1, Z2
 	VMULPS    Z1, Z2, Z2
 	VMOVUPS   Z2, K1, (BX)(R8*1)
 
-skip_57:
+skip_61:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_50:
+skip_54:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -1870,13 +2039,13 @@ skip_50:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_15:
+repeat_16:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_58
+	JLT  skip_62
 
-step_29:
+step_31:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -1991,14 +2160,14 @@ step_29:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_58:
+skip_62:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_59
+	JLT  skip_63
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
@@ -2041,12 +2210,12 @@ step_30:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_59:
+skip_63:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_64
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
@@ -2088,23 +2257,23 @@ skip_59:
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_60:
+skip_64:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
 skip_5:
-	CMPQ  AX, $0x07
-	JLT   skip_61
-	CMPQ  AX, $0x0a
-	JLT   skip_62
+	CMPQ  AX, $0x08
+	JLT   skip_65
 	CMPQ  AX, $0x0c
-	JLT   skip_63
-	CMPQ  AX, $0x0d
-	JLT   skip_64
+	JLT   skip_66
+	CMPQ  AX, $0x0e
+	JLT   skip_67
+	CMPQ  AX, $0x0f
+	JLT   skip_68
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2117,13 +2286,13 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2229,14 +2398,14 @@ step_31:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_65:
+skip_69:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_66
+	JLT  skip_70
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
@@ -2276,12 +2445,12 @@ step_32:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_66:
+skip_70:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_67
+	JEQ          skip_71
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
@@ -2320,15 +2489,15 @@ skip_66:
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_67:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_64:
+skip_68:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2341,13 +2510,13 @@ skip_64:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_68
+	JLT  skip_72
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2481,14 +2650,14 @@ step_33:
 	VMOVUPS      Z10, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_68:
+skip_72:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -2538,12 +2707,12 @@ step_34:
 	VMOVUPS      Z4, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_69:
+skip_73:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_70
+	JEQ          skip_74
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -2592,17 +2761,17 @@ skip_69:
 	VMULPS       Z6, Z4, Z4
 	VMOVUPS      Z4, K1, (BX)(R8*1)
 
-skip_70:
+skip_74:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_63:
-	CMPQ  AX, $0x0b
-	JLT   skip_71
+skip_67:
+	CMPQ  AX, $0x0d
+	JLT   skip_75
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2615,13 +2784,13 @@ skip_63:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_72
+	JLT  skip_76
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2783,14 +2952,14 @@ step_35:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_72:
+skip_76:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_73
+	JLT  skip_77
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -2850,12 +3019,12 @@ step_36:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_73:
+skip_77:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_78
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -2914,15 +3083,15 @@ skip_73:
 	VMULPS       Z7, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_74:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_71:
+skip_75:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2935,13 +3104,13 @@ skip_71:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_75
+	JLT  skip_79
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -3098,14 +3267,14 @@ step_37:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_75:
+skip_79:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3163,12 +3332,12 @@ step_38:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_76:
+skip_80:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_77
+	JEQ          skip_81
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3225,19 +3394,19 @@ skip_76:
 	VMULPS       Z5, Z3, Z3
 	VMOVUPS      Z3, K1, (BX)(R8*1)
 
-skip_77:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_62:
-	CMPQ  AX, $0x08
-	JLT   skip_78
-	CMPQ  AX, $0x09
-	JLT   skip_79
+skip_66:
+	CMPQ  AX, $0x0a
+	JLT   skip_82
+	CMPQ  AX, $0x0b
+	JLT   skip_83
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -3250,13 +3419,13 @@ skip_62:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -3281,14 +3450,14 @@ step_39:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_80:
+skip_84:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_81
+	JLT  skip_85
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3298,12 +3467,12 @@ step_40:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_81:
+skip_85:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_82
+	JEQ          skip_86
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3312,15 +3481,15 @@ skip_81:
 	VBLENDMPS    Z2, Z4, K2, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_82:
+skip_86:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_79:
+skip_83:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3332,55 +3501,450 @@ skip_79:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
-	SUBQ $0x00000030, SI
-	JLT  skip_83
+	SUBQ $0x00000040, SI
+	JLT  skip_87
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
+	VMOVUPS      192(CX)(DI*1), Z4
+	VBROADCASTSS literals<>+148(SB), Z5
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	VMINPS       Z4, Z5, Z4
+	VBROADCASTSS literals<>+20(SB), Z5
+	VMAXPS       Z1, Z5, Z1
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMAXPS       Z4, Z5, Z4
+	VBROADCASTSS literals<>+24(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z6
+	VMOVAPS      Z6, Z7
+	VFMADD231PS  Z5, Z1, Z7
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z2, Z8
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z5, Z3, Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PS  Z5, Z4, Z10
+	VBROADCASTSS literals<>+28(SB), Z6
+	VSUBPS       Z7, Z6, Z5
+	VSUBPS       Z8, Z6, Z11
+	VSUBPS       Z9, Z6, Z12
+	VSUBPS       Z10, Z6, Z13
+	VBROADCASTSS literals<>+24(SB), Z6
+	VFMADD231PS  Z6, Z1, Z5
+	VFMADD231PS  Z6, Z2, Z11
+	VFMADD231PS  Z6, Z3, Z12
+	VFMADD231PS  Z6, Z4, Z13
+	VBROADCASTSS literals<>+48(SB), Z6
+	VBROADCASTSS literals<>+44(SB), Z4
+	VMOVAPS      Z4, Z3
+	VFMADD231PS  Z5, Z6, Z3
+	VMOVAPS      Z4, Z2
+	VFMADD231PS  Z11, Z6, Z2
+	VMOVAPS      Z4, Z1
+	VFMADD231PS  Z12, Z6, Z1
+	VMOVAPS      Z4, Z14
+	VFMADD231PS  Z13, Z6, Z14
+	VBROADCASTSS literals<>+40(SB), Z4
+	VFMADD213PS  Z4, Z5, Z3
+	VFMADD213PS  Z4, Z11, Z2
+	VFMADD213PS  Z4, Z12, Z1
+	VFMADD213PS  Z4, Z13, Z14
+	VBROADCASTSS literals<>+36(SB), Z4
+	VFMADD213PS  Z4, Z5, Z3
+	VFMADD213PS  Z4, Z11, Z2
+	VFMADD213PS  Z4, Z12, Z1
+	VFMADD213PS  Z4, Z13, Z14
+	VBROADCASTSS literals<>+32(SB), Z4
+	VFMADD213PS  Z4, Z5, Z3
+	VFMADD213PS  Z4, Z11, Z2
+	VFMADD213PS  Z4, Z12, Z1
+	VFMADD213PS  Z4, Z13, Z14
+	VBROADCASTSS literals<>+0(SB), Z4
+	VFMADD213PS  Z4, Z5, Z3
+	VFMADD213PS  Z4, Z11, Z2
+	VFMADD213PS  Z4, Z12, Z1
+	VFMADD213PS  Z4, Z13, Z14
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VPSLLD       $0x17, Z10, Z10
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z8, Z2, Z2
+	VMULPS       Z9, Z1, Z1
+	VMULPS       Z10, Z14, Z14
+	VMOVUPS      Z3, (DX)(DI*1)
+	VMOVUPS      Z2, 64(DX)(DI*1)
+	VMOVUPS      Z1, 128(DX)(DI*1)
+	VMOVUPS      Z14, 192(DX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000040, SI
+	JGE          step_43
+
+skip_87:
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_88
+
+step_44:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSS literals<>+148(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS literals<>+20(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+28(SB), Z3
+	VMOVAPS      Z3, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS literals<>+28(SB), Z3
+	VSUBPS       Z4, Z3, Z2
+	VBROADCASTSS literals<>+24(SB), Z3
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS literals<>+48(SB), Z3
+	VBROADCASTSS literals<>+44(SB), Z1
+	VMOVAPS      Z1, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+40(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VBROADCASTSS literals<>+36(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VBROADCASTSS literals<>+32(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VBROADCASTSS literals<>+0(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VPSLLD       $0x17, Z4, Z4
+	VMULPS       Z4, Z5, Z5
+	VMOVUPS      Z5, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_44
+
+skip_88:
+	ADDQ         $0x00000010, SI
+	TESTQ        SI, SI
+	JEQ          skip_89
+	VMOVUPS.Z    (CX)(DI*1), K1, Z1
+	VBROADCASTSS literals<>+148(SB), Z2
+	VMINPS       Z1, Z2, Z1
+	VBROADCASTSS literals<>+20(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VBROADCASTSS literals<>+24(SB), Z2
+	VBROADCASTSS literals<>+28(SB), Z3
+	VMOVAPS      Z3, Z4
+	VFMADD231PS  Z2, Z1, Z4
+	VBROADCASTSS literals<>+28(SB), Z3
+	VSUBPS       Z4, Z3, Z2
+	VBROADCASTSS literals<>+24(SB), Z3
+	VFMADD231PS  Z3, Z1, Z2
+	VBROADCASTSS literals<>+48(SB), Z3
+	VBROADCASTSS literals<>+44(SB), Z1
+	VMOVAPS      Z1, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+40(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VBROADCASTSS literals<>+36(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VBROADCASTSS literals<>+32(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VBROADCASTSS literals<>+0(SB), Z1
+	VFMADD213PS  Z1, Z2, Z5
+	VPSLLD       $0x17, Z4, Z4
+	VMULPS       Z4, Z5, Z5
+	VMOVUPS      Z5, K1, (DX)(DI*1)
+
+skip_89:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_22
+	JMP  cases_done_1
+
+skip_82:
+	CMPQ  AX, $0x09
+	JLT   skip_90
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  16(AX), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x0f, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_23:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000040, SI
+	JLT  skip_91
+
+step_45:
+	VMOVUPS      (CX)(DI*1), Z1
+	VMOVUPS      64(CX)(DI*1), Z2
+	VMOVUPS      128(CX)(DI*1), Z3
+	VMOVUPS      192(CX)(DI*1), Z4
+	VBROADCASTSS literals<>+12(SB), Z5
+	VANDPS       Z5, Z1, Z6
+	VANDPS       Z5, Z2, Z7
+	VANDPS       Z5, Z3, Z8
+	VANDPS       Z5, Z4, Z9
+	VBROADCASTSS literals<>+152(SB), Z5
+	VMINPS       Z6, Z5, Z6
+	VMINPS       Z7, Z5, Z7
+	VMINPS       Z8, Z5, Z8
+	VMINPS       Z9, Z5, Z9
+	VBROADCASTSS literals<>+156(SB), Z5
+	VBROADCASTSS literals<>+28(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PS  Z5, Z6, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z5, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z5, Z8, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PS  Z5, Z9, Z14
+	VBROADCASTSS literals<>+28(SB), Z10
+	VSUBPS       Z11, Z10, Z5
+	VSUBPS       Z12, Z10, Z15
+	VSUBPS       Z13, Z10, Z16
+	VSUBPS       Z14, Z10, Z17
+	VBROADCASTSS literals<>+156(SB), Z10
+	VFMADD231PS  Z10, Z6, Z5
+	VFMADD231PS  Z10, Z7, Z15
+	VFMADD231PS  Z10, Z8, Z16
+	VFMADD231PS  Z10, Z9, Z17
+	VBROADCASTSS literals<>+48(SB), Z10
+	VBROADCASTSS literals<>+44(SB), Z9
+	VMOVAPS      Z9, Z8
+	VFMADD231PS  Z5, Z10, Z8
+	VMOVAPS      Z9, Z7
+	VFMADD231PS  Z15, Z10, Z7
+	VMOVAPS      Z9, Z6
+	VFMADD231PS  Z16, Z10, Z6
+	VMOVAPS      Z9, Z18
+	VFMADD231PS  Z17, Z10, Z18
+	VBROADCASTSS literals<>+40(SB), Z9
+	VFMADD213PS  Z9, Z5, Z8
+	VFMADD213PS  Z9, Z15, Z7
+	VFMADD213PS  Z9, Z16, Z6
+	VFMADD213PS  Z9, Z17, Z18
+	VBROADCASTSS literals<>+36(SB), Z9
+	VFMADD213PS  Z9, Z5, Z8
+	VFMADD213PS  Z9, Z15, Z7
+	VFMADD213PS  Z9, Z16, Z6
+	VFMADD213PS  Z9, Z17, Z18
+	VBROADCASTSS literals<>+32(SB), Z9
+	VFMADD213PS  Z9, Z5, Z8
+	VFMADD213PS  Z9, Z15, Z7
+	VFMADD213PS  Z9, Z16, Z6
+	VFMADD213PS  Z9, Z17, Z18
+	VBROADCASTSS literals<>+0(SB), Z9
+	VFMADD213PS  Z9, Z5, Z8
+	VFMADD213PS  Z9, Z15, Z7
+	VFMADD213PS  Z9, Z16, Z6
+	VFMADD213PS  Z9, Z17, Z18
+	VPSLLD       $0x17, Z11, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VPSLLD       $0x17, Z13, Z13
+	VPSLLD       $0x17, Z14, Z14
+	VMULPS       Z11, Z8, Z8
+	VMULPS       Z12, Z7, Z7
+	VMULPS       Z13, Z6, Z6
+	VMULPS       Z14, Z18, Z18
+	VBROADCASTSS literals<>+0(SB), Z14
+	VSUBPS       Z8, Z14, Z13
+	VSUBPS       Z7, Z14, Z12
+	VSUBPS       Z6, Z14, Z11
+	VSUBPS       Z18, Z14, Z9
+	VBROADCASTSS literals<>+0(SB), Z14
+	VADDPS       Z8, Z14, Z8
+	VADDPS       Z7, Z14, Z7
+	VADDPS       Z6, Z14, Z6
+	VADDPS       Z18, Z14, Z18
+	VDIVPS       Z8, Z13, Z13
+	VDIVPS       Z7, Z12, Z12
+	VDIVPS       Z6, Z11, Z11
+	VDIVPS       Z18, Z9, Z9
+	VBROADCASTSS literals<>+8(SB), Z18
+	VANDPS       Z18, Z1, Z1
+	VANDPS       Z18, Z2, Z2
+	VANDPS       Z18, Z3, Z3
+	VANDPS       Z18, Z4, Z4
+	VORPS        Z1, Z13, Z13
+	VORPS        Z2, Z12, Z12
+	VORPS        Z3, Z11, Z11
+	VORPS        Z4, Z9, Z9
+	VMOVUPS      Z13, (DX)(DI*1)
+	VMOVUPS      Z12, 64(DX)(DI*1)
+	VMOVUPS      Z11, 128(DX)(DI*1)
+	VMOVUPS      Z9, 192(DX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000040, SI
+	JGE          step_45
+
+skip_91:
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_92
+
+step_46:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSS literals<>+12(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VBROADCASTSS literals<>+152(SB), Z2
+	VMINPS       Z3, Z2, Z3
+	VBROADCASTSS literals<>+156(SB), Z2
+	VBROADCASTSS literals<>+28(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+28(SB), Z4
+	VSUBPS       Z5, Z4, Z2
 	VBROADCASTSS literals<>+156(SB), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+44(SB), Z3
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z2, Z4, Z6
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VBROADCASTSS literals<>+32(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VBROADCASTSS literals<>+0(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z5, Z6, Z6
+	VBROADCASTSS literals<>+0(SB), Z5
+	VSUBPS       Z6, Z5, Z3
+	VBROADCASTSS literals<>+0(SB), Z5
+	VADDPS       Z6, Z5, Z6
+	VDIVPS       Z6, Z3, Z3
+	VBROADCASTSS literals<>+8(SB), Z6
+	VANDPS       Z6, Z1, Z1
+	VORPS        Z1, Z3, Z3
+	VMOVUPS      Z3, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_46
+
+skip_92:
+	ADDQ         $0x00000010, SI
+	TESTQ        SI, SI
+	JEQ          skip_93
+	VMOVUPS.Z    (CX)(DI*1), K1, Z1
+	VBROADCASTSS literals<>+12(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VBROADCASTSS literals<>+152(SB), Z2
+	VMINPS       Z3, Z2, Z3
+	VBROADCASTSS literals<>+156(SB), Z2
+	VBROADCASTSS literals<>+28(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PS  Z2, Z3, Z5
+	VBROADCASTSS literals<>+28(SB), Z4
+	VSUBPS       Z5, Z4, Z2
+	VBROADCASTSS literals<>+156(SB), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	VBROADCASTSS literals<>+48(SB), Z4
+	VBROADCASTSS literals<>+44(SB), Z3
+	VMOVAPS      Z3, Z6
+	VFMADD231PS  Z2, Z4, Z6
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VBROADCASTSS literals<>+32(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VBROADCASTSS literals<>+0(SB), Z3
+	VFMADD213PS  Z3, Z2, Z6
+	VPSLLD       $0x17, Z5, Z5
+	VMULPS       Z5, Z6, Z6
+	VBROADCASTSS literals<>+0(SB), Z5
+	VSUBPS       Z6, Z5, Z3
+	VBROADCASTSS literals<>+0(SB), Z5
+	VADDPS       Z6, Z5, Z6
+	VDIVPS       Z6, Z3, Z3
+	VBROADCASTSS literals<>+8(SB), Z6
+	VANDPS       Z6, Z1, Z1
+	VORPS        Z1, Z3, Z3
+	VMOVUPS      Z3, K1, (DX)(DI*1)
+
+skip_93:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_23
+	JMP  cases_done_1
+
+skip_90:
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  16(AX), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x0f, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_24:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000030, SI
+	JLT  skip_94
+
+step_47:
+	VMOVUPS      (CX)(DI*1), Z1
+	VMOVUPS      64(CX)(DI*1), Z2
+	VMOVUPS      128(CX)(DI*1), Z3
+	VBROADCASTSS literals<>+168(SB), Z4
 	VMULPS       Z4, Z1, Z5
 	VMULPS       Z4, Z2, Z6
 	VMULPS       Z4, Z3, Z7
-	VBROADCASTSS literals<>+152(SB), Z4
+	VBROADCASTSS literals<>+164(SB), Z4
 	VCMPPS       $0x1e, Z1, Z4, K2
 	VBLENDMPS    Z5, Z1, K2, Z8
 	VCMPPS       $0x1e, Z2, Z4, K2
 	VBLENDMPS    Z6, Z2, K2, Z5
 	VCMPPS       $0x1e, Z3, Z4, K2
 	VBLENDMPS    Z7, Z3, K2, Z6
-	VBROADCASTSS literals<>+152(SB), Z4
-	VBROADCASTSS literals<>+160(SB), Z7
-	VBROADCASTSS literals<>+164(SB), Z9
+	VBROADCASTSS literals<>+164(SB), Z4
+	VBROADCASTSS literals<>+172(SB), Z7
+	VBROADCASTSS literals<>+176(SB), Z9
 	VCMPPS       $0x1e, Z1, Z4, K2
 	VBLENDMPS    Z7, Z9, K2, Z10
 	VCMPPS       $0x1e, Z2, Z4, K2
 	VBLENDMPS    Z7, Z9, K2, Z11
 	VCMPPS       $0x1e, Z3, Z4, K2
 	VBLENDMPS    Z7, Z9, K2, Z12
-	VBROADCASTSS literals<>+168(SB), Z9
+	VBROADCASTSS literals<>+180(SB), Z9
 	VPADDD       Z9, Z8, Z8
 	VPADDD       Z9, Z5, Z5
 	VPADDD       Z9, Z6, Z6
 	VPSRLD       $0x17, Z8, Z9
 	VPSRLD       $0x17, Z5, Z7
 	VPSRLD       $0x17, Z6, Z4
-	VBROADCASTSS literals<>+156(SB), Z13
+	VBROADCASTSS literals<>+168(SB), Z13
 	VORPS        Z13, Z9, Z9
 	VORPS        Z13, Z7, Z7
 	VORPS        Z13, Z4, Z4
 	VSUBPS       Z10, Z9, Z9
 	VSUBPS       Z11, Z7, Z7
 	VSUBPS       Z12, Z4, Z4
-	VBROADCASTSS literals<>+172(SB), Z12
+	VBROADCASTSS literals<>+184(SB), Z12
 	VANDPS       Z12, Z8, Z8
 	VANDPS       Z12, Z5, Z5
 	VANDPS       Z12, Z6, Z6
-	VBROADCASTSS literals<>+176(SB), Z12
+	VBROADCASTSS literals<>+188(SB), Z12
 	VPADDD       Z12, Z8, Z8
 	VPADDD       Z12, Z5, Z5
 	VPADDD       Z12, Z6, Z6
@@ -3398,15 +3962,15 @@ step_41:
 	VMULPS       Z8, Z8, Z12
 	VMULPS       Z5, Z5, Z14
 	VMULPS       Z6, Z6, Z15
-	VBROADCASTSS literals<>+188(SB), Z16
-	VBROADCASTSS literals<>+184(SB), Z17
+	VBROADCASTSS literals<>+200(SB), Z16
+	VBROADCASTSS literals<>+196(SB), Z17
 	VMOVAPS      Z17, Z18
 	VFMADD231PS  Z12, Z16, Z18
 	VMOVAPS      Z17, Z19
 	VFMADD231PS  Z14, Z16, Z19
 	VMOVAPS      Z17, Z20
 	VFMADD231PS  Z15, Z16, Z20
-	VBROADCASTSS literals<>+180(SB), Z17
+	VBROADCASTSS literals<>+192(SB), Z17
 	VFMADD213PS  Z17, Z12, Z18
 	VFMADD213PS  Z17, Z14, Z19
 	VFMADD213PS  Z17, Z15, Z20
@@ -3436,7 +4000,7 @@ step_41:
 	VBLENDMPS    Z10, Z4, K2, Z11
 	VCMPPS       $0x1e, Z22, Z3, K2
 	VBLENDMPS    Z13, Z4, K2, Z10
-	VBROADCASTSS literals<>+148(SB), Z4
+	VBROADCASTSS literals<>+160(SB), Z4
 	VCMPPS       $0x1e, Z1, Z4, K2
 	VBLENDMPS    Z7, Z1, K2, Z22
 	VCMPPS       $0x1e, Z2, Z4, K2
@@ -3444,7 +4008,7 @@ step_41:
 	VCMPPS       $0x1e, Z3, Z4, K2
 	VBLENDMPS    Z10, Z3, K2, Z11
 	VBROADCASTSS literals<>+4(SB), Z4
-	VBROADCASTSS literals<>+192(SB), Z10
+	VBROADCASTSS literals<>+204(SB), Z10
 	VCMPPS       $0x1e, Z1, Z4, K2
 	VBLENDMPS    Z10, Z22, K2, Z13
 	VCMPPS       $0x1e, Z2, Z4, K2
@@ -3456,34 +4020,34 @@ step_41:
 	VMOVUPS      Z7, 128(DX)(DI*1)
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000030, SI
-	JGE          step_41
+	JGE          step_47
 
-skip_83:
+skip_94:
 	ADDQ $0x00000030, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_84
+	JLT  skip_95
 
-step_42:
+step_48:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSS literals<>+156(SB), Z2
+	VBROADCASTSS literals<>+168(SB), Z2
 	VMULPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+152(SB), Z2
+	VBROADCASTSS literals<>+164(SB), Z2
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VBLENDMPS    Z3, Z1, K2, Z4
-	VBROADCASTSS literals<>+152(SB), Z2
-	VBROADCASTSS literals<>+160(SB), Z3
-	VBROADCASTSS literals<>+164(SB), Z5
+	VBROADCASTSS literals<>+164(SB), Z2
+	VBROADCASTSS literals<>+172(SB), Z3
+	VBROADCASTSS literals<>+176(SB), Z5
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VBLENDMPS    Z3, Z5, K2, Z6
-	VBROADCASTSS literals<>+168(SB), Z5
+	VBROADCASTSS literals<>+180(SB), Z5
 	VPADDD       Z5, Z4, Z4
 	VPSRLD       $0x17, Z4, Z5
-	VBROADCASTSS literals<>+156(SB), Z3
+	VBROADCASTSS literals<>+168(SB), Z3
 	VORPS        Z3, Z5, Z5
 	VSUBPS       Z6, Z5, Z5
-	VBROADCASTSS literals<>+172(SB), Z6
+	VBROADCASTSS literals<>+184(SB), Z6
 	VANDPS       Z6, Z4, Z4
-	VBROADCASTSS literals<>+176(SB), Z6
+	VBROADCASTSS literals<>+188(SB), Z6
 	VPADDD       Z6, Z4, Z4
 	VBROADCASTSS literals<>+0(SB), Z6
 	VSUBPS       Z6, Z4, Z3
@@ -3491,11 +4055,11 @@ step_42:
 	VADDPS       Z6, Z4, Z4
 	VDIVPS       Z4, Z3, Z4
 	VMULPS       Z4, Z4, Z6
-	VBROADCASTSS literals<>+188(SB), Z2
-	VBROADCASTSS literals<>+184(SB), Z7
+	VBROADCASTSS literals<>+200(SB), Z2
+	VBROADCASTSS literals<>+196(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PS  Z6, Z2, Z8
-	VBROADCASTSS literals<>+180(SB), Z7
+	VBROADCASTSS literals<>+192(SB), Z7
 	VFMADD213PS  Z7, Z6, Z8
 	VBROADCASTSS literals<>+8(SB), Z7
 	VXORPS       Z7, Z3, Z2
@@ -3509,42 +4073,42 @@ step_42:
 	VBROADCASTSS literals<>+16(SB), Z5
 	VCMPPS       $0x1e, Z2, Z1, K2
 	VBLENDMPS    Z3, Z5, K2, Z4
-	VBROADCASTSS literals<>+148(SB), Z5
+	VBROADCASTSS literals<>+160(SB), Z5
 	VCMPPS       $0x1e, Z1, Z5, K2
 	VBLENDMPS    Z4, Z1, K2, Z2
 	VBROADCASTSS literals<>+4(SB), Z5
-	VBROADCASTSS literals<>+192(SB), Z4
+	VBROADCASTSS literals<>+204(SB), Z4
 	VCMPPS       $0x1e, Z1, Z5, K2
 	VBLENDMPS    Z4, Z2, K2, Z3
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_42
+	JGE          step_48
 
-skip_84:
+skip_95:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_85
+	JEQ          skip_96
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSS literals<>+156(SB), Z2
+	VBROADCASTSS literals<>+168(SB), Z2
 	VMULPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+152(SB), Z2
+	VBROADCASTSS literals<>+164(SB), Z2
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VBLENDMPS    Z3, Z1, K2, Z4
-	VBROADCASTSS literals<>+152(SB), Z2
-	VBROADCASTSS literals<>+160(SB), Z3
-	VBROADCASTSS literals<>+164(SB), Z5
+	VBROADCASTSS literals<>+164(SB), Z2
+	VBROADCASTSS literals<>+172(SB), Z3
+	VBROADCASTSS literals<>+176(SB), Z5
 	VCMPPS       $0x1e, Z1, Z2, K2
 	VBLENDMPS    Z3, Z5, K2, Z6
-	VBROADCASTSS literals<>+168(SB), Z5
+	VBROADCASTSS literals<>+180(SB), Z5
 	VPADDD       Z5, Z4, Z4
 	VPSRLD       $0x17, Z4, Z5
-	VBROADCASTSS literals<>+156(SB), Z3
+	VBROADCASTSS literals<>+168(SB), Z3
 	VORPS        Z3, Z5, Z5
 	VSUBPS       Z6, Z5, Z5
-	VBROADCASTSS literals<>+172(SB), Z6
+	VBROADCASTSS literals<>+184(SB), Z6
 	VANDPS       Z6, Z4, Z4
-	VBROADCASTSS literals<>+176(SB), Z6
+	VBROADCASTSS literals<>+188(SB), Z6
 	VPADDD       Z6, Z4, Z4
 	VBROADCASTSS literals<>+0(SB), Z6
 	VSUBPS       Z6, Z4, Z3
@@ -3552,11 +4116,11 @@ skip_84:
 	VADDPS       Z6, Z4, Z4
 	VDIVPS       Z4, Z3, Z4
 	VMULPS       Z4, Z4, Z6
-	VBROADCASTSS literals<>+188(SB), Z2
-	VBROADCASTSS literals<>+184(SB), Z7
+	VBROADCASTSS literals<>+200(SB), Z2
+	VBROADCASTSS literals<>+196(SB), Z7
 	VMOVAPS      Z7, Z8
 	VFMADD231PS  Z6, Z2, Z8
-	VBROADCASTSS literals<>+180(SB), Z7
+	VBROADCASTSS literals<>+192(SB), Z7
 	VFMADD213PS  Z7, Z6, Z8
 	VBROADCASTSS literals<>+8(SB), Z7
 	VXORPS       Z7, Z3, Z2
@@ -3570,23 +4134,29 @@ skip_84:
 	VBROADCASTSS literals<>+16(SB), Z5
 	VCMPPS       $0x1e, Z2, Z1, K2
 	VBLENDMPS    Z3, Z5, K2, Z4
-	VBROADCASTSS literals<>+148(SB), Z5
+	VBROADCASTSS literals<>+160(SB), Z5
 	VCMPPS       $0x1e, Z1, Z5, K2
 	VBLENDMPS    Z4, Z1, K2, Z2
 	VBROADCASTSS literals<>+4(SB), Z5
-	VBROADCASTSS literals<>+192(SB), Z4
+	VBROADCASTSS literals<>+204(SB), Z4
 	VCMPPS       $0x1e, Z1, Z5, K2
 	VBLENDMPS    Z4, Z2, K2, Z3
 	VMOVUPS      Z3, K1, (DX)(DI*1)
 
-skip_85:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_21
+	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_78:
+skip_65:
+	CMPQ  AX, $0x04
+	JLT   skip_97
+	CMPQ  AX, $0x06
+	JLT   skip_98
+	CMPQ  AX, $0x07
+	JLT   skip_99
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3598,18 +4168,18 @@ skip_78:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_22:
+repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_86
+	JLT  skip_100
 
-step_43:
+step_49:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSS literals<>+196(SB), Z5
+	VBROADCASTSS literals<>+208(SB), Z5
 	VMINPS       Z1, Z5, Z1
 	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
@@ -3689,16 +4259,16 @@ step_43:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_43
+	JGE          step_49
 
-skip_86:
+skip_100:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_87
+	JLT  skip_101
 
-step_44:
+step_50:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSS literals<>+196(SB), Z2
+	VBROADCASTSS literals<>+208(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -3730,14 +4300,14 @@ step_44:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_44
+	JGE          step_50
 
-skip_87:
+skip_101:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_88
+	JEQ          skip_102
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSS literals<>+196(SB), Z2
+	VBROADCASTSS literals<>+208(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -3768,20 +4338,14 @@ skip_87:
 	VSCALEFPS    Z4, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_88:
+skip_102:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_22
+	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_61:
-	CMPQ  AX, $0x04
-	JLT   skip_89
-	CMPQ  AX, $0x05
-	JLT   skip_90
-	CMPQ  AX, $0x06
-	JLT   skip_91
+skip_99:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3793,13 +4357,13 @@ skip_61:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_23:
+repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_92
+	JLT  skip_103
 
-step_45:
+step_51:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -3809,7 +4373,7 @@ step_45:
 	VANDPS       Z5, Z2, Z7
 	VANDPS       Z5, Z3, Z8
 	VANDPS       Z5, Z4, Z9
-	VBROADCASTSS literals<>+200(SB), Z5
+	VBROADCASTSS literals<>+152(SB), Z5
 	VMINPS       Z6, Z5, Z6
 	VMINPS       Z7, Z5, Z7
 	VMINPS       Z8, Z5, Z8
@@ -3894,7 +4458,7 @@ step_45:
 	VFMADD231PS  Z12, Z7, Z19
 	VFMADD231PS  Z13, Z8, Z17
 	VFMADD231PS  Z14, Z9, Z10
-	VBROADCASTSS literals<>+204(SB), Z14
+	VBROADCASTSS literals<>+212(SB), Z14
 	VADDPS       Z14, Z18, Z9
 	VADDPS       Z14, Z19, Z13
 	VADDPS       Z14, Z17, Z8
@@ -3918,18 +4482,18 @@ step_45:
 	VMOVUPS      Z10, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_45
+	JGE          step_51
 
-skip_92:
+skip_103:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_93
+	JLT  skip_104
 
-step_46:
+step_52:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+200(SB), Z2
+	VBROADCASTSS literals<>+152(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VADDPS       Z3, Z3, Z3
 	VBROADCASTSS literals<>+24(SB), Z2
@@ -3960,7 +4524,7 @@ step_46:
 	VBROADCASTSS literals<>+0(SB), Z2
 	VSUBPS       Z2, Z5, Z6
 	VFMADD231PS  Z5, Z3, Z6
-	VBROADCASTSS literals<>+204(SB), Z5
+	VBROADCASTSS literals<>+212(SB), Z5
 	VADDPS       Z5, Z6, Z3
 	VDIVPS       Z3, Z6, Z6
 	VBROADCASTSS literals<>+8(SB), Z3
@@ -3969,16 +4533,16 @@ step_46:
 	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_46
+	JGE          step_52
 
-skip_93:
+skip_104:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_94
+	JEQ          skip_105
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+200(SB), Z2
+	VBROADCASTSS literals<>+152(SB), Z2
 	VMINPS       Z3, Z2, Z3
 	VADDPS       Z3, Z3, Z3
 	VBROADCASTSS literals<>+24(SB), Z2
@@ -4009,7 +4573,7 @@ skip_93:
 	VBROADCASTSS literals<>+0(SB), Z2
 	VSUBPS       Z2, Z5, Z6
 	VFMADD231PS  Z5, Z3, Z6
-	VBROADCASTSS literals<>+204(SB), Z5
+	VBROADCASTSS literals<>+212(SB), Z5
 	VADDPS       Z5, Z6, Z3
 	VDIVPS       Z3, Z6, Z6
 	VBROADCASTSS literals<>+8(SB), Z3
@@ -4017,14 +4581,16 @@ skip_93:
 	VORPS        Z1, Z6, Z6
 	VMOVUPS      Z6, K1, (DX)(DI*1)
 
-skip_94:
+skip_105:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_91:
+skip_98:
+	CMPQ  AX, $0x05
+	JLT   skip_106
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4036,13 +4602,13 @@ skip_91:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_24:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_95
+	JLT  skip_107
 
-step_47:
+step_53:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4146,14 +4712,14 @@ step_47:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_47
+	JGE          step_53
 
-skip_95:
+skip_107:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_96
+	JLT  skip_108
 
-step_48:
+step_54:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4194,12 +4760,12 @@ step_48:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_48
+	JGE          step_54
 
-skip_96:
+skip_108:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_97
+	JEQ          skip_109
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4239,14 +4805,14 @@ skip_96:
 	VDIVPS       Z2, Z4, Z4
 	VMOVUPS      Z4, K1, (DX)(DI*1)
 
-skip_97:
+skip_109:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_24
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_90:
+skip_106:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4258,13 +4824,13 @@ skip_90:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_25:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_98
+	JLT  skip_110
 
-step_49:
+step_55:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4377,14 +4943,14 @@ step_49:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_49
+	JGE          step_55
 
-skip_98:
+skip_110:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_99
+	JLT  skip_111
 
-step_50:
+step_56:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4428,12 +4994,12 @@ step_50:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_50
+	JGE          step_56
 
-skip_99:
+skip_111:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_112
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4476,18 +5042,18 @@ skip_99:
 	VMULPS       Z1, Z4, Z4
 	VMOVUPS      Z4, K1, (DX)(DI*1)
 
-skip_100:
+skip_112:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_89:
+skip_97:
 	CMPQ  AX, $0x02
-	JLT   skip_101
+	JLT   skip_113
 	CMPQ  AX, $0x03
-	JLT   skip_102
+	JLT   skip_114
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4499,13 +5065,13 @@ skip_89:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_26:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_103
+	JLT  skip_115
 
-step_51:
+step_57:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4632,14 +5198,14 @@ step_51:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_51
+	JGE          step_57
 
-skip_103:
+skip_115:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_104
+	JLT  skip_116
 
-step_52:
+step_58:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPS       Z1, Z1, Z2
 	VBROADCASTSS literals<>+96(SB), Z3
@@ -4688,12 +5254,12 @@ step_52:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_52
+	JGE          step_58
 
-skip_104:
+skip_116:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_105
+	JEQ          skip_117
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VMULPS       Z1, Z1, Z2
 	VBROADCASTSS literals<>+96(SB), Z3
@@ -4741,14 +5307,14 @@ skip_104:
 	VMULPS       Z1, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_105:
+skip_117:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_102:
+skip_114:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4760,13 +5326,13 @@ skip_102:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_106
+	JLT  skip_118
 
-step_53:
+step_59:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4901,14 +5467,14 @@ step_53:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_53
+	JGE          step_59
 
-skip_106:
+skip_118:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_107
+	JLT  skip_119
 
-step_54:
+step_60:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -4959,12 +5525,12 @@ step_54:
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_54
+	JGE          step_60
 
-skip_107:
+skip_119:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_108
+	JEQ          skip_120
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -5014,14 +5580,14 @@ skip_107:
 	VFNMADD231PS Z7, Z4, Z1
 	VMOVUPS      Z1, K1, (DX)(DI*1)
 
-skip_108:
+skip_120:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_101:
+skip_113:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -5033,13 +5599,13 @@ skip_101:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_28:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_109
+	JLT  skip_121
 
-step_55:
+step_61:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -5055,36 +5621,36 @@ step_55:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_55
+	JGE          step_61
 
-skip_109:
+skip_121:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_110
+	JLT  skip_122
 
-step_56:
+step_62:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+4(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_56
+	JGE          step_62
 
-skip_110:
+skip_122:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_111
+	JEQ          skip_123
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+4(SB), Z2
 	VMAXPS       Z1, Z2, Z1
 	VMOVUPS      Z1, K1, (DX)(DI*1)
 
-skip_111:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_31
 
 cases_done_1:
 	VZEROUPPER
@@ -5094,7 +5660,7 @@ cases_done_1:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·passAVX512F64(SB), $0-24
 	MOVQ  f+0(FP), AX
-	CMPQ  AX, $0x1c
+	CMPQ  AX, $0x1f
 	JLT   skip_1
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -5145,7 +5711,7 @@ step_1:
 	VMOVUPS      192(BX)(R10*1), Z14
 	TESTQ        SI, SI
 	JNE          then_1
-	VBROADCASTSD literals<>+208(SB), Z15
+	VBROADCASTSD literals<>+216(SB), Z15
 	JMP          done_1
 
 then_1:
@@ -5154,7 +5720,7 @@ then_1:
 done_1:
 	TESTQ        SI, SI
 	JNE          then_2
-	VBROADCASTSD literals<>+208(SB), Z16
+	VBROADCASTSD literals<>+216(SB), Z16
 	JMP          done_2
 
 then_2:
@@ -5163,7 +5729,7 @@ then_2:
 done_2:
 	TESTQ        SI, SI
 	JNE          then_3
-	VBROADCASTSD literals<>+208(SB), Z17
+	VBROADCASTSD literals<>+216(SB), Z17
 	JMP          done_3
 
 then_3:
@@ -5172,7 +5738,7 @@ then_3:
 done_3:
 	TESTQ        SI, SI
 	JNE          then_4
-	VBROADCASTSD literals<>+208(SB), Z18
+	VBROADCASTSD literals<>+216(SB), Z18
 	JMP          done_4
 
 then_4:
@@ -5216,7 +5782,7 @@ step_2:
 	VMOVUPS      (BX)(R10*1), Z8
 	TESTQ        SI, SI
 	JNE          then_5
-	VBROADCASTSD literals<>+208(SB), Z9
+	VBROADCASTSD literals<>+216(SB), Z9
 	JMP          done_5
 
 then_5:
@@ -5243,7 +5809,7 @@ skip_3:
 	VMOVUPD.Z    (BX)(R10*1), K1, Z8
 	TESTQ        SI, SI
 	JNE          then_6
-	VBROADCASTSD literals<>+208(SB), Z9
+	VBROADCASTSD literals<>+216(SB), Z9
 	JMP          done_6
 
 then_6:
@@ -5267,15 +5833,15 @@ skip_4:
 	JMP  cases_done_1
 
 skip_1:
-	CMPQ  AX, $0x0e
+	CMPQ  AX, $0x10
 	JLT   skip_5
-	CMPQ  AX, $0x15
+	CMPQ  AX, $0x17
 	JLT   skip_6
-	CMPQ  AX, $0x18
-	JLT   skip_7
-	CMPQ  AX, $0x1a
-	JLT   skip_8
 	CMPQ  AX, $0x1b
+	JLT   skip_7
+	CMPQ  AX, $0x1d
+	JLT   skip_8
+	CMPQ  AX, $0x1e
 	JLT   skip_9
 	MOVQ  over+8(FP), AX
 	MOVQ  48(AX), CX
@@ -5308,7 +5874,7 @@ step_3:
 	VMOVUPS      192(CX)(R9*1), Z9
 	TESTQ        DX, DX
 	JNE          then_7
-	VBROADCASTSD literals<>+208(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	JMP          done_7
 
 then_7:
@@ -5317,7 +5883,7 @@ then_7:
 done_7:
 	TESTQ        DX, DX
 	JNE          then_8
-	VBROADCASTSD literals<>+208(SB), Z11
+	VBROADCASTSD literals<>+216(SB), Z11
 	JMP          done_8
 
 then_8:
@@ -5326,7 +5892,7 @@ then_8:
 done_8:
 	TESTQ        DX, DX
 	JNE          then_9
-	VBROADCASTSD literals<>+208(SB), Z12
+	VBROADCASTSD literals<>+216(SB), Z12
 	JMP          done_9
 
 then_9:
@@ -5335,7 +5901,7 @@ then_9:
 done_9:
 	TESTQ        DX, DX
 	JNE          then_10
-	VBROADCASTSD literals<>+208(SB), Z13
+	VBROADCASTSD literals<>+216(SB), Z13
 	JMP          done_10
 
 then_10:
@@ -5383,7 +5949,7 @@ step_4:
 	VMOVUPS      (CX)(R9*1), Z6
 	TESTQ        DX, DX
 	JNE          then_11
-	VBROADCASTSD literals<>+208(SB), Z7
+	VBROADCASTSD literals<>+216(SB), Z7
 	JMP          done_11
 
 then_11:
@@ -5408,7 +5974,7 @@ skip_11:
 	VMOVUPD.Z    (CX)(R9*1), K1, Z6
 	TESTQ        DX, DX
 	JNE          then_12
-	VBROADCASTSD literals<>+208(SB), Z7
+	VBROADCASTSD literals<>+216(SB), Z7
 	JMP          done_12
 
 then_12:
@@ -5555,7 +6121,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ  AX, $0x19
+	CMPQ  AX, $0x1c
 	JLT   skip_16
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -5599,7 +6165,7 @@ step_7:
 	VMULPD       Z3, Z7, Z7
 	TESTQ        BX, BX
 	JNE          then_13
-	VBROADCASTSD literals<>+208(SB), Z8
+	VBROADCASTSD literals<>+216(SB), Z8
 	JMP          done_13
 
 then_13:
@@ -5608,7 +6174,7 @@ then_13:
 done_13:
 	TESTQ        BX, BX
 	JNE          then_14
-	VBROADCASTSD literals<>+208(SB), Z9
+	VBROADCASTSD literals<>+216(SB), Z9
 	JMP          done_14
 
 then_14:
@@ -5617,7 +6183,7 @@ then_14:
 done_14:
 	TESTQ        BX, BX
 	JNE          then_15
-	VBROADCASTSD literals<>+208(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	JMP          done_15
 
 then_15:
@@ -5626,7 +6192,7 @@ then_15:
 done_15:
 	TESTQ        BX, BX
 	JNE          then_16
-	VBROADCASTSD literals<>+208(SB), Z11
+	VBROADCASTSD literals<>+216(SB), Z11
 	JMP          done_16
 
 then_16:
@@ -5635,7 +6201,7 @@ then_16:
 done_16:
 	TESTQ        SI, SI
 	JNE          then_17
-	VBROADCASTSD literals<>+224(SB), Z12
+	VBROADCASTSD literals<>+232(SB), Z12
 	JMP          done_17
 
 then_17:
@@ -5644,7 +6210,7 @@ then_17:
 done_17:
 	TESTQ        SI, SI
 	JNE          then_18
-	VBROADCASTSD literals<>+224(SB), Z13
+	VBROADCASTSD literals<>+232(SB), Z13
 	JMP          done_18
 
 then_18:
@@ -5653,7 +6219,7 @@ then_18:
 done_18:
 	TESTQ        SI, SI
 	JNE          then_19
-	VBROADCASTSD literals<>+224(SB), Z14
+	VBROADCASTSD literals<>+232(SB), Z14
 	JMP          done_19
 
 then_19:
@@ -5662,7 +6228,7 @@ then_19:
 done_19:
 	TESTQ        SI, SI
 	JNE          then_20
-	VBROADCASTSD literals<>+224(SB), Z15
+	VBROADCASTSD literals<>+232(SB), Z15
 	JMP          done_20
 
 then_20:
@@ -5693,7 +6259,7 @@ step_8:
 	VMULPD       Z3, Z4, Z4
 	TESTQ        BX, BX
 	JNE          then_21
-	VBROADCASTSD literals<>+208(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z5
 	JMP          done_21
 
 then_21:
@@ -5702,7 +6268,7 @@ then_21:
 done_21:
 	TESTQ        SI, SI
 	JNE          then_22
-	VBROADCASTSD literals<>+224(SB), Z6
+	VBROADCASTSD literals<>+232(SB), Z6
 	JMP          done_22
 
 then_22:
@@ -5725,7 +6291,7 @@ skip_18:
 	VMULPD       Z3, Z4, Z4
 	TESTQ        BX, BX
 	JNE          then_23
-	VBROADCASTSD literals<>+208(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z5
 	JMP          done_23
 
 then_23:
@@ -5734,7 +6300,7 @@ then_23:
 done_23:
 	TESTQ        SI, SI
 	JNE          then_24
-	VBROADCASTSD literals<>+224(SB), Z6
+	VBROADCASTSD literals<>+232(SB), Z6
 	JMP          done_24
 
 then_24:
@@ -5849,9 +6415,9 @@ skip_22:
 	JMP           cases_done_1
 
 skip_7:
-	CMPQ  AX, $0x16
+	CMPQ  AX, $0x19
 	JLT   skip_23
-	CMPQ  AX, $0x17
+	CMPQ  AX, $0x1a
 	JLT   skip_24
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -5934,7 +6500,7 @@ skip_24:
 	MOVQ  (AX), BX
 
 repeat_7:
-	VBROADCASTSD literals<>+240(SB), Z1
+	VBROADCASTSD literals<>+248(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
@@ -5946,7 +6512,7 @@ step_13:
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
 	VMOVUPS      192(CX)(DI*1), Z6
-	VBROADCASTSD literals<>+232(SB), Z7
+	VBROADCASTSD literals<>+240(SB), Z7
 	VANDPD       Z7, Z3, Z8
 	VANDPD       Z7, Z4, Z9
 	VANDPD       Z7, Z5, Z10
@@ -5970,7 +6536,7 @@ skip_28:
 
 step_14:
 	VMOVUPS      (CX)(DI*1), Z3
-	VBROADCASTSD literals<>+232(SB), Z4
+	VBROADCASTSD literals<>+240(SB), Z4
 	VANDPD       Z4, Z3, Z5
 	VMAXPD       Z5, Z1, Z1
 	VFMADD231PD  Z3, Z3, Z2
@@ -5983,7 +6549,7 @@ skip_29:
 	TESTQ        SI, SI
 	JEQ          skip_30
 	VMOVUPD.Z    (CX)(DI*1), K1, Z3
-	VBROADCASTSD literals<>+232(SB), Z4
+	VBROADCASTSD literals<>+240(SB), Z4
 	VANDPD       Z4, Z3, Z5
 	VMOVAPS      Z1, Z0
 	VMAXPD       Z5, Z0, Z0
@@ -6018,6 +6584,8 @@ skip_30:
 	JMP           cases_done_1
 
 skip_23:
+	CMPQ  AX, $0x18
+	JLT   skip_31
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6036,7 +6604,7 @@ repeat_8:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_31
+	JLT          skip_32
 
 step_15:
 	VMOVUPS (CX)(R9*1), Z2
@@ -6063,10 +6631,10 @@ step_15:
 	SUBQ    $0x00000020, R8
 	JGE     step_15
 
-skip_31:
+skip_32:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_32
+	JLT  skip_33
 
 step_16:
 	VMOVUPS (CX)(R9*1), Z2
@@ -6078,17 +6646,17 @@ step_16:
 	SUBQ    $0x00000008, R8
 	JGE     step_16
 
-skip_32:
+skip_33:
 	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
-	JEQ       skip_33
+	JEQ       skip_34
 	VMOVUPD.Z (CX)(R9*1), K1, Z2
 	VSUBPD    Z1, Z2, Z2
 	VMOVUPD.Z (BX)(R9*1), K1, Z3
 	VMULPD    Z3, Z2, Z2
 	VMOVUPD   Z2, K1, (SI)(R9*1)
 
-skip_33:
+skip_34:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
@@ -6097,13 +6665,7 @@ skip_33:
 	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_6:
-	CMPQ  AX, $0x11
-	JLT   skip_34
-	CMPQ  AX, $0x13
-	JLT   skip_35
-	CMPQ  AX, $0x14
-	JLT   skip_36
+skip_31:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -6121,7 +6683,7 @@ repeat_9:
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_37
+	JLT    skip_35
 
 step_17:
 	VMOVUPS     (CX)(R8*1), Z2
@@ -6140,10 +6702,10 @@ step_17:
 	SUBQ        $0x00000020, DI
 	JGE         step_17
 
-skip_37:
+skip_35:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_38
+	JLT  skip_36
 
 step_18:
 	VMOVUPS     (CX)(R8*1), Z2
@@ -6153,17 +6715,17 @@ step_18:
 	SUBQ        $0x00000008, DI
 	JGE         step_18
 
-skip_38:
+skip_36:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_39
+	JEQ         skip_37
 	VMOVUPD.Z   (CX)(R8*1), K1, Z2
 	VMOVUPD.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PD Z3, Z2, Z0
 	VMOVAPD     Z0, K1, Z1
 
-skip_39:
+skip_37:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -6180,7 +6742,13 @@ skip_39:
 	JNZ           repeat_9
 	JMP           cases_done_1
 
-skip_36:
+skip_6:
+	CMPQ  AX, $0x13
+	JLT   skip_38
+	CMPQ  AX, $0x15
+	JLT   skip_39
+	CMPQ  AX, $0x16
+	JLT   skip_40
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6199,7 +6767,7 @@ repeat_10:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_40
+	JLT          skip_41
 
 step_19:
 	VMOVUPS      (CX)(R8*1), Z3
@@ -6210,13 +6778,13 @@ step_19:
 	VSUBPD       Z1, Z4, Z4
 	VSUBPD       Z1, Z5, Z5
 	VSUBPD       Z1, Z6, Z6
-	VBROADCASTSD literals<>+248(SB), Z7
+	VBROADCASTSD literals<>+256(SB), Z7
 	VMAXPD       Z3, Z7, Z3
 	VMAXPD       Z4, Z7, Z4
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD literals<>+256(SB), Z7
-	VBROADCASTSD literals<>+264(SB), Z8
+	VBROADCASTSD literals<>+264(SB), Z7
+	VBROADCASTSD literals<>+272(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PD  Z7, Z3, Z9
 	VMOVAPS      Z8, Z10
@@ -6225,18 +6793,18 @@ step_19:
 	VFMADD231PD  Z7, Z5, Z11
 	VMOVAPS      Z8, Z12
 	VFMADD231PD  Z7, Z6, Z12
-	VBROADCASTSD literals<>+264(SB), Z8
+	VBROADCASTSD literals<>+272(SB), Z8
 	VSUBPD       Z9, Z8, Z7
 	VSUBPD       Z10, Z8, Z13
 	VSUBPD       Z11, Z8, Z14
 	VSUBPD       Z12, Z8, Z15
-	VBROADCASTSD literals<>+256(SB), Z8
+	VBROADCASTSD literals<>+264(SB), Z8
 	VFMADD231PD  Z8, Z3, Z7
 	VFMADD231PD  Z8, Z4, Z13
 	VFMADD231PD  Z8, Z5, Z14
 	VFMADD231PD  Z8, Z6, Z15
-	VBROADCASTSD literals<>+352(SB), Z8
-	VBROADCASTSD literals<>+344(SB), Z6
+	VBROADCASTSD literals<>+360(SB), Z8
+	VBROADCASTSD literals<>+352(SB), Z6
 	VMOVAPS      Z6, Z5
 	VFMADD231PD  Z7, Z8, Z5
 	VMOVAPS      Z6, Z4
@@ -6245,6 +6813,11 @@ step_19:
 	VFMADD231PD  Z14, Z8, Z3
 	VMOVAPS      Z6, Z16
 	VFMADD231PD  Z15, Z8, Z16
+	VBROADCASTSD literals<>+344(SB), Z6
+	VFMADD213PD  Z6, Z7, Z5
+	VFMADD213PD  Z6, Z13, Z4
+	VFMADD213PD  Z6, Z14, Z3
+	VFMADD213PD  Z6, Z15, Z16
 	VBROADCASTSD literals<>+336(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
@@ -6285,12 +6858,7 @@ step_19:
 	VFMADD213PD  Z6, Z13, Z4
 	VFMADD213PD  Z6, Z14, Z3
 	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+272(SB), Z6
-	VFMADD213PD  Z6, Z7, Z5
-	VFMADD213PD  Z6, Z13, Z4
-	VFMADD213PD  Z6, Z14, Z3
-	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+208(SB), Z6
+	VBROADCASTSD literals<>+216(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
 	VFMADD213PD  Z6, Z14, Z3
@@ -6315,28 +6883,30 @@ step_19:
 	SUBQ         $0x00000020, DI
 	JGE          step_19
 
-skip_40:
+skip_41:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_41
+	JLT  skip_42
 
 step_20:
 	VMOVUPS      (CX)(R8*1), Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+248(SB), Z4
-	VMAXPD       Z3, Z4, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+264(SB), Z5
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+272(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+352(SB), Z5
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -6353,9 +6923,7 @@ step_20:
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VPSLLQ       $0x34, Z6, Z6
 	VMULPD       Z6, Z7, Z7
@@ -6365,26 +6933,28 @@ step_20:
 	SUBQ         $0x00000008, DI
 	JGE          step_20
 
-skip_41:
+skip_42:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_42
+	JEQ          skip_43
 	VMOVUPD.Z    (CX)(R8*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+248(SB), Z4
-	VMAXPD       Z3, Z4, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+264(SB), Z5
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+272(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+352(SB), Z5
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -6401,9 +6971,7 @@ skip_41:
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VPSLLQ       $0x34, Z6, Z6
 	VMULPD       Z6, Z7, Z7
@@ -6412,7 +6980,7 @@ skip_41:
 	VADDPD       Z7, Z0, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_42:
+skip_43:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -6429,9 +6997,7 @@ skip_42:
 	JNZ           repeat_10
 	JMP           cases_done_1
 
-skip_35:
-	CMPQ  AX, $0x12
-	JLT   skip_43
+skip_40:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6460,13 +7026,13 @@ step_21:
 	VSUBPD       Z1, Z4, Z4
 	VSUBPD       Z1, Z5, Z5
 	VSUBPD       Z1, Z6, Z6
-	VBROADCASTSD literals<>+248(SB), Z7
+	VBROADCASTSD literals<>+256(SB), Z7
 	VMAXPD       Z3, Z7, Z3
 	VMAXPD       Z4, Z7, Z4
 	VMAXPD       Z5, Z7, Z5
 	VMAXPD       Z6, Z7, Z6
-	VBROADCASTSD literals<>+256(SB), Z7
-	VBROADCASTSD literals<>+264(SB), Z8
+	VBROADCASTSD literals<>+264(SB), Z7
+	VBROADCASTSD literals<>+272(SB), Z8
 	VMOVAPS      Z8, Z9
 	VFMADD231PD  Z7, Z3, Z9
 	VMOVAPS      Z8, Z10
@@ -6475,18 +7041,18 @@ step_21:
 	VFMADD231PD  Z7, Z5, Z11
 	VMOVAPS      Z8, Z12
 	VFMADD231PD  Z7, Z6, Z12
-	VBROADCASTSD literals<>+264(SB), Z8
+	VBROADCASTSD literals<>+272(SB), Z8
 	VSUBPD       Z9, Z8, Z7
 	VSUBPD       Z10, Z8, Z13
 	VSUBPD       Z11, Z8, Z14
 	VSUBPD       Z12, Z8, Z15
-	VBROADCASTSD literals<>+256(SB), Z8
+	VBROADCASTSD literals<>+264(SB), Z8
 	VFMADD231PD  Z8, Z3, Z7
 	VFMADD231PD  Z8, Z4, Z13
 	VFMADD231PD  Z8, Z5, Z14
 	VFMADD231PD  Z8, Z6, Z15
-	VBROADCASTSD literals<>+352(SB), Z8
-	VBROADCASTSD literals<>+344(SB), Z6
+	VBROADCASTSD literals<>+360(SB), Z8
+	VBROADCASTSD literals<>+352(SB), Z6
 	VMOVAPS      Z6, Z5
 	VFMADD231PD  Z7, Z8, Z5
 	VMOVAPS      Z6, Z4
@@ -6495,6 +7061,11 @@ step_21:
 	VFMADD231PD  Z14, Z8, Z3
 	VMOVAPS      Z6, Z16
 	VFMADD231PD  Z15, Z8, Z16
+	VBROADCASTSD literals<>+344(SB), Z6
+	VFMADD213PD  Z6, Z7, Z5
+	VFMADD213PD  Z6, Z13, Z4
+	VFMADD213PD  Z6, Z14, Z3
+	VFMADD213PD  Z6, Z15, Z16
 	VBROADCASTSD literals<>+336(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
@@ -6535,12 +7106,7 @@ step_21:
 	VFMADD213PD  Z6, Z13, Z4
 	VFMADD213PD  Z6, Z14, Z3
 	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+272(SB), Z6
-	VFMADD213PD  Z6, Z7, Z5
-	VFMADD213PD  Z6, Z13, Z4
-	VFMADD213PD  Z6, Z14, Z3
-	VFMADD213PD  Z6, Z15, Z16
-	VBROADCASTSD literals<>+208(SB), Z6
+	VBROADCASTSD literals<>+216(SB), Z6
 	VFMADD213PD  Z6, Z7, Z5
 	VFMADD213PD  Z6, Z13, Z4
 	VFMADD213PD  Z6, Z14, Z3
@@ -6569,20 +7135,22 @@ skip_44:
 step_22:
 	VMOVUPS      (CX)(DI*1), Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+248(SB), Z4
-	VMAXPD       Z3, Z4, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+264(SB), Z5
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+272(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+352(SB), Z5
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -6599,9 +7167,7 @@ step_22:
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VPSLLQ       $0x34, Z6, Z6
 	VMULPD       Z6, Z7, Z7
@@ -6616,20 +7182,22 @@ skip_45:
 	JEQ          skip_46
 	VMOVUPD.Z    (CX)(DI*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD literals<>+248(SB), Z4
-	VMAXPD       Z3, Z4, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+264(SB), Z5
+	VMAXPD       Z3, Z4, Z3
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+272(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z5
 	VSUBPD       Z6, Z5, Z4
-	VBROADCASTSD literals<>+256(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z5
 	VFMADD231PD  Z5, Z3, Z4
-	VBROADCASTSD literals<>+352(SB), Z5
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z4, Z5, Z7
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -6646,9 +7214,7 @@ skip_45:
 	VFMADD213PD  Z3, Z4, Z7
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z7
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z4, Z7
 	VPSLLQ       $0x34, Z6, Z6
 	VMULPD       Z6, Z7, Z7
@@ -6672,7 +7238,9 @@ skip_46:
 	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_43:
+skip_39:
+	CMPQ  AX, $0x14
+	JLT   skip_47
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6685,11 +7253,11 @@ skip_43:
 	MOVQ  (AX), BX
 
 repeat_12:
-	VBROADCASTSD literals<>+240(SB), Z1
+	VBROADCASTSD literals<>+248(SB), Z1
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_47
+	JLT          skip_48
 
 step_23:
 	VMOVUPS (CX)(DI*1), Z2
@@ -6704,10 +7272,10 @@ step_23:
 	SUBQ    $0x00000020, SI
 	JGE     step_23
 
-skip_47:
+skip_48:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_48
+	JLT  skip_49
 
 step_24:
 	VMOVUPS (CX)(DI*1), Z2
@@ -6716,16 +7284,16 @@ step_24:
 	SUBQ    $0x00000008, SI
 	JGE     step_24
 
-skip_48:
+skip_49:
 	ADDQ      $0x00000008, SI
 	TESTQ     SI, SI
-	JEQ       skip_49
+	JEQ       skip_50
 	VMOVUPD.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPD    Z2, Z0, Z0
 	VMOVAPD   Z0, K1, Z1
 
-skip_49:
+skip_50:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -6741,11 +7309,228 @@ skip_49:
 	JNZ           repeat_12
 	JMP           cases_done_1
 
-skip_34:
-	CMPQ  AX, $0x0f
-	JLT   skip_50
-	CMPQ  AX, $0x10
-	JLT   skip_51
+skip_47:
+	MOVQ  over+8(FP), AX
+	MOVQ  states+16(FP), CX
+	MOVQ  32(AX), DX
+	MOVQ  16(AX), BX
+	MOVQ  8(AX), SI
+	ANDQ  $0x07, SI
+	XORL  DI, DI
+	BTSQ  SI, DI
+	DECQ  DI
+	KMOVW DI, K1
+	MOVQ  (AX), SI
+
+repeat_13:
+	VBROADCASTSD (CX), Z1
+	VBROADCASTSD 16(CX), Z2
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x00000020, DI
+	JLT          skip_51
+
+step_25:
+	VMOVUPS      (DX)(R8*1), Z3
+	VMOVUPS      64(DX)(R8*1), Z4
+	VMOVUPS      128(DX)(R8*1), Z5
+	VMOVUPS      192(DX)(R8*1), Z6
+	VMINPD       Z3, Z1, Z3
+	VMINPD       Z4, Z1, Z4
+	VMINPD       Z5, Z1, Z5
+	VMINPD       Z6, Z1, Z6
+	VBROADCASTSD literals<>+272(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z2, Z3, Z8
+	VMOVAPS      Z7, Z9
+	VFMADD231PD  Z2, Z4, Z9
+	VMOVAPS      Z7, Z10
+	VFMADD231PD  Z2, Z5, Z10
+	VMOVAPS      Z7, Z11
+	VFMADD231PD  Z2, Z6, Z11
+	VBROADCASTSD literals<>+272(SB), Z7
+	VSUBPD       Z8, Z7, Z12
+	VSUBPD       Z9, Z7, Z13
+	VSUBPD       Z10, Z7, Z14
+	VSUBPD       Z11, Z7, Z15
+	VFMADD231PD  Z2, Z3, Z12
+	VFMADD231PD  Z2, Z4, Z13
+	VFMADD231PD  Z2, Z5, Z14
+	VFMADD231PD  Z2, Z6, Z15
+	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+352(SB), Z5
+	VMOVAPS      Z5, Z4
+	VFMADD231PD  Z12, Z6, Z4
+	VMOVAPS      Z5, Z3
+	VFMADD231PD  Z13, Z6, Z3
+	VMOVAPS      Z5, Z7
+	VFMADD231PD  Z14, Z6, Z7
+	VMOVAPS      Z5, Z16
+	VFMADD231PD  Z15, Z6, Z16
+	VBROADCASTSD literals<>+344(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+336(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+328(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+320(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+312(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+304(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+296(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+288(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+280(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z12, Z4
+	VFMADD213PD  Z5, Z13, Z3
+	VFMADD213PD  Z5, Z14, Z7
+	VFMADD213PD  Z5, Z15, Z16
+	VPSLLQ       $0x34, Z8, Z8
+	VPSLLQ       $0x34, Z9, Z9
+	VPSLLQ       $0x34, Z10, Z10
+	VPSLLQ       $0x34, Z11, Z11
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z9, Z3, Z3
+	VMULPD       Z10, Z7, Z7
+	VMULPD       Z11, Z16, Z16
+	VMOVUPS      Z4, (BX)(R8*1)
+	VMOVUPS      Z3, 64(BX)(R8*1)
+	VMOVUPS      Z7, 128(BX)(R8*1)
+	VMOVUPS      Z16, 192(BX)(R8*1)
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000020, DI
+	JGE          step_25
+
+skip_51:
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000008, DI
+	JLT  skip_52
+
+step_26:
+	VMOVUPS      (DX)(R8*1), Z3
+	VMINPD       Z3, Z1, Z3
+	VBROADCASTSD literals<>+272(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+272(SB), Z4
+	VSUBPD       Z5, Z4, Z6
+	VFMADD231PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VBROADCASTSD literals<>+344(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+336(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+328(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+320(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+312(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+304(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+296(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+288(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+280(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+216(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VPSLLQ       $0x34, Z5, Z5
+	VMULPD       Z5, Z7, Z7
+	VMOVUPS      Z7, (BX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000008, DI
+	JGE          step_26
+
+skip_52:
+	ADDQ         $0x00000008, DI
+	TESTQ        DI, DI
+	JEQ          skip_53
+	VMOVUPD.Z    (DX)(R8*1), K1, Z3
+	VMINPD       Z3, Z1, Z3
+	VBROADCASTSD literals<>+272(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+272(SB), Z4
+	VSUBPD       Z5, Z4, Z6
+	VFMADD231PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VBROADCASTSD literals<>+344(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+336(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+328(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+320(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+312(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+304(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+296(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+288(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+280(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VBROADCASTSD literals<>+216(SB), Z4
+	VFMADD213PD  Z4, Z6, Z7
+	VPSLLQ       $0x34, Z5, Z5
+	VMULPD       Z5, Z7, Z7
+	VMOVUPD      Z7, K1, (BX)(R8*1)
+
+skip_53:
+	ADDQ 40(AX), DX
+	ADDQ 24(AX), BX
+	ADDQ $0x28, CX
+	DECQ SI
+	JNZ  repeat_13
+	JMP  cases_done_1
+
+skip_38:
+	CMPQ  AX, $0x11
+	JLT   skip_54
+	CMPQ  AX, $0x12
+	JLT   skip_55
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6758,14 +7543,14 @@ skip_34:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD 16(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_52
+	JLT          skip_56
 
-step_25:
+step_27:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -6784,40 +7569,40 @@ step_25:
 	VMOVUPS     Z9, 192(BX)(R8*1)
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_25
+	JGE         step_27
 
-skip_52:
+skip_56:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_53
+	JLT  skip_57
 
-step_26:
+step_28:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (BX)(R8*1), Z3
 	VFMADD231PD Z1, Z2, Z3
 	VMOVUPS     Z3, (BX)(R8*1)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_26
+	JGE         step_28
 
-skip_53:
+skip_57:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_54
+	JEQ         skip_58
 	VMOVUPD.Z   (CX)(R8*1), K1, Z2
 	VMOVUPD.Z   (BX)(R8*1), K1, Z3
 	VFMADD231PD Z1, Z2, Z3
 	VMOVUPD     Z3, K1, (BX)(R8*1)
 
-skip_54:
+skip_58:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_51:
+skip_55:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6830,14 +7615,14 @@ skip_51:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSD 16(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_55
+	JLT          skip_59
 
-step_27:
+step_29:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -6852,38 +7637,38 @@ step_27:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_27
+	JGE     step_29
 
-skip_55:
+skip_59:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_56
+	JLT  skip_60
 
-step_28:
+step_30:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPD  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_56:
+skip_60:
 	ADDQ      $0x00000008, DI
 	TESTQ     DI, DI
-	JEQ       skip_57
+	JEQ       skip_61
 	VMOVUPD.Z (CX)(R8*1), K1, Z2
 	VMULPD    Z1, Z2, Z2
 	VMOVUPD   Z2, K1, (BX)(R8*1)
 
-skip_57:
+skip_61:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_50:
+skip_54:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -6896,13 +7681,13 @@ skip_50:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_15:
+repeat_16:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_58
+	JLT  skip_62
 
-step_29:
+step_31:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -6911,18 +7696,18 @@ step_29:
 	VADDPD       Z2, Z2, Z2
 	VADDPD       Z3, Z3, Z3
 	VADDPD       Z4, Z4, Z4
-	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+232(SB), Z5
 	VORPD        Z5, Z1, Z1
 	VORPD        Z5, Z2, Z2
 	VORPD        Z5, Z3, Z3
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+256(SB), Z5
-	VBROADCASTSD literals<>+368(SB), Z6
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -6931,23 +7716,23 @@ step_29:
 	VFMADD231PD  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z5, Z4, Z10
-	VBROADCASTSD literals<>+368(SB), Z6
+	VBROADCASTSD literals<>+376(SB), Z6
 	VSUBPD       Z6, Z7, Z7
 	VSUBPD       Z6, Z8, Z8
 	VSUBPD       Z6, Z9, Z9
 	VSUBPD       Z6, Z10, Z10
+	VBROADCASTSD literals<>+392(SB), Z6
+	VFNMADD231PD Z6, Z7, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z6, Z10, Z4
 	VBROADCASTSD literals<>+384(SB), Z6
 	VFNMADD231PD Z6, Z7, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+376(SB), Z6
-	VFNMADD231PD Z6, Z7, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+472(SB), Z6
-	VBROADCASTSD literals<>+464(SB), Z5
+	VBROADCASTSD literals<>+480(SB), Z6
+	VBROADCASTSD literals<>+472(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PD  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -6956,6 +7741,11 @@ step_29:
 	VFMADD231PD  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PD  Z4, Z6, Z14
+	VBROADCASTSD literals<>+464(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+456(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
@@ -6996,17 +7786,12 @@ step_29:
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
 	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+392(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
 	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+208(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
@@ -7015,7 +7800,7 @@ step_29:
 	VSCALEFPD    Z8, Z12, Z12
 	VSCALEFPD    Z9, Z13, Z13
 	VSCALEFPD    Z10, Z14, Z14
-	VBROADCASTSD literals<>+208(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	VADDPD       Z10, Z11, Z9
 	VADDPD       Z10, Z12, Z8
 	VADDPD       Z10, Z13, Z7
@@ -7028,7 +7813,7 @@ step_29:
 	VDIVPD       Z8, Z12, Z12
 	VDIVPD       Z7, Z13, Z13
 	VDIVPD       Z5, Z14, Z14
-	VBROADCASTSD literals<>+480(SB), Z5
+	VBROADCASTSD literals<>+488(SB), Z5
 	VMULPD       Z5, Z11, Z11
 	VMULPD       Z5, Z12, Z12
 	VMULPD       Z5, Z13, Z13
@@ -7047,34 +7832,36 @@ step_29:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_58:
+skip_62:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_59
+	JLT  skip_63
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPD       Z1, Z1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+376(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+392(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+384(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+376(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+472(SB), Z3
-	VBROADCASTSD literals<>+464(SB), Z2
+	VBROADCASTSD literals<>+480(SB), Z3
+	VBROADCASTSD literals<>+472(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+456(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
@@ -7091,50 +7878,50 @@ step_30:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+392(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VSCALEFPD    Z4, Z5, Z5
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VADDPD       Z4, Z5, Z2
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z5, Z5
-	VBROADCASTSD literals<>+480(SB), Z2
+	VBROADCASTSD literals<>+488(SB), Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPS      (DX)(R8*1), Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_59:
+skip_63:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_64
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VADDPD       Z1, Z1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+376(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+392(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+384(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+376(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+472(SB), Z3
-	VBROADCASTSD literals<>+464(SB), Z2
+	VBROADCASTSD literals<>+480(SB), Z3
+	VBROADCASTSD literals<>+472(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+456(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
@@ -7151,40 +7938,38 @@ skip_59:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+392(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VSCALEFPD    Z4, Z5, Z5
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VADDPD       Z4, Z5, Z2
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z5, Z5
-	VBROADCASTSD literals<>+480(SB), Z2
+	VBROADCASTSD literals<>+488(SB), Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD.Z    (DX)(R8*1), K1, Z2
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_60:
+skip_64:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
 skip_5:
-	CMPQ  AX, $0x07
-	JLT   skip_61
-	CMPQ  AX, $0x0a
-	JLT   skip_62
+	CMPQ  AX, $0x08
+	JLT   skip_65
 	CMPQ  AX, $0x0c
-	JLT   skip_63
-	CMPQ  AX, $0x0d
-	JLT   skip_64
+	JLT   skip_66
+	CMPQ  AX, $0x0e
+	JLT   skip_67
+	CMPQ  AX, $0x0f
+	JLT   skip_68
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7197,29 +7982,29 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
 	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+232(SB), Z5
 	VORPD        Z5, Z1, Z1
 	VORPD        Z5, Z2, Z2
 	VORPD        Z5, Z3, Z3
 	VORPD        Z5, Z4, Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+256(SB), Z5
-	VBROADCASTSD literals<>+368(SB), Z6
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -7228,23 +8013,23 @@ step_31:
 	VFMADD231PD  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z5, Z4, Z10
-	VBROADCASTSD literals<>+368(SB), Z6
+	VBROADCASTSD literals<>+376(SB), Z6
 	VSUBPD       Z6, Z7, Z7
 	VSUBPD       Z6, Z8, Z8
 	VSUBPD       Z6, Z9, Z9
 	VSUBPD       Z6, Z10, Z10
+	VBROADCASTSD literals<>+392(SB), Z6
+	VFNMADD231PD Z6, Z7, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z6, Z10, Z4
 	VBROADCASTSD literals<>+384(SB), Z6
 	VFNMADD231PD Z6, Z7, Z1
 	VFNMADD231PD Z6, Z8, Z2
 	VFNMADD231PD Z6, Z9, Z3
 	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+376(SB), Z6
-	VFNMADD231PD Z6, Z7, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+472(SB), Z6
-	VBROADCASTSD literals<>+464(SB), Z5
+	VBROADCASTSD literals<>+480(SB), Z6
+	VBROADCASTSD literals<>+472(SB), Z5
 	VMOVAPS      Z5, Z11
 	VFMADD231PD  Z1, Z6, Z11
 	VMOVAPS      Z5, Z12
@@ -7253,6 +8038,11 @@ step_31:
 	VFMADD231PD  Z3, Z6, Z13
 	VMOVAPS      Z5, Z14
 	VFMADD231PD  Z4, Z6, Z14
+	VBROADCASTSD literals<>+464(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
 	VBROADCASTSD literals<>+456(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
@@ -7293,17 +8083,12 @@ step_31:
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
 	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+392(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
 	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+208(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z5
 	VFMADD213PD  Z5, Z1, Z11
 	VFMADD213PD  Z5, Z2, Z12
 	VFMADD213PD  Z5, Z3, Z13
@@ -7312,7 +8097,7 @@ step_31:
 	VSCALEFPD    Z8, Z12, Z12
 	VSCALEFPD    Z9, Z13, Z13
 	VSCALEFPD    Z10, Z14, Z14
-	VBROADCASTSD literals<>+208(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	VADDPD       Z10, Z11, Z9
 	VADDPD       Z10, Z12, Z8
 	VADDPD       Z10, Z13, Z7
@@ -7339,33 +8124,35 @@ step_31:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_65:
+skip_69:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_66
+	JLT  skip_70
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+376(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+392(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+384(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+376(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+472(SB), Z3
-	VBROADCASTSD literals<>+464(SB), Z2
+	VBROADCASTSD literals<>+480(SB), Z3
+	VBROADCASTSD literals<>+472(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+456(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
@@ -7382,14 +8169,12 @@ step_32:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+392(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VSCALEFPD    Z4, Z5, Z5
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VADDPD       Z4, Z5, Z2
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z5, Z5
@@ -7398,31 +8183,33 @@ step_32:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_66:
+skip_70:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_67
+	JEQ          skip_71
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+368(SB), Z3
+	VBROADCASTSD literals<>+376(SB), Z3
 	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+392(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
 	VBROADCASTSD literals<>+384(SB), Z3
 	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+376(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+472(SB), Z3
-	VBROADCASTSD literals<>+464(SB), Z2
+	VBROADCASTSD literals<>+480(SB), Z3
+	VBROADCASTSD literals<>+472(SB), Z2
 	VMOVAPS      Z2, Z5
 	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+456(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+448(SB), Z2
@@ -7439,14 +8226,12 @@ skip_66:
 	VFMADD213PD  Z2, Z1, Z5
 	VBROADCASTSD literals<>+400(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+392(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
+	VBROADCASTSD literals<>+216(SB), Z2
 	VFMADD213PD  Z2, Z1, Z5
 	VSCALEFPD    Z4, Z5, Z5
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VADDPD       Z4, Z5, Z2
 	VMULPD       Z2, Z2, Z2
 	VDIVPD       Z2, Z5, Z5
@@ -7454,333 +8239,7 @@ skip_66:
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_67:
-	ADDQ 40(AX), CX
-	ADDQ 56(AX), DX
-	ADDQ 24(AX), BX
-	DECQ SI
-	JNZ  repeat_16
-	JMP  cases_done_1
-
-skip_64:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  48(AX), DX
-	MOVQ  16(AX), BX
-	MOVQ  8(AX), SI
-	ANDQ  $0x07, SI
-	XORL  DI, DI
-	BTSQ  SI, DI
-	DECQ  DI
-	KMOVW DI, K1
-	MOVQ  (AX), SI
-
-repeat_17:
-	MOVQ 8(AX), DI
-	XORL R8, R8
-	SUBQ $0x00000020, DI
-	JLT  skip_68
-
-step_33:
-	VMOVUPS      (CX)(R8*1), Z1
-	VMOVUPS      64(CX)(R8*1), Z2
-	VMOVUPS      128(CX)(R8*1), Z3
-	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSD literals<>+224(SB), Z5
-	VORPD        Z5, Z1, Z6
-	VORPD        Z5, Z2, Z7
-	VORPD        Z5, Z3, Z8
-	VORPD        Z5, Z4, Z9
-	VBROADCASTSD literals<>+360(SB), Z5
-	VMAXPD       Z6, Z5, Z6
-	VMAXPD       Z7, Z5, Z7
-	VMAXPD       Z8, Z5, Z8
-	VMAXPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+256(SB), Z5
-	VBROADCASTSD literals<>+368(SB), Z10
-	VMOVAPS      Z10, Z11
-	VFMADD231PD  Z5, Z6, Z11
-	VMOVAPS      Z10, Z12
-	VFMADD231PD  Z5, Z7, Z12
-	VMOVAPS      Z10, Z13
-	VFMADD231PD  Z5, Z8, Z13
-	VMOVAPS      Z10, Z14
-	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+368(SB), Z10
-	VSUBPD       Z10, Z11, Z11
-	VSUBPD       Z10, Z12, Z12
-	VSUBPD       Z10, Z13, Z13
-	VSUBPD       Z10, Z14, Z14
-	VBROADCASTSD literals<>+384(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+376(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+472(SB), Z10
-	VBROADCASTSD literals<>+464(SB), Z5
-	VMOVAPS      Z5, Z15
-	VFMADD231PD  Z6, Z10, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PD  Z7, Z10, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PD  Z8, Z10, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PD  Z9, Z10, Z18
-	VBROADCASTSD literals<>+456(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+448(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+440(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+432(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+424(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+416(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+408(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+400(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VSCALEFPD    Z11, Z15, Z15
-	VSCALEFPD    Z12, Z16, Z16
-	VSCALEFPD    Z13, Z17, Z17
-	VSCALEFPD    Z14, Z18, Z18
-	VBROADCASTSD literals<>+208(SB), Z14
-	VADDPD       Z14, Z15, Z13
-	VADDPD       Z14, Z16, Z12
-	VADDPD       Z14, Z17, Z11
-	VADDPD       Z14, Z18, Z5
-	VBROADCASTSD literals<>+216(SB), Z14
-	VBROADCASTSD literals<>+208(SB), Z9
-	VCMPPD       $0x1e, Z14, Z1, K2
-	VBLENDMPD    Z9, Z15, K2, Z8
-	VCMPPD       $0x1e, Z14, Z2, K2
-	VBLENDMPD    Z9, Z16, K2, Z7
-	VCMPPD       $0x1e, Z14, Z3, K2
-	VBLENDMPD    Z9, Z17, K2, Z6
-	VCMPPD       $0x1e, Z14, Z4, K2
-	VBLENDMPD    Z9, Z18, K2, Z10
-	VDIVPD       Z13, Z8, Z8
-	VDIVPD       Z12, Z7, Z7
-	VDIVPD       Z11, Z6, Z6
-	VDIVPD       Z5, Z10, Z10
-	VMULPD       Z13, Z13, Z13
-	VMULPD       Z12, Z12, Z12
-	VMULPD       Z11, Z11, Z11
-	VMULPD       Z5, Z5, Z5
-	VDIVPD       Z13, Z15, Z15
-	VDIVPD       Z12, Z16, Z16
-	VDIVPD       Z11, Z17, Z17
-	VDIVPD       Z5, Z18, Z18
-	VBROADCASTSD literals<>+360(SB), Z5
-	VMAXPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z5, Z3
-	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+488(SB), Z5
-	VMINPD       Z1, Z5, Z1
-	VMINPD       Z2, Z5, Z2
-	VMINPD       Z3, Z5, Z3
-	VMINPD       Z4, Z5, Z4
-	VFMADD231PD  Z15, Z1, Z8
-	VFMADD231PD  Z16, Z2, Z7
-	VFMADD231PD  Z17, Z3, Z6
-	VFMADD231PD  Z18, Z4, Z10
-	VMOVUPS      (DX)(R8*1), Z18
-	VMOVUPS      64(DX)(R8*1), Z4
-	VMOVUPS      128(DX)(R8*1), Z17
-	VMOVUPS      192(DX)(R8*1), Z3
-	VMULPD       Z18, Z8, Z8
-	VMULPD       Z4, Z7, Z7
-	VMULPD       Z17, Z6, Z6
-	VMULPD       Z3, Z10, Z10
-	VMOVUPS      Z8, (BX)(R8*1)
-	VMOVUPS      Z7, 64(BX)(R8*1)
-	VMOVUPS      Z6, 128(BX)(R8*1)
-	VMOVUPS      Z10, 192(BX)(R8*1)
-	ADDQ         $0x00000100, R8
-	SUBQ         $0x00000020, DI
-	JGE          step_33
-
-skip_68:
-	ADDQ $0x00000020, DI
-	SUBQ $0x00000008, DI
-	JLT  skip_69
-
-step_34:
-	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VMULPD       Z2, Z2, Z2
-	VDIVPD       Z2, Z6, Z6
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+488(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVUPS      (DX)(R8*1), Z6
-	VMULPD       Z6, Z4, Z4
-	VMOVUPS      Z4, (BX)(R8*1)
-	ADDQ         $0x00000040, R8
-	SUBQ         $0x00000008, DI
-	JGE          step_34
-
-skip_69:
-	ADDQ         $0x00000008, DI
-	TESTQ        DI, DI
-	JEQ          skip_70
-	VMOVUPD.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VMULPD       Z2, Z2, Z2
-	VDIVPD       Z2, Z6, Z6
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+488(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VFMADD231PD  Z6, Z1, Z4
-	VMOVUPD.Z    (DX)(R8*1), K1, Z6
-	VMULPD       Z6, Z4, Z4
-	VMOVUPD      Z4, K1, (BX)(R8*1)
-
-skip_70:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -7788,9 +8247,7 @@ skip_70:
 	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_63:
-	CMPQ  AX, $0x0b
-	JLT   skip_71
+skip_68:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7814,12 +8271,340 @@ step_35:
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
 	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+232(SB), Z5
+	VORPD        Z5, Z1, Z6
+	VORPD        Z5, Z2, Z7
+	VORPD        Z5, Z3, Z8
+	VORPD        Z5, Z4, Z9
+	VBROADCASTSD literals<>+368(SB), Z5
+	VMAXPD       Z6, Z5, Z6
+	VMAXPD       Z7, Z5, Z7
+	VMAXPD       Z8, Z5, Z8
+	VMAXPD       Z9, Z5, Z9
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PD  Z5, Z6, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z5, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PD  Z5, Z8, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PD  Z5, Z9, Z14
+	VBROADCASTSD literals<>+376(SB), Z10
+	VSUBPD       Z10, Z11, Z11
+	VSUBPD       Z10, Z12, Z12
+	VSUBPD       Z10, Z13, Z13
+	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+392(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+480(SB), Z10
+	VBROADCASTSD literals<>+472(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PD  Z6, Z10, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PD  Z7, Z10, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PD  Z8, Z10, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+464(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+448(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+440(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+432(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+424(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+416(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+408(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+400(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VSCALEFPD    Z11, Z15, Z15
+	VSCALEFPD    Z12, Z16, Z16
+	VSCALEFPD    Z13, Z17, Z17
+	VSCALEFPD    Z14, Z18, Z18
+	VBROADCASTSD literals<>+216(SB), Z14
+	VADDPD       Z14, Z15, Z13
+	VADDPD       Z14, Z16, Z12
+	VADDPD       Z14, Z17, Z11
+	VADDPD       Z14, Z18, Z5
+	VBROADCASTSD literals<>+224(SB), Z14
+	VBROADCASTSD literals<>+216(SB), Z9
+	VCMPPD       $0x1e, Z14, Z1, K2
+	VBLENDMPD    Z9, Z15, K2, Z8
+	VCMPPD       $0x1e, Z14, Z2, K2
+	VBLENDMPD    Z9, Z16, K2, Z7
+	VCMPPD       $0x1e, Z14, Z3, K2
+	VBLENDMPD    Z9, Z17, K2, Z6
+	VCMPPD       $0x1e, Z14, Z4, K2
+	VBLENDMPD    Z9, Z18, K2, Z10
+	VDIVPD       Z13, Z8, Z8
+	VDIVPD       Z12, Z7, Z7
+	VDIVPD       Z11, Z6, Z6
+	VDIVPD       Z5, Z10, Z10
+	VMULPD       Z13, Z13, Z13
+	VMULPD       Z12, Z12, Z12
+	VMULPD       Z11, Z11, Z11
+	VMULPD       Z5, Z5, Z5
+	VDIVPD       Z13, Z15, Z15
+	VDIVPD       Z12, Z16, Z16
+	VDIVPD       Z11, Z17, Z17
+	VDIVPD       Z5, Z18, Z18
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+488(SB), Z5
+	VBROADCASTSD literals<>+496(SB), Z5
+	VMINPD       Z1, Z5, Z1
+	VMINPD       Z2, Z5, Z2
+	VMINPD       Z3, Z5, Z3
+	VMINPD       Z4, Z5, Z4
+	VFMADD231PD  Z15, Z1, Z8
+	VFMADD231PD  Z16, Z2, Z7
+	VFMADD231PD  Z17, Z3, Z6
+	VFMADD231PD  Z18, Z4, Z10
+	VMOVUPS      (DX)(R8*1), Z18
+	VMOVUPS      64(DX)(R8*1), Z4
+	VMOVUPS      128(DX)(R8*1), Z17
+	VMOVUPS      192(DX)(R8*1), Z3
+	VMULPD       Z18, Z8, Z8
+	VMULPD       Z4, Z7, Z7
+	VMULPD       Z17, Z6, Z6
+	VMULPD       Z3, Z10, Z10
+	VMOVUPS      Z8, (BX)(R8*1)
+	VMOVUPS      Z7, 64(BX)(R8*1)
+	VMOVUPS      Z6, 128(BX)(R8*1)
+	VMOVUPS      Z10, 192(BX)(R8*1)
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000020, DI
+	JGE          step_35
+
+skip_72:
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000008, DI
+	JLT  skip_73
+
+step_36:
+	VMOVUPS      (CX)(R8*1), Z1
+	VBROADCASTSD literals<>+232(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VMULPD       Z2, Z2, Z2
+	VDIVPD       Z2, Z6, Z6
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD literals<>+496(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVUPS      (DX)(R8*1), Z6
+	VMULPD       Z6, Z4, Z4
+	VMOVUPS      Z4, (BX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000008, DI
+	JGE          step_36
+
+skip_73:
+	ADDQ         $0x00000008, DI
+	TESTQ        DI, DI
+	JEQ          skip_74
+	VMOVUPD.Z    (CX)(R8*1), K1, Z1
+	VBROADCASTSD literals<>+232(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VMULPD       Z2, Z2, Z2
+	VDIVPD       Z2, Z6, Z6
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD literals<>+496(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VFMADD231PD  Z6, Z1, Z4
+	VMOVUPD.Z    (DX)(R8*1), K1, Z6
+	VMULPD       Z6, Z4, Z4
+	VMOVUPD      Z4, K1, (BX)(R8*1)
+
+skip_74:
+	ADDQ 40(AX), CX
+	ADDQ 56(AX), DX
+	ADDQ 24(AX), BX
+	DECQ SI
+	JNZ  repeat_18
+	JMP  cases_done_1
+
+skip_67:
+	CMPQ  AX, $0x0d
+	JLT   skip_75
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  48(AX), DX
+	MOVQ  16(AX), BX
+	MOVQ  8(AX), SI
+	ANDQ  $0x07, SI
+	XORL  DI, DI
+	BTSQ  SI, DI
+	DECQ  DI
+	KMOVW DI, K1
+	MOVQ  (AX), SI
+
+repeat_19:
+	MOVQ 8(AX), DI
+	XORL R8, R8
+	SUBQ $0x00000020, DI
+	JLT  skip_76
+
+step_37:
+	VMOVUPS      (CX)(R8*1), Z1
+	VMOVUPS      64(CX)(R8*1), Z2
+	VMOVUPS      128(CX)(R8*1), Z3
+	VMOVUPS      192(CX)(R8*1), Z4
+	VBROADCASTSD literals<>+368(SB), Z5
+	VMAXPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z5, Z3
+	VMAXPD       Z4, Z5, Z4
+	VBROADCASTSD literals<>+496(SB), Z5
 	VMINPD       Z1, Z5, Z1
 	VMINPD       Z2, Z5, Z2
 	VMINPD       Z3, Z5, Z3
@@ -7828,8 +8613,8 @@ step_35:
 	VMULPD       Z2, Z2, Z6
 	VMULPD       Z3, Z3, Z7
 	VMULPD       Z4, Z4, Z8
-	VBROADCASTSD literals<>+496(SB), Z9
-	VBROADCASTSD literals<>+504(SB), Z10
+	VBROADCASTSD literals<>+504(SB), Z9
+	VBROADCASTSD literals<>+512(SB), Z10
 	VFMADD213PD  Z10, Z9, Z5
 	VFMADD213PD  Z10, Z9, Z6
 	VFMADD213PD  Z10, Z9, Z7
@@ -7838,18 +8623,18 @@ step_35:
 	VMULPD       Z6, Z2, Z6
 	VMULPD       Z7, Z3, Z7
 	VMULPD       Z8, Z4, Z8
-	VBROADCASTSD literals<>+224(SB), Z10
+	VBROADCASTSD literals<>+232(SB), Z10
 	VORPD        Z10, Z5, Z9
 	VORPD        Z10, Z6, Z11
 	VORPD        Z10, Z7, Z12
 	VORPD        Z10, Z8, Z13
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z10
 	VMAXPD       Z9, Z10, Z9
 	VMAXPD       Z11, Z10, Z11
 	VMAXPD       Z12, Z10, Z12
 	VMAXPD       Z13, Z10, Z13
-	VBROADCASTSD literals<>+256(SB), Z10
-	VBROADCASTSD literals<>+368(SB), Z14
+	VBROADCASTSD literals<>+264(SB), Z10
+	VBROADCASTSD literals<>+376(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PD  Z10, Z9, Z15
 	VMOVAPS      Z14, Z16
@@ -7858,23 +8643,23 @@ step_35:
 	VFMADD231PD  Z10, Z12, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PD  Z10, Z13, Z18
-	VBROADCASTSD literals<>+368(SB), Z14
+	VBROADCASTSD literals<>+376(SB), Z14
 	VSUBPD       Z14, Z15, Z15
 	VSUBPD       Z14, Z16, Z16
 	VSUBPD       Z14, Z17, Z17
 	VSUBPD       Z14, Z18, Z18
+	VBROADCASTSD literals<>+392(SB), Z14
+	VFNMADD231PD Z14, Z15, Z9
+	VFNMADD231PD Z14, Z16, Z11
+	VFNMADD231PD Z14, Z17, Z12
+	VFNMADD231PD Z14, Z18, Z13
 	VBROADCASTSD literals<>+384(SB), Z14
 	VFNMADD231PD Z14, Z15, Z9
 	VFNMADD231PD Z14, Z16, Z11
 	VFNMADD231PD Z14, Z17, Z12
 	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+376(SB), Z14
-	VFNMADD231PD Z14, Z15, Z9
-	VFNMADD231PD Z14, Z16, Z11
-	VFNMADD231PD Z14, Z17, Z12
-	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+472(SB), Z14
-	VBROADCASTSD literals<>+464(SB), Z10
+	VBROADCASTSD literals<>+480(SB), Z14
+	VBROADCASTSD literals<>+472(SB), Z10
 	VMOVAPS      Z10, Z19
 	VFMADD231PD  Z9, Z14, Z19
 	VMOVAPS      Z10, Z20
@@ -7883,6 +8668,11 @@ step_35:
 	VFMADD231PD  Z12, Z14, Z21
 	VMOVAPS      Z10, Z22
 	VFMADD231PD  Z13, Z14, Z22
+	VBROADCASTSD literals<>+464(SB), Z10
+	VFMADD213PD  Z10, Z9, Z19
+	VFMADD213PD  Z10, Z11, Z20
+	VFMADD213PD  Z10, Z12, Z21
+	VFMADD213PD  Z10, Z13, Z22
 	VBROADCASTSD literals<>+456(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
@@ -7923,17 +8713,12 @@ step_35:
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
 	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+392(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
 	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+208(SB), Z10
-	VFMADD213PD  Z10, Z9, Z19
-	VFMADD213PD  Z10, Z11, Z20
-	VFMADD213PD  Z10, Z12, Z21
-	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+208(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
@@ -7942,13 +8727,13 @@ step_35:
 	VSCALEFPD    Z16, Z20, Z20
 	VSCALEFPD    Z17, Z21, Z21
 	VSCALEFPD    Z18, Z22, Z22
-	VBROADCASTSD literals<>+208(SB), Z18
+	VBROADCASTSD literals<>+216(SB), Z18
 	VADDPD       Z18, Z19, Z17
 	VADDPD       Z18, Z20, Z16
 	VADDPD       Z18, Z21, Z15
 	VADDPD       Z18, Z22, Z10
-	VBROADCASTSD literals<>+216(SB), Z18
-	VBROADCASTSD literals<>+208(SB), Z13
+	VBROADCASTSD literals<>+224(SB), Z18
+	VBROADCASTSD literals<>+216(SB), Z13
 	VCMPPD       $0x1e, Z18, Z5, K2
 	VBLENDMPD    Z13, Z19, K2, Z12
 	VCMPPD       $0x1e, Z18, Z6, K2
@@ -7973,8 +8758,8 @@ step_35:
 	VMULPD       Z2, Z2, Z15
 	VMULPD       Z3, Z3, Z16
 	VMULPD       Z4, Z4, Z17
-	VBROADCASTSD literals<>+512(SB), Z13
-	VBROADCASTSD literals<>+504(SB), Z18
+	VBROADCASTSD literals<>+520(SB), Z13
+	VBROADCASTSD literals<>+512(SB), Z18
 	VFMADD213PD  Z18, Z13, Z10
 	VFMADD213PD  Z18, Z13, Z15
 	VFMADD213PD  Z18, Z13, Z16
@@ -8001,42 +8786,44 @@ step_35:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_72:
+skip_76:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_73
+	JLT  skip_77
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+488(SB), Z2
+	VBROADCASTSD literals<>+496(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+496(SB), Z3
-	VBROADCASTSD literals<>+504(SB), Z4
+	VBROADCASTSD literals<>+504(SB), Z3
+	VBROADCASTSD literals<>+512(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD literals<>+224(SB), Z4
+	VBROADCASTSD literals<>+232(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+376(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+392(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+384(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+376(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+472(SB), Z5
-	VBROADCASTSD literals<>+464(SB), Z4
+	VBROADCASTSD literals<>+480(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+464(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+456(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
@@ -8053,25 +8840,23 @@ step_36:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+400(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+392(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VSCALEFPD    Z6, Z7, Z7
-	VBROADCASTSD literals<>+208(SB), Z6
-	VADDPD       Z6, Z7, Z4
 	VBROADCASTSD literals<>+216(SB), Z6
-	VBROADCASTSD literals<>+208(SB), Z3
+	VADDPD       Z6, Z7, Z4
+	VBROADCASTSD literals<>+224(SB), Z6
+	VBROADCASTSD literals<>+216(SB), Z3
 	VCMPPD       $0x1e, Z6, Z2, K2
 	VBLENDMPD    Z3, Z7, K2, Z5
 	VDIVPD       Z4, Z5, Z5
 	VMULPD       Z4, Z4, Z4
 	VDIVPD       Z4, Z7, Z7
 	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD literals<>+512(SB), Z3
-	VBROADCASTSD literals<>+504(SB), Z6
+	VBROADCASTSD literals<>+520(SB), Z3
+	VBROADCASTSD literals<>+512(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VMULPD       Z4, Z1, Z1
 	VFMADD231PD  Z7, Z1, Z5
@@ -8080,40 +8865,42 @@ step_36:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_73:
+skip_77:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_78
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+488(SB), Z2
+	VBROADCASTSD literals<>+496(SB), Z2
 	VMINPD       Z1, Z2, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+496(SB), Z3
-	VBROADCASTSD literals<>+504(SB), Z4
+	VBROADCASTSD literals<>+504(SB), Z3
+	VBROADCASTSD literals<>+512(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD literals<>+224(SB), Z4
+	VBROADCASTSD literals<>+232(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+376(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+392(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+384(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+376(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+472(SB), Z5
-	VBROADCASTSD literals<>+464(SB), Z4
+	VBROADCASTSD literals<>+480(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+464(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+456(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
@@ -8130,25 +8917,23 @@ skip_73:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+400(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+392(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VSCALEFPD    Z6, Z7, Z7
-	VBROADCASTSD literals<>+208(SB), Z6
-	VADDPD       Z6, Z7, Z4
 	VBROADCASTSD literals<>+216(SB), Z6
-	VBROADCASTSD literals<>+208(SB), Z3
+	VADDPD       Z6, Z7, Z4
+	VBROADCASTSD literals<>+224(SB), Z6
+	VBROADCASTSD literals<>+216(SB), Z3
 	VCMPPD       $0x1e, Z6, Z2, K2
 	VBLENDMPD    Z3, Z7, K2, Z5
 	VDIVPD       Z4, Z5, Z5
 	VMULPD       Z4, Z4, Z4
 	VDIVPD       Z4, Z7, Z7
 	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD literals<>+512(SB), Z3
-	VBROADCASTSD literals<>+504(SB), Z6
+	VBROADCASTSD literals<>+520(SB), Z3
+	VBROADCASTSD literals<>+512(SB), Z6
 	VFMADD213PD  Z6, Z3, Z4
 	VMULPD       Z4, Z1, Z1
 	VFMADD231PD  Z7, Z1, Z5
@@ -8156,15 +8941,15 @@ skip_73:
 	VMULPD       Z7, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_74:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_71:
+skip_75:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8177,28 +8962,28 @@ skip_71:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_75
+	JLT  skip_79
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
 	VMOVUPS      192(CX)(R8*1), Z4
-	VBROADCASTSD literals<>+232(SB), Z5
+	VBROADCASTSD literals<>+240(SB), Z5
 	VANDPD       Z5, Z1, Z6
 	VANDPD       Z5, Z2, Z7
 	VANDPD       Z5, Z3, Z8
 	VANDPD       Z5, Z4, Z9
-	VBROADCASTSD literals<>+520(SB), Z5
+	VBROADCASTSD literals<>+528(SB), Z5
 	VMINPD       Z6, Z5, Z6
 	VMINPD       Z7, Z5, Z7
 	VMINPD       Z8, Z5, Z8
 	VMINPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+528(SB), Z5
+	VBROADCASTSD literals<>+536(SB), Z5
 	VADDPD       Z5, Z6, Z10
 	VADDPD       Z5, Z7, Z11
 	VADDPD       Z5, Z8, Z12
@@ -8207,8 +8992,8 @@ step_37:
 	VDIVPD       Z11, Z7, Z14
 	VDIVPD       Z12, Z8, Z15
 	VDIVPD       Z13, Z9, Z16
-	VBROADCASTSD literals<>+680(SB), Z17
-	VBROADCASTSD literals<>+672(SB), Z18
+	VBROADCASTSD literals<>+688(SB), Z17
+	VBROADCASTSD literals<>+680(SB), Z18
 	VMOVAPS      Z18, Z19
 	VFMADD231PD  Z5, Z17, Z19
 	VMOVAPS      Z18, Z20
@@ -8217,6 +9002,11 @@ step_37:
 	VFMADD231PD  Z15, Z17, Z21
 	VMOVAPS      Z18, Z22
 	VFMADD231PD  Z16, Z17, Z22
+	VBROADCASTSD literals<>+672(SB), Z18
+	VFMADD213PD  Z18, Z5, Z19
+	VFMADD213PD  Z18, Z14, Z20
+	VFMADD213PD  Z18, Z15, Z21
+	VFMADD213PD  Z18, Z16, Z22
 	VBROADCASTSD literals<>+664(SB), Z18
 	VFMADD213PD  Z18, Z5, Z19
 	VFMADD213PD  Z18, Z14, Z20
@@ -8297,16 +9087,11 @@ step_37:
 	VFMADD213PD  Z18, Z14, Z20
 	VFMADD213PD  Z18, Z15, Z21
 	VFMADD213PD  Z18, Z16, Z22
-	VBROADCASTSD literals<>+536(SB), Z18
-	VFMADD213PD  Z18, Z5, Z19
-	VFMADD213PD  Z18, Z14, Z20
-	VFMADD213PD  Z18, Z15, Z21
-	VFMADD213PD  Z18, Z16, Z22
 	VDIVPD       Z10, Z19, Z19
 	VDIVPD       Z11, Z20, Z20
 	VDIVPD       Z12, Z21, Z21
 	VDIVPD       Z13, Z22, Z22
-	VBROADCASTSD literals<>+688(SB), Z13
+	VBROADCASTSD literals<>+696(SB), Z13
 	VFNMADD231PD Z13, Z6, Z19
 	VFNMADD231PD Z13, Z7, Z20
 	VFNMADD231PD Z13, Z8, Z21
@@ -8315,8 +9100,8 @@ step_37:
 	VMULPD       Z7, Z7, Z7
 	VMULPD       Z8, Z8, Z8
 	VMULPD       Z9, Z9, Z9
-	VBROADCASTSD literals<>+696(SB), Z13
-	VBROADCASTSD literals<>+264(SB), Z12
+	VBROADCASTSD literals<>+704(SB), Z13
+	VBROADCASTSD literals<>+272(SB), Z12
 	VMOVAPS      Z12, Z11
 	VFMADD231PD  Z13, Z6, Z11
 	VMOVAPS      Z12, Z10
@@ -8325,18 +9110,18 @@ step_37:
 	VFMADD231PD  Z13, Z8, Z18
 	VMOVAPS      Z12, Z16
 	VFMADD231PD  Z13, Z9, Z16
-	VBROADCASTSD literals<>+264(SB), Z12
+	VBROADCASTSD literals<>+272(SB), Z12
 	VSUBPD       Z11, Z12, Z13
 	VSUBPD       Z10, Z12, Z15
 	VSUBPD       Z18, Z12, Z14
 	VSUBPD       Z16, Z12, Z5
-	VBROADCASTSD literals<>+696(SB), Z12
+	VBROADCASTSD literals<>+704(SB), Z12
 	VFMADD231PD  Z12, Z6, Z13
 	VFMADD231PD  Z12, Z7, Z15
 	VFMADD231PD  Z12, Z8, Z14
 	VFMADD231PD  Z12, Z9, Z5
-	VBROADCASTSD literals<>+352(SB), Z12
-	VBROADCASTSD literals<>+344(SB), Z9
+	VBROADCASTSD literals<>+360(SB), Z12
+	VBROADCASTSD literals<>+352(SB), Z9
 	VMOVAPS      Z9, Z8
 	VFMADD231PD  Z13, Z12, Z8
 	VMOVAPS      Z9, Z7
@@ -8345,6 +9130,11 @@ step_37:
 	VFMADD231PD  Z14, Z12, Z6
 	VMOVAPS      Z9, Z17
 	VFMADD231PD  Z5, Z12, Z17
+	VBROADCASTSD literals<>+344(SB), Z9
+	VFMADD213PD  Z9, Z13, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z14, Z6
+	VFMADD213PD  Z9, Z5, Z17
 	VBROADCASTSD literals<>+336(SB), Z9
 	VFMADD213PD  Z9, Z13, Z8
 	VFMADD213PD  Z9, Z15, Z7
@@ -8385,12 +9175,7 @@ step_37:
 	VFMADD213PD  Z9, Z15, Z7
 	VFMADD213PD  Z9, Z14, Z6
 	VFMADD213PD  Z9, Z5, Z17
-	VBROADCASTSD literals<>+272(SB), Z9
-	VFMADD213PD  Z9, Z13, Z8
-	VFMADD213PD  Z9, Z15, Z7
-	VFMADD213PD  Z9, Z14, Z6
-	VFMADD213PD  Z9, Z5, Z17
-	VBROADCASTSD literals<>+208(SB), Z9
+	VBROADCASTSD literals<>+216(SB), Z9
 	VFMADD213PD  Z9, Z13, Z8
 	VFMADD213PD  Z9, Z15, Z7
 	VFMADD213PD  Z9, Z14, Z6
@@ -8407,12 +9192,12 @@ step_37:
 	VMULPD       Z7, Z20, Z20
 	VMULPD       Z6, Z21, Z21
 	VMULPD       Z17, Z22, Z22
-	VBROADCASTSD literals<>+208(SB), Z17
+	VBROADCASTSD literals<>+216(SB), Z17
 	VSUBPD       Z19, Z17, Z6
 	VSUBPD       Z20, Z17, Z7
 	VSUBPD       Z21, Z17, Z8
 	VSUBPD       Z22, Z17, Z16
-	VBROADCASTSD literals<>+216(SB), Z17
+	VBROADCASTSD literals<>+224(SB), Z17
 	VCMPPD       $0x1e, Z17, Z1, K2
 	VBLENDMPD    Z6, Z19, K2, Z18
 	VCMPPD       $0x1e, Z17, Z2, K2
@@ -8435,26 +9220,28 @@ step_37:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_75:
+skip_79:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
-	VBROADCASTSD literals<>+232(SB), Z2
+	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+520(SB), Z2
-	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
+	VMINPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+536(SB), Z2
 	VADDPD       Z2, Z3, Z4
 	VDIVPD       Z4, Z3, Z2
-	VBROADCASTSD literals<>+680(SB), Z5
-	VBROADCASTSD literals<>+672(SB), Z6
+	VBROADCASTSD literals<>+688(SB), Z5
+	VBROADCASTSD literals<>+680(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD literals<>+672(SB), Z6
+	VFMADD213PD  Z6, Z2, Z7
 	VBROADCASTSD literals<>+664(SB), Z6
 	VFMADD213PD  Z6, Z2, Z7
 	VBROADCASTSD literals<>+656(SB), Z6
@@ -8487,24 +9274,24 @@ step_38:
 	VFMADD213PD  Z6, Z2, Z7
 	VBROADCASTSD literals<>+544(SB), Z6
 	VFMADD213PD  Z6, Z2, Z7
-	VBROADCASTSD literals<>+536(SB), Z6
-	VFMADD213PD  Z6, Z2, Z7
 	VDIVPD       Z4, Z7, Z7
-	VBROADCASTSD literals<>+688(SB), Z4
+	VBROADCASTSD literals<>+696(SB), Z4
 	VFNMADD231PD Z4, Z3, Z7
 	VMULPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+696(SB), Z4
-	VBROADCASTSD literals<>+264(SB), Z6
+	VBROADCASTSD literals<>+704(SB), Z4
+	VBROADCASTSD literals<>+272(SB), Z6
 	VMOVAPS      Z6, Z2
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD literals<>+264(SB), Z6
+	VBROADCASTSD literals<>+272(SB), Z6
 	VSUBPD       Z2, Z6, Z4
-	VBROADCASTSD literals<>+696(SB), Z6
+	VBROADCASTSD literals<>+704(SB), Z6
 	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD literals<>+352(SB), Z6
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -8521,16 +9308,14 @@ step_38:
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VPSLLQ       $0x34, Z2, Z2
 	VMULPD       Z2, Z5, Z5
 	VMULPD       Z5, Z7, Z7
-	VBROADCASTSD literals<>+208(SB), Z5
-	VSUBPD       Z7, Z5, Z2
 	VBROADCASTSD literals<>+216(SB), Z5
+	VSUBPD       Z7, Z5, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
 	VCMPPD       $0x1e, Z5, Z1, K2
 	VBLENDMPD    Z2, Z7, K2, Z3
 	VMOVUPS      (DX)(R8*1), Z5
@@ -8538,24 +9323,26 @@ step_38:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_76:
+skip_80:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_77
+	JEQ          skip_81
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
-	VBROADCASTSD literals<>+232(SB), Z2
+	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+520(SB), Z2
-	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
+	VMINPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+536(SB), Z2
 	VADDPD       Z2, Z3, Z4
 	VDIVPD       Z4, Z3, Z2
-	VBROADCASTSD literals<>+680(SB), Z5
-	VBROADCASTSD literals<>+672(SB), Z6
+	VBROADCASTSD literals<>+688(SB), Z5
+	VBROADCASTSD literals<>+680(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD literals<>+672(SB), Z6
+	VFMADD213PD  Z6, Z2, Z7
 	VBROADCASTSD literals<>+664(SB), Z6
 	VFMADD213PD  Z6, Z2, Z7
 	VBROADCASTSD literals<>+656(SB), Z6
@@ -8588,24 +9375,24 @@ skip_76:
 	VFMADD213PD  Z6, Z2, Z7
 	VBROADCASTSD literals<>+544(SB), Z6
 	VFMADD213PD  Z6, Z2, Z7
-	VBROADCASTSD literals<>+536(SB), Z6
-	VFMADD213PD  Z6, Z2, Z7
 	VDIVPD       Z4, Z7, Z7
-	VBROADCASTSD literals<>+688(SB), Z4
+	VBROADCASTSD literals<>+696(SB), Z4
 	VFNMADD231PD Z4, Z3, Z7
 	VMULPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+696(SB), Z4
-	VBROADCASTSD literals<>+264(SB), Z6
+	VBROADCASTSD literals<>+704(SB), Z4
+	VBROADCASTSD literals<>+272(SB), Z6
 	VMOVAPS      Z6, Z2
 	VFMADD231PD  Z4, Z3, Z2
-	VBROADCASTSD literals<>+264(SB), Z6
+	VBROADCASTSD literals<>+272(SB), Z6
 	VSUBPD       Z2, Z6, Z4
-	VBROADCASTSD literals<>+696(SB), Z6
+	VBROADCASTSD literals<>+704(SB), Z6
 	VFMADD231PD  Z6, Z3, Z4
-	VBROADCASTSD literals<>+352(SB), Z6
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z5
 	VFMADD231PD  Z4, Z6, Z5
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -8622,35 +9409,33 @@ skip_76:
 	VFMADD213PD  Z3, Z4, Z5
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z4, Z5
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z4, Z5
 	VPSLLQ       $0x34, Z2, Z2
 	VMULPD       Z2, Z5, Z5
 	VMULPD       Z5, Z7, Z7
-	VBROADCASTSD literals<>+208(SB), Z5
-	VSUBPD       Z7, Z5, Z2
 	VBROADCASTSD literals<>+216(SB), Z5
+	VSUBPD       Z7, Z5, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
 	VCMPPD       $0x1e, Z5, Z1, K2
 	VBLENDMPD    Z2, Z7, K2, Z3
 	VMOVUPD.Z    (DX)(R8*1), K1, Z5
 	VMULPD       Z5, Z3, Z3
 	VMOVUPD      Z3, K1, (BX)(R8*1)
 
-skip_77:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_62:
-	CMPQ  AX, $0x08
-	JLT   skip_78
-	CMPQ  AX, $0x09
-	JLT   skip_79
+skip_66:
+	CMPQ  AX, $0x0a
+	JLT   skip_82
+	CMPQ  AX, $0x0b
+	JLT   skip_83
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8663,13 +9448,13 @@ skip_62:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8678,8 +9463,8 @@ step_39:
 	VMOVUPS      64(DX)(R8*1), Z6
 	VMOVUPS      128(DX)(R8*1), Z7
 	VMOVUPS      192(DX)(R8*1), Z8
-	VBROADCASTSD literals<>+216(SB), Z9
-	VBROADCASTSD literals<>+216(SB), Z10
+	VBROADCASTSD literals<>+224(SB), Z9
+	VBROADCASTSD literals<>+224(SB), Z10
 	VCMPPD       $0x1e, Z9, Z1, K2
 	VBLENDMPD    Z5, Z10, K2, Z11
 	VCMPPD       $0x1e, Z9, Z2, K2
@@ -8694,344 +9479,46 @@ step_39:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_80:
+skip_84:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_81
+	JLT  skip_85
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
-	VBROADCASTSD literals<>+216(SB), Z3
-	VBROADCASTSD literals<>+216(SB), Z4
+	VBROADCASTSD literals<>+224(SB), Z3
+	VBROADCASTSD literals<>+224(SB), Z4
 	VCMPPD       $0x1e, Z3, Z1, K2
 	VBLENDMPD    Z2, Z4, K2, Z5
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_81:
+skip_85:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_82
+	JEQ          skip_86
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VMOVUPD.Z    (DX)(R8*1), K1, Z2
-	VBROADCASTSD literals<>+216(SB), Z3
-	VBROADCASTSD literals<>+216(SB), Z4
+	VBROADCASTSD literals<>+224(SB), Z3
+	VBROADCASTSD literals<>+224(SB), Z4
 	VCMPPD       $0x1e, Z3, Z1, K2
 	VBLENDMPD    Z2, Z4, K2, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_82:
+skip_86:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
-	JMP  cases_done_1
-
-skip_79:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  16(AX), DX
-	MOVQ  8(AX), BX
-	ANDQ  $0x07, BX
-	XORL  SI, SI
-	BTSQ  BX, SI
-	DECQ  SI
-	KMOVW SI, K1
-	MOVQ  (AX), BX
-
-repeat_21:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000018, SI
-	JLT  skip_83
-
-step_41:
-	VMOVUPS      (CX)(DI*1), Z1
-	VMOVUPS      64(CX)(DI*1), Z2
-	VMOVUPS      128(CX)(DI*1), Z3
-	VBROADCASTSD literals<>+720(SB), Z4
-	VMULPD       Z4, Z1, Z5
-	VMULPD       Z4, Z2, Z6
-	VMULPD       Z4, Z3, Z7
-	VBROADCASTSD literals<>+712(SB), Z4
-	VCMPPD       $0x1e, Z1, Z4, K2
-	VBLENDMPD    Z5, Z1, K2, Z8
-	VCMPPD       $0x1e, Z2, Z4, K2
-	VBLENDMPD    Z6, Z2, K2, Z5
-	VCMPPD       $0x1e, Z3, Z4, K2
-	VBLENDMPD    Z7, Z3, K2, Z6
-	VBROADCASTSD literals<>+712(SB), Z4
-	VBROADCASTSD literals<>+728(SB), Z7
-	VBROADCASTSD literals<>+736(SB), Z9
-	VCMPPD       $0x1e, Z1, Z4, K2
-	VBLENDMPD    Z7, Z9, K2, Z10
-	VCMPPD       $0x1e, Z2, Z4, K2
-	VBLENDMPD    Z7, Z9, K2, Z11
-	VCMPPD       $0x1e, Z3, Z4, K2
-	VBLENDMPD    Z7, Z9, K2, Z12
-	VBROADCASTSD literals<>+744(SB), Z9
-	VPADDQ       Z9, Z8, Z8
-	VPADDQ       Z9, Z5, Z5
-	VPADDQ       Z9, Z6, Z6
-	VPSRLQ       $0x34, Z8, Z9
-	VPSRLQ       $0x34, Z5, Z7
-	VPSRLQ       $0x34, Z6, Z4
-	VBROADCASTSD literals<>+720(SB), Z13
-	VORPD        Z13, Z9, Z9
-	VORPD        Z13, Z7, Z7
-	VORPD        Z13, Z4, Z4
-	VSUBPD       Z10, Z9, Z9
-	VSUBPD       Z11, Z7, Z7
-	VSUBPD       Z12, Z4, Z4
-	VBROADCASTSD literals<>+752(SB), Z12
-	VANDPD       Z12, Z8, Z8
-	VANDPD       Z12, Z5, Z5
-	VANDPD       Z12, Z6, Z6
-	VBROADCASTSD literals<>+760(SB), Z12
-	VPADDQ       Z12, Z8, Z8
-	VPADDQ       Z12, Z5, Z5
-	VPADDQ       Z12, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z12
-	VSUBPD       Z12, Z8, Z11
-	VSUBPD       Z12, Z5, Z10
-	VSUBPD       Z12, Z6, Z13
-	VBROADCASTSD literals<>+208(SB), Z12
-	VADDPD       Z12, Z8, Z8
-	VADDPD       Z12, Z5, Z5
-	VADDPD       Z12, Z6, Z6
-	VDIVPD       Z8, Z11, Z8
-	VDIVPD       Z5, Z10, Z5
-	VDIVPD       Z6, Z13, Z6
-	VMULPD       Z8, Z8, Z12
-	VMULPD       Z5, Z5, Z14
-	VMULPD       Z6, Z6, Z15
-	VBROADCASTSD literals<>+816(SB), Z16
-	VBROADCASTSD literals<>+808(SB), Z17
-	VMOVAPS      Z17, Z18
-	VFMADD231PD  Z12, Z16, Z18
-	VMOVAPS      Z17, Z19
-	VFMADD231PD  Z14, Z16, Z19
-	VMOVAPS      Z17, Z20
-	VFMADD231PD  Z15, Z16, Z20
-	VBROADCASTSD literals<>+800(SB), Z17
-	VFMADD213PD  Z17, Z12, Z18
-	VFMADD213PD  Z17, Z14, Z19
-	VFMADD213PD  Z17, Z15, Z20
-	VBROADCASTSD literals<>+792(SB), Z17
-	VFMADD213PD  Z17, Z12, Z18
-	VFMADD213PD  Z17, Z14, Z19
-	VFMADD213PD  Z17, Z15, Z20
-	VBROADCASTSD literals<>+784(SB), Z17
-	VFMADD213PD  Z17, Z12, Z18
-	VFMADD213PD  Z17, Z14, Z19
-	VFMADD213PD  Z17, Z15, Z20
-	VBROADCASTSD literals<>+776(SB), Z17
-	VFMADD213PD  Z17, Z12, Z18
-	VFMADD213PD  Z17, Z14, Z19
-	VFMADD213PD  Z17, Z15, Z20
-	VBROADCASTSD literals<>+768(SB), Z17
-	VFMADD213PD  Z17, Z12, Z18
-	VFMADD213PD  Z17, Z14, Z19
-	VFMADD213PD  Z17, Z15, Z20
-	VBROADCASTSD literals<>+224(SB), Z17
-	VXORPD       Z17, Z11, Z16
-	VXORPD       Z17, Z10, Z21
-	VXORPD       Z17, Z13, Z22
-	VFMADD231PD  Z12, Z18, Z16
-	VFMADD231PD  Z14, Z19, Z21
-	VFMADD231PD  Z15, Z20, Z22
-	VFMADD231PD  Z16, Z8, Z11
-	VFMADD231PD  Z21, Z5, Z10
-	VFMADD231PD  Z22, Z6, Z13
-	VBROADCASTSD literals<>+376(SB), Z22
-	VFMADD231PD  Z22, Z9, Z11
-	VFMADD231PD  Z22, Z7, Z10
-	VFMADD231PD  Z22, Z4, Z13
-	VBROADCASTSD literals<>+384(SB), Z22
-	VFMADD231PD  Z22, Z9, Z11
-	VFMADD231PD  Z22, Z7, Z10
-	VFMADD231PD  Z22, Z4, Z13
-	VBROADCASTSD literals<>+216(SB), Z22
-	VBROADCASTSD literals<>+240(SB), Z4
-	VCMPPD       $0x1e, Z22, Z1, K2
-	VBLENDMPD    Z11, Z4, K2, Z7
-	VCMPPD       $0x1e, Z22, Z2, K2
-	VBLENDMPD    Z10, Z4, K2, Z11
-	VCMPPD       $0x1e, Z22, Z3, K2
-	VBLENDMPD    Z13, Z4, K2, Z10
-	VBROADCASTSD literals<>+704(SB), Z4
-	VCMPPD       $0x1e, Z1, Z4, K2
-	VBLENDMPD    Z7, Z1, K2, Z22
-	VCMPPD       $0x1e, Z2, Z4, K2
-	VBLENDMPD    Z11, Z2, K2, Z7
-	VCMPPD       $0x1e, Z3, Z4, K2
-	VBLENDMPD    Z10, Z3, K2, Z11
-	VBROADCASTSD literals<>+216(SB), Z4
-	VBROADCASTSD literals<>+824(SB), Z10
-	VCMPPD       $0x1e, Z1, Z4, K2
-	VBLENDMPD    Z10, Z22, K2, Z13
-	VCMPPD       $0x1e, Z2, Z4, K2
-	VBLENDMPD    Z10, Z7, K2, Z22
-	VCMPPD       $0x1e, Z3, Z4, K2
-	VBLENDMPD    Z10, Z11, K2, Z7
-	VMOVUPS      Z13, (DX)(DI*1)
-	VMOVUPS      Z22, 64(DX)(DI*1)
-	VMOVUPS      Z7, 128(DX)(DI*1)
-	ADDQ         $0x000000c0, DI
-	SUBQ         $0x00000018, SI
-	JGE          step_41
-
-skip_83:
-	ADDQ $0x00000018, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_84
-
-step_42:
-	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+720(SB), Z2
-	VMULPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+712(SB), Z2
-	VCMPPD       $0x1e, Z1, Z2, K2
-	VBLENDMPD    Z3, Z1, K2, Z4
-	VBROADCASTSD literals<>+712(SB), Z2
-	VBROADCASTSD literals<>+728(SB), Z3
-	VBROADCASTSD literals<>+736(SB), Z5
-	VCMPPD       $0x1e, Z1, Z2, K2
-	VBLENDMPD    Z3, Z5, K2, Z6
-	VBROADCASTSD literals<>+744(SB), Z5
-	VPADDQ       Z5, Z4, Z4
-	VPSRLQ       $0x34, Z4, Z5
-	VBROADCASTSD literals<>+720(SB), Z3
-	VORPD        Z3, Z5, Z5
-	VSUBPD       Z6, Z5, Z5
-	VBROADCASTSD literals<>+752(SB), Z6
-	VANDPD       Z6, Z4, Z4
-	VBROADCASTSD literals<>+760(SB), Z6
-	VPADDQ       Z6, Z4, Z4
-	VBROADCASTSD literals<>+208(SB), Z6
-	VSUBPD       Z6, Z4, Z3
-	VBROADCASTSD literals<>+208(SB), Z6
-	VADDPD       Z6, Z4, Z4
-	VDIVPD       Z4, Z3, Z4
-	VMULPD       Z4, Z4, Z6
-	VBROADCASTSD literals<>+816(SB), Z2
-	VBROADCASTSD literals<>+808(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z6, Z2, Z8
-	VBROADCASTSD literals<>+800(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+792(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+784(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+776(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+768(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+224(SB), Z7
-	VXORPD       Z7, Z3, Z2
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD literals<>+376(SB), Z2
-	VFMADD231PD  Z2, Z5, Z3
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD231PD  Z2, Z5, Z3
-	VBROADCASTSD literals<>+216(SB), Z2
-	VBROADCASTSD literals<>+240(SB), Z5
-	VCMPPD       $0x1e, Z2, Z1, K2
-	VBLENDMPD    Z3, Z5, K2, Z4
-	VBROADCASTSD literals<>+704(SB), Z5
-	VCMPPD       $0x1e, Z1, Z5, K2
-	VBLENDMPD    Z4, Z1, K2, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+824(SB), Z4
-	VCMPPD       $0x1e, Z1, Z5, K2
-	VBLENDMPD    Z4, Z2, K2, Z3
-	VMOVUPS      Z3, (DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_42
-
-skip_84:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_85
-	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+720(SB), Z2
-	VMULPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+712(SB), Z2
-	VCMPPD       $0x1e, Z1, Z2, K2
-	VBLENDMPD    Z3, Z1, K2, Z4
-	VBROADCASTSD literals<>+712(SB), Z2
-	VBROADCASTSD literals<>+728(SB), Z3
-	VBROADCASTSD literals<>+736(SB), Z5
-	VCMPPD       $0x1e, Z1, Z2, K2
-	VBLENDMPD    Z3, Z5, K2, Z6
-	VBROADCASTSD literals<>+744(SB), Z5
-	VPADDQ       Z5, Z4, Z4
-	VPSRLQ       $0x34, Z4, Z5
-	VBROADCASTSD literals<>+720(SB), Z3
-	VORPD        Z3, Z5, Z5
-	VSUBPD       Z6, Z5, Z5
-	VBROADCASTSD literals<>+752(SB), Z6
-	VANDPD       Z6, Z4, Z4
-	VBROADCASTSD literals<>+760(SB), Z6
-	VPADDQ       Z6, Z4, Z4
-	VBROADCASTSD literals<>+208(SB), Z6
-	VSUBPD       Z6, Z4, Z3
-	VBROADCASTSD literals<>+208(SB), Z6
-	VADDPD       Z6, Z4, Z4
-	VDIVPD       Z4, Z3, Z4
-	VMULPD       Z4, Z4, Z6
-	VBROADCASTSD literals<>+816(SB), Z2
-	VBROADCASTSD literals<>+808(SB), Z7
-	VMOVAPS      Z7, Z8
-	VFMADD231PD  Z6, Z2, Z8
-	VBROADCASTSD literals<>+800(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+792(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+784(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+776(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+768(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD literals<>+224(SB), Z7
-	VXORPD       Z7, Z3, Z2
-	VFMADD231PD  Z6, Z8, Z2
-	VFMADD231PD  Z2, Z4, Z3
-	VBROADCASTSD literals<>+376(SB), Z2
-	VFMADD231PD  Z2, Z5, Z3
-	VBROADCASTSD literals<>+384(SB), Z2
-	VFMADD231PD  Z2, Z5, Z3
-	VBROADCASTSD literals<>+216(SB), Z2
-	VBROADCASTSD literals<>+240(SB), Z5
-	VCMPPD       $0x1e, Z2, Z1, K2
-	VBLENDMPD    Z3, Z5, K2, Z4
-	VBROADCASTSD literals<>+704(SB), Z5
-	VCMPPD       $0x1e, Z1, Z5, K2
-	VBLENDMPD    Z4, Z1, K2, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+824(SB), Z4
-	VCMPPD       $0x1e, Z1, Z5, K2
-	VBLENDMPD    Z4, Z2, K2, Z3
-	VMOVUPD      Z3, K1, (DX)(DI*1)
-
-skip_85:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
 	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_78:
+skip_83:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9047,25 +9534,25 @@ repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_86
+	JLT  skip_87
 
 step_43:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+832(SB), Z5
+	VBROADCASTSD literals<>+712(SB), Z5
 	VMINPD       Z1, Z5, Z1
 	VMINPD       Z2, Z5, Z2
 	VMINPD       Z3, Z5, Z3
 	VMINPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+256(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD literals<>+256(SB), Z5
-	VBROADCASTSD literals<>+368(SB), Z6
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z6
 	VMOVAPS      Z6, Z7
 	VFMADD231PD  Z5, Z1, Z7
 	VMOVAPS      Z6, Z8
@@ -9074,213 +9561,197 @@ step_43:
 	VFMADD231PD  Z5, Z3, Z9
 	VMOVAPS      Z6, Z10
 	VFMADD231PD  Z5, Z4, Z10
-	VBROADCASTSD literals<>+368(SB), Z6
-	VSUBPD       Z6, Z7, Z7
-	VSUBPD       Z6, Z8, Z8
-	VSUBPD       Z6, Z9, Z9
-	VSUBPD       Z6, Z10, Z10
-	VBROADCASTSD literals<>+384(SB), Z6
-	VFNMADD231PD Z6, Z7, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+376(SB), Z6
-	VFNMADD231PD Z6, Z7, Z1
-	VFNMADD231PD Z6, Z8, Z2
-	VFNMADD231PD Z6, Z9, Z3
-	VFNMADD231PD Z6, Z10, Z4
-	VBROADCASTSD literals<>+472(SB), Z6
-	VBROADCASTSD literals<>+464(SB), Z5
-	VMOVAPS      Z5, Z11
-	VFMADD231PD  Z1, Z6, Z11
-	VMOVAPS      Z5, Z12
-	VFMADD231PD  Z2, Z6, Z12
-	VMOVAPS      Z5, Z13
-	VFMADD231PD  Z3, Z6, Z13
-	VMOVAPS      Z5, Z14
-	VFMADD231PD  Z4, Z6, Z14
-	VBROADCASTSD literals<>+456(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+448(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+440(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+432(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+424(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+416(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+408(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+400(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z1, Z11
-	VFMADD213PD  Z5, Z2, Z12
-	VFMADD213PD  Z5, Z3, Z13
-	VFMADD213PD  Z5, Z4, Z14
-	VSCALEFPD    Z7, Z11, Z11
-	VSCALEFPD    Z8, Z12, Z12
-	VSCALEFPD    Z9, Z13, Z13
-	VSCALEFPD    Z10, Z14, Z14
-	VMOVUPS      Z11, (DX)(DI*1)
-	VMOVUPS      Z12, 64(DX)(DI*1)
-	VMOVUPS      Z13, 128(DX)(DI*1)
+	VBROADCASTSD literals<>+272(SB), Z6
+	VSUBPD       Z7, Z6, Z5
+	VSUBPD       Z8, Z6, Z11
+	VSUBPD       Z9, Z6, Z12
+	VSUBPD       Z10, Z6, Z13
+	VBROADCASTSD literals<>+264(SB), Z6
+	VFMADD231PD  Z6, Z1, Z5
+	VFMADD231PD  Z6, Z2, Z11
+	VFMADD231PD  Z6, Z3, Z12
+	VFMADD231PD  Z6, Z4, Z13
+	VBROADCASTSD literals<>+360(SB), Z6
+	VBROADCASTSD literals<>+352(SB), Z4
+	VMOVAPS      Z4, Z3
+	VFMADD231PD  Z5, Z6, Z3
+	VMOVAPS      Z4, Z2
+	VFMADD231PD  Z11, Z6, Z2
+	VMOVAPS      Z4, Z1
+	VFMADD231PD  Z12, Z6, Z1
+	VMOVAPS      Z4, Z14
+	VFMADD231PD  Z13, Z6, Z14
+	VBROADCASTSD literals<>+344(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+336(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+328(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+320(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+312(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+304(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+296(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+288(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+280(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VBROADCASTSD literals<>+216(SB), Z4
+	VFMADD213PD  Z4, Z5, Z3
+	VFMADD213PD  Z4, Z11, Z2
+	VFMADD213PD  Z4, Z12, Z1
+	VFMADD213PD  Z4, Z13, Z14
+	VPSLLQ       $0x34, Z7, Z7
+	VPSLLQ       $0x34, Z8, Z8
+	VPSLLQ       $0x34, Z9, Z9
+	VPSLLQ       $0x34, Z10, Z10
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z8, Z2, Z2
+	VMULPD       Z9, Z1, Z1
+	VMULPD       Z10, Z14, Z14
+	VMOVUPS      Z3, (DX)(DI*1)
+	VMOVUPS      Z2, 64(DX)(DI*1)
+	VMOVUPS      Z1, 128(DX)(DI*1)
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
 	JGE          step_43
 
-skip_86:
+skip_87:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_87
+	JLT  skip_88
 
 step_44:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+832(SB), Z2
+	VBROADCASTSD literals<>+712(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z3
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+272(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+368(SB), Z3
-	VSUBPD       Z3, Z4, Z4
-	VBROADCASTSD literals<>+384(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+376(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+472(SB), Z3
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z5
-	VFMADD231PD  Z1, Z3, Z5
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VSCALEFPD    Z4, Z5, Z5
+	VBROADCASTSD literals<>+272(SB), Z3
+	VSUBPD       Z4, Z3, Z2
+	VBROADCASTSD literals<>+264(SB), Z3
+	VFMADD231PD  Z3, Z1, Z2
+	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z1
+	VMOVAPS      Z1, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+344(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+336(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+328(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+320(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+312(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+304(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+296(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+288(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+280(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+216(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VPSLLQ       $0x34, Z4, Z4
+	VMULPD       Z4, Z5, Z5
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
 	JGE          step_44
 
-skip_87:
+skip_88:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_88
+	JEQ          skip_89
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+832(SB), Z2
+	VBROADCASTSD literals<>+712(SB), Z2
 	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z1, Z2, Z1
 	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z3
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+272(SB), Z3
 	VMOVAPS      Z3, Z4
 	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD literals<>+368(SB), Z3
-	VSUBPD       Z3, Z4, Z4
-	VBROADCASTSD literals<>+384(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+376(SB), Z3
-	VFNMADD231PD Z3, Z4, Z1
-	VBROADCASTSD literals<>+472(SB), Z3
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z5
-	VFMADD231PD  Z1, Z3, Z5
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z1, Z5
-	VSCALEFPD    Z4, Z5, Z5
+	VBROADCASTSD literals<>+272(SB), Z3
+	VSUBPD       Z4, Z3, Z2
+	VBROADCASTSD literals<>+264(SB), Z3
+	VFMADD231PD  Z3, Z1, Z2
+	VBROADCASTSD literals<>+360(SB), Z3
+	VBROADCASTSD literals<>+352(SB), Z1
+	VMOVAPS      Z1, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+344(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+336(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+328(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+320(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+312(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+304(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+296(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+288(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+280(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD literals<>+216(SB), Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VPSLLQ       $0x34, Z4, Z4
+	VMULPD       Z4, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_88:
+skip_89:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_61:
-	CMPQ  AX, $0x04
-	JLT   skip_89
-	CMPQ  AX, $0x05
+skip_82:
+	CMPQ  AX, $0x09
 	JLT   skip_90
-	CMPQ  AX, $0x06
-	JLT   skip_91
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9296,29 +9767,25 @@ repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_92
+	JLT  skip_91
 
 step_45:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+232(SB), Z5
+	VBROADCASTSD literals<>+240(SB), Z5
 	VANDPD       Z5, Z1, Z6
 	VANDPD       Z5, Z2, Z7
 	VANDPD       Z5, Z3, Z8
 	VANDPD       Z5, Z4, Z9
-	VBROADCASTSD literals<>+840(SB), Z5
+	VBROADCASTSD literals<>+720(SB), Z5
 	VMINPD       Z6, Z5, Z6
 	VMINPD       Z7, Z5, Z7
 	VMINPD       Z8, Z5, Z8
 	VMINPD       Z9, Z5, Z9
-	VADDPD       Z6, Z6, Z6
-	VADDPD       Z7, Z7, Z7
-	VADDPD       Z8, Z8, Z8
-	VADDPD       Z9, Z9, Z9
-	VBROADCASTSD literals<>+256(SB), Z5
-	VBROADCASTSD literals<>+368(SB), Z10
+	VBROADCASTSD literals<>+728(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z10
 	VMOVAPS      Z10, Z11
 	VFMADD231PD  Z5, Z6, Z11
 	VMOVAPS      Z10, Z12
@@ -9327,257 +9794,234 @@ step_45:
 	VFMADD231PD  Z5, Z8, Z13
 	VMOVAPS      Z10, Z14
 	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+368(SB), Z10
-	VSUBPD       Z10, Z11, Z11
-	VSUBPD       Z10, Z12, Z12
-	VSUBPD       Z10, Z13, Z13
-	VSUBPD       Z10, Z14, Z14
-	VBROADCASTSD literals<>+384(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+376(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+264(SB), Z10
-	VADDPD       Z10, Z11, Z11
-	VADDPD       Z10, Z12, Z12
-	VADDPD       Z10, Z13, Z13
-	VADDPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+272(SB), Z10
+	VSUBPD       Z11, Z10, Z5
+	VSUBPD       Z12, Z10, Z15
+	VSUBPD       Z13, Z10, Z16
+	VSUBPD       Z14, Z10, Z17
+	VBROADCASTSD literals<>+728(SB), Z10
+	VFMADD231PD  Z10, Z6, Z5
+	VFMADD231PD  Z10, Z7, Z15
+	VFMADD231PD  Z10, Z8, Z16
+	VFMADD231PD  Z10, Z9, Z17
+	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+352(SB), Z9
+	VMOVAPS      Z9, Z8
+	VFMADD231PD  Z5, Z10, Z8
+	VMOVAPS      Z9, Z7
+	VFMADD231PD  Z15, Z10, Z7
+	VMOVAPS      Z9, Z6
+	VFMADD231PD  Z16, Z10, Z6
+	VMOVAPS      Z9, Z18
+	VFMADD231PD  Z17, Z10, Z18
+	VBROADCASTSD literals<>+344(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+336(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+328(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+320(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+312(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+304(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+296(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+288(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+280(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
+	VBROADCASTSD literals<>+216(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z15, Z7
+	VFMADD213PD  Z9, Z16, Z6
+	VFMADD213PD  Z9, Z17, Z18
 	VPSLLQ       $0x34, Z11, Z11
 	VPSLLQ       $0x34, Z12, Z12
 	VPSLLQ       $0x34, Z13, Z13
 	VPSLLQ       $0x34, Z14, Z14
-	VBROADCASTSD literals<>+472(SB), Z10
-	VBROADCASTSD literals<>+464(SB), Z5
-	VMOVAPS      Z5, Z15
-	VFMADD231PD  Z6, Z10, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PD  Z7, Z10, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PD  Z8, Z10, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PD  Z9, Z10, Z18
-	VBROADCASTSD literals<>+456(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+448(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+440(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+432(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+424(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+416(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+408(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+400(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VMULPD       Z6, Z6, Z5
-	VMULPD       Z7, Z7, Z10
-	VMULPD       Z8, Z8, Z19
-	VMULPD       Z9, Z9, Z20
-	VFMADD231PD  Z5, Z15, Z6
-	VFMADD231PD  Z10, Z16, Z7
-	VFMADD231PD  Z19, Z17, Z8
-	VFMADD231PD  Z20, Z18, Z9
-	VBROADCASTSD literals<>+208(SB), Z20
-	VSUBPD       Z20, Z11, Z18
-	VSUBPD       Z20, Z12, Z19
-	VSUBPD       Z20, Z13, Z17
-	VSUBPD       Z20, Z14, Z10
-	VFMADD231PD  Z11, Z6, Z18
-	VFMADD231PD  Z12, Z7, Z19
-	VFMADD231PD  Z13, Z8, Z17
-	VFMADD231PD  Z14, Z9, Z10
-	VBROADCASTSD literals<>+848(SB), Z14
-	VADDPD       Z14, Z18, Z9
-	VADDPD       Z14, Z19, Z13
-	VADDPD       Z14, Z17, Z8
-	VADDPD       Z14, Z10, Z12
-	VDIVPD       Z9, Z18, Z18
-	VDIVPD       Z13, Z19, Z19
-	VDIVPD       Z8, Z17, Z17
-	VDIVPD       Z12, Z10, Z10
-	VBROADCASTSD literals<>+224(SB), Z12
-	VANDPD       Z12, Z1, Z1
-	VANDPD       Z12, Z2, Z2
-	VANDPD       Z12, Z3, Z3
-	VANDPD       Z12, Z4, Z4
-	VORPD        Z1, Z18, Z18
-	VORPD        Z2, Z19, Z19
-	VORPD        Z3, Z17, Z17
-	VORPD        Z4, Z10, Z10
-	VMOVUPS      Z18, (DX)(DI*1)
-	VMOVUPS      Z19, 64(DX)(DI*1)
-	VMOVUPS      Z17, 128(DX)(DI*1)
-	VMOVUPS      Z10, 192(DX)(DI*1)
+	VMULPD       Z11, Z8, Z8
+	VMULPD       Z12, Z7, Z7
+	VMULPD       Z13, Z6, Z6
+	VMULPD       Z14, Z18, Z18
+	VBROADCASTSD literals<>+216(SB), Z14
+	VSUBPD       Z8, Z14, Z13
+	VSUBPD       Z7, Z14, Z12
+	VSUBPD       Z6, Z14, Z11
+	VSUBPD       Z18, Z14, Z9
+	VBROADCASTSD literals<>+216(SB), Z14
+	VADDPD       Z8, Z14, Z8
+	VADDPD       Z7, Z14, Z7
+	VADDPD       Z6, Z14, Z6
+	VADDPD       Z18, Z14, Z18
+	VDIVPD       Z8, Z13, Z13
+	VDIVPD       Z7, Z12, Z12
+	VDIVPD       Z6, Z11, Z11
+	VDIVPD       Z18, Z9, Z9
+	VBROADCASTSD literals<>+232(SB), Z18
+	VANDPD       Z18, Z1, Z1
+	VANDPD       Z18, Z2, Z2
+	VANDPD       Z18, Z3, Z3
+	VANDPD       Z18, Z4, Z4
+	VORPD        Z1, Z13, Z13
+	VORPD        Z2, Z12, Z12
+	VORPD        Z3, Z11, Z11
+	VORPD        Z4, Z9, Z9
+	VMOVUPS      Z13, (DX)(DI*1)
+	VMOVUPS      Z12, 64(DX)(DI*1)
+	VMOVUPS      Z11, 128(DX)(DI*1)
+	VMOVUPS      Z9, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
 	JGE          step_45
 
-skip_92:
+skip_91:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_93
+	JLT  skip_92
 
 step_46:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+232(SB), Z2
+	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+840(SB), Z2
+	VBROADCASTSD literals<>+720(SB), Z2
 	VMINPD       Z3, Z2, Z3
-	VADDPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
+	VBROADCASTSD literals<>+728(SB), Z2
+	VBROADCASTSD literals<>+272(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+264(SB), Z4
-	VADDPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+272(SB), Z4
+	VSUBPD       Z5, Z4, Z2
+	VBROADCASTSD literals<>+728(SB), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+352(SB), Z3
+	VMOVAPS      Z3, Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+320(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+312(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+304(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+296(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+288(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+280(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+216(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VMULPD       Z3, Z3, Z2
-	VFMADD231PD  Z2, Z6, Z3
-	VBROADCASTSD literals<>+208(SB), Z2
-	VSUBPD       Z2, Z5, Z6
-	VFMADD231PD  Z5, Z3, Z6
-	VBROADCASTSD literals<>+848(SB), Z5
-	VADDPD       Z5, Z6, Z3
-	VDIVPD       Z3, Z6, Z6
-	VBROADCASTSD literals<>+224(SB), Z3
-	VANDPD       Z3, Z1, Z1
-	VORPD        Z1, Z6, Z6
-	VMOVUPS      Z6, (DX)(DI*1)
+	VMULPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VSUBPD       Z6, Z5, Z3
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z6, Z5, Z6
+	VDIVPD       Z6, Z3, Z3
+	VBROADCASTSD literals<>+232(SB), Z6
+	VANDPD       Z6, Z1, Z1
+	VORPD        Z1, Z3, Z3
+	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
 	JGE          step_46
 
-skip_93:
+skip_92:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_94
+	JEQ          skip_93
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+232(SB), Z2
+	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+840(SB), Z2
+	VBROADCASTSD literals<>+720(SB), Z2
 	VMINPD       Z3, Z2, Z3
-	VADDPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
+	VBROADCASTSD literals<>+728(SB), Z2
+	VBROADCASTSD literals<>+272(SB), Z4
 	VMOVAPS      Z4, Z5
 	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+264(SB), Z4
-	VADDPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+272(SB), Z4
+	VSUBPD       Z5, Z4, Z2
+	VBROADCASTSD literals<>+728(SB), Z4
+	VFMADD231PD  Z4, Z3, Z2
+	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+352(SB), Z3
+	VMOVAPS      Z3, Z6
+	VFMADD231PD  Z2, Z4, Z6
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+320(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+312(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+304(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+296(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+288(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+280(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
+	VBROADCASTSD literals<>+216(SB), Z3
+	VFMADD213PD  Z3, Z2, Z6
 	VPSLLQ       $0x34, Z5, Z5
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VMULPD       Z3, Z3, Z2
-	VFMADD231PD  Z2, Z6, Z3
-	VBROADCASTSD literals<>+208(SB), Z2
-	VSUBPD       Z2, Z5, Z6
-	VFMADD231PD  Z5, Z3, Z6
-	VBROADCASTSD literals<>+848(SB), Z5
-	VADDPD       Z5, Z6, Z3
-	VDIVPD       Z3, Z6, Z6
-	VBROADCASTSD literals<>+224(SB), Z3
-	VANDPD       Z3, Z1, Z1
-	VORPD        Z1, Z6, Z6
-	VMOVUPD      Z6, K1, (DX)(DI*1)
+	VMULPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VSUBPD       Z6, Z5, Z3
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z6, Z5, Z6
+	VDIVPD       Z6, Z3, Z3
+	VBROADCASTSD literals<>+232(SB), Z6
+	VANDPD       Z6, Z1, Z1
+	VORPD        Z1, Z3, Z3
+	VMOVUPD      Z3, K1, (DX)(DI*1)
 
-skip_94:
+skip_93:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_91:
+skip_90:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9592,268 +10036,296 @@ skip_91:
 repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
-	SUBQ $0x00000020, SI
-	JLT  skip_95
+	SUBQ $0x00000018, SI
+	JLT  skip_94
 
 step_47:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
-	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+224(SB), Z5
-	VORPD        Z5, Z1, Z6
-	VORPD        Z5, Z2, Z7
-	VORPD        Z5, Z3, Z8
-	VORPD        Z5, Z4, Z9
-	VBROADCASTSD literals<>+360(SB), Z5
-	VMAXPD       Z6, Z5, Z6
-	VMAXPD       Z7, Z5, Z7
-	VMAXPD       Z8, Z5, Z8
-	VMAXPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+256(SB), Z5
-	VBROADCASTSD literals<>+368(SB), Z10
-	VMOVAPS      Z10, Z11
-	VFMADD231PD  Z5, Z6, Z11
-	VMOVAPS      Z10, Z12
-	VFMADD231PD  Z5, Z7, Z12
-	VMOVAPS      Z10, Z13
-	VFMADD231PD  Z5, Z8, Z13
-	VMOVAPS      Z10, Z14
-	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+368(SB), Z10
-	VSUBPD       Z10, Z11, Z11
-	VSUBPD       Z10, Z12, Z12
-	VSUBPD       Z10, Z13, Z13
-	VSUBPD       Z10, Z14, Z14
-	VBROADCASTSD literals<>+384(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+376(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+472(SB), Z10
-	VBROADCASTSD literals<>+464(SB), Z5
-	VMOVAPS      Z5, Z15
-	VFMADD231PD  Z6, Z10, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PD  Z7, Z10, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PD  Z8, Z10, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PD  Z9, Z10, Z18
-	VBROADCASTSD literals<>+456(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+448(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+440(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+432(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+424(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+416(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+408(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+400(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VSCALEFPD    Z11, Z15, Z15
-	VSCALEFPD    Z12, Z16, Z16
-	VSCALEFPD    Z13, Z17, Z17
-	VSCALEFPD    Z14, Z18, Z18
-	VBROADCASTSD literals<>+208(SB), Z14
-	VADDPD       Z14, Z15, Z13
-	VADDPD       Z14, Z16, Z12
-	VADDPD       Z14, Z17, Z11
-	VADDPD       Z14, Z18, Z5
-	VBROADCASTSD literals<>+216(SB), Z14
-	VBROADCASTSD literals<>+208(SB), Z9
-	VCMPPD       $0x1e, Z14, Z1, K2
-	VBLENDMPD    Z9, Z15, K2, Z8
-	VCMPPD       $0x1e, Z14, Z2, K2
-	VBLENDMPD    Z9, Z16, K2, Z15
-	VCMPPD       $0x1e, Z14, Z3, K2
-	VBLENDMPD    Z9, Z17, K2, Z16
-	VCMPPD       $0x1e, Z14, Z4, K2
-	VBLENDMPD    Z9, Z18, K2, Z17
-	VDIVPD       Z13, Z8, Z8
-	VDIVPD       Z12, Z15, Z15
-	VDIVPD       Z11, Z16, Z16
-	VDIVPD       Z5, Z17, Z17
-	VMOVUPS      Z8, (DX)(DI*1)
-	VMOVUPS      Z15, 64(DX)(DI*1)
-	VMOVUPS      Z16, 128(DX)(DI*1)
-	VMOVUPS      Z17, 192(DX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x00000020, SI
+	VBROADCASTSD literals<>+752(SB), Z4
+	VMULPD       Z4, Z1, Z5
+	VMULPD       Z4, Z2, Z6
+	VMULPD       Z4, Z3, Z7
+	VBROADCASTSD literals<>+744(SB), Z4
+	VCMPPD       $0x1e, Z1, Z4, K2
+	VBLENDMPD    Z5, Z1, K2, Z8
+	VCMPPD       $0x1e, Z2, Z4, K2
+	VBLENDMPD    Z6, Z2, K2, Z5
+	VCMPPD       $0x1e, Z3, Z4, K2
+	VBLENDMPD    Z7, Z3, K2, Z6
+	VBROADCASTSD literals<>+744(SB), Z4
+	VBROADCASTSD literals<>+760(SB), Z7
+	VBROADCASTSD literals<>+768(SB), Z9
+	VCMPPD       $0x1e, Z1, Z4, K2
+	VBLENDMPD    Z7, Z9, K2, Z10
+	VCMPPD       $0x1e, Z2, Z4, K2
+	VBLENDMPD    Z7, Z9, K2, Z11
+	VCMPPD       $0x1e, Z3, Z4, K2
+	VBLENDMPD    Z7, Z9, K2, Z12
+	VBROADCASTSD literals<>+776(SB), Z9
+	VPADDQ       Z9, Z8, Z8
+	VPADDQ       Z9, Z5, Z5
+	VPADDQ       Z9, Z6, Z6
+	VPSRLQ       $0x34, Z8, Z9
+	VPSRLQ       $0x34, Z5, Z7
+	VPSRLQ       $0x34, Z6, Z4
+	VBROADCASTSD literals<>+752(SB), Z13
+	VORPD        Z13, Z9, Z9
+	VORPD        Z13, Z7, Z7
+	VORPD        Z13, Z4, Z4
+	VSUBPD       Z10, Z9, Z9
+	VSUBPD       Z11, Z7, Z7
+	VSUBPD       Z12, Z4, Z4
+	VBROADCASTSD literals<>+784(SB), Z12
+	VANDPD       Z12, Z8, Z8
+	VANDPD       Z12, Z5, Z5
+	VANDPD       Z12, Z6, Z6
+	VBROADCASTSD literals<>+792(SB), Z12
+	VPADDQ       Z12, Z8, Z8
+	VPADDQ       Z12, Z5, Z5
+	VPADDQ       Z12, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z12
+	VSUBPD       Z12, Z8, Z11
+	VSUBPD       Z12, Z5, Z10
+	VSUBPD       Z12, Z6, Z13
+	VBROADCASTSD literals<>+216(SB), Z12
+	VADDPD       Z12, Z8, Z8
+	VADDPD       Z12, Z5, Z5
+	VADDPD       Z12, Z6, Z6
+	VDIVPD       Z8, Z11, Z8
+	VDIVPD       Z5, Z10, Z5
+	VDIVPD       Z6, Z13, Z6
+	VMULPD       Z8, Z8, Z12
+	VMULPD       Z5, Z5, Z14
+	VMULPD       Z6, Z6, Z15
+	VBROADCASTSD literals<>+848(SB), Z16
+	VBROADCASTSD literals<>+840(SB), Z17
+	VMOVAPS      Z17, Z18
+	VFMADD231PD  Z12, Z16, Z18
+	VMOVAPS      Z17, Z19
+	VFMADD231PD  Z14, Z16, Z19
+	VMOVAPS      Z17, Z20
+	VFMADD231PD  Z15, Z16, Z20
+	VBROADCASTSD literals<>+832(SB), Z17
+	VFMADD213PD  Z17, Z12, Z18
+	VFMADD213PD  Z17, Z14, Z19
+	VFMADD213PD  Z17, Z15, Z20
+	VBROADCASTSD literals<>+824(SB), Z17
+	VFMADD213PD  Z17, Z12, Z18
+	VFMADD213PD  Z17, Z14, Z19
+	VFMADD213PD  Z17, Z15, Z20
+	VBROADCASTSD literals<>+816(SB), Z17
+	VFMADD213PD  Z17, Z12, Z18
+	VFMADD213PD  Z17, Z14, Z19
+	VFMADD213PD  Z17, Z15, Z20
+	VBROADCASTSD literals<>+808(SB), Z17
+	VFMADD213PD  Z17, Z12, Z18
+	VFMADD213PD  Z17, Z14, Z19
+	VFMADD213PD  Z17, Z15, Z20
+	VBROADCASTSD literals<>+800(SB), Z17
+	VFMADD213PD  Z17, Z12, Z18
+	VFMADD213PD  Z17, Z14, Z19
+	VFMADD213PD  Z17, Z15, Z20
+	VBROADCASTSD literals<>+232(SB), Z17
+	VXORPD       Z17, Z11, Z16
+	VXORPD       Z17, Z10, Z21
+	VXORPD       Z17, Z13, Z22
+	VFMADD231PD  Z12, Z18, Z16
+	VFMADD231PD  Z14, Z19, Z21
+	VFMADD231PD  Z15, Z20, Z22
+	VFMADD231PD  Z16, Z8, Z11
+	VFMADD231PD  Z21, Z5, Z10
+	VFMADD231PD  Z22, Z6, Z13
+	VBROADCASTSD literals<>+384(SB), Z22
+	VFMADD231PD  Z22, Z9, Z11
+	VFMADD231PD  Z22, Z7, Z10
+	VFMADD231PD  Z22, Z4, Z13
+	VBROADCASTSD literals<>+392(SB), Z22
+	VFMADD231PD  Z22, Z9, Z11
+	VFMADD231PD  Z22, Z7, Z10
+	VFMADD231PD  Z22, Z4, Z13
+	VBROADCASTSD literals<>+224(SB), Z22
+	VBROADCASTSD literals<>+248(SB), Z4
+	VCMPPD       $0x1e, Z22, Z1, K2
+	VBLENDMPD    Z11, Z4, K2, Z7
+	VCMPPD       $0x1e, Z22, Z2, K2
+	VBLENDMPD    Z10, Z4, K2, Z11
+	VCMPPD       $0x1e, Z22, Z3, K2
+	VBLENDMPD    Z13, Z4, K2, Z10
+	VBROADCASTSD literals<>+736(SB), Z4
+	VCMPPD       $0x1e, Z1, Z4, K2
+	VBLENDMPD    Z7, Z1, K2, Z22
+	VCMPPD       $0x1e, Z2, Z4, K2
+	VBLENDMPD    Z11, Z2, K2, Z7
+	VCMPPD       $0x1e, Z3, Z4, K2
+	VBLENDMPD    Z10, Z3, K2, Z11
+	VBROADCASTSD literals<>+224(SB), Z4
+	VBROADCASTSD literals<>+856(SB), Z10
+	VCMPPD       $0x1e, Z1, Z4, K2
+	VBLENDMPD    Z10, Z22, K2, Z13
+	VCMPPD       $0x1e, Z2, Z4, K2
+	VBLENDMPD    Z10, Z7, K2, Z22
+	VCMPPD       $0x1e, Z3, Z4, K2
+	VBLENDMPD    Z10, Z11, K2, Z7
+	VMOVUPS      Z13, (DX)(DI*1)
+	VMOVUPS      Z22, 64(DX)(DI*1)
+	VMOVUPS      Z7, 128(DX)(DI*1)
+	ADDQ         $0x000000c0, DI
+	SUBQ         $0x00000018, SI
 	JGE          step_47
 
-skip_95:
-	ADDQ $0x00000020, SI
+skip_94:
+	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_96
+	JLT  skip_95
 
 step_48:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+752(SB), Z2
+	VMULPD       Z2, Z1, Z3
+	VBROADCASTSD literals<>+744(SB), Z2
+	VCMPPD       $0x1e, Z1, Z2, K2
+	VBLENDMPD    Z3, Z1, K2, Z4
+	VBROADCASTSD literals<>+744(SB), Z2
+	VBROADCASTSD literals<>+760(SB), Z3
+	VBROADCASTSD literals<>+768(SB), Z5
+	VCMPPD       $0x1e, Z1, Z2, K2
+	VBLENDMPD    Z3, Z5, K2, Z6
+	VBROADCASTSD literals<>+776(SB), Z5
+	VPADDQ       Z5, Z4, Z4
+	VPSRLQ       $0x34, Z4, Z5
+	VBROADCASTSD literals<>+752(SB), Z3
+	VORPD        Z3, Z5, Z5
+	VSUBPD       Z6, Z5, Z5
+	VBROADCASTSD literals<>+784(SB), Z6
+	VANDPD       Z6, Z4, Z4
+	VBROADCASTSD literals<>+792(SB), Z6
+	VPADDQ       Z6, Z4, Z4
+	VBROADCASTSD literals<>+216(SB), Z6
+	VSUBPD       Z6, Z4, Z3
+	VBROADCASTSD literals<>+216(SB), Z6
+	VADDPD       Z6, Z4, Z4
+	VDIVPD       Z4, Z3, Z4
+	VMULPD       Z4, Z4, Z6
+	VBROADCASTSD literals<>+848(SB), Z2
+	VBROADCASTSD literals<>+840(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z6, Z2, Z8
+	VBROADCASTSD literals<>+832(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+824(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+816(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+808(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+800(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+232(SB), Z7
+	VXORPD       Z7, Z3, Z2
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD literals<>+384(SB), Z2
+	VFMADD231PD  Z2, Z5, Z3
 	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VMOVUPS      Z4, (DX)(DI*1)
+	VFMADD231PD  Z2, Z5, Z3
+	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+248(SB), Z5
+	VCMPPD       $0x1e, Z2, Z1, K2
+	VBLENDMPD    Z3, Z5, K2, Z4
+	VBROADCASTSD literals<>+736(SB), Z5
+	VCMPPD       $0x1e, Z1, Z5, K2
+	VBLENDMPD    Z4, Z1, K2, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+856(SB), Z4
+	VCMPPD       $0x1e, Z1, Z5, K2
+	VBLENDMPD    Z4, Z2, K2, Z3
+	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
 	JGE          step_48
 
-skip_96:
+skip_95:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_97
+	JEQ          skip_96
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+752(SB), Z2
+	VMULPD       Z2, Z1, Z3
+	VBROADCASTSD literals<>+744(SB), Z2
+	VCMPPD       $0x1e, Z1, Z2, K2
+	VBLENDMPD    Z3, Z1, K2, Z4
+	VBROADCASTSD literals<>+744(SB), Z2
+	VBROADCASTSD literals<>+760(SB), Z3
+	VBROADCASTSD literals<>+768(SB), Z5
+	VCMPPD       $0x1e, Z1, Z2, K2
+	VBLENDMPD    Z3, Z5, K2, Z6
+	VBROADCASTSD literals<>+776(SB), Z5
+	VPADDQ       Z5, Z4, Z4
+	VPSRLQ       $0x34, Z4, Z5
+	VBROADCASTSD literals<>+752(SB), Z3
+	VORPD        Z3, Z5, Z5
+	VSUBPD       Z6, Z5, Z5
+	VBROADCASTSD literals<>+784(SB), Z6
+	VANDPD       Z6, Z4, Z4
+	VBROADCASTSD literals<>+792(SB), Z6
+	VPADDQ       Z6, Z4, Z4
+	VBROADCASTSD literals<>+216(SB), Z6
+	VSUBPD       Z6, Z4, Z3
+	VBROADCASTSD literals<>+216(SB), Z6
+	VADDPD       Z6, Z4, Z4
+	VDIVPD       Z4, Z3, Z4
+	VMULPD       Z4, Z4, Z6
+	VBROADCASTSD literals<>+848(SB), Z2
+	VBROADCASTSD literals<>+840(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PD  Z6, Z2, Z8
+	VBROADCASTSD literals<>+832(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+824(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+816(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+808(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+800(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD literals<>+232(SB), Z7
+	VXORPD       Z7, Z3, Z2
+	VFMADD231PD  Z6, Z8, Z2
+	VFMADD231PD  Z2, Z4, Z3
+	VBROADCASTSD literals<>+384(SB), Z2
+	VFMADD231PD  Z2, Z5, Z3
 	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VMOVUPD      Z4, K1, (DX)(DI*1)
+	VFMADD231PD  Z2, Z5, Z3
+	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+248(SB), Z5
+	VCMPPD       $0x1e, Z2, Z1, K2
+	VBLENDMPD    Z3, Z5, K2, Z4
+	VBROADCASTSD literals<>+736(SB), Z5
+	VCMPPD       $0x1e, Z1, Z5, K2
+	VBLENDMPD    Z4, Z1, K2, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+856(SB), Z4
+	VCMPPD       $0x1e, Z1, Z5, K2
+	VBLENDMPD    Z4, Z2, K2, Z3
+	VMOVUPD      Z3, K1, (DX)(DI*1)
 
-skip_97:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_90:
+skip_65:
+	CMPQ  AX, $0x04
+	JLT   skip_97
+	CMPQ  AX, $0x06
+	JLT   skip_98
+	CMPQ  AX, $0x07
+	JLT   skip_99
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9869,286 +10341,234 @@ repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_98
+	JLT  skip_100
 
 step_49:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+224(SB), Z5
-	VORPD        Z5, Z1, Z6
-	VORPD        Z5, Z2, Z7
-	VORPD        Z5, Z3, Z8
-	VORPD        Z5, Z4, Z9
-	VBROADCASTSD literals<>+360(SB), Z5
-	VMAXPD       Z6, Z5, Z6
-	VMAXPD       Z7, Z5, Z7
-	VMAXPD       Z8, Z5, Z8
-	VMAXPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+256(SB), Z5
-	VBROADCASTSD literals<>+368(SB), Z10
-	VMOVAPS      Z10, Z11
-	VFMADD231PD  Z5, Z6, Z11
-	VMOVAPS      Z10, Z12
-	VFMADD231PD  Z5, Z7, Z12
-	VMOVAPS      Z10, Z13
-	VFMADD231PD  Z5, Z8, Z13
-	VMOVAPS      Z10, Z14
-	VFMADD231PD  Z5, Z9, Z14
-	VBROADCASTSD literals<>+368(SB), Z10
-	VSUBPD       Z10, Z11, Z11
-	VSUBPD       Z10, Z12, Z12
-	VSUBPD       Z10, Z13, Z13
-	VSUBPD       Z10, Z14, Z14
-	VBROADCASTSD literals<>+384(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+376(SB), Z10
-	VFNMADD231PD Z10, Z11, Z6
-	VFNMADD231PD Z10, Z12, Z7
-	VFNMADD231PD Z10, Z13, Z8
-	VFNMADD231PD Z10, Z14, Z9
-	VBROADCASTSD literals<>+472(SB), Z10
-	VBROADCASTSD literals<>+464(SB), Z5
-	VMOVAPS      Z5, Z15
-	VFMADD231PD  Z6, Z10, Z15
-	VMOVAPS      Z5, Z16
-	VFMADD231PD  Z7, Z10, Z16
-	VMOVAPS      Z5, Z17
-	VFMADD231PD  Z8, Z10, Z17
-	VMOVAPS      Z5, Z18
-	VFMADD231PD  Z9, Z10, Z18
-	VBROADCASTSD literals<>+456(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+448(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+440(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+432(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+424(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+416(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+408(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+400(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+392(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+208(SB), Z5
-	VFMADD213PD  Z5, Z6, Z15
-	VFMADD213PD  Z5, Z7, Z16
-	VFMADD213PD  Z5, Z8, Z17
-	VFMADD213PD  Z5, Z9, Z18
-	VSCALEFPD    Z11, Z15, Z15
-	VSCALEFPD    Z12, Z16, Z16
-	VSCALEFPD    Z13, Z17, Z17
-	VSCALEFPD    Z14, Z18, Z18
-	VBROADCASTSD literals<>+208(SB), Z14
-	VADDPD       Z14, Z15, Z13
-	VADDPD       Z14, Z16, Z12
-	VADDPD       Z14, Z17, Z11
-	VADDPD       Z14, Z18, Z5
-	VBROADCASTSD literals<>+216(SB), Z14
-	VBROADCASTSD literals<>+208(SB), Z9
-	VCMPPD       $0x1e, Z14, Z1, K2
-	VBLENDMPD    Z9, Z15, K2, Z8
-	VCMPPD       $0x1e, Z14, Z2, K2
-	VBLENDMPD    Z9, Z16, K2, Z15
-	VCMPPD       $0x1e, Z14, Z3, K2
-	VBLENDMPD    Z9, Z17, K2, Z16
-	VCMPPD       $0x1e, Z14, Z4, K2
-	VBLENDMPD    Z9, Z18, K2, Z17
-	VDIVPD       Z13, Z8, Z8
-	VDIVPD       Z12, Z15, Z15
-	VDIVPD       Z11, Z16, Z16
-	VDIVPD       Z5, Z17, Z17
-	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+864(SB), Z5
+	VMINPD       Z1, Z5, Z1
+	VMINPD       Z2, Z5, Z2
+	VMINPD       Z3, Z5, Z3
+	VMINPD       Z4, Z5, Z4
+	VBROADCASTSD literals<>+368(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
 	VMAXPD       Z4, Z5, Z4
-	VMULPD       Z1, Z8, Z8
-	VMULPD       Z2, Z15, Z15
-	VMULPD       Z3, Z16, Z16
-	VMULPD       Z4, Z17, Z17
-	VMOVUPS      Z8, (DX)(DI*1)
-	VMOVUPS      Z15, 64(DX)(DI*1)
-	VMOVUPS      Z16, 128(DX)(DI*1)
-	VMOVUPS      Z17, 192(DX)(DI*1)
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z6
+	VMOVAPS      Z6, Z7
+	VFMADD231PD  Z5, Z1, Z7
+	VMOVAPS      Z6, Z8
+	VFMADD231PD  Z5, Z2, Z8
+	VMOVAPS      Z6, Z9
+	VFMADD231PD  Z5, Z3, Z9
+	VMOVAPS      Z6, Z10
+	VFMADD231PD  Z5, Z4, Z10
+	VBROADCASTSD literals<>+376(SB), Z6
+	VSUBPD       Z6, Z7, Z7
+	VSUBPD       Z6, Z8, Z8
+	VSUBPD       Z6, Z9, Z9
+	VSUBPD       Z6, Z10, Z10
+	VBROADCASTSD literals<>+392(SB), Z6
+	VFNMADD231PD Z6, Z7, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z6, Z10, Z4
+	VBROADCASTSD literals<>+384(SB), Z6
+	VFNMADD231PD Z6, Z7, Z1
+	VFNMADD231PD Z6, Z8, Z2
+	VFNMADD231PD Z6, Z9, Z3
+	VFNMADD231PD Z6, Z10, Z4
+	VBROADCASTSD literals<>+480(SB), Z6
+	VBROADCASTSD literals<>+472(SB), Z5
+	VMOVAPS      Z5, Z11
+	VFMADD231PD  Z1, Z6, Z11
+	VMOVAPS      Z5, Z12
+	VFMADD231PD  Z2, Z6, Z12
+	VMOVAPS      Z5, Z13
+	VFMADD231PD  Z3, Z6, Z13
+	VMOVAPS      Z5, Z14
+	VFMADD231PD  Z4, Z6, Z14
+	VBROADCASTSD literals<>+464(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+448(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+440(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+432(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+424(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+416(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+408(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+400(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z1, Z11
+	VFMADD213PD  Z5, Z2, Z12
+	VFMADD213PD  Z5, Z3, Z13
+	VFMADD213PD  Z5, Z4, Z14
+	VSCALEFPD    Z7, Z11, Z11
+	VSCALEFPD    Z8, Z12, Z12
+	VSCALEFPD    Z9, Z13, Z13
+	VSCALEFPD    Z10, Z14, Z14
+	VMOVUPS      Z11, (DX)(DI*1)
+	VMOVUPS      Z12, 64(DX)(DI*1)
+	VMOVUPS      Z13, 128(DX)(DI*1)
+	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
 	JGE          step_49
 
-skip_98:
+skip_100:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_99
+	JLT  skip_101
 
 step_50:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+864(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VMULPD       Z1, Z4, Z4
-	VMOVUPS      Z4, (DX)(DI*1)
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z3
+	VMOVAPS      Z3, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VBROADCASTSD literals<>+376(SB), Z3
+	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+392(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
+	VBROADCASTSD literals<>+480(SB), Z3
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z5
+	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VSCALEFPD    Z4, Z5, Z5
+	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
 	JGE          step_50
 
-skip_99:
+skip_101:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_102
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VORPD        Z2, Z1, Z3
-	VBROADCASTSD literals<>+360(SB), Z2
-	VMAXPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+256(SB), Z2
-	VBROADCASTSD literals<>+368(SB), Z4
-	VMOVAPS      Z4, Z5
-	VFMADD231PD  Z2, Z3, Z5
-	VBROADCASTSD literals<>+368(SB), Z4
-	VSUBPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+384(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+376(SB), Z4
-	VFNMADD231PD Z4, Z5, Z3
-	VBROADCASTSD literals<>+472(SB), Z4
-	VBROADCASTSD literals<>+464(SB), Z2
-	VMOVAPS      Z2, Z6
-	VFMADD231PD  Z3, Z4, Z6
-	VBROADCASTSD literals<>+456(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+448(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+440(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+432(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+424(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+416(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+408(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+400(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+392(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+208(SB), Z2
-	VFMADD213PD  Z2, Z3, Z6
-	VSCALEFPD    Z5, Z6, Z6
-	VBROADCASTSD literals<>+208(SB), Z5
-	VADDPD       Z5, Z6, Z2
-	VBROADCASTSD literals<>+216(SB), Z5
-	VBROADCASTSD literals<>+208(SB), Z3
-	VCMPPD       $0x1e, Z5, Z1, K2
-	VBLENDMPD    Z3, Z6, K2, Z4
-	VDIVPD       Z2, Z4, Z4
-	VBROADCASTSD literals<>+360(SB), Z2
+	VBROADCASTSD literals<>+864(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
-	VMULPD       Z1, Z4, Z4
-	VMOVUPD      Z4, K1, (DX)(DI*1)
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z3
+	VMOVAPS      Z3, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VBROADCASTSD literals<>+376(SB), Z3
+	VSUBPD       Z3, Z4, Z4
+	VBROADCASTSD literals<>+392(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
+	VBROADCASTSD literals<>+384(SB), Z3
+	VFNMADD231PD Z3, Z4, Z1
+	VBROADCASTSD literals<>+480(SB), Z3
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z5
+	VFMADD231PD  Z1, Z3, Z5
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z1, Z5
+	VSCALEFPD    Z4, Z5, Z5
+	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_100:
+skip_102:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_89:
-	CMPQ  AX, $0x02
-	JLT   skip_101
-	CMPQ  AX, $0x03
-	JLT   skip_102
+skip_99:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10171,12 +10591,882 @@ step_51:
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
+	VBROADCASTSD literals<>+240(SB), Z5
+	VANDPD       Z5, Z1, Z6
+	VANDPD       Z5, Z2, Z7
+	VANDPD       Z5, Z3, Z8
+	VANDPD       Z5, Z4, Z9
+	VBROADCASTSD literals<>+720(SB), Z5
+	VMINPD       Z6, Z5, Z6
+	VMINPD       Z7, Z5, Z7
+	VMINPD       Z8, Z5, Z8
+	VMINPD       Z9, Z5, Z9
+	VADDPD       Z6, Z6, Z6
+	VADDPD       Z7, Z7, Z7
+	VADDPD       Z8, Z8, Z8
+	VADDPD       Z9, Z9, Z9
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PD  Z5, Z6, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z5, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PD  Z5, Z8, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PD  Z5, Z9, Z14
+	VBROADCASTSD literals<>+376(SB), Z10
+	VSUBPD       Z10, Z11, Z11
+	VSUBPD       Z10, Z12, Z12
+	VSUBPD       Z10, Z13, Z13
+	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+392(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+272(SB), Z10
+	VADDPD       Z10, Z11, Z11
+	VADDPD       Z10, Z12, Z12
+	VADDPD       Z10, Z13, Z13
+	VADDPD       Z10, Z14, Z14
+	VPSLLQ       $0x34, Z11, Z11
+	VPSLLQ       $0x34, Z12, Z12
+	VPSLLQ       $0x34, Z13, Z13
+	VPSLLQ       $0x34, Z14, Z14
+	VBROADCASTSD literals<>+480(SB), Z10
+	VBROADCASTSD literals<>+472(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PD  Z6, Z10, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PD  Z7, Z10, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PD  Z8, Z10, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+464(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+448(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+440(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+432(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+424(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+416(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+408(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+400(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VMULPD       Z6, Z6, Z5
+	VMULPD       Z7, Z7, Z10
+	VMULPD       Z8, Z8, Z19
+	VMULPD       Z9, Z9, Z20
+	VFMADD231PD  Z5, Z15, Z6
+	VFMADD231PD  Z10, Z16, Z7
+	VFMADD231PD  Z19, Z17, Z8
+	VFMADD231PD  Z20, Z18, Z9
+	VBROADCASTSD literals<>+216(SB), Z20
+	VSUBPD       Z20, Z11, Z18
+	VSUBPD       Z20, Z12, Z19
+	VSUBPD       Z20, Z13, Z17
+	VSUBPD       Z20, Z14, Z10
+	VFMADD231PD  Z11, Z6, Z18
+	VFMADD231PD  Z12, Z7, Z19
+	VFMADD231PD  Z13, Z8, Z17
+	VFMADD231PD  Z14, Z9, Z10
+	VBROADCASTSD literals<>+872(SB), Z14
+	VADDPD       Z14, Z18, Z9
+	VADDPD       Z14, Z19, Z13
+	VADDPD       Z14, Z17, Z8
+	VADDPD       Z14, Z10, Z12
+	VDIVPD       Z9, Z18, Z18
+	VDIVPD       Z13, Z19, Z19
+	VDIVPD       Z8, Z17, Z17
+	VDIVPD       Z12, Z10, Z10
+	VBROADCASTSD literals<>+232(SB), Z12
+	VANDPD       Z12, Z1, Z1
+	VANDPD       Z12, Z2, Z2
+	VANDPD       Z12, Z3, Z3
+	VANDPD       Z12, Z4, Z4
+	VORPD        Z1, Z18, Z18
+	VORPD        Z2, Z19, Z19
+	VORPD        Z3, Z17, Z17
+	VORPD        Z4, Z10, Z10
+	VMOVUPS      Z18, (DX)(DI*1)
+	VMOVUPS      Z19, 64(DX)(DI*1)
+	VMOVUPS      Z17, 128(DX)(DI*1)
+	VMOVUPS      Z10, 192(DX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000020, SI
+	JGE          step_51
+
+skip_103:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_104
+
+step_52:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSD literals<>+240(SB), Z2
+	VANDPD       Z2, Z1, Z3
+	VBROADCASTSD literals<>+720(SB), Z2
+	VMINPD       Z3, Z2, Z3
+	VADDPD       Z3, Z3, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+272(SB), Z4
+	VADDPD       Z4, Z5, Z5
+	VPSLLQ       $0x34, Z5, Z5
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VMULPD       Z3, Z3, Z2
+	VFMADD231PD  Z2, Z6, Z3
+	VBROADCASTSD literals<>+216(SB), Z2
+	VSUBPD       Z2, Z5, Z6
+	VFMADD231PD  Z5, Z3, Z6
+	VBROADCASTSD literals<>+872(SB), Z5
+	VADDPD       Z5, Z6, Z3
+	VDIVPD       Z3, Z6, Z6
+	VBROADCASTSD literals<>+232(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VORPD        Z1, Z6, Z6
+	VMOVUPS      Z6, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_52
+
+skip_104:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_105
+	VMOVUPD.Z    (CX)(DI*1), K1, Z1
+	VBROADCASTSD literals<>+240(SB), Z2
+	VANDPD       Z2, Z1, Z3
+	VBROADCASTSD literals<>+720(SB), Z2
+	VMINPD       Z3, Z2, Z3
+	VADDPD       Z3, Z3, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+272(SB), Z4
+	VADDPD       Z4, Z5, Z5
+	VPSLLQ       $0x34, Z5, Z5
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VMULPD       Z3, Z3, Z2
+	VFMADD231PD  Z2, Z6, Z3
+	VBROADCASTSD literals<>+216(SB), Z2
+	VSUBPD       Z2, Z5, Z6
+	VFMADD231PD  Z5, Z3, Z6
+	VBROADCASTSD literals<>+872(SB), Z5
+	VADDPD       Z5, Z6, Z3
+	VDIVPD       Z3, Z6, Z6
+	VBROADCASTSD literals<>+232(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VORPD        Z1, Z6, Z6
+	VMOVUPD      Z6, K1, (DX)(DI*1)
+
+skip_105:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_26
+	JMP  cases_done_1
+
+skip_98:
+	CMPQ  AX, $0x05
+	JLT   skip_106
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  16(AX), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x07, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_27:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000020, SI
+	JLT  skip_107
+
+step_53:
+	VMOVUPS      (CX)(DI*1), Z1
+	VMOVUPS      64(CX)(DI*1), Z2
+	VMOVUPS      128(CX)(DI*1), Z3
+	VMOVUPS      192(CX)(DI*1), Z4
+	VBROADCASTSD literals<>+232(SB), Z5
+	VORPD        Z5, Z1, Z6
+	VORPD        Z5, Z2, Z7
+	VORPD        Z5, Z3, Z8
+	VORPD        Z5, Z4, Z9
+	VBROADCASTSD literals<>+368(SB), Z5
+	VMAXPD       Z6, Z5, Z6
+	VMAXPD       Z7, Z5, Z7
+	VMAXPD       Z8, Z5, Z8
+	VMAXPD       Z9, Z5, Z9
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PD  Z5, Z6, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z5, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PD  Z5, Z8, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PD  Z5, Z9, Z14
+	VBROADCASTSD literals<>+376(SB), Z10
+	VSUBPD       Z10, Z11, Z11
+	VSUBPD       Z10, Z12, Z12
+	VSUBPD       Z10, Z13, Z13
+	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+392(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+480(SB), Z10
+	VBROADCASTSD literals<>+472(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PD  Z6, Z10, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PD  Z7, Z10, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PD  Z8, Z10, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+464(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+448(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+440(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+432(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+424(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+416(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+408(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+400(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VSCALEFPD    Z11, Z15, Z15
+	VSCALEFPD    Z12, Z16, Z16
+	VSCALEFPD    Z13, Z17, Z17
+	VSCALEFPD    Z14, Z18, Z18
+	VBROADCASTSD literals<>+216(SB), Z14
+	VADDPD       Z14, Z15, Z13
+	VADDPD       Z14, Z16, Z12
+	VADDPD       Z14, Z17, Z11
+	VADDPD       Z14, Z18, Z5
+	VBROADCASTSD literals<>+224(SB), Z14
+	VBROADCASTSD literals<>+216(SB), Z9
+	VCMPPD       $0x1e, Z14, Z1, K2
+	VBLENDMPD    Z9, Z15, K2, Z8
+	VCMPPD       $0x1e, Z14, Z2, K2
+	VBLENDMPD    Z9, Z16, K2, Z15
+	VCMPPD       $0x1e, Z14, Z3, K2
+	VBLENDMPD    Z9, Z17, K2, Z16
+	VCMPPD       $0x1e, Z14, Z4, K2
+	VBLENDMPD    Z9, Z18, K2, Z17
+	VDIVPD       Z13, Z8, Z8
+	VDIVPD       Z12, Z15, Z15
+	VDIVPD       Z11, Z16, Z16
+	VDIVPD       Z5, Z17, Z17
+	VMOVUPS      Z8, (DX)(DI*1)
+	VMOVUPS      Z15, 64(DX)(DI*1)
+	VMOVUPS      Z16, 128(DX)(DI*1)
+	VMOVUPS      Z17, 192(DX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000020, SI
+	JGE          step_53
+
+skip_107:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_108
+
+step_54:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSD literals<>+232(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VMOVUPS      Z4, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_54
+
+skip_108:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_109
+	VMOVUPD.Z    (CX)(DI*1), K1, Z1
+	VBROADCASTSD literals<>+232(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VMOVUPD      Z4, K1, (DX)(DI*1)
+
+skip_109:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_27
+	JMP  cases_done_1
+
+skip_106:
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  16(AX), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x07, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_28:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000020, SI
+	JLT  skip_110
+
+step_55:
+	VMOVUPS      (CX)(DI*1), Z1
+	VMOVUPS      64(CX)(DI*1), Z2
+	VMOVUPS      128(CX)(DI*1), Z3
+	VMOVUPS      192(CX)(DI*1), Z4
+	VBROADCASTSD literals<>+232(SB), Z5
+	VORPD        Z5, Z1, Z6
+	VORPD        Z5, Z2, Z7
+	VORPD        Z5, Z3, Z8
+	VORPD        Z5, Z4, Z9
+	VBROADCASTSD literals<>+368(SB), Z5
+	VMAXPD       Z6, Z5, Z6
+	VMAXPD       Z7, Z5, Z7
+	VMAXPD       Z8, Z5, Z8
+	VMAXPD       Z9, Z5, Z9
+	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z10
+	VMOVAPS      Z10, Z11
+	VFMADD231PD  Z5, Z6, Z11
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z5, Z7, Z12
+	VMOVAPS      Z10, Z13
+	VFMADD231PD  Z5, Z8, Z13
+	VMOVAPS      Z10, Z14
+	VFMADD231PD  Z5, Z9, Z14
+	VBROADCASTSD literals<>+376(SB), Z10
+	VSUBPD       Z10, Z11, Z11
+	VSUBPD       Z10, Z12, Z12
+	VSUBPD       Z10, Z13, Z13
+	VSUBPD       Z10, Z14, Z14
+	VBROADCASTSD literals<>+392(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+384(SB), Z10
+	VFNMADD231PD Z10, Z11, Z6
+	VFNMADD231PD Z10, Z12, Z7
+	VFNMADD231PD Z10, Z13, Z8
+	VFNMADD231PD Z10, Z14, Z9
+	VBROADCASTSD literals<>+480(SB), Z10
+	VBROADCASTSD literals<>+472(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PD  Z6, Z10, Z15
+	VMOVAPS      Z5, Z16
+	VFMADD231PD  Z7, Z10, Z16
+	VMOVAPS      Z5, Z17
+	VFMADD231PD  Z8, Z10, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PD  Z9, Z10, Z18
+	VBROADCASTSD literals<>+464(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+456(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+448(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+440(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+432(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+424(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+416(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+408(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+400(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VBROADCASTSD literals<>+216(SB), Z5
+	VFMADD213PD  Z5, Z6, Z15
+	VFMADD213PD  Z5, Z7, Z16
+	VFMADD213PD  Z5, Z8, Z17
+	VFMADD213PD  Z5, Z9, Z18
+	VSCALEFPD    Z11, Z15, Z15
+	VSCALEFPD    Z12, Z16, Z16
+	VSCALEFPD    Z13, Z17, Z17
+	VSCALEFPD    Z14, Z18, Z18
+	VBROADCASTSD literals<>+216(SB), Z14
+	VADDPD       Z14, Z15, Z13
+	VADDPD       Z14, Z16, Z12
+	VADDPD       Z14, Z17, Z11
+	VADDPD       Z14, Z18, Z5
+	VBROADCASTSD literals<>+224(SB), Z14
+	VBROADCASTSD literals<>+216(SB), Z9
+	VCMPPD       $0x1e, Z14, Z1, K2
+	VBLENDMPD    Z9, Z15, K2, Z8
+	VCMPPD       $0x1e, Z14, Z2, K2
+	VBLENDMPD    Z9, Z16, K2, Z15
+	VCMPPD       $0x1e, Z14, Z3, K2
+	VBLENDMPD    Z9, Z17, K2, Z16
+	VCMPPD       $0x1e, Z14, Z4, K2
+	VBLENDMPD    Z9, Z18, K2, Z17
+	VDIVPD       Z13, Z8, Z8
+	VDIVPD       Z12, Z15, Z15
+	VDIVPD       Z11, Z16, Z16
+	VDIVPD       Z5, Z17, Z17
+	VBROADCASTSD literals<>+368(SB), Z5
+	VMAXPD       Z1, Z5, Z1
+	VMAXPD       Z2, Z5, Z2
+	VMAXPD       Z3, Z5, Z3
+	VMAXPD       Z4, Z5, Z4
+	VMULPD       Z1, Z8, Z8
+	VMULPD       Z2, Z15, Z15
+	VMULPD       Z3, Z16, Z16
+	VMULPD       Z4, Z17, Z17
+	VMOVUPS      Z8, (DX)(DI*1)
+	VMOVUPS      Z15, 64(DX)(DI*1)
+	VMOVUPS      Z16, 128(DX)(DI*1)
+	VMOVUPS      Z17, 192(DX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x00000020, SI
+	JGE          step_55
+
+skip_110:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_111
+
+step_56:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSD literals<>+232(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z1, Z4, Z4
+	VMOVUPS      Z4, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_56
+
+skip_111:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_112
+	VMOVUPD.Z    (CX)(DI*1), K1, Z1
+	VBROADCASTSD literals<>+232(SB), Z2
+	VORPD        Z2, Z1, Z3
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+264(SB), Z2
+	VBROADCASTSD literals<>+376(SB), Z4
+	VMOVAPS      Z4, Z5
+	VFMADD231PD  Z2, Z3, Z5
+	VBROADCASTSD literals<>+376(SB), Z4
+	VSUBPD       Z4, Z5, Z5
+	VBROADCASTSD literals<>+392(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+384(SB), Z4
+	VFNMADD231PD Z4, Z5, Z3
+	VBROADCASTSD literals<>+480(SB), Z4
+	VBROADCASTSD literals<>+472(SB), Z2
+	VMOVAPS      Z2, Z6
+	VFMADD231PD  Z3, Z4, Z6
+	VBROADCASTSD literals<>+464(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+456(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+448(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+440(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+432(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+424(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+416(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+408(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+400(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+216(SB), Z2
+	VFMADD213PD  Z2, Z3, Z6
+	VSCALEFPD    Z5, Z6, Z6
+	VBROADCASTSD literals<>+216(SB), Z5
+	VADDPD       Z5, Z6, Z2
+	VBROADCASTSD literals<>+224(SB), Z5
+	VBROADCASTSD literals<>+216(SB), Z3
+	VCMPPD       $0x1e, Z5, Z1, K2
+	VBLENDMPD    Z3, Z6, K2, Z4
+	VDIVPD       Z2, Z4, Z4
+	VBROADCASTSD literals<>+368(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VMULPD       Z1, Z4, Z4
+	VMOVUPD      Z4, K1, (DX)(DI*1)
+
+skip_112:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_28
+	JMP  cases_done_1
+
+skip_97:
+	CMPQ  AX, $0x02
+	JLT   skip_113
+	CMPQ  AX, $0x03
+	JLT   skip_114
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  16(AX), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x07, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_29:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000020, SI
+	JLT  skip_115
+
+step_57:
+	VMOVUPS      (CX)(DI*1), Z1
+	VMOVUPS      64(CX)(DI*1), Z2
+	VMOVUPS      128(CX)(DI*1), Z3
+	VMOVUPS      192(CX)(DI*1), Z4
 	VMULPD       Z1, Z1, Z5
 	VMULPD       Z2, Z2, Z6
 	VMULPD       Z3, Z3, Z7
 	VMULPD       Z4, Z4, Z8
-	VBROADCASTSD literals<>+496(SB), Z9
-	VBROADCASTSD literals<>+504(SB), Z10
+	VBROADCASTSD literals<>+504(SB), Z9
+	VBROADCASTSD literals<>+512(SB), Z10
 	VFMADD213PD  Z10, Z9, Z5
 	VFMADD213PD  Z10, Z9, Z6
 	VFMADD213PD  Z10, Z9, Z7
@@ -10185,18 +11475,18 @@ step_51:
 	VMULPD       Z6, Z2, Z6
 	VMULPD       Z7, Z3, Z7
 	VMULPD       Z8, Z4, Z8
-	VBROADCASTSD literals<>+224(SB), Z10
+	VBROADCASTSD literals<>+232(SB), Z10
 	VORPD        Z10, Z5, Z9
 	VORPD        Z10, Z6, Z11
 	VORPD        Z10, Z7, Z12
 	VORPD        Z10, Z8, Z13
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z10
 	VMAXPD       Z9, Z10, Z9
 	VMAXPD       Z11, Z10, Z11
 	VMAXPD       Z12, Z10, Z12
 	VMAXPD       Z13, Z10, Z13
-	VBROADCASTSD literals<>+256(SB), Z10
-	VBROADCASTSD literals<>+368(SB), Z14
+	VBROADCASTSD literals<>+264(SB), Z10
+	VBROADCASTSD literals<>+376(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PD  Z10, Z9, Z15
 	VMOVAPS      Z14, Z16
@@ -10205,23 +11495,23 @@ step_51:
 	VFMADD231PD  Z10, Z12, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PD  Z10, Z13, Z18
-	VBROADCASTSD literals<>+368(SB), Z14
+	VBROADCASTSD literals<>+376(SB), Z14
 	VSUBPD       Z14, Z15, Z15
 	VSUBPD       Z14, Z16, Z16
 	VSUBPD       Z14, Z17, Z17
 	VSUBPD       Z14, Z18, Z18
+	VBROADCASTSD literals<>+392(SB), Z14
+	VFNMADD231PD Z14, Z15, Z9
+	VFNMADD231PD Z14, Z16, Z11
+	VFNMADD231PD Z14, Z17, Z12
+	VFNMADD231PD Z14, Z18, Z13
 	VBROADCASTSD literals<>+384(SB), Z14
 	VFNMADD231PD Z14, Z15, Z9
 	VFNMADD231PD Z14, Z16, Z11
 	VFNMADD231PD Z14, Z17, Z12
 	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+376(SB), Z14
-	VFNMADD231PD Z14, Z15, Z9
-	VFNMADD231PD Z14, Z16, Z11
-	VFNMADD231PD Z14, Z17, Z12
-	VFNMADD231PD Z14, Z18, Z13
-	VBROADCASTSD literals<>+472(SB), Z14
-	VBROADCASTSD literals<>+464(SB), Z10
+	VBROADCASTSD literals<>+480(SB), Z14
+	VBROADCASTSD literals<>+472(SB), Z10
 	VMOVAPS      Z10, Z19
 	VFMADD231PD  Z9, Z14, Z19
 	VMOVAPS      Z10, Z20
@@ -10230,6 +11520,11 @@ step_51:
 	VFMADD231PD  Z12, Z14, Z21
 	VMOVAPS      Z10, Z22
 	VFMADD231PD  Z13, Z14, Z22
+	VBROADCASTSD literals<>+464(SB), Z10
+	VFMADD213PD  Z10, Z9, Z19
+	VFMADD213PD  Z10, Z11, Z20
+	VFMADD213PD  Z10, Z12, Z21
+	VFMADD213PD  Z10, Z13, Z22
 	VBROADCASTSD literals<>+456(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
@@ -10270,17 +11565,12 @@ step_51:
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
 	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+392(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
 	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+208(SB), Z10
-	VFMADD213PD  Z10, Z9, Z19
-	VFMADD213PD  Z10, Z11, Z20
-	VFMADD213PD  Z10, Z12, Z21
-	VFMADD213PD  Z10, Z13, Z22
-	VBROADCASTSD literals<>+208(SB), Z10
+	VBROADCASTSD literals<>+216(SB), Z10
 	VFMADD213PD  Z10, Z9, Z19
 	VFMADD213PD  Z10, Z11, Z20
 	VFMADD213PD  Z10, Z12, Z21
@@ -10289,13 +11579,13 @@ step_51:
 	VSCALEFPD    Z16, Z20, Z20
 	VSCALEFPD    Z17, Z21, Z21
 	VSCALEFPD    Z18, Z22, Z22
-	VBROADCASTSD literals<>+208(SB), Z18
+	VBROADCASTSD literals<>+216(SB), Z18
 	VADDPD       Z18, Z19, Z17
 	VADDPD       Z18, Z20, Z16
 	VADDPD       Z18, Z21, Z15
 	VADDPD       Z18, Z22, Z10
-	VBROADCASTSD literals<>+216(SB), Z18
-	VBROADCASTSD literals<>+208(SB), Z13
+	VBROADCASTSD literals<>+224(SB), Z18
+	VBROADCASTSD literals<>+216(SB), Z13
 	VCMPPD       $0x1e, Z18, Z5, K2
 	VBLENDMPD    Z13, Z19, K2, Z12
 	VCMPPD       $0x1e, Z18, Z6, K2
@@ -10308,7 +11598,7 @@ step_51:
 	VDIVPD       Z16, Z19, Z19
 	VDIVPD       Z15, Z20, Z20
 	VDIVPD       Z10, Z21, Z21
-	VBROADCASTSD literals<>+360(SB), Z10
+	VBROADCASTSD literals<>+368(SB), Z10
 	VMAXPD       Z1, Z10, Z1
 	VMAXPD       Z2, Z10, Z2
 	VMAXPD       Z3, Z10, Z3
@@ -10323,38 +11613,40 @@ step_51:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_51
+	JGE          step_57
 
-skip_103:
+skip_115:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_104
+	JLT  skip_116
 
-step_52:
+step_58:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+496(SB), Z3
-	VBROADCASTSD literals<>+504(SB), Z4
+	VBROADCASTSD literals<>+504(SB), Z3
+	VBROADCASTSD literals<>+512(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD literals<>+224(SB), Z4
+	VBROADCASTSD literals<>+232(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+376(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+392(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+384(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+376(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+472(SB), Z5
-	VBROADCASTSD literals<>+464(SB), Z4
+	VBROADCASTSD literals<>+480(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+464(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+456(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
@@ -10371,56 +11663,56 @@ step_52:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+400(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+392(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VSCALEFPD    Z6, Z7, Z7
-	VBROADCASTSD literals<>+208(SB), Z6
-	VADDPD       Z6, Z7, Z4
 	VBROADCASTSD literals<>+216(SB), Z6
-	VBROADCASTSD literals<>+208(SB), Z3
+	VADDPD       Z6, Z7, Z4
+	VBROADCASTSD literals<>+224(SB), Z6
+	VBROADCASTSD literals<>+216(SB), Z3
 	VCMPPD       $0x1e, Z6, Z2, K2
 	VBLENDMPD    Z3, Z7, K2, Z5
 	VDIVPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMAXPD       Z1, Z4, Z1
 	VMULPD       Z1, Z5, Z5
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_52
+	JGE          step_58
 
-skip_104:
+skip_116:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_105
+	JEQ          skip_117
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD literals<>+496(SB), Z3
-	VBROADCASTSD literals<>+504(SB), Z4
+	VBROADCASTSD literals<>+504(SB), Z3
+	VBROADCASTSD literals<>+512(SB), Z4
 	VFMADD213PD  Z4, Z3, Z2
 	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD literals<>+224(SB), Z4
+	VBROADCASTSD literals<>+232(SB), Z4
 	VORPD        Z4, Z2, Z3
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD literals<>+256(SB), Z4
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+264(SB), Z4
+	VBROADCASTSD literals<>+376(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z4, Z3, Z6
-	VBROADCASTSD literals<>+368(SB), Z5
+	VBROADCASTSD literals<>+376(SB), Z5
 	VSUBPD       Z5, Z6, Z6
+	VBROADCASTSD literals<>+392(SB), Z5
+	VFNMADD231PD Z5, Z6, Z3
 	VBROADCASTSD literals<>+384(SB), Z5
 	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+376(SB), Z5
-	VFNMADD231PD Z5, Z6, Z3
-	VBROADCASTSD literals<>+472(SB), Z5
-	VBROADCASTSD literals<>+464(SB), Z4
+	VBROADCASTSD literals<>+480(SB), Z5
+	VBROADCASTSD literals<>+472(SB), Z4
 	VMOVAPS      Z4, Z7
 	VFMADD231PD  Z3, Z5, Z7
+	VBROADCASTSD literals<>+464(SB), Z4
+	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+456(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+448(SB), Z4
@@ -10437,33 +11729,31 @@ skip_104:
 	VFMADD213PD  Z4, Z3, Z7
 	VBROADCASTSD literals<>+400(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+392(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
-	VFMADD213PD  Z4, Z3, Z7
-	VBROADCASTSD literals<>+208(SB), Z4
+	VBROADCASTSD literals<>+216(SB), Z4
 	VFMADD213PD  Z4, Z3, Z7
 	VSCALEFPD    Z6, Z7, Z7
-	VBROADCASTSD literals<>+208(SB), Z6
-	VADDPD       Z6, Z7, Z4
 	VBROADCASTSD literals<>+216(SB), Z6
-	VBROADCASTSD literals<>+208(SB), Z3
+	VADDPD       Z6, Z7, Z4
+	VBROADCASTSD literals<>+224(SB), Z6
+	VBROADCASTSD literals<>+216(SB), Z3
 	VCMPPD       $0x1e, Z6, Z2, K2
 	VBLENDMPD    Z3, Z7, K2, Z5
 	VDIVPD       Z4, Z5, Z5
-	VBROADCASTSD literals<>+360(SB), Z4
+	VBROADCASTSD literals<>+368(SB), Z4
 	VMAXPD       Z1, Z4, Z1
 	VMULPD       Z1, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_105:
+skip_117:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_102:
+skip_114:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10475,28 +11765,28 @@ skip_102:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_106
+	JLT  skip_118
 
-step_53:
+step_59:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+232(SB), Z5
+	VBROADCASTSD literals<>+240(SB), Z5
 	VANDPD       Z5, Z1, Z6
 	VANDPD       Z5, Z2, Z7
 	VANDPD       Z5, Z3, Z8
 	VANDPD       Z5, Z4, Z9
-	VBROADCASTSD literals<>+520(SB), Z5
+	VBROADCASTSD literals<>+528(SB), Z5
 	VMINPD       Z6, Z5, Z6
 	VMINPD       Z7, Z5, Z7
 	VMINPD       Z8, Z5, Z8
 	VMINPD       Z9, Z5, Z9
-	VBROADCASTSD literals<>+528(SB), Z5
+	VBROADCASTSD literals<>+536(SB), Z5
 	VADDPD       Z5, Z6, Z10
 	VADDPD       Z5, Z7, Z11
 	VADDPD       Z5, Z8, Z12
@@ -10509,8 +11799,8 @@ step_53:
 	VMULPD       Z7, Z7, Z7
 	VMULPD       Z8, Z8, Z8
 	VMULPD       Z9, Z9, Z9
-	VBROADCASTSD literals<>+696(SB), Z5
-	VBROADCASTSD literals<>+264(SB), Z14
+	VBROADCASTSD literals<>+704(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z14
 	VMOVAPS      Z14, Z15
 	VFMADD231PD  Z5, Z6, Z15
 	VMOVAPS      Z14, Z16
@@ -10519,18 +11809,18 @@ step_53:
 	VFMADD231PD  Z5, Z8, Z17
 	VMOVAPS      Z14, Z18
 	VFMADD231PD  Z5, Z9, Z18
-	VBROADCASTSD literals<>+264(SB), Z14
+	VBROADCASTSD literals<>+272(SB), Z14
 	VSUBPD       Z15, Z14, Z5
 	VSUBPD       Z16, Z14, Z19
 	VSUBPD       Z17, Z14, Z20
 	VSUBPD       Z18, Z14, Z21
-	VBROADCASTSD literals<>+696(SB), Z14
+	VBROADCASTSD literals<>+704(SB), Z14
 	VFMADD231PD  Z14, Z6, Z5
 	VFMADD231PD  Z14, Z7, Z19
 	VFMADD231PD  Z14, Z8, Z20
 	VFMADD231PD  Z14, Z9, Z21
-	VBROADCASTSD literals<>+352(SB), Z14
-	VBROADCASTSD literals<>+344(SB), Z9
+	VBROADCASTSD literals<>+360(SB), Z14
+	VBROADCASTSD literals<>+352(SB), Z9
 	VMOVAPS      Z9, Z8
 	VFMADD231PD  Z5, Z14, Z8
 	VMOVAPS      Z9, Z7
@@ -10539,6 +11829,11 @@ step_53:
 	VFMADD231PD  Z20, Z14, Z6
 	VMOVAPS      Z9, Z22
 	VFMADD231PD  Z21, Z14, Z22
+	VBROADCASTSD literals<>+344(SB), Z9
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z19, Z7
+	VFMADD213PD  Z9, Z20, Z6
+	VFMADD213PD  Z9, Z21, Z22
 	VBROADCASTSD literals<>+336(SB), Z9
 	VFMADD213PD  Z9, Z5, Z8
 	VFMADD213PD  Z9, Z19, Z7
@@ -10579,12 +11874,7 @@ step_53:
 	VFMADD213PD  Z9, Z19, Z7
 	VFMADD213PD  Z9, Z20, Z6
 	VFMADD213PD  Z9, Z21, Z22
-	VBROADCASTSD literals<>+272(SB), Z9
-	VFMADD213PD  Z9, Z5, Z8
-	VFMADD213PD  Z9, Z19, Z7
-	VFMADD213PD  Z9, Z20, Z6
-	VFMADD213PD  Z9, Z21, Z22
-	VBROADCASTSD literals<>+208(SB), Z9
+	VBROADCASTSD literals<>+216(SB), Z9
 	VFMADD213PD  Z9, Z5, Z8
 	VFMADD213PD  Z9, Z19, Z7
 	VFMADD213PD  Z9, Z20, Z6
@@ -10597,8 +11887,8 @@ step_53:
 	VMULPD       Z16, Z7, Z7
 	VMULPD       Z17, Z6, Z6
 	VMULPD       Z18, Z22, Z22
-	VBROADCASTSD literals<>+680(SB), Z18
-	VBROADCASTSD literals<>+672(SB), Z17
+	VBROADCASTSD literals<>+688(SB), Z18
+	VBROADCASTSD literals<>+680(SB), Z17
 	VMOVAPS      Z17, Z16
 	VFMADD231PD  Z10, Z18, Z16
 	VMOVAPS      Z17, Z15
@@ -10607,6 +11897,11 @@ step_53:
 	VFMADD231PD  Z12, Z18, Z9
 	VMOVAPS      Z17, Z21
 	VFMADD231PD  Z13, Z18, Z21
+	VBROADCASTSD literals<>+672(SB), Z17
+	VFMADD213PD  Z17, Z10, Z16
+	VFMADD213PD  Z17, Z11, Z15
+	VFMADD213PD  Z17, Z12, Z9
+	VFMADD213PD  Z17, Z13, Z21
 	VBROADCASTSD literals<>+664(SB), Z17
 	VFMADD213PD  Z17, Z10, Z16
 	VFMADD213PD  Z17, Z11, Z15
@@ -10687,16 +11982,11 @@ step_53:
 	VFMADD213PD  Z17, Z11, Z15
 	VFMADD213PD  Z17, Z12, Z9
 	VFMADD213PD  Z17, Z13, Z21
-	VBROADCASTSD literals<>+536(SB), Z17
-	VFMADD213PD  Z17, Z10, Z16
-	VFMADD213PD  Z17, Z11, Z15
-	VFMADD213PD  Z17, Z12, Z9
-	VFMADD213PD  Z17, Z13, Z21
 	VMULPD       Z16, Z10, Z10
 	VMULPD       Z15, Z11, Z11
 	VMULPD       Z9, Z12, Z12
 	VMULPD       Z21, Z13, Z13
-	VBROADCASTSD literals<>+224(SB), Z21
+	VBROADCASTSD literals<>+232(SB), Z21
 	VMAXPD       Z1, Z21, Z1
 	VMAXPD       Z2, Z21, Z2
 	VMAXPD       Z3, Z21, Z3
@@ -10711,35 +12001,37 @@ step_53:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_53
+	JGE          step_59
 
-skip_106:
+skip_118:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_107
+	JLT  skip_119
 
-step_54:
+step_60:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+232(SB), Z2
+	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+520(SB), Z2
-	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
+	VMINPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+536(SB), Z2
 	VADDPD       Z2, Z3, Z4
 	VDIVPD       Z4, Z3, Z4
 	VMULPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+696(SB), Z2
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+704(SB), Z2
+	VBROADCASTSD literals<>+272(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z5
 	VSUBPD       Z6, Z5, Z2
-	VBROADCASTSD literals<>+696(SB), Z5
+	VBROADCASTSD literals<>+704(SB), Z5
 	VFMADD231PD  Z5, Z3, Z2
-	VBROADCASTSD literals<>+352(SB), Z5
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -10756,16 +12048,16 @@ step_54:
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VPSLLQ       $0x34, Z6, Z6
 	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD literals<>+680(SB), Z6
-	VBROADCASTSD literals<>+672(SB), Z3
+	VBROADCASTSD literals<>+688(SB), Z6
+	VBROADCASTSD literals<>+680(SB), Z3
 	VMOVAPS      Z3, Z2
 	VFMADD231PD  Z4, Z6, Z2
+	VBROADCASTSD literals<>+672(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
 	VBROADCASTSD literals<>+664(SB), Z3
 	VFMADD213PD  Z3, Z4, Z2
 	VBROADCASTSD literals<>+656(SB), Z3
@@ -10798,42 +12090,42 @@ step_54:
 	VFMADD213PD  Z3, Z4, Z2
 	VBROADCASTSD literals<>+544(SB), Z3
 	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+536(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
 	VMULPD       Z2, Z4, Z4
-	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VFNMADD231PD Z7, Z4, Z1
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_54
+	JGE          step_60
 
-skip_107:
+skip_119:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_108
+	JEQ          skip_120
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+232(SB), Z2
+	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+520(SB), Z2
-	VMINPD       Z3, Z2, Z3
 	VBROADCASTSD literals<>+528(SB), Z2
+	VMINPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+536(SB), Z2
 	VADDPD       Z2, Z3, Z4
 	VDIVPD       Z4, Z3, Z4
 	VMULPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+696(SB), Z2
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+704(SB), Z2
+	VBROADCASTSD literals<>+272(SB), Z5
 	VMOVAPS      Z5, Z6
 	VFMADD231PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+264(SB), Z5
+	VBROADCASTSD literals<>+272(SB), Z5
 	VSUBPD       Z6, Z5, Z2
-	VBROADCASTSD literals<>+696(SB), Z5
+	VBROADCASTSD literals<>+704(SB), Z5
 	VFMADD231PD  Z5, Z3, Z2
-	VBROADCASTSD literals<>+352(SB), Z5
-	VBROADCASTSD literals<>+344(SB), Z3
+	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+352(SB), Z3
 	VMOVAPS      Z3, Z7
 	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+336(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+328(SB), Z3
@@ -10850,16 +12142,16 @@ skip_107:
 	VFMADD213PD  Z3, Z2, Z7
 	VBROADCASTSD literals<>+280(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+272(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+208(SB), Z3
+	VBROADCASTSD literals<>+216(SB), Z3
 	VFMADD213PD  Z3, Z2, Z7
 	VPSLLQ       $0x34, Z6, Z6
 	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD literals<>+680(SB), Z6
-	VBROADCASTSD literals<>+672(SB), Z3
+	VBROADCASTSD literals<>+688(SB), Z6
+	VBROADCASTSD literals<>+680(SB), Z3
 	VMOVAPS      Z3, Z2
 	VFMADD231PD  Z4, Z6, Z2
+	VBROADCASTSD literals<>+672(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
 	VBROADCASTSD literals<>+664(SB), Z3
 	VFMADD213PD  Z3, Z4, Z2
 	VBROADCASTSD literals<>+656(SB), Z3
@@ -10892,22 +12184,20 @@ skip_107:
 	VFMADD213PD  Z3, Z4, Z2
 	VBROADCASTSD literals<>+544(SB), Z3
 	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+536(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
 	VMULPD       Z2, Z4, Z4
-	VBROADCASTSD literals<>+224(SB), Z2
+	VBROADCASTSD literals<>+232(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VFNMADD231PD Z7, Z4, Z1
 	VMOVUPD      Z1, K1, (DX)(DI*1)
 
-skip_108:
+skip_120:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_101:
+skip_113:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10919,18 +12209,18 @@ skip_101:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_28:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_109
+	JLT  skip_121
 
-step_55:
+step_61:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
 	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+216(SB), Z5
+	VBROADCASTSD literals<>+224(SB), Z5
 	VMAXPD       Z1, Z5, Z1
 	VMAXPD       Z2, Z5, Z2
 	VMAXPD       Z3, Z5, Z3
@@ -10941,36 +12231,36 @@ step_55:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_55
+	JGE          step_61
 
-skip_109:
+skip_121:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_110
+	JLT  skip_122
 
-step_56:
+step_62:
 	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+216(SB), Z2
+	VBROADCASTSD literals<>+224(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_56
+	JGE          step_62
 
-skip_110:
+skip_122:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_111
+	JEQ          skip_123
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+216(SB), Z2
+	VBROADCASTSD literals<>+224(SB), Z2
 	VMAXPD       Z1, Z2, Z1
 	VMOVUPD      Z1, K1, (DX)(DI*1)
 
-skip_111:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_31
 
 cases_done_1:
 	VZEROUPPER
@@ -10980,7 +12270,7 @@ cases_done_1:
 // Requires: AVX, AVX2, FMA3
 TEXT ·passAVX2F32(SB), $0-24
 	MOVQ    f+0(FP), AX
-	CMPQ    AX, $0x1c
+	CMPQ    AX, $0x1f
 	JLT     skip_1
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -10991,7 +12281,7 @@ TEXT ·passAVX2F32(SB), $0-24
 	MOVQ    8(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
-	LEAQ    literals<>+888(SB), R8
+	LEAQ    literals<>+912(SB), R8
 	NEGQ    R9
 	VMOVUPS (R8)(R9*4), Y7
 	MOVQ    (AX), R8
@@ -11115,15 +12405,15 @@ skip_4:
 	JMP  cases_done_1
 
 skip_1:
-	CMPQ    AX, $0x0e
+	CMPQ    AX, $0x10
 	JLT     skip_5
-	CMPQ    AX, $0x15
+	CMPQ    AX, $0x17
 	JLT     skip_6
-	CMPQ    AX, $0x18
-	JLT     skip_7
-	CMPQ    AX, $0x1a
-	JLT     skip_8
 	CMPQ    AX, $0x1b
+	JLT     skip_7
+	CMPQ    AX, $0x1d
+	JLT     skip_8
+	CMPQ    AX, $0x1e
 	JLT     skip_9
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
@@ -11133,7 +12423,7 @@ skip_1:
 	MOVQ    8(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
-	LEAQ    literals<>+888(SB), DI
+	LEAQ    literals<>+912(SB), DI
 	NEGQ    R8
 	VMOVUPS (DI)(R8*4), Y8
 	MOVQ    (AX), DI
@@ -11310,7 +12600,7 @@ skip_9:
 	MOVQ    8(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
-	LEAQ    literals<>+888(SB), DI
+	LEAQ    literals<>+912(SB), DI
 	NEGQ    R8
 	VMOVUPS (DI)(R8*4), Y4
 	MOVQ    (AX), DI
@@ -11394,7 +12684,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ    AX, $0x19
+	CMPQ    AX, $0x1c
 	JLT     skip_16
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -11405,7 +12695,7 @@ skip_8:
 	MOVQ    8(AX), R8
 	ANDQ    $0x07, R8
 	MOVQ    R8, R9
-	LEAQ    literals<>+888(SB), R8
+	LEAQ    literals<>+912(SB), R8
 	NEGQ    R9
 	VMOVUPS (R8)(R9*4), Y4
 	MOVQ    (AX), R8
@@ -11576,7 +12866,7 @@ skip_16:
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y6
 	MOVQ    (AX), BX
@@ -11674,9 +12964,9 @@ skip_22:
 	JMP          cases_done_1
 
 skip_7:
-	CMPQ    AX, $0x16
+	CMPQ    AX, $0x19
 	JLT     skip_23
-	CMPQ    AX, $0x17
+	CMPQ    AX, $0x1a
 	JLT     skip_24
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -11684,7 +12974,7 @@ skip_7:
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y3
 	MOVQ    (AX), BX
@@ -11758,7 +13048,7 @@ skip_24:
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y5
 	MOVQ    (AX), BX
@@ -11858,6 +13148,8 @@ skip_30:
 	JMP          cases_done_1
 
 skip_23:
+	CMPQ    AX, $0x18
+	JLT     skip_31
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -11866,7 +13158,7 @@ skip_23:
 	MOVQ    8(AX), DI
 	ANDQ    $0x07, DI
 	MOVQ    DI, R8
-	LEAQ    literals<>+888(SB), DI
+	LEAQ    literals<>+912(SB), DI
 	NEGQ    R8
 	VMOVUPS (DI)(R8*4), Y2
 	MOVQ    (AX), DI
@@ -11876,7 +13168,7 @@ repeat_8:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_31
+	JLT          skip_32
 
 step_15:
 	VMOVUPS (CX)(R9*1), Y3
@@ -11903,10 +13195,10 @@ step_15:
 	SUBQ    $0x00000020, R8
 	JGE     step_15
 
-skip_31:
+skip_32:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_32
+	JLT  skip_33
 
 step_16:
 	VMOVUPS (CX)(R9*1), Y3
@@ -11918,17 +13210,17 @@ step_16:
 	SUBQ    $0x00000008, R8
 	JGE     step_16
 
-skip_32:
+skip_33:
 	ADDQ       $0x00000008, R8
 	TESTQ      R8, R8
-	JEQ        skip_33
+	JEQ        skip_34
 	VMASKMOVPS (CX)(R9*1), Y2, Y3
 	VSUBPS     Y1, Y3, Y3
 	VMASKMOVPS (BX)(R9*1), Y2, Y4
 	VMULPS     Y4, Y3, Y3
 	VMASKMOVPS Y3, Y2, (SI)(R9*1)
 
-skip_33:
+skip_34:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
@@ -11937,13 +13229,7 @@ skip_33:
 	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_6:
-	CMPQ    AX, $0x11
-	JLT     skip_34
-	CMPQ    AX, $0x13
-	JLT     skip_35
-	CMPQ    AX, $0x14
-	JLT     skip_36
+skip_31:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -11951,7 +13237,7 @@ skip_6:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y3
 	MOVQ    (AX), SI
@@ -11962,7 +13248,7 @@ repeat_9:
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_37
+	JLT    skip_35
 
 step_17:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -11981,10 +13267,10 @@ step_17:
 	SUBQ        $0x00000020, DI
 	JGE         step_17
 
-skip_37:
+skip_35:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_38
+	JLT  skip_36
 
 step_18:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -11997,17 +13283,17 @@ step_18:
 	SUBQ        $0x00000008, DI
 	JGE         step_18
 
-skip_38:
+skip_36:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_39
+	JEQ         skip_37
 	VMASKMOVPS  (CX)(R8*1), Y3, Y4
 	VMASKMOVPS  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PS Y5, Y4, Y0
 	VBLENDVPS   Y3, Y0, Y1, Y1
 
-skip_39:
+skip_37:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -12025,7 +13311,13 @@ skip_39:
 	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_36:
+skip_6:
+	CMPQ    AX, $0x13
+	JLT     skip_38
+	CMPQ    AX, $0x15
+	JLT     skip_39
+	CMPQ    AX, $0x16
+	JLT     skip_40
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12033,7 +13325,7 @@ skip_36:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y4
 	MOVQ    (AX), SI
@@ -12045,7 +13337,7 @@ repeat_10:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_40
+	JLT          skip_41
 
 step_19:
 	VMOVUPS      (CX)(R8*1), Y5
@@ -12097,10 +13389,10 @@ step_19:
 	SUBQ         $0x00000010, DI
 	JGE          step_19
 
-skip_40:
+skip_41:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_41
+	JLT  skip_42
 
 step_20:
 	VMOVUPS      (CX)(R8*1), Y5
@@ -12138,10 +13430,10 @@ step_20:
 	SUBQ         $0x00000008, DI
 	JGE          step_20
 
-skip_41:
+skip_42:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_42
+	JEQ          skip_43
 	VMASKMOVPS   (CX)(R8*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -12173,7 +13465,7 @@ skip_41:
 	VADDPS       Y9, Y0, Y0
 	VBLENDVPS    Y4, Y0, Y2, Y2
 
-skip_42:
+skip_43:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -12191,16 +13483,14 @@ skip_42:
 	JNZ          repeat_10
 	JMP          cases_done_1
 
-skip_35:
-	CMPQ    AX, $0x12
-	JLT     skip_43
+skip_40:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y4
 	MOVQ    (AX), BX
@@ -12353,14 +13643,16 @@ skip_46:
 	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_43:
+skip_39:
+	CMPQ    AX, $0x14
+	JLT     skip_47
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y3
 	MOVQ    (AX), BX
@@ -12371,7 +13663,7 @@ repeat_12:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_47
+	JLT          skip_48
 
 step_23:
 	VMOVUPS (CX)(DI*1), Y4
@@ -12386,10 +13678,10 @@ step_23:
 	SUBQ    $0x00000020, SI
 	JGE     step_23
 
-skip_47:
+skip_48:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_48
+	JLT  skip_49
 
 step_24:
 	VMOVUPS (CX)(DI*1), Y4
@@ -12401,16 +13693,16 @@ step_24:
 	SUBQ    $0x00000008, SI
 	JGE     step_24
 
-skip_48:
+skip_49:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_49
+	JEQ        skip_50
 	VMASKMOVPS (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPS     Y4, Y0, Y0
 	VBLENDVPS  Y3, Y0, Y1, Y1
 
-skip_49:
+skip_50:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -12427,11 +13719,159 @@ skip_49:
 	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_34:
-	CMPQ    AX, $0x0f
-	JLT     skip_50
-	CMPQ    AX, $0x10
-	JLT     skip_51
+skip_47:
+	MOVQ    over+8(FP), AX
+	MOVQ    states+16(FP), CX
+	MOVQ    32(AX), DX
+	MOVQ    16(AX), BX
+	MOVQ    8(AX), SI
+	ANDQ    $0x07, SI
+	MOVQ    SI, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y3
+	MOVQ    (AX), SI
+
+repeat_13:
+	VBROADCASTSS (CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x00000018, DI
+	JLT          skip_51
+
+step_25:
+	VMOVUPS      (DX)(R8*1), Y4
+	VMOVUPS      32(DX)(R8*1), Y5
+	VMOVUPS      64(DX)(R8*1), Y6
+	VMINPS       Y4, Y1, Y4
+	VMINPS       Y5, Y1, Y5
+	VMINPS       Y6, Y1, Y6
+	VBROADCASTSS literals<>+28(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y2, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y2, Y5, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y2, Y6, Y10
+	VBROADCASTSS literals<>+28(SB), Y7
+	VSUBPS       Y8, Y7, Y11
+	VSUBPS       Y9, Y7, Y12
+	VSUBPS       Y10, Y7, Y13
+	VFMADD231PS  Y2, Y4, Y11
+	VFMADD231PS  Y2, Y5, Y12
+	VFMADD231PS  Y2, Y6, Y13
+	VBROADCASTSS literals<>+48(SB), Y6
+	VBROADCASTSS literals<>+44(SB), Y5
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y11, Y6, Y4
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y12, Y6, Y7
+	VMOVAPS      Y5, Y14
+	VFMADD231PS  Y13, Y6, Y14
+	VBROADCASTSS literals<>+40(SB), Y5
+	VFMADD213PS  Y5, Y11, Y4
+	VFMADD213PS  Y5, Y12, Y7
+	VFMADD213PS  Y5, Y13, Y14
+	VBROADCASTSS literals<>+36(SB), Y5
+	VFMADD213PS  Y5, Y11, Y4
+	VFMADD213PS  Y5, Y12, Y7
+	VFMADD213PS  Y5, Y13, Y14
+	VBROADCASTSS literals<>+32(SB), Y5
+	VFMADD213PS  Y5, Y11, Y4
+	VFMADD213PS  Y5, Y12, Y7
+	VFMADD213PS  Y5, Y13, Y14
+	VBROADCASTSS literals<>+0(SB), Y5
+	VFMADD213PS  Y5, Y11, Y4
+	VFMADD213PS  Y5, Y12, Y7
+	VFMADD213PS  Y5, Y13, Y14
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VPSLLD       $0x17, Y10, Y10
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y10, Y14, Y14
+	VMOVUPS      Y4, (BX)(R8*1)
+	VMOVUPS      Y7, 32(BX)(R8*1)
+	VMOVUPS      Y14, 64(BX)(R8*1)
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x00000018, DI
+	JGE          step_25
+
+skip_51:
+	ADDQ $0x00000018, DI
+	SUBQ $0x00000008, DI
+	JLT  skip_52
+
+step_26:
+	VMOVUPS      (DX)(R8*1), Y4
+	VMINPS       Y4, Y1, Y4
+	VBROADCASTSS literals<>+28(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+28(SB), Y5
+	VSUBPS       Y6, Y5, Y7
+	VFMADD231PS  Y2, Y4, Y7
+	VBROADCASTSS literals<>+48(SB), Y4
+	VBROADCASTSS literals<>+44(SB), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VBROADCASTSS literals<>+40(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VBROADCASTSS literals<>+36(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VBROADCASTSS literals<>+32(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VBROADCASTSS literals<>+0(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y8, Y8
+	VMOVUPS      Y8, (BX)(R8*1)
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000008, DI
+	JGE          step_26
+
+skip_52:
+	ADDQ         $0x00000008, DI
+	TESTQ        DI, DI
+	JEQ          skip_53
+	VMASKMOVPS   (DX)(R8*1), Y3, Y4
+	VMINPS       Y4, Y1, Y4
+	VBROADCASTSS literals<>+28(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y4, Y6
+	VBROADCASTSS literals<>+28(SB), Y5
+	VSUBPS       Y6, Y5, Y7
+	VFMADD231PS  Y2, Y4, Y7
+	VBROADCASTSS literals<>+48(SB), Y4
+	VBROADCASTSS literals<>+44(SB), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VBROADCASTSS literals<>+40(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VBROADCASTSS literals<>+36(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VBROADCASTSS literals<>+32(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VBROADCASTSS literals<>+0(SB), Y5
+	VFMADD213PS  Y5, Y7, Y8
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y8, Y8
+	VMASKMOVPS   Y8, Y3, (BX)(R8*1)
+
+skip_53:
+	ADDQ 40(AX), DX
+	ADDQ 24(AX), BX
+	ADDQ $0x14, CX
+	DECQ SI
+	JNZ  repeat_13
+	JMP  cases_done_1
+
+skip_38:
+	CMPQ    AX, $0x11
+	JLT     skip_54
+	CMPQ    AX, $0x12
+	JLT     skip_55
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12439,19 +13879,19 @@ skip_34:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y2
 	MOVQ    (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS 8(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_52
+	JLT          skip_56
 
-step_25:
+step_27:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     32(CX)(R8*1), Y4
 	VMOVUPS     64(CX)(R8*1), Y5
@@ -12470,40 +13910,40 @@ step_25:
 	VMOVUPS     Y10, 96(BX)(R8*1)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_25
+	JGE         step_27
 
-skip_52:
+skip_56:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_53
+	JLT  skip_57
 
-step_26:
+step_28:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     (BX)(R8*1), Y4
 	VFMADD231PS Y1, Y3, Y4
 	VMOVUPS     Y4, (BX)(R8*1)
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_26
+	JGE         step_28
 
-skip_53:
+skip_57:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_54
+	JEQ         skip_58
 	VMASKMOVPS  (CX)(R8*1), Y2, Y3
 	VMASKMOVPS  (BX)(R8*1), Y2, Y4
 	VFMADD231PS Y1, Y3, Y4
 	VMASKMOVPS  Y4, Y2, (BX)(R8*1)
 
-skip_54:
+skip_58:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_51:
+skip_55:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12511,19 +13951,19 @@ skip_51:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y2
 	MOVQ    (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSS 8(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_55
+	JLT          skip_59
 
-step_27:
+step_29:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -12538,38 +13978,38 @@ step_27:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_27
+	JGE     step_29
 
-skip_55:
+skip_59:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_56
+	JLT  skip_60
 
-step_28:
+step_30:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPS  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_56:
+skip_60:
 	ADDQ       $0x00000008, DI
 	TESTQ      DI, DI
-	JEQ        skip_57
+	JEQ        skip_61
 	VMASKMOVPS (CX)(R8*1), Y2, Y3
 	VMULPS     Y1, Y3, Y3
 	VMASKMOVPS Y3, Y2, (BX)(R8*1)
 
-skip_57:
+skip_61:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_50:
+skip_54:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -12577,18 +14017,18 @@ skip_50:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_15:
+repeat_16:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_58
+	JLT  skip_62
 
-step_29:
+step_31:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -12651,7 +14091,7 @@ step_29:
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
 	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+920(SB), Y5
+	VBROADCASTSS literals<>+944(SB), Y5
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y5, Y8, Y8
 	VADDPS       Y5, Y9, Y9
@@ -12698,14 +14138,14 @@ step_29:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_58:
+skip_62:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_59
+	JLT  skip_63
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
@@ -12736,7 +14176,7 @@ step_30:
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y5, Y5
 	VPSRLD       $0x01, Y5, Y3
 	VPSUBD       Y3, Y5, Y5
@@ -12755,12 +14195,12 @@ step_30:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_59:
+skip_63:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_64
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
@@ -12791,7 +14231,7 @@ skip_59:
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y5, Y5
 	VPSRLD       $0x01, Y5, Y3
 	VPSUBD       Y3, Y5, Y5
@@ -12809,23 +14249,23 @@ skip_59:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_60:
+skip_64:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
 skip_5:
-	CMPQ    AX, $0x07
-	JLT     skip_61
-	CMPQ    AX, $0x0a
-	JLT     skip_62
+	CMPQ    AX, $0x08
+	JLT     skip_65
 	CMPQ    AX, $0x0c
-	JLT     skip_63
-	CMPQ    AX, $0x0d
-	JLT     skip_64
+	JLT     skip_66
+	CMPQ    AX, $0x0e
+	JLT     skip_67
+	CMPQ    AX, $0x0f
+	JLT     skip_68
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -12833,18 +14273,18 @@ skip_5:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -12904,7 +14344,7 @@ step_31:
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
 	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+920(SB), Y5
+	VBROADCASTSS literals<>+944(SB), Y5
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y5, Y8, Y8
 	VADDPS       Y5, Y9, Y9
@@ -12947,14 +14387,14 @@ step_31:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_65:
+skip_69:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_66
+	JLT  skip_70
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
@@ -12984,7 +14424,7 @@ step_32:
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y5, Y5
 	VPSRLD       $0x01, Y5, Y3
 	VPSUBD       Y3, Y5, Y5
@@ -13001,12 +14441,12 @@ step_32:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_66:
+skip_70:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_67
+	JEQ          skip_71
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
@@ -13036,7 +14476,7 @@ skip_66:
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y5, Y5
 	VPSRLD       $0x01, Y5, Y3
 	VPSUBD       Y3, Y5, Y5
@@ -13052,15 +14492,15 @@ skip_66:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_67:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_64:
+skip_68:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13068,18 +14508,18 @@ skip_64:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_68
+	JLT  skip_72
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -13124,7 +14564,7 @@ step_33:
 	VBROADCASTSS literals<>+0(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+920(SB), Y4
+	VBROADCASTSS literals<>+944(SB), Y4
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y4, Y9, Y9
 	VPSRLD       $0x01, Y8, Y4
@@ -13170,14 +14610,14 @@ step_33:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_68:
+skip_72:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -13207,7 +14647,7 @@ step_34:
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y6, Y6
 	VPSRLD       $0x01, Y6, Y3
 	VPSUBD       Y3, Y6, Y6
@@ -13234,12 +14674,12 @@ step_34:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_69:
+skip_73:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_70
+	JEQ          skip_74
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -13269,7 +14709,7 @@ skip_69:
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y6, Y6
 	VPSRLD       $0x01, Y6, Y3
 	VPSUBD       Y3, Y6, Y6
@@ -13295,17 +14735,17 @@ skip_69:
 	VMULPS       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (BX)(R8*1)
 
-skip_70:
+skip_74:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_63:
-	CMPQ    AX, $0x0b
-	JLT     skip_71
+skip_67:
+	CMPQ    AX, $0x0d
+	JLT     skip_75
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13313,18 +14753,18 @@ skip_63:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_72
+	JLT  skip_76
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+52(SB), Y4
@@ -13383,7 +14823,7 @@ step_35:
 	VBROADCASTSS literals<>+0(SB), Y7
 	VFMADD213PS  Y7, Y6, Y12
 	VFMADD213PS  Y7, Y8, Y13
-	VBROADCASTSS literals<>+920(SB), Y7
+	VBROADCASTSS literals<>+944(SB), Y7
 	VADDPS       Y7, Y10, Y10
 	VADDPS       Y7, Y11, Y11
 	VPSRLD       $0x01, Y10, Y7
@@ -13431,14 +14871,14 @@ step_35:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_72:
+skip_76:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_73
+	JLT  skip_77
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -13477,7 +14917,7 @@ step_36:
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+920(SB), Y5
+	VBROADCASTSS literals<>+944(SB), Y5
 	VADDPS       Y5, Y7, Y7
 	VPSRLD       $0x01, Y7, Y5
 	VPSUBD       Y5, Y7, Y7
@@ -13505,12 +14945,12 @@ step_36:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_73:
+skip_77:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_78
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -13549,7 +14989,7 @@ skip_73:
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+920(SB), Y5
+	VBROADCASTSS literals<>+944(SB), Y5
 	VADDPS       Y5, Y7, Y7
 	VPSRLD       $0x01, Y7, Y5
 	VPSUBD       Y5, Y7, Y7
@@ -13576,15 +15016,15 @@ skip_73:
 	VMULPS       Y8, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_74:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_71:
+skip_75:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13592,18 +15032,18 @@ skip_71:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_75
+	JLT  skip_79
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -13694,14 +15134,14 @@ step_37:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_75:
+skip_79:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -13759,12 +15199,12 @@ step_38:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_76:
+skip_80:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_77
+	JEQ          skip_81
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -13821,19 +15261,19 @@ skip_76:
 	VMULPS       Y6, Y4, Y4
 	VMASKMOVPS   Y4, Y1, (BX)(R8*1)
 
-skip_77:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_62:
-	CMPQ    AX, $0x08
-	JLT     skip_78
-	CMPQ    AX, $0x09
-	JLT     skip_79
+skip_66:
+	CMPQ    AX, $0x0a
+	JLT     skip_82
+	CMPQ    AX, $0x0b
+	JLT     skip_83
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13841,18 +15281,18 @@ skip_62:
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -13877,14 +15317,14 @@ step_39:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_80:
+skip_84:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_81
+	JLT  skip_85
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -13894,12 +15334,12 @@ step_40:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_81:
+skip_85:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_82
+	JEQ          skip_86
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VMASKMOVPS   (DX)(R8*1), Y1, Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -13908,163 +15348,22 @@ skip_81:
 	VBLENDVPS    Y6, Y3, Y5, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_82:
+skip_86:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
-	JMP  cases_done_1
-
-skip_79:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
-	MOVQ    (AX), BX
-
-repeat_21:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000008, SI
-	JLT  skip_83
-
-step_41:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+156(SB), Y3
-	VMULPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+152(SB), Y3
-	VCMPPS       $0x1e, Y2, Y3, Y5
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VBROADCASTSS literals<>+152(SB), Y3
-	VBROADCASTSS literals<>+160(SB), Y4
-	VBROADCASTSS literals<>+164(SB), Y6
-	VCMPPS       $0x1e, Y2, Y3, Y7
-	VBLENDVPS    Y7, Y4, Y6, Y7
-	VBROADCASTSS literals<>+168(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y5, Y6
-	VBROADCASTSS literals<>+156(SB), Y4
-	VORPS        Y4, Y6, Y6
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS literals<>+172(SB), Y7
-	VANDPS       Y7, Y5, Y5
-	VBROADCASTSS literals<>+176(SB), Y7
-	VPADDD       Y7, Y5, Y5
-	VBROADCASTSS literals<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y4
-	VBROADCASTSS literals<>+0(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VDIVPS       Y5, Y4, Y5
-	VMULPS       Y5, Y5, Y7
-	VBROADCASTSS literals<>+188(SB), Y3
-	VBROADCASTSS literals<>+184(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y3, Y9
-	VBROADCASTSS literals<>+180(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VBROADCASTSS literals<>+8(SB), Y8
-	VXORPS       Y8, Y4, Y3
-	VFMADD231PS  Y7, Y9, Y3
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+60(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+16(SB), Y6
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS literals<>+148(SB), Y6
-	VCMPPS       $0x1e, Y2, Y6, Y3
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+192(SB), Y5
-	VCMPPS       $0x1e, Y2, Y6, Y4
-	VBLENDVPS    Y4, Y5, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_41
-
-skip_83:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_84
-	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+156(SB), Y3
-	VMULPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+152(SB), Y3
-	VCMPPS       $0x1e, Y2, Y3, Y5
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VBROADCASTSS literals<>+152(SB), Y3
-	VBROADCASTSS literals<>+160(SB), Y4
-	VBROADCASTSS literals<>+164(SB), Y6
-	VCMPPS       $0x1e, Y2, Y3, Y7
-	VBLENDVPS    Y7, Y4, Y6, Y7
-	VBROADCASTSS literals<>+168(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y5, Y6
-	VBROADCASTSS literals<>+156(SB), Y4
-	VORPS        Y4, Y6, Y6
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS literals<>+172(SB), Y7
-	VANDPS       Y7, Y5, Y5
-	VBROADCASTSS literals<>+176(SB), Y7
-	VPADDD       Y7, Y5, Y5
-	VBROADCASTSS literals<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y4
-	VBROADCASTSS literals<>+0(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VDIVPS       Y5, Y4, Y5
-	VMULPS       Y5, Y5, Y7
-	VBROADCASTSS literals<>+188(SB), Y3
-	VBROADCASTSS literals<>+184(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y3, Y9
-	VBROADCASTSS literals<>+180(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VBROADCASTSS literals<>+8(SB), Y8
-	VXORPS       Y8, Y4, Y3
-	VFMADD231PS  Y7, Y9, Y3
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+60(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+16(SB), Y6
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS literals<>+148(SB), Y6
-	VCMPPS       $0x1e, Y2, Y6, Y3
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+192(SB), Y5
-	VCMPPS       $0x1e, Y2, Y6, Y4
-	VBLENDVPS    Y4, Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
-
-skip_84:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
 	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_78:
+skip_83:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
@@ -14073,13 +15372,497 @@ repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_85
+	JLT  skip_87
 
-step_42:
+step_43:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
-	VBROADCASTSS literals<>+196(SB), Y5
+	VBROADCASTSS literals<>+148(SB), Y5
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	VMINPS       Y4, Y5, Y4
+	VBROADCASTSS literals<>+20(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS literals<>+24(SB), Y5
+	VBROADCASTSS literals<>+28(SB), Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y5, Y4, Y9
+	VBROADCASTSS literals<>+28(SB), Y6
+	VSUBPS       Y7, Y6, Y5
+	VSUBPS       Y8, Y6, Y10
+	VSUBPS       Y9, Y6, Y11
+	VBROADCASTSS literals<>+24(SB), Y6
+	VFMADD231PS  Y6, Y2, Y5
+	VFMADD231PS  Y6, Y3, Y10
+	VFMADD231PS  Y6, Y4, Y11
+	VBROADCASTSS literals<>+48(SB), Y6
+	VBROADCASTSS literals<>+44(SB), Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVAPS      Y4, Y2
+	VFMADD231PS  Y10, Y6, Y2
+	VMOVAPS      Y4, Y12
+	VFMADD231PS  Y11, Y6, Y12
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y4, Y10, Y2
+	VFMADD213PS  Y4, Y11, Y12
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y4, Y10, Y2
+	VFMADD213PS  Y4, Y11, Y12
+	VBROADCASTSS literals<>+32(SB), Y4
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y4, Y10, Y2
+	VFMADD213PS  Y4, Y11, Y12
+	VBROADCASTSS literals<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y4, Y10, Y2
+	VFMADD213PS  Y4, Y11, Y12
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y8, Y2, Y2
+	VMULPS       Y9, Y12, Y12
+	VMOVUPS      Y3, (DX)(DI*1)
+	VMOVUPS      Y2, 32(DX)(DI*1)
+	VMOVUPS      Y12, 64(DX)(DI*1)
+	ADDQ         $0x00000060, DI
+	SUBQ         $0x00000018, SI
+	JGE          step_43
+
+skip_87:
+	ADDQ $0x00000018, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_88
+
+step_44:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSS literals<>+148(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS literals<>+20(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+28(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VBROADCASTSS literals<>+28(SB), Y4
+	VSUBPS       Y5, Y4, Y3
+	VBROADCASTSS literals<>+24(SB), Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VBROADCASTSS literals<>+48(SB), Y4
+	VBROADCASTSS literals<>+44(SB), Y2
+	VMOVAPS      Y2, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+40(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VBROADCASTSS literals<>+36(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VBROADCASTSS literals<>+32(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VBROADCASTSS literals<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y6, Y6
+	VMOVUPS      Y6, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_44
+
+skip_88:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_89
+	VMASKMOVPS   (CX)(DI*1), Y1, Y2
+	VBROADCASTSS literals<>+148(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VBROADCASTSS literals<>+20(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS literals<>+24(SB), Y3
+	VBROADCASTSS literals<>+28(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y3, Y2, Y5
+	VBROADCASTSS literals<>+28(SB), Y4
+	VSUBPS       Y5, Y4, Y3
+	VBROADCASTSS literals<>+24(SB), Y4
+	VFMADD231PS  Y4, Y2, Y3
+	VBROADCASTSS literals<>+48(SB), Y4
+	VBROADCASTSS literals<>+44(SB), Y2
+	VMOVAPS      Y2, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+40(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VBROADCASTSS literals<>+36(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VBROADCASTSS literals<>+32(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VBROADCASTSS literals<>+0(SB), Y2
+	VFMADD213PS  Y2, Y3, Y6
+	VPSLLD       $0x17, Y5, Y5
+	VMULPS       Y5, Y6, Y6
+	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
+
+skip_89:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_22
+	JMP  cases_done_1
+
+skip_82:
+	CMPQ    AX, $0x09
+	JLT     skip_90
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    (AX), BX
+
+repeat_23:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000010, SI
+	JLT  skip_91
+
+step_45:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
+	VBROADCASTSS literals<>+12(SB), Y4
+	VANDPS       Y4, Y2, Y5
+	VANDPS       Y4, Y3, Y6
+	VBROADCASTSS literals<>+152(SB), Y4
+	VMINPS       Y5, Y4, Y5
+	VMINPS       Y6, Y4, Y6
+	VBROADCASTSS literals<>+156(SB), Y4
+	VBROADCASTSS literals<>+28(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y4, Y5, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y4, Y6, Y9
+	VBROADCASTSS literals<>+28(SB), Y7
+	VSUBPS       Y8, Y7, Y4
+	VSUBPS       Y9, Y7, Y10
+	VBROADCASTSS literals<>+156(SB), Y7
+	VFMADD231PS  Y7, Y5, Y4
+	VFMADD231PS  Y7, Y6, Y10
+	VBROADCASTSS literals<>+48(SB), Y7
+	VBROADCASTSS literals<>+44(SB), Y6
+	VMOVAPS      Y6, Y5
+	VFMADD231PS  Y4, Y7, Y5
+	VMOVAPS      Y6, Y11
+	VFMADD231PS  Y10, Y7, Y11
+	VBROADCASTSS literals<>+40(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  Y6, Y10, Y11
+	VBROADCASTSS literals<>+36(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  Y6, Y10, Y11
+	VBROADCASTSS literals<>+32(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  Y6, Y10, Y11
+	VBROADCASTSS literals<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y5
+	VFMADD213PS  Y6, Y10, Y11
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VMULPS       Y8, Y5, Y5
+	VMULPS       Y9, Y11, Y11
+	VBROADCASTSS literals<>+0(SB), Y9
+	VSUBPS       Y5, Y9, Y8
+	VSUBPS       Y11, Y9, Y6
+	VBROADCASTSS literals<>+0(SB), Y9
+	VADDPS       Y5, Y9, Y5
+	VADDPS       Y11, Y9, Y11
+	VDIVPS       Y5, Y8, Y8
+	VDIVPS       Y11, Y6, Y6
+	VBROADCASTSS literals<>+8(SB), Y11
+	VANDPS       Y11, Y2, Y2
+	VANDPS       Y11, Y3, Y3
+	VORPS        Y2, Y8, Y8
+	VORPS        Y3, Y6, Y6
+	VMOVUPS      Y8, (DX)(DI*1)
+	VMOVUPS      Y6, 32(DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
+	JGE          step_45
+
+skip_91:
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_92
+
+step_46:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSS literals<>+12(SB), Y3
+	VANDPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+152(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VBROADCASTSS literals<>+156(SB), Y3
+	VBROADCASTSS literals<>+28(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+28(SB), Y5
+	VSUBPS       Y6, Y5, Y3
+	VBROADCASTSS literals<>+156(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+44(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+32(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+0(SB), Y6
+	VSUBPS       Y7, Y6, Y4
+	VBROADCASTSS literals<>+0(SB), Y6
+	VADDPS       Y7, Y6, Y7
+	VDIVPS       Y7, Y4, Y4
+	VBROADCASTSS literals<>+8(SB), Y7
+	VANDPS       Y7, Y2, Y2
+	VORPS        Y2, Y4, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_46
+
+skip_92:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_93
+	VMASKMOVPS   (CX)(DI*1), Y1, Y2
+	VBROADCASTSS literals<>+12(SB), Y3
+	VANDPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+152(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VBROADCASTSS literals<>+156(SB), Y3
+	VBROADCASTSS literals<>+28(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+28(SB), Y5
+	VSUBPS       Y6, Y5, Y3
+	VBROADCASTSS literals<>+156(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+44(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+32(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+0(SB), Y6
+	VSUBPS       Y7, Y6, Y4
+	VBROADCASTSS literals<>+0(SB), Y6
+	VADDPS       Y7, Y6, Y7
+	VDIVPS       Y7, Y4, Y4
+	VBROADCASTSS literals<>+8(SB), Y7
+	VANDPS       Y7, Y2, Y2
+	VORPS        Y2, Y4, Y4
+	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
+
+skip_93:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_23
+	JMP  cases_done_1
+
+skip_90:
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    (AX), BX
+
+repeat_24:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_94
+
+step_47:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSS literals<>+168(SB), Y3
+	VMULPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+164(SB), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y2, Y5
+	VBROADCASTSS literals<>+164(SB), Y3
+	VBROADCASTSS literals<>+172(SB), Y4
+	VBROADCASTSS literals<>+176(SB), Y6
+	VCMPPS       $0x1e, Y2, Y3, Y7
+	VBLENDVPS    Y7, Y4, Y6, Y7
+	VBROADCASTSS literals<>+180(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y5, Y6
+	VBROADCASTSS literals<>+168(SB), Y4
+	VORPS        Y4, Y6, Y6
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS literals<>+184(SB), Y7
+	VANDPS       Y7, Y5, Y5
+	VBROADCASTSS literals<>+188(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS literals<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y4
+	VBROADCASTSS literals<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y4, Y5
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+196(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VBROADCASTSS literals<>+192(SB), Y8
+	VFMADD213PS  Y8, Y7, Y9
+	VBROADCASTSS literals<>+8(SB), Y8
+	VXORPS       Y8, Y4, Y3
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS literals<>+60(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+16(SB), Y6
+	VCMPPS       $0x1e, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS literals<>+160(SB), Y6
+	VCMPPS       $0x1e, Y2, Y6, Y3
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+204(SB), Y5
+	VCMPPS       $0x1e, Y2, Y6, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_47
+
+skip_94:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_95
+	VMASKMOVPS   (CX)(DI*1), Y1, Y2
+	VBROADCASTSS literals<>+168(SB), Y3
+	VMULPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+164(SB), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y2, Y5
+	VBROADCASTSS literals<>+164(SB), Y3
+	VBROADCASTSS literals<>+172(SB), Y4
+	VBROADCASTSS literals<>+176(SB), Y6
+	VCMPPS       $0x1e, Y2, Y3, Y7
+	VBLENDVPS    Y7, Y4, Y6, Y7
+	VBROADCASTSS literals<>+180(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y5, Y6
+	VBROADCASTSS literals<>+168(SB), Y4
+	VORPS        Y4, Y6, Y6
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS literals<>+184(SB), Y7
+	VANDPS       Y7, Y5, Y5
+	VBROADCASTSS literals<>+188(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS literals<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y4
+	VBROADCASTSS literals<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y4, Y5
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+196(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VBROADCASTSS literals<>+192(SB), Y8
+	VFMADD213PS  Y8, Y7, Y9
+	VBROADCASTSS literals<>+8(SB), Y8
+	VXORPS       Y8, Y4, Y3
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS literals<>+60(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+16(SB), Y6
+	VCMPPS       $0x1e, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS literals<>+160(SB), Y6
+	VCMPPS       $0x1e, Y2, Y6, Y3
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+204(SB), Y5
+	VCMPPS       $0x1e, Y2, Y6, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
+
+skip_95:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_24
+	JMP  cases_done_1
+
+skip_65:
+	CMPQ    AX, $0x04
+	JLT     skip_96
+	CMPQ    AX, $0x06
+	JLT     skip_97
+	CMPQ    AX, $0x07
+	JLT     skip_98
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    (AX), BX
+
+repeat_25:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000018, SI
+	JLT  skip_99
+
+step_48:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
+	VMOVUPS      64(CX)(DI*1), Y4
+	VBROADCASTSS literals<>+208(SB), Y5
 	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 	VMINPS       Y4, Y5, Y4
@@ -14135,7 +15918,7 @@ step_42:
 	VFMADD213PS  Y5, Y2, Y10
 	VFMADD213PS  Y5, Y3, Y11
 	VFMADD213PS  Y5, Y4, Y12
-	VBROADCASTSS literals<>+920(SB), Y5
+	VBROADCASTSS literals<>+944(SB), Y5
 	VADDPS       Y5, Y7, Y7
 	VADDPS       Y5, Y8, Y8
 	VADDPS       Y5, Y9, Y9
@@ -14162,16 +15945,16 @@ step_42:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_42
+	JGE          step_48
 
-skip_85:
+skip_99:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_86
+	JLT  skip_100
 
-step_43:
+step_49:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+196(SB), Y3
+	VBROADCASTSS literals<>+208(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -14199,7 +15982,7 @@ step_43:
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y5, Y5
 	VPSRLD       $0x01, Y5, Y3
 	VPSUBD       Y3, Y5, Y5
@@ -14210,14 +15993,14 @@ step_43:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_43
+	JGE          step_49
 
-skip_86:
+skip_100:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_87
+	JEQ          skip_101
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+196(SB), Y3
+	VBROADCASTSS literals<>+208(SB), Y3
 	VMINPS       Y2, Y3, Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -14245,7 +16028,7 @@ skip_86:
 	VFMADD213PS  Y3, Y2, Y6
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y2, Y6
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y5, Y5
 	VPSRLD       $0x01, Y5, Y3
 	VPSUBD       Y3, Y5, Y5
@@ -14255,44 +16038,38 @@ skip_86:
 	VMULPS       Y5, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_87:
+skip_101:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_22
+	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_61:
-	CMPQ    AX, $0x04
-	JLT     skip_88
-	CMPQ    AX, $0x05
-	JLT     skip_89
-	CMPQ    AX, $0x06
-	JLT     skip_90
+skip_98:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_23:
+repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_91
+	JLT  skip_102
 
-step_44:
+step_50:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
 	VANDPS       Y4, Y2, Y5
 	VANDPS       Y4, Y3, Y6
-	VBROADCASTSS literals<>+200(SB), Y4
+	VBROADCASTSS literals<>+152(SB), Y4
 	VMINPS       Y5, Y4, Y5
 	VMINPS       Y6, Y4, Y6
 	VADDPS       Y5, Y5, Y5
@@ -14341,7 +16118,7 @@ step_44:
 	VSUBPS       Y7, Y9, Y4
 	VFMADD231PS  Y8, Y5, Y11
 	VFMADD231PS  Y9, Y6, Y4
-	VBROADCASTSS literals<>+204(SB), Y9
+	VBROADCASTSS literals<>+212(SB), Y9
 	VADDPS       Y9, Y11, Y6
 	VADDPS       Y9, Y4, Y8
 	VDIVPS       Y6, Y11, Y11
@@ -14355,18 +16132,18 @@ step_44:
 	VMOVUPS      Y4, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_44
+	JGE          step_50
 
-skip_91:
+skip_102:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_92
+	JLT  skip_103
 
-step_45:
+step_51:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+152(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VADDPS       Y4, Y4, Y4
 	VBROADCASTSS literals<>+24(SB), Y3
@@ -14397,7 +16174,7 @@ step_45:
 	VBROADCASTSS literals<>+0(SB), Y3
 	VSUBPS       Y3, Y6, Y7
 	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS literals<>+204(SB), Y6
+	VBROADCASTSS literals<>+212(SB), Y6
 	VADDPS       Y6, Y7, Y4
 	VDIVPS       Y4, Y7, Y7
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -14406,16 +16183,16 @@ step_45:
 	VMOVUPS      Y7, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_45
+	JGE          step_51
 
-skip_92:
+skip_103:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_93
+	JEQ          skip_104
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+152(SB), Y3
 	VMINPS       Y4, Y3, Y4
 	VADDPS       Y4, Y4, Y4
 	VBROADCASTSS literals<>+24(SB), Y3
@@ -14446,7 +16223,7 @@ skip_92:
 	VBROADCASTSS literals<>+0(SB), Y3
 	VSUBPS       Y3, Y6, Y7
 	VFMADD231PS  Y6, Y4, Y7
-	VBROADCASTSS literals<>+204(SB), Y6
+	VBROADCASTSS literals<>+212(SB), Y6
 	VADDPS       Y6, Y7, Y4
 	VDIVPS       Y4, Y7, Y7
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -14454,32 +16231,34 @@ skip_92:
 	VORPS        Y2, Y7, Y7
 	VMASKMOVPS   Y7, Y1, (DX)(DI*1)
 
-skip_93:
+skip_104:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_90:
+skip_97:
+	CMPQ    AX, $0x05
+	JLT     skip_105
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_24:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_94
+	JLT  skip_106
 
-step_46:
+step_52:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -14524,7 +16303,7 @@ step_46:
 	VBROADCASTSS literals<>+0(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+920(SB), Y4
+	VBROADCASTSS literals<>+944(SB), Y4
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y4, Y9, Y9
 	VPSRLD       $0x01, Y8, Y4
@@ -14554,14 +16333,14 @@ step_46:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_46
+	JGE          step_52
 
-skip_94:
+skip_106:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_95
+	JLT  skip_107
 
-step_47:
+step_53:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14591,7 +16370,7 @@ step_47:
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y6, Y6
 	VPSRLD       $0x01, Y6, Y3
 	VPSUBD       Y3, Y6, Y6
@@ -14609,12 +16388,12 @@ step_47:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_47
+	JGE          step_53
 
-skip_95:
+skip_107:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_108
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14644,7 +16423,7 @@ skip_95:
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y6, Y6
 	VPSRLD       $0x01, Y6, Y3
 	VPSUBD       Y3, Y6, Y6
@@ -14661,32 +16440,32 @@ skip_95:
 	VDIVPS       Y3, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
 
-skip_96:
+skip_108:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_24
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_89:
+skip_105:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_25:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_97
+	JLT  skip_109
 
-step_48:
+step_54:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -14731,7 +16510,7 @@ step_48:
 	VBROADCASTSS literals<>+0(SB), Y4
 	VFMADD213PS  Y4, Y5, Y10
 	VFMADD213PS  Y4, Y6, Y11
-	VBROADCASTSS literals<>+920(SB), Y4
+	VBROADCASTSS literals<>+944(SB), Y4
 	VADDPS       Y4, Y8, Y8
 	VADDPS       Y4, Y9, Y9
 	VPSRLD       $0x01, Y8, Y4
@@ -14766,14 +16545,14 @@ step_48:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_48
+	JGE          step_54
 
-skip_97:
+skip_109:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_98
+	JLT  skip_110
 
-step_49:
+step_55:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14803,7 +16582,7 @@ step_49:
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y6, Y6
 	VPSRLD       $0x01, Y6, Y3
 	VPSUBD       Y3, Y6, Y6
@@ -14824,12 +16603,12 @@ step_49:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_49
+	JGE          step_55
 
-skip_98:
+skip_110:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_99
+	JEQ          skip_111
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14859,7 +16638,7 @@ skip_98:
 	VFMADD213PS  Y3, Y4, Y7
 	VBROADCASTSS literals<>+0(SB), Y3
 	VFMADD213PS  Y3, Y4, Y7
-	VBROADCASTSS literals<>+920(SB), Y3
+	VBROADCASTSS literals<>+944(SB), Y3
 	VADDPS       Y3, Y6, Y6
 	VPSRLD       $0x01, Y6, Y3
 	VPSUBD       Y3, Y6, Y6
@@ -14879,36 +16658,36 @@ skip_98:
 	VMULPS       Y2, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
 
-skip_99:
+skip_111:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_88:
+skip_96:
 	CMPQ    AX, $0x02
-	JLT     skip_100
+	JLT     skip_112
 	CMPQ    AX, $0x03
-	JLT     skip_101
+	JLT     skip_113
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_26:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_102
+	JLT  skip_114
 
-step_50:
+step_56:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPS       Y2, Y2, Y4
@@ -14961,7 +16740,7 @@ step_50:
 	VBROADCASTSS literals<>+0(SB), Y7
 	VFMADD213PS  Y7, Y6, Y12
 	VFMADD213PS  Y7, Y8, Y13
-	VBROADCASTSS literals<>+920(SB), Y7
+	VBROADCASTSS literals<>+944(SB), Y7
 	VADDPS       Y7, Y10, Y10
 	VADDPS       Y7, Y11, Y11
 	VPSRLD       $0x01, Y10, Y7
@@ -14996,14 +16775,14 @@ step_50:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_50
+	JGE          step_56
 
-skip_102:
+skip_114:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_103
+	JLT  skip_115
 
-step_51:
+step_57:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS literals<>+96(SB), Y4
@@ -15038,7 +16817,7 @@ step_51:
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+920(SB), Y5
+	VBROADCASTSS literals<>+944(SB), Y5
 	VADDPS       Y5, Y7, Y7
 	VPSRLD       $0x01, Y7, Y5
 	VPSUBD       Y5, Y7, Y7
@@ -15059,12 +16838,12 @@ step_51:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_51
+	JGE          step_57
 
-skip_103:
+skip_115:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_116
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS literals<>+96(SB), Y4
@@ -15099,7 +16878,7 @@ skip_103:
 	VFMADD213PS  Y5, Y4, Y8
 	VBROADCASTSS literals<>+0(SB), Y5
 	VFMADD213PS  Y5, Y4, Y8
-	VBROADCASTSS literals<>+920(SB), Y5
+	VBROADCASTSS literals<>+944(SB), Y5
 	VADDPS       Y5, Y7, Y7
 	VPSRLD       $0x01, Y7, Y5
 	VPSUBD       Y5, Y7, Y7
@@ -15119,32 +16898,32 @@ skip_103:
 	VMULPS       Y2, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_104:
+skip_116:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_101:
+skip_113:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_105
+	JLT  skip_117
 
-step_52:
+step_58:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -15223,14 +17002,14 @@ step_52:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_52
+	JGE          step_58
 
-skip_105:
+skip_117:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_106
+	JLT  skip_118
 
-step_53:
+step_59:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15281,12 +17060,12 @@ step_53:
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_53
+	JGE          step_59
 
-skip_106:
+skip_118:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_107
+	JEQ          skip_119
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15336,32 +17115,32 @@ skip_106:
 	VFNMADD231PS Y8, Y5, Y2
 	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
 
-skip_107:
+skip_119:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_100:
+skip_112:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_28:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_108
+	JLT  skip_120
 
-step_54:
+step_60:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -15377,36 +17156,36 @@ step_54:
 	VMOVUPS      Y5, 96(DX)(DI*1)
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_54
+	JGE          step_60
 
-skip_108:
+skip_120:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_109
+	JLT  skip_121
 
-step_55:
+step_61:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+4(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_55
+	JGE          step_61
 
-skip_109:
+skip_121:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_110
+	JEQ          skip_122
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+4(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
 
-skip_110:
+skip_122:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_31
 
 cases_done_1:
 	VZEROUPPER
@@ -15416,7 +17195,7 @@ cases_done_1:
 // Requires: AVX, AVX2, FMA3
 TEXT ·passAVX2F64(SB), $0-24
 	MOVQ    f+0(FP), AX
-	CMPQ    AX, $0x1c
+	CMPQ    AX, $0x1f
 	JLT     skip_1
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -15427,7 +17206,7 @@ TEXT ·passAVX2F64(SB), $0-24
 	MOVQ    8(AX), R8
 	ANDQ    $0x03, R8
 	MOVQ    R8, R9
-	LEAQ    literals<>+888(SB), R8
+	LEAQ    literals<>+912(SB), R8
 	NEGQ    R9
 	VMOVUPS (R8)(R9*8), Y7
 	MOVQ    (AX), R8
@@ -15457,7 +17236,7 @@ step_1:
 	VMOVUPS      32(BX)(R10*1), Y11
 	TESTQ        SI, SI
 	JNE          then_1
-	VBROADCASTSD literals<>+208(SB), Y12
+	VBROADCASTSD literals<>+216(SB), Y12
 	JMP          done_1
 
 then_1:
@@ -15466,7 +17245,7 @@ then_1:
 done_1:
 	TESTQ        SI, SI
 	JNE          then_2
-	VBROADCASTSD literals<>+208(SB), Y13
+	VBROADCASTSD literals<>+216(SB), Y13
 	JMP          done_2
 
 then_2:
@@ -15500,7 +17279,7 @@ step_2:
 	VMOVUPS      (BX)(R10*1), Y9
 	TESTQ        SI, SI
 	JNE          then_3
-	VBROADCASTSD literals<>+208(SB), Y10
+	VBROADCASTSD literals<>+216(SB), Y10
 	JMP          done_3
 
 then_3:
@@ -15527,7 +17306,7 @@ skip_3:
 	VMASKMOVPD   (BX)(R10*1), Y7, Y9
 	TESTQ        SI, SI
 	JNE          then_4
-	VBROADCASTSD literals<>+208(SB), Y10
+	VBROADCASTSD literals<>+216(SB), Y10
 	JMP          done_4
 
 then_4:
@@ -15551,15 +17330,15 @@ skip_4:
 	JMP  cases_done_1
 
 skip_1:
-	CMPQ    AX, $0x0e
+	CMPQ    AX, $0x10
 	JLT     skip_5
-	CMPQ    AX, $0x15
+	CMPQ    AX, $0x17
 	JLT     skip_6
-	CMPQ    AX, $0x18
-	JLT     skip_7
-	CMPQ    AX, $0x1a
-	JLT     skip_8
 	CMPQ    AX, $0x1b
+	JLT     skip_7
+	CMPQ    AX, $0x1d
+	JLT     skip_8
+	CMPQ    AX, $0x1e
 	JLT     skip_9
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
@@ -15569,7 +17348,7 @@ skip_1:
 	MOVQ    8(AX), DI
 	ANDQ    $0x03, DI
 	MOVQ    DI, R8
-	LEAQ    literals<>+888(SB), DI
+	LEAQ    literals<>+912(SB), DI
 	NEGQ    R8
 	VMOVUPS (DI)(R8*8), Y8
 	MOVQ    (AX), DI
@@ -15593,7 +17372,7 @@ step_3:
 	VMOVUPS      64(CX)(R9*1), Y11
 	TESTQ        DX, DX
 	JNE          then_5
-	VBROADCASTSD literals<>+208(SB), Y12
+	VBROADCASTSD literals<>+216(SB), Y12
 	JMP          done_5
 
 then_5:
@@ -15602,7 +17381,7 @@ then_5:
 done_5:
 	TESTQ        DX, DX
 	JNE          then_6
-	VBROADCASTSD literals<>+208(SB), Y13
+	VBROADCASTSD literals<>+216(SB), Y13
 	JMP          done_6
 
 then_6:
@@ -15611,7 +17390,7 @@ then_6:
 done_6:
 	TESTQ        DX, DX
 	JNE          then_7
-	VBROADCASTSD literals<>+208(SB), Y14
+	VBROADCASTSD literals<>+216(SB), Y14
 	JMP          done_7
 
 then_7:
@@ -15658,7 +17437,7 @@ step_4:
 	VMOVUPS      (CX)(R9*1), Y9
 	TESTQ        DX, DX
 	JNE          then_8
-	VBROADCASTSD literals<>+208(SB), Y10
+	VBROADCASTSD literals<>+216(SB), Y10
 	JMP          done_8
 
 then_8:
@@ -15689,7 +17468,7 @@ skip_11:
 	VMASKMOVPD   (CX)(R9*1), Y8, Y9
 	TESTQ        DX, DX
 	JNE          then_9
-	VBROADCASTSD literals<>+208(SB), Y10
+	VBROADCASTSD literals<>+216(SB), Y10
 	JMP          done_9
 
 then_9:
@@ -15742,7 +17521,7 @@ skip_9:
 	MOVQ    8(AX), DI
 	ANDQ    $0x03, DI
 	MOVQ    DI, R8
-	LEAQ    literals<>+888(SB), DI
+	LEAQ    literals<>+912(SB), DI
 	NEGQ    R8
 	VMOVUPS (DI)(R8*8), Y4
 	MOVQ    (AX), DI
@@ -15826,7 +17605,7 @@ skip_15:
 	JMP  cases_done_1
 
 skip_8:
-	CMPQ    AX, $0x19
+	CMPQ    AX, $0x1c
 	JLT     skip_16
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -15837,7 +17616,7 @@ skip_8:
 	MOVQ    8(AX), R8
 	ANDQ    $0x03, R8
 	MOVQ    R8, R9
-	LEAQ    literals<>+888(SB), R8
+	LEAQ    literals<>+912(SB), R8
 	NEGQ    R9
 	VMOVUPS (R8)(R9*8), Y4
 	MOVQ    (AX), R8
@@ -15866,7 +17645,7 @@ step_7:
 	VMULPD       Y3, Y7, Y7
 	TESTQ        BX, BX
 	JNE          then_10
-	VBROADCASTSD literals<>+208(SB), Y8
+	VBROADCASTSD literals<>+216(SB), Y8
 	JMP          done_10
 
 then_10:
@@ -15875,7 +17654,7 @@ then_10:
 done_10:
 	TESTQ        BX, BX
 	JNE          then_11
-	VBROADCASTSD literals<>+208(SB), Y9
+	VBROADCASTSD literals<>+216(SB), Y9
 	JMP          done_11
 
 then_11:
@@ -15884,7 +17663,7 @@ then_11:
 done_11:
 	TESTQ        BX, BX
 	JNE          then_12
-	VBROADCASTSD literals<>+208(SB), Y10
+	VBROADCASTSD literals<>+216(SB), Y10
 	JMP          done_12
 
 then_12:
@@ -15893,7 +17672,7 @@ then_12:
 done_12:
 	TESTQ        SI, SI
 	JNE          then_13
-	VBROADCASTSD literals<>+224(SB), Y11
+	VBROADCASTSD literals<>+232(SB), Y11
 	JMP          done_13
 
 then_13:
@@ -15902,7 +17681,7 @@ then_13:
 done_13:
 	TESTQ        SI, SI
 	JNE          then_14
-	VBROADCASTSD literals<>+224(SB), Y12
+	VBROADCASTSD literals<>+232(SB), Y12
 	JMP          done_14
 
 then_14:
@@ -15911,7 +17690,7 @@ then_14:
 done_14:
 	TESTQ        SI, SI
 	JNE          then_15
-	VBROADCASTSD literals<>+224(SB), Y13
+	VBROADCASTSD literals<>+232(SB), Y13
 	JMP          done_15
 
 then_15:
@@ -15940,7 +17719,7 @@ step_8:
 	VMULPD       Y3, Y5, Y5
 	TESTQ        BX, BX
 	JNE          then_16
-	VBROADCASTSD literals<>+208(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y6
 	JMP          done_16
 
 then_16:
@@ -15949,7 +17728,7 @@ then_16:
 done_16:
 	TESTQ        SI, SI
 	JNE          then_17
-	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+232(SB), Y7
 	JMP          done_17
 
 then_17:
@@ -15972,7 +17751,7 @@ skip_18:
 	VMULPD       Y3, Y5, Y5
 	TESTQ        BX, BX
 	JNE          then_18
-	VBROADCASTSD literals<>+208(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y6
 	JMP          done_18
 
 then_18:
@@ -15981,7 +17760,7 @@ then_18:
 done_18:
 	TESTQ        SI, SI
 	JNE          then_19
-	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+232(SB), Y7
 	JMP          done_19
 
 then_19:
@@ -16008,7 +17787,7 @@ skip_16:
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y6
 	MOVQ    (AX), BX
@@ -16102,9 +17881,9 @@ skip_22:
 	JMP          cases_done_1
 
 skip_7:
-	CMPQ    AX, $0x16
+	CMPQ    AX, $0x19
 	JLT     skip_23
-	CMPQ    AX, $0x17
+	CMPQ    AX, $0x1a
 	JLT     skip_24
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -16112,7 +17891,7 @@ skip_7:
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y3
 	MOVQ    (AX), BX
@@ -16184,14 +17963,14 @@ skip_24:
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y5
 	MOVQ    (AX), BX
 
 repeat_7:
-	VBROADCASTSD literals<>+240(SB), Y1
-	VBROADCASTSD literals<>+240(SB), Y2
+	VBROADCASTSD literals<>+248(SB), Y1
+	VBROADCASTSD literals<>+248(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	MOVQ         8(AX), SI
@@ -16204,7 +17983,7 @@ step_13:
 	VMOVUPS      32(CX)(DI*1), Y7
 	VMOVUPS      64(CX)(DI*1), Y8
 	VMOVUPS      96(CX)(DI*1), Y9
-	VBROADCASTSD literals<>+232(SB), Y10
+	VBROADCASTSD literals<>+240(SB), Y10
 	VANDPD       Y10, Y6, Y11
 	VANDPD       Y10, Y7, Y12
 	VANDPD       Y10, Y8, Y13
@@ -16228,7 +18007,7 @@ skip_28:
 
 step_14:
 	VMOVUPS      (CX)(DI*1), Y6
-	VBROADCASTSD literals<>+232(SB), Y7
+	VBROADCASTSD literals<>+240(SB), Y7
 	VANDPD       Y7, Y6, Y8
 	VMAXPD       Y8, Y1, Y1
 	VFMADD231PD  Y6, Y6, Y3
@@ -16247,7 +18026,7 @@ skip_29:
 	TESTQ        SI, SI
 	JEQ          skip_30
 	VMASKMOVPD   (CX)(DI*1), Y5, Y6
-	VBROADCASTSD literals<>+232(SB), Y7
+	VBROADCASTSD literals<>+240(SB), Y7
 	VANDPD       Y7, Y6, Y8
 	VMOVAPS      Y1, Y0
 	VMAXPD       Y8, Y0, Y0
@@ -16280,6 +18059,8 @@ skip_30:
 	JMP          cases_done_1
 
 skip_23:
+	CMPQ    AX, $0x18
+	JLT     skip_31
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16288,7 +18069,7 @@ skip_23:
 	MOVQ    8(AX), DI
 	ANDQ    $0x03, DI
 	MOVQ    DI, R8
-	LEAQ    literals<>+888(SB), DI
+	LEAQ    literals<>+912(SB), DI
 	NEGQ    R8
 	VMOVUPS (DI)(R8*8), Y2
 	MOVQ    (AX), DI
@@ -16298,7 +18079,7 @@ repeat_8:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000010, R8
-	JLT          skip_31
+	JLT          skip_32
 
 step_15:
 	VMOVUPS (CX)(R9*1), Y3
@@ -16325,10 +18106,10 @@ step_15:
 	SUBQ    $0x00000010, R8
 	JGE     step_15
 
-skip_31:
+skip_32:
 	ADDQ $0x00000010, R8
 	SUBQ $0x00000004, R8
-	JLT  skip_32
+	JLT  skip_33
 
 step_16:
 	VMOVUPS (CX)(R9*1), Y3
@@ -16340,17 +18121,17 @@ step_16:
 	SUBQ    $0x00000004, R8
 	JGE     step_16
 
-skip_32:
+skip_33:
 	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
-	JEQ        skip_33
+	JEQ        skip_34
 	VMASKMOVPD (CX)(R9*1), Y2, Y3
 	VSUBPD     Y1, Y3, Y3
 	VMASKMOVPD (BX)(R9*1), Y2, Y4
 	VMULPD     Y4, Y3, Y3
 	VMASKMOVPD Y3, Y2, (SI)(R9*1)
 
-skip_33:
+skip_34:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
@@ -16359,13 +18140,7 @@ skip_33:
 	JNZ  repeat_8
 	JMP  cases_done_1
 
-skip_6:
-	CMPQ    AX, $0x11
-	JLT     skip_34
-	CMPQ    AX, $0x13
-	JLT     skip_35
-	CMPQ    AX, $0x14
-	JLT     skip_36
+skip_31:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -16373,7 +18148,7 @@ skip_6:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y3
 	MOVQ    (AX), SI
@@ -16384,7 +18159,7 @@ repeat_9:
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000010, DI
-	JLT    skip_37
+	JLT    skip_35
 
 step_17:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -16403,10 +18178,10 @@ step_17:
 	SUBQ        $0x00000010, DI
 	JGE         step_17
 
-skip_37:
+skip_35:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_38
+	JLT  skip_36
 
 step_18:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -16419,17 +18194,17 @@ step_18:
 	SUBQ        $0x00000004, DI
 	JGE         step_18
 
-skip_38:
+skip_36:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_39
+	JEQ         skip_37
 	VMASKMOVPD  (CX)(R8*1), Y3, Y4
 	VMASKMOVPD  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PD Y5, Y4, Y0
 	VBLENDVPD   Y3, Y0, Y1, Y1
 
-skip_39:
+skip_37:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -16445,7 +18220,13 @@ skip_39:
 	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_36:
+skip_6:
+	CMPQ    AX, $0x13
+	JLT     skip_38
+	CMPQ    AX, $0x15
+	JLT     skip_39
+	CMPQ    AX, $0x16
+	JLT     skip_40
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16453,7 +18234,7 @@ skip_36:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y4
 	MOVQ    (AX), SI
@@ -16465,34 +18246,37 @@ repeat_10:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000008, DI
-	JLT          skip_40
+	JLT          skip_41
 
 step_19:
 	VMOVUPS      (CX)(R8*1), Y5
 	VMOVUPS      32(CX)(R8*1), Y6
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y1, Y6, Y6
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y7
 	VMAXPD       Y5, Y7, Y5
 	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD literals<>+256(SB), Y7
-	VBROADCASTSD literals<>+264(SB), Y8
+	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PD  Y7, Y5, Y9
 	VMOVAPS      Y8, Y10
 	VFMADD231PD  Y7, Y6, Y10
-	VBROADCASTSD literals<>+264(SB), Y8
+	VBROADCASTSD literals<>+272(SB), Y8
 	VSUBPD       Y9, Y8, Y7
 	VSUBPD       Y10, Y8, Y11
-	VBROADCASTSD literals<>+256(SB), Y8
+	VBROADCASTSD literals<>+264(SB), Y8
 	VFMADD231PD  Y8, Y5, Y7
 	VFMADD231PD  Y8, Y6, Y11
-	VBROADCASTSD literals<>+352(SB), Y8
-	VBROADCASTSD literals<>+344(SB), Y6
+	VBROADCASTSD literals<>+360(SB), Y8
+	VBROADCASTSD literals<>+352(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y7, Y8, Y5
 	VMOVAPS      Y6, Y12
 	VFMADD231PD  Y11, Y8, Y12
+	VBROADCASTSD literals<>+344(SB), Y6
+	VFMADD213PD  Y6, Y7, Y5
+	VFMADD213PD  Y6, Y11, Y12
 	VBROADCASTSD literals<>+336(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
@@ -16517,10 +18301,7 @@ step_19:
 	VBROADCASTSD literals<>+280(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+272(SB), Y6
-	VFMADD213PD  Y6, Y7, Y5
-	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+208(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
 	VPSLLQ       $0x34, Y9, Y9
@@ -16535,28 +18316,30 @@ step_19:
 	SUBQ         $0x00000008, DI
 	JGE          step_19
 
-skip_40:
+skip_41:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_41
+	JLT  skip_42
 
 step_20:
 	VMOVUPS      (CX)(R8*1), Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+248(SB), Y6
-	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
-	VBROADCASTSD literals<>+264(SB), Y7
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+272(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+352(SB), Y7
-	VBROADCASTSD literals<>+344(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+344(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+336(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+328(SB), Y5
@@ -16573,9 +18356,7 @@ step_20:
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+280(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+272(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y9, Y9
@@ -16588,26 +18369,28 @@ step_20:
 	SUBQ         $0x00000004, DI
 	JGE          step_20
 
-skip_41:
+skip_42:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_42
+	JEQ          skip_43
 	VMASKMOVPD   (CX)(R8*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+248(SB), Y6
-	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
-	VBROADCASTSD literals<>+264(SB), Y7
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+272(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+352(SB), Y7
-	VBROADCASTSD literals<>+344(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+344(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+336(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+328(SB), Y5
@@ -16624,9 +18407,7 @@ skip_41:
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+280(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+272(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y9, Y9
@@ -16635,7 +18416,7 @@ skip_41:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_42:
+skip_43:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -16651,16 +18432,14 @@ skip_42:
 	JNZ          repeat_10
 	JMP          cases_done_1
 
-skip_35:
-	CMPQ    AX, $0x12
-	JLT     skip_43
+skip_40:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y4
 	MOVQ    (AX), BX
@@ -16679,27 +18458,30 @@ step_21:
 	VMOVUPS      32(CX)(DI*1), Y6
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y1, Y6, Y6
-	VBROADCASTSD literals<>+248(SB), Y7
+	VBROADCASTSD literals<>+256(SB), Y7
 	VMAXPD       Y5, Y7, Y5
 	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD literals<>+256(SB), Y7
-	VBROADCASTSD literals<>+264(SB), Y8
+	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y8
 	VMOVAPS      Y8, Y9
 	VFMADD231PD  Y7, Y5, Y9
 	VMOVAPS      Y8, Y10
 	VFMADD231PD  Y7, Y6, Y10
-	VBROADCASTSD literals<>+264(SB), Y8
+	VBROADCASTSD literals<>+272(SB), Y8
 	VSUBPD       Y9, Y8, Y7
 	VSUBPD       Y10, Y8, Y11
-	VBROADCASTSD literals<>+256(SB), Y8
+	VBROADCASTSD literals<>+264(SB), Y8
 	VFMADD231PD  Y8, Y5, Y7
 	VFMADD231PD  Y8, Y6, Y11
-	VBROADCASTSD literals<>+352(SB), Y8
-	VBROADCASTSD literals<>+344(SB), Y6
+	VBROADCASTSD literals<>+360(SB), Y8
+	VBROADCASTSD literals<>+352(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y7, Y8, Y5
 	VMOVAPS      Y6, Y12
 	VFMADD231PD  Y11, Y8, Y12
+	VBROADCASTSD literals<>+344(SB), Y6
+	VFMADD213PD  Y6, Y7, Y5
+	VFMADD213PD  Y6, Y11, Y12
 	VBROADCASTSD literals<>+336(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
@@ -16724,10 +18506,7 @@ step_21:
 	VBROADCASTSD literals<>+280(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+272(SB), Y6
-	VFMADD213PD  Y6, Y7, Y5
-	VFMADD213PD  Y6, Y11, Y12
-	VBROADCASTSD literals<>+208(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y6
 	VFMADD213PD  Y6, Y7, Y5
 	VFMADD213PD  Y6, Y11, Y12
 	VPSLLQ       $0x34, Y9, Y9
@@ -16748,20 +18527,22 @@ skip_44:
 step_22:
 	VMOVUPS      (CX)(DI*1), Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+248(SB), Y6
-	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
-	VBROADCASTSD literals<>+264(SB), Y7
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+272(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+352(SB), Y7
-	VBROADCASTSD literals<>+344(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+344(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+336(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+328(SB), Y5
@@ -16778,9 +18559,7 @@ step_22:
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+280(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+272(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y9, Y9
@@ -16798,20 +18577,22 @@ skip_45:
 	JEQ          skip_46
 	VMASKMOVPD   (CX)(DI*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
-	VBROADCASTSD literals<>+248(SB), Y6
-	VMAXPD       Y5, Y6, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
-	VBROADCASTSD literals<>+264(SB), Y7
+	VMAXPD       Y5, Y6, Y5
+	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+272(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y6, Y5, Y8
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y7
 	VSUBPD       Y8, Y7, Y6
-	VBROADCASTSD literals<>+256(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y7
 	VFMADD231PD  Y7, Y5, Y6
-	VBROADCASTSD literals<>+352(SB), Y7
-	VBROADCASTSD literals<>+344(SB), Y5
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y5
 	VMOVAPS      Y5, Y9
 	VFMADD231PD  Y6, Y7, Y9
+	VBROADCASTSD literals<>+344(SB), Y5
+	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+336(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+328(SB), Y5
@@ -16828,9 +18609,7 @@ skip_45:
 	VFMADD213PD  Y5, Y6, Y9
 	VBROADCASTSD literals<>+280(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+272(SB), Y5
-	VFMADD213PD  Y5, Y6, Y9
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y6, Y9
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y9, Y9
@@ -16853,25 +18632,27 @@ skip_46:
 	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_43:
+skip_39:
+	CMPQ    AX, $0x14
+	JLT     skip_47
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y3
 	MOVQ    (AX), BX
 
 repeat_12:
-	VBROADCASTSD literals<>+240(SB), Y1
-	VBROADCASTSD literals<>+240(SB), Y2
+	VBROADCASTSD literals<>+248(SB), Y1
+	VBROADCASTSD literals<>+248(SB), Y2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_47
+	JLT          skip_48
 
 step_23:
 	VMOVUPS (CX)(DI*1), Y4
@@ -16886,10 +18667,10 @@ step_23:
 	SUBQ    $0x00000010, SI
 	JGE     step_23
 
-skip_47:
+skip_48:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_48
+	JLT  skip_49
 
 step_24:
 	VMOVUPS (CX)(DI*1), Y4
@@ -16901,16 +18682,16 @@ step_24:
 	SUBQ    $0x00000004, SI
 	JGE     step_24
 
-skip_48:
+skip_49:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_49
+	JEQ        skip_50
 	VMASKMOVPD (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPD     Y4, Y0, Y0
 	VBLENDVPD  Y3, Y0, Y1, Y1
 
-skip_49:
+skip_50:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -16925,11 +18706,207 @@ skip_49:
 	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_34:
-	CMPQ    AX, $0x0f
-	JLT     skip_50
-	CMPQ    AX, $0x10
-	JLT     skip_51
+skip_47:
+	MOVQ    over+8(FP), AX
+	MOVQ    states+16(FP), CX
+	MOVQ    32(AX), DX
+	MOVQ    16(AX), BX
+	MOVQ    8(AX), SI
+	ANDQ    $0x03, SI
+	MOVQ    SI, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y3
+	MOVQ    (AX), SI
+
+repeat_13:
+	VBROADCASTSD (CX), Y1
+	VBROADCASTSD 16(CX), Y2
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x0000000c, DI
+	JLT          skip_51
+
+step_25:
+	VMOVUPS      (DX)(R8*1), Y4
+	VMOVUPS      32(DX)(R8*1), Y5
+	VMOVUPS      64(DX)(R8*1), Y6
+	VMINPD       Y4, Y1, Y4
+	VMINPD       Y5, Y1, Y5
+	VMINPD       Y6, Y1, Y6
+	VBROADCASTSD literals<>+272(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PD  Y2, Y4, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y2, Y5, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y2, Y6, Y10
+	VBROADCASTSD literals<>+272(SB), Y7
+	VSUBPD       Y8, Y7, Y11
+	VSUBPD       Y9, Y7, Y12
+	VSUBPD       Y10, Y7, Y13
+	VFMADD231PD  Y2, Y4, Y11
+	VFMADD231PD  Y2, Y5, Y12
+	VFMADD231PD  Y2, Y6, Y13
+	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y5
+	VMOVAPS      Y5, Y4
+	VFMADD231PD  Y11, Y6, Y4
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y12, Y6, Y7
+	VMOVAPS      Y5, Y14
+	VFMADD231PD  Y13, Y6, Y14
+	VBROADCASTSD literals<>+344(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+336(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+328(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+320(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+312(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+304(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+296(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+288(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+280(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VBROADCASTSD literals<>+216(SB), Y5
+	VFMADD213PD  Y5, Y11, Y4
+	VFMADD213PD  Y5, Y12, Y7
+	VFMADD213PD  Y5, Y13, Y14
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VPSLLQ       $0x34, Y10, Y10
+	VMULPD       Y8, Y4, Y4
+	VMULPD       Y9, Y7, Y7
+	VMULPD       Y10, Y14, Y14
+	VMOVUPS      Y4, (BX)(R8*1)
+	VMOVUPS      Y7, 32(BX)(R8*1)
+	VMOVUPS      Y14, 64(BX)(R8*1)
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x0000000c, DI
+	JGE          step_25
+
+skip_51:
+	ADDQ $0x0000000c, DI
+	SUBQ $0x00000004, DI
+	JLT  skip_52
+
+step_26:
+	VMOVUPS      (DX)(R8*1), Y4
+	VMINPD       Y4, Y1, Y4
+	VBROADCASTSD literals<>+272(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+272(SB), Y5
+	VSUBPD       Y6, Y5, Y7
+	VFMADD231PD  Y2, Y4, Y7
+	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VBROADCASTSD literals<>+344(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+336(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+328(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+320(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+312(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+304(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+296(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+288(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+280(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+216(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y8, Y8
+	VMOVUPS      Y8, (BX)(R8*1)
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000004, DI
+	JGE          step_26
+
+skip_52:
+	ADDQ         $0x00000004, DI
+	TESTQ        DI, DI
+	JEQ          skip_53
+	VMASKMOVPD   (DX)(R8*1), Y3, Y4
+	VMINPD       Y4, Y1, Y4
+	VBROADCASTSD literals<>+272(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+272(SB), Y5
+	VSUBPD       Y6, Y5, Y7
+	VFMADD231PD  Y2, Y4, Y7
+	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y5
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VBROADCASTSD literals<>+344(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+336(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+328(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+320(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+312(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+304(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+296(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+288(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+280(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VBROADCASTSD literals<>+216(SB), Y5
+	VFMADD213PD  Y5, Y7, Y8
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y8, Y8
+	VMASKMOVPD   Y8, Y3, (BX)(R8*1)
+
+skip_53:
+	ADDQ 40(AX), DX
+	ADDQ 24(AX), BX
+	ADDQ $0x28, CX
+	DECQ SI
+	JNZ  repeat_13
+	JMP  cases_done_1
+
+skip_38:
+	CMPQ    AX, $0x11
+	JLT     skip_54
+	CMPQ    AX, $0x12
+	JLT     skip_55
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -16937,19 +18914,19 @@ skip_34:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y2
 	MOVQ    (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD 16(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_52
+	JLT          skip_56
 
-step_25:
+step_27:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     32(CX)(R8*1), Y4
 	VMOVUPS     64(CX)(R8*1), Y5
@@ -16968,40 +18945,40 @@ step_25:
 	VMOVUPS     Y10, 96(BX)(R8*1)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_25
+	JGE         step_27
 
-skip_52:
+skip_56:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_53
+	JLT  skip_57
 
-step_26:
+step_28:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     (BX)(R8*1), Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMOVUPS     Y4, (BX)(R8*1)
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, DI
-	JGE         step_26
+	JGE         step_28
 
-skip_53:
+skip_57:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_54
+	JEQ         skip_58
 	VMASKMOVPD  (CX)(R8*1), Y2, Y3
 	VMASKMOVPD  (BX)(R8*1), Y2, Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMASKMOVPD  Y4, Y2, (BX)(R8*1)
 
-skip_54:
+skip_58:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_51:
+skip_55:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -17009,19 +18986,19 @@ skip_51:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y2
 	MOVQ    (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSD 16(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_55
+	JLT          skip_59
 
-step_27:
+step_29:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -17036,38 +19013,38 @@ step_27:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_27
+	JGE     step_29
 
-skip_55:
+skip_59:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_56
+	JLT  skip_60
 
-step_28:
+step_30:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPD  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000004, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_56:
+skip_60:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
-	JEQ        skip_57
+	JEQ        skip_61
 	VMASKMOVPD (CX)(R8*1), Y2, Y3
 	VMULPD     Y1, Y3, Y3
 	VMASKMOVPD Y3, Y2, (BX)(R8*1)
 
-skip_57:
+skip_61:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_50:
+skip_54:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -17075,60 +19052,64 @@ skip_50:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_15:
+repeat_16:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_58
+	JLT  skip_62
 
-step_29:
+step_31:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
 	VADDPD       Y2, Y2, Y2
 	VADDPD       Y3, Y3, Y3
 	VADDPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+224(SB), Y5
+	VBROADCASTSD literals<>+232(SB), Y5
 	VORPD        Y5, Y2, Y2
 	VORPD        Y5, Y3, Y3
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+256(SB), Y5
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y2, Y7
 	VMOVAPS      Y6, Y8
 	VFMADD231PD  Y5, Y3, Y8
 	VMOVAPS      Y6, Y9
 	VFMADD231PD  Y5, Y4, Y9
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+376(SB), Y6
 	VSUBPD       Y6, Y7, Y7
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
+	VBROADCASTSD literals<>+392(SB), Y6
+	VFNMADD231PD Y6, Y7, Y2
+	VFNMADD231PD Y6, Y8, Y3
+	VFNMADD231PD Y6, Y9, Y4
 	VBROADCASTSD literals<>+384(SB), Y6
 	VFNMADD231PD Y6, Y7, Y2
 	VFNMADD231PD Y6, Y8, Y3
 	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y2
-	VFNMADD231PD Y6, Y8, Y3
-	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+472(SB), Y6
-	VBROADCASTSD literals<>+464(SB), Y5
+	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+472(SB), Y5
 	VMOVAPS      Y5, Y10
 	VFMADD231PD  Y2, Y6, Y10
 	VMOVAPS      Y5, Y11
 	VFMADD231PD  Y3, Y6, Y11
 	VMOVAPS      Y5, Y12
 	VFMADD231PD  Y4, Y6, Y12
+	VBROADCASTSD literals<>+464(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
 	VBROADCASTSD literals<>+456(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
@@ -17161,19 +19142,15 @@ step_29:
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+392(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+928(SB), Y5
+	VBROADCASTSD literals<>+952(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VADDPD       Y5, Y8, Y8
 	VADDPD       Y5, Y9, Y9
@@ -17195,7 +19172,7 @@ step_29:
 	VMULPD       Y7, Y10, Y10
 	VMULPD       Y8, Y11, Y11
 	VMULPD       Y9, Y12, Y12
-	VBROADCASTSD literals<>+208(SB), Y9
+	VBROADCASTSD literals<>+216(SB), Y9
 	VADDPD       Y9, Y10, Y8
 	VADDPD       Y9, Y11, Y7
 	VADDPD       Y9, Y12, Y3
@@ -17205,7 +19182,7 @@ step_29:
 	VDIVPD       Y8, Y10, Y10
 	VDIVPD       Y7, Y11, Y11
 	VDIVPD       Y3, Y12, Y12
-	VBROADCASTSD literals<>+480(SB), Y3
+	VBROADCASTSD literals<>+488(SB), Y3
 	VMULPD       Y3, Y10, Y10
 	VMULPD       Y3, Y11, Y11
 	VMULPD       Y3, Y12, Y12
@@ -17220,34 +19197,36 @@ step_29:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_29
+	JGE          step_31
 
-skip_58:
+skip_62:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_59
+	JLT  skip_63
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VADDPD       Y2, Y2, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+392(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+384(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+472(SB), Y4
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -17264,13 +19243,11 @@ step_30:
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y5, Y5
 	VPSRLQ       $0x01, Y5, Y3
 	VPSUBQ       Y3, Y5, Y5
@@ -17278,43 +19255,45 @@ step_30:
 	VMULPD       Y3, Y6, Y6
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VADDPD       Y5, Y6, Y3
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y6, Y6
-	VBROADCASTSD literals<>+480(SB), Y3
+	VBROADCASTSD literals<>+488(SB), Y3
 	VMULPD       Y3, Y6, Y6
 	VMOVUPS      (DX)(R8*1), Y3
 	VMULPD       Y3, Y6, Y6
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_59:
+skip_63:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_64
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VADDPD       Y2, Y2, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+392(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+384(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+472(SB), Y4
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -17331,13 +19310,11 @@ skip_59:
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y5, Y5
 	VPSRLQ       $0x01, Y5, Y3
 	VPSUBQ       Y3, Y5, Y5
@@ -17345,33 +19322,33 @@ skip_59:
 	VMULPD       Y3, Y6, Y6
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VADDPD       Y5, Y6, Y3
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y6, Y6
-	VBROADCASTSD literals<>+480(SB), Y3
+	VBROADCASTSD literals<>+488(SB), Y3
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_60:
+skip_64:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
 skip_5:
-	CMPQ    AX, $0x07
-	JLT     skip_61
-	CMPQ    AX, $0x0a
-	JLT     skip_62
+	CMPQ    AX, $0x08
+	JLT     skip_65
 	CMPQ    AX, $0x0c
-	JLT     skip_63
-	CMPQ    AX, $0x0d
-	JLT     skip_64
+	JLT     skip_66
+	CMPQ    AX, $0x0e
+	JLT     skip_67
+	CMPQ    AX, $0x0f
+	JLT     skip_68
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -17379,57 +19356,61 @@ skip_5:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_65
+	JLT  skip_69
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
-	VBROADCASTSD literals<>+224(SB), Y5
+	VBROADCASTSD literals<>+232(SB), Y5
 	VORPD        Y5, Y2, Y2
 	VORPD        Y5, Y3, Y3
 	VORPD        Y5, Y4, Y4
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+256(SB), Y5
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y2, Y7
 	VMOVAPS      Y6, Y8
 	VFMADD231PD  Y5, Y3, Y8
 	VMOVAPS      Y6, Y9
 	VFMADD231PD  Y5, Y4, Y9
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+376(SB), Y6
 	VSUBPD       Y6, Y7, Y7
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
+	VBROADCASTSD literals<>+392(SB), Y6
+	VFNMADD231PD Y6, Y7, Y2
+	VFNMADD231PD Y6, Y8, Y3
+	VFNMADD231PD Y6, Y9, Y4
 	VBROADCASTSD literals<>+384(SB), Y6
 	VFNMADD231PD Y6, Y7, Y2
 	VFNMADD231PD Y6, Y8, Y3
 	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y2
-	VFNMADD231PD Y6, Y8, Y3
-	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+472(SB), Y6
-	VBROADCASTSD literals<>+464(SB), Y5
+	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+472(SB), Y5
 	VMOVAPS      Y5, Y10
 	VFMADD231PD  Y2, Y6, Y10
 	VMOVAPS      Y5, Y11
 	VFMADD231PD  Y3, Y6, Y11
 	VMOVAPS      Y5, Y12
 	VFMADD231PD  Y4, Y6, Y12
+	VBROADCASTSD literals<>+464(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
 	VBROADCASTSD literals<>+456(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
@@ -17462,19 +19443,15 @@ step_31:
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+392(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+928(SB), Y5
+	VBROADCASTSD literals<>+952(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VADDPD       Y5, Y8, Y8
 	VADDPD       Y5, Y9, Y9
@@ -17496,7 +19473,7 @@ step_31:
 	VMULPD       Y7, Y10, Y10
 	VMULPD       Y8, Y11, Y11
 	VMULPD       Y9, Y12, Y12
-	VBROADCASTSD literals<>+208(SB), Y9
+	VBROADCASTSD literals<>+216(SB), Y9
 	VADDPD       Y9, Y10, Y8
 	VADDPD       Y9, Y11, Y7
 	VADDPD       Y9, Y12, Y3
@@ -17517,33 +19494,35 @@ step_31:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_65:
+skip_69:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_66
+	JLT  skip_70
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+392(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+384(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+472(SB), Y4
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -17560,13 +19539,11 @@ step_32:
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y5, Y5
 	VPSRLQ       $0x01, Y5, Y3
 	VPSUBQ       Y3, Y5, Y5
@@ -17574,7 +19551,7 @@ step_32:
 	VMULPD       Y3, Y6, Y6
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VADDPD       Y5, Y6, Y3
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y6, Y6
@@ -17583,31 +19560,33 @@ step_32:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_66:
+skip_70:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_67
+	JEQ          skip_71
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+392(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+384(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+472(SB), Y4
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -17624,13 +19603,11 @@ skip_66:
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y5, Y5
 	VPSRLQ       $0x01, Y5, Y3
 	VPSUBQ       Y3, Y5, Y5
@@ -17638,7 +19615,7 @@ skip_66:
 	VMULPD       Y3, Y6, Y6
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VADDPD       Y5, Y6, Y3
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y6, Y6
@@ -17646,15 +19623,15 @@ skip_66:
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_67:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_64:
+skip_68:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -17662,47 +19639,50 @@ skip_64:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_68
+	JLT  skip_72
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
-	VBROADCASTSD literals<>+224(SB), Y4
+	VBROADCASTSD literals<>+232(SB), Y4
 	VORPD        Y4, Y2, Y5
 	VORPD        Y4, Y3, Y6
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y4
 	VMAXPD       Y5, Y4, Y5
 	VMAXPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+256(SB), Y4
-	VBROADCASTSD literals<>+368(SB), Y7
+	VBROADCASTSD literals<>+264(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y4, Y5, Y8
 	VMOVAPS      Y7, Y9
 	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+368(SB), Y7
+	VBROADCASTSD literals<>+376(SB), Y7
 	VSUBPD       Y7, Y8, Y8
 	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+392(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
 	VBROADCASTSD literals<>+384(SB), Y7
 	VFNMADD231PD Y7, Y8, Y5
 	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+376(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+472(SB), Y7
-	VBROADCASTSD literals<>+464(SB), Y4
+	VBROADCASTSD literals<>+480(SB), Y7
+	VBROADCASTSD literals<>+472(SB), Y4
 	VMOVAPS      Y4, Y10
 	VFMADD231PD  Y5, Y7, Y10
 	VMOVAPS      Y4, Y11
 	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+464(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
 	VBROADCASTSD literals<>+456(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
@@ -17727,16 +19707,13 @@ step_33:
 	VBROADCASTSD literals<>+400(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+392(SB), Y4
+	VBROADCASTSD literals<>+216(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
+	VBROADCASTSD literals<>+216(SB), Y4
 	VFMADD213PD  Y4, Y5, Y10
 	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+928(SB), Y4
+	VBROADCASTSD literals<>+952(SB), Y4
 	VADDPD       Y4, Y8, Y8
 	VADDPD       Y4, Y9, Y9
 	VPSRLQ       $0x01, Y8, Y4
@@ -17751,11 +19728,11 @@ step_33:
 	VPSLLQ       $0x34, Y9, Y9
 	VMULPD       Y8, Y10, Y10
 	VMULPD       Y9, Y11, Y11
-	VBROADCASTSD literals<>+208(SB), Y9
+	VBROADCASTSD literals<>+216(SB), Y9
 	VADDPD       Y9, Y10, Y8
 	VADDPD       Y9, Y11, Y6
-	VBROADCASTSD literals<>+216(SB), Y9
-	VBROADCASTSD literals<>+208(SB), Y4
+	VBROADCASTSD literals<>+224(SB), Y9
+	VBROADCASTSD literals<>+216(SB), Y4
 	VCMPPD       $0x1e, Y9, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y10, Y5
 	VCMPPD       $0x1e, Y9, Y3, Y7
@@ -17766,10 +19743,10 @@ step_33:
 	VMULPD       Y6, Y6, Y6
 	VDIVPD       Y8, Y10, Y10
 	VDIVPD       Y6, Y11, Y11
-	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+368(SB), Y6
 	VMAXPD       Y2, Y6, Y2
 	VMAXPD       Y3, Y6, Y3
-	VBROADCASTSD literals<>+488(SB), Y6
+	VBROADCASTSD literals<>+496(SB), Y6
 	VMINPD       Y2, Y6, Y2
 	VMINPD       Y3, Y6, Y3
 	VFMADD231PD  Y10, Y2, Y5
@@ -17782,33 +19759,35 @@ step_33:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_68:
+skip_72:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+384(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -17825,13 +19804,11 @@ step_34:
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y6, Y6
 	VPSRLQ       $0x01, Y6, Y3
 	VPSUBQ       Y3, Y6, Y6
@@ -17839,18 +19816,18 @@ step_34:
 	VMULPD       Y3, Y7, Y7
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
 	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y4
 	VCMPPD       $0x1e, Y6, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y7, Y5
 	VDIVPD       Y3, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y7, Y7
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+488(SB), Y3
+	VBROADCASTSD literals<>+496(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VFMADD231PD  Y7, Y2, Y5
 	VMOVUPS      (DX)(R8*1), Y7
@@ -17858,31 +19835,33 @@ step_34:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_69:
+skip_73:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_70
+	JEQ          skip_74
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
 	VMOVAPS      Y5, Y6
 	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y5
 	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
 	VBROADCASTSD literals<>+384(SB), Y5
 	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y7
 	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -17899,13 +19878,11 @@ skip_69:
 	VFMADD213PD  Y3, Y4, Y7
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y6, Y6
 	VPSRLQ       $0x01, Y6, Y3
 	VPSUBQ       Y3, Y6, Y6
@@ -17913,35 +19890,35 @@ skip_69:
 	VMULPD       Y3, Y7, Y7
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
 	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y4
 	VCMPPD       $0x1e, Y6, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y7, Y5
 	VDIVPD       Y3, Y5, Y5
 	VMULPD       Y3, Y3, Y3
 	VDIVPD       Y3, Y7, Y7
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+488(SB), Y3
+	VBROADCASTSD literals<>+496(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VFMADD231PD  Y7, Y2, Y5
 	VMASKMOVPD   (DX)(R8*1), Y1, Y7
 	VMULPD       Y7, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (BX)(R8*1)
 
-skip_70:
+skip_74:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_63:
-	CMPQ    AX, $0x0b
-	JLT     skip_71
+skip_67:
+	CMPQ    AX, $0x0d
+	JLT     skip_75
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -17949,61 +19926,64 @@ skip_63:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_72
+	JLT  skip_76
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
-	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+368(SB), Y4
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
-	VBROADCASTSD literals<>+488(SB), Y4
+	VBROADCASTSD literals<>+496(SB), Y4
 	VMINPD       Y2, Y4, Y2
 	VMINPD       Y3, Y4, Y3
 	VMULPD       Y2, Y2, Y4
 	VMULPD       Y3, Y3, Y5
-	VBROADCASTSD literals<>+496(SB), Y6
-	VBROADCASTSD literals<>+504(SB), Y7
+	VBROADCASTSD literals<>+504(SB), Y6
+	VBROADCASTSD literals<>+512(SB), Y7
 	VFMADD213PD  Y7, Y6, Y4
 	VFMADD213PD  Y7, Y6, Y5
 	VMULPD       Y4, Y2, Y4
 	VMULPD       Y5, Y3, Y5
-	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+232(SB), Y7
 	VORPD        Y7, Y4, Y6
 	VORPD        Y7, Y5, Y8
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+368(SB), Y7
 	VMAXPD       Y6, Y7, Y6
 	VMAXPD       Y8, Y7, Y8
-	VBROADCASTSD literals<>+256(SB), Y7
-	VBROADCASTSD literals<>+368(SB), Y9
+	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+376(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PD  Y7, Y6, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PD  Y7, Y8, Y11
-	VBROADCASTSD literals<>+368(SB), Y9
+	VBROADCASTSD literals<>+376(SB), Y9
 	VSUBPD       Y9, Y10, Y10
 	VSUBPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+392(SB), Y9
+	VFNMADD231PD Y9, Y10, Y6
+	VFNMADD231PD Y9, Y11, Y8
 	VBROADCASTSD literals<>+384(SB), Y9
 	VFNMADD231PD Y9, Y10, Y6
 	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+376(SB), Y9
-	VFNMADD231PD Y9, Y10, Y6
-	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+472(SB), Y9
-	VBROADCASTSD literals<>+464(SB), Y7
+	VBROADCASTSD literals<>+480(SB), Y9
+	VBROADCASTSD literals<>+472(SB), Y7
 	VMOVAPS      Y7, Y12
 	VFMADD231PD  Y6, Y9, Y12
 	VMOVAPS      Y7, Y13
 	VFMADD231PD  Y8, Y9, Y13
+	VBROADCASTSD literals<>+464(SB), Y7
+	VFMADD213PD  Y7, Y6, Y12
+	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+456(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
@@ -18028,16 +20008,13 @@ step_35:
 	VBROADCASTSD literals<>+400(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+392(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+208(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+208(SB), Y7
-	VFMADD213PD  Y7, Y6, Y12
-	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+928(SB), Y7
+	VBROADCASTSD literals<>+952(SB), Y7
 	VADDPD       Y7, Y10, Y10
 	VADDPD       Y7, Y11, Y11
 	VPSRLQ       $0x01, Y10, Y7
@@ -18052,11 +20029,11 @@ step_35:
 	VPSLLQ       $0x34, Y11, Y11
 	VMULPD       Y10, Y12, Y12
 	VMULPD       Y11, Y13, Y13
-	VBROADCASTSD literals<>+208(SB), Y11
+	VBROADCASTSD literals<>+216(SB), Y11
 	VADDPD       Y11, Y12, Y10
 	VADDPD       Y11, Y13, Y8
-	VBROADCASTSD literals<>+216(SB), Y11
-	VBROADCASTSD literals<>+208(SB), Y7
+	VBROADCASTSD literals<>+224(SB), Y11
+	VBROADCASTSD literals<>+216(SB), Y7
 	VCMPPD       $0x1e, Y11, Y4, Y6
 	VBLENDVPD    Y6, Y7, Y12, Y6
 	VCMPPD       $0x1e, Y11, Y5, Y4
@@ -18069,8 +20046,8 @@ step_35:
 	VDIVPD       Y8, Y13, Y13
 	VMULPD       Y2, Y2, Y8
 	VMULPD       Y3, Y3, Y10
-	VBROADCASTSD literals<>+512(SB), Y7
-	VBROADCASTSD literals<>+504(SB), Y11
+	VBROADCASTSD literals<>+520(SB), Y7
+	VBROADCASTSD literals<>+512(SB), Y11
 	VFMADD213PD  Y11, Y7, Y8
 	VFMADD213PD  Y11, Y7, Y10
 	VMULPD       Y8, Y2, Y2
@@ -18085,42 +20062,44 @@ step_35:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_72:
+skip_76:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_73
+	JLT  skip_77
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+488(SB), Y3
+	VBROADCASTSD literals<>+496(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+496(SB), Y4
-	VBROADCASTSD literals<>+504(SB), Y5
+	VBROADCASTSD literals<>+504(SB), Y4
+	VBROADCASTSD literals<>+512(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y5
+	VBROADCASTSD literals<>+232(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+256(SB), Y5
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+376(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+392(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+384(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+472(SB), Y6
-	VBROADCASTSD literals<>+464(SB), Y5
+	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+472(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+464(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+456(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
@@ -18137,13 +20116,11 @@ step_36:
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+392(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+928(SB), Y5
+	VBROADCASTSD literals<>+952(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VPSRLQ       $0x01, Y7, Y5
 	VPSUBQ       Y5, Y7, Y7
@@ -18151,18 +20128,18 @@ step_36:
 	VMULPD       Y5, Y8, Y8
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y8, Y8
-	VBROADCASTSD literals<>+208(SB), Y7
-	VADDPD       Y7, Y8, Y5
 	VBROADCASTSD literals<>+216(SB), Y7
-	VBROADCASTSD literals<>+208(SB), Y4
+	VADDPD       Y7, Y8, Y5
+	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y4
 	VCMPPD       $0x1e, Y7, Y3, Y6
 	VBLENDVPD    Y6, Y4, Y8, Y6
 	VDIVPD       Y5, Y6, Y6
 	VMULPD       Y5, Y5, Y5
 	VDIVPD       Y5, Y8, Y8
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD literals<>+512(SB), Y4
-	VBROADCASTSD literals<>+504(SB), Y7
+	VBROADCASTSD literals<>+520(SB), Y4
+	VBROADCASTSD literals<>+512(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
 	VMULPD       Y5, Y2, Y2
 	VFMADD231PD  Y8, Y2, Y6
@@ -18171,40 +20148,42 @@ step_36:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_73:
+skip_77:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_78
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+488(SB), Y3
+	VBROADCASTSD literals<>+496(SB), Y3
 	VMINPD       Y2, Y3, Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+496(SB), Y4
-	VBROADCASTSD literals<>+504(SB), Y5
+	VBROADCASTSD literals<>+504(SB), Y4
+	VBROADCASTSD literals<>+512(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y5
+	VBROADCASTSD literals<>+232(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+256(SB), Y5
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+376(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+392(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+384(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+472(SB), Y6
-	VBROADCASTSD literals<>+464(SB), Y5
+	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+472(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+464(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+456(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
@@ -18221,13 +20200,11 @@ skip_73:
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+392(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+928(SB), Y5
+	VBROADCASTSD literals<>+952(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VPSRLQ       $0x01, Y7, Y5
 	VPSUBQ       Y5, Y7, Y7
@@ -18235,18 +20212,18 @@ skip_73:
 	VMULPD       Y5, Y8, Y8
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y8, Y8
-	VBROADCASTSD literals<>+208(SB), Y7
-	VADDPD       Y7, Y8, Y5
 	VBROADCASTSD literals<>+216(SB), Y7
-	VBROADCASTSD literals<>+208(SB), Y4
+	VADDPD       Y7, Y8, Y5
+	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y4
 	VCMPPD       $0x1e, Y7, Y3, Y6
 	VBLENDVPD    Y6, Y4, Y8, Y6
 	VDIVPD       Y5, Y6, Y6
 	VMULPD       Y5, Y5, Y5
 	VDIVPD       Y5, Y8, Y8
 	VMULPD       Y2, Y2, Y5
-	VBROADCASTSD literals<>+512(SB), Y4
-	VBROADCASTSD literals<>+504(SB), Y7
+	VBROADCASTSD literals<>+520(SB), Y4
+	VBROADCASTSD literals<>+512(SB), Y7
 	VFMADD213PD  Y7, Y4, Y5
 	VMULPD       Y5, Y2, Y2
 	VFMADD231PD  Y8, Y2, Y6
@@ -18254,15 +20231,15 @@ skip_73:
 	VMULPD       Y8, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_74:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_71:
+skip_75:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -18270,37 +20247,40 @@ skip_71:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_75
+	JLT  skip_79
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
-	VBROADCASTSD literals<>+232(SB), Y4
+	VBROADCASTSD literals<>+240(SB), Y4
 	VANDPD       Y4, Y2, Y5
 	VANDPD       Y4, Y3, Y6
-	VBROADCASTSD literals<>+520(SB), Y4
+	VBROADCASTSD literals<>+528(SB), Y4
 	VMINPD       Y5, Y4, Y5
 	VMINPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+528(SB), Y4
+	VBROADCASTSD literals<>+536(SB), Y4
 	VADDPD       Y4, Y5, Y7
 	VADDPD       Y4, Y6, Y8
 	VDIVPD       Y7, Y5, Y4
 	VDIVPD       Y8, Y6, Y9
-	VBROADCASTSD literals<>+680(SB), Y10
-	VBROADCASTSD literals<>+672(SB), Y11
+	VBROADCASTSD literals<>+688(SB), Y10
+	VBROADCASTSD literals<>+680(SB), Y11
 	VMOVAPS      Y11, Y12
 	VFMADD231PD  Y4, Y10, Y12
 	VMOVAPS      Y11, Y13
 	VFMADD231PD  Y9, Y10, Y13
+	VBROADCASTSD literals<>+672(SB), Y11
+	VFMADD213PD  Y11, Y4, Y12
+	VFMADD213PD  Y11, Y9, Y13
 	VBROADCASTSD literals<>+664(SB), Y11
 	VFMADD213PD  Y11, Y4, Y12
 	VFMADD213PD  Y11, Y9, Y13
@@ -18349,34 +20329,34 @@ step_37:
 	VBROADCASTSD literals<>+544(SB), Y11
 	VFMADD213PD  Y11, Y4, Y12
 	VFMADD213PD  Y11, Y9, Y13
-	VBROADCASTSD literals<>+536(SB), Y11
-	VFMADD213PD  Y11, Y4, Y12
-	VFMADD213PD  Y11, Y9, Y13
 	VDIVPD       Y7, Y12, Y12
 	VDIVPD       Y8, Y13, Y13
-	VBROADCASTSD literals<>+688(SB), Y8
+	VBROADCASTSD literals<>+696(SB), Y8
 	VFNMADD231PD Y8, Y5, Y12
 	VFNMADD231PD Y8, Y6, Y13
 	VMULPD       Y5, Y5, Y5
 	VMULPD       Y6, Y6, Y6
-	VBROADCASTSD literals<>+696(SB), Y8
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+704(SB), Y8
+	VBROADCASTSD literals<>+272(SB), Y7
 	VMOVAPS      Y7, Y11
 	VFMADD231PD  Y8, Y5, Y11
 	VMOVAPS      Y7, Y9
 	VFMADD231PD  Y8, Y6, Y9
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y7
 	VSUBPD       Y11, Y7, Y8
 	VSUBPD       Y9, Y7, Y4
-	VBROADCASTSD literals<>+696(SB), Y7
+	VBROADCASTSD literals<>+704(SB), Y7
 	VFMADD231PD  Y7, Y5, Y8
 	VFMADD231PD  Y7, Y6, Y4
-	VBROADCASTSD literals<>+352(SB), Y7
-	VBROADCASTSD literals<>+344(SB), Y6
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y8, Y7, Y5
 	VMOVAPS      Y6, Y10
 	VFMADD231PD  Y4, Y7, Y10
+	VBROADCASTSD literals<>+344(SB), Y6
+	VFMADD213PD  Y6, Y8, Y5
+	VFMADD213PD  Y6, Y4, Y10
 	VBROADCASTSD literals<>+336(SB), Y6
 	VFMADD213PD  Y6, Y8, Y5
 	VFMADD213PD  Y6, Y4, Y10
@@ -18401,10 +20381,7 @@ step_37:
 	VBROADCASTSD literals<>+280(SB), Y6
 	VFMADD213PD  Y6, Y8, Y5
 	VFMADD213PD  Y6, Y4, Y10
-	VBROADCASTSD literals<>+272(SB), Y6
-	VFMADD213PD  Y6, Y8, Y5
-	VFMADD213PD  Y6, Y4, Y10
-	VBROADCASTSD literals<>+208(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y6
 	VFMADD213PD  Y6, Y8, Y5
 	VFMADD213PD  Y6, Y4, Y10
 	VPSLLQ       $0x34, Y11, Y11
@@ -18413,10 +20390,10 @@ step_37:
 	VMULPD       Y9, Y10, Y10
 	VMULPD       Y5, Y12, Y12
 	VMULPD       Y10, Y13, Y13
-	VBROADCASTSD literals<>+208(SB), Y10
+	VBROADCASTSD literals<>+216(SB), Y10
 	VSUBPD       Y12, Y10, Y5
 	VSUBPD       Y13, Y10, Y9
-	VBROADCASTSD literals<>+216(SB), Y10
+	VBROADCASTSD literals<>+224(SB), Y10
 	VCMPPD       $0x1e, Y10, Y2, Y11
 	VBLENDVPD    Y11, Y5, Y12, Y11
 	VCMPPD       $0x1e, Y10, Y3, Y12
@@ -18429,26 +20406,28 @@ step_37:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_75:
+skip_79:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
-	VBROADCASTSD literals<>+232(SB), Y3
+	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+520(SB), Y3
-	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+536(SB), Y3
 	VADDPD       Y3, Y4, Y5
 	VDIVPD       Y5, Y4, Y3
-	VBROADCASTSD literals<>+680(SB), Y6
-	VBROADCASTSD literals<>+672(SB), Y7
+	VBROADCASTSD literals<>+688(SB), Y6
+	VBROADCASTSD literals<>+680(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y3, Y6, Y8
+	VBROADCASTSD literals<>+672(SB), Y7
+	VFMADD213PD  Y7, Y3, Y8
 	VBROADCASTSD literals<>+664(SB), Y7
 	VFMADD213PD  Y7, Y3, Y8
 	VBROADCASTSD literals<>+656(SB), Y7
@@ -18481,24 +20460,24 @@ step_38:
 	VFMADD213PD  Y7, Y3, Y8
 	VBROADCASTSD literals<>+544(SB), Y7
 	VFMADD213PD  Y7, Y3, Y8
-	VBROADCASTSD literals<>+536(SB), Y7
-	VFMADD213PD  Y7, Y3, Y8
 	VDIVPD       Y5, Y8, Y8
-	VBROADCASTSD literals<>+688(SB), Y5
+	VBROADCASTSD literals<>+696(SB), Y5
 	VFNMADD231PD Y5, Y4, Y8
 	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+696(SB), Y5
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+704(SB), Y5
+	VBROADCASTSD literals<>+272(SB), Y7
 	VMOVAPS      Y7, Y3
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y7
 	VSUBPD       Y3, Y7, Y5
-	VBROADCASTSD literals<>+696(SB), Y7
+	VBROADCASTSD literals<>+704(SB), Y7
 	VFMADD231PD  Y7, Y4, Y5
-	VBROADCASTSD literals<>+352(SB), Y7
-	VBROADCASTSD literals<>+344(SB), Y4
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y4
 	VMOVAPS      Y4, Y6
 	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+336(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+328(SB), Y4
@@ -18515,16 +20494,14 @@ step_38:
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+208(SB), Y4
+	VBROADCASTSD literals<>+216(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y6, Y6
 	VMULPD       Y6, Y8, Y8
-	VBROADCASTSD literals<>+208(SB), Y6
-	VSUBPD       Y8, Y6, Y3
 	VBROADCASTSD literals<>+216(SB), Y6
+	VSUBPD       Y8, Y6, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
 	VCMPPD       $0x1e, Y6, Y2, Y4
 	VBLENDVPD    Y4, Y3, Y8, Y4
 	VMOVUPS      (DX)(R8*1), Y6
@@ -18532,24 +20509,26 @@ step_38:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_76:
+skip_80:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_77
+	JEQ          skip_81
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
-	VBROADCASTSD literals<>+232(SB), Y3
+	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+520(SB), Y3
-	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+536(SB), Y3
 	VADDPD       Y3, Y4, Y5
 	VDIVPD       Y5, Y4, Y3
-	VBROADCASTSD literals<>+680(SB), Y6
-	VBROADCASTSD literals<>+672(SB), Y7
+	VBROADCASTSD literals<>+688(SB), Y6
+	VBROADCASTSD literals<>+680(SB), Y7
 	VMOVAPS      Y7, Y8
 	VFMADD231PD  Y3, Y6, Y8
+	VBROADCASTSD literals<>+672(SB), Y7
+	VFMADD213PD  Y7, Y3, Y8
 	VBROADCASTSD literals<>+664(SB), Y7
 	VFMADD213PD  Y7, Y3, Y8
 	VBROADCASTSD literals<>+656(SB), Y7
@@ -18582,24 +20561,24 @@ skip_76:
 	VFMADD213PD  Y7, Y3, Y8
 	VBROADCASTSD literals<>+544(SB), Y7
 	VFMADD213PD  Y7, Y3, Y8
-	VBROADCASTSD literals<>+536(SB), Y7
-	VFMADD213PD  Y7, Y3, Y8
 	VDIVPD       Y5, Y8, Y8
-	VBROADCASTSD literals<>+688(SB), Y5
+	VBROADCASTSD literals<>+696(SB), Y5
 	VFNMADD231PD Y5, Y4, Y8
 	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+696(SB), Y5
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+704(SB), Y5
+	VBROADCASTSD literals<>+272(SB), Y7
 	VMOVAPS      Y7, Y3
 	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+272(SB), Y7
 	VSUBPD       Y3, Y7, Y5
-	VBROADCASTSD literals<>+696(SB), Y7
+	VBROADCASTSD literals<>+704(SB), Y7
 	VFMADD231PD  Y7, Y4, Y5
-	VBROADCASTSD literals<>+352(SB), Y7
-	VBROADCASTSD literals<>+344(SB), Y4
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y4
 	VMOVAPS      Y4, Y6
 	VFMADD231PD  Y5, Y7, Y6
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+336(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+328(SB), Y4
@@ -18616,35 +20595,33 @@ skip_76:
 	VFMADD213PD  Y4, Y5, Y6
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y5, Y6
-	VBROADCASTSD literals<>+208(SB), Y4
+	VBROADCASTSD literals<>+216(SB), Y4
 	VFMADD213PD  Y4, Y5, Y6
 	VPSLLQ       $0x34, Y3, Y3
 	VMULPD       Y3, Y6, Y6
 	VMULPD       Y6, Y8, Y8
-	VBROADCASTSD literals<>+208(SB), Y6
-	VSUBPD       Y8, Y6, Y3
 	VBROADCASTSD literals<>+216(SB), Y6
+	VSUBPD       Y8, Y6, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
 	VCMPPD       $0x1e, Y6, Y2, Y4
 	VBLENDVPD    Y4, Y3, Y8, Y4
 	VMASKMOVPD   (DX)(R8*1), Y1, Y6
 	VMULPD       Y6, Y4, Y4
 	VMASKMOVPD   Y4, Y1, (BX)(R8*1)
 
-skip_77:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_62:
-	CMPQ    AX, $0x08
-	JLT     skip_78
-	CMPQ    AX, $0x09
-	JLT     skip_79
+skip_66:
+	CMPQ    AX, $0x0a
+	JLT     skip_82
+	CMPQ    AX, $0x0b
+	JLT     skip_83
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -18652,18 +20629,18 @@ skip_62:
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
 	MOVQ    SI, DI
-	LEAQ    literals<>+888(SB), SI
+	LEAQ    literals<>+912(SB), SI
 	NEGQ    DI
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -18672,8 +20649,8 @@ step_39:
 	VMOVUPS      32(DX)(R8*1), Y7
 	VMOVUPS      64(DX)(R8*1), Y8
 	VMOVUPS      96(DX)(R8*1), Y9
-	VBROADCASTSD literals<>+216(SB), Y10
-	VBROADCASTSD literals<>+216(SB), Y11
+	VBROADCASTSD literals<>+224(SB), Y10
+	VBROADCASTSD literals<>+224(SB), Y11
 	VCMPPD       $0x1e, Y10, Y2, Y12
 	VBLENDVPD    Y12, Y6, Y11, Y12
 	VCMPPD       $0x1e, Y10, Y3, Y6
@@ -18688,210 +20665,53 @@ step_39:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_80:
+skip_84:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_81
+	JLT  skip_85
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
-	VBROADCASTSD literals<>+216(SB), Y4
-	VBROADCASTSD literals<>+216(SB), Y5
+	VBROADCASTSD literals<>+224(SB), Y4
+	VBROADCASTSD literals<>+224(SB), Y5
 	VCMPPD       $0x1e, Y4, Y2, Y6
 	VBLENDVPD    Y6, Y3, Y5, Y6
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_81:
+skip_85:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_82
+	JEQ          skip_86
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
-	VBROADCASTSD literals<>+216(SB), Y4
-	VBROADCASTSD literals<>+216(SB), Y5
+	VBROADCASTSD literals<>+224(SB), Y4
+	VBROADCASTSD literals<>+224(SB), Y5
 	VCMPPD       $0x1e, Y4, Y2, Y6
 	VBLENDVPD    Y6, Y3, Y5, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_82:
+skip_86:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
-	JMP  cases_done_1
-
-skip_79:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_21:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000004, SI
-	JLT  skip_83
-
-step_41:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+720(SB), Y3
-	VMULPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+712(SB), Y3
-	VCMPPD       $0x1e, Y2, Y3, Y5
-	VBLENDVPD    Y5, Y4, Y2, Y5
-	VBROADCASTSD literals<>+712(SB), Y3
-	VBROADCASTSD literals<>+728(SB), Y4
-	VBROADCASTSD literals<>+736(SB), Y6
-	VCMPPD       $0x1e, Y2, Y3, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD literals<>+744(SB), Y6
-	VPADDQ       Y6, Y5, Y5
-	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD literals<>+720(SB), Y4
-	VORPD        Y4, Y6, Y6
-	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+752(SB), Y7
-	VANDPD       Y7, Y5, Y5
-	VBROADCASTSD literals<>+760(SB), Y7
-	VPADDQ       Y7, Y5, Y5
-	VBROADCASTSD literals<>+208(SB), Y7
-	VSUBPD       Y7, Y5, Y4
-	VBROADCASTSD literals<>+208(SB), Y7
-	VADDPD       Y7, Y5, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD literals<>+816(SB), Y3
-	VBROADCASTSD literals<>+808(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PD  Y7, Y3, Y9
-	VBROADCASTSD literals<>+800(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+792(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+784(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+776(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+768(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+224(SB), Y8
-	VXORPD       Y8, Y4, Y3
-	VFMADD231PD  Y7, Y9, Y3
-	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+376(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+216(SB), Y3
-	VBROADCASTSD literals<>+240(SB), Y6
-	VCMPPD       $0x1e, Y3, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y6, Y5
-	VBROADCASTSD literals<>+704(SB), Y6
-	VCMPPD       $0x1e, Y2, Y6, Y3
-	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+824(SB), Y5
-	VCMPPD       $0x1e, Y2, Y6, Y4
-	VBLENDVPD    Y4, Y5, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_41
-
-skip_83:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_84
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+720(SB), Y3
-	VMULPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+712(SB), Y3
-	VCMPPD       $0x1e, Y2, Y3, Y5
-	VBLENDVPD    Y5, Y4, Y2, Y5
-	VBROADCASTSD literals<>+712(SB), Y3
-	VBROADCASTSD literals<>+728(SB), Y4
-	VBROADCASTSD literals<>+736(SB), Y6
-	VCMPPD       $0x1e, Y2, Y3, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD literals<>+744(SB), Y6
-	VPADDQ       Y6, Y5, Y5
-	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD literals<>+720(SB), Y4
-	VORPD        Y4, Y6, Y6
-	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+752(SB), Y7
-	VANDPD       Y7, Y5, Y5
-	VBROADCASTSD literals<>+760(SB), Y7
-	VPADDQ       Y7, Y5, Y5
-	VBROADCASTSD literals<>+208(SB), Y7
-	VSUBPD       Y7, Y5, Y4
-	VBROADCASTSD literals<>+208(SB), Y7
-	VADDPD       Y7, Y5, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD literals<>+816(SB), Y3
-	VBROADCASTSD literals<>+808(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PD  Y7, Y3, Y9
-	VBROADCASTSD literals<>+800(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+792(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+784(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+776(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+768(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+224(SB), Y8
-	VXORPD       Y8, Y4, Y3
-	VFMADD231PD  Y7, Y9, Y3
-	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+376(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+216(SB), Y3
-	VBROADCASTSD literals<>+240(SB), Y6
-	VCMPPD       $0x1e, Y3, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y6, Y5
-	VBROADCASTSD literals<>+704(SB), Y6
-	VCMPPD       $0x1e, Y2, Y6, Y3
-	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+824(SB), Y5
-	VCMPPD       $0x1e, Y2, Y6, Y4
-	VBLENDVPD    Y4, Y5, Y3, Y4
-	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
-
-skip_84:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
 	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_78:
+skip_83:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
@@ -18900,48 +20720,642 @@ repeat_22:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x0000000c, SI
-	JLT  skip_85
+	JLT  skip_87
 
-step_42:
+step_43:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
-	VBROADCASTSD literals<>+832(SB), Y5
+	VBROADCASTSD literals<>+712(SB), Y5
 	VMINPD       Y2, Y5, Y2
 	VMINPD       Y3, Y5, Y3
 	VMINPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+256(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+256(SB), Y5
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+272(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y2, Y7
 	VMOVAPS      Y6, Y8
 	VFMADD231PD  Y5, Y3, Y8
 	VMOVAPS      Y6, Y9
 	VFMADD231PD  Y5, Y4, Y9
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+272(SB), Y6
+	VSUBPD       Y7, Y6, Y5
+	VSUBPD       Y8, Y6, Y10
+	VSUBPD       Y9, Y6, Y11
+	VBROADCASTSD literals<>+264(SB), Y6
+	VFMADD231PD  Y6, Y2, Y5
+	VFMADD231PD  Y6, Y3, Y10
+	VFMADD231PD  Y6, Y4, Y11
+	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y4
+	VMOVAPS      Y4, Y3
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVAPS      Y4, Y2
+	VFMADD231PD  Y10, Y6, Y2
+	VMOVAPS      Y4, Y12
+	VFMADD231PD  Y11, Y6, Y12
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+320(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+312(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+304(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+296(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+288(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+280(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
+	VFMADD213PD  Y4, Y10, Y2
+	VFMADD213PD  Y4, Y11, Y12
+	VPSLLQ       $0x34, Y7, Y7
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y8, Y2, Y2
+	VMULPD       Y9, Y12, Y12
+	VMOVUPS      Y3, (DX)(DI*1)
+	VMOVUPS      Y2, 32(DX)(DI*1)
+	VMOVUPS      Y12, 64(DX)(DI*1)
+	ADDQ         $0x00000060, DI
+	SUBQ         $0x0000000c, SI
+	JGE          step_43
+
+skip_87:
+	ADDQ $0x0000000c, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_88
+
+step_44:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+712(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+256(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VBROADCASTSD literals<>+272(SB), Y4
+	VSUBPD       Y5, Y4, Y3
+	VBROADCASTSD literals<>+264(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y2
+	VMOVAPS      Y2, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+344(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+336(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+328(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+320(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+312(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+304(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+296(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+288(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+280(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+216(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y6, Y6
+	VMOVUPS      Y6, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_44
+
+skip_88:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_89
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+712(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+256(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VBROADCASTSD literals<>+272(SB), Y4
+	VSUBPD       Y5, Y4, Y3
+	VBROADCASTSD literals<>+264(SB), Y4
+	VFMADD231PD  Y4, Y2, Y3
+	VBROADCASTSD literals<>+360(SB), Y4
+	VBROADCASTSD literals<>+352(SB), Y2
+	VMOVAPS      Y2, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+344(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+336(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+328(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+320(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+312(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+304(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+296(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+288(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+280(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD literals<>+216(SB), Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VPSLLQ       $0x34, Y5, Y5
+	VMULPD       Y5, Y6, Y6
+	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
+
+skip_89:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_22
+	JMP  cases_done_1
+
+skip_82:
+	CMPQ    AX, $0x09
+	JLT     skip_90
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_23:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_91
+
+step_45:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
+	VBROADCASTSD literals<>+240(SB), Y4
+	VANDPD       Y4, Y2, Y5
+	VANDPD       Y4, Y3, Y6
+	VBROADCASTSD literals<>+720(SB), Y4
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y6, Y4, Y6
+	VBROADCASTSD literals<>+728(SB), Y4
+	VBROADCASTSD literals<>+272(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PD  Y4, Y5, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y4, Y6, Y9
+	VBROADCASTSD literals<>+272(SB), Y7
+	VSUBPD       Y8, Y7, Y4
+	VSUBPD       Y9, Y7, Y10
+	VBROADCASTSD literals<>+728(SB), Y7
+	VFMADD231PD  Y7, Y5, Y4
+	VFMADD231PD  Y7, Y6, Y10
+	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+352(SB), Y6
+	VMOVAPS      Y6, Y5
+	VFMADD231PD  Y4, Y7, Y5
+	VMOVAPS      Y6, Y11
+	VFMADD231PD  Y10, Y7, Y11
+	VBROADCASTSD literals<>+344(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+336(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+328(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+320(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+312(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+304(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+296(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+288(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+280(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VBROADCASTSD literals<>+216(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y10, Y11
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y8, Y5, Y5
+	VMULPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+216(SB), Y9
+	VSUBPD       Y5, Y9, Y8
+	VSUBPD       Y11, Y9, Y6
+	VBROADCASTSD literals<>+216(SB), Y9
+	VADDPD       Y5, Y9, Y5
+	VADDPD       Y11, Y9, Y11
+	VDIVPD       Y5, Y8, Y8
+	VDIVPD       Y11, Y6, Y6
+	VBROADCASTSD literals<>+232(SB), Y11
+	VANDPD       Y11, Y2, Y2
+	VANDPD       Y11, Y3, Y3
+	VORPD        Y2, Y8, Y8
+	VORPD        Y3, Y6, Y6
+	VMOVUPS      Y8, (DX)(DI*1)
+	VMOVUPS      Y6, 32(DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_45
+
+skip_91:
+	ADDQ $0x00000008, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_92
+
+step_46:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+240(SB), Y3
+	VANDPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+720(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+728(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+272(SB), Y5
+	VSUBPD       Y6, Y5, Y3
+	VBROADCASTSD literals<>+728(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+320(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+312(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+304(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+296(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+288(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+280(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VSUBPD       Y7, Y6, Y4
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y7, Y6, Y7
+	VDIVPD       Y7, Y4, Y4
+	VBROADCASTSD literals<>+232(SB), Y7
+	VANDPD       Y7, Y2, Y2
+	VORPD        Y2, Y4, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_46
+
+skip_92:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_93
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+240(SB), Y3
+	VANDPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+720(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+728(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+272(SB), Y5
+	VSUBPD       Y6, Y5, Y3
+	VBROADCASTSD literals<>+728(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+320(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+312(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+304(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+296(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+288(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+280(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VSUBPD       Y7, Y6, Y4
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y7, Y6, Y7
+	VDIVPD       Y7, Y4, Y4
+	VBROADCASTSD literals<>+232(SB), Y7
+	VANDPD       Y7, Y2, Y2
+	VORPD        Y2, Y4, Y4
+	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
+
+skip_93:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_23
+	JMP  cases_done_1
+
+skip_90:
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_24:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_94
+
+step_47:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+752(SB), Y3
+	VMULPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+744(SB), Y3
+	VCMPPD       $0x1e, Y2, Y3, Y5
+	VBLENDVPD    Y5, Y4, Y2, Y5
+	VBROADCASTSD literals<>+744(SB), Y3
+	VBROADCASTSD literals<>+760(SB), Y4
+	VBROADCASTSD literals<>+768(SB), Y6
+	VCMPPD       $0x1e, Y2, Y3, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y7
+	VBROADCASTSD literals<>+776(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y5, Y6
+	VBROADCASTSD literals<>+752(SB), Y4
+	VORPD        Y4, Y6, Y6
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD literals<>+784(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD literals<>+792(SB), Y7
+	VPADDQ       Y7, Y5, Y5
+	VBROADCASTSD literals<>+216(SB), Y7
+	VSUBPD       Y7, Y5, Y4
+	VBROADCASTSD literals<>+216(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD literals<>+848(SB), Y3
+	VBROADCASTSD literals<>+840(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PD  Y7, Y3, Y9
+	VBROADCASTSD literals<>+832(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+824(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+816(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+808(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+800(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+232(SB), Y8
+	VXORPD       Y8, Y4, Y3
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+248(SB), Y6
+	VCMPPD       $0x1e, Y3, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y6, Y5
+	VBROADCASTSD literals<>+736(SB), Y6
+	VCMPPD       $0x1e, Y2, Y6, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+856(SB), Y5
+	VCMPPD       $0x1e, Y2, Y6, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_47
+
+skip_94:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_95
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+752(SB), Y3
+	VMULPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+744(SB), Y3
+	VCMPPD       $0x1e, Y2, Y3, Y5
+	VBLENDVPD    Y5, Y4, Y2, Y5
+	VBROADCASTSD literals<>+744(SB), Y3
+	VBROADCASTSD literals<>+760(SB), Y4
+	VBROADCASTSD literals<>+768(SB), Y6
+	VCMPPD       $0x1e, Y2, Y3, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y7
+	VBROADCASTSD literals<>+776(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y5, Y6
+	VBROADCASTSD literals<>+752(SB), Y4
+	VORPD        Y4, Y6, Y6
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD literals<>+784(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD literals<>+792(SB), Y7
+	VPADDQ       Y7, Y5, Y5
+	VBROADCASTSD literals<>+216(SB), Y7
+	VSUBPD       Y7, Y5, Y4
+	VBROADCASTSD literals<>+216(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD literals<>+848(SB), Y3
+	VBROADCASTSD literals<>+840(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PD  Y7, Y3, Y9
+	VBROADCASTSD literals<>+832(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+824(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+816(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+808(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+800(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+232(SB), Y8
+	VXORPD       Y8, Y4, Y3
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+248(SB), Y6
+	VCMPPD       $0x1e, Y3, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y6, Y5
+	VBROADCASTSD literals<>+736(SB), Y6
+	VCMPPD       $0x1e, Y2, Y6, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+856(SB), Y5
+	VCMPPD       $0x1e, Y2, Y6, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y4
+	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
+
+skip_95:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_24
+	JMP  cases_done_1
+
+skip_65:
+	CMPQ    AX, $0x04
+	JLT     skip_96
+	CMPQ    AX, $0x06
+	JLT     skip_97
+	CMPQ    AX, $0x07
+	JLT     skip_98
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_25:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x0000000c, SI
+	JLT  skip_99
+
+step_48:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
+	VMOVUPS      64(CX)(DI*1), Y4
+	VBROADCASTSD literals<>+864(SB), Y5
+	VMINPD       Y2, Y5, Y2
+	VMINPD       Y3, Y5, Y3
+	VMINPD       Y4, Y5, Y4
+	VBROADCASTSD literals<>+368(SB), Y5
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y6
+	VMOVAPS      Y6, Y7
+	VFMADD231PD  Y5, Y2, Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y5, Y3, Y8
+	VMOVAPS      Y6, Y9
+	VFMADD231PD  Y5, Y4, Y9
+	VBROADCASTSD literals<>+376(SB), Y6
 	VSUBPD       Y6, Y7, Y7
 	VSUBPD       Y6, Y8, Y8
 	VSUBPD       Y6, Y9, Y9
+	VBROADCASTSD literals<>+392(SB), Y6
+	VFNMADD231PD Y6, Y7, Y2
+	VFNMADD231PD Y6, Y8, Y3
+	VFNMADD231PD Y6, Y9, Y4
 	VBROADCASTSD literals<>+384(SB), Y6
 	VFNMADD231PD Y6, Y7, Y2
 	VFNMADD231PD Y6, Y8, Y3
 	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y2
-	VFNMADD231PD Y6, Y8, Y3
-	VFNMADD231PD Y6, Y9, Y4
-	VBROADCASTSD literals<>+472(SB), Y6
-	VBROADCASTSD literals<>+464(SB), Y5
+	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+472(SB), Y5
 	VMOVAPS      Y5, Y10
 	VFMADD231PD  Y2, Y6, Y10
 	VMOVAPS      Y5, Y11
 	VFMADD231PD  Y3, Y6, Y11
 	VMOVAPS      Y5, Y12
 	VFMADD231PD  Y4, Y6, Y12
+	VBROADCASTSD literals<>+464(SB), Y5
+	VFMADD213PD  Y5, Y2, Y10
+	VFMADD213PD  Y5, Y3, Y11
+	VFMADD213PD  Y5, Y4, Y12
 	VBROADCASTSD literals<>+456(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
@@ -18974,19 +21388,15 @@ step_42:
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+392(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y2, Y10
 	VFMADD213PD  Y5, Y3, Y11
 	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y2, Y10
-	VFMADD213PD  Y5, Y3, Y11
-	VFMADD213PD  Y5, Y4, Y12
-	VBROADCASTSD literals<>+928(SB), Y5
+	VBROADCASTSD literals<>+952(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VADDPD       Y5, Y8, Y8
 	VADDPD       Y5, Y9, Y9
@@ -19013,33 +21423,35 @@ step_42:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x0000000c, SI
-	JGE          step_42
+	JGE          step_48
 
-skip_85:
+skip_99:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_86
+	JLT  skip_100
 
-step_43:
+step_49:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+832(SB), Y3
+	VBROADCASTSD literals<>+864(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+392(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+384(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+472(SB), Y4
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -19056,13 +21468,11 @@ step_43:
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y5, Y5
 	VPSRLQ       $0x01, Y5, Y3
 	VPSUBQ       Y3, Y5, Y5
@@ -19073,31 +21483,33 @@ step_43:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_43
+	JGE          step_49
 
-skip_86:
+skip_100:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_87
+	JEQ          skip_101
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+832(SB), Y3
+	VBROADCASTSD literals<>+864(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+360(SB), Y3
+	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y4
 	VMOVAPS      Y4, Y5
 	VFMADD231PD  Y3, Y2, Y5
-	VBROADCASTSD literals<>+368(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y4
 	VSUBPD       Y4, Y5, Y5
+	VBROADCASTSD literals<>+392(SB), Y4
+	VFNMADD231PD Y4, Y5, Y2
 	VBROADCASTSD literals<>+384(SB), Y4
 	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+376(SB), Y4
-	VFNMADD231PD Y4, Y5, Y2
-	VBROADCASTSD literals<>+472(SB), Y4
-	VBROADCASTSD literals<>+464(SB), Y3
+	VBROADCASTSD literals<>+480(SB), Y4
+	VBROADCASTSD literals<>+472(SB), Y3
 	VMOVAPS      Y3, Y6
 	VFMADD231PD  Y2, Y4, Y6
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+456(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+448(SB), Y3
@@ -19114,13 +21526,11 @@ skip_86:
 	VFMADD213PD  Y3, Y2, Y6
 	VBROADCASTSD literals<>+400(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+392(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
+	VBROADCASTSD literals<>+216(SB), Y3
 	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y2, Y6
-	VBROADCASTSD literals<>+928(SB), Y3
+	VBROADCASTSD literals<>+952(SB), Y3
 	VADDPD       Y3, Y5, Y5
 	VPSRLQ       $0x01, Y5, Y3
 	VPSUBQ       Y3, Y5, Y5
@@ -19130,775 +21540,21 @@ skip_86:
 	VMULPD       Y5, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_87:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_22
-	JMP  cases_done_1
-
-skip_61:
-	CMPQ    AX, $0x04
-	JLT     skip_88
-	CMPQ    AX, $0x05
-	JLT     skip_89
-	CMPQ    AX, $0x06
-	JLT     skip_90
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_23:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000008, SI
-	JLT  skip_91
-
-step_44:
-	VMOVUPS      (CX)(DI*1), Y2
-	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSD literals<>+232(SB), Y4
-	VANDPD       Y4, Y2, Y5
-	VANDPD       Y4, Y3, Y6
-	VBROADCASTSD literals<>+840(SB), Y4
-	VMINPD       Y5, Y4, Y5
-	VMINPD       Y6, Y4, Y6
-	VADDPD       Y5, Y5, Y5
-	VADDPD       Y6, Y6, Y6
-	VBROADCASTSD literals<>+256(SB), Y4
-	VBROADCASTSD literals<>+368(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PD  Y4, Y5, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+368(SB), Y7
-	VSUBPD       Y7, Y8, Y8
-	VSUBPD       Y7, Y9, Y9
-	VBROADCASTSD literals<>+384(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+376(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+264(SB), Y7
-	VADDPD       Y7, Y8, Y8
-	VADDPD       Y7, Y9, Y9
-	VPSLLQ       $0x34, Y8, Y8
-	VPSLLQ       $0x34, Y9, Y9
-	VBROADCASTSD literals<>+472(SB), Y7
-	VBROADCASTSD literals<>+464(SB), Y4
-	VMOVAPS      Y4, Y10
-	VFMADD231PD  Y5, Y7, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PD  Y6, Y7, Y11
-	VBROADCASTSD literals<>+456(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+448(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+440(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+432(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+424(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+416(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+408(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+400(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+392(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VMULPD       Y5, Y5, Y4
-	VMULPD       Y6, Y6, Y7
-	VFMADD231PD  Y4, Y10, Y5
-	VFMADD231PD  Y7, Y11, Y6
-	VBROADCASTSD literals<>+208(SB), Y7
-	VSUBPD       Y7, Y8, Y11
-	VSUBPD       Y7, Y9, Y4
-	VFMADD231PD  Y8, Y5, Y11
-	VFMADD231PD  Y9, Y6, Y4
-	VBROADCASTSD literals<>+848(SB), Y9
-	VADDPD       Y9, Y11, Y6
-	VADDPD       Y9, Y4, Y8
-	VDIVPD       Y6, Y11, Y11
-	VDIVPD       Y8, Y4, Y4
-	VBROADCASTSD literals<>+224(SB), Y8
-	VANDPD       Y8, Y2, Y2
-	VANDPD       Y8, Y3, Y3
-	VORPD        Y2, Y11, Y11
-	VORPD        Y3, Y4, Y4
-	VMOVUPS      Y11, (DX)(DI*1)
-	VMOVUPS      Y4, 32(DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_44
-
-skip_91:
-	ADDQ $0x00000008, SI
-	SUBQ $0x00000004, SI
-	JLT  skip_92
-
-step_45:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+232(SB), Y3
-	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+840(SB), Y3
-	VMINPD       Y4, Y3, Y4
-	VADDPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+384(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+264(SB), Y5
-	VADDPD       Y5, Y6, Y6
-	VPSLLQ       $0x34, Y6, Y6
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+456(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VMULPD       Y4, Y4, Y3
-	VFMADD231PD  Y3, Y7, Y4
-	VBROADCASTSD literals<>+208(SB), Y3
-	VSUBPD       Y3, Y6, Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD literals<>+848(SB), Y6
-	VADDPD       Y6, Y7, Y4
-	VDIVPD       Y4, Y7, Y7
-	VBROADCASTSD literals<>+224(SB), Y4
-	VANDPD       Y4, Y2, Y2
-	VORPD        Y2, Y7, Y7
-	VMOVUPS      Y7, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_45
-
-skip_92:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_93
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+232(SB), Y3
-	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+840(SB), Y3
-	VMINPD       Y4, Y3, Y4
-	VADDPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+384(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+264(SB), Y5
-	VADDPD       Y5, Y6, Y6
-	VPSLLQ       $0x34, Y6, Y6
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+456(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VMULPD       Y4, Y4, Y3
-	VFMADD231PD  Y3, Y7, Y4
-	VBROADCASTSD literals<>+208(SB), Y3
-	VSUBPD       Y3, Y6, Y7
-	VFMADD231PD  Y6, Y4, Y7
-	VBROADCASTSD literals<>+848(SB), Y6
-	VADDPD       Y6, Y7, Y4
-	VDIVPD       Y4, Y7, Y7
-	VBROADCASTSD literals<>+224(SB), Y4
-	VANDPD       Y4, Y2, Y2
-	VORPD        Y2, Y7, Y7
-	VMASKMOVPD   Y7, Y1, (DX)(DI*1)
-
-skip_93:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_23
-	JMP  cases_done_1
-
-skip_90:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_24:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000008, SI
-	JLT  skip_94
-
-step_46:
-	VMOVUPS      (CX)(DI*1), Y2
-	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSD literals<>+224(SB), Y4
-	VORPD        Y4, Y2, Y5
-	VORPD        Y4, Y3, Y6
-	VBROADCASTSD literals<>+360(SB), Y4
-	VMAXPD       Y5, Y4, Y5
-	VMAXPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+256(SB), Y4
-	VBROADCASTSD literals<>+368(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PD  Y4, Y5, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+368(SB), Y7
-	VSUBPD       Y7, Y8, Y8
-	VSUBPD       Y7, Y9, Y9
-	VBROADCASTSD literals<>+384(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+376(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+472(SB), Y7
-	VBROADCASTSD literals<>+464(SB), Y4
-	VMOVAPS      Y4, Y10
-	VFMADD231PD  Y5, Y7, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PD  Y6, Y7, Y11
-	VBROADCASTSD literals<>+456(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+448(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+440(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+432(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+424(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+416(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+408(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+400(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+392(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+928(SB), Y4
-	VADDPD       Y4, Y8, Y8
-	VADDPD       Y4, Y9, Y9
-	VPSRLQ       $0x01, Y8, Y4
-	VPSRLQ       $0x01, Y9, Y6
-	VPSUBQ       Y4, Y8, Y8
-	VPSUBQ       Y6, Y9, Y9
-	VPSLLQ       $0x34, Y4, Y4
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y6, Y11, Y11
-	VPSLLQ       $0x34, Y8, Y8
-	VPSLLQ       $0x34, Y9, Y9
-	VMULPD       Y8, Y10, Y10
-	VMULPD       Y9, Y11, Y11
-	VBROADCASTSD literals<>+208(SB), Y9
-	VADDPD       Y9, Y10, Y8
-	VADDPD       Y9, Y11, Y6
-	VBROADCASTSD literals<>+216(SB), Y9
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y9, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y10, Y5
-	VCMPPD       $0x1e, Y9, Y3, Y10
-	VBLENDVPD    Y10, Y4, Y11, Y10
-	VDIVPD       Y8, Y5, Y5
-	VDIVPD       Y6, Y10, Y10
-	VMOVUPS      Y5, (DX)(DI*1)
-	VMOVUPS      Y10, 32(DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_46
-
-skip_94:
-	ADDQ $0x00000008, SI
-	SUBQ $0x00000004, SI
-	JLT  skip_95
-
-step_47:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+360(SB), Y3
-	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+384(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+456(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y3
-	VPSUBQ       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y7, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y7, Y5
-	VDIVPD       Y3, Y5, Y5
-	VMOVUPS      Y5, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_47
-
-skip_95:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_96
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+360(SB), Y3
-	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+384(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+456(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y3
-	VPSUBQ       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y7, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y7, Y5
-	VDIVPD       Y3, Y5, Y5
-	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
-
-skip_96:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_24
-	JMP  cases_done_1
-
-skip_89:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_25:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000008, SI
-	JLT  skip_97
-
-step_48:
-	VMOVUPS      (CX)(DI*1), Y2
-	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSD literals<>+224(SB), Y4
-	VORPD        Y4, Y2, Y5
-	VORPD        Y4, Y3, Y6
-	VBROADCASTSD literals<>+360(SB), Y4
-	VMAXPD       Y5, Y4, Y5
-	VMAXPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+256(SB), Y4
-	VBROADCASTSD literals<>+368(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PD  Y4, Y5, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y4, Y6, Y9
-	VBROADCASTSD literals<>+368(SB), Y7
-	VSUBPD       Y7, Y8, Y8
-	VSUBPD       Y7, Y9, Y9
-	VBROADCASTSD literals<>+384(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+376(SB), Y7
-	VFNMADD231PD Y7, Y8, Y5
-	VFNMADD231PD Y7, Y9, Y6
-	VBROADCASTSD literals<>+472(SB), Y7
-	VBROADCASTSD literals<>+464(SB), Y4
-	VMOVAPS      Y4, Y10
-	VFMADD231PD  Y5, Y7, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PD  Y6, Y7, Y11
-	VBROADCASTSD literals<>+456(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+448(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+440(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+432(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+424(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+416(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+408(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+400(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+392(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+208(SB), Y4
-	VFMADD213PD  Y4, Y5, Y10
-	VFMADD213PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+928(SB), Y4
-	VADDPD       Y4, Y8, Y8
-	VADDPD       Y4, Y9, Y9
-	VPSRLQ       $0x01, Y8, Y4
-	VPSRLQ       $0x01, Y9, Y6
-	VPSUBQ       Y4, Y8, Y8
-	VPSUBQ       Y6, Y9, Y9
-	VPSLLQ       $0x34, Y4, Y4
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y4, Y10, Y10
-	VMULPD       Y6, Y11, Y11
-	VPSLLQ       $0x34, Y8, Y8
-	VPSLLQ       $0x34, Y9, Y9
-	VMULPD       Y8, Y10, Y10
-	VMULPD       Y9, Y11, Y11
-	VBROADCASTSD literals<>+208(SB), Y9
-	VADDPD       Y9, Y10, Y8
-	VADDPD       Y9, Y11, Y6
-	VBROADCASTSD literals<>+216(SB), Y9
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y9, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y10, Y5
-	VCMPPD       $0x1e, Y9, Y3, Y10
-	VBLENDVPD    Y10, Y4, Y11, Y10
-	VDIVPD       Y8, Y5, Y5
-	VDIVPD       Y6, Y10, Y10
-	VBROADCASTSD literals<>+360(SB), Y6
-	VMAXPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y6, Y3
-	VMULPD       Y2, Y5, Y5
-	VMULPD       Y3, Y10, Y10
-	VMOVUPS      Y5, (DX)(DI*1)
-	VMOVUPS      Y10, 32(DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_48
-
-skip_97:
-	ADDQ $0x00000008, SI
-	SUBQ $0x00000004, SI
-	JLT  skip_98
-
-step_49:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+360(SB), Y3
-	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+384(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+456(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y3
-	VPSUBQ       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y7, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y7, Y5
-	VDIVPD       Y3, Y5, Y5
-	VBROADCASTSD literals<>+360(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VMULPD       Y2, Y5, Y5
-	VMOVUPS      Y5, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_49
-
-skip_98:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_99
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VORPD        Y3, Y2, Y4
-	VBROADCASTSD literals<>+360(SB), Y3
-	VMAXPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+256(SB), Y3
-	VBROADCASTSD literals<>+368(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+368(SB), Y5
-	VSUBPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+384(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+376(SB), Y5
-	VFNMADD231PD Y5, Y6, Y4
-	VBROADCASTSD literals<>+472(SB), Y5
-	VBROADCASTSD literals<>+464(SB), Y3
-	VMOVAPS      Y3, Y7
-	VFMADD231PD  Y4, Y5, Y7
-	VBROADCASTSD literals<>+456(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+448(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+440(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+432(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+424(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+416(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+408(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+400(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+208(SB), Y3
-	VFMADD213PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+928(SB), Y3
-	VADDPD       Y3, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y3
-	VPSUBQ       Y3, Y6, Y6
-	VPSLLQ       $0x34, Y3, Y3
-	VMULPD       Y3, Y7, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+208(SB), Y6
-	VADDPD       Y6, Y7, Y3
-	VBROADCASTSD literals<>+216(SB), Y6
-	VBROADCASTSD literals<>+208(SB), Y4
-	VCMPPD       $0x1e, Y6, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y7, Y5
-	VDIVPD       Y3, Y5, Y5
-	VBROADCASTSD literals<>+360(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VMULPD       Y2, Y5, Y5
-	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
-
-skip_99:
+skip_101:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_88:
-	CMPQ    AX, $0x02
-	JLT     skip_100
-	CMPQ    AX, $0x03
-	JLT     skip_101
+skip_98:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
@@ -19912,41 +21568,794 @@ repeat_26:
 step_50:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
+	VBROADCASTSD literals<>+240(SB), Y4
+	VANDPD       Y4, Y2, Y5
+	VANDPD       Y4, Y3, Y6
+	VBROADCASTSD literals<>+720(SB), Y4
+	VMINPD       Y5, Y4, Y5
+	VMINPD       Y6, Y4, Y6
+	VADDPD       Y5, Y5, Y5
+	VADDPD       Y6, Y6, Y6
+	VBROADCASTSD literals<>+264(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PD  Y4, Y5, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y4, Y6, Y9
+	VBROADCASTSD literals<>+376(SB), Y7
+	VSUBPD       Y7, Y8, Y8
+	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+392(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+384(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+272(SB), Y7
+	VADDPD       Y7, Y8, Y8
+	VADDPD       Y7, Y9, Y9
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VBROADCASTSD literals<>+480(SB), Y7
+	VBROADCASTSD literals<>+472(SB), Y4
+	VMOVAPS      Y4, Y10
+	VFMADD231PD  Y5, Y7, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+464(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+456(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+448(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+440(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+432(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+424(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+416(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+408(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+400(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VMULPD       Y5, Y5, Y4
+	VMULPD       Y6, Y6, Y7
+	VFMADD231PD  Y4, Y10, Y5
+	VFMADD231PD  Y7, Y11, Y6
+	VBROADCASTSD literals<>+216(SB), Y7
+	VSUBPD       Y7, Y8, Y11
+	VSUBPD       Y7, Y9, Y4
+	VFMADD231PD  Y8, Y5, Y11
+	VFMADD231PD  Y9, Y6, Y4
+	VBROADCASTSD literals<>+872(SB), Y9
+	VADDPD       Y9, Y11, Y6
+	VADDPD       Y9, Y4, Y8
+	VDIVPD       Y6, Y11, Y11
+	VDIVPD       Y8, Y4, Y4
+	VBROADCASTSD literals<>+232(SB), Y8
+	VANDPD       Y8, Y2, Y2
+	VANDPD       Y8, Y3, Y3
+	VORPD        Y2, Y11, Y11
+	VORPD        Y3, Y4, Y4
+	VMOVUPS      Y11, (DX)(DI*1)
+	VMOVUPS      Y4, 32(DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_50
+
+skip_102:
+	ADDQ $0x00000008, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_103
+
+step_51:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+240(SB), Y3
+	VANDPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+720(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VADDPD       Y4, Y4, Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+376(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+272(SB), Y5
+	VADDPD       Y5, Y6, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VMULPD       Y4, Y4, Y3
+	VFMADD231PD  Y3, Y7, Y4
+	VBROADCASTSD literals<>+216(SB), Y3
+	VSUBPD       Y3, Y6, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VBROADCASTSD literals<>+872(SB), Y6
+	VADDPD       Y6, Y7, Y4
+	VDIVPD       Y4, Y7, Y7
+	VBROADCASTSD literals<>+232(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VORPD        Y2, Y7, Y7
+	VMOVUPS      Y7, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_51
+
+skip_103:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_104
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+240(SB), Y3
+	VANDPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+720(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VADDPD       Y4, Y4, Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+376(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+272(SB), Y5
+	VADDPD       Y5, Y6, Y6
+	VPSLLQ       $0x34, Y6, Y6
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VMULPD       Y4, Y4, Y3
+	VFMADD231PD  Y3, Y7, Y4
+	VBROADCASTSD literals<>+216(SB), Y3
+	VSUBPD       Y3, Y6, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VBROADCASTSD literals<>+872(SB), Y6
+	VADDPD       Y6, Y7, Y4
+	VDIVPD       Y4, Y7, Y7
+	VBROADCASTSD literals<>+232(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VORPD        Y2, Y7, Y7
+	VMASKMOVPD   Y7, Y1, (DX)(DI*1)
+
+skip_104:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_26
+	JMP  cases_done_1
+
+skip_97:
+	CMPQ    AX, $0x05
+	JLT     skip_105
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_27:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_106
+
+step_52:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
+	VBROADCASTSD literals<>+232(SB), Y4
+	VORPD        Y4, Y2, Y5
+	VORPD        Y4, Y3, Y6
+	VBROADCASTSD literals<>+368(SB), Y4
+	VMAXPD       Y5, Y4, Y5
+	VMAXPD       Y6, Y4, Y6
+	VBROADCASTSD literals<>+264(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PD  Y4, Y5, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y4, Y6, Y9
+	VBROADCASTSD literals<>+376(SB), Y7
+	VSUBPD       Y7, Y8, Y8
+	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+392(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+384(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+480(SB), Y7
+	VBROADCASTSD literals<>+472(SB), Y4
+	VMOVAPS      Y4, Y10
+	VFMADD231PD  Y5, Y7, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+464(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+456(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+448(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+440(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+432(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+424(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+416(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+408(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+400(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+952(SB), Y4
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y4, Y9, Y9
+	VPSRLQ       $0x01, Y8, Y4
+	VPSRLQ       $0x01, Y9, Y6
+	VPSUBQ       Y4, Y8, Y8
+	VPSUBQ       Y6, Y9, Y9
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y6, Y11, Y11
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y8, Y10, Y10
+	VMULPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+216(SB), Y9
+	VADDPD       Y9, Y10, Y8
+	VADDPD       Y9, Y11, Y6
+	VBROADCASTSD literals<>+224(SB), Y9
+	VBROADCASTSD literals<>+216(SB), Y4
+	VCMPPD       $0x1e, Y9, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y10, Y5
+	VCMPPD       $0x1e, Y9, Y3, Y10
+	VBLENDVPD    Y10, Y4, Y11, Y10
+	VDIVPD       Y8, Y5, Y5
+	VDIVPD       Y6, Y10, Y10
+	VMOVUPS      Y5, (DX)(DI*1)
+	VMOVUPS      Y10, 32(DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_52
+
+skip_106:
+	ADDQ $0x00000008, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_107
+
+step_53:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+232(SB), Y3
+	VORPD        Y3, Y2, Y4
+	VBROADCASTSD literals<>+368(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+376(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+952(SB), Y3
+	VADDPD       Y3, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y3
+	VPSUBQ       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y7, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y4
+	VCMPPD       $0x1e, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y7, Y5
+	VDIVPD       Y3, Y5, Y5
+	VMOVUPS      Y5, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_53
+
+skip_107:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_108
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+232(SB), Y3
+	VORPD        Y3, Y2, Y4
+	VBROADCASTSD literals<>+368(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+376(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+952(SB), Y3
+	VADDPD       Y3, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y3
+	VPSUBQ       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y7, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y4
+	VCMPPD       $0x1e, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y7, Y5
+	VDIVPD       Y3, Y5, Y5
+	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
+
+skip_108:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_27
+	JMP  cases_done_1
+
+skip_105:
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_28:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_109
+
+step_54:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
+	VBROADCASTSD literals<>+232(SB), Y4
+	VORPD        Y4, Y2, Y5
+	VORPD        Y4, Y3, Y6
+	VBROADCASTSD literals<>+368(SB), Y4
+	VMAXPD       Y5, Y4, Y5
+	VMAXPD       Y6, Y4, Y6
+	VBROADCASTSD literals<>+264(SB), Y4
+	VBROADCASTSD literals<>+376(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PD  Y4, Y5, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y4, Y6, Y9
+	VBROADCASTSD literals<>+376(SB), Y7
+	VSUBPD       Y7, Y8, Y8
+	VSUBPD       Y7, Y9, Y9
+	VBROADCASTSD literals<>+392(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+384(SB), Y7
+	VFNMADD231PD Y7, Y8, Y5
+	VFNMADD231PD Y7, Y9, Y6
+	VBROADCASTSD literals<>+480(SB), Y7
+	VBROADCASTSD literals<>+472(SB), Y4
+	VMOVAPS      Y4, Y10
+	VFMADD231PD  Y5, Y7, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PD  Y6, Y7, Y11
+	VBROADCASTSD literals<>+464(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+456(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+448(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+440(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+432(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+424(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+416(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+408(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+400(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y5, Y10
+	VFMADD213PD  Y4, Y6, Y11
+	VBROADCASTSD literals<>+952(SB), Y4
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y4, Y9, Y9
+	VPSRLQ       $0x01, Y8, Y4
+	VPSRLQ       $0x01, Y9, Y6
+	VPSUBQ       Y4, Y8, Y8
+	VPSUBQ       Y6, Y9, Y9
+	VPSLLQ       $0x34, Y4, Y4
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y6, Y11, Y11
+	VPSLLQ       $0x34, Y8, Y8
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y8, Y10, Y10
+	VMULPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+216(SB), Y9
+	VADDPD       Y9, Y10, Y8
+	VADDPD       Y9, Y11, Y6
+	VBROADCASTSD literals<>+224(SB), Y9
+	VBROADCASTSD literals<>+216(SB), Y4
+	VCMPPD       $0x1e, Y9, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y10, Y5
+	VCMPPD       $0x1e, Y9, Y3, Y10
+	VBLENDVPD    Y10, Y4, Y11, Y10
+	VDIVPD       Y8, Y5, Y5
+	VDIVPD       Y6, Y10, Y10
+	VBROADCASTSD literals<>+368(SB), Y6
+	VMAXPD       Y2, Y6, Y2
+	VMAXPD       Y3, Y6, Y3
+	VMULPD       Y2, Y5, Y5
+	VMULPD       Y3, Y10, Y10
+	VMOVUPS      Y5, (DX)(DI*1)
+	VMOVUPS      Y10, 32(DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_54
+
+skip_109:
+	ADDQ $0x00000008, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_110
+
+step_55:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+232(SB), Y3
+	VORPD        Y3, Y2, Y4
+	VBROADCASTSD literals<>+368(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+376(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+952(SB), Y3
+	VADDPD       Y3, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y3
+	VPSUBQ       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y7, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y4
+	VCMPPD       $0x1e, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y7, Y5
+	VDIVPD       Y3, Y5, Y5
+	VBROADCASTSD literals<>+368(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y2, Y5, Y5
+	VMOVUPS      Y5, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_55
+
+skip_110:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_111
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+232(SB), Y3
+	VORPD        Y3, Y2, Y4
+	VBROADCASTSD literals<>+368(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+264(SB), Y3
+	VBROADCASTSD literals<>+376(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+376(SB), Y5
+	VSUBPD       Y5, Y6, Y6
+	VBROADCASTSD literals<>+392(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+384(SB), Y5
+	VFNMADD231PD Y5, Y6, Y4
+	VBROADCASTSD literals<>+480(SB), Y5
+	VBROADCASTSD literals<>+472(SB), Y3
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y4, Y5, Y7
+	VBROADCASTSD literals<>+464(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+456(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+448(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+440(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+432(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+424(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+416(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+408(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+400(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+216(SB), Y3
+	VFMADD213PD  Y3, Y4, Y7
+	VBROADCASTSD literals<>+952(SB), Y3
+	VADDPD       Y3, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y3
+	VPSUBQ       Y3, Y6, Y6
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y7, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y6, Y7, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y4
+	VCMPPD       $0x1e, Y6, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y7, Y5
+	VDIVPD       Y3, Y5, Y5
+	VBROADCASTSD literals<>+368(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VMULPD       Y2, Y5, Y5
+	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
+
+skip_111:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_28
+	JMP  cases_done_1
+
+skip_96:
+	CMPQ    AX, $0x02
+	JLT     skip_112
+	CMPQ    AX, $0x03
+	JLT     skip_113
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_29:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_114
+
+step_56:
+	VMOVUPS      (CX)(DI*1), Y2
+	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPD       Y2, Y2, Y4
 	VMULPD       Y3, Y3, Y5
-	VBROADCASTSD literals<>+496(SB), Y6
-	VBROADCASTSD literals<>+504(SB), Y7
+	VBROADCASTSD literals<>+504(SB), Y6
+	VBROADCASTSD literals<>+512(SB), Y7
 	VFMADD213PD  Y7, Y6, Y4
 	VFMADD213PD  Y7, Y6, Y5
 	VMULPD       Y4, Y2, Y4
 	VMULPD       Y5, Y3, Y5
-	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+232(SB), Y7
 	VORPD        Y7, Y4, Y6
 	VORPD        Y7, Y5, Y8
-	VBROADCASTSD literals<>+360(SB), Y7
+	VBROADCASTSD literals<>+368(SB), Y7
 	VMAXPD       Y6, Y7, Y6
 	VMAXPD       Y8, Y7, Y8
-	VBROADCASTSD literals<>+256(SB), Y7
-	VBROADCASTSD literals<>+368(SB), Y9
+	VBROADCASTSD literals<>+264(SB), Y7
+	VBROADCASTSD literals<>+376(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PD  Y7, Y6, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PD  Y7, Y8, Y11
-	VBROADCASTSD literals<>+368(SB), Y9
+	VBROADCASTSD literals<>+376(SB), Y9
 	VSUBPD       Y9, Y10, Y10
 	VSUBPD       Y9, Y11, Y11
+	VBROADCASTSD literals<>+392(SB), Y9
+	VFNMADD231PD Y9, Y10, Y6
+	VFNMADD231PD Y9, Y11, Y8
 	VBROADCASTSD literals<>+384(SB), Y9
 	VFNMADD231PD Y9, Y10, Y6
 	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+376(SB), Y9
-	VFNMADD231PD Y9, Y10, Y6
-	VFNMADD231PD Y9, Y11, Y8
-	VBROADCASTSD literals<>+472(SB), Y9
-	VBROADCASTSD literals<>+464(SB), Y7
+	VBROADCASTSD literals<>+480(SB), Y9
+	VBROADCASTSD literals<>+472(SB), Y7
 	VMOVAPS      Y7, Y12
 	VFMADD231PD  Y6, Y9, Y12
 	VMOVAPS      Y7, Y13
 	VFMADD231PD  Y8, Y9, Y13
+	VBROADCASTSD literals<>+464(SB), Y7
+	VFMADD213PD  Y7, Y6, Y12
+	VFMADD213PD  Y7, Y8, Y13
 	VBROADCASTSD literals<>+456(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
@@ -19971,16 +22380,13 @@ step_50:
 	VBROADCASTSD literals<>+400(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+392(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+208(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y7
 	VFMADD213PD  Y7, Y6, Y12
 	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+208(SB), Y7
-	VFMADD213PD  Y7, Y6, Y12
-	VFMADD213PD  Y7, Y8, Y13
-	VBROADCASTSD literals<>+928(SB), Y7
+	VBROADCASTSD literals<>+952(SB), Y7
 	VADDPD       Y7, Y10, Y10
 	VADDPD       Y7, Y11, Y11
 	VPSRLQ       $0x01, Y10, Y7
@@ -19995,18 +22401,18 @@ step_50:
 	VPSLLQ       $0x34, Y11, Y11
 	VMULPD       Y10, Y12, Y12
 	VMULPD       Y11, Y13, Y13
-	VBROADCASTSD literals<>+208(SB), Y11
+	VBROADCASTSD literals<>+216(SB), Y11
 	VADDPD       Y11, Y12, Y10
 	VADDPD       Y11, Y13, Y8
-	VBROADCASTSD literals<>+216(SB), Y11
-	VBROADCASTSD literals<>+208(SB), Y7
+	VBROADCASTSD literals<>+224(SB), Y11
+	VBROADCASTSD literals<>+216(SB), Y7
 	VCMPPD       $0x1e, Y11, Y4, Y6
 	VBLENDVPD    Y6, Y7, Y12, Y6
 	VCMPPD       $0x1e, Y11, Y5, Y12
 	VBLENDVPD    Y12, Y7, Y13, Y12
 	VDIVPD       Y10, Y6, Y6
 	VDIVPD       Y8, Y12, Y12
-	VBROADCASTSD literals<>+360(SB), Y8
+	VBROADCASTSD literals<>+368(SB), Y8
 	VMAXPD       Y2, Y8, Y2
 	VMAXPD       Y3, Y8, Y3
 	VMULPD       Y2, Y6, Y6
@@ -20015,38 +22421,40 @@ step_50:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_50
+	JGE          step_56
 
-skip_102:
+skip_114:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_103
+	JLT  skip_115
 
-step_51:
+step_57:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+496(SB), Y4
-	VBROADCASTSD literals<>+504(SB), Y5
+	VBROADCASTSD literals<>+504(SB), Y4
+	VBROADCASTSD literals<>+512(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y5
+	VBROADCASTSD literals<>+232(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+256(SB), Y5
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+376(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+392(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+384(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+472(SB), Y6
-	VBROADCASTSD literals<>+464(SB), Y5
+	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+472(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+464(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+456(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
@@ -20063,13 +22471,11 @@ step_51:
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+392(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+928(SB), Y5
+	VBROADCASTSD literals<>+952(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VPSRLQ       $0x01, Y7, Y5
 	VPSUBQ       Y5, Y7, Y7
@@ -20077,49 +22483,51 @@ step_51:
 	VMULPD       Y5, Y8, Y8
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y8, Y8
-	VBROADCASTSD literals<>+208(SB), Y7
-	VADDPD       Y7, Y8, Y5
 	VBROADCASTSD literals<>+216(SB), Y7
-	VBROADCASTSD literals<>+208(SB), Y4
+	VADDPD       Y7, Y8, Y5
+	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y4
 	VCMPPD       $0x1e, Y7, Y3, Y6
 	VBLENDVPD    Y6, Y4, Y8, Y6
 	VDIVPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMULPD       Y2, Y6, Y6
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_51
+	JGE          step_57
 
-skip_103:
+skip_115:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_116
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VMULPD       Y2, Y2, Y3
-	VBROADCASTSD literals<>+496(SB), Y4
-	VBROADCASTSD literals<>+504(SB), Y5
+	VBROADCASTSD literals<>+504(SB), Y4
+	VBROADCASTSD literals<>+512(SB), Y5
 	VFMADD213PD  Y5, Y4, Y3
 	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y5
+	VBROADCASTSD literals<>+232(SB), Y5
 	VORPD        Y5, Y3, Y4
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y4, Y5, Y4
-	VBROADCASTSD literals<>+256(SB), Y5
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+264(SB), Y5
+	VBROADCASTSD literals<>+376(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y5, Y4, Y7
-	VBROADCASTSD literals<>+368(SB), Y6
+	VBROADCASTSD literals<>+376(SB), Y6
 	VSUBPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+392(SB), Y6
+	VFNMADD231PD Y6, Y7, Y4
 	VBROADCASTSD literals<>+384(SB), Y6
 	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+376(SB), Y6
-	VFNMADD231PD Y6, Y7, Y4
-	VBROADCASTSD literals<>+472(SB), Y6
-	VBROADCASTSD literals<>+464(SB), Y5
+	VBROADCASTSD literals<>+480(SB), Y6
+	VBROADCASTSD literals<>+472(SB), Y5
 	VMOVAPS      Y5, Y8
 	VFMADD231PD  Y4, Y6, Y8
+	VBROADCASTSD literals<>+464(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+456(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+448(SB), Y5
@@ -20136,13 +22544,11 @@ skip_103:
 	VFMADD213PD  Y5, Y4, Y8
 	VBROADCASTSD literals<>+400(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+392(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
+	VBROADCASTSD literals<>+216(SB), Y5
 	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+208(SB), Y5
-	VFMADD213PD  Y5, Y4, Y8
-	VBROADCASTSD literals<>+928(SB), Y5
+	VBROADCASTSD literals<>+952(SB), Y5
 	VADDPD       Y5, Y7, Y7
 	VPSRLQ       $0x01, Y7, Y5
 	VPSUBQ       Y5, Y7, Y7
@@ -20150,77 +22556,80 @@ skip_103:
 	VMULPD       Y5, Y8, Y8
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y8, Y8
-	VBROADCASTSD literals<>+208(SB), Y7
-	VADDPD       Y7, Y8, Y5
 	VBROADCASTSD literals<>+216(SB), Y7
-	VBROADCASTSD literals<>+208(SB), Y4
+	VADDPD       Y7, Y8, Y5
+	VBROADCASTSD literals<>+224(SB), Y7
+	VBROADCASTSD literals<>+216(SB), Y4
 	VCMPPD       $0x1e, Y7, Y3, Y6
 	VBLENDVPD    Y6, Y4, Y8, Y6
 	VDIVPD       Y5, Y6, Y6
-	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMULPD       Y2, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_104:
+skip_116:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_101:
+skip_113:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_105
+	JLT  skip_117
 
-step_52:
+step_58:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
-	VBROADCASTSD literals<>+232(SB), Y4
+	VBROADCASTSD literals<>+240(SB), Y4
 	VANDPD       Y4, Y2, Y5
 	VANDPD       Y4, Y3, Y6
-	VBROADCASTSD literals<>+520(SB), Y4
+	VBROADCASTSD literals<>+528(SB), Y4
 	VMINPD       Y5, Y4, Y5
 	VMINPD       Y6, Y4, Y6
-	VBROADCASTSD literals<>+528(SB), Y4
+	VBROADCASTSD literals<>+536(SB), Y4
 	VADDPD       Y4, Y5, Y7
 	VADDPD       Y4, Y6, Y8
 	VDIVPD       Y7, Y5, Y7
 	VDIVPD       Y8, Y6, Y8
 	VMULPD       Y5, Y5, Y5
 	VMULPD       Y6, Y6, Y6
-	VBROADCASTSD literals<>+696(SB), Y4
-	VBROADCASTSD literals<>+264(SB), Y9
+	VBROADCASTSD literals<>+704(SB), Y4
+	VBROADCASTSD literals<>+272(SB), Y9
 	VMOVAPS      Y9, Y10
 	VFMADD231PD  Y4, Y5, Y10
 	VMOVAPS      Y9, Y11
 	VFMADD231PD  Y4, Y6, Y11
-	VBROADCASTSD literals<>+264(SB), Y9
+	VBROADCASTSD literals<>+272(SB), Y9
 	VSUBPD       Y10, Y9, Y4
 	VSUBPD       Y11, Y9, Y12
-	VBROADCASTSD literals<>+696(SB), Y9
+	VBROADCASTSD literals<>+704(SB), Y9
 	VFMADD231PD  Y9, Y5, Y4
 	VFMADD231PD  Y9, Y6, Y12
-	VBROADCASTSD literals<>+352(SB), Y9
-	VBROADCASTSD literals<>+344(SB), Y6
+	VBROADCASTSD literals<>+360(SB), Y9
+	VBROADCASTSD literals<>+352(SB), Y6
 	VMOVAPS      Y6, Y5
 	VFMADD231PD  Y4, Y9, Y5
 	VMOVAPS      Y6, Y13
 	VFMADD231PD  Y12, Y9, Y13
+	VBROADCASTSD literals<>+344(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y6, Y12, Y13
 	VBROADCASTSD literals<>+336(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y6, Y12, Y13
@@ -20245,22 +22654,22 @@ step_52:
 	VBROADCASTSD literals<>+280(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y6, Y12, Y13
-	VBROADCASTSD literals<>+272(SB), Y6
-	VFMADD213PD  Y6, Y4, Y5
-	VFMADD213PD  Y6, Y12, Y13
-	VBROADCASTSD literals<>+208(SB), Y6
+	VBROADCASTSD literals<>+216(SB), Y6
 	VFMADD213PD  Y6, Y4, Y5
 	VFMADD213PD  Y6, Y12, Y13
 	VPSLLQ       $0x34, Y10, Y10
 	VPSLLQ       $0x34, Y11, Y11
 	VMULPD       Y10, Y5, Y5
 	VMULPD       Y11, Y13, Y13
-	VBROADCASTSD literals<>+680(SB), Y11
-	VBROADCASTSD literals<>+672(SB), Y10
+	VBROADCASTSD literals<>+688(SB), Y11
+	VBROADCASTSD literals<>+680(SB), Y10
 	VMOVAPS      Y10, Y6
 	VFMADD231PD  Y7, Y11, Y6
 	VMOVAPS      Y10, Y12
 	VFMADD231PD  Y8, Y11, Y12
+	VBROADCASTSD literals<>+672(SB), Y10
+	VFMADD213PD  Y10, Y7, Y6
+	VFMADD213PD  Y10, Y8, Y12
 	VBROADCASTSD literals<>+664(SB), Y10
 	VFMADD213PD  Y10, Y7, Y6
 	VFMADD213PD  Y10, Y8, Y12
@@ -20309,12 +22718,9 @@ step_52:
 	VBROADCASTSD literals<>+544(SB), Y10
 	VFMADD213PD  Y10, Y7, Y6
 	VFMADD213PD  Y10, Y8, Y12
-	VBROADCASTSD literals<>+536(SB), Y10
-	VFMADD213PD  Y10, Y7, Y6
-	VFMADD213PD  Y10, Y8, Y12
 	VMULPD       Y6, Y7, Y7
 	VMULPD       Y12, Y8, Y8
-	VBROADCASTSD literals<>+224(SB), Y12
+	VBROADCASTSD literals<>+232(SB), Y12
 	VMAXPD       Y2, Y12, Y2
 	VMAXPD       Y3, Y12, Y3
 	VFNMADD231PD Y5, Y7, Y2
@@ -20323,35 +22729,37 @@ step_52:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_52
+	JGE          step_58
 
-skip_105:
+skip_117:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_106
+	JLT  skip_118
 
-step_53:
+step_59:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+232(SB), Y3
+	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+520(SB), Y3
-	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+536(SB), Y3
 	VADDPD       Y3, Y4, Y5
 	VDIVPD       Y5, Y4, Y5
 	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+696(SB), Y3
-	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+704(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+272(SB), Y6
 	VSUBPD       Y7, Y6, Y3
-	VBROADCASTSD literals<>+696(SB), Y6
+	VBROADCASTSD literals<>+704(SB), Y6
 	VFMADD231PD  Y6, Y4, Y3
-	VBROADCASTSD literals<>+352(SB), Y6
-	VBROADCASTSD literals<>+344(SB), Y4
+	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y4
 	VMOVAPS      Y4, Y8
 	VFMADD231PD  Y3, Y6, Y8
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+336(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+328(SB), Y4
@@ -20368,16 +22776,16 @@ step_53:
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+208(SB), Y4
+	VBROADCASTSD literals<>+216(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y8, Y8
-	VBROADCASTSD literals<>+680(SB), Y7
-	VBROADCASTSD literals<>+672(SB), Y4
+	VBROADCASTSD literals<>+688(SB), Y7
+	VBROADCASTSD literals<>+680(SB), Y4
 	VMOVAPS      Y4, Y3
 	VFMADD231PD  Y5, Y7, Y3
+	VBROADCASTSD literals<>+672(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
 	VBROADCASTSD literals<>+664(SB), Y4
 	VFMADD213PD  Y4, Y5, Y3
 	VBROADCASTSD literals<>+656(SB), Y4
@@ -20410,42 +22818,42 @@ step_53:
 	VFMADD213PD  Y4, Y5, Y3
 	VBROADCASTSD literals<>+544(SB), Y4
 	VFMADD213PD  Y4, Y5, Y3
-	VBROADCASTSD literals<>+536(SB), Y4
-	VFMADD213PD  Y4, Y5, Y3
 	VMULPD       Y3, Y5, Y5
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VFNMADD231PD Y8, Y5, Y2
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_53
+	JGE          step_59
 
-skip_106:
+skip_118:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_107
+	JEQ          skip_119
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+232(SB), Y3
+	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+520(SB), Y3
-	VMINPD       Y4, Y3, Y4
 	VBROADCASTSD literals<>+528(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+536(SB), Y3
 	VADDPD       Y3, Y4, Y5
 	VDIVPD       Y5, Y4, Y5
 	VMULPD       Y4, Y4, Y4
-	VBROADCASTSD literals<>+696(SB), Y3
-	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+704(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y6
 	VMOVAPS      Y6, Y7
 	VFMADD231PD  Y3, Y4, Y7
-	VBROADCASTSD literals<>+264(SB), Y6
+	VBROADCASTSD literals<>+272(SB), Y6
 	VSUBPD       Y7, Y6, Y3
-	VBROADCASTSD literals<>+696(SB), Y6
+	VBROADCASTSD literals<>+704(SB), Y6
 	VFMADD231PD  Y6, Y4, Y3
-	VBROADCASTSD literals<>+352(SB), Y6
-	VBROADCASTSD literals<>+344(SB), Y4
+	VBROADCASTSD literals<>+360(SB), Y6
+	VBROADCASTSD literals<>+352(SB), Y4
 	VMOVAPS      Y4, Y8
 	VFMADD231PD  Y3, Y6, Y8
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+336(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+328(SB), Y4
@@ -20462,16 +22870,16 @@ skip_106:
 	VFMADD213PD  Y4, Y3, Y8
 	VBROADCASTSD literals<>+280(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+272(SB), Y4
-	VFMADD213PD  Y4, Y3, Y8
-	VBROADCASTSD literals<>+208(SB), Y4
+	VBROADCASTSD literals<>+216(SB), Y4
 	VFMADD213PD  Y4, Y3, Y8
 	VPSLLQ       $0x34, Y7, Y7
 	VMULPD       Y7, Y8, Y8
-	VBROADCASTSD literals<>+680(SB), Y7
-	VBROADCASTSD literals<>+672(SB), Y4
+	VBROADCASTSD literals<>+688(SB), Y7
+	VBROADCASTSD literals<>+680(SB), Y4
 	VMOVAPS      Y4, Y3
 	VFMADD231PD  Y5, Y7, Y3
+	VBROADCASTSD literals<>+672(SB), Y4
+	VFMADD213PD  Y4, Y5, Y3
 	VBROADCASTSD literals<>+664(SB), Y4
 	VFMADD213PD  Y4, Y5, Y3
 	VBROADCASTSD literals<>+656(SB), Y4
@@ -20504,45 +22912,43 @@ skip_106:
 	VFMADD213PD  Y4, Y5, Y3
 	VBROADCASTSD literals<>+544(SB), Y4
 	VFMADD213PD  Y4, Y5, Y3
-	VBROADCASTSD literals<>+536(SB), Y4
-	VFMADD213PD  Y4, Y5, Y3
 	VMULPD       Y3, Y5, Y5
-	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+232(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VFNMADD231PD Y8, Y5, Y2
 	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
 
-skip_107:
+skip_119:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_100:
+skip_112:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
 	MOVQ    BX, SI
-	LEAQ    literals<>+888(SB), BX
+	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_28:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_108
+	JLT  skip_120
 
-step_54:
+step_60:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
 	VMOVUPS      96(CX)(DI*1), Y5
-	VBROADCASTSD literals<>+216(SB), Y6
+	VBROADCASTSD literals<>+224(SB), Y6
 	VMAXPD       Y2, Y6, Y2
 	VMAXPD       Y3, Y6, Y3
 	VMAXPD       Y4, Y6, Y4
@@ -20553,36 +22959,36 @@ step_54:
 	VMOVUPS      Y5, 96(DX)(DI*1)
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_54
+	JGE          step_60
 
-skip_108:
+skip_120:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_109
+	JLT  skip_121
 
-step_55:
+step_61:
 	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+216(SB), Y3
+	VBROADCASTSD literals<>+224(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_55
+	JGE          step_61
 
-skip_109:
+skip_121:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_110
+	JEQ          skip_122
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+216(SB), Y3
+	VBROADCASTSD literals<>+224(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
 
-skip_110:
+skip_122:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_31
 
 cases_done_1:
 	VZEROUPPER

@@ -164,237 +164,249 @@ DATA literals<>+656(SB)/4, $0xbf38aa3b
 DATA literals<>+660(SB)/4, $0xbf38aa3b
 DATA literals<>+664(SB)/4, $0xbf38aa3b
 DATA literals<>+668(SB)/4, $0xbf38aa3b
-DATA literals<>+672(SB)/4, $0x7f800000
-DATA literals<>+676(SB)/4, $0x7f800000
-DATA literals<>+680(SB)/4, $0x7f800000
-DATA literals<>+684(SB)/4, $0x7f800000
-DATA literals<>+688(SB)/4, $0x00800000
-DATA literals<>+692(SB)/4, $0x00800000
-DATA literals<>+696(SB)/4, $0x00800000
-DATA literals<>+700(SB)/4, $0x00800000
-DATA literals<>+704(SB)/4, $0x4b000000
-DATA literals<>+708(SB)/4, $0x4b000000
-DATA literals<>+712(SB)/4, $0x4b000000
-DATA literals<>+716(SB)/4, $0x4b000000
-DATA literals<>+720(SB)/4, $0x4b000096
-DATA literals<>+724(SB)/4, $0x4b000096
-DATA literals<>+728(SB)/4, $0x4b000096
-DATA literals<>+732(SB)/4, $0x4b000096
-DATA literals<>+736(SB)/4, $0x4b00007f
-DATA literals<>+740(SB)/4, $0x4b00007f
-DATA literals<>+744(SB)/4, $0x4b00007f
-DATA literals<>+748(SB)/4, $0x4b00007f
-DATA literals<>+752(SB)/4, $0x004afb0d
-DATA literals<>+756(SB)/4, $0x004afb0d
-DATA literals<>+760(SB)/4, $0x004afb0d
-DATA literals<>+764(SB)/4, $0x004afb0d
-DATA literals<>+768(SB)/4, $0x007fffff
-DATA literals<>+772(SB)/4, $0x007fffff
-DATA literals<>+776(SB)/4, $0x007fffff
-DATA literals<>+780(SB)/4, $0x007fffff
-DATA literals<>+784(SB)/4, $0x3f3504f3
-DATA literals<>+788(SB)/4, $0x3f3504f3
-DATA literals<>+792(SB)/4, $0x3f3504f3
-DATA literals<>+796(SB)/4, $0x3f3504f3
-DATA literals<>+800(SB)/4, $0x3f2aaabd
-DATA literals<>+804(SB)/4, $0x3f2aaabd
-DATA literals<>+808(SB)/4, $0x3f2aaabd
-DATA literals<>+812(SB)/4, $0x3f2aaabd
-DATA literals<>+816(SB)/4, $0x3eccaf4e
-DATA literals<>+820(SB)/4, $0x3eccaf4e
-DATA literals<>+824(SB)/4, $0x3eccaf4e
-DATA literals<>+828(SB)/4, $0x3eccaf4e
-DATA literals<>+832(SB)/4, $0x3e98f32b
-DATA literals<>+836(SB)/4, $0x3e98f32b
-DATA literals<>+840(SB)/4, $0x3e98f32b
-DATA literals<>+844(SB)/4, $0x3e98f32b
-DATA literals<>+848(SB)/4, $0x7fc00000
-DATA literals<>+852(SB)/4, $0x7fc00000
-DATA literals<>+856(SB)/4, $0x7fc00000
-DATA literals<>+860(SB)/4, $0x7fc00000
-DATA literals<>+864(SB)/4, $0x42b20000
-DATA literals<>+868(SB)/4, $0x42b20000
-DATA literals<>+872(SB)/4, $0x42b20000
-DATA literals<>+876(SB)/4, $0x42b20000
-DATA literals<>+880(SB)/4, $0x41a00000
-DATA literals<>+884(SB)/4, $0x41a00000
-DATA literals<>+888(SB)/4, $0x41a00000
-DATA literals<>+892(SB)/4, $0x41a00000
-DATA literals<>+896(SB)/4, $0x40000000
-DATA literals<>+900(SB)/4, $0x40000000
-DATA literals<>+904(SB)/4, $0x40000000
-DATA literals<>+908(SB)/4, $0x40000000
-DATA literals<>+912(SB)/8, $0x3ff0000000000000
-DATA literals<>+920(SB)/8, $0x3ff0000000000000
-DATA literals<>+928(SB)/8, $0x0000000000000000
-DATA literals<>+936(SB)/8, $0x0000000000000000
-DATA literals<>+944(SB)/8, $0x8000000000000000
-DATA literals<>+952(SB)/8, $0x8000000000000000
-DATA literals<>+960(SB)/8, $0x7fffffffffffffff
-DATA literals<>+968(SB)/8, $0x7fffffffffffffff
-DATA literals<>+976(SB)/8, $0xfff0000000000000
-DATA literals<>+984(SB)/8, $0xfff0000000000000
-DATA literals<>+992(SB)/8, $0xc08628b76e3a7b61
-DATA literals<>+1000(SB)/8, $0xc08628b76e3a7b61
-DATA literals<>+1008(SB)/8, $0x3ff71547652b82fe
-DATA literals<>+1016(SB)/8, $0x3ff71547652b82fe
-DATA literals<>+1024(SB)/8, $0x43380000000003ff
-DATA literals<>+1032(SB)/8, $0x43380000000003ff
-DATA literals<>+1040(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+1048(SB)/8, $0x3fe62e42fefa39ef
-DATA literals<>+1056(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+1064(SB)/8, $0x3fcebfbdff82c5a4
-DATA literals<>+1072(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+1080(SB)/8, $0x3fac6b08d7049fe8
-DATA literals<>+1088(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+1096(SB)/8, $0x3f83b2ab6fba011a
-DATA literals<>+1104(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+1112(SB)/8, $0x3f55d87fe78cd6cf
-DATA literals<>+1120(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+1128(SB)/8, $0x3f24309130ed8d2d
-DATA literals<>+1136(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+1144(SB)/8, $0x3eeffcbfba981168
-DATA literals<>+1152(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+1160(SB)/8, $0x3eb62bfc79d408cf
-DATA literals<>+1168(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+1176(SB)/8, $0x3e7b5267cdf83684
-DATA literals<>+1184(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+1192(SB)/8, $0x3e3e61b4fa71abd4
-DATA literals<>+1200(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+1208(SB)/8, $0x3dfe79bb773aad01
-DATA literals<>+1216(SB)/8, $0xc087500000000000
-DATA literals<>+1224(SB)/8, $0xc087500000000000
-DATA literals<>+1232(SB)/8, $0x4338000000000000
-DATA literals<>+1240(SB)/8, $0x4338000000000000
-DATA literals<>+1248(SB)/8, $0x3dea39ef35793c76
-DATA literals<>+1256(SB)/8, $0x3dea39ef35793c76
-DATA literals<>+1264(SB)/8, $0x3fe62e42fee00000
-DATA literals<>+1272(SB)/8, $0x3fe62e42fee00000
-DATA literals<>+1280(SB)/8, $0x3fe0000000000000
-DATA literals<>+1288(SB)/8, $0x3fe0000000000000
-DATA literals<>+1296(SB)/8, $0x3fc5555555555559
-DATA literals<>+1304(SB)/8, $0x3fc5555555555559
-DATA literals<>+1312(SB)/8, $0x3fa555555555553f
-DATA literals<>+1320(SB)/8, $0x3fa555555555553f
-DATA literals<>+1328(SB)/8, $0x3f8111111110f6bc
-DATA literals<>+1336(SB)/8, $0x3f8111111110f6bc
-DATA literals<>+1344(SB)/8, $0x3f56c16c16c1f076
-DATA literals<>+1352(SB)/8, $0x3f56c16c16c1f076
-DATA literals<>+1360(SB)/8, $0x3f2a01a01afe3393
-DATA literals<>+1368(SB)/8, $0x3f2a01a01afe3393
-DATA literals<>+1376(SB)/8, $0x3efa01a017bd0676
-DATA literals<>+1384(SB)/8, $0x3efa01a017bd0676
-DATA literals<>+1392(SB)/8, $0x3ec71ddf850dd5db
-DATA literals<>+1400(SB)/8, $0x3ec71ddf850dd5db
-DATA literals<>+1408(SB)/8, $0x3e927e535f71b7de
-DATA literals<>+1416(SB)/8, $0x3e927e535f71b7de
-DATA literals<>+1424(SB)/8, $0x3e5af5ed031ccb2b
-DATA literals<>+1432(SB)/8, $0x3e5af5ed031ccb2b
-DATA literals<>+1440(SB)/8, $0x3e21ee913ebe26e8
-DATA literals<>+1448(SB)/8, $0x3e21ee913ebe26e8
-DATA literals<>+1456(SB)/8, $0x43380000000007fe
-DATA literals<>+1464(SB)/8, $0x43380000000007fe
-DATA literals<>+1472(SB)/8, $0x4010000000000000
-DATA literals<>+1480(SB)/8, $0x4010000000000000
-DATA literals<>+1488(SB)/8, $0x4087500000000000
-DATA literals<>+1496(SB)/8, $0x4087500000000000
-DATA literals<>+1504(SB)/8, $0x3fb2444f2a4d8b4b
-DATA literals<>+1512(SB)/8, $0x3fb2444f2a4d8b4b
-DATA literals<>+1520(SB)/8, $0x3ff9884533d43651
-DATA literals<>+1528(SB)/8, $0x3ff9884533d43651
-DATA literals<>+1536(SB)/8, $0x3fcb6676bf7450f0
-DATA literals<>+1544(SB)/8, $0x3fcb6676bf7450f0
-DATA literals<>+1552(SB)/8, $0x4042d3d70a3d70a4
-DATA literals<>+1560(SB)/8, $0x4042d3d70a3d70a4
-DATA literals<>+1568(SB)/8, $0x4018000000000000
-DATA literals<>+1576(SB)/8, $0x4018000000000000
-DATA literals<>+1584(SB)/8, $0x4008000000000000
-DATA literals<>+1592(SB)/8, $0x4008000000000000
-DATA literals<>+1600(SB)/8, $0xc026b94dda4ebd26
-DATA literals<>+1608(SB)/8, $0xc026b94dda4ebd26
-DATA literals<>+1616(SB)/8, $0x403c46b225b1476c
-DATA literals<>+1624(SB)/8, $0x403c46b225b1476c
-DATA literals<>+1632(SB)/8, $0xc04936e3f2a7fa3e
-DATA literals<>+1640(SB)/8, $0xc04936e3f2a7fa3e
-DATA literals<>+1648(SB)/8, $0x40508b85f50f258d
-DATA literals<>+1656(SB)/8, $0x40508b85f50f258d
-DATA literals<>+1664(SB)/8, $0xc04f8e1f548e7ae4
-DATA literals<>+1672(SB)/8, $0xc04f8e1f548e7ae4
-DATA literals<>+1680(SB)/8, $0x40445f95bc61ab85
-DATA literals<>+1688(SB)/8, $0x40445f95bc61ab85
-DATA literals<>+1696(SB)/8, $0xc02adc087007d0b2
-DATA literals<>+1704(SB)/8, $0xc02adc087007d0b2
-DATA literals<>+1712(SB)/8, $0xc006297a1c47673a
-DATA literals<>+1720(SB)/8, $0xc006297a1c47673a
-DATA literals<>+1728(SB)/8, $0x40125efda7a85663
-DATA literals<>+1736(SB)/8, $0x40125efda7a85663
-DATA literals<>+1744(SB)/8, $0xbfe40521316ba180
-DATA literals<>+1752(SB)/8, $0xbfe40521316ba180
-DATA literals<>+1760(SB)/8, $0xbff39184a24ed1af
-DATA literals<>+1768(SB)/8, $0xbff39184a24ed1af
-DATA literals<>+1776(SB)/8, $0x3fe0989efab5601f
-DATA literals<>+1784(SB)/8, $0x3fe0989efab5601f
-DATA literals<>+1792(SB)/8, $0xbfa6f15776869d7d
-DATA literals<>+1800(SB)/8, $0xbfa6f15776869d7d
-DATA literals<>+1808(SB)/8, $0x3fde1a4ffe1d5647
-DATA literals<>+1816(SB)/8, $0x3fde1a4ffe1d5647
-DATA literals<>+1824(SB)/8, $0xbfe7dcd2c24f788c
-DATA literals<>+1832(SB)/8, $0xbfe7dcd2c24f788c
-DATA literals<>+1840(SB)/8, $0x3fdfc17696c9752d
-DATA literals<>+1848(SB)/8, $0x3fdfc17696c9752d
-DATA literals<>+1856(SB)/8, $0xbfc5058a4c17d4c3
-DATA literals<>+1864(SB)/8, $0xbfc5058a4c17d4c3
-DATA literals<>+1872(SB)/8, $0x3f97131da1a8ec47
-DATA literals<>+1880(SB)/8, $0x3f97131da1a8ec47
-DATA literals<>+1888(SB)/8, $0x3fd9884533d43651
-DATA literals<>+1896(SB)/8, $0x3fd9884533d43651
-DATA literals<>+1904(SB)/8, $0xbfe71547652b82fe
-DATA literals<>+1912(SB)/8, $0xbfe71547652b82fe
-DATA literals<>+1920(SB)/8, $0x7ff0000000000000
-DATA literals<>+1928(SB)/8, $0x7ff0000000000000
-DATA literals<>+1936(SB)/8, $0x0010000000000000
-DATA literals<>+1944(SB)/8, $0x0010000000000000
-DATA literals<>+1952(SB)/8, $0x4330000000000000
-DATA literals<>+1960(SB)/8, $0x4330000000000000
-DATA literals<>+1968(SB)/8, $0x4330000000000433
-DATA literals<>+1976(SB)/8, $0x4330000000000433
-DATA literals<>+1984(SB)/8, $0x43300000000003ff
-DATA literals<>+1992(SB)/8, $0x43300000000003ff
-DATA literals<>+2000(SB)/8, $0x00095f619980c433
-DATA literals<>+2008(SB)/8, $0x00095f619980c433
-DATA literals<>+2016(SB)/8, $0x000fffffffffffff
-DATA literals<>+2024(SB)/8, $0x000fffffffffffff
-DATA literals<>+2032(SB)/8, $0x3fe6a09e667f3bcd
-DATA literals<>+2040(SB)/8, $0x3fe6a09e667f3bcd
-DATA literals<>+2048(SB)/8, $0x3fe5555555555593
-DATA literals<>+2056(SB)/8, $0x3fe5555555555593
-DATA literals<>+2064(SB)/8, $0x3fd999999997fb85
-DATA literals<>+2072(SB)/8, $0x3fd999999997fb85
-DATA literals<>+2080(SB)/8, $0x3fd2492494213bab
-DATA literals<>+2088(SB)/8, $0x3fd2492494213bab
-DATA literals<>+2096(SB)/8, $0x3fcc71c51eabffbf
-DATA literals<>+2104(SB)/8, $0x3fcc71c51eabffbf
-DATA literals<>+2112(SB)/8, $0x3fc746645a8b73f7
-DATA literals<>+2120(SB)/8, $0x3fc746645a8b73f7
-DATA literals<>+2128(SB)/8, $0x3fc39a10135e6a1c
-DATA literals<>+2136(SB)/8, $0x3fc39a10135e6a1c
-DATA literals<>+2144(SB)/8, $0x3fc2f0d1c390b6fc
-DATA literals<>+2152(SB)/8, $0x3fc2f0d1c390b6fc
-DATA literals<>+2160(SB)/8, $0x7ff8000000000001
-DATA literals<>+2168(SB)/8, $0x7ff8000000000001
-DATA literals<>+2176(SB)/8, $0x4086300000000000
-DATA literals<>+2184(SB)/8, $0x4086300000000000
-DATA literals<>+2192(SB)/8, $0x4034000000000000
-DATA literals<>+2200(SB)/8, $0x4034000000000000
-DATA literals<>+2208(SB)/8, $0x4000000000000000
-DATA literals<>+2216(SB)/8, $0x4000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $2224
+DATA literals<>+672(SB)/4, $0x42b17218
+DATA literals<>+676(SB)/4, $0x42b17218
+DATA literals<>+680(SB)/4, $0x42b17218
+DATA literals<>+684(SB)/4, $0x42b17218
+DATA literals<>+688(SB)/4, $0x41a00000
+DATA literals<>+692(SB)/4, $0x41a00000
+DATA literals<>+696(SB)/4, $0x41a00000
+DATA literals<>+700(SB)/4, $0x41a00000
+DATA literals<>+704(SB)/4, $0xc038aa3b
+DATA literals<>+708(SB)/4, $0xc038aa3b
+DATA literals<>+712(SB)/4, $0xc038aa3b
+DATA literals<>+716(SB)/4, $0xc038aa3b
+DATA literals<>+720(SB)/4, $0x7f800000
+DATA literals<>+724(SB)/4, $0x7f800000
+DATA literals<>+728(SB)/4, $0x7f800000
+DATA literals<>+732(SB)/4, $0x7f800000
+DATA literals<>+736(SB)/4, $0x00800000
+DATA literals<>+740(SB)/4, $0x00800000
+DATA literals<>+744(SB)/4, $0x00800000
+DATA literals<>+748(SB)/4, $0x00800000
+DATA literals<>+752(SB)/4, $0x4b000000
+DATA literals<>+756(SB)/4, $0x4b000000
+DATA literals<>+760(SB)/4, $0x4b000000
+DATA literals<>+764(SB)/4, $0x4b000000
+DATA literals<>+768(SB)/4, $0x4b000096
+DATA literals<>+772(SB)/4, $0x4b000096
+DATA literals<>+776(SB)/4, $0x4b000096
+DATA literals<>+780(SB)/4, $0x4b000096
+DATA literals<>+784(SB)/4, $0x4b00007f
+DATA literals<>+788(SB)/4, $0x4b00007f
+DATA literals<>+792(SB)/4, $0x4b00007f
+DATA literals<>+796(SB)/4, $0x4b00007f
+DATA literals<>+800(SB)/4, $0x004afb0d
+DATA literals<>+804(SB)/4, $0x004afb0d
+DATA literals<>+808(SB)/4, $0x004afb0d
+DATA literals<>+812(SB)/4, $0x004afb0d
+DATA literals<>+816(SB)/4, $0x007fffff
+DATA literals<>+820(SB)/4, $0x007fffff
+DATA literals<>+824(SB)/4, $0x007fffff
+DATA literals<>+828(SB)/4, $0x007fffff
+DATA literals<>+832(SB)/4, $0x3f3504f3
+DATA literals<>+836(SB)/4, $0x3f3504f3
+DATA literals<>+840(SB)/4, $0x3f3504f3
+DATA literals<>+844(SB)/4, $0x3f3504f3
+DATA literals<>+848(SB)/4, $0x3f2aaabd
+DATA literals<>+852(SB)/4, $0x3f2aaabd
+DATA literals<>+856(SB)/4, $0x3f2aaabd
+DATA literals<>+860(SB)/4, $0x3f2aaabd
+DATA literals<>+864(SB)/4, $0x3eccaf4e
+DATA literals<>+868(SB)/4, $0x3eccaf4e
+DATA literals<>+872(SB)/4, $0x3eccaf4e
+DATA literals<>+876(SB)/4, $0x3eccaf4e
+DATA literals<>+880(SB)/4, $0x3e98f32b
+DATA literals<>+884(SB)/4, $0x3e98f32b
+DATA literals<>+888(SB)/4, $0x3e98f32b
+DATA literals<>+892(SB)/4, $0x3e98f32b
+DATA literals<>+896(SB)/4, $0x7fc00000
+DATA literals<>+900(SB)/4, $0x7fc00000
+DATA literals<>+904(SB)/4, $0x7fc00000
+DATA literals<>+908(SB)/4, $0x7fc00000
+DATA literals<>+912(SB)/4, $0x42b20000
+DATA literals<>+916(SB)/4, $0x42b20000
+DATA literals<>+920(SB)/4, $0x42b20000
+DATA literals<>+924(SB)/4, $0x42b20000
+DATA literals<>+928(SB)/4, $0x40000000
+DATA literals<>+932(SB)/4, $0x40000000
+DATA literals<>+936(SB)/4, $0x40000000
+DATA literals<>+940(SB)/4, $0x40000000
+DATA literals<>+944(SB)/8, $0x3ff0000000000000
+DATA literals<>+952(SB)/8, $0x3ff0000000000000
+DATA literals<>+960(SB)/8, $0x0000000000000000
+DATA literals<>+968(SB)/8, $0x0000000000000000
+DATA literals<>+976(SB)/8, $0x8000000000000000
+DATA literals<>+984(SB)/8, $0x8000000000000000
+DATA literals<>+992(SB)/8, $0x7fffffffffffffff
+DATA literals<>+1000(SB)/8, $0x7fffffffffffffff
+DATA literals<>+1008(SB)/8, $0xfff0000000000000
+DATA literals<>+1016(SB)/8, $0xfff0000000000000
+DATA literals<>+1024(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+1032(SB)/8, $0xc08628b76e3a7b61
+DATA literals<>+1040(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+1048(SB)/8, $0x3ff71547652b82fe
+DATA literals<>+1056(SB)/8, $0x43380000000003ff
+DATA literals<>+1064(SB)/8, $0x43380000000003ff
+DATA literals<>+1072(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+1080(SB)/8, $0x3fe62e42fefa39ef
+DATA literals<>+1088(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+1096(SB)/8, $0x3fcebfbdff82c5a4
+DATA literals<>+1104(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+1112(SB)/8, $0x3fac6b08d7049fe8
+DATA literals<>+1120(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+1128(SB)/8, $0x3f83b2ab6fba011a
+DATA literals<>+1136(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+1144(SB)/8, $0x3f55d87fe78cd6cf
+DATA literals<>+1152(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+1160(SB)/8, $0x3f24309130ed8d2d
+DATA literals<>+1168(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+1176(SB)/8, $0x3eeffcbfba981168
+DATA literals<>+1184(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+1192(SB)/8, $0x3eb62bfc79d408cf
+DATA literals<>+1200(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+1208(SB)/8, $0x3e7b5267cdf83684
+DATA literals<>+1216(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+1224(SB)/8, $0x3e3e61b4fa71abd4
+DATA literals<>+1232(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+1240(SB)/8, $0x3dfe79bb773aad01
+DATA literals<>+1248(SB)/8, $0xc087500000000000
+DATA literals<>+1256(SB)/8, $0xc087500000000000
+DATA literals<>+1264(SB)/8, $0x4338000000000000
+DATA literals<>+1272(SB)/8, $0x4338000000000000
+DATA literals<>+1280(SB)/8, $0x3dea39ef35793c76
+DATA literals<>+1288(SB)/8, $0x3dea39ef35793c76
+DATA literals<>+1296(SB)/8, $0x3fe62e42fee00000
+DATA literals<>+1304(SB)/8, $0x3fe62e42fee00000
+DATA literals<>+1312(SB)/8, $0x3fe0000000000000
+DATA literals<>+1320(SB)/8, $0x3fe0000000000000
+DATA literals<>+1328(SB)/8, $0x3fc5555555555559
+DATA literals<>+1336(SB)/8, $0x3fc5555555555559
+DATA literals<>+1344(SB)/8, $0x3fa555555555553f
+DATA literals<>+1352(SB)/8, $0x3fa555555555553f
+DATA literals<>+1360(SB)/8, $0x3f8111111110f6bc
+DATA literals<>+1368(SB)/8, $0x3f8111111110f6bc
+DATA literals<>+1376(SB)/8, $0x3f56c16c16c1f076
+DATA literals<>+1384(SB)/8, $0x3f56c16c16c1f076
+DATA literals<>+1392(SB)/8, $0x3f2a01a01afe3393
+DATA literals<>+1400(SB)/8, $0x3f2a01a01afe3393
+DATA literals<>+1408(SB)/8, $0x3efa01a017bd0676
+DATA literals<>+1416(SB)/8, $0x3efa01a017bd0676
+DATA literals<>+1424(SB)/8, $0x3ec71ddf850dd5db
+DATA literals<>+1432(SB)/8, $0x3ec71ddf850dd5db
+DATA literals<>+1440(SB)/8, $0x3e927e535f71b7de
+DATA literals<>+1448(SB)/8, $0x3e927e535f71b7de
+DATA literals<>+1456(SB)/8, $0x3e5af5ed031ccb2b
+DATA literals<>+1464(SB)/8, $0x3e5af5ed031ccb2b
+DATA literals<>+1472(SB)/8, $0x3e21ee913ebe26e8
+DATA literals<>+1480(SB)/8, $0x3e21ee913ebe26e8
+DATA literals<>+1488(SB)/8, $0x43380000000007fe
+DATA literals<>+1496(SB)/8, $0x43380000000007fe
+DATA literals<>+1504(SB)/8, $0x4010000000000000
+DATA literals<>+1512(SB)/8, $0x4010000000000000
+DATA literals<>+1520(SB)/8, $0x4087500000000000
+DATA literals<>+1528(SB)/8, $0x4087500000000000
+DATA literals<>+1536(SB)/8, $0x3fb2444f2a4d8b4b
+DATA literals<>+1544(SB)/8, $0x3fb2444f2a4d8b4b
+DATA literals<>+1552(SB)/8, $0x3ff9884533d43651
+DATA literals<>+1560(SB)/8, $0x3ff9884533d43651
+DATA literals<>+1568(SB)/8, $0x3fcb6676bf7450f0
+DATA literals<>+1576(SB)/8, $0x3fcb6676bf7450f0
+DATA literals<>+1584(SB)/8, $0x4042d3d70a3d70a4
+DATA literals<>+1592(SB)/8, $0x4042d3d70a3d70a4
+DATA literals<>+1600(SB)/8, $0x4018000000000000
+DATA literals<>+1608(SB)/8, $0x4018000000000000
+DATA literals<>+1616(SB)/8, $0x4008000000000000
+DATA literals<>+1624(SB)/8, $0x4008000000000000
+DATA literals<>+1632(SB)/8, $0xc026b94dda4ebd26
+DATA literals<>+1640(SB)/8, $0xc026b94dda4ebd26
+DATA literals<>+1648(SB)/8, $0x403c46b225b1476c
+DATA literals<>+1656(SB)/8, $0x403c46b225b1476c
+DATA literals<>+1664(SB)/8, $0xc04936e3f2a7fa3e
+DATA literals<>+1672(SB)/8, $0xc04936e3f2a7fa3e
+DATA literals<>+1680(SB)/8, $0x40508b85f50f258d
+DATA literals<>+1688(SB)/8, $0x40508b85f50f258d
+DATA literals<>+1696(SB)/8, $0xc04f8e1f548e7ae4
+DATA literals<>+1704(SB)/8, $0xc04f8e1f548e7ae4
+DATA literals<>+1712(SB)/8, $0x40445f95bc61ab85
+DATA literals<>+1720(SB)/8, $0x40445f95bc61ab85
+DATA literals<>+1728(SB)/8, $0xc02adc087007d0b2
+DATA literals<>+1736(SB)/8, $0xc02adc087007d0b2
+DATA literals<>+1744(SB)/8, $0xc006297a1c47673a
+DATA literals<>+1752(SB)/8, $0xc006297a1c47673a
+DATA literals<>+1760(SB)/8, $0x40125efda7a85663
+DATA literals<>+1768(SB)/8, $0x40125efda7a85663
+DATA literals<>+1776(SB)/8, $0xbfe40521316ba180
+DATA literals<>+1784(SB)/8, $0xbfe40521316ba180
+DATA literals<>+1792(SB)/8, $0xbff39184a24ed1af
+DATA literals<>+1800(SB)/8, $0xbff39184a24ed1af
+DATA literals<>+1808(SB)/8, $0x3fe0989efab5601f
+DATA literals<>+1816(SB)/8, $0x3fe0989efab5601f
+DATA literals<>+1824(SB)/8, $0xbfa6f15776869d7d
+DATA literals<>+1832(SB)/8, $0xbfa6f15776869d7d
+DATA literals<>+1840(SB)/8, $0x3fde1a4ffe1d5647
+DATA literals<>+1848(SB)/8, $0x3fde1a4ffe1d5647
+DATA literals<>+1856(SB)/8, $0xbfe7dcd2c24f788c
+DATA literals<>+1864(SB)/8, $0xbfe7dcd2c24f788c
+DATA literals<>+1872(SB)/8, $0x3fdfc17696c9752d
+DATA literals<>+1880(SB)/8, $0x3fdfc17696c9752d
+DATA literals<>+1888(SB)/8, $0xbfc5058a4c17d4c3
+DATA literals<>+1896(SB)/8, $0xbfc5058a4c17d4c3
+DATA literals<>+1904(SB)/8, $0x3f97131da1a8ec47
+DATA literals<>+1912(SB)/8, $0x3f97131da1a8ec47
+DATA literals<>+1920(SB)/8, $0x3fd9884533d43651
+DATA literals<>+1928(SB)/8, $0x3fd9884533d43651
+DATA literals<>+1936(SB)/8, $0xbfe71547652b82fe
+DATA literals<>+1944(SB)/8, $0xbfe71547652b82fe
+DATA literals<>+1952(SB)/8, $0x40862e42fefa39ef
+DATA literals<>+1960(SB)/8, $0x40862e42fefa39ef
+DATA literals<>+1968(SB)/8, $0x4034000000000000
+DATA literals<>+1976(SB)/8, $0x4034000000000000
+DATA literals<>+1984(SB)/8, $0xc0071547652b82fe
+DATA literals<>+1992(SB)/8, $0xc0071547652b82fe
+DATA literals<>+2000(SB)/8, $0x7ff0000000000000
+DATA literals<>+2008(SB)/8, $0x7ff0000000000000
+DATA literals<>+2016(SB)/8, $0x0010000000000000
+DATA literals<>+2024(SB)/8, $0x0010000000000000
+DATA literals<>+2032(SB)/8, $0x4330000000000000
+DATA literals<>+2040(SB)/8, $0x4330000000000000
+DATA literals<>+2048(SB)/8, $0x4330000000000433
+DATA literals<>+2056(SB)/8, $0x4330000000000433
+DATA literals<>+2064(SB)/8, $0x43300000000003ff
+DATA literals<>+2072(SB)/8, $0x43300000000003ff
+DATA literals<>+2080(SB)/8, $0x00095f619980c433
+DATA literals<>+2088(SB)/8, $0x00095f619980c433
+DATA literals<>+2096(SB)/8, $0x000fffffffffffff
+DATA literals<>+2104(SB)/8, $0x000fffffffffffff
+DATA literals<>+2112(SB)/8, $0x3fe6a09e667f3bcd
+DATA literals<>+2120(SB)/8, $0x3fe6a09e667f3bcd
+DATA literals<>+2128(SB)/8, $0x3fe5555555555593
+DATA literals<>+2136(SB)/8, $0x3fe5555555555593
+DATA literals<>+2144(SB)/8, $0x3fd999999997fb85
+DATA literals<>+2152(SB)/8, $0x3fd999999997fb85
+DATA literals<>+2160(SB)/8, $0x3fd2492494213bab
+DATA literals<>+2168(SB)/8, $0x3fd2492494213bab
+DATA literals<>+2176(SB)/8, $0x3fcc71c51eabffbf
+DATA literals<>+2184(SB)/8, $0x3fcc71c51eabffbf
+DATA literals<>+2192(SB)/8, $0x3fc746645a8b73f7
+DATA literals<>+2200(SB)/8, $0x3fc746645a8b73f7
+DATA literals<>+2208(SB)/8, $0x3fc39a10135e6a1c
+DATA literals<>+2216(SB)/8, $0x3fc39a10135e6a1c
+DATA literals<>+2224(SB)/8, $0x3fc2f0d1c390b6fc
+DATA literals<>+2232(SB)/8, $0x3fc2f0d1c390b6fc
+DATA literals<>+2240(SB)/8, $0x7ff8000000000001
+DATA literals<>+2248(SB)/8, $0x7ff8000000000001
+DATA literals<>+2256(SB)/8, $0x4086300000000000
+DATA literals<>+2264(SB)/8, $0x4086300000000000
+DATA literals<>+2272(SB)/8, $0x4000000000000000
+DATA literals<>+2280(SB)/8, $0x4000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $2288
 
 // func passNEONF32(f int, over *struct{}, states *struct{})
-TEXT ·passNEONF32(SB), $232-24
+TEXT ·passNEONF32(SB), $256-24
 	MOVD $literals<>(SB), R26
 	MOVD f+0(FP), R0
-	CMP  $28, R0
+	CMP  $31, R0
 	BLT  skip_1
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -623,15 +635,15 @@ skip_4:
 	B    cases_done_1
 
 skip_1:
-	CMP  $14, R0
+	CMP  $16, R0
 	BLT  skip_5
-	CMP  $21, R0
+	CMP  $23, R0
 	BLT  skip_6
-	CMP  $24, R0
-	BLT  skip_7
-	CMP  $26, R0
-	BLT  skip_8
 	CMP  $27, R0
+	BLT  skip_7
+	CMP  $29, R0
+	BLT  skip_8
+	CMP  $30, R0
 	BLT  skip_9
 	MOVD over+8(FP), R0
 	MOVD 48(R0), R1
@@ -1055,7 +1067,7 @@ skip_15:
 	B    cases_done_1
 
 skip_8:
-	CMP  $25, R0
+	CMP  $28, R0
 	BLT  skip_16
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -1460,9 +1472,9 @@ skip_22:
 	B     cases_done_1
 
 skip_7:
-	CMP  $22, R0
+	CMP  $25, R0
 	BLT  skip_23
-	CMP  $23, R0
+	CMP  $26, R0
 	BLT  skip_24
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -1726,6 +1738,8 @@ skip_30:
 	B     cases_done_1
 
 skip_23:
+	CMP  $24, R0
+	BLT  skip_31
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1741,7 +1755,7 @@ repeat_8:
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $16, R8
-	BLT   skip_31
+	BLT   skip_32
 
 step_15:
 	ADD   R9, R1, R19
@@ -1765,10 +1779,10 @@ step_15:
 	SUBS  $16, R8
 	BGE   step_15
 
-skip_31:
+skip_32:
 	ADD  $16, R8
 	SUBS $4, R8
-	BLT  skip_32
+	BLT  skip_33
 
 step_16:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
@@ -1780,9 +1794,9 @@ step_16:
 	SUBS $4, R8
 	BGE  step_16
 
-skip_32:
+skip_33:
 	ADD    $4, R8
-	CBZ    R8, skip_33
+	CBZ    R8, skip_34
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   72(RSP), R17
 	ADD    R9, R1, R16
@@ -1832,7 +1846,7 @@ lanes_done_27:
 	VST1.P V2.S[3], 4(R16)
 
 lanes_done_28:
-skip_33:
+skip_34:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -1844,13 +1858,7 @@ skip_33:
 	BNE  repeat_8
 	B    cases_done_1
 
-skip_6:
-	CMP  $17, R0
-	BLT  skip_34
-	CMP  $19, R0
-	BLT  skip_35
-	CMP  $20, R0
-	BLT  skip_36
+skip_31:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -1868,7 +1876,7 @@ repeat_9:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_37
+	BLT  skip_35
 
 step_17:
 	ADD   R8, R1, R19
@@ -1885,10 +1893,10 @@ step_17:
 	SUBS  $16, R7
 	BGE   step_17
 
-skip_37:
+skip_35:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_38
+	BLT  skip_36
 
 step_18:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
@@ -1903,9 +1911,9 @@ step_18:
 	SUBS $4, R7
 	BGE  step_18
 
-skip_38:
+skip_36:
 	ADD    $4, R7
-	CBZ    R7, skip_39
+	CBZ    R7, skip_37
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    R8, R1, R16
@@ -1958,7 +1966,7 @@ lanes_done_30:
 lanes_done_31:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_39:
+skip_37:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -1978,7 +1986,13 @@ skip_39:
 	BNE   repeat_9
 	B     cases_done_1
 
-skip_36:
+skip_6:
+	CMP  $19, R0
+	BLT  skip_38
+	CMP  $21, R0
+	BLT  skip_39
+	CMP  $22, R0
+	BLT  skip_40
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1997,7 +2011,7 @@ repeat_10:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_40
+	BLT   skip_41
 
 step_19:
 	ADD   R8, R1, R19
@@ -2090,10 +2104,10 @@ step_19:
 	SUBS  $16, R7
 	BGE   step_19
 
-skip_40:
+skip_41:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_41
+	BLT  skip_42
 
 step_20:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
@@ -2130,9 +2144,9 @@ step_20:
 	SUBS  $4, R7
 	BGE   step_20
 
-skip_41:
+skip_42:
 	ADD    $4, R7
-	CBZ    R7, skip_42
+	CBZ    R7, skip_43
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
@@ -2206,7 +2220,7 @@ lanes_done_33:
 lanes_done_34:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_42:
+skip_43:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -2226,9 +2240,7 @@ skip_42:
 	BNE   repeat_10
 	B     cases_done_1
 
-skip_35:
-	CMP  $18, R0
-	BLT  skip_43
+skip_40:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2454,7 +2466,9 @@ skip_46:
 	BNE   repeat_11
 	B     cases_done_1
 
-skip_43:
+skip_39:
+	CMP  $20, R0
+	BLT  skip_47
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2471,7 +2485,7 @@ repeat_12:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_47
+	BLT   skip_48
 
 step_23:
 	ADD   R7, R1, R19
@@ -2485,10 +2499,10 @@ step_23:
 	SUBS  $16, R6
 	BGE   step_23
 
-skip_47:
+skip_48:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_48
+	BLT  skip_49
 
 step_24:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
@@ -2502,9 +2516,9 @@ step_24:
 	SUBS $4, R6
 	BGE  step_24
 
-skip_48:
+skip_49:
 	ADD    $4, R6
-	CBZ    R6, skip_49
+	CBZ    R6, skip_50
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
@@ -2541,7 +2555,7 @@ lanes_done_37:
 lanes_done_38:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_49:
+skip_50:
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
@@ -2559,14 +2573,10 @@ skip_49:
 	BNE   repeat_12
 	B     cases_done_1
 
-skip_34:
-	CMP  $15, R0
-	BLT  skip_50
-	CMP  $16, R0
-	BLT  skip_51
+skip_47:
 	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
+	MOVD states+16(FP), R1
+	MOVD 32(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
@@ -2574,106 +2584,194 @@ skip_34:
 	MOVD 0(R0), R6
 
 repeat_13:
-	ADD   $8, R2, R16
-	VLD1R (R16), [V1.S4]
+	VLD1R (R1), [V1.S4]
+	ADD   $8, R1, R16
+	VLD1R (R16), [V2.S4]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_52
+	BLT   skip_51
 
 step_25:
-	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F2, F3)
-	FLDPQ 32(R19), (F4, F5)
+	ADD   R8, R2, R19
+	FLDPQ 0(R19), (F3, F4)
+	FLDPQ 32(R19), (F5, F6)
+	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	WORD  $0x4ea4f424 // fmin v4.4s, v1.4s, v4.4s
+	WORD  $0x4ea5f425 // fmin v5.4s, v1.4s, v5.4s
+	WORD  $0x4ea6f426 // fmin v6.4s, v1.4s, v6.4s
+	FMOVQ 176(R26), F7
+	WORD  $0x4e22cc67 // fmla v7.4s, v3.4s, v2.4s
+	FMOVQ 176(R26), F8
+	WORD  $0x4e22cc88 // fmla v8.4s, v4.4s, v2.4s
+	FMOVQ 176(R26), F9
+	WORD  $0x4e22cca9 // fmla v9.4s, v5.4s, v2.4s
+	FMOVQ 176(R26), F10
+	WORD  $0x4e22ccca // fmla v10.4s, v6.4s, v2.4s
+	FMOVQ 176(R26), F11
+	WORD  $0x4ea7d56c // fsub v12.4s, v11.4s, v7.4s
+	WORD  $0x4ea8d56d // fsub v13.4s, v11.4s, v8.4s
+	WORD  $0x4ea9d56e // fsub v14.4s, v11.4s, v9.4s
+	WORD  $0x4eaad56f // fsub v15.4s, v11.4s, v10.4s
+	WORD  $0x4e22cc6c // fmla v12.4s, v3.4s, v2.4s
+	WORD  $0x4e22cc8d // fmla v13.4s, v4.4s, v2.4s
+	WORD  $0x4e22ccae // fmla v14.4s, v5.4s, v2.4s
+	WORD  $0x4e22cccf // fmla v15.4s, v6.4s, v2.4s
+	FMOVQ 256(R26), F6
+	FMOVQ 240(R26), F5
+	WORD  $0x4e2cccc5 // fmla v5.4s, v6.4s, v12.4s
+	FMOVQ 240(R26), F4
+	WORD  $0x4e2dccc4 // fmla v4.4s, v6.4s, v13.4s
+	FMOVQ 240(R26), F3
+	WORD  $0x4e2eccc3 // fmla v3.4s, v6.4s, v14.4s
+	FMOVQ 240(R26), F11
+	WORD  $0x4e2fcccb // fmla v11.4s, v6.4s, v15.4s
+	FMOVQ 224(R26), F6
+	WORD  $0x4e2ccca6 // fmla v6.4s, v5.4s, v12.4s
+	FMOVQ 224(R26), F5
+	WORD  $0x4e2dcc85 // fmla v5.4s, v4.4s, v13.4s
+	FMOVQ 224(R26), F4
+	WORD  $0x4e2ecc64 // fmla v4.4s, v3.4s, v14.4s
+	FMOVQ 224(R26), F3
+	WORD  $0x4e2fcd63 // fmla v3.4s, v11.4s, v15.4s
+	FMOVQ 208(R26), F11
+	WORD  $0x4e2ccccb // fmla v11.4s, v6.4s, v12.4s
+	FMOVQ 208(R26), F6
+	WORD  $0x4e2dcca6 // fmla v6.4s, v5.4s, v13.4s
+	FMOVQ 208(R26), F5
+	WORD  $0x4e2ecc85 // fmla v5.4s, v4.4s, v14.4s
+	FMOVQ 208(R26), F4
+	WORD  $0x4e2fcc64 // fmla v4.4s, v3.4s, v15.4s
+	FMOVQ 192(R26), F3
+	WORD  $0x4e2ccd63 // fmla v3.4s, v11.4s, v12.4s
+	FMOVQ 192(R26), F11
+	WORD  $0x4e2dcccb // fmla v11.4s, v6.4s, v13.4s
+	FMOVQ 192(R26), F6
+	WORD  $0x4e2ecca6 // fmla v6.4s, v5.4s, v14.4s
+	FMOVQ 192(R26), F5
+	WORD  $0x4e2fcc85 // fmla v5.4s, v4.4s, v15.4s
+	FMOVQ 0(R26), F4
+	WORD  $0x4e2ccc64 // fmla v4.4s, v3.4s, v12.4s
+	FMOVQ 0(R26), F12
+	WORD  $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
+	FMOVQ 0(R26), F13
+	WORD  $0x4e2ecccd // fmla v13.4s, v6.4s, v14.4s
+	FMOVQ 0(R26), F14
+	WORD  $0x4e2fccae // fmla v14.4s, v5.4s, v15.4s
+	WORD  $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD  $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD  $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD  $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	WORD  $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD  $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	WORD  $0x6e2addce // fmul v14.4s, v14.4s, v10.4s
 	ADD   R8, R3, R20
-	FLDPQ 0(R20), (F6, F7)
-	FLDPQ 32(R20), (F8, F9)
-	WORD  $0x4e21cc46 // fmla v6.4s, v2.4s, v1.4s
-	WORD  $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
-	WORD  $0x4e21cc88 // fmla v8.4s, v4.4s, v1.4s
-	WORD  $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
-	FSTPQ (F6, F7), 0(R20)
-	FSTPQ (F8, F9), 32(R20)
+	FSTPQ (F4, F12), 0(R20)
+	FSTPQ (F13, F14), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
 	BGE   step_25
 
-skip_52:
+skip_51:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_53
+	BLT  skip_52
 
 step_26:
-	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x3ce86863 // ldr q3, [x3,x8]
-	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x3ca86863 // str q3, [x3,x8]
-	ADD  $16, R8
-	SUBS $4, R7
-	BGE  step_26
+	WORD  $0x3ce86843 // ldr q3, [x2,x8]
+	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	FMOVQ 176(R26), F4
+	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ 176(R26), F5
+	WORD  $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	WORD  $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	FMOVQ 256(R26), F3
+	FMOVQ 240(R26), F5
+	WORD  $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
+	FMOVQ 224(R26), F3
+	WORD  $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
+	FMOVQ 208(R26), F5
+	WORD  $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
+	FMOVQ 192(R26), F3
+	WORD  $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
+	FMOVQ 0(R26), F5
+	WORD  $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
+	WORD  $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD  $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
+	WORD  $0x3ca86865 // str q5, [x3,x8]
+	ADD   $16, R8
+	SUBS  $4, R7
+	BGE   step_26
 
-skip_53:
+skip_52:
 	ADD    $4, R7
-	CBZ    R7, skip_54
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   112(RSP), R17
-	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V2.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V2.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V2.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V2.S[3]
-
-lanes_done_39:
+	CBZ    R7, skip_53
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   112(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_40
+	ADD    R8, R2, R16
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_40:
-	WORD   $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+lanes_done_39:
+	WORD   $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
+	FMOVQ  176(R26), F4
+	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ  176(R26), F5
+	WORD   $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	WORD   $0x4e22cc66 // fmla v6.4s, v3.4s, v2.4s
+	FMOVQ  256(R26), F3
+	FMOVQ  240(R26), F5
+	WORD   $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
+	FMOVQ  224(R26), F3
+	WORD   $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
+	FMOVQ  208(R26), F5
+	WORD   $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
+	FMOVQ  192(R26), F3
+	WORD   $0x4e26cca3 // fmla v3.4s, v5.4s, v6.4s
+	FMOVQ  0(R26), F5
+	WORD   $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
+	WORD   $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD   $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	MOVD   112(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_41
-	VST1.P V3.S[0], 4(R16)
+	CBZ    R17, lanes_done_40
+	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VST1.P V3.S[1], 4(R16)
+	CBZ    R17, lanes_done_40
+	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VST1.P V3.S[2], 4(R16)
+	CBZ    R17, lanes_done_40
+	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VST1.P V3.S[3], 4(R16)
+	CBZ    R17, lanes_done_40
+	VST1.P V5.S[3], 4(R16)
 
-lanes_done_41:
-skip_54:
+lanes_done_40:
+skip_53:
 	MOVD 40(R0), R17
-	ADD  R17, R1
+	ADD  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R3
-	ADD  $20, R2
+	ADD  $20, R1
 	SUBS $1, R6
 	BNE  repeat_13
 	B    cases_done_1
 
-skip_51:
+skip_38:
+	CMP  $17, R0
+	BLT  skip_54
+	CMP  $18, R0
+	BLT  skip_55
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2689,9 +2787,119 @@ repeat_14:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_55
+	BLT   skip_56
 
 step_27:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	ADD   R8, R3, R20
+	FLDPQ 0(R20), (F6, F7)
+	FLDPQ 32(R20), (F8, F9)
+	WORD  $0x4e21cc46 // fmla v6.4s, v2.4s, v1.4s
+	WORD  $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
+	WORD  $0x4e21cc88 // fmla v8.4s, v4.4s, v1.4s
+	WORD  $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
+	FSTPQ (F6, F7), 0(R20)
+	FSTPQ (F8, F9), 32(R20)
+	ADD   $64, R8
+	SUBS  $16, R7
+	BGE   step_27
+
+skip_56:
+	ADD  $16, R7
+	SUBS $4, R7
+	BLT  skip_57
+
+step_28:
+	WORD $0x3ce86822 // ldr q2, [x1,x8]
+	WORD $0x3ce86863 // ldr q3, [x3,x8]
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x3ca86863 // str q3, [x3,x8]
+	ADD  $16, R8
+	SUBS $4, R7
+	BGE  step_28
+
+skip_57:
+	ADD    $4, R7
+	CBZ    R7, skip_58
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   120(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_41:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   120(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V3.S[3]
+
+lanes_done_42:
+	WORD   $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	MOVD   120(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_43
+	VST1.P V3.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VST1.P V3.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VST1.P V3.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VST1.P V3.S[3], 4(R16)
+
+lanes_done_43:
+skip_58:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R3
+	ADD  $20, R2
+	SUBS $1, R6
+	BNE  repeat_14
+	B    cases_done_1
+
+skip_55:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
+	MOVD 16(R0), R3
+	MOVD 8(R0), R6
+	AND  $3, R6
+	MOVD R6, 128(RSP)
+	MOVD 0(R0), R6
+
+repeat_15:
+	ADD   $8, R2, R16
+	VLD1R (R16), [V1.S4]
+	MOVD  8(R0), R7
+	MOVD  ZR, R8
+	SUBS  $16, R7
+	BLT   skip_59
+
+step_29:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -2704,83 +2912,83 @@ step_27:
 	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_27
+	BGE   step_29
 
-skip_55:
+skip_59:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_56
+	BLT  skip_60
 
-step_28:
+step_30:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD $0x3ca86862 // str q2, [x3,x8]
 	ADD  $16, R8
 	SUBS $4, R7
-	BGE  step_28
+	BGE  step_30
 
-skip_56:
+skip_60:
 	ADD    $4, R7
-	CBZ    R7, skip_57
+	CBZ    R7, skip_61
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   120(RSP), R17
+	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_42:
+lanes_done_44:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD   120(RSP), R17
+	MOVD   128(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_43:
-skip_57:
+lanes_done_45:
+skip_61:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $20, R2
 	SUBS $1, R6
-	BNE  repeat_14
+	BNE  repeat_15
 	B    cases_done_1
 
-skip_50:
+skip_54:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 128(RSP)
+	MOVD R6, 136(RSP)
 	MOVD 0(R0), R6
 
-repeat_15:
+repeat_16:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_58
+	BLT  skip_62
 
-step_29:
+step_31:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -2930,14 +3138,14 @@ step_29:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_29
+	BGE   step_31
 
-skip_58:
+skip_62:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_59
+	BLT  skip_63
 
-step_30:
+step_32:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ 96(R26), F2
@@ -2985,27 +3193,27 @@ step_30:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_30
+	BGE   step_32
 
-skip_59:
+skip_63:
 	ADD    $4, R7
-	CBZ    R7, skip_60
+	CBZ    R7, skip_64
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   136(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_44:
+lanes_done_46:
 	WORD   $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -3048,38 +3256,38 @@ lanes_done_44:
 	FMOVQ  432(R26), F1
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   136(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_45:
+lanes_done_47:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD   128(RSP), R17
+	MOVD   136(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_46:
-skip_60:
+lanes_done_48:
+skip_64:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3087,34 +3295,34 @@ skip_60:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_15
+	BNE  repeat_16
 	B    cases_done_1
 
 skip_5:
-	CMP  $7, R0
-	BLT  skip_61
-	CMP  $10, R0
-	BLT  skip_62
+	CMP  $8, R0
+	BLT  skip_65
 	CMP  $12, R0
-	BLT  skip_63
-	CMP  $13, R0
-	BLT  skip_64
+	BLT  skip_66
+	CMP  $14, R0
+	BLT  skip_67
+	CMP  $15, R0
+	BLT  skip_68
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 136(RSP)
+	MOVD R6, 144(RSP)
 	MOVD 0(R0), R6
 
-repeat_16:
+repeat_17:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_65
+	BLT  skip_69
 
-step_31:
+step_33:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3255,14 +3463,14 @@ step_31:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_31
+	BGE   step_33
 
-skip_65:
+skip_69:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_66
+	BLT  skip_70
 
-step_32:
+step_34:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -3307,27 +3515,27 @@ step_32:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_32
+	BGE   step_34
 
-skip_66:
+skip_70:
 	ADD    $4, R7
-	CBZ    R7, skip_67
+	CBZ    R7, skip_71
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_47:
+lanes_done_49:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -3367,38 +3575,38 @@ lanes_done_47:
 	WORD   $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
 	WORD   $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_48:
+lanes_done_50:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_49:
-skip_67:
+lanes_done_51:
+skip_71:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3406,26 +3614,26 @@ skip_67:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_16
+	BNE  repeat_17
 	B    cases_done_1
 
-skip_64:
+skip_68:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 144(RSP)
+	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_17:
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_68
+	BLT  skip_72
 
-step_33:
+step_35:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3594,14 +3802,14 @@ step_33:
 	FSTPQ (F15, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_33
+	BGE   step_35
 
-skip_68:
+skip_72:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_69
+	BLT  skip_73
 
-step_34:
+step_36:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -3656,27 +3864,27 @@ step_34:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_34
+	BGE   step_36
 
-skip_69:
+skip_73:
 	ADD    $4, R7
-	CBZ    R7, skip_70
+	CBZ    R7, skip_74
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_50:
+lanes_done_52:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -3726,38 +3934,38 @@ lanes_done_50:
 	WORD   $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	WORD   $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_51:
+lanes_done_53:
 	WORD   $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_52:
-skip_70:
+lanes_done_54:
+skip_74:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3765,28 +3973,28 @@ skip_70:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
-skip_63:
-	CMP  $11, R0
-	BLT  skip_71
+skip_67:
+	CMP  $13, R0
+	BLT  skip_75
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 152(RSP)
+	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_72
+	BLT  skip_76
 
-step_35:
+step_37:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3988,14 +4196,14 @@ step_35:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_35
+	BGE   step_37
 
-skip_72:
+skip_76:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_73
+	BLT  skip_77
 
-step_36:
+step_38:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 272(R26), F2
 	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
@@ -4059,27 +4267,27 @@ step_36:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_36
+	BGE   step_38
 
-skip_73:
+skip_77:
 	ADD    $4, R7
-	CBZ    R7, skip_74
+	CBZ    R7, skip_78
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_53:
+lanes_done_55:
 	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	FMOVQ  448(R26), F2
@@ -4138,38 +4346,38 @@ lanes_done_53:
 	WORD   $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD   $0x4e23cc27 // fmla v7.4s, v1.4s, v3.4s
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_54:
+lanes_done_56:
 	WORD   $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_55:
-skip_74:
+lanes_done_57:
+skip_78:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4177,26 +4385,26 @@ skip_74:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_71:
+skip_75:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 160(RSP)
+	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_75
+	BLT  skip_79
 
-step_37:
+step_39:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4371,14 +4579,14 @@ step_37:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_37
+	BGE   step_39
 
-skip_75:
+skip_79:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_76
+	BLT  skip_80
 
-step_38:
+step_40:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -4433,27 +4641,27 @@ step_38:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_38
+	BGE   step_40
 
-skip_76:
+skip_80:
 	ADD    $4, R7
-	CBZ    R7, skip_77
+	CBZ    R7, skip_81
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_56:
+lanes_done_58:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  512(R26), F2
@@ -4503,38 +4711,38 @@ lanes_done_56:
 	WORD   $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD   $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_57:
+lanes_done_59:
 	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_58:
-skip_77:
+lanes_done_60:
+skip_81:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4542,30 +4750,30 @@ skip_77:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_62:
-	CMP  $8, R0
-	BLT  skip_78
-	CMP  $9, R0
-	BLT  skip_79
+skip_66:
+	CMP  $10, R0
+	BLT  skip_82
+	CMP  $11, R0
+	BLT  skip_83
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 168(RSP)
+	MOVD R6, 176(RSP)
 	MOVD 0(R0), R6
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_80
+	BLT  skip_84
 
-step_39:
+step_41:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4587,14 +4795,14 @@ step_39:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_39
+	BGE   step_41
 
-skip_80:
+skip_84:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_81
+	BLT  skip_85
 
-step_40:
+step_42:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
 	FMOVQ 16(R26), F3
@@ -4604,63 +4812,63 @@ step_40:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_40
+	BGE   step_42
 
-skip_81:
+skip_85:
 	ADD    $4, R7
-	CBZ    R7, skip_82
+	CBZ    R7, skip_86
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_59:
+lanes_done_61:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_60:
+lanes_done_62:
 	FMOVQ  16(R26), F3
 	FMOVQ  16(R26), F4
 	WORD   $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_61:
-skip_82:
+lanes_done_63:
+skip_86:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4668,66 +4876,518 @@ skip_82:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_20
+	BNE  repeat_21
 	B    cases_done_1
 
-skip_79:
+skip_83:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 176(RSP)
+	MOVD R3, 184(RSP)
 	MOVD 0(R0), R3
 
-repeat_21:
+repeat_22:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $16, R6
+	BLT  skip_87
+
+step_43:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 672(R26), F5
+	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
+	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea4f4a4 // fmin v4.4s, v5.4s, v4.4s
+	FMOVQ 144(R26), F5
+	WORD  $0x4e21f4a1 // fmax v1.4s, v5.4s, v1.4s
+	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
+	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
+	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
+	FLDPQ 160(R26), (F5, F6)
+	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	FMOVQ 176(R26), F7
+	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	FMOVQ 176(R26), F8
+	WORD  $0x4e25cc68 // fmla v8.4s, v3.4s, v5.4s
+	FMOVQ 176(R26), F9
+	WORD  $0x4e25cc89 // fmla v9.4s, v4.4s, v5.4s
+	FMOVQ 176(R26), F5
+	WORD  $0x4ea6d4aa // fsub v10.4s, v5.4s, v6.4s
+	WORD  $0x4ea7d4ab // fsub v11.4s, v5.4s, v7.4s
+	WORD  $0x4ea8d4ac // fsub v12.4s, v5.4s, v8.4s
+	WORD  $0x4ea9d4ad // fsub v13.4s, v5.4s, v9.4s
+	FMOVQ 160(R26), F5
+	WORD  $0x4e25cc2a // fmla v10.4s, v1.4s, v5.4s
+	WORD  $0x4e25cc4b // fmla v11.4s, v2.4s, v5.4s
+	WORD  $0x4e25cc6c // fmla v12.4s, v3.4s, v5.4s
+	WORD  $0x4e25cc8d // fmla v13.4s, v4.4s, v5.4s
+	FMOVQ 256(R26), F5
+	FMOVQ 240(R26), F4
+	WORD  $0x4e2acca4 // fmla v4.4s, v5.4s, v10.4s
+	FMOVQ 240(R26), F3
+	WORD  $0x4e2bcca3 // fmla v3.4s, v5.4s, v11.4s
+	FMOVQ 240(R26), F2
+	WORD  $0x4e2ccca2 // fmla v2.4s, v5.4s, v12.4s
+	FMOVQ 240(R26), F1
+	WORD  $0x4e2dcca1 // fmla v1.4s, v5.4s, v13.4s
+	FMOVQ 224(R26), F5
+	WORD  $0x4e2acc85 // fmla v5.4s, v4.4s, v10.4s
+	FMOVQ 224(R26), F4
+	WORD  $0x4e2bcc64 // fmla v4.4s, v3.4s, v11.4s
+	FMOVQ 224(R26), F3
+	WORD  $0x4e2ccc43 // fmla v3.4s, v2.4s, v12.4s
+	FMOVQ 224(R26), F2
+	WORD  $0x4e2dcc22 // fmla v2.4s, v1.4s, v13.4s
+	FMOVQ 208(R26), F1
+	WORD  $0x4e2acca1 // fmla v1.4s, v5.4s, v10.4s
+	FMOVQ 208(R26), F5
+	WORD  $0x4e2bcc85 // fmla v5.4s, v4.4s, v11.4s
+	FMOVQ 208(R26), F4
+	WORD  $0x4e2ccc64 // fmla v4.4s, v3.4s, v12.4s
+	FMOVQ 208(R26), F3
+	WORD  $0x4e2dcc43 // fmla v3.4s, v2.4s, v13.4s
+	FMOVQ 192(R26), F2
+	WORD  $0x4e2acc22 // fmla v2.4s, v1.4s, v10.4s
+	FMOVQ 192(R26), F1
+	WORD  $0x4e2bcca1 // fmla v1.4s, v5.4s, v11.4s
+	FMOVQ 192(R26), F5
+	WORD  $0x4e2ccc85 // fmla v5.4s, v4.4s, v12.4s
+	FMOVQ 192(R26), F4
+	WORD  $0x4e2dcc64 // fmla v4.4s, v3.4s, v13.4s
+	FMOVQ 0(R26), F3
+	WORD  $0x4e2acc43 // fmla v3.4s, v2.4s, v10.4s
+	FMOVQ 0(R26), F10
+	WORD  $0x4e2bcc2a // fmla v10.4s, v1.4s, v11.4s
+	FMOVQ 0(R26), F11
+	WORD  $0x4e2cccab // fmla v11.4s, v5.4s, v12.4s
+	FMOVQ 0(R26), F12
+	WORD  $0x4e2dcc8c // fmla v12.4s, v4.4s, v13.4s
+	WORD  $0x4f3754c6 // shl v6.4s, v6.4s, #23
+	WORD  $0x4f3754e7 // shl v7.4s, v7.4s, #23
+	WORD  $0x4f375508 // shl v8.4s, v8.4s, #23
+	WORD  $0x4f375529 // shl v9.4s, v9.4s, #23
+	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
+	WORD  $0x6e27dd4a // fmul v10.4s, v10.4s, v7.4s
+	WORD  $0x6e28dd6b // fmul v11.4s, v11.4s, v8.4s
+	WORD  $0x6e29dd8c // fmul v12.4s, v12.4s, v9.4s
+	ADD   R7, R2, R20
+	FSTPQ (F3, F10), 0(R20)
+	FSTPQ (F11, F12), 32(R20)
+	ADD   $64, R7
+	SUBS  $16, R6
+	BGE   step_43
+
+skip_87:
+	ADD  $16, R6
+	SUBS $4, R6
+	BLT  skip_88
+
+step_44:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 672(R26), F2
+	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
+	FMOVQ 144(R26), F2
+	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FLDPQ 160(R26), (F2, F3)
+	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ 176(R26), F2
+	WORD  $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
+	FMOVQ 160(R26), F2
+	WORD  $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
+	FMOVQ 256(R26), F2
+	FMOVQ 240(R26), F1
+	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	FMOVQ 224(R26), F2
+	WORD  $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
+	FMOVQ 208(R26), F1
+	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	FMOVQ 192(R26), F2
+	WORD  $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
+	FMOVQ 0(R26), F1
+	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	WORD  $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD  $0x3ca76841 // str q1, [x2,x7]
+	ADD   $16, R7
+	SUBS  $4, R6
+	BGE   step_44
+
+skip_88:
+	ADD    $4, R6
+	CBZ    R6, skip_89
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   184(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_64:
+	FMOVQ  672(R26), F2
+	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
+	FMOVQ  144(R26), F2
+	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	FLDPQ  160(R26), (F2, F3)
+	WORD   $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
+	FMOVQ  176(R26), F2
+	WORD   $0x4ea3d444 // fsub v4.4s, v2.4s, v3.4s
+	FMOVQ  160(R26), F2
+	WORD   $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
+	FMOVQ  256(R26), F2
+	FMOVQ  240(R26), F1
+	WORD   $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	FMOVQ  224(R26), F2
+	WORD   $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
+	FMOVQ  208(R26), F1
+	WORD   $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	FMOVQ  192(R26), F2
+	WORD   $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
+	FMOVQ  0(R26), F1
+	WORD   $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	WORD   $0x4f375463 // shl v3.4s, v3.4s, #23
+	WORD   $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	MOVD   184(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_65
+	VST1.P V1.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VST1.P V1.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VST1.P V1.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VST1.P V1.S[3], 4(R16)
+
+lanes_done_65:
+skip_89:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_22
+	B    cases_done_1
+
+skip_82:
+	CMP  $9, R0
+	BLT  skip_90
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $3, R3
+	MOVD R3, 192(RSP)
+	MOVD 0(R0), R3
+
+repeat_23:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $16, R6
+	BLT  skip_91
+
+step_45:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 112(R26), F5
+	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
+	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
+	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
+	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
+	FMOVQ 688(R26), F5
+	WORD  $0x4ea6f4a6 // fmin v6.4s, v5.4s, v6.4s
+	WORD  $0x4ea7f4a7 // fmin v7.4s, v5.4s, v7.4s
+	WORD  $0x4ea8f4a8 // fmin v8.4s, v5.4s, v8.4s
+	WORD  $0x4ea9f4a9 // fmin v9.4s, v5.4s, v9.4s
+	FMOVQ 704(R26), F5
+	FMOVQ 176(R26), F10
+	WORD  $0x4e25ccca // fmla v10.4s, v6.4s, v5.4s
+	FMOVQ 176(R26), F11
+	WORD  $0x4e25cceb // fmla v11.4s, v7.4s, v5.4s
+	FMOVQ 176(R26), F12
+	WORD  $0x4e25cd0c // fmla v12.4s, v8.4s, v5.4s
+	FMOVQ 176(R26), F13
+	WORD  $0x4e25cd2d // fmla v13.4s, v9.4s, v5.4s
+	FMOVQ 176(R26), F5
+	WORD  $0x4eaad4ae // fsub v14.4s, v5.4s, v10.4s
+	WORD  $0x4eabd4af // fsub v15.4s, v5.4s, v11.4s
+	WORD  $0x4eacd4b0 // fsub v16.4s, v5.4s, v12.4s
+	WORD  $0x4eadd4b1 // fsub v17.4s, v5.4s, v13.4s
+	FMOVQ 704(R26), F5
+	WORD  $0x4e25ccce // fmla v14.4s, v6.4s, v5.4s
+	WORD  $0x4e25ccef // fmla v15.4s, v7.4s, v5.4s
+	WORD  $0x4e25cd10 // fmla v16.4s, v8.4s, v5.4s
+	WORD  $0x4e25cd31 // fmla v17.4s, v9.4s, v5.4s
+	FMOVQ 256(R26), F5
+	FMOVQ 240(R26), F9
+	WORD  $0x4e2ecca9 // fmla v9.4s, v5.4s, v14.4s
+	FMOVQ 240(R26), F8
+	WORD  $0x4e2fcca8 // fmla v8.4s, v5.4s, v15.4s
+	FMOVQ 240(R26), F7
+	WORD  $0x4e30cca7 // fmla v7.4s, v5.4s, v16.4s
+	FMOVQ 240(R26), F6
+	WORD  $0x4e31cca6 // fmla v6.4s, v5.4s, v17.4s
+	FMOVQ 224(R26), F5
+	WORD  $0x4e2ecd25 // fmla v5.4s, v9.4s, v14.4s
+	FMOVQ 224(R26), F9
+	WORD  $0x4e2fcd09 // fmla v9.4s, v8.4s, v15.4s
+	FMOVQ 224(R26), F8
+	WORD  $0x4e30cce8 // fmla v8.4s, v7.4s, v16.4s
+	FMOVQ 224(R26), F7
+	WORD  $0x4e31ccc7 // fmla v7.4s, v6.4s, v17.4s
+	FMOVQ 208(R26), F6
+	WORD  $0x4e2ecca6 // fmla v6.4s, v5.4s, v14.4s
+	FMOVQ 208(R26), F5
+	WORD  $0x4e2fcd25 // fmla v5.4s, v9.4s, v15.4s
+	FMOVQ 208(R26), F9
+	WORD  $0x4e30cd09 // fmla v9.4s, v8.4s, v16.4s
+	FMOVQ 208(R26), F8
+	WORD  $0x4e31cce8 // fmla v8.4s, v7.4s, v17.4s
+	FMOVQ 192(R26), F7
+	WORD  $0x4e2eccc7 // fmla v7.4s, v6.4s, v14.4s
+	FMOVQ 192(R26), F6
+	WORD  $0x4e2fcca6 // fmla v6.4s, v5.4s, v15.4s
+	FMOVQ 192(R26), F5
+	WORD  $0x4e30cd25 // fmla v5.4s, v9.4s, v16.4s
+	FMOVQ 192(R26), F9
+	WORD  $0x4e31cd09 // fmla v9.4s, v8.4s, v17.4s
+	FMOVQ 0(R26), F8
+	WORD  $0x4e2ecce8 // fmla v8.4s, v7.4s, v14.4s
+	FMOVQ 0(R26), F14
+	WORD  $0x4e2fccce // fmla v14.4s, v6.4s, v15.4s
+	FMOVQ 0(R26), F15
+	WORD  $0x4e30ccaf // fmla v15.4s, v5.4s, v16.4s
+	FMOVQ 0(R26), F16
+	WORD  $0x4e31cd30 // fmla v16.4s, v9.4s, v17.4s
+	WORD  $0x4f37554a // shl v10.4s, v10.4s, #23
+	WORD  $0x4f37556b // shl v11.4s, v11.4s, #23
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD  $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
+	WORD  $0x6e2bddce // fmul v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2cddef // fmul v15.4s, v15.4s, v12.4s
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	FMOVQ 0(R26), F13
+	WORD  $0x4ea8d5ac // fsub v12.4s, v13.4s, v8.4s
+	WORD  $0x4eaed5ab // fsub v11.4s, v13.4s, v14.4s
+	WORD  $0x4eafd5aa // fsub v10.4s, v13.4s, v15.4s
+	WORD  $0x4eb0d5b1 // fsub v17.4s, v13.4s, v16.4s
+	FMOVQ 0(R26), F13
+	WORD  $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s
+	WORD  $0x4e2ed5ae // fadd v14.4s, v13.4s, v14.4s
+	WORD  $0x4e2fd5af // fadd v15.4s, v13.4s, v15.4s
+	WORD  $0x4e30d5b0 // fadd v16.4s, v13.4s, v16.4s
+	WORD  $0x6e28fd8c // fdiv v12.4s, v12.4s, v8.4s
+	WORD  $0x6e2efd6b // fdiv v11.4s, v11.4s, v14.4s
+	WORD  $0x6e2ffd4a // fdiv v10.4s, v10.4s, v15.4s
+	WORD  $0x6e30fe31 // fdiv v17.4s, v17.4s, v16.4s
+	FMOVQ 96(R26), F16
+	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
+	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
+	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
+	WORD  $0x4ea11d8c // orr v12.16b, v12.16b, v1.16b
+	WORD  $0x4ea21d6b // orr v11.16b, v11.16b, v2.16b
+	WORD  $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD  $0x4ea41e31 // orr v17.16b, v17.16b, v4.16b
+	ADD   R7, R2, R20
+	FSTPQ (F12, F11), 0(R20)
+	FSTPQ (F10, F17), 32(R20)
+	ADD   $64, R7
+	SUBS  $16, R6
+	BGE   step_45
+
+skip_91:
+	ADD  $16, R6
+	SUBS $4, R6
+	BLT  skip_92
+
+step_46:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 112(R26), F2
+	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	FMOVQ 688(R26), F2
+	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	FMOVQ 704(R26), F2
+	FMOVQ 176(R26), F4
+	WORD  $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ 176(R26), F2
+	WORD  $0x4ea4d445 // fsub v5.4s, v2.4s, v4.4s
+	FMOVQ 704(R26), F2
+	WORD  $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	FMOVQ 256(R26), F2
+	FMOVQ 240(R26), F3
+	WORD  $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
+	FMOVQ 224(R26), F2
+	WORD  $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	FMOVQ 208(R26), F3
+	WORD  $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
+	FMOVQ 192(R26), F2
+	WORD  $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	FMOVQ 0(R26), F3
+	WORD  $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
+	WORD  $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ 0(R26), F4
+	WORD  $0x4ea3d485 // fsub v5.4s, v4.4s, v3.4s
+	FMOVQ 0(R26), F4
+	WORD  $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	WORD  $0x6e23fca5 // fdiv v5.4s, v5.4s, v3.4s
+	FMOVQ 96(R26), F3
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	WORD  $0x3ca76845 // str q5, [x2,x7]
+	ADD   $16, R7
+	SUBS  $4, R6
+	BGE   step_46
+
+skip_92:
+	ADD    $4, R6
+	CBZ    R6, skip_93
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   192(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_66:
+	FMOVQ  112(R26), F2
+	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	FMOVQ  688(R26), F2
+	WORD   $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
+	FMOVQ  704(R26), F2
+	FMOVQ  176(R26), F4
+	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
+	FMOVQ  176(R26), F2
+	WORD   $0x4ea4d445 // fsub v5.4s, v2.4s, v4.4s
+	FMOVQ  704(R26), F2
+	WORD   $0x4e22cc65 // fmla v5.4s, v3.4s, v2.4s
+	FMOVQ  256(R26), F2
+	FMOVQ  240(R26), F3
+	WORD   $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
+	FMOVQ  224(R26), F2
+	WORD   $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	FMOVQ  208(R26), F3
+	WORD   $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
+	FMOVQ  192(R26), F2
+	WORD   $0x4e25cc62 // fmla v2.4s, v3.4s, v5.4s
+	FMOVQ  0(R26), F3
+	WORD   $0x4e25cc43 // fmla v3.4s, v2.4s, v5.4s
+	WORD   $0x4f375484 // shl v4.4s, v4.4s, #23
+	WORD   $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	FMOVQ  0(R26), F4
+	WORD   $0x4ea3d485 // fsub v5.4s, v4.4s, v3.4s
+	FMOVQ  0(R26), F4
+	WORD   $0x4e23d483 // fadd v3.4s, v4.4s, v3.4s
+	WORD   $0x6e23fca5 // fdiv v5.4s, v5.4s, v3.4s
+	FMOVQ  96(R26), F3
+	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD   $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	MOVD   192(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_67
+	VST1.P V5.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VST1.P V5.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VST1.P V5.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VST1.P V5.S[3], 4(R16)
+
+lanes_done_67:
+skip_93:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_23
+	B    cases_done_1
+
+skip_90:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $3, R3
+	MOVD R3, 200(RSP)
+	MOVD 0(R0), R3
+
+repeat_24:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $12, R6
-	BLT  skip_83
+	BLT  skip_94
 
-step_41:
+step_47:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FMOVQ 32(R19), F3
-	FMOVQ 704(R26), F4
+	FMOVQ 752(R26), F4
 	WORD  $0x6e24dc25 // fmul v5.4s, v1.4s, v4.4s
 	WORD  $0x6e24dc46 // fmul v6.4s, v2.4s, v4.4s
 	WORD  $0x6e24dc67 // fmul v7.4s, v3.4s, v4.4s
-	FMOVQ 688(R26), F4
+	FMOVQ 736(R26), F4
 	WORD  $0x6ea1e488 // fcmgt v8.4s, v4.4s, v1.4s
 	WORD  $0x6e611ca8 // bsl v8.16b, v5.16b, v1.16b
 	WORD  $0x6ea2e485 // fcmgt v5.4s, v4.4s, v2.4s
 	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
 	WORD  $0x6ea3e486 // fcmgt v6.4s, v4.4s, v3.4s
 	WORD  $0x6e631ce6 // bsl v6.16b, v7.16b, v3.16b
-	FMOVQ 688(R26), F4
-	FLDPQ 720(R26), (F7, F9)
+	FMOVQ 736(R26), F4
+	FLDPQ 768(R26), (F7, F9)
 	WORD  $0x6ea1e48a // fcmgt v10.4s, v4.4s, v1.4s
 	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
 	WORD  $0x6ea2e48b // fcmgt v11.4s, v4.4s, v2.4s
 	WORD  $0x6e691ceb // bsl v11.16b, v7.16b, v9.16b
 	WORD  $0x6ea3e48c // fcmgt v12.4s, v4.4s, v3.4s
 	WORD  $0x6e691cec // bsl v12.16b, v7.16b, v9.16b
-	FMOVQ 752(R26), F9
+	FMOVQ 800(R26), F9
 	WORD  $0x4ea98508 // add v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea984a5 // add v5.4s, v5.4s, v9.4s
 	WORD  $0x4ea984c6 // add v6.4s, v6.4s, v9.4s
 	WORD  $0x6f290509 // ushr v9.4s, v8.4s, #23
 	WORD  $0x6f2904a7 // ushr v7.4s, v5.4s, #23
 	WORD  $0x6f2904c4 // ushr v4.4s, v6.4s, #23
-	FMOVQ 704(R26), F13
+	FMOVQ 752(R26), F13
 	WORD  $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
 	WORD  $0x4ead1ce7 // orr v7.16b, v7.16b, v13.16b
 	WORD  $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
 	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
 	WORD  $0x4eabd4e7 // fsub v7.4s, v7.4s, v11.4s
 	WORD  $0x4eacd484 // fsub v4.4s, v4.4s, v12.4s
-	FMOVQ 768(R26), F12
+	FMOVQ 816(R26), F12
 	WORD  $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
 	WORD  $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
 	WORD  $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
-	FMOVQ 784(R26), F12
+	FMOVQ 832(R26), F12
 	WORD  $0x4eac8508 // add v8.4s, v8.4s, v12.4s
 	WORD  $0x4eac84a5 // add v5.4s, v5.4s, v12.4s
 	WORD  $0x4eac84c6 // add v6.4s, v6.4s, v12.4s
@@ -4745,18 +5405,18 @@ step_41:
 	WORD  $0x6e28dd0c // fmul v12.4s, v8.4s, v8.4s
 	WORD  $0x6e25dcae // fmul v14.4s, v5.4s, v5.4s
 	WORD  $0x6e26dccf // fmul v15.4s, v6.4s, v6.4s
-	FMOVQ 832(R26), F16
-	FMOVQ 816(R26), F17
+	FMOVQ 880(R26), F16
+	FMOVQ 864(R26), F17
 	WORD  $0x4e2cce11 // fmla v17.4s, v16.4s, v12.4s
-	FMOVQ 816(R26), F18
+	FMOVQ 864(R26), F18
 	WORD  $0x4e2ece12 // fmla v18.4s, v16.4s, v14.4s
-	FMOVQ 816(R26), F19
+	FMOVQ 864(R26), F19
 	WORD  $0x4e2fce13 // fmla v19.4s, v16.4s, v15.4s
-	FMOVQ 800(R26), F16
+	FMOVQ 848(R26), F16
 	WORD  $0x4e2cce30 // fmla v16.4s, v17.4s, v12.4s
-	FMOVQ 800(R26), F17
+	FMOVQ 848(R26), F17
 	WORD  $0x4e2ece51 // fmla v17.4s, v18.4s, v14.4s
-	FMOVQ 800(R26), F18
+	FMOVQ 848(R26), F18
 	WORD  $0x4e2fce72 // fmla v18.4s, v19.4s, v15.4s
 	FMOVQ 96(R26), F19
 	WORD  $0x6e331d74 // eor v20.16b, v11.16b, v19.16b
@@ -4784,7 +5444,7 @@ step_41:
 	WORD  $0x6e641d4b // bsl v11.16b, v10.16b, v4.16b
 	WORD  $0x6eb6e46a // fcmgt v10.4s, v3.4s, v22.4s
 	WORD  $0x6e641daa // bsl v10.16b, v13.16b, v4.16b
-	FMOVQ 672(R26), F4
+	FMOVQ 720(R26), F4
 	WORD  $0x6ea1e496 // fcmgt v22.4s, v4.4s, v1.4s
 	WORD  $0x6e611cf6 // bsl v22.16b, v7.16b, v1.16b
 	WORD  $0x6ea2e487 // fcmgt v7.4s, v4.4s, v2.4s
@@ -4792,7 +5452,7 @@ step_41:
 	WORD  $0x6ea3e48b // fcmgt v11.4s, v4.4s, v3.4s
 	WORD  $0x6e631d4b // bsl v11.16b, v10.16b, v3.16b
 	FMOVQ 16(R26), F4
-	FMOVQ 848(R26), F10
+	FMOVQ 896(R26), F10
 	WORD  $0x6ea1e48d // fcmgt v13.4s, v4.4s, v1.4s
 	WORD  $0x6e761d4d // bsl v13.16b, v10.16b, v22.16b
 	WORD  $0x6ea2e496 // fcmgt v22.4s, v4.4s, v2.4s
@@ -4804,33 +5464,33 @@ step_41:
 	FMOVQ F7, 32(R20)
 	ADD   $48, R7
 	SUBS  $12, R6
-	BGE   step_41
+	BGE   step_47
 
-skip_83:
+skip_94:
 	ADD  $12, R6
 	SUBS $4, R6
-	BLT  skip_84
+	BLT  skip_95
 
-step_42:
+step_48:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 704(R26), F2
+	FMOVQ 752(R26), F2
 	WORD  $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
-	FMOVQ 688(R26), F2
+	FMOVQ 736(R26), F2
 	WORD  $0x6ea1e444 // fcmgt v4.4s, v2.4s, v1.4s
 	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
-	FMOVQ 688(R26), F2
-	FLDPQ 720(R26), (F3, F5)
+	FMOVQ 736(R26), F2
+	FLDPQ 768(R26), (F3, F5)
 	WORD  $0x6ea1e446 // fcmgt v6.4s, v2.4s, v1.4s
 	WORD  $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
-	FMOVQ 752(R26), F5
+	FMOVQ 800(R26), F5
 	WORD  $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 	WORD  $0x6f290485 // ushr v5.4s, v4.4s, #23
-	FMOVQ 704(R26), F3
+	FMOVQ 752(R26), F3
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	FMOVQ 768(R26), F6
+	FMOVQ 816(R26), F6
 	WORD  $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	FMOVQ 784(R26), F6
+	FMOVQ 832(R26), F6
 	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
 	FMOVQ 0(R26), F6
 	WORD  $0x4ea6d483 // fsub v3.4s, v4.4s, v6.4s
@@ -4838,10 +5498,10 @@ step_42:
 	WORD  $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD  $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
 	WORD  $0x6e24dc86 // fmul v6.4s, v4.4s, v4.4s
-	FMOVQ 832(R26), F2
-	FMOVQ 816(R26), F7
+	FMOVQ 880(R26), F2
+	FMOVQ 864(R26), F7
 	WORD  $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	FMOVQ 800(R26), F2
+	FMOVQ 848(R26), F2
 	WORD  $0x4e26cce2 // fmla v2.4s, v7.4s, v6.4s
 	FMOVQ 96(R26), F7
 	WORD  $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
@@ -4855,55 +5515,55 @@ step_42:
 	FMOVQ 128(R26), F5
 	WORD  $0x6ea8e424 // fcmgt v4.4s, v1.4s, v8.4s
 	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	FMOVQ 672(R26), F5
+	FMOVQ 720(R26), F5
 	WORD  $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
 	WORD  $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	FMOVQ 16(R26), F5
-	FMOVQ 848(R26), F4
+	FMOVQ 896(R26), F4
 	WORD  $0x6ea1e4a3 // fcmgt v3.4s, v5.4s, v1.4s
 	WORD  $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
 	WORD  $0x3ca76843 // str q3, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_42
+	BGE   step_48
 
-skip_84:
+skip_95:
 	ADD    $4, R6
-	CBZ    R6, skip_85
+	CBZ    R6, skip_96
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   176(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_62:
-	FMOVQ  704(R26), F2
+lanes_done_68:
+	FMOVQ  752(R26), F2
 	WORD   $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
-	FMOVQ  688(R26), F2
+	FMOVQ  736(R26), F2
 	WORD   $0x6ea1e444 // fcmgt v4.4s, v2.4s, v1.4s
 	WORD   $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
-	FMOVQ  688(R26), F2
-	FLDPQ  720(R26), (F3, F5)
+	FMOVQ  736(R26), F2
+	FLDPQ  768(R26), (F3, F5)
 	WORD   $0x6ea1e446 // fcmgt v6.4s, v2.4s, v1.4s
 	WORD   $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
-	FMOVQ  752(R26), F5
+	FMOVQ  800(R26), F5
 	WORD   $0x4ea58484 // add v4.4s, v4.4s, v5.4s
 	WORD   $0x6f290485 // ushr v5.4s, v4.4s, #23
-	FMOVQ  704(R26), F3
+	FMOVQ  752(R26), F3
 	WORD   $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	WORD   $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	FMOVQ  768(R26), F6
+	FMOVQ  816(R26), F6
 	WORD   $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	FMOVQ  784(R26), F6
+	FMOVQ  832(R26), F6
 	WORD   $0x4ea68484 // add v4.4s, v4.4s, v6.4s
 	FMOVQ  0(R26), F6
 	WORD   $0x4ea6d483 // fsub v3.4s, v4.4s, v6.4s
@@ -4911,10 +5571,10 @@ lanes_done_62:
 	WORD   $0x4e26d484 // fadd v4.4s, v4.4s, v6.4s
 	WORD   $0x6e24fc64 // fdiv v4.4s, v3.4s, v4.4s
 	WORD   $0x6e24dc86 // fmul v6.4s, v4.4s, v4.4s
-	FMOVQ  832(R26), F2
-	FMOVQ  816(R26), F7
+	FMOVQ  880(R26), F2
+	FMOVQ  864(R26), F7
 	WORD   $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	FMOVQ  800(R26), F2
+	FMOVQ  848(R26), F2
 	WORD   $0x4e26cce2 // fmla v2.4s, v7.4s, v6.4s
 	FMOVQ  96(R26), F7
 	WORD   $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
@@ -4928,57 +5588,63 @@ lanes_done_62:
 	FMOVQ  128(R26), F5
 	WORD   $0x6ea8e424 // fcmgt v4.4s, v1.4s, v8.4s
 	WORD   $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	FMOVQ  672(R26), F5
+	FMOVQ  720(R26), F5
 	WORD   $0x6ea1e4a8 // fcmgt v8.4s, v5.4s, v1.4s
 	WORD   $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
 	FMOVQ  16(R26), F5
-	FMOVQ  848(R26), F4
+	FMOVQ  896(R26), F4
 	WORD   $0x6ea1e4a3 // fcmgt v3.4s, v5.4s, v1.4s
 	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
-	MOVD   176(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_69
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_69
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_69
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_69
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_63:
-skip_85:
+lanes_done_69:
+skip_96:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_21
+	BNE  repeat_24
 	B    cases_done_1
 
-skip_78:
+skip_65:
+	CMP  $4, R0
+	BLT  skip_97
+	CMP  $6, R0
+	BLT  skip_98
+	CMP  $7, R0
+	BLT  skip_99
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 184(RSP)
+	MOVD R3, 208(RSP)
 	MOVD 0(R0), R3
 
-repeat_22:
+repeat_25:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_86
+	BLT  skip_100
 
-step_43:
+step_49:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 864(R26), F5
+	FMOVQ 912(R26), F5
 	WORD  $0x4ea1f4a1 // fmin v1.4s, v5.4s, v1.4s
 	WORD  $0x4ea2f4a2 // fmin v2.4s, v5.4s, v2.4s
 	WORD  $0x4ea3f4a3 // fmin v3.4s, v5.4s, v3.4s
@@ -5095,16 +5761,16 @@ step_43:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_43
+	BGE   step_49
 
-skip_86:
+skip_100:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_87
+	BLT  skip_101
 
-step_44:
+step_50:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 864(R26), F2
+	FMOVQ 912(R26), F2
 	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ 272(R26), F2
 	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
@@ -5141,28 +5807,28 @@ step_44:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_44
+	BGE   step_50
 
-skip_87:
+skip_101:
 	ADD    $4, R6
-	CBZ    R6, skip_88
+	CBZ    R6, skip_102
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_64:
-	FMOVQ  864(R26), F2
+lanes_done_70:
+	FMOVQ  912(R26), F2
 	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
@@ -5196,52 +5862,46 @@ lanes_done_64:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD   $0x4f375463 // shl v3.4s, v3.4s, #23
 	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD   184(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_71
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_71
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_71
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_71
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_65:
-skip_88:
+lanes_done_71:
+skip_102:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_22
+	BNE  repeat_25
 	B    cases_done_1
 
-skip_61:
-	CMP  $4, R0
-	BLT  skip_89
-	CMP  $5, R0
-	BLT  skip_90
-	CMP  $6, R0
-	BLT  skip_91
+skip_99:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 192(RSP)
+	MOVD R3, 216(RSP)
 	MOVD 0(R0), R3
 
-repeat_23:
+repeat_26:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_92
+	BLT  skip_103
 
-step_45:
+step_51:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5250,7 +5910,7 @@ step_45:
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
 	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 880(R26), F5
+	FMOVQ 688(R26), F5
 	WORD  $0x4ea6f4a6 // fmin v6.4s, v5.4s, v6.4s
 	WORD  $0x4ea7f4a7 // fmin v7.4s, v5.4s, v7.4s
 	WORD  $0x4ea8f4a8 // fmin v8.4s, v5.4s, v8.4s
@@ -5342,7 +6002,7 @@ step_45:
 	WORD  $0x4e2bccf3 // fmla v19.4s, v7.4s, v11.4s
 	WORD  $0x4e2ccd05 // fmla v5.4s, v8.4s, v12.4s
 	WORD  $0x4e2dcd32 // fmla v18.4s, v9.4s, v13.4s
-	FMOVQ 896(R26), F13
+	FMOVQ 928(R26), F13
 	WORD  $0x4e2dd5c9 // fadd v9.4s, v14.4s, v13.4s
 	WORD  $0x4e2dd66c // fadd v12.4s, v19.4s, v13.4s
 	WORD  $0x4e2dd4a8 // fadd v8.4s, v5.4s, v13.4s
@@ -5365,18 +6025,18 @@ step_45:
 	FSTPQ (F5, F18), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_45
+	BGE   step_51
 
-skip_92:
+skip_103:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_93
+	BLT  skip_104
 
-step_46:
+step_52:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 880(R26), F2
+	FMOVQ 688(R26), F2
 	WORD  $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD  $0x4e23d463 // fadd v3.4s, v3.4s, v3.4s
 	FMOVQ 160(R26), F2
@@ -5405,7 +6065,7 @@ step_46:
 	FMOVQ 0(R26), F5
 	WORD  $0x4ea5d482 // fsub v2.4s, v4.4s, v5.4s
 	WORD  $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	FMOVQ 896(R26), F4
+	FMOVQ 928(R26), F4
 	WORD  $0x4e24d443 // fadd v3.4s, v2.4s, v4.4s
 	WORD  $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
 	FMOVQ 96(R26), F3
@@ -5414,30 +6074,30 @@ step_46:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_46
+	BGE   step_52
 
-skip_93:
+skip_104:
 	ADD    $4, R6
-	CBZ    R6, skip_94
+	CBZ    R6, skip_105
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_66:
+lanes_done_72:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  880(R26), F2
+	FMOVQ  688(R26), F2
 	WORD   $0x4ea3f443 // fmin v3.4s, v2.4s, v3.4s
 	WORD   $0x4e23d463 // fadd v3.4s, v3.4s, v3.4s
 	FMOVQ  160(R26), F2
@@ -5466,52 +6126,54 @@ lanes_done_66:
 	FMOVQ  0(R26), F5
 	WORD   $0x4ea5d482 // fsub v2.4s, v4.4s, v5.4s
 	WORD   $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	FMOVQ  896(R26), F4
+	FMOVQ  928(R26), F4
 	WORD   $0x4e24d443 // fadd v3.4s, v2.4s, v4.4s
 	WORD   $0x6e23fc42 // fdiv v2.4s, v2.4s, v3.4s
 	FMOVQ  96(R26), F3
 	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	MOVD   192(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_67:
-skip_94:
+lanes_done_73:
+skip_105:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_23
+	BNE  repeat_26
 	B    cases_done_1
 
-skip_91:
+skip_98:
+	CMP  $5, R0
+	BLT  skip_106
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 200(RSP)
+	MOVD R3, 224(RSP)
 	MOVD 0(R0), R3
 
-repeat_24:
+repeat_27:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_95
+	BLT  skip_107
 
-step_47:
+step_53:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5651,14 +6313,14 @@ step_47:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_47
+	BGE   step_53
 
-skip_95:
+skip_107:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_96
+	BLT  skip_108
 
-step_48:
+step_54:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -5704,27 +6366,27 @@ step_48:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_48
+	BGE   step_54
 
-skip_96:
+skip_108:
 	ADD    $4, R6
-	CBZ    R6, skip_97
+	CBZ    R6, skip_109
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   200(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_68:
+lanes_done_74:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -5766,46 +6428,46 @@ lanes_done_68:
 	WORD   $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
-	MOVD   200(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_75
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_75
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_75
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_75
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_69:
-skip_97:
+lanes_done_75:
+skip_109:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_24
+	BNE  repeat_27
 	B    cases_done_1
 
-skip_90:
+skip_106:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 208(RSP)
+	MOVD R3, 232(RSP)
 	MOVD 0(R0), R3
 
-repeat_25:
+repeat_28:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_98
+	BLT  skip_110
 
-step_49:
+step_55:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5954,14 +6616,14 @@ step_49:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_49
+	BGE   step_55
 
-skip_98:
+skip_110:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_99
+	BLT  skip_111
 
-step_50:
+step_56:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -6010,27 +6672,27 @@ step_50:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_50
+	BGE   step_56
 
-skip_99:
+skip_111:
 	ADD    $4, R6
-	CBZ    R6, skip_100
+	CBZ    R6, skip_112
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   208(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_70:
+lanes_done_76:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -6075,50 +6737,50 @@ lanes_done_70:
 	FMOVQ  272(R26), F3
 	WORD   $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD   $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD   208(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_71:
-skip_100:
+lanes_done_77:
+skip_112:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_25
+	BNE  repeat_28
 	B    cases_done_1
 
-skip_89:
+skip_97:
 	CMP  $2, R0
-	BLT  skip_101
+	BLT  skip_113
 	CMP  $3, R0
-	BLT  skip_102
+	BLT  skip_114
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 216(RSP)
+	MOVD R3, 240(RSP)
 	MOVD 0(R0), R3
 
-repeat_26:
+repeat_29:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_103
+	BLT  skip_115
 
-step_51:
+step_57:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6283,14 +6945,14 @@ step_51:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_51
+	BGE   step_57
 
-skip_103:
+skip_115:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_104
+	BLT  skip_116
 
-step_52:
+step_58:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	FLDPQ 464(R26), (F3, F4)
@@ -6343,27 +7005,27 @@ step_52:
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_52
+	BGE   step_58
 
-skip_104:
+skip_116:
 	ADD    $4, R6
-	CBZ    R6, skip_105
+	CBZ    R6, skip_117
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   216(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_72:
+lanes_done_78:
 	WORD   $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	FLDPQ  464(R26), (F3, F4)
 	WORD   $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
@@ -6412,46 +7074,46 @@ lanes_done_72:
 	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	WORD   $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	MOVD   216(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_79
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_79
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_79
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_79
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_73:
-skip_105:
+lanes_done_79:
+skip_117:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_29
 	B    cases_done_1
 
-skip_102:
+skip_114:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 224(RSP)
+	MOVD R3, 248(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_30:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_106
+	BLT  skip_118
 
-step_53:
+step_59:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6605,14 +7267,14 @@ step_53:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_53
+	BGE   step_59
 
-skip_106:
+skip_118:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_107
+	BLT  skip_119
 
-step_54:
+step_60:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -6660,27 +7322,27 @@ step_54:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_54
+	BGE   step_60
 
-skip_107:
+skip_119:
 	ADD    $4, R6
-	CBZ    R6, skip_108
+	CBZ    R6, skip_120
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   224(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_74:
+lanes_done_80:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  512(R26), F2
@@ -6724,46 +7386,46 @@ lanes_done_74:
 	FMOVQ  96(R26), F6
 	WORD   $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
 	WORD   $0x4ea3cc81 // fmls v1.4s, v4.4s, v3.4s
-	MOVD   224(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_81
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_81
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_81
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_81
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_75:
-skip_108:
+lanes_done_81:
+skip_120:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_30
 	B    cases_done_1
 
-skip_101:
+skip_113:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 232(RSP)
+	MOVD R3, 256(RSP)
 	MOVD 0(R0), R3
 
-repeat_28:
+repeat_31:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_109
+	BLT  skip_121
 
-step_55:
+step_61:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6781,14 +7443,14 @@ step_55:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_55
+	BGE   step_61
 
-skip_109:
+skip_121:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_110
+	BLT  skip_122
 
-step_56:
+step_62:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 16(R26), F2
 	WORD  $0x6ea1e45e // fcmgt v30.4s, v2.4s, v1.4s
@@ -6796,61 +7458,61 @@ step_56:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_56
+	BGE   step_62
 
-skip_110:
+skip_122:
 	ADD    $4, R6
-	CBZ    R6, skip_111
+	CBZ    R6, skip_123
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   232(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_76:
+lanes_done_82:
 	FMOVQ  16(R26), F2
 	WORD   $0x6ea1e45e // fcmgt v30.4s, v2.4s, v1.4s
 	WORD   $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	MOVD   232(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_83
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_83
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_83
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_83
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_77:
-skip_111:
+lanes_done_83:
+skip_123:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_28
+	BNE  repeat_31
 
 cases_done_1:
 	RET
 
 // func passNEONF64(f int, over *struct{}, states *struct{})
-TEXT ·passNEONF64(SB), $232-24
+TEXT ·passNEONF64(SB), $256-24
 	MOVD $literals<>(SB), R26
 	MOVD f+0(FP), R0
-	CMP  $28, R0
+	CMP  $31, R0
 	BLT  skip_1
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -6900,7 +7562,7 @@ step_1:
 	FLDPQ 0(R20), (F11, F12)
 	FLDPQ 32(R20), (F13, F14)
 	CBNZ  R6, then_1
-	FMOVQ 912(R26), F15
+	FMOVQ 944(R26), F15
 	B     done_1
 
 then_1:
@@ -6908,7 +7570,7 @@ then_1:
 
 done_1:
 	CBNZ  R6, then_2
-	FMOVQ 912(R26), F16
+	FMOVQ 944(R26), F16
 	B     done_2
 
 then_2:
@@ -6917,7 +7579,7 @@ then_2:
 
 done_2:
 	CBNZ  R6, then_3
-	FMOVQ 912(R26), F17
+	FMOVQ 944(R26), F17
 	B     done_3
 
 then_3:
@@ -6926,7 +7588,7 @@ then_3:
 
 done_3:
 	CBNZ  R6, then_4
-	FMOVQ 912(R26), F18
+	FMOVQ 944(R26), F18
 	B     done_4
 
 then_4:
@@ -6969,7 +7631,7 @@ step_2:
 	WORD  $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
 	WORD  $0x3cea6868 // ldr q8, [x3,x10]
 	CBNZ  R6, then_5
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	B     done_5
 
 then_5:
@@ -7012,7 +7674,7 @@ lanes_done_1:
 
 lanes_done_2:
 	CBNZ  R6, then_6
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	B     done_6
 
 then_6:
@@ -7055,15 +7717,15 @@ skip_4:
 	B    cases_done_1
 
 skip_1:
-	CMP  $14, R0
+	CMP  $16, R0
 	BLT  skip_5
-	CMP  $21, R0
+	CMP  $23, R0
 	BLT  skip_6
-	CMP  $24, R0
-	BLT  skip_7
-	CMP  $26, R0
-	BLT  skip_8
 	CMP  $27, R0
+	BLT  skip_7
+	CMP  $29, R0
+	BLT  skip_8
+	CMP  $30, R0
 	BLT  skip_9
 	MOVD over+8(FP), R0
 	MOVD 48(R0), R1
@@ -7099,7 +7761,7 @@ step_3:
 	FLDPQ 0(R19), (F12, F13)
 	FLDPQ 32(R19), (F14, F15)
 	CBNZ  R2, then_7
-	FMOVQ 912(R26), F16
+	FMOVQ 944(R26), F16
 	B     done_7
 
 then_7:
@@ -7107,7 +7769,7 @@ then_7:
 
 done_7:
 	CBNZ  R2, then_8
-	FMOVQ 912(R26), F17
+	FMOVQ 944(R26), F17
 	B     done_8
 
 then_8:
@@ -7116,7 +7778,7 @@ then_8:
 
 done_8:
 	CBNZ  R2, then_9
-	FMOVQ 912(R26), F18
+	FMOVQ 944(R26), F18
 	B     done_9
 
 then_9:
@@ -7125,7 +7787,7 @@ then_9:
 
 done_9:
 	CBNZ  R2, then_10
-	FMOVQ 912(R26), F19
+	FMOVQ 944(R26), F19
 	B     done_10
 
 then_10:
@@ -7172,7 +7834,7 @@ skip_10:
 step_4:
 	WORD  $0x3ce9682c // ldr q12, [x1,x9]
 	CBNZ  R2, then_11
-	FMOVQ 912(R26), F13
+	FMOVQ 944(R26), F13
 	B     done_11
 
 then_11:
@@ -7214,7 +7876,7 @@ skip_11:
 
 lanes_done_5:
 	CBNZ  R2, then_12
-	FMOVQ 912(R26), F13
+	FMOVQ 944(R26), F13
 	B     done_12
 
 then_12:
@@ -7429,7 +8091,7 @@ skip_15:
 	B    cases_done_1
 
 skip_8:
-	CMP  $25, R0
+	CMP  $28, R0
 	BLT  skip_16
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -7470,7 +8132,7 @@ step_7:
 	WORD  $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	WORD  $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
 	CBNZ  R3, then_13
-	FMOVQ 912(R26), F8
+	FMOVQ 944(R26), F8
 	B     done_13
 
 then_13:
@@ -7478,7 +8140,7 @@ then_13:
 
 done_13:
 	CBNZ  R3, then_14
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	B     done_14
 
 then_14:
@@ -7487,7 +8149,7 @@ then_14:
 
 done_14:
 	CBNZ  R3, then_15
-	FMOVQ 912(R26), F10
+	FMOVQ 944(R26), F10
 	B     done_15
 
 then_15:
@@ -7496,7 +8158,7 @@ then_15:
 
 done_15:
 	CBNZ  R3, then_16
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	B     done_16
 
 then_16:
@@ -7505,7 +8167,7 @@ then_16:
 
 done_16:
 	CBNZ  R6, then_17
-	FMOVQ 944(R26), F12
+	FMOVQ 976(R26), F12
 	B     done_17
 
 then_17:
@@ -7513,7 +8175,7 @@ then_17:
 
 done_17:
 	CBNZ  R6, then_18
-	FMOVQ 944(R26), F13
+	FMOVQ 976(R26), F13
 	B     done_18
 
 then_18:
@@ -7522,7 +8184,7 @@ then_18:
 
 done_18:
 	CBNZ  R6, then_19
-	FMOVQ 944(R26), F14
+	FMOVQ 976(R26), F14
 	B     done_19
 
 then_19:
@@ -7531,7 +8193,7 @@ then_19:
 
 done_19:
 	CBNZ  R6, then_20
-	FMOVQ 944(R26), F15
+	FMOVQ 976(R26), F15
 	B     done_20
 
 then_20:
@@ -7561,7 +8223,7 @@ step_8:
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
 	WORD  $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
 	CBNZ  R3, then_21
-	FMOVQ 912(R26), F5
+	FMOVQ 944(R26), F5
 	B     done_21
 
 then_21:
@@ -7569,7 +8231,7 @@ then_21:
 
 done_21:
 	CBNZ  R6, then_22
-	FMOVQ 944(R26), F6
+	FMOVQ 976(R26), F6
 	B     done_22
 
 then_22:
@@ -7599,7 +8261,7 @@ lanes_done_14:
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
 	WORD  $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
 	CBNZ  R3, then_23
-	FMOVQ 912(R26), F5
+	FMOVQ 944(R26), F5
 	B     done_23
 
 then_23:
@@ -7615,7 +8277,7 @@ then_23:
 lanes_done_15:
 done_23:
 	CBNZ  R6, then_24
-	FMOVQ 944(R26), F6
+	FMOVQ 976(R26), F6
 	B     done_24
 
 then_24:
@@ -7788,9 +8450,9 @@ skip_22:
 	B     cases_done_1
 
 skip_7:
-	CMP  $22, R0
+	CMP  $25, R0
 	BLT  skip_23
-	CMP  $23, R0
+	CMP  $26, R0
 	BLT  skip_24
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -7892,10 +8554,10 @@ skip_24:
 	MOVD 0(R0), R3
 
 repeat_7:
-	FMOVQ 976(R26), F1
-	FMOVQ 976(R26), F2
-	FMOVQ 976(R26), F3
-	FMOVQ 976(R26), F4
+	FMOVQ 1008(R26), F1
+	FMOVQ 1008(R26), F2
+	FMOVQ 1008(R26), F3
+	FMOVQ 1008(R26), F4
 	WORD  $0x6f00e405 // movi v5.2d, #0x0
 	WORD  $0x6f00e406 // movi v6.2d, #0x0
 	WORD  $0x6f00e407 // movi v7.2d, #0x0
@@ -7909,7 +8571,7 @@ step_13:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F9, F10)
 	FLDPQ 32(R19), (F11, F12)
-	FMOVQ 960(R26), F13
+	FMOVQ 992(R26), F13
 	WORD  $0x4e2d1d2e // and v14.16b, v9.16b, v13.16b
 	WORD  $0x4e2d1d4f // and v15.16b, v10.16b, v13.16b
 	WORD  $0x4e2d1d70 // and v16.16b, v11.16b, v13.16b
@@ -7933,7 +8595,7 @@ skip_28:
 
 step_14:
 	WORD  $0x3ce76829 // ldr q9, [x1,x7]
-	FMOVQ 960(R26), F10
+	FMOVQ 992(R26), F10
 	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
 	WORD  $0x4e6bf421 // fmax v1.2d, v1.2d, v11.2d
 	WORD  $0x4e69cd25 // fmla v5.2d, v9.2d, v9.2d
@@ -7964,7 +8626,7 @@ skip_29:
 	VLD1.P 8(R16), V9.D[1]
 
 lanes_done_23:
-	FMOVQ  960(R26), F10
+	FMOVQ  992(R26), F10
 	WORD   $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e6bf400 // fmax v0.2d, v0.2d, v11.2d
@@ -8018,6 +8680,8 @@ skip_30:
 	B     cases_done_1
 
 skip_23:
+	CMP  $24, R0
+	BLT  skip_31
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8033,7 +8697,7 @@ repeat_8:
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $8, R8
-	BLT   skip_31
+	BLT   skip_32
 
 step_15:
 	ADD   R9, R1, R19
@@ -8057,10 +8721,10 @@ step_15:
 	SUBS  $8, R8
 	BGE   step_15
 
-skip_31:
+skip_32:
 	ADD  $8, R8
 	SUBS $2, R8
-	BLT  skip_32
+	BLT  skip_33
 
 step_16:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
@@ -8072,9 +8736,9 @@ step_16:
 	SUBS $2, R8
 	BGE  step_16
 
-skip_32:
+skip_33:
 	ADD    $2, R8
-	CBZ    R8, skip_33
+	CBZ    R8, skip_34
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   72(RSP), R17
 	ADD    R9, R1, R16
@@ -8106,7 +8770,7 @@ lanes_done_27:
 	VST1.P V2.D[1], 8(R16)
 
 lanes_done_28:
-skip_33:
+skip_34:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -8118,13 +8782,7 @@ skip_33:
 	BNE  repeat_8
 	B    cases_done_1
 
-skip_6:
-	CMP  $17, R0
-	BLT  skip_34
-	CMP  $19, R0
-	BLT  skip_35
-	CMP  $20, R0
-	BLT  skip_36
+skip_31:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -8142,7 +8800,7 @@ repeat_9:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_37
+	BLT  skip_35
 
 step_17:
 	ADD   R8, R1, R19
@@ -8159,10 +8817,10 @@ step_17:
 	SUBS  $8, R7
 	BGE   step_17
 
-skip_37:
+skip_35:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_38
+	BLT  skip_36
 
 step_18:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
@@ -8177,9 +8835,9 @@ step_18:
 	SUBS $2, R7
 	BGE  step_18
 
-skip_38:
+skip_36:
 	ADD    $2, R7
-	CBZ    R7, skip_39
+	CBZ    R7, skip_37
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    R8, R1, R16
@@ -8214,7 +8872,7 @@ lanes_done_30:
 lanes_done_31:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_39:
+skip_37:
 	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -8232,7 +8890,13 @@ skip_39:
 	BNE   repeat_9
 	B     cases_done_1
 
-skip_36:
+skip_6:
+	CMP  $19, R0
+	BLT  skip_38
+	CMP  $21, R0
+	BLT  skip_39
+	CMP  $22, R0
+	BLT  skip_40
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8251,7 +8915,7 @@ repeat_10:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_40
+	BLT   skip_41
 
 step_19:
 	ADD   R8, R1, R19
@@ -8261,118 +8925,118 @@ step_19:
 	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
 	WORD  $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
 	WORD  $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
-	FMOVQ 992(R26), F10
+	FMOVQ 1024(R26), F10
 	WORD  $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
 	WORD  $0x4e67f547 // fmax v7.2d, v10.2d, v7.2d
 	WORD  $0x4e68f548 // fmax v8.2d, v10.2d, v8.2d
 	WORD  $0x4e69f549 // fmax v9.2d, v10.2d, v9.2d
-	FMOVQ 1008(R26), F10
-	FMOVQ 1024(R26), F11
+	FMOVQ 1040(R26), F10
+	FMOVQ 1056(R26), F11
 	WORD  $0x4e6acccb // fmla v11.2d, v6.2d, v10.2d
-	FMOVQ 1024(R26), F12
+	FMOVQ 1056(R26), F12
 	WORD  $0x4e6accec // fmla v12.2d, v7.2d, v10.2d
-	FMOVQ 1024(R26), F13
+	FMOVQ 1056(R26), F13
 	WORD  $0x4e6acd0d // fmla v13.2d, v8.2d, v10.2d
-	FMOVQ 1024(R26), F14
+	FMOVQ 1056(R26), F14
 	WORD  $0x4e6acd2e // fmla v14.2d, v9.2d, v10.2d
-	FMOVQ 1024(R26), F10
+	FMOVQ 1056(R26), F10
 	WORD  $0x4eebd54f // fsub v15.2d, v10.2d, v11.2d
 	WORD  $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD  $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD  $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
-	FMOVQ 1008(R26), F10
+	FMOVQ 1040(R26), F10
 	WORD  $0x4e6acccf // fmla v15.2d, v6.2d, v10.2d
 	WORD  $0x4e6accf0 // fmla v16.2d, v7.2d, v10.2d
 	WORD  $0x4e6acd11 // fmla v17.2d, v8.2d, v10.2d
 	WORD  $0x4e6acd32 // fmla v18.2d, v9.2d, v10.2d
-	FMOVQ 1200(R26), F10
-	FMOVQ 1184(R26), F9
+	FMOVQ 1232(R26), F10
+	FMOVQ 1216(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 1184(R26), F8
+	FMOVQ 1216(R26), F8
 	WORD  $0x4e70cd48 // fmla v8.2d, v10.2d, v16.2d
-	FMOVQ 1184(R26), F7
+	FMOVQ 1216(R26), F7
 	WORD  $0x4e71cd47 // fmla v7.2d, v10.2d, v17.2d
+	FMOVQ 1216(R26), F6
+	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
+	FMOVQ 1200(R26), F10
+	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
+	FMOVQ 1200(R26), F9
+	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
+	FMOVQ 1200(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	FMOVQ 1200(R26), F7
+	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
 	FMOVQ 1184(R26), F6
-	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1168(R26), F10
-	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1168(R26), F9
-	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1168(R26), F8
-	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
+	FMOVQ 1184(R26), F10
+	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
+	FMOVQ 1184(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	FMOVQ 1184(R26), F8
+	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
 	FMOVQ 1168(R26), F7
-	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1152(R26), F6
-	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1152(R26), F10
-	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1152(R26), F9
-	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
+	FMOVQ 1168(R26), F6
+	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
+	FMOVQ 1168(R26), F10
+	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
 	FMOVQ 1152(R26), F8
-	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1136(R26), F7
-	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1136(R26), F6
-	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1136(R26), F10
-	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
+	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
+	FMOVQ 1152(R26), F7
+	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
+	FMOVQ 1152(R26), F6
+	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
+	FMOVQ 1152(R26), F10
+	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
 	FMOVQ 1136(R26), F9
-	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1120(R26), F8
-	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1120(R26), F7
-	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1120(R26), F10
-	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
-	FMOVQ 1104(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
-	FMOVQ 1104(R26), F8
+	FMOVQ 1136(R26), F8
 	WORD  $0x4e70cce8 // fmla v8.2d, v7.2d, v16.2d
-	FMOVQ 1104(R26), F7
+	FMOVQ 1136(R26), F7
 	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1104(R26), F6
+	FMOVQ 1136(R26), F6
 	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1088(R26), F10
+	FMOVQ 1120(R26), F10
 	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1088(R26), F9
+	FMOVQ 1120(R26), F9
 	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1088(R26), F8
+	FMOVQ 1120(R26), F8
 	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1072(R26), F10
+	FMOVQ 1104(R26), F10
 	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1056(R26), F6
+	FMOVQ 1088(R26), F6
 	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1056(R26), F10
+	FMOVQ 1088(R26), F10
 	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1040(R26), F7
+	FMOVQ 1072(R26), F7
 	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1040(R26), F10
+	FMOVQ 1072(R26), F10
 	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
-	FMOVQ 912(R26), F15
+	FMOVQ 944(R26), F15
 	WORD  $0x4e70ccef // fmla v15.2d, v7.2d, v16.2d
-	FMOVQ 912(R26), F16
+	FMOVQ 944(R26), F16
 	WORD  $0x4e71ccd0 // fmla v16.2d, v6.2d, v17.2d
-	FMOVQ 912(R26), F17
+	FMOVQ 944(R26), F17
 	WORD  $0x4e72cd51 // fmla v17.2d, v10.2d, v18.2d
 	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
@@ -8393,24 +9057,28 @@ step_19:
 	SUBS  $8, R7
 	BGE   step_19
 
-skip_40:
+skip_41:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_41
+	BLT  skip_42
 
 step_20:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ 992(R26), F7
-	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FMOVQ 1008(R26), F7
-	FMOVQ 1024(R26), F8
-	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ 1024(R26), F7
+	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ 1040(R26), F7
+	FMOVQ 1056(R26), F8
+	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ 1056(R26), F7
 	WORD  $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ 1008(R26), F7
+	FMOVQ 1040(R26), F7
 	WORD  $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ 1232(R26), F7
+	FMOVQ 1216(R26), F6
+	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1200(R26), F7
+	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ 1184(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1168(R26), F7
@@ -8427,11 +9095,7 @@ step_20:
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1072(R26), F7
 	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ 1056(R26), F6
-	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1040(R26), F7
-	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ 912(R26), F6
+	FMOVQ 944(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD  $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
@@ -8446,9 +9110,9 @@ step_20:
 	SUBS  $2, R7
 	BGE   step_20
 
-skip_41:
+skip_42:
 	ADD    $2, R7
-	CBZ    R7, skip_42
+	CBZ    R7, skip_43
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
@@ -8460,16 +9124,20 @@ skip_41:
 
 lanes_done_32:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ  992(R26), F7
-	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FMOVQ  1008(R26), F7
-	FMOVQ  1024(R26), F8
-	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ  1024(R26), F7
+	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ  1040(R26), F7
+	FMOVQ  1056(R26), F8
+	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ  1056(R26), F7
 	WORD   $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ  1008(R26), F7
+	FMOVQ  1040(R26), F7
 	WORD   $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ  1232(R26), F7
+	FMOVQ  1216(R26), F6
+	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1200(R26), F7
+	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ  1184(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1168(R26), F7
@@ -8486,11 +9154,7 @@ lanes_done_32:
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1072(R26), F7
 	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ  1056(R26), F6
-	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ  1040(R26), F7
-	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ  912(R26), F6
+	FMOVQ  944(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD   $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD   $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
@@ -8517,7 +9181,7 @@ lanes_done_33:
 lanes_done_34:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_42:
+skip_43:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -8535,9 +9199,7 @@ skip_42:
 	BNE   repeat_10
 	B     cases_done_1
 
-skip_35:
-	CMP  $18, R0
-	BLT  skip_43
+skip_40:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8565,118 +9227,118 @@ step_21:
 	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
 	WORD  $0x4ee1d508 // fsub v8.2d, v8.2d, v1.2d
 	WORD  $0x4ee1d529 // fsub v9.2d, v9.2d, v1.2d
-	FMOVQ 992(R26), F10
+	FMOVQ 1024(R26), F10
 	WORD  $0x4e66f546 // fmax v6.2d, v10.2d, v6.2d
 	WORD  $0x4e67f547 // fmax v7.2d, v10.2d, v7.2d
 	WORD  $0x4e68f548 // fmax v8.2d, v10.2d, v8.2d
 	WORD  $0x4e69f549 // fmax v9.2d, v10.2d, v9.2d
-	FMOVQ 1008(R26), F10
-	FMOVQ 1024(R26), F11
+	FMOVQ 1040(R26), F10
+	FMOVQ 1056(R26), F11
 	WORD  $0x4e6acccb // fmla v11.2d, v6.2d, v10.2d
-	FMOVQ 1024(R26), F12
+	FMOVQ 1056(R26), F12
 	WORD  $0x4e6accec // fmla v12.2d, v7.2d, v10.2d
-	FMOVQ 1024(R26), F13
+	FMOVQ 1056(R26), F13
 	WORD  $0x4e6acd0d // fmla v13.2d, v8.2d, v10.2d
-	FMOVQ 1024(R26), F14
+	FMOVQ 1056(R26), F14
 	WORD  $0x4e6acd2e // fmla v14.2d, v9.2d, v10.2d
-	FMOVQ 1024(R26), F10
+	FMOVQ 1056(R26), F10
 	WORD  $0x4eebd54f // fsub v15.2d, v10.2d, v11.2d
 	WORD  $0x4eecd550 // fsub v16.2d, v10.2d, v12.2d
 	WORD  $0x4eedd551 // fsub v17.2d, v10.2d, v13.2d
 	WORD  $0x4eeed552 // fsub v18.2d, v10.2d, v14.2d
-	FMOVQ 1008(R26), F10
+	FMOVQ 1040(R26), F10
 	WORD  $0x4e6acccf // fmla v15.2d, v6.2d, v10.2d
 	WORD  $0x4e6accf0 // fmla v16.2d, v7.2d, v10.2d
 	WORD  $0x4e6acd11 // fmla v17.2d, v8.2d, v10.2d
 	WORD  $0x4e6acd32 // fmla v18.2d, v9.2d, v10.2d
-	FMOVQ 1200(R26), F10
-	FMOVQ 1184(R26), F9
+	FMOVQ 1232(R26), F10
+	FMOVQ 1216(R26), F9
 	WORD  $0x4e6fcd49 // fmla v9.2d, v10.2d, v15.2d
-	FMOVQ 1184(R26), F8
+	FMOVQ 1216(R26), F8
 	WORD  $0x4e70cd48 // fmla v8.2d, v10.2d, v16.2d
-	FMOVQ 1184(R26), F7
+	FMOVQ 1216(R26), F7
 	WORD  $0x4e71cd47 // fmla v7.2d, v10.2d, v17.2d
+	FMOVQ 1216(R26), F6
+	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
+	FMOVQ 1200(R26), F10
+	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
+	FMOVQ 1200(R26), F9
+	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
+	FMOVQ 1200(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	FMOVQ 1200(R26), F7
+	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
 	FMOVQ 1184(R26), F6
-	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1168(R26), F10
-	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1168(R26), F9
-	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1168(R26), F8
-	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
+	FMOVQ 1184(R26), F10
+	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
+	FMOVQ 1184(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	FMOVQ 1184(R26), F8
+	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
 	FMOVQ 1168(R26), F7
-	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1152(R26), F6
-	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1152(R26), F10
-	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1152(R26), F9
-	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
+	FMOVQ 1168(R26), F6
+	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
+	FMOVQ 1168(R26), F10
+	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
 	FMOVQ 1152(R26), F8
-	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1136(R26), F7
-	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1136(R26), F6
-	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1136(R26), F10
-	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
+	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
+	FMOVQ 1152(R26), F7
+	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
+	FMOVQ 1152(R26), F6
+	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
+	FMOVQ 1152(R26), F10
+	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
 	FMOVQ 1136(R26), F9
-	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1120(R26), F8
-	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1120(R26), F7
-	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1120(R26), F10
-	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
-	FMOVQ 1104(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
-	FMOVQ 1104(R26), F8
+	FMOVQ 1136(R26), F8
 	WORD  $0x4e70cce8 // fmla v8.2d, v7.2d, v16.2d
-	FMOVQ 1104(R26), F7
+	FMOVQ 1136(R26), F7
 	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1104(R26), F6
+	FMOVQ 1136(R26), F6
 	WORD  $0x4e72cd46 // fmla v6.2d, v10.2d, v18.2d
-	FMOVQ 1088(R26), F10
+	FMOVQ 1120(R26), F10
 	WORD  $0x4e6fcd2a // fmla v10.2d, v9.2d, v15.2d
-	FMOVQ 1088(R26), F9
+	FMOVQ 1120(R26), F9
 	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
-	FMOVQ 1088(R26), F8
+	FMOVQ 1120(R26), F8
 	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e6fcd46 // fmla v6.2d, v10.2d, v15.2d
-	FMOVQ 1072(R26), F10
+	FMOVQ 1104(R26), F10
 	WORD  $0x4e70cd2a // fmla v10.2d, v9.2d, v16.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
-	FMOVQ 1056(R26), F6
+	FMOVQ 1088(R26), F6
 	WORD  $0x4e70cd46 // fmla v6.2d, v10.2d, v16.2d
-	FMOVQ 1056(R26), F10
+	FMOVQ 1088(R26), F10
 	WORD  $0x4e71cd2a // fmla v10.2d, v9.2d, v17.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
-	FMOVQ 1040(R26), F7
+	FMOVQ 1072(R26), F7
 	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e71cd46 // fmla v6.2d, v10.2d, v17.2d
-	FMOVQ 1040(R26), F10
+	FMOVQ 1072(R26), F10
 	WORD  $0x4e72cd2a // fmla v10.2d, v9.2d, v18.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
-	FMOVQ 912(R26), F15
+	FMOVQ 944(R26), F15
 	WORD  $0x4e70ccef // fmla v15.2d, v7.2d, v16.2d
-	FMOVQ 912(R26), F16
+	FMOVQ 944(R26), F16
 	WORD  $0x4e71ccd0 // fmla v16.2d, v6.2d, v17.2d
-	FMOVQ 912(R26), F17
+	FMOVQ 944(R26), F17
 	WORD  $0x4e72cd51 // fmla v17.2d, v10.2d, v18.2d
 	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
 	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
@@ -8702,16 +9364,20 @@ skip_44:
 step_22:
 	WORD  $0x3ce76826 // ldr q6, [x1,x7]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ 992(R26), F7
-	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FMOVQ 1008(R26), F7
-	FMOVQ 1024(R26), F8
-	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ 1024(R26), F7
+	WORD  $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ 1040(R26), F7
+	FMOVQ 1056(R26), F8
+	WORD  $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ 1056(R26), F7
 	WORD  $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ 1008(R26), F7
+	FMOVQ 1040(R26), F7
 	WORD  $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ 1232(R26), F7
+	FMOVQ 1216(R26), F6
+	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1200(R26), F7
+	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ 1184(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1168(R26), F7
@@ -8728,11 +9394,7 @@ step_22:
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ 1072(R26), F7
 	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ 1056(R26), F6
-	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1040(R26), F7
-	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ 912(R26), F6
+	FMOVQ 944(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD  $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
@@ -8760,16 +9422,20 @@ skip_45:
 
 lanes_done_35:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	FMOVQ  992(R26), F7
-	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
-	FMOVQ  1008(R26), F7
-	FMOVQ  1024(R26), F8
-	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
 	FMOVQ  1024(R26), F7
+	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
+	FMOVQ  1040(R26), F7
+	FMOVQ  1056(R26), F8
+	WORD   $0x4e67ccc8 // fmla v8.2d, v6.2d, v7.2d
+	FMOVQ  1056(R26), F7
 	WORD   $0x4ee8d4e9 // fsub v9.2d, v7.2d, v8.2d
-	FMOVQ  1008(R26), F7
+	FMOVQ  1040(R26), F7
 	WORD   $0x4e67ccc9 // fmla v9.2d, v6.2d, v7.2d
+	FMOVQ  1232(R26), F7
+	FMOVQ  1216(R26), F6
+	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1200(R26), F7
+	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	FMOVQ  1184(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1168(R26), F7
@@ -8786,11 +9452,7 @@ lanes_done_35:
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	FMOVQ  1072(R26), F7
 	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ  1056(R26), F6
-	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ  1040(R26), F7
-	WORD   $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	FMOVQ  912(R26), F6
+	FMOVQ  944(R26), F6
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD   $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD   $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
@@ -8824,7 +9486,9 @@ skip_46:
 	BNE   repeat_11
 	B     cases_done_1
 
-skip_43:
+skip_39:
+	CMP  $20, R0
+	BLT  skip_47
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8834,14 +9498,14 @@ skip_43:
 	MOVD 0(R0), R3
 
 repeat_12:
-	FMOVQ 976(R26), F1
-	FMOVQ 976(R26), F2
-	FMOVQ 976(R26), F3
-	FMOVQ 976(R26), F4
+	FMOVQ 1008(R26), F1
+	FMOVQ 1008(R26), F2
+	FMOVQ 1008(R26), F3
+	FMOVQ 1008(R26), F4
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_47
+	BLT   skip_48
 
 step_23:
 	ADD   R7, R1, R19
@@ -8855,10 +9519,10 @@ step_23:
 	SUBS  $8, R6
 	BGE   step_23
 
-skip_47:
+skip_48:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_48
+	BLT  skip_49
 
 step_24:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
@@ -8872,9 +9536,9 @@ step_24:
 	SUBS $2, R6
 	BGE  step_24
 
-skip_48:
+skip_49:
 	ADD    $2, R6
-	CBZ    R6, skip_49
+	CBZ    R6, skip_50
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
@@ -8899,7 +9563,7 @@ lanes_done_37:
 lanes_done_38:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_49:
+skip_50:
 	WORD  $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -8915,14 +9579,10 @@ skip_49:
 	BNE   repeat_12
 	B     cases_done_1
 
-skip_34:
-	CMP  $15, R0
-	BLT  skip_50
-	CMP  $16, R0
-	BLT  skip_51
+skip_47:
 	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
+	MOVD states+16(FP), R1
+	MOVD 32(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
@@ -8930,88 +9590,254 @@ skip_34:
 	MOVD 0(R0), R6
 
 repeat_13:
-	ADD   $16, R2, R16
-	VLD1R (R16), [V1.D2]
+	VLD1R (R1), [V1.D2]
+	ADD   $16, R1, R16
+	VLD1R (R16), [V2.D2]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_52
+	BLT   skip_51
 
 step_25:
-	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F2, F3)
-	FLDPQ 32(R19), (F4, F5)
+	ADD   R8, R2, R19
+	FLDPQ 0(R19), (F3, F4)
+	FLDPQ 32(R19), (F5, F6)
+	WORD  $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	WORD  $0x4ee4f424 // fmin v4.2d, v1.2d, v4.2d
+	WORD  $0x4ee5f425 // fmin v5.2d, v1.2d, v5.2d
+	WORD  $0x4ee6f426 // fmin v6.2d, v1.2d, v6.2d
+	FMOVQ 1056(R26), F7
+	WORD  $0x4e62cc67 // fmla v7.2d, v3.2d, v2.2d
+	FMOVQ 1056(R26), F8
+	WORD  $0x4e62cc88 // fmla v8.2d, v4.2d, v2.2d
+	FMOVQ 1056(R26), F9
+	WORD  $0x4e62cca9 // fmla v9.2d, v5.2d, v2.2d
+	FMOVQ 1056(R26), F10
+	WORD  $0x4e62ccca // fmla v10.2d, v6.2d, v2.2d
+	FMOVQ 1056(R26), F11
+	WORD  $0x4ee7d56c // fsub v12.2d, v11.2d, v7.2d
+	WORD  $0x4ee8d56d // fsub v13.2d, v11.2d, v8.2d
+	WORD  $0x4ee9d56e // fsub v14.2d, v11.2d, v9.2d
+	WORD  $0x4eead56f // fsub v15.2d, v11.2d, v10.2d
+	WORD  $0x4e62cc6c // fmla v12.2d, v3.2d, v2.2d
+	WORD  $0x4e62cc8d // fmla v13.2d, v4.2d, v2.2d
+	WORD  $0x4e62ccae // fmla v14.2d, v5.2d, v2.2d
+	WORD  $0x4e62cccf // fmla v15.2d, v6.2d, v2.2d
+	FMOVQ 1232(R26), F6
+	FMOVQ 1216(R26), F5
+	WORD  $0x4e6cccc5 // fmla v5.2d, v6.2d, v12.2d
+	FMOVQ 1216(R26), F4
+	WORD  $0x4e6dccc4 // fmla v4.2d, v6.2d, v13.2d
+	FMOVQ 1216(R26), F3
+	WORD  $0x4e6eccc3 // fmla v3.2d, v6.2d, v14.2d
+	FMOVQ 1216(R26), F11
+	WORD  $0x4e6fcccb // fmla v11.2d, v6.2d, v15.2d
+	FMOVQ 1200(R26), F6
+	WORD  $0x4e6ccca6 // fmla v6.2d, v5.2d, v12.2d
+	FMOVQ 1200(R26), F5
+	WORD  $0x4e6dcc85 // fmla v5.2d, v4.2d, v13.2d
+	FMOVQ 1200(R26), F4
+	WORD  $0x4e6ecc64 // fmla v4.2d, v3.2d, v14.2d
+	FMOVQ 1200(R26), F3
+	WORD  $0x4e6fcd63 // fmla v3.2d, v11.2d, v15.2d
+	FMOVQ 1184(R26), F11
+	WORD  $0x4e6ccccb // fmla v11.2d, v6.2d, v12.2d
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e6dcca6 // fmla v6.2d, v5.2d, v13.2d
+	FMOVQ 1184(R26), F5
+	WORD  $0x4e6ecc85 // fmla v5.2d, v4.2d, v14.2d
+	FMOVQ 1184(R26), F4
+	WORD  $0x4e6fcc64 // fmla v4.2d, v3.2d, v15.2d
+	FMOVQ 1168(R26), F3
+	WORD  $0x4e6ccd63 // fmla v3.2d, v11.2d, v12.2d
+	FMOVQ 1168(R26), F11
+	WORD  $0x4e6dcccb // fmla v11.2d, v6.2d, v13.2d
+	FMOVQ 1168(R26), F6
+	WORD  $0x4e6ecca6 // fmla v6.2d, v5.2d, v14.2d
+	FMOVQ 1168(R26), F5
+	WORD  $0x4e6fcc85 // fmla v5.2d, v4.2d, v15.2d
+	FMOVQ 1152(R26), F4
+	WORD  $0x4e6ccc64 // fmla v4.2d, v3.2d, v12.2d
+	FMOVQ 1152(R26), F3
+	WORD  $0x4e6dcd63 // fmla v3.2d, v11.2d, v13.2d
+	FMOVQ 1152(R26), F11
+	WORD  $0x4e6ecccb // fmla v11.2d, v6.2d, v14.2d
+	FMOVQ 1152(R26), F6
+	WORD  $0x4e6fcca6 // fmla v6.2d, v5.2d, v15.2d
+	FMOVQ 1136(R26), F5
+	WORD  $0x4e6ccc85 // fmla v5.2d, v4.2d, v12.2d
+	FMOVQ 1136(R26), F4
+	WORD  $0x4e6dcc64 // fmla v4.2d, v3.2d, v13.2d
+	FMOVQ 1136(R26), F3
+	WORD  $0x4e6ecd63 // fmla v3.2d, v11.2d, v14.2d
+	FMOVQ 1136(R26), F11
+	WORD  $0x4e6fcccb // fmla v11.2d, v6.2d, v15.2d
+	FMOVQ 1120(R26), F6
+	WORD  $0x4e6ccca6 // fmla v6.2d, v5.2d, v12.2d
+	FMOVQ 1120(R26), F5
+	WORD  $0x4e6dcc85 // fmla v5.2d, v4.2d, v13.2d
+	FMOVQ 1120(R26), F4
+	WORD  $0x4e6ecc64 // fmla v4.2d, v3.2d, v14.2d
+	FMOVQ 1120(R26), F3
+	WORD  $0x4e6fcd63 // fmla v3.2d, v11.2d, v15.2d
+	FMOVQ 1104(R26), F11
+	WORD  $0x4e6ccccb // fmla v11.2d, v6.2d, v12.2d
+	FMOVQ 1104(R26), F6
+	WORD  $0x4e6dcca6 // fmla v6.2d, v5.2d, v13.2d
+	FMOVQ 1104(R26), F5
+	WORD  $0x4e6ecc85 // fmla v5.2d, v4.2d, v14.2d
+	FMOVQ 1104(R26), F4
+	WORD  $0x4e6fcc64 // fmla v4.2d, v3.2d, v15.2d
+	FMOVQ 1088(R26), F3
+	WORD  $0x4e6ccd63 // fmla v3.2d, v11.2d, v12.2d
+	FMOVQ 1088(R26), F11
+	WORD  $0x4e6dcccb // fmla v11.2d, v6.2d, v13.2d
+	FMOVQ 1088(R26), F6
+	WORD  $0x4e6ecca6 // fmla v6.2d, v5.2d, v14.2d
+	FMOVQ 1088(R26), F5
+	WORD  $0x4e6fcc85 // fmla v5.2d, v4.2d, v15.2d
+	FMOVQ 1072(R26), F4
+	WORD  $0x4e6ccc64 // fmla v4.2d, v3.2d, v12.2d
+	FMOVQ 1072(R26), F3
+	WORD  $0x4e6dcd63 // fmla v3.2d, v11.2d, v13.2d
+	FMOVQ 1072(R26), F11
+	WORD  $0x4e6ecccb // fmla v11.2d, v6.2d, v14.2d
+	FMOVQ 1072(R26), F6
+	WORD  $0x4e6fcca6 // fmla v6.2d, v5.2d, v15.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e6ccc85 // fmla v5.2d, v4.2d, v12.2d
+	FMOVQ 944(R26), F12
+	WORD  $0x4e6dcc6c // fmla v12.2d, v3.2d, v13.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4e6ecd6d // fmla v13.2d, v11.2d, v14.2d
+	FMOVQ 944(R26), F14
+	WORD  $0x4e6fccce // fmla v14.2d, v6.2d, v15.2d
+	WORD  $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD  $0x6e67dca5 // fmul v5.2d, v5.2d, v7.2d
+	WORD  $0x6e68dd8c // fmul v12.2d, v12.2d, v8.2d
+	WORD  $0x6e69ddad // fmul v13.2d, v13.2d, v9.2d
+	WORD  $0x6e6addce // fmul v14.2d, v14.2d, v10.2d
 	ADD   R8, R3, R20
-	FLDPQ 0(R20), (F6, F7)
-	FLDPQ 32(R20), (F8, F9)
-	WORD  $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
-	WORD  $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
-	WORD  $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
-	WORD  $0x4e61cca9 // fmla v9.2d, v5.2d, v1.2d
-	FSTPQ (F6, F7), 0(R20)
-	FSTPQ (F8, F9), 32(R20)
+	FSTPQ (F5, F12), 0(R20)
+	FSTPQ (F13, F14), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
 	BGE   step_25
 
-skip_52:
+skip_51:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_53
+	BLT  skip_52
 
 step_26:
-	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x3ce86863 // ldr q3, [x3,x8]
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3ca86863 // str q3, [x3,x8]
-	ADD  $16, R8
-	SUBS $2, R7
-	BGE  step_26
+	WORD  $0x3ce86843 // ldr q3, [x2,x8]
+	WORD  $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	FMOVQ 1056(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1056(R26), F5
+	WORD  $0x4ee4d4a6 // fsub v6.2d, v5.2d, v4.2d
+	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
+	FMOVQ 1232(R26), F3
+	FMOVQ 1216(R26), F5
+	WORD  $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 1200(R26), F3
+	WORD  $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ 1184(R26), F5
+	WORD  $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 1168(R26), F3
+	WORD  $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ 1152(R26), F5
+	WORD  $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 1136(R26), F3
+	WORD  $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ 1120(R26), F5
+	WORD  $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 1104(R26), F3
+	WORD  $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ 1088(R26), F5
+	WORD  $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ 1072(R26), F3
+	WORD  $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD  $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
+	WORD  $0x3ca86865 // str q5, [x3,x8]
+	ADD   $16, R8
+	SUBS  $2, R7
+	BGE   step_26
 
-skip_53:
+skip_52:
 	ADD    $2, R7
-	CBZ    R7, skip_54
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   112(RSP), R17
-	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_39
-	VLD1.P 8(R16), V2.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 8(R16), V2.D[1]
-
-lanes_done_39:
+	CBZ    R7, skip_53
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   112(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_40
+	ADD    R8, R2, R16
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_40:
-	WORD   $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+lanes_done_39:
+	WORD   $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
+	FMOVQ  1056(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1056(R26), F5
+	WORD   $0x4ee4d4a6 // fsub v6.2d, v5.2d, v4.2d
+	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
+	FMOVQ  1232(R26), F3
+	FMOVQ  1216(R26), F5
+	WORD   $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ  1200(R26), F3
+	WORD   $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ  1184(R26), F5
+	WORD   $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ  1168(R26), F3
+	WORD   $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ  1152(R26), F5
+	WORD   $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ  1136(R26), F3
+	WORD   $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ  1120(R26), F5
+	WORD   $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ  1104(R26), F3
+	WORD   $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ  1088(R26), F5
+	WORD   $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	FMOVQ  1072(R26), F3
+	WORD   $0x4e66cca3 // fmla v3.2d, v5.2d, v6.2d
+	FMOVQ  944(R26), F5
+	WORD   $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
+	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD   $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
 	MOVD   112(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_41
-	VST1.P V3.D[0], 8(R16)
+	CBZ    R17, lanes_done_40
+	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
-	VST1.P V3.D[1], 8(R16)
+	CBZ    R17, lanes_done_40
+	VST1.P V5.D[1], 8(R16)
 
-lanes_done_41:
-skip_54:
+lanes_done_40:
+skip_53:
 	MOVD 40(R0), R17
-	ADD  R17, R1
+	ADD  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R3
-	ADD  $40, R2
+	ADD  $40, R1
 	SUBS $1, R6
 	BNE  repeat_13
 	B    cases_done_1
 
-skip_51:
+skip_38:
+	CMP  $17, R0
+	BLT  skip_54
+	CMP  $18, R0
+	BLT  skip_55
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -9027,9 +9853,101 @@ repeat_14:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_55
+	BLT   skip_56
 
 step_27:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	ADD   R8, R3, R20
+	FLDPQ 0(R20), (F6, F7)
+	FLDPQ 32(R20), (F8, F9)
+	WORD  $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
+	WORD  $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
+	WORD  $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
+	WORD  $0x4e61cca9 // fmla v9.2d, v5.2d, v1.2d
+	FSTPQ (F6, F7), 0(R20)
+	FSTPQ (F8, F9), 32(R20)
+	ADD   $64, R8
+	SUBS  $8, R7
+	BGE   step_27
+
+skip_56:
+	ADD  $8, R7
+	SUBS $2, R7
+	BLT  skip_57
+
+step_28:
+	WORD $0x3ce86822 // ldr q2, [x1,x8]
+	WORD $0x3ce86863 // ldr q3, [x3,x8]
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	WORD $0x3ca86863 // str q3, [x3,x8]
+	ADD  $16, R8
+	SUBS $2, R7
+	BGE  step_28
+
+skip_57:
+	ADD    $2, R7
+	CBZ    R7, skip_58
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   120(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_41:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   120(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 8(R16), V3.D[1]
+
+lanes_done_42:
+	WORD   $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	MOVD   120(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_43
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_43
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_43:
+skip_58:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R3
+	ADD  $40, R2
+	SUBS $1, R6
+	BNE  repeat_14
+	B    cases_done_1
+
+skip_55:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
+	MOVD 16(R0), R3
+	MOVD 8(R0), R6
+	AND  $1, R6
+	MOVD R6, 128(RSP)
+	MOVD 0(R0), R6
+
+repeat_15:
+	ADD   $16, R2, R16
+	VLD1R (R16), [V1.D2]
+	MOVD  8(R0), R7
+	MOVD  ZR, R8
+	SUBS  $8, R7
+	BLT   skip_59
+
+step_29:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -9042,71 +9960,71 @@ step_27:
 	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_27
+	BGE   step_29
 
-skip_55:
+skip_59:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_56
+	BLT  skip_60
 
-step_28:
+step_30:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD $0x3ca86862 // str q2, [x3,x8]
 	ADD  $16, R8
 	SUBS $2, R7
-	BGE  step_28
+	BGE  step_30
 
-skip_56:
+skip_60:
 	ADD    $2, R7
-	CBZ    R7, skip_57
+	CBZ    R7, skip_61
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   120(RSP), R17
+	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_42:
+lanes_done_44:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD   120(RSP), R17
+	MOVD   128(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_43:
-skip_57:
+lanes_done_45:
+skip_61:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $40, R2
 	SUBS $1, R6
-	BNE  repeat_14
+	BNE  repeat_15
 	B    cases_done_1
 
-skip_50:
+skip_54:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 128(RSP)
+	MOVD R6, 136(RSP)
 	MOVD 0(R0), R6
 
-repeat_15:
+repeat_16:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_58
+	BLT  skip_62
 
-step_29:
+step_31:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -9114,138 +10032,138 @@ step_29:
 	WORD  $0x4e62d442 // fadd v2.2d, v2.2d, v2.2d
 	WORD  $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
 	WORD  $0x4e64d484 // fadd v4.2d, v4.2d, v4.2d
-	FMOVQ 944(R26), F5
+	FMOVQ 976(R26), F5
 	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
 	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 1216(R26), F5
+	FMOVQ 1248(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
 	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
 	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 1008(R26), F5
-	FMOVQ 1232(R26), F6
+	FMOVQ 1040(R26), F5
+	FMOVQ 1264(R26), F6
 	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	FMOVQ 1232(R26), F7
+	FMOVQ 1264(R26), F7
 	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 1232(R26), F8
+	FMOVQ 1264(R26), F8
 	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	FMOVQ 1232(R26), F9
+	FMOVQ 1264(R26), F9
 	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
-	FMOVQ 1232(R26), F5
+	FMOVQ 1264(R26), F5
 	WORD  $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD  $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
 	WORD  $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD  $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1440(R26), F5
-	FMOVQ 1424(R26), F10
-	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
-	FMOVQ 1424(R26), F11
-	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
-	FMOVQ 1424(R26), F12
-	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
-	FMOVQ 1424(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1408(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1408(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1408(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1408(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1392(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1392(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1392(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1376(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1376(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1376(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1360(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1360(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1360(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 1344(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 1344(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 1344(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 1344(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1328(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1328(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1328(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1312(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1312(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1312(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1296(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1296(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
 	FMOVQ 1296(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1296(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1280(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1280(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1280(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
 	FMOVQ 1280(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 912(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 912(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 912(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 912(R26), F13
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
+	FMOVQ 1472(R26), F5
+	FMOVQ 1456(R26), F10
+	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
+	FMOVQ 1456(R26), F11
+	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
+	FMOVQ 1456(R26), F12
+	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
+	FMOVQ 1456(R26), F13
 	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 912(R26), F5
+	FMOVQ 1440(R26), F5
 	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 912(R26), F1
+	FMOVQ 1440(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1440(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1440(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1424(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1424(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1424(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1408(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1408(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1408(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1392(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1392(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1392(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 1376(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 1376(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 1376(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 1376(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 1360(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1360(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1360(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1344(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1344(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1344(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1344(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1328(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1328(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1328(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1312(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1312(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1312(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 944(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 944(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 944(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 944(R26), F1
 	WORD  $0x4e62cd61 // fmla v1.2d, v11.2d, v2.2d
-	FMOVQ 912(R26), F2
+	FMOVQ 944(R26), F2
 	WORD  $0x4e63cd82 // fmla v2.2d, v12.2d, v3.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e64cda3 // fmla v3.2d, v13.2d, v4.2d
-	FMOVQ 1456(R26), F4
+	FMOVQ 1488(R26), F4
 	WORD  $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
@@ -9274,7 +10192,7 @@ step_29:
 	WORD  $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
 	WORD  $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
 	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	WORD  $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
 	WORD  $0x4e69d427 // fadd v7.2d, v1.2d, v9.2d
 	WORD  $0x4e69d446 // fadd v6.2d, v2.2d, v9.2d
@@ -9287,7 +10205,7 @@ step_29:
 	WORD  $0x6e67fc21 // fdiv v1.2d, v1.2d, v7.2d
 	WORD  $0x6e66fc42 // fdiv v2.2d, v2.2d, v6.2d
 	WORD  $0x6e6bfc63 // fdiv v3.2d, v3.2d, v11.2d
-	FMOVQ 1472(R26), F11
+	FMOVQ 1504(R26), F11
 	WORD  $0x6e6bdca5 // fmul v5.2d, v5.2d, v11.2d
 	WORD  $0x6e6bdc21 // fmul v1.2d, v1.2d, v11.2d
 	WORD  $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
@@ -9304,30 +10222,34 @@ step_29:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_29
+	BGE   step_31
 
-skip_58:
+skip_62:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_59
+	BLT  skip_63
 
-step_30:
+step_32:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	FMOVQ 944(R26), F2
+	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 1216(R26), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1232(R26), F3
-	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ 1248(R26), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1264(R26), F3
+	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ 1296(R26), F2
 	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1472(R26), F2
+	FMOVQ 1456(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1440(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ 1424(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1408(R26), F2
@@ -9344,15 +10266,11 @@ step_30:
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1312(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1296(R26), F4
+	FMOVQ 944(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1280(R26), F2
+	FMOVQ 944(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 912(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1456(R26), F1
+	FMOVQ 1488(R26), F1
 	WORD  $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD  $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -9360,47 +10278,51 @@ step_30:
 	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
 	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
 	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	FMOVQ 1472(R26), F1
+	FMOVQ 1504(R26), F1
 	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD  $0x3ce86841 // ldr q1, [x2,x8]
 	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_30
+	BGE   step_32
 
-skip_59:
+skip_63:
 	ADD    $2, R7
-	CBZ    R7, skip_60
+	CBZ    R7, skip_64
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   136(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_44:
+lanes_done_46:
 	WORD   $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
-	FMOVQ  944(R26), F2
+	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ  1216(R26), F2
-	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  1008(R26), F2
-	FMOVQ  1232(R26), F3
-	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ  1248(R26), F2
+	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1264(R26), F3
+	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ  1296(R26), F2
 	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1472(R26), F2
+	FMOVQ  1456(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1440(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ  1424(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1408(R26), F2
@@ -9417,15 +10339,11 @@ lanes_done_44:
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1312(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1296(R26), F4
+	FMOVQ  944(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1280(R26), F2
+	FMOVQ  944(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  912(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  912(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1456(R26), F1
+	FMOVQ  1488(R26), F1
 	WORD   $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD   $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD   $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -9433,33 +10351,33 @@ lanes_done_44:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ  912(R26), F3
+	FMOVQ  944(R26), F3
 	WORD   $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
 	WORD   $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
 	WORD   $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
-	FMOVQ  1472(R26), F1
+	FMOVQ  1504(R26), F1
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   136(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_45:
+lanes_done_47:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD   128(RSP), R17
+	MOVD   136(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_46:
-skip_60:
+lanes_done_48:
+skip_64:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -9467,169 +10385,169 @@ skip_60:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_15
+	BNE  repeat_16
 	B    cases_done_1
 
 skip_5:
-	CMP  $7, R0
-	BLT  skip_61
-	CMP  $10, R0
-	BLT  skip_62
+	CMP  $8, R0
+	BLT  skip_65
 	CMP  $12, R0
-	BLT  skip_63
-	CMP  $13, R0
-	BLT  skip_64
+	BLT  skip_66
+	CMP  $14, R0
+	BLT  skip_67
+	CMP  $15, R0
+	BLT  skip_68
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 136(RSP)
+	MOVD R6, 144(RSP)
 	MOVD 0(R0), R6
 
-repeat_16:
+repeat_17:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_65
+	BLT  skip_69
 
-step_31:
+step_33:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 944(R26), F5
+	FMOVQ 976(R26), F5
 	WORD  $0x4ea51c21 // orr v1.16b, v1.16b, v5.16b
 	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c63 // orr v3.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	FMOVQ 1216(R26), F5
+	FMOVQ 1248(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
 	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
 	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 1008(R26), F5
-	FMOVQ 1232(R26), F6
+	FMOVQ 1040(R26), F5
+	FMOVQ 1264(R26), F6
 	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	FMOVQ 1232(R26), F7
+	FMOVQ 1264(R26), F7
 	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 1232(R26), F8
+	FMOVQ 1264(R26), F8
 	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	FMOVQ 1232(R26), F9
+	FMOVQ 1264(R26), F9
 	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
-	FMOVQ 1232(R26), F5
+	FMOVQ 1264(R26), F5
 	WORD  $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD  $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
 	WORD  $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD  $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1440(R26), F5
-	FMOVQ 1424(R26), F10
-	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
-	FMOVQ 1424(R26), F11
-	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
-	FMOVQ 1424(R26), F12
-	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
-	FMOVQ 1424(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1408(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1408(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1408(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1408(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1392(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1392(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1392(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1376(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1376(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1376(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1360(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1360(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1360(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 1344(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 1344(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 1344(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 1344(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1328(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1328(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1328(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1312(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1312(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1312(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1296(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1296(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
 	FMOVQ 1296(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1296(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1280(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1280(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1280(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
 	FMOVQ 1280(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 912(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 912(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 912(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 912(R26), F13
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
+	FMOVQ 1472(R26), F5
+	FMOVQ 1456(R26), F10
+	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
+	FMOVQ 1456(R26), F11
+	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
+	FMOVQ 1456(R26), F12
+	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
+	FMOVQ 1456(R26), F13
 	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 912(R26), F5
+	FMOVQ 1440(R26), F5
 	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 912(R26), F1
+	FMOVQ 1440(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1440(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1440(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1424(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1424(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1424(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1408(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1408(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1408(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1392(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1392(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1392(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 1376(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 1376(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 1376(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 1376(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 1360(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1360(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1360(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1344(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1344(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1344(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1344(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1328(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1328(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1328(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1312(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1312(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1312(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 944(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 944(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 944(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 944(R26), F1
 	WORD  $0x4e62cd61 // fmla v1.2d, v11.2d, v2.2d
-	FMOVQ 912(R26), F2
+	FMOVQ 944(R26), F2
 	WORD  $0x4e63cd82 // fmla v2.2d, v12.2d, v3.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e64cda3 // fmla v3.2d, v13.2d, v4.2d
-	FMOVQ 1456(R26), F4
+	FMOVQ 1488(R26), F4
 	WORD  $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
@@ -9658,7 +10576,7 @@ step_31:
 	WORD  $0x6e67dc21 // fmul v1.2d, v1.2d, v7.2d
 	WORD  $0x6e68dc42 // fmul v2.2d, v2.2d, v8.2d
 	WORD  $0x6e69dc63 // fmul v3.2d, v3.2d, v9.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	WORD  $0x4e69d4a8 // fadd v8.2d, v5.2d, v9.2d
 	WORD  $0x4e69d427 // fadd v7.2d, v1.2d, v9.2d
 	WORD  $0x4e69d446 // fadd v6.2d, v2.2d, v9.2d
@@ -9683,29 +10601,33 @@ step_31:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_31
+	BGE   step_33
 
-skip_65:
+skip_69:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_66
+	BLT  skip_70
 
-step_32:
+step_34:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 944(R26), F2
+	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ 1216(R26), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1232(R26), F3
-	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ 1248(R26), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1264(R26), F3
+	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ 1296(R26), F2
 	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1472(R26), F2
+	FMOVQ 1456(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1440(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ 1424(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1408(R26), F2
@@ -9722,15 +10644,11 @@ step_32:
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1312(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1296(R26), F4
+	FMOVQ 944(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1280(R26), F2
+	FMOVQ 944(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 912(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1456(R26), F1
+	FMOVQ 1488(R26), F1
 	WORD  $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD  $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -9738,7 +10656,7 @@ step_32:
 	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
 	WORD  $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
 	WORD  $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
@@ -9747,35 +10665,39 @@ step_32:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_32
+	BGE   step_34
 
-skip_66:
+skip_70:
 	ADD    $2, R7
-	CBZ    R7, skip_67
+	CBZ    R7, skip_71
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_47:
-	FMOVQ  944(R26), F2
+lanes_done_49:
+	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
-	FMOVQ  1216(R26), F2
-	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  1008(R26), F2
-	FMOVQ  1232(R26), F3
-	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ  1248(R26), F2
+	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1264(R26), F3
+	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ  1296(R26), F2
 	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1472(R26), F2
+	FMOVQ  1456(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1440(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ  1424(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1408(R26), F2
@@ -9792,15 +10714,11 @@ lanes_done_47:
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1312(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1296(R26), F4
+	FMOVQ  944(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1280(R26), F2
+	FMOVQ  944(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  912(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  912(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1456(R26), F1
+	FMOVQ  1488(R26), F1
 	WORD   $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD   $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD   $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -9808,31 +10726,31 @@ lanes_done_47:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	FMOVQ  912(R26), F3
+	FMOVQ  944(R26), F3
 	WORD   $0x4e63d441 // fadd v1.2d, v2.2d, v3.2d
 	WORD   $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
 	WORD   $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_48:
+lanes_done_50:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_49:
-skip_67:
+lanes_done_51:
+skip_71:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -9840,161 +10758,161 @@ skip_67:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_16
+	BNE  repeat_17
 	B    cases_done_1
 
-skip_64:
+skip_68:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 144(RSP)
+	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_17:
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_68
+	BLT  skip_72
 
-step_33:
+step_35:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 944(R26), F5
+	FMOVQ 976(R26), F5
 	WORD  $0x4ea51c26 // orr v6.16b, v1.16b, v5.16b
 	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
 	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
 	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 1216(R26), F5
+	FMOVQ 1248(R26), F5
 	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
 	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
 	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
 	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	FMOVQ 1008(R26), F5
-	FMOVQ 1232(R26), F10
+	FMOVQ 1040(R26), F5
+	FMOVQ 1264(R26), F10
 	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1232(R26), F11
+	FMOVQ 1264(R26), F11
 	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1232(R26), F12
+	FMOVQ 1264(R26), F12
 	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1232(R26), F13
+	FMOVQ 1264(R26), F13
 	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1232(R26), F5
+	FMOVQ 1264(R26), F5
 	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
 	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
 	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
 	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1440(R26), F5
-	FMOVQ 1424(R26), F14
-	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1424(R26), F15
-	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1424(R26), F16
-	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1424(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1408(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1408(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1408(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1408(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1392(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1392(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1392(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1376(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1376(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1376(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1360(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1360(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1360(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1344(R26), F14
-	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1328(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1328(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1328(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1312(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1312(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1312(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1296(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1296(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
 	FMOVQ 1296(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1296(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1280(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1280(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1280(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
 	FMOVQ 1280(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 912(R26), F14
-	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 912(R26), F15
-	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 912(R26), F16
-	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 912(R26), F17
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
+	FMOVQ 1472(R26), F5
+	FMOVQ 1456(R26), F14
+	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
+	FMOVQ 1456(R26), F15
+	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
+	FMOVQ 1456(R26), F16
+	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	FMOVQ 1456(R26), F17
 	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 912(R26), F5
+	FMOVQ 1440(R26), F5
 	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 912(R26), F6
+	FMOVQ 1440(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1440(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1440(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1424(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1424(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1424(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1408(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1392(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1392(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 1376(R26), F14
+	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
+	FMOVQ 1376(R26), F15
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 1376(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1360(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1360(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1344(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1344(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1344(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1344(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1328(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1328(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1328(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1312(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1312(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1312(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 944(R26), F14
+	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
+	FMOVQ 944(R26), F15
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 944(R26), F16
+	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 944(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 944(R26), F6
 	WORD  $0x4e67cde6 // fmla v6.2d, v15.2d, v7.2d
-	FMOVQ 912(R26), F7
+	FMOVQ 944(R26), F7
 	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
-	FMOVQ 912(R26), F8
+	FMOVQ 944(R26), F8
 	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
-	FMOVQ 1456(R26), F9
+	FMOVQ 1488(R26), F9
 	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
 	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
 	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
@@ -10023,13 +10941,13 @@ step_33:
 	WORD  $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
 	WORD  $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
 	WORD  $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
-	FMOVQ 912(R26), F13
+	FMOVQ 944(R26), F13
 	WORD  $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
 	WORD  $0x4e6dd4cb // fadd v11.2d, v6.2d, v13.2d
 	WORD  $0x4e6dd4ea // fadd v10.2d, v7.2d, v13.2d
 	WORD  $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
-	FMOVQ 928(R26), F13
-	FMOVQ 912(R26), F16
+	FMOVQ 960(R26), F13
+	FMOVQ 944(R26), F16
 	WORD  $0x6eede431 // fcmgt v17.2d, v1.2d, v13.2d
 	WORD  $0x6e651e11 // bsl v17.16b, v16.16b, v5.16b
 	WORD  $0x6eede449 // fcmgt v9.2d, v2.2d, v13.2d
@@ -10050,12 +10968,12 @@ step_33:
 	WORD  $0x6e6bfcc6 // fdiv v6.2d, v6.2d, v11.2d
 	WORD  $0x6e6afce7 // fdiv v7.2d, v7.2d, v10.2d
 	WORD  $0x6e6ffd08 // fdiv v8.2d, v8.2d, v15.2d
-	FMOVQ 1216(R26), F15
+	FMOVQ 1248(R26), F15
 	WORD  $0x4e61f5e1 // fmax v1.2d, v15.2d, v1.2d
 	WORD  $0x4e62f5e2 // fmax v2.2d, v15.2d, v2.2d
 	WORD  $0x4e63f5e3 // fmax v3.2d, v15.2d, v3.2d
 	WORD  $0x4e64f5e4 // fmax v4.2d, v15.2d, v4.2d
-	FMOVQ 1488(R26), F15
+	FMOVQ 1520(R26), F15
 	WORD  $0x4ee1f5e1 // fmin v1.2d, v15.2d, v1.2d
 	WORD  $0x4ee2f5e2 // fmin v2.2d, v15.2d, v2.2d
 	WORD  $0x4ee3f5e3 // fmin v3.2d, v15.2d, v3.2d
@@ -10076,29 +10994,33 @@ step_33:
 	FSTPQ (F14, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_33
+	BGE   step_35
 
-skip_68:
+skip_72:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_69
+	BLT  skip_73
 
-step_34:
+step_36:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 944(R26), F2
+	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 1216(R26), F2
-	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1232(R26), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ 1248(R26), F2
+	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1264(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1296(R26), F2
 	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1472(R26), F2
+	FMOVQ 1456(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 1440(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ 1424(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 1408(R26), F2
@@ -10115,15 +11037,11 @@ step_34:
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ 1312(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1296(R26), F5
+	FMOVQ 944(R26), F5
 	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1280(R26), F2
+	FMOVQ 944(R26), F2
 	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 912(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1456(R26), F3
+	FMOVQ 1488(R26), F3
 	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -10131,18 +11049,18 @@ step_34:
 	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
 	WORD  $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	FMOVQ 912(R26), F4
+	FMOVQ 944(R26), F4
 	WORD  $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	FMOVQ 928(R26), F4
-	FMOVQ 912(R26), F5
+	FMOVQ 960(R26), F4
+	FMOVQ 944(R26), F5
 	WORD  $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
 	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD  $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
 	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD  $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
-	FMOVQ 1216(R26), F3
+	FMOVQ 1248(R26), F3
 	WORD  $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
-	FMOVQ 1488(R26), F3
+	FMOVQ 1520(R26), F3
 	WORD  $0x4ee1f461 // fmin v1.2d, v3.2d, v1.2d
 	WORD  $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
@@ -10150,35 +11068,39 @@ step_34:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_34
+	BGE   step_36
 
-skip_69:
+skip_73:
 	ADD    $2, R7
-	CBZ    R7, skip_70
+	CBZ    R7, skip_74
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_50:
-	FMOVQ  944(R26), F2
+lanes_done_52:
+	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  1216(R26), F2
-	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ  1008(R26), F2
-	FMOVQ  1232(R26), F4
-	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
 	FMOVQ  1248(R26), F2
+	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1264(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1296(R26), F2
 	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1472(R26), F2
+	FMOVQ  1456(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  1440(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
 	FMOVQ  1424(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  1408(R26), F2
@@ -10195,15 +11117,11 @@ lanes_done_50:
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
 	FMOVQ  1312(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1296(R26), F5
+	FMOVQ  944(R26), F5
 	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1280(R26), F2
+	FMOVQ  944(R26), F2
 	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  912(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  912(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1456(R26), F3
+	FMOVQ  1488(R26), F3
 	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
 	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
 	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
@@ -10211,41 +11129,41 @@ lanes_done_50:
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
 	WORD   $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	FMOVQ  912(R26), F4
+	FMOVQ  944(R26), F4
 	WORD   $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	FMOVQ  928(R26), F4
-	FMOVQ  912(R26), F5
+	FMOVQ  960(R26), F4
+	FMOVQ  944(R26), F5
 	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
 	WORD   $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
 	WORD   $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
-	FMOVQ  1216(R26), F3
+	FMOVQ  1248(R26), F3
 	WORD   $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
-	FMOVQ  1488(R26), F3
+	FMOVQ  1520(R26), F3
 	WORD   $0x4ee1f461 // fmin v1.2d, v3.2d, v1.2d
 	WORD   $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_51:
+lanes_done_53:
 	WORD   $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_52:
-skip_70:
+lanes_done_54:
+skip_74:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10253,37 +11171,37 @@ skip_70:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
-skip_63:
-	CMP  $11, R0
-	BLT  skip_71
+skip_67:
+	CMP  $13, R0
+	BLT  skip_75
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 152(RSP)
+	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_72
+	BLT  skip_76
 
-step_35:
+step_37:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 1216(R26), F5
+	FMOVQ 1248(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
 	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
 	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 1488(R26), F5
+	FMOVQ 1520(R26), F5
 	WORD  $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
 	WORD  $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
 	WORD  $0x4ee3f4a3 // fmin v3.2d, v5.2d, v3.2d
@@ -10292,151 +11210,151 @@ step_35:
 	WORD  $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
 	WORD  $0x6e63dc67 // fmul v7.2d, v3.2d, v3.2d
 	WORD  $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
-	FMOVQ 1504(R26), F9
-	FMOVQ 1520(R26), F10
+	FMOVQ 1536(R26), F9
+	FMOVQ 1552(R26), F10
 	WORD  $0x4e69ccaa // fmla v10.2d, v5.2d, v9.2d
-	FMOVQ 1520(R26), F5
+	FMOVQ 1552(R26), F5
 	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
-	FMOVQ 1520(R26), F6
+	FMOVQ 1552(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1520(R26), F7
+	FMOVQ 1552(R26), F7
 	WORD  $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
 	WORD  $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
 	WORD  $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD  $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD  $0x6e67dc87 // fmul v7.2d, v4.2d, v7.2d
-	FMOVQ 944(R26), F9
+	FMOVQ 976(R26), F9
 	WORD  $0x4ea91d48 // orr v8.16b, v10.16b, v9.16b
 	WORD  $0x4ea91cab // orr v11.16b, v5.16b, v9.16b
 	WORD  $0x4ea91ccc // orr v12.16b, v6.16b, v9.16b
 	WORD  $0x4ea91ced // orr v13.16b, v7.16b, v9.16b
-	FMOVQ 1216(R26), F9
+	FMOVQ 1248(R26), F9
 	WORD  $0x4e68f528 // fmax v8.2d, v9.2d, v8.2d
 	WORD  $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD  $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
 	WORD  $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
-	FMOVQ 1008(R26), F9
-	FMOVQ 1232(R26), F14
+	FMOVQ 1040(R26), F9
+	FMOVQ 1264(R26), F14
 	WORD  $0x4e69cd0e // fmla v14.2d, v8.2d, v9.2d
-	FMOVQ 1232(R26), F15
+	FMOVQ 1264(R26), F15
 	WORD  $0x4e69cd6f // fmla v15.2d, v11.2d, v9.2d
-	FMOVQ 1232(R26), F16
+	FMOVQ 1264(R26), F16
 	WORD  $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	FMOVQ 1232(R26), F17
+	FMOVQ 1264(R26), F17
 	WORD  $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	FMOVQ 1232(R26), F9
+	FMOVQ 1264(R26), F9
 	WORD  $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
 	WORD  $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
 	WORD  $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
 	WORD  $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
-	FMOVQ 1264(R26), F9
-	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
-	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
-	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
-	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1248(R26), F9
-	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
-	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
-	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
-	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1440(R26), F9
-	FMOVQ 1424(R26), F18
-	WORD  $0x4e68cd32 // fmla v18.2d, v9.2d, v8.2d
-	FMOVQ 1424(R26), F19
-	WORD  $0x4e6bcd33 // fmla v19.2d, v9.2d, v11.2d
-	FMOVQ 1424(R26), F20
-	WORD  $0x4e6ccd34 // fmla v20.2d, v9.2d, v12.2d
-	FMOVQ 1424(R26), F21
-	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 1408(R26), F9
-	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 1408(R26), F18
-	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
-	FMOVQ 1408(R26), F19
-	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1408(R26), F20
-	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FMOVQ 1392(R26), F21
-	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
-	FMOVQ 1392(R26), F9
-	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
-	FMOVQ 1392(R26), F18
-	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1392(R26), F19
-	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	FMOVQ 1376(R26), F20
-	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 1376(R26), F21
-	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
-	FMOVQ 1376(R26), F9
-	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1376(R26), F18
-	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1360(R26), F19
-	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1360(R26), F20
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1360(R26), F21
-	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FMOVQ 1360(R26), F9
-	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
-	FMOVQ 1344(R26), F18
-	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 1344(R26), F19
-	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
-	FMOVQ 1344(R26), F20
-	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	FMOVQ 1344(R26), F21
-	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 1328(R26), F9
-	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 1328(R26), F18
-	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
-	FMOVQ 1328(R26), F19
-	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1328(R26), F20
-	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FMOVQ 1312(R26), F21
-	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
-	FMOVQ 1312(R26), F9
-	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
-	FMOVQ 1312(R26), F18
-	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1312(R26), F19
-	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	FMOVQ 1296(R26), F20
-	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 1296(R26), F21
-	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
 	FMOVQ 1296(R26), F9
-	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1296(R26), F18
-	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1280(R26), F19
-	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1280(R26), F20
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1280(R26), F21
-	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
+	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
+	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
+	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
 	FMOVQ 1280(R26), F9
-	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
-	FMOVQ 912(R26), F18
-	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 912(R26), F19
-	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
-	FMOVQ 912(R26), F20
-	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	FMOVQ 912(R26), F21
+	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
+	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
+	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
+	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
+	FMOVQ 1472(R26), F9
+	FMOVQ 1456(R26), F18
+	WORD  $0x4e68cd32 // fmla v18.2d, v9.2d, v8.2d
+	FMOVQ 1456(R26), F19
+	WORD  $0x4e6bcd33 // fmla v19.2d, v9.2d, v11.2d
+	FMOVQ 1456(R26), F20
+	WORD  $0x4e6ccd34 // fmla v20.2d, v9.2d, v12.2d
+	FMOVQ 1456(R26), F21
 	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 1440(R26), F9
 	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 912(R26), F8
+	FMOVQ 1440(R26), F18
+	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	FMOVQ 1440(R26), F19
+	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 1440(R26), F20
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	FMOVQ 1424(R26), F21
+	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
+	FMOVQ 1424(R26), F9
+	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	FMOVQ 1424(R26), F18
+	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
+	FMOVQ 1424(R26), F19
+	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	FMOVQ 1408(R26), F20
+	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	FMOVQ 1408(R26), F21
+	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
+	FMOVQ 1408(R26), F9
+	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
+	FMOVQ 1408(R26), F18
+	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	FMOVQ 1392(R26), F19
+	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	FMOVQ 1392(R26), F20
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FMOVQ 1392(R26), F21
+	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	FMOVQ 1392(R26), F9
+	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
+	FMOVQ 1376(R26), F18
+	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
+	FMOVQ 1376(R26), F19
+	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
+	FMOVQ 1376(R26), F20
+	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
+	FMOVQ 1376(R26), F21
+	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
+	FMOVQ 1360(R26), F9
+	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	FMOVQ 1360(R26), F18
+	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	FMOVQ 1360(R26), F19
+	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 1360(R26), F20
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	FMOVQ 1344(R26), F21
+	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
+	FMOVQ 1344(R26), F9
+	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	FMOVQ 1344(R26), F18
+	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
+	FMOVQ 1344(R26), F19
+	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	FMOVQ 1328(R26), F20
+	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	FMOVQ 1328(R26), F21
+	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
+	FMOVQ 1328(R26), F9
+	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
+	FMOVQ 1328(R26), F18
+	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	FMOVQ 1312(R26), F19
+	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	FMOVQ 1312(R26), F20
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FMOVQ 1312(R26), F21
+	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	FMOVQ 1312(R26), F9
+	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
+	FMOVQ 944(R26), F18
+	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
+	FMOVQ 944(R26), F19
+	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
+	FMOVQ 944(R26), F20
+	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
+	FMOVQ 944(R26), F21
+	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
+	FMOVQ 944(R26), F9
+	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	FMOVQ 944(R26), F8
 	WORD  $0x4e6bce68 // fmla v8.2d, v19.2d, v11.2d
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
-	FMOVQ 912(R26), F12
+	FMOVQ 944(R26), F12
 	WORD  $0x4e6dceac // fmla v12.2d, v21.2d, v13.2d
-	FMOVQ 1456(R26), F13
+	FMOVQ 1488(R26), F13
 	WORD  $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
 	WORD  $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
 	WORD  $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
@@ -10465,13 +11383,13 @@ step_35:
 	WORD  $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
 	WORD  $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
 	WORD  $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
-	FMOVQ 912(R26), F17
+	FMOVQ 944(R26), F17
 	WORD  $0x4e71d530 // fadd v16.2d, v9.2d, v17.2d
 	WORD  $0x4e71d50f // fadd v15.2d, v8.2d, v17.2d
 	WORD  $0x4e71d56e // fadd v14.2d, v11.2d, v17.2d
 	WORD  $0x4e71d593 // fadd v19.2d, v12.2d, v17.2d
-	FMOVQ 928(R26), F17
-	FMOVQ 912(R26), F20
+	FMOVQ 960(R26), F17
+	FMOVQ 944(R26), F20
 	WORD  $0x6ef1e555 // fcmgt v21.2d, v10.2d, v17.2d
 	WORD  $0x6e691e95 // bsl v21.16b, v20.16b, v9.16b
 	WORD  $0x6ef1e4aa // fcmgt v10.2d, v5.2d, v17.2d
@@ -10496,14 +11414,14 @@ step_35:
 	WORD  $0x6e62dc4e // fmul v14.2d, v2.2d, v2.2d
 	WORD  $0x6e63dc6f // fmul v15.2d, v3.2d, v3.2d
 	WORD  $0x6e64dc90 // fmul v16.2d, v4.2d, v4.2d
-	FMOVQ 1536(R26), F20
-	FMOVQ 1520(R26), F17
+	FMOVQ 1568(R26), F20
+	FMOVQ 1552(R26), F17
 	WORD  $0x4e74ce71 // fmla v17.2d, v19.2d, v20.2d
-	FMOVQ 1520(R26), F19
+	FMOVQ 1552(R26), F19
 	WORD  $0x4e74cdd3 // fmla v19.2d, v14.2d, v20.2d
-	FMOVQ 1520(R26), F14
+	FMOVQ 1552(R26), F14
 	WORD  $0x4e74cdee // fmla v14.2d, v15.2d, v20.2d
-	FMOVQ 1520(R26), F15
+	FMOVQ 1552(R26), F15
 	WORD  $0x4e74ce0f // fmla v15.2d, v16.2d, v20.2d
 	WORD  $0x6e71dc21 // fmul v1.2d, v1.2d, v17.2d
 	WORD  $0x6e73dc42 // fmul v2.2d, v2.2d, v19.2d
@@ -10525,38 +11443,42 @@ step_35:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_35
+	BGE   step_37
 
-skip_72:
+skip_76:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_73
+	BLT  skip_77
 
-step_36:
+step_38:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 1216(R26), F2
+	FMOVQ 1248(R26), F2
 	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 1488(R26), F2
+	FMOVQ 1520(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1504(R26), F3
-	FMOVQ 1520(R26), F4
+	FMOVQ 1536(R26), F3
+	FMOVQ 1552(R26), F4
 	WORD  $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD  $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	FMOVQ 944(R26), F3
+	FMOVQ 976(R26), F3
 	WORD  $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ 1216(R26), F3
-	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ 1008(R26), F3
-	FMOVQ 1232(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1232(R26), F3
-	WORD  $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
-	FMOVQ 1264(R26), F3
-	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ 1248(R26), F3
+	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ 1040(R26), F3
+	FMOVQ 1264(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1264(R26), F3
+	WORD  $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ 1296(R26), F3
 	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ 1280(R26), F3
+	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ 1472(R26), F3
+	FMOVQ 1456(R26), F6
+	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 1440(R26), F3
+	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ 1424(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 1408(R26), F3
@@ -10573,15 +11495,11 @@ step_36:
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 1312(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1296(R26), F6
+	FMOVQ 944(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1280(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 912(R26), F6
-	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 912(R26), F3
-	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1456(R26), F2
+	FMOVQ 1488(R26), F2
 	WORD  $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD  $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD  $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -10589,18 +11507,18 @@ step_36:
 	WORD  $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD  $0x4f7454a5 // shl v5.2d, v5.2d, #52
 	WORD  $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 912(R26), F5
+	FMOVQ 944(R26), F5
 	WORD  $0x4e65d462 // fadd v2.2d, v3.2d, v5.2d
-	FMOVQ 928(R26), F5
-	FMOVQ 912(R26), F6
+	FMOVQ 960(R26), F5
+	FMOVQ 944(R26), F6
 	WORD  $0x6ee5e487 // fcmgt v7.2d, v4.2d, v5.2d
 	WORD  $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD  $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
 	WORD  $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	WORD  $0x6e62fc63 // fdiv v3.2d, v3.2d, v2.2d
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1536(R26), F6
-	FMOVQ 1520(R26), F5
+	FMOVQ 1568(R26), F6
+	FMOVQ 1552(R26), F5
 	WORD  $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
 	WORD  $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD  $0x4e63cc27 // fmla v7.2d, v1.2d, v3.2d
@@ -10609,44 +11527,48 @@ step_36:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_36
+	BGE   step_38
 
-skip_73:
+skip_77:
 	ADD    $2, R7
-	CBZ    R7, skip_74
+	CBZ    R7, skip_78
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_53:
-	FMOVQ  1216(R26), F2
+lanes_done_55:
+	FMOVQ  1248(R26), F2
 	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  1488(R26), F2
+	FMOVQ  1520(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ  1504(R26), F3
-	FMOVQ  1520(R26), F4
+	FMOVQ  1536(R26), F3
+	FMOVQ  1552(R26), F4
 	WORD   $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD   $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	FMOVQ  944(R26), F3
+	FMOVQ  976(R26), F3
 	WORD   $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ  1216(R26), F3
-	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ  1008(R26), F3
-	FMOVQ  1232(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1232(R26), F3
-	WORD   $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
-	FMOVQ  1264(R26), F3
-	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ  1248(R26), F3
+	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ  1040(R26), F3
+	FMOVQ  1264(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1264(R26), F3
+	WORD   $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ  1296(R26), F3
 	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ  1280(R26), F3
+	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ  1472(R26), F3
+	FMOVQ  1456(R26), F6
+	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  1440(R26), F3
+	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ  1424(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  1408(R26), F3
@@ -10663,15 +11585,11 @@ lanes_done_53:
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  1312(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1296(R26), F6
+	FMOVQ  944(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1280(R26), F3
+	FMOVQ  944(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  912(R26), F6
-	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  912(R26), F3
-	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1456(R26), F2
+	FMOVQ  1488(R26), F2
 	WORD   $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD   $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD   $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -10679,42 +11597,42 @@ lanes_done_53:
 	WORD   $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD   $0x4f7454a5 // shl v5.2d, v5.2d, #52
 	WORD   $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ  912(R26), F5
+	FMOVQ  944(R26), F5
 	WORD   $0x4e65d462 // fadd v2.2d, v3.2d, v5.2d
-	FMOVQ  928(R26), F5
-	FMOVQ  912(R26), F6
+	FMOVQ  960(R26), F5
+	FMOVQ  944(R26), F6
 	WORD   $0x6ee5e487 // fcmgt v7.2d, v4.2d, v5.2d
 	WORD   $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD   $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
 	WORD   $0x6e62dc42 // fmul v2.2d, v2.2d, v2.2d
 	WORD   $0x6e62fc63 // fdiv v3.2d, v3.2d, v2.2d
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ  1536(R26), F6
-	FMOVQ  1520(R26), F5
+	FMOVQ  1568(R26), F6
+	FMOVQ  1552(R26), F5
 	WORD   $0x4e66cc45 // fmla v5.2d, v2.2d, v6.2d
 	WORD   $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD   $0x4e63cc27 // fmla v7.2d, v1.2d, v3.2d
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_54:
+lanes_done_56:
 	WORD   $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_55:
-skip_74:
+lanes_done_57:
+skip_78:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10722,40 +11640,40 @@ skip_74:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_71:
+skip_75:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 160(RSP)
+	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_75
+	BLT  skip_79
 
-step_37:
+step_39:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 960(R26), F5
+	FMOVQ 992(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
 	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 1552(R26), F5
+	FMOVQ 1584(R26), F5
 	WORD  $0x4ee6f4a6 // fmin v6.2d, v5.2d, v6.2d
 	WORD  $0x4ee7f4a7 // fmin v7.2d, v5.2d, v7.2d
 	WORD  $0x4ee8f4a8 // fmin v8.2d, v5.2d, v8.2d
 	WORD  $0x4ee9f4a9 // fmin v9.2d, v5.2d, v9.2d
-	FMOVQ 1568(R26), F5
+	FMOVQ 1600(R26), F5
 	WORD  $0x4e65d4ca // fadd v10.2d, v6.2d, v5.2d
 	WORD  $0x4e65d4eb // fadd v11.2d, v7.2d, v5.2d
 	WORD  $0x4e65d50c // fadd v12.2d, v8.2d, v5.2d
@@ -10764,156 +11682,156 @@ step_37:
 	WORD  $0x6e6bfcee // fdiv v14.2d, v7.2d, v11.2d
 	WORD  $0x6e6cfd0f // fdiv v15.2d, v8.2d, v12.2d
 	WORD  $0x6e6dfd30 // fdiv v16.2d, v9.2d, v13.2d
-	FMOVQ 1872(R26), F17
-	FMOVQ 1856(R26), F18
+	FMOVQ 1904(R26), F17
+	FMOVQ 1888(R26), F18
 	WORD  $0x4e65ce32 // fmla v18.2d, v17.2d, v5.2d
-	FMOVQ 1856(R26), F19
+	FMOVQ 1888(R26), F19
 	WORD  $0x4e6ece33 // fmla v19.2d, v17.2d, v14.2d
-	FMOVQ 1856(R26), F20
+	FMOVQ 1888(R26), F20
 	WORD  $0x4e6fce34 // fmla v20.2d, v17.2d, v15.2d
+	FMOVQ 1888(R26), F21
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
+	FMOVQ 1872(R26), F17
+	WORD  $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
+	FMOVQ 1872(R26), F18
+	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	FMOVQ 1872(R26), F19
+	WORD  $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FMOVQ 1872(R26), F20
+	WORD  $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	FMOVQ 1856(R26), F21
-	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
-	FMOVQ 1840(R26), F17
-	WORD  $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
-	FMOVQ 1840(R26), F18
-	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	FMOVQ 1840(R26), F19
-	WORD  $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD  $0x4e65ce35 // fmla v21.2d, v17.2d, v5.2d
+	FMOVQ 1856(R26), F17
+	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	FMOVQ 1856(R26), F18
+	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	FMOVQ 1856(R26), F19
+	WORD  $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	FMOVQ 1840(R26), F20
-	WORD  $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
-	FMOVQ 1824(R26), F21
-	WORD  $0x4e65ce35 // fmla v21.2d, v17.2d, v5.2d
-	FMOVQ 1824(R26), F17
-	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 1824(R26), F18
-	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	WORD  $0x4e65ceb4 // fmla v20.2d, v21.2d, v5.2d
+	FMOVQ 1840(R26), F21
+	WORD  $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
+	FMOVQ 1840(R26), F17
+	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	FMOVQ 1840(R26), F18
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	FMOVQ 1824(R26), F19
-	WORD  $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
-	FMOVQ 1808(R26), F20
-	WORD  $0x4e65ceb4 // fmla v20.2d, v21.2d, v5.2d
-	FMOVQ 1808(R26), F21
-	WORD  $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
-	FMOVQ 1808(R26), F17
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD  $0x4e65ce93 // fmla v19.2d, v20.2d, v5.2d
+	FMOVQ 1824(R26), F20
+	WORD  $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	FMOVQ 1824(R26), F21
+	WORD  $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
+	FMOVQ 1824(R26), F17
+	WORD  $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
 	FMOVQ 1808(R26), F18
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	FMOVQ 1792(R26), F19
-	WORD  $0x4e65ce93 // fmla v19.2d, v20.2d, v5.2d
-	FMOVQ 1792(R26), F20
-	WORD  $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
-	FMOVQ 1792(R26), F21
-	WORD  $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
+	WORD  $0x4e65ce72 // fmla v18.2d, v19.2d, v5.2d
+	FMOVQ 1808(R26), F19
+	WORD  $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	FMOVQ 1808(R26), F20
+	WORD  $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	FMOVQ 1808(R26), F21
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
 	FMOVQ 1792(R26), F17
-	WORD  $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 1776(R26), F18
-	WORD  $0x4e65ce72 // fmla v18.2d, v19.2d, v5.2d
-	FMOVQ 1776(R26), F19
-	WORD  $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	FMOVQ 1776(R26), F20
-	WORD  $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD  $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
+	FMOVQ 1792(R26), F18
+	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	FMOVQ 1792(R26), F19
+	WORD  $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FMOVQ 1792(R26), F20
+	WORD  $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	FMOVQ 1776(R26), F21
-	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
-	FMOVQ 1760(R26), F17
-	WORD  $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
-	FMOVQ 1760(R26), F18
-	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	FMOVQ 1760(R26), F19
-	WORD  $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	WORD  $0x4e65ce35 // fmla v21.2d, v17.2d, v5.2d
+	FMOVQ 1776(R26), F17
+	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	FMOVQ 1776(R26), F18
+	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	FMOVQ 1776(R26), F19
+	WORD  $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
 	FMOVQ 1760(R26), F20
-	WORD  $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
-	FMOVQ 1744(R26), F21
-	WORD  $0x4e65ce35 // fmla v21.2d, v17.2d, v5.2d
-	FMOVQ 1744(R26), F17
-	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 1744(R26), F18
-	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	WORD  $0x4e65ceb4 // fmla v20.2d, v21.2d, v5.2d
+	FMOVQ 1760(R26), F21
+	WORD  $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
+	FMOVQ 1760(R26), F17
+	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	FMOVQ 1760(R26), F18
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
 	FMOVQ 1744(R26), F19
-	WORD  $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
-	FMOVQ 1728(R26), F20
-	WORD  $0x4e65ceb4 // fmla v20.2d, v21.2d, v5.2d
-	FMOVQ 1728(R26), F21
-	WORD  $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
-	FMOVQ 1728(R26), F17
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	WORD  $0x4e65ce93 // fmla v19.2d, v20.2d, v5.2d
+	FMOVQ 1744(R26), F20
+	WORD  $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
+	FMOVQ 1744(R26), F21
+	WORD  $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
+	FMOVQ 1744(R26), F17
+	WORD  $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
 	FMOVQ 1728(R26), F18
-	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	FMOVQ 1712(R26), F19
-	WORD  $0x4e65ce93 // fmla v19.2d, v20.2d, v5.2d
-	FMOVQ 1712(R26), F20
-	WORD  $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
-	FMOVQ 1712(R26), F21
-	WORD  $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
+	WORD  $0x4e65ce72 // fmla v18.2d, v19.2d, v5.2d
+	FMOVQ 1728(R26), F19
+	WORD  $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
+	FMOVQ 1728(R26), F20
+	WORD  $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	FMOVQ 1728(R26), F21
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
 	FMOVQ 1712(R26), F17
-	WORD  $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 1696(R26), F18
-	WORD  $0x4e65ce72 // fmla v18.2d, v19.2d, v5.2d
-	FMOVQ 1696(R26), F19
-	WORD  $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	FMOVQ 1696(R26), F20
-	WORD  $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
+	WORD  $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
+	FMOVQ 1712(R26), F18
+	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	FMOVQ 1712(R26), F19
+	WORD  $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
+	FMOVQ 1712(R26), F20
+	WORD  $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
 	FMOVQ 1696(R26), F21
-	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
-	FMOVQ 1680(R26), F17
-	WORD  $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
-	FMOVQ 1680(R26), F18
-	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	FMOVQ 1680(R26), F19
-	WORD  $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 1680(R26), F20
-	WORD  $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
-	FMOVQ 1664(R26), F21
 	WORD  $0x4e65ce35 // fmla v21.2d, v17.2d, v5.2d
-	FMOVQ 1664(R26), F17
+	FMOVQ 1696(R26), F17
 	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 1664(R26), F18
+	FMOVQ 1696(R26), F18
 	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
-	FMOVQ 1664(R26), F19
+	FMOVQ 1696(R26), F19
 	WORD  $0x4e70ce93 // fmla v19.2d, v20.2d, v16.2d
-	FMOVQ 1648(R26), F20
+	FMOVQ 1680(R26), F20
 	WORD  $0x4e65ceb4 // fmla v20.2d, v21.2d, v5.2d
-	FMOVQ 1648(R26), F21
+	FMOVQ 1680(R26), F21
 	WORD  $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
-	FMOVQ 1648(R26), F17
+	FMOVQ 1680(R26), F17
 	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	FMOVQ 1648(R26), F18
+	FMOVQ 1680(R26), F18
 	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
-	FMOVQ 1632(R26), F19
+	FMOVQ 1664(R26), F19
 	WORD  $0x4e65ce93 // fmla v19.2d, v20.2d, v5.2d
-	FMOVQ 1632(R26), F20
+	FMOVQ 1664(R26), F20
 	WORD  $0x4e6eceb4 // fmla v20.2d, v21.2d, v14.2d
-	FMOVQ 1632(R26), F21
+	FMOVQ 1664(R26), F21
 	WORD  $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
-	FMOVQ 1632(R26), F17
+	FMOVQ 1664(R26), F17
 	WORD  $0x4e70ce51 // fmla v17.2d, v18.2d, v16.2d
-	FMOVQ 1616(R26), F18
+	FMOVQ 1648(R26), F18
 	WORD  $0x4e65ce72 // fmla v18.2d, v19.2d, v5.2d
-	FMOVQ 1616(R26), F19
+	FMOVQ 1648(R26), F19
 	WORD  $0x4e6ece93 // fmla v19.2d, v20.2d, v14.2d
-	FMOVQ 1616(R26), F20
+	FMOVQ 1648(R26), F20
 	WORD  $0x4e6fceb4 // fmla v20.2d, v21.2d, v15.2d
-	FMOVQ 1616(R26), F21
+	FMOVQ 1648(R26), F21
 	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
-	FMOVQ 1600(R26), F17
+	FMOVQ 1632(R26), F17
 	WORD  $0x4e65ce51 // fmla v17.2d, v18.2d, v5.2d
-	FMOVQ 1600(R26), F18
+	FMOVQ 1632(R26), F18
 	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	FMOVQ 1600(R26), F19
+	FMOVQ 1632(R26), F19
 	WORD  $0x4e6fce93 // fmla v19.2d, v20.2d, v15.2d
-	FMOVQ 1600(R26), F20
+	FMOVQ 1632(R26), F20
 	WORD  $0x4e70ceb4 // fmla v20.2d, v21.2d, v16.2d
-	FMOVQ 1584(R26), F21
+	FMOVQ 1616(R26), F21
 	WORD  $0x4e65ce35 // fmla v21.2d, v17.2d, v5.2d
-	FMOVQ 1584(R26), F5
+	FMOVQ 1616(R26), F5
 	WORD  $0x4e6ece45 // fmla v5.2d, v18.2d, v14.2d
-	FMOVQ 1584(R26), F14
+	FMOVQ 1616(R26), F14
 	WORD  $0x4e6fce6e // fmla v14.2d, v19.2d, v15.2d
-	FMOVQ 1584(R26), F15
+	FMOVQ 1616(R26), F15
 	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
 	WORD  $0x6e6afeb5 // fdiv v21.2d, v21.2d, v10.2d
 	WORD  $0x6e6bfca5 // fdiv v5.2d, v5.2d, v11.2d
 	WORD  $0x6e6cfdce // fdiv v14.2d, v14.2d, v12.2d
 	WORD  $0x6e6dfdef // fdiv v15.2d, v15.2d, v13.2d
-	FMOVQ 1888(R26), F13
+	FMOVQ 1920(R26), F13
 	WORD  $0x4eedccd5 // fmls v21.2d, v6.2d, v13.2d
 	WORD  $0x4eedcce5 // fmls v5.2d, v7.2d, v13.2d
 	WORD  $0x4eedcd0e // fmls v14.2d, v8.2d, v13.2d
@@ -10922,113 +11840,113 @@ step_37:
 	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD  $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD  $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	FMOVQ 1904(R26), F13
-	FMOVQ 1024(R26), F12
+	FMOVQ 1936(R26), F13
+	FMOVQ 1056(R26), F12
 	WORD  $0x4e6dcccc // fmla v12.2d, v6.2d, v13.2d
-	FMOVQ 1024(R26), F11
+	FMOVQ 1056(R26), F11
 	WORD  $0x4e6dcceb // fmla v11.2d, v7.2d, v13.2d
-	FMOVQ 1024(R26), F10
+	FMOVQ 1056(R26), F10
 	WORD  $0x4e6dcd0a // fmla v10.2d, v8.2d, v13.2d
-	FMOVQ 1024(R26), F16
+	FMOVQ 1056(R26), F16
 	WORD  $0x4e6dcd30 // fmla v16.2d, v9.2d, v13.2d
-	FMOVQ 1024(R26), F13
+	FMOVQ 1056(R26), F13
 	WORD  $0x4eecd5b4 // fsub v20.2d, v13.2d, v12.2d
 	WORD  $0x4eebd5b3 // fsub v19.2d, v13.2d, v11.2d
 	WORD  $0x4eead5b2 // fsub v18.2d, v13.2d, v10.2d
 	WORD  $0x4ef0d5b1 // fsub v17.2d, v13.2d, v16.2d
-	FMOVQ 1904(R26), F13
+	FMOVQ 1936(R26), F13
 	WORD  $0x4e6dccd4 // fmla v20.2d, v6.2d, v13.2d
 	WORD  $0x4e6dccf3 // fmla v19.2d, v7.2d, v13.2d
 	WORD  $0x4e6dcd12 // fmla v18.2d, v8.2d, v13.2d
 	WORD  $0x4e6dcd31 // fmla v17.2d, v9.2d, v13.2d
-	FMOVQ 1200(R26), F13
-	FMOVQ 1184(R26), F9
+	FMOVQ 1232(R26), F13
+	FMOVQ 1216(R26), F9
 	WORD  $0x4e74cda9 // fmla v9.2d, v13.2d, v20.2d
-	FMOVQ 1184(R26), F8
+	FMOVQ 1216(R26), F8
 	WORD  $0x4e73cda8 // fmla v8.2d, v13.2d, v19.2d
-	FMOVQ 1184(R26), F7
+	FMOVQ 1216(R26), F7
 	WORD  $0x4e72cda7 // fmla v7.2d, v13.2d, v18.2d
+	FMOVQ 1216(R26), F6
+	WORD  $0x4e71cda6 // fmla v6.2d, v13.2d, v17.2d
+	FMOVQ 1200(R26), F13
+	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
+	FMOVQ 1200(R26), F9
+	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
+	FMOVQ 1200(R26), F8
+	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
+	FMOVQ 1200(R26), F7
+	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
 	FMOVQ 1184(R26), F6
-	WORD  $0x4e71cda6 // fmla v6.2d, v13.2d, v17.2d
-	FMOVQ 1168(R26), F13
-	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
-	FMOVQ 1168(R26), F9
-	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1168(R26), F8
-	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
+	WORD  $0x4e74cda6 // fmla v6.2d, v13.2d, v20.2d
+	FMOVQ 1184(R26), F13
+	WORD  $0x4e73cd2d // fmla v13.2d, v9.2d, v19.2d
+	FMOVQ 1184(R26), F9
+	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
+	FMOVQ 1184(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
 	FMOVQ 1168(R26), F7
-	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1152(R26), F6
-	WORD  $0x4e74cda6 // fmla v6.2d, v13.2d, v20.2d
-	FMOVQ 1152(R26), F13
-	WORD  $0x4e73cd2d // fmla v13.2d, v9.2d, v19.2d
-	FMOVQ 1152(R26), F9
-	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
+	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
+	FMOVQ 1168(R26), F6
+	WORD  $0x4e73cda6 // fmla v6.2d, v13.2d, v19.2d
+	FMOVQ 1168(R26), F13
+	WORD  $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
 	FMOVQ 1152(R26), F8
-	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1136(R26), F7
-	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
-	FMOVQ 1136(R26), F6
-	WORD  $0x4e73cda6 // fmla v6.2d, v13.2d, v19.2d
-	FMOVQ 1136(R26), F13
-	WORD  $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
+	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
+	FMOVQ 1152(R26), F7
+	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
+	FMOVQ 1152(R26), F6
+	WORD  $0x4e72cda6 // fmla v6.2d, v13.2d, v18.2d
+	FMOVQ 1152(R26), F13
+	WORD  $0x4e71cd2d // fmla v13.2d, v9.2d, v17.2d
 	FMOVQ 1136(R26), F9
-	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1120(R26), F8
-	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
-	FMOVQ 1120(R26), F7
-	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e72cda6 // fmla v6.2d, v13.2d, v18.2d
-	FMOVQ 1120(R26), F13
-	WORD  $0x4e71cd2d // fmla v13.2d, v9.2d, v17.2d
-	FMOVQ 1104(R26), F9
 	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
-	FMOVQ 1104(R26), F8
+	FMOVQ 1136(R26), F8
 	WORD  $0x4e73cce8 // fmla v8.2d, v7.2d, v19.2d
-	FMOVQ 1104(R26), F7
+	FMOVQ 1136(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1104(R26), F6
+	FMOVQ 1136(R26), F6
 	WORD  $0x4e71cda6 // fmla v6.2d, v13.2d, v17.2d
-	FMOVQ 1088(R26), F13
+	FMOVQ 1120(R26), F13
 	WORD  $0x4e74cd2d // fmla v13.2d, v9.2d, v20.2d
-	FMOVQ 1088(R26), F9
+	FMOVQ 1120(R26), F9
 	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1088(R26), F8
+	FMOVQ 1120(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e74cda6 // fmla v6.2d, v13.2d, v20.2d
-	FMOVQ 1072(R26), F13
+	FMOVQ 1104(R26), F13
 	WORD  $0x4e73cd2d // fmla v13.2d, v9.2d, v19.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
-	FMOVQ 1056(R26), F6
+	FMOVQ 1088(R26), F6
 	WORD  $0x4e73cda6 // fmla v6.2d, v13.2d, v19.2d
-	FMOVQ 1056(R26), F13
+	FMOVQ 1088(R26), F13
 	WORD  $0x4e72cd2d // fmla v13.2d, v9.2d, v18.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
-	FMOVQ 1040(R26), F7
+	FMOVQ 1072(R26), F7
 	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e72cda6 // fmla v6.2d, v13.2d, v18.2d
-	FMOVQ 1040(R26), F13
+	FMOVQ 1072(R26), F13
 	WORD  $0x4e71cd2d // fmla v13.2d, v9.2d, v17.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
-	FMOVQ 912(R26), F20
+	FMOVQ 944(R26), F20
 	WORD  $0x4e73ccf4 // fmla v20.2d, v7.2d, v19.2d
-	FMOVQ 912(R26), F19
+	FMOVQ 944(R26), F19
 	WORD  $0x4e72ccd3 // fmla v19.2d, v6.2d, v18.2d
-	FMOVQ 912(R26), F18
+	FMOVQ 944(R26), F18
 	WORD  $0x4e71cdb2 // fmla v18.2d, v13.2d, v17.2d
 	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
 	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
@@ -11042,12 +11960,12 @@ step_37:
 	WORD  $0x6e74dca5 // fmul v5.2d, v5.2d, v20.2d
 	WORD  $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
 	WORD  $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
-	FMOVQ 912(R26), F18
+	FMOVQ 944(R26), F18
 	WORD  $0x4ef5d653 // fsub v19.2d, v18.2d, v21.2d
 	WORD  $0x4ee5d654 // fsub v20.2d, v18.2d, v5.2d
 	WORD  $0x4eeed649 // fsub v9.2d, v18.2d, v14.2d
 	WORD  $0x4eefd650 // fsub v16.2d, v18.2d, v15.2d
-	FMOVQ 928(R26), F18
+	FMOVQ 960(R26), F18
 	WORD  $0x6ef2e42a // fcmgt v10.2d, v1.2d, v18.2d
 	WORD  $0x6e751e6a // bsl v10.16b, v19.16b, v21.16b
 	WORD  $0x6ef2e455 // fcmgt v21.2d, v2.2d, v18.2d
@@ -11068,23 +11986,27 @@ step_37:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_37
+	BGE   step_39
 
-skip_75:
+skip_79:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_76
+	BLT  skip_80
 
-step_38:
+step_40:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
-	FMOVQ 960(R26), F2
+	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 1552(R26), F2
+	FMOVQ 1584(R26), F2
 	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	FMOVQ 1568(R26), F2
+	FMOVQ 1600(R26), F2
 	WORD  $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
 	WORD  $0x6e64fc62 // fdiv v2.2d, v3.2d, v4.2d
+	FMOVQ 1904(R26), F5
+	FMOVQ 1888(R26), F6
+	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ 1872(R26), F5
+	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
 	FMOVQ 1856(R26), F6
 	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ 1840(R26), F5
@@ -11117,22 +12039,22 @@ step_38:
 	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ 1616(R26), F5
 	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	FMOVQ 1600(R26), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ 1584(R26), F5
-	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
 	WORD  $0x6e64fca5 // fdiv v5.2d, v5.2d, v4.2d
-	FMOVQ 1888(R26), F4
+	FMOVQ 1920(R26), F4
 	WORD  $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
 	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	FMOVQ 1904(R26), F4
-	FMOVQ 1024(R26), F2
+	FMOVQ 1936(R26), F4
+	FMOVQ 1056(R26), F2
 	WORD  $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 1024(R26), F4
+	FMOVQ 1056(R26), F4
 	WORD  $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
-	FMOVQ 1904(R26), F4
+	FMOVQ 1936(R26), F4
 	WORD  $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
+	FMOVQ 1232(R26), F4
+	FMOVQ 1216(R26), F3
+	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ 1200(R26), F4
+	WORD  $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
 	FMOVQ 1184(R26), F3
 	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ 1168(R26), F4
@@ -11149,18 +12071,14 @@ step_38:
 	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ 1072(R26), F4
 	WORD  $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
-	FMOVQ 1056(R26), F3
-	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	FMOVQ 1040(R26), F4
-	WORD  $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	WORD  $0x4f745442 // shl v2.2d, v2.2d, #52
 	WORD  $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4ee5d462 // fsub v2.2d, v3.2d, v5.2d
-	FMOVQ 928(R26), F3
+	FMOVQ 960(R26), F3
 	WORD  $0x6ee3e426 // fcmgt v6.2d, v1.2d, v3.2d
 	WORD  $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
 	WORD  $0x3ce86843 // ldr q3, [x2,x8]
@@ -11168,29 +12086,33 @@ step_38:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_38
+	BGE   step_40
 
-skip_76:
+skip_80:
 	ADD    $2, R7
-	CBZ    R7, skip_77
+	CBZ    R7, skip_81
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_56:
-	FMOVQ  960(R26), F2
+lanes_done_58:
+	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  1552(R26), F2
+	FMOVQ  1584(R26), F2
 	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	FMOVQ  1568(R26), F2
+	FMOVQ  1600(R26), F2
 	WORD   $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
 	WORD   $0x6e64fc62 // fdiv v2.2d, v3.2d, v4.2d
+	FMOVQ  1904(R26), F5
+	FMOVQ  1888(R26), F6
+	WORD   $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ  1872(R26), F5
+	WORD   $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
 	FMOVQ  1856(R26), F6
 	WORD   $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ  1840(R26), F5
@@ -11223,22 +12145,22 @@ lanes_done_56:
 	WORD   $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
 	FMOVQ  1616(R26), F5
 	WORD   $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	FMOVQ  1600(R26), F6
-	WORD   $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	FMOVQ  1584(R26), F5
-	WORD   $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
 	WORD   $0x6e64fca5 // fdiv v5.2d, v5.2d, v4.2d
-	FMOVQ  1888(R26), F4
+	FMOVQ  1920(R26), F4
 	WORD   $0x4ee4cc65 // fmls v5.2d, v3.2d, v4.2d
 	WORD   $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	FMOVQ  1904(R26), F4
-	FMOVQ  1024(R26), F2
+	FMOVQ  1936(R26), F4
+	FMOVQ  1056(R26), F2
 	WORD   $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ  1024(R26), F4
+	FMOVQ  1056(R26), F4
 	WORD   $0x4ee2d486 // fsub v6.2d, v4.2d, v2.2d
-	FMOVQ  1904(R26), F4
+	FMOVQ  1936(R26), F4
 	WORD   $0x4e64cc66 // fmla v6.2d, v3.2d, v4.2d
+	FMOVQ  1232(R26), F4
+	FMOVQ  1216(R26), F3
+	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ  1200(R26), F4
+	WORD   $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
 	FMOVQ  1184(R26), F3
 	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ  1168(R26), F4
@@ -11255,41 +12177,37 @@ lanes_done_56:
 	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	FMOVQ  1072(R26), F4
 	WORD   $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
-	FMOVQ  1056(R26), F3
-	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
-	FMOVQ  1040(R26), F4
-	WORD   $0x4e66cc64 // fmla v4.2d, v3.2d, v6.2d
-	FMOVQ  912(R26), F3
+	FMOVQ  944(R26), F3
 	WORD   $0x4e66cc83 // fmla v3.2d, v4.2d, v6.2d
 	WORD   $0x4f745442 // shl v2.2d, v2.2d, #52
 	WORD   $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD   $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	FMOVQ  912(R26), F3
+	FMOVQ  944(R26), F3
 	WORD   $0x4ee5d462 // fsub v2.2d, v3.2d, v5.2d
-	FMOVQ  928(R26), F3
+	FMOVQ  960(R26), F3
 	WORD   $0x6ee3e426 // fcmgt v6.2d, v1.2d, v3.2d
 	WORD   $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_57:
+lanes_done_59:
 	WORD   $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_58:
-skip_77:
+lanes_done_60:
+skip_81:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -11297,38 +12215,38 @@ skip_77:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_62:
-	CMP  $8, R0
-	BLT  skip_78
-	CMP  $9, R0
-	BLT  skip_79
+skip_66:
+	CMP  $10, R0
+	BLT  skip_82
+	CMP  $11, R0
+	BLT  skip_83
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 168(RSP)
+	MOVD R6, 176(RSP)
 	MOVD 0(R0), R6
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_80
+	BLT  skip_84
 
-step_39:
+step_41:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
 	ADD   R8, R2, R20
 	FLDPQ 0(R20), (F5, F6)
 	FLDPQ 32(R20), (F7, F8)
-	FMOVQ 928(R26), F9
-	FMOVQ 928(R26), F10
+	FMOVQ 960(R26), F9
+	FMOVQ 960(R26), F10
 	WORD  $0x6ee9e42b // fcmgt v11.2d, v1.2d, v9.2d
 	WORD  $0x6e6a1cab // bsl v11.16b, v5.16b, v10.16b
 	WORD  $0x6ee9e445 // fcmgt v5.2d, v2.2d, v9.2d
@@ -11342,62 +12260,62 @@ step_39:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_39
+	BGE   step_41
 
-skip_80:
+skip_84:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_81
+	BLT  skip_85
 
-step_40:
+step_42:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
-	FMOVQ 928(R26), F3
-	FMOVQ 928(R26), F4
+	FMOVQ 960(R26), F3
+	FMOVQ 960(R26), F4
 	WORD  $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
 	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_40
+	BGE   step_42
 
-skip_81:
+skip_85:
 	ADD    $2, R7
-	CBZ    R7, skip_82
+	CBZ    R7, skip_86
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_59:
+lanes_done_61:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_60:
-	FMOVQ  928(R26), F3
-	FMOVQ  928(R26), F4
+lanes_done_62:
+	FMOVQ  960(R26), F3
+	FMOVQ  960(R26), F4
 	WORD   $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_61:
-skip_82:
+lanes_done_63:
+skip_86:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -11405,329 +12323,10 @@ skip_82:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_20
-	B    cases_done_1
-
-skip_79:
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD 16(R0), R2
-	MOVD 8(R0), R3
-	AND  $1, R3
-	MOVD R3, 176(RSP)
-	MOVD 0(R0), R3
-
-repeat_21:
-	MOVD 8(R0), R6
-	MOVD ZR, R7
-	SUBS $6, R6
-	BLT  skip_83
-
-step_41:
-	ADD   R7, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FMOVQ 32(R19), F3
-	FMOVQ 1952(R26), F4
-	WORD  $0x6e64dc25 // fmul v5.2d, v1.2d, v4.2d
-	WORD  $0x6e64dc46 // fmul v6.2d, v2.2d, v4.2d
-	WORD  $0x6e64dc67 // fmul v7.2d, v3.2d, v4.2d
-	FMOVQ 1936(R26), F4
-	WORD  $0x6ee1e488 // fcmgt v8.2d, v4.2d, v1.2d
-	WORD  $0x6e611ca8 // bsl v8.16b, v5.16b, v1.16b
-	WORD  $0x6ee2e485 // fcmgt v5.2d, v4.2d, v2.2d
-	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
-	WORD  $0x6ee3e486 // fcmgt v6.2d, v4.2d, v3.2d
-	WORD  $0x6e631ce6 // bsl v6.16b, v7.16b, v3.16b
-	FMOVQ 1936(R26), F4
-	FMOVQ 1968(R26), F7
-	FMOVQ 1984(R26), F9
-	WORD  $0x6ee1e48a // fcmgt v10.2d, v4.2d, v1.2d
-	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
-	WORD  $0x6ee2e48b // fcmgt v11.2d, v4.2d, v2.2d
-	WORD  $0x6e691ceb // bsl v11.16b, v7.16b, v9.16b
-	WORD  $0x6ee3e48c // fcmgt v12.2d, v4.2d, v3.2d
-	WORD  $0x6e691cec // bsl v12.16b, v7.16b, v9.16b
-	FMOVQ 2000(R26), F9
-	WORD  $0x4ee98508 // add v8.2d, v8.2d, v9.2d
-	WORD  $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
-	WORD  $0x4ee984c6 // add v6.2d, v6.2d, v9.2d
-	WORD  $0x6f4c0509 // ushr v9.2d, v8.2d, #52
-	WORD  $0x6f4c04a7 // ushr v7.2d, v5.2d, #52
-	WORD  $0x6f4c04c4 // ushr v4.2d, v6.2d, #52
-	FMOVQ 1952(R26), F13
-	WORD  $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
-	WORD  $0x4ead1ce7 // orr v7.16b, v7.16b, v13.16b
-	WORD  $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
-	WORD  $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
-	WORD  $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
-	WORD  $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
-	FMOVQ 2016(R26), F12
-	WORD  $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
-	WORD  $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
-	WORD  $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
-	FMOVQ 2032(R26), F12
-	WORD  $0x4eec8508 // add v8.2d, v8.2d, v12.2d
-	WORD  $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
-	WORD  $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
-	FMOVQ 912(R26), F12
-	WORD  $0x4eecd50b // fsub v11.2d, v8.2d, v12.2d
-	WORD  $0x4eecd4aa // fsub v10.2d, v5.2d, v12.2d
-	WORD  $0x4eecd4cd // fsub v13.2d, v6.2d, v12.2d
-	FMOVQ 912(R26), F12
-	WORD  $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
-	WORD  $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
-	WORD  $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
-	WORD  $0x6e68fd68 // fdiv v8.2d, v11.2d, v8.2d
-	WORD  $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
-	WORD  $0x6e66fda6 // fdiv v6.2d, v13.2d, v6.2d
-	WORD  $0x6e68dd0c // fmul v12.2d, v8.2d, v8.2d
-	WORD  $0x6e65dcae // fmul v14.2d, v5.2d, v5.2d
-	WORD  $0x6e66dccf // fmul v15.2d, v6.2d, v6.2d
-	FMOVQ 2144(R26), F16
-	FMOVQ 2128(R26), F17
-	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
-	FMOVQ 2128(R26), F18
-	WORD  $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
-	FMOVQ 2128(R26), F19
-	WORD  $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FMOVQ 2112(R26), F16
-	WORD  $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
-	FMOVQ 2112(R26), F17
-	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 2112(R26), F18
-	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
-	FMOVQ 2096(R26), F19
-	WORD  $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
-	FMOVQ 2096(R26), F16
-	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
-	FMOVQ 2096(R26), F17
-	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
-	FMOVQ 2080(R26), F18
-	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 2080(R26), F19
-	WORD  $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
-	FMOVQ 2080(R26), F16
-	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
-	FMOVQ 2064(R26), F17
-	WORD  $0x4e6cce51 // fmla v17.2d, v18.2d, v12.2d
-	FMOVQ 2064(R26), F18
-	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
-	FMOVQ 2064(R26), F19
-	WORD  $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
-	FMOVQ 2048(R26), F16
-	WORD  $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
-	FMOVQ 2048(R26), F17
-	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
-	FMOVQ 2048(R26), F18
-	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
-	FMOVQ 944(R26), F19
-	WORD  $0x6e331d74 // eor v20.16b, v11.16b, v19.16b
-	WORD  $0x6e331d55 // eor v21.16b, v10.16b, v19.16b
-	WORD  $0x6e331db6 // eor v22.16b, v13.16b, v19.16b
-	WORD  $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
-	WORD  $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
-	WORD  $0x4e6fce56 // fmla v22.2d, v18.2d, v15.2d
-	WORD  $0x4e74cd0b // fmla v11.2d, v8.2d, v20.2d
-	WORD  $0x4e75ccaa // fmla v10.2d, v5.2d, v21.2d
-	WORD  $0x4e76cccd // fmla v13.2d, v6.2d, v22.2d
-	FMOVQ 1248(R26), F22
-	WORD  $0x4e76cd2b // fmla v11.2d, v9.2d, v22.2d
-	WORD  $0x4e76ccea // fmla v10.2d, v7.2d, v22.2d
-	WORD  $0x4e76cc8d // fmla v13.2d, v4.2d, v22.2d
-	FMOVQ 1264(R26), F22
-	WORD  $0x4e76cd2b // fmla v11.2d, v9.2d, v22.2d
-	WORD  $0x4e76ccea // fmla v10.2d, v7.2d, v22.2d
-	WORD  $0x4e76cc8d // fmla v13.2d, v4.2d, v22.2d
-	FMOVQ 928(R26), F22
-	FMOVQ 976(R26), F4
-	WORD  $0x6ef6e427 // fcmgt v7.2d, v1.2d, v22.2d
-	WORD  $0x6e641d67 // bsl v7.16b, v11.16b, v4.16b
-	WORD  $0x6ef6e44b // fcmgt v11.2d, v2.2d, v22.2d
-	WORD  $0x6e641d4b // bsl v11.16b, v10.16b, v4.16b
-	WORD  $0x6ef6e46a // fcmgt v10.2d, v3.2d, v22.2d
-	WORD  $0x6e641daa // bsl v10.16b, v13.16b, v4.16b
-	FMOVQ 1920(R26), F4
-	WORD  $0x6ee1e496 // fcmgt v22.2d, v4.2d, v1.2d
-	WORD  $0x6e611cf6 // bsl v22.16b, v7.16b, v1.16b
-	WORD  $0x6ee2e487 // fcmgt v7.2d, v4.2d, v2.2d
-	WORD  $0x6e621d67 // bsl v7.16b, v11.16b, v2.16b
-	WORD  $0x6ee3e48b // fcmgt v11.2d, v4.2d, v3.2d
-	WORD  $0x6e631d4b // bsl v11.16b, v10.16b, v3.16b
-	FMOVQ 928(R26), F4
-	FMOVQ 2160(R26), F10
-	WORD  $0x6ee1e48d // fcmgt v13.2d, v4.2d, v1.2d
-	WORD  $0x6e761d4d // bsl v13.16b, v10.16b, v22.16b
-	WORD  $0x6ee2e496 // fcmgt v22.2d, v4.2d, v2.2d
-	WORD  $0x6e671d56 // bsl v22.16b, v10.16b, v7.16b
-	WORD  $0x6ee3e487 // fcmgt v7.2d, v4.2d, v3.2d
-	WORD  $0x6e6b1d47 // bsl v7.16b, v10.16b, v11.16b
-	ADD   R7, R2, R20
-	FSTPQ (F13, F22), 0(R20)
-	FMOVQ F7, 32(R20)
-	ADD   $48, R7
-	SUBS  $6, R6
-	BGE   step_41
-
-skip_83:
-	ADD  $6, R6
-	SUBS $2, R6
-	BLT  skip_84
-
-step_42:
-	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 1952(R26), F2
-	WORD  $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
-	FMOVQ 1936(R26), F2
-	WORD  $0x6ee1e444 // fcmgt v4.2d, v2.2d, v1.2d
-	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
-	FMOVQ 1936(R26), F2
-	FMOVQ 1968(R26), F3
-	FMOVQ 1984(R26), F5
-	WORD  $0x6ee1e446 // fcmgt v6.2d, v2.2d, v1.2d
-	WORD  $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
-	FMOVQ 2000(R26), F5
-	WORD  $0x4ee58484 // add v4.2d, v4.2d, v5.2d
-	WORD  $0x6f4c0485 // ushr v5.2d, v4.2d, #52
-	FMOVQ 1952(R26), F3
-	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
-	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ 2016(R26), F6
-	WORD  $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	FMOVQ 2032(R26), F6
-	WORD  $0x4ee68484 // add v4.2d, v4.2d, v6.2d
-	FMOVQ 912(R26), F6
-	WORD  $0x4ee6d483 // fsub v3.2d, v4.2d, v6.2d
-	FMOVQ 912(R26), F6
-	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-	WORD  $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
-	WORD  $0x6e64dc86 // fmul v6.2d, v4.2d, v4.2d
-	FMOVQ 2144(R26), F2
-	FMOVQ 2128(R26), F7
-	WORD  $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
-	FMOVQ 2112(R26), F2
-	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
-	FMOVQ 2096(R26), F7
-	WORD  $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
-	FMOVQ 2080(R26), F2
-	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
-	FMOVQ 2064(R26), F7
-	WORD  $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
-	FMOVQ 2048(R26), F2
-	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
-	FMOVQ 944(R26), F7
-	WORD  $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
-	WORD  $0x4e66cc48 // fmla v8.2d, v2.2d, v6.2d
-	WORD  $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	FMOVQ 1248(R26), F8
-	WORD  $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
-	FMOVQ 1264(R26), F8
-	WORD  $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
-	FMOVQ 928(R26), F8
-	FMOVQ 976(R26), F5
-	WORD  $0x6ee8e424 // fcmgt v4.2d, v1.2d, v8.2d
-	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	FMOVQ 1920(R26), F5
-	WORD  $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD  $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
-	FMOVQ 928(R26), F5
-	FMOVQ 2160(R26), F4
-	WORD  $0x6ee1e4a3 // fcmgt v3.2d, v5.2d, v1.2d
-	WORD  $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
-	WORD  $0x3ca76843 // str q3, [x2,x7]
-	ADD   $16, R7
-	SUBS  $2, R6
-	BGE   step_42
-
-skip_84:
-	ADD    $2, R6
-	CBZ    R6, skip_85
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   176(RSP), R17
-	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_62
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_62
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_62:
-	FMOVQ  1952(R26), F2
-	WORD   $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
-	FMOVQ  1936(R26), F2
-	WORD   $0x6ee1e444 // fcmgt v4.2d, v2.2d, v1.2d
-	WORD   $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
-	FMOVQ  1936(R26), F2
-	FMOVQ  1968(R26), F3
-	FMOVQ  1984(R26), F5
-	WORD   $0x6ee1e446 // fcmgt v6.2d, v2.2d, v1.2d
-	WORD   $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
-	FMOVQ  2000(R26), F5
-	WORD   $0x4ee58484 // add v4.2d, v4.2d, v5.2d
-	WORD   $0x6f4c0485 // ushr v5.2d, v4.2d, #52
-	FMOVQ  1952(R26), F3
-	WORD   $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
-	WORD   $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	FMOVQ  2016(R26), F6
-	WORD   $0x4e261c84 // and v4.16b, v4.16b, v6.16b
-	FMOVQ  2032(R26), F6
-	WORD   $0x4ee68484 // add v4.2d, v4.2d, v6.2d
-	FMOVQ  912(R26), F6
-	WORD   $0x4ee6d483 // fsub v3.2d, v4.2d, v6.2d
-	FMOVQ  912(R26), F6
-	WORD   $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
-	WORD   $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
-	WORD   $0x6e64dc86 // fmul v6.2d, v4.2d, v4.2d
-	FMOVQ  2144(R26), F2
-	FMOVQ  2128(R26), F7
-	WORD   $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
-	FMOVQ  2112(R26), F2
-	WORD   $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
-	FMOVQ  2096(R26), F7
-	WORD   $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
-	FMOVQ  2080(R26), F2
-	WORD   $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
-	FMOVQ  2064(R26), F7
-	WORD   $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
-	FMOVQ  2048(R26), F2
-	WORD   $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
-	FMOVQ  944(R26), F7
-	WORD   $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
-	WORD   $0x4e66cc48 // fmla v8.2d, v2.2d, v6.2d
-	WORD   $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
-	FMOVQ  1248(R26), F8
-	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
-	FMOVQ  1264(R26), F8
-	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
-	FMOVQ  928(R26), F8
-	FMOVQ  976(R26), F5
-	WORD   $0x6ee8e424 // fcmgt v4.2d, v1.2d, v8.2d
-	WORD   $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	FMOVQ  1920(R26), F5
-	WORD   $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
-	WORD   $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
-	FMOVQ  928(R26), F5
-	FMOVQ  2160(R26), F4
-	WORD   $0x6ee1e4a3 // fcmgt v3.2d, v5.2d, v1.2d
-	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
-	MOVD   176(RSP), R17
-	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_63
-	VST1.P V3.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_63
-	VST1.P V3.D[1], 8(R16)
-
-lanes_done_63:
-skip_85:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	SUBS $1, R3
 	BNE  repeat_21
 	B    cases_done_1
 
-skip_78:
+skip_83:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -11740,144 +12339,1044 @@ repeat_22:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_86
+	BLT  skip_87
 
 step_43:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 2176(R26), F5
+	FMOVQ 1952(R26), F5
 	WORD  $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
 	WORD  $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
 	WORD  $0x4ee3f4a3 // fmin v3.2d, v5.2d, v3.2d
 	WORD  $0x4ee4f4a4 // fmin v4.2d, v5.2d, v4.2d
-	FMOVQ 1216(R26), F5
+	FMOVQ 1024(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
 	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
 	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
-	FMOVQ 1008(R26), F5
-	FMOVQ 1232(R26), F6
+	FMOVQ 1040(R26), F5
+	FMOVQ 1056(R26), F6
 	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	FMOVQ 1232(R26), F7
+	FMOVQ 1056(R26), F7
 	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
-	FMOVQ 1232(R26), F8
+	FMOVQ 1056(R26), F8
 	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
-	FMOVQ 1232(R26), F9
+	FMOVQ 1056(R26), F9
 	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
+	FMOVQ 1056(R26), F5
+	WORD  $0x4ee6d4aa // fsub v10.2d, v5.2d, v6.2d
+	WORD  $0x4ee7d4ab // fsub v11.2d, v5.2d, v7.2d
+	WORD  $0x4ee8d4ac // fsub v12.2d, v5.2d, v8.2d
+	WORD  $0x4ee9d4ad // fsub v13.2d, v5.2d, v9.2d
+	FMOVQ 1040(R26), F5
+	WORD  $0x4e65cc2a // fmla v10.2d, v1.2d, v5.2d
+	WORD  $0x4e65cc4b // fmla v11.2d, v2.2d, v5.2d
+	WORD  $0x4e65cc6c // fmla v12.2d, v3.2d, v5.2d
+	WORD  $0x4e65cc8d // fmla v13.2d, v4.2d, v5.2d
 	FMOVQ 1232(R26), F5
+	FMOVQ 1216(R26), F4
+	WORD  $0x4e6acca4 // fmla v4.2d, v5.2d, v10.2d
+	FMOVQ 1216(R26), F3
+	WORD  $0x4e6bcca3 // fmla v3.2d, v5.2d, v11.2d
+	FMOVQ 1216(R26), F2
+	WORD  $0x4e6ccca2 // fmla v2.2d, v5.2d, v12.2d
+	FMOVQ 1216(R26), F1
+	WORD  $0x4e6dcca1 // fmla v1.2d, v5.2d, v13.2d
+	FMOVQ 1200(R26), F5
+	WORD  $0x4e6acc85 // fmla v5.2d, v4.2d, v10.2d
+	FMOVQ 1200(R26), F4
+	WORD  $0x4e6bcc64 // fmla v4.2d, v3.2d, v11.2d
+	FMOVQ 1200(R26), F3
+	WORD  $0x4e6ccc43 // fmla v3.2d, v2.2d, v12.2d
+	FMOVQ 1200(R26), F2
+	WORD  $0x4e6dcc22 // fmla v2.2d, v1.2d, v13.2d
+	FMOVQ 1184(R26), F1
+	WORD  $0x4e6acca1 // fmla v1.2d, v5.2d, v10.2d
+	FMOVQ 1184(R26), F5
+	WORD  $0x4e6bcc85 // fmla v5.2d, v4.2d, v11.2d
+	FMOVQ 1184(R26), F4
+	WORD  $0x4e6ccc64 // fmla v4.2d, v3.2d, v12.2d
+	FMOVQ 1184(R26), F3
+	WORD  $0x4e6dcc43 // fmla v3.2d, v2.2d, v13.2d
+	FMOVQ 1168(R26), F2
+	WORD  $0x4e6acc22 // fmla v2.2d, v1.2d, v10.2d
+	FMOVQ 1168(R26), F1
+	WORD  $0x4e6bcca1 // fmla v1.2d, v5.2d, v11.2d
+	FMOVQ 1168(R26), F5
+	WORD  $0x4e6ccc85 // fmla v5.2d, v4.2d, v12.2d
+	FMOVQ 1168(R26), F4
+	WORD  $0x4e6dcc64 // fmla v4.2d, v3.2d, v13.2d
+	FMOVQ 1152(R26), F3
+	WORD  $0x4e6acc43 // fmla v3.2d, v2.2d, v10.2d
+	FMOVQ 1152(R26), F2
+	WORD  $0x4e6bcc22 // fmla v2.2d, v1.2d, v11.2d
+	FMOVQ 1152(R26), F1
+	WORD  $0x4e6ccca1 // fmla v1.2d, v5.2d, v12.2d
+	FMOVQ 1152(R26), F5
+	WORD  $0x4e6dcc85 // fmla v5.2d, v4.2d, v13.2d
+	FMOVQ 1136(R26), F4
+	WORD  $0x4e6acc64 // fmla v4.2d, v3.2d, v10.2d
+	FMOVQ 1136(R26), F3
+	WORD  $0x4e6bcc43 // fmla v3.2d, v2.2d, v11.2d
+	FMOVQ 1136(R26), F2
+	WORD  $0x4e6ccc22 // fmla v2.2d, v1.2d, v12.2d
+	FMOVQ 1136(R26), F1
+	WORD  $0x4e6dcca1 // fmla v1.2d, v5.2d, v13.2d
+	FMOVQ 1120(R26), F5
+	WORD  $0x4e6acc85 // fmla v5.2d, v4.2d, v10.2d
+	FMOVQ 1120(R26), F4
+	WORD  $0x4e6bcc64 // fmla v4.2d, v3.2d, v11.2d
+	FMOVQ 1120(R26), F3
+	WORD  $0x4e6ccc43 // fmla v3.2d, v2.2d, v12.2d
+	FMOVQ 1120(R26), F2
+	WORD  $0x4e6dcc22 // fmla v2.2d, v1.2d, v13.2d
+	FMOVQ 1104(R26), F1
+	WORD  $0x4e6acca1 // fmla v1.2d, v5.2d, v10.2d
+	FMOVQ 1104(R26), F5
+	WORD  $0x4e6bcc85 // fmla v5.2d, v4.2d, v11.2d
+	FMOVQ 1104(R26), F4
+	WORD  $0x4e6ccc64 // fmla v4.2d, v3.2d, v12.2d
+	FMOVQ 1104(R26), F3
+	WORD  $0x4e6dcc43 // fmla v3.2d, v2.2d, v13.2d
+	FMOVQ 1088(R26), F2
+	WORD  $0x4e6acc22 // fmla v2.2d, v1.2d, v10.2d
+	FMOVQ 1088(R26), F1
+	WORD  $0x4e6bcca1 // fmla v1.2d, v5.2d, v11.2d
+	FMOVQ 1088(R26), F5
+	WORD  $0x4e6ccc85 // fmla v5.2d, v4.2d, v12.2d
+	FMOVQ 1088(R26), F4
+	WORD  $0x4e6dcc64 // fmla v4.2d, v3.2d, v13.2d
+	FMOVQ 1072(R26), F3
+	WORD  $0x4e6acc43 // fmla v3.2d, v2.2d, v10.2d
+	FMOVQ 1072(R26), F2
+	WORD  $0x4e6bcc22 // fmla v2.2d, v1.2d, v11.2d
+	FMOVQ 1072(R26), F1
+	WORD  $0x4e6ccca1 // fmla v1.2d, v5.2d, v12.2d
+	FMOVQ 1072(R26), F5
+	WORD  $0x4e6dcc85 // fmla v5.2d, v4.2d, v13.2d
+	FMOVQ 944(R26), F4
+	WORD  $0x4e6acc64 // fmla v4.2d, v3.2d, v10.2d
+	FMOVQ 944(R26), F10
+	WORD  $0x4e6bcc4a // fmla v10.2d, v2.2d, v11.2d
+	FMOVQ 944(R26), F11
+	WORD  $0x4e6ccc2b // fmla v11.2d, v1.2d, v12.2d
+	FMOVQ 944(R26), F12
+	WORD  $0x4e6dccac // fmla v12.2d, v5.2d, v13.2d
+	WORD  $0x4f7454c6 // shl v6.2d, v6.2d, #52
+	WORD  $0x4f7454e7 // shl v7.2d, v7.2d, #52
+	WORD  $0x4f745508 // shl v8.2d, v8.2d, #52
+	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD  $0x6e66dc84 // fmul v4.2d, v4.2d, v6.2d
+	WORD  $0x6e67dd4a // fmul v10.2d, v10.2d, v7.2d
+	WORD  $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
+	WORD  $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
+	ADD   R7, R2, R20
+	FSTPQ (F4, F10), 0(R20)
+	FSTPQ (F11, F12), 32(R20)
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_43
+
+skip_87:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_88
+
+step_44:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 1952(R26), F2
+	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	FMOVQ 1024(R26), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1056(R26), F3
+	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1056(R26), F2
+	WORD  $0x4ee3d444 // fsub v4.2d, v2.2d, v3.2d
+	FMOVQ 1040(R26), F2
+	WORD  $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ 1232(R26), F2
+	FMOVQ 1216(R26), F1
+	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ 1200(R26), F2
+	WORD  $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ 1184(R26), F1
+	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ 1168(R26), F2
+	WORD  $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ 1152(R26), F1
+	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ 1136(R26), F2
+	WORD  $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ 1120(R26), F1
+	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ 1104(R26), F2
+	WORD  $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ 1088(R26), F1
+	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ 1072(R26), F2
+	WORD  $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ 944(R26), F1
+	WORD  $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD  $0x3ca76841 // str q1, [x2,x7]
+	ADD   $16, R7
+	SUBS  $2, R6
+	BGE   step_44
+
+skip_88:
+	ADD    $2, R6
+	CBZ    R6, skip_89
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   184(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_64
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_64
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_64:
+	FMOVQ  1952(R26), F2
+	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
+	FMOVQ  1024(R26), F2
+	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1056(R26), F3
+	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ  1056(R26), F2
+	WORD   $0x4ee3d444 // fsub v4.2d, v2.2d, v3.2d
+	FMOVQ  1040(R26), F2
+	WORD   $0x4e62cc24 // fmla v4.2d, v1.2d, v2.2d
+	FMOVQ  1232(R26), F2
+	FMOVQ  1216(R26), F1
+	WORD   $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ  1200(R26), F2
+	WORD   $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ  1184(R26), F1
+	WORD   $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ  1168(R26), F2
+	WORD   $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ  1152(R26), F1
+	WORD   $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ  1136(R26), F2
+	WORD   $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ  1120(R26), F1
+	WORD   $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ  1104(R26), F2
+	WORD   $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ  1088(R26), F1
+	WORD   $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	FMOVQ  1072(R26), F2
+	WORD   $0x4e64cc22 // fmla v2.2d, v1.2d, v4.2d
+	FMOVQ  944(R26), F1
+	WORD   $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
+	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD   $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	MOVD   184(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_65
+	VST1.P V1.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_65
+	VST1.P V1.D[1], 8(R16)
+
+lanes_done_65:
+skip_89:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_22
+	B    cases_done_1
+
+skip_82:
+	CMP  $9, R0
+	BLT  skip_90
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 192(RSP)
+	MOVD 0(R0), R3
+
+repeat_23:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_91
+
+step_45:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 992(R26), F5
+	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
+	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
+	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
+	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
+	FMOVQ 1968(R26), F5
+	WORD  $0x4ee6f4a6 // fmin v6.2d, v5.2d, v6.2d
+	WORD  $0x4ee7f4a7 // fmin v7.2d, v5.2d, v7.2d
+	WORD  $0x4ee8f4a8 // fmin v8.2d, v5.2d, v8.2d
+	WORD  $0x4ee9f4a9 // fmin v9.2d, v5.2d, v9.2d
+	FMOVQ 1984(R26), F5
+	FMOVQ 1056(R26), F10
+	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	FMOVQ 1056(R26), F11
+	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
+	FMOVQ 1056(R26), F12
+	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	FMOVQ 1056(R26), F13
+	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
+	FMOVQ 1056(R26), F5
+	WORD  $0x4eead4ae // fsub v14.2d, v5.2d, v10.2d
+	WORD  $0x4eebd4af // fsub v15.2d, v5.2d, v11.2d
+	WORD  $0x4eecd4b0 // fsub v16.2d, v5.2d, v12.2d
+	WORD  $0x4eedd4b1 // fsub v17.2d, v5.2d, v13.2d
+	FMOVQ 1984(R26), F5
+	WORD  $0x4e65ccce // fmla v14.2d, v6.2d, v5.2d
+	WORD  $0x4e65ccef // fmla v15.2d, v7.2d, v5.2d
+	WORD  $0x4e65cd10 // fmla v16.2d, v8.2d, v5.2d
+	WORD  $0x4e65cd31 // fmla v17.2d, v9.2d, v5.2d
+	FMOVQ 1232(R26), F5
+	FMOVQ 1216(R26), F9
+	WORD  $0x4e6ecca9 // fmla v9.2d, v5.2d, v14.2d
+	FMOVQ 1216(R26), F8
+	WORD  $0x4e6fcca8 // fmla v8.2d, v5.2d, v15.2d
+	FMOVQ 1216(R26), F7
+	WORD  $0x4e70cca7 // fmla v7.2d, v5.2d, v16.2d
+	FMOVQ 1216(R26), F6
+	WORD  $0x4e71cca6 // fmla v6.2d, v5.2d, v17.2d
+	FMOVQ 1200(R26), F5
+	WORD  $0x4e6ecd25 // fmla v5.2d, v9.2d, v14.2d
+	FMOVQ 1200(R26), F9
+	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
+	FMOVQ 1200(R26), F8
+	WORD  $0x4e70cce8 // fmla v8.2d, v7.2d, v16.2d
+	FMOVQ 1200(R26), F7
+	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
+	FMOVQ 1184(R26), F6
+	WORD  $0x4e6ecca6 // fmla v6.2d, v5.2d, v14.2d
+	FMOVQ 1184(R26), F5
+	WORD  $0x4e6fcd25 // fmla v5.2d, v9.2d, v15.2d
+	FMOVQ 1184(R26), F9
+	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
+	FMOVQ 1184(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	FMOVQ 1168(R26), F7
+	WORD  $0x4e6eccc7 // fmla v7.2d, v6.2d, v14.2d
+	FMOVQ 1168(R26), F6
+	WORD  $0x4e6fcca6 // fmla v6.2d, v5.2d, v15.2d
+	FMOVQ 1168(R26), F5
+	WORD  $0x4e70cd25 // fmla v5.2d, v9.2d, v16.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	FMOVQ 1152(R26), F8
+	WORD  $0x4e6ecce8 // fmla v8.2d, v7.2d, v14.2d
+	FMOVQ 1152(R26), F7
+	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
+	FMOVQ 1152(R26), F6
+	WORD  $0x4e70cca6 // fmla v6.2d, v5.2d, v16.2d
+	FMOVQ 1152(R26), F5
+	WORD  $0x4e71cd25 // fmla v5.2d, v9.2d, v17.2d
+	FMOVQ 1136(R26), F9
+	WORD  $0x4e6ecd09 // fmla v9.2d, v8.2d, v14.2d
+	FMOVQ 1136(R26), F8
+	WORD  $0x4e6fcce8 // fmla v8.2d, v7.2d, v15.2d
+	FMOVQ 1136(R26), F7
+	WORD  $0x4e70ccc7 // fmla v7.2d, v6.2d, v16.2d
+	FMOVQ 1136(R26), F6
+	WORD  $0x4e71cca6 // fmla v6.2d, v5.2d, v17.2d
+	FMOVQ 1120(R26), F5
+	WORD  $0x4e6ecd25 // fmla v5.2d, v9.2d, v14.2d
+	FMOVQ 1120(R26), F9
+	WORD  $0x4e6fcd09 // fmla v9.2d, v8.2d, v15.2d
+	FMOVQ 1120(R26), F8
+	WORD  $0x4e70cce8 // fmla v8.2d, v7.2d, v16.2d
+	FMOVQ 1120(R26), F7
+	WORD  $0x4e71ccc7 // fmla v7.2d, v6.2d, v17.2d
+	FMOVQ 1104(R26), F6
+	WORD  $0x4e6ecca6 // fmla v6.2d, v5.2d, v14.2d
+	FMOVQ 1104(R26), F5
+	WORD  $0x4e6fcd25 // fmla v5.2d, v9.2d, v15.2d
+	FMOVQ 1104(R26), F9
+	WORD  $0x4e70cd09 // fmla v9.2d, v8.2d, v16.2d
+	FMOVQ 1104(R26), F8
+	WORD  $0x4e71cce8 // fmla v8.2d, v7.2d, v17.2d
+	FMOVQ 1088(R26), F7
+	WORD  $0x4e6eccc7 // fmla v7.2d, v6.2d, v14.2d
+	FMOVQ 1088(R26), F6
+	WORD  $0x4e6fcca6 // fmla v6.2d, v5.2d, v15.2d
+	FMOVQ 1088(R26), F5
+	WORD  $0x4e70cd25 // fmla v5.2d, v9.2d, v16.2d
+	FMOVQ 1088(R26), F9
+	WORD  $0x4e71cd09 // fmla v9.2d, v8.2d, v17.2d
+	FMOVQ 1072(R26), F8
+	WORD  $0x4e6ecce8 // fmla v8.2d, v7.2d, v14.2d
+	FMOVQ 1072(R26), F7
+	WORD  $0x4e6fccc7 // fmla v7.2d, v6.2d, v15.2d
+	FMOVQ 1072(R26), F6
+	WORD  $0x4e70cca6 // fmla v6.2d, v5.2d, v16.2d
+	FMOVQ 1072(R26), F5
+	WORD  $0x4e71cd25 // fmla v5.2d, v9.2d, v17.2d
+	FMOVQ 944(R26), F9
+	WORD  $0x4e6ecd09 // fmla v9.2d, v8.2d, v14.2d
+	FMOVQ 944(R26), F14
+	WORD  $0x4e6fccee // fmla v14.2d, v7.2d, v15.2d
+	FMOVQ 944(R26), F15
+	WORD  $0x4e70cccf // fmla v15.2d, v6.2d, v16.2d
+	FMOVQ 944(R26), F16
+	WORD  $0x4e71ccb0 // fmla v16.2d, v5.2d, v17.2d
+	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD  $0x6e6add29 // fmul v9.2d, v9.2d, v10.2d
+	WORD  $0x6e6bddce // fmul v14.2d, v14.2d, v11.2d
+	WORD  $0x6e6cddef // fmul v15.2d, v15.2d, v12.2d
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4ee9d5ac // fsub v12.2d, v13.2d, v9.2d
+	WORD  $0x4eeed5ab // fsub v11.2d, v13.2d, v14.2d
+	WORD  $0x4eefd5aa // fsub v10.2d, v13.2d, v15.2d
+	WORD  $0x4ef0d5b1 // fsub v17.2d, v13.2d, v16.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4e69d5a9 // fadd v9.2d, v13.2d, v9.2d
+	WORD  $0x4e6ed5ae // fadd v14.2d, v13.2d, v14.2d
+	WORD  $0x4e6fd5af // fadd v15.2d, v13.2d, v15.2d
+	WORD  $0x4e70d5b0 // fadd v16.2d, v13.2d, v16.2d
+	WORD  $0x6e69fd8c // fdiv v12.2d, v12.2d, v9.2d
+	WORD  $0x6e6efd6b // fdiv v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6ffd4a // fdiv v10.2d, v10.2d, v15.2d
+	WORD  $0x6e70fe31 // fdiv v17.2d, v17.2d, v16.2d
+	FMOVQ 976(R26), F16
+	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
+	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
+	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
+	WORD  $0x4ea11d8c // orr v12.16b, v12.16b, v1.16b
+	WORD  $0x4ea21d6b // orr v11.16b, v11.16b, v2.16b
+	WORD  $0x4ea31d4a // orr v10.16b, v10.16b, v3.16b
+	WORD  $0x4ea41e31 // orr v17.16b, v17.16b, v4.16b
+	ADD   R7, R2, R20
+	FSTPQ (F12, F11), 0(R20)
+	FSTPQ (F10, F17), 32(R20)
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_45
+
+skip_91:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_92
+
+step_46:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 992(R26), F2
+	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	FMOVQ 1968(R26), F2
+	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	FMOVQ 1984(R26), F2
+	FMOVQ 1056(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1056(R26), F2
+	WORD  $0x4ee4d445 // fsub v5.2d, v2.2d, v4.2d
+	FMOVQ 1984(R26), F2
+	WORD  $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
+	FMOVQ 1232(R26), F2
+	FMOVQ 1216(R26), F3
+	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1200(R26), F2
+	WORD  $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ 1184(R26), F3
+	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1168(R26), F2
+	WORD  $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ 1152(R26), F3
+	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1136(R26), F2
+	WORD  $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ 1120(R26), F3
+	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1104(R26), F2
+	WORD  $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ 1088(R26), F3
+	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 1072(R26), F2
+	WORD  $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ 944(R26), F3
+	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD  $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FMOVQ 944(R26), F4
+	WORD  $0x4ee3d485 // fsub v5.2d, v4.2d, v3.2d
+	FMOVQ 944(R26), F4
+	WORD  $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	WORD  $0x6e63fca5 // fdiv v5.2d, v5.2d, v3.2d
+	FMOVQ 976(R26), F3
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	WORD  $0x3ca76845 // str q5, [x2,x7]
+	ADD   $16, R7
+	SUBS  $2, R6
+	BGE   step_46
+
+skip_92:
+	ADD    $2, R6
+	CBZ    R6, skip_93
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   192(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_66
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_66
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_66:
+	FMOVQ  992(R26), F2
+	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	FMOVQ  1968(R26), F2
+	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	FMOVQ  1984(R26), F2
+	FMOVQ  1056(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1056(R26), F2
+	WORD   $0x4ee4d445 // fsub v5.2d, v2.2d, v4.2d
+	FMOVQ  1984(R26), F2
+	WORD   $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
+	FMOVQ  1232(R26), F2
+	FMOVQ  1216(R26), F3
+	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ  1200(R26), F2
+	WORD   $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ  1184(R26), F3
+	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ  1168(R26), F2
+	WORD   $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ  1152(R26), F3
+	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ  1136(R26), F2
+	WORD   $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ  1120(R26), F3
+	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ  1104(R26), F2
+	WORD   $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ  1088(R26), F3
+	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ  1072(R26), F2
+	WORD   $0x4e65cc62 // fmla v2.2d, v3.2d, v5.2d
+	FMOVQ  944(R26), F3
+	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD   $0x6e64dc63 // fmul v3.2d, v3.2d, v4.2d
+	FMOVQ  944(R26), F4
+	WORD   $0x4ee3d485 // fsub v5.2d, v4.2d, v3.2d
+	FMOVQ  944(R26), F4
+	WORD   $0x4e63d483 // fadd v3.2d, v4.2d, v3.2d
+	WORD   $0x6e63fca5 // fdiv v5.2d, v5.2d, v3.2d
+	FMOVQ  976(R26), F3
+	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD   $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	MOVD   192(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_67
+	VST1.P V5.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_67
+	VST1.P V5.D[1], 8(R16)
+
+lanes_done_67:
+skip_93:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_23
+	B    cases_done_1
+
+skip_90:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 200(RSP)
+	MOVD 0(R0), R3
+
+repeat_24:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $6, R6
+	BLT  skip_94
+
+step_47:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FMOVQ 32(R19), F3
+	FMOVQ 2032(R26), F4
+	WORD  $0x6e64dc25 // fmul v5.2d, v1.2d, v4.2d
+	WORD  $0x6e64dc46 // fmul v6.2d, v2.2d, v4.2d
+	WORD  $0x6e64dc67 // fmul v7.2d, v3.2d, v4.2d
+	FMOVQ 2016(R26), F4
+	WORD  $0x6ee1e488 // fcmgt v8.2d, v4.2d, v1.2d
+	WORD  $0x6e611ca8 // bsl v8.16b, v5.16b, v1.16b
+	WORD  $0x6ee2e485 // fcmgt v5.2d, v4.2d, v2.2d
+	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
+	WORD  $0x6ee3e486 // fcmgt v6.2d, v4.2d, v3.2d
+	WORD  $0x6e631ce6 // bsl v6.16b, v7.16b, v3.16b
+	FMOVQ 2016(R26), F4
+	FMOVQ 2048(R26), F7
+	FMOVQ 2064(R26), F9
+	WORD  $0x6ee1e48a // fcmgt v10.2d, v4.2d, v1.2d
+	WORD  $0x6e691cea // bsl v10.16b, v7.16b, v9.16b
+	WORD  $0x6ee2e48b // fcmgt v11.2d, v4.2d, v2.2d
+	WORD  $0x6e691ceb // bsl v11.16b, v7.16b, v9.16b
+	WORD  $0x6ee3e48c // fcmgt v12.2d, v4.2d, v3.2d
+	WORD  $0x6e691cec // bsl v12.16b, v7.16b, v9.16b
+	FMOVQ 2080(R26), F9
+	WORD  $0x4ee98508 // add v8.2d, v8.2d, v9.2d
+	WORD  $0x4ee984a5 // add v5.2d, v5.2d, v9.2d
+	WORD  $0x4ee984c6 // add v6.2d, v6.2d, v9.2d
+	WORD  $0x6f4c0509 // ushr v9.2d, v8.2d, #52
+	WORD  $0x6f4c04a7 // ushr v7.2d, v5.2d, #52
+	WORD  $0x6f4c04c4 // ushr v4.2d, v6.2d, #52
+	FMOVQ 2032(R26), F13
+	WORD  $0x4ead1d29 // orr v9.16b, v9.16b, v13.16b
+	WORD  $0x4ead1ce7 // orr v7.16b, v7.16b, v13.16b
+	WORD  $0x4ead1c84 // orr v4.16b, v4.16b, v13.16b
+	WORD  $0x4eead529 // fsub v9.2d, v9.2d, v10.2d
+	WORD  $0x4eebd4e7 // fsub v7.2d, v7.2d, v11.2d
+	WORD  $0x4eecd484 // fsub v4.2d, v4.2d, v12.2d
+	FMOVQ 2096(R26), F12
+	WORD  $0x4e2c1d08 // and v8.16b, v8.16b, v12.16b
+	WORD  $0x4e2c1ca5 // and v5.16b, v5.16b, v12.16b
+	WORD  $0x4e2c1cc6 // and v6.16b, v6.16b, v12.16b
+	FMOVQ 2112(R26), F12
+	WORD  $0x4eec8508 // add v8.2d, v8.2d, v12.2d
+	WORD  $0x4eec84a5 // add v5.2d, v5.2d, v12.2d
+	WORD  $0x4eec84c6 // add v6.2d, v6.2d, v12.2d
+	FMOVQ 944(R26), F12
+	WORD  $0x4eecd50b // fsub v11.2d, v8.2d, v12.2d
+	WORD  $0x4eecd4aa // fsub v10.2d, v5.2d, v12.2d
+	WORD  $0x4eecd4cd // fsub v13.2d, v6.2d, v12.2d
+	FMOVQ 944(R26), F12
+	WORD  $0x4e6cd508 // fadd v8.2d, v8.2d, v12.2d
+	WORD  $0x4e6cd4a5 // fadd v5.2d, v5.2d, v12.2d
+	WORD  $0x4e6cd4c6 // fadd v6.2d, v6.2d, v12.2d
+	WORD  $0x6e68fd68 // fdiv v8.2d, v11.2d, v8.2d
+	WORD  $0x6e65fd45 // fdiv v5.2d, v10.2d, v5.2d
+	WORD  $0x6e66fda6 // fdiv v6.2d, v13.2d, v6.2d
+	WORD  $0x6e68dd0c // fmul v12.2d, v8.2d, v8.2d
+	WORD  $0x6e65dcae // fmul v14.2d, v5.2d, v5.2d
+	WORD  $0x6e66dccf // fmul v15.2d, v6.2d, v6.2d
+	FMOVQ 2224(R26), F16
+	FMOVQ 2208(R26), F17
+	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	FMOVQ 2208(R26), F18
+	WORD  $0x4e6ece12 // fmla v18.2d, v16.2d, v14.2d
+	FMOVQ 2208(R26), F19
+	WORD  $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	FMOVQ 2192(R26), F16
+	WORD  $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
+	FMOVQ 2192(R26), F17
+	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	FMOVQ 2192(R26), F18
+	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	FMOVQ 2176(R26), F19
+	WORD  $0x4e6cce13 // fmla v19.2d, v16.2d, v12.2d
+	FMOVQ 2176(R26), F16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	FMOVQ 2176(R26), F17
+	WORD  $0x4e6fce51 // fmla v17.2d, v18.2d, v15.2d
+	FMOVQ 2160(R26), F18
+	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
+	FMOVQ 2160(R26), F19
+	WORD  $0x4e6ece13 // fmla v19.2d, v16.2d, v14.2d
+	FMOVQ 2160(R26), F16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	FMOVQ 2144(R26), F17
+	WORD  $0x4e6cce51 // fmla v17.2d, v18.2d, v12.2d
+	FMOVQ 2144(R26), F18
+	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	FMOVQ 2144(R26), F19
+	WORD  $0x4e6fce13 // fmla v19.2d, v16.2d, v15.2d
+	FMOVQ 2128(R26), F16
+	WORD  $0x4e6cce30 // fmla v16.2d, v17.2d, v12.2d
+	FMOVQ 2128(R26), F17
+	WORD  $0x4e6ece51 // fmla v17.2d, v18.2d, v14.2d
+	FMOVQ 2128(R26), F18
+	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	FMOVQ 976(R26), F19
+	WORD  $0x6e331d74 // eor v20.16b, v11.16b, v19.16b
+	WORD  $0x6e331d55 // eor v21.16b, v10.16b, v19.16b
+	WORD  $0x6e331db6 // eor v22.16b, v13.16b, v19.16b
+	WORD  $0x4e6cce14 // fmla v20.2d, v16.2d, v12.2d
+	WORD  $0x4e6ece35 // fmla v21.2d, v17.2d, v14.2d
+	WORD  $0x4e6fce56 // fmla v22.2d, v18.2d, v15.2d
+	WORD  $0x4e74cd0b // fmla v11.2d, v8.2d, v20.2d
+	WORD  $0x4e75ccaa // fmla v10.2d, v5.2d, v21.2d
+	WORD  $0x4e76cccd // fmla v13.2d, v6.2d, v22.2d
+	FMOVQ 1280(R26), F22
+	WORD  $0x4e76cd2b // fmla v11.2d, v9.2d, v22.2d
+	WORD  $0x4e76ccea // fmla v10.2d, v7.2d, v22.2d
+	WORD  $0x4e76cc8d // fmla v13.2d, v4.2d, v22.2d
+	FMOVQ 1296(R26), F22
+	WORD  $0x4e76cd2b // fmla v11.2d, v9.2d, v22.2d
+	WORD  $0x4e76ccea // fmla v10.2d, v7.2d, v22.2d
+	WORD  $0x4e76cc8d // fmla v13.2d, v4.2d, v22.2d
+	FMOVQ 960(R26), F22
+	FMOVQ 1008(R26), F4
+	WORD  $0x6ef6e427 // fcmgt v7.2d, v1.2d, v22.2d
+	WORD  $0x6e641d67 // bsl v7.16b, v11.16b, v4.16b
+	WORD  $0x6ef6e44b // fcmgt v11.2d, v2.2d, v22.2d
+	WORD  $0x6e641d4b // bsl v11.16b, v10.16b, v4.16b
+	WORD  $0x6ef6e46a // fcmgt v10.2d, v3.2d, v22.2d
+	WORD  $0x6e641daa // bsl v10.16b, v13.16b, v4.16b
+	FMOVQ 2000(R26), F4
+	WORD  $0x6ee1e496 // fcmgt v22.2d, v4.2d, v1.2d
+	WORD  $0x6e611cf6 // bsl v22.16b, v7.16b, v1.16b
+	WORD  $0x6ee2e487 // fcmgt v7.2d, v4.2d, v2.2d
+	WORD  $0x6e621d67 // bsl v7.16b, v11.16b, v2.16b
+	WORD  $0x6ee3e48b // fcmgt v11.2d, v4.2d, v3.2d
+	WORD  $0x6e631d4b // bsl v11.16b, v10.16b, v3.16b
+	FMOVQ 960(R26), F4
+	FMOVQ 2240(R26), F10
+	WORD  $0x6ee1e48d // fcmgt v13.2d, v4.2d, v1.2d
+	WORD  $0x6e761d4d // bsl v13.16b, v10.16b, v22.16b
+	WORD  $0x6ee2e496 // fcmgt v22.2d, v4.2d, v2.2d
+	WORD  $0x6e671d56 // bsl v22.16b, v10.16b, v7.16b
+	WORD  $0x6ee3e487 // fcmgt v7.2d, v4.2d, v3.2d
+	WORD  $0x6e6b1d47 // bsl v7.16b, v10.16b, v11.16b
+	ADD   R7, R2, R20
+	FSTPQ (F13, F22), 0(R20)
+	FMOVQ F7, 32(R20)
+	ADD   $48, R7
+	SUBS  $6, R6
+	BGE   step_47
+
+skip_94:
+	ADD  $6, R6
+	SUBS $2, R6
+	BLT  skip_95
+
+step_48:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 2032(R26), F2
+	WORD  $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
+	FMOVQ 2016(R26), F2
+	WORD  $0x6ee1e444 // fcmgt v4.2d, v2.2d, v1.2d
+	WORD  $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	FMOVQ 2016(R26), F2
+	FMOVQ 2048(R26), F3
+	FMOVQ 2064(R26), F5
+	WORD  $0x6ee1e446 // fcmgt v6.2d, v2.2d, v1.2d
+	WORD  $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
+	FMOVQ 2080(R26), F5
+	WORD  $0x4ee58484 // add v4.2d, v4.2d, v5.2d
+	WORD  $0x6f4c0485 // ushr v5.2d, v4.2d, #52
+	FMOVQ 2032(R26), F3
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	FMOVQ 2096(R26), F6
+	WORD  $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	FMOVQ 2112(R26), F6
+	WORD  $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	FMOVQ 944(R26), F6
+	WORD  $0x4ee6d483 // fsub v3.2d, v4.2d, v6.2d
+	FMOVQ 944(R26), F6
+	WORD  $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD  $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
+	WORD  $0x6e64dc86 // fmul v6.2d, v4.2d, v4.2d
+	FMOVQ 2224(R26), F2
+	FMOVQ 2208(R26), F7
+	WORD  $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	FMOVQ 2192(R26), F2
+	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	FMOVQ 2176(R26), F7
+	WORD  $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	FMOVQ 2160(R26), F2
+	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	FMOVQ 2144(R26), F7
+	WORD  $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	FMOVQ 2128(R26), F2
+	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	FMOVQ 976(R26), F7
+	WORD  $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
+	WORD  $0x4e66cc48 // fmla v8.2d, v2.2d, v6.2d
+	WORD  $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	FMOVQ 1280(R26), F8
+	WORD  $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
+	FMOVQ 1296(R26), F8
+	WORD  $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
+	FMOVQ 960(R26), F8
+	FMOVQ 1008(R26), F5
+	WORD  $0x6ee8e424 // fcmgt v4.2d, v1.2d, v8.2d
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 2000(R26), F5
+	WORD  $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
+	WORD  $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
+	FMOVQ 960(R26), F5
+	FMOVQ 2240(R26), F4
+	WORD  $0x6ee1e4a3 // fcmgt v3.2d, v5.2d, v1.2d
+	WORD  $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
+	WORD  $0x3ca76843 // str q3, [x2,x7]
+	ADD   $16, R7
+	SUBS  $2, R6
+	BGE   step_48
+
+skip_95:
+	ADD    $2, R6
+	CBZ    R6, skip_96
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   200(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_68
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_68
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_68:
+	FMOVQ  2032(R26), F2
+	WORD   $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
+	FMOVQ  2016(R26), F2
+	WORD   $0x6ee1e444 // fcmgt v4.2d, v2.2d, v1.2d
+	WORD   $0x6e611c64 // bsl v4.16b, v3.16b, v1.16b
+	FMOVQ  2016(R26), F2
+	FMOVQ  2048(R26), F3
+	FMOVQ  2064(R26), F5
+	WORD   $0x6ee1e446 // fcmgt v6.2d, v2.2d, v1.2d
+	WORD   $0x6e651c66 // bsl v6.16b, v3.16b, v5.16b
+	FMOVQ  2080(R26), F5
+	WORD   $0x4ee58484 // add v4.2d, v4.2d, v5.2d
+	WORD   $0x6f4c0485 // ushr v5.2d, v4.2d, #52
+	FMOVQ  2032(R26), F3
+	WORD   $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	WORD   $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
+	FMOVQ  2096(R26), F6
+	WORD   $0x4e261c84 // and v4.16b, v4.16b, v6.16b
+	FMOVQ  2112(R26), F6
+	WORD   $0x4ee68484 // add v4.2d, v4.2d, v6.2d
+	FMOVQ  944(R26), F6
+	WORD   $0x4ee6d483 // fsub v3.2d, v4.2d, v6.2d
+	FMOVQ  944(R26), F6
+	WORD   $0x4e66d484 // fadd v4.2d, v4.2d, v6.2d
+	WORD   $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
+	WORD   $0x6e64dc86 // fmul v6.2d, v4.2d, v4.2d
+	FMOVQ  2224(R26), F2
+	FMOVQ  2208(R26), F7
+	WORD   $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	FMOVQ  2192(R26), F2
+	WORD   $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	FMOVQ  2176(R26), F7
+	WORD   $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	FMOVQ  2160(R26), F2
+	WORD   $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	FMOVQ  2144(R26), F7
+	WORD   $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
+	FMOVQ  2128(R26), F2
+	WORD   $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
+	FMOVQ  976(R26), F7
+	WORD   $0x6e271c68 // eor v8.16b, v3.16b, v7.16b
+	WORD   $0x4e66cc48 // fmla v8.2d, v2.2d, v6.2d
+	WORD   $0x4e68cc83 // fmla v3.2d, v4.2d, v8.2d
+	FMOVQ  1280(R26), F8
+	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
+	FMOVQ  1296(R26), F8
+	WORD   $0x4e68cca3 // fmla v3.2d, v5.2d, v8.2d
+	FMOVQ  960(R26), F8
+	FMOVQ  1008(R26), F5
+	WORD   $0x6ee8e424 // fcmgt v4.2d, v1.2d, v8.2d
+	WORD   $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ  2000(R26), F5
+	WORD   $0x6ee1e4a8 // fcmgt v8.2d, v5.2d, v1.2d
+	WORD   $0x6e611c88 // bsl v8.16b, v4.16b, v1.16b
+	FMOVQ  960(R26), F5
+	FMOVQ  2240(R26), F4
+	WORD   $0x6ee1e4a3 // fcmgt v3.2d, v5.2d, v1.2d
+	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
+	MOVD   200(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_69
+	VST1.P V3.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VST1.P V3.D[1], 8(R16)
+
+lanes_done_69:
+skip_96:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_24
+	B    cases_done_1
+
+skip_65:
+	CMP  $4, R0
+	BLT  skip_97
+	CMP  $6, R0
+	BLT  skip_98
+	CMP  $7, R0
+	BLT  skip_99
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 208(RSP)
+	MOVD 0(R0), R3
+
+repeat_25:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_100
+
+step_49:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 2256(R26), F5
+	WORD  $0x4ee1f4a1 // fmin v1.2d, v5.2d, v1.2d
+	WORD  $0x4ee2f4a2 // fmin v2.2d, v5.2d, v2.2d
+	WORD  $0x4ee3f4a3 // fmin v3.2d, v5.2d, v3.2d
+	WORD  $0x4ee4f4a4 // fmin v4.2d, v5.2d, v4.2d
+	FMOVQ 1248(R26), F5
+	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
+	WORD  $0x4e62f4a2 // fmax v2.2d, v5.2d, v2.2d
+	WORD  $0x4e63f4a3 // fmax v3.2d, v5.2d, v3.2d
+	WORD  $0x4e64f4a4 // fmax v4.2d, v5.2d, v4.2d
+	FMOVQ 1040(R26), F5
+	FMOVQ 1264(R26), F6
+	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
+	FMOVQ 1264(R26), F7
+	WORD  $0x4e65cc47 // fmla v7.2d, v2.2d, v5.2d
+	FMOVQ 1264(R26), F8
+	WORD  $0x4e65cc68 // fmla v8.2d, v3.2d, v5.2d
+	FMOVQ 1264(R26), F9
+	WORD  $0x4e65cc89 // fmla v9.2d, v4.2d, v5.2d
+	FMOVQ 1264(R26), F5
 	WORD  $0x4ee5d4c6 // fsub v6.2d, v6.2d, v5.2d
 	WORD  $0x4ee5d4e7 // fsub v7.2d, v7.2d, v5.2d
 	WORD  $0x4ee5d508 // fsub v8.2d, v8.2d, v5.2d
 	WORD  $0x4ee5d529 // fsub v9.2d, v9.2d, v5.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
-	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
-	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
-	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
-	FMOVQ 1440(R26), F5
-	FMOVQ 1424(R26), F10
-	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
-	FMOVQ 1424(R26), F11
-	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
-	FMOVQ 1424(R26), F12
-	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
-	FMOVQ 1424(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1408(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1408(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1408(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1408(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1392(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1392(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1392(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1376(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1376(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1376(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1360(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1360(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1360(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 1344(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 1344(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 1344(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 1344(R26), F13
-	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 1328(R26), F10
-	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
-	FMOVQ 1328(R26), F11
-	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
-	FMOVQ 1328(R26), F12
-	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
-	FMOVQ 1312(R26), F13
-	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
-	FMOVQ 1312(R26), F10
-	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
-	FMOVQ 1312(R26), F11
-	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
-	FMOVQ 1296(R26), F12
-	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
-	FMOVQ 1296(R26), F13
-	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
 	FMOVQ 1296(R26), F5
-	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
-	FMOVQ 1296(R26), F10
-	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
-	FMOVQ 1280(R26), F11
-	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
-	FMOVQ 1280(R26), F12
-	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
-	FMOVQ 1280(R26), F13
-	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
 	FMOVQ 1280(R26), F5
-	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
-	FMOVQ 912(R26), F10
-	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
-	FMOVQ 912(R26), F11
-	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
-	FMOVQ 912(R26), F12
-	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
-	FMOVQ 912(R26), F13
+	WORD  $0x4ee5ccc1 // fmls v1.2d, v6.2d, v5.2d
+	WORD  $0x4ee5cce2 // fmls v2.2d, v7.2d, v5.2d
+	WORD  $0x4ee5cd03 // fmls v3.2d, v8.2d, v5.2d
+	WORD  $0x4ee5cd24 // fmls v4.2d, v9.2d, v5.2d
+	FMOVQ 1472(R26), F5
+	FMOVQ 1456(R26), F10
+	WORD  $0x4e61ccaa // fmla v10.2d, v5.2d, v1.2d
+	FMOVQ 1456(R26), F11
+	WORD  $0x4e62ccab // fmla v11.2d, v5.2d, v2.2d
+	FMOVQ 1456(R26), F12
+	WORD  $0x4e63ccac // fmla v12.2d, v5.2d, v3.2d
+	FMOVQ 1456(R26), F13
 	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
-	FMOVQ 912(R26), F5
+	FMOVQ 1440(R26), F5
 	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
-	FMOVQ 912(R26), F1
+	FMOVQ 1440(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1440(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1440(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1424(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1424(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1424(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1408(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1408(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1408(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1392(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1392(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1392(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 1376(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 1376(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 1376(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 1376(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 1360(R26), F10
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	FMOVQ 1360(R26), F11
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	FMOVQ 1360(R26), F12
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	FMOVQ 1344(R26), F13
+	WORD  $0x4e61ccad // fmla v13.2d, v5.2d, v1.2d
+	FMOVQ 1344(R26), F5
+	WORD  $0x4e62cd45 // fmla v5.2d, v10.2d, v2.2d
+	FMOVQ 1344(R26), F10
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	FMOVQ 1344(R26), F11
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	FMOVQ 1328(R26), F12
+	WORD  $0x4e61cdac // fmla v12.2d, v13.2d, v1.2d
+	FMOVQ 1328(R26), F13
+	WORD  $0x4e62ccad // fmla v13.2d, v5.2d, v2.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e63cd45 // fmla v5.2d, v10.2d, v3.2d
+	FMOVQ 1328(R26), F10
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	FMOVQ 1312(R26), F11
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	FMOVQ 1312(R26), F12
+	WORD  $0x4e62cdac // fmla v12.2d, v13.2d, v2.2d
+	FMOVQ 1312(R26), F13
+	WORD  $0x4e63ccad // fmla v13.2d, v5.2d, v3.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e64cd45 // fmla v5.2d, v10.2d, v4.2d
+	FMOVQ 944(R26), F10
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	FMOVQ 944(R26), F11
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	FMOVQ 944(R26), F12
+	WORD  $0x4e63cdac // fmla v12.2d, v13.2d, v3.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4e64ccad // fmla v13.2d, v5.2d, v4.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e61cd45 // fmla v5.2d, v10.2d, v1.2d
+	FMOVQ 944(R26), F1
 	WORD  $0x4e62cd61 // fmla v1.2d, v11.2d, v2.2d
-	FMOVQ 912(R26), F2
+	FMOVQ 944(R26), F2
 	WORD  $0x4e63cd82 // fmla v2.2d, v12.2d, v3.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e64cda3 // fmla v3.2d, v13.2d, v4.2d
-	FMOVQ 1456(R26), F4
+	FMOVQ 1488(R26), F4
 	WORD  $0x4e64d4c6 // fadd v6.2d, v6.2d, v4.2d
 	WORD  $0x4e64d4e7 // fadd v7.2d, v7.2d, v4.2d
 	WORD  $0x4e64d508 // fadd v8.2d, v8.2d, v4.2d
@@ -11911,29 +13410,33 @@ step_43:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_43
+	BGE   step_49
 
-skip_86:
+skip_100:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_87
+	BLT  skip_101
 
-step_44:
+step_50:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 2176(R26), F2
+	FMOVQ 2256(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ 1216(R26), F2
-	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1232(R26), F3
-	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ 1248(R26), F2
+	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1264(R26), F3
+	WORD  $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ 1296(R26), F2
 	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ 1472(R26), F2
+	FMOVQ 1456(R26), F4
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1440(R26), F2
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ 1424(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1408(R26), F2
@@ -11950,15 +13453,11 @@ step_44:
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ 1312(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1296(R26), F4
+	FMOVQ 944(R26), F4
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 1280(R26), F2
+	FMOVQ 944(R26), F2
 	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 912(R26), F4
-	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ 1456(R26), F1
+	FMOVQ 1488(R26), F1
 	WORD  $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD  $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD  $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -11969,35 +13468,39 @@ step_44:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_44
+	BGE   step_50
 
-skip_87:
+skip_101:
 	ADD    $2, R6
-	CBZ    R6, skip_88
+	CBZ    R6, skip_102
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_64:
-	FMOVQ  2176(R26), F2
+lanes_done_70:
+	FMOVQ  2256(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
-	FMOVQ  1216(R26), F2
-	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
-	FMOVQ  1008(R26), F2
-	FMOVQ  1232(R26), F3
-	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
 	FMOVQ  1248(R26), F2
+	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1264(R26), F3
+	WORD   $0x4e62cc23 // fmla v3.2d, v1.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	FMOVQ  1296(R26), F2
 	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4ee2cc61 // fmls v1.2d, v3.2d, v2.2d
+	FMOVQ  1472(R26), F2
+	FMOVQ  1456(R26), F4
+	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1440(R26), F2
+	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	FMOVQ  1424(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1408(R26), F2
@@ -12014,15 +13517,11 @@ lanes_done_64:
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	FMOVQ  1312(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1296(R26), F4
+	FMOVQ  944(R26), F4
 	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  1280(R26), F2
+	FMOVQ  944(R26), F2
 	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  912(R26), F4
-	WORD   $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
-	FMOVQ  912(R26), F2
-	WORD   $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
-	FMOVQ  1456(R26), F1
+	FMOVQ  1488(R26), F1
 	WORD   $0x4e61d463 // fadd v3.2d, v3.2d, v1.2d
 	WORD   $0x6f7f0461 // ushr v1.2d, v3.2d, #1
 	WORD   $0x6ee18463 // sub v3.2d, v3.2d, v1.2d
@@ -12030,1075 +13529,16 @@ lanes_done_64:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	MOVD   184(RSP), R17
-	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_65
-	VST1.P V2.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_65
-	VST1.P V2.D[1], 8(R16)
-
-lanes_done_65:
-skip_88:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	SUBS $1, R3
-	BNE  repeat_22
-	B    cases_done_1
-
-skip_61:
-	CMP  $4, R0
-	BLT  skip_89
-	CMP  $5, R0
-	BLT  skip_90
-	CMP  $6, R0
-	BLT  skip_91
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD 16(R0), R2
-	MOVD 8(R0), R3
-	AND  $1, R3
-	MOVD R3, 192(RSP)
-	MOVD 0(R0), R3
-
-repeat_23:
-	MOVD 8(R0), R6
-	MOVD ZR, R7
-	SUBS $8, R6
-	BLT  skip_92
-
-step_45:
-	ADD   R7, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 960(R26), F5
-	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
-	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
-	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
-	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 2192(R26), F5
-	WORD  $0x4ee6f4a6 // fmin v6.2d, v5.2d, v6.2d
-	WORD  $0x4ee7f4a7 // fmin v7.2d, v5.2d, v7.2d
-	WORD  $0x4ee8f4a8 // fmin v8.2d, v5.2d, v8.2d
-	WORD  $0x4ee9f4a9 // fmin v9.2d, v5.2d, v9.2d
-	WORD  $0x4e66d4c6 // fadd v6.2d, v6.2d, v6.2d
-	WORD  $0x4e67d4e7 // fadd v7.2d, v7.2d, v7.2d
-	WORD  $0x4e68d508 // fadd v8.2d, v8.2d, v8.2d
-	WORD  $0x4e69d529 // fadd v9.2d, v9.2d, v9.2d
-	FMOVQ 1008(R26), F5
-	FMOVQ 1232(R26), F10
-	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1232(R26), F11
-	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1232(R26), F12
-	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1232(R26), F13
-	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
-	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
-	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
-	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1024(R26), F5
-	WORD  $0x4e65d54a // fadd v10.2d, v10.2d, v5.2d
-	WORD  $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
-	WORD  $0x4e65d58c // fadd v12.2d, v12.2d, v5.2d
-	WORD  $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
-	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
-	FMOVQ 1440(R26), F5
-	FMOVQ 1424(R26), F14
-	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1424(R26), F15
-	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1424(R26), F16
-	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1424(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1408(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1408(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1408(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1408(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1392(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1392(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1392(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1376(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1376(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1376(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1360(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1360(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1360(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1344(R26), F14
-	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1328(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1328(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1328(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1312(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1312(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1312(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1296(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1296(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1296(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1296(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1280(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1280(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1280(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1280(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	WORD  $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
-	WORD  $0x6e67dcf2 // fmul v18.2d, v7.2d, v7.2d
-	WORD  $0x6e68dd13 // fmul v19.2d, v8.2d, v8.2d
-	WORD  $0x6e69dd34 // fmul v20.2d, v9.2d, v9.2d
-	WORD  $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
-	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
-	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
-	WORD  $0x4e74cca9 // fmla v9.2d, v5.2d, v20.2d
-	FMOVQ 912(R26), F20
-	WORD  $0x4ef4d545 // fsub v5.2d, v10.2d, v20.2d
-	WORD  $0x4ef4d573 // fsub v19.2d, v11.2d, v20.2d
-	WORD  $0x4ef4d591 // fsub v17.2d, v12.2d, v20.2d
-	WORD  $0x4ef4d5b2 // fsub v18.2d, v13.2d, v20.2d
-	WORD  $0x4e6accc5 // fmla v5.2d, v6.2d, v10.2d
-	WORD  $0x4e6bccf3 // fmla v19.2d, v7.2d, v11.2d
-	WORD  $0x4e6ccd11 // fmla v17.2d, v8.2d, v12.2d
-	WORD  $0x4e6dcd32 // fmla v18.2d, v9.2d, v13.2d
-	FMOVQ 2208(R26), F13
-	WORD  $0x4e6dd4a9 // fadd v9.2d, v5.2d, v13.2d
-	WORD  $0x4e6dd66c // fadd v12.2d, v19.2d, v13.2d
-	WORD  $0x4e6dd628 // fadd v8.2d, v17.2d, v13.2d
-	WORD  $0x4e6dd64b // fadd v11.2d, v18.2d, v13.2d
-	WORD  $0x6e69fca5 // fdiv v5.2d, v5.2d, v9.2d
-	WORD  $0x6e6cfe73 // fdiv v19.2d, v19.2d, v12.2d
-	WORD  $0x6e68fe31 // fdiv v17.2d, v17.2d, v8.2d
-	WORD  $0x6e6bfe52 // fdiv v18.2d, v18.2d, v11.2d
-	FMOVQ 944(R26), F11
-	WORD  $0x4e2b1c21 // and v1.16b, v1.16b, v11.16b
-	WORD  $0x4e2b1c42 // and v2.16b, v2.16b, v11.16b
-	WORD  $0x4e2b1c63 // and v3.16b, v3.16b, v11.16b
-	WORD  $0x4e2b1c84 // and v4.16b, v4.16b, v11.16b
-	WORD  $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
-	WORD  $0x4ea21e73 // orr v19.16b, v19.16b, v2.16b
-	WORD  $0x4ea31e31 // orr v17.16b, v17.16b, v3.16b
-	WORD  $0x4ea41e52 // orr v18.16b, v18.16b, v4.16b
-	ADD   R7, R2, R20
-	FSTPQ (F5, F19), 0(R20)
-	FSTPQ (F17, F18), 32(R20)
-	ADD   $64, R7
-	SUBS  $8, R6
-	BGE   step_45
-
-skip_92:
-	ADD  $8, R6
-	SUBS $2, R6
-	BLT  skip_93
-
-step_46:
-	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 960(R26), F2
-	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 2192(R26), F2
-	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD  $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1232(R26), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1248(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1024(R26), F2
-	WORD  $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ 1440(R26), F2
-	FMOVQ 1424(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1408(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1376(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1344(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1312(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1296(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1280(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	WORD  $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
-	FMOVQ 912(R26), F5
-	WORD  $0x4ee5d482 // fsub v2.2d, v4.2d, v5.2d
-	WORD  $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ 2208(R26), F4
-	WORD  $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	WORD  $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
-	FMOVQ 944(R26), F3
-	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD  $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	WORD  $0x3ca76842 // str q2, [x2,x7]
-	ADD   $16, R7
-	SUBS  $2, R6
-	BGE   step_46
-
-skip_93:
-	ADD    $2, R6
-	CBZ    R6, skip_94
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
-	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_66
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_66
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_66:
-	FMOVQ  960(R26), F2
-	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  2192(R26), F2
-	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	WORD   $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
-	FMOVQ  1008(R26), F2
-	FMOVQ  1232(R26), F4
-	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1248(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1024(R26), F2
-	WORD   $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
-	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
-	FMOVQ  1440(R26), F2
-	FMOVQ  1424(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1408(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1392(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1376(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1360(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1344(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1328(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1312(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1296(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1280(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	WORD   $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
-	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
-	FMOVQ  912(R26), F5
-	WORD   $0x4ee5d482 // fsub v2.2d, v4.2d, v5.2d
-	WORD   $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	FMOVQ  2208(R26), F4
-	WORD   $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	WORD   $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
-	FMOVQ  944(R26), F3
-	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
-	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	MOVD   192(RSP), R17
-	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_67
-	VST1.P V2.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_67
-	VST1.P V2.D[1], 8(R16)
-
-lanes_done_67:
-skip_94:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	SUBS $1, R3
-	BNE  repeat_23
-	B    cases_done_1
-
-skip_91:
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD 16(R0), R2
-	MOVD 8(R0), R3
-	AND  $1, R3
-	MOVD R3, 200(RSP)
-	MOVD 0(R0), R3
-
-repeat_24:
-	MOVD 8(R0), R6
-	MOVD ZR, R7
-	SUBS $8, R6
-	BLT  skip_95
-
-step_47:
-	ADD   R7, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 944(R26), F5
-	WORD  $0x4ea51c26 // orr v6.16b, v1.16b, v5.16b
-	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
-	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
-	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 1216(R26), F5
-	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
-	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
-	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	FMOVQ 1008(R26), F5
-	FMOVQ 1232(R26), F10
-	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1232(R26), F11
-	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1232(R26), F12
-	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1232(R26), F13
-	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
-	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
-	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
-	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1440(R26), F5
-	FMOVQ 1424(R26), F14
-	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1424(R26), F15
-	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1424(R26), F16
-	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1424(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1408(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1408(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1408(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1408(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1392(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1392(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1392(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1376(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1376(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1376(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1360(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1360(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1360(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1344(R26), F14
-	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1328(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1328(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1328(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1312(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1312(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1312(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1296(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1296(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1296(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1296(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1280(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1280(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1280(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1280(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 912(R26), F14
-	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 912(R26), F15
-	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 912(R26), F16
-	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 912(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 912(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 912(R26), F6
-	WORD  $0x4e67cde6 // fmla v6.2d, v15.2d, v7.2d
-	FMOVQ 912(R26), F7
-	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
-	FMOVQ 912(R26), F8
-	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
-	FMOVQ 1456(R26), F9
-	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
-	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
-	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
-	WORD  $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
-	WORD  $0x6f7f0549 // ushr v9.2d, v10.2d, #1
-	WORD  $0x6f7f0571 // ushr v17.2d, v11.2d, #1
-	WORD  $0x6f7f0590 // ushr v16.2d, v12.2d, #1
-	WORD  $0x6f7f05af // ushr v15.2d, v13.2d, #1
-	WORD  $0x6ee9854a // sub v10.2d, v10.2d, v9.2d
-	WORD  $0x6ef1856b // sub v11.2d, v11.2d, v17.2d
-	WORD  $0x6ef0858c // sub v12.2d, v12.2d, v16.2d
-	WORD  $0x6eef85ad // sub v13.2d, v13.2d, v15.2d
-	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
-	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD  $0x4f7455ef // shl v15.2d, v15.2d, #52
-	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
-	WORD  $0x6e70dce7 // fmul v7.2d, v7.2d, v16.2d
-	WORD  $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD  $0x6e6adca5 // fmul v5.2d, v5.2d, v10.2d
-	WORD  $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
-	WORD  $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
-	WORD  $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
-	FMOVQ 912(R26), F13
-	WORD  $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
-	WORD  $0x4e6dd4cb // fadd v11.2d, v6.2d, v13.2d
-	WORD  $0x4e6dd4ea // fadd v10.2d, v7.2d, v13.2d
-	WORD  $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
-	FMOVQ 928(R26), F13
-	FMOVQ 912(R26), F16
-	WORD  $0x6eede431 // fcmgt v17.2d, v1.2d, v13.2d
-	WORD  $0x6e651e11 // bsl v17.16b, v16.16b, v5.16b
-	WORD  $0x6eede445 // fcmgt v5.2d, v2.2d, v13.2d
-	WORD  $0x6e661e05 // bsl v5.16b, v16.16b, v6.16b
-	WORD  $0x6eede466 // fcmgt v6.2d, v3.2d, v13.2d
-	WORD  $0x6e671e06 // bsl v6.16b, v16.16b, v7.16b
-	WORD  $0x6eede487 // fcmgt v7.2d, v4.2d, v13.2d
-	WORD  $0x6e681e07 // bsl v7.16b, v16.16b, v8.16b
-	WORD  $0x6e6cfe31 // fdiv v17.2d, v17.2d, v12.2d
-	WORD  $0x6e6bfca5 // fdiv v5.2d, v5.2d, v11.2d
-	WORD  $0x6e6afcc6 // fdiv v6.2d, v6.2d, v10.2d
-	WORD  $0x6e6ffce7 // fdiv v7.2d, v7.2d, v15.2d
-	ADD   R7, R2, R20
-	FSTPQ (F17, F5), 0(R20)
-	FSTPQ (F6, F7), 32(R20)
-	ADD   $64, R7
-	SUBS  $8, R6
-	BGE   step_47
-
-skip_95:
-	ADD  $8, R6
-	SUBS $2, R6
-	BLT  skip_96
-
-step_48:
-	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 944(R26), F2
-	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 1216(R26), F2
-	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1232(R26), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1248(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1440(R26), F2
-	FMOVQ 1424(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1408(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1376(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1344(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1312(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1296(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1280(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 912(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1456(R26), F3
-	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
-	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
-	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
-	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
-	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD  $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	FMOVQ 912(R26), F4
-	WORD  $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	FMOVQ 928(R26), F4
-	FMOVQ 912(R26), F5
-	WORD  $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
-	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
-	WORD  $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	WORD  $0x3ca76846 // str q6, [x2,x7]
-	ADD   $16, R7
-	SUBS  $2, R6
-	BGE   step_48
-
-skip_96:
-	ADD    $2, R6
-	CBZ    R6, skip_97
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   200(RSP), R17
-	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_68
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_68
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_68:
-	FMOVQ  944(R26), F2
-	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  1216(R26), F2
-	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ  1008(R26), F2
-	FMOVQ  1232(R26), F4
-	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1248(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1440(R26), F2
-	FMOVQ  1424(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1408(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1392(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1376(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1360(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1344(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1328(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1312(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1296(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1280(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  912(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  912(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1456(R26), F3
-	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
-	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
-	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
-	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
-	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD   $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	FMOVQ  912(R26), F4
-	WORD   $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	FMOVQ  928(R26), F4
-	FMOVQ  912(R26), F5
-	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
-	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
-	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	MOVD   200(RSP), R17
-	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_69
-	VST1.P V6.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_69
-	VST1.P V6.D[1], 8(R16)
-
-lanes_done_69:
-skip_97:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	SUBS $1, R3
-	BNE  repeat_24
-	B    cases_done_1
-
-skip_90:
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD 16(R0), R2
-	MOVD 8(R0), R3
-	AND  $1, R3
-	MOVD R3, 208(RSP)
-	MOVD 0(R0), R3
-
-repeat_25:
-	MOVD 8(R0), R6
-	MOVD ZR, R7
-	SUBS $8, R6
-	BLT  skip_98
-
-step_49:
-	ADD   R7, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 944(R26), F5
-	WORD  $0x4ea51c26 // orr v6.16b, v1.16b, v5.16b
-	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
-	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
-	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
-	FMOVQ 1216(R26), F5
-	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
-	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
-	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
-	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
-	FMOVQ 1008(R26), F5
-	FMOVQ 1232(R26), F10
-	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
-	FMOVQ 1232(R26), F11
-	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
-	FMOVQ 1232(R26), F12
-	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
-	FMOVQ 1232(R26), F13
-	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
-	FMOVQ 1232(R26), F5
-	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
-	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
-	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
-	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
-	FMOVQ 1264(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1248(R26), F5
-	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
-	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
-	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
-	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
-	FMOVQ 1440(R26), F5
-	FMOVQ 1424(R26), F14
-	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
-	FMOVQ 1424(R26), F15
-	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
-	FMOVQ 1424(R26), F16
-	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
-	FMOVQ 1424(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1408(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1408(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1408(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1408(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1392(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1392(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1392(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1376(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1376(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1376(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1376(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1360(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1360(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1360(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 1344(R26), F14
-	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 1344(R26), F15
-	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 1344(R26), F16
-	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 1344(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 1328(R26), F14
-	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
-	FMOVQ 1328(R26), F15
-	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
-	FMOVQ 1328(R26), F16
-	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
-	FMOVQ 1312(R26), F17
-	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
-	FMOVQ 1312(R26), F5
-	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
-	FMOVQ 1312(R26), F14
-	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
-	FMOVQ 1312(R26), F15
-	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
-	FMOVQ 1296(R26), F16
-	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
-	FMOVQ 1296(R26), F17
-	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
-	FMOVQ 1296(R26), F5
-	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
-	FMOVQ 1296(R26), F14
-	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
-	FMOVQ 1280(R26), F15
-	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
-	FMOVQ 1280(R26), F16
-	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
-	FMOVQ 1280(R26), F17
-	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
-	FMOVQ 1280(R26), F5
-	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
-	FMOVQ 912(R26), F14
-	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
-	FMOVQ 912(R26), F15
-	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
-	FMOVQ 912(R26), F16
-	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
-	FMOVQ 912(R26), F17
-	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
-	FMOVQ 912(R26), F5
-	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
-	FMOVQ 912(R26), F6
-	WORD  $0x4e67cde6 // fmla v6.2d, v15.2d, v7.2d
-	FMOVQ 912(R26), F7
-	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
-	FMOVQ 912(R26), F8
-	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
-	FMOVQ 1456(R26), F9
-	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
-	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
-	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
-	WORD  $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
-	WORD  $0x6f7f0549 // ushr v9.2d, v10.2d, #1
-	WORD  $0x6f7f0571 // ushr v17.2d, v11.2d, #1
-	WORD  $0x6f7f0590 // ushr v16.2d, v12.2d, #1
-	WORD  $0x6f7f05af // ushr v15.2d, v13.2d, #1
-	WORD  $0x6ee9854a // sub v10.2d, v10.2d, v9.2d
-	WORD  $0x6ef1856b // sub v11.2d, v11.2d, v17.2d
-	WORD  $0x6ef0858c // sub v12.2d, v12.2d, v16.2d
-	WORD  $0x6eef85ad // sub v13.2d, v13.2d, v15.2d
-	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
-	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
-	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
-	WORD  $0x4f7455ef // shl v15.2d, v15.2d, #52
-	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
-	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
-	WORD  $0x6e70dce7 // fmul v7.2d, v7.2d, v16.2d
-	WORD  $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
-	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
-	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
-	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
-	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
-	WORD  $0x6e6adca5 // fmul v5.2d, v5.2d, v10.2d
-	WORD  $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
-	WORD  $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
-	WORD  $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
-	FMOVQ 912(R26), F13
-	WORD  $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
-	WORD  $0x4e6dd4cb // fadd v11.2d, v6.2d, v13.2d
-	WORD  $0x4e6dd4ea // fadd v10.2d, v7.2d, v13.2d
-	WORD  $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
-	FMOVQ 928(R26), F13
-	FMOVQ 912(R26), F16
-	WORD  $0x6eede431 // fcmgt v17.2d, v1.2d, v13.2d
-	WORD  $0x6e651e11 // bsl v17.16b, v16.16b, v5.16b
-	WORD  $0x6eede445 // fcmgt v5.2d, v2.2d, v13.2d
-	WORD  $0x6e661e05 // bsl v5.16b, v16.16b, v6.16b
-	WORD  $0x6eede466 // fcmgt v6.2d, v3.2d, v13.2d
-	WORD  $0x6e671e06 // bsl v6.16b, v16.16b, v7.16b
-	WORD  $0x6eede487 // fcmgt v7.2d, v4.2d, v13.2d
-	WORD  $0x6e681e07 // bsl v7.16b, v16.16b, v8.16b
-	WORD  $0x6e6cfe31 // fdiv v17.2d, v17.2d, v12.2d
-	WORD  $0x6e6bfca5 // fdiv v5.2d, v5.2d, v11.2d
-	WORD  $0x6e6afcc6 // fdiv v6.2d, v6.2d, v10.2d
-	WORD  $0x6e6ffce7 // fdiv v7.2d, v7.2d, v15.2d
-	FMOVQ 1216(R26), F15
-	WORD  $0x4e61f5e1 // fmax v1.2d, v15.2d, v1.2d
-	WORD  $0x4e62f5e2 // fmax v2.2d, v15.2d, v2.2d
-	WORD  $0x4e63f5e3 // fmax v3.2d, v15.2d, v3.2d
-	WORD  $0x4e64f5e4 // fmax v4.2d, v15.2d, v4.2d
-	WORD  $0x6e61de31 // fmul v17.2d, v17.2d, v1.2d
-	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
-	WORD  $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD  $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
-	ADD   R7, R2, R20
-	FSTPQ (F17, F5), 0(R20)
-	FSTPQ (F6, F7), 32(R20)
-	ADD   $64, R7
-	SUBS  $8, R6
-	BGE   step_49
-
-skip_98:
-	ADD  $8, R6
-	SUBS $2, R6
-	BLT  skip_99
-
-step_50:
-	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 944(R26), F2
-	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ 1216(R26), F2
-	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ 1008(R26), F2
-	FMOVQ 1232(R26), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ 1232(R26), F2
-	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ 1264(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1248(R26), F2
-	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ 1440(R26), F2
-	FMOVQ 1424(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1408(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1392(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1376(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1360(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1344(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1328(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1312(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1296(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1280(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 912(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 912(R26), F2
-	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ 1456(R26), F3
-	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
-	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
-	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
-	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
-	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD  $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	FMOVQ 912(R26), F4
-	WORD  $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	FMOVQ 928(R26), F4
-	FMOVQ 912(R26), F5
-	WORD  $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
-	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
-	WORD  $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	FMOVQ 1216(R26), F3
-	WORD  $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
-	WORD  $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	WORD  $0x3ca76846 // str q6, [x2,x7]
-	ADD   $16, R7
-	SUBS  $2, R6
-	BGE   step_50
-
-skip_99:
-	ADD    $2, R6
-	CBZ    R6, skip_100
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   208(RSP), R17
-	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_70
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_70
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_70:
-	FMOVQ  944(R26), F2
-	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
-	FMOVQ  1216(R26), F2
-	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
-	FMOVQ  1008(R26), F2
-	FMOVQ  1232(R26), F4
-	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	FMOVQ  1232(R26), F2
-	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	FMOVQ  1264(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1248(R26), F2
-	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
-	FMOVQ  1440(R26), F2
-	FMOVQ  1424(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1408(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1392(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1376(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1360(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1344(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1328(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1312(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1296(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1280(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  912(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  912(R26), F2
-	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
-	FMOVQ  1456(R26), F3
-	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
-	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
-	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
-	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
-	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
-	WORD   $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
-	FMOVQ  912(R26), F4
-	WORD   $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
-	FMOVQ  928(R26), F4
-	FMOVQ  912(R26), F5
-	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
-	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
-	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	FMOVQ  1216(R26), F3
-	WORD   $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
-	WORD   $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
 	CBZ    R17, lanes_done_71
-	VST1.P V6.D[0], 8(R16)
+	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_71
-	VST1.P V6.D[1], 8(R16)
+	VST1.P V2.D[1], 8(R16)
 
 lanes_done_71:
-skip_100:
+skip_102:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
@@ -13107,11 +13547,7 @@ skip_100:
 	BNE  repeat_25
 	B    cases_done_1
 
-skip_89:
-	CMP  $2, R0
-	BLT  skip_101
-	CMP  $3, R0
-	BLT  skip_102
+skip_99:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -13130,155 +13566,1214 @@ step_51:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 992(R26), F5
+	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
+	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
+	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
+	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
+	FMOVQ 1968(R26), F5
+	WORD  $0x4ee6f4a6 // fmin v6.2d, v5.2d, v6.2d
+	WORD  $0x4ee7f4a7 // fmin v7.2d, v5.2d, v7.2d
+	WORD  $0x4ee8f4a8 // fmin v8.2d, v5.2d, v8.2d
+	WORD  $0x4ee9f4a9 // fmin v9.2d, v5.2d, v9.2d
+	WORD  $0x4e66d4c6 // fadd v6.2d, v6.2d, v6.2d
+	WORD  $0x4e67d4e7 // fadd v7.2d, v7.2d, v7.2d
+	WORD  $0x4e68d508 // fadd v8.2d, v8.2d, v8.2d
+	WORD  $0x4e69d529 // fadd v9.2d, v9.2d, v9.2d
+	FMOVQ 1040(R26), F5
+	FMOVQ 1264(R26), F10
+	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	FMOVQ 1264(R26), F11
+	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
+	FMOVQ 1264(R26), F12
+	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	FMOVQ 1264(R26), F13
+	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	FMOVQ 1296(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
+	FMOVQ 1280(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
+	FMOVQ 1056(R26), F5
+	WORD  $0x4e65d54a // fadd v10.2d, v10.2d, v5.2d
+	WORD  $0x4e65d56b // fadd v11.2d, v11.2d, v5.2d
+	WORD  $0x4e65d58c // fadd v12.2d, v12.2d, v5.2d
+	WORD  $0x4e65d5ad // fadd v13.2d, v13.2d, v5.2d
+	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
+	FMOVQ 1472(R26), F5
+	FMOVQ 1456(R26), F14
+	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
+	FMOVQ 1456(R26), F15
+	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
+	FMOVQ 1456(R26), F16
+	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	FMOVQ 1456(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1440(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1440(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1440(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1440(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1424(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1424(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1424(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1408(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1392(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1392(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 1376(R26), F14
+	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
+	FMOVQ 1376(R26), F15
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 1376(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1360(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1360(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1344(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1344(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1344(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1344(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1328(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1328(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1328(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1312(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1312(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1312(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	WORD  $0x6e66dcce // fmul v14.2d, v6.2d, v6.2d
+	WORD  $0x6e67dcf2 // fmul v18.2d, v7.2d, v7.2d
+	WORD  $0x6e68dd13 // fmul v19.2d, v8.2d, v8.2d
+	WORD  $0x6e69dd34 // fmul v20.2d, v9.2d, v9.2d
+	WORD  $0x4e6ecde6 // fmla v6.2d, v15.2d, v14.2d
+	WORD  $0x4e72ce07 // fmla v7.2d, v16.2d, v18.2d
+	WORD  $0x4e73ce28 // fmla v8.2d, v17.2d, v19.2d
+	WORD  $0x4e74cca9 // fmla v9.2d, v5.2d, v20.2d
+	FMOVQ 944(R26), F20
+	WORD  $0x4ef4d545 // fsub v5.2d, v10.2d, v20.2d
+	WORD  $0x4ef4d573 // fsub v19.2d, v11.2d, v20.2d
+	WORD  $0x4ef4d591 // fsub v17.2d, v12.2d, v20.2d
+	WORD  $0x4ef4d5b2 // fsub v18.2d, v13.2d, v20.2d
+	WORD  $0x4e6accc5 // fmla v5.2d, v6.2d, v10.2d
+	WORD  $0x4e6bccf3 // fmla v19.2d, v7.2d, v11.2d
+	WORD  $0x4e6ccd11 // fmla v17.2d, v8.2d, v12.2d
+	WORD  $0x4e6dcd32 // fmla v18.2d, v9.2d, v13.2d
+	FMOVQ 2272(R26), F13
+	WORD  $0x4e6dd4a9 // fadd v9.2d, v5.2d, v13.2d
+	WORD  $0x4e6dd66c // fadd v12.2d, v19.2d, v13.2d
+	WORD  $0x4e6dd628 // fadd v8.2d, v17.2d, v13.2d
+	WORD  $0x4e6dd64b // fadd v11.2d, v18.2d, v13.2d
+	WORD  $0x6e69fca5 // fdiv v5.2d, v5.2d, v9.2d
+	WORD  $0x6e6cfe73 // fdiv v19.2d, v19.2d, v12.2d
+	WORD  $0x6e68fe31 // fdiv v17.2d, v17.2d, v8.2d
+	WORD  $0x6e6bfe52 // fdiv v18.2d, v18.2d, v11.2d
+	FMOVQ 976(R26), F11
+	WORD  $0x4e2b1c21 // and v1.16b, v1.16b, v11.16b
+	WORD  $0x4e2b1c42 // and v2.16b, v2.16b, v11.16b
+	WORD  $0x4e2b1c63 // and v3.16b, v3.16b, v11.16b
+	WORD  $0x4e2b1c84 // and v4.16b, v4.16b, v11.16b
+	WORD  $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	WORD  $0x4ea21e73 // orr v19.16b, v19.16b, v2.16b
+	WORD  $0x4ea31e31 // orr v17.16b, v17.16b, v3.16b
+	WORD  $0x4ea41e52 // orr v18.16b, v18.16b, v4.16b
+	ADD   R7, R2, R20
+	FSTPQ (F5, F19), 0(R20)
+	FSTPQ (F17, F18), 32(R20)
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_51
+
+skip_103:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_104
+
+step_52:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 992(R26), F2
+	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	FMOVQ 1968(R26), F2
+	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD  $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1264(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1296(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1056(R26), F2
+	WORD  $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
+	FMOVQ 1472(R26), F2
+	FMOVQ 1456(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1440(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1408(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1376(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1344(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1312(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	WORD  $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	WORD  $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4ee5d482 // fsub v2.2d, v4.2d, v5.2d
+	WORD  $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	FMOVQ 2272(R26), F4
+	WORD  $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
+	WORD  $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	FMOVQ 976(R26), F3
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	WORD  $0x3ca76842 // str q2, [x2,x7]
+	ADD   $16, R7
+	SUBS  $2, R6
+	BGE   step_52
+
+skip_104:
+	ADD    $2, R6
+	CBZ    R6, skip_105
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   216(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_72
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_72
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_72:
+	FMOVQ  992(R26), F2
+	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
+	FMOVQ  1968(R26), F2
+	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
+	WORD   $0x4e63d463 // fadd v3.2d, v3.2d, v3.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1264(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1296(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1056(R26), F2
+	WORD   $0x4e62d484 // fadd v4.2d, v4.2d, v2.2d
+	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
+	FMOVQ  1472(R26), F2
+	FMOVQ  1456(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1440(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1424(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1408(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1392(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1376(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1360(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1344(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1328(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1312(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	WORD   $0x6e63dc65 // fmul v5.2d, v3.2d, v3.2d
+	WORD   $0x4e65cc43 // fmla v3.2d, v2.2d, v5.2d
+	FMOVQ  944(R26), F5
+	WORD   $0x4ee5d482 // fsub v2.2d, v4.2d, v5.2d
+	WORD   $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
+	FMOVQ  2272(R26), F4
+	WORD   $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
+	WORD   $0x6e63fc42 // fdiv v2.2d, v2.2d, v3.2d
+	FMOVQ  976(R26), F3
+	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
+	MOVD   216(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_73
+	VST1.P V2.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_73
+	VST1.P V2.D[1], 8(R16)
+
+lanes_done_73:
+skip_105:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_26
+	B    cases_done_1
+
+skip_98:
+	CMP  $5, R0
+	BLT  skip_106
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 224(RSP)
+	MOVD 0(R0), R3
+
+repeat_27:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_107
+
+step_53:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 976(R26), F5
+	WORD  $0x4ea51c26 // orr v6.16b, v1.16b, v5.16b
+	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
+	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
+	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
+	FMOVQ 1248(R26), F5
+	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	FMOVQ 1040(R26), F5
+	FMOVQ 1264(R26), F10
+	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	FMOVQ 1264(R26), F11
+	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
+	FMOVQ 1264(R26), F12
+	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	FMOVQ 1264(R26), F13
+	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	FMOVQ 1296(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
+	FMOVQ 1280(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
+	FMOVQ 1472(R26), F5
+	FMOVQ 1456(R26), F14
+	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
+	FMOVQ 1456(R26), F15
+	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
+	FMOVQ 1456(R26), F16
+	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	FMOVQ 1456(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1440(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1440(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1440(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1440(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1424(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1424(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1424(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1408(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1392(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1392(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 1376(R26), F14
+	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
+	FMOVQ 1376(R26), F15
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 1376(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1360(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1360(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1344(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1344(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1344(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1344(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1328(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1328(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1328(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1312(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1312(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1312(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 944(R26), F14
+	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
+	FMOVQ 944(R26), F15
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 944(R26), F16
+	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 944(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 944(R26), F6
+	WORD  $0x4e67cde6 // fmla v6.2d, v15.2d, v7.2d
+	FMOVQ 944(R26), F7
+	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
+	FMOVQ 944(R26), F8
+	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
+	FMOVQ 1488(R26), F9
+	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
+	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
+	WORD  $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
+	WORD  $0x6f7f0549 // ushr v9.2d, v10.2d, #1
+	WORD  $0x6f7f0571 // ushr v17.2d, v11.2d, #1
+	WORD  $0x6f7f0590 // ushr v16.2d, v12.2d, #1
+	WORD  $0x6f7f05af // ushr v15.2d, v13.2d, #1
+	WORD  $0x6ee9854a // sub v10.2d, v10.2d, v9.2d
+	WORD  $0x6ef1856b // sub v11.2d, v11.2d, v17.2d
+	WORD  $0x6ef0858c // sub v12.2d, v12.2d, v16.2d
+	WORD  $0x6eef85ad // sub v13.2d, v13.2d, v15.2d
+	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
+	WORD  $0x6e70dce7 // fmul v7.2d, v7.2d, v16.2d
+	WORD  $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
+	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD  $0x6e6adca5 // fmul v5.2d, v5.2d, v10.2d
+	WORD  $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
+	WORD  $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
+	WORD  $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
+	WORD  $0x4e6dd4cb // fadd v11.2d, v6.2d, v13.2d
+	WORD  $0x4e6dd4ea // fadd v10.2d, v7.2d, v13.2d
+	WORD  $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
+	FMOVQ 960(R26), F13
+	FMOVQ 944(R26), F16
+	WORD  $0x6eede431 // fcmgt v17.2d, v1.2d, v13.2d
+	WORD  $0x6e651e11 // bsl v17.16b, v16.16b, v5.16b
+	WORD  $0x6eede445 // fcmgt v5.2d, v2.2d, v13.2d
+	WORD  $0x6e661e05 // bsl v5.16b, v16.16b, v6.16b
+	WORD  $0x6eede466 // fcmgt v6.2d, v3.2d, v13.2d
+	WORD  $0x6e671e06 // bsl v6.16b, v16.16b, v7.16b
+	WORD  $0x6eede487 // fcmgt v7.2d, v4.2d, v13.2d
+	WORD  $0x6e681e07 // bsl v7.16b, v16.16b, v8.16b
+	WORD  $0x6e6cfe31 // fdiv v17.2d, v17.2d, v12.2d
+	WORD  $0x6e6bfca5 // fdiv v5.2d, v5.2d, v11.2d
+	WORD  $0x6e6afcc6 // fdiv v6.2d, v6.2d, v10.2d
+	WORD  $0x6e6ffce7 // fdiv v7.2d, v7.2d, v15.2d
+	ADD   R7, R2, R20
+	FSTPQ (F17, F5), 0(R20)
+	FSTPQ (F6, F7), 32(R20)
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_53
+
+skip_107:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_108
+
+step_54:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 976(R26), F2
+	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
+	FMOVQ 1248(R26), F2
+	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1264(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1296(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1472(R26), F2
+	FMOVQ 1456(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1440(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1408(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1376(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1344(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1312(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 944(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1488(R26), F3
+	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
+	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
+	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD  $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	FMOVQ 944(R26), F4
+	WORD  $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
+	FMOVQ 960(R26), F4
+	FMOVQ 944(R26), F5
+	WORD  $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
+	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD  $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
+	WORD  $0x3ca76846 // str q6, [x2,x7]
+	ADD   $16, R7
+	SUBS  $2, R6
+	BGE   step_54
+
+skip_108:
+	ADD    $2, R6
+	CBZ    R6, skip_109
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   224(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_74
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_74
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_74:
+	FMOVQ  976(R26), F2
+	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
+	FMOVQ  1248(R26), F2
+	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1264(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1296(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1472(R26), F2
+	FMOVQ  1456(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1440(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1424(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1408(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1392(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1376(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1360(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1344(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1328(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1312(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  944(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  944(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1488(R26), F3
+	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
+	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
+	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD   $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	FMOVQ  944(R26), F4
+	WORD   $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
+	FMOVQ  960(R26), F4
+	FMOVQ  944(R26), F5
+	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
+	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
+	MOVD   224(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_75
+	VST1.P V6.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_75
+	VST1.P V6.D[1], 8(R16)
+
+lanes_done_75:
+skip_109:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_27
+	B    cases_done_1
+
+skip_106:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 232(RSP)
+	MOVD 0(R0), R3
+
+repeat_28:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_110
+
+step_55:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
+	FMOVQ 976(R26), F5
+	WORD  $0x4ea51c26 // orr v6.16b, v1.16b, v5.16b
+	WORD  $0x4ea51c47 // orr v7.16b, v2.16b, v5.16b
+	WORD  $0x4ea51c68 // orr v8.16b, v3.16b, v5.16b
+	WORD  $0x4ea51c89 // orr v9.16b, v4.16b, v5.16b
+	FMOVQ 1248(R26), F5
+	WORD  $0x4e66f4a6 // fmax v6.2d, v5.2d, v6.2d
+	WORD  $0x4e67f4a7 // fmax v7.2d, v5.2d, v7.2d
+	WORD  $0x4e68f4a8 // fmax v8.2d, v5.2d, v8.2d
+	WORD  $0x4e69f4a9 // fmax v9.2d, v5.2d, v9.2d
+	FMOVQ 1040(R26), F5
+	FMOVQ 1264(R26), F10
+	WORD  $0x4e65ccca // fmla v10.2d, v6.2d, v5.2d
+	FMOVQ 1264(R26), F11
+	WORD  $0x4e65cceb // fmla v11.2d, v7.2d, v5.2d
+	FMOVQ 1264(R26), F12
+	WORD  $0x4e65cd0c // fmla v12.2d, v8.2d, v5.2d
+	FMOVQ 1264(R26), F13
+	WORD  $0x4e65cd2d // fmla v13.2d, v9.2d, v5.2d
+	FMOVQ 1264(R26), F5
+	WORD  $0x4ee5d54a // fsub v10.2d, v10.2d, v5.2d
+	WORD  $0x4ee5d56b // fsub v11.2d, v11.2d, v5.2d
+	WORD  $0x4ee5d58c // fsub v12.2d, v12.2d, v5.2d
+	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	FMOVQ 1296(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
+	FMOVQ 1280(R26), F5
+	WORD  $0x4ee5cd46 // fmls v6.2d, v10.2d, v5.2d
+	WORD  $0x4ee5cd67 // fmls v7.2d, v11.2d, v5.2d
+	WORD  $0x4ee5cd88 // fmls v8.2d, v12.2d, v5.2d
+	WORD  $0x4ee5cda9 // fmls v9.2d, v13.2d, v5.2d
+	FMOVQ 1472(R26), F5
+	FMOVQ 1456(R26), F14
+	WORD  $0x4e66ccae // fmla v14.2d, v5.2d, v6.2d
+	FMOVQ 1456(R26), F15
+	WORD  $0x4e67ccaf // fmla v15.2d, v5.2d, v7.2d
+	FMOVQ 1456(R26), F16
+	WORD  $0x4e68ccb0 // fmla v16.2d, v5.2d, v8.2d
+	FMOVQ 1456(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1440(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1440(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1440(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1440(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1424(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1424(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1424(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1408(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1408(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1408(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1408(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1392(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1392(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1392(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 1376(R26), F14
+	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
+	FMOVQ 1376(R26), F15
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 1376(R26), F16
+	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 1376(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 1360(R26), F14
+	WORD  $0x4e67cdee // fmla v14.2d, v15.2d, v7.2d
+	FMOVQ 1360(R26), F15
+	WORD  $0x4e68ce0f // fmla v15.2d, v16.2d, v8.2d
+	FMOVQ 1360(R26), F16
+	WORD  $0x4e69ce30 // fmla v16.2d, v17.2d, v9.2d
+	FMOVQ 1344(R26), F17
+	WORD  $0x4e66ccb1 // fmla v17.2d, v5.2d, v6.2d
+	FMOVQ 1344(R26), F5
+	WORD  $0x4e67cdc5 // fmla v5.2d, v14.2d, v7.2d
+	FMOVQ 1344(R26), F14
+	WORD  $0x4e68cdee // fmla v14.2d, v15.2d, v8.2d
+	FMOVQ 1344(R26), F15
+	WORD  $0x4e69ce0f // fmla v15.2d, v16.2d, v9.2d
+	FMOVQ 1328(R26), F16
+	WORD  $0x4e66ce30 // fmla v16.2d, v17.2d, v6.2d
+	FMOVQ 1328(R26), F17
+	WORD  $0x4e67ccb1 // fmla v17.2d, v5.2d, v7.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e68cdc5 // fmla v5.2d, v14.2d, v8.2d
+	FMOVQ 1328(R26), F14
+	WORD  $0x4e69cdee // fmla v14.2d, v15.2d, v9.2d
+	FMOVQ 1312(R26), F15
+	WORD  $0x4e66ce0f // fmla v15.2d, v16.2d, v6.2d
+	FMOVQ 1312(R26), F16
+	WORD  $0x4e67ce30 // fmla v16.2d, v17.2d, v7.2d
+	FMOVQ 1312(R26), F17
+	WORD  $0x4e68ccb1 // fmla v17.2d, v5.2d, v8.2d
+	FMOVQ 1312(R26), F5
+	WORD  $0x4e69cdc5 // fmla v5.2d, v14.2d, v9.2d
+	FMOVQ 944(R26), F14
+	WORD  $0x4e66cdee // fmla v14.2d, v15.2d, v6.2d
+	FMOVQ 944(R26), F15
+	WORD  $0x4e67ce0f // fmla v15.2d, v16.2d, v7.2d
+	FMOVQ 944(R26), F16
+	WORD  $0x4e68ce30 // fmla v16.2d, v17.2d, v8.2d
+	FMOVQ 944(R26), F17
+	WORD  $0x4e69ccb1 // fmla v17.2d, v5.2d, v9.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e66cdc5 // fmla v5.2d, v14.2d, v6.2d
+	FMOVQ 944(R26), F6
+	WORD  $0x4e67cde6 // fmla v6.2d, v15.2d, v7.2d
+	FMOVQ 944(R26), F7
+	WORD  $0x4e68ce07 // fmla v7.2d, v16.2d, v8.2d
+	FMOVQ 944(R26), F8
+	WORD  $0x4e69ce28 // fmla v8.2d, v17.2d, v9.2d
+	FMOVQ 1488(R26), F9
+	WORD  $0x4e69d54a // fadd v10.2d, v10.2d, v9.2d
+	WORD  $0x4e69d56b // fadd v11.2d, v11.2d, v9.2d
+	WORD  $0x4e69d58c // fadd v12.2d, v12.2d, v9.2d
+	WORD  $0x4e69d5ad // fadd v13.2d, v13.2d, v9.2d
+	WORD  $0x6f7f0549 // ushr v9.2d, v10.2d, #1
+	WORD  $0x6f7f0571 // ushr v17.2d, v11.2d, #1
+	WORD  $0x6f7f0590 // ushr v16.2d, v12.2d, #1
+	WORD  $0x6f7f05af // ushr v15.2d, v13.2d, #1
+	WORD  $0x6ee9854a // sub v10.2d, v10.2d, v9.2d
+	WORD  $0x6ef1856b // sub v11.2d, v11.2d, v17.2d
+	WORD  $0x6ef0858c // sub v12.2d, v12.2d, v16.2d
+	WORD  $0x6eef85ad // sub v13.2d, v13.2d, v15.2d
+	WORD  $0x4f745529 // shl v9.2d, v9.2d, #52
+	WORD  $0x4f745631 // shl v17.2d, v17.2d, #52
+	WORD  $0x4f745610 // shl v16.2d, v16.2d, #52
+	WORD  $0x4f7455ef // shl v15.2d, v15.2d, #52
+	WORD  $0x6e69dca5 // fmul v5.2d, v5.2d, v9.2d
+	WORD  $0x6e71dcc6 // fmul v6.2d, v6.2d, v17.2d
+	WORD  $0x6e70dce7 // fmul v7.2d, v7.2d, v16.2d
+	WORD  $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
+	WORD  $0x4f74554a // shl v10.2d, v10.2d, #52
+	WORD  $0x4f74556b // shl v11.2d, v11.2d, #52
+	WORD  $0x4f74558c // shl v12.2d, v12.2d, #52
+	WORD  $0x4f7455ad // shl v13.2d, v13.2d, #52
+	WORD  $0x6e6adca5 // fmul v5.2d, v5.2d, v10.2d
+	WORD  $0x6e6bdcc6 // fmul v6.2d, v6.2d, v11.2d
+	WORD  $0x6e6cdce7 // fmul v7.2d, v7.2d, v12.2d
+	WORD  $0x6e6ddd08 // fmul v8.2d, v8.2d, v13.2d
+	FMOVQ 944(R26), F13
+	WORD  $0x4e6dd4ac // fadd v12.2d, v5.2d, v13.2d
+	WORD  $0x4e6dd4cb // fadd v11.2d, v6.2d, v13.2d
+	WORD  $0x4e6dd4ea // fadd v10.2d, v7.2d, v13.2d
+	WORD  $0x4e6dd50f // fadd v15.2d, v8.2d, v13.2d
+	FMOVQ 960(R26), F13
+	FMOVQ 944(R26), F16
+	WORD  $0x6eede431 // fcmgt v17.2d, v1.2d, v13.2d
+	WORD  $0x6e651e11 // bsl v17.16b, v16.16b, v5.16b
+	WORD  $0x6eede445 // fcmgt v5.2d, v2.2d, v13.2d
+	WORD  $0x6e661e05 // bsl v5.16b, v16.16b, v6.16b
+	WORD  $0x6eede466 // fcmgt v6.2d, v3.2d, v13.2d
+	WORD  $0x6e671e06 // bsl v6.16b, v16.16b, v7.16b
+	WORD  $0x6eede487 // fcmgt v7.2d, v4.2d, v13.2d
+	WORD  $0x6e681e07 // bsl v7.16b, v16.16b, v8.16b
+	WORD  $0x6e6cfe31 // fdiv v17.2d, v17.2d, v12.2d
+	WORD  $0x6e6bfca5 // fdiv v5.2d, v5.2d, v11.2d
+	WORD  $0x6e6afcc6 // fdiv v6.2d, v6.2d, v10.2d
+	WORD  $0x6e6ffce7 // fdiv v7.2d, v7.2d, v15.2d
+	FMOVQ 1248(R26), F15
+	WORD  $0x4e61f5e1 // fmax v1.2d, v15.2d, v1.2d
+	WORD  $0x4e62f5e2 // fmax v2.2d, v15.2d, v2.2d
+	WORD  $0x4e63f5e3 // fmax v3.2d, v15.2d, v3.2d
+	WORD  $0x4e64f5e4 // fmax v4.2d, v15.2d, v4.2d
+	WORD  $0x6e61de31 // fmul v17.2d, v17.2d, v1.2d
+	WORD  $0x6e62dca5 // fmul v5.2d, v5.2d, v2.2d
+	WORD  $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
+	WORD  $0x6e64dce7 // fmul v7.2d, v7.2d, v4.2d
+	ADD   R7, R2, R20
+	FSTPQ (F17, F5), 0(R20)
+	FSTPQ (F6, F7), 32(R20)
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_55
+
+skip_110:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_111
+
+step_56:
+	WORD  $0x3ce76821 // ldr q1, [x1,x7]
+	FMOVQ 976(R26), F2
+	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
+	FMOVQ 1248(R26), F2
+	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ 1040(R26), F2
+	FMOVQ 1264(R26), F4
+	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ 1264(R26), F2
+	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ 1296(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1280(R26), F2
+	WORD  $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ 1472(R26), F2
+	FMOVQ 1456(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1440(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1424(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1408(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1392(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1376(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1360(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1344(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1328(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1312(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 944(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 944(R26), F2
+	WORD  $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ 1488(R26), F3
+	WORD  $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	WORD  $0x6f7f0483 // ushr v3.2d, v4.2d, #1
+	WORD  $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
+	WORD  $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD  $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD  $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	FMOVQ 944(R26), F4
+	WORD  $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
+	FMOVQ 960(R26), F4
+	FMOVQ 944(R26), F5
+	WORD  $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
+	WORD  $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD  $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
+	FMOVQ 1248(R26), F3
+	WORD  $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD  $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	WORD  $0x3ca76846 // str q6, [x2,x7]
+	ADD   $16, R7
+	SUBS  $2, R6
+	BGE   step_56
+
+skip_111:
+	ADD    $2, R6
+	CBZ    R6, skip_112
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   232(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_76
+	VLD1.P 8(R16), V1.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_76
+	VLD1.P 8(R16), V1.D[1]
+
+lanes_done_76:
+	FMOVQ  976(R26), F2
+	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
+	FMOVQ  1248(R26), F2
+	WORD   $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	FMOVQ  1040(R26), F2
+	FMOVQ  1264(R26), F4
+	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
+	FMOVQ  1264(R26), F2
+	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	FMOVQ  1296(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1280(R26), F2
+	WORD   $0x4ee2cc83 // fmls v3.2d, v4.2d, v2.2d
+	FMOVQ  1472(R26), F2
+	FMOVQ  1456(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1440(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1424(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1408(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1392(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1376(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1360(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1344(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1328(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1312(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  944(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  944(R26), F2
+	WORD   $0x4e63cca2 // fmla v2.2d, v5.2d, v3.2d
+	FMOVQ  1488(R26), F3
+	WORD   $0x4e63d484 // fadd v4.2d, v4.2d, v3.2d
+	WORD   $0x6f7f0483 // ushr v3.2d, v4.2d, #1
+	WORD   $0x6ee38484 // sub v4.2d, v4.2d, v3.2d
+	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
+	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
+	WORD   $0x6e64dc42 // fmul v2.2d, v2.2d, v4.2d
+	FMOVQ  944(R26), F4
+	WORD   $0x4e64d443 // fadd v3.2d, v2.2d, v4.2d
+	FMOVQ  960(R26), F4
+	FMOVQ  944(R26), F5
+	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
+	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
+	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
+	FMOVQ  1248(R26), F3
+	WORD   $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
+	WORD   $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
+	MOVD   232(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_77
+	VST1.P V6.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_77
+	VST1.P V6.D[1], 8(R16)
+
+lanes_done_77:
+skip_112:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_28
+	B    cases_done_1
+
+skip_97:
+	CMP  $2, R0
+	BLT  skip_113
+	CMP  $3, R0
+	BLT  skip_114
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 16(R0), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 240(RSP)
+	MOVD 0(R0), R3
+
+repeat_29:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_115
+
+step_57:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F1, F2)
+	FLDPQ 32(R19), (F3, F4)
 	WORD  $0x6e61dc25 // fmul v5.2d, v1.2d, v1.2d
 	WORD  $0x6e62dc46 // fmul v6.2d, v2.2d, v2.2d
 	WORD  $0x6e63dc67 // fmul v7.2d, v3.2d, v3.2d
 	WORD  $0x6e64dc88 // fmul v8.2d, v4.2d, v4.2d
-	FMOVQ 1504(R26), F9
-	FMOVQ 1520(R26), F10
+	FMOVQ 1536(R26), F9
+	FMOVQ 1552(R26), F10
 	WORD  $0x4e69ccaa // fmla v10.2d, v5.2d, v9.2d
-	FMOVQ 1520(R26), F5
+	FMOVQ 1552(R26), F5
 	WORD  $0x4e69ccc5 // fmla v5.2d, v6.2d, v9.2d
-	FMOVQ 1520(R26), F6
+	FMOVQ 1552(R26), F6
 	WORD  $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
-	FMOVQ 1520(R26), F7
+	FMOVQ 1552(R26), F7
 	WORD  $0x4e69cd07 // fmla v7.2d, v8.2d, v9.2d
 	WORD  $0x6e6adc2a // fmul v10.2d, v1.2d, v10.2d
 	WORD  $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
 	WORD  $0x6e66dc66 // fmul v6.2d, v3.2d, v6.2d
 	WORD  $0x6e67dc87 // fmul v7.2d, v4.2d, v7.2d
-	FMOVQ 944(R26), F9
+	FMOVQ 976(R26), F9
 	WORD  $0x4ea91d48 // orr v8.16b, v10.16b, v9.16b
 	WORD  $0x4ea91cab // orr v11.16b, v5.16b, v9.16b
 	WORD  $0x4ea91ccc // orr v12.16b, v6.16b, v9.16b
 	WORD  $0x4ea91ced // orr v13.16b, v7.16b, v9.16b
-	FMOVQ 1216(R26), F9
+	FMOVQ 1248(R26), F9
 	WORD  $0x4e68f528 // fmax v8.2d, v9.2d, v8.2d
 	WORD  $0x4e6bf52b // fmax v11.2d, v9.2d, v11.2d
 	WORD  $0x4e6cf52c // fmax v12.2d, v9.2d, v12.2d
 	WORD  $0x4e6df52d // fmax v13.2d, v9.2d, v13.2d
-	FMOVQ 1008(R26), F9
-	FMOVQ 1232(R26), F14
+	FMOVQ 1040(R26), F9
+	FMOVQ 1264(R26), F14
 	WORD  $0x4e69cd0e // fmla v14.2d, v8.2d, v9.2d
-	FMOVQ 1232(R26), F15
+	FMOVQ 1264(R26), F15
 	WORD  $0x4e69cd6f // fmla v15.2d, v11.2d, v9.2d
-	FMOVQ 1232(R26), F16
+	FMOVQ 1264(R26), F16
 	WORD  $0x4e69cd90 // fmla v16.2d, v12.2d, v9.2d
-	FMOVQ 1232(R26), F17
+	FMOVQ 1264(R26), F17
 	WORD  $0x4e69cdb1 // fmla v17.2d, v13.2d, v9.2d
-	FMOVQ 1232(R26), F9
+	FMOVQ 1264(R26), F9
 	WORD  $0x4ee9d5ce // fsub v14.2d, v14.2d, v9.2d
 	WORD  $0x4ee9d5ef // fsub v15.2d, v15.2d, v9.2d
 	WORD  $0x4ee9d610 // fsub v16.2d, v16.2d, v9.2d
 	WORD  $0x4ee9d631 // fsub v17.2d, v17.2d, v9.2d
-	FMOVQ 1264(R26), F9
-	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
-	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
-	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
-	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1248(R26), F9
-	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
-	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
-	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
-	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
-	FMOVQ 1440(R26), F9
-	FMOVQ 1424(R26), F18
-	WORD  $0x4e68cd32 // fmla v18.2d, v9.2d, v8.2d
-	FMOVQ 1424(R26), F19
-	WORD  $0x4e6bcd33 // fmla v19.2d, v9.2d, v11.2d
-	FMOVQ 1424(R26), F20
-	WORD  $0x4e6ccd34 // fmla v20.2d, v9.2d, v12.2d
-	FMOVQ 1424(R26), F21
-	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 1408(R26), F9
-	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 1408(R26), F18
-	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
-	FMOVQ 1408(R26), F19
-	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1408(R26), F20
-	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FMOVQ 1392(R26), F21
-	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
-	FMOVQ 1392(R26), F9
-	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
-	FMOVQ 1392(R26), F18
-	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1392(R26), F19
-	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	FMOVQ 1376(R26), F20
-	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 1376(R26), F21
-	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
-	FMOVQ 1376(R26), F9
-	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1376(R26), F18
-	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1360(R26), F19
-	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1360(R26), F20
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1360(R26), F21
-	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
-	FMOVQ 1360(R26), F9
-	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
-	FMOVQ 1344(R26), F18
-	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 1344(R26), F19
-	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
-	FMOVQ 1344(R26), F20
-	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	FMOVQ 1344(R26), F21
-	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 1328(R26), F9
-	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 1328(R26), F18
-	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
-	FMOVQ 1328(R26), F19
-	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
-	FMOVQ 1328(R26), F20
-	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	FMOVQ 1312(R26), F21
-	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
-	FMOVQ 1312(R26), F9
-	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
-	FMOVQ 1312(R26), F18
-	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
-	FMOVQ 1312(R26), F19
-	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
-	FMOVQ 1296(R26), F20
-	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
-	FMOVQ 1296(R26), F21
-	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
 	FMOVQ 1296(R26), F9
-	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
-	FMOVQ 1296(R26), F18
-	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
-	FMOVQ 1280(R26), F19
-	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
-	FMOVQ 1280(R26), F20
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	FMOVQ 1280(R26), F21
-	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
+	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
+	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
+	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
 	FMOVQ 1280(R26), F9
-	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
-	FMOVQ 912(R26), F18
-	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
-	FMOVQ 912(R26), F19
-	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
-	FMOVQ 912(R26), F20
-	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	FMOVQ 912(R26), F21
+	WORD  $0x4ee9cdc8 // fmls v8.2d, v14.2d, v9.2d
+	WORD  $0x4ee9cdeb // fmls v11.2d, v15.2d, v9.2d
+	WORD  $0x4ee9ce0c // fmls v12.2d, v16.2d, v9.2d
+	WORD  $0x4ee9ce2d // fmls v13.2d, v17.2d, v9.2d
+	FMOVQ 1472(R26), F9
+	FMOVQ 1456(R26), F18
+	WORD  $0x4e68cd32 // fmla v18.2d, v9.2d, v8.2d
+	FMOVQ 1456(R26), F19
+	WORD  $0x4e6bcd33 // fmla v19.2d, v9.2d, v11.2d
+	FMOVQ 1456(R26), F20
+	WORD  $0x4e6ccd34 // fmla v20.2d, v9.2d, v12.2d
+	FMOVQ 1456(R26), F21
 	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 1440(R26), F9
 	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
-	FMOVQ 912(R26), F8
+	FMOVQ 1440(R26), F18
+	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	FMOVQ 1440(R26), F19
+	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 1440(R26), F20
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	FMOVQ 1424(R26), F21
+	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
+	FMOVQ 1424(R26), F9
+	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	FMOVQ 1424(R26), F18
+	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
+	FMOVQ 1424(R26), F19
+	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	FMOVQ 1408(R26), F20
+	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	FMOVQ 1408(R26), F21
+	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
+	FMOVQ 1408(R26), F9
+	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
+	FMOVQ 1408(R26), F18
+	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	FMOVQ 1392(R26), F19
+	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	FMOVQ 1392(R26), F20
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FMOVQ 1392(R26), F21
+	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	FMOVQ 1392(R26), F9
+	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
+	FMOVQ 1376(R26), F18
+	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
+	FMOVQ 1376(R26), F19
+	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
+	FMOVQ 1376(R26), F20
+	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
+	FMOVQ 1376(R26), F21
+	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
+	FMOVQ 1360(R26), F9
+	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	FMOVQ 1360(R26), F18
+	WORD  $0x4e6bce72 // fmla v18.2d, v19.2d, v11.2d
+	FMOVQ 1360(R26), F19
+	WORD  $0x4e6cce93 // fmla v19.2d, v20.2d, v12.2d
+	FMOVQ 1360(R26), F20
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
+	FMOVQ 1344(R26), F21
+	WORD  $0x4e68cd35 // fmla v21.2d, v9.2d, v8.2d
+	FMOVQ 1344(R26), F9
+	WORD  $0x4e6bce49 // fmla v9.2d, v18.2d, v11.2d
+	FMOVQ 1344(R26), F18
+	WORD  $0x4e6cce72 // fmla v18.2d, v19.2d, v12.2d
+	FMOVQ 1344(R26), F19
+	WORD  $0x4e6dce93 // fmla v19.2d, v20.2d, v13.2d
+	FMOVQ 1328(R26), F20
+	WORD  $0x4e68ceb4 // fmla v20.2d, v21.2d, v8.2d
+	FMOVQ 1328(R26), F21
+	WORD  $0x4e6bcd35 // fmla v21.2d, v9.2d, v11.2d
+	FMOVQ 1328(R26), F9
+	WORD  $0x4e6cce49 // fmla v9.2d, v18.2d, v12.2d
+	FMOVQ 1328(R26), F18
+	WORD  $0x4e6dce72 // fmla v18.2d, v19.2d, v13.2d
+	FMOVQ 1312(R26), F19
+	WORD  $0x4e68ce93 // fmla v19.2d, v20.2d, v8.2d
+	FMOVQ 1312(R26), F20
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	FMOVQ 1312(R26), F21
+	WORD  $0x4e6ccd35 // fmla v21.2d, v9.2d, v12.2d
+	FMOVQ 1312(R26), F9
+	WORD  $0x4e6dce49 // fmla v9.2d, v18.2d, v13.2d
+	FMOVQ 944(R26), F18
+	WORD  $0x4e68ce72 // fmla v18.2d, v19.2d, v8.2d
+	FMOVQ 944(R26), F19
+	WORD  $0x4e6bce93 // fmla v19.2d, v20.2d, v11.2d
+	FMOVQ 944(R26), F20
+	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
+	FMOVQ 944(R26), F21
+	WORD  $0x4e6dcd35 // fmla v21.2d, v9.2d, v13.2d
+	FMOVQ 944(R26), F9
+	WORD  $0x4e68ce49 // fmla v9.2d, v18.2d, v8.2d
+	FMOVQ 944(R26), F8
 	WORD  $0x4e6bce68 // fmla v8.2d, v19.2d, v11.2d
-	FMOVQ 912(R26), F11
+	FMOVQ 944(R26), F11
 	WORD  $0x4e6cce8b // fmla v11.2d, v20.2d, v12.2d
-	FMOVQ 912(R26), F12
+	FMOVQ 944(R26), F12
 	WORD  $0x4e6dceac // fmla v12.2d, v21.2d, v13.2d
-	FMOVQ 1456(R26), F13
+	FMOVQ 1488(R26), F13
 	WORD  $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
 	WORD  $0x4e6dd5ef // fadd v15.2d, v15.2d, v13.2d
 	WORD  $0x4e6dd610 // fadd v16.2d, v16.2d, v13.2d
@@ -13307,13 +14802,13 @@ step_51:
 	WORD  $0x6e6fdd08 // fmul v8.2d, v8.2d, v15.2d
 	WORD  $0x6e70dd6b // fmul v11.2d, v11.2d, v16.2d
 	WORD  $0x6e71dd8c // fmul v12.2d, v12.2d, v17.2d
-	FMOVQ 912(R26), F17
+	FMOVQ 944(R26), F17
 	WORD  $0x4e71d530 // fadd v16.2d, v9.2d, v17.2d
 	WORD  $0x4e71d50f // fadd v15.2d, v8.2d, v17.2d
 	WORD  $0x4e71d56e // fadd v14.2d, v11.2d, v17.2d
 	WORD  $0x4e71d593 // fadd v19.2d, v12.2d, v17.2d
-	FMOVQ 928(R26), F17
-	FMOVQ 912(R26), F20
+	FMOVQ 960(R26), F17
+	FMOVQ 944(R26), F20
 	WORD  $0x6ef1e555 // fcmgt v21.2d, v10.2d, v17.2d
 	WORD  $0x6e691e95 // bsl v21.16b, v20.16b, v9.16b
 	WORD  $0x6ef1e4a9 // fcmgt v9.2d, v5.2d, v17.2d
@@ -13326,7 +14821,7 @@ step_51:
 	WORD  $0x6e6ffd29 // fdiv v9.2d, v9.2d, v15.2d
 	WORD  $0x6e6efd08 // fdiv v8.2d, v8.2d, v14.2d
 	WORD  $0x6e73fd6b // fdiv v11.2d, v11.2d, v19.2d
-	FMOVQ 1216(R26), F19
+	FMOVQ 1248(R26), F19
 	WORD  $0x4e61f661 // fmax v1.2d, v19.2d, v1.2d
 	WORD  $0x4e62f662 // fmax v2.2d, v19.2d, v2.2d
 	WORD  $0x4e63f663 // fmax v3.2d, v19.2d, v3.2d
@@ -13340,34 +14835,38 @@ step_51:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_51
+	BGE   step_57
 
-skip_103:
+skip_115:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_104
+	BLT  skip_116
 
-step_52:
+step_58:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ 1504(R26), F3
-	FMOVQ 1520(R26), F4
+	FMOVQ 1536(R26), F3
+	FMOVQ 1552(R26), F4
 	WORD  $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD  $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	FMOVQ 944(R26), F3
+	FMOVQ 976(R26), F3
 	WORD  $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ 1216(R26), F3
-	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ 1008(R26), F3
-	FMOVQ 1232(R26), F5
-	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ 1232(R26), F3
-	WORD  $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
-	FMOVQ 1264(R26), F3
-	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ 1248(R26), F3
+	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ 1040(R26), F3
+	FMOVQ 1264(R26), F5
+	WORD  $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ 1264(R26), F3
+	WORD  $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ 1296(R26), F3
 	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ 1280(R26), F3
+	WORD  $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ 1472(R26), F3
+	FMOVQ 1456(R26), F6
+	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 1440(R26), F3
+	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ 1424(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 1408(R26), F3
@@ -13384,15 +14883,11 @@ step_52:
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ 1312(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1296(R26), F6
+	FMOVQ 944(R26), F6
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 1280(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 912(R26), F6
-	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ 912(R26), F3
-	WORD  $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ 1456(R26), F2
+	FMOVQ 1488(R26), F2
 	WORD  $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD  $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD  $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -13400,53 +14895,57 @@ step_52:
 	WORD  $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD  $0x4f7454a5 // shl v5.2d, v5.2d, #52
 	WORD  $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ 912(R26), F5
+	FMOVQ 944(R26), F5
 	WORD  $0x4e65d462 // fadd v2.2d, v3.2d, v5.2d
-	FMOVQ 928(R26), F5
-	FMOVQ 912(R26), F6
+	FMOVQ 960(R26), F5
+	FMOVQ 944(R26), F6
 	WORD  $0x6ee5e487 // fcmgt v7.2d, v4.2d, v5.2d
 	WORD  $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD  $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
-	FMOVQ 1216(R26), F2
+	FMOVQ 1248(R26), F2
 	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	WORD  $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_52
+	BGE   step_58
 
-skip_104:
+skip_116:
 	ADD    $2, R6
-	CBZ    R6, skip_105
+	CBZ    R6, skip_117
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   216(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_78
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_78
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_72:
+lanes_done_78:
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
-	FMOVQ  1504(R26), F3
-	FMOVQ  1520(R26), F4
+	FMOVQ  1536(R26), F3
+	FMOVQ  1552(R26), F4
 	WORD   $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
 	WORD   $0x6e64dc24 // fmul v4.2d, v1.2d, v4.2d
-	FMOVQ  944(R26), F3
+	FMOVQ  976(R26), F3
 	WORD   $0x4ea31c82 // orr v2.16b, v4.16b, v3.16b
-	FMOVQ  1216(R26), F3
-	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	FMOVQ  1008(R26), F3
-	FMOVQ  1232(R26), F5
-	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
-	FMOVQ  1232(R26), F3
-	WORD   $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
-	FMOVQ  1264(R26), F3
-	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
 	FMOVQ  1248(R26), F3
+	WORD   $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
+	FMOVQ  1040(R26), F3
+	FMOVQ  1264(R26), F5
+	WORD   $0x4e63cc45 // fmla v5.2d, v2.2d, v3.2d
+	FMOVQ  1264(R26), F3
+	WORD   $0x4ee3d4a5 // fsub v5.2d, v5.2d, v3.2d
+	FMOVQ  1296(R26), F3
 	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ  1280(R26), F3
+	WORD   $0x4ee3cca2 // fmls v2.2d, v5.2d, v3.2d
+	FMOVQ  1472(R26), F3
+	FMOVQ  1456(R26), F6
+	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  1440(R26), F3
+	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
 	FMOVQ  1424(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  1408(R26), F3
@@ -13463,15 +14962,11 @@ lanes_done_72:
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
 	FMOVQ  1312(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1296(R26), F6
+	FMOVQ  944(R26), F6
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  1280(R26), F3
+	FMOVQ  944(R26), F3
 	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  912(R26), F6
-	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
-	FMOVQ  912(R26), F3
-	WORD   $0x4e62ccc3 // fmla v3.2d, v6.2d, v2.2d
-	FMOVQ  1456(R26), F2
+	FMOVQ  1488(R26), F2
 	WORD   $0x4e62d4a5 // fadd v5.2d, v5.2d, v2.2d
 	WORD   $0x6f7f04a2 // ushr v2.2d, v5.2d, #1
 	WORD   $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
@@ -13479,64 +14974,64 @@ lanes_done_72:
 	WORD   $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
 	WORD   $0x4f7454a5 // shl v5.2d, v5.2d, #52
 	WORD   $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
-	FMOVQ  912(R26), F5
+	FMOVQ  944(R26), F5
 	WORD   $0x4e65d462 // fadd v2.2d, v3.2d, v5.2d
-	FMOVQ  928(R26), F5
-	FMOVQ  912(R26), F6
+	FMOVQ  960(R26), F5
+	FMOVQ  944(R26), F6
 	WORD   $0x6ee5e487 // fcmgt v7.2d, v4.2d, v5.2d
 	WORD   $0x6e631cc7 // bsl v7.16b, v6.16b, v3.16b
 	WORD   $0x6e62fce7 // fdiv v7.2d, v7.2d, v2.2d
-	FMOVQ  1216(R26), F2
+	FMOVQ  1248(R26), F2
 	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	WORD   $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	MOVD   216(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_79
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_79
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_73:
-skip_105:
+lanes_done_79:
+skip_117:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_29
 	B    cases_done_1
 
-skip_102:
+skip_114:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 224(RSP)
+	MOVD R3, 248(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_30:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_106
+	BLT  skip_118
 
-step_53:
+step_59:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 960(R26), F5
+	FMOVQ 992(R26), F5
 	WORD  $0x4e251c26 // and v6.16b, v1.16b, v5.16b
 	WORD  $0x4e251c47 // and v7.16b, v2.16b, v5.16b
 	WORD  $0x4e251c68 // and v8.16b, v3.16b, v5.16b
 	WORD  $0x4e251c89 // and v9.16b, v4.16b, v5.16b
-	FMOVQ 1552(R26), F5
+	FMOVQ 1584(R26), F5
 	WORD  $0x4ee6f4a6 // fmin v6.2d, v5.2d, v6.2d
 	WORD  $0x4ee7f4a7 // fmin v7.2d, v5.2d, v7.2d
 	WORD  $0x4ee8f4a8 // fmin v8.2d, v5.2d, v8.2d
 	WORD  $0x4ee9f4a9 // fmin v9.2d, v5.2d, v9.2d
-	FMOVQ 1568(R26), F5
+	FMOVQ 1600(R26), F5
 	WORD  $0x4e65d4ca // fadd v10.2d, v6.2d, v5.2d
 	WORD  $0x4e65d4eb // fadd v11.2d, v7.2d, v5.2d
 	WORD  $0x4e65d50c // fadd v12.2d, v8.2d, v5.2d
@@ -13549,113 +15044,113 @@ step_53:
 	WORD  $0x6e67dce7 // fmul v7.2d, v7.2d, v7.2d
 	WORD  $0x6e68dd08 // fmul v8.2d, v8.2d, v8.2d
 	WORD  $0x6e69dd29 // fmul v9.2d, v9.2d, v9.2d
-	FMOVQ 1904(R26), F5
-	FMOVQ 1024(R26), F14
+	FMOVQ 1936(R26), F5
+	FMOVQ 1056(R26), F14
 	WORD  $0x4e65ccce // fmla v14.2d, v6.2d, v5.2d
-	FMOVQ 1024(R26), F15
+	FMOVQ 1056(R26), F15
 	WORD  $0x4e65ccef // fmla v15.2d, v7.2d, v5.2d
-	FMOVQ 1024(R26), F16
+	FMOVQ 1056(R26), F16
 	WORD  $0x4e65cd10 // fmla v16.2d, v8.2d, v5.2d
-	FMOVQ 1024(R26), F17
+	FMOVQ 1056(R26), F17
 	WORD  $0x4e65cd31 // fmla v17.2d, v9.2d, v5.2d
-	FMOVQ 1024(R26), F5
+	FMOVQ 1056(R26), F5
 	WORD  $0x4eeed4b2 // fsub v18.2d, v5.2d, v14.2d
 	WORD  $0x4eefd4b3 // fsub v19.2d, v5.2d, v15.2d
 	WORD  $0x4ef0d4b4 // fsub v20.2d, v5.2d, v16.2d
 	WORD  $0x4ef1d4b5 // fsub v21.2d, v5.2d, v17.2d
-	FMOVQ 1904(R26), F5
+	FMOVQ 1936(R26), F5
 	WORD  $0x4e65ccd2 // fmla v18.2d, v6.2d, v5.2d
 	WORD  $0x4e65ccf3 // fmla v19.2d, v7.2d, v5.2d
 	WORD  $0x4e65cd14 // fmla v20.2d, v8.2d, v5.2d
 	WORD  $0x4e65cd35 // fmla v21.2d, v9.2d, v5.2d
-	FMOVQ 1200(R26), F5
-	FMOVQ 1184(R26), F9
+	FMOVQ 1232(R26), F5
+	FMOVQ 1216(R26), F9
 	WORD  $0x4e72cca9 // fmla v9.2d, v5.2d, v18.2d
-	FMOVQ 1184(R26), F8
+	FMOVQ 1216(R26), F8
 	WORD  $0x4e73cca8 // fmla v8.2d, v5.2d, v19.2d
-	FMOVQ 1184(R26), F7
+	FMOVQ 1216(R26), F7
 	WORD  $0x4e74cca7 // fmla v7.2d, v5.2d, v20.2d
+	FMOVQ 1216(R26), F6
+	WORD  $0x4e75cca6 // fmla v6.2d, v5.2d, v21.2d
+	FMOVQ 1200(R26), F5
+	WORD  $0x4e72cd25 // fmla v5.2d, v9.2d, v18.2d
+	FMOVQ 1200(R26), F9
+	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
+	FMOVQ 1200(R26), F8
+	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
+	FMOVQ 1200(R26), F7
+	WORD  $0x4e75ccc7 // fmla v7.2d, v6.2d, v21.2d
 	FMOVQ 1184(R26), F6
-	WORD  $0x4e75cca6 // fmla v6.2d, v5.2d, v21.2d
-	FMOVQ 1168(R26), F5
-	WORD  $0x4e72cd25 // fmla v5.2d, v9.2d, v18.2d
-	FMOVQ 1168(R26), F9
-	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1168(R26), F8
-	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
+	WORD  $0x4e72cca6 // fmla v6.2d, v5.2d, v18.2d
+	FMOVQ 1184(R26), F5
+	WORD  $0x4e73cd25 // fmla v5.2d, v9.2d, v19.2d
+	FMOVQ 1184(R26), F9
+	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
+	FMOVQ 1184(R26), F8
+	WORD  $0x4e75cce8 // fmla v8.2d, v7.2d, v21.2d
 	FMOVQ 1168(R26), F7
-	WORD  $0x4e75ccc7 // fmla v7.2d, v6.2d, v21.2d
-	FMOVQ 1152(R26), F6
-	WORD  $0x4e72cca6 // fmla v6.2d, v5.2d, v18.2d
-	FMOVQ 1152(R26), F5
-	WORD  $0x4e73cd25 // fmla v5.2d, v9.2d, v19.2d
-	FMOVQ 1152(R26), F9
-	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
+	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
+	FMOVQ 1168(R26), F6
+	WORD  $0x4e73cca6 // fmla v6.2d, v5.2d, v19.2d
+	FMOVQ 1168(R26), F5
+	WORD  $0x4e74cd25 // fmla v5.2d, v9.2d, v20.2d
+	FMOVQ 1168(R26), F9
+	WORD  $0x4e75cd09 // fmla v9.2d, v8.2d, v21.2d
 	FMOVQ 1152(R26), F8
-	WORD  $0x4e75cce8 // fmla v8.2d, v7.2d, v21.2d
-	FMOVQ 1136(R26), F7
-	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1136(R26), F6
-	WORD  $0x4e73cca6 // fmla v6.2d, v5.2d, v19.2d
-	FMOVQ 1136(R26), F5
-	WORD  $0x4e74cd25 // fmla v5.2d, v9.2d, v20.2d
+	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
+	FMOVQ 1152(R26), F7
+	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
+	FMOVQ 1152(R26), F6
+	WORD  $0x4e74cca6 // fmla v6.2d, v5.2d, v20.2d
+	FMOVQ 1152(R26), F5
+	WORD  $0x4e75cd25 // fmla v5.2d, v9.2d, v21.2d
 	FMOVQ 1136(R26), F9
-	WORD  $0x4e75cd09 // fmla v9.2d, v8.2d, v21.2d
-	FMOVQ 1120(R26), F8
-	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1120(R26), F7
-	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1120(R26), F6
-	WORD  $0x4e74cca6 // fmla v6.2d, v5.2d, v20.2d
-	FMOVQ 1120(R26), F5
-	WORD  $0x4e75cd25 // fmla v5.2d, v9.2d, v21.2d
-	FMOVQ 1104(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 1104(R26), F8
+	FMOVQ 1136(R26), F8
 	WORD  $0x4e73cce8 // fmla v8.2d, v7.2d, v19.2d
-	FMOVQ 1104(R26), F7
+	FMOVQ 1136(R26), F7
 	WORD  $0x4e74ccc7 // fmla v7.2d, v6.2d, v20.2d
-	FMOVQ 1104(R26), F6
+	FMOVQ 1136(R26), F6
 	WORD  $0x4e75cca6 // fmla v6.2d, v5.2d, v21.2d
-	FMOVQ 1088(R26), F5
+	FMOVQ 1120(R26), F5
 	WORD  $0x4e72cd25 // fmla v5.2d, v9.2d, v18.2d
-	FMOVQ 1088(R26), F9
+	FMOVQ 1120(R26), F9
 	WORD  $0x4e73cd09 // fmla v9.2d, v8.2d, v19.2d
-	FMOVQ 1088(R26), F8
+	FMOVQ 1120(R26), F8
 	WORD  $0x4e74cce8 // fmla v8.2d, v7.2d, v20.2d
-	FMOVQ 1088(R26), F7
+	FMOVQ 1120(R26), F7
 	WORD  $0x4e75ccc7 // fmla v7.2d, v6.2d, v21.2d
-	FMOVQ 1072(R26), F6
+	FMOVQ 1104(R26), F6
 	WORD  $0x4e72cca6 // fmla v6.2d, v5.2d, v18.2d
-	FMOVQ 1072(R26), F5
+	FMOVQ 1104(R26), F5
 	WORD  $0x4e73cd25 // fmla v5.2d, v9.2d, v19.2d
-	FMOVQ 1072(R26), F9
+	FMOVQ 1104(R26), F9
 	WORD  $0x4e74cd09 // fmla v9.2d, v8.2d, v20.2d
-	FMOVQ 1072(R26), F8
+	FMOVQ 1104(R26), F8
 	WORD  $0x4e75cce8 // fmla v8.2d, v7.2d, v21.2d
-	FMOVQ 1056(R26), F7
+	FMOVQ 1088(R26), F7
 	WORD  $0x4e72ccc7 // fmla v7.2d, v6.2d, v18.2d
-	FMOVQ 1056(R26), F6
+	FMOVQ 1088(R26), F6
 	WORD  $0x4e73cca6 // fmla v6.2d, v5.2d, v19.2d
-	FMOVQ 1056(R26), F5
+	FMOVQ 1088(R26), F5
 	WORD  $0x4e74cd25 // fmla v5.2d, v9.2d, v20.2d
-	FMOVQ 1056(R26), F9
+	FMOVQ 1088(R26), F9
 	WORD  $0x4e75cd09 // fmla v9.2d, v8.2d, v21.2d
-	FMOVQ 1040(R26), F8
+	FMOVQ 1072(R26), F8
 	WORD  $0x4e72cce8 // fmla v8.2d, v7.2d, v18.2d
-	FMOVQ 1040(R26), F7
+	FMOVQ 1072(R26), F7
 	WORD  $0x4e73ccc7 // fmla v7.2d, v6.2d, v19.2d
-	FMOVQ 1040(R26), F6
+	FMOVQ 1072(R26), F6
 	WORD  $0x4e74cca6 // fmla v6.2d, v5.2d, v20.2d
-	FMOVQ 1040(R26), F5
+	FMOVQ 1072(R26), F5
 	WORD  $0x4e75cd25 // fmla v5.2d, v9.2d, v21.2d
-	FMOVQ 912(R26), F9
+	FMOVQ 944(R26), F9
 	WORD  $0x4e72cd09 // fmla v9.2d, v8.2d, v18.2d
-	FMOVQ 912(R26), F18
+	FMOVQ 944(R26), F18
 	WORD  $0x4e73ccf2 // fmla v18.2d, v7.2d, v19.2d
-	FMOVQ 912(R26), F19
+	FMOVQ 944(R26), F19
 	WORD  $0x4e74ccd3 // fmla v19.2d, v6.2d, v20.2d
-	FMOVQ 912(R26), F20
+	FMOVQ 944(R26), F20
 	WORD  $0x4e75ccb4 // fmla v20.2d, v5.2d, v21.2d
 	WORD  $0x4f7455ce // shl v14.2d, v14.2d, #52
 	WORD  $0x4f7455ef // shl v15.2d, v15.2d, #52
@@ -13665,156 +15160,156 @@ step_53:
 	WORD  $0x6e6fde52 // fmul v18.2d, v18.2d, v15.2d
 	WORD  $0x6e70de73 // fmul v19.2d, v19.2d, v16.2d
 	WORD  $0x6e71de94 // fmul v20.2d, v20.2d, v17.2d
-	FMOVQ 1872(R26), F17
-	FMOVQ 1856(R26), F16
+	FMOVQ 1904(R26), F17
+	FMOVQ 1888(R26), F16
 	WORD  $0x4e6ace30 // fmla v16.2d, v17.2d, v10.2d
-	FMOVQ 1856(R26), F15
+	FMOVQ 1888(R26), F15
 	WORD  $0x4e6bce2f // fmla v15.2d, v17.2d, v11.2d
-	FMOVQ 1856(R26), F14
+	FMOVQ 1888(R26), F14
 	WORD  $0x4e6cce2e // fmla v14.2d, v17.2d, v12.2d
+	FMOVQ 1888(R26), F21
+	WORD  $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
+	FMOVQ 1872(R26), F17
+	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
+	FMOVQ 1872(R26), F16
+	WORD  $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
+	FMOVQ 1872(R26), F15
+	WORD  $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	FMOVQ 1872(R26), F14
+	WORD  $0x4e6dceae // fmla v14.2d, v21.2d, v13.2d
 	FMOVQ 1856(R26), F21
-	WORD  $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	FMOVQ 1840(R26), F17
-	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
-	FMOVQ 1840(R26), F16
-	WORD  $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
-	FMOVQ 1840(R26), F15
-	WORD  $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD  $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
+	FMOVQ 1856(R26), F17
+	WORD  $0x4e6bce11 // fmla v17.2d, v16.2d, v11.2d
+	FMOVQ 1856(R26), F16
+	WORD  $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
+	FMOVQ 1856(R26), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	FMOVQ 1840(R26), F14
-	WORD  $0x4e6dceae // fmla v14.2d, v21.2d, v13.2d
-	FMOVQ 1824(R26), F21
-	WORD  $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
-	FMOVQ 1824(R26), F17
-	WORD  $0x4e6bce11 // fmla v17.2d, v16.2d, v11.2d
-	FMOVQ 1824(R26), F16
-	WORD  $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
+	WORD  $0x4e6aceae // fmla v14.2d, v21.2d, v10.2d
+	FMOVQ 1840(R26), F21
+	WORD  $0x4e6bce35 // fmla v21.2d, v17.2d, v11.2d
+	FMOVQ 1840(R26), F17
+	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	FMOVQ 1840(R26), F16
+	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
 	FMOVQ 1824(R26), F15
-	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	FMOVQ 1808(R26), F14
-	WORD  $0x4e6aceae // fmla v14.2d, v21.2d, v10.2d
-	FMOVQ 1808(R26), F21
-	WORD  $0x4e6bce35 // fmla v21.2d, v17.2d, v11.2d
-	FMOVQ 1808(R26), F17
-	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	WORD  $0x4e6acdcf // fmla v15.2d, v14.2d, v10.2d
+	FMOVQ 1824(R26), F14
+	WORD  $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
+	FMOVQ 1824(R26), F21
+	WORD  $0x4e6cce35 // fmla v21.2d, v17.2d, v12.2d
+	FMOVQ 1824(R26), F17
+	WORD  $0x4e6dce11 // fmla v17.2d, v16.2d, v13.2d
 	FMOVQ 1808(R26), F16
-	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
-	FMOVQ 1792(R26), F15
-	WORD  $0x4e6acdcf // fmla v15.2d, v14.2d, v10.2d
-	FMOVQ 1792(R26), F14
-	WORD  $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
-	FMOVQ 1792(R26), F21
-	WORD  $0x4e6cce35 // fmla v21.2d, v17.2d, v12.2d
+	WORD  $0x4e6acdf0 // fmla v16.2d, v15.2d, v10.2d
+	FMOVQ 1808(R26), F15
+	WORD  $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
+	FMOVQ 1808(R26), F14
+	WORD  $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
+	FMOVQ 1808(R26), F21
+	WORD  $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
 	FMOVQ 1792(R26), F17
-	WORD  $0x4e6dce11 // fmla v17.2d, v16.2d, v13.2d
-	FMOVQ 1776(R26), F16
-	WORD  $0x4e6acdf0 // fmla v16.2d, v15.2d, v10.2d
-	FMOVQ 1776(R26), F15
-	WORD  $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
-	FMOVQ 1776(R26), F14
-	WORD  $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
+	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
+	FMOVQ 1792(R26), F16
+	WORD  $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
+	FMOVQ 1792(R26), F15
+	WORD  $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	FMOVQ 1792(R26), F14
+	WORD  $0x4e6dceae // fmla v14.2d, v21.2d, v13.2d
 	FMOVQ 1776(R26), F21
-	WORD  $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	FMOVQ 1760(R26), F17
-	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
-	FMOVQ 1760(R26), F16
-	WORD  $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
-	FMOVQ 1760(R26), F15
-	WORD  $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	WORD  $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
+	FMOVQ 1776(R26), F17
+	WORD  $0x4e6bce11 // fmla v17.2d, v16.2d, v11.2d
+	FMOVQ 1776(R26), F16
+	WORD  $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
+	FMOVQ 1776(R26), F15
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	FMOVQ 1760(R26), F14
-	WORD  $0x4e6dceae // fmla v14.2d, v21.2d, v13.2d
-	FMOVQ 1744(R26), F21
-	WORD  $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
-	FMOVQ 1744(R26), F17
-	WORD  $0x4e6bce11 // fmla v17.2d, v16.2d, v11.2d
-	FMOVQ 1744(R26), F16
-	WORD  $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
+	WORD  $0x4e6aceae // fmla v14.2d, v21.2d, v10.2d
+	FMOVQ 1760(R26), F21
+	WORD  $0x4e6bce35 // fmla v21.2d, v17.2d, v11.2d
+	FMOVQ 1760(R26), F17
+	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	FMOVQ 1760(R26), F16
+	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
 	FMOVQ 1744(R26), F15
-	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	FMOVQ 1728(R26), F14
-	WORD  $0x4e6aceae // fmla v14.2d, v21.2d, v10.2d
-	FMOVQ 1728(R26), F21
-	WORD  $0x4e6bce35 // fmla v21.2d, v17.2d, v11.2d
-	FMOVQ 1728(R26), F17
-	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
+	WORD  $0x4e6acdcf // fmla v15.2d, v14.2d, v10.2d
+	FMOVQ 1744(R26), F14
+	WORD  $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
+	FMOVQ 1744(R26), F21
+	WORD  $0x4e6cce35 // fmla v21.2d, v17.2d, v12.2d
+	FMOVQ 1744(R26), F17
+	WORD  $0x4e6dce11 // fmla v17.2d, v16.2d, v13.2d
 	FMOVQ 1728(R26), F16
-	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
-	FMOVQ 1712(R26), F15
-	WORD  $0x4e6acdcf // fmla v15.2d, v14.2d, v10.2d
-	FMOVQ 1712(R26), F14
-	WORD  $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
-	FMOVQ 1712(R26), F21
-	WORD  $0x4e6cce35 // fmla v21.2d, v17.2d, v12.2d
+	WORD  $0x4e6acdf0 // fmla v16.2d, v15.2d, v10.2d
+	FMOVQ 1728(R26), F15
+	WORD  $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
+	FMOVQ 1728(R26), F14
+	WORD  $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
+	FMOVQ 1728(R26), F21
+	WORD  $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
 	FMOVQ 1712(R26), F17
-	WORD  $0x4e6dce11 // fmla v17.2d, v16.2d, v13.2d
-	FMOVQ 1696(R26), F16
-	WORD  $0x4e6acdf0 // fmla v16.2d, v15.2d, v10.2d
-	FMOVQ 1696(R26), F15
-	WORD  $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
-	FMOVQ 1696(R26), F14
-	WORD  $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
+	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
+	FMOVQ 1712(R26), F16
+	WORD  $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
+	FMOVQ 1712(R26), F15
+	WORD  $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
+	FMOVQ 1712(R26), F14
+	WORD  $0x4e6dceae // fmla v14.2d, v21.2d, v13.2d
 	FMOVQ 1696(R26), F21
-	WORD  $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	FMOVQ 1680(R26), F17
-	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
-	FMOVQ 1680(R26), F16
-	WORD  $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
-	FMOVQ 1680(R26), F15
-	WORD  $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	FMOVQ 1680(R26), F14
-	WORD  $0x4e6dceae // fmla v14.2d, v21.2d, v13.2d
-	FMOVQ 1664(R26), F21
 	WORD  $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
-	FMOVQ 1664(R26), F17
+	FMOVQ 1696(R26), F17
 	WORD  $0x4e6bce11 // fmla v17.2d, v16.2d, v11.2d
-	FMOVQ 1664(R26), F16
+	FMOVQ 1696(R26), F16
 	WORD  $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
-	FMOVQ 1664(R26), F15
+	FMOVQ 1696(R26), F15
 	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	FMOVQ 1648(R26), F14
+	FMOVQ 1680(R26), F14
 	WORD  $0x4e6aceae // fmla v14.2d, v21.2d, v10.2d
-	FMOVQ 1648(R26), F21
+	FMOVQ 1680(R26), F21
 	WORD  $0x4e6bce35 // fmla v21.2d, v17.2d, v11.2d
-	FMOVQ 1648(R26), F17
+	FMOVQ 1680(R26), F17
 	WORD  $0x4e6cce11 // fmla v17.2d, v16.2d, v12.2d
-	FMOVQ 1648(R26), F16
+	FMOVQ 1680(R26), F16
 	WORD  $0x4e6dcdf0 // fmla v16.2d, v15.2d, v13.2d
-	FMOVQ 1632(R26), F15
+	FMOVQ 1664(R26), F15
 	WORD  $0x4e6acdcf // fmla v15.2d, v14.2d, v10.2d
-	FMOVQ 1632(R26), F14
+	FMOVQ 1664(R26), F14
 	WORD  $0x4e6bceae // fmla v14.2d, v21.2d, v11.2d
-	FMOVQ 1632(R26), F21
+	FMOVQ 1664(R26), F21
 	WORD  $0x4e6cce35 // fmla v21.2d, v17.2d, v12.2d
-	FMOVQ 1632(R26), F17
+	FMOVQ 1664(R26), F17
 	WORD  $0x4e6dce11 // fmla v17.2d, v16.2d, v13.2d
-	FMOVQ 1616(R26), F16
+	FMOVQ 1648(R26), F16
 	WORD  $0x4e6acdf0 // fmla v16.2d, v15.2d, v10.2d
-	FMOVQ 1616(R26), F15
+	FMOVQ 1648(R26), F15
 	WORD  $0x4e6bcdcf // fmla v15.2d, v14.2d, v11.2d
-	FMOVQ 1616(R26), F14
+	FMOVQ 1648(R26), F14
 	WORD  $0x4e6cceae // fmla v14.2d, v21.2d, v12.2d
-	FMOVQ 1616(R26), F21
+	FMOVQ 1648(R26), F21
 	WORD  $0x4e6dce35 // fmla v21.2d, v17.2d, v13.2d
-	FMOVQ 1600(R26), F17
+	FMOVQ 1632(R26), F17
 	WORD  $0x4e6ace11 // fmla v17.2d, v16.2d, v10.2d
-	FMOVQ 1600(R26), F16
+	FMOVQ 1632(R26), F16
 	WORD  $0x4e6bcdf0 // fmla v16.2d, v15.2d, v11.2d
-	FMOVQ 1600(R26), F15
+	FMOVQ 1632(R26), F15
 	WORD  $0x4e6ccdcf // fmla v15.2d, v14.2d, v12.2d
-	FMOVQ 1600(R26), F14
+	FMOVQ 1632(R26), F14
 	WORD  $0x4e6dceae // fmla v14.2d, v21.2d, v13.2d
-	FMOVQ 1584(R26), F21
+	FMOVQ 1616(R26), F21
 	WORD  $0x4e6ace35 // fmla v21.2d, v17.2d, v10.2d
-	FMOVQ 1584(R26), F17
+	FMOVQ 1616(R26), F17
 	WORD  $0x4e6bce11 // fmla v17.2d, v16.2d, v11.2d
-	FMOVQ 1584(R26), F16
+	FMOVQ 1616(R26), F16
 	WORD  $0x4e6ccdf0 // fmla v16.2d, v15.2d, v12.2d
-	FMOVQ 1584(R26), F15
+	FMOVQ 1616(R26), F15
 	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	WORD  $0x6e75dd4a // fmul v10.2d, v10.2d, v21.2d
 	WORD  $0x6e71dd6b // fmul v11.2d, v11.2d, v17.2d
 	WORD  $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
 	WORD  $0x6e6fddad // fmul v13.2d, v13.2d, v15.2d
-	FMOVQ 944(R26), F15
+	FMOVQ 976(R26), F15
 	WORD  $0x4e61f5e1 // fmax v1.2d, v15.2d, v1.2d
 	WORD  $0x4e62f5e2 // fmax v2.2d, v15.2d, v2.2d
 	WORD  $0x4e63f5e3 // fmax v3.2d, v15.2d, v3.2d
@@ -13828,31 +15323,35 @@ step_53:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_53
+	BGE   step_59
 
-skip_106:
+skip_118:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_107
+	BLT  skip_119
 
-step_54:
+step_60:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 960(R26), F2
+	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ 1552(R26), F2
+	FMOVQ 1584(R26), F2
 	WORD  $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	FMOVQ 1568(R26), F2
+	FMOVQ 1600(R26), F2
 	WORD  $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
 	WORD  $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
 	WORD  $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	FMOVQ 1904(R26), F2
-	FMOVQ 1024(R26), F5
+	FMOVQ 1936(R26), F2
+	FMOVQ 1056(R26), F5
 	WORD  $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ 1024(R26), F2
+	FMOVQ 1056(R26), F2
 	WORD  $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
-	FMOVQ 1904(R26), F2
+	FMOVQ 1936(R26), F2
 	WORD  $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
+	FMOVQ 1232(R26), F2
+	FMOVQ 1216(R26), F3
+	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ 1200(R26), F2
+	WORD  $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
 	FMOVQ 1184(R26), F3
 	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ 1168(R26), F2
@@ -13869,15 +15368,15 @@ step_54:
 	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ 1072(R26), F2
 	WORD  $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
-	FMOVQ 1056(R26), F3
-	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
-	FMOVQ 1040(R26), F2
-	WORD  $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
-	FMOVQ 912(R26), F3
+	FMOVQ 944(R26), F3
 	WORD  $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	WORD  $0x4f7454a5 // shl v5.2d, v5.2d, #52
 	WORD  $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ 1904(R26), F5
+	FMOVQ 1888(R26), F6
+	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1872(R26), F5
+	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ 1856(R26), F6
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1840(R26), F5
@@ -13910,48 +15409,48 @@ step_54:
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ 1616(R26), F5
 	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ 1600(R26), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ 1584(R26), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD  $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	FMOVQ 944(R26), F5
+	FMOVQ 976(R26), F5
 	WORD  $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD  $0x4ee3cc81 // fmls v1.2d, v4.2d, v3.2d
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_54
+	BGE   step_60
 
-skip_107:
+skip_119:
 	ADD    $2, R6
-	CBZ    R6, skip_108
+	CBZ    R6, skip_120
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   224(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_80
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_80
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_74:
-	FMOVQ  960(R26), F2
+lanes_done_80:
+	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
-	FMOVQ  1552(R26), F2
+	FMOVQ  1584(R26), F2
 	WORD   $0x4ee3f443 // fmin v3.2d, v2.2d, v3.2d
-	FMOVQ  1568(R26), F2
+	FMOVQ  1600(R26), F2
 	WORD   $0x4e62d464 // fadd v4.2d, v3.2d, v2.2d
 	WORD   $0x6e64fc64 // fdiv v4.2d, v3.2d, v4.2d
 	WORD   $0x6e63dc63 // fmul v3.2d, v3.2d, v3.2d
-	FMOVQ  1904(R26), F2
-	FMOVQ  1024(R26), F5
+	FMOVQ  1936(R26), F2
+	FMOVQ  1056(R26), F5
 	WORD   $0x4e62cc65 // fmla v5.2d, v3.2d, v2.2d
-	FMOVQ  1024(R26), F2
+	FMOVQ  1056(R26), F2
 	WORD   $0x4ee5d446 // fsub v6.2d, v2.2d, v5.2d
-	FMOVQ  1904(R26), F2
+	FMOVQ  1936(R26), F2
 	WORD   $0x4e62cc66 // fmla v6.2d, v3.2d, v2.2d
+	FMOVQ  1232(R26), F2
+	FMOVQ  1216(R26), F3
+	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ  1200(R26), F2
+	WORD   $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
 	FMOVQ  1184(R26), F3
 	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ  1168(R26), F2
@@ -13968,15 +15467,15 @@ lanes_done_74:
 	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	FMOVQ  1072(R26), F2
 	WORD   $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
-	FMOVQ  1056(R26), F3
-	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
-	FMOVQ  1040(R26), F2
-	WORD   $0x4e66cc62 // fmla v2.2d, v3.2d, v6.2d
-	FMOVQ  912(R26), F3
+	FMOVQ  944(R26), F3
 	WORD   $0x4e66cc43 // fmla v3.2d, v2.2d, v6.2d
 	WORD   $0x4f7454a5 // shl v5.2d, v5.2d, #52
 	WORD   $0x6e65dc63 // fmul v3.2d, v3.2d, v5.2d
+	FMOVQ  1904(R26), F5
+	FMOVQ  1888(R26), F6
+	WORD   $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ  1872(R26), F5
+	WORD   $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	FMOVQ  1856(R26), F6
 	WORD   $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ  1840(R26), F5
@@ -14009,52 +15508,48 @@ lanes_done_74:
 	WORD   $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	FMOVQ  1616(R26), F5
 	WORD   $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	FMOVQ  1600(R26), F6
-	WORD   $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	FMOVQ  1584(R26), F5
-	WORD   $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
 	WORD   $0x6e65dc84 // fmul v4.2d, v4.2d, v5.2d
-	FMOVQ  944(R26), F5
+	FMOVQ  976(R26), F5
 	WORD   $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD   $0x4ee3cc81 // fmls v1.2d, v4.2d, v3.2d
-	MOVD   224(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_81
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_81
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_75:
-skip_108:
+lanes_done_81:
+skip_120:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_30
 	B    cases_done_1
 
-skip_101:
+skip_113:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 232(RSP)
+	MOVD R3, 256(RSP)
 	MOVD 0(R0), R3
 
-repeat_28:
+repeat_31:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_109
+	BLT  skip_121
 
-step_55:
+step_61:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 928(R26), F5
+	FMOVQ 960(R26), F5
 	WORD  $0x6ee1e4be // fcmgt v30.2d, v5.2d, v1.2d
 	WORD  $0x6ebe1ca1 // bit v1.16b, v5.16b, v30.16b
 	WORD  $0x6ee2e4be // fcmgt v30.2d, v5.2d, v2.2d
@@ -14068,55 +15563,55 @@ step_55:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_55
+	BGE   step_61
 
-skip_109:
+skip_121:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_110
+	BLT  skip_122
 
-step_56:
+step_62:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 928(R26), F2
+	FMOVQ 960(R26), F2
 	WORD  $0x6ee1e45e // fcmgt v30.2d, v2.2d, v1.2d
 	WORD  $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_56
+	BGE   step_62
 
-skip_110:
+skip_122:
 	ADD    $2, R6
-	CBZ    R6, skip_111
+	CBZ    R6, skip_123
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   232(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_82
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_82
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_76:
-	FMOVQ  928(R26), F2
+lanes_done_82:
+	FMOVQ  960(R26), F2
 	WORD   $0x6ee1e45e // fcmgt v30.2d, v2.2d, v1.2d
 	WORD   $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	MOVD   232(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_83
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_83
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_77:
-skip_111:
+lanes_done_83:
+skip_123:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_28
+	BNE  repeat_31
 
 cases_done_1:
 	RET

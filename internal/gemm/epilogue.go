@@ -50,7 +50,8 @@ const (
 )
 
 var formulas = [...]vecmath.Formula{
-	PreciseTanh: vecmath.PreciseTanh, GELU: vecmath.GELU, GELUTanh: vecmath.GELUTanh, SiLU: vecmath.SiLU, Sigmoid: vecmath.Sigmoid,
+	Tanh: vecmath.Tanh, PreciseTanh: vecmath.PreciseTanh, GELU: vecmath.GELU,
+	GELUTanh: vecmath.GELUTanh, SiLU: vecmath.SiLU, Sigmoid: vecmath.Sigmoid,
 }
 
 var floors = [...]float64{Identity: math.Inf(-1), ReLU: 0, SignedReLU: math.Copysign(0, -1)}
@@ -67,14 +68,7 @@ func floorOf[T asm.Float](a Activation) T {
 
 // activateRows applies a costly activation in place.
 func activateRows[T asm.Float](path asm.Path, a Activation, first *T, rows, cols, stride int) {
-	if a != Tanh {
-		vecmath.ApplyInPlace(path, formulas[a], first, rows, cols, stride)
-		return
-	}
-	for i := range rows {
-		row := unsafe.Slice(asm.Advance(first, i*stride), cols)
-		vecmath.Map(path, vecmath.Tanh, row, row, nil, nil)
-	}
+	vecmath.ApplyInPlace(path, formulas[a], first, rows, cols, stride)
 }
 
 // zeros is the addend of a call that has none. It is as wide as any block, and no whole

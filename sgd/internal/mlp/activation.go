@@ -61,7 +61,7 @@ func relu[T kernels.Float]() Function[T] {
 
 func tanh[T kernels.Float]() Function[T] {
 	return Function[T]{
-		Value: func(p asm.Path, values, inputs []T) { vecmath.Map(p, vecmath.Tanh, values, inputs, nil, nil) },
+		Value: func(p asm.Path, values, inputs []T) { vecmath.Apply(p, vecmath.Tanh, values, inputs, nil) },
 		Slope: func(p asm.Path, x, _, values []T) { vecmath.Map(p, vecmath.TanhSlope, x, x, values, nil) },
 		Curvature: func(p asm.Path, x, _, values []T) {
 			vecmath.Map(p, vecmath.Mul, x, x, values, nil)

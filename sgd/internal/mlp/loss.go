@@ -88,8 +88,8 @@ func squaredUnderNoise(k int, variance float64) Constants {
 // bounded is 1 - exp(-|r|²/2). Its term is the bell 2^(Decay·|r|²), and its slope bell·r.
 func bounded[T kernels.Float]() Scoring[T] {
 	bellOf := func(b *Block[T]) []T {
-		squares, decay := b.residuals(), T(b.Loss.Decay)
-		vecmath.Map(b.Path, vecmath.Bell, squares, squares, []T{decay}, []T{scalar.BellLimit(decay)})
+		squares := b.residuals()
+		vecmath.Bell(b.Path, squares, T(b.Loss.Decay), squares)
 		return squares
 	}
 	return Scoring[T]{
