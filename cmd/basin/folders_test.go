@@ -64,7 +64,9 @@ func shown(t *testing.T, dir string) map[string]string {
 }
 
 func TestTheWritesOfEachCommandCanFail(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	inTinyFolder(t)
 	mustRun(t, tinyWells("--out", "run")...)
 	mustRun(t, tinyWells("--seed", "2", "--shard", "0/1", "--out", "shards")...)

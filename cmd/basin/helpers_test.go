@@ -35,6 +35,27 @@ func process(t *testing.T, env []string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// ranApart runs a slow test in a process of its own, in parallel with the others: tests in one process share
+// their working directory. It reports false in that process, where the test is to go on.
+func ranApart(t *testing.T) bool {
+	t.Helper()
+	const apart = "BASIN_TEST_APART"
+	skipIfSlow(t)
+	if os.Getenv(apart) != "" {
+		return false
+	}
+	t.Parallel()
+	cmd := process(t, nil, "-test.run=^"+t.Name()+"$", "-test.v")
+	cmd.Env = append(os.Environ(), apart+"=1")
+	out, err := cmd.CombinedOutput()
+	if bytes.Contains(out, []byte("--- SKIP: "+t.Name()+" ")) {
+		t.Skipf("%s", out)
+	} else if err != nil || !bytes.Contains(out, []byte("--- PASS: "+t.Name()+" ")) {
+		t.Errorf("%v\n%s", err, out)
+	}
+	return true
+}
+
 // outcome is what a command line did.
 type outcome struct {
 	status         int

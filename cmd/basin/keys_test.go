@@ -59,7 +59,9 @@ func TestAddedKeysAtTheirDefaultsAreNoDifference(t *testing.T) {
 }
 
 func TestEveryKindTakesTheKeysThatItCanRead(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	few := append([]string{"--quick"}, sets("replicas=2 n=32 points=64 bias=true inputs=gaussian")...)
 	mustRun(t, slices.Concat(strings.Fields("run assumptions neighbourhood"), few)...)

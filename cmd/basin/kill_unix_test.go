@@ -28,7 +28,9 @@ func started(t *testing.T, cmd *exec.Cmd) *strings.Builder {
 }
 
 func TestKilledRunsResumeToTheSameBytes(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	begun := time.Now()
 	mustRun(t, append(longRun, "--out", "unbroken")...)
@@ -50,7 +52,9 @@ func TestKilledRunsResumeToTheSameBytes(t *testing.T) {
 }
 
 func TestInterruptSavesAndSaysHowToResume(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	args := slices.Concat(longRun, []string{"--set", "replicas=1000000"})
 	for _, want := range []string{"resume with: " + commandLine(args), "reusing"} {

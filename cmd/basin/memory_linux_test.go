@@ -7,7 +7,9 @@ import (
 )
 
 func TestTrainRefusesANetworkThatDoesNotFit(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	inTinyFolder(t)
 	for _, limit := range []string{"-v", "-d"} {
 		for hidden, want := range map[string]string{"16384,16000": "GiB of memory", "256,256": "wrote the weights"} {

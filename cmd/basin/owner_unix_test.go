@@ -12,7 +12,9 @@ import (
 )
 
 func TestAColleaguesFileKeepsItsOwner(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	if os.Geteuid() != 0 {
 		t.Skip("only root can act as two users")
 	}

@@ -126,7 +126,9 @@ func TestAReleasesModelPredictsTheSameBytesAndGoesOn(t *testing.T) {
 
 // From some change to the disk on, none happens: to the folder, that is a kill.
 func TestAMigrationThatIsKilledLosesNothing(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	more := strings.Fields("run bounds.toml --set sweep.n=[8,4] --out results")
 	for last, isDone := 0, false; !isDone; last++ {
 		stored, changes := inCopyOf(t, "second"), 0

@@ -34,7 +34,9 @@ func skipIfSlow(t *testing.T) {
 }
 
 func TestFlagshipAgreesWithTheReference(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	const replicas, referenceReplicas = 256, 32768
 	mustRun(t, "run", "stagnation", "--set", fmt.Sprint("replicas=", replicas))
@@ -64,7 +66,9 @@ func TestFlagshipAgreesWithTheReference(t *testing.T) {
 }
 
 func TestQuickRunsEverythingAndEveryLinkWorks(t *testing.T) {
-	skipIfSlow(t)
+	if ranApart(t) {
+		return
+	}
 	t.Chdir(t.TempDir())
 	mustRun(t, "run", "--quick")
 	page := contentOf(t, "results-quick/report.html")
