@@ -61,7 +61,7 @@ func trainedJob[T kernels.Float, R any](size result.Job, measure func(context.Co
 		if err := b.train(ctx); err != nil {
 			return nil, err
 		}
-		return collect(ctx, b.count, func(i int) (R, error) { return measure(ctx, b.replicas[i]) })
+		return eachReplica(ctx, b, func(r *replica[T]) (R, error) { return measure(ctx, r) })
 	})
 }
 

@@ -81,9 +81,10 @@ func (p *point) footprint() footprint {
 		together = min(p.Replicas, max(job.Unit, job.Group))
 	}
 	f.working += p.TrainingNumbers(p.network, together)
-	if !p.CountRows {
-		f.working += float64(together) * float64(p.N) * float64(p.inputs()+p.targets())
-	}
+	// The library holds several replicas' examples at once only while they are few.
+	const mostHeldTogether = 1 << 24
+	examples := float64(p.N) * float64(p.inputs()+p.targets())
+	f.working += 2*examples + min(float64(together)*examples, mostHeldTogether)
 	if p.isOwn() {
 		f.held, f.rows = f.held+p.allRecords(1), f.rows+float64(p.Replicas)
 	}

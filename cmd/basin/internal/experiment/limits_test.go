@@ -23,7 +23,7 @@ func TestTheEstimateOfMemoryFollowsWhatIsHeld(t *testing.T) {
 	// Each is at least the bytes of the arrays that its settings name, and under ten times that.
 	for line, least := range map[string]float64{
 		"stagnation hidden=[1000,1000] starts=4096": 4 * 4096 * 1e6,
-		"stagnation n=10000000":                     4 * 16 * 5 * 1e7,
+		"stagnation n=10000000":                     4 * 5 * 1e7,
 		"stagnation pairs=50 points=10000000":       4 * 100 * 1e7,
 		"assumptions pairs=31 n=1000000":            8 * 1953 * 1e6,
 		"landscape replicas=1000000":                121 * 40 * 1e6,

@@ -19,7 +19,7 @@ func init() {
 	})
 }
 
-// These follow the jobs of the stagnation kind.
+// The jobs that it has beside those of the kind stagnation.
 const (
 	batchNoiseJob = "batch noise"
 	finalJob      = "final"
@@ -67,8 +67,7 @@ func measureFinal[T kernels.Float](ctx context.Context, b *batch[T]) ([]finalRec
 	if err := b.train(ctx); err != nil {
 		return nil, err
 	}
-	return collect(ctx, b.count, func(i int) (r finalRecord, err error) {
-		run := b.replicas[i]
+	return eachReplica(ctx, b, func(run *replica[T]) (r finalRecord, err error) {
 		r.End = run.ending()
 		if run.Diverged {
 			return r, nil
@@ -95,9 +94,8 @@ func measureBatchNoise[T kernels.Float](ctx context.Context, b *batch[T]) ([]bat
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, b.count, func(i int) (batchNoiseRecord, error) {
-		run := b.replicas[i]
-		r := batchNoiseRecord{End: run.ending(), Trace: traces[i]}
+	return eachReplica(ctx, b, func(run *replica[T]) (batchNoiseRecord, error) {
+		r := batchNoiseRecord{End: run.ending(), Trace: traces[run.index-b.first]}
 		training, err := run.sampleRisk()
 		if err != nil || run.Diverged {
 			return r, err

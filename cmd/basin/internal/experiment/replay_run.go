@@ -62,7 +62,7 @@ func (w replayProblem[T]) Run(ctx context.Context, first, count, every int, watc
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, count, func(i int) (Replica, error) { return w.conclude(ctx, b.replicas[i], found[i]) })
+	return eachReplica(ctx, b, func(r *replica[T]) (Replica, error) { return w.conclude(ctx, r, found[r.index-first]) })
 }
 
 // awaitsExit reports whether the replica is known to leave the d-th ball after entering it, but not yet when.

@@ -45,14 +45,29 @@ func (b *batch[T]) prepare(ctx context.Context) (*sgd.Ensemble[T], error) {
 	}
 	for i := range b.count {
 		r := &replica[T]{problem: b.problem, index: b.first + i, ensemble: &e}
-		r.examples = sync.OnceValue(func() sgd.Data[T] { return b.examples(r.index) })
-		r.sampleRisk = sync.OnceValues(func() (*sgd.Risk[T], error) {
-			return sgd.NewRisk(b.network, r.examples(), serial)
-		})
+		r.forgetExamples()
 		r.risk = sync.OnceValues(r.evaluateRisk)
 		b.replicas = append(b.replicas, r)
 	}
 	return &e, nil
+}
+
+// forgetExamples has the examples drawn when they are next asked for.
+func (r *replica[T]) forgetExamples() {
+	r.examples = sync.OnceValue(func() sgd.Data[T] { return r.problem.examples(r.index) })
+	r.sampleRisk = sync.OnceValues(func() (*sgd.Risk[T], error) {
+		return sgd.NewRisk(r.problem.network, r.examples(), serial)
+	})
+}
+
+// eachReplica measures a batch's replicas in turn, and holds only one's examples at a time.
+func eachReplica[T kernels.Float, R any](
+	ctx context.Context, b *batch[T], measure func(*replica[T]) (R, error),
+) ([]R, error) {
+	return collect(ctx, b.count, func(i int) (R, error) {
+		defer b.replicas[i].forgetExamples()
+		return measure(b.replicas[i])
+	})
 }
 
 // train trains the replicas, unless that is done.

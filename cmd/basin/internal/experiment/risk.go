@@ -114,7 +114,7 @@ func measureRisk[T kernels.Float](ctx context.Context, b *batch[T]) ([]riskRecor
 	if err := train(ctx); err != nil {
 		return nil, err
 	}
-	return collect(ctx, b.count, func(i int) (riskRecord, error) { return s.assess(ctx, b.replicas[i]) })
+	return eachReplica(ctx, b, func(run *replica[T]) (riskRecord, error) { return s.assess(ctx, run) })
 }
 
 func (s *assessor[T]) assess(ctx context.Context, run *replica[T]) (r riskRecord, err error) {

@@ -56,11 +56,11 @@ func measureStagnation[T kernels.Float](ctx context.Context, b *batch[T]) ([]sta
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, b.count, func(i int) (r stagnationRecord, err error) {
-		run := b.replicas[i]
+	return eachReplica(ctx, b, func(run *replica[T]) (r stagnationRecord, err error) {
 		r = stagnationRecord{
 			End: run.ending(), LastExit: run.LastExit, FirstEntry: run.FirstEntry,
-			TouchedWall: run.TouchedWall, Product: products[i], Outside: make([]byte, len(run.Distance)),
+			TouchedWall: run.TouchedWall, Product: products[run.index-b.first],
+			Outside: make([]byte, len(run.Distance)),
 		}
 		for t, distance := range run.Distance {
 			r.Outside[t] = byte(sort.SearchFloat64s(b.Delta, distance))
