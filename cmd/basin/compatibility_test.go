@@ -6,18 +6,14 @@ import (
 	"testing"
 )
 
-// planned returns the number of points of each experiment that a run would make, and its notes. It does no work.
-func planned(t *testing.T, c runCommand) (points map[string]int, notes string) {
+// planned returns the notes of a run. It does no work.
+func planned(t *testing.T, c runCommand) string {
 	t.Helper()
-	experiments, all, err := c.prepare(t.Context(), nil)
+	_, notes, err := c.prepare(t.Context(), nil)
 	if err != nil {
 		t.Fatalf("%v with %.80q: %v", c.Experiments, c.Set, err)
 	}
-	points = map[string]int{}
-	for _, e := range experiments {
-		points[e.Manifest.Name] = len(e.Manifest.Varied)
-	}
-	return points, strings.Join(all, "\n")
+	return strings.Join(notes, "\n")
 }
 
 func TestOneSetIsEnoughForEachWayToTrain(t *testing.T) {
@@ -27,10 +23,10 @@ func TestOneSetIsEnoughForEachWayToTrain(t *testing.T) {
 		"momentum=0.9": `optimizer = "momentum"`, "beta1=0.5": `"adam"`, "sweep.beta2=[0.5,0.9]": `"adam"`, "adam_epsilon=0.1": `"adam"`,
 		"sampling=reshuffle": `rule = "minibatch"`,
 	} {
-		_, notes := planned(t, runCommand{Experiments: []string{"stagnation"}, Set: []string{set}})
+		notes := planned(t, runCommand{Experiments: []string{"stagnation"}, Set: []string{set}})
 		mustMention(t, notes, note)
 	}
-	_, notes := planned(t, runCommand{Experiments: []string{"larger", "wells", "drift", "schedule"}, Set: []string{"decay=cosine"}})
+	notes := planned(t, runCommand{Experiments: []string{"larger", "wells", "drift", "schedule"}, Set: []string{"decay=cosine"}})
 	mustMention(t, notes, "larger: its own tau has no effect", "drift: its own gamma has no effect")
 
 	// A file is still answerable for what it never read, and for a sweep that would show nothing.
