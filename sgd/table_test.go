@@ -94,3 +94,27 @@ func TestFusingAnActivationChangesNoBit(t *testing.T) {
 		sameOutcomes(t, row.Name, run(t, e, 0, 2, nil), want)
 	}
 }
+
+// The distances to minima rely on a row's symmetry, and the command's bounds on more.
+func TestActivationsAreWhatTheirUsersTakeThemFor(t *testing.T) {
+	for a, row := range mlp.Activations {
+		at := func(z float64) (value, slope float64) {
+			inputs, values, slopes := []float64{z}, []float64{0}, []float64{1}
+			row.Double.Value(asm.Best(), values, inputs)
+			row.Double.Slope(asm.Best(), slopes, inputs, values)
+			return values[0], slopes[0]
+		}
+		factor := map[mlp.Symmetry]float64{mlp.NoSymmetry: 1, mlp.Rescaling: 3, mlp.Negation: -1}[row.Symmetry]
+		for z := -8.0; z <= 8; z += 0.125 {
+			value, slope := at(z)
+			moved, _ := at(factor * z)
+			near(t, row.Name+" under its symmetry", moved, factor*value, 1e-15)
+			if math.Abs(slope) > 1 || z == 0 && value != 0 {
+				t.Fatalf("the bounds need σ(0) = 0 and |σ′| ≤ 1: leave %s out in the command's hasBounds", row.Name)
+			}
+		}
+		if row.Symmetry == mlp.Rescaling && Activation(a) != ReLU {
+			t.Errorf("the command applies the key rho to ReLU alone: add %s there", row.Name)
+		}
+	}
+}

@@ -72,7 +72,7 @@ func (p *point) isTeacherShaped() bool {
 
 func (p *point) checkTeacher() error {
 	if p.Copies > 1 && p.Activation != "relu" {
-		return errors.New("copies needs activation = \"relu\": splitting a tanh unit changes its function")
+		return errors.New("copies needs activation = \"relu\": only a ReLU unit can be split without changing its function")
 	}
 	if len(p.Layers) == 1 {
 		return errors.New("teacher needs at least two layers")
