@@ -1,5 +1,5 @@
 GO      ?= go
-MODULES := . gen bench
+MODULES := . gen bench benchtrack
 
 LINT_VERSION := 2.15.0
 LINT         := $(CURDIR)/.tools/golangci-lint-$(LINT_VERSION)

@@ -15,21 +15,25 @@ history = $(if $(filter /% ~/%,$(firstword $(HISTORY))),,$(or $(PWD),$(CURDIR))/
 # The pattern goes by the environment, where neither make nor the shell reads its $ or its quotes.
 override export BENCH_PATTERN := $(value BENCH)
 
-.PHONY: bench bench-compare bench-record bench-report tools
-bench: tools
-	@$(BIN)/benchtrack show -bench "$$BENCH_PATTERN" $(ARGS)
+# A burst says nothing of the worst pause.
+benchtrack = $(GO) tool benchtrack $(1) -bench "$$BENCH_PATTERN" -skip GCPause
+# The machine's limits: a loop of FMAs on registers, and a copy within the cache.
+limits := -reference Peak,Copy
 
-bench-compare: tools
-	@$(BIN)/benchtrack compare -bench "$$BENCH_PATTERN" -base "$(BASE)" -rev "$(REV)" $(ARGS)
+.PHONY: bench bench-compare bench-record bench-report
+bench bench-compare bench-record bench-report: export GOWORK := off
 
-bench-record: tools
-	@$(BIN)/benchtrack record -bench "$$BENCH_PATTERN" -history "$(history)" -rev "$(REV)" $(ARGS)
+bench:
+	@$(call benchtrack,show) $(limits) $(ARGS)
 
-bench-report: tools
-	@$(BIN)/benchtrack report -history "$(history)" $(ARGS)
+bench-compare:
+	@$(call benchtrack,compare) -base "$(BASE)" -rev "$(REV)" -out out $(ARGS)
 
-tools:
-	@$(GO) build -o $(BIN)/ ./cmd/benchtrack ./cmd/benchgate
+bench-record:
+	@$(call benchtrack,record) $(limits) -history "$(history)" -rev "$(REV)" $(ARGS)
+
+bench-report:
+	@$(GO) tool benchtrack report -history "$(history)" $(ARGS)
 
 # ---- Peers ----
 

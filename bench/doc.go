@@ -3,5 +3,5 @@
 //
 //	BenchmarkLinearReLU/type=float32/isa=avx512/shape=128x128x128
 //
-// The commands under cmd/ run, compare and record them; see docs/benchmarks.md.
+// benchtrack runs, compares and records them; see docs/benchmarks.md.
 package bench

@@ -11,10 +11,11 @@ import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/bench/internal/cores"
-	"github.com/basin/basin/bench/internal/limit"
 	"github.com/basin/basin/internal/option"
 	"github.com/basin/basin/kernels"
 )
+
+const flopsUnit = "GFLOP/s"
 
 func TestMain(m *testing.M) {
 	flag.Parse()
@@ -86,7 +87,7 @@ func reportRate(b *testing.B, work float64, unit string) {
 
 func measureFlops(b *testing.B, flops float64, call func()) {
 	measure(b, call)
-	reportRate(b, flops/1e9, limit.Flops)
+	reportRate(b, flops/1e9, flopsUnit)
 }
 
 // BenchmarkPeak is the machine's limit for arithmetic.

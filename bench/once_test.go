@@ -4,11 +4,10 @@ import (
 	"bytes"
 	"os"
 	"os/exec"
-	"slices"
+	"strings"
 	"testing"
 
-	"github.com/basin/basin/bench/internal/limit"
-	"github.com/basin/basin/bench/internal/results"
+	"golang.org/x/perf/benchfmt"
 )
 
 // TestEveryBenchmarkRunsOnce checks what the tools rely on, and no timing.
@@ -20,22 +19,24 @@ func TestEveryBenchmarkRunsOnce(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	set, err := results.Read(bytes.NewReader(output), "output")
-	if err != nil || len(set.Warnings) > 0 {
-		t.Fatalf("the output is not in the benchmark format: %v\n%s", err, output)
-	}
-	for _, key := range []string{"go", "isa", "goarch"} {
-		if set.Setting(key) == "" {
-			t.Errorf("the header has no %s line", key)
+	checked := 0
+	for reader := benchfmt.NewReader(bytes.NewReader(output), "output"); reader.Scan(); {
+		switch r := reader.Result().(type) {
+		case *benchfmt.SyntaxError:
+			t.Error(r)
+		case *benchfmt.Result:
+			if base := string(r.Name.Base()); base == "GCPause" || base == "Copy" {
+				continue
+			}
+			checked++
+			has := func(unit string) bool { _, ok := r.Value(unit); return ok }
+			hasPath := strings.Contains(r.Name.String(), "/isa=") && r.GetConfig("isa") != ""
+			if !hasPath || !has(flopsUnit) && !has("B/s") || !has("allocs/op") {
+				t.Errorf("%s reports %v; want an isa part and setting, a speed and allocations", r.Name, r.Values)
+			}
 		}
 	}
-	for _, b := range set.Benchmarks {
-		if b.Base() == "GCPause" || limit.IsMachine(b.ID) {
-			continue
-		}
-		hasSpeed := slices.Contains(b.Units, limit.Flops) || slices.Contains(b.Units, "B/s")
-		if b.Part("isa") == "" || !hasSpeed || !slices.Contains(b.Units, results.Allocs) {
-			t.Errorf("%s reports %q; want an isa part, a speed and allocations", b.Name, b.Units)
-		}
+	if checked == 0 {
+		t.Errorf("there is no result in\n%s", output)
 	}
 }

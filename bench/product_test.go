@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/basin/basin/bench/internal/limit"
 	"github.com/basin/basin/bench/internal/operand"
 	"github.com/basin/basin/kernels"
 )
@@ -119,6 +118,6 @@ func BenchmarkThreads(b *testing.B) {
 		needTwoThreads(b)
 		l := operand.NewLayer[float32](shape)
 		measureUnpinned(b, func() { kernels.LinearReLU(l.Y, l.X, l.W, l.Bias, kernels.Threads(2)) })
-		reportRate(b, shape.Flops()/1e9, limit.Flops)
+		reportRate(b, shape.Flops()/1e9, flopsUnit)
 	})
 }

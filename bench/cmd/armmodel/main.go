@@ -10,7 +10,7 @@ import (
 	"os"
 	"regexp"
 
-	"github.com/basin/basin/bench/internal/texttable"
+	"github.com/basin/basin/benchtrack/texttable"
 	"github.com/basin/basin/kernels"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/basin/basin/bench/internal/texttable"
+	"github.com/basin/basin/benchtrack/texttable"
 )
 
 // Summary has a line for each table: its mean, its lowest ratio, and what was not measured.
