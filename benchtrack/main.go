@@ -33,7 +33,9 @@ type command func(*flag.FlagSet) action
 
 type action func(ctx context.Context, args []string, stdout, stderr io.Writer) error
 
-var commands = map[string]command{"compare": compare, "gate": gateFiles, "show": show, "record": record, "report": report}
+var commands = map[string]command{
+	"compare": compare, "gate": gateFiles, "show": show, "record": record, "report": report,
+}
 
 // exitStatus is the error of a command that has said all there is to say.
 type exitStatus int

@@ -31,7 +31,7 @@ func measurementFlags(flags *flag.FlagSet, rounds int) *measurement {
 	flags.StringVar(&m.Skip, "skip", "", "the benchmarks to leave out, a `pattern` as for go test -skip")
 	flags.IntVar(&m.CPU, "cpu", 1, "the benchmarks' GOMAXPROCS")
 	flags.IntVar(&m.rounds, "rounds", rounds, "samples of each benchmark")
-	flags.DurationVar(&m.Burst, "burst", 300*time.Microsecond, "least length of the bursts of which a sample is the fastest")
+	flags.DurationVar(&m.Burst, "burst", 300*time.Microsecond, "least length of a burst; a sample is the fastest")
 	return m
 }
 

@@ -44,6 +44,15 @@ func TestImportsRunDown(t *testing.T) {
 	}
 }
 
+// go install refuses a module that has a replace directive, and benchtrack's users should not need basin.
+func TestBenchtrackStandsAlone(t *testing.T) {
+	for path, text := range readAll(t, "benchtrack/go.mod") {
+		if strings.Contains(text, "=>") || strings.Count(text, strings.TrimSuffix(module, "/")) != 1 {
+			t.Errorf("%s replaces a module, or requires one of basin's", path)
+		}
+	}
+}
+
 func TestKernelsAndTensorfileLinkOnlyCPUID(t *testing.T) {
 	for _, system := range []string{"linux", "darwin", "windows"} {
 		t.Setenv("GOOS", system)

@@ -100,7 +100,8 @@ func (r *Report) regressions() []string {
 	var lines []string
 	for _, f := range r.Findings {
 		if f.Regressed() {
-			lines = append(lines, fmt.Sprintf("%s: %s, cost %s (%s)", r.label(f.Before.ID), f.verdict(), f.cost(), f.interval()))
+			name := r.label(f.Before.ID)
+			lines = append(lines, fmt.Sprintf("%s: %s, cost %s (%s)", name, f.verdict(), f.cost(), f.interval()))
 		}
 	}
 	return lines
@@ -129,7 +130,7 @@ func (r *Report) conclusion() string {
 		text += " A run did not finish."
 	}
 	if n := len(r.Vanished); n > 0 {
-		text += fmt.Sprintf(" The new run lacks %d of the old one's benchmarks: if that is meant, name each with -removed.", n)
+		text += fmt.Sprintf(" The new run lacks %d of the old one's benchmarks: -removed NAME allows that.", n)
 	}
 	with := func(v Verdict) int { return r.count(func(f Finding) bool { return f.Verdict == v }) }
 	if n := with(TooFew); n > 0 {
@@ -144,8 +145,8 @@ func (r *Report) conclusion() string {
 	if n := with(Uncounted); n > 0 {
 		text += fmt.Sprintf(" Only one run counts the memory of %d: give -benchmem to both.", n)
 	}
-	return text + fmt.Sprintf("\nA regression is a rise of over %g%% in time, bytes or allocations that is significant at %g "+
-		"after Holm's correction.\n", r.MinPercent, r.Alpha)
+	return text + fmt.Sprintf("\nA regression is a rise of over %g%% in time, bytes or allocations "+
+		"that is significant at %g after Holm's correction.\n", r.MinPercent, r.Alpha)
 }
 
 // samplesNeeded returns the fewest samples with which the tests in use can reach significance.

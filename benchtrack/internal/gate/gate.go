@@ -34,7 +34,7 @@ func (p *Policy) Flags(flags *flag.FlagSet) {
 	flags.Float64Var(&p.Alpha, "alpha", p.Alpha, "`chance` of any false alarm, over all benchmarks together")
 	flags.Float64Var(&p.MinPercent, "min", p.MinPercent, "the least slowdown that counts, in `percent`")
 	flags.BoolVar(&p.AnyCPU, "any-cpu", p.AnyCPU, "compare runs from different CPUs")
-	flags.BoolVar(&p.Strict, "strict", p.Strict, "pass only what rules out a slowdown of the minimum, not of twice that")
+	flags.BoolVar(&p.Strict, "strict", p.Strict, "pass only what rules out a rise of the minimum, not of twice that")
 	flags.Func("removed", "the `name` of a benchmark or package that is gone on purpose; may be repeated",
 		func(name string) error {
 			p.Removed = append(p.Removed, name)
@@ -66,7 +66,7 @@ func (p Policy) removes(id results.ID) bool {
 type Report struct {
 	Policy
 	Findings                 []Finding
-	Appeared, Vanished, Gone []results.ID // Gone are those that the policy names as removed
+	Appeared, Vanished, Gone []results.ID // Gone have vanished on purpose
 	Warnings                 []string
 
 	label    func(results.ID) string

@@ -44,12 +44,13 @@ func (r Run) speed(id results.ID) (speed float64, unit string) {
 }
 
 // Record adds the output of a run to the history in dir and returns the new file's name.
-func Record(dir string, commit runner.Commit, now time.Time, references reference.Names, output string) (string, error) {
-	header := fmt.Sprintf("%s: %d\ncommit: %s\ncommit-time: %s\nsubject: %s\nmodified: %t\nrecorded: %s\nreference: %s\n",
-		formatKey, formatVersion, commit.Hash, commit.Time.UTC().Format(time.RFC3339), texttable.Printable(commit.Subject),
-		commit.Modified, now.UTC().Format(time.RFC3339Nano), strings.Join(references, ","))
+func Record(dir string, c runner.Commit, now time.Time, references reference.Names, output string) (string, error) {
+	now = now.UTC()
+	header := fmt.Sprintf("%s: %d\ncommit: %s\ncommit-time: %s\nsubject: %s\nmodified: %t\n",
+		formatKey, formatVersion, c.Hash, c.Time.UTC().Format(time.RFC3339), texttable.Printable(c.Subject), c.Modified)
+	header += fmt.Sprintf("recorded: %s\nreference: %s\n", now.Format(time.RFC3339Nano), strings.Join(references, ","))
 	contents := header + output
-	name := filepath.Join(dir, fmt.Sprintf("%s-%.12s%s", now.UTC().Format("20060102T150405.000Z"), commit.Hash, extension))
+	name := filepath.Join(dir, fmt.Sprintf("%s-%.12s%s", now.Format("20060102T150405.000Z"), c.Hash, extension))
 	if _, err := parse(name, contents); err != nil {
 		return "", err
 	}
@@ -145,7 +146,8 @@ func parse(name, contents string) (Run, error) {
 		return Run{}, err
 	}
 	run := Run{Set: set, Commit: runner.Commit{
-		Hash: field(contents, "commit"), Subject: field(contents, "subject"), Modified: field(contents, "modified") == "true",
+		Hash: field(contents, "commit"), Subject: field(contents, "subject"),
+		Modified: field(contents, "modified") == "true",
 	}}
 	run.References = strings.Split(field(contents, "reference"), ",")
 	if version == 1 {

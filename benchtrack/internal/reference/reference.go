@@ -73,7 +73,8 @@ func (n Names) share(set *results.Set, b *results.Benchmark) []string {
 		}
 		if speed, unit := Speed(machine); b.Samples[unit] != nil {
 			limit := threads(b.ID) * speed
-			return []string{results.Format(limit, unit) + " (" + name + ")", fmt.Sprintf("%.0f%%", 100*b.Median(unit)/limit)}
+			share := fmt.Sprintf("%.0f%%", 100*b.Median(unit)/limit)
+			return []string{results.Format(limit, unit) + " (" + name + ")", share}
 		}
 	}
 	return make([]string, 2*min(1, len(n)))

@@ -23,8 +23,13 @@ func (b *binary) renew() error {
 	if err != nil {
 		return err
 	}
+	old := b.file
 	b.file += ".exe"
-	return os.WriteFile(b.file, code, 0o755)
+	if err := os.WriteFile(b.file, code, 0o755); err != nil {
+		return err
+	}
+	_ = os.Remove(old) // it only saves space
+	return nil
 }
 
 // effort is the size of a sample: so many bursts of so many calls.
@@ -46,7 +51,7 @@ func (p Plan) run(ctx context.Context, b *binary, pattern string, e effort) (*re
 	return set, err
 }
 
-// fastest runs one benchmark and returns its fastest burst, or nil if it skips itself.
+// fastest returns a benchmark's fastest burst, with the least memory of any. It is nil if the benchmark skips itself.
 func (p Plan) fastest(ctx context.Context, b *binary, id results.ID, e effort) (*benchfmt.Result, error) {
 	name := id.Name
 	if p.CPU > 1 {

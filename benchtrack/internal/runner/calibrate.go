@@ -15,8 +15,10 @@ const (
 	probeBursts  = 3
 	longestBurst = 1.0 // seconds. This and mostCalls are where go test stops too
 	mostCalls    = 1e9
-	settled      = 1.1 // how much slower a call may be than in a longer burst
 )
+
+// settled reports whether a call takes about as long in a short burst as in a longer one.
+func settled(short, long float64) bool { return short <= 1.1*long }
 
 // probe is a trial of one number of calls on every side.
 type probe struct {
@@ -43,7 +45,7 @@ func (s *Samples) calibrate(ctx context.Context, id results.ID) (effort, error) 
 		}
 		var long probe
 		long, err = s.probe(ctx, id, int(min(next, mostCalls)))
-		if longEnough && slices.EqualFunc(short.perCall, long.perCall, func(a, b float64) bool { return a <= settled*b }) {
+		if longEnough && slices.EqualFunc(short.perCall, long.perCall, settled) {
 			break
 		}
 		short = long
