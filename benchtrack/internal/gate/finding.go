@@ -32,6 +32,8 @@ type Finding struct {
 	Unit          string
 	Evidence
 	Verdict Verdict
+
+	stray float64 // the rise that the runtime's own allocations could account for
 }
 
 // Regressed reports whether the benchmark fails the gate.
@@ -46,6 +48,9 @@ func (f Finding) undecided() bool {
 // floors has the units of memory. A sample counts as at least so much, so that a rise from 0
 // has a ratio, and so that the runtime's stray bytes, shared among many calls, have none.
 var floors = map[string]float64{results.Bytes: 16, results.Allocs: 0.5}
+
+// strays is what the runtime may allocate in a burst, as for new goroutines. It shows if the calls are few.
+var strays = map[string]float64{results.Bytes: 4096, results.Allocs: 8}
 
 // costs turns samples into positive values of which lower is better. better is 1 for a rate, and -1 for a cost.
 func costs(b *results.Benchmark, unit string, better int) []float64 {
@@ -94,6 +99,7 @@ func (p Policy) weighMemory(before, after *results.Benchmark, paired bool) (find
 			continue
 		default:
 			f.Evidence = weigh(b, a, paired)
+			f.stray = strays[unit] / float64(after.Results[0].Iters) / results.Median(b)
 		}
 		findings = append(findings, f)
 	}
@@ -123,6 +129,8 @@ func (p Policy) judge(findings []Finding) {
 			f.Verdict = Faster
 		case !significant && f.leastP > p.Alpha/float64(len(tested)):
 			f.Verdict = TooFew
+		case !significant && f.High < f.stray:
+			f.Verdict = Same
 		case f.Change > least, f.High > 2*least, f.High > least && p.Strict:
 			f.Verdict = TooNoisy
 		case f.High > least:

@@ -33,6 +33,8 @@ func compare(t *testing.T, p Policy, before, after string) (*Report, error) {
 func TestVerdicts(t *testing.T) {
 	timed := func(n int, first, spread float64) string { return lines("A", n, first, spread, "ns/op") }
 	allocating := func(n, allocs int) string { return lines("A", n, 100, 1, fmt.Sprintf("ns/op %d allocs/op", allocs)) }
+	stray := lines("A", 5, 100, 1, "ns/op 500 B/op") + lines("A", 5, 100, 1, "ns/op 1500 B/op")
+	steady := strings.ReplaceAll(stray, "A 1 ", "A 1000 ")
 	base, header := timed(10, 100, 1), "goos: plan9\n"
 	for _, c := range []struct {
 		name, before, after string
@@ -52,6 +54,8 @@ func TestVerdicts(t *testing.T) {
 		{"first allocation", allocating(10, 0), allocating(10, 1), ExitRegression, "ALLOCATES: 0 allocs/op to 1 allocs/op, cost from 0"},
 		{"one more allocation", allocating(10, 7), allocating(10, 8), ExitRegression, "ALLOCATES: 7 allocs/op to 8"},
 		{"allocations that waver", allocating(6, 14) + allocating(4, 15), allocating(4, 14) + allocating(6, 15), ExitClean, "allocs/op: no rise"},
+		{"the runtime's bytes in one call", stray, stray, ExitClean, "B/op: no rise"},
+		{"as many in each of 1000 calls", steady, steady, ExitUnusable, "B/op: too noisy"},
 		{"allocations newly reported", base, allocating(10, 3), ExitUnusable, "give -benchmem to both"},
 		{"a rate alone", lines("A", 10, 100, 1, "frames/s"), lines("A", 10, 80, 1, "frames/s"), ExitRegression, "SLOWER"},
 		{"no direction", lines("A", 10, 100, 1, "widgets"), lines("A", 10, 80, 1, "widgets"), ExitUnusable, string(NoTiming)},

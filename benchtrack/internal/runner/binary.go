@@ -63,7 +63,7 @@ func (p Plan) fastest(ctx context.Context, b *binary, id results.ID, e effort) (
 	}
 	found := set.Find(id)
 	if found == nil || len(found.Results) != e.bursts {
-		return nil, fmt.Errorf("Benchmark%s does not give a result each time it is run", id.Name)
+		return nil, fmt.Errorf("the benchmark %s does not give a result each time it is run", id.Name)
 	}
 	best := slices.MinFunc(found.Results, func(a, b *benchfmt.Result) int {
 		first, _ := a.Value(results.Time)
