@@ -49,16 +49,21 @@ func BenchmarkNames(b *testing.B) {
 	}
 }
 
-var bursts int
-
-// Its first burst is the fastest, and alone allocates.
-func BenchmarkSeconds(b *testing.B) {
-	bursts++
-	b.ReportMetric(3e9+float64(bursts), "ns/op")
-	b.ReportMetric(float64(1/bursts), "allocs/op")
-}
+func BenchmarkSeconds(b *testing.B) { b.ReportMetric(3e9, "ns/op") }
 
 func BenchmarkSetUp(b *testing.B) { b.ReportMetric(50+2e6/float64(b.N), "ns/op") }
+
+var bursts int
+
+// Its first burst is the fastest, and alone allocates. Its first trial, of two bursts, meets with noise.
+func BenchmarkUnlucky(b *testing.B) {
+	bursts++
+	b.ReportMetric(1e6+float64(bursts), "ns/op")
+	b.ReportMetric(float64(1/bursts), "allocs/op")
+	if flag.Lookup("test.count").Value.String() == "2" {
+		b.ReportMetric(2e6, "ns/op")
+	}
+}
 
 func BenchmarkLateSkip(b *testing.B) {
 	if b.N > 1 {
@@ -172,7 +177,7 @@ func testCompare(t *testing.T) {
 	expect(t, fmt.Sprintf("gate %[1]s/old.txt %[1]s/new.txt", out), 1, "REGRESSION in 1 of 2 compared")
 
 	t.Chdir("go/work")
-	expect(t, "compare . -base HEAD -rounds 4 -alpha 0.9 -min 1000 -cpu 2 -skip Bad|Data -out "+out, 0, "in 6 compared")
+	expect(t, "compare . -base HEAD -rounds 4 -alpha 0.9 -min 1000 -cpu 2 -skip Bad|Data -out "+out, 0, "in 7 compared")
 	set, err := results.ReadFile(filepath.Join(out, "new.txt"))
 	must(t, err)
 	var got []string
@@ -180,11 +185,14 @@ func testCompare(t *testing.T) {
 		got = append(got, fmt.Sprint(b.Name, " ", b.Results[0].Iters))
 	}
 	want := []string{"Names/n=1.5-2 3", "Names/n=1x5-2 3", "Names/n=1x5/(a|b-2 3", "Names/size-2-2 3", "Seconds-2 1"}
-	if !slices.Equal(got[:5], want) || set.Benchmarks[5].Median(results.Time) > 60e-9 {
-		t.Errorf("the calls in a burst are %q, want %q and enough to hide SetUp's 2 ms", got, want)
+	if !slices.Equal(got[:5], want) || got[6] != "Unlucky-2 1" {
+		t.Errorf("the calls in a burst are %q, want %q and 1 for Unlucky", got, want)
 	}
-	if seconds := set.Benchmarks[4]; seconds.Median(results.Time) > 3+1.5e-9 || slices.Min(seconds.Samples[results.Allocs]) != 0 {
-		t.Errorf("a sample is not the least of its bursts: %v", seconds.Samples)
+	if seconds := set.Benchmarks[5].Median(results.Time); seconds > 65e-9 {
+		t.Errorf("a call of 50 ns takes %g s, with its share of a set-up of 2 ms", seconds)
+	}
+	if b := set.Benchmarks[6]; b.Results[0].Values[0].OrigValue != 1e6+1 || b.Median(results.Allocs) != 0 {
+		t.Errorf("a sample is not the least of its bursts: %v", b.Samples)
 	}
 }
 
