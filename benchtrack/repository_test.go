@@ -163,6 +163,7 @@ func TestAnyRepository(t *testing.T) {
 	}
 	before := state()
 	t.Run("compare", testCompare)
+	t.Run("samples", testSamples)
 	t.Run("history", testHistory)
 	t.Run("refusals", testRefusals)
 	if after := state(); after != before {
@@ -175,11 +176,20 @@ func testCompare(t *testing.T) {
 	expect(t, "compare -base HEAD -rounds 7 -bench Data -out "+out, 1,
 		"example.com/m/work Data: SLOWER, cost +50.0%", "REGRESSION in 1 of 2 compared", "14+14")
 	expect(t, fmt.Sprintf("gate %[1]s/old.txt %[1]s/new.txt", out), 1, "REGRESSION in 1 of 2 compared")
+}
 
-	t.Chdir("go/work")
-	expect(t, "compare . -base HEAD -rounds 4 -alpha 0.9 -min 1000 -cpu 2 -skip Bad|Data -out "+out, 0, "in 7 compared")
-	set, err := results.ReadFile(filepath.Join(out, "new.txt"))
+// recordRun runs record with some arguments, and reads the file that it names last.
+func recordRun(t *testing.T, args string) *results.Set {
+	t.Helper()
+	out := strings.TrimSpace(expect(t, "record -rounds 1 "+args, 0))
+	set, err := results.ReadFile(out[strings.LastIndex(out, "\n")+1:])
 	must(t, err)
+	return set
+}
+
+func testSamples(t *testing.T) {
+	t.Chdir("go/work")
+	set := recordRun(t, ". -rev HEAD -cpu 2 -skip Bad|Data -history "+t.TempDir())
 	var got []string
 	for _, b := range set.Benchmarks {
 		got = append(got, fmt.Sprint(b.Name, " ", b.Results[0].Iters))
@@ -198,9 +208,7 @@ func testCompare(t *testing.T) {
 
 func testHistory(t *testing.T) {
 	expect(t, "report", 2, "no history")
-	file := strings.TrimSpace(expect(t, "record -bench Data -rounds 1 -rev HEAD", 0))
-	recorded, err := results.ReadFile(file[strings.LastIndex(file, "\n")+1:])
-	must(t, err)
+	recorded := recordRun(t, "-bench Data -rev HEAD")
 	if recorded.Setting("modified") != "false" || !strings.HasPrefix(recorded.Setting("go"), "go1.") {
 		t.Errorf("recorded %v", recorded.Config)
 	}
