@@ -21,7 +21,10 @@ func testAllocations[T kernels.Float](t *testing.T, p asm.Path) {
 	x, w, y, bias := random[T](1, 20, 20), random[T](2, 20, 20), random[T](3, 20, 20), make([]T, 20)
 	packed, integers := kernels.Pack(w, bias), make([]int, 300)
 	frequencies, keys := []float64{1, 0.1}, w.Slice(0, 20, 0, 4)
+	long := random[T](4, 1, 4100) // more than one call of a kernel takes
 	allocations := testing.AllocsPerRun(5, func() {
+		kernels.AddScaled(long.Data, 1, long.Data, on(p))
+		kernels.Softmax(long, long, on(p))
 		kernels.LinearReLU(y, x, w, bias, on(p), kernels.Threads(1))
 		packed.LinearReLU(y, x, on(p))
 		kernels.Gemm(kernels.Trans, kernels.Trans, 2, x, w, 3, y, on(p))

@@ -94,7 +94,10 @@ func (s *Solver[T]) power(w *workspace, a asm.Matrix[T], start []T, steps int, s
 		x := start
 		if step > 1 || math.Abs(squares-1) > 0.5 { // the last call's vector can be read in place
 			setScaled(g.path, g.x, 1/math.Sqrt(squares), start)
-			x, squares = g.x, sumSquares(g.path, g.x)
+			x = g.x
+			if step == 1 || step == steps {
+				squares = sumSquares(g.path, x)
+			}
 		}
 		g.apply(x)
 		length := math.Sqrt(sumSquares(g.path, g.y))

@@ -62,6 +62,7 @@ type portableRow[T asm.Float] struct {
 	*rowState[T]
 }
 
+// runGeneric has a loop of its own for each formula that costs less than choosing it for every element.
 func (p *pass[T]) runGeneric(f Formula, states []rowState[T]) {
 	for i := range p.rows {
 		r := portableRow[T]{out: p.out.row(i, p.cols), a: p.a.row(i, p.cols), b: p.b.row(i, p.cols), c: p.c.row(i, p.cols)}
@@ -69,6 +70,10 @@ func (p *pass[T]) runGeneric(f Formula, states []rowState[T]) {
 			r.rowState = &states[i]
 		}
 		switch {
+		case f == ReLU:
+			for j, x := range r.a {
+				r.out[j] = scalar.AtLeast(0, x)
+			}
 		case f < ReLUGrad:
 			for j, x := range r.a {
 				r.out[j] = function(f, x)
@@ -76,6 +81,18 @@ func (p *pass[T]) runGeneric(f Formula, states []rowState[T]) {
 		case f < scaled:
 			for j, x := range r.a {
 				r.out[j] = gradient(f, x, r.b[j])
+			}
+		case f == scaled:
+			for j, x := range r.a {
+				r.out[j] = x * r.scale
+			}
+		case f == addScaled:
+			for j, x := range r.a {
+				r.out[j] = scalar.FMA(x, r.scale, r.out[j])
+			}
+		case f == normalize:
+			for j, x := range r.a {
+				r.out[j] = scalar.FMA(r.normalized(x), elementOr(r.b, j, 1), elementOr(r.c, j, T(math.Copysign(0, -1))))
 			}
 		case f == largest:
 			for _, x := range r.a {
@@ -96,8 +113,6 @@ func (o operand[T]) row(i, cols int) []T {
 
 func function[T asm.Float](f Formula, x T) T {
 	switch f {
-	case ReLU:
-		return scalar.AtLeast(0, x)
 	case GELU:
 		return scalar.GELU(x)
 	case GELUTanh:
@@ -141,7 +156,7 @@ func gradient[T asm.Float](f Formula, x, dy T) T {
 	panic(noPortableForm)
 }
 
-// run is for the formulas that use the row's state.
+// run is for the other formulas that use the row's state.
 func (r *portableRow[T]) run(f Formula) {
 	var totals, seconds [rowPartialBytes / 4]T
 	count := rowPartialBytes / asm.SizeOf[T]()
@@ -157,10 +172,6 @@ func (r *portableRow[T]) run(f Formula) {
 func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
 	a := r.a[j]
 	switch f {
-	case scaled:
-		r.out[j] = a * r.scale
-	case addScaled:
-		r.out[j] = scalar.FMA(a, r.scale, r.out[j])
 	case bell:
 		r.out[j] = scalar.ExpScaled(scalar.AtMost(r.shift, a), r.scale)
 	case sumExp:
@@ -179,8 +190,6 @@ func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
 	case moments:
 		d := a - r.shift
 		*total, *second = *total+d, scalar.FMA(d, d, *second)
-	case normalize:
-		r.out[j] = scalar.FMA(r.normalized(a), elementOr(r.b, j, 1), elementOr(r.c, j, T(math.Copysign(0, -1))))
 	case addGainGrad:
 		r.out[j] = scalar.FMA(r.normalized(a), r.b[j], r.out[j])
 	case normGradSums:

@@ -67,12 +67,18 @@ func blockRows(cols int) int { return max(1, min(panelCols/cols, mostRows)) }
 // run takes f over the rows, which must not be empty. states has one for each row,
 // unless f has no use for them.
 func (p *pass[T]) run(path asm.Path, f Formula, states []rowState[T]) {
-	switch {
-	case p.cols > panelCols:
+	if p.cols > panelCols {
 		p.runPanels(path, f, states)
-	case path == asm.Generic:
+	} else {
+		p.runPanel(path, f, states)
+	}
+}
+
+// runPanel is apart from run, since a recursion would put each panel on the heap.
+func (p *pass[T]) runPanel(path asm.Path, f Formula, states []rowState[T]) {
+	if path == asm.Generic {
 		p.runGeneric(f, states)
-	default:
+	} else {
 		passSIMD(path, int(f), p, unsafe.SliceData(states))
 	}
 }
@@ -85,7 +91,7 @@ func (p *pass[T]) runPanels(path asm.Path, f Formula, states []rowState[T]) {
 		panel.a.advance(j)
 		panel.b.advance(j)
 		panel.c.advance(j)
-		panel.run(path, f, states)
+		panel.runPanel(path, f, states)
 	}
 }
 

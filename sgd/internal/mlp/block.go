@@ -27,8 +27,9 @@ const spareRows = 3
 
 // NewBlock has room for so many outputs of so many examples.
 func NewBlock[T kernels.Float](path asm.Path, loss Loss, outputs, examples int) Block[T] {
+	rows := newRows[T](outputs+spareRows, examples)
 	return Block[T]{
-		Path: path, Loss: loss, Out: newRows[T](outputs, examples), spare: newRows[T](spareRows, examples),
+		Path: path, Loss: loss, Out: takeRows(&rows, outputs, outputs), spare: rows,
 		scoring: inPrecision[Scoring[T]](&loss.Single, &loss.Double),
 	}
 }
@@ -39,6 +40,14 @@ func newRows[T kernels.Float](rows, examples int) kernels.Matrix[T] {
 	line := asm.LineWidth[T]()
 	stride := ((examples+line-1)/line | 1) * line
 	return kernels.Matrix[T]{Rows: rows, Cols: examples, Stride: stride, Data: asm.Aligned[T](rows * stride)}
+}
+
+// takeRows cuts the room for some rows off the top of rest, and returns the first of them.
+func takeRows[T kernels.Float](rest *kernels.Matrix[T], rows, room int) kernels.Matrix[T] {
+	m := *rest
+	m.Rows, m.Data = rows, rest.Data[:room*rest.Stride]
+	rest.Rows, rest.Data = rest.Rows-room, rest.Data[room*rest.Stride:]
+	return m
 }
 
 // Score replaces the outputs by the slopes of their losses, less the gain.

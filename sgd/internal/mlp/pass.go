@@ -84,15 +84,11 @@ func (p *Pass[T]) newValuesAndDeltas(top kernels.Matrix[T]) (values, deltas []ke
 		rows += layers[l+1].Cols + layer.Rows
 	}
 	rest := p.newMatrix(rows)
-	take := func(rows, room int) kernels.Matrix[T] {
-		m := rest
-		m.Rows, m.Data, rest.Data = rows, rest.Data[:room*rest.Stride], rest.Data[room*rest.Stride:]
-		return m
-	}
-	values, deltas = make([]kernels.Matrix[T], len(layers)), make([]kernels.Matrix[T], len(layers))
+	both := make([]kernels.Matrix[T], 2*len(layers))
+	values, deltas = both[:len(layers)], both[len(layers):]
 	for l, layer := range p.net.Hidden() {
 		// The layer above may have a further input, for its biases.
-		values[l], deltas[l] = take(layer.Rows, layers[l+1].Cols), take(layer.Rows, layer.Rows)
+		values[l], deltas[l] = takeRows(&rest, layer.Rows, layers[l+1].Cols), takeRows(&rest, layer.Rows, layer.Rows)
 	}
 	values[len(layers)-1], deltas[len(layers)-1] = top, top
 	return values, deltas
