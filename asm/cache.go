@@ -12,6 +12,13 @@ const LineBytes = 64
 // LineWidth is how many elements a cache line holds.
 func LineWidth[T Float]() int { return LineBytes / SizeOf[T]() }
 
+// OddLines is a stride for rows of n elements. An odd number of cache lines puts the
+// elements of a column in different sets of the cache.
+func OddLines[T Float](n int) int {
+	line := LineWidth[T]()
+	return ((n+line-1)/line | 1) * line
+}
+
 // Aligned makes n zeros that start on a cache line, so that no vector of them
 // straddles two.
 func Aligned[T Float](n int) []T {

@@ -69,7 +69,7 @@ type keyHead[T asm.Float] struct{ scores, sums reusedProduct[T] }
 func (a *Attention[T]) runHead(path asm.Path, head, first, end int) {
 	size, valueSize, keys := a.K.Cols/a.KeyHeads, a.V.Cols/a.KeyHeads, a.seenBy(end-1)
 	step := min(ceilDiv(blockRows, a.Group), end-first)
-	rows, scoreStride := step*a.Group, oddLines[T](keys)
+	rows, scoreStride := step*a.Group, asm.OddLines[T](keys)
 	var keyRoom, valueRoom int
 	if end-first > step {
 		keyRoom, valueRoom = panelsSize[T](path, size, keys), panelsSize[T](path, keys, valueSize)

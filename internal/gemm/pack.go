@@ -34,12 +34,6 @@ func packB[T asm.Float](path asm.Path, b *matmul.Block[T], src *View[T], k, dept
 // spreadStride holds a chain, and is padded so that rows fall into different cache sets.
 func spreadStride[T asm.Float]() int { return Chain + asm.LineWidth[T]() }
 
-// oddLines is a stride for rows of n elements that spreads them over the cache's sets.
-func oddLines[T asm.Float](n int) int {
-	line := asm.LineWidth[T]()
-	return (ceilDiv(n, line) | 1) * line
-}
-
 // packA moves the block's A to rows in buffer.
 func packA[T asm.Float](path asm.Path, b *matmul.Block[T], buffer *T) {
 	stride := spreadStride[T]()

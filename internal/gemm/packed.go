@@ -61,7 +61,7 @@ func Pack[T asm.Float](path asm.Path, w asm.Matrix[T]) Packed[T] {
 }
 
 func (p *Packed[T]) copyEdge(w asm.Matrix[T]) {
-	rows, stride := w.Rows%asm.LineWidth[T](), oddLines[T](w.Cols)
+	rows, stride := w.Rows%asm.LineWidth[T](), asm.OddLines[T](w.Cols)
 	if w.Cols <= Chain {
 		stride = w.Cols
 	}

@@ -36,9 +36,7 @@ func NewBlock[T kernels.Float](path asm.Path, loss Loss, outputs, examples int) 
 
 // newRows has a column for each example.
 func newRows[T kernels.Float](rows, examples int) kernels.Matrix[T] {
-	// An odd number of cache lines in a row puts a column in different sets of the cache.
-	line := asm.LineWidth[T]()
-	stride := ((examples+line-1)/line | 1) * line
+	stride := asm.OddLines[T](examples)
 	return kernels.Matrix[T]{Rows: rows, Cols: examples, Stride: stride, Data: asm.Aligned[T](rows * stride)}
 }
 
