@@ -114,6 +114,7 @@ func gaussianBeyond(deviations int) float64 { return math.Erfc(float64(deviation
 func (a *analysis) showTails(p *point, ps probes) {
 	const allowed = 1.1
 	growth := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Orlicz / r.OrliczOfFew })
+	norm := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Orlicz })
 	obstacle := ""
 	if p.Loss == "bounded" && (p.data != nil || p.Inputs == "uniform") {
 		obstacle = `With the bounded loss and bounded inputs the gradients are bounded, so the claim cannot fail. Set inputs = "gaussian" and loss = "squared".`
@@ -121,10 +122,9 @@ func (a *analysis) showTails(p *point, ps probes) {
 	a.findUnless(obstacle, papers("The noise of the examples' gradients is sub-Gaussian."),
 		growth.Judge(0, allowed), fmt.Sprintf(
 			"%sIts sub-Gaussian norm is %v standard deviations, against a Gaussian's 1.63. Going from %d examples to %d multiplies it by %v; the claim needs at most %v.",
-			lead(p.label()), stats.MeanOf(ps,
-				func(r probeRecord) float64 { return r.Orlicz }), p.N/tailShrink, p.N, growth, allowed))
-	measured, gaussian := figure.Series{
-		Name: "measured", Style: figure.Marked}, figure.Series{Name: "Gaussian", Style: figure.Reference}
+			lead(p.label()), norm, p.N/tailShrink, p.N, growth, allowed))
+	measured := figure.Series{Name: "measured", Style: figure.Marked}
+	gaussian := figure.Series{Name: "Gaussian", Style: figure.Reference}
 	for level := range tailLevels {
 		measured.Points = append(measured.Points, ps.beyond(level).At(float64(level+1)))
 		if share := gaussianBeyond(level + 1); share > 1e-7 {

@@ -95,10 +95,10 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 	}
 	if points := keep(a.points, (*point).hasLocalBound); len(points) > 0 {
 		p := ls.showcase(points)
+		d := p.focusDelta()
+		neighbourhood := stats.MeanOf(rs[p], func(r riskRecord) float64 { return r.Neighbourhood[d] })
 		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s. A bound on it by the paper's method is %s, and basin's local bound is %s.", p.N, stats.RoundedTo(2, rs.gap(p).Value),
-			sizeOfBound(stats.MeanOf(rs[p],
-				func(r riskRecord) float64 { return r.Neighbourhood[p.focusDelta()] }).Value), sizeOfBound(ls.bound(p,
-				p.focusDelta()).Value))
+			sizeOfBound(neighbourhood.Value), sizeOfBound(ls.bound(p, d).Value))
 	}
 }
 
@@ -125,8 +125,8 @@ func (a *analysis) judgeBound(c claim, rs risks, byDelta func(riskRecord) []floa
 		}
 		bound := func(r riskRecord) float64 { return byDelta(r)[p.focusDelta()] }
 		size := stats.MeanOf(did, bound).Value
-		sizes, ratios = append(sizes, size), append(ratios,
-			size/stats.MeanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).Value)
+		gapSize := stats.MeanOf(did, func(r riskRecord) float64 { return math.Abs(r.Gap) }).Value
+		sizes, ratios = append(sizes, size), append(ratios, size/gapSize)
 		if size < mostLoss {
 			over, trials = over+len(keep(did, func(r riskRecord) bool { return r.Gap > bound(r) })), trials+len(did)
 		}

@@ -10,8 +10,9 @@ import (
 )
 
 func analyseLandscape(a *analysis) {
-	paths, surveys, rows := load[pathRecord](a, replicaJob), load[surveyRecord](a,
-		surveyJob), load[rowRecord](a, gridJob)
+	paths := load[pathRecord](a, replicaJob)
+	surveys := load[surveyRecord](a, surveyJob)
+	rows := load[rowRecord](a, gridJob)
 	if a.err != nil {
 		return
 	}

@@ -177,8 +177,8 @@ func (a *analysis) showLocalBound(ls locals) {
 	d := p.focusDelta()
 	a.find(above, stats.AllOf(verdicts...),
 		fmt.Sprintf("%sAt %s it is %s, and the estimate %v. Over all points and radii it is %s times the estimate.",
-			lead(p.label()), p.deltaName(d), stats.Rounded(ls.rademacher(p, d).Value), ls.direct(p,
-				d), stats.Extent(ratios)))
+			lead(p.label()), p.deltaName(d), stats.Rounded(ls.rademacher(p, d).Value),
+			ls.direct(p, d), stats.Extent(ratios)))
 	a.draw("rademacher", lead(p.label())+"The Rademacher complexity of the losses on B. The direct estimate climbs to a supremum, so it errs on the low side.",
 		figure.Chart{X: figure.Axis{Label: deltaAxis.Label, Log: true},
 			Y: figure.Axis{Label: "Rademacher complexity", Log: true}, Series: []figure.Series{

@@ -138,8 +138,9 @@ func spreadOf[T kernels.Float](gradients kernels.Matrix[T]) (trace, kurtosis flo
 	for j := range gradients.Cols {
 		column := centredColumn(gradients, j)
 		variance, squares := dot(column, column)/n, mapped(column, func(v float64) float64 { return v * v })
-		trace, fourth, squaredVariance = trace+variance, fourth+dot(squares,
-			squares)/n, squaredVariance+float64(variance*variance)
+		trace += variance
+		fourth += dot(squares, squares) / n
+		squaredVariance += float64(variance * variance)
 	}
 	return trace, fourth/squaredVariance - 3
 }

@@ -91,8 +91,8 @@ type tally struct {
 func newTally(p *point) *tally {
 	t := &tally{point: p, intervals: map[[2]int]stats.Estimate{}}
 	for range p.Delta {
-		t.stagnated, t.reached = append(t.stagnated, make([]int, len(p.TBar))), append(t.reached,
-			make([]int, len(p.TBar)))
+		t.stagnated = append(t.stagnated, make([]int, len(p.TBar)))
+		t.reached = append(t.reached, make([]int, len(p.TBar)))
 		t.settled, t.entered = append(t.settled, stats.Histogram{}), append(t.entered, stats.Histogram{})
 	}
 	return t
