@@ -33,7 +33,7 @@ func newPopulations() *populations {
 func (ps *populations) load(ctx context.Context, flags dataFlags, stored *result.Data) (p population, err error) {
 	key := commandLine(flags.args())
 	if ps.inferred[key] == nil {
-		ps.inferred[key], err = dataset.LoadPopulation(ctx, flags.Data, flags.Reading)
+		ps.inferred[key], err = dataset.LoadPopulation(ctx, flags.Data, flags.Reading, dataset.Range)
 	}
 	p.Population = ps.inferred[key]
 	if stored != nil && (err != nil || p.Fingerprint != stored.Fingerprint) {
@@ -56,7 +56,10 @@ func (ps *populations) load(ctx context.Context, flags dataFlags, stored *result
 func readAsStored(
 	ctx context.Context, flags dataFlags, stored *result.Data, today *dataset.Population,
 ) (population, bool) {
-	attempts, read := [][]string{stored.Added}, dataset.LoadPopulation
+	attempts := [][]string{stored.Added}
+	read := func(ctx context.Context, path string, flags dataset.Flags) (*dataset.Population, error) {
+		return dataset.LoadPopulation(ctx, path, flags, dataset.Range) // the releases had no other scaling
+	}
 	var schema dataset.PopulationSchema
 	switch {
 	case stored.Schema == nil:

@@ -38,7 +38,7 @@ func TestArraysGiveWhatTheTableGives(t *testing.T) {
 		"npz less an array": {keras, Flags{Target: "3", Ignore: []string{"x_test"}}},
 		"gzipped npz":       {file(ft.Gzip(ft.Zip(member("y", classesNPY), member("X", pixelsNPY)))), Flags{Target: "y"}},
 	} {
-		if p, err := LoadPopulation(t.Context(), c.path, c.flags); err != nil || p.Fingerprint != want {
+		if p, err := LoadPopulation(t.Context(), c.path, c.flags, Range); err != nil || p.Fingerprint != want {
 			t.Errorf("%s: got %+v, %v", name, p, err)
 		}
 	}

@@ -121,7 +121,7 @@ func TestUnusableChoicesSayWhy(t *testing.T) {
 		{cleanTable, Flags{Target: "1", DropLines: []string{"3-1"}}, "--drop-lines"},
 		{cleanTable, Flags{Target: "1", Encoding: "morse"}, "--encoding"},
 	} {
-		_, err := LoadPopulation(t.Context(), ft.Write(t, "data.csv", c.text), c.flags)
+		_, err := LoadPopulation(t.Context(), ft.Write(t, "data.csv", c.text), c.flags, Range)
 		ft.WantError(t, err, c.want)
 	}
 }
@@ -159,7 +159,7 @@ func TestLooksLikeClasses(t *testing.T) {
 
 func TestTestFileGetsTheTrainingEncoding(t *testing.T) {
 	train := load(t, "kind,x,class\na,0,9\nb,10,10\nc,5,2\n", Flags{Target: "class"})
-	encoding, err := train.Fit(true)
+	encoding, err := train.Fit(true, Range)
 	if err != nil || !slices.Equal(encoding.Target.Classes, []string{"2", "9", "10"}) {
 		t.Fatal(encoding, err)
 	}
@@ -190,7 +190,7 @@ func TestTestFileGetsTheTrainingEncoding(t *testing.T) {
 
 func TestSubsetIsScaledByItsOwnRows(t *testing.T) {
 	d := load(t, "x,y\n0,a\n100,c\n4,b\n", Flags{Target: "y"})
-	encoding, err := d.Subset([]int{2, 0}).Fit(true)
+	encoding, err := d.Subset([]int{2, 0}).Fit(true, Range)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -207,7 +207,7 @@ func TestMemoryIsProportionalToTheNumbers(t *testing.T) {
 			return strings.Repeat(fmt.Sprint(i%997, ".25,"), columns-1) + fmt.Sprint(i%7)
 		}))
 		return ft.Allocated(func() {
-			if p, err := LoadPopulation(t.Context(), path, Flags{Target: "20"}); err != nil || p.Rows != rows {
+			if p, err := LoadPopulation(t.Context(), path, Flags{Target: "20"}, Range); err != nil || p.Rows != rows {
 				t.Fatal(err)
 			}
 		})

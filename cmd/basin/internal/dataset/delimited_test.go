@@ -21,7 +21,7 @@ const (
 
 func population[T string | []byte](t *testing.T, content T, flags Flags) *Population {
 	t.Helper()
-	p, err := LoadPopulation(t.Context(), ft.Write(t, "data.csv", content), flags)
+	p, err := LoadPopulation(t.Context(), ft.Write(t, "data.csv", content), flags, Range)
 	if err != nil {
 		t.Fatal(err)
 	}

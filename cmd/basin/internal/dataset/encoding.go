@@ -4,26 +4,30 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Encoding turns rows into a network's inputs and targets. Its JSON form is
 // stored with trained weights.
 type Encoding struct {
-	// Features give the inputs in order. One more input, always 1, follows them.
+	// Features give the inputs in order. One more input, always 1, follows them unless they are Unscaled.
 	Features []Feature `json:"features"`
 	Target   Target    `json:"target"`
 	// FillsGaps says that a feature may be missing: a number is then its Fill, and a category none.
 	FillsGaps bool `json:"fills_gaps,omitempty"`
+	// Scaling is empty for Range, which was once the only one.
+	Scaling Scaling `json:"scaling,omitempty"`
 }
 
 // Feature says how a column becomes inputs: one for each of Categories, set to
-// 1 for the row's own, or else the one input (value − Min) / (Max − Min), which
-// is 0 if those are equal.
+// 1 for the row's own, or else one input by the encoding's Scaling.
 type Feature struct {
 	Column     string   `json:"column"`
 	Categories []string `json:"categories,omitempty"`
 	Min        *float64 `json:"min,omitempty"`
 	Max        *float64 `json:"max,omitempty"`
+	Mean       *float64 `json:"mean,omitempty"`
+	Deviation  *float64 `json:"deviation,omitempty"`
 	Fill       *float64 `json:"fill,omitempty"`
 	// MarksGaps adds an input after those, which is 1 if the value is missing.
 	MarksGaps bool `json:"marks_gaps,omitempty"`
@@ -43,6 +47,9 @@ func (f *Feature) width() int {
 // Inputs is the width of a network's input, the constant included.
 func (e *Encoding) Inputs() int {
 	n := 1
+	if e.Scaling == Unscaled {
+		n = 0
+	}
 	for _, f := range e.Features {
 		n += f.width()
 	}
@@ -51,8 +58,12 @@ func (e *Encoding) Inputs() int {
 
 // Check reports whether an encoding that was read from a file is whole.
 func (e *Encoding) Check() error {
+	if !slices.Contains([]Scaling{"", Standard, Unscaled}, e.Scaling) {
+		return fmt.Errorf("the scaling %s is not known", quote(string(e.Scaling)))
+	}
 	for _, f := range e.Features {
-		if isNumber := f.Min != nil; isNumber != (f.Max != nil) || isNumber && (f.Categories != nil || e.FillsGaps && f.Fill == nil) {
+		lacksPart := e.FillsGaps && f.Fill == nil || e.Scaling == Standard && (f.Mean == nil || f.Deviation == nil)
+		if isNumber := f.Min != nil; isNumber != (f.Max != nil) || isNumber && (f.Categories != nil || lacksPart) {
 			return fmt.Errorf("the encoding of %s is incomplete", quote(f.Column))
 		}
 	}
@@ -62,9 +73,8 @@ func (e *Encoding) Check() error {
 	return nil
 }
 
-// Fit finds the encoding under which the features of d span [0,1], and its
-// target is a class number or is standardised.
-func (d *Data) Fit(classes bool) (*Encoding, error) {
+// Fit finds the encoding of d's rows. Its target is a class number, or else a number that is standardised unless Unscaled.
+func (d *Data) Fit(classes bool, scaling Scaling) (*Encoding, error) {
 	fitTarget := d.numberTarget
 	if classes {
 		fitTarget = d.classTarget
@@ -76,6 +86,15 @@ func (d *Data) Fit(classes bool) (*Encoding, error) {
 	}
 	if e.Features, err = d.fitFeatures(); err != nil {
 		return nil, fileError(d.path, err)
+	}
+	if scaling != Range {
+		e.Scaling = scaling
+	}
+	if scaling == Standard {
+		d.standardise(e.Features)
+	}
+	if scaling == Unscaled && !classes {
+		e.Target.Mean, e.Target.Deviation = new(0.0), new(1.0)
 	}
 	return &e, nil
 }
@@ -185,12 +204,13 @@ func encodeRow[T float32 | float64](inputs []T, e *Encoding, features []*column,
 		switch {
 		case f.Min == nil && value >= 0:
 			dst[int(value)] = 1
-		// The test of value also keeps -0 from giving other bits than 0.
-		case f.Min != nil && value != *f.Min && *f.Max != *f.Min:
-			dst[0] = T((value - *f.Min) / (*f.Max - *f.Min))
+		case f.Min != nil:
+			dst[0] = T(e.Scaling.scale(f, value))
 		}
 		first += len(dst)
 	}
-	inputs[first] = 1
+	if e.Scaling != Unscaled {
+		inputs[first] = 1
+	}
 	return inputs
 }

@@ -56,7 +56,7 @@ func encodeFile(file []byte, flags Flags) (x, y []float64, err error) {
 		return nil, nil, err
 	}
 	classes, _ := d.LooksLikeClasses()
-	encoding, err := d.Fit(classes)
+	encoding, err := d.Fit(classes, Range)
 	if err != nil {
 		return nil, nil, err
 	}

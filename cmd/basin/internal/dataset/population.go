@@ -16,9 +16,9 @@ import (
 type Population struct {
 	// Rows and Inputs are the shape of X. Inputs counts the constant.
 	Rows, Inputs int
-	// X is row-major and in [0,1]. Its last column is 1.
+	// X is row-major. Its last column is 1, unless it is Unscaled.
 	X []float64
-	// Y has mean 0 and variance 1. Two classes are 0 and 1 before that.
+	// Y has mean 0 and variance 1, unless it is Unscaled. Two classes are 0 and 1 before that.
 	// It is nil if the target is text of more classes.
 	Y []float64
 	// Class has each row's place in Classes. Both are nil if the target has too many values to be classes.
@@ -34,6 +34,8 @@ type Population struct {
 	Fingerprint string
 	// Schema is how the file was read.
 	Schema PopulationSchema
+
+	flags Flags
 }
 
 // PopulationSchema is all that is needed to get a population's numbers from its file again. A run stores its JSON form.
@@ -43,12 +45,12 @@ type PopulationSchema struct {
 }
 
 // LoadPopulation reads a data file, with its target as a number and as a class, where it can be either.
-func LoadPopulation(ctx context.Context, path string, flags Flags) (*Population, error) {
+func LoadPopulation(ctx context.Context, path string, flags Flags, scaling Scaling) (*Population, error) {
 	d, err := Load(ctx, path, flags)
 	if err != nil {
 		return nil, err
 	}
-	e, err := d.Fit(len(d.target.categories.names) > 2)
+	e, err := d.Fit(len(d.target.categories.names) > 2, scaling)
 	if err != nil {
 		return nil, err
 	}
@@ -68,10 +70,29 @@ func (s PopulationSchema) Load(ctx context.Context, path string, flags Flags) (*
 	return d.population(s.Encoding)
 }
 
+// LoadTest reads a test file by p's schema and encoding. Its Classes are p's, or nil if it has a number that is not among them.
+func (p *Population) LoadTest(ctx context.Context, files TestFiles) (*Population, error) {
+	flags := p.flags
+	flags.Labels, flags.DropLines = files.Labels, files.DropLines
+	d, err := LoadAs(ctx, files.Path, flags, p.Schema.Encoding, p.Schema.Schema)
+	if err != nil {
+		return nil, err
+	}
+	test, err := d.population(p.Schema.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	test.Class, test.Classes = nil, nil
+	if class, err := d.encodeTargets(Target{Classes: p.Classes}); err == nil && p.Classes != nil {
+		test.Class, test.Classes = class, p.Classes
+	}
+	return test, nil
+}
+
 func (d *Data) population(e *Encoding) (p *Population, err error) {
 	p = &Population{
 		Rows: d.Len(), Inputs: e.Inputs(), Target: e.Target.Column, Notes: d.Notes,
-		Schema: PopulationSchema{d.Schema(), e},
+		Schema: PopulationSchema{d.Schema(), e}, flags: d.how.Flags,
 	}
 	if p.X, p.Y, err = Encode[float64](e, d); err != nil {
 		return nil, err
@@ -82,7 +103,7 @@ func (d *Data) population(e *Encoding) (p *Population, err error) {
 	meanwhile.Wait()
 	if e.Target.Mean == nil {
 		p.Y = nil
-	} else if classes := e.Target.Classes; classes != nil {
+	} else if classes := e.Target.Classes; classes != nil && e.Scaling != Unscaled {
 		p.Notes = append(p.Notes,
 			fmt.Sprintf("%s: the target is 0 for %s and 1 for %s, and as a number is then standardised",
 				d.path, quote(classes[0]), quote(classes[1])))

@@ -87,7 +87,7 @@ func TestLIBSVMIsToldFromTimesOfDay(t *testing.T) {
 
 func TestWholeCategoriesMayGainDecimals(t *testing.T) {
 	d := load(t, "deck,y\n1,5\n2,6\n", Flags{Target: "y", Categorical: []string{"deck"}})
-	e, err := d.Fit(false)
+	e, err := d.Fit(false, Range)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -121,7 +121,7 @@ func featureOf(t *testing.T, flags Flags, cells ...string) (Feature, error) {
 	if err != nil {
 		return Feature{}, err
 	}
-	e, err := d.Fit(false)
+	e, err := d.Fit(false, Range)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -252,7 +252,7 @@ func TestAdviceLeadsToSuccess(t *testing.T) {
 
 func TestLIBSVMTestFileHasTheTrainingWidth(t *testing.T) {
 	d := load(t, "+1 1:2 3:4\n-1 2:1\n", Flags{Target: "1"})
-	e, err := d.Fit(true)
+	e, err := d.Fit(true, Range)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -271,7 +271,7 @@ func TestLIBSVMTestFileHasTheTrainingWidth(t *testing.T) {
 
 func TestStreamingHoldsNoRows(t *testing.T) {
 	d := load(t, "kind,x,y\na,0,1\nb,1,2\n", Flags{Target: "y"})
-	e, err := d.Fit(false)
+	e, err := d.Fit(false, Range)
 	if err != nil {
 		t.Fatal(err)
 	}

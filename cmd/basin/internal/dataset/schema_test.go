@@ -39,7 +39,7 @@ func TestSavedSchemasReadAlike(t *testing.T) {
 	} {
 		path := ft.Write(t, "data", c.text)
 		d := load(t, c.text, c.flags)
-		e, err := d.Fit(true)
+		e, err := d.Fit(true, Range)
 		if err != nil {
 			t.Fatal(err)
 		}

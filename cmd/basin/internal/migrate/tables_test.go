@@ -38,7 +38,7 @@ func TestARecoveredSchemaReadsAsTrainingDid(t *testing.T) {
 		{"a,b,y\n1,,p\n,u,q\n3,,p\n", dataset.Flags{Target: "y"}},
 	} {
 		path := ft.Write(t, "data", c.text)
-		want, err := dataset.LoadPopulation(t.Context(), path, c.flags)
+		want, err := dataset.LoadPopulation(t.Context(), path, c.flags, dataset.Range)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -62,7 +62,7 @@ func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) 
 	p.split[0] = data.RowNumbers()
 	if from == nil {
 		p.settings.InitScale = cmp.Or(p.settings.InitScale, new(1.0))
-		if p.encoding, err = data.Fit(p.settings.Task == classes); err != nil {
+		if p.encoding, err = data.Fit(p.settings.Task == classes, dataset.Range); err != nil {
 			return nil, err
 		}
 	}
