@@ -16,6 +16,7 @@ type laneActivation struct {
 	slope func(w laneWalk, pool Pool) func(delta, value Vec)
 }
 
+// Linear has no code: it leaves values and deltas as they are.
 var laneActivations = []laneActivation{
 	{
 		name: "ReLU",

@@ -57,11 +57,33 @@ func (w laneWalk) withImportances(body func(first Mem)) {
 	})
 }
 
-// loneResiduals turns a network's one output into its residuals.
+// withTargets emits body for the tile's rows of them.
+func (w laneWalk) withTargets(body func(y cells)) {
+	eitherCells(w.Target, w.targets(), w.rule.At("Shared"), body)
+}
+
+// loneResiduals turns a network's one output into its residuals or, under the hinge, its slopes.
 func (w laneWalk) loneResiduals(b unitBlock) {
-	spare := b.pool.Take()
-	eitherCells(w.Target, w.targets(), w.rule.At("Shared"), func(y cells) {
-		b.each(func(r Vec, _, e int) { w.Sub(r, r, y.operand(0, e, spare)) })
+	w.withTargets(func(y cells) {
+		CMPQ(w.rule.At("Loss"), U8(Integer("lanenet.Hinge")))
+		Either(JEQ, func() { w.hingeSlopes(b, y) }, func() {
+			spare := b.pool.Take()
+			b.each(func(r Vec, _, e int) { w.Sub(r, r, y.operand(0, e, spare)) })
+		})
+	})
+}
+
+// hingeSlopes replaces one output, whose targets are y's first row, by the hinge's slopes.
+func (w laneWalk) hingeSlopes(b unitBlock, y cells) {
+	one, zero := b.pool.TakeBroadcast(w.Number(1)), b.pool.Take()
+	shortfall, negated, spare := b.pool.Take(), b.pool.Take(), b.pool.Take()
+	w.Zero(zero)
+	b.each(func(f Vec, _, e int) {
+		w.Sub(negated, zero, y.operand(0, e, spare))
+		w.Move(shortfall, one)
+		w.AddProduct(shortfall, negated, f)
+		w.WhereSignClear(f, negated, shortfall, zero)
+		w.AddProduct(f, shortfall, zero)
 	})
 }
 
@@ -108,6 +130,14 @@ func (w laneWalk) slopes() {
 			w.residuals(rows, squares, pool)
 			rows.scale(w.bells(squares, pool), squares[0])
 		}},
+		{"Hinge", func() {
+			b := w.block(1, w.Vectors())
+			w.eachOutput(rows, func(at func(int) Mem, y cells) {
+				w.LoadAll(b.units[0], at(0))
+				w.hingeSlopes(b, y)
+				b.each(func(slope Vec, _, e int) { w.Store(at(e), slope) })
+			})
+		}},
 	})
 	w.withImportances(func(first Mem) {
 		pool := w.Vectors()
@@ -121,16 +151,23 @@ func (w laneWalk) slopes() {
 func (w laneWalk) residuals(rows outputRows, squares []Vec, pool Pool) {
 	r, spare := pool.Take(), pool.Take()
 	w.Zero(squares...)
-	eitherCells(w.Target, w.targets(), w.rule.At("Shared"), func(y cells) {
-		rows.each(func(at func(int) Mem) {
-			for e := range w.LaneTile {
-				w.Load(r, at(e))
-				w.Sub(r, r, y.operand(0, e, spare))
-				w.Store(at(e), r)
-				if squares != nil {
-					w.AddProduct(squares[e], r, r)
-				}
+	w.eachOutput(rows, func(at func(int) Mem, y cells) {
+		for e := range w.LaneTile {
+			w.Load(r, at(e))
+			w.Sub(r, r, y.operand(0, e, spare))
+			w.Store(at(e), r)
+			if squares != nil {
+				w.AddProduct(squares[e], r, r)
 			}
+		}
+	})
+}
+
+// eachOutput emits a loop over the rows of outputs, each with its row of targets.
+func (w laneWalk) eachOutput(rows outputRows, body func(at func(e int) Mem, y cells)) {
+	w.withTargets(func(y cells) {
+		rows.each(func(at func(int) Mem) {
+			body(at, y)
 			ADDQ(U32(y.rowBytes()), y.base)
 		})
 	})

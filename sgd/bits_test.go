@@ -35,6 +35,15 @@ func testEnginesAndPathsAgree[T kernels.Float](t *testing.T) {
 		if trial%3 == 1 {
 			n.Widths[len(n.Widths)-1], n.Loss = 2+random.IntN(widest), []Loss{CrossEntropy, Bounded, CrossEntropy, Squared}[trial/3%4]
 		}
+		if trial%7 == 2 {
+			n.Activation = Linear
+		}
+		if trial%5 == 1 {
+			n.Loss = Hinge
+		}
+		if trial%11 == 3 {
+			n.Frozen = []int{1}
+		}
 		rules := everyRule(n.Dim())
 		name := slices.Sorted(maps.Keys(rules))[trial%len(rules)]
 		e := Ensemble[T]{
@@ -176,6 +185,12 @@ func goldenEnsembles[T kernels.Float](t *testing.T) map[string]Ensemble[T] {
 		Rule:      Minibatch{Size: 6}, Schedule: Schedule{Rate: 0.1}, Steps: 3,
 	}
 
+	signs := Teacher[T]{Network: network(Linear, Hinge, 3, 2), Weights: []T{1, -1, 0, 0, 2, -1}, Noise: 0.5}
+	ensembles["online"] = Ensemble[T]{
+		Network:    Network{Widths: []int{3, 4, 3, 2}, Activation: Linear, Loss: Hinge, Frozen: []int{2}},
+		Population: signs, Online: true, Rule: Minibatch{Size: 345}, Schedule: Schedule{Rate: 0.5}, Steps: 3,
+	}
+
 	population, err := Pair[T](2, 0.3).Risk(deep.Population.(Teacher[T]).Network, 50)
 	if err != nil {
 		t.Fatal(err)
@@ -194,6 +209,7 @@ var golden = map[string][2]string{
 	"isotropic":  {"c761e3af40c96f69", "3e3cc565eeb735d0"},
 	"matched":    {"26c8a56708a0ba49", "767968f0ee7008fd"},
 	"minibatch":  {"162803764675dee8", "a585d95646ca8ca8"},
+	"online":     {"3ba29beff2454d29", "8cd83bf7716d3920"},
 	"population": {"d13a32df1c434631", "5d2a1fe744f9c1d2"},
 	"sgld":       {"883f7e9014b83b69", "5683ec3800653c9a"},
 	"tanh":       {"d7bc75b5dce45021", "c01d3d6585c96568"},

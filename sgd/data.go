@@ -12,7 +12,8 @@ import (
 )
 
 // Data has an example in each row. Y has a column for each of the network's
-// outputs; under [CrossEntropy] it has one, the class, counted from 0.
+// outputs; under [CrossEntropy] it has one, the class, counted from 0. Under
+// [Hinge] each value is 1 or -1.
 type Data[T kernels.Float] struct{ X, Y kernels.Matrix[T] }
 
 // A Population is what examples are drawn from: a [Data], a [Teacher], or the
@@ -100,12 +101,26 @@ func (d Data[T]) check(n Network, path asm.Path) error {
 	if err := checkEntries("X", d.X, path); err != nil {
 		return err
 	}
+	if n.hasSigns() {
+		return d.checkSigns()
+	}
 	if !n.hasClasses() {
 		return checkEntries("Y", d.Y, path)
 	}
 	for i := range d.Y.Rows {
 		if y := float64(d.Y.At(i, 0)); y < 0 || y >= float64(n.outputs()) || y != math.Trunc(y) {
 			return fmt.Errorf("sgd: Y has %v in row %d; a class is a whole number from 0 to %d", y, i, n.outputs()-1)
+		}
+	}
+	return nil
+}
+
+func (d Data[T]) checkSigns() error {
+	for i := range d.Y.Rows {
+		for _, y := range d.Y.Row(i) {
+			if y*y != 1 {
+				return fmt.Errorf("sgd: Y has %v in row %d; under the hinge a target is 1 or -1", y, i)
+			}
 		}
 	}
 	return nil

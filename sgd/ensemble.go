@@ -29,6 +29,9 @@ type Ensemble[T kernels.Float] struct {
 	// counts: only the rounding differs. It is less work if the table has fewer rows than a
 	// step has examples.
 	CountRows bool
+	// Online draws every batch of a [Minibatch] or [SGLD] afresh from the Population, so a
+	// replica has no examples of its own, and N must be 0.
+	Online bool
 
 	Rule     Rule
 	Schedule Schedule
@@ -101,25 +104,27 @@ func (e Ensemble[T]) Dim() int {
 	return e.Network.Dim()
 }
 
-// Data is the examples that a replica trains on. It has none if the Objective is
-// not a [Risk].
+// Data is the examples that a replica trains on. It has none if it is Online, or if
+// the Objective is not a [Risk].
 func (e Ensemble[T]) Data(replica int, opts ...kernels.Option) Data[T] {
-	return e.data(context.Background(), replica, opts)
+	if e.Online {
+		return Data[T]{}
+	}
+	return e.data(context.Background(), e.N, Stream(e.Seed, replica, ForData), opts)
 }
 
-// data may leave the examples unfinished once ctx has ended.
-func (e Ensemble[T]) data(ctx context.Context, replica int, opts []kernels.Option) Data[T] {
+// data may leave the n examples unfinished once ctx has ended.
+func (e Ensemble[T]) data(ctx context.Context, n int, stream kernels.Stream, opts []kernels.Option) Data[T] {
 	if risk, ok := e.Objective.(*Risk[T]); ok {
 		return Data[T](risk.data)
 	}
-	stream := Stream(e.Seed, replica, ForData)
 	if population := builtIn(e.Population); population != nil {
-		return population.sample(ctx, e.N, stream, opts)
+		return population.sample(ctx, n, stream, opts)
 	}
 	if e.Population == nil {
 		return Data[T]{}
 	}
-	return e.Population.Sample(e.N, stream, opts...)
+	return e.Population.Sample(n, stream, opts...)
 }
 
 // Run runs replicas first to first+count-1, and returns their outcomes in that

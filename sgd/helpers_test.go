@@ -42,6 +42,9 @@ func randomData[T kernels.Float](n Network, rows int, seed uint64) Data[T] {
 			d.Y.Set(i, 0, T(i*7%n.outputs()))
 		}
 	}
+	for i := 0; i < len(d.Y.Data) && n.Loss == Hinge; i++ {
+		d.Y.Data[i] /= max(d.Y.Data[i], -d.Y.Data[i])
+	}
 	return d
 }
 

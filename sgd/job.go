@@ -3,6 +3,7 @@ package sgd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
@@ -69,6 +70,9 @@ func largest[T kernels.Float]() T {
 // describeSampling says in p which examples a step computes, and what each counts.
 func (j *job[T]) describeSampling(p *engine.Problem[T]) (err error) {
 	p.Batch, p.Divisor = j.sampling.Batch, j.sampling.PerStep(j.n)
+	if j.e.Online {
+		return j.describeRounds(p)
+	}
 	if j.sampling.MatchedM > 0 {
 		p.Importances = engine.Drawn
 	}
@@ -88,13 +92,25 @@ func (j *job[T]) describeSampling(p *engine.Problem[T]) (err error) {
 	return nil
 }
 
-func (j *job[T]) Replica(ctx context.Context, index int, opts []kernels.Option) (engine.Replica[T], error) {
+// describeRounds has an online replica draw the batches of several steps as one sample, and take them in order.
+func (j *job[T]) describeRounds(p *engine.Problem[T]) error {
+	const roundExamples = 1024 // trajectories depend on it
+	if j.e.Objective != nil || j.e.CountRows || p.Batch == 0 || j.sampling.Reshuffle {
+		return errors.New("sgd: Online needs a Population and a Minibatch or SGLD, without Reshuffle or CountRows")
+	}
+	j.run.Round = max(1, roundExamples/p.Batch)
+	p.N = j.run.Round * p.Batch
+	j.n, j.sampling.InOrder = p.N, true
+	return j.e.checkCount("the rule's Size", p.Batch)
+}
+
+func (j *job[T]) Replica(ctx context.Context, index, round int, opts []kernels.Option) (engine.Replica[T], error) {
 	draws := sampler.New[T](j.sampling, j.n, j.e.Steps, Stream(j.e.Seed, index, ForBatches), opts)
 	if j.e.CountRows {
 		counts := draws.Counted(j.rowsOf(index, opts), j.table.X.Rows, j.run.Problem.Divisor)
 		return engine.Replica[T]{Examples: j.table.examples(), Sampler: counts}, nil
 	}
-	data, err := j.checkedData(ctx, index, opts)
+	data, err := j.checkedData(ctx, index, round, opts)
 	return engine.Replica[T]{Examples: data.examples(), Sampler: draws}, err
 }
 
@@ -112,13 +128,14 @@ func (j *job[T]) rowsOf(replica int, opts []kernels.Option) []int {
 }
 
 // checkedData is a replica's data, checked if it was drawn.
-func (j *job[T]) checkedData(ctx context.Context, replica int, opts []kernels.Option) (Data[T], error) {
-	data := j.e.data(ctx, replica, opts)
+func (j *job[T]) checkedData(ctx context.Context, replica, round int, opts []kernels.Option) (Data[T], error) {
+	const seedStep = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio, which keeps a seed's rounds far from other seeds
+	data := j.e.data(ctx, j.n, Stream(j.e.Seed+uint64(round)*seedStep, replica, ForData), opts)
 	if j.e.Objective != nil || ctx.Err() != nil {
 		return data, context.Cause(ctx)
 	}
-	if data.X.Rows != j.e.N {
-		return data, fmt.Errorf("sgd: the Population gave replica %d a sample of %d examples, not %d", replica, data.X.Rows, j.e.N)
+	if data.X.Rows != j.n {
+		return data, fmt.Errorf("sgd: the Population gave replica %d a sample of %d examples, not %d", replica, data.X.Rows, j.n)
 	}
 	if err := data.check(j.e.Network, machine.Of(opts).Path); err != nil {
 		return data, fmt.Errorf("%w, in the sample of replica %d", err, replica)

@@ -15,6 +15,7 @@ type Activation uint8
 const (
 	ReLU Activation = iota
 	Tanh
+	Linear // σ(z) = z
 )
 
 // A Loss scores one example. Below, r is the vector f(x) - y.
@@ -25,6 +26,7 @@ const (
 	Bounded      Loss = iota // 1 - exp(-|r|²/2)
 	Squared                  // |r|²/2
 	CrossEntropy             // -ln softmax(f(x))[y], for the class y
+	Hinge                    // max(0, 1 - y·f(x)) for y = ±1, summed over the outputs
 )
 
 func activationNames() (names []string) {
@@ -41,7 +43,7 @@ func lossNames() (names []string) {
 	return names
 }
 
-// String is "relu" or "tanh".
+// String is "relu", "tanh" or "linear".
 func (a Activation) String() string { return nameOf(activationNames(), a) }
 
 // MarshalText writes [Activation.String].
@@ -52,7 +54,7 @@ func (a *Activation) UnmarshalText(text []byte) error {
 	return parseName(a, "activation", activationNames(), text)
 }
 
-// String is "bounded", "squared" or "cross-entropy".
+// String is "bounded", "squared", "cross-entropy" or "hinge".
 func (l Loss) String() string { return nameOf(lossNames(), l) }
 
 // MarshalText writes [Loss.String].

@@ -20,6 +20,9 @@ type Network struct {
 	Loss       Loss
 	// Bias gives every unit and output a bias, as one more weight at the end of its row.
 	Bias bool
+	// Frozen lists the layers, counted from 1, whose weights are constants. They get no step,
+	// noise or decay, and their parts of a gradient and of the Hessian are 0.
+	Frozen []int
 }
 
 // mostWeights keeps every index within an int on every platform.
@@ -42,6 +45,8 @@ func (n Network) Validate() error {
 		return fmt.Errorf("sgd: unknown Loss %d", n.Loss)
 	case n.hasClasses() && n.outputs() < 2:
 		return fmt.Errorf("sgd: Widths is %v; %v needs an output for each of at least 2 classes", n.Widths, n.Loss)
+	case slices.ContainsFunc(n.Frozen, func(layer int) bool { return layer < 1 || layer >= len(n.Widths) }):
+		return fmt.Errorf("sgd: Frozen is %v; the layers are numbered from 1 to %d", n.Frozen, len(n.Widths)-1)
 	}
 	return nil
 }
@@ -50,12 +55,16 @@ func (n Network) Validate() error {
 func (n Network) Dim() int { return mlp.Dim(n.Widths, n.Bias) }
 
 func (n Network) clone() Network {
-	n.Widths = slices.Clone(n.Widths)
+	n.Widths, n.Frozen = slices.Clone(n.Widths), slices.Clone(n.Frozen)
 	return n
 }
 
 func (n Network) layout() *mlp.Layout {
-	return mlp.NewLayout(n.Widths, mlp.Activations[n.Activation], n.Bias)
+	net := mlp.NewLayout(n.Widths, mlp.Activations[n.Activation], n.Bias)
+	for _, layer := range n.Frozen {
+		net.Frozen = append(net.Frozen, net.Layers[layer-1])
+	}
+	return net
 }
 
 func (n Network) inputs() int  { return n.Widths[0] }
@@ -67,6 +76,7 @@ func (n Network) loss(labelNoise float64) mlp.Loss {
 }
 
 func (n Network) hasClasses() bool { return mlp.Losses[n.Loss].Classes }
+func (n Network) hasSigns() bool   { return mlp.Losses[n.Loss].Signs }
 
 // targets is how many columns Y has.
 func (n Network) targets() int { return mlp.Losses[n.Loss].Targets(n.outputs()) }

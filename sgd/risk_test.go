@@ -22,7 +22,7 @@ func plainOutput(n Network, w, x []float64) []float64 {
 				next[j] += weight * x[k]
 			}
 			if l < len(n.Widths)-2 {
-				next[j] = map[string]float64{"relu": max(next[j], 0), "tanh": math.Tanh(next[j]), "cosine": math.Cos(next[j])}[n.Activation.String()]
+				next[j] = map[string]float64{"relu": max(next[j], 0), "tanh": math.Tanh(next[j]), "linear": next[j], "cosine": math.Cos(next[j])}[n.Activation.String()]
 			}
 		}
 		x = next
@@ -37,12 +37,14 @@ func plainRisk(n Network, w []float64, d Data[float64]) float64 {
 		for j := range f {
 			if n.Loss == CrossEntropy {
 				inner += math.Exp(f[j] - f[int(y[0])])
+			} else if n.Loss == Hinge {
+				inner += max(0, 1-y[j]*f[j])
 			} else {
 				inner += (f[j] - y[j]) * (f[j] - y[j]) / 2
 			}
 		}
 		sum += map[string]float64{
-			"bounded": 1 - math.Exp(-inner), "squared": inner, "cross-entropy": math.Log(inner), "exponential": math.Exp(-y[0] * f[0]),
+			"bounded": 1 - math.Exp(-inner), "squared": inner, "hinge": inner, "cross-entropy": math.Log(inner), "exponential": math.Exp(-y[0] * f[0]),
 		}[n.Loss.String()]
 	}
 	return sum / float64(d.X.Rows)
@@ -66,6 +68,7 @@ func everyKindOfNetwork() []Network {
 		network(ReLU, Squared, 2, 5, 3, 4, 2), network(Tanh, Bounded, 3, 3, 2),
 		network(ReLU, CrossEntropy, 3, 6, 4), network(Tanh, CrossEntropy, 2, 3, 3, 2),
 		biased(ReLU, Bounded, 4, 2, 1), biased(Tanh, Squared, 3, 4, 2, 2), biased(ReLU, CrossEntropy, 2, 4, 3, 3), biased(ReLU, Squared, 2, 1),
+		network(Linear, Squared, 3, 4, 2, 2), biased(Linear, Bounded, 2, 3, 1), network(ReLU, Hinge, 4, 9, 1), biased(Tanh, Hinge, 3, 4, 3),
 	}
 }
 

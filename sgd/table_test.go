@@ -104,7 +104,7 @@ func TestActivationsAreWhatTheirUsersTakeThemFor(t *testing.T) {
 			row.Double.Slope(asm.Best(), slopes, inputs, values)
 			return values[0], slopes[0]
 		}
-		factor := map[mlp.Symmetry]float64{mlp.NoSymmetry: 1, mlp.Rescaling: 3, mlp.Negation: -1}[row.Symmetry]
+		factor := map[mlp.Symmetry]float64{mlp.NoSymmetry: 1, mlp.Rescaling: 3, mlp.Negation: -1, mlp.Mixing: -3}[row.Symmetry]
 		for z := -8.0; z <= 8; z += 0.125 {
 			value, slope := at(z)
 			moved, _ := at(factor * z)

@@ -10,7 +10,8 @@ import (
 )
 
 // A Teacher is the [Population] in which X is uniform on the unit cube and
-// Y = f(X) + Noise·N(0, 1), for its own network f. Its network's Loss is unused.
+// Y = f(X) + Noise·N(0, 1), for its own network f. If that network's Loss is
+// [Hinge], Y is the sign of this sum, and 1 at 0. Any other Loss is unused.
 type Teacher[T kernels.Float] struct {
 	Network Network
 	Weights []T
@@ -52,8 +53,18 @@ func (t Teacher[T]) sample(ctx context.Context, n int, s kernels.Stream, opts []
 			kernels.Uniform(piece, s, at, opts...)
 		}
 	})
+	return t.label(ctx, x, s, opts)
+}
+
+// label gives inputs their targets, with the stream's normal numbers as the noise.
+func (t Teacher[T]) label(ctx context.Context, x kernels.Matrix[T], s kernels.Stream, opts []kernels.Option) Data[T] {
 	y := predict(ctx, t.Network, t.Weights, x, opts)
 	inPieces(ctx, y.Data, func(piece []T, at uint64) { kernels.AddNormal(piece, T(t.Noise), s, at, opts...) })
+	if t.Network.hasSigns() {
+		for i, value := range y.Data {
+			y.Data[i] = T(math.Copysign(1, float64(value)+0)) // the sum turns -0 into 0
+		}
+	}
 	return Data[T]{x, y}
 }
 
@@ -69,7 +80,11 @@ func inPieces[T kernels.Float](ctx context.Context, values []T, visit func(piece
 // Risk is a student network's expected loss. The expectation over the label
 // noise is exact, and that over X is a mean over quasi-random points, always the
 // same ones. 65,536 points give the bounded risk of four uniform inputs
-// within 1e-5, and of four Gaussian ones within 2e-4.
+// within 1e-5, and of four Gaussian ones within 2e-4. Where the targets are
+// signs, each point has one fixed draw of the noise instead.
+//
+// A [Minibatch] of this risk is of those points, with the label noise averaged out.
+// For steps that feel that noise, make the teacher the Population of an Online [Ensemble].
 func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*Risk[T], error) {
 	if err := student.Validate(); err != nil {
 		return nil, err
@@ -77,7 +92,7 @@ func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*
 	if err := t.suits(student); err != nil {
 		return nil, err
 	}
-	if t.Noise > 0 && mlp.Losses[student.Loss].UnderNoise == nil {
+	if t.Noise > 0 && !t.Network.hasSigns() && mlp.Losses[student.Loss].UnderNoise == nil {
 		return nil, fmt.Errorf("sgd: the loss %v has no exact mean over a teacher's Noise", student.Loss)
 	}
 	if points < 1 || points > math.MaxInt32/student.inputs() {
@@ -88,6 +103,10 @@ func (t Teacher[T]) Risk(student Network, points int, opts ...kernels.Option) (*
 		quasiRandom = quasiNormal[T]
 	}
 	x := quasiRandom(points, student.inputs())
+	if t.Network.hasSigns() {
+		const seed = 0x7369676e73 // any constant would do
+		return NewRisk(student, t.label(context.Background(), x, kernels.Stream{Seed: seed}, opts), opts...)
+	}
 	risk, err := NewRisk(student, Data[T]{x, Predict(t.Network, t.Weights, x, opts...)}, opts...)
 	if err != nil {
 		return nil, err
@@ -114,6 +133,9 @@ func (t Teacher[T]) suits(student Network) error {
 	}
 	if student.hasClasses() {
 		return fmt.Errorf("sgd: a teacher gives numbers, and %v needs classes", student.Loss)
+	}
+	if student.hasSigns() && !t.Network.hasSigns() {
+		return fmt.Errorf("sgd: %v needs signs, which a teacher gives if its own network has that Loss", student.Loss)
 	}
 	if student.inputs() != t.Network.inputs() || student.outputs() != t.Network.outputs() {
 		return fmt.Errorf("sgd: the network's widths %v must begin and end as the teacher's, %v", student.Widths, t.Network.Widths)

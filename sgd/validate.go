@@ -41,11 +41,22 @@ func (e Ensemble[T]) checkPopulation() error {
 	if err := e.Network.Validate(); err != nil {
 		return err
 	}
-	if most := math.MaxInt32 / (e.Network.inputs() + e.Network.targets()); e.N < 1 || e.N > most {
-		return fmt.Errorf("sgd: N is %d; it must be from 1 to %d", e.N, most)
+	if e.Online && e.N != 0 {
+		return fmt.Errorf("sgd: N is %d; it must be 0, since an Online replica has no examples of its own", e.N)
+	}
+	if err := e.checkCount("N", e.N); err != nil && !e.Online {
+		return err
 	}
 	if population := builtIn(e.Population); population != nil {
 		return population.suits(e.Network)
+	}
+	return nil
+}
+
+// checkCount is for a number of examples that are drawn together.
+func (e Ensemble[T]) checkCount(name string, n int) error {
+	if most := math.MaxInt32 / (e.Network.inputs() + e.Network.targets()); n < 1 || n > most {
+		return fmt.Errorf("sgd: %s is %d; it must be from 1 to %d", name, n, most)
 	}
 	return nil
 }
@@ -75,7 +86,7 @@ func (e Ensemble[T]) ruleParts(p *engine.Problem[T]) (ruleParts, error) {
 	if parts.sampling.IsRandom() && p.Net == nil {
 		return parts, errors.New("sgd: minibatches and matched noise need a network's examples, which this Objective lacks")
 	}
-	if parts.sampling.Reshuffle && parts.sampling.Batch > p.N {
+	if parts.sampling.Reshuffle && !e.Online && parts.sampling.Batch > p.N {
 		return parts, fmt.Errorf("sgd: the rule's Size is %d; with Reshuffle it must be at most the %d examples", parts.sampling.Batch, p.N)
 	}
 	if parts.noise.Beta != nil && (e.RateAt == nil || e.Steps > 0) {

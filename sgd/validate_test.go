@@ -199,7 +199,7 @@ func TestNamesRoundTrip(t *testing.T) {
 			t.Errorf("%v came back as %v", want, got)
 		}
 	}
-	if err := new(Loss).UnmarshalText([]byte("hinge")); err == nil || !strings.Contains(err.Error(), "cross-entropy") {
+	if err := new(Loss).UnmarshalText([]byte("huber")); err == nil || !strings.Contains(err.Error(), "cross-entropy") {
 		t.Errorf("the error is %v; it should list the losses", err)
 	}
 }

@@ -5,16 +5,16 @@
 #include "textflag.h"
 
 DATA literals<>+0(SB)/4, $0x80000000
-DATA literals<>+4(SB)/4, $0x4b40007f
-DATA literals<>+8(SB)/4, $0x3f800000
+DATA literals<>+4(SB)/4, $0x3f800000
+DATA literals<>+8(SB)/4, $0x4b40007f
 DATA literals<>+12(SB)/4, $0x3f317215
 DATA literals<>+16(SB)/4, $0x3e75fcde
 DATA literals<>+20(SB)/4, $0x3d635ba9
 DATA literals<>+24(SB)/4, $0x3c1e7544
 DATA literals<>+28(SB)/4, $0x3aaddd0d
 DATA literals<>+32(SB)/8, $0x8000000000000000
-DATA literals<>+40(SB)/8, $0x43380000000003ff
-DATA literals<>+48(SB)/8, $0x3ff0000000000000
+DATA literals<>+40(SB)/8, $0x3ff0000000000000
+DATA literals<>+48(SB)/8, $0x43380000000003ff
 DATA literals<>+56(SB)/8, $0x3fe62e42fefa39ef
 DATA literals<>+64(SB)/8, $0x3fcebfbdff82c5a4
 DATA literals<>+72(SB)/8, $0x3fac6b08d7049fe8
@@ -340,6 +340,8 @@ skip_2:
 	ADDQ   AX, R8
 	CMPB   40(DX), $0x00
 	JNE    then_3
+	CMPQ   8(DX), $0x04
+	JEQ    then_4
 	VSUBPS (R8), Z0, Z0
 	VSUBPS 64(R8), Z1, Z1
 	VSUBPS 128(R8), Z2, Z2
@@ -348,9 +350,66 @@ skip_2:
 	VSUBPS 320(R8), Z5, Z5
 	VSUBPS 384(R8), Z6, Z6
 	VSUBPS 448(R8), Z7, Z7
-	JMP    done_3
+	JMP    done_4
+
+then_4:
+	VBROADCASTSS literals<>+4(SB), Z9
+	VXORPS       Z10, Z10, Z10
+	VSUBPS       (R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z0, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z0
+	VANDNPS      Z12, Z0, Z0
+	VFMADD231PS  Z10, Z11, Z0
+	VSUBPS       64(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z1, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z1
+	VANDNPS      Z12, Z1, Z1
+	VFMADD231PS  Z10, Z11, Z1
+	VSUBPS       128(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z2, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z2
+	VANDNPS      Z12, Z2, Z2
+	VFMADD231PS  Z10, Z11, Z2
+	VSUBPS       192(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z3, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z3
+	VANDNPS      Z12, Z3, Z3
+	VFMADD231PS  Z10, Z11, Z3
+	VSUBPS       256(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z4, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z4
+	VANDNPS      Z12, Z4, Z4
+	VFMADD231PS  Z10, Z11, Z4
+	VSUBPS       320(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z5
+	VANDNPS      Z12, Z5, Z5
+	VFMADD231PS  Z10, Z11, Z5
+	VSUBPS       384(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z6, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z6
+	VANDNPS      Z12, Z6, Z6
+	VFMADD231PS  Z10, Z11, Z6
+	VSUBPS       448(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z7, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z7
+	VANDNPS      Z12, Z7, Z7
+	VFMADD231PS  Z10, Z11, Z7
+
+done_4:
+	JMP done_3
 
 then_3:
+	CMPQ        8(DX), $0x04
+	JEQ         then_5
 	VSUBPS.BCST (R8), Z0, Z0
 	VSUBPS.BCST 4(R8), Z1, Z1
 	VSUBPS.BCST 8(R8), Z2, Z2
@@ -359,7 +418,61 @@ then_3:
 	VSUBPS.BCST 20(R8), Z5, Z5
 	VSUBPS.BCST 24(R8), Z6, Z6
 	VSUBPS.BCST 28(R8), Z7, Z7
+	JMP         done_5
 
+then_5:
+	VBROADCASTSS literals<>+4(SB), Z10
+	VXORPS       Z11, Z11, Z11
+	VSUBPS.BCST  (R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z0, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z0
+	VANDNPS      Z13, Z0, Z0
+	VFMADD231PS  Z11, Z12, Z0
+	VSUBPS.BCST  4(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z1, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z1
+	VANDNPS      Z13, Z1, Z1
+	VFMADD231PS  Z11, Z12, Z1
+	VSUBPS.BCST  8(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z2, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z2
+	VANDNPS      Z13, Z2, Z2
+	VFMADD231PS  Z11, Z12, Z2
+	VSUBPS.BCST  12(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z3, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z3
+	VANDNPS      Z13, Z3, Z3
+	VFMADD231PS  Z11, Z12, Z3
+	VSUBPS.BCST  16(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z4, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z4
+	VANDNPS      Z13, Z4, Z4
+	VFMADD231PS  Z11, Z12, Z4
+	VSUBPS.BCST  20(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z5, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z5
+	VANDNPS      Z13, Z5, Z5
+	VFMADD231PS  Z11, Z12, Z5
+	VSUBPS.BCST  24(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z6, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z6
+	VANDNPS      Z13, Z6, Z6
+	VFMADD231PS  Z11, Z12, Z6
+	VSUBPS.BCST  28(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z7, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z7
+	VANDNPS      Z13, Z7, Z7
+	VFMADD231PS  Z11, Z12, Z7
+
+done_5:
 done_3:
 	CMPQ             8(DX), $0x02
 	JNE              skip_3
@@ -373,7 +486,7 @@ done_3:
 	VMINPS           Z9, Z21, Z9
 	VMINPS           Z10, Z21, Z10
 	VMINPS           Z11, Z21, Z11
-	VBROADCASTSS     literals<>+4(SB), Z21
+	VBROADCASTSS     literals<>+8(SB), Z21
 	VMOVAPS          Z21, Z16
 	VFMADD231PS      Z20, Z8, Z16
 	VSUBPS           Z16, Z21, Z12
@@ -414,10 +527,10 @@ done_3:
 	VFMADD213PS.BCST literals<>+12(SB), Z9, Z13
 	VFMADD213PS.BCST literals<>+12(SB), Z10, Z14
 	VFMADD213PS.BCST literals<>+12(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+8(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+8(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+8(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+8(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+4(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+4(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+4(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+4(SB), Z11, Z15
 	VMULPS           Z16, Z12, Z12
 	VMULPS           Z17, Z13, Z13
 	VMULPS           Z18, Z14, Z14
@@ -436,7 +549,7 @@ done_3:
 	VMINPS           Z9, Z21, Z9
 	VMINPS           Z10, Z21, Z10
 	VMINPS           Z11, Z21, Z11
-	VBROADCASTSS     literals<>+4(SB), Z21
+	VBROADCASTSS     literals<>+8(SB), Z21
 	VMOVAPS          Z21, Z16
 	VFMADD231PS      Z20, Z8, Z16
 	VSUBPS           Z16, Z21, Z12
@@ -477,10 +590,10 @@ done_3:
 	VFMADD213PS.BCST literals<>+12(SB), Z9, Z13
 	VFMADD213PS.BCST literals<>+12(SB), Z10, Z14
 	VFMADD213PS.BCST literals<>+12(SB), Z11, Z15
-	VFMADD213PS.BCST literals<>+8(SB), Z8, Z12
-	VFMADD213PS.BCST literals<>+8(SB), Z9, Z13
-	VFMADD213PS.BCST literals<>+8(SB), Z10, Z14
-	VFMADD213PS.BCST literals<>+8(SB), Z11, Z15
+	VFMADD213PS.BCST literals<>+4(SB), Z8, Z12
+	VFMADD213PS.BCST literals<>+4(SB), Z9, Z13
+	VFMADD213PS.BCST literals<>+4(SB), Z10, Z14
+	VFMADD213PS.BCST literals<>+4(SB), Z11, Z15
 	VMULPS           Z16, Z12, Z12
 	VMULPS           Z17, Z13, Z13
 	VMULPS           Z18, Z14, Z14
@@ -521,7 +634,7 @@ skip_4:
 	JNZ     repeat_1
 	MOVQ    tiles+16(FP), AX
 	CMPB    40(DX), $0x00
-	JNE     then_4
+	JNE     then_6
 	MOVQ    (CX), BX
 	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
@@ -537,7 +650,7 @@ step_2:
 
 step_3:
 	CMPB    42(DX), $0x00
-	JNE     then_5
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -561,9 +674,9 @@ step_3:
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_7
 
-then_5:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -588,12 +701,12 @@ then_5:
 	VXORPS Z15, Z15, Z15
 	ADDQ   R10, R9
 
-done_5:
+done_7:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z16
+	VBROADCASTSS literals<>+4(SB), Z16
 	MOVQ         count+32(FP), R12
 
 repeat_6:
@@ -805,7 +918,7 @@ repeat_6:
 	DECQ        R12
 	JNZ         repeat_6
 	CMPB        43(DX), $0x00
-	JNE         then_6
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -829,9 +942,9 @@ repeat_6:
 	VMOVUPS     Z14, 128(R9)
 	VMOVUPS     Z15, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_6
+	JMP         done_8
 
-then_6:
+then_8:
 	VBROADCASTSS 44(DX), Z16
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -889,7 +1002,7 @@ then_6:
 	VMOVUPS      Z17, 192(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_8:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -904,7 +1017,7 @@ skip_6:
 
 step_4:
 	CMPB    42(DX), $0x00
-	JNE     then_7
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -918,9 +1031,9 @@ step_4:
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_9
 
-then_7:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -935,12 +1048,12 @@ then_7:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_7:
+done_9:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z8
+	VBROADCASTSS literals<>+4(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_7:
@@ -1072,7 +1185,7 @@ repeat_7:
 	DECQ        R12
 	JNZ         repeat_7
 	CMPB        43(DX), $0x00
-	JNE         then_8
+	JNE         then_10
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -1086,9 +1199,9 @@ repeat_7:
 	VMOVUPS     Z6, 128(R9)
 	VMOVUPS     Z7, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_10
 
-then_8:
+then_10:
 	VBROADCASTSS 44(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -1120,7 +1233,7 @@ then_8:
 	VMOVUPS      Z9, 192(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_10:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -1135,7 +1248,7 @@ skip_7:
 
 step_5:
 	CMPB    42(DX), $0x00
-	JNE     then_9
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1144,9 +1257,9 @@ step_5:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_11
 
-then_9:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1156,12 +1269,12 @@ then_9:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_9:
+done_11:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z4
+	VBROADCASTSS literals<>+4(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_8:
@@ -1253,7 +1366,7 @@ repeat_8:
 	DECQ    R12
 	JNZ     repeat_8
 	CMPB    43(DX), $0x00
-	JNE     then_10
+	JNE     then_12
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1262,9 +1375,9 @@ repeat_8:
 	VMOVUPS Z2, 128(R9)
 	VMOVUPS Z3, 192(R9)
 	ADDQ    R10, R9
-	JMP     done_10
+	JMP     done_12
 
-then_10:
+then_12:
 	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -1283,7 +1396,7 @@ then_10:
 	VMOVUPS      Z5, 192(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -1312,7 +1425,7 @@ step_6:
 
 step_7:
 	CMPB    42(DX), $0x00
-	JNE     then_11
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1328,9 +1441,9 @@ step_7:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_13
 
-then_11:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1347,12 +1460,12 @@ then_11:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_11:
+done_13:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z8
+	VBROADCASTSS literals<>+4(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_9:
@@ -1484,7 +1597,7 @@ repeat_9:
 	DECQ        R12
 	JNZ         repeat_9
 	CMPB        43(DX), $0x00
-	JNE         then_12
+	JNE         then_14
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -1500,9 +1613,9 @@ repeat_9:
 	VMOVUPS     Z6, (R9)
 	VMOVUPS     Z7, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_12
+	JMP         done_14
 
-then_12:
+then_14:
 	VBROADCASTSS 44(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -1536,7 +1649,7 @@ then_12:
 	VMOVUPS      Z9, 64(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -1551,7 +1664,7 @@ skip_10:
 
 step_8:
 	CMPB    42(DX), $0x00
-	JNE     then_13
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1561,9 +1674,9 @@ step_8:
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_15
 
-then_13:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1574,12 +1687,12 @@ then_13:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_13:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z4
+	VBROADCASTSS literals<>+4(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_10:
@@ -1663,7 +1776,7 @@ repeat_10:
 	DECQ    R12
 	JNZ     repeat_10
 	CMPB    43(DX), $0x00
-	JNE     then_14
+	JNE     then_16
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1673,9 +1786,9 @@ repeat_10:
 	VMOVUPS Z2, (R9)
 	VMOVUPS Z3, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_14
+	JMP     done_16
 
-then_14:
+then_16:
 	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -1695,7 +1808,7 @@ then_14:
 	VMOVUPS      Z5, 64(R9)
 	ADDQ         R10, R9
 
-done_14:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -1710,16 +1823,16 @@ skip_11:
 
 step_9:
 	CMPB    42(DX), $0x00
-	JNE     then_15
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_17
 
-then_15:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1727,12 +1840,12 @@ then_15:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_15:
+done_17:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z2
+	VBROADCASTSS literals<>+4(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_11:
@@ -1792,16 +1905,16 @@ repeat_11:
 	DECQ    R12
 	JNZ     repeat_11
 	CMPB    43(DX), $0x00
-	JNE     then_16
+	JNE     then_18
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_16
+	JMP     done_18
 
-then_16:
+then_18:
 	VBROADCASTSS 44(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -1814,7 +1927,7 @@ then_16:
 	VMOVUPS      Z3, 64(R9)
 	ADDQ         R10, R9
 
-done_16:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -1843,7 +1956,7 @@ step_10:
 
 step_11:
 	CMPB    42(DX), $0x00
-	JNE     then_17
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -1855,9 +1968,9 @@ step_11:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z3
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_19
 
-then_17:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -1870,12 +1983,12 @@ then_17:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_17:
+done_19:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z4
+	VBROADCASTSS literals<>+4(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_12:
@@ -1967,7 +2080,7 @@ repeat_12:
 	DECQ        R12
 	JNZ         repeat_12
 	CMPB        43(DX), $0x00
-	JNE         then_18
+	JNE         then_20
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -1979,9 +2092,9 @@ repeat_12:
 	ADDQ        R10, R9
 	VMOVUPS     Z3, (R9)
 	ADDQ        R10, R9
-	JMP         done_18
+	JMP         done_20
 
-then_18:
+then_20:
 	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -2003,7 +2116,7 @@ then_18:
 	VMOVUPS      Z5, (R9)
 	ADDQ         R10, R9
 
-done_18:
+done_20:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -2018,7 +2131,7 @@ skip_14:
 
 step_12:
 	CMPB    42(DX), $0x00
-	JNE     then_19
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2026,9 +2139,9 @@ step_12:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z1
 	ADDQ    R10, R9
-	JMP     done_19
+	JMP     done_21
 
-then_19:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -2037,12 +2150,12 @@ then_19:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_19:
+done_21:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z2
+	VBROADCASTSS literals<>+4(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_13:
@@ -2102,7 +2215,7 @@ repeat_13:
 	DECQ    R12
 	JNZ     repeat_13
 	CMPB    43(DX), $0x00
-	JNE     then_20
+	JNE     then_22
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2110,9 +2223,9 @@ repeat_13:
 	ADDQ    R10, R9
 	VMOVUPS Z1, (R9)
 	ADDQ    R10, R9
-	JMP     done_20
+	JMP     done_22
 
-then_20:
+then_22:
 	VBROADCASTSS 44(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -2126,7 +2239,7 @@ then_20:
 	VMOVUPS      Z3, (R9)
 	ADDQ         R10, R9
 
-done_20:
+done_22:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -2141,27 +2254,27 @@ skip_15:
 
 step_13:
 	CMPB    42(DX), $0x00
-	JNE     then_21
+	JNE     then_23
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	ADDQ    R10, R9
-	JMP     done_21
+	JMP     done_23
 
-then_21:
+then_23:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	ADDQ   R10, R9
 
-done_21:
+done_23:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z1
+	VBROADCASTSS literals<>+4(SB), Z1
 	MOVQ         count+32(FP), R12
 
 repeat_14:
@@ -2205,15 +2318,15 @@ repeat_14:
 	DECQ    R12
 	JNZ     repeat_14
 	CMPB    43(DX), $0x00
-	JNE     then_22
+	JNE     then_24
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	ADDQ    R10, R9
-	JMP     done_22
+	JMP     done_24
 
-then_22:
+then_24:
 	VBROADCASTSS 44(DX), Z1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -2223,7 +2336,7 @@ then_22:
 	VMOVUPS      Z2, (R9)
 	ADDQ         R10, R9
 
-done_22:
+done_24:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -2240,9 +2353,9 @@ skip_16:
 
 skip_13:
 	ADDQ $0x00000001, BX
-	JMP  done_4
+	JMP  done_6
 
-then_4:
+then_6:
 	MOVQ (CX), BX
 	MOVQ 48(CX), SI
 	MOVQ SI, 8(SP)
@@ -2258,7 +2371,7 @@ step_14:
 
 step_15:
 	CMPB    42(DX), $0x00
-	JNE     then_23
+	JNE     then_25
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2282,9 +2395,9 @@ step_15:
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
 	ADDQ    R10, R9
-	JMP     done_23
+	JMP     done_25
 
-then_23:
+then_25:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -2309,12 +2422,12 @@ then_23:
 	VXORPS Z15, Z15, Z15
 	ADDQ   R10, R9
 
-done_23:
+done_25:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z16
+	VBROADCASTSS literals<>+4(SB), Z16
 	MOVQ         count+32(FP), R12
 
 repeat_15:
@@ -2526,7 +2639,7 @@ repeat_15:
 	DECQ        R12
 	JNZ         repeat_15
 	CMPB        43(DX), $0x00
-	JNE         then_24
+	JNE         then_26
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -2550,9 +2663,9 @@ repeat_15:
 	VMOVUPS     Z14, 128(R9)
 	VMOVUPS     Z15, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_24
+	JMP         done_26
 
-then_24:
+then_26:
 	VBROADCASTSS 44(DX), Z16
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -2610,7 +2723,7 @@ then_24:
 	VMOVUPS      Z17, 192(R9)
 	ADDQ         R10, R9
 
-done_24:
+done_26:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -2625,7 +2738,7 @@ skip_18:
 
 step_16:
 	CMPB    42(DX), $0x00
-	JNE     then_25
+	JNE     then_27
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2639,9 +2752,9 @@ step_16:
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_25
+	JMP     done_27
 
-then_25:
+then_27:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -2656,12 +2769,12 @@ then_25:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_25:
+done_27:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z8
+	VBROADCASTSS literals<>+4(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_16:
@@ -2793,7 +2906,7 @@ repeat_16:
 	DECQ        R12
 	JNZ         repeat_16
 	CMPB        43(DX), $0x00
-	JNE         then_26
+	JNE         then_28
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -2807,9 +2920,9 @@ repeat_16:
 	VMOVUPS     Z6, 128(R9)
 	VMOVUPS     Z7, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_26
+	JMP         done_28
 
-then_26:
+then_28:
 	VBROADCASTSS 44(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -2841,7 +2954,7 @@ then_26:
 	VMOVUPS      Z9, 192(R9)
 	ADDQ         R10, R9
 
-done_26:
+done_28:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -2856,7 +2969,7 @@ skip_19:
 
 step_17:
 	CMPB    42(DX), $0x00
-	JNE     then_27
+	JNE     then_29
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -2865,9 +2978,9 @@ step_17:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_27
+	JMP     done_29
 
-then_27:
+then_29:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -2877,12 +2990,12 @@ then_27:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_27:
+done_29:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z4
+	VBROADCASTSS literals<>+4(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_17:
@@ -2974,7 +3087,7 @@ repeat_17:
 	DECQ        R12
 	JNZ         repeat_17
 	CMPB        43(DX), $0x00
-	JNE         then_28
+	JNE         then_30
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -2983,9 +3096,9 @@ repeat_17:
 	VMOVUPS     Z2, 128(R9)
 	VMOVUPS     Z3, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_28
+	JMP         done_30
 
-then_28:
+then_30:
 	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -3004,7 +3117,7 @@ then_28:
 	VMOVUPS      Z5, 192(R9)
 	ADDQ         R10, R9
 
-done_28:
+done_30:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -3033,7 +3146,7 @@ step_18:
 
 step_19:
 	CMPB    42(DX), $0x00
-	JNE     then_29
+	JNE     then_31
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3049,9 +3162,9 @@ step_19:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_29
+	JMP     done_31
 
-then_29:
+then_31:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3068,12 +3181,12 @@ then_29:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_29:
+done_31:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z8
+	VBROADCASTSS literals<>+4(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_18:
@@ -3205,7 +3318,7 @@ repeat_18:
 	DECQ        R12
 	JNZ         repeat_18
 	CMPB        43(DX), $0x00
-	JNE         then_30
+	JNE         then_32
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -3221,9 +3334,9 @@ repeat_18:
 	VMOVUPS     Z6, (R9)
 	VMOVUPS     Z7, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_30
+	JMP         done_32
 
-then_30:
+then_32:
 	VBROADCASTSS 44(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -3257,7 +3370,7 @@ then_30:
 	VMOVUPS      Z9, 64(R9)
 	ADDQ         R10, R9
 
-done_30:
+done_32:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -3272,7 +3385,7 @@ skip_22:
 
 step_20:
 	CMPB    42(DX), $0x00
-	JNE     then_31
+	JNE     then_33
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3282,9 +3395,9 @@ step_20:
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_31
+	JMP     done_33
 
-then_31:
+then_33:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3295,12 +3408,12 @@ then_31:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_31:
+done_33:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z4
+	VBROADCASTSS literals<>+4(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_19:
@@ -3384,7 +3497,7 @@ repeat_19:
 	DECQ        R12
 	JNZ         repeat_19
 	CMPB        43(DX), $0x00
-	JNE         then_32
+	JNE         then_34
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -3394,9 +3507,9 @@ repeat_19:
 	VMOVUPS     Z2, (R9)
 	VMOVUPS     Z3, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_32
+	JMP         done_34
 
-then_32:
+then_34:
 	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -3416,7 +3529,7 @@ then_32:
 	VMOVUPS      Z5, 64(R9)
 	ADDQ         R10, R9
 
-done_32:
+done_34:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -3431,16 +3544,16 @@ skip_23:
 
 step_21:
 	CMPB    42(DX), $0x00
-	JNE     then_33
+	JNE     then_35
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    R10, R9
-	JMP     done_33
+	JMP     done_35
 
-then_33:
+then_35:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3448,12 +3561,12 @@ then_33:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_33:
+done_35:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z2
+	VBROADCASTSS literals<>+4(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_20:
@@ -3513,16 +3626,16 @@ repeat_20:
 	DECQ        R12
 	JNZ         repeat_20
 	CMPB        43(DX), $0x00
-	JNE         then_34
+	JNE         then_36
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
 	VMOVUPS     Z0, (R9)
 	VMOVUPS     Z1, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_34
+	JMP         done_36
 
-then_34:
+then_36:
 	VBROADCASTSS 44(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -3535,7 +3648,7 @@ then_34:
 	VMOVUPS      Z3, 64(R9)
 	ADDQ         R10, R9
 
-done_34:
+done_36:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -3564,7 +3677,7 @@ step_22:
 
 step_23:
 	CMPB    42(DX), $0x00
-	JNE     then_35
+	JNE     then_37
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3576,9 +3689,9 @@ step_23:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z3
 	ADDQ    R10, R9
-	JMP     done_35
+	JMP     done_37
 
-then_35:
+then_37:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3591,12 +3704,12 @@ then_35:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_35:
+done_37:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z4
+	VBROADCASTSS literals<>+4(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_21:
@@ -3688,7 +3801,7 @@ repeat_21:
 	DECQ        R12
 	JNZ         repeat_21
 	CMPB        43(DX), $0x00
-	JNE         then_36
+	JNE         then_38
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -3700,9 +3813,9 @@ repeat_21:
 	ADDQ        R10, R9
 	VMOVUPS     Z3, (R9)
 	ADDQ        R10, R9
-	JMP         done_36
+	JMP         done_38
 
-then_36:
+then_38:
 	VBROADCASTSS 44(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -3724,7 +3837,7 @@ then_36:
 	VMOVUPS      Z5, (R9)
 	ADDQ         R10, R9
 
-done_36:
+done_38:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -3739,7 +3852,7 @@ skip_26:
 
 step_24:
 	CMPB    42(DX), $0x00
-	JNE     then_37
+	JNE     then_39
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -3747,9 +3860,9 @@ step_24:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z1
 	ADDQ    R10, R9
-	JMP     done_37
+	JMP     done_39
 
-then_37:
+then_39:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -3758,12 +3871,12 @@ then_37:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_37:
+done_39:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z2
+	VBROADCASTSS literals<>+4(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_22:
@@ -3823,7 +3936,7 @@ repeat_22:
 	DECQ        R12
 	JNZ         repeat_22
 	CMPB        43(DX), $0x00
-	JNE         then_38
+	JNE         then_40
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -3831,9 +3944,9 @@ repeat_22:
 	ADDQ        R10, R9
 	VMOVUPS     Z1, (R9)
 	ADDQ        R10, R9
-	JMP         done_38
+	JMP         done_40
 
-then_38:
+then_40:
 	VBROADCASTSS 44(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -3847,7 +3960,7 @@ then_38:
 	VMOVUPS      Z3, (R9)
 	ADDQ         R10, R9
 
-done_38:
+done_40:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -3862,27 +3975,27 @@ skip_27:
 
 step_25:
 	CMPB    42(DX), $0x00
-	JNE     then_39
+	JNE     then_41
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	ADDQ    R10, R9
-	JMP     done_39
+	JMP     done_41
 
-then_39:
+then_41:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	ADDQ   R10, R9
 
-done_39:
+done_41:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Z1
+	VBROADCASTSS literals<>+4(SB), Z1
 	MOVQ         count+32(FP), R12
 
 repeat_23:
@@ -3926,15 +4039,15 @@ repeat_23:
 	DECQ        R12
 	JNZ         repeat_23
 	CMPB        43(DX), $0x00
-	JNE         then_40
+	JNE         then_42
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
 	VMOVUPS     Z0, (R9)
 	ADDQ        R10, R9
-	JMP         done_40
+	JMP         done_42
 
-then_40:
+then_42:
 	VBROADCASTSS 44(DX), Z1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -3944,7 +4057,7 @@ then_40:
 	VMOVUPS      Z2, (R9)
 	ADDQ         R10, R9
 
-done_40:
+done_42:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -3962,7 +4075,7 @@ skip_28:
 skip_25:
 	ADDQ $0x00000001, BX
 
-done_4:
+done_6:
 	VZEROUPPER
 	RET
 
@@ -4278,6 +4391,8 @@ skip_2:
 	ADDQ   AX, R8
 	CMPB   48(DX), $0x00
 	JNE    then_3
+	CMPQ   8(DX), $0x04
+	JEQ    then_4
 	VSUBPD (R8), Z0, Z0
 	VSUBPD 64(R8), Z1, Z1
 	VSUBPD 128(R8), Z2, Z2
@@ -4286,9 +4401,66 @@ skip_2:
 	VSUBPD 320(R8), Z5, Z5
 	VSUBPD 384(R8), Z6, Z6
 	VSUBPD 448(R8), Z7, Z7
-	JMP    done_3
+	JMP    done_4
+
+then_4:
+	VBROADCASTSD literals<>+40(SB), Z9
+	VXORPS       Z10, Z10, Z10
+	VSUBPD       (R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z0, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z0
+	VANDNPS      Z12, Z0, Z0
+	VFMADD231PD  Z10, Z11, Z0
+	VSUBPD       64(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z1, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z1
+	VANDNPS      Z12, Z1, Z1
+	VFMADD231PD  Z10, Z11, Z1
+	VSUBPD       128(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z2, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z2
+	VANDNPS      Z12, Z2, Z2
+	VFMADD231PD  Z10, Z11, Z2
+	VSUBPD       192(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z3, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z3
+	VANDNPS      Z12, Z3, Z3
+	VFMADD231PD  Z10, Z11, Z3
+	VSUBPD       256(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z4, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z4
+	VANDNPS      Z12, Z4, Z4
+	VFMADD231PD  Z10, Z11, Z4
+	VSUBPD       320(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z5, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z5
+	VANDNPS      Z12, Z5, Z5
+	VFMADD231PD  Z10, Z11, Z5
+	VSUBPD       384(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z6, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z6
+	VANDNPS      Z12, Z6, Z6
+	VFMADD231PD  Z10, Z11, Z6
+	VSUBPD       448(R8), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z7, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z7
+	VANDNPS      Z12, Z7, Z7
+	VFMADD231PD  Z10, Z11, Z7
+
+done_4:
+	JMP done_3
 
 then_3:
+	CMPQ        8(DX), $0x04
+	JEQ         then_5
 	VSUBPD.BCST (R8), Z0, Z0
 	VSUBPD.BCST 8(R8), Z1, Z1
 	VSUBPD.BCST 16(R8), Z2, Z2
@@ -4297,7 +4469,61 @@ then_3:
 	VSUBPD.BCST 40(R8), Z5, Z5
 	VSUBPD.BCST 48(R8), Z6, Z6
 	VSUBPD.BCST 56(R8), Z7, Z7
+	JMP         done_5
 
+then_5:
+	VBROADCASTSD literals<>+40(SB), Z10
+	VXORPS       Z11, Z11, Z11
+	VSUBPD.BCST  (R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z0, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z0
+	VANDNPS      Z13, Z0, Z0
+	VFMADD231PD  Z11, Z12, Z0
+	VSUBPD.BCST  8(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z1, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z1
+	VANDNPS      Z13, Z1, Z1
+	VFMADD231PD  Z11, Z12, Z1
+	VSUBPD.BCST  16(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z2, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z2
+	VANDNPS      Z13, Z2, Z2
+	VFMADD231PD  Z11, Z12, Z2
+	VSUBPD.BCST  24(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z3, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z3
+	VANDNPS      Z13, Z3, Z3
+	VFMADD231PD  Z11, Z12, Z3
+	VSUBPD.BCST  32(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z4, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z4
+	VANDNPS      Z13, Z4, Z4
+	VFMADD231PD  Z11, Z12, Z4
+	VSUBPD.BCST  40(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z5, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z5
+	VANDNPS      Z13, Z5, Z5
+	VFMADD231PD  Z11, Z12, Z5
+	VSUBPD.BCST  48(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z6, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z6
+	VANDNPS      Z13, Z6, Z6
+	VFMADD231PD  Z11, Z12, Z6
+	VSUBPD.BCST  56(R8), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z7, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z7
+	VANDNPS      Z13, Z7, Z7
+	VFMADD231PD  Z11, Z12, Z7
+
+done_5:
 done_3:
 	CMPQ             8(DX), $0x02
 	JNE              skip_3
@@ -4311,7 +4537,7 @@ done_3:
 	VMINPD           Z9, Z21, Z9
 	VMINPD           Z10, Z21, Z10
 	VMINPD           Z11, Z21, Z11
-	VBROADCASTSD     literals<>+40(SB), Z21
+	VBROADCASTSD     literals<>+48(SB), Z21
 	VMOVAPS          Z21, Z16
 	VFMADD231PD      Z20, Z8, Z16
 	VSUBPD           Z16, Z21, Z12
@@ -4376,10 +4602,10 @@ done_3:
 	VFMADD213PD.BCST literals<>+56(SB), Z9, Z13
 	VFMADD213PD.BCST literals<>+56(SB), Z10, Z14
 	VFMADD213PD.BCST literals<>+56(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+48(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+48(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+48(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+48(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+40(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+40(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+40(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+40(SB), Z11, Z15
 	VMULPD           Z16, Z12, Z12
 	VMULPD           Z17, Z13, Z13
 	VMULPD           Z18, Z14, Z14
@@ -4398,7 +4624,7 @@ done_3:
 	VMINPD           Z9, Z21, Z9
 	VMINPD           Z10, Z21, Z10
 	VMINPD           Z11, Z21, Z11
-	VBROADCASTSD     literals<>+40(SB), Z21
+	VBROADCASTSD     literals<>+48(SB), Z21
 	VMOVAPS          Z21, Z16
 	VFMADD231PD      Z20, Z8, Z16
 	VSUBPD           Z16, Z21, Z12
@@ -4463,10 +4689,10 @@ done_3:
 	VFMADD213PD.BCST literals<>+56(SB), Z9, Z13
 	VFMADD213PD.BCST literals<>+56(SB), Z10, Z14
 	VFMADD213PD.BCST literals<>+56(SB), Z11, Z15
-	VFMADD213PD.BCST literals<>+48(SB), Z8, Z12
-	VFMADD213PD.BCST literals<>+48(SB), Z9, Z13
-	VFMADD213PD.BCST literals<>+48(SB), Z10, Z14
-	VFMADD213PD.BCST literals<>+48(SB), Z11, Z15
+	VFMADD213PD.BCST literals<>+40(SB), Z8, Z12
+	VFMADD213PD.BCST literals<>+40(SB), Z9, Z13
+	VFMADD213PD.BCST literals<>+40(SB), Z10, Z14
+	VFMADD213PD.BCST literals<>+40(SB), Z11, Z15
 	VMULPD           Z16, Z12, Z12
 	VMULPD           Z17, Z13, Z13
 	VMULPD           Z18, Z14, Z14
@@ -4507,7 +4733,7 @@ skip_4:
 	JNZ     repeat_1
 	MOVQ    tiles+16(FP), AX
 	CMPB    48(DX), $0x00
-	JNE     then_4
+	JNE     then_6
 	MOVQ    (CX), BX
 	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
@@ -4523,7 +4749,7 @@ step_2:
 
 step_3:
 	CMPB    50(DX), $0x00
-	JNE     then_5
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -4547,9 +4773,9 @@ step_3:
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_7
 
-then_5:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -4574,12 +4800,12 @@ then_5:
 	VXORPS Z15, Z15, Z15
 	ADDQ   R10, R9
 
-done_5:
+done_7:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z16
+	VBROADCASTSD literals<>+40(SB), Z16
 	MOVQ         count+32(FP), R12
 
 repeat_6:
@@ -4791,7 +5017,7 @@ repeat_6:
 	DECQ        R12
 	JNZ         repeat_6
 	CMPB        51(DX), $0x00
-	JNE         then_6
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -4815,9 +5041,9 @@ repeat_6:
 	VMOVUPS     Z14, 128(R9)
 	VMOVUPS     Z15, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_6
+	JMP         done_8
 
-then_6:
+then_8:
 	VBROADCASTSD 56(DX), Z16
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -4875,7 +5101,7 @@ then_6:
 	VMOVUPS      Z17, 192(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_8:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -4890,7 +5116,7 @@ skip_6:
 
 step_4:
 	CMPB    50(DX), $0x00
-	JNE     then_7
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -4904,9 +5130,9 @@ step_4:
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_9
 
-then_7:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -4921,12 +5147,12 @@ then_7:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_7:
+done_9:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z8
+	VBROADCASTSD literals<>+40(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_7:
@@ -5058,7 +5284,7 @@ repeat_7:
 	DECQ        R12
 	JNZ         repeat_7
 	CMPB        51(DX), $0x00
-	JNE         then_8
+	JNE         then_10
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -5072,9 +5298,9 @@ repeat_7:
 	VMOVUPS     Z6, 128(R9)
 	VMOVUPS     Z7, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_10
 
-then_8:
+then_10:
 	VBROADCASTSD 56(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -5106,7 +5332,7 @@ then_8:
 	VMOVUPS      Z9, 192(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_10:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -5121,7 +5347,7 @@ skip_7:
 
 step_5:
 	CMPB    50(DX), $0x00
-	JNE     then_9
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5130,9 +5356,9 @@ step_5:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_11
 
-then_9:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -5142,12 +5368,12 @@ then_9:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_9:
+done_11:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z4
+	VBROADCASTSD literals<>+40(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_8:
@@ -5239,7 +5465,7 @@ repeat_8:
 	DECQ    R12
 	JNZ     repeat_8
 	CMPB    51(DX), $0x00
-	JNE     then_10
+	JNE     then_12
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5248,9 +5474,9 @@ repeat_8:
 	VMOVUPS Z2, 128(R9)
 	VMOVUPS Z3, 192(R9)
 	ADDQ    R10, R9
-	JMP     done_10
+	JMP     done_12
 
-then_10:
+then_12:
 	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -5269,7 +5495,7 @@ then_10:
 	VMOVUPS      Z5, 192(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -5298,7 +5524,7 @@ step_6:
 
 step_7:
 	CMPB    50(DX), $0x00
-	JNE     then_11
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5314,9 +5540,9 @@ step_7:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_13
 
-then_11:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -5333,12 +5559,12 @@ then_11:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_11:
+done_13:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z8
+	VBROADCASTSD literals<>+40(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_9:
@@ -5470,7 +5696,7 @@ repeat_9:
 	DECQ        R12
 	JNZ         repeat_9
 	CMPB        51(DX), $0x00
-	JNE         then_12
+	JNE         then_14
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -5486,9 +5712,9 @@ repeat_9:
 	VMOVUPS     Z6, (R9)
 	VMOVUPS     Z7, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_12
+	JMP         done_14
 
-then_12:
+then_14:
 	VBROADCASTSD 56(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -5522,7 +5748,7 @@ then_12:
 	VMOVUPS      Z9, 64(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -5537,7 +5763,7 @@ skip_10:
 
 step_8:
 	CMPB    50(DX), $0x00
-	JNE     then_13
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5547,9 +5773,9 @@ step_8:
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_15
 
-then_13:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -5560,12 +5786,12 @@ then_13:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_13:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z4
+	VBROADCASTSD literals<>+40(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_10:
@@ -5649,7 +5875,7 @@ repeat_10:
 	DECQ    R12
 	JNZ     repeat_10
 	CMPB    51(DX), $0x00
-	JNE     then_14
+	JNE     then_16
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5659,9 +5885,9 @@ repeat_10:
 	VMOVUPS Z2, (R9)
 	VMOVUPS Z3, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_14
+	JMP     done_16
 
-then_14:
+then_16:
 	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -5681,7 +5907,7 @@ then_14:
 	VMOVUPS      Z5, 64(R9)
 	ADDQ         R10, R9
 
-done_14:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -5696,16 +5922,16 @@ skip_11:
 
 step_9:
 	CMPB    50(DX), $0x00
-	JNE     then_15
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_17
 
-then_15:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -5713,12 +5939,12 @@ then_15:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_15:
+done_17:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z2
+	VBROADCASTSD literals<>+40(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_11:
@@ -5778,16 +6004,16 @@ repeat_11:
 	DECQ    R12
 	JNZ     repeat_11
 	CMPB    51(DX), $0x00
-	JNE     then_16
+	JNE     then_18
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	VMOVUPS Z1, 64(R9)
 	ADDQ    R10, R9
-	JMP     done_16
+	JMP     done_18
 
-then_16:
+then_18:
 	VBROADCASTSD 56(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -5800,7 +6026,7 @@ then_16:
 	VMOVUPS      Z3, 64(R9)
 	ADDQ         R10, R9
 
-done_16:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -5829,7 +6055,7 @@ step_10:
 
 step_11:
 	CMPB    50(DX), $0x00
-	JNE     then_17
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5841,9 +6067,9 @@ step_11:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z3
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_19
 
-then_17:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -5856,12 +6082,12 @@ then_17:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_17:
+done_19:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z4
+	VBROADCASTSD literals<>+40(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_12:
@@ -5953,7 +6179,7 @@ repeat_12:
 	DECQ        R12
 	JNZ         repeat_12
 	CMPB        51(DX), $0x00
-	JNE         then_18
+	JNE         then_20
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -5965,9 +6191,9 @@ repeat_12:
 	ADDQ        R10, R9
 	VMOVUPS     Z3, (R9)
 	ADDQ        R10, R9
-	JMP         done_18
+	JMP         done_20
 
-then_18:
+then_20:
 	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -5989,7 +6215,7 @@ then_18:
 	VMOVUPS      Z5, (R9)
 	ADDQ         R10, R9
 
-done_18:
+done_20:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -6004,7 +6230,7 @@ skip_14:
 
 step_12:
 	CMPB    50(DX), $0x00
-	JNE     then_19
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -6012,9 +6238,9 @@ step_12:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z1
 	ADDQ    R10, R9
-	JMP     done_19
+	JMP     done_21
 
-then_19:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -6023,12 +6249,12 @@ then_19:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_19:
+done_21:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z2
+	VBROADCASTSD literals<>+40(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_13:
@@ -6088,7 +6314,7 @@ repeat_13:
 	DECQ    R12
 	JNZ     repeat_13
 	CMPB    51(DX), $0x00
-	JNE     then_20
+	JNE     then_22
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -6096,9 +6322,9 @@ repeat_13:
 	ADDQ    R10, R9
 	VMOVUPS Z1, (R9)
 	ADDQ    R10, R9
-	JMP     done_20
+	JMP     done_22
 
-then_20:
+then_22:
 	VBROADCASTSD 56(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -6112,7 +6338,7 @@ then_20:
 	VMOVUPS      Z3, (R9)
 	ADDQ         R10, R9
 
-done_20:
+done_22:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -6127,27 +6353,27 @@ skip_15:
 
 step_13:
 	CMPB    50(DX), $0x00
-	JNE     then_21
+	JNE     then_23
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	ADDQ    R10, R9
-	JMP     done_21
+	JMP     done_23
 
-then_21:
+then_23:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	ADDQ   R10, R9
 
-done_21:
+done_23:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z1
+	VBROADCASTSD literals<>+40(SB), Z1
 	MOVQ         count+32(FP), R12
 
 repeat_14:
@@ -6191,15 +6417,15 @@ repeat_14:
 	DECQ    R12
 	JNZ     repeat_14
 	CMPB    51(DX), $0x00
-	JNE     then_22
+	JNE     then_24
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS Z0, (R9)
 	ADDQ    R10, R9
-	JMP     done_22
+	JMP     done_24
 
-then_22:
+then_24:
 	VBROADCASTSD 56(DX), Z1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -6209,7 +6435,7 @@ then_22:
 	VMOVUPS      Z2, (R9)
 	ADDQ         R10, R9
 
-done_22:
+done_24:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -6226,9 +6452,9 @@ skip_16:
 
 skip_13:
 	ADDQ $0x00000001, BX
-	JMP  done_4
+	JMP  done_6
 
-then_4:
+then_6:
 	MOVQ (CX), BX
 	MOVQ 48(CX), SI
 	MOVQ SI, 8(SP)
@@ -6244,7 +6470,7 @@ step_14:
 
 step_15:
 	CMPB    50(DX), $0x00
-	JNE     then_23
+	JNE     then_25
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -6268,9 +6494,9 @@ step_15:
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
 	ADDQ    R10, R9
-	JMP     done_23
+	JMP     done_25
 
-then_23:
+then_25:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -6295,12 +6521,12 @@ then_23:
 	VXORPS Z15, Z15, Z15
 	ADDQ   R10, R9
 
-done_23:
+done_25:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z16
+	VBROADCASTSD literals<>+40(SB), Z16
 	MOVQ         count+32(FP), R12
 
 repeat_15:
@@ -6512,7 +6738,7 @@ repeat_15:
 	DECQ        R12
 	JNZ         repeat_15
 	CMPB        51(DX), $0x00
-	JNE         then_24
+	JNE         then_26
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -6536,9 +6762,9 @@ repeat_15:
 	VMOVUPS     Z14, 128(R9)
 	VMOVUPS     Z15, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_24
+	JMP         done_26
 
-then_24:
+then_26:
 	VBROADCASTSD 56(DX), Z16
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -6596,7 +6822,7 @@ then_24:
 	VMOVUPS      Z17, 192(R9)
 	ADDQ         R10, R9
 
-done_24:
+done_26:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -6611,7 +6837,7 @@ skip_18:
 
 step_16:
 	CMPB    50(DX), $0x00
-	JNE     then_25
+	JNE     then_27
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -6625,9 +6851,9 @@ step_16:
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_25
+	JMP     done_27
 
-then_25:
+then_27:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -6642,12 +6868,12 @@ then_25:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_25:
+done_27:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z8
+	VBROADCASTSD literals<>+40(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_16:
@@ -6779,7 +7005,7 @@ repeat_16:
 	DECQ        R12
 	JNZ         repeat_16
 	CMPB        51(DX), $0x00
-	JNE         then_26
+	JNE         then_28
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -6793,9 +7019,9 @@ repeat_16:
 	VMOVUPS     Z6, 128(R9)
 	VMOVUPS     Z7, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_26
+	JMP         done_28
 
-then_26:
+then_28:
 	VBROADCASTSD 56(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -6827,7 +7053,7 @@ then_26:
 	VMOVUPS      Z9, 192(R9)
 	ADDQ         R10, R9
 
-done_26:
+done_28:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -6842,7 +7068,7 @@ skip_19:
 
 step_17:
 	CMPB    50(DX), $0x00
-	JNE     then_27
+	JNE     then_29
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -6851,9 +7077,9 @@ step_17:
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_27
+	JMP     done_29
 
-then_27:
+then_29:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -6863,12 +7089,12 @@ then_27:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_27:
+done_29:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z4
+	VBROADCASTSD literals<>+40(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_17:
@@ -6960,7 +7186,7 @@ repeat_17:
 	DECQ        R12
 	JNZ         repeat_17
 	CMPB        51(DX), $0x00
-	JNE         then_28
+	JNE         then_30
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -6969,9 +7195,9 @@ repeat_17:
 	VMOVUPS     Z2, 128(R9)
 	VMOVUPS     Z3, 192(R9)
 	ADDQ        R10, R9
-	JMP         done_28
+	JMP         done_30
 
-then_28:
+then_30:
 	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -6990,7 +7216,7 @@ then_28:
 	VMOVUPS      Z5, 192(R9)
 	ADDQ         R10, R9
 
-done_28:
+done_30:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -7019,7 +7245,7 @@ step_18:
 
 step_19:
 	CMPB    50(DX), $0x00
-	JNE     then_29
+	JNE     then_31
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -7035,9 +7261,9 @@ step_19:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	ADDQ    R10, R9
-	JMP     done_29
+	JMP     done_31
 
-then_29:
+then_31:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -7054,12 +7280,12 @@ then_29:
 	VXORPS Z7, Z7, Z7
 	ADDQ   R10, R9
 
-done_29:
+done_31:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z8
+	VBROADCASTSD literals<>+40(SB), Z8
 	MOVQ         count+32(FP), R12
 
 repeat_18:
@@ -7191,7 +7417,7 @@ repeat_18:
 	DECQ        R12
 	JNZ         repeat_18
 	CMPB        51(DX), $0x00
-	JNE         then_30
+	JNE         then_32
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -7207,9 +7433,9 @@ repeat_18:
 	VMOVUPS     Z6, (R9)
 	VMOVUPS     Z7, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_30
+	JMP         done_32
 
-then_30:
+then_32:
 	VBROADCASTSD 56(DX), Z8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -7243,7 +7469,7 @@ then_30:
 	VMOVUPS      Z9, 64(R9)
 	ADDQ         R10, R9
 
-done_30:
+done_32:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -7258,7 +7484,7 @@ skip_22:
 
 step_20:
 	CMPB    50(DX), $0x00
-	JNE     then_31
+	JNE     then_33
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -7268,9 +7494,9 @@ step_20:
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
 	ADDQ    R10, R9
-	JMP     done_31
+	JMP     done_33
 
-then_31:
+then_33:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -7281,12 +7507,12 @@ then_31:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_31:
+done_33:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z4
+	VBROADCASTSD literals<>+40(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_19:
@@ -7370,7 +7596,7 @@ repeat_19:
 	DECQ        R12
 	JNZ         repeat_19
 	CMPB        51(DX), $0x00
-	JNE         then_32
+	JNE         then_34
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -7380,9 +7606,9 @@ repeat_19:
 	VMOVUPS     Z2, (R9)
 	VMOVUPS     Z3, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_32
+	JMP         done_34
 
-then_32:
+then_34:
 	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -7402,7 +7628,7 @@ then_32:
 	VMOVUPS      Z5, 64(R9)
 	ADDQ         R10, R9
 
-done_32:
+done_34:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -7417,16 +7643,16 @@ skip_23:
 
 step_21:
 	CMPB    50(DX), $0x00
-	JNE     then_33
+	JNE     then_35
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    R10, R9
-	JMP     done_33
+	JMP     done_35
 
-then_33:
+then_35:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -7434,12 +7660,12 @@ then_33:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_33:
+done_35:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z2
+	VBROADCASTSD literals<>+40(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_20:
@@ -7499,16 +7725,16 @@ repeat_20:
 	DECQ        R12
 	JNZ         repeat_20
 	CMPB        51(DX), $0x00
-	JNE         then_34
+	JNE         then_36
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
 	VMOVUPS     Z0, (R9)
 	VMOVUPS     Z1, 64(R9)
 	ADDQ        R10, R9
-	JMP         done_34
+	JMP         done_36
 
-then_34:
+then_36:
 	VBROADCASTSD 56(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -7521,7 +7747,7 @@ then_34:
 	VMOVUPS      Z3, 64(R9)
 	ADDQ         R10, R9
 
-done_34:
+done_36:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -7550,7 +7776,7 @@ step_22:
 
 step_23:
 	CMPB    50(DX), $0x00
-	JNE     then_35
+	JNE     then_37
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -7562,9 +7788,9 @@ step_23:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z3
 	ADDQ    R10, R9
-	JMP     done_35
+	JMP     done_37
 
-then_35:
+then_37:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -7577,12 +7803,12 @@ then_35:
 	VXORPS Z3, Z3, Z3
 	ADDQ   R10, R9
 
-done_35:
+done_37:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z4
+	VBROADCASTSD literals<>+40(SB), Z4
 	MOVQ         count+32(FP), R12
 
 repeat_21:
@@ -7674,7 +7900,7 @@ repeat_21:
 	DECQ        R12
 	JNZ         repeat_21
 	CMPB        51(DX), $0x00
-	JNE         then_36
+	JNE         then_38
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -7686,9 +7912,9 @@ repeat_21:
 	ADDQ        R10, R9
 	VMOVUPS     Z3, (R9)
 	ADDQ        R10, R9
-	JMP         done_36
+	JMP         done_38
 
-then_36:
+then_38:
 	VBROADCASTSD 56(DX), Z4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -7710,7 +7936,7 @@ then_36:
 	VMOVUPS      Z5, (R9)
 	ADDQ         R10, R9
 
-done_36:
+done_38:
 	MOVQ (CX), R9
 	SHLQ $0x08, R9
 	ADDQ R9, DI
@@ -7725,7 +7951,7 @@ skip_26:
 
 step_24:
 	CMPB    50(DX), $0x00
-	JNE     then_37
+	JNE     then_39
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -7733,9 +7959,9 @@ step_24:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Z1
 	ADDQ    R10, R9
-	JMP     done_37
+	JMP     done_39
 
-then_37:
+then_39:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
@@ -7744,12 +7970,12 @@ then_37:
 	VXORPS Z1, Z1, Z1
 	ADDQ   R10, R9
 
-done_37:
+done_39:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z2
+	VBROADCASTSD literals<>+40(SB), Z2
 	MOVQ         count+32(FP), R12
 
 repeat_22:
@@ -7809,7 +8035,7 @@ repeat_22:
 	DECQ        R12
 	JNZ         repeat_22
 	CMPB        51(DX), $0x00
-	JNE         then_38
+	JNE         then_40
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
@@ -7817,9 +8043,9 @@ repeat_22:
 	ADDQ        R10, R9
 	VMOVUPS     Z1, (R9)
 	ADDQ        R10, R9
-	JMP         done_38
+	JMP         done_40
 
-then_38:
+then_40:
 	VBROADCASTSD 56(DX), Z2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -7833,7 +8059,7 @@ then_38:
 	VMOVUPS      Z3, (R9)
 	ADDQ         R10, R9
 
-done_38:
+done_40:
 	MOVQ (CX), R9
 	SHLQ $0x07, R9
 	ADDQ R9, DI
@@ -7848,27 +8074,27 @@ skip_27:
 
 step_25:
 	CMPB    50(DX), $0x00
-	JNE     then_39
+	JNE     then_41
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
 	VMOVUPS (R9), Z0
 	ADDQ    R10, R9
-	JMP     done_39
+	JMP     done_41
 
-then_39:
+then_41:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x06, R10
 	VXORPS Z0, Z0, Z0
 	ADDQ   R10, R9
 
-done_39:
+done_41:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Z1
+	VBROADCASTSD literals<>+40(SB), Z1
 	MOVQ         count+32(FP), R12
 
 repeat_23:
@@ -7912,15 +8138,15 @@ repeat_23:
 	DECQ        R12
 	JNZ         repeat_23
 	CMPB        51(DX), $0x00
-	JNE         then_40
+	JNE         then_42
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x06, R10
 	VMOVUPS     Z0, (R9)
 	ADDQ        R10, R9
-	JMP         done_40
+	JMP         done_42
 
-then_40:
+then_42:
 	VBROADCASTSD 56(DX), Z1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -7930,7 +8156,7 @@ then_40:
 	VMOVUPS      Z2, (R9)
 	ADDQ         R10, R9
 
-done_40:
+done_42:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -7948,7 +8174,7 @@ skip_28:
 skip_25:
 	ADDQ $0x00000001, BX
 
-done_4:
+done_6:
 	VZEROUPPER
 	RET
 
@@ -8048,7 +8274,7 @@ repeat_3:
 
 done_1:
 	VMOVUPS      (R9), Y12
-	VBROADCASTSS literals<>+8(SB), Y13
+	VBROADCASTSS literals<>+4(SB), Y13
 	VXORPS       Y14, Y14, Y14
 	VBLENDVPS    Y4, Y14, Y13, Y15
 	VMAXPS       Y4, Y14, Y4
@@ -8067,7 +8293,7 @@ done_1:
 	VFMADD231PS  Y7, Y12, Y3
 	VMOVUPS      Y15, 96(BX)
 	VMOVUPS      32(R9), Y12
-	VBROADCASTSS literals<>+8(SB), Y13
+	VBROADCASTSS literals<>+4(SB), Y13
 	VXORPS       Y14, Y14, Y14
 	VBLENDVPS    Y8, Y14, Y13, Y15
 	VMAXPS       Y8, Y14, Y8
@@ -8148,7 +8374,7 @@ repeat_5:
 
 done_2:
 	VMOVUPS      (R9), Y8
-	VBROADCASTSS literals<>+8(SB), Y9
+	VBROADCASTSS literals<>+4(SB), Y9
 	VXORPS       Y10, Y10, Y10
 	VBLENDVPS    Y4, Y10, Y9, Y11
 	VMAXPS       Y4, Y10, Y4
@@ -8175,22 +8401,83 @@ skip_2:
 	ADDQ   AX, R8
 	CMPB   40(DX), $0x00
 	JNE    then_3
+	CMPQ   8(DX), $0x04
+	JEQ    then_4
 	VSUBPS (R8), Y0, Y0
 	VSUBPS 32(R8), Y1, Y1
 	VSUBPS 64(R8), Y2, Y2
 	VSUBPS 96(R8), Y3, Y3
-	JMP    done_3
+	JMP    done_4
+
+then_4:
+	VBROADCASTSS literals<>+4(SB), Y5
+	VXORPS       Y6, Y6, Y6
+	VSUBPS       (R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y0, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y0
+	VFMADD231PS  Y6, Y7, Y0
+	VSUBPS       32(R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y1, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y1
+	VFMADD231PS  Y6, Y7, Y1
+	VSUBPS       64(R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y2
+	VFMADD231PS  Y6, Y7, Y2
+	VSUBPS       96(R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y3, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y3
+	VFMADD231PS  Y6, Y7, Y3
+
+done_4:
+	JMP done_3
 
 then_3:
-	VBROADCASTSS (R8), Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS 4(R8), Y4
-	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS 8(R8), Y4
-	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS 12(R8), Y4
-	VSUBPS       Y4, Y3, Y3
+	CMPQ         8(DX), $0x04
+	JEQ          then_5
+	VBROADCASTSS (R8), Y5
+	VSUBPS       Y5, Y0, Y0
+	VBROADCASTSS 4(R8), Y5
+	VSUBPS       Y5, Y1, Y1
+	VBROADCASTSS 8(R8), Y5
+	VSUBPS       Y5, Y2, Y2
+	VBROADCASTSS 12(R8), Y5
+	VSUBPS       Y5, Y3, Y3
+	JMP          done_5
 
+then_5:
+	VBROADCASTSS literals<>+4(SB), Y6
+	VXORPS       Y7, Y7, Y7
+	VBROADCASTSS (R8), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y0, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y0
+	VFMADD231PS  Y7, Y8, Y0
+	VBROADCASTSS 4(R8), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y1, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y1
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(R8), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y2, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y2
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 12(R8), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y3
+	VFMADD231PS  Y7, Y8, Y3
+
+done_5:
 done_3:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
@@ -8217,7 +8504,7 @@ repeat_6:
 	VBROADCASTSS 20(DX), Y11
 	VMINPS       Y4, Y11, Y4
 	VMINPS       Y5, Y11, Y5
-	VBROADCASTSS literals<>+4(SB), Y11
+	VBROADCASTSS literals<>+8(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PS  Y10, Y4, Y8
 	VSUBPS       Y8, Y11, Y6
@@ -8242,7 +8529,7 @@ repeat_6:
 	VBROADCASTSS literals<>+12(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+8(SB), Y11
+	VBROADCASTSS literals<>+4(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
 	VMULPS       Y8, Y6, Y6
@@ -8255,7 +8542,7 @@ repeat_6:
 	VBROADCASTSS 20(DX), Y11
 	VMINPS       Y4, Y11, Y4
 	VMINPS       Y5, Y11, Y5
-	VBROADCASTSS literals<>+4(SB), Y11
+	VBROADCASTSS literals<>+8(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PS  Y10, Y4, Y8
 	VSUBPS       Y8, Y11, Y6
@@ -8280,7 +8567,7 @@ repeat_6:
 	VBROADCASTSS literals<>+12(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
-	VBROADCASTSS literals<>+8(SB), Y11
+	VBROADCASTSS literals<>+4(SB), Y11
 	VFMADD213PS  Y11, Y4, Y6
 	VFMADD213PS  Y11, Y5, Y7
 	VMULPS       Y8, Y6, Y6
@@ -8310,7 +8597,7 @@ skip_4:
 	JNZ     repeat_6
 	MOVQ    tiles+16(FP), AX
 	CMPB    40(DX), $0x00
-	JNE     then_4
+	JNE     then_6
 	MOVQ    (CX), BX
 	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
@@ -8325,7 +8612,7 @@ step_2:
 	JLE     skip_6
 	SUBQ    $0x02, R8
 	CMPB    42(DX), $0x00
-	JNE     then_5
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8339,9 +8626,9 @@ step_2:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_7
 
-then_5:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8356,13 +8643,13 @@ then_5:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_5:
+done_7:
 	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSS literals<>+8(SB), Y8
+	VBROADCASTSS literals<>+4(SB), Y8
 	MOVQ         count+32(FP), R13
 
 repeat_7:
@@ -8487,7 +8774,7 @@ repeat_7:
 	DECQ        R13
 	JNZ         repeat_7
 	CMPB        43(DX), $0x00
-	JNE         then_6
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8501,9 +8788,9 @@ repeat_7:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_6
+	JMP         done_8
 
-then_6:
+then_8:
 	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -8535,7 +8822,7 @@ then_6:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_8:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -8545,7 +8832,7 @@ done_6:
 
 step_3:
 	CMPB    42(DX), $0x00
-	JNE     then_7
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8564,9 +8851,9 @@ step_3:
 	VMOVUPS 64(R9), Y10
 	VMOVUPS 96(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_9
 
-then_7:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8586,7 +8873,7 @@ then_7:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_7:
+done_9:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -8675,7 +8962,7 @@ repeat_8:
 	DECQ        R12
 	JNZ         repeat_8
 	CMPB        43(DX), $0x00
-	JNE         then_8
+	JNE         then_10
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8694,9 +8981,9 @@ repeat_8:
 	VMOVUPS     Y10, 64(R9)
 	VMOVUPS     Y11, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_10
 
-then_8:
+then_10:
 	VBROADCASTSS 44(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -8741,7 +9028,7 @@ then_8:
 	VMOVUPS      Y13, 96(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_10:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -8757,7 +9044,7 @@ skip_7:
 
 step_4:
 	CMPB    42(DX), $0x00
-	JNE     then_9
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8771,9 +9058,9 @@ step_4:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_11
 
-then_9:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8788,7 +9075,7 @@ then_9:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_9:
+done_11:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -8857,7 +9144,7 @@ repeat_9:
 	DECQ        R12
 	JNZ         repeat_9
 	CMPB        43(DX), $0x00
-	JNE         then_10
+	JNE         then_12
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8871,9 +9158,9 @@ repeat_9:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_10
+	JMP         done_12
 
-then_10:
+then_12:
 	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -8905,7 +9192,7 @@ then_10:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -8920,7 +9207,7 @@ skip_8:
 
 step_5:
 	CMPB    42(DX), $0x00
-	JNE     then_11
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -8929,9 +9216,9 @@ step_5:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_13
 
-then_11:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -8941,7 +9228,7 @@ then_11:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_11:
+done_13:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -8990,7 +9277,7 @@ repeat_10:
 	DECQ        R12
 	JNZ         repeat_10
 	CMPB        43(DX), $0x00
-	JNE         then_12
+	JNE         then_14
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -8999,9 +9286,9 @@ repeat_10:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_12
+	JMP         done_14
 
-then_12:
+then_14:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -9020,7 +9307,7 @@ then_12:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -9037,7 +9324,7 @@ skip_6:
 
 step_6:
 	CMPB    42(DX), $0x00
-	JNE     then_13
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9051,9 +9338,9 @@ step_6:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_15
 
-then_13:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9068,12 +9355,12 @@ then_13:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_13:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y8
+	VBROADCASTSS literals<>+4(SB), Y8
 	MOVQ         count+32(FP), R12
 
 repeat_11:
@@ -9181,7 +9468,7 @@ repeat_11:
 	DECQ        R12
 	JNZ         repeat_11
 	CMPB        43(DX), $0x00
-	JNE         then_14
+	JNE         then_16
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9195,9 +9482,9 @@ repeat_11:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_14
+	JMP         done_16
 
-then_14:
+then_16:
 	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -9229,7 +9516,7 @@ then_14:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_14:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -9244,7 +9531,7 @@ skip_10:
 
 step_7:
 	CMPB    42(DX), $0x00
-	JNE     then_15
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9253,9 +9540,9 @@ step_7:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_17
 
-then_15:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9265,12 +9552,12 @@ then_15:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_15:
+done_17:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y4
+	VBROADCASTSS literals<>+4(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_12:
@@ -9338,7 +9625,7 @@ repeat_12:
 	DECQ        R12
 	JNZ         repeat_12
 	CMPB        43(DX), $0x00
-	JNE         then_16
+	JNE         then_18
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9347,9 +9634,9 @@ repeat_12:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_16
+	JMP         done_18
 
-then_16:
+then_18:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -9368,7 +9655,7 @@ then_16:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_16:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -9396,7 +9683,7 @@ step_8:
 	JLE     skip_13
 	SUBQ    $0x02, R8
 	CMPB    42(DX), $0x00
-	JNE     then_17
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9406,9 +9693,9 @@ step_8:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_19
 
-then_17:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9419,13 +9706,13 @@ then_17:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_17:
+done_19:
 	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSS literals<>+8(SB), Y4
+	VBROADCASTSS literals<>+4(SB), Y4
 	MOVQ         count+32(FP), R13
 
 repeat_13:
@@ -9502,7 +9789,7 @@ repeat_13:
 	DECQ        R13
 	JNZ         repeat_13
 	CMPB        43(DX), $0x00
-	JNE         then_18
+	JNE         then_20
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9512,9 +9799,9 @@ repeat_13:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_18
+	JMP         done_20
 
-then_18:
+then_20:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -9534,7 +9821,7 @@ then_18:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_18:
+done_20:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -9544,7 +9831,7 @@ done_18:
 
 step_9:
 	CMPB    42(DX), $0x00
-	JNE     then_19
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9566,9 +9853,9 @@ step_9:
 	VMOVUPS (R9), Y10
 	VMOVUPS 32(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_19
+	JMP     done_21
 
-then_19:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9591,7 +9878,7 @@ then_19:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_19:
+done_21:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -9684,7 +9971,7 @@ repeat_14:
 	DECQ        R12
 	JNZ         repeat_14
 	CMPB        43(DX), $0x00
-	JNE         then_20
+	JNE         then_22
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9706,9 +9993,9 @@ repeat_14:
 	VMOVUPS     Y10, (R9)
 	VMOVUPS     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_20
+	JMP         done_22
 
-then_20:
+then_22:
 	VBROADCASTSS 44(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -9756,7 +10043,7 @@ then_20:
 	VMOVUPS      Y13, 32(R9)
 	ADDQ         R10, R9
 
-done_20:
+done_22:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -9772,7 +10059,7 @@ skip_14:
 
 step_10:
 	CMPB    42(DX), $0x00
-	JNE     then_21
+	JNE     then_23
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9785,9 +10072,9 @@ step_10:
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	ADDQ    R10, R9
-	JMP     done_21
+	JMP     done_23
 
-then_21:
+then_23:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9801,7 +10088,7 @@ then_21:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_21:
+done_23:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -9858,7 +10145,7 @@ repeat_15:
 	DECQ        R12
 	JNZ         repeat_15
 	CMPB        43(DX), $0x00
-	JNE         then_22
+	JNE         then_24
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9871,9 +10158,9 @@ repeat_15:
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_22
+	JMP         done_24
 
-then_22:
+then_24:
 	VBROADCASTSS 44(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -9900,7 +10187,7 @@ then_22:
 	VMOVUPS      Y7, 32(R9)
 	ADDQ         R10, R9
 
-done_22:
+done_24:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -9916,7 +10203,7 @@ skip_15:
 
 step_11:
 	CMPB    42(DX), $0x00
-	JNE     then_23
+	JNE     then_25
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -9926,9 +10213,9 @@ step_11:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_23
+	JMP     done_25
 
-then_23:
+then_25:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -9939,7 +10226,7 @@ then_23:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_23:
+done_25:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -9984,7 +10271,7 @@ repeat_16:
 	DECQ        R12
 	JNZ         repeat_16
 	CMPB        43(DX), $0x00
-	JNE         then_24
+	JNE         then_26
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -9994,9 +10281,9 @@ repeat_16:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_24
+	JMP         done_26
 
-then_24:
+then_26:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10016,7 +10303,7 @@ then_24:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_24:
+done_26:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -10031,16 +10318,16 @@ skip_16:
 
 step_12:
 	CMPB    42(DX), $0x00
-	JNE     then_25
+	JNE     then_27
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_25
+	JMP     done_27
 
-then_25:
+then_27:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10048,7 +10335,7 @@ then_25:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_25:
+done_27:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -10081,16 +10368,16 @@ repeat_17:
 	DECQ        R12
 	JNZ         repeat_17
 	CMPB        43(DX), $0x00
-	JNE         then_26
+	JNE         then_28
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_26
+	JMP         done_28
 
-then_26:
+then_28:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10103,7 +10390,7 @@ then_26:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_26:
+done_28:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -10120,7 +10407,7 @@ skip_13:
 
 step_13:
 	CMPB    42(DX), $0x00
-	JNE     then_27
+	JNE     then_29
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10130,9 +10417,9 @@ step_13:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_27
+	JMP     done_29
 
-then_27:
+then_29:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10143,12 +10430,12 @@ then_27:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_27:
+done_29:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y4
+	VBROADCASTSS literals<>+4(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_18:
@@ -10216,7 +10503,7 @@ repeat_18:
 	DECQ        R12
 	JNZ         repeat_18
 	CMPB        43(DX), $0x00
-	JNE         then_28
+	JNE         then_30
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10226,9 +10513,9 @@ repeat_18:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_28
+	JMP         done_30
 
-then_28:
+then_30:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10248,7 +10535,7 @@ then_28:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_28:
+done_30:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -10263,16 +10550,16 @@ skip_18:
 
 step_14:
 	CMPB    42(DX), $0x00
-	JNE     then_29
+	JNE     then_31
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_29
+	JMP     done_31
 
-then_29:
+then_31:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10280,12 +10567,12 @@ then_29:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_29:
+done_31:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y2
+	VBROADCASTSS literals<>+4(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_19:
@@ -10329,16 +10616,16 @@ repeat_19:
 	DECQ        R12
 	JNZ         repeat_19
 	CMPB        43(DX), $0x00
-	JNE         then_30
+	JNE         then_32
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_30
+	JMP         done_32
 
-then_30:
+then_32:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10351,7 +10638,7 @@ then_30:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_30:
+done_32:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -10379,7 +10666,7 @@ step_15:
 	JLE     skip_21
 	SUBQ    $0x02, R8
 	CMPB    42(DX), $0x00
-	JNE     then_31
+	JNE     then_33
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10387,9 +10674,9 @@ step_15:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_31
+	JMP     done_33
 
-then_31:
+then_33:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10398,13 +10685,13 @@ then_31:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_31:
+done_33:
 	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSS literals<>+8(SB), Y2
+	VBROADCASTSS literals<>+4(SB), Y2
 	MOVQ         count+32(FP), R13
 
 repeat_20:
@@ -10457,7 +10744,7 @@ repeat_20:
 	DECQ        R13
 	JNZ         repeat_20
 	CMPB        43(DX), $0x00
-	JNE         then_32
+	JNE         then_34
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10465,9 +10752,9 @@ repeat_20:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_32
+	JMP         done_34
 
-then_32:
+then_34:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10481,7 +10768,7 @@ then_32:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_32:
+done_34:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -10491,7 +10778,7 @@ done_32:
 
 step_16:
 	CMPB    42(DX), $0x00
-	JNE     then_33
+	JNE     then_35
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10507,9 +10794,9 @@ step_16:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y5
 	ADDQ    R10, R9
-	JMP     done_33
+	JMP     done_35
 
-then_33:
+then_35:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10526,7 +10813,7 @@ then_33:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_33:
+done_35:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -10591,7 +10878,7 @@ repeat_21:
 	DECQ        R12
 	JNZ         repeat_21
 	CMPB        43(DX), $0x00
-	JNE         then_34
+	JNE         then_36
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10607,9 +10894,9 @@ repeat_21:
 	ADDQ        R10, R9
 	VMOVUPS     Y5, (R9)
 	ADDQ        R10, R9
-	JMP         done_34
+	JMP         done_36
 
-then_34:
+then_36:
 	VBROADCASTSS 44(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10639,7 +10926,7 @@ then_34:
 	VMOVUPS      Y7, (R9)
 	ADDQ         R10, R9
 
-done_34:
+done_36:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -10655,7 +10942,7 @@ skip_22:
 
 step_17:
 	CMPB    42(DX), $0x00
-	JNE     then_35
+	JNE     then_37
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10665,9 +10952,9 @@ step_17:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y2
 	ADDQ    R10, R9
-	JMP     done_35
+	JMP     done_37
 
-then_35:
+then_37:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10678,7 +10965,7 @@ then_35:
 	VXORPS Y2, Y2, Y2
 	ADDQ   R10, R9
 
-done_35:
+done_37:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -10719,7 +11006,7 @@ repeat_22:
 	DECQ        R12
 	JNZ         repeat_22
 	CMPB        43(DX), $0x00
-	JNE         then_36
+	JNE         then_38
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10729,9 +11016,9 @@ repeat_22:
 	ADDQ        R10, R9
 	VMOVUPS     Y2, (R9)
 	ADDQ        R10, R9
-	JMP         done_36
+	JMP         done_38
 
-then_36:
+then_38:
 	VBROADCASTSS 44(DX), Y3
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10749,7 +11036,7 @@ then_36:
 	VMOVUPS      Y4, (R9)
 	ADDQ         R10, R9
 
-done_36:
+done_38:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -10765,7 +11052,7 @@ skip_23:
 
 step_18:
 	CMPB    42(DX), $0x00
-	JNE     then_37
+	JNE     then_39
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10773,9 +11060,9 @@ step_18:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_37
+	JMP     done_39
 
-then_37:
+then_39:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10784,7 +11071,7 @@ then_37:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_37:
+done_39:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -10817,7 +11104,7 @@ repeat_23:
 	DECQ        R12
 	JNZ         repeat_23
 	CMPB        43(DX), $0x00
-	JNE         then_38
+	JNE         then_40
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -10825,9 +11112,9 @@ repeat_23:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_38
+	JMP         done_40
 
-then_38:
+then_40:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10841,7 +11128,7 @@ then_38:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_38:
+done_40:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -10856,22 +11143,22 @@ skip_24:
 
 step_19:
 	CMPB    42(DX), $0x00
-	JNE     then_39
+	JNE     then_41
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_39
+	JMP     done_41
 
-then_39:
+then_41:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_39:
+done_41:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -10896,15 +11183,15 @@ repeat_24:
 	DECQ        R12
 	JNZ         repeat_24
 	CMPB        43(DX), $0x00
-	JNE         then_40
+	JNE         then_42
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_40
+	JMP         done_42
 
-then_40:
+then_42:
 	VBROADCASTSS 44(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -10914,7 +11201,7 @@ then_40:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_40:
+done_42:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -10931,7 +11218,7 @@ skip_21:
 
 step_20:
 	CMPB    42(DX), $0x00
-	JNE     then_41
+	JNE     then_43
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -10939,9 +11226,9 @@ step_20:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_41
+	JMP     done_43
 
-then_41:
+then_43:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -10950,12 +11237,12 @@ then_41:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_41:
+done_43:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y2
+	VBROADCASTSS literals<>+4(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_25:
@@ -11003,7 +11290,7 @@ repeat_25:
 	DECQ        R12
 	JNZ         repeat_25
 	CMPB        43(DX), $0x00
-	JNE         then_42
+	JNE         then_44
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -11011,9 +11298,9 @@ repeat_25:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_42
+	JMP         done_44
 
-then_42:
+then_44:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -11027,7 +11314,7 @@ then_42:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_42:
+done_44:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -11042,27 +11329,27 @@ skip_26:
 
 step_21:
 	CMPB    42(DX), $0x00
-	JNE     then_43
+	JNE     then_45
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_43
+	JMP     done_45
 
-then_43:
+then_45:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_43:
+done_45:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y1
+	VBROADCASTSS literals<>+4(SB), Y1
 	MOVQ         count+32(FP), R12
 
 repeat_26:
@@ -11094,15 +11381,15 @@ repeat_26:
 	DECQ        R12
 	JNZ         repeat_26
 	CMPB        43(DX), $0x00
-	JNE         then_44
+	JNE         then_46
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_44
+	JMP         done_46
 
-then_44:
+then_46:
 	VBROADCASTSS 44(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -11112,7 +11399,7 @@ then_44:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_44:
+done_46:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -11129,9 +11416,9 @@ skip_27:
 
 skip_20:
 	ADDQ $0x00000001, BX
-	JMP  done_4
+	JMP  done_6
 
-then_4:
+then_6:
 	MOVQ (CX), BX
 	MOVQ 48(CX), SI
 	MOVQ SI, 8(SP)
@@ -11146,7 +11433,7 @@ step_22:
 	JLE     skip_29
 	SUBQ    $0x02, R8
 	CMPB    42(DX), $0x00
-	JNE     then_45
+	JNE     then_47
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -11160,9 +11447,9 @@ step_22:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_45
+	JMP     done_47
 
-then_45:
+then_47:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -11177,13 +11464,13 @@ then_45:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_45:
+done_47:
 	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSS literals<>+8(SB), Y8
+	VBROADCASTSS literals<>+4(SB), Y8
 	MOVQ         count+32(FP), R13
 
 repeat_27:
@@ -11308,7 +11595,7 @@ repeat_27:
 	DECQ         R13
 	JNZ          repeat_27
 	CMPB         43(DX), $0x00
-	JNE          then_46
+	JNE          then_48
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -11322,9 +11609,9 @@ repeat_27:
 	VMOVUPS      Y6, 64(R9)
 	VMOVUPS      Y7, 96(R9)
 	ADDQ         R10, R9
-	JMP          done_46
+	JMP          done_48
 
-then_46:
+then_48:
 	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -11356,7 +11643,7 @@ then_46:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_46:
+done_48:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -11366,7 +11653,7 @@ done_46:
 
 step_23:
 	CMPB    42(DX), $0x00
-	JNE     then_47
+	JNE     then_49
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -11385,9 +11672,9 @@ step_23:
 	VMOVUPS 64(R9), Y10
 	VMOVUPS 96(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_47
+	JMP     done_49
 
-then_47:
+then_49:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -11407,7 +11694,7 @@ then_47:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_47:
+done_49:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -11496,7 +11783,7 @@ repeat_28:
 	DECQ        R12
 	JNZ         repeat_28
 	CMPB        43(DX), $0x00
-	JNE         then_48
+	JNE         then_50
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -11515,9 +11802,9 @@ repeat_28:
 	VMOVUPS     Y10, 64(R9)
 	VMOVUPS     Y11, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_48
+	JMP         done_50
 
-then_48:
+then_50:
 	VBROADCASTSS 44(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -11562,7 +11849,7 @@ then_48:
 	VMOVUPS      Y13, 96(R9)
 	ADDQ         R10, R9
 
-done_48:
+done_50:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -11578,7 +11865,7 @@ skip_30:
 
 step_24:
 	CMPB    42(DX), $0x00
-	JNE     then_49
+	JNE     then_51
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -11592,9 +11879,9 @@ step_24:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_49
+	JMP     done_51
 
-then_49:
+then_51:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -11609,7 +11896,7 @@ then_49:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_49:
+done_51:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -11678,7 +11965,7 @@ repeat_29:
 	DECQ        R12
 	JNZ         repeat_29
 	CMPB        43(DX), $0x00
-	JNE         then_50
+	JNE         then_52
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -11692,9 +11979,9 @@ repeat_29:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_50
+	JMP         done_52
 
-then_50:
+then_52:
 	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -11726,7 +12013,7 @@ then_50:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_50:
+done_52:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -11741,7 +12028,7 @@ skip_31:
 
 step_25:
 	CMPB    42(DX), $0x00
-	JNE     then_51
+	JNE     then_53
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -11750,9 +12037,9 @@ step_25:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_51
+	JMP     done_53
 
-then_51:
+then_53:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -11762,7 +12049,7 @@ then_51:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_51:
+done_53:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -11811,7 +12098,7 @@ repeat_30:
 	DECQ        R12
 	JNZ         repeat_30
 	CMPB        43(DX), $0x00
-	JNE         then_52
+	JNE         then_54
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -11820,9 +12107,9 @@ repeat_30:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_52
+	JMP         done_54
 
-then_52:
+then_54:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -11841,7 +12128,7 @@ then_52:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_52:
+done_54:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -11858,7 +12145,7 @@ skip_29:
 
 step_26:
 	CMPB    42(DX), $0x00
-	JNE     then_53
+	JNE     then_55
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -11872,9 +12159,9 @@ step_26:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_53
+	JMP     done_55
 
-then_53:
+then_55:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -11889,12 +12176,12 @@ then_53:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_53:
+done_55:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y8
+	VBROADCASTSS literals<>+4(SB), Y8
 	MOVQ         count+32(FP), R12
 
 repeat_31:
@@ -12002,7 +12289,7 @@ repeat_31:
 	DECQ         R12
 	JNZ          repeat_31
 	CMPB         43(DX), $0x00
-	JNE          then_54
+	JNE          then_56
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -12016,9 +12303,9 @@ repeat_31:
 	VMOVUPS      Y6, 64(R9)
 	VMOVUPS      Y7, 96(R9)
 	ADDQ         R10, R9
-	JMP          done_54
+	JMP          done_56
 
-then_54:
+then_56:
 	VBROADCASTSS 44(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -12050,7 +12337,7 @@ then_54:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_54:
+done_56:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -12065,7 +12352,7 @@ skip_33:
 
 step_27:
 	CMPB    42(DX), $0x00
-	JNE     then_55
+	JNE     then_57
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -12074,9 +12361,9 @@ step_27:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_55
+	JMP     done_57
 
-then_55:
+then_57:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -12086,12 +12373,12 @@ then_55:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_55:
+done_57:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y4
+	VBROADCASTSS literals<>+4(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_32:
@@ -12159,7 +12446,7 @@ repeat_32:
 	DECQ         R12
 	JNZ          repeat_32
 	CMPB         43(DX), $0x00
-	JNE          then_56
+	JNE          then_58
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -12168,9 +12455,9 @@ repeat_32:
 	VMOVUPS      Y2, 64(R9)
 	VMOVUPS      Y3, 96(R9)
 	ADDQ         R10, R9
-	JMP          done_56
+	JMP          done_58
 
-then_56:
+then_58:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -12189,7 +12476,7 @@ then_56:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_56:
+done_58:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -12217,7 +12504,7 @@ step_28:
 	JLE     skip_36
 	SUBQ    $0x02, R8
 	CMPB    42(DX), $0x00
-	JNE     then_57
+	JNE     then_59
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -12227,9 +12514,9 @@ step_28:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_57
+	JMP     done_59
 
-then_57:
+then_59:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -12240,13 +12527,13 @@ then_57:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_57:
+done_59:
 	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSS literals<>+8(SB), Y4
+	VBROADCASTSS literals<>+4(SB), Y4
 	MOVQ         count+32(FP), R13
 
 repeat_33:
@@ -12323,7 +12610,7 @@ repeat_33:
 	DECQ         R13
 	JNZ          repeat_33
 	CMPB         43(DX), $0x00
-	JNE          then_58
+	JNE          then_60
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -12333,9 +12620,9 @@ repeat_33:
 	VMOVUPS      Y2, (R9)
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
-	JMP          done_58
+	JMP          done_60
 
-then_58:
+then_60:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -12355,7 +12642,7 @@ then_58:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_58:
+done_60:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -12365,7 +12652,7 @@ done_58:
 
 step_29:
 	CMPB    42(DX), $0x00
-	JNE     then_59
+	JNE     then_61
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -12387,9 +12674,9 @@ step_29:
 	VMOVUPS (R9), Y10
 	VMOVUPS 32(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_59
+	JMP     done_61
 
-then_59:
+then_61:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -12412,7 +12699,7 @@ then_59:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_59:
+done_61:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -12505,7 +12792,7 @@ repeat_34:
 	DECQ        R12
 	JNZ         repeat_34
 	CMPB        43(DX), $0x00
-	JNE         then_60
+	JNE         then_62
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -12527,9 +12814,9 @@ repeat_34:
 	VMOVUPS     Y10, (R9)
 	VMOVUPS     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_60
+	JMP         done_62
 
-then_60:
+then_62:
 	VBROADCASTSS 44(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -12577,7 +12864,7 @@ then_60:
 	VMOVUPS      Y13, 32(R9)
 	ADDQ         R10, R9
 
-done_60:
+done_62:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -12593,7 +12880,7 @@ skip_37:
 
 step_30:
 	CMPB    42(DX), $0x00
-	JNE     then_61
+	JNE     then_63
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -12606,9 +12893,9 @@ step_30:
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	ADDQ    R10, R9
-	JMP     done_61
+	JMP     done_63
 
-then_61:
+then_63:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -12622,7 +12909,7 @@ then_61:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_61:
+done_63:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -12679,7 +12966,7 @@ repeat_35:
 	DECQ        R12
 	JNZ         repeat_35
 	CMPB        43(DX), $0x00
-	JNE         then_62
+	JNE         then_64
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -12692,9 +12979,9 @@ repeat_35:
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_62
+	JMP         done_64
 
-then_62:
+then_64:
 	VBROADCASTSS 44(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -12721,7 +13008,7 @@ then_62:
 	VMOVUPS      Y7, 32(R9)
 	ADDQ         R10, R9
 
-done_62:
+done_64:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -12737,7 +13024,7 @@ skip_38:
 
 step_31:
 	CMPB    42(DX), $0x00
-	JNE     then_63
+	JNE     then_65
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -12747,9 +13034,9 @@ step_31:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_63
+	JMP     done_65
 
-then_63:
+then_65:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -12760,7 +13047,7 @@ then_63:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_63:
+done_65:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -12805,7 +13092,7 @@ repeat_36:
 	DECQ        R12
 	JNZ         repeat_36
 	CMPB        43(DX), $0x00
-	JNE         then_64
+	JNE         then_66
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -12815,9 +13102,9 @@ repeat_36:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_64
+	JMP         done_66
 
-then_64:
+then_66:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -12837,7 +13124,7 @@ then_64:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_64:
+done_66:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -12852,16 +13139,16 @@ skip_39:
 
 step_32:
 	CMPB    42(DX), $0x00
-	JNE     then_65
+	JNE     then_67
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_65
+	JMP     done_67
 
-then_65:
+then_67:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -12869,7 +13156,7 @@ then_65:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_65:
+done_67:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -12902,16 +13189,16 @@ repeat_37:
 	DECQ        R12
 	JNZ         repeat_37
 	CMPB        43(DX), $0x00
-	JNE         then_66
+	JNE         then_68
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_66
+	JMP         done_68
 
-then_66:
+then_68:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -12924,7 +13211,7 @@ then_66:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_66:
+done_68:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -12941,7 +13228,7 @@ skip_36:
 
 step_33:
 	CMPB    42(DX), $0x00
-	JNE     then_67
+	JNE     then_69
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -12951,9 +13238,9 @@ step_33:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_67
+	JMP     done_69
 
-then_67:
+then_69:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -12964,12 +13251,12 @@ then_67:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_67:
+done_69:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y4
+	VBROADCASTSS literals<>+4(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_38:
@@ -13037,7 +13324,7 @@ repeat_38:
 	DECQ         R12
 	JNZ          repeat_38
 	CMPB         43(DX), $0x00
-	JNE          then_68
+	JNE          then_70
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -13047,9 +13334,9 @@ repeat_38:
 	VMOVUPS      Y2, (R9)
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
-	JMP          done_68
+	JMP          done_70
 
-then_68:
+then_70:
 	VBROADCASTSS 44(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13069,7 +13356,7 @@ then_68:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_68:
+done_70:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -13084,16 +13371,16 @@ skip_41:
 
 step_34:
 	CMPB    42(DX), $0x00
-	JNE     then_69
+	JNE     then_71
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_69
+	JMP     done_71
 
-then_69:
+then_71:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -13101,12 +13388,12 @@ then_69:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_69:
+done_71:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y2
+	VBROADCASTSS literals<>+4(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_39:
@@ -13150,16 +13437,16 @@ repeat_39:
 	DECQ         R12
 	JNZ          repeat_39
 	CMPB         43(DX), $0x00
-	JNE          then_70
+	JNE          then_72
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
 	VMOVUPS      Y0, (R9)
 	VMOVUPS      Y1, 32(R9)
 	ADDQ         R10, R9
-	JMP          done_70
+	JMP          done_72
 
-then_70:
+then_72:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13172,7 +13459,7 @@ then_70:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_70:
+done_72:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -13200,7 +13487,7 @@ step_35:
 	JLE     skip_44
 	SUBQ    $0x02, R8
 	CMPB    42(DX), $0x00
-	JNE     then_71
+	JNE     then_73
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -13208,9 +13495,9 @@ step_35:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_71
+	JMP     done_73
 
-then_71:
+then_73:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -13219,13 +13506,13 @@ then_71:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_71:
+done_73:
 	MOVQ         56(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSS literals<>+8(SB), Y2
+	VBROADCASTSS literals<>+4(SB), Y2
 	MOVQ         count+32(FP), R13
 
 repeat_40:
@@ -13278,7 +13565,7 @@ repeat_40:
 	DECQ         R13
 	JNZ          repeat_40
 	CMPB         43(DX), $0x00
-	JNE          then_72
+	JNE          then_74
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -13286,9 +13573,9 @@ repeat_40:
 	ADDQ         R10, R9
 	VMOVUPS      Y1, (R9)
 	ADDQ         R10, R9
-	JMP          done_72
+	JMP          done_74
 
-then_72:
+then_74:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13302,7 +13589,7 @@ then_72:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_72:
+done_74:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -13312,7 +13599,7 @@ done_72:
 
 step_36:
 	CMPB    42(DX), $0x00
-	JNE     then_73
+	JNE     then_75
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -13328,9 +13615,9 @@ step_36:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y5
 	ADDQ    R10, R9
-	JMP     done_73
+	JMP     done_75
 
-then_73:
+then_75:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -13347,7 +13634,7 @@ then_73:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_73:
+done_75:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -13412,7 +13699,7 @@ repeat_41:
 	DECQ        R12
 	JNZ         repeat_41
 	CMPB        43(DX), $0x00
-	JNE         then_74
+	JNE         then_76
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -13428,9 +13715,9 @@ repeat_41:
 	ADDQ        R10, R9
 	VMOVUPS     Y5, (R9)
 	ADDQ        R10, R9
-	JMP         done_74
+	JMP         done_76
 
-then_74:
+then_76:
 	VBROADCASTSS 44(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13460,7 +13747,7 @@ then_74:
 	VMOVUPS      Y7, (R9)
 	ADDQ         R10, R9
 
-done_74:
+done_76:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -13476,7 +13763,7 @@ skip_45:
 
 step_37:
 	CMPB    42(DX), $0x00
-	JNE     then_75
+	JNE     then_77
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -13486,9 +13773,9 @@ step_37:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y2
 	ADDQ    R10, R9
-	JMP     done_75
+	JMP     done_77
 
-then_75:
+then_77:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -13499,7 +13786,7 @@ then_75:
 	VXORPS Y2, Y2, Y2
 	ADDQ   R10, R9
 
-done_75:
+done_77:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -13540,7 +13827,7 @@ repeat_42:
 	DECQ        R12
 	JNZ         repeat_42
 	CMPB        43(DX), $0x00
-	JNE         then_76
+	JNE         then_78
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -13550,9 +13837,9 @@ repeat_42:
 	ADDQ        R10, R9
 	VMOVUPS     Y2, (R9)
 	ADDQ        R10, R9
-	JMP         done_76
+	JMP         done_78
 
-then_76:
+then_78:
 	VBROADCASTSS 44(DX), Y3
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13570,7 +13857,7 @@ then_76:
 	VMOVUPS      Y4, (R9)
 	ADDQ         R10, R9
 
-done_76:
+done_78:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -13586,7 +13873,7 @@ skip_46:
 
 step_38:
 	CMPB    42(DX), $0x00
-	JNE     then_77
+	JNE     then_79
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -13594,9 +13881,9 @@ step_38:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_77
+	JMP     done_79
 
-then_77:
+then_79:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -13605,7 +13892,7 @@ then_77:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_77:
+done_79:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -13638,7 +13925,7 @@ repeat_43:
 	DECQ        R12
 	JNZ         repeat_43
 	CMPB        43(DX), $0x00
-	JNE         then_78
+	JNE         then_80
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -13646,9 +13933,9 @@ repeat_43:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_78
+	JMP         done_80
 
-then_78:
+then_80:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13662,7 +13949,7 @@ then_78:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_78:
+done_80:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -13677,22 +13964,22 @@ skip_47:
 
 step_39:
 	CMPB    42(DX), $0x00
-	JNE     then_79
+	JNE     then_81
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_79
+	JMP     done_81
 
-then_79:
+then_81:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_79:
+done_81:
 	MOVQ 56(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -13717,15 +14004,15 @@ repeat_44:
 	DECQ        R12
 	JNZ         repeat_44
 	CMPB        43(DX), $0x00
-	JNE         then_80
+	JNE         then_82
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_80
+	JMP         done_82
 
-then_80:
+then_82:
 	VBROADCASTSS 44(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13735,7 +14022,7 @@ then_80:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_80:
+done_82:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -13752,7 +14039,7 @@ skip_44:
 
 step_40:
 	CMPB    42(DX), $0x00
-	JNE     then_81
+	JNE     then_83
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -13760,9 +14047,9 @@ step_40:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_81
+	JMP     done_83
 
-then_81:
+then_83:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -13771,12 +14058,12 @@ then_81:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_81:
+done_83:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y2
+	VBROADCASTSS literals<>+4(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_45:
@@ -13824,7 +14111,7 @@ repeat_45:
 	DECQ         R12
 	JNZ          repeat_45
 	CMPB         43(DX), $0x00
-	JNE          then_82
+	JNE          then_84
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -13832,9 +14119,9 @@ repeat_45:
 	ADDQ         R10, R9
 	VMOVUPS      Y1, (R9)
 	ADDQ         R10, R9
-	JMP          done_82
+	JMP          done_84
 
-then_82:
+then_84:
 	VBROADCASTSS 44(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13848,7 +14135,7 @@ then_82:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_82:
+done_84:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -13863,27 +14150,27 @@ skip_49:
 
 step_41:
 	CMPB    42(DX), $0x00
-	JNE     then_83
+	JNE     then_85
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_83
+	JMP     done_85
 
-then_83:
+then_85:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_83:
+done_85:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSS literals<>+8(SB), Y1
+	VBROADCASTSS literals<>+4(SB), Y1
 	MOVQ         count+32(FP), R12
 
 repeat_46:
@@ -13915,15 +14202,15 @@ repeat_46:
 	DECQ         R12
 	JNZ          repeat_46
 	CMPB         43(DX), $0x00
-	JNE          then_84
+	JNE          then_86
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
 	VMOVUPS      Y0, (R9)
 	ADDQ         R10, R9
-	JMP          done_84
+	JMP          done_86
 
-then_84:
+then_86:
 	VBROADCASTSS 44(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -13933,7 +14220,7 @@ then_84:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_84:
+done_86:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -13951,7 +14238,7 @@ skip_50:
 skip_43:
 	ADDQ $0x00000001, BX
 
-done_4:
+done_6:
 	VZEROUPPER
 	RET
 
@@ -14051,7 +14338,7 @@ repeat_3:
 
 done_1:
 	VMOVUPS      (R9), Y12
-	VBROADCASTSD literals<>+48(SB), Y13
+	VBROADCASTSD literals<>+40(SB), Y13
 	VXORPS       Y14, Y14, Y14
 	VBLENDVPD    Y4, Y14, Y13, Y15
 	VMAXPD       Y4, Y14, Y4
@@ -14070,7 +14357,7 @@ done_1:
 	VFMADD231PD  Y7, Y12, Y3
 	VMOVUPS      Y15, 96(BX)
 	VMOVUPS      32(R9), Y12
-	VBROADCASTSD literals<>+48(SB), Y13
+	VBROADCASTSD literals<>+40(SB), Y13
 	VXORPS       Y14, Y14, Y14
 	VBLENDVPD    Y8, Y14, Y13, Y15
 	VMAXPD       Y8, Y14, Y8
@@ -14151,7 +14438,7 @@ repeat_5:
 
 done_2:
 	VMOVUPS      (R9), Y8
-	VBROADCASTSD literals<>+48(SB), Y9
+	VBROADCASTSD literals<>+40(SB), Y9
 	VXORPS       Y10, Y10, Y10
 	VBLENDVPD    Y4, Y10, Y9, Y11
 	VMAXPD       Y4, Y10, Y4
@@ -14178,22 +14465,83 @@ skip_2:
 	ADDQ   AX, R8
 	CMPB   48(DX), $0x00
 	JNE    then_3
+	CMPQ   8(DX), $0x04
+	JEQ    then_4
 	VSUBPD (R8), Y0, Y0
 	VSUBPD 32(R8), Y1, Y1
 	VSUBPD 64(R8), Y2, Y2
 	VSUBPD 96(R8), Y3, Y3
-	JMP    done_3
+	JMP    done_4
+
+then_4:
+	VBROADCASTSD literals<>+40(SB), Y5
+	VXORPS       Y6, Y6, Y6
+	VSUBPD       (R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y0, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y0
+	VFMADD231PD  Y6, Y7, Y0
+	VSUBPD       32(R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y1, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y1
+	VFMADD231PD  Y6, Y7, Y1
+	VSUBPD       64(R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y2, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y2
+	VFMADD231PD  Y6, Y7, Y2
+	VSUBPD       96(R8), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y3, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y3
+	VFMADD231PD  Y6, Y7, Y3
+
+done_4:
+	JMP done_3
 
 then_3:
-	VBROADCASTSD (R8), Y4
-	VSUBPD       Y4, Y0, Y0
-	VBROADCASTSD 8(R8), Y4
-	VSUBPD       Y4, Y1, Y1
-	VBROADCASTSD 16(R8), Y4
-	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD 24(R8), Y4
-	VSUBPD       Y4, Y3, Y3
+	CMPQ         8(DX), $0x04
+	JEQ          then_5
+	VBROADCASTSD (R8), Y5
+	VSUBPD       Y5, Y0, Y0
+	VBROADCASTSD 8(R8), Y5
+	VSUBPD       Y5, Y1, Y1
+	VBROADCASTSD 16(R8), Y5
+	VSUBPD       Y5, Y2, Y2
+	VBROADCASTSD 24(R8), Y5
+	VSUBPD       Y5, Y3, Y3
+	JMP          done_5
 
+then_5:
+	VBROADCASTSD literals<>+40(SB), Y6
+	VXORPS       Y7, Y7, Y7
+	VBROADCASTSD (R8), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y0, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y0
+	VFMADD231PD  Y7, Y8, Y0
+	VBROADCASTSD 8(R8), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y1, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y1
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(R8), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y2, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y2
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 24(R8), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y3, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y3
+	VFMADD231PD  Y7, Y8, Y3
+
+done_5:
 done_3:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
@@ -14220,7 +14568,7 @@ repeat_6:
 	VBROADCASTSD 24(DX), Y11
 	VMINPD       Y4, Y11, Y4
 	VMINPD       Y5, Y11, Y5
-	VBROADCASTSD literals<>+40(SB), Y11
+	VBROADCASTSD literals<>+48(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PD  Y10, Y4, Y8
 	VSUBPD       Y8, Y11, Y6
@@ -14263,7 +14611,7 @@ repeat_6:
 	VBROADCASTSD literals<>+56(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+48(SB), Y11
+	VBROADCASTSD literals<>+40(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
 	VMULPD       Y8, Y6, Y6
@@ -14276,7 +14624,7 @@ repeat_6:
 	VBROADCASTSD 24(DX), Y11
 	VMINPD       Y4, Y11, Y4
 	VMINPD       Y5, Y11, Y5
-	VBROADCASTSD literals<>+40(SB), Y11
+	VBROADCASTSD literals<>+48(SB), Y11
 	VMOVAPS      Y11, Y8
 	VFMADD231PD  Y10, Y4, Y8
 	VSUBPD       Y8, Y11, Y6
@@ -14319,7 +14667,7 @@ repeat_6:
 	VBROADCASTSD literals<>+56(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
-	VBROADCASTSD literals<>+48(SB), Y11
+	VBROADCASTSD literals<>+40(SB), Y11
 	VFMADD213PD  Y11, Y4, Y6
 	VFMADD213PD  Y11, Y5, Y7
 	VMULPD       Y8, Y6, Y6
@@ -14349,7 +14697,7 @@ skip_4:
 	JNZ     repeat_6
 	MOVQ    tiles+16(FP), AX
 	CMPB    48(DX), $0x00
-	JNE     then_4
+	JNE     then_6
 	MOVQ    (CX), BX
 	MOVQ    48(CX), SI
 	MOVQ    SI, (SP)
@@ -14364,7 +14712,7 @@ step_2:
 	JLE     skip_6
 	SUBQ    $0x02, R8
 	CMPB    50(DX), $0x00
-	JNE     then_5
+	JNE     then_7
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -14378,9 +14726,9 @@ step_2:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_5
+	JMP     done_7
 
-then_5:
+then_7:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -14395,13 +14743,13 @@ then_5:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_5:
+done_7:
 	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSD literals<>+48(SB), Y8
+	VBROADCASTSD literals<>+40(SB), Y8
 	MOVQ         count+32(FP), R13
 
 repeat_7:
@@ -14526,7 +14874,7 @@ repeat_7:
 	DECQ        R13
 	JNZ         repeat_7
 	CMPB        51(DX), $0x00
-	JNE         then_6
+	JNE         then_8
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -14540,9 +14888,9 @@ repeat_7:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_6
+	JMP         done_8
 
-then_6:
+then_8:
 	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -14574,7 +14922,7 @@ then_6:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_6:
+done_8:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -14584,7 +14932,7 @@ done_6:
 
 step_3:
 	CMPB    50(DX), $0x00
-	JNE     then_7
+	JNE     then_9
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -14603,9 +14951,9 @@ step_3:
 	VMOVUPS 64(R9), Y10
 	VMOVUPS 96(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_7
+	JMP     done_9
 
-then_7:
+then_9:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -14625,7 +14973,7 @@ then_7:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_7:
+done_9:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -14714,7 +15062,7 @@ repeat_8:
 	DECQ        R12
 	JNZ         repeat_8
 	CMPB        51(DX), $0x00
-	JNE         then_8
+	JNE         then_10
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -14733,9 +15081,9 @@ repeat_8:
 	VMOVUPS     Y10, 64(R9)
 	VMOVUPS     Y11, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_8
+	JMP         done_10
 
-then_8:
+then_10:
 	VBROADCASTSD 56(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -14780,7 +15128,7 @@ then_8:
 	VMOVUPS      Y13, 96(R9)
 	ADDQ         R10, R9
 
-done_8:
+done_10:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -14796,7 +15144,7 @@ skip_7:
 
 step_4:
 	CMPB    50(DX), $0x00
-	JNE     then_9
+	JNE     then_11
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -14810,9 +15158,9 @@ step_4:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_9
+	JMP     done_11
 
-then_9:
+then_11:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -14827,7 +15175,7 @@ then_9:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_9:
+done_11:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -14896,7 +15244,7 @@ repeat_9:
 	DECQ        R12
 	JNZ         repeat_9
 	CMPB        51(DX), $0x00
-	JNE         then_10
+	JNE         then_12
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -14910,9 +15258,9 @@ repeat_9:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_10
+	JMP         done_12
 
-then_10:
+then_12:
 	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -14944,7 +15292,7 @@ then_10:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_10:
+done_12:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -14959,7 +15307,7 @@ skip_8:
 
 step_5:
 	CMPB    50(DX), $0x00
-	JNE     then_11
+	JNE     then_13
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -14968,9 +15316,9 @@ step_5:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_11
+	JMP     done_13
 
-then_11:
+then_13:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -14980,7 +15328,7 @@ then_11:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_11:
+done_13:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -15029,7 +15377,7 @@ repeat_10:
 	DECQ        R12
 	JNZ         repeat_10
 	CMPB        51(DX), $0x00
-	JNE         then_12
+	JNE         then_14
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -15038,9 +15386,9 @@ repeat_10:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_12
+	JMP         done_14
 
-then_12:
+then_14:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -15059,7 +15407,7 @@ then_12:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_12:
+done_14:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -15076,7 +15424,7 @@ skip_6:
 
 step_6:
 	CMPB    50(DX), $0x00
-	JNE     then_13
+	JNE     then_15
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -15090,9 +15438,9 @@ step_6:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_13
+	JMP     done_15
 
-then_13:
+then_15:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -15107,12 +15455,12 @@ then_13:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_13:
+done_15:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y8
+	VBROADCASTSD literals<>+40(SB), Y8
 	MOVQ         count+32(FP), R12
 
 repeat_11:
@@ -15220,7 +15568,7 @@ repeat_11:
 	DECQ        R12
 	JNZ         repeat_11
 	CMPB        51(DX), $0x00
-	JNE         then_14
+	JNE         then_16
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -15234,9 +15582,9 @@ repeat_11:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_14
+	JMP         done_16
 
-then_14:
+then_16:
 	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -15268,7 +15616,7 @@ then_14:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_14:
+done_16:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -15283,7 +15631,7 @@ skip_10:
 
 step_7:
 	CMPB    50(DX), $0x00
-	JNE     then_15
+	JNE     then_17
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -15292,9 +15640,9 @@ step_7:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_15
+	JMP     done_17
 
-then_15:
+then_17:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -15304,12 +15652,12 @@ then_15:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_15:
+done_17:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y4
+	VBROADCASTSD literals<>+40(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_12:
@@ -15377,7 +15725,7 @@ repeat_12:
 	DECQ        R12
 	JNZ         repeat_12
 	CMPB        51(DX), $0x00
-	JNE         then_16
+	JNE         then_18
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -15386,9 +15734,9 @@ repeat_12:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_16
+	JMP         done_18
 
-then_16:
+then_18:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -15407,7 +15755,7 @@ then_16:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_16:
+done_18:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -15435,7 +15783,7 @@ step_8:
 	JLE     skip_13
 	SUBQ    $0x02, R8
 	CMPB    50(DX), $0x00
-	JNE     then_17
+	JNE     then_19
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -15445,9 +15793,9 @@ step_8:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_17
+	JMP     done_19
 
-then_17:
+then_19:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -15458,13 +15806,13 @@ then_17:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_17:
+done_19:
 	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSD literals<>+48(SB), Y4
+	VBROADCASTSD literals<>+40(SB), Y4
 	MOVQ         count+32(FP), R13
 
 repeat_13:
@@ -15541,7 +15889,7 @@ repeat_13:
 	DECQ        R13
 	JNZ         repeat_13
 	CMPB        51(DX), $0x00
-	JNE         then_18
+	JNE         then_20
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -15551,9 +15899,9 @@ repeat_13:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_18
+	JMP         done_20
 
-then_18:
+then_20:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -15573,7 +15921,7 @@ then_18:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_18:
+done_20:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -15583,7 +15931,7 @@ done_18:
 
 step_9:
 	CMPB    50(DX), $0x00
-	JNE     then_19
+	JNE     then_21
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -15605,9 +15953,9 @@ step_9:
 	VMOVUPS (R9), Y10
 	VMOVUPS 32(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_19
+	JMP     done_21
 
-then_19:
+then_21:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -15630,7 +15978,7 @@ then_19:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_19:
+done_21:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -15723,7 +16071,7 @@ repeat_14:
 	DECQ        R12
 	JNZ         repeat_14
 	CMPB        51(DX), $0x00
-	JNE         then_20
+	JNE         then_22
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -15745,9 +16093,9 @@ repeat_14:
 	VMOVUPS     Y10, (R9)
 	VMOVUPS     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_20
+	JMP         done_22
 
-then_20:
+then_22:
 	VBROADCASTSD 56(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -15795,7 +16143,7 @@ then_20:
 	VMOVUPS      Y13, 32(R9)
 	ADDQ         R10, R9
 
-done_20:
+done_22:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -15811,7 +16159,7 @@ skip_14:
 
 step_10:
 	CMPB    50(DX), $0x00
-	JNE     then_21
+	JNE     then_23
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -15824,9 +16172,9 @@ step_10:
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	ADDQ    R10, R9
-	JMP     done_21
+	JMP     done_23
 
-then_21:
+then_23:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -15840,7 +16188,7 @@ then_21:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_21:
+done_23:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -15897,7 +16245,7 @@ repeat_15:
 	DECQ        R12
 	JNZ         repeat_15
 	CMPB        51(DX), $0x00
-	JNE         then_22
+	JNE         then_24
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -15910,9 +16258,9 @@ repeat_15:
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_22
+	JMP         done_24
 
-then_22:
+then_24:
 	VBROADCASTSD 56(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -15939,7 +16287,7 @@ then_22:
 	VMOVUPS      Y7, 32(R9)
 	ADDQ         R10, R9
 
-done_22:
+done_24:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -15955,7 +16303,7 @@ skip_15:
 
 step_11:
 	CMPB    50(DX), $0x00
-	JNE     then_23
+	JNE     then_25
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -15965,9 +16313,9 @@ step_11:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_23
+	JMP     done_25
 
-then_23:
+then_25:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -15978,7 +16326,7 @@ then_23:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_23:
+done_25:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -16023,7 +16371,7 @@ repeat_16:
 	DECQ        R12
 	JNZ         repeat_16
 	CMPB        51(DX), $0x00
-	JNE         then_24
+	JNE         then_26
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -16033,9 +16381,9 @@ repeat_16:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_24
+	JMP         done_26
 
-then_24:
+then_26:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16055,7 +16403,7 @@ then_24:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_24:
+done_26:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -16070,16 +16418,16 @@ skip_16:
 
 step_12:
 	CMPB    50(DX), $0x00
-	JNE     then_25
+	JNE     then_27
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_25
+	JMP     done_27
 
-then_25:
+then_27:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16087,7 +16435,7 @@ then_25:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_25:
+done_27:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -16120,16 +16468,16 @@ repeat_17:
 	DECQ        R12
 	JNZ         repeat_17
 	CMPB        51(DX), $0x00
-	JNE         then_26
+	JNE         then_28
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_26
+	JMP         done_28
 
-then_26:
+then_28:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16142,7 +16490,7 @@ then_26:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_26:
+done_28:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -16159,7 +16507,7 @@ skip_13:
 
 step_13:
 	CMPB    50(DX), $0x00
-	JNE     then_27
+	JNE     then_29
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -16169,9 +16517,9 @@ step_13:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_27
+	JMP     done_29
 
-then_27:
+then_29:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16182,12 +16530,12 @@ then_27:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_27:
+done_29:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y4
+	VBROADCASTSD literals<>+40(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_18:
@@ -16255,7 +16603,7 @@ repeat_18:
 	DECQ        R12
 	JNZ         repeat_18
 	CMPB        51(DX), $0x00
-	JNE         then_28
+	JNE         then_30
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -16265,9 +16613,9 @@ repeat_18:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_28
+	JMP         done_30
 
-then_28:
+then_30:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16287,7 +16635,7 @@ then_28:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_28:
+done_30:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -16302,16 +16650,16 @@ skip_18:
 
 step_14:
 	CMPB    50(DX), $0x00
-	JNE     then_29
+	JNE     then_31
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_29
+	JMP     done_31
 
-then_29:
+then_31:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16319,12 +16667,12 @@ then_29:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_29:
+done_31:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y2
+	VBROADCASTSD literals<>+40(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_19:
@@ -16368,16 +16716,16 @@ repeat_19:
 	DECQ        R12
 	JNZ         repeat_19
 	CMPB        51(DX), $0x00
-	JNE         then_30
+	JNE         then_32
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_30
+	JMP         done_32
 
-then_30:
+then_32:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16390,7 +16738,7 @@ then_30:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_30:
+done_32:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -16418,7 +16766,7 @@ step_15:
 	JLE     skip_21
 	SUBQ    $0x02, R8
 	CMPB    50(DX), $0x00
-	JNE     then_31
+	JNE     then_33
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -16426,9 +16774,9 @@ step_15:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_31
+	JMP     done_33
 
-then_31:
+then_33:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16437,13 +16785,13 @@ then_31:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_31:
+done_33:
 	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSD literals<>+48(SB), Y2
+	VBROADCASTSD literals<>+40(SB), Y2
 	MOVQ         count+32(FP), R13
 
 repeat_20:
@@ -16496,7 +16844,7 @@ repeat_20:
 	DECQ        R13
 	JNZ         repeat_20
 	CMPB        51(DX), $0x00
-	JNE         then_32
+	JNE         then_34
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -16504,9 +16852,9 @@ repeat_20:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_32
+	JMP         done_34
 
-then_32:
+then_34:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16520,7 +16868,7 @@ then_32:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_32:
+done_34:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -16530,7 +16878,7 @@ done_32:
 
 step_16:
 	CMPB    50(DX), $0x00
-	JNE     then_33
+	JNE     then_35
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -16546,9 +16894,9 @@ step_16:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y5
 	ADDQ    R10, R9
-	JMP     done_33
+	JMP     done_35
 
-then_33:
+then_35:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16565,7 +16913,7 @@ then_33:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_33:
+done_35:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -16630,7 +16978,7 @@ repeat_21:
 	DECQ        R12
 	JNZ         repeat_21
 	CMPB        51(DX), $0x00
-	JNE         then_34
+	JNE         then_36
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -16646,9 +16994,9 @@ repeat_21:
 	ADDQ        R10, R9
 	VMOVUPS     Y5, (R9)
 	ADDQ        R10, R9
-	JMP         done_34
+	JMP         done_36
 
-then_34:
+then_36:
 	VBROADCASTSD 56(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16678,7 +17026,7 @@ then_34:
 	VMOVUPS      Y7, (R9)
 	ADDQ         R10, R9
 
-done_34:
+done_36:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -16694,7 +17042,7 @@ skip_22:
 
 step_17:
 	CMPB    50(DX), $0x00
-	JNE     then_35
+	JNE     then_37
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -16704,9 +17052,9 @@ step_17:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y2
 	ADDQ    R10, R9
-	JMP     done_35
+	JMP     done_37
 
-then_35:
+then_37:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16717,7 +17065,7 @@ then_35:
 	VXORPS Y2, Y2, Y2
 	ADDQ   R10, R9
 
-done_35:
+done_37:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -16758,7 +17106,7 @@ repeat_22:
 	DECQ        R12
 	JNZ         repeat_22
 	CMPB        51(DX), $0x00
-	JNE         then_36
+	JNE         then_38
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -16768,9 +17116,9 @@ repeat_22:
 	ADDQ        R10, R9
 	VMOVUPS     Y2, (R9)
 	ADDQ        R10, R9
-	JMP         done_36
+	JMP         done_38
 
-then_36:
+then_38:
 	VBROADCASTSD 56(DX), Y3
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16788,7 +17136,7 @@ then_36:
 	VMOVUPS      Y4, (R9)
 	ADDQ         R10, R9
 
-done_36:
+done_38:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -16804,7 +17152,7 @@ skip_23:
 
 step_18:
 	CMPB    50(DX), $0x00
-	JNE     then_37
+	JNE     then_39
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -16812,9 +17160,9 @@ step_18:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_37
+	JMP     done_39
 
-then_37:
+then_39:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16823,7 +17171,7 @@ then_37:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_37:
+done_39:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -16856,7 +17204,7 @@ repeat_23:
 	DECQ        R12
 	JNZ         repeat_23
 	CMPB        51(DX), $0x00
-	JNE         then_38
+	JNE         then_40
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -16864,9 +17212,9 @@ repeat_23:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_38
+	JMP         done_40
 
-then_38:
+then_40:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16880,7 +17228,7 @@ then_38:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_38:
+done_40:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -16895,22 +17243,22 @@ skip_24:
 
 step_19:
 	CMPB    50(DX), $0x00
-	JNE     then_39
+	JNE     then_41
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_39
+	JMP     done_41
 
-then_39:
+then_41:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_39:
+done_41:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -16935,15 +17283,15 @@ repeat_24:
 	DECQ        R12
 	JNZ         repeat_24
 	CMPB        51(DX), $0x00
-	JNE         then_40
+	JNE         then_42
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_40
+	JMP         done_42
 
-then_40:
+then_42:
 	VBROADCASTSD 56(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -16953,7 +17301,7 @@ then_40:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_40:
+done_42:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -16970,7 +17318,7 @@ skip_21:
 
 step_20:
 	CMPB    50(DX), $0x00
-	JNE     then_41
+	JNE     then_43
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -16978,9 +17326,9 @@ step_20:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_41
+	JMP     done_43
 
-then_41:
+then_43:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -16989,12 +17337,12 @@ then_41:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_41:
+done_43:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y2
+	VBROADCASTSD literals<>+40(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_25:
@@ -17042,7 +17390,7 @@ repeat_25:
 	DECQ        R12
 	JNZ         repeat_25
 	CMPB        51(DX), $0x00
-	JNE         then_42
+	JNE         then_44
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -17050,9 +17398,9 @@ repeat_25:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_42
+	JMP         done_44
 
-then_42:
+then_44:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -17066,7 +17414,7 @@ then_42:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_42:
+done_44:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -17081,27 +17429,27 @@ skip_26:
 
 step_21:
 	CMPB    50(DX), $0x00
-	JNE     then_43
+	JNE     then_45
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_43
+	JMP     done_45
 
-then_43:
+then_45:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_43:
+done_45:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y1
+	VBROADCASTSD literals<>+40(SB), Y1
 	MOVQ         count+32(FP), R12
 
 repeat_26:
@@ -17133,15 +17481,15 @@ repeat_26:
 	DECQ        R12
 	JNZ         repeat_26
 	CMPB        51(DX), $0x00
-	JNE         then_44
+	JNE         then_46
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_44
+	JMP         done_46
 
-then_44:
+then_46:
 	VBROADCASTSD 56(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -17151,7 +17499,7 @@ then_44:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_44:
+done_46:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -17168,9 +17516,9 @@ skip_27:
 
 skip_20:
 	ADDQ $0x00000001, BX
-	JMP  done_4
+	JMP  done_6
 
-then_4:
+then_6:
 	MOVQ (CX), BX
 	MOVQ 48(CX), SI
 	MOVQ SI, 8(SP)
@@ -17185,7 +17533,7 @@ step_22:
 	JLE     skip_29
 	SUBQ    $0x02, R8
 	CMPB    50(DX), $0x00
-	JNE     then_45
+	JNE     then_47
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -17199,9 +17547,9 @@ step_22:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_45
+	JMP     done_47
 
-then_45:
+then_47:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -17216,13 +17564,13 @@ then_45:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_45:
+done_47:
 	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSD literals<>+48(SB), Y8
+	VBROADCASTSD literals<>+40(SB), Y8
 	MOVQ         count+32(FP), R13
 
 repeat_27:
@@ -17347,7 +17695,7 @@ repeat_27:
 	DECQ         R13
 	JNZ          repeat_27
 	CMPB         51(DX), $0x00
-	JNE          then_46
+	JNE          then_48
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -17361,9 +17709,9 @@ repeat_27:
 	VMOVUPS      Y6, 64(R9)
 	VMOVUPS      Y7, 96(R9)
 	ADDQ         R10, R9
-	JMP          done_46
+	JMP          done_48
 
-then_46:
+then_48:
 	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -17395,7 +17743,7 @@ then_46:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_46:
+done_48:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -17405,7 +17753,7 @@ done_46:
 
 step_23:
 	CMPB    50(DX), $0x00
-	JNE     then_47
+	JNE     then_49
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -17424,9 +17772,9 @@ step_23:
 	VMOVUPS 64(R9), Y10
 	VMOVUPS 96(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_47
+	JMP     done_49
 
-then_47:
+then_49:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -17446,7 +17794,7 @@ then_47:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_47:
+done_49:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -17535,7 +17883,7 @@ repeat_28:
 	DECQ        R12
 	JNZ         repeat_28
 	CMPB        51(DX), $0x00
-	JNE         then_48
+	JNE         then_50
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -17554,9 +17902,9 @@ repeat_28:
 	VMOVUPS     Y10, 64(R9)
 	VMOVUPS     Y11, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_48
+	JMP         done_50
 
-then_48:
+then_50:
 	VBROADCASTSD 56(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -17601,7 +17949,7 @@ then_48:
 	VMOVUPS      Y13, 96(R9)
 	ADDQ         R10, R9
 
-done_48:
+done_50:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -17617,7 +17965,7 @@ skip_30:
 
 step_24:
 	CMPB    50(DX), $0x00
-	JNE     then_49
+	JNE     then_51
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -17631,9 +17979,9 @@ step_24:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_49
+	JMP     done_51
 
-then_49:
+then_51:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -17648,7 +17996,7 @@ then_49:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_49:
+done_51:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -17717,7 +18065,7 @@ repeat_29:
 	DECQ        R12
 	JNZ         repeat_29
 	CMPB        51(DX), $0x00
-	JNE         then_50
+	JNE         then_52
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -17731,9 +18079,9 @@ repeat_29:
 	VMOVUPS     Y6, 64(R9)
 	VMOVUPS     Y7, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_50
+	JMP         done_52
 
-then_50:
+then_52:
 	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -17765,7 +18113,7 @@ then_50:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_50:
+done_52:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -17780,7 +18128,7 @@ skip_31:
 
 step_25:
 	CMPB    50(DX), $0x00
-	JNE     then_51
+	JNE     then_53
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -17789,9 +18137,9 @@ step_25:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_51
+	JMP     done_53
 
-then_51:
+then_53:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -17801,7 +18149,7 @@ then_51:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_51:
+done_53:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -17850,7 +18198,7 @@ repeat_30:
 	DECQ        R12
 	JNZ         repeat_30
 	CMPB        51(DX), $0x00
-	JNE         then_52
+	JNE         then_54
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -17859,9 +18207,9 @@ repeat_30:
 	VMOVUPS     Y2, 64(R9)
 	VMOVUPS     Y3, 96(R9)
 	ADDQ        R10, R9
-	JMP         done_52
+	JMP         done_54
 
-then_52:
+then_54:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -17880,7 +18228,7 @@ then_52:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_52:
+done_54:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -17897,7 +18245,7 @@ skip_29:
 
 step_26:
 	CMPB    50(DX), $0x00
-	JNE     then_53
+	JNE     then_55
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -17911,9 +18259,9 @@ step_26:
 	VMOVUPS 64(R9), Y6
 	VMOVUPS 96(R9), Y7
 	ADDQ    R10, R9
-	JMP     done_53
+	JMP     done_55
 
-then_53:
+then_55:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -17928,12 +18276,12 @@ then_53:
 	VXORPS Y7, Y7, Y7
 	ADDQ   R10, R9
 
-done_53:
+done_55:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y8
+	VBROADCASTSD literals<>+40(SB), Y8
 	MOVQ         count+32(FP), R12
 
 repeat_31:
@@ -18041,7 +18389,7 @@ repeat_31:
 	DECQ         R12
 	JNZ          repeat_31
 	CMPB         51(DX), $0x00
-	JNE          then_54
+	JNE          then_56
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -18055,9 +18403,9 @@ repeat_31:
 	VMOVUPS      Y6, 64(R9)
 	VMOVUPS      Y7, 96(R9)
 	ADDQ         R10, R9
-	JMP          done_54
+	JMP          done_56
 
-then_54:
+then_56:
 	VBROADCASTSD 56(DX), Y8
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -18089,7 +18437,7 @@ then_54:
 	VMOVUPS      Y9, 96(R9)
 	ADDQ         R10, R9
 
-done_54:
+done_56:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -18104,7 +18452,7 @@ skip_33:
 
 step_27:
 	CMPB    50(DX), $0x00
-	JNE     then_55
+	JNE     then_57
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -18113,9 +18461,9 @@ step_27:
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_55
+	JMP     done_57
 
-then_55:
+then_57:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -18125,12 +18473,12 @@ then_55:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_55:
+done_57:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y4
+	VBROADCASTSD literals<>+40(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_32:
@@ -18198,7 +18546,7 @@ repeat_32:
 	DECQ         R12
 	JNZ          repeat_32
 	CMPB         51(DX), $0x00
-	JNE          then_56
+	JNE          then_58
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -18207,9 +18555,9 @@ repeat_32:
 	VMOVUPS      Y2, 64(R9)
 	VMOVUPS      Y3, 96(R9)
 	ADDQ         R10, R9
-	JMP          done_56
+	JMP          done_58
 
-then_56:
+then_58:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -18228,7 +18576,7 @@ then_56:
 	VMOVUPS      Y5, 96(R9)
 	ADDQ         R10, R9
 
-done_56:
+done_58:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -18256,7 +18604,7 @@ step_28:
 	JLE     skip_36
 	SUBQ    $0x02, R8
 	CMPB    50(DX), $0x00
-	JNE     then_57
+	JNE     then_59
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -18266,9 +18614,9 @@ step_28:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_57
+	JMP     done_59
 
-then_57:
+then_59:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -18279,13 +18627,13 @@ then_57:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_57:
+done_59:
 	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSD literals<>+48(SB), Y4
+	VBROADCASTSD literals<>+40(SB), Y4
 	MOVQ         count+32(FP), R13
 
 repeat_33:
@@ -18362,7 +18710,7 @@ repeat_33:
 	DECQ         R13
 	JNZ          repeat_33
 	CMPB         51(DX), $0x00
-	JNE          then_58
+	JNE          then_60
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -18372,9 +18720,9 @@ repeat_33:
 	VMOVUPS      Y2, (R9)
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
-	JMP          done_58
+	JMP          done_60
 
-then_58:
+then_60:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -18394,7 +18742,7 @@ then_58:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_58:
+done_60:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -18404,7 +18752,7 @@ done_58:
 
 step_29:
 	CMPB    50(DX), $0x00
-	JNE     then_59
+	JNE     then_61
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -18426,9 +18774,9 @@ step_29:
 	VMOVUPS (R9), Y10
 	VMOVUPS 32(R9), Y11
 	ADDQ    R10, R9
-	JMP     done_59
+	JMP     done_61
 
-then_59:
+then_61:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -18451,7 +18799,7 @@ then_59:
 	VXORPS Y11, Y11, Y11
 	ADDQ   R10, R9
 
-done_59:
+done_61:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -18544,7 +18892,7 @@ repeat_34:
 	DECQ        R12
 	JNZ         repeat_34
 	CMPB        51(DX), $0x00
-	JNE         then_60
+	JNE         then_62
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -18566,9 +18914,9 @@ repeat_34:
 	VMOVUPS     Y10, (R9)
 	VMOVUPS     Y11, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_60
+	JMP         done_62
 
-then_60:
+then_62:
 	VBROADCASTSD 56(DX), Y12
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -18616,7 +18964,7 @@ then_60:
 	VMOVUPS      Y13, 32(R9)
 	ADDQ         R10, R9
 
-done_60:
+done_62:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -18632,7 +18980,7 @@ skip_37:
 
 step_30:
 	CMPB    50(DX), $0x00
-	JNE     then_61
+	JNE     then_63
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -18645,9 +18993,9 @@ step_30:
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
 	ADDQ    R10, R9
-	JMP     done_61
+	JMP     done_63
 
-then_61:
+then_63:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -18661,7 +19009,7 @@ then_61:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_61:
+done_63:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -18718,7 +19066,7 @@ repeat_35:
 	DECQ        R12
 	JNZ         repeat_35
 	CMPB        51(DX), $0x00
-	JNE         then_62
+	JNE         then_64
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -18731,9 +19079,9 @@ repeat_35:
 	VMOVUPS     Y4, (R9)
 	VMOVUPS     Y5, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_62
+	JMP         done_64
 
-then_62:
+then_64:
 	VBROADCASTSD 56(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -18760,7 +19108,7 @@ then_62:
 	VMOVUPS      Y7, 32(R9)
 	ADDQ         R10, R9
 
-done_62:
+done_64:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -18776,7 +19124,7 @@ skip_38:
 
 step_31:
 	CMPB    50(DX), $0x00
-	JNE     then_63
+	JNE     then_65
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -18786,9 +19134,9 @@ step_31:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_63
+	JMP     done_65
 
-then_63:
+then_65:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -18799,7 +19147,7 @@ then_63:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_63:
+done_65:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -18844,7 +19192,7 @@ repeat_36:
 	DECQ        R12
 	JNZ         repeat_36
 	CMPB        51(DX), $0x00
-	JNE         then_64
+	JNE         then_66
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -18854,9 +19202,9 @@ repeat_36:
 	VMOVUPS     Y2, (R9)
 	VMOVUPS     Y3, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_64
+	JMP         done_66
 
-then_64:
+then_66:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -18876,7 +19224,7 @@ then_64:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_64:
+done_66:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -18891,16 +19239,16 @@ skip_39:
 
 step_32:
 	CMPB    50(DX), $0x00
-	JNE     then_65
+	JNE     then_67
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_65
+	JMP     done_67
 
-then_65:
+then_67:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -18908,7 +19256,7 @@ then_65:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_65:
+done_67:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -18941,16 +19289,16 @@ repeat_37:
 	DECQ        R12
 	JNZ         repeat_37
 	CMPB        51(DX), $0x00
-	JNE         then_66
+	JNE         then_68
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	VMOVUPS     Y1, 32(R9)
 	ADDQ        R10, R9
-	JMP         done_66
+	JMP         done_68
 
-then_66:
+then_68:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -18963,7 +19311,7 @@ then_66:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_66:
+done_68:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -18980,7 +19328,7 @@ skip_36:
 
 step_33:
 	CMPB    50(DX), $0x00
-	JNE     then_67
+	JNE     then_69
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -18990,9 +19338,9 @@ step_33:
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
 	ADDQ    R10, R9
-	JMP     done_67
+	JMP     done_69
 
-then_67:
+then_69:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -19003,12 +19351,12 @@ then_67:
 	VXORPS Y3, Y3, Y3
 	ADDQ   R10, R9
 
-done_67:
+done_69:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y4
+	VBROADCASTSD literals<>+40(SB), Y4
 	MOVQ         count+32(FP), R12
 
 repeat_38:
@@ -19076,7 +19424,7 @@ repeat_38:
 	DECQ         R12
 	JNZ          repeat_38
 	CMPB         51(DX), $0x00
-	JNE          then_68
+	JNE          then_70
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -19086,9 +19434,9 @@ repeat_38:
 	VMOVUPS      Y2, (R9)
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
-	JMP          done_68
+	JMP          done_70
 
-then_68:
+then_70:
 	VBROADCASTSD 56(DX), Y4
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19108,7 +19456,7 @@ then_68:
 	VMOVUPS      Y5, 32(R9)
 	ADDQ         R10, R9
 
-done_68:
+done_70:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -19123,16 +19471,16 @@ skip_41:
 
 step_34:
 	CMPB    50(DX), $0x00
-	JNE     then_69
+	JNE     then_71
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    R10, R9
-	JMP     done_69
+	JMP     done_71
 
-then_69:
+then_71:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -19140,12 +19488,12 @@ then_69:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_69:
+done_71:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y2
+	VBROADCASTSD literals<>+40(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_39:
@@ -19189,16 +19537,16 @@ repeat_39:
 	DECQ         R12
 	JNZ          repeat_39
 	CMPB         51(DX), $0x00
-	JNE          then_70
+	JNE          then_72
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
 	VMOVUPS      Y0, (R9)
 	VMOVUPS      Y1, 32(R9)
 	ADDQ         R10, R9
-	JMP          done_70
+	JMP          done_72
 
-then_70:
+then_72:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19211,7 +19559,7 @@ then_70:
 	VMOVUPS      Y3, 32(R9)
 	ADDQ         R10, R9
 
-done_70:
+done_72:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -19239,7 +19587,7 @@ step_35:
 	JLE     skip_44
 	SUBQ    $0x02, R8
 	CMPB    50(DX), $0x00
-	JNE     then_71
+	JNE     then_73
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -19247,9 +19595,9 @@ step_35:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_71
+	JMP     done_73
 
-then_71:
+then_73:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -19258,13 +19606,13 @@ then_71:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_71:
+done_73:
 	MOVQ         72(DX), R9
 	MOVQ         AX, R10
 	MOVQ         SI, R11
 	MOVQ         56(CX), R12
 	MOVQ         24(R12), R12
-	VBROADCASTSD literals<>+48(SB), Y2
+	VBROADCASTSD literals<>+40(SB), Y2
 	MOVQ         count+32(FP), R13
 
 repeat_40:
@@ -19317,7 +19665,7 @@ repeat_40:
 	DECQ         R13
 	JNZ          repeat_40
 	CMPB         51(DX), $0x00
-	JNE          then_72
+	JNE          then_74
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -19325,9 +19673,9 @@ repeat_40:
 	ADDQ         R10, R9
 	VMOVUPS      Y1, (R9)
 	ADDQ         R10, R9
-	JMP          done_72
+	JMP          done_74
 
-then_72:
+then_74:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19341,7 +19689,7 @@ then_72:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_72:
+done_74:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -19351,7 +19699,7 @@ done_72:
 
 step_36:
 	CMPB    50(DX), $0x00
-	JNE     then_73
+	JNE     then_75
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -19367,9 +19715,9 @@ step_36:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y5
 	ADDQ    R10, R9
-	JMP     done_73
+	JMP     done_75
 
-then_73:
+then_75:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -19386,7 +19734,7 @@ then_73:
 	VXORPS Y5, Y5, Y5
 	ADDQ   R10, R9
 
-done_73:
+done_75:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -19451,7 +19799,7 @@ repeat_41:
 	DECQ        R12
 	JNZ         repeat_41
 	CMPB        51(DX), $0x00
-	JNE         then_74
+	JNE         then_76
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -19467,9 +19815,9 @@ repeat_41:
 	ADDQ        R10, R9
 	VMOVUPS     Y5, (R9)
 	ADDQ        R10, R9
-	JMP         done_74
+	JMP         done_76
 
-then_74:
+then_76:
 	VBROADCASTSD 56(DX), Y6
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19499,7 +19847,7 @@ then_74:
 	VMOVUPS      Y7, (R9)
 	ADDQ         R10, R9
 
-done_74:
+done_76:
 	MOVQ  (CX), R9
 	MOVQ  $0x000000c0, R10
 	IMULQ R10, R9
@@ -19515,7 +19863,7 @@ skip_45:
 
 step_37:
 	CMPB    50(DX), $0x00
-	JNE     then_75
+	JNE     then_77
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -19525,9 +19873,9 @@ step_37:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y2
 	ADDQ    R10, R9
-	JMP     done_75
+	JMP     done_77
 
-then_75:
+then_77:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -19538,7 +19886,7 @@ then_75:
 	VXORPS Y2, Y2, Y2
 	ADDQ   R10, R9
 
-done_75:
+done_77:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -19579,7 +19927,7 @@ repeat_42:
 	DECQ        R12
 	JNZ         repeat_42
 	CMPB        51(DX), $0x00
-	JNE         then_76
+	JNE         then_78
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -19589,9 +19937,9 @@ repeat_42:
 	ADDQ        R10, R9
 	VMOVUPS     Y2, (R9)
 	ADDQ        R10, R9
-	JMP         done_76
+	JMP         done_78
 
-then_76:
+then_78:
 	VBROADCASTSD 56(DX), Y3
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19609,7 +19957,7 @@ then_76:
 	VMOVUPS      Y4, (R9)
 	ADDQ         R10, R9
 
-done_76:
+done_78:
 	MOVQ  (CX), R9
 	MOVQ  $0x00000060, R10
 	IMULQ R10, R9
@@ -19625,7 +19973,7 @@ skip_46:
 
 step_38:
 	CMPB    50(DX), $0x00
-	JNE     then_77
+	JNE     then_79
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -19633,9 +19981,9 @@ step_38:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_77
+	JMP     done_79
 
-then_77:
+then_79:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -19644,7 +19992,7 @@ then_77:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_77:
+done_79:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -19677,7 +20025,7 @@ repeat_43:
 	DECQ        R12
 	JNZ         repeat_43
 	CMPB        51(DX), $0x00
-	JNE         then_78
+	JNE         then_80
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
@@ -19685,9 +20033,9 @@ repeat_43:
 	ADDQ        R10, R9
 	VMOVUPS     Y1, (R9)
 	ADDQ        R10, R9
-	JMP         done_78
+	JMP         done_80
 
-then_78:
+then_80:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19701,7 +20049,7 @@ then_78:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_78:
+done_80:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -19716,22 +20064,22 @@ skip_47:
 
 step_39:
 	CMPB    50(DX), $0x00
-	JNE     then_79
+	JNE     then_81
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_79
+	JMP     done_81
 
-then_79:
+then_81:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_79:
+done_81:
 	MOVQ 72(DX), R9
 	MOVQ SI, R10
 	MOVQ 8(CX), R11
@@ -19756,15 +20104,15 @@ repeat_44:
 	DECQ        R12
 	JNZ         repeat_44
 	CMPB        51(DX), $0x00
-	JNE         then_80
+	JNE         then_82
 	MOVQ        DI, R9
 	MOVQ        (CX), R10
 	SHLQ        $0x05, R10
 	VMOVUPS     Y0, (R9)
 	ADDQ        R10, R9
-	JMP         done_80
+	JMP         done_82
 
-then_80:
+then_82:
 	VBROADCASTSD 56(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19774,7 +20122,7 @@ then_80:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_80:
+done_82:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -19791,7 +20139,7 @@ skip_44:
 
 step_40:
 	CMPB    50(DX), $0x00
-	JNE     then_81
+	JNE     then_83
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -19799,9 +20147,9 @@ step_40:
 	ADDQ    R10, R9
 	VMOVUPS (R9), Y1
 	ADDQ    R10, R9
-	JMP     done_81
+	JMP     done_83
 
-then_81:
+then_83:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
@@ -19810,12 +20158,12 @@ then_81:
 	VXORPS Y1, Y1, Y1
 	ADDQ   R10, R9
 
-done_81:
+done_83:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y2
+	VBROADCASTSD literals<>+40(SB), Y2
 	MOVQ         count+32(FP), R12
 
 repeat_45:
@@ -19863,7 +20211,7 @@ repeat_45:
 	DECQ         R12
 	JNZ          repeat_45
 	CMPB         51(DX), $0x00
-	JNE          then_82
+	JNE          then_84
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
@@ -19871,9 +20219,9 @@ repeat_45:
 	ADDQ         R10, R9
 	VMOVUPS      Y1, (R9)
 	ADDQ         R10, R9
-	JMP          done_82
+	JMP          done_84
 
-then_82:
+then_84:
 	VBROADCASTSD 56(DX), Y2
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19887,7 +20235,7 @@ then_82:
 	VMOVUPS      Y3, (R9)
 	ADDQ         R10, R9
 
-done_82:
+done_84:
 	MOVQ (CX), R9
 	SHLQ $0x06, R9
 	ADDQ R9, DI
@@ -19902,27 +20250,27 @@ skip_49:
 
 step_41:
 	CMPB    50(DX), $0x00
-	JNE     then_83
+	JNE     then_85
 	MOVQ    DI, R9
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
 	VMOVUPS (R9), Y0
 	ADDQ    R10, R9
-	JMP     done_83
+	JMP     done_85
 
-then_83:
+then_85:
 	MOVQ   DI, R9
 	MOVQ   (CX), R10
 	SHLQ   $0x05, R10
 	VXORPS Y0, Y0, Y0
 	ADDQ   R10, R9
 
-done_83:
+done_85:
 	MOVQ         AX, R9
 	MOVQ         SI, R10
 	MOVQ         56(CX), R11
 	MOVQ         24(R11), R11
-	VBROADCASTSD literals<>+48(SB), Y1
+	VBROADCASTSD literals<>+40(SB), Y1
 	MOVQ         count+32(FP), R12
 
 repeat_46:
@@ -19954,15 +20302,15 @@ repeat_46:
 	DECQ         R12
 	JNZ          repeat_46
 	CMPB         51(DX), $0x00
-	JNE          then_84
+	JNE          then_86
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
 	SHLQ         $0x05, R10
 	VMOVUPS      Y0, (R9)
 	ADDQ         R10, R9
-	JMP          done_84
+	JMP          done_86
 
-then_84:
+then_86:
 	VBROADCASTSD 56(DX), Y1
 	MOVQ         DI, R9
 	MOVQ         (CX), R10
@@ -19972,7 +20320,7 @@ then_84:
 	VMOVUPS      Y2, (R9)
 	ADDQ         R10, R9
 
-done_84:
+done_86:
 	MOVQ (CX), R9
 	SHLQ $0x05, R9
 	ADDQ R9, DI
@@ -19990,7 +20338,7 @@ skip_50:
 skip_43:
 	ADDQ $0x00000001, BX
 
-done_4:
+done_6:
 	VZEROUPPER
 	RET
 

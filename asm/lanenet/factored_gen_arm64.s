@@ -301,6 +301,9 @@ repeat_3:
 skip_2:
 	MOVD  32(R2), R8
 	ADD   R0, R8
+	MOVD  8(R2), R16
+	CMP   $4, R16
+	BEQ   then_1
 	FMOVQ 0(R8), F31
 	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
 	FMOVQ 16(R8), F31
@@ -317,6 +320,69 @@ skip_2:
 	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
 	FMOVQ 112(R8), F31
 	WORD  $0x4ebfd4e7 // fsub v7.4s, v7.4s, v31.4s
+	B     done_1
+
+then_1:
+	FMOVQ 0(R26), F9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	FMOVQ 0(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e20cd8b // fmla v11.4s, v12.4s, v0.4s
+	WORD  $0x4eaa3d60 // cmge v0.4s, v11.4s, v10.4s
+	WORD  $0x4e201d80 // and v0.16b, v12.16b, v0.16b
+	WORD  $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	FMOVQ 16(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD  $0x4eaa3d61 // cmge v1.4s, v11.4s, v10.4s
+	WORD  $0x4e211d81 // and v1.16b, v12.16b, v1.16b
+	WORD  $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	FMOVQ 32(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e22cd8b // fmla v11.4s, v12.4s, v2.4s
+	WORD  $0x4eaa3d62 // cmge v2.4s, v11.4s, v10.4s
+	WORD  $0x4e221d82 // and v2.16b, v12.16b, v2.16b
+	WORD  $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	FMOVQ 48(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	WORD  $0x4eaa3d63 // cmge v3.4s, v11.4s, v10.4s
+	WORD  $0x4e231d83 // and v3.16b, v12.16b, v3.16b
+	WORD  $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	FMOVQ 64(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
+	WORD  $0x4eaa3d64 // cmge v4.4s, v11.4s, v10.4s
+	WORD  $0x4e241d84 // and v4.16b, v12.16b, v4.16b
+	WORD  $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	FMOVQ 80(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
+	WORD  $0x4eaa3d65 // cmge v5.4s, v11.4s, v10.4s
+	WORD  $0x4e251d85 // and v5.16b, v12.16b, v5.16b
+	WORD  $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	FMOVQ 96(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e26cd8b // fmla v11.4s, v12.4s, v6.4s
+	WORD  $0x4eaa3d66 // cmge v6.4s, v11.4s, v10.4s
+	WORD  $0x4e261d86 // and v6.16b, v12.16b, v6.16b
+	WORD  $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	FMOVQ 112(R8), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
+	WORD  $0x4eaa3d67 // cmge v7.4s, v11.4s, v10.4s
+	WORD  $0x4e271d87 // and v7.16b, v12.16b, v7.16b
+	WORD  $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+
+done_1:
 	MOVD  8(R2), R16
 	CMP   $2, R16
 	BNE   skip_3
@@ -536,7 +602,7 @@ step_2:
 
 step_3:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_1
+	CBNZ  R16, then_2
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -552,9 +618,9 @@ step_3:
 	FLDPQ 0(R9), (F12, F13)
 	FLDPQ 32(R9), (F14, F15)
 	ADD   R10, R9
-	B     done_1
+	B     done_2
 
-then_1:
+then_2:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -579,7 +645,7 @@ then_1:
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	ADD  R10, R9
 
-done_1:
+done_2:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -793,7 +859,7 @@ repeat_4:
 	SUBS  $1, R12
 	BNE   repeat_4
 	MOVB  43(R2), R16
-	CBNZ  R16, then_2
+	CBNZ  R16, then_3
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -809,9 +875,9 @@ repeat_4:
 	FSTPQ (F12, F13), 0(R9)
 	FSTPQ (F14, F15), 32(R9)
 	ADD   R10, R9
-	B     done_2
+	B     done_3
 
-then_2:
+then_3:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V16.S4]
 	MOVD  R7, R9
@@ -870,7 +936,7 @@ then_2:
 	FMOVQ F17, 48(R9)
 	ADD   R10, R9
 
-done_2:
+done_3:
 	MOVD 0(R1), R9
 	LSL  $6, R9
 	ADD  R9, R7
@@ -885,7 +951,7 @@ skip_6:
 
 step_4:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_3
+	CBNZ  R16, then_4
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -895,9 +961,9 @@ step_4:
 	FLDPQ 0(R9), (F4, F5)
 	FLDPQ 32(R9), (F6, F7)
 	ADD   R10, R9
-	B     done_3
+	B     done_4
 
-then_3:
+then_4:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -912,7 +978,7 @@ then_3:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	ADD  R10, R9
 
-done_3:
+done_4:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -1054,7 +1120,7 @@ repeat_5:
 	SUBS  $1, R12
 	BNE   repeat_5
 	MOVB  43(R2), R16
-	CBNZ  R16, then_4
+	CBNZ  R16, then_5
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -1064,9 +1130,9 @@ repeat_5:
 	FSTPQ (F4, F5), 0(R9)
 	FSTPQ (F6, F7), 32(R9)
 	ADD   R10, R9
-	B     done_4
+	B     done_5
 
-then_4:
+then_5:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V8.S4]
 	MOVD  R7, R9
@@ -1099,7 +1165,7 @@ then_4:
 	FMOVQ F9, 48(R9)
 	ADD   R10, R9
 
-done_4:
+done_5:
 	MOVD 0(R1), R9
 	LSL  $5, R9
 	ADD  R9, R7
@@ -1114,16 +1180,16 @@ skip_7:
 
 step_5:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_5
+	CBNZ  R16, then_6
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FLDPQ 0(R9), (F0, F1)
 	FLDPQ 32(R9), (F2, F3)
 	ADD   R10, R9
-	B     done_5
+	B     done_6
 
-then_5:
+then_6:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -1133,7 +1199,7 @@ then_5:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	ADD  R10, R9
 
-done_5:
+done_6:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -1239,16 +1305,16 @@ repeat_6:
 	SUBS  $1, R12
 	BNE   repeat_6
 	MOVB  43(R2), R16
-	CBNZ  R16, then_6
+	CBNZ  R16, then_7
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FSTPQ (F0, F1), 0(R9)
 	FSTPQ (F2, F3), 32(R9)
 	ADD   R10, R9
-	B     done_6
+	B     done_7
 
-then_6:
+then_7:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
@@ -1268,7 +1334,7 @@ then_6:
 	FMOVQ F5, 48(R9)
 	ADD   R10, R9
 
-done_6:
+done_7:
 	MOVD 0(R1), R9
 	LSL  $4, R9
 	ADD  R9, R7
@@ -1299,7 +1365,7 @@ step_6:
 
 step_7:
 	MOVB   42(R2), R16
-	CBNZ   R16, then_7
+	CBNZ   R16, then_8
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
@@ -1307,9 +1373,9 @@ step_7:
 	VLD1.P (R9)(R10), [V2.B16, V3.B16]
 	VLD1.P (R9)(R10), [V4.B16, V5.B16]
 	VLD1.P (R9)(R10), [V6.B16, V7.B16]
-	B      done_7
+	B      done_8
 
-then_7:
+then_8:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -1326,7 +1392,7 @@ then_7:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	ADD  R10, R9
 
-done_7:
+done_8:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -1452,7 +1518,7 @@ repeat_7:
 	SUBS   $1, R12
 	BNE    repeat_7
 	MOVB   43(R2), R16
-	CBNZ   R16, then_8
+	CBNZ   R16, then_9
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
@@ -1460,9 +1526,9 @@ repeat_7:
 	VST1.P [V2.B16, V3.B16], (R9)(R10)
 	VST1.P [V4.B16, V5.B16], (R9)(R10)
 	VST1.P [V6.B16, V7.B16], (R9)(R10)
-	B      done_8
+	B      done_9
 
-then_8:
+then_9:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V8.S4]
 	MOVD  R7, R9
@@ -1497,7 +1563,7 @@ then_8:
 	FMOVQ F9, 16(R9)
 	ADD   R10, R9
 
-done_8:
+done_9:
 	MOVD 0(R1), R9
 	LSL  $6, R9
 	ADD  R9, R7
@@ -1512,15 +1578,15 @@ skip_10:
 
 step_8:
 	MOVB   42(R2), R16
-	CBNZ   R16, then_9
+	CBNZ   R16, then_10
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VLD1.P (R9)(R10), [V0.B16, V1.B16]
 	VLD1.P (R9)(R10), [V2.B16, V3.B16]
-	B      done_9
+	B      done_10
 
-then_9:
+then_10:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -1531,7 +1597,7 @@ then_9:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	ADD  R10, R9
 
-done_9:
+done_10:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -1617,15 +1683,15 @@ repeat_8:
 	SUBS   $1, R12
 	BNE    repeat_8
 	MOVB   43(R2), R16
-	CBNZ   R16, then_10
+	CBNZ   R16, then_11
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VST1.P [V0.B16, V1.B16], (R9)(R10)
 	VST1.P [V2.B16, V3.B16], (R9)(R10)
-	B      done_10
+	B      done_11
 
-then_10:
+then_11:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
@@ -1646,7 +1712,7 @@ then_10:
 	FMOVQ F5, 16(R9)
 	ADD   R10, R9
 
-done_10:
+done_11:
 	MOVD 0(R1), R9
 	LSL  $5, R9
 	ADD  R9, R7
@@ -1661,14 +1727,14 @@ skip_11:
 
 step_9:
 	MOVB   42(R2), R16
-	CBNZ   R16, then_11
+	CBNZ   R16, then_12
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VLD1.P (R9)(R10), [V0.B16, V1.B16]
-	B      done_11
+	B      done_12
 
-then_11:
+then_12:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -1676,7 +1742,7 @@ then_11:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	ADD  R10, R9
 
-done_11:
+done_12:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -1742,14 +1808,14 @@ repeat_9:
 	SUBS   $1, R12
 	BNE    repeat_9
 	MOVB   43(R2), R16
-	CBNZ   R16, then_12
+	CBNZ   R16, then_13
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VST1.P [V0.B16, V1.B16], (R9)(R10)
-	B      done_12
+	B      done_13
 
-then_12:
+then_13:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V2.S4]
 	MOVD  R7, R9
@@ -1763,7 +1829,7 @@ then_12:
 	FMOVQ F3, 16(R9)
 	ADD   R10, R9
 
-done_12:
+done_13:
 	MOVD 0(R1), R9
 	LSL  $4, R9
 	ADD  R9, R7
@@ -1794,7 +1860,7 @@ step_10:
 
 step_11:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_13
+	CBNZ  R16, then_14
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -1806,9 +1872,9 @@ step_11:
 	ADD   R10, R9
 	FMOVQ 0(R9), F3
 	ADD   R10, R9
-	B     done_13
+	B     done_14
 
-then_13:
+then_14:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -1821,7 +1887,7 @@ then_13:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	ADD  R10, R9
 
-done_13:
+done_14:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -1903,7 +1969,7 @@ repeat_10:
 	SUBS  $1, R12
 	BNE   repeat_10
 	MOVB  43(R2), R16
-	CBNZ  R16, then_14
+	CBNZ  R16, then_15
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -1915,9 +1981,9 @@ repeat_10:
 	ADD   R10, R9
 	FMOVQ F3, 0(R9)
 	ADD   R10, R9
-	B     done_14
+	B     done_15
 
-then_14:
+then_15:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V4.S4]
 	MOVD  R7, R9
@@ -1940,7 +2006,7 @@ then_14:
 	FMOVQ F5, 0(R9)
 	ADD   R10, R9
 
-done_14:
+done_15:
 	MOVD 0(R1), R9
 	LSL  $6, R9
 	ADD  R9, R7
@@ -1955,7 +2021,7 @@ skip_14:
 
 step_12:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_15
+	CBNZ  R16, then_16
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -1963,9 +2029,9 @@ step_12:
 	ADD   R10, R9
 	FMOVQ 0(R9), F1
 	ADD   R10, R9
-	B     done_15
+	B     done_16
 
-then_15:
+then_16:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -1974,7 +2040,7 @@ then_15:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	ADD  R10, R9
 
-done_15:
+done_16:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -2032,7 +2098,7 @@ repeat_11:
 	SUBS  $1, R12
 	BNE   repeat_11
 	MOVB  43(R2), R16
-	CBNZ  R16, then_16
+	CBNZ  R16, then_17
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -2040,9 +2106,9 @@ repeat_11:
 	ADD   R10, R9
 	FMOVQ F1, 0(R9)
 	ADD   R10, R9
-	B     done_16
+	B     done_17
 
-then_16:
+then_17:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V2.S4]
 	MOVD  R7, R9
@@ -2057,7 +2123,7 @@ then_16:
 	FMOVQ F3, 0(R9)
 	ADD   R10, R9
 
-done_16:
+done_17:
 	MOVD 0(R1), R9
 	LSL  $5, R9
 	ADD  R9, R7
@@ -2072,22 +2138,22 @@ skip_15:
 
 step_13:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_17
+	CBNZ  R16, then_18
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FMOVQ 0(R9), F0
 	ADD   R10, R9
-	B     done_17
+	B     done_18
 
-then_17:
+then_18:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	ADD  R10, R9
 
-done_17:
+done_18:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -2133,15 +2199,15 @@ repeat_12:
 	SUBS  $1, R12
 	BNE   repeat_12
 	MOVB  43(R2), R16
-	CBNZ  R16, then_18
+	CBNZ  R16, then_19
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FMOVQ F0, 0(R9)
 	ADD   R10, R9
-	B     done_18
+	B     done_19
 
-then_18:
+then_19:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V1.S4]
 	MOVD  R7, R9
@@ -2152,7 +2218,7 @@ then_18:
 	FMOVQ F2, 0(R9)
 	ADD   R10, R9
 
-done_18:
+done_19:
 	MOVD 0(R1), R9
 	LSL  $4, R9
 	ADD  R9, R7
@@ -2414,6 +2480,9 @@ repeat_3:
 skip_2:
 	MOVD  40(R2), R8
 	ADD   R0, R8
+	MOVD  8(R2), R16
+	CMP   $4, R16
+	BEQ   then_1
 	FMOVQ 0(R8), F31
 	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
 	FMOVQ 16(R8), F31
@@ -2430,6 +2499,69 @@ skip_2:
 	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
 	FMOVQ 112(R8), F31
 	WORD  $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
+	B     done_1
+
+then_1:
+	FMOVQ 112(R26), F9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	FMOVQ 0(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD  $0x4eea3d60 // cmge v0.2d, v11.2d, v10.2d
+	WORD  $0x4e201d80 // and v0.16b, v12.16b, v0.16b
+	WORD  $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	FMOVQ 16(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	WORD  $0x4eea3d61 // cmge v1.2d, v11.2d, v10.2d
+	WORD  $0x4e211d81 // and v1.16b, v12.16b, v1.16b
+	WORD  $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	FMOVQ 32(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	WORD  $0x4eea3d62 // cmge v2.2d, v11.2d, v10.2d
+	WORD  $0x4e221d82 // and v2.16b, v12.16b, v2.16b
+	WORD  $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	FMOVQ 48(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	WORD  $0x4eea3d63 // cmge v3.2d, v11.2d, v10.2d
+	WORD  $0x4e231d83 // and v3.16b, v12.16b, v3.16b
+	WORD  $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	FMOVQ 64(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	WORD  $0x4eea3d64 // cmge v4.2d, v11.2d, v10.2d
+	WORD  $0x4e241d84 // and v4.16b, v12.16b, v4.16b
+	WORD  $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	FMOVQ 80(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD  $0x4eea3d65 // cmge v5.2d, v11.2d, v10.2d
+	WORD  $0x4e251d85 // and v5.16b, v12.16b, v5.16b
+	WORD  $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	FMOVQ 96(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e66cd8b // fmla v11.2d, v12.2d, v6.2d
+	WORD  $0x4eea3d66 // cmge v6.2d, v11.2d, v10.2d
+	WORD  $0x4e261d86 // and v6.16b, v12.16b, v6.16b
+	WORD  $0x4e6acd66 // fmla v6.2d, v11.2d, v10.2d
+	FMOVQ 112(R8), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD  $0x4eea3d67 // cmge v7.2d, v11.2d, v10.2d
+	WORD  $0x4e271d87 // and v7.16b, v12.16b, v7.16b
+	WORD  $0x4e6acd67 // fmla v7.2d, v11.2d, v10.2d
+
+done_1:
 	MOVD  8(R2), R16
 	CMP   $2, R16
 	BNE   skip_3
@@ -2745,7 +2877,7 @@ step_2:
 
 step_3:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_1
+	CBNZ  R16, then_2
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -2761,9 +2893,9 @@ step_3:
 	FLDPQ 0(R9), (F12, F13)
 	FLDPQ 32(R9), (F14, F15)
 	ADD   R10, R9
-	B     done_1
+	B     done_2
 
-then_1:
+then_2:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -2788,7 +2920,7 @@ then_1:
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	ADD  R10, R9
 
-done_1:
+done_2:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -3002,7 +3134,7 @@ repeat_4:
 	SUBS  $1, R12
 	BNE   repeat_4
 	MOVB  51(R2), R16
-	CBNZ  R16, then_2
+	CBNZ  R16, then_3
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -3018,9 +3150,9 @@ repeat_4:
 	FSTPQ (F12, F13), 0(R9)
 	FSTPQ (F14, F15), 32(R9)
 	ADD   R10, R9
-	B     done_2
+	B     done_3
 
-then_2:
+then_3:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V16.D2]
 	MOVD  R7, R9
@@ -3079,7 +3211,7 @@ then_2:
 	FMOVQ F17, 48(R9)
 	ADD   R10, R9
 
-done_2:
+done_3:
 	MOVD 0(R1), R9
 	LSL  $6, R9
 	ADD  R9, R7
@@ -3094,7 +3226,7 @@ skip_6:
 
 step_4:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_3
+	CBNZ  R16, then_4
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -3104,9 +3236,9 @@ step_4:
 	FLDPQ 0(R9), (F4, F5)
 	FLDPQ 32(R9), (F6, F7)
 	ADD   R10, R9
-	B     done_3
+	B     done_4
 
-then_3:
+then_4:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -3121,7 +3253,7 @@ then_3:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	ADD  R10, R9
 
-done_3:
+done_4:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -3263,7 +3395,7 @@ repeat_5:
 	SUBS  $1, R12
 	BNE   repeat_5
 	MOVB  51(R2), R16
-	CBNZ  R16, then_4
+	CBNZ  R16, then_5
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -3273,9 +3405,9 @@ repeat_5:
 	FSTPQ (F4, F5), 0(R9)
 	FSTPQ (F6, F7), 32(R9)
 	ADD   R10, R9
-	B     done_4
+	B     done_5
 
-then_4:
+then_5:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V8.D2]
 	MOVD  R7, R9
@@ -3308,7 +3440,7 @@ then_4:
 	FMOVQ F9, 48(R9)
 	ADD   R10, R9
 
-done_4:
+done_5:
 	MOVD 0(R1), R9
 	LSL  $5, R9
 	ADD  R9, R7
@@ -3323,16 +3455,16 @@ skip_7:
 
 step_5:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_5
+	CBNZ  R16, then_6
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FLDPQ 0(R9), (F0, F1)
 	FLDPQ 32(R9), (F2, F3)
 	ADD   R10, R9
-	B     done_5
+	B     done_6
 
-then_5:
+then_6:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -3342,7 +3474,7 @@ then_5:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	ADD  R10, R9
 
-done_5:
+done_6:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -3448,16 +3580,16 @@ repeat_6:
 	SUBS  $1, R12
 	BNE   repeat_6
 	MOVB  51(R2), R16
-	CBNZ  R16, then_6
+	CBNZ  R16, then_7
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FSTPQ (F0, F1), 0(R9)
 	FSTPQ (F2, F3), 32(R9)
 	ADD   R10, R9
-	B     done_6
+	B     done_7
 
-then_6:
+then_7:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
@@ -3477,7 +3609,7 @@ then_6:
 	FMOVQ F5, 48(R9)
 	ADD   R10, R9
 
-done_6:
+done_7:
 	MOVD 0(R1), R9
 	LSL  $4, R9
 	ADD  R9, R7
@@ -3508,7 +3640,7 @@ step_6:
 
 step_7:
 	MOVB   50(R2), R16
-	CBNZ   R16, then_7
+	CBNZ   R16, then_8
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
@@ -3516,9 +3648,9 @@ step_7:
 	VLD1.P (R9)(R10), [V2.B16, V3.B16]
 	VLD1.P (R9)(R10), [V4.B16, V5.B16]
 	VLD1.P (R9)(R10), [V6.B16, V7.B16]
-	B      done_7
+	B      done_8
 
-then_7:
+then_8:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -3535,7 +3667,7 @@ then_7:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	ADD  R10, R9
 
-done_7:
+done_8:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -3661,7 +3793,7 @@ repeat_7:
 	SUBS   $1, R12
 	BNE    repeat_7
 	MOVB   51(R2), R16
-	CBNZ   R16, then_8
+	CBNZ   R16, then_9
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
@@ -3669,9 +3801,9 @@ repeat_7:
 	VST1.P [V2.B16, V3.B16], (R9)(R10)
 	VST1.P [V4.B16, V5.B16], (R9)(R10)
 	VST1.P [V6.B16, V7.B16], (R9)(R10)
-	B      done_8
+	B      done_9
 
-then_8:
+then_9:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V8.D2]
 	MOVD  R7, R9
@@ -3706,7 +3838,7 @@ then_8:
 	FMOVQ F9, 16(R9)
 	ADD   R10, R9
 
-done_8:
+done_9:
 	MOVD 0(R1), R9
 	LSL  $6, R9
 	ADD  R9, R7
@@ -3721,15 +3853,15 @@ skip_10:
 
 step_8:
 	MOVB   50(R2), R16
-	CBNZ   R16, then_9
+	CBNZ   R16, then_10
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VLD1.P (R9)(R10), [V0.B16, V1.B16]
 	VLD1.P (R9)(R10), [V2.B16, V3.B16]
-	B      done_9
+	B      done_10
 
-then_9:
+then_10:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -3740,7 +3872,7 @@ then_9:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	ADD  R10, R9
 
-done_9:
+done_10:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -3826,15 +3958,15 @@ repeat_8:
 	SUBS   $1, R12
 	BNE    repeat_8
 	MOVB   51(R2), R16
-	CBNZ   R16, then_10
+	CBNZ   R16, then_11
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VST1.P [V0.B16, V1.B16], (R9)(R10)
 	VST1.P [V2.B16, V3.B16], (R9)(R10)
-	B      done_10
+	B      done_11
 
-then_10:
+then_11:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
@@ -3855,7 +3987,7 @@ then_10:
 	FMOVQ F5, 16(R9)
 	ADD   R10, R9
 
-done_10:
+done_11:
 	MOVD 0(R1), R9
 	LSL  $5, R9
 	ADD  R9, R7
@@ -3870,14 +4002,14 @@ skip_11:
 
 step_9:
 	MOVB   50(R2), R16
-	CBNZ   R16, then_11
+	CBNZ   R16, then_12
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VLD1.P (R9)(R10), [V0.B16, V1.B16]
-	B      done_11
+	B      done_12
 
-then_11:
+then_12:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -3885,7 +4017,7 @@ then_11:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	ADD  R10, R9
 
-done_11:
+done_12:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -3951,14 +4083,14 @@ repeat_9:
 	SUBS   $1, R12
 	BNE    repeat_9
 	MOVB   51(R2), R16
-	CBNZ   R16, then_12
+	CBNZ   R16, then_13
 	MOVD   R7, R9
 	MOVD   0(R1), R10
 	LSL    $4, R10
 	VST1.P [V0.B16, V1.B16], (R9)(R10)
-	B      done_12
+	B      done_13
 
-then_12:
+then_13:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V2.D2]
 	MOVD  R7, R9
@@ -3972,7 +4104,7 @@ then_12:
 	FMOVQ F3, 16(R9)
 	ADD   R10, R9
 
-done_12:
+done_13:
 	MOVD 0(R1), R9
 	LSL  $4, R9
 	ADD  R9, R7
@@ -4003,7 +4135,7 @@ step_10:
 
 step_11:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_13
+	CBNZ  R16, then_14
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -4015,9 +4147,9 @@ step_11:
 	ADD   R10, R9
 	FMOVQ 0(R9), F3
 	ADD   R10, R9
-	B     done_13
+	B     done_14
 
-then_13:
+then_14:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -4030,7 +4162,7 @@ then_13:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	ADD  R10, R9
 
-done_13:
+done_14:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -4112,7 +4244,7 @@ repeat_10:
 	SUBS  $1, R12
 	BNE   repeat_10
 	MOVB  51(R2), R16
-	CBNZ  R16, then_14
+	CBNZ  R16, then_15
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -4124,9 +4256,9 @@ repeat_10:
 	ADD   R10, R9
 	FMOVQ F3, 0(R9)
 	ADD   R10, R9
-	B     done_14
+	B     done_15
 
-then_14:
+then_15:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V4.D2]
 	MOVD  R7, R9
@@ -4149,7 +4281,7 @@ then_14:
 	FMOVQ F5, 0(R9)
 	ADD   R10, R9
 
-done_14:
+done_15:
 	MOVD 0(R1), R9
 	LSL  $6, R9
 	ADD  R9, R7
@@ -4164,7 +4296,7 @@ skip_14:
 
 step_12:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_15
+	CBNZ  R16, then_16
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -4172,9 +4304,9 @@ step_12:
 	ADD   R10, R9
 	FMOVQ 0(R9), F1
 	ADD   R10, R9
-	B     done_15
+	B     done_16
 
-then_15:
+then_16:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -4183,7 +4315,7 @@ then_15:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	ADD  R10, R9
 
-done_15:
+done_16:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -4241,7 +4373,7 @@ repeat_11:
 	SUBS  $1, R12
 	BNE   repeat_11
 	MOVB  51(R2), R16
-	CBNZ  R16, then_16
+	CBNZ  R16, then_17
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
@@ -4249,9 +4381,9 @@ repeat_11:
 	ADD   R10, R9
 	FMOVQ F1, 0(R9)
 	ADD   R10, R9
-	B     done_16
+	B     done_17
 
-then_16:
+then_17:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V2.D2]
 	MOVD  R7, R9
@@ -4266,7 +4398,7 @@ then_16:
 	FMOVQ F3, 0(R9)
 	ADD   R10, R9
 
-done_16:
+done_17:
 	MOVD 0(R1), R9
 	LSL  $5, R9
 	ADD  R9, R7
@@ -4281,22 +4413,22 @@ skip_15:
 
 step_13:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_17
+	CBNZ  R16, then_18
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FMOVQ 0(R9), F0
 	ADD   R10, R9
-	B     done_17
+	B     done_18
 
-then_17:
+then_18:
 	MOVD R7, R9
 	MOVD 0(R1), R10
 	LSL  $4, R10
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	ADD  R10, R9
 
-done_17:
+done_18:
 	MOVD  R0, R9
 	MOVD  R6, R10
 	MOVD  56(R1), R11
@@ -4342,15 +4474,15 @@ repeat_12:
 	SUBS  $1, R12
 	BNE   repeat_12
 	MOVB  51(R2), R16
-	CBNZ  R16, then_18
+	CBNZ  R16, then_19
 	MOVD  R7, R9
 	MOVD  0(R1), R10
 	LSL   $4, R10
 	FMOVQ F0, 0(R9)
 	ADD   R10, R9
-	B     done_18
+	B     done_19
 
-then_18:
+then_19:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V1.D2]
 	MOVD  R7, R9
@@ -4361,7 +4493,7 @@ then_18:
 	FMOVQ F2, 0(R9)
 	ADD   R10, R9
 
-done_18:
+done_19:
 	MOVD 0(R1), R9
 	LSL  $4, R9
 	ADD  R9, R7

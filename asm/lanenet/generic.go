@@ -114,6 +114,14 @@ func (r *netRule[T]) slopes(top *layer[T], targets *T) {
 		logits := asm.Matrix[T]{Rows: top.Units, Cols: len(classes), Stride: len(classes)}
 		logits.Data = unsafe.Slice(top.Out, logits.Rows*logits.Cols)
 		Softmax(asm.Generic, logits, classes, first[:], second[:])
+	case Hinge:
+		for j := range top.Units {
+			f := genericRow(top.Out, j)
+			for e, y := range genericRow(targets, j) {
+				shortfall := scalar.FMA(-y, f[e], 1)
+				f[e] = scalar.FMA(shortfall, 0, scalar.Gated(-y, shortfall))
+			}
+		}
 	}
 }
 
@@ -151,6 +159,8 @@ func (l *layer[T]) backward(a Activation) {
 				row[e] = scalar.Gated(sums[e], value)
 			case Tanh:
 				row[e] = scalar.TanhSlope(sums[e], value)
+			case Linear:
+				row[e] = sums[e]
 			}
 		}
 	}

@@ -35,8 +35,9 @@ type Activation int
 
 // The activations.
 const (
-	ReLU Activation = iota + 1 // -0 if z < 0, else z. A delta becomes +0 if that has its sign bit set
-	Tanh                       // scalar.Tanh and scalar.TanhSlope
+	ReLU   Activation = iota + 1 // -0 if z < 0, else z. A delta becomes +0 if that has its sign bit set
+	Tanh                         // scalar.Tanh and scalar.TanhSlope
+	Linear                       // z
 	activationsEnd
 )
 
@@ -48,6 +49,7 @@ const (
 	Squared      Loss = iota + 1 // r
 	Bounded                      // r·2^(Decay·|r|²)
 	CrossEntropy                 // as Softmax has it. The one target is the class, of two or more
+	Hinge                        // FMA(m, 0, -y or, if m has its sign bit set, +0), for m = FMA(-y, f, 1)
 	lossesEnd
 )
 

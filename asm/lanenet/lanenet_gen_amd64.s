@@ -2565,10 +2565,172 @@ repeat_24:
 	JMP     chosen_4
 
 skip_18:
+	CMPQ 8(DX), $0x04
+	JNE  skip_19
+	MOVQ 32(DX), SI
+	ADDQ AX, SI
+	CMPB 40(DX), $0x00
+	JNE  then_12
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_25:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
+	VMOVUPS      384(DI), Z6
+	VMOVUPS      448(DI), Z7
+	VBROADCASTSS literals<>+20(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VSUBPS       (SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z0, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z0
+	VANDNPS      Z11, Z0, Z0
+	VFMADD231PS  Z9, Z10, Z0
+	VSUBPS       64(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z1, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z1
+	VANDNPS      Z11, Z1, Z1
+	VFMADD231PS  Z9, Z10, Z1
+	VSUBPS       128(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z2
+	VANDNPS      Z11, Z2, Z2
+	VFMADD231PS  Z9, Z10, Z2
+	VSUBPS       192(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z3
+	VANDNPS      Z11, Z3, Z3
+	VFMADD231PS  Z9, Z10, Z3
+	VSUBPS       256(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z4, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z4
+	VANDNPS      Z11, Z4, Z4
+	VFMADD231PS  Z9, Z10, Z4
+	VSUBPS       320(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z5, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z5
+	VANDNPS      Z11, Z5, Z5
+	VFMADD231PS  Z9, Z10, Z5
+	VSUBPS       384(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z6, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z6
+	VANDNPS      Z11, Z6, Z6
+	VFMADD231PS  Z9, Z10, Z6
+	VSUBPS       448(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z7
+	VANDNPS      Z11, Z7, Z7
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, 128(DI)
+	VMOVUPS      Z3, 192(DI)
+	VMOVUPS      Z4, 256(DI)
+	VMOVUPS      Z5, 320(DI)
+	VMOVUPS      Z6, 384(DI)
+	VMOVUPS      Z7, 448(DI)
+	ADDQ         $0x00000200, SI
+	ADDQ         $0x00000200, DI
+	DECQ         R8
+	JNZ          repeat_25
+	JMP          done_12
+
+then_12:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_26:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
+	VMOVUPS      384(DI), Z6
+	VMOVUPS      448(DI), Z7
+	VBROADCASTSS literals<>+20(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VSUBPS.BCST  (SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z0, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z0
+	VANDNPS      Z11, Z0, Z0
+	VFMADD231PS  Z9, Z10, Z0
+	VSUBPS.BCST  4(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z1, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z1
+	VANDNPS      Z11, Z1, Z1
+	VFMADD231PS  Z9, Z10, Z1
+	VSUBPS.BCST  8(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z2, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z2
+	VANDNPS      Z11, Z2, Z2
+	VFMADD231PS  Z9, Z10, Z2
+	VSUBPS.BCST  12(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z3, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z3
+	VANDNPS      Z11, Z3, Z3
+	VFMADD231PS  Z9, Z10, Z3
+	VSUBPS.BCST  16(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z4, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z4
+	VANDNPS      Z11, Z4, Z4
+	VFMADD231PS  Z9, Z10, Z4
+	VSUBPS.BCST  20(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z5, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z5
+	VANDNPS      Z11, Z5, Z5
+	VFMADD231PS  Z9, Z10, Z5
+	VSUBPS.BCST  24(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z6, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z6
+	VANDNPS      Z11, Z6, Z6
+	VFMADD231PS  Z9, Z10, Z6
+	VSUBPS.BCST  28(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z11, Z10
+	VPSRAD       $0x1f, Z10, Z7
+	VANDNPS      Z11, Z7, Z7
+	VFMADD231PS  Z9, Z10, Z7
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, 128(DI)
+	VMOVUPS      Z3, 192(DI)
+	VMOVUPS      Z4, 256(DI)
+	VMOVUPS      Z5, 320(DI)
+	VMOVUPS      Z6, 384(DI)
+	VMOVUPS      Z7, 448(DI)
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000200, DI
+	DECQ         R8
+	JNZ          repeat_26
+
+done_12:
+	JMP chosen_4
+
+skip_19:
 chosen_4:
 	MOVQ    importances+24(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip_19
+	JEQ     skip_20
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -2580,7 +2742,7 @@ chosen_4:
 	MOVQ    24(CX), SI
 	MOVQ    8(CX), DI
 
-repeat_25:
+repeat_27:
 	VMULPS  (SI), Z0, Z8
 	VMOVUPS Z8, (SI)
 	VMULPS  64(SI), Z1, Z8
@@ -2599,19 +2761,19 @@ repeat_25:
 	VMOVUPS Z8, 448(SI)
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_25
+	JNZ     repeat_27
 	ADDQ    $0x00000200, importances+24(FP)
 
-skip_19:
+skip_20:
 	MOVQ 24(CX), SI
 	MOVQ 48(CX), DI
 	MOVQ 8(CX), R8
 
 threes_3:
 	CMPQ    R8, $0x03
-	JLT     skip_20
+	JLT     skip_21
 	CMPQ    R8, $0x04
-	JEQ     skip_21
+	JEQ     skip_22
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -2642,24 +2804,24 @@ threes_3:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_12
+	JNE     then_13
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000002, R12
-	JLT     skip_22
+	JLT     skip_23
 
 step_3:
 	CMPB    42(DX), $0x00
-	JNE     then_13
+	JNE     then_14
 	VMOVUPS (R11), Z24
 	VMOVUPS 64(R11), Z25
 	VMOVUPS (R11)(R9*1), Z26
 	VMOVUPS 64(R11)(R9*1), Z27
 	VMOVUPS (R11)(R9*2), Z28
 	VMOVUPS 64(R11)(R9*2), Z29
-	JMP     done_13
+	JMP     done_14
 
-then_13:
+then_14:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -2667,7 +2829,7 @@ then_13:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_13:
+done_14:
 	VMOVUPS     (R10), Z30
 	VFMADD231PS Z30, Z0, Z24
 	VFMADD231PS Z30, Z8, Z26
@@ -2733,16 +2895,16 @@ done_13:
 	VFMADD231PS Z30, Z15, Z27
 	VFMADD231PS Z30, Z23, Z29
 	CMPB        43(DX), $0x00
-	JNE         then_14
+	JNE         then_15
 	VMOVUPS     Z24, (R11)
 	VMOVUPS     Z25, 64(R11)
 	VMOVUPS     Z26, (R11)(R9*1)
 	VMOVUPS     Z27, 64(R11)(R9*1)
 	VMOVUPS     Z28, (R11)(R9*2)
 	VMOVUPS     Z29, 64(R11)(R9*2)
-	JMP         done_14
+	JMP         done_15
 
-then_14:
+then_15:
 	VBROADCASTSS 44(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PS  Z24, Z30, Z31
@@ -2763,31 +2925,31 @@ then_14:
 	VFMADD231PS  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R11)(R9*2)
 
-done_14:
+done_15:
 	ADDQ $0x00000400, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_3
 
-skip_22:
+skip_23:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_23
+	JLT  skip_24
 
 step_4:
 	CMPB    42(DX), $0x00
-	JNE     then_15
+	JNE     then_16
 	VMOVUPS (R11), Z24
 	VMOVUPS (R11)(R9*1), Z25
 	VMOVUPS (R11)(R9*2), Z26
-	JMP     done_15
+	JMP     done_16
 
-then_15:
+then_16:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_15:
+done_16:
 	VMOVUPS     (R10), Z27
 	VFMADD231PS Z27, Z0, Z24
 	VFMADD231PS Z27, Z8, Z25
@@ -2821,13 +2983,13 @@ done_15:
 	VFMADD231PS Z27, Z15, Z25
 	VFMADD231PS Z27, Z23, Z26
 	CMPB        43(DX), $0x00
-	JNE         then_16
+	JNE         then_17
 	VMOVUPS     Z24, (R11)
 	VMOVUPS     Z25, (R11)(R9*1)
 	VMOVUPS     Z26, (R11)(R9*2)
-	JMP         done_16
+	JMP         done_17
 
-then_16:
+then_17:
 	VBROADCASTSS 44(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PS  Z24, Z27, Z28
@@ -2839,34 +3001,34 @@ then_16:
 	VFMADD231PS  Z26, Z27, Z28
 	VMOVUPS      Z28, (R11)(R9*2)
 
-done_16:
+done_17:
 	ADDQ $0x00000200, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_4
 
-skip_23:
+skip_24:
 	ADDQ $0x00000001, R12
-	JMP  done_12
+	JMP  done_13
 
-then_12:
+then_13:
 	MOVQ DI, R11
 	MOVQ (CX), R12
 	SUBQ $0x00000002, R12
-	JLT  skip_24
+	JLT  skip_25
 
 step_5:
 	CMPB    42(DX), $0x00
-	JNE     then_17
+	JNE     then_18
 	VMOVUPS (R11), Z24
 	VMOVUPS 64(R11), Z25
 	VMOVUPS (R11)(R9*1), Z26
 	VMOVUPS 64(R11)(R9*1), Z27
 	VMOVUPS (R11)(R9*2), Z28
 	VMOVUPS 64(R11)(R9*2), Z29
-	JMP     done_17
+	JMP     done_18
 
-then_17:
+then_18:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -2874,7 +3036,7 @@ then_17:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_17:
+done_18:
 	VBROADCASTSS (R10), Z30
 	VFMADD231PS  Z30, Z0, Z24
 	VFMADD231PS  Z30, Z8, Z26
@@ -2940,16 +3102,16 @@ done_17:
 	VFMADD231PS  Z30, Z15, Z27
 	VFMADD231PS  Z30, Z23, Z29
 	CMPB         43(DX), $0x00
-	JNE          then_18
+	JNE          then_19
 	VMOVUPS      Z24, (R11)
 	VMOVUPS      Z25, 64(R11)
 	VMOVUPS      Z26, (R11)(R9*1)
 	VMOVUPS      Z27, 64(R11)(R9*1)
 	VMOVUPS      Z28, (R11)(R9*2)
 	VMOVUPS      Z29, 64(R11)(R9*2)
-	JMP          done_18
+	JMP          done_19
 
-then_18:
+then_19:
 	VBROADCASTSS 44(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PS  Z24, Z30, Z31
@@ -2970,31 +3132,31 @@ then_18:
 	VFMADD231PS  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R11)(R9*2)
 
-done_18:
+done_19:
 	ADDQ $0x00000040, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_5
 
-skip_24:
+skip_25:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_25
+	JLT  skip_26
 
 step_6:
 	CMPB    42(DX), $0x00
-	JNE     then_19
+	JNE     then_20
 	VMOVUPS (R11), Z24
 	VMOVUPS (R11)(R9*1), Z25
 	VMOVUPS (R11)(R9*2), Z26
-	JMP     done_19
+	JMP     done_20
 
-then_19:
+then_20:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_19:
+done_20:
 	VBROADCASTSS (R10), Z27
 	VFMADD231PS  Z27, Z0, Z24
 	VFMADD231PS  Z27, Z8, Z25
@@ -3028,13 +3190,13 @@ done_19:
 	VFMADD231PS  Z27, Z15, Z25
 	VFMADD231PS  Z27, Z23, Z26
 	CMPB         43(DX), $0x00
-	JNE          then_20
+	JNE          then_21
 	VMOVUPS      Z24, (R11)
 	VMOVUPS      Z25, (R11)(R9*1)
 	VMOVUPS      Z26, (R11)(R9*2)
-	JMP          done_20
+	JMP          done_21
 
-then_20:
+then_21:
 	VBROADCASTSS 44(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PS  Z24, Z27, Z28
@@ -3046,16 +3208,16 @@ then_20:
 	VFMADD231PS  Z26, Z27, Z28
 	VMOVUPS      Z28, (R11)(R9*2)
 
-done_20:
+done_21:
 	ADDQ $0x00000020, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_6
 
-skip_25:
+skip_26:
 	ADDQ $0x00000001, R12
 
-done_12:
+done_13:
 	ADDQ $0x00000600, SI
 	ADDQ R9, DI
 	ADDQ R9, DI
@@ -3063,10 +3225,10 @@ done_12:
 	SUBQ $0x03, R8
 	JMP  threes_3
 
+skip_22:
 skip_21:
-skip_20:
 	SUBQ $0x00000002, R8
-	JLT  skip_26
+	JLT  skip_27
 
 step_7:
 	VMOVUPS (SI), Z0
@@ -3091,15 +3253,15 @@ step_7:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_21
+	JNE     then_22
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000004, R12
-	JLT     skip_27
+	JLT     skip_28
 
 step_8:
 	CMPB    42(DX), $0x00
-	JNE     then_22
+	JNE     then_23
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS 128(R11), Z18
@@ -3108,9 +3270,9 @@ step_8:
 	VMOVUPS 64(R11)(R9*1), Z21
 	VMOVUPS 128(R11)(R9*1), Z22
 	VMOVUPS 192(R11)(R9*1), Z23
-	JMP     done_22
+	JMP     done_23
 
-then_22:
+then_23:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -3120,7 +3282,7 @@ then_22:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_22:
+done_23:
 	VMOVUPS     (R10), Z24
 	VFMADD231PS Z24, Z0, Z16
 	VFMADD231PS Z24, Z8, Z20
@@ -3218,7 +3380,7 @@ done_22:
 	VFMADD231PS Z24, Z7, Z19
 	VFMADD231PS Z24, Z15, Z23
 	CMPB        43(DX), $0x00
-	JNE         then_23
+	JNE         then_24
 	VMOVUPS     Z16, (R11)
 	VMOVUPS     Z17, 64(R11)
 	VMOVUPS     Z18, 128(R11)
@@ -3227,9 +3389,9 @@ done_22:
 	VMOVUPS     Z21, 64(R11)(R9*1)
 	VMOVUPS     Z22, 128(R11)(R9*1)
 	VMOVUPS     Z23, 192(R11)(R9*1)
-	JMP         done_23
+	JMP         done_24
 
-then_23:
+then_24:
 	VBROADCASTSS 44(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PS  Z16, Z24, Z25
@@ -3256,33 +3418,33 @@ then_23:
 	VFMADD231PS  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R11)(R9*1)
 
-done_23:
+done_24:
 	ADDQ $0x00000800, R10
 	ADDQ $0x00000100, R11
 	SUBQ $0x00000004, R12
 	JGE  step_8
 
-skip_27:
+skip_28:
 	ADDQ $0x00000004, R12
 	SUBQ $0x00000002, R12
-	JLT  skip_28
+	JLT  skip_29
 
 step_9:
 	CMPB    42(DX), $0x00
-	JNE     then_24
+	JNE     then_25
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS (R11)(R9*1), Z18
 	VMOVUPS 64(R11)(R9*1), Z19
-	JMP     done_24
+	JMP     done_25
 
-then_24:
+then_25:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_24:
+done_25:
 	VMOVUPS     (R10), Z20
 	VFMADD231PS Z20, Z0, Z16
 	VFMADD231PS Z20, Z8, Z18
@@ -3332,14 +3494,14 @@ done_24:
 	VFMADD231PS Z20, Z7, Z17
 	VFMADD231PS Z20, Z15, Z19
 	CMPB        43(DX), $0x00
-	JNE         then_25
+	JNE         then_26
 	VMOVUPS     Z16, (R11)
 	VMOVUPS     Z17, 64(R11)
 	VMOVUPS     Z18, (R11)(R9*1)
 	VMOVUPS     Z19, 64(R11)(R9*1)
-	JMP         done_25
+	JMP         done_26
 
-then_25:
+then_26:
 	VBROADCASTSS 44(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PS  Z16, Z20, Z21
@@ -3354,29 +3516,29 @@ then_25:
 	VFMADD231PS  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R11)(R9*1)
 
-done_25:
+done_26:
 	ADDQ $0x00000400, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_9
 
-skip_28:
+skip_29:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_29
+	JLT  skip_30
 
 step_10:
 	CMPB    42(DX), $0x00
-	JNE     then_26
+	JNE     then_27
 	VMOVUPS (R11), Z16
 	VMOVUPS (R11)(R9*1), Z17
-	JMP     done_26
+	JMP     done_27
 
-then_26:
+then_27:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_26:
+done_27:
 	VMOVUPS     (R10), Z18
 	VFMADD231PS Z18, Z0, Z16
 	VFMADD231PS Z18, Z8, Z17
@@ -3402,12 +3564,12 @@ done_26:
 	VFMADD231PS Z18, Z7, Z16
 	VFMADD231PS Z18, Z15, Z17
 	CMPB        43(DX), $0x00
-	JNE         then_27
+	JNE         then_28
 	VMOVUPS     Z16, (R11)
 	VMOVUPS     Z17, (R11)(R9*1)
-	JMP         done_27
+	JMP         done_28
 
-then_27:
+then_28:
 	VBROADCASTSS 44(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PS  Z16, Z18, Z19
@@ -3416,25 +3578,25 @@ then_27:
 	VFMADD231PS  Z17, Z18, Z19
 	VMOVUPS      Z19, (R11)(R9*1)
 
-done_27:
+done_28:
 	ADDQ $0x00000200, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_10
 
-skip_29:
+skip_30:
 	ADDQ $0x00000001, R12
-	JMP  done_21
+	JMP  done_22
 
-then_21:
+then_22:
 	MOVQ DI, R11
 	MOVQ (CX), R12
 	SUBQ $0x00000004, R12
-	JLT  skip_30
+	JLT  skip_31
 
 step_11:
 	CMPB    42(DX), $0x00
-	JNE     then_28
+	JNE     then_29
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS 128(R11), Z18
@@ -3443,9 +3605,9 @@ step_11:
 	VMOVUPS 64(R11)(R9*1), Z21
 	VMOVUPS 128(R11)(R9*1), Z22
 	VMOVUPS 192(R11)(R9*1), Z23
-	JMP     done_28
+	JMP     done_29
 
-then_28:
+then_29:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -3455,7 +3617,7 @@ then_28:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_28:
+done_29:
 	VBROADCASTSS (R10), Z24
 	VFMADD231PS  Z24, Z0, Z16
 	VFMADD231PS  Z24, Z8, Z20
@@ -3553,7 +3715,7 @@ done_28:
 	VFMADD231PS  Z24, Z7, Z19
 	VFMADD231PS  Z24, Z15, Z23
 	CMPB         43(DX), $0x00
-	JNE          then_29
+	JNE          then_30
 	VMOVUPS      Z16, (R11)
 	VMOVUPS      Z17, 64(R11)
 	VMOVUPS      Z18, 128(R11)
@@ -3562,9 +3724,9 @@ done_28:
 	VMOVUPS      Z21, 64(R11)(R9*1)
 	VMOVUPS      Z22, 128(R11)(R9*1)
 	VMOVUPS      Z23, 192(R11)(R9*1)
-	JMP          done_29
+	JMP          done_30
 
-then_29:
+then_30:
 	VBROADCASTSS 44(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PS  Z16, Z24, Z25
@@ -3591,33 +3753,33 @@ then_29:
 	VFMADD231PS  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R11)(R9*1)
 
-done_29:
+done_30:
 	ADDQ $0x00000080, R10
 	ADDQ $0x00000100, R11
 	SUBQ $0x00000004, R12
 	JGE  step_11
 
-skip_30:
+skip_31:
 	ADDQ $0x00000004, R12
 	SUBQ $0x00000002, R12
-	JLT  skip_31
+	JLT  skip_32
 
 step_12:
 	CMPB    42(DX), $0x00
-	JNE     then_30
+	JNE     then_31
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS (R11)(R9*1), Z18
 	VMOVUPS 64(R11)(R9*1), Z19
-	JMP     done_30
+	JMP     done_31
 
-then_30:
+then_31:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_30:
+done_31:
 	VBROADCASTSS (R10), Z20
 	VFMADD231PS  Z20, Z0, Z16
 	VFMADD231PS  Z20, Z8, Z18
@@ -3667,14 +3829,14 @@ done_30:
 	VFMADD231PS  Z20, Z7, Z17
 	VFMADD231PS  Z20, Z15, Z19
 	CMPB         43(DX), $0x00
-	JNE          then_31
+	JNE          then_32
 	VMOVUPS      Z16, (R11)
 	VMOVUPS      Z17, 64(R11)
 	VMOVUPS      Z18, (R11)(R9*1)
 	VMOVUPS      Z19, 64(R11)(R9*1)
-	JMP          done_31
+	JMP          done_32
 
-then_31:
+then_32:
 	VBROADCASTSS 44(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PS  Z16, Z20, Z21
@@ -3689,29 +3851,29 @@ then_31:
 	VFMADD231PS  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R11)(R9*1)
 
-done_31:
+done_32:
 	ADDQ $0x00000040, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_12
 
-skip_31:
+skip_32:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_32
+	JLT  skip_33
 
 step_13:
 	CMPB    42(DX), $0x00
-	JNE     then_32
+	JNE     then_33
 	VMOVUPS (R11), Z16
 	VMOVUPS (R11)(R9*1), Z17
-	JMP     done_32
+	JMP     done_33
 
-then_32:
+then_33:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_32:
+done_33:
 	VBROADCASTSS (R10), Z18
 	VFMADD231PS  Z18, Z0, Z16
 	VFMADD231PS  Z18, Z8, Z17
@@ -3737,12 +3899,12 @@ done_32:
 	VFMADD231PS  Z18, Z7, Z16
 	VFMADD231PS  Z18, Z15, Z17
 	CMPB         43(DX), $0x00
-	JNE          then_33
+	JNE          then_34
 	VMOVUPS      Z16, (R11)
 	VMOVUPS      Z17, (R11)(R9*1)
-	JMP          done_33
+	JMP          done_34
 
-then_33:
+then_34:
 	VBROADCASTSS 44(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PS  Z16, Z18, Z19
@@ -3751,26 +3913,26 @@ then_33:
 	VFMADD231PS  Z17, Z18, Z19
 	VMOVUPS      Z19, (R11)(R9*1)
 
-done_33:
+done_34:
 	ADDQ $0x00000020, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_13
 
-skip_32:
+skip_33:
 	ADDQ $0x00000001, R12
 
-done_21:
+done_22:
 	ADDQ $0x00000400, SI
 	ADDQ R9, DI
 	ADDQ R9, DI
 	SUBQ $0x00000002, R8
 	JGE  step_7
 
-skip_26:
+skip_27:
 	ADDQ    $0x00000002, R8
 	TESTQ   R8, R8
-	JEQ     skip_33
+	JEQ     skip_34
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -3785,28 +3947,28 @@ skip_26:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_34
+	JNE     then_35
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_34
+	JLT     skip_35
 
 step_14:
 	CMPB    42(DX), $0x00
-	JNE     then_35
+	JNE     then_36
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_35
+	JMP     done_36
 
-then_35:
+then_36:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_35:
+done_36:
 	VMOVUPS     (R9), Z12
 	VFMADD231PS Z12, Z0, Z8
 	VMOVUPS     512(R9), Z12
@@ -3872,14 +4034,14 @@ done_35:
 	VMOVUPS     1984(R9), Z12
 	VFMADD231PS Z12, Z7, Z11
 	CMPB        43(DX), $0x00
-	JNE         then_36
+	JNE         then_37
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
 	VMOVUPS     Z10, 128(R10)
 	VMOVUPS     Z11, 192(R10)
-	JMP         done_36
+	JMP         done_37
 
-then_36:
+then_37:
 	VBROADCASTSS 44(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PS  Z8, Z12, Z13
@@ -3894,29 +4056,29 @@ then_36:
 	VFMADD231PS  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_36:
+done_37:
 	ADDQ $0x00000800, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_14
 
-skip_34:
+skip_35:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_35
+	JLT  skip_36
 
 step_15:
 	CMPB    42(DX), $0x00
-	JNE     then_37
+	JNE     then_38
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_37
+	JMP     done_38
 
-then_37:
+then_38:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_37:
+done_38:
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z0, Z8
 	VMOVUPS     512(R9), Z10
@@ -3950,12 +4112,12 @@ done_37:
 	VMOVUPS     960(R9), Z10
 	VFMADD231PS Z10, Z7, Z9
 	CMPB        43(DX), $0x00
-	JNE         then_38
+	JNE         then_39
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
-	JMP         done_38
+	JMP         done_39
 
-then_38:
+then_39:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z8, Z10, Z11
@@ -3964,27 +4126,27 @@ then_38:
 	VFMADD231PS  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_38:
+done_39:
 	ADDQ $0x00000400, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_15
 
-skip_35:
+skip_36:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_36
+	JLT  skip_37
 
 step_16:
 	CMPB    42(DX), $0x00
-	JNE     then_39
+	JNE     then_40
 	VMOVUPS (R10), Z8
-	JMP     done_39
+	JMP     done_40
 
-then_39:
+then_40:
 	VXORPS Z8, Z8, Z8
 
-done_39:
+done_40:
 	VMOVUPS     (R9), Z9
 	VFMADD231PS Z9, Z0, Z8
 	VMOVUPS     64(R9), Z9
@@ -4002,48 +4164,48 @@ done_39:
 	VMOVUPS     448(R9), Z9
 	VFMADD231PS Z9, Z7, Z8
 	CMPB        43(DX), $0x00
-	JNE         then_40
+	JNE         then_41
 	VMOVUPS     Z8, (R10)
-	JMP         done_40
+	JMP         done_41
 
-then_40:
+then_41:
 	VBROADCASTSS 44(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PS  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_40:
+done_41:
 	ADDQ $0x00000200, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_16
 
-skip_36:
+skip_37:
 	ADDQ $0x00000001, R11
-	JMP  done_34
+	JMP  done_35
 
-then_34:
+then_35:
 	MOVQ DI, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000004, R11
-	JLT  skip_37
+	JLT  skip_38
 
 step_17:
 	CMPB    42(DX), $0x00
-	JNE     then_41
+	JNE     then_42
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_41
+	JMP     done_42
 
-then_41:
+then_42:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_41:
+done_42:
 	VBROADCASTSS (R9), Z12
 	VFMADD231PS  Z12, Z0, Z8
 	VBROADCASTSS 32(R9), Z12
@@ -4109,14 +4271,14 @@ done_41:
 	VBROADCASTSS 124(R9), Z12
 	VFMADD231PS  Z12, Z7, Z11
 	CMPB         43(DX), $0x00
-	JNE          then_42
+	JNE          then_43
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
 	VMOVUPS      Z10, 128(R10)
 	VMOVUPS      Z11, 192(R10)
-	JMP          done_42
+	JMP          done_43
 
-then_42:
+then_43:
 	VBROADCASTSS 44(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PS  Z8, Z12, Z13
@@ -4131,29 +4293,29 @@ then_42:
 	VFMADD231PS  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_42:
+done_43:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_17
 
-skip_37:
+skip_38:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_38
+	JLT  skip_39
 
 step_18:
 	CMPB    42(DX), $0x00
-	JNE     then_43
+	JNE     then_44
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_43
+	JMP     done_44
 
-then_43:
+then_44:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_43:
+done_44:
 	VBROADCASTSS (R9), Z10
 	VFMADD231PS  Z10, Z0, Z8
 	VBROADCASTSS 32(R9), Z10
@@ -4187,12 +4349,12 @@ done_43:
 	VBROADCASTSS 60(R9), Z10
 	VFMADD231PS  Z10, Z7, Z9
 	CMPB         43(DX), $0x00
-	JNE          then_44
+	JNE          then_45
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
-	JMP          done_44
+	JMP          done_45
 
-then_44:
+then_45:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z8, Z10, Z11
@@ -4201,27 +4363,27 @@ then_44:
 	VFMADD231PS  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_44:
+done_45:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_18
 
-skip_38:
+skip_39:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_39
+	JLT  skip_40
 
 step_19:
 	CMPB    42(DX), $0x00
-	JNE     then_45
+	JNE     then_46
 	VMOVUPS (R10), Z8
-	JMP     done_45
+	JMP     done_46
 
-then_45:
+then_46:
 	VXORPS Z8, Z8, Z8
 
-done_45:
+done_46:
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z9, Z0, Z8
 	VBROADCASTSS 4(R9), Z9
@@ -4239,30 +4401,30 @@ done_45:
 	VBROADCASTSS 28(R9), Z9
 	VFMADD231PS  Z9, Z7, Z8
 	CMPB         43(DX), $0x00
-	JNE          then_46
+	JNE          then_47
 	VMOVUPS      Z8, (R10)
-	JMP          done_46
+	JMP          done_47
 
-then_46:
+then_47:
 	VBROADCASTSS 44(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PS  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_46:
+done_47:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_19
 
-skip_39:
+skip_40:
 	ADDQ $0x00000001, R11
 
-done_34:
+done_35:
 	ADDQ $0x00000200, SI
 	ADDQ R8, DI
 
-skip_33:
+skip_34:
 	JMP done_4
 
 then_4:
@@ -4270,7 +4432,7 @@ then_4:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_47
+	JNE     then_48
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -4282,7 +4444,7 @@ then_4:
 	MOVQ    40(CX), DI
 	MOVQ    (CX), R8
 
-repeat_26:
+repeat_28:
 	VMOVUPS     (DI), Z8
 	VMOVUPS     (SI), Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -4303,10 +4465,10 @@ repeat_26:
 	ADDQ        $0x40, DI
 	ADDQ        $0x00000200, SI
 	DECQ        R8
-	JNZ         repeat_26
-	JMP         done_47
+	JNZ         repeat_28
+	JMP         done_48
 
-then_47:
+then_48:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4318,7 +4480,7 @@ then_47:
 	MOVQ   40(CX), DI
 	MOVQ   (CX), R8
 
-repeat_27:
+repeat_29:
 	VMOVUPS      (DI), Z8
 	VBROADCASTSS (SI), Z9
 	VFMADD231PS  Z9, Z8, Z0
@@ -4339,14 +4501,16 @@ repeat_27:
 	ADDQ         $0x40, DI
 	ADDQ         $0x00000020, SI
 	DECQ         R8
-	JNZ          repeat_27
+	JNZ          repeat_29
 
-done_47:
+done_48:
 	MOVQ   24(CX), SI
 	MOVQ   32(DX), DI
 	ADDQ   AX, DI
 	CMPB   40(DX), $0x00
-	JNE    then_48
+	JNE    then_49
+	CMPQ   8(DX), $0x04
+	JEQ    then_50
 	VSUBPS (DI), Z0, Z0
 	VSUBPS 64(DI), Z1, Z1
 	VSUBPS 128(DI), Z2, Z2
@@ -4355,9 +4519,66 @@ done_47:
 	VSUBPS 320(DI), Z5, Z5
 	VSUBPS 384(DI), Z6, Z6
 	VSUBPS 448(DI), Z7, Z7
-	JMP    done_48
+	JMP    done_50
 
-then_48:
+then_50:
+	VBROADCASTSS literals<>+20(SB), Z9
+	VXORPS       Z10, Z10, Z10
+	VSUBPS       (DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z0, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z0
+	VANDNPS      Z12, Z0, Z0
+	VFMADD231PS  Z10, Z11, Z0
+	VSUBPS       64(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z1, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z1
+	VANDNPS      Z12, Z1, Z1
+	VFMADD231PS  Z10, Z11, Z1
+	VSUBPS       128(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z2, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z2
+	VANDNPS      Z12, Z2, Z2
+	VFMADD231PS  Z10, Z11, Z2
+	VSUBPS       192(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z3, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z3
+	VANDNPS      Z12, Z3, Z3
+	VFMADD231PS  Z10, Z11, Z3
+	VSUBPS       256(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z4, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z4
+	VANDNPS      Z12, Z4, Z4
+	VFMADD231PS  Z10, Z11, Z4
+	VSUBPS       320(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z5, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z5
+	VANDNPS      Z12, Z5, Z5
+	VFMADD231PS  Z10, Z11, Z5
+	VSUBPS       384(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z6, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z6
+	VANDNPS      Z12, Z6, Z6
+	VFMADD231PS  Z10, Z11, Z6
+	VSUBPS       448(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PS  Z7, Z12, Z11
+	VPSRAD       $0x1f, Z11, Z7
+	VANDNPS      Z12, Z7, Z7
+	VFMADD231PS  Z10, Z11, Z7
+
+done_50:
+	JMP done_49
+
+then_49:
+	CMPQ        8(DX), $0x04
+	JEQ         then_51
 	VSUBPS.BCST (DI), Z0, Z0
 	VSUBPS.BCST 4(DI), Z1, Z1
 	VSUBPS.BCST 8(DI), Z2, Z2
@@ -4366,10 +4587,64 @@ then_48:
 	VSUBPS.BCST 20(DI), Z5, Z5
 	VSUBPS.BCST 24(DI), Z6, Z6
 	VSUBPS.BCST 28(DI), Z7, Z7
+	JMP         done_51
 
-done_48:
+then_51:
+	VBROADCASTSS literals<>+20(SB), Z10
+	VXORPS       Z11, Z11, Z11
+	VSUBPS.BCST  (DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z0, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z0
+	VANDNPS      Z13, Z0, Z0
+	VFMADD231PS  Z11, Z12, Z0
+	VSUBPS.BCST  4(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z1, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z1
+	VANDNPS      Z13, Z1, Z1
+	VFMADD231PS  Z11, Z12, Z1
+	VSUBPS.BCST  8(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z2, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z2
+	VANDNPS      Z13, Z2, Z2
+	VFMADD231PS  Z11, Z12, Z2
+	VSUBPS.BCST  12(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z3, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z3
+	VANDNPS      Z13, Z3, Z3
+	VFMADD231PS  Z11, Z12, Z3
+	VSUBPS.BCST  16(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z4, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z4
+	VANDNPS      Z13, Z4, Z4
+	VFMADD231PS  Z11, Z12, Z4
+	VSUBPS.BCST  20(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z5, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z5
+	VANDNPS      Z13, Z5, Z5
+	VFMADD231PS  Z11, Z12, Z5
+	VSUBPS.BCST  24(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z6, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z6
+	VANDNPS      Z13, Z6, Z6
+	VFMADD231PS  Z11, Z12, Z6
+	VSUBPS.BCST  28(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PS  Z7, Z13, Z12
+	VPSRAD       $0x1f, Z12, Z7
+	VANDNPS      Z13, Z7, Z7
+	VFMADD231PS  Z11, Z12, Z7
+
+done_51:
+done_49:
 	CMPQ             8(DX), $0x02
-	JNE              skip_40
+	JNE              skip_41
 	VMULPS           Z0, Z0, Z8
 	VMULPS           Z1, Z1, Z9
 	VMULPS           Z2, Z2, Z10
@@ -4498,11 +4773,11 @@ done_48:
 	VMULPS           Z15, Z7, Z7
 	JMP              chosen_5
 
-skip_40:
+skip_41:
 chosen_5:
 	MOVQ   importances+24(FP), DI
 	TESTQ  DI, DI
-	JEQ    skip_41
+	JEQ    skip_42
 	VMULPS (DI), Z0, Z0
 	VMULPS 64(DI), Z1, Z1
 	VMULPS 128(DI), Z2, Z2
@@ -4513,7 +4788,7 @@ chosen_5:
 	VMULPS 448(DI), Z7, Z7
 	ADDQ   $0x00000200, importances+24(FP)
 
-skip_41:
+skip_42:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -4526,28 +4801,28 @@ skip_41:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_49
+	JNE     then_52
 	MOVQ    48(CX), DI
 	MOVQ    (CX), R8
 	SUBQ    $0x00000004, R8
-	JLT     skip_42
+	JLT     skip_43
 
 step_20:
 	CMPB    42(DX), $0x00
-	JNE     then_50
+	JNE     then_53
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
 	VMOVUPS 128(DI), Z10
 	VMOVUPS 192(DI), Z11
-	JMP     done_50
+	JMP     done_53
 
-then_50:
+then_53:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_50:
+done_53:
 	VMOVUPS     (SI), Z12
 	VFMADD231PS Z12, Z0, Z8
 	VMOVUPS     512(SI), Z12
@@ -4613,14 +4888,14 @@ done_50:
 	VMOVUPS     1984(SI), Z12
 	VFMADD231PS Z12, Z7, Z11
 	CMPB        43(DX), $0x00
-	JNE         then_51
+	JNE         then_54
 	VMOVUPS     Z8, (DI)
 	VMOVUPS     Z9, 64(DI)
 	VMOVUPS     Z10, 128(DI)
 	VMOVUPS     Z11, 192(DI)
-	JMP         done_51
+	JMP         done_54
 
-then_51:
+then_54:
 	VBROADCASTSS 44(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PS  Z8, Z12, Z13
@@ -4635,29 +4910,29 @@ then_51:
 	VFMADD231PS  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(DI)
 
-done_51:
+done_54:
 	ADDQ $0x00000800, SI
 	ADDQ $0x00000100, DI
 	SUBQ $0x00000004, R8
 	JGE  step_20
 
-skip_42:
+skip_43:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  skip_43
+	JLT  skip_44
 
 step_21:
 	CMPB    42(DX), $0x00
-	JNE     then_52
+	JNE     then_55
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
-	JMP     done_52
+	JMP     done_55
 
-then_52:
+then_55:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_52:
+done_55:
 	VMOVUPS     (SI), Z10
 	VFMADD231PS Z10, Z0, Z8
 	VMOVUPS     512(SI), Z10
@@ -4691,12 +4966,12 @@ done_52:
 	VMOVUPS     960(SI), Z10
 	VFMADD231PS Z10, Z7, Z9
 	CMPB        43(DX), $0x00
-	JNE         then_53
+	JNE         then_56
 	VMOVUPS     Z8, (DI)
 	VMOVUPS     Z9, 64(DI)
-	JMP         done_53
+	JMP         done_56
 
-then_53:
+then_56:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z8, Z10, Z11
@@ -4705,27 +4980,27 @@ then_53:
 	VFMADD231PS  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(DI)
 
-done_53:
+done_56:
 	ADDQ $0x00000400, SI
 	ADDQ $0x00000080, DI
 	SUBQ $0x00000002, R8
 	JGE  step_21
 
-skip_43:
+skip_44:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_44
+	JLT  skip_45
 
 step_22:
 	CMPB    42(DX), $0x00
-	JNE     then_54
+	JNE     then_57
 	VMOVUPS (DI), Z8
-	JMP     done_54
+	JMP     done_57
 
-then_54:
+then_57:
 	VXORPS Z8, Z8, Z8
 
-done_54:
+done_57:
 	VMOVUPS     (SI), Z9
 	VFMADD231PS Z9, Z0, Z8
 	VMOVUPS     64(SI), Z9
@@ -4743,48 +5018,48 @@ done_54:
 	VMOVUPS     448(SI), Z9
 	VFMADD231PS Z9, Z7, Z8
 	CMPB        43(DX), $0x00
-	JNE         then_55
+	JNE         then_58
 	VMOVUPS     Z8, (DI)
-	JMP         done_55
+	JMP         done_58
 
-then_55:
+then_58:
 	VBROADCASTSS 44(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PS  Z8, Z9, Z10
 	VMOVUPS      Z10, (DI)
 
-done_55:
+done_58:
 	ADDQ $0x00000200, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
 	JGE  step_22
 
-skip_44:
+skip_45:
 	ADDQ $0x00000001, R8
-	JMP  done_49
+	JMP  done_52
 
-then_49:
+then_52:
 	MOVQ 48(CX), DI
 	MOVQ (CX), R8
 	SUBQ $0x00000004, R8
-	JLT  skip_45
+	JLT  skip_46
 
 step_23:
 	CMPB    42(DX), $0x00
-	JNE     then_56
+	JNE     then_59
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
 	VMOVUPS 128(DI), Z10
 	VMOVUPS 192(DI), Z11
-	JMP     done_56
+	JMP     done_59
 
-then_56:
+then_59:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_56:
+done_59:
 	VBROADCASTSS (SI), Z12
 	VFMADD231PS  Z12, Z0, Z8
 	VBROADCASTSS 32(SI), Z12
@@ -4850,14 +5125,14 @@ done_56:
 	VBROADCASTSS 124(SI), Z12
 	VFMADD231PS  Z12, Z7, Z11
 	CMPB         43(DX), $0x00
-	JNE          then_57
+	JNE          then_60
 	VMOVUPS      Z8, (DI)
 	VMOVUPS      Z9, 64(DI)
 	VMOVUPS      Z10, 128(DI)
 	VMOVUPS      Z11, 192(DI)
-	JMP          done_57
+	JMP          done_60
 
-then_57:
+then_60:
 	VBROADCASTSS 44(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PS  Z8, Z12, Z13
@@ -4872,29 +5147,29 @@ then_57:
 	VFMADD231PS  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(DI)
 
-done_57:
+done_60:
 	ADDQ $0x00000080, SI
 	ADDQ $0x00000100, DI
 	SUBQ $0x00000004, R8
 	JGE  step_23
 
-skip_45:
+skip_46:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  skip_46
+	JLT  skip_47
 
 step_24:
 	CMPB    42(DX), $0x00
-	JNE     then_58
+	JNE     then_61
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
-	JMP     done_58
+	JMP     done_61
 
-then_58:
+then_61:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_58:
+done_61:
 	VBROADCASTSS (SI), Z10
 	VFMADD231PS  Z10, Z0, Z8
 	VBROADCASTSS 32(SI), Z10
@@ -4928,12 +5203,12 @@ done_58:
 	VBROADCASTSS 60(SI), Z10
 	VFMADD231PS  Z10, Z7, Z9
 	CMPB         43(DX), $0x00
-	JNE          then_59
+	JNE          then_62
 	VMOVUPS      Z8, (DI)
 	VMOVUPS      Z9, 64(DI)
-	JMP          done_59
+	JMP          done_62
 
-then_59:
+then_62:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z8, Z10, Z11
@@ -4942,27 +5217,27 @@ then_59:
 	VFMADD231PS  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(DI)
 
-done_59:
+done_62:
 	ADDQ $0x00000040, SI
 	ADDQ $0x00000080, DI
 	SUBQ $0x00000002, R8
 	JGE  step_24
 
-skip_46:
+skip_47:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_47
+	JLT  skip_48
 
 step_25:
 	CMPB    42(DX), $0x00
-	JNE     then_60
+	JNE     then_63
 	VMOVUPS (DI), Z8
-	JMP     done_60
+	JMP     done_63
 
-then_60:
+then_63:
 	VXORPS Z8, Z8, Z8
 
-done_60:
+done_63:
 	VBROADCASTSS (SI), Z9
 	VFMADD231PS  Z9, Z0, Z8
 	VBROADCASTSS 4(SI), Z9
@@ -4980,29 +5255,29 @@ done_60:
 	VBROADCASTSS 28(SI), Z9
 	VFMADD231PS  Z9, Z7, Z8
 	CMPB         43(DX), $0x00
-	JNE          then_61
+	JNE          then_64
 	VMOVUPS      Z8, (DI)
-	JMP          done_61
+	JMP          done_64
 
-then_61:
+then_64:
 	VBROADCASTSS 44(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PS  Z8, Z9, Z10
 	VMOVUPS      Z10, (DI)
 
-done_61:
+done_64:
 	ADDQ $0x00000020, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
 	JGE  step_25
 
-skip_47:
+skip_48:
 	ADDQ $0x00000001, R8
 
-done_49:
+done_52:
 done_4:
 	CMPQ 64(CX), $0x00
-	JEQ  skip_48
+	JEQ  skip_49
 
 Below_1:
 	MOVQ 64(CX), CX
@@ -5014,9 +5289,9 @@ Below_1:
 
 threes_4:
 	CMPQ   R9, $0x03
-	JLT    skip_49
+	JLT    skip_50
 	CMPQ   R9, $0x04
-	JEQ    skip_50
+	JEQ    skip_51
 	MOVQ   56(CX), R10
 	MOVQ   24(R10), R11
 	MOVQ   (R10), R12
@@ -5048,7 +5323,7 @@ threes_4:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_28:
+repeat_30:
 	VMOVUPS     (R13), Z24
 	VMOVUPS     64(R13), Z25
 	VMOVUPS     128(R13), Z26
@@ -5087,9 +5362,9 @@ repeat_28:
 	ADDQ        R12, R13
 	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_28
+	JNZ         repeat_30
 	CMPQ        (DX), $0x01
-	JNE         skip_51
+	JNE         skip_52
 	VXORPS      Z25, Z25, Z25
 	VMOVUPS     (DI), Z24
 	VPSRAD      $0x1f, Z24, Z24
@@ -5165,9 +5440,9 @@ repeat_28:
 	VANDNPS     Z23, Z24, Z23
 	JMP         chosen_6
 
-skip_51:
+skip_52:
 	CMPQ         (DX), $0x02
-	JNE          skip_52
+	JNE          skip_53
 	VBROADCASTSS literals<>+20(SB), Z25
 	VMOVUPS      (DI), Z24
 	VMOVAPS      Z25, Z26
@@ -5267,10 +5542,10 @@ skip_51:
 	VMULPS       Z26, Z23, Z23
 	JMP          chosen_6
 
-skip_52:
+skip_53:
 chosen_6:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_53
+	JEQ     skip_54
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -5296,7 +5571,7 @@ chosen_6:
 	VMOVUPS Z22, 1408(DI)
 	VMOVUPS Z23, 1472(DI)
 
-skip_53:
+skip_54:
 	ADDQ    $0x000000c0, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5304,24 +5579,24 @@ skip_53:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_62
+	JNE     then_65
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000002, R13
-	JLT     skip_54
+	JLT     skip_55
 
 step_26:
 	CMPB    42(DX), $0x00
-	JNE     then_63
+	JNE     then_66
 	VMOVUPS (R12), Z24
 	VMOVUPS 64(R12), Z25
 	VMOVUPS (R12)(R10*1), Z26
 	VMOVUPS 64(R12)(R10*1), Z27
 	VMOVUPS (R12)(R10*2), Z28
 	VMOVUPS 64(R12)(R10*2), Z29
-	JMP     done_63
+	JMP     done_66
 
-then_63:
+then_66:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -5329,7 +5604,7 @@ then_63:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_63:
+done_66:
 	VMOVUPS     (R11), Z30
 	VFMADD231PS Z30, Z0, Z24
 	VFMADD231PS Z30, Z8, Z26
@@ -5395,16 +5670,16 @@ done_63:
 	VFMADD231PS Z30, Z15, Z27
 	VFMADD231PS Z30, Z23, Z29
 	CMPB        43(DX), $0x00
-	JNE         then_64
+	JNE         then_67
 	VMOVUPS     Z24, (R12)
 	VMOVUPS     Z25, 64(R12)
 	VMOVUPS     Z26, (R12)(R10*1)
 	VMOVUPS     Z27, 64(R12)(R10*1)
 	VMOVUPS     Z28, (R12)(R10*2)
 	VMOVUPS     Z29, 64(R12)(R10*2)
-	JMP         done_64
+	JMP         done_67
 
-then_64:
+then_67:
 	VBROADCASTSS 44(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PS  Z24, Z30, Z31
@@ -5425,31 +5700,31 @@ then_64:
 	VFMADD231PS  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R12)(R10*2)
 
-done_64:
+done_67:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_26
 
-skip_54:
+skip_55:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_55
+	JLT  skip_56
 
 step_27:
 	CMPB    42(DX), $0x00
-	JNE     then_65
+	JNE     then_68
 	VMOVUPS (R12), Z24
 	VMOVUPS (R12)(R10*1), Z25
 	VMOVUPS (R12)(R10*2), Z26
-	JMP     done_65
+	JMP     done_68
 
-then_65:
+then_68:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_65:
+done_68:
 	VMOVUPS     (R11), Z27
 	VFMADD231PS Z27, Z0, Z24
 	VFMADD231PS Z27, Z8, Z25
@@ -5483,13 +5758,13 @@ done_65:
 	VFMADD231PS Z27, Z15, Z25
 	VFMADD231PS Z27, Z23, Z26
 	CMPB        43(DX), $0x00
-	JNE         then_66
+	JNE         then_69
 	VMOVUPS     Z24, (R12)
 	VMOVUPS     Z25, (R12)(R10*1)
 	VMOVUPS     Z26, (R12)(R10*2)
-	JMP         done_66
+	JMP         done_69
 
-then_66:
+then_69:
 	VBROADCASTSS 44(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PS  Z24, Z27, Z28
@@ -5501,34 +5776,34 @@ then_66:
 	VFMADD231PS  Z26, Z27, Z28
 	VMOVUPS      Z28, (R12)(R10*2)
 
-done_66:
+done_69:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_27
 
-skip_55:
+skip_56:
 	ADDQ $0x00000001, R13
-	JMP  done_62
+	JMP  done_65
 
-then_62:
+then_65:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000002, R13
-	JLT  skip_56
+	JLT  skip_57
 
 step_28:
 	CMPB    42(DX), $0x00
-	JNE     then_67
+	JNE     then_70
 	VMOVUPS (R12), Z24
 	VMOVUPS 64(R12), Z25
 	VMOVUPS (R12)(R10*1), Z26
 	VMOVUPS 64(R12)(R10*1), Z27
 	VMOVUPS (R12)(R10*2), Z28
 	VMOVUPS 64(R12)(R10*2), Z29
-	JMP     done_67
+	JMP     done_70
 
-then_67:
+then_70:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -5536,7 +5811,7 @@ then_67:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_67:
+done_70:
 	VBROADCASTSS (R11), Z30
 	VFMADD231PS  Z30, Z0, Z24
 	VFMADD231PS  Z30, Z8, Z26
@@ -5602,16 +5877,16 @@ done_67:
 	VFMADD231PS  Z30, Z15, Z27
 	VFMADD231PS  Z30, Z23, Z29
 	CMPB         43(DX), $0x00
-	JNE          then_68
+	JNE          then_71
 	VMOVUPS      Z24, (R12)
 	VMOVUPS      Z25, 64(R12)
 	VMOVUPS      Z26, (R12)(R10*1)
 	VMOVUPS      Z27, 64(R12)(R10*1)
 	VMOVUPS      Z28, (R12)(R10*2)
 	VMOVUPS      Z29, 64(R12)(R10*2)
-	JMP          done_68
+	JMP          done_71
 
-then_68:
+then_71:
 	VBROADCASTSS 44(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PS  Z24, Z30, Z31
@@ -5632,31 +5907,31 @@ then_68:
 	VFMADD231PS  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R12)(R10*2)
 
-done_68:
+done_71:
 	ADDQ $0x00000040, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_28
 
-skip_56:
+skip_57:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_57
+	JLT  skip_58
 
 step_29:
 	CMPB    42(DX), $0x00
-	JNE     then_69
+	JNE     then_72
 	VMOVUPS (R12), Z24
 	VMOVUPS (R12)(R10*1), Z25
 	VMOVUPS (R12)(R10*2), Z26
-	JMP     done_69
+	JMP     done_72
 
-then_69:
+then_72:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_69:
+done_72:
 	VBROADCASTSS (R11), Z27
 	VFMADD231PS  Z27, Z0, Z24
 	VFMADD231PS  Z27, Z8, Z25
@@ -5690,13 +5965,13 @@ done_69:
 	VFMADD231PS  Z27, Z15, Z25
 	VFMADD231PS  Z27, Z23, Z26
 	CMPB         43(DX), $0x00
-	JNE          then_70
+	JNE          then_73
 	VMOVUPS      Z24, (R12)
 	VMOVUPS      Z25, (R12)(R10*1)
 	VMOVUPS      Z26, (R12)(R10*2)
-	JMP          done_70
+	JMP          done_73
 
-then_70:
+then_73:
 	VBROADCASTSS 44(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PS  Z24, Z27, Z28
@@ -5708,16 +5983,16 @@ then_70:
 	VFMADD231PS  Z26, Z27, Z28
 	VMOVUPS      Z28, (R12)(R10*2)
 
-done_70:
+done_73:
 	ADDQ $0x00000020, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_29
 
-skip_57:
+skip_58:
 	ADDQ $0x00000001, R13
 
-done_62:
+done_65:
 	ADDQ $0x00000600, DI
 	ADDQ R10, R8
 	ADDQ R10, R8
@@ -5725,10 +6000,10 @@ done_62:
 	SUBQ $0x03, R9
 	JMP  threes_4
 
+skip_51:
 skip_50:
-skip_49:
 	SUBQ $0x00000002, R9
-	JLT  skip_58
+	JLT  skip_59
 
 step_30:
 	MOVQ   56(CX), R10
@@ -5754,7 +6029,7 @@ step_30:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_29:
+repeat_31:
 	VMOVUPS     (R13), Z16
 	VMOVUPS     64(R13), Z17
 	VMOVUPS     (R11), Z18
@@ -5784,9 +6059,9 @@ repeat_29:
 	ADDQ        R12, R13
 	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_29
+	JNZ         repeat_31
 	CMPQ        (DX), $0x01
-	JNE         skip_59
+	JNE         skip_60
 	VXORPS      Z17, Z17, Z17
 	VMOVUPS     (DI), Z16
 	VPSRAD      $0x1f, Z16, Z16
@@ -5838,9 +6113,9 @@ repeat_29:
 	VANDNPS     Z15, Z16, Z15
 	JMP         chosen_7
 
-skip_59:
+skip_60:
 	CMPQ         (DX), $0x02
-	JNE          skip_60
+	JNE          skip_61
 	VBROADCASTSS literals<>+20(SB), Z17
 	VMOVUPS      (DI), Z16
 	VMOVAPS      Z17, Z18
@@ -5908,10 +6183,10 @@ skip_59:
 	VMULPS       Z18, Z15, Z15
 	JMP          chosen_7
 
-skip_60:
+skip_61:
 chosen_7:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_61
+	JEQ     skip_62
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -5929,7 +6204,7 @@ chosen_7:
 	VMOVUPS Z14, 896(DI)
 	VMOVUPS Z15, 960(DI)
 
-skip_61:
+skip_62:
 	ADDQ    $0x00000080, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -5937,15 +6212,15 @@ skip_61:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_71
+	JNE     then_74
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000004, R13
-	JLT     skip_62
+	JLT     skip_63
 
 step_31:
 	CMPB    42(DX), $0x00
-	JNE     then_72
+	JNE     then_75
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -5954,9 +6229,9 @@ step_31:
 	VMOVUPS 64(R12)(R10*1), Z21
 	VMOVUPS 128(R12)(R10*1), Z22
 	VMOVUPS 192(R12)(R10*1), Z23
-	JMP     done_72
+	JMP     done_75
 
-then_72:
+then_75:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -5966,7 +6241,7 @@ then_72:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_72:
+done_75:
 	VMOVUPS     (R11), Z24
 	VFMADD231PS Z24, Z0, Z16
 	VFMADD231PS Z24, Z8, Z20
@@ -6064,7 +6339,7 @@ done_72:
 	VFMADD231PS Z24, Z7, Z19
 	VFMADD231PS Z24, Z15, Z23
 	CMPB        43(DX), $0x00
-	JNE         then_73
+	JNE         then_76
 	VMOVUPS     Z16, (R12)
 	VMOVUPS     Z17, 64(R12)
 	VMOVUPS     Z18, 128(R12)
@@ -6073,9 +6348,9 @@ done_72:
 	VMOVUPS     Z21, 64(R12)(R10*1)
 	VMOVUPS     Z22, 128(R12)(R10*1)
 	VMOVUPS     Z23, 192(R12)(R10*1)
-	JMP         done_73
+	JMP         done_76
 
-then_73:
+then_76:
 	VBROADCASTSS 44(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PS  Z16, Z24, Z25
@@ -6102,33 +6377,33 @@ then_73:
 	VFMADD231PS  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_73:
+done_76:
 	ADDQ $0x00000800, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
 	JGE  step_31
 
-skip_62:
+skip_63:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_63
+	JLT  skip_64
 
 step_32:
 	CMPB    42(DX), $0x00
-	JNE     then_74
+	JNE     then_77
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS (R12)(R10*1), Z18
 	VMOVUPS 64(R12)(R10*1), Z19
-	JMP     done_74
+	JMP     done_77
 
-then_74:
+then_77:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_74:
+done_77:
 	VMOVUPS     (R11), Z20
 	VFMADD231PS Z20, Z0, Z16
 	VFMADD231PS Z20, Z8, Z18
@@ -6178,14 +6453,14 @@ done_74:
 	VFMADD231PS Z20, Z7, Z17
 	VFMADD231PS Z20, Z15, Z19
 	CMPB        43(DX), $0x00
-	JNE         then_75
+	JNE         then_78
 	VMOVUPS     Z16, (R12)
 	VMOVUPS     Z17, 64(R12)
 	VMOVUPS     Z18, (R12)(R10*1)
 	VMOVUPS     Z19, 64(R12)(R10*1)
-	JMP         done_75
+	JMP         done_78
 
-then_75:
+then_78:
 	VBROADCASTSS 44(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PS  Z16, Z20, Z21
@@ -6200,29 +6475,29 @@ then_75:
 	VFMADD231PS  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_75:
+done_78:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_32
 
-skip_63:
+skip_64:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_64
+	JLT  skip_65
 
 step_33:
 	CMPB    42(DX), $0x00
-	JNE     then_76
+	JNE     then_79
 	VMOVUPS (R12), Z16
 	VMOVUPS (R12)(R10*1), Z17
-	JMP     done_76
+	JMP     done_79
 
-then_76:
+then_79:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_76:
+done_79:
 	VMOVUPS     (R11), Z18
 	VFMADD231PS Z18, Z0, Z16
 	VFMADD231PS Z18, Z8, Z17
@@ -6248,12 +6523,12 @@ done_76:
 	VFMADD231PS Z18, Z7, Z16
 	VFMADD231PS Z18, Z15, Z17
 	CMPB        43(DX), $0x00
-	JNE         then_77
+	JNE         then_80
 	VMOVUPS     Z16, (R12)
 	VMOVUPS     Z17, (R12)(R10*1)
-	JMP         done_77
+	JMP         done_80
 
-then_77:
+then_80:
 	VBROADCASTSS 44(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PS  Z16, Z18, Z19
@@ -6262,25 +6537,25 @@ then_77:
 	VFMADD231PS  Z17, Z18, Z19
 	VMOVUPS      Z19, (R12)(R10*1)
 
-done_77:
+done_80:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_33
 
-skip_64:
+skip_65:
 	ADDQ $0x00000001, R13
-	JMP  done_71
+	JMP  done_74
 
-then_71:
+then_74:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000004, R13
-	JLT  skip_65
+	JLT  skip_66
 
 step_34:
 	CMPB    42(DX), $0x00
-	JNE     then_78
+	JNE     then_81
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -6289,9 +6564,9 @@ step_34:
 	VMOVUPS 64(R12)(R10*1), Z21
 	VMOVUPS 128(R12)(R10*1), Z22
 	VMOVUPS 192(R12)(R10*1), Z23
-	JMP     done_78
+	JMP     done_81
 
-then_78:
+then_81:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -6301,7 +6576,7 @@ then_78:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_78:
+done_81:
 	VBROADCASTSS (R11), Z24
 	VFMADD231PS  Z24, Z0, Z16
 	VFMADD231PS  Z24, Z8, Z20
@@ -6399,7 +6674,7 @@ done_78:
 	VFMADD231PS  Z24, Z7, Z19
 	VFMADD231PS  Z24, Z15, Z23
 	CMPB         43(DX), $0x00
-	JNE          then_79
+	JNE          then_82
 	VMOVUPS      Z16, (R12)
 	VMOVUPS      Z17, 64(R12)
 	VMOVUPS      Z18, 128(R12)
@@ -6408,9 +6683,9 @@ done_78:
 	VMOVUPS      Z21, 64(R12)(R10*1)
 	VMOVUPS      Z22, 128(R12)(R10*1)
 	VMOVUPS      Z23, 192(R12)(R10*1)
-	JMP          done_79
+	JMP          done_82
 
-then_79:
+then_82:
 	VBROADCASTSS 44(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PS  Z16, Z24, Z25
@@ -6437,33 +6712,33 @@ then_79:
 	VFMADD231PS  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_79:
+done_82:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
 	JGE  step_34
 
-skip_65:
+skip_66:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_66
+	JLT  skip_67
 
 step_35:
 	CMPB    42(DX), $0x00
-	JNE     then_80
+	JNE     then_83
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS (R12)(R10*1), Z18
 	VMOVUPS 64(R12)(R10*1), Z19
-	JMP     done_80
+	JMP     done_83
 
-then_80:
+then_83:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_80:
+done_83:
 	VBROADCASTSS (R11), Z20
 	VFMADD231PS  Z20, Z0, Z16
 	VFMADD231PS  Z20, Z8, Z18
@@ -6513,14 +6788,14 @@ done_80:
 	VFMADD231PS  Z20, Z7, Z17
 	VFMADD231PS  Z20, Z15, Z19
 	CMPB         43(DX), $0x00
-	JNE          then_81
+	JNE          then_84
 	VMOVUPS      Z16, (R12)
 	VMOVUPS      Z17, 64(R12)
 	VMOVUPS      Z18, (R12)(R10*1)
 	VMOVUPS      Z19, 64(R12)(R10*1)
-	JMP          done_81
+	JMP          done_84
 
-then_81:
+then_84:
 	VBROADCASTSS 44(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PS  Z16, Z20, Z21
@@ -6535,29 +6810,29 @@ then_81:
 	VFMADD231PS  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_81:
+done_84:
 	ADDQ $0x00000040, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_35
 
-skip_66:
+skip_67:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_67
+	JLT  skip_68
 
 step_36:
 	CMPB    42(DX), $0x00
-	JNE     then_82
+	JNE     then_85
 	VMOVUPS (R12), Z16
 	VMOVUPS (R12)(R10*1), Z17
-	JMP     done_82
+	JMP     done_85
 
-then_82:
+then_85:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_82:
+done_85:
 	VBROADCASTSS (R11), Z18
 	VFMADD231PS  Z18, Z0, Z16
 	VFMADD231PS  Z18, Z8, Z17
@@ -6583,12 +6858,12 @@ done_82:
 	VFMADD231PS  Z18, Z7, Z16
 	VFMADD231PS  Z18, Z15, Z17
 	CMPB         43(DX), $0x00
-	JNE          then_83
+	JNE          then_86
 	VMOVUPS      Z16, (R12)
 	VMOVUPS      Z17, (R12)(R10*1)
-	JMP          done_83
+	JMP          done_86
 
-then_83:
+then_86:
 	VBROADCASTSS 44(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PS  Z16, Z18, Z19
@@ -6597,26 +6872,26 @@ then_83:
 	VFMADD231PS  Z17, Z18, Z19
 	VMOVUPS      Z19, (R12)(R10*1)
 
-done_83:
+done_86:
 	ADDQ $0x00000020, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_36
 
-skip_67:
+skip_68:
 	ADDQ $0x00000001, R13
 
-done_71:
+done_74:
 	ADDQ $0x00000400, DI
 	ADDQ R10, R8
 	ADDQ R10, R8
 	SUBQ $0x00000002, R9
 	JGE  step_30
 
-skip_58:
+skip_59:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_68
+	JEQ    skip_69
 	MOVQ   56(CX), R9
 	MOVQ   24(R9), R10
 	MOVQ   (R9), R11
@@ -6632,7 +6907,7 @@ skip_58:
 	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_30:
+repeat_32:
 	VMOVUPS     (R12), Z8
 	VMOVUPS     (R10), Z9
 	VFMADD231PS Z9, Z8, Z0
@@ -6653,9 +6928,9 @@ repeat_30:
 	ADDQ        R11, R12
 	ADDQ        $0x00000200, R10
 	DECQ        R9
-	JNZ         repeat_30
+	JNZ         repeat_32
 	CMPQ        (DX), $0x01
-	JNE         skip_69
+	JNE         skip_70
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS     (DI), Z8
 	VPSRAD      $0x1f, Z8, Z8
@@ -6683,9 +6958,9 @@ repeat_30:
 	VANDNPS     Z7, Z8, Z7
 	JMP         chosen_8
 
-skip_69:
+skip_70:
 	CMPQ         (DX), $0x02
-	JNE          skip_70
+	JNE          skip_71
 	VBROADCASTSS literals<>+20(SB), Z9
 	VMOVUPS      (DI), Z8
 	VMOVAPS      Z9, Z10
@@ -6721,10 +6996,10 @@ skip_69:
 	VMULPS       Z10, Z7, Z7
 	JMP          chosen_8
 
-skip_70:
+skip_71:
 chosen_8:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_71
+	JEQ     skip_72
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -6734,7 +7009,7 @@ chosen_8:
 	VMOVUPS Z6, 384(DI)
 	VMOVUPS Z7, 448(DI)
 
-skip_71:
+skip_72:
 	ADDQ    $0x00000040, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x06, SI
@@ -6742,28 +7017,28 @@ skip_71:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_84
+	JNE     then_87
 	MOVQ    R8, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_72
+	JLT     skip_73
 
 step_37:
 	CMPB    42(DX), $0x00
-	JNE     then_85
+	JNE     then_88
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_85
+	JMP     done_88
 
-then_85:
+then_88:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_85:
+done_88:
 	VMOVUPS     (R9), Z12
 	VFMADD231PS Z12, Z0, Z8
 	VMOVUPS     512(R9), Z12
@@ -6829,14 +7104,14 @@ done_85:
 	VMOVUPS     1984(R9), Z12
 	VFMADD231PS Z12, Z7, Z11
 	CMPB        43(DX), $0x00
-	JNE         then_86
+	JNE         then_89
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
 	VMOVUPS     Z10, 128(R10)
 	VMOVUPS     Z11, 192(R10)
-	JMP         done_86
+	JMP         done_89
 
-then_86:
+then_89:
 	VBROADCASTSS 44(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PS  Z8, Z12, Z13
@@ -6851,29 +7126,29 @@ then_86:
 	VFMADD231PS  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_86:
+done_89:
 	ADDQ $0x00000800, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_37
 
-skip_72:
+skip_73:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_73
+	JLT  skip_74
 
 step_38:
 	CMPB    42(DX), $0x00
-	JNE     then_87
+	JNE     then_90
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_87
+	JMP     done_90
 
-then_87:
+then_90:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_87:
+done_90:
 	VMOVUPS     (R9), Z10
 	VFMADD231PS Z10, Z0, Z8
 	VMOVUPS     512(R9), Z10
@@ -6907,12 +7182,12 @@ done_87:
 	VMOVUPS     960(R9), Z10
 	VFMADD231PS Z10, Z7, Z9
 	CMPB        43(DX), $0x00
-	JNE         then_88
+	JNE         then_91
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
-	JMP         done_88
+	JMP         done_91
 
-then_88:
+then_91:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z8, Z10, Z11
@@ -6921,27 +7196,27 @@ then_88:
 	VFMADD231PS  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_88:
+done_91:
 	ADDQ $0x00000400, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_38
 
-skip_73:
+skip_74:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_74
+	JLT  skip_75
 
 step_39:
 	CMPB    42(DX), $0x00
-	JNE     then_89
+	JNE     then_92
 	VMOVUPS (R10), Z8
-	JMP     done_89
+	JMP     done_92
 
-then_89:
+then_92:
 	VXORPS Z8, Z8, Z8
 
-done_89:
+done_92:
 	VMOVUPS     (R9), Z9
 	VFMADD231PS Z9, Z0, Z8
 	VMOVUPS     64(R9), Z9
@@ -6959,48 +7234,48 @@ done_89:
 	VMOVUPS     448(R9), Z9
 	VFMADD231PS Z9, Z7, Z8
 	CMPB        43(DX), $0x00
-	JNE         then_90
+	JNE         then_93
 	VMOVUPS     Z8, (R10)
-	JMP         done_90
+	JMP         done_93
 
-then_90:
+then_93:
 	VBROADCASTSS 44(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PS  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_90:
+done_93:
 	ADDQ $0x00000200, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_39
 
-skip_74:
+skip_75:
 	ADDQ $0x00000001, R11
-	JMP  done_84
+	JMP  done_87
 
-then_84:
+then_87:
 	MOVQ R8, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000004, R11
-	JLT  skip_75
+	JLT  skip_76
 
 step_40:
 	CMPB    42(DX), $0x00
-	JNE     then_91
+	JNE     then_94
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_91
+	JMP     done_94
 
-then_91:
+then_94:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_91:
+done_94:
 	VBROADCASTSS (R9), Z12
 	VFMADD231PS  Z12, Z0, Z8
 	VBROADCASTSS 32(R9), Z12
@@ -7066,14 +7341,14 @@ done_91:
 	VBROADCASTSS 124(R9), Z12
 	VFMADD231PS  Z12, Z7, Z11
 	CMPB         43(DX), $0x00
-	JNE          then_92
+	JNE          then_95
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
 	VMOVUPS      Z10, 128(R10)
 	VMOVUPS      Z11, 192(R10)
-	JMP          done_92
+	JMP          done_95
 
-then_92:
+then_95:
 	VBROADCASTSS 44(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PS  Z8, Z12, Z13
@@ -7088,29 +7363,29 @@ then_92:
 	VFMADD231PS  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_92:
+done_95:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_40
 
-skip_75:
+skip_76:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_76
+	JLT  skip_77
 
 step_41:
 	CMPB    42(DX), $0x00
-	JNE     then_93
+	JNE     then_96
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_93
+	JMP     done_96
 
-then_93:
+then_96:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_93:
+done_96:
 	VBROADCASTSS (R9), Z10
 	VFMADD231PS  Z10, Z0, Z8
 	VBROADCASTSS 32(R9), Z10
@@ -7144,12 +7419,12 @@ done_93:
 	VBROADCASTSS 60(R9), Z10
 	VFMADD231PS  Z10, Z7, Z9
 	CMPB         43(DX), $0x00
-	JNE          then_94
+	JNE          then_97
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
-	JMP          done_94
+	JMP          done_97
 
-then_94:
+then_97:
 	VBROADCASTSS 44(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PS  Z8, Z10, Z11
@@ -7158,27 +7433,27 @@ then_94:
 	VFMADD231PS  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_94:
+done_97:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_41
 
-skip_76:
+skip_77:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_77
+	JLT  skip_78
 
 step_42:
 	CMPB    42(DX), $0x00
-	JNE     then_95
+	JNE     then_98
 	VMOVUPS (R10), Z8
-	JMP     done_95
+	JMP     done_98
 
-then_95:
+then_98:
 	VXORPS Z8, Z8, Z8
 
-done_95:
+done_98:
 	VBROADCASTSS (R9), Z9
 	VFMADD231PS  Z9, Z0, Z8
 	VBROADCASTSS 4(R9), Z9
@@ -7196,34 +7471,34 @@ done_95:
 	VBROADCASTSS 28(R9), Z9
 	VFMADD231PS  Z9, Z7, Z8
 	CMPB         43(DX), $0x00
-	JNE          then_96
+	JNE          then_99
 	VMOVUPS      Z8, (R10)
-	JMP          done_96
+	JMP          done_99
 
-then_96:
+then_99:
 	VBROADCASTSS 44(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PS  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_96:
+done_99:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_42
 
-skip_77:
+skip_78:
 	ADDQ $0x00000001, R11
 
-done_84:
+done_87:
 	ADDQ $0x00000200, DI
 	ADDQ SI, R8
 
-skip_68:
+skip_69:
 	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_48:
+skip_49:
 	ADDQ 24(DX), AX
 	DECQ BX
 	JNZ  repeat_1
@@ -10140,10 +10415,172 @@ repeat_24:
 	JMP     chosen_4
 
 skip_18:
+	CMPQ 8(DX), $0x04
+	JNE  skip_19
+	MOVQ 40(DX), SI
+	ADDQ AX, SI
+	CMPB 48(DX), $0x00
+	JNE  then_12
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_25:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
+	VMOVUPS      384(DI), Z6
+	VMOVUPS      448(DI), Z7
+	VBROADCASTSD literals<>+96(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VSUBPD       (SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z0, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z0
+	VANDNPS      Z11, Z0, Z0
+	VFMADD231PD  Z9, Z10, Z0
+	VSUBPD       64(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z1, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z1
+	VANDNPS      Z11, Z1, Z1
+	VFMADD231PD  Z9, Z10, Z1
+	VSUBPD       128(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z2, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z2
+	VANDNPS      Z11, Z2, Z2
+	VFMADD231PD  Z9, Z10, Z2
+	VSUBPD       192(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z3, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z3
+	VANDNPS      Z11, Z3, Z3
+	VFMADD231PD  Z9, Z10, Z3
+	VSUBPD       256(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z4, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z4
+	VANDNPS      Z11, Z4, Z4
+	VFMADD231PD  Z9, Z10, Z4
+	VSUBPD       320(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z5, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z5
+	VANDNPS      Z11, Z5, Z5
+	VFMADD231PD  Z9, Z10, Z5
+	VSUBPD       384(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z6, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z6
+	VANDNPS      Z11, Z6, Z6
+	VFMADD231PD  Z9, Z10, Z6
+	VSUBPD       448(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z7, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z7
+	VANDNPS      Z11, Z7, Z7
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, 128(DI)
+	VMOVUPS      Z3, 192(DI)
+	VMOVUPS      Z4, 256(DI)
+	VMOVUPS      Z5, 320(DI)
+	VMOVUPS      Z6, 384(DI)
+	VMOVUPS      Z7, 448(DI)
+	ADDQ         $0x00000200, SI
+	ADDQ         $0x00000200, DI
+	DECQ         R8
+	JNZ          repeat_25
+	JMP          done_12
+
+then_12:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_26:
+	VMOVUPS      (DI), Z0
+	VMOVUPS      64(DI), Z1
+	VMOVUPS      128(DI), Z2
+	VMOVUPS      192(DI), Z3
+	VMOVUPS      256(DI), Z4
+	VMOVUPS      320(DI), Z5
+	VMOVUPS      384(DI), Z6
+	VMOVUPS      448(DI), Z7
+	VBROADCASTSD literals<>+96(SB), Z8
+	VXORPS       Z9, Z9, Z9
+	VSUBPD.BCST  (SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z0, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z0
+	VANDNPS      Z11, Z0, Z0
+	VFMADD231PD  Z9, Z10, Z0
+	VSUBPD.BCST  8(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z1, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z1
+	VANDNPS      Z11, Z1, Z1
+	VFMADD231PD  Z9, Z10, Z1
+	VSUBPD.BCST  16(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z2, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z2
+	VANDNPS      Z11, Z2, Z2
+	VFMADD231PD  Z9, Z10, Z2
+	VSUBPD.BCST  24(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z3, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z3
+	VANDNPS      Z11, Z3, Z3
+	VFMADD231PD  Z9, Z10, Z3
+	VSUBPD.BCST  32(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z4, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z4
+	VANDNPS      Z11, Z4, Z4
+	VFMADD231PD  Z9, Z10, Z4
+	VSUBPD.BCST  40(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z5, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z5
+	VANDNPS      Z11, Z5, Z5
+	VFMADD231PD  Z9, Z10, Z5
+	VSUBPD.BCST  48(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z6, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z6
+	VANDNPS      Z11, Z6, Z6
+	VFMADD231PD  Z9, Z10, Z6
+	VSUBPD.BCST  56(SI), Z9, Z11
+	VMOVAPS      Z8, Z10
+	VFMADD231PD  Z7, Z11, Z10
+	VPSRAQ       $0x3f, Z10, Z7
+	VANDNPS      Z11, Z7, Z7
+	VFMADD231PD  Z9, Z10, Z7
+	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z1, 64(DI)
+	VMOVUPS      Z2, 128(DI)
+	VMOVUPS      Z3, 192(DI)
+	VMOVUPS      Z4, 256(DI)
+	VMOVUPS      Z5, 320(DI)
+	VMOVUPS      Z6, 384(DI)
+	VMOVUPS      Z7, 448(DI)
+	ADDQ         $0x00000040, SI
+	ADDQ         $0x00000200, DI
+	DECQ         R8
+	JNZ          repeat_26
+
+done_12:
+	JMP chosen_4
+
+skip_19:
 chosen_4:
 	MOVQ    importances+24(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip_19
+	JEQ     skip_20
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -10155,7 +10592,7 @@ chosen_4:
 	MOVQ    24(CX), SI
 	MOVQ    8(CX), DI
 
-repeat_25:
+repeat_27:
 	VMULPD  (SI), Z0, Z8
 	VMOVUPS Z8, (SI)
 	VMULPD  64(SI), Z1, Z8
@@ -10174,19 +10611,19 @@ repeat_25:
 	VMOVUPS Z8, 448(SI)
 	ADDQ    $0x00000200, SI
 	DECQ    DI
-	JNZ     repeat_25
+	JNZ     repeat_27
 	ADDQ    $0x00000200, importances+24(FP)
 
-skip_19:
+skip_20:
 	MOVQ 24(CX), SI
 	MOVQ 48(CX), DI
 	MOVQ 8(CX), R8
 
 threes_3:
 	CMPQ    R8, $0x03
-	JLT     skip_20
+	JLT     skip_21
 	CMPQ    R8, $0x04
-	JEQ     skip_21
+	JEQ     skip_22
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -10217,24 +10654,24 @@ threes_3:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_12
+	JNE     then_13
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000002, R12
-	JLT     skip_22
+	JLT     skip_23
 
 step_3:
 	CMPB    50(DX), $0x00
-	JNE     then_13
+	JNE     then_14
 	VMOVUPS (R11), Z24
 	VMOVUPS 64(R11), Z25
 	VMOVUPS (R11)(R9*1), Z26
 	VMOVUPS 64(R11)(R9*1), Z27
 	VMOVUPS (R11)(R9*2), Z28
 	VMOVUPS 64(R11)(R9*2), Z29
-	JMP     done_13
+	JMP     done_14
 
-then_13:
+then_14:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -10242,7 +10679,7 @@ then_13:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_13:
+done_14:
 	VMOVUPS     (R10), Z30
 	VFMADD231PD Z30, Z0, Z24
 	VFMADD231PD Z30, Z8, Z26
@@ -10308,16 +10745,16 @@ done_13:
 	VFMADD231PD Z30, Z15, Z27
 	VFMADD231PD Z30, Z23, Z29
 	CMPB        51(DX), $0x00
-	JNE         then_14
+	JNE         then_15
 	VMOVUPS     Z24, (R11)
 	VMOVUPS     Z25, 64(R11)
 	VMOVUPS     Z26, (R11)(R9*1)
 	VMOVUPS     Z27, 64(R11)(R9*1)
 	VMOVUPS     Z28, (R11)(R9*2)
 	VMOVUPS     Z29, 64(R11)(R9*2)
-	JMP         done_14
+	JMP         done_15
 
-then_14:
+then_15:
 	VBROADCASTSD 56(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PD  Z24, Z30, Z31
@@ -10338,31 +10775,31 @@ then_14:
 	VFMADD231PD  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R11)(R9*2)
 
-done_14:
+done_15:
 	ADDQ $0x00000400, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_3
 
-skip_22:
+skip_23:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_23
+	JLT  skip_24
 
 step_4:
 	CMPB    50(DX), $0x00
-	JNE     then_15
+	JNE     then_16
 	VMOVUPS (R11), Z24
 	VMOVUPS (R11)(R9*1), Z25
 	VMOVUPS (R11)(R9*2), Z26
-	JMP     done_15
+	JMP     done_16
 
-then_15:
+then_16:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_15:
+done_16:
 	VMOVUPS     (R10), Z27
 	VFMADD231PD Z27, Z0, Z24
 	VFMADD231PD Z27, Z8, Z25
@@ -10396,13 +10833,13 @@ done_15:
 	VFMADD231PD Z27, Z15, Z25
 	VFMADD231PD Z27, Z23, Z26
 	CMPB        51(DX), $0x00
-	JNE         then_16
+	JNE         then_17
 	VMOVUPS     Z24, (R11)
 	VMOVUPS     Z25, (R11)(R9*1)
 	VMOVUPS     Z26, (R11)(R9*2)
-	JMP         done_16
+	JMP         done_17
 
-then_16:
+then_17:
 	VBROADCASTSD 56(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PD  Z24, Z27, Z28
@@ -10414,34 +10851,34 @@ then_16:
 	VFMADD231PD  Z26, Z27, Z28
 	VMOVUPS      Z28, (R11)(R9*2)
 
-done_16:
+done_17:
 	ADDQ $0x00000200, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_4
 
-skip_23:
+skip_24:
 	ADDQ $0x00000001, R12
-	JMP  done_12
+	JMP  done_13
 
-then_12:
+then_13:
 	MOVQ DI, R11
 	MOVQ (CX), R12
 	SUBQ $0x00000002, R12
-	JLT  skip_24
+	JLT  skip_25
 
 step_5:
 	CMPB    50(DX), $0x00
-	JNE     then_17
+	JNE     then_18
 	VMOVUPS (R11), Z24
 	VMOVUPS 64(R11), Z25
 	VMOVUPS (R11)(R9*1), Z26
 	VMOVUPS 64(R11)(R9*1), Z27
 	VMOVUPS (R11)(R9*2), Z28
 	VMOVUPS 64(R11)(R9*2), Z29
-	JMP     done_17
+	JMP     done_18
 
-then_17:
+then_18:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -10449,7 +10886,7 @@ then_17:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_17:
+done_18:
 	VBROADCASTSD (R10), Z30
 	VFMADD231PD  Z30, Z0, Z24
 	VFMADD231PD  Z30, Z8, Z26
@@ -10515,16 +10952,16 @@ done_17:
 	VFMADD231PD  Z30, Z15, Z27
 	VFMADD231PD  Z30, Z23, Z29
 	CMPB         51(DX), $0x00
-	JNE          then_18
+	JNE          then_19
 	VMOVUPS      Z24, (R11)
 	VMOVUPS      Z25, 64(R11)
 	VMOVUPS      Z26, (R11)(R9*1)
 	VMOVUPS      Z27, 64(R11)(R9*1)
 	VMOVUPS      Z28, (R11)(R9*2)
 	VMOVUPS      Z29, 64(R11)(R9*2)
-	JMP          done_18
+	JMP          done_19
 
-then_18:
+then_19:
 	VBROADCASTSD 56(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PD  Z24, Z30, Z31
@@ -10545,31 +10982,31 @@ then_18:
 	VFMADD231PD  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R11)(R9*2)
 
-done_18:
+done_19:
 	ADDQ $0x00000080, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_5
 
-skip_24:
+skip_25:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_25
+	JLT  skip_26
 
 step_6:
 	CMPB    50(DX), $0x00
-	JNE     then_19
+	JNE     then_20
 	VMOVUPS (R11), Z24
 	VMOVUPS (R11)(R9*1), Z25
 	VMOVUPS (R11)(R9*2), Z26
-	JMP     done_19
+	JMP     done_20
 
-then_19:
+then_20:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_19:
+done_20:
 	VBROADCASTSD (R10), Z27
 	VFMADD231PD  Z27, Z0, Z24
 	VFMADD231PD  Z27, Z8, Z25
@@ -10603,13 +11040,13 @@ done_19:
 	VFMADD231PD  Z27, Z15, Z25
 	VFMADD231PD  Z27, Z23, Z26
 	CMPB         51(DX), $0x00
-	JNE          then_20
+	JNE          then_21
 	VMOVUPS      Z24, (R11)
 	VMOVUPS      Z25, (R11)(R9*1)
 	VMOVUPS      Z26, (R11)(R9*2)
-	JMP          done_20
+	JMP          done_21
 
-then_20:
+then_21:
 	VBROADCASTSD 56(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PD  Z24, Z27, Z28
@@ -10621,16 +11058,16 @@ then_20:
 	VFMADD231PD  Z26, Z27, Z28
 	VMOVUPS      Z28, (R11)(R9*2)
 
-done_20:
+done_21:
 	ADDQ $0x00000040, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_6
 
-skip_25:
+skip_26:
 	ADDQ $0x00000001, R12
 
-done_12:
+done_13:
 	ADDQ $0x00000600, SI
 	ADDQ R9, DI
 	ADDQ R9, DI
@@ -10638,10 +11075,10 @@ done_12:
 	SUBQ $0x03, R8
 	JMP  threes_3
 
+skip_22:
 skip_21:
-skip_20:
 	SUBQ $0x00000002, R8
-	JLT  skip_26
+	JLT  skip_27
 
 step_7:
 	VMOVUPS (SI), Z0
@@ -10666,15 +11103,15 @@ step_7:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_21
+	JNE     then_22
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000004, R12
-	JLT     skip_27
+	JLT     skip_28
 
 step_8:
 	CMPB    50(DX), $0x00
-	JNE     then_22
+	JNE     then_23
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS 128(R11), Z18
@@ -10683,9 +11120,9 @@ step_8:
 	VMOVUPS 64(R11)(R9*1), Z21
 	VMOVUPS 128(R11)(R9*1), Z22
 	VMOVUPS 192(R11)(R9*1), Z23
-	JMP     done_22
+	JMP     done_23
 
-then_22:
+then_23:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -10695,7 +11132,7 @@ then_22:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_22:
+done_23:
 	VMOVUPS     (R10), Z24
 	VFMADD231PD Z24, Z0, Z16
 	VFMADD231PD Z24, Z8, Z20
@@ -10793,7 +11230,7 @@ done_22:
 	VFMADD231PD Z24, Z7, Z19
 	VFMADD231PD Z24, Z15, Z23
 	CMPB        51(DX), $0x00
-	JNE         then_23
+	JNE         then_24
 	VMOVUPS     Z16, (R11)
 	VMOVUPS     Z17, 64(R11)
 	VMOVUPS     Z18, 128(R11)
@@ -10802,9 +11239,9 @@ done_22:
 	VMOVUPS     Z21, 64(R11)(R9*1)
 	VMOVUPS     Z22, 128(R11)(R9*1)
 	VMOVUPS     Z23, 192(R11)(R9*1)
-	JMP         done_23
+	JMP         done_24
 
-then_23:
+then_24:
 	VBROADCASTSD 56(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PD  Z16, Z24, Z25
@@ -10831,33 +11268,33 @@ then_23:
 	VFMADD231PD  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R11)(R9*1)
 
-done_23:
+done_24:
 	ADDQ $0x00000800, R10
 	ADDQ $0x00000100, R11
 	SUBQ $0x00000004, R12
 	JGE  step_8
 
-skip_27:
+skip_28:
 	ADDQ $0x00000004, R12
 	SUBQ $0x00000002, R12
-	JLT  skip_28
+	JLT  skip_29
 
 step_9:
 	CMPB    50(DX), $0x00
-	JNE     then_24
+	JNE     then_25
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS (R11)(R9*1), Z18
 	VMOVUPS 64(R11)(R9*1), Z19
-	JMP     done_24
+	JMP     done_25
 
-then_24:
+then_25:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_24:
+done_25:
 	VMOVUPS     (R10), Z20
 	VFMADD231PD Z20, Z0, Z16
 	VFMADD231PD Z20, Z8, Z18
@@ -10907,14 +11344,14 @@ done_24:
 	VFMADD231PD Z20, Z7, Z17
 	VFMADD231PD Z20, Z15, Z19
 	CMPB        51(DX), $0x00
-	JNE         then_25
+	JNE         then_26
 	VMOVUPS     Z16, (R11)
 	VMOVUPS     Z17, 64(R11)
 	VMOVUPS     Z18, (R11)(R9*1)
 	VMOVUPS     Z19, 64(R11)(R9*1)
-	JMP         done_25
+	JMP         done_26
 
-then_25:
+then_26:
 	VBROADCASTSD 56(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PD  Z16, Z20, Z21
@@ -10929,29 +11366,29 @@ then_25:
 	VFMADD231PD  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R11)(R9*1)
 
-done_25:
+done_26:
 	ADDQ $0x00000400, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_9
 
-skip_28:
+skip_29:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_29
+	JLT  skip_30
 
 step_10:
 	CMPB    50(DX), $0x00
-	JNE     then_26
+	JNE     then_27
 	VMOVUPS (R11), Z16
 	VMOVUPS (R11)(R9*1), Z17
-	JMP     done_26
+	JMP     done_27
 
-then_26:
+then_27:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_26:
+done_27:
 	VMOVUPS     (R10), Z18
 	VFMADD231PD Z18, Z0, Z16
 	VFMADD231PD Z18, Z8, Z17
@@ -10977,12 +11414,12 @@ done_26:
 	VFMADD231PD Z18, Z7, Z16
 	VFMADD231PD Z18, Z15, Z17
 	CMPB        51(DX), $0x00
-	JNE         then_27
+	JNE         then_28
 	VMOVUPS     Z16, (R11)
 	VMOVUPS     Z17, (R11)(R9*1)
-	JMP         done_27
+	JMP         done_28
 
-then_27:
+then_28:
 	VBROADCASTSD 56(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PD  Z16, Z18, Z19
@@ -10991,25 +11428,25 @@ then_27:
 	VFMADD231PD  Z17, Z18, Z19
 	VMOVUPS      Z19, (R11)(R9*1)
 
-done_27:
+done_28:
 	ADDQ $0x00000200, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_10
 
-skip_29:
+skip_30:
 	ADDQ $0x00000001, R12
-	JMP  done_21
+	JMP  done_22
 
-then_21:
+then_22:
 	MOVQ DI, R11
 	MOVQ (CX), R12
 	SUBQ $0x00000004, R12
-	JLT  skip_30
+	JLT  skip_31
 
 step_11:
 	CMPB    50(DX), $0x00
-	JNE     then_28
+	JNE     then_29
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS 128(R11), Z18
@@ -11018,9 +11455,9 @@ step_11:
 	VMOVUPS 64(R11)(R9*1), Z21
 	VMOVUPS 128(R11)(R9*1), Z22
 	VMOVUPS 192(R11)(R9*1), Z23
-	JMP     done_28
+	JMP     done_29
 
-then_28:
+then_29:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -11030,7 +11467,7 @@ then_28:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_28:
+done_29:
 	VBROADCASTSD (R10), Z24
 	VFMADD231PD  Z24, Z0, Z16
 	VFMADD231PD  Z24, Z8, Z20
@@ -11128,7 +11565,7 @@ done_28:
 	VFMADD231PD  Z24, Z7, Z19
 	VFMADD231PD  Z24, Z15, Z23
 	CMPB         51(DX), $0x00
-	JNE          then_29
+	JNE          then_30
 	VMOVUPS      Z16, (R11)
 	VMOVUPS      Z17, 64(R11)
 	VMOVUPS      Z18, 128(R11)
@@ -11137,9 +11574,9 @@ done_28:
 	VMOVUPS      Z21, 64(R11)(R9*1)
 	VMOVUPS      Z22, 128(R11)(R9*1)
 	VMOVUPS      Z23, 192(R11)(R9*1)
-	JMP          done_29
+	JMP          done_30
 
-then_29:
+then_30:
 	VBROADCASTSD 56(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PD  Z16, Z24, Z25
@@ -11166,33 +11603,33 @@ then_29:
 	VFMADD231PD  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R11)(R9*1)
 
-done_29:
+done_30:
 	ADDQ $0x00000100, R10
 	ADDQ $0x00000100, R11
 	SUBQ $0x00000004, R12
 	JGE  step_11
 
-skip_30:
+skip_31:
 	ADDQ $0x00000004, R12
 	SUBQ $0x00000002, R12
-	JLT  skip_31
+	JLT  skip_32
 
 step_12:
 	CMPB    50(DX), $0x00
-	JNE     then_30
+	JNE     then_31
 	VMOVUPS (R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS (R11)(R9*1), Z18
 	VMOVUPS 64(R11)(R9*1), Z19
-	JMP     done_30
+	JMP     done_31
 
-then_30:
+then_31:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_30:
+done_31:
 	VBROADCASTSD (R10), Z20
 	VFMADD231PD  Z20, Z0, Z16
 	VFMADD231PD  Z20, Z8, Z18
@@ -11242,14 +11679,14 @@ done_30:
 	VFMADD231PD  Z20, Z7, Z17
 	VFMADD231PD  Z20, Z15, Z19
 	CMPB         51(DX), $0x00
-	JNE          then_31
+	JNE          then_32
 	VMOVUPS      Z16, (R11)
 	VMOVUPS      Z17, 64(R11)
 	VMOVUPS      Z18, (R11)(R9*1)
 	VMOVUPS      Z19, 64(R11)(R9*1)
-	JMP          done_31
+	JMP          done_32
 
-then_31:
+then_32:
 	VBROADCASTSD 56(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PD  Z16, Z20, Z21
@@ -11264,29 +11701,29 @@ then_31:
 	VFMADD231PD  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R11)(R9*1)
 
-done_31:
+done_32:
 	ADDQ $0x00000080, R10
 	ADDQ $0x00000080, R11
 	SUBQ $0x00000002, R12
 	JGE  step_12
 
-skip_31:
+skip_32:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_32
+	JLT  skip_33
 
 step_13:
 	CMPB    50(DX), $0x00
-	JNE     then_32
+	JNE     then_33
 	VMOVUPS (R11), Z16
 	VMOVUPS (R11)(R9*1), Z17
-	JMP     done_32
+	JMP     done_33
 
-then_32:
+then_33:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_32:
+done_33:
 	VBROADCASTSD (R10), Z18
 	VFMADD231PD  Z18, Z0, Z16
 	VFMADD231PD  Z18, Z8, Z17
@@ -11312,12 +11749,12 @@ done_32:
 	VFMADD231PD  Z18, Z7, Z16
 	VFMADD231PD  Z18, Z15, Z17
 	CMPB         51(DX), $0x00
-	JNE          then_33
+	JNE          then_34
 	VMOVUPS      Z16, (R11)
 	VMOVUPS      Z17, (R11)(R9*1)
-	JMP          done_33
+	JMP          done_34
 
-then_33:
+then_34:
 	VBROADCASTSD 56(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PD  Z16, Z18, Z19
@@ -11326,26 +11763,26 @@ then_33:
 	VFMADD231PD  Z17, Z18, Z19
 	VMOVUPS      Z19, (R11)(R9*1)
 
-done_33:
+done_34:
 	ADDQ $0x00000040, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000001, R12
 	JGE  step_13
 
-skip_32:
+skip_33:
 	ADDQ $0x00000001, R12
 
-done_21:
+done_22:
 	ADDQ $0x00000400, SI
 	ADDQ R9, DI
 	ADDQ R9, DI
 	SUBQ $0x00000002, R8
 	JGE  step_7
 
-skip_26:
+skip_27:
 	ADDQ    $0x00000002, R8
 	TESTQ   R8, R8
-	JEQ     skip_33
+	JEQ     skip_34
 	VMOVUPS (SI), Z0
 	VMOVUPS 64(SI), Z1
 	VMOVUPS 128(SI), Z2
@@ -11360,28 +11797,28 @@ skip_26:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_34
+	JNE     then_35
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_34
+	JLT     skip_35
 
 step_14:
 	CMPB    50(DX), $0x00
-	JNE     then_35
+	JNE     then_36
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_35
+	JMP     done_36
 
-then_35:
+then_36:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_35:
+done_36:
 	VMOVUPS     (R9), Z12
 	VFMADD231PD Z12, Z0, Z8
 	VMOVUPS     512(R9), Z12
@@ -11447,14 +11884,14 @@ done_35:
 	VMOVUPS     1984(R9), Z12
 	VFMADD231PD Z12, Z7, Z11
 	CMPB        51(DX), $0x00
-	JNE         then_36
+	JNE         then_37
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
 	VMOVUPS     Z10, 128(R10)
 	VMOVUPS     Z11, 192(R10)
-	JMP         done_36
+	JMP         done_37
 
-then_36:
+then_37:
 	VBROADCASTSD 56(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PD  Z8, Z12, Z13
@@ -11469,29 +11906,29 @@ then_36:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_36:
+done_37:
 	ADDQ $0x00000800, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_14
 
-skip_34:
+skip_35:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_35
+	JLT  skip_36
 
 step_15:
 	CMPB    50(DX), $0x00
-	JNE     then_37
+	JNE     then_38
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_37
+	JMP     done_38
 
-then_37:
+then_38:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_37:
+done_38:
 	VMOVUPS     (R9), Z10
 	VFMADD231PD Z10, Z0, Z8
 	VMOVUPS     512(R9), Z10
@@ -11525,12 +11962,12 @@ done_37:
 	VMOVUPS     960(R9), Z10
 	VFMADD231PD Z10, Z7, Z9
 	CMPB        51(DX), $0x00
-	JNE         then_38
+	JNE         then_39
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
-	JMP         done_38
+	JMP         done_39
 
-then_38:
+then_39:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z8, Z10, Z11
@@ -11539,27 +11976,27 @@ then_38:
 	VFMADD231PD  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_38:
+done_39:
 	ADDQ $0x00000400, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_15
 
-skip_35:
+skip_36:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_36
+	JLT  skip_37
 
 step_16:
 	CMPB    50(DX), $0x00
-	JNE     then_39
+	JNE     then_40
 	VMOVUPS (R10), Z8
-	JMP     done_39
+	JMP     done_40
 
-then_39:
+then_40:
 	VXORPS Z8, Z8, Z8
 
-done_39:
+done_40:
 	VMOVUPS     (R9), Z9
 	VFMADD231PD Z9, Z0, Z8
 	VMOVUPS     64(R9), Z9
@@ -11577,48 +12014,48 @@ done_39:
 	VMOVUPS     448(R9), Z9
 	VFMADD231PD Z9, Z7, Z8
 	CMPB        51(DX), $0x00
-	JNE         then_40
+	JNE         then_41
 	VMOVUPS     Z8, (R10)
-	JMP         done_40
+	JMP         done_41
 
-then_40:
+then_41:
 	VBROADCASTSD 56(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PD  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_40:
+done_41:
 	ADDQ $0x00000200, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_16
 
-skip_36:
+skip_37:
 	ADDQ $0x00000001, R11
-	JMP  done_34
+	JMP  done_35
 
-then_34:
+then_35:
 	MOVQ DI, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000004, R11
-	JLT  skip_37
+	JLT  skip_38
 
 step_17:
 	CMPB    50(DX), $0x00
-	JNE     then_41
+	JNE     then_42
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_41
+	JMP     done_42
 
-then_41:
+then_42:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_41:
+done_42:
 	VBROADCASTSD (R9), Z12
 	VFMADD231PD  Z12, Z0, Z8
 	VBROADCASTSD 64(R9), Z12
@@ -11684,14 +12121,14 @@ done_41:
 	VBROADCASTSD 248(R9), Z12
 	VFMADD231PD  Z12, Z7, Z11
 	CMPB         51(DX), $0x00
-	JNE          then_42
+	JNE          then_43
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
 	VMOVUPS      Z10, 128(R10)
 	VMOVUPS      Z11, 192(R10)
-	JMP          done_42
+	JMP          done_43
 
-then_42:
+then_43:
 	VBROADCASTSD 56(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PD  Z8, Z12, Z13
@@ -11706,29 +12143,29 @@ then_42:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_42:
+done_43:
 	ADDQ $0x00000100, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_17
 
-skip_37:
+skip_38:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_38
+	JLT  skip_39
 
 step_18:
 	CMPB    50(DX), $0x00
-	JNE     then_43
+	JNE     then_44
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_43
+	JMP     done_44
 
-then_43:
+then_44:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_43:
+done_44:
 	VBROADCASTSD (R9), Z10
 	VFMADD231PD  Z10, Z0, Z8
 	VBROADCASTSD 64(R9), Z10
@@ -11762,12 +12199,12 @@ done_43:
 	VBROADCASTSD 120(R9), Z10
 	VFMADD231PD  Z10, Z7, Z9
 	CMPB         51(DX), $0x00
-	JNE          then_44
+	JNE          then_45
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
-	JMP          done_44
+	JMP          done_45
 
-then_44:
+then_45:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z8, Z10, Z11
@@ -11776,27 +12213,27 @@ then_44:
 	VFMADD231PD  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_44:
+done_45:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_18
 
-skip_38:
+skip_39:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_39
+	JLT  skip_40
 
 step_19:
 	CMPB    50(DX), $0x00
-	JNE     then_45
+	JNE     then_46
 	VMOVUPS (R10), Z8
-	JMP     done_45
+	JMP     done_46
 
-then_45:
+then_46:
 	VXORPS Z8, Z8, Z8
 
-done_45:
+done_46:
 	VBROADCASTSD (R9), Z9
 	VFMADD231PD  Z9, Z0, Z8
 	VBROADCASTSD 8(R9), Z9
@@ -11814,30 +12251,30 @@ done_45:
 	VBROADCASTSD 56(R9), Z9
 	VFMADD231PD  Z9, Z7, Z8
 	CMPB         51(DX), $0x00
-	JNE          then_46
+	JNE          then_47
 	VMOVUPS      Z8, (R10)
-	JMP          done_46
+	JMP          done_47
 
-then_46:
+then_47:
 	VBROADCASTSD 56(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PD  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_46:
+done_47:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_19
 
-skip_39:
+skip_40:
 	ADDQ $0x00000001, R11
 
-done_34:
+done_35:
 	ADDQ $0x00000200, SI
 	ADDQ R8, DI
 
-skip_33:
+skip_34:
 	JMP done_4
 
 then_4:
@@ -11845,7 +12282,7 @@ then_4:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_47
+	JNE     then_48
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -11857,7 +12294,7 @@ then_4:
 	MOVQ    40(CX), DI
 	MOVQ    (CX), R8
 
-repeat_26:
+repeat_28:
 	VMOVUPS     (DI), Z8
 	VMOVUPS     (SI), Z9
 	VFMADD231PD Z9, Z8, Z0
@@ -11878,10 +12315,10 @@ repeat_26:
 	ADDQ        $0x40, DI
 	ADDQ        $0x00000200, SI
 	DECQ        R8
-	JNZ         repeat_26
-	JMP         done_47
+	JNZ         repeat_28
+	JMP         done_48
 
-then_47:
+then_48:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11893,7 +12330,7 @@ then_47:
 	MOVQ   40(CX), DI
 	MOVQ   (CX), R8
 
-repeat_27:
+repeat_29:
 	VMOVUPS      (DI), Z8
 	VBROADCASTSD (SI), Z9
 	VFMADD231PD  Z9, Z8, Z0
@@ -11914,14 +12351,16 @@ repeat_27:
 	ADDQ         $0x40, DI
 	ADDQ         $0x00000040, SI
 	DECQ         R8
-	JNZ          repeat_27
+	JNZ          repeat_29
 
-done_47:
+done_48:
 	MOVQ   24(CX), SI
 	MOVQ   40(DX), DI
 	ADDQ   AX, DI
 	CMPB   48(DX), $0x00
-	JNE    then_48
+	JNE    then_49
+	CMPQ   8(DX), $0x04
+	JEQ    then_50
 	VSUBPD (DI), Z0, Z0
 	VSUBPD 64(DI), Z1, Z1
 	VSUBPD 128(DI), Z2, Z2
@@ -11930,9 +12369,66 @@ done_47:
 	VSUBPD 320(DI), Z5, Z5
 	VSUBPD 384(DI), Z6, Z6
 	VSUBPD 448(DI), Z7, Z7
-	JMP    done_48
+	JMP    done_50
 
-then_48:
+then_50:
+	VBROADCASTSD literals<>+96(SB), Z9
+	VXORPS       Z10, Z10, Z10
+	VSUBPD       (DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z0, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z0
+	VANDNPS      Z12, Z0, Z0
+	VFMADD231PD  Z10, Z11, Z0
+	VSUBPD       64(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z1, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z1
+	VANDNPS      Z12, Z1, Z1
+	VFMADD231PD  Z10, Z11, Z1
+	VSUBPD       128(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z2, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z2
+	VANDNPS      Z12, Z2, Z2
+	VFMADD231PD  Z10, Z11, Z2
+	VSUBPD       192(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z3, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z3
+	VANDNPS      Z12, Z3, Z3
+	VFMADD231PD  Z10, Z11, Z3
+	VSUBPD       256(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z4, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z4
+	VANDNPS      Z12, Z4, Z4
+	VFMADD231PD  Z10, Z11, Z4
+	VSUBPD       320(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z5, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z5
+	VANDNPS      Z12, Z5, Z5
+	VFMADD231PD  Z10, Z11, Z5
+	VSUBPD       384(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z6, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z6
+	VANDNPS      Z12, Z6, Z6
+	VFMADD231PD  Z10, Z11, Z6
+	VSUBPD       448(DI), Z10, Z12
+	VMOVAPS      Z9, Z11
+	VFMADD231PD  Z7, Z12, Z11
+	VPSRAQ       $0x3f, Z11, Z7
+	VANDNPS      Z12, Z7, Z7
+	VFMADD231PD  Z10, Z11, Z7
+
+done_50:
+	JMP done_49
+
+then_49:
+	CMPQ        8(DX), $0x04
+	JEQ         then_51
 	VSUBPD.BCST (DI), Z0, Z0
 	VSUBPD.BCST 8(DI), Z1, Z1
 	VSUBPD.BCST 16(DI), Z2, Z2
@@ -11941,10 +12437,64 @@ then_48:
 	VSUBPD.BCST 40(DI), Z5, Z5
 	VSUBPD.BCST 48(DI), Z6, Z6
 	VSUBPD.BCST 56(DI), Z7, Z7
+	JMP         done_51
 
-done_48:
+then_51:
+	VBROADCASTSD literals<>+96(SB), Z10
+	VXORPS       Z11, Z11, Z11
+	VSUBPD.BCST  (DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z0, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z0
+	VANDNPS      Z13, Z0, Z0
+	VFMADD231PD  Z11, Z12, Z0
+	VSUBPD.BCST  8(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z1, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z1
+	VANDNPS      Z13, Z1, Z1
+	VFMADD231PD  Z11, Z12, Z1
+	VSUBPD.BCST  16(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z2, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z2
+	VANDNPS      Z13, Z2, Z2
+	VFMADD231PD  Z11, Z12, Z2
+	VSUBPD.BCST  24(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z3, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z3
+	VANDNPS      Z13, Z3, Z3
+	VFMADD231PD  Z11, Z12, Z3
+	VSUBPD.BCST  32(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z4, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z4
+	VANDNPS      Z13, Z4, Z4
+	VFMADD231PD  Z11, Z12, Z4
+	VSUBPD.BCST  40(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z5, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z5
+	VANDNPS      Z13, Z5, Z5
+	VFMADD231PD  Z11, Z12, Z5
+	VSUBPD.BCST  48(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z6, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z6
+	VANDNPS      Z13, Z6, Z6
+	VFMADD231PD  Z11, Z12, Z6
+	VSUBPD.BCST  56(DI), Z11, Z13
+	VMOVAPS      Z10, Z12
+	VFMADD231PD  Z7, Z13, Z12
+	VPSRAQ       $0x3f, Z12, Z7
+	VANDNPS      Z13, Z7, Z7
+	VFMADD231PD  Z11, Z12, Z7
+
+done_51:
+done_49:
 	CMPQ             8(DX), $0x02
-	JNE              skip_40
+	JNE              skip_41
 	VMULPD           Z0, Z0, Z8
 	VMULPD           Z1, Z1, Z9
 	VMULPD           Z2, Z2, Z10
@@ -12121,11 +12671,11 @@ done_48:
 	VMULPD           Z15, Z7, Z7
 	JMP              chosen_5
 
-skip_40:
+skip_41:
 chosen_5:
 	MOVQ   importances+24(FP), DI
 	TESTQ  DI, DI
-	JEQ    skip_41
+	JEQ    skip_42
 	VMULPD (DI), Z0, Z0
 	VMULPD 64(DI), Z1, Z1
 	VMULPD 128(DI), Z2, Z2
@@ -12136,7 +12686,7 @@ chosen_5:
 	VMULPD 448(DI), Z7, Z7
 	ADDQ   $0x00000200, importances+24(FP)
 
-skip_41:
+skip_42:
 	VMOVUPS Z0, (SI)
 	VMOVUPS Z1, 64(SI)
 	VMOVUPS Z2, 128(SI)
@@ -12149,28 +12699,28 @@ skip_41:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_49
+	JNE     then_52
 	MOVQ    48(CX), DI
 	MOVQ    (CX), R8
 	SUBQ    $0x00000004, R8
-	JLT     skip_42
+	JLT     skip_43
 
 step_20:
 	CMPB    50(DX), $0x00
-	JNE     then_50
+	JNE     then_53
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
 	VMOVUPS 128(DI), Z10
 	VMOVUPS 192(DI), Z11
-	JMP     done_50
+	JMP     done_53
 
-then_50:
+then_53:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_50:
+done_53:
 	VMOVUPS     (SI), Z12
 	VFMADD231PD Z12, Z0, Z8
 	VMOVUPS     512(SI), Z12
@@ -12236,14 +12786,14 @@ done_50:
 	VMOVUPS     1984(SI), Z12
 	VFMADD231PD Z12, Z7, Z11
 	CMPB        51(DX), $0x00
-	JNE         then_51
+	JNE         then_54
 	VMOVUPS     Z8, (DI)
 	VMOVUPS     Z9, 64(DI)
 	VMOVUPS     Z10, 128(DI)
 	VMOVUPS     Z11, 192(DI)
-	JMP         done_51
+	JMP         done_54
 
-then_51:
+then_54:
 	VBROADCASTSD 56(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PD  Z8, Z12, Z13
@@ -12258,29 +12808,29 @@ then_51:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(DI)
 
-done_51:
+done_54:
 	ADDQ $0x00000800, SI
 	ADDQ $0x00000100, DI
 	SUBQ $0x00000004, R8
 	JGE  step_20
 
-skip_42:
+skip_43:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  skip_43
+	JLT  skip_44
 
 step_21:
 	CMPB    50(DX), $0x00
-	JNE     then_52
+	JNE     then_55
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
-	JMP     done_52
+	JMP     done_55
 
-then_52:
+then_55:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_52:
+done_55:
 	VMOVUPS     (SI), Z10
 	VFMADD231PD Z10, Z0, Z8
 	VMOVUPS     512(SI), Z10
@@ -12314,12 +12864,12 @@ done_52:
 	VMOVUPS     960(SI), Z10
 	VFMADD231PD Z10, Z7, Z9
 	CMPB        51(DX), $0x00
-	JNE         then_53
+	JNE         then_56
 	VMOVUPS     Z8, (DI)
 	VMOVUPS     Z9, 64(DI)
-	JMP         done_53
+	JMP         done_56
 
-then_53:
+then_56:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z8, Z10, Z11
@@ -12328,27 +12878,27 @@ then_53:
 	VFMADD231PD  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(DI)
 
-done_53:
+done_56:
 	ADDQ $0x00000400, SI
 	ADDQ $0x00000080, DI
 	SUBQ $0x00000002, R8
 	JGE  step_21
 
-skip_43:
+skip_44:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_44
+	JLT  skip_45
 
 step_22:
 	CMPB    50(DX), $0x00
-	JNE     then_54
+	JNE     then_57
 	VMOVUPS (DI), Z8
-	JMP     done_54
+	JMP     done_57
 
-then_54:
+then_57:
 	VXORPS Z8, Z8, Z8
 
-done_54:
+done_57:
 	VMOVUPS     (SI), Z9
 	VFMADD231PD Z9, Z0, Z8
 	VMOVUPS     64(SI), Z9
@@ -12366,48 +12916,48 @@ done_54:
 	VMOVUPS     448(SI), Z9
 	VFMADD231PD Z9, Z7, Z8
 	CMPB        51(DX), $0x00
-	JNE         then_55
+	JNE         then_58
 	VMOVUPS     Z8, (DI)
-	JMP         done_55
+	JMP         done_58
 
-then_55:
+then_58:
 	VBROADCASTSD 56(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PD  Z8, Z9, Z10
 	VMOVUPS      Z10, (DI)
 
-done_55:
+done_58:
 	ADDQ $0x00000200, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
 	JGE  step_22
 
-skip_44:
+skip_45:
 	ADDQ $0x00000001, R8
-	JMP  done_49
+	JMP  done_52
 
-then_49:
+then_52:
 	MOVQ 48(CX), DI
 	MOVQ (CX), R8
 	SUBQ $0x00000004, R8
-	JLT  skip_45
+	JLT  skip_46
 
 step_23:
 	CMPB    50(DX), $0x00
-	JNE     then_56
+	JNE     then_59
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
 	VMOVUPS 128(DI), Z10
 	VMOVUPS 192(DI), Z11
-	JMP     done_56
+	JMP     done_59
 
-then_56:
+then_59:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_56:
+done_59:
 	VBROADCASTSD (SI), Z12
 	VFMADD231PD  Z12, Z0, Z8
 	VBROADCASTSD 64(SI), Z12
@@ -12473,14 +13023,14 @@ done_56:
 	VBROADCASTSD 248(SI), Z12
 	VFMADD231PD  Z12, Z7, Z11
 	CMPB         51(DX), $0x00
-	JNE          then_57
+	JNE          then_60
 	VMOVUPS      Z8, (DI)
 	VMOVUPS      Z9, 64(DI)
 	VMOVUPS      Z10, 128(DI)
 	VMOVUPS      Z11, 192(DI)
-	JMP          done_57
+	JMP          done_60
 
-then_57:
+then_60:
 	VBROADCASTSD 56(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PD  Z8, Z12, Z13
@@ -12495,29 +13045,29 @@ then_57:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(DI)
 
-done_57:
+done_60:
 	ADDQ $0x00000100, SI
 	ADDQ $0x00000100, DI
 	SUBQ $0x00000004, R8
 	JGE  step_23
 
-skip_45:
+skip_46:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000002, R8
-	JLT  skip_46
+	JLT  skip_47
 
 step_24:
 	CMPB    50(DX), $0x00
-	JNE     then_58
+	JNE     then_61
 	VMOVUPS (DI), Z8
 	VMOVUPS 64(DI), Z9
-	JMP     done_58
+	JMP     done_61
 
-then_58:
+then_61:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_58:
+done_61:
 	VBROADCASTSD (SI), Z10
 	VFMADD231PD  Z10, Z0, Z8
 	VBROADCASTSD 64(SI), Z10
@@ -12551,12 +13101,12 @@ done_58:
 	VBROADCASTSD 120(SI), Z10
 	VFMADD231PD  Z10, Z7, Z9
 	CMPB         51(DX), $0x00
-	JNE          then_59
+	JNE          then_62
 	VMOVUPS      Z8, (DI)
 	VMOVUPS      Z9, 64(DI)
-	JMP          done_59
+	JMP          done_62
 
-then_59:
+then_62:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z8, Z10, Z11
@@ -12565,27 +13115,27 @@ then_59:
 	VFMADD231PD  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(DI)
 
-done_59:
+done_62:
 	ADDQ $0x00000080, SI
 	ADDQ $0x00000080, DI
 	SUBQ $0x00000002, R8
 	JGE  step_24
 
-skip_46:
+skip_47:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_47
+	JLT  skip_48
 
 step_25:
 	CMPB    50(DX), $0x00
-	JNE     then_60
+	JNE     then_63
 	VMOVUPS (DI), Z8
-	JMP     done_60
+	JMP     done_63
 
-then_60:
+then_63:
 	VXORPS Z8, Z8, Z8
 
-done_60:
+done_63:
 	VBROADCASTSD (SI), Z9
 	VFMADD231PD  Z9, Z0, Z8
 	VBROADCASTSD 8(SI), Z9
@@ -12603,29 +13153,29 @@ done_60:
 	VBROADCASTSD 56(SI), Z9
 	VFMADD231PD  Z9, Z7, Z8
 	CMPB         51(DX), $0x00
-	JNE          then_61
+	JNE          then_64
 	VMOVUPS      Z8, (DI)
-	JMP          done_61
+	JMP          done_64
 
-then_61:
+then_64:
 	VBROADCASTSD 56(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PD  Z8, Z9, Z10
 	VMOVUPS      Z10, (DI)
 
-done_61:
+done_64:
 	ADDQ $0x00000040, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000001, R8
 	JGE  step_25
 
-skip_47:
+skip_48:
 	ADDQ $0x00000001, R8
 
-done_49:
+done_52:
 done_4:
 	CMPQ 64(CX), $0x00
-	JEQ  skip_48
+	JEQ  skip_49
 
 Below_1:
 	MOVQ 64(CX), CX
@@ -12637,9 +13187,9 @@ Below_1:
 
 threes_4:
 	CMPQ   R9, $0x03
-	JLT    skip_49
+	JLT    skip_50
 	CMPQ   R9, $0x04
-	JEQ    skip_50
+	JEQ    skip_51
 	MOVQ   56(CX), R10
 	MOVQ   24(R10), R11
 	MOVQ   (R10), R12
@@ -12671,7 +13221,7 @@ threes_4:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_28:
+repeat_30:
 	VMOVUPS     (R13), Z24
 	VMOVUPS     64(R13), Z25
 	VMOVUPS     128(R13), Z26
@@ -12710,9 +13260,9 @@ repeat_28:
 	ADDQ        R12, R13
 	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_28
+	JNZ         repeat_30
 	CMPQ        (DX), $0x01
-	JNE         skip_51
+	JNE         skip_52
 	VXORPS      Z25, Z25, Z25
 	VMOVUPS     (DI), Z24
 	VPSRAQ      $0x3f, Z24, Z24
@@ -12788,9 +13338,9 @@ repeat_28:
 	VANDNPS     Z23, Z24, Z23
 	JMP         chosen_6
 
-skip_51:
+skip_52:
 	CMPQ         (DX), $0x02
-	JNE          skip_52
+	JNE          skip_53
 	VBROADCASTSD literals<>+96(SB), Z25
 	VMOVUPS      (DI), Z24
 	VMOVAPS      Z25, Z26
@@ -12890,10 +13440,10 @@ skip_51:
 	VMULPD       Z26, Z23, Z23
 	JMP          chosen_6
 
-skip_52:
+skip_53:
 chosen_6:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_53
+	JEQ     skip_54
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -12919,7 +13469,7 @@ chosen_6:
 	VMOVUPS Z22, 1408(DI)
 	VMOVUPS Z23, 1472(DI)
 
-skip_53:
+skip_54:
 	ADDQ    $0x000000c0, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -12927,24 +13477,24 @@ skip_53:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_62
+	JNE     then_65
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000002, R13
-	JLT     skip_54
+	JLT     skip_55
 
 step_26:
 	CMPB    50(DX), $0x00
-	JNE     then_63
+	JNE     then_66
 	VMOVUPS (R12), Z24
 	VMOVUPS 64(R12), Z25
 	VMOVUPS (R12)(R10*1), Z26
 	VMOVUPS 64(R12)(R10*1), Z27
 	VMOVUPS (R12)(R10*2), Z28
 	VMOVUPS 64(R12)(R10*2), Z29
-	JMP     done_63
+	JMP     done_66
 
-then_63:
+then_66:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -12952,7 +13502,7 @@ then_63:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_63:
+done_66:
 	VMOVUPS     (R11), Z30
 	VFMADD231PD Z30, Z0, Z24
 	VFMADD231PD Z30, Z8, Z26
@@ -13018,16 +13568,16 @@ done_63:
 	VFMADD231PD Z30, Z15, Z27
 	VFMADD231PD Z30, Z23, Z29
 	CMPB        51(DX), $0x00
-	JNE         then_64
+	JNE         then_67
 	VMOVUPS     Z24, (R12)
 	VMOVUPS     Z25, 64(R12)
 	VMOVUPS     Z26, (R12)(R10*1)
 	VMOVUPS     Z27, 64(R12)(R10*1)
 	VMOVUPS     Z28, (R12)(R10*2)
 	VMOVUPS     Z29, 64(R12)(R10*2)
-	JMP         done_64
+	JMP         done_67
 
-then_64:
+then_67:
 	VBROADCASTSD 56(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PD  Z24, Z30, Z31
@@ -13048,31 +13598,31 @@ then_64:
 	VFMADD231PD  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R12)(R10*2)
 
-done_64:
+done_67:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_26
 
-skip_54:
+skip_55:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_55
+	JLT  skip_56
 
 step_27:
 	CMPB    50(DX), $0x00
-	JNE     then_65
+	JNE     then_68
 	VMOVUPS (R12), Z24
 	VMOVUPS (R12)(R10*1), Z25
 	VMOVUPS (R12)(R10*2), Z26
-	JMP     done_65
+	JMP     done_68
 
-then_65:
+then_68:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_65:
+done_68:
 	VMOVUPS     (R11), Z27
 	VFMADD231PD Z27, Z0, Z24
 	VFMADD231PD Z27, Z8, Z25
@@ -13106,13 +13656,13 @@ done_65:
 	VFMADD231PD Z27, Z15, Z25
 	VFMADD231PD Z27, Z23, Z26
 	CMPB        51(DX), $0x00
-	JNE         then_66
+	JNE         then_69
 	VMOVUPS     Z24, (R12)
 	VMOVUPS     Z25, (R12)(R10*1)
 	VMOVUPS     Z26, (R12)(R10*2)
-	JMP         done_66
+	JMP         done_69
 
-then_66:
+then_69:
 	VBROADCASTSD 56(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PD  Z24, Z27, Z28
@@ -13124,34 +13674,34 @@ then_66:
 	VFMADD231PD  Z26, Z27, Z28
 	VMOVUPS      Z28, (R12)(R10*2)
 
-done_66:
+done_69:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_27
 
-skip_55:
+skip_56:
 	ADDQ $0x00000001, R13
-	JMP  done_62
+	JMP  done_65
 
-then_62:
+then_65:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000002, R13
-	JLT  skip_56
+	JLT  skip_57
 
 step_28:
 	CMPB    50(DX), $0x00
-	JNE     then_67
+	JNE     then_70
 	VMOVUPS (R12), Z24
 	VMOVUPS 64(R12), Z25
 	VMOVUPS (R12)(R10*1), Z26
 	VMOVUPS 64(R12)(R10*1), Z27
 	VMOVUPS (R12)(R10*2), Z28
 	VMOVUPS 64(R12)(R10*2), Z29
-	JMP     done_67
+	JMP     done_70
 
-then_67:
+then_70:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
@@ -13159,7 +13709,7 @@ then_67:
 	VXORPS Z28, Z28, Z28
 	VXORPS Z29, Z29, Z29
 
-done_67:
+done_70:
 	VBROADCASTSD (R11), Z30
 	VFMADD231PD  Z30, Z0, Z24
 	VFMADD231PD  Z30, Z8, Z26
@@ -13225,16 +13775,16 @@ done_67:
 	VFMADD231PD  Z30, Z15, Z27
 	VFMADD231PD  Z30, Z23, Z29
 	CMPB         51(DX), $0x00
-	JNE          then_68
+	JNE          then_71
 	VMOVUPS      Z24, (R12)
 	VMOVUPS      Z25, 64(R12)
 	VMOVUPS      Z26, (R12)(R10*1)
 	VMOVUPS      Z27, 64(R12)(R10*1)
 	VMOVUPS      Z28, (R12)(R10*2)
 	VMOVUPS      Z29, 64(R12)(R10*2)
-	JMP          done_68
+	JMP          done_71
 
-then_68:
+then_71:
 	VBROADCASTSD 56(DX), Z30
 	VXORPS       Z31, Z31, Z31
 	VFMADD231PD  Z24, Z30, Z31
@@ -13255,31 +13805,31 @@ then_68:
 	VFMADD231PD  Z29, Z30, Z31
 	VMOVUPS      Z31, 64(R12)(R10*2)
 
-done_68:
+done_71:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_28
 
-skip_56:
+skip_57:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_57
+	JLT  skip_58
 
 step_29:
 	CMPB    50(DX), $0x00
-	JNE     then_69
+	JNE     then_72
 	VMOVUPS (R12), Z24
 	VMOVUPS (R12)(R10*1), Z25
 	VMOVUPS (R12)(R10*2), Z26
-	JMP     done_69
+	JMP     done_72
 
-then_69:
+then_72:
 	VXORPS Z24, Z24, Z24
 	VXORPS Z25, Z25, Z25
 	VXORPS Z26, Z26, Z26
 
-done_69:
+done_72:
 	VBROADCASTSD (R11), Z27
 	VFMADD231PD  Z27, Z0, Z24
 	VFMADD231PD  Z27, Z8, Z25
@@ -13313,13 +13863,13 @@ done_69:
 	VFMADD231PD  Z27, Z15, Z25
 	VFMADD231PD  Z27, Z23, Z26
 	CMPB         51(DX), $0x00
-	JNE          then_70
+	JNE          then_73
 	VMOVUPS      Z24, (R12)
 	VMOVUPS      Z25, (R12)(R10*1)
 	VMOVUPS      Z26, (R12)(R10*2)
-	JMP          done_70
+	JMP          done_73
 
-then_70:
+then_73:
 	VBROADCASTSD 56(DX), Z27
 	VXORPS       Z28, Z28, Z28
 	VFMADD231PD  Z24, Z27, Z28
@@ -13331,16 +13881,16 @@ then_70:
 	VFMADD231PD  Z26, Z27, Z28
 	VMOVUPS      Z28, (R12)(R10*2)
 
-done_70:
+done_73:
 	ADDQ $0x00000040, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_29
 
-skip_57:
+skip_58:
 	ADDQ $0x00000001, R13
 
-done_62:
+done_65:
 	ADDQ $0x00000600, DI
 	ADDQ R10, R8
 	ADDQ R10, R8
@@ -13348,10 +13898,10 @@ done_62:
 	SUBQ $0x03, R9
 	JMP  threes_4
 
+skip_51:
 skip_50:
-skip_49:
 	SUBQ $0x00000002, R9
-	JLT  skip_58
+	JLT  skip_59
 
 step_30:
 	MOVQ   56(CX), R10
@@ -13377,7 +13927,7 @@ step_30:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_29:
+repeat_31:
 	VMOVUPS     (R13), Z16
 	VMOVUPS     64(R13), Z17
 	VMOVUPS     (R11), Z18
@@ -13407,9 +13957,9 @@ repeat_29:
 	ADDQ        R12, R13
 	ADDQ        $0x00000200, R11
 	DECQ        R10
-	JNZ         repeat_29
+	JNZ         repeat_31
 	CMPQ        (DX), $0x01
-	JNE         skip_59
+	JNE         skip_60
 	VXORPS      Z17, Z17, Z17
 	VMOVUPS     (DI), Z16
 	VPSRAQ      $0x3f, Z16, Z16
@@ -13461,9 +14011,9 @@ repeat_29:
 	VANDNPS     Z15, Z16, Z15
 	JMP         chosen_7
 
-skip_59:
+skip_60:
 	CMPQ         (DX), $0x02
-	JNE          skip_60
+	JNE          skip_61
 	VBROADCASTSD literals<>+96(SB), Z17
 	VMOVUPS      (DI), Z16
 	VMOVAPS      Z17, Z18
@@ -13531,10 +14081,10 @@ skip_59:
 	VMULPD       Z18, Z15, Z15
 	JMP          chosen_7
 
-skip_60:
+skip_61:
 chosen_7:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_61
+	JEQ     skip_62
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -13552,7 +14102,7 @@ chosen_7:
 	VMOVUPS Z14, 896(DI)
 	VMOVUPS Z15, 960(DI)
 
-skip_61:
+skip_62:
 	ADDQ    $0x00000080, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x06, R10
@@ -13560,15 +14110,15 @@ skip_61:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_71
+	JNE     then_74
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000004, R13
-	JLT     skip_62
+	JLT     skip_63
 
 step_31:
 	CMPB    50(DX), $0x00
-	JNE     then_72
+	JNE     then_75
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -13577,9 +14127,9 @@ step_31:
 	VMOVUPS 64(R12)(R10*1), Z21
 	VMOVUPS 128(R12)(R10*1), Z22
 	VMOVUPS 192(R12)(R10*1), Z23
-	JMP     done_72
+	JMP     done_75
 
-then_72:
+then_75:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -13589,7 +14139,7 @@ then_72:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_72:
+done_75:
 	VMOVUPS     (R11), Z24
 	VFMADD231PD Z24, Z0, Z16
 	VFMADD231PD Z24, Z8, Z20
@@ -13687,7 +14237,7 @@ done_72:
 	VFMADD231PD Z24, Z7, Z19
 	VFMADD231PD Z24, Z15, Z23
 	CMPB        51(DX), $0x00
-	JNE         then_73
+	JNE         then_76
 	VMOVUPS     Z16, (R12)
 	VMOVUPS     Z17, 64(R12)
 	VMOVUPS     Z18, 128(R12)
@@ -13696,9 +14246,9 @@ done_72:
 	VMOVUPS     Z21, 64(R12)(R10*1)
 	VMOVUPS     Z22, 128(R12)(R10*1)
 	VMOVUPS     Z23, 192(R12)(R10*1)
-	JMP         done_73
+	JMP         done_76
 
-then_73:
+then_76:
 	VBROADCASTSD 56(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PD  Z16, Z24, Z25
@@ -13725,33 +14275,33 @@ then_73:
 	VFMADD231PD  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_73:
+done_76:
 	ADDQ $0x00000800, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
 	JGE  step_31
 
-skip_62:
+skip_63:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_63
+	JLT  skip_64
 
 step_32:
 	CMPB    50(DX), $0x00
-	JNE     then_74
+	JNE     then_77
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS (R12)(R10*1), Z18
 	VMOVUPS 64(R12)(R10*1), Z19
-	JMP     done_74
+	JMP     done_77
 
-then_74:
+then_77:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_74:
+done_77:
 	VMOVUPS     (R11), Z20
 	VFMADD231PD Z20, Z0, Z16
 	VFMADD231PD Z20, Z8, Z18
@@ -13801,14 +14351,14 @@ done_74:
 	VFMADD231PD Z20, Z7, Z17
 	VFMADD231PD Z20, Z15, Z19
 	CMPB        51(DX), $0x00
-	JNE         then_75
+	JNE         then_78
 	VMOVUPS     Z16, (R12)
 	VMOVUPS     Z17, 64(R12)
 	VMOVUPS     Z18, (R12)(R10*1)
 	VMOVUPS     Z19, 64(R12)(R10*1)
-	JMP         done_75
+	JMP         done_78
 
-then_75:
+then_78:
 	VBROADCASTSD 56(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PD  Z16, Z20, Z21
@@ -13823,29 +14373,29 @@ then_75:
 	VFMADD231PD  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_75:
+done_78:
 	ADDQ $0x00000400, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_32
 
-skip_63:
+skip_64:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_64
+	JLT  skip_65
 
 step_33:
 	CMPB    50(DX), $0x00
-	JNE     then_76
+	JNE     then_79
 	VMOVUPS (R12), Z16
 	VMOVUPS (R12)(R10*1), Z17
-	JMP     done_76
+	JMP     done_79
 
-then_76:
+then_79:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_76:
+done_79:
 	VMOVUPS     (R11), Z18
 	VFMADD231PD Z18, Z0, Z16
 	VFMADD231PD Z18, Z8, Z17
@@ -13871,12 +14421,12 @@ done_76:
 	VFMADD231PD Z18, Z7, Z16
 	VFMADD231PD Z18, Z15, Z17
 	CMPB        51(DX), $0x00
-	JNE         then_77
+	JNE         then_80
 	VMOVUPS     Z16, (R12)
 	VMOVUPS     Z17, (R12)(R10*1)
-	JMP         done_77
+	JMP         done_80
 
-then_77:
+then_80:
 	VBROADCASTSD 56(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PD  Z16, Z18, Z19
@@ -13885,25 +14435,25 @@ then_77:
 	VFMADD231PD  Z17, Z18, Z19
 	VMOVUPS      Z19, (R12)(R10*1)
 
-done_77:
+done_80:
 	ADDQ $0x00000200, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_33
 
-skip_64:
+skip_65:
 	ADDQ $0x00000001, R13
-	JMP  done_71
+	JMP  done_74
 
-then_71:
+then_74:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000004, R13
-	JLT  skip_65
+	JLT  skip_66
 
 step_34:
 	CMPB    50(DX), $0x00
-	JNE     then_78
+	JNE     then_81
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS 128(R12), Z18
@@ -13912,9 +14462,9 @@ step_34:
 	VMOVUPS 64(R12)(R10*1), Z21
 	VMOVUPS 128(R12)(R10*1), Z22
 	VMOVUPS 192(R12)(R10*1), Z23
-	JMP     done_78
+	JMP     done_81
 
-then_78:
+then_81:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
@@ -13924,7 +14474,7 @@ then_78:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-done_78:
+done_81:
 	VBROADCASTSD (R11), Z24
 	VFMADD231PD  Z24, Z0, Z16
 	VFMADD231PD  Z24, Z8, Z20
@@ -14022,7 +14572,7 @@ done_78:
 	VFMADD231PD  Z24, Z7, Z19
 	VFMADD231PD  Z24, Z15, Z23
 	CMPB         51(DX), $0x00
-	JNE          then_79
+	JNE          then_82
 	VMOVUPS      Z16, (R12)
 	VMOVUPS      Z17, 64(R12)
 	VMOVUPS      Z18, 128(R12)
@@ -14031,9 +14581,9 @@ done_78:
 	VMOVUPS      Z21, 64(R12)(R10*1)
 	VMOVUPS      Z22, 128(R12)(R10*1)
 	VMOVUPS      Z23, 192(R12)(R10*1)
-	JMP          done_79
+	JMP          done_82
 
-then_79:
+then_82:
 	VBROADCASTSD 56(DX), Z24
 	VXORPS       Z25, Z25, Z25
 	VFMADD231PD  Z16, Z24, Z25
@@ -14060,33 +14610,33 @@ then_79:
 	VFMADD231PD  Z23, Z24, Z25
 	VMOVUPS      Z25, 192(R12)(R10*1)
 
-done_79:
+done_82:
 	ADDQ $0x00000100, R11
 	ADDQ $0x00000100, R12
 	SUBQ $0x00000004, R13
 	JGE  step_34
 
-skip_65:
+skip_66:
 	ADDQ $0x00000004, R13
 	SUBQ $0x00000002, R13
-	JLT  skip_66
+	JLT  skip_67
 
 step_35:
 	CMPB    50(DX), $0x00
-	JNE     then_80
+	JNE     then_83
 	VMOVUPS (R12), Z16
 	VMOVUPS 64(R12), Z17
 	VMOVUPS (R12)(R10*1), Z18
 	VMOVUPS 64(R12)(R10*1), Z19
-	JMP     done_80
+	JMP     done_83
 
-then_80:
+then_83:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-done_80:
+done_83:
 	VBROADCASTSD (R11), Z20
 	VFMADD231PD  Z20, Z0, Z16
 	VFMADD231PD  Z20, Z8, Z18
@@ -14136,14 +14686,14 @@ done_80:
 	VFMADD231PD  Z20, Z7, Z17
 	VFMADD231PD  Z20, Z15, Z19
 	CMPB         51(DX), $0x00
-	JNE          then_81
+	JNE          then_84
 	VMOVUPS      Z16, (R12)
 	VMOVUPS      Z17, 64(R12)
 	VMOVUPS      Z18, (R12)(R10*1)
 	VMOVUPS      Z19, 64(R12)(R10*1)
-	JMP          done_81
+	JMP          done_84
 
-then_81:
+then_84:
 	VBROADCASTSD 56(DX), Z20
 	VXORPS       Z21, Z21, Z21
 	VFMADD231PD  Z16, Z20, Z21
@@ -14158,29 +14708,29 @@ then_81:
 	VFMADD231PD  Z19, Z20, Z21
 	VMOVUPS      Z21, 64(R12)(R10*1)
 
-done_81:
+done_84:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000080, R12
 	SUBQ $0x00000002, R13
 	JGE  step_35
 
-skip_66:
+skip_67:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_67
+	JLT  skip_68
 
 step_36:
 	CMPB    50(DX), $0x00
-	JNE     then_82
+	JNE     then_85
 	VMOVUPS (R12), Z16
 	VMOVUPS (R12)(R10*1), Z17
-	JMP     done_82
+	JMP     done_85
 
-then_82:
+then_85:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-done_82:
+done_85:
 	VBROADCASTSD (R11), Z18
 	VFMADD231PD  Z18, Z0, Z16
 	VFMADD231PD  Z18, Z8, Z17
@@ -14206,12 +14756,12 @@ done_82:
 	VFMADD231PD  Z18, Z7, Z16
 	VFMADD231PD  Z18, Z15, Z17
 	CMPB         51(DX), $0x00
-	JNE          then_83
+	JNE          then_86
 	VMOVUPS      Z16, (R12)
 	VMOVUPS      Z17, (R12)(R10*1)
-	JMP          done_83
+	JMP          done_86
 
-then_83:
+then_86:
 	VBROADCASTSD 56(DX), Z18
 	VXORPS       Z19, Z19, Z19
 	VFMADD231PD  Z16, Z18, Z19
@@ -14220,26 +14770,26 @@ then_83:
 	VFMADD231PD  Z17, Z18, Z19
 	VMOVUPS      Z19, (R12)(R10*1)
 
-done_83:
+done_86:
 	ADDQ $0x00000040, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000001, R13
 	JGE  step_36
 
-skip_67:
+skip_68:
 	ADDQ $0x00000001, R13
 
-done_71:
+done_74:
 	ADDQ $0x00000400, DI
 	ADDQ R10, R8
 	ADDQ R10, R8
 	SUBQ $0x00000002, R9
 	JGE  step_30
 
-skip_58:
+skip_59:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_68
+	JEQ    skip_69
 	MOVQ   56(CX), R9
 	MOVQ   24(R9), R10
 	MOVQ   (R9), R11
@@ -14255,7 +14805,7 @@ skip_58:
 	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_30:
+repeat_32:
 	VMOVUPS     (R12), Z8
 	VMOVUPS     (R10), Z9
 	VFMADD231PD Z9, Z8, Z0
@@ -14276,9 +14826,9 @@ repeat_30:
 	ADDQ        R11, R12
 	ADDQ        $0x00000200, R10
 	DECQ        R9
-	JNZ         repeat_30
+	JNZ         repeat_32
 	CMPQ        (DX), $0x01
-	JNE         skip_69
+	JNE         skip_70
 	VXORPS      Z9, Z9, Z9
 	VMOVUPS     (DI), Z8
 	VPSRAQ      $0x3f, Z8, Z8
@@ -14306,9 +14856,9 @@ repeat_30:
 	VANDNPS     Z7, Z8, Z7
 	JMP         chosen_8
 
-skip_69:
+skip_70:
 	CMPQ         (DX), $0x02
-	JNE          skip_70
+	JNE          skip_71
 	VBROADCASTSD literals<>+96(SB), Z9
 	VMOVUPS      (DI), Z8
 	VMOVAPS      Z9, Z10
@@ -14344,10 +14894,10 @@ skip_69:
 	VMULPD       Z10, Z7, Z7
 	JMP          chosen_8
 
-skip_70:
+skip_71:
 chosen_8:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_71
+	JEQ     skip_72
 	VMOVUPS Z0, (DI)
 	VMOVUPS Z1, 64(DI)
 	VMOVUPS Z2, 128(DI)
@@ -14357,7 +14907,7 @@ chosen_8:
 	VMOVUPS Z6, 384(DI)
 	VMOVUPS Z7, 448(DI)
 
-skip_71:
+skip_72:
 	ADDQ    $0x00000040, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x06, SI
@@ -14365,28 +14915,28 @@ skip_71:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_84
+	JNE     then_87
 	MOVQ    R8, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000004, R11
-	JLT     skip_72
+	JLT     skip_73
 
 step_37:
 	CMPB    50(DX), $0x00
-	JNE     then_85
+	JNE     then_88
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_85
+	JMP     done_88
 
-then_85:
+then_88:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_85:
+done_88:
 	VMOVUPS     (R9), Z12
 	VFMADD231PD Z12, Z0, Z8
 	VMOVUPS     512(R9), Z12
@@ -14452,14 +15002,14 @@ done_85:
 	VMOVUPS     1984(R9), Z12
 	VFMADD231PD Z12, Z7, Z11
 	CMPB        51(DX), $0x00
-	JNE         then_86
+	JNE         then_89
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
 	VMOVUPS     Z10, 128(R10)
 	VMOVUPS     Z11, 192(R10)
-	JMP         done_86
+	JMP         done_89
 
-then_86:
+then_89:
 	VBROADCASTSD 56(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PD  Z8, Z12, Z13
@@ -14474,29 +15024,29 @@ then_86:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_86:
+done_89:
 	ADDQ $0x00000800, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_37
 
-skip_72:
+skip_73:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_73
+	JLT  skip_74
 
 step_38:
 	CMPB    50(DX), $0x00
-	JNE     then_87
+	JNE     then_90
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_87
+	JMP     done_90
 
-then_87:
+then_90:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_87:
+done_90:
 	VMOVUPS     (R9), Z10
 	VFMADD231PD Z10, Z0, Z8
 	VMOVUPS     512(R9), Z10
@@ -14530,12 +15080,12 @@ done_87:
 	VMOVUPS     960(R9), Z10
 	VFMADD231PD Z10, Z7, Z9
 	CMPB        51(DX), $0x00
-	JNE         then_88
+	JNE         then_91
 	VMOVUPS     Z8, (R10)
 	VMOVUPS     Z9, 64(R10)
-	JMP         done_88
+	JMP         done_91
 
-then_88:
+then_91:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z8, Z10, Z11
@@ -14544,27 +15094,27 @@ then_88:
 	VFMADD231PD  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_88:
+done_91:
 	ADDQ $0x00000400, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_38
 
-skip_73:
+skip_74:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_74
+	JLT  skip_75
 
 step_39:
 	CMPB    50(DX), $0x00
-	JNE     then_89
+	JNE     then_92
 	VMOVUPS (R10), Z8
-	JMP     done_89
+	JMP     done_92
 
-then_89:
+then_92:
 	VXORPS Z8, Z8, Z8
 
-done_89:
+done_92:
 	VMOVUPS     (R9), Z9
 	VFMADD231PD Z9, Z0, Z8
 	VMOVUPS     64(R9), Z9
@@ -14582,48 +15132,48 @@ done_89:
 	VMOVUPS     448(R9), Z9
 	VFMADD231PD Z9, Z7, Z8
 	CMPB        51(DX), $0x00
-	JNE         then_90
+	JNE         then_93
 	VMOVUPS     Z8, (R10)
-	JMP         done_90
+	JMP         done_93
 
-then_90:
+then_93:
 	VBROADCASTSD 56(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PD  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_90:
+done_93:
 	ADDQ $0x00000200, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_39
 
-skip_74:
+skip_75:
 	ADDQ $0x00000001, R11
-	JMP  done_84
+	JMP  done_87
 
-then_84:
+then_87:
 	MOVQ R8, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000004, R11
-	JLT  skip_75
+	JLT  skip_76
 
 step_40:
 	CMPB    50(DX), $0x00
-	JNE     then_91
+	JNE     then_94
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	JMP     done_91
+	JMP     done_94
 
-then_91:
+then_94:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-done_91:
+done_94:
 	VBROADCASTSD (R9), Z12
 	VFMADD231PD  Z12, Z0, Z8
 	VBROADCASTSD 64(R9), Z12
@@ -14689,14 +15239,14 @@ done_91:
 	VBROADCASTSD 248(R9), Z12
 	VFMADD231PD  Z12, Z7, Z11
 	CMPB         51(DX), $0x00
-	JNE          then_92
+	JNE          then_95
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
 	VMOVUPS      Z10, 128(R10)
 	VMOVUPS      Z11, 192(R10)
-	JMP          done_92
+	JMP          done_95
 
-then_92:
+then_95:
 	VBROADCASTSD 56(DX), Z12
 	VXORPS       Z13, Z13, Z13
 	VFMADD231PD  Z8, Z12, Z13
@@ -14711,29 +15261,29 @@ then_92:
 	VFMADD231PD  Z11, Z12, Z13
 	VMOVUPS      Z13, 192(R10)
 
-done_92:
+done_95:
 	ADDQ $0x00000100, R9
 	ADDQ $0x00000100, R10
 	SUBQ $0x00000004, R11
 	JGE  step_40
 
-skip_75:
+skip_76:
 	ADDQ $0x00000004, R11
 	SUBQ $0x00000002, R11
-	JLT  skip_76
+	JLT  skip_77
 
 step_41:
 	CMPB    50(DX), $0x00
-	JNE     then_93
+	JNE     then_96
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	JMP     done_93
+	JMP     done_96
 
-then_93:
+then_96:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-done_93:
+done_96:
 	VBROADCASTSD (R9), Z10
 	VFMADD231PD  Z10, Z0, Z8
 	VBROADCASTSD 64(R9), Z10
@@ -14767,12 +15317,12 @@ done_93:
 	VBROADCASTSD 120(R9), Z10
 	VFMADD231PD  Z10, Z7, Z9
 	CMPB         51(DX), $0x00
-	JNE          then_94
+	JNE          then_97
 	VMOVUPS      Z8, (R10)
 	VMOVUPS      Z9, 64(R10)
-	JMP          done_94
+	JMP          done_97
 
-then_94:
+then_97:
 	VBROADCASTSD 56(DX), Z10
 	VXORPS       Z11, Z11, Z11
 	VFMADD231PD  Z8, Z10, Z11
@@ -14781,27 +15331,27 @@ then_94:
 	VFMADD231PD  Z9, Z10, Z11
 	VMOVUPS      Z11, 64(R10)
 
-done_94:
+done_97:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000080, R10
 	SUBQ $0x00000002, R11
 	JGE  step_41
 
-skip_76:
+skip_77:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_77
+	JLT  skip_78
 
 step_42:
 	CMPB    50(DX), $0x00
-	JNE     then_95
+	JNE     then_98
 	VMOVUPS (R10), Z8
-	JMP     done_95
+	JMP     done_98
 
-then_95:
+then_98:
 	VXORPS Z8, Z8, Z8
 
-done_95:
+done_98:
 	VBROADCASTSD (R9), Z9
 	VFMADD231PD  Z9, Z0, Z8
 	VBROADCASTSD 8(R9), Z9
@@ -14819,34 +15369,34 @@ done_95:
 	VBROADCASTSD 56(R9), Z9
 	VFMADD231PD  Z9, Z7, Z8
 	CMPB         51(DX), $0x00
-	JNE          then_96
+	JNE          then_99
 	VMOVUPS      Z8, (R10)
-	JMP          done_96
+	JMP          done_99
 
-then_96:
+then_99:
 	VBROADCASTSD 56(DX), Z9
 	VXORPS       Z10, Z10, Z10
 	VFMADD231PD  Z8, Z9, Z10
 	VMOVUPS      Z10, (R10)
 
-done_96:
+done_99:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000001, R11
 	JGE  step_42
 
-skip_77:
+skip_78:
 	ADDQ $0x00000001, R11
 
-done_84:
+done_87:
 	ADDQ $0x00000200, DI
 	ADDQ SI, R8
 
-skip_68:
+skip_69:
 	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_48:
+skip_49:
 	ADDQ 32(DX), AX
 	DECQ BX
 	JNZ  repeat_1
@@ -15934,10 +16484,104 @@ repeat_20:
 	JMP     chosen_3
 
 skip_12:
+	CMPQ 8(DX), $0x04
+	JNE  skip_13
+	MOVQ 32(DX), SI
+	ADDQ AX, SI
+	CMPB 40(DX), $0x00
+	JNE  then_10
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_21:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VBROADCASTSS literals<>+20(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VSUBPS       (SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y0, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VSUBPS       32(SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y1, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y1
+	VFMADD231PS  Y5, Y6, Y1
+	VSUBPS       64(SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y2
+	VFMADD231PS  Y5, Y6, Y2
+	VSUBPS       96(SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y3, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y3
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y2, 64(DI)
+	VMOVUPS      Y3, 96(DI)
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_21
+	JMP          done_10
+
+then_10:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_22:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VBROADCASTSS literals<>+20(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VBROADCASTSS (SI), Y8
+	VSUBPS       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y0, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS 4(SI), Y8
+	VSUBPS       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y1, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y1
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS 8(SI), Y8
+	VSUBPS       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y2
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS 12(SI), Y8
+	VSUBPS       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y3, Y7, Y6
+	VBLENDVPS    Y6, Y5, Y7, Y3
+	VFMADD231PS  Y5, Y6, Y3
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y2, 64(DI)
+	VMOVUPS      Y3, 96(DI)
+	ADDQ         $0x00000010, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_22
+
+done_10:
+	JMP chosen_3
+
+skip_13:
 chosen_3:
 	MOVQ    importances+24(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip_13
+	JEQ     skip_14
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
@@ -15945,7 +16589,7 @@ chosen_3:
 	MOVQ    24(CX), SI
 	MOVQ    8(CX), DI
 
-repeat_21:
+repeat_23:
 	VMULPS  (SI), Y0, Y4
 	VMOVUPS Y4, (SI)
 	VMULPS  32(SI), Y1, Y4
@@ -15956,15 +16600,15 @@ repeat_21:
 	VMOVUPS Y4, 96(SI)
 	ADDQ    $0x00000080, SI
 	DECQ    DI
-	JNZ     repeat_21
+	JNZ     repeat_23
 	ADDQ    $0x00000080, importances+24(FP)
 
-skip_13:
+skip_14:
 	MOVQ 24(CX), SI
 	MOVQ 48(CX), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000002, R8
-	JLT  skip_14
+	JLT  skip_15
 
 step_3:
 	VMOVUPS (SI), Y0
@@ -15981,28 +16625,28 @@ step_3:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_10
+	JNE     then_11
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000002, R12
-	JLT     skip_15
+	JLT     skip_16
 
 step_4:
 	CMPB    42(DX), $0x00
-	JNE     then_11
+	JNE     then_12
 	VMOVUPS (R11), Y8
 	VMOVUPS 32(R11), Y9
 	VMOVUPS (R11)(R9*1), Y10
 	VMOVUPS 32(R11)(R9*1), Y11
-	JMP     done_11
+	JMP     done_12
 
-then_11:
+then_12:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_11:
+done_12:
 	VMOVUPS     (R10), Y12
 	VFMADD231PS Y12, Y0, Y8
 	VFMADD231PS Y12, Y4, Y10
@@ -16028,14 +16672,14 @@ done_11:
 	VFMADD231PS Y12, Y3, Y9
 	VFMADD231PS Y12, Y7, Y11
 	CMPB        43(DX), $0x00
-	JNE         then_12
+	JNE         then_13
 	VMOVUPS     Y8, (R11)
 	VMOVUPS     Y9, 32(R11)
 	VMOVUPS     Y10, (R11)(R9*1)
 	VMOVUPS     Y11, 32(R11)(R9*1)
-	JMP         done_12
+	JMP         done_13
 
-then_12:
+then_13:
 	VBROADCASTSS 44(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PS  Y8, Y12, Y13
@@ -16050,29 +16694,29 @@ then_12:
 	VFMADD231PS  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R11)(R9*1)
 
-done_12:
+done_13:
 	ADDQ $0x00000100, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000002, R12
 	JGE  step_4
 
-skip_15:
+skip_16:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_16
+	JLT  skip_17
 
 step_5:
 	CMPB    42(DX), $0x00
-	JNE     then_13
+	JNE     then_14
 	VMOVUPS (R11), Y8
 	VMOVUPS (R11)(R9*1), Y9
-	JMP     done_13
+	JMP     done_14
 
-then_13:
+then_14:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_13:
+done_14:
 	VMOVUPS     (R10), Y10
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y10, Y4, Y9
@@ -16086,12 +16730,12 @@ done_13:
 	VFMADD231PS Y10, Y3, Y8
 	VFMADD231PS Y10, Y7, Y9
 	CMPB        43(DX), $0x00
-	JNE         then_14
+	JNE         then_15
 	VMOVUPS     Y8, (R11)
 	VMOVUPS     Y9, (R11)(R9*1)
-	JMP         done_14
+	JMP         done_15
 
-then_14:
+then_15:
 	VBROADCASTSS 44(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PS  Y8, Y10, Y11
@@ -16100,38 +16744,38 @@ then_14:
 	VFMADD231PS  Y9, Y10, Y11
 	VMOVUPS      Y11, (R11)(R9*1)
 
-done_14:
+done_15:
 	ADDQ $0x00000080, R10
 	ADDQ $0x00000020, R11
 	SUBQ $0x00000001, R12
 	JGE  step_5
 
-skip_16:
+skip_17:
 	ADDQ $0x00000001, R12
-	JMP  done_10
+	JMP  done_11
 
-then_10:
+then_11:
 	MOVQ DI, R11
 	MOVQ (CX), R12
 	SUBQ $0x00000002, R12
-	JLT  skip_17
+	JLT  skip_18
 
 step_6:
 	CMPB    42(DX), $0x00
-	JNE     then_15
+	JNE     then_16
 	VMOVUPS (R11), Y8
 	VMOVUPS 32(R11), Y9
 	VMOVUPS (R11)(R9*1), Y10
 	VMOVUPS 32(R11)(R9*1), Y11
-	JMP     done_15
+	JMP     done_16
 
-then_15:
+then_16:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_15:
+done_16:
 	VBROADCASTSS (R10), Y12
 	VFMADD231PS  Y12, Y0, Y8
 	VFMADD231PS  Y12, Y4, Y10
@@ -16157,14 +16801,14 @@ done_15:
 	VFMADD231PS  Y12, Y3, Y9
 	VFMADD231PS  Y12, Y7, Y11
 	CMPB         43(DX), $0x00
-	JNE          then_16
+	JNE          then_17
 	VMOVUPS      Y8, (R11)
 	VMOVUPS      Y9, 32(R11)
 	VMOVUPS      Y10, (R11)(R9*1)
 	VMOVUPS      Y11, 32(R11)(R9*1)
-	JMP          done_16
+	JMP          done_17
 
-then_16:
+then_17:
 	VBROADCASTSS 44(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PS  Y8, Y12, Y13
@@ -16179,29 +16823,29 @@ then_16:
 	VFMADD231PS  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R11)(R9*1)
 
-done_16:
+done_17:
 	ADDQ $0x00000020, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000002, R12
 	JGE  step_6
 
-skip_17:
+skip_18:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_18
+	JLT  skip_19
 
 step_7:
 	CMPB    42(DX), $0x00
-	JNE     then_17
+	JNE     then_18
 	VMOVUPS (R11), Y8
 	VMOVUPS (R11)(R9*1), Y9
-	JMP     done_17
+	JMP     done_18
 
-then_17:
+then_18:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_17:
+done_18:
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y10, Y0, Y8
 	VFMADD231PS  Y10, Y4, Y9
@@ -16215,12 +16859,12 @@ done_17:
 	VFMADD231PS  Y10, Y3, Y8
 	VFMADD231PS  Y10, Y7, Y9
 	CMPB         43(DX), $0x00
-	JNE          then_18
+	JNE          then_19
 	VMOVUPS      Y8, (R11)
 	VMOVUPS      Y9, (R11)(R9*1)
-	JMP          done_18
+	JMP          done_19
 
-then_18:
+then_19:
 	VBROADCASTSS 44(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PS  Y8, Y10, Y11
@@ -16229,26 +16873,26 @@ then_18:
 	VFMADD231PS  Y9, Y10, Y11
 	VMOVUPS      Y11, (R11)(R9*1)
 
-done_18:
+done_19:
 	ADDQ $0x00000010, R10
 	ADDQ $0x00000020, R11
 	SUBQ $0x00000001, R12
 	JGE  step_7
 
-skip_18:
+skip_19:
 	ADDQ $0x00000001, R12
 
-done_10:
+done_11:
 	ADDQ $0x00000100, SI
 	ADDQ R9, DI
 	ADDQ R9, DI
 	SUBQ $0x00000002, R8
 	JGE  step_3
 
-skip_14:
+skip_15:
 	ADDQ    $0x00000002, R8
 	TESTQ   R8, R8
-	JEQ     skip_19
+	JEQ     skip_20
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
@@ -16259,24 +16903,24 @@ skip_14:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_19
+	JNE     then_20
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000002, R11
-	JLT     skip_20
+	JLT     skip_21
 
 step_8:
 	CMPB    42(DX), $0x00
-	JNE     then_20
+	JNE     then_21
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_20
+	JMP     done_21
 
-then_20:
+then_21:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_20:
+done_21:
 	VMOVUPS     (R9), Y6
 	VFMADD231PS Y6, Y0, Y4
 	VMOVUPS     128(R9), Y6
@@ -16294,12 +16938,12 @@ done_20:
 	VMOVUPS     224(R9), Y6
 	VFMADD231PS Y6, Y3, Y5
 	CMPB        43(DX), $0x00
-	JNE         then_21
+	JNE         then_22
 	VMOVUPS     Y4, (R10)
 	VMOVUPS     Y5, 32(R10)
-	JMP         done_21
+	JMP         done_22
 
-then_21:
+then_22:
 	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y4, Y6, Y7
@@ -16308,27 +16952,27 @@ then_21:
 	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_21:
+done_22:
 	ADDQ $0x00000100, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_8
 
-skip_20:
+skip_21:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_21
+	JLT  skip_22
 
 step_9:
 	CMPB    42(DX), $0x00
-	JNE     then_22
+	JNE     then_23
 	VMOVUPS (R10), Y4
-	JMP     done_22
+	JMP     done_23
 
-then_22:
+then_23:
 	VXORPS Y4, Y4, Y4
 
-done_22:
+done_23:
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y0, Y4
 	VMOVUPS     32(R9), Y5
@@ -16338,44 +16982,44 @@ done_22:
 	VMOVUPS     96(R9), Y5
 	VFMADD231PS Y5, Y3, Y4
 	CMPB        43(DX), $0x00
-	JNE         then_23
+	JNE         then_24
 	VMOVUPS     Y4, (R10)
-	JMP         done_23
+	JMP         done_24
 
-then_23:
+then_24:
 	VBROADCASTSS 44(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PS  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_23:
+done_24:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_9
 
-skip_21:
+skip_22:
 	ADDQ $0x00000001, R11
-	JMP  done_19
+	JMP  done_20
 
-then_19:
+then_20:
 	MOVQ DI, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000002, R11
-	JLT  skip_22
+	JLT  skip_23
 
 step_10:
 	CMPB    42(DX), $0x00
-	JNE     then_24
+	JNE     then_25
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_24
+	JMP     done_25
 
-then_24:
+then_25:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_24:
+done_25:
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y6, Y0, Y4
 	VBROADCASTSS 16(R9), Y6
@@ -16393,12 +17037,12 @@ done_24:
 	VBROADCASTSS 28(R9), Y6
 	VFMADD231PS  Y6, Y3, Y5
 	CMPB         43(DX), $0x00
-	JNE          then_25
+	JNE          then_26
 	VMOVUPS      Y4, (R10)
 	VMOVUPS      Y5, 32(R10)
-	JMP          done_25
+	JMP          done_26
 
-then_25:
+then_26:
 	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y4, Y6, Y7
@@ -16407,27 +17051,27 @@ then_25:
 	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_25:
+done_26:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_10
 
-skip_22:
+skip_23:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_23
+	JLT  skip_24
 
 step_11:
 	CMPB    42(DX), $0x00
-	JNE     then_26
+	JNE     then_27
 	VMOVUPS (R10), Y4
-	JMP     done_26
+	JMP     done_27
 
-then_26:
+then_27:
 	VXORPS Y4, Y4, Y4
 
-done_26:
+done_27:
 	VBROADCASTSS (R9), Y5
 	VFMADD231PS  Y5, Y0, Y4
 	VBROADCASTSS 4(R9), Y5
@@ -16437,30 +17081,30 @@ done_26:
 	VBROADCASTSS 12(R9), Y5
 	VFMADD231PS  Y5, Y3, Y4
 	CMPB         43(DX), $0x00
-	JNE          then_27
+	JNE          then_28
 	VMOVUPS      Y4, (R10)
-	JMP          done_27
+	JMP          done_28
 
-then_27:
+then_28:
 	VBROADCASTSS 44(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PS  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_27:
+done_28:
 	ADDQ $0x00000010, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_11
 
-skip_23:
+skip_24:
 	ADDQ $0x00000001, R11
 
-done_19:
+done_20:
 	ADDQ $0x00000080, SI
 	ADDQ R8, DI
 
-skip_19:
+skip_20:
 	JMP done_3
 
 then_3:
@@ -16468,7 +17112,7 @@ then_3:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_28
+	JNE     then_29
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -16476,7 +17120,7 @@ then_3:
 	MOVQ    40(CX), DI
 	MOVQ    (CX), R8
 
-repeat_22:
+repeat_24:
 	VMOVUPS     (DI), Y4
 	VMOVUPS     (SI), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -16489,10 +17133,10 @@ repeat_22:
 	ADDQ        $0x20, DI
 	ADDQ        $0x00000080, SI
 	DECQ        R8
-	JNZ         repeat_22
-	JMP         done_28
+	JNZ         repeat_24
+	JMP         done_29
 
-then_28:
+then_29:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -16500,7 +17144,7 @@ then_28:
 	MOVQ   40(CX), DI
 	MOVQ   (CX), R8
 
-repeat_23:
+repeat_25:
 	VMOVUPS      (DI), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -16513,33 +17157,94 @@ repeat_23:
 	ADDQ         $0x20, DI
 	ADDQ         $0x00000010, SI
 	DECQ         R8
-	JNZ          repeat_23
+	JNZ          repeat_25
 
-done_28:
+done_29:
 	MOVQ   24(CX), SI
 	MOVQ   32(DX), DI
 	ADDQ   AX, DI
 	CMPB   40(DX), $0x00
-	JNE    then_29
+	JNE    then_30
+	CMPQ   8(DX), $0x04
+	JEQ    then_31
 	VSUBPS (DI), Y0, Y0
 	VSUBPS 32(DI), Y1, Y1
 	VSUBPS 64(DI), Y2, Y2
 	VSUBPS 96(DI), Y3, Y3
-	JMP    done_29
+	JMP    done_31
 
-then_29:
-	VBROADCASTSS (DI), Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS 4(DI), Y4
-	VSUBPS       Y4, Y1, Y1
-	VBROADCASTSS 8(DI), Y4
-	VSUBPS       Y4, Y2, Y2
-	VBROADCASTSS 12(DI), Y4
-	VSUBPS       Y4, Y3, Y3
+then_31:
+	VBROADCASTSS literals<>+20(SB), Y5
+	VXORPS       Y6, Y6, Y6
+	VSUBPS       (DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y0, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y0
+	VFMADD231PS  Y6, Y7, Y0
+	VSUBPS       32(DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y1, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y1
+	VFMADD231PS  Y6, Y7, Y1
+	VSUBPS       64(DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y2, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y2
+	VFMADD231PS  Y6, Y7, Y2
+	VSUBPS       96(DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y3, Y8, Y7
+	VBLENDVPS    Y7, Y6, Y8, Y3
+	VFMADD231PS  Y6, Y7, Y3
 
-done_29:
+done_31:
+	JMP done_30
+
+then_30:
+	CMPQ         8(DX), $0x04
+	JEQ          then_32
+	VBROADCASTSS (DI), Y5
+	VSUBPS       Y5, Y0, Y0
+	VBROADCASTSS 4(DI), Y5
+	VSUBPS       Y5, Y1, Y1
+	VBROADCASTSS 8(DI), Y5
+	VSUBPS       Y5, Y2, Y2
+	VBROADCASTSS 12(DI), Y5
+	VSUBPS       Y5, Y3, Y3
+	JMP          done_32
+
+then_32:
+	VBROADCASTSS literals<>+20(SB), Y6
+	VXORPS       Y7, Y7, Y7
+	VBROADCASTSS (DI), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y0, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y0
+	VFMADD231PS  Y7, Y8, Y0
+	VBROADCASTSS 4(DI), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y1, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y1
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS 8(DI), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y2, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y2
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS 12(DI), Y10
+	VSUBPS       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y3, Y9, Y8
+	VBLENDVPS    Y8, Y7, Y9, Y3
+	VFMADD231PS  Y7, Y8, Y3
+
+done_32:
+done_30:
 	CMPQ         8(DX), $0x02
-	JNE          skip_24
+	JNE          skip_25
 	VMULPS       Y0, Y0, Y4
 	VMULPS       Y1, Y1, Y5
 	VBROADCASTSS 16(DX), Y10
@@ -16618,18 +17323,18 @@ done_29:
 	VMULPS       Y7, Y3, Y3
 	JMP          chosen_4
 
-skip_24:
+skip_25:
 chosen_4:
 	MOVQ   importances+24(FP), DI
 	TESTQ  DI, DI
-	JEQ    skip_25
+	JEQ    skip_26
 	VMULPS (DI), Y0, Y0
 	VMULPS 32(DI), Y1, Y1
 	VMULPS 64(DI), Y2, Y2
 	VMULPS 96(DI), Y3, Y3
 	ADDQ   $0x00000080, importances+24(FP)
 
-skip_25:
+skip_26:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
@@ -16638,24 +17343,24 @@ skip_25:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_30
+	JNE     then_33
 	MOVQ    48(CX), DI
 	MOVQ    (CX), R8
 	SUBQ    $0x00000002, R8
-	JLT     skip_26
+	JLT     skip_27
 
 step_12:
 	CMPB    42(DX), $0x00
-	JNE     then_31
+	JNE     then_34
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
-	JMP     done_31
+	JMP     done_34
 
-then_31:
+then_34:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_31:
+done_34:
 	VMOVUPS     (SI), Y6
 	VFMADD231PS Y6, Y0, Y4
 	VMOVUPS     128(SI), Y6
@@ -16673,12 +17378,12 @@ done_31:
 	VMOVUPS     224(SI), Y6
 	VFMADD231PS Y6, Y3, Y5
 	CMPB        43(DX), $0x00
-	JNE         then_32
+	JNE         then_35
 	VMOVUPS     Y4, (DI)
 	VMOVUPS     Y5, 32(DI)
-	JMP         done_32
+	JMP         done_35
 
-then_32:
+then_35:
 	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y4, Y6, Y7
@@ -16687,27 +17392,27 @@ then_32:
 	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(DI)
 
-done_32:
+done_35:
 	ADDQ $0x00000100, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000002, R8
 	JGE  step_12
 
-skip_26:
+skip_27:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_27
+	JLT  skip_28
 
 step_13:
 	CMPB    42(DX), $0x00
-	JNE     then_33
+	JNE     then_36
 	VMOVUPS (DI), Y4
-	JMP     done_33
+	JMP     done_36
 
-then_33:
+then_36:
 	VXORPS Y4, Y4, Y4
 
-done_33:
+done_36:
 	VMOVUPS     (SI), Y5
 	VFMADD231PS Y5, Y0, Y4
 	VMOVUPS     32(SI), Y5
@@ -16717,44 +17422,44 @@ done_33:
 	VMOVUPS     96(SI), Y5
 	VFMADD231PS Y5, Y3, Y4
 	CMPB        43(DX), $0x00
-	JNE         then_34
+	JNE         then_37
 	VMOVUPS     Y4, (DI)
-	JMP         done_34
+	JMP         done_37
 
-then_34:
+then_37:
 	VBROADCASTSS 44(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PS  Y4, Y5, Y6
 	VMOVUPS      Y6, (DI)
 
-done_34:
+done_37:
 	ADDQ $0x00000080, SI
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000001, R8
 	JGE  step_13
 
-skip_27:
+skip_28:
 	ADDQ $0x00000001, R8
-	JMP  done_30
+	JMP  done_33
 
-then_30:
+then_33:
 	MOVQ 48(CX), DI
 	MOVQ (CX), R8
 	SUBQ $0x00000002, R8
-	JLT  skip_28
+	JLT  skip_29
 
 step_14:
 	CMPB    42(DX), $0x00
-	JNE     then_35
+	JNE     then_38
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
-	JMP     done_35
+	JMP     done_38
 
-then_35:
+then_38:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_35:
+done_38:
 	VBROADCASTSS (SI), Y6
 	VFMADD231PS  Y6, Y0, Y4
 	VBROADCASTSS 16(SI), Y6
@@ -16772,12 +17477,12 @@ done_35:
 	VBROADCASTSS 28(SI), Y6
 	VFMADD231PS  Y6, Y3, Y5
 	CMPB         43(DX), $0x00
-	JNE          then_36
+	JNE          then_39
 	VMOVUPS      Y4, (DI)
 	VMOVUPS      Y5, 32(DI)
-	JMP          done_36
+	JMP          done_39
 
-then_36:
+then_39:
 	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y4, Y6, Y7
@@ -16786,27 +17491,27 @@ then_36:
 	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(DI)
 
-done_36:
+done_39:
 	ADDQ $0x00000020, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000002, R8
 	JGE  step_14
 
-skip_28:
+skip_29:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_29
+	JLT  skip_30
 
 step_15:
 	CMPB    42(DX), $0x00
-	JNE     then_37
+	JNE     then_40
 	VMOVUPS (DI), Y4
-	JMP     done_37
+	JMP     done_40
 
-then_37:
+then_40:
 	VXORPS Y4, Y4, Y4
 
-done_37:
+done_40:
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y5, Y0, Y4
 	VBROADCASTSS 4(SI), Y5
@@ -16816,29 +17521,29 @@ done_37:
 	VBROADCASTSS 12(SI), Y5
 	VFMADD231PS  Y5, Y3, Y4
 	CMPB         43(DX), $0x00
-	JNE          then_38
+	JNE          then_41
 	VMOVUPS      Y4, (DI)
-	JMP          done_38
+	JMP          done_41
 
-then_38:
+then_41:
 	VBROADCASTSS 44(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PS  Y4, Y5, Y6
 	VMOVUPS      Y6, (DI)
 
-done_38:
+done_41:
 	ADDQ $0x00000010, SI
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000001, R8
 	JGE  step_15
 
-skip_29:
+skip_30:
 	ADDQ $0x00000001, R8
 
-done_30:
+done_33:
 done_3:
 	CMPQ 64(CX), $0x00
-	JEQ  skip_30
+	JEQ  skip_31
 
 Below_1:
 	MOVQ 64(CX), CX
@@ -16848,7 +17553,7 @@ Below_1:
 	MOVQ 48(CX), R8
 	MOVQ 8(CX), R9
 	SUBQ $0x00000002, R9
-	JLT  skip_31
+	JLT  skip_32
 
 step_16:
 	MOVQ   56(CX), R10
@@ -16866,7 +17571,7 @@ step_16:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_24:
+repeat_26:
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
 	VMOVUPS     (R11), Y10
@@ -16884,9 +17589,9 @@ repeat_24:
 	ADDQ        R12, R13
 	ADDQ        $0x00000080, R11
 	DECQ        R10
-	JNZ         repeat_24
+	JNZ         repeat_26
 	CMPQ        (DX), $0x01
-	JNE         skip_32
+	JNE         skip_33
 	VXORPS      Y9, Y9, Y9
 	VMOVUPS     (DI), Y8
 	VBLENDVPS   Y8, Y9, Y0, Y0
@@ -16906,9 +17611,9 @@ repeat_24:
 	VBLENDVPS   Y8, Y9, Y7, Y7
 	JMP         chosen_5
 
-skip_32:
+skip_33:
 	CMPQ         (DX), $0x02
-	JNE          skip_33
+	JNE          skip_34
 	VBROADCASTSS literals<>+20(SB), Y9
 	VMOVUPS      (DI), Y8
 	VMOVAPS      Y9, Y10
@@ -16944,10 +17649,10 @@ skip_32:
 	VMULPS       Y10, Y7, Y7
 	JMP          chosen_5
 
-skip_33:
+skip_34:
 chosen_5:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_34
+	JEQ     skip_35
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -16957,7 +17662,7 @@ chosen_5:
 	VMOVUPS Y6, 192(DI)
 	VMOVUPS Y7, 224(DI)
 
-skip_34:
+skip_35:
 	ADDQ    $0x00000040, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -16965,28 +17670,28 @@ skip_34:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_39
+	JNE     then_42
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000002, R13
-	JLT     skip_35
+	JLT     skip_36
 
 step_17:
 	CMPB    42(DX), $0x00
-	JNE     then_40
+	JNE     then_43
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
 	VMOVUPS (R12)(R10*1), Y10
 	VMOVUPS 32(R12)(R10*1), Y11
-	JMP     done_40
+	JMP     done_43
 
-then_40:
+then_43:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_40:
+done_43:
 	VMOVUPS     (R11), Y12
 	VFMADD231PS Y12, Y0, Y8
 	VFMADD231PS Y12, Y4, Y10
@@ -17012,14 +17717,14 @@ done_40:
 	VFMADD231PS Y12, Y3, Y9
 	VFMADD231PS Y12, Y7, Y11
 	CMPB        43(DX), $0x00
-	JNE         then_41
+	JNE         then_44
 	VMOVUPS     Y8, (R12)
 	VMOVUPS     Y9, 32(R12)
 	VMOVUPS     Y10, (R12)(R10*1)
 	VMOVUPS     Y11, 32(R12)(R10*1)
-	JMP         done_41
+	JMP         done_44
 
-then_41:
+then_44:
 	VBROADCASTSS 44(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PS  Y8, Y12, Y13
@@ -17034,29 +17739,29 @@ then_41:
 	VFMADD231PS  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R12)(R10*1)
 
-done_41:
+done_44:
 	ADDQ $0x00000100, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000002, R13
 	JGE  step_17
 
-skip_35:
+skip_36:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_36
+	JLT  skip_37
 
 step_18:
 	CMPB    42(DX), $0x00
-	JNE     then_42
+	JNE     then_45
 	VMOVUPS (R12), Y8
 	VMOVUPS (R12)(R10*1), Y9
-	JMP     done_42
+	JMP     done_45
 
-then_42:
+then_45:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_42:
+done_45:
 	VMOVUPS     (R11), Y10
 	VFMADD231PS Y10, Y0, Y8
 	VFMADD231PS Y10, Y4, Y9
@@ -17070,12 +17775,12 @@ done_42:
 	VFMADD231PS Y10, Y3, Y8
 	VFMADD231PS Y10, Y7, Y9
 	CMPB        43(DX), $0x00
-	JNE         then_43
+	JNE         then_46
 	VMOVUPS     Y8, (R12)
 	VMOVUPS     Y9, (R12)(R10*1)
-	JMP         done_43
+	JMP         done_46
 
-then_43:
+then_46:
 	VBROADCASTSS 44(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PS  Y8, Y10, Y11
@@ -17084,38 +17789,38 @@ then_43:
 	VFMADD231PS  Y9, Y10, Y11
 	VMOVUPS      Y11, (R12)(R10*1)
 
-done_43:
+done_46:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000020, R12
 	SUBQ $0x00000001, R13
 	JGE  step_18
 
-skip_36:
+skip_37:
 	ADDQ $0x00000001, R13
-	JMP  done_39
+	JMP  done_42
 
-then_39:
+then_42:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000002, R13
-	JLT  skip_37
+	JLT  skip_38
 
 step_19:
 	CMPB    42(DX), $0x00
-	JNE     then_44
+	JNE     then_47
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
 	VMOVUPS (R12)(R10*1), Y10
 	VMOVUPS 32(R12)(R10*1), Y11
-	JMP     done_44
+	JMP     done_47
 
-then_44:
+then_47:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_44:
+done_47:
 	VBROADCASTSS (R11), Y12
 	VFMADD231PS  Y12, Y0, Y8
 	VFMADD231PS  Y12, Y4, Y10
@@ -17141,14 +17846,14 @@ done_44:
 	VFMADD231PS  Y12, Y3, Y9
 	VFMADD231PS  Y12, Y7, Y11
 	CMPB         43(DX), $0x00
-	JNE          then_45
+	JNE          then_48
 	VMOVUPS      Y8, (R12)
 	VMOVUPS      Y9, 32(R12)
 	VMOVUPS      Y10, (R12)(R10*1)
 	VMOVUPS      Y11, 32(R12)(R10*1)
-	JMP          done_45
+	JMP          done_48
 
-then_45:
+then_48:
 	VBROADCASTSS 44(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PS  Y8, Y12, Y13
@@ -17163,29 +17868,29 @@ then_45:
 	VFMADD231PS  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R12)(R10*1)
 
-done_45:
+done_48:
 	ADDQ $0x00000020, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000002, R13
 	JGE  step_19
 
-skip_37:
+skip_38:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_38
+	JLT  skip_39
 
 step_20:
 	CMPB    42(DX), $0x00
-	JNE     then_46
+	JNE     then_49
 	VMOVUPS (R12), Y8
 	VMOVUPS (R12)(R10*1), Y9
-	JMP     done_46
+	JMP     done_49
 
-then_46:
+then_49:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_46:
+done_49:
 	VBROADCASTSS (R11), Y10
 	VFMADD231PS  Y10, Y0, Y8
 	VFMADD231PS  Y10, Y4, Y9
@@ -17199,12 +17904,12 @@ done_46:
 	VFMADD231PS  Y10, Y3, Y8
 	VFMADD231PS  Y10, Y7, Y9
 	CMPB         43(DX), $0x00
-	JNE          then_47
+	JNE          then_50
 	VMOVUPS      Y8, (R12)
 	VMOVUPS      Y9, (R12)(R10*1)
-	JMP          done_47
+	JMP          done_50
 
-then_47:
+then_50:
 	VBROADCASTSS 44(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PS  Y8, Y10, Y11
@@ -17213,26 +17918,26 @@ then_47:
 	VFMADD231PS  Y9, Y10, Y11
 	VMOVUPS      Y11, (R12)(R10*1)
 
-done_47:
+done_50:
 	ADDQ $0x00000010, R11
 	ADDQ $0x00000020, R12
 	SUBQ $0x00000001, R13
 	JGE  step_20
 
-skip_38:
+skip_39:
 	ADDQ $0x00000001, R13
 
-done_39:
+done_42:
 	ADDQ $0x00000100, DI
 	ADDQ R10, R8
 	ADDQ R10, R8
 	SUBQ $0x00000002, R9
 	JGE  step_16
 
-skip_31:
+skip_32:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_39
+	JEQ    skip_40
 	MOVQ   56(CX), R9
 	MOVQ   24(R9), R10
 	MOVQ   (R9), R11
@@ -17244,7 +17949,7 @@ skip_31:
 	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_25:
+repeat_27:
 	VMOVUPS     (R12), Y4
 	VMOVUPS     (R10), Y5
 	VFMADD231PS Y5, Y4, Y0
@@ -17257,9 +17962,9 @@ repeat_25:
 	ADDQ        R11, R12
 	ADDQ        $0x00000080, R10
 	DECQ        R9
-	JNZ         repeat_25
+	JNZ         repeat_27
 	CMPQ        (DX), $0x01
-	JNE         skip_40
+	JNE         skip_41
 	VXORPS      Y5, Y5, Y5
 	VMOVUPS     (DI), Y4
 	VBLENDVPS   Y4, Y5, Y0, Y0
@@ -17271,9 +17976,9 @@ repeat_25:
 	VBLENDVPS   Y4, Y5, Y3, Y3
 	JMP         chosen_6
 
-skip_40:
+skip_41:
 	CMPQ         (DX), $0x02
-	JNE          skip_41
+	JNE          skip_42
 	VBROADCASTSS literals<>+20(SB), Y5
 	VMOVUPS      (DI), Y4
 	VMOVAPS      Y5, Y6
@@ -17293,16 +17998,16 @@ skip_40:
 	VMULPS       Y6, Y3, Y3
 	JMP          chosen_6
 
-skip_41:
+skip_42:
 chosen_6:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_42
+	JEQ     skip_43
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, 96(DI)
 
-skip_42:
+skip_43:
 	ADDQ    $0x00000020, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x05, SI
@@ -17310,24 +18015,24 @@ skip_42:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_48
+	JNE     then_51
 	MOVQ    R8, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000002, R11
-	JLT     skip_43
+	JLT     skip_44
 
 step_21:
 	CMPB    42(DX), $0x00
-	JNE     then_49
+	JNE     then_52
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_49
+	JMP     done_52
 
-then_49:
+then_52:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_49:
+done_52:
 	VMOVUPS     (R9), Y6
 	VFMADD231PS Y6, Y0, Y4
 	VMOVUPS     128(R9), Y6
@@ -17345,12 +18050,12 @@ done_49:
 	VMOVUPS     224(R9), Y6
 	VFMADD231PS Y6, Y3, Y5
 	CMPB        43(DX), $0x00
-	JNE         then_50
+	JNE         then_53
 	VMOVUPS     Y4, (R10)
 	VMOVUPS     Y5, 32(R10)
-	JMP         done_50
+	JMP         done_53
 
-then_50:
+then_53:
 	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y4, Y6, Y7
@@ -17359,27 +18064,27 @@ then_50:
 	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_50:
+done_53:
 	ADDQ $0x00000100, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_21
 
-skip_43:
+skip_44:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_44
+	JLT  skip_45
 
 step_22:
 	CMPB    42(DX), $0x00
-	JNE     then_51
+	JNE     then_54
 	VMOVUPS (R10), Y4
-	JMP     done_51
+	JMP     done_54
 
-then_51:
+then_54:
 	VXORPS Y4, Y4, Y4
 
-done_51:
+done_54:
 	VMOVUPS     (R9), Y5
 	VFMADD231PS Y5, Y0, Y4
 	VMOVUPS     32(R9), Y5
@@ -17389,44 +18094,44 @@ done_51:
 	VMOVUPS     96(R9), Y5
 	VFMADD231PS Y5, Y3, Y4
 	CMPB        43(DX), $0x00
-	JNE         then_52
+	JNE         then_55
 	VMOVUPS     Y4, (R10)
-	JMP         done_52
+	JMP         done_55
 
-then_52:
+then_55:
 	VBROADCASTSS 44(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PS  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_52:
+done_55:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_22
 
-skip_44:
+skip_45:
 	ADDQ $0x00000001, R11
-	JMP  done_48
+	JMP  done_51
 
-then_48:
+then_51:
 	MOVQ R8, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000002, R11
-	JLT  skip_45
+	JLT  skip_46
 
 step_23:
 	CMPB    42(DX), $0x00
-	JNE     then_53
+	JNE     then_56
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_53
+	JMP     done_56
 
-then_53:
+then_56:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_53:
+done_56:
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y6, Y0, Y4
 	VBROADCASTSS 16(R9), Y6
@@ -17444,12 +18149,12 @@ done_53:
 	VBROADCASTSS 28(R9), Y6
 	VFMADD231PS  Y6, Y3, Y5
 	CMPB         43(DX), $0x00
-	JNE          then_54
+	JNE          then_57
 	VMOVUPS      Y4, (R10)
 	VMOVUPS      Y5, 32(R10)
-	JMP          done_54
+	JMP          done_57
 
-then_54:
+then_57:
 	VBROADCASTSS 44(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PS  Y4, Y6, Y7
@@ -17458,27 +18163,27 @@ then_54:
 	VFMADD231PS  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_54:
+done_57:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_23
 
-skip_45:
+skip_46:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_46
+	JLT  skip_47
 
 step_24:
 	CMPB    42(DX), $0x00
-	JNE     then_55
+	JNE     then_58
 	VMOVUPS (R10), Y4
-	JMP     done_55
+	JMP     done_58
 
-then_55:
+then_58:
 	VXORPS Y4, Y4, Y4
 
-done_55:
+done_58:
 	VBROADCASTSS (R9), Y5
 	VFMADD231PS  Y5, Y0, Y4
 	VBROADCASTSS 4(R9), Y5
@@ -17488,34 +18193,34 @@ done_55:
 	VBROADCASTSS 12(R9), Y5
 	VFMADD231PS  Y5, Y3, Y4
 	CMPB         43(DX), $0x00
-	JNE          then_56
+	JNE          then_59
 	VMOVUPS      Y4, (R10)
-	JMP          done_56
+	JMP          done_59
 
-then_56:
+then_59:
 	VBROADCASTSS 44(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PS  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_56:
+done_59:
 	ADDQ $0x00000010, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_24
 
-skip_46:
+skip_47:
 	ADDQ $0x00000001, R11
 
-done_48:
+done_51:
 	ADDQ $0x00000080, DI
 	ADDQ SI, R8
 
-skip_39:
+skip_40:
 	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_30:
+skip_31:
 	ADDQ 24(DX), AX
 	DECQ BX
 	JNZ  repeat_1
@@ -18777,10 +19482,104 @@ repeat_20:
 	JMP     chosen_3
 
 skip_12:
+	CMPQ 8(DX), $0x04
+	JNE  skip_13
+	MOVQ 40(DX), SI
+	ADDQ AX, SI
+	CMPB 48(DX), $0x00
+	JNE  then_10
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_21:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VBROADCASTSD literals<>+96(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VSUBPD       (SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y0, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VSUBPD       32(SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y1, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y1
+	VFMADD231PD  Y5, Y6, Y1
+	VSUBPD       64(SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y2
+	VFMADD231PD  Y5, Y6, Y2
+	VSUBPD       96(SI), Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y3
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y2, 64(DI)
+	VMOVUPS      Y3, 96(DI)
+	ADDQ         $0x00000080, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_21
+	JMP          done_10
+
+then_10:
+	MOVQ 24(CX), DI
+	MOVQ 8(CX), R8
+
+repeat_22:
+	VMOVUPS      (DI), Y0
+	VMOVUPS      32(DI), Y1
+	VMOVUPS      64(DI), Y2
+	VMOVUPS      96(DI), Y3
+	VBROADCASTSD literals<>+96(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VBROADCASTSD (SI), Y8
+	VSUBPD       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y0, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y0
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD 8(SI), Y8
+	VSUBPD       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y1, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y1
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD 16(SI), Y8
+	VSUBPD       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y2
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD 24(SI), Y8
+	VSUBPD       Y8, Y5, Y7
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y3, Y7, Y6
+	VBLENDVPD    Y6, Y5, Y7, Y3
+	VFMADD231PD  Y5, Y6, Y3
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y1, 32(DI)
+	VMOVUPS      Y2, 64(DI)
+	VMOVUPS      Y3, 96(DI)
+	ADDQ         $0x00000020, SI
+	ADDQ         $0x00000080, DI
+	DECQ         R8
+	JNZ          repeat_22
+
+done_10:
+	JMP chosen_3
+
+skip_13:
 chosen_3:
 	MOVQ    importances+24(FP), SI
 	TESTQ   SI, SI
-	JEQ     skip_13
+	JEQ     skip_14
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
@@ -18788,7 +19587,7 @@ chosen_3:
 	MOVQ    24(CX), SI
 	MOVQ    8(CX), DI
 
-repeat_21:
+repeat_23:
 	VMULPD  (SI), Y0, Y4
 	VMOVUPS Y4, (SI)
 	VMULPD  32(SI), Y1, Y4
@@ -18799,15 +19598,15 @@ repeat_21:
 	VMOVUPS Y4, 96(SI)
 	ADDQ    $0x00000080, SI
 	DECQ    DI
-	JNZ     repeat_21
+	JNZ     repeat_23
 	ADDQ    $0x00000080, importances+24(FP)
 
-skip_13:
+skip_14:
 	MOVQ 24(CX), SI
 	MOVQ 48(CX), DI
 	MOVQ 8(CX), R8
 	SUBQ $0x00000002, R8
-	JLT  skip_14
+	JLT  skip_15
 
 step_3:
 	VMOVUPS (SI), Y0
@@ -18824,28 +19623,28 @@ step_3:
 	TESTQ   R10, R10
 	CMOVQEQ AX, R10
 	CMPB    32(CX), $0x00
-	JNE     then_10
+	JNE     then_11
 	MOVQ    DI, R11
 	MOVQ    (CX), R12
 	SUBQ    $0x00000002, R12
-	JLT     skip_15
+	JLT     skip_16
 
 step_4:
 	CMPB    50(DX), $0x00
-	JNE     then_11
+	JNE     then_12
 	VMOVUPS (R11), Y8
 	VMOVUPS 32(R11), Y9
 	VMOVUPS (R11)(R9*1), Y10
 	VMOVUPS 32(R11)(R9*1), Y11
-	JMP     done_11
+	JMP     done_12
 
-then_11:
+then_12:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_11:
+done_12:
 	VMOVUPS     (R10), Y12
 	VFMADD231PD Y12, Y0, Y8
 	VFMADD231PD Y12, Y4, Y10
@@ -18871,14 +19670,14 @@ done_11:
 	VFMADD231PD Y12, Y3, Y9
 	VFMADD231PD Y12, Y7, Y11
 	CMPB        51(DX), $0x00
-	JNE         then_12
+	JNE         then_13
 	VMOVUPS     Y8, (R11)
 	VMOVUPS     Y9, 32(R11)
 	VMOVUPS     Y10, (R11)(R9*1)
 	VMOVUPS     Y11, 32(R11)(R9*1)
-	JMP         done_12
+	JMP         done_13
 
-then_12:
+then_13:
 	VBROADCASTSD 56(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PD  Y8, Y12, Y13
@@ -18893,29 +19692,29 @@ then_12:
 	VFMADD231PD  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R11)(R9*1)
 
-done_12:
+done_13:
 	ADDQ $0x00000100, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000002, R12
 	JGE  step_4
 
-skip_15:
+skip_16:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_16
+	JLT  skip_17
 
 step_5:
 	CMPB    50(DX), $0x00
-	JNE     then_13
+	JNE     then_14
 	VMOVUPS (R11), Y8
 	VMOVUPS (R11)(R9*1), Y9
-	JMP     done_13
+	JMP     done_14
 
-then_13:
+then_14:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_13:
+done_14:
 	VMOVUPS     (R10), Y10
 	VFMADD231PD Y10, Y0, Y8
 	VFMADD231PD Y10, Y4, Y9
@@ -18929,12 +19728,12 @@ done_13:
 	VFMADD231PD Y10, Y3, Y8
 	VFMADD231PD Y10, Y7, Y9
 	CMPB        51(DX), $0x00
-	JNE         then_14
+	JNE         then_15
 	VMOVUPS     Y8, (R11)
 	VMOVUPS     Y9, (R11)(R9*1)
-	JMP         done_14
+	JMP         done_15
 
-then_14:
+then_15:
 	VBROADCASTSD 56(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PD  Y8, Y10, Y11
@@ -18943,38 +19742,38 @@ then_14:
 	VFMADD231PD  Y9, Y10, Y11
 	VMOVUPS      Y11, (R11)(R9*1)
 
-done_14:
+done_15:
 	ADDQ $0x00000080, R10
 	ADDQ $0x00000020, R11
 	SUBQ $0x00000001, R12
 	JGE  step_5
 
-skip_16:
+skip_17:
 	ADDQ $0x00000001, R12
-	JMP  done_10
+	JMP  done_11
 
-then_10:
+then_11:
 	MOVQ DI, R11
 	MOVQ (CX), R12
 	SUBQ $0x00000002, R12
-	JLT  skip_17
+	JLT  skip_18
 
 step_6:
 	CMPB    50(DX), $0x00
-	JNE     then_15
+	JNE     then_16
 	VMOVUPS (R11), Y8
 	VMOVUPS 32(R11), Y9
 	VMOVUPS (R11)(R9*1), Y10
 	VMOVUPS 32(R11)(R9*1), Y11
-	JMP     done_15
+	JMP     done_16
 
-then_15:
+then_16:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_15:
+done_16:
 	VBROADCASTSD (R10), Y12
 	VFMADD231PD  Y12, Y0, Y8
 	VFMADD231PD  Y12, Y4, Y10
@@ -19000,14 +19799,14 @@ done_15:
 	VFMADD231PD  Y12, Y3, Y9
 	VFMADD231PD  Y12, Y7, Y11
 	CMPB         51(DX), $0x00
-	JNE          then_16
+	JNE          then_17
 	VMOVUPS      Y8, (R11)
 	VMOVUPS      Y9, 32(R11)
 	VMOVUPS      Y10, (R11)(R9*1)
 	VMOVUPS      Y11, 32(R11)(R9*1)
-	JMP          done_16
+	JMP          done_17
 
-then_16:
+then_17:
 	VBROADCASTSD 56(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PD  Y8, Y12, Y13
@@ -19022,29 +19821,29 @@ then_16:
 	VFMADD231PD  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R11)(R9*1)
 
-done_16:
+done_17:
 	ADDQ $0x00000040, R10
 	ADDQ $0x00000040, R11
 	SUBQ $0x00000002, R12
 	JGE  step_6
 
-skip_17:
+skip_18:
 	ADDQ $0x00000002, R12
 	SUBQ $0x00000001, R12
-	JLT  skip_18
+	JLT  skip_19
 
 step_7:
 	CMPB    50(DX), $0x00
-	JNE     then_17
+	JNE     then_18
 	VMOVUPS (R11), Y8
 	VMOVUPS (R11)(R9*1), Y9
-	JMP     done_17
+	JMP     done_18
 
-then_17:
+then_18:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_17:
+done_18:
 	VBROADCASTSD (R10), Y10
 	VFMADD231PD  Y10, Y0, Y8
 	VFMADD231PD  Y10, Y4, Y9
@@ -19058,12 +19857,12 @@ done_17:
 	VFMADD231PD  Y10, Y3, Y8
 	VFMADD231PD  Y10, Y7, Y9
 	CMPB         51(DX), $0x00
-	JNE          then_18
+	JNE          then_19
 	VMOVUPS      Y8, (R11)
 	VMOVUPS      Y9, (R11)(R9*1)
-	JMP          done_18
+	JMP          done_19
 
-then_18:
+then_19:
 	VBROADCASTSD 56(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PD  Y8, Y10, Y11
@@ -19072,26 +19871,26 @@ then_18:
 	VFMADD231PD  Y9, Y10, Y11
 	VMOVUPS      Y11, (R11)(R9*1)
 
-done_18:
+done_19:
 	ADDQ $0x00000020, R10
 	ADDQ $0x00000020, R11
 	SUBQ $0x00000001, R12
 	JGE  step_7
 
-skip_18:
+skip_19:
 	ADDQ $0x00000001, R12
 
-done_10:
+done_11:
 	ADDQ $0x00000100, SI
 	ADDQ R9, DI
 	ADDQ R9, DI
 	SUBQ $0x00000002, R8
 	JGE  step_3
 
-skip_14:
+skip_15:
 	ADDQ    $0x00000002, R8
 	TESTQ   R8, R8
-	JEQ     skip_19
+	JEQ     skip_20
 	VMOVUPS (SI), Y0
 	VMOVUPS 32(SI), Y1
 	VMOVUPS 64(SI), Y2
@@ -19102,24 +19901,24 @@ skip_14:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_19
+	JNE     then_20
 	MOVQ    DI, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000002, R11
-	JLT     skip_20
+	JLT     skip_21
 
 step_8:
 	CMPB    50(DX), $0x00
-	JNE     then_20
+	JNE     then_21
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_20
+	JMP     done_21
 
-then_20:
+then_21:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_20:
+done_21:
 	VMOVUPS     (R9), Y6
 	VFMADD231PD Y6, Y0, Y4
 	VMOVUPS     128(R9), Y6
@@ -19137,12 +19936,12 @@ done_20:
 	VMOVUPS     224(R9), Y6
 	VFMADD231PD Y6, Y3, Y5
 	CMPB        51(DX), $0x00
-	JNE         then_21
+	JNE         then_22
 	VMOVUPS     Y4, (R10)
 	VMOVUPS     Y5, 32(R10)
-	JMP         done_21
+	JMP         done_22
 
-then_21:
+then_22:
 	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y4, Y6, Y7
@@ -19151,27 +19950,27 @@ then_21:
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_21:
+done_22:
 	ADDQ $0x00000100, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_8
 
-skip_20:
+skip_21:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_21
+	JLT  skip_22
 
 step_9:
 	CMPB    50(DX), $0x00
-	JNE     then_22
+	JNE     then_23
 	VMOVUPS (R10), Y4
-	JMP     done_22
+	JMP     done_23
 
-then_22:
+then_23:
 	VXORPS Y4, Y4, Y4
 
-done_22:
+done_23:
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y0, Y4
 	VMOVUPS     32(R9), Y5
@@ -19181,44 +19980,44 @@ done_22:
 	VMOVUPS     96(R9), Y5
 	VFMADD231PD Y5, Y3, Y4
 	CMPB        51(DX), $0x00
-	JNE         then_23
+	JNE         then_24
 	VMOVUPS     Y4, (R10)
-	JMP         done_23
+	JMP         done_24
 
-then_23:
+then_24:
 	VBROADCASTSD 56(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_23:
+done_24:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_9
 
-skip_21:
+skip_22:
 	ADDQ $0x00000001, R11
-	JMP  done_19
+	JMP  done_20
 
-then_19:
+then_20:
 	MOVQ DI, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000002, R11
-	JLT  skip_22
+	JLT  skip_23
 
 step_10:
 	CMPB    50(DX), $0x00
-	JNE     then_24
+	JNE     then_25
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_24
+	JMP     done_25
 
-then_24:
+then_25:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_24:
+done_25:
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  Y6, Y0, Y4
 	VBROADCASTSD 32(R9), Y6
@@ -19236,12 +20035,12 @@ done_24:
 	VBROADCASTSD 56(R9), Y6
 	VFMADD231PD  Y6, Y3, Y5
 	CMPB         51(DX), $0x00
-	JNE          then_25
+	JNE          then_26
 	VMOVUPS      Y4, (R10)
 	VMOVUPS      Y5, 32(R10)
-	JMP          done_25
+	JMP          done_26
 
-then_25:
+then_26:
 	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y4, Y6, Y7
@@ -19250,27 +20049,27 @@ then_25:
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_25:
+done_26:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_10
 
-skip_22:
+skip_23:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_23
+	JLT  skip_24
 
 step_11:
 	CMPB    50(DX), $0x00
-	JNE     then_26
+	JNE     then_27
 	VMOVUPS (R10), Y4
-	JMP     done_26
+	JMP     done_27
 
-then_26:
+then_27:
 	VXORPS Y4, Y4, Y4
 
-done_26:
+done_27:
 	VBROADCASTSD (R9), Y5
 	VFMADD231PD  Y5, Y0, Y4
 	VBROADCASTSD 8(R9), Y5
@@ -19280,30 +20079,30 @@ done_26:
 	VBROADCASTSD 24(R9), Y5
 	VFMADD231PD  Y5, Y3, Y4
 	CMPB         51(DX), $0x00
-	JNE          then_27
+	JNE          then_28
 	VMOVUPS      Y4, (R10)
-	JMP          done_27
+	JMP          done_28
 
-then_27:
+then_28:
 	VBROADCASTSD 56(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_27:
+done_28:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_11
 
-skip_23:
+skip_24:
 	ADDQ $0x00000001, R11
 
-done_19:
+done_20:
 	ADDQ $0x00000080, SI
 	ADDQ R8, DI
 
-skip_19:
+skip_20:
 	JMP done_3
 
 then_3:
@@ -19311,7 +20110,7 @@ then_3:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_28
+	JNE     then_29
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -19319,7 +20118,7 @@ then_3:
 	MOVQ    40(CX), DI
 	MOVQ    (CX), R8
 
-repeat_22:
+repeat_24:
 	VMOVUPS     (DI), Y4
 	VMOVUPS     (SI), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -19332,10 +20131,10 @@ repeat_22:
 	ADDQ        $0x20, DI
 	ADDQ        $0x00000080, SI
 	DECQ        R8
-	JNZ         repeat_22
-	JMP         done_28
+	JNZ         repeat_24
+	JMP         done_29
 
-then_28:
+then_29:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -19343,7 +20142,7 @@ then_28:
 	MOVQ   40(CX), DI
 	MOVQ   (CX), R8
 
-repeat_23:
+repeat_25:
 	VMOVUPS      (DI), Y4
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y5, Y4, Y0
@@ -19356,33 +20155,94 @@ repeat_23:
 	ADDQ         $0x20, DI
 	ADDQ         $0x00000020, SI
 	DECQ         R8
-	JNZ          repeat_23
+	JNZ          repeat_25
 
-done_28:
+done_29:
 	MOVQ   24(CX), SI
 	MOVQ   40(DX), DI
 	ADDQ   AX, DI
 	CMPB   48(DX), $0x00
-	JNE    then_29
+	JNE    then_30
+	CMPQ   8(DX), $0x04
+	JEQ    then_31
 	VSUBPD (DI), Y0, Y0
 	VSUBPD 32(DI), Y1, Y1
 	VSUBPD 64(DI), Y2, Y2
 	VSUBPD 96(DI), Y3, Y3
-	JMP    done_29
+	JMP    done_31
 
-then_29:
-	VBROADCASTSD (DI), Y4
-	VSUBPD       Y4, Y0, Y0
-	VBROADCASTSD 8(DI), Y4
-	VSUBPD       Y4, Y1, Y1
-	VBROADCASTSD 16(DI), Y4
-	VSUBPD       Y4, Y2, Y2
-	VBROADCASTSD 24(DI), Y4
-	VSUBPD       Y4, Y3, Y3
+then_31:
+	VBROADCASTSD literals<>+96(SB), Y5
+	VXORPS       Y6, Y6, Y6
+	VSUBPD       (DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y0, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y0
+	VFMADD231PD  Y6, Y7, Y0
+	VSUBPD       32(DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y1, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y1
+	VFMADD231PD  Y6, Y7, Y1
+	VSUBPD       64(DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y2, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y2
+	VFMADD231PD  Y6, Y7, Y2
+	VSUBPD       96(DI), Y6, Y8
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y3, Y8, Y7
+	VBLENDVPD    Y7, Y6, Y8, Y3
+	VFMADD231PD  Y6, Y7, Y3
 
-done_29:
+done_31:
+	JMP done_30
+
+then_30:
+	CMPQ         8(DX), $0x04
+	JEQ          then_32
+	VBROADCASTSD (DI), Y5
+	VSUBPD       Y5, Y0, Y0
+	VBROADCASTSD 8(DI), Y5
+	VSUBPD       Y5, Y1, Y1
+	VBROADCASTSD 16(DI), Y5
+	VSUBPD       Y5, Y2, Y2
+	VBROADCASTSD 24(DI), Y5
+	VSUBPD       Y5, Y3, Y3
+	JMP          done_32
+
+then_32:
+	VBROADCASTSD literals<>+96(SB), Y6
+	VXORPS       Y7, Y7, Y7
+	VBROADCASTSD (DI), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y0, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y0
+	VFMADD231PD  Y7, Y8, Y0
+	VBROADCASTSD 8(DI), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y1, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y1
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD 16(DI), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y2, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y2
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD 24(DI), Y10
+	VSUBPD       Y10, Y7, Y9
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y3, Y9, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y3
+	VFMADD231PD  Y7, Y8, Y3
+
+done_32:
+done_30:
 	CMPQ         8(DX), $0x02
-	JNE          skip_24
+	JNE          skip_25
 	VMULPD       Y0, Y0, Y4
 	VMULPD       Y1, Y1, Y5
 	VBROADCASTSD 16(DX), Y10
@@ -19497,18 +20357,18 @@ done_29:
 	VMULPD       Y7, Y3, Y3
 	JMP          chosen_4
 
-skip_24:
+skip_25:
 chosen_4:
 	MOVQ   importances+24(FP), DI
 	TESTQ  DI, DI
-	JEQ    skip_25
+	JEQ    skip_26
 	VMULPD (DI), Y0, Y0
 	VMULPD 32(DI), Y1, Y1
 	VMULPD 64(DI), Y2, Y2
 	VMULPD 96(DI), Y3, Y3
 	ADDQ   $0x00000080, importances+24(FP)
 
-skip_25:
+skip_26:
 	VMOVUPS Y0, (SI)
 	VMOVUPS Y1, 32(SI)
 	VMOVUPS Y2, 64(SI)
@@ -19517,24 +20377,24 @@ skip_25:
 	TESTQ   SI, SI
 	CMOVQEQ AX, SI
 	CMPB    32(CX), $0x00
-	JNE     then_30
+	JNE     then_33
 	MOVQ    48(CX), DI
 	MOVQ    (CX), R8
 	SUBQ    $0x00000002, R8
-	JLT     skip_26
+	JLT     skip_27
 
 step_12:
 	CMPB    50(DX), $0x00
-	JNE     then_31
+	JNE     then_34
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
-	JMP     done_31
+	JMP     done_34
 
-then_31:
+then_34:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_31:
+done_34:
 	VMOVUPS     (SI), Y6
 	VFMADD231PD Y6, Y0, Y4
 	VMOVUPS     128(SI), Y6
@@ -19552,12 +20412,12 @@ done_31:
 	VMOVUPS     224(SI), Y6
 	VFMADD231PD Y6, Y3, Y5
 	CMPB        51(DX), $0x00
-	JNE         then_32
+	JNE         then_35
 	VMOVUPS     Y4, (DI)
 	VMOVUPS     Y5, 32(DI)
-	JMP         done_32
+	JMP         done_35
 
-then_32:
+then_35:
 	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y4, Y6, Y7
@@ -19566,27 +20426,27 @@ then_32:
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(DI)
 
-done_32:
+done_35:
 	ADDQ $0x00000100, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000002, R8
 	JGE  step_12
 
-skip_26:
+skip_27:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_27
+	JLT  skip_28
 
 step_13:
 	CMPB    50(DX), $0x00
-	JNE     then_33
+	JNE     then_36
 	VMOVUPS (DI), Y4
-	JMP     done_33
+	JMP     done_36
 
-then_33:
+then_36:
 	VXORPS Y4, Y4, Y4
 
-done_33:
+done_36:
 	VMOVUPS     (SI), Y5
 	VFMADD231PD Y5, Y0, Y4
 	VMOVUPS     32(SI), Y5
@@ -19596,44 +20456,44 @@ done_33:
 	VMOVUPS     96(SI), Y5
 	VFMADD231PD Y5, Y3, Y4
 	CMPB        51(DX), $0x00
-	JNE         then_34
+	JNE         then_37
 	VMOVUPS     Y4, (DI)
-	JMP         done_34
+	JMP         done_37
 
-then_34:
+then_37:
 	VBROADCASTSD 56(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, (DI)
 
-done_34:
+done_37:
 	ADDQ $0x00000080, SI
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000001, R8
 	JGE  step_13
 
-skip_27:
+skip_28:
 	ADDQ $0x00000001, R8
-	JMP  done_30
+	JMP  done_33
 
-then_30:
+then_33:
 	MOVQ 48(CX), DI
 	MOVQ (CX), R8
 	SUBQ $0x00000002, R8
-	JLT  skip_28
+	JLT  skip_29
 
 step_14:
 	CMPB    50(DX), $0x00
-	JNE     then_35
+	JNE     then_38
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
-	JMP     done_35
+	JMP     done_38
 
-then_35:
+then_38:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_35:
+done_38:
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y6, Y0, Y4
 	VBROADCASTSD 32(SI), Y6
@@ -19651,12 +20511,12 @@ done_35:
 	VBROADCASTSD 56(SI), Y6
 	VFMADD231PD  Y6, Y3, Y5
 	CMPB         51(DX), $0x00
-	JNE          then_36
+	JNE          then_39
 	VMOVUPS      Y4, (DI)
 	VMOVUPS      Y5, 32(DI)
-	JMP          done_36
+	JMP          done_39
 
-then_36:
+then_39:
 	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y4, Y6, Y7
@@ -19665,27 +20525,27 @@ then_36:
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(DI)
 
-done_36:
+done_39:
 	ADDQ $0x00000040, SI
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000002, R8
 	JGE  step_14
 
-skip_28:
+skip_29:
 	ADDQ $0x00000002, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_29
+	JLT  skip_30
 
 step_15:
 	CMPB    50(DX), $0x00
-	JNE     then_37
+	JNE     then_40
 	VMOVUPS (DI), Y4
-	JMP     done_37
+	JMP     done_40
 
-then_37:
+then_40:
 	VXORPS Y4, Y4, Y4
 
-done_37:
+done_40:
 	VBROADCASTSD (SI), Y5
 	VFMADD231PD  Y5, Y0, Y4
 	VBROADCASTSD 8(SI), Y5
@@ -19695,29 +20555,29 @@ done_37:
 	VBROADCASTSD 24(SI), Y5
 	VFMADD231PD  Y5, Y3, Y4
 	CMPB         51(DX), $0x00
-	JNE          then_38
+	JNE          then_41
 	VMOVUPS      Y4, (DI)
-	JMP          done_38
+	JMP          done_41
 
-then_38:
+then_41:
 	VBROADCASTSD 56(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, (DI)
 
-done_38:
+done_41:
 	ADDQ $0x00000020, SI
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000001, R8
 	JGE  step_15
 
-skip_29:
+skip_30:
 	ADDQ $0x00000001, R8
 
-done_30:
+done_33:
 done_3:
 	CMPQ 64(CX), $0x00
-	JEQ  skip_30
+	JEQ  skip_31
 
 Below_1:
 	MOVQ 64(CX), CX
@@ -19727,7 +20587,7 @@ Below_1:
 	MOVQ 48(CX), R8
 	MOVQ 8(CX), R9
 	SUBQ $0x00000002, R9
-	JLT  skip_31
+	JLT  skip_32
 
 step_16:
 	MOVQ   56(CX), R10
@@ -19745,7 +20605,7 @@ step_16:
 	MOVQ   SI, R13
 	MOVQ   8(R10), R10
 
-repeat_24:
+repeat_26:
 	VMOVUPS     (R13), Y8
 	VMOVUPS     32(R13), Y9
 	VMOVUPS     (R11), Y10
@@ -19763,9 +20623,9 @@ repeat_24:
 	ADDQ        R12, R13
 	ADDQ        $0x00000080, R11
 	DECQ        R10
-	JNZ         repeat_24
+	JNZ         repeat_26
 	CMPQ        (DX), $0x01
-	JNE         skip_32
+	JNE         skip_33
 	VXORPS      Y9, Y9, Y9
 	VMOVUPS     (DI), Y8
 	VBLENDVPD   Y8, Y9, Y0, Y0
@@ -19785,9 +20645,9 @@ repeat_24:
 	VBLENDVPD   Y8, Y9, Y7, Y7
 	JMP         chosen_5
 
-skip_32:
+skip_33:
 	CMPQ         (DX), $0x02
-	JNE          skip_33
+	JNE          skip_34
 	VBROADCASTSD literals<>+96(SB), Y9
 	VMOVUPS      (DI), Y8
 	VMOVAPS      Y9, Y10
@@ -19823,10 +20683,10 @@ skip_32:
 	VMULPD       Y10, Y7, Y7
 	JMP          chosen_5
 
-skip_33:
+skip_34:
 chosen_5:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_34
+	JEQ     skip_35
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
@@ -19836,7 +20696,7 @@ chosen_5:
 	VMOVUPS Y6, 192(DI)
 	VMOVUPS Y7, 224(DI)
 
-skip_34:
+skip_35:
 	ADDQ    $0x00000040, SI
 	MOVQ    (CX), R10
 	SHLQ    $0x05, R10
@@ -19844,28 +20704,28 @@ skip_34:
 	TESTQ   R11, R11
 	CMOVQEQ AX, R11
 	CMPB    32(CX), $0x00
-	JNE     then_39
+	JNE     then_42
 	MOVQ    R8, R12
 	MOVQ    (CX), R13
 	SUBQ    $0x00000002, R13
-	JLT     skip_35
+	JLT     skip_36
 
 step_17:
 	CMPB    50(DX), $0x00
-	JNE     then_40
+	JNE     then_43
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
 	VMOVUPS (R12)(R10*1), Y10
 	VMOVUPS 32(R12)(R10*1), Y11
-	JMP     done_40
+	JMP     done_43
 
-then_40:
+then_43:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_40:
+done_43:
 	VMOVUPS     (R11), Y12
 	VFMADD231PD Y12, Y0, Y8
 	VFMADD231PD Y12, Y4, Y10
@@ -19891,14 +20751,14 @@ done_40:
 	VFMADD231PD Y12, Y3, Y9
 	VFMADD231PD Y12, Y7, Y11
 	CMPB        51(DX), $0x00
-	JNE         then_41
+	JNE         then_44
 	VMOVUPS     Y8, (R12)
 	VMOVUPS     Y9, 32(R12)
 	VMOVUPS     Y10, (R12)(R10*1)
 	VMOVUPS     Y11, 32(R12)(R10*1)
-	JMP         done_41
+	JMP         done_44
 
-then_41:
+then_44:
 	VBROADCASTSD 56(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PD  Y8, Y12, Y13
@@ -19913,29 +20773,29 @@ then_41:
 	VFMADD231PD  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R12)(R10*1)
 
-done_41:
+done_44:
 	ADDQ $0x00000100, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000002, R13
 	JGE  step_17
 
-skip_35:
+skip_36:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_36
+	JLT  skip_37
 
 step_18:
 	CMPB    50(DX), $0x00
-	JNE     then_42
+	JNE     then_45
 	VMOVUPS (R12), Y8
 	VMOVUPS (R12)(R10*1), Y9
-	JMP     done_42
+	JMP     done_45
 
-then_42:
+then_45:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_42:
+done_45:
 	VMOVUPS     (R11), Y10
 	VFMADD231PD Y10, Y0, Y8
 	VFMADD231PD Y10, Y4, Y9
@@ -19949,12 +20809,12 @@ done_42:
 	VFMADD231PD Y10, Y3, Y8
 	VFMADD231PD Y10, Y7, Y9
 	CMPB        51(DX), $0x00
-	JNE         then_43
+	JNE         then_46
 	VMOVUPS     Y8, (R12)
 	VMOVUPS     Y9, (R12)(R10*1)
-	JMP         done_43
+	JMP         done_46
 
-then_43:
+then_46:
 	VBROADCASTSD 56(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PD  Y8, Y10, Y11
@@ -19963,38 +20823,38 @@ then_43:
 	VFMADD231PD  Y9, Y10, Y11
 	VMOVUPS      Y11, (R12)(R10*1)
 
-done_43:
+done_46:
 	ADDQ $0x00000080, R11
 	ADDQ $0x00000020, R12
 	SUBQ $0x00000001, R13
 	JGE  step_18
 
-skip_36:
+skip_37:
 	ADDQ $0x00000001, R13
-	JMP  done_39
+	JMP  done_42
 
-then_39:
+then_42:
 	MOVQ R8, R12
 	MOVQ (CX), R13
 	SUBQ $0x00000002, R13
-	JLT  skip_37
+	JLT  skip_38
 
 step_19:
 	CMPB    50(DX), $0x00
-	JNE     then_44
+	JNE     then_47
 	VMOVUPS (R12), Y8
 	VMOVUPS 32(R12), Y9
 	VMOVUPS (R12)(R10*1), Y10
 	VMOVUPS 32(R12)(R10*1), Y11
-	JMP     done_44
+	JMP     done_47
 
-then_44:
+then_47:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-done_44:
+done_47:
 	VBROADCASTSD (R11), Y12
 	VFMADD231PD  Y12, Y0, Y8
 	VFMADD231PD  Y12, Y4, Y10
@@ -20020,14 +20880,14 @@ done_44:
 	VFMADD231PD  Y12, Y3, Y9
 	VFMADD231PD  Y12, Y7, Y11
 	CMPB         51(DX), $0x00
-	JNE          then_45
+	JNE          then_48
 	VMOVUPS      Y8, (R12)
 	VMOVUPS      Y9, 32(R12)
 	VMOVUPS      Y10, (R12)(R10*1)
 	VMOVUPS      Y11, 32(R12)(R10*1)
-	JMP          done_45
+	JMP          done_48
 
-then_45:
+then_48:
 	VBROADCASTSD 56(DX), Y12
 	VXORPS       Y13, Y13, Y13
 	VFMADD231PD  Y8, Y12, Y13
@@ -20042,29 +20902,29 @@ then_45:
 	VFMADD231PD  Y11, Y12, Y13
 	VMOVUPS      Y13, 32(R12)(R10*1)
 
-done_45:
+done_48:
 	ADDQ $0x00000040, R11
 	ADDQ $0x00000040, R12
 	SUBQ $0x00000002, R13
 	JGE  step_19
 
-skip_37:
+skip_38:
 	ADDQ $0x00000002, R13
 	SUBQ $0x00000001, R13
-	JLT  skip_38
+	JLT  skip_39
 
 step_20:
 	CMPB    50(DX), $0x00
-	JNE     then_46
+	JNE     then_49
 	VMOVUPS (R12), Y8
 	VMOVUPS (R12)(R10*1), Y9
-	JMP     done_46
+	JMP     done_49
 
-then_46:
+then_49:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-done_46:
+done_49:
 	VBROADCASTSD (R11), Y10
 	VFMADD231PD  Y10, Y0, Y8
 	VFMADD231PD  Y10, Y4, Y9
@@ -20078,12 +20938,12 @@ done_46:
 	VFMADD231PD  Y10, Y3, Y8
 	VFMADD231PD  Y10, Y7, Y9
 	CMPB         51(DX), $0x00
-	JNE          then_47
+	JNE          then_50
 	VMOVUPS      Y8, (R12)
 	VMOVUPS      Y9, (R12)(R10*1)
-	JMP          done_47
+	JMP          done_50
 
-then_47:
+then_50:
 	VBROADCASTSD 56(DX), Y10
 	VXORPS       Y11, Y11, Y11
 	VFMADD231PD  Y8, Y10, Y11
@@ -20092,26 +20952,26 @@ then_47:
 	VFMADD231PD  Y9, Y10, Y11
 	VMOVUPS      Y11, (R12)(R10*1)
 
-done_47:
+done_50:
 	ADDQ $0x00000020, R11
 	ADDQ $0x00000020, R12
 	SUBQ $0x00000001, R13
 	JGE  step_20
 
-skip_38:
+skip_39:
 	ADDQ $0x00000001, R13
 
-done_39:
+done_42:
 	ADDQ $0x00000100, DI
 	ADDQ R10, R8
 	ADDQ R10, R8
 	SUBQ $0x00000002, R9
 	JGE  step_16
 
-skip_31:
+skip_32:
 	ADDQ   $0x00000002, R9
 	TESTQ  R9, R9
-	JEQ    skip_39
+	JEQ    skip_40
 	MOVQ   56(CX), R9
 	MOVQ   24(R9), R10
 	MOVQ   (R9), R11
@@ -20123,7 +20983,7 @@ skip_31:
 	MOVQ   SI, R12
 	MOVQ   8(R9), R9
 
-repeat_25:
+repeat_27:
 	VMOVUPS     (R12), Y4
 	VMOVUPS     (R10), Y5
 	VFMADD231PD Y5, Y4, Y0
@@ -20136,9 +20996,9 @@ repeat_25:
 	ADDQ        R11, R12
 	ADDQ        $0x00000080, R10
 	DECQ        R9
-	JNZ         repeat_25
+	JNZ         repeat_27
 	CMPQ        (DX), $0x01
-	JNE         skip_40
+	JNE         skip_41
 	VXORPS      Y5, Y5, Y5
 	VMOVUPS     (DI), Y4
 	VBLENDVPD   Y4, Y5, Y0, Y0
@@ -20150,9 +21010,9 @@ repeat_25:
 	VBLENDVPD   Y4, Y5, Y3, Y3
 	JMP         chosen_6
 
-skip_40:
+skip_41:
 	CMPQ         (DX), $0x02
-	JNE          skip_41
+	JNE          skip_42
 	VBROADCASTSD literals<>+96(SB), Y5
 	VMOVUPS      (DI), Y4
 	VMOVAPS      Y5, Y6
@@ -20172,16 +21032,16 @@ skip_40:
 	VMULPD       Y6, Y3, Y3
 	JMP          chosen_6
 
-skip_41:
+skip_42:
 chosen_6:
 	CMPQ    64(CX), $0x00
-	JEQ     skip_42
+	JEQ     skip_43
 	VMOVUPS Y0, (DI)
 	VMOVUPS Y1, 32(DI)
 	VMOVUPS Y2, 64(DI)
 	VMOVUPS Y3, 96(DI)
 
-skip_42:
+skip_43:
 	ADDQ    $0x00000020, SI
 	MOVQ    (CX), SI
 	SHLQ    $0x05, SI
@@ -20189,24 +21049,24 @@ skip_42:
 	TESTQ   R9, R9
 	CMOVQEQ AX, R9
 	CMPB    32(CX), $0x00
-	JNE     then_48
+	JNE     then_51
 	MOVQ    R8, R10
 	MOVQ    (CX), R11
 	SUBQ    $0x00000002, R11
-	JLT     skip_43
+	JLT     skip_44
 
 step_21:
 	CMPB    50(DX), $0x00
-	JNE     then_49
+	JNE     then_52
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_49
+	JMP     done_52
 
-then_49:
+then_52:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_49:
+done_52:
 	VMOVUPS     (R9), Y6
 	VFMADD231PD Y6, Y0, Y4
 	VMOVUPS     128(R9), Y6
@@ -20224,12 +21084,12 @@ done_49:
 	VMOVUPS     224(R9), Y6
 	VFMADD231PD Y6, Y3, Y5
 	CMPB        51(DX), $0x00
-	JNE         then_50
+	JNE         then_53
 	VMOVUPS     Y4, (R10)
 	VMOVUPS     Y5, 32(R10)
-	JMP         done_50
+	JMP         done_53
 
-then_50:
+then_53:
 	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y4, Y6, Y7
@@ -20238,27 +21098,27 @@ then_50:
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_50:
+done_53:
 	ADDQ $0x00000100, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_21
 
-skip_43:
+skip_44:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_44
+	JLT  skip_45
 
 step_22:
 	CMPB    50(DX), $0x00
-	JNE     then_51
+	JNE     then_54
 	VMOVUPS (R10), Y4
-	JMP     done_51
+	JMP     done_54
 
-then_51:
+then_54:
 	VXORPS Y4, Y4, Y4
 
-done_51:
+done_54:
 	VMOVUPS     (R9), Y5
 	VFMADD231PD Y5, Y0, Y4
 	VMOVUPS     32(R9), Y5
@@ -20268,44 +21128,44 @@ done_51:
 	VMOVUPS     96(R9), Y5
 	VFMADD231PD Y5, Y3, Y4
 	CMPB        51(DX), $0x00
-	JNE         then_52
+	JNE         then_55
 	VMOVUPS     Y4, (R10)
-	JMP         done_52
+	JMP         done_55
 
-then_52:
+then_55:
 	VBROADCASTSD 56(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_52:
+done_55:
 	ADDQ $0x00000080, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_22
 
-skip_44:
+skip_45:
 	ADDQ $0x00000001, R11
-	JMP  done_48
+	JMP  done_51
 
-then_48:
+then_51:
 	MOVQ R8, R10
 	MOVQ (CX), R11
 	SUBQ $0x00000002, R11
-	JLT  skip_45
+	JLT  skip_46
 
 step_23:
 	CMPB    50(DX), $0x00
-	JNE     then_53
+	JNE     then_56
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	JMP     done_53
+	JMP     done_56
 
-then_53:
+then_56:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-done_53:
+done_56:
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  Y6, Y0, Y4
 	VBROADCASTSD 32(R9), Y6
@@ -20323,12 +21183,12 @@ done_53:
 	VBROADCASTSD 56(R9), Y6
 	VFMADD231PD  Y6, Y3, Y5
 	CMPB         51(DX), $0x00
-	JNE          then_54
+	JNE          then_57
 	VMOVUPS      Y4, (R10)
 	VMOVUPS      Y5, 32(R10)
-	JMP          done_54
+	JMP          done_57
 
-then_54:
+then_57:
 	VBROADCASTSD 56(DX), Y6
 	VXORPS       Y7, Y7, Y7
 	VFMADD231PD  Y4, Y6, Y7
@@ -20337,27 +21197,27 @@ then_54:
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, 32(R10)
 
-done_54:
+done_57:
 	ADDQ $0x00000040, R9
 	ADDQ $0x00000040, R10
 	SUBQ $0x00000002, R11
 	JGE  step_23
 
-skip_45:
+skip_46:
 	ADDQ $0x00000002, R11
 	SUBQ $0x00000001, R11
-	JLT  skip_46
+	JLT  skip_47
 
 step_24:
 	CMPB    50(DX), $0x00
-	JNE     then_55
+	JNE     then_58
 	VMOVUPS (R10), Y4
-	JMP     done_55
+	JMP     done_58
 
-then_55:
+then_58:
 	VXORPS Y4, Y4, Y4
 
-done_55:
+done_58:
 	VBROADCASTSD (R9), Y5
 	VFMADD231PD  Y5, Y0, Y4
 	VBROADCASTSD 8(R9), Y5
@@ -20367,34 +21227,34 @@ done_55:
 	VBROADCASTSD 24(R9), Y5
 	VFMADD231PD  Y5, Y3, Y4
 	CMPB         51(DX), $0x00
-	JNE          then_56
+	JNE          then_59
 	VMOVUPS      Y4, (R10)
-	JMP          done_56
+	JMP          done_59
 
-then_56:
+then_59:
 	VBROADCASTSD 56(DX), Y5
 	VXORPS       Y6, Y6, Y6
 	VFMADD231PD  Y4, Y5, Y6
 	VMOVUPS      Y6, (R10)
 
-done_56:
+done_59:
 	ADDQ $0x00000020, R9
 	ADDQ $0x00000020, R10
 	SUBQ $0x00000001, R11
 	JGE  step_24
 
-skip_46:
+skip_47:
 	ADDQ $0x00000001, R11
 
-done_48:
+done_51:
 	ADDQ $0x00000080, DI
 	ADDQ SI, R8
 
-skip_39:
+skip_40:
 	CMPQ 64(CX), $0x00
 	JNE  Below_1
 
-skip_30:
+skip_31:
 	ADDQ 32(DX), AX
 	DECQ BX
 	JNZ  repeat_1

@@ -1625,9 +1625,91 @@ repeat_14:
 	B     chosen_3
 
 skip_12:
+	MOVD 8(R2), R16
+	CMP  $4, R16
+	BNE  skip_13
+	MOVD 32(R2), R6
+	ADD  R0, R6
+	MOVD 24(R1), R7
+	MOVD 8(R1), R8
+
+repeat_15:
+	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	FLDPQ 64(R7), (F4, F5)
+	FLDPQ 96(R7), (F6, F7)
+	FMOVQ 80(R26), F8
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	FMOVQ 0(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e20cd6a // fmla v10.4s, v11.4s, v0.4s
+	WORD  $0x4ea93d40 // cmge v0.4s, v10.4s, v9.4s
+	WORD  $0x4e201d60 // and v0.16b, v11.16b, v0.16b
+	WORD  $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
+	FMOVQ 16(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e21cd6a // fmla v10.4s, v11.4s, v1.4s
+	WORD  $0x4ea93d41 // cmge v1.4s, v10.4s, v9.4s
+	WORD  $0x4e211d61 // and v1.16b, v11.16b, v1.16b
+	WORD  $0x4e29cd41 // fmla v1.4s, v10.4s, v9.4s
+	FMOVQ 32(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	WORD  $0x4ea93d42 // cmge v2.4s, v10.4s, v9.4s
+	WORD  $0x4e221d62 // and v2.16b, v11.16b, v2.16b
+	WORD  $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
+	FMOVQ 48(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e23cd6a // fmla v10.4s, v11.4s, v3.4s
+	WORD  $0x4ea93d43 // cmge v3.4s, v10.4s, v9.4s
+	WORD  $0x4e231d63 // and v3.16b, v11.16b, v3.16b
+	WORD  $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	FMOVQ 64(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e24cd6a // fmla v10.4s, v11.4s, v4.4s
+	WORD  $0x4ea93d44 // cmge v4.4s, v10.4s, v9.4s
+	WORD  $0x4e241d64 // and v4.16b, v11.16b, v4.16b
+	WORD  $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
+	FMOVQ 80(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e25cd6a // fmla v10.4s, v11.4s, v5.4s
+	WORD  $0x4ea93d45 // cmge v5.4s, v10.4s, v9.4s
+	WORD  $0x4e251d65 // and v5.16b, v11.16b, v5.16b
+	WORD  $0x4e29cd45 // fmla v5.4s, v10.4s, v9.4s
+	FMOVQ 96(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
+	WORD  $0x4ea93d46 // cmge v6.4s, v10.4s, v9.4s
+	WORD  $0x4e261d66 // and v6.16b, v11.16b, v6.16b
+	WORD  $0x4e29cd46 // fmla v6.4s, v10.4s, v9.4s
+	FMOVQ 112(R6), F31
+	WORD  $0x4ebfd52b // fsub v11.4s, v9.4s, v31.4s
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e27cd6a // fmla v10.4s, v11.4s, v7.4s
+	WORD  $0x4ea93d47 // cmge v7.4s, v10.4s, v9.4s
+	WORD  $0x4e271d67 // and v7.16b, v11.16b, v7.16b
+	WORD  $0x4e29cd47 // fmla v7.4s, v10.4s, v9.4s
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	FSTPQ (F4, F5), 64(R7)
+	FSTPQ (F6, F7), 96(R7)
+	ADD   $128, R6
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_15
+	B     chosen_3
+
+skip_13:
 chosen_3:
 	MOVD  importances+24(FP), R6
-	CBZ   R6, skip_13
+	CBZ   R6, skip_14
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 32(R6), (F2, F3)
 	FLDPQ 64(R6), (F4, F5)
@@ -1635,7 +1717,7 @@ chosen_3:
 	MOVD  24(R1), R6
 	MOVD  8(R1), R7
 
-repeat_15:
+repeat_16:
 	FMOVQ 0(R6), F31
 	WORD  $0x6e3fdc08 // fmul v8.4s, v0.4s, v31.4s
 	FMOVQ F8, 0(R6)
@@ -1662,17 +1744,17 @@ repeat_15:
 	FMOVQ F8, 112(R6)
 	ADD   $128, R6
 	SUBS  $1, R7
-	BNE   repeat_15
+	BNE   repeat_16
 	MOVD  importances+24(FP), R16
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
-skip_13:
+skip_14:
 	MOVD 24(R1), R6
 	MOVD 48(R1), R7
 	MOVD 8(R1), R8
 	SUBS $2, R8
-	BLT  skip_14
+	BLT  skip_15
 
 step_3:
 	FLDPQ 0(R6), (F0, F1)
@@ -1691,7 +1773,7 @@ step_3:
 	MOVD  R7, R11
 	MOVD  0(R1), R12
 	SUBS  $4, R12
-	BLT   skip_15
+	BLT   skip_16
 
 step_4:
 	MOVB  42(R2), R16
@@ -1854,10 +1936,10 @@ done_3:
 	SUBS $4, R12
 	BGE  step_4
 
-skip_15:
+skip_16:
 	ADD  $4, R12
 	SUBS $2, R12
-	BLT  skip_16
+	BLT  skip_17
 
 step_5:
 	MOVB  42(R2), R16
@@ -1952,10 +2034,10 @@ done_5:
 	SUBS $2, R12
 	BGE  step_5
 
-skip_16:
+skip_17:
 	ADD  $2, R12
 	SUBS $1, R12
-	BLT  skip_17
+	BLT  skip_18
 
 step_6:
 	MOVB  42(R2), R16
@@ -2015,7 +2097,7 @@ done_7:
 	SUBS $1, R12
 	BGE  step_6
 
-skip_17:
+skip_18:
 	ADD  $1, R12
 	ADD  $256, R6
 	ADD  R9, R7
@@ -2023,9 +2105,9 @@ skip_17:
 	SUBS $2, R8
 	BGE  step_3
 
-skip_14:
+skip_15:
 	ADD   $2, R8
-	CBZ   R8, skip_18
+	CBZ   R8, skip_19
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 32(R6), (F2, F3)
 	FLDPQ 64(R6), (F4, F5)
@@ -2038,7 +2120,7 @@ skip_14:
 	MOVD  R7, R10
 	MOVD  0(R1), R11
 	SUBS  $4, R11
-	BLT   skip_19
+	BLT   skip_20
 
 step_7:
 	MOVB  42(R2), R16
@@ -2146,10 +2228,10 @@ done_9:
 	SUBS $4, R11
 	BGE  step_7
 
-skip_19:
+skip_20:
 	ADD  $4, R11
 	SUBS $2, R11
-	BLT  skip_20
+	BLT  skip_21
 
 step_8:
 	MOVB  42(R2), R16
@@ -2215,10 +2297,10 @@ done_11:
 	SUBS $2, R11
 	BGE  step_8
 
-skip_20:
+skip_21:
 	ADD  $2, R11
 	SUBS $1, R11
-	BLT  skip_21
+	BLT  skip_22
 
 step_9:
 	MOVB  42(R2), R16
@@ -2264,12 +2346,12 @@ done_13:
 	SUBS $1, R11
 	BGE  step_9
 
-skip_21:
+skip_22:
 	ADD $1, R11
 	ADD $128, R6
 	ADD R8, R7
 
-skip_18:
+skip_19:
 	B done_1
 
 then_1:
@@ -2287,7 +2369,7 @@ then_1:
 	MOVD 40(R1), R7
 	MOVD 0(R1), R8
 
-repeat_16:
+repeat_17:
 	FMOVQ 0(R7), F8
 	FLDPQ 0(R6), (F9, F10)
 	WORD  $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
@@ -2304,10 +2386,13 @@ repeat_16:
 	ADD   $16, R7
 	ADD   $128, R6
 	SUBS  $1, R8
-	BNE   repeat_16
+	BNE   repeat_17
 	MOVD  24(R1), R6
 	MOVD  32(R2), R7
 	ADD   R0, R7
+	MOVD  8(R2), R16
+	CMP   $4, R16
+	BEQ   then_14
 	FMOVQ 0(R7), F31
 	WORD  $0x4ebfd400 // fsub v0.4s, v0.4s, v31.4s
 	FMOVQ 16(R7), F31
@@ -2324,9 +2409,72 @@ repeat_16:
 	WORD  $0x4ebfd4c6 // fsub v6.4s, v6.4s, v31.4s
 	FMOVQ 112(R7), F31
 	WORD  $0x4ebfd4e7 // fsub v7.4s, v7.4s, v31.4s
+	B     done_14
+
+then_14:
+	FMOVQ 80(R26), F9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	FMOVQ 0(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e20cd8b // fmla v11.4s, v12.4s, v0.4s
+	WORD  $0x4eaa3d60 // cmge v0.4s, v11.4s, v10.4s
+	WORD  $0x4e201d80 // and v0.16b, v12.16b, v0.16b
+	WORD  $0x4e2acd60 // fmla v0.4s, v11.4s, v10.4s
+	FMOVQ 16(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD  $0x4eaa3d61 // cmge v1.4s, v11.4s, v10.4s
+	WORD  $0x4e211d81 // and v1.16b, v12.16b, v1.16b
+	WORD  $0x4e2acd61 // fmla v1.4s, v11.4s, v10.4s
+	FMOVQ 32(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e22cd8b // fmla v11.4s, v12.4s, v2.4s
+	WORD  $0x4eaa3d62 // cmge v2.4s, v11.4s, v10.4s
+	WORD  $0x4e221d82 // and v2.16b, v12.16b, v2.16b
+	WORD  $0x4e2acd62 // fmla v2.4s, v11.4s, v10.4s
+	FMOVQ 48(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e23cd8b // fmla v11.4s, v12.4s, v3.4s
+	WORD  $0x4eaa3d63 // cmge v3.4s, v11.4s, v10.4s
+	WORD  $0x4e231d83 // and v3.16b, v12.16b, v3.16b
+	WORD  $0x4e2acd63 // fmla v3.4s, v11.4s, v10.4s
+	FMOVQ 64(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e24cd8b // fmla v11.4s, v12.4s, v4.4s
+	WORD  $0x4eaa3d64 // cmge v4.4s, v11.4s, v10.4s
+	WORD  $0x4e241d84 // and v4.16b, v12.16b, v4.16b
+	WORD  $0x4e2acd64 // fmla v4.4s, v11.4s, v10.4s
+	FMOVQ 80(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e25cd8b // fmla v11.4s, v12.4s, v5.4s
+	WORD  $0x4eaa3d65 // cmge v5.4s, v11.4s, v10.4s
+	WORD  $0x4e251d85 // and v5.16b, v12.16b, v5.16b
+	WORD  $0x4e2acd65 // fmla v5.4s, v11.4s, v10.4s
+	FMOVQ 96(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e26cd8b // fmla v11.4s, v12.4s, v6.4s
+	WORD  $0x4eaa3d66 // cmge v6.4s, v11.4s, v10.4s
+	WORD  $0x4e261d86 // and v6.16b, v12.16b, v6.16b
+	WORD  $0x4e2acd66 // fmla v6.4s, v11.4s, v10.4s
+	FMOVQ 112(R7), F31
+	WORD  $0x4ebfd54c // fsub v12.4s, v10.4s, v31.4s
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
+	WORD  $0x4eaa3d67 // cmge v7.4s, v11.4s, v10.4s
+	WORD  $0x4e271d87 // and v7.16b, v12.16b, v7.16b
+	WORD  $0x4e2acd67 // fmla v7.4s, v11.4s, v10.4s
+
+done_14:
 	MOVD  8(R2), R16
 	CMP   $2, R16
-	BNE   skip_22
+	BNE   skip_23
 	WORD  $0x6e20dc08 // fmul v8.4s, v0.4s, v0.4s
 	WORD  $0x6e21dc29 // fmul v9.4s, v1.4s, v1.4s
 	WORD  $0x6e22dc4a // fmul v10.4s, v2.4s, v2.4s
@@ -2493,10 +2641,10 @@ repeat_16:
 	WORD  $0x6e2fdce7 // fmul v7.4s, v7.4s, v15.4s
 	B     chosen_4
 
-skip_22:
+skip_23:
 chosen_4:
 	MOVD  importances+24(FP), R7
-	CBZ   R7, skip_23
+	CBZ   R7, skip_24
 	FMOVQ 0(R7), F31
 	WORD  $0x6e3fdc00 // fmul v0.4s, v0.4s, v31.4s
 	FMOVQ 16(R7), F31
@@ -2517,7 +2665,7 @@ chosen_4:
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
-skip_23:
+skip_24:
 	FSTPQ (F0, F1), 0(R6)
 	FSTPQ (F2, F3), 32(R6)
 	FSTPQ (F4, F5), 64(R6)
@@ -2528,22 +2676,22 @@ skip_23:
 	MOVD  48(R1), R7
 	MOVD  0(R1), R8
 	SUBS  $4, R8
-	BLT   skip_24
+	BLT   skip_25
 
 step_10:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_14
+	CBNZ  R16, then_15
 	FLDPQ 0(R7), (F8, F9)
 	FLDPQ 32(R7), (F10, F11)
-	B     done_14
+	B     done_15
 
-then_14:
+then_15:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-done_14:
+done_15:
 	FMOVQ 0(R6), F12
 	WORD  $0x4e2ccc08 // fmla v8.4s, v0.4s, v12.4s
 	FMOVQ 128(R6), F12
@@ -2609,12 +2757,12 @@ done_14:
 	FMOVQ 496(R6), F12
 	WORD  $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_15
+	CBNZ  R16, then_16
 	FSTPQ (F8, F9), 0(R7)
 	FSTPQ (F10, F11), 32(R7)
-	B     done_15
+	B     done_16
 
-then_15:
+then_16:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V12.S4]
 	WORD  $0x6f00e40d // movi v13.2d, #0x0
@@ -2630,28 +2778,28 @@ then_15:
 	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
 	FMOVQ F13, 48(R7)
 
-done_15:
+done_16:
 	ADD  $512, R6
 	ADD  $64, R7
 	SUBS $4, R8
 	BGE  step_10
 
-skip_24:
+skip_25:
 	ADD  $4, R8
 	SUBS $2, R8
-	BLT  skip_25
+	BLT  skip_26
 
 step_11:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_16
+	CBNZ  R16, then_17
 	FLDPQ 0(R7), (F8, F9)
-	B     done_16
+	B     done_17
 
-then_16:
+then_17:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_16:
+done_17:
 	FMOVQ 0(R6), F10
 	WORD  $0x4e2acc08 // fmla v8.4s, v0.4s, v10.4s
 	FMOVQ 128(R6), F10
@@ -2685,11 +2833,11 @@ done_16:
 	FMOVQ 240(R6), F10
 	WORD  $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_17
+	CBNZ  R16, then_18
 	FSTPQ (F8, F9), 0(R7)
-	B     done_17
+	B     done_18
 
-then_17:
+then_18:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V10.S4]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
@@ -2699,27 +2847,27 @@ then_17:
 	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
 	FMOVQ F11, 16(R7)
 
-done_17:
+done_18:
 	ADD  $256, R6
 	ADD  $32, R7
 	SUBS $2, R8
 	BGE  step_11
 
-skip_25:
+skip_26:
 	ADD  $2, R8
 	SUBS $1, R8
-	BLT  skip_26
+	BLT  skip_27
 
 step_12:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_18
+	CBNZ  R16, then_19
 	FMOVQ 0(R7), F8
-	B     done_18
+	B     done_19
 
-then_18:
+then_19:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 
-done_18:
+done_19:
 	FMOVQ 0(R6), F9
 	WORD  $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
 	FMOVQ 16(R6), F9
@@ -2737,29 +2885,29 @@ done_18:
 	FMOVQ 112(R6), F9
 	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_19
+	CBNZ  R16, then_20
 	FMOVQ F8, 0(R7)
-	B     done_19
+	B     done_20
 
-then_19:
+then_20:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V9.S4]
 	WORD  $0x6f00e40a // movi v10.2d, #0x0
 	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
 	FMOVQ F10, 0(R7)
 
-done_19:
+done_20:
 	ADD  $128, R6
 	ADD  $16, R7
 	SUBS $1, R8
 	BGE  step_12
 
-skip_26:
+skip_27:
 	ADD $1, R8
 
 done_1:
 	MOVD 64(R1), R16
-	CBZ  R16, skip_27
+	CBZ  R16, skip_28
 
 Below_1:
 	MOVD 64(R1), R1
@@ -2769,7 +2917,7 @@ Below_1:
 	MOVD 48(R1), R8
 	MOVD 8(R1), R9
 	SUBS $2, R9
-	BLT  skip_28
+	BLT  skip_29
 
 step_13:
 	MOVD 56(R1), R10
@@ -2795,7 +2943,7 @@ step_13:
 	MOVD R6, R13
 	MOVD 8(R10), R10
 
-repeat_17:
+repeat_18:
 	FLDPQ 0(R13), (F16, F17)
 	FLDPQ 0(R11), (F18, F19)
 	WORD  $0x4e32ce00 // fmla v0.4s, v16.4s, v18.4s
@@ -2820,10 +2968,10 @@ repeat_17:
 	ADD   R12, R13
 	ADD   $128, R11
 	SUBS  $1, R10
-	BNE   repeat_17
+	BNE   repeat_18
 	MOVD  0(R2), R16
 	CMP   $1, R16
-	BNE   skip_29
+	BNE   skip_30
 	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	FMOVQ 0(R7), F16
 	WORD  $0x4eb13e10 // cmge v16.4s, v16.4s, v17.4s
@@ -2875,10 +3023,10 @@ repeat_17:
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
 	B     chosen_5
 
-skip_29:
+skip_30:
 	MOVD  0(R2), R16
 	CMP   $2, R16
-	BNE   skip_30
+	BNE   skip_31
 	FMOVQ 80(R26), F17
 	FMOVQ 0(R7), F16
 	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
@@ -2946,10 +3094,10 @@ skip_29:
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
 	B     chosen_5
 
-skip_30:
+skip_31:
 chosen_5:
 	MOVD  64(R1), R16
-	CBZ   R16, skip_31
+	CBZ   R16, skip_32
 	FSTPQ (F0, F1), 0(R7)
 	FSTPQ (F2, F3), 32(R7)
 	FSTPQ (F4, F5), 64(R7)
@@ -2959,7 +3107,7 @@ chosen_5:
 	FSTPQ (F12, F13), 192(R7)
 	FSTPQ (F14, F15), 224(R7)
 
-skip_31:
+skip_32:
 	ADD  $32, R6
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -2969,19 +3117,19 @@ skip_31:
 	MOVD R8, R12
 	MOVD 0(R1), R13
 	SUBS $4, R13
-	BLT  skip_32
+	BLT  skip_33
 
 step_14:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_20
+	CBNZ  R16, then_21
 	FLDPQ 0(R12), (F16, F17)
 	FLDPQ 32(R12), (F18, F19)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F20, F21)
 	FLDPQ 32(R19), (F22, F23)
-	B     done_20
+	B     done_21
 
-then_20:
+then_21:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
@@ -2991,7 +3139,7 @@ then_20:
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
 
-done_20:
+done_21:
 	FMOVQ 0(R11), F24
 	WORD  $0x4e38cc10 // fmla v16.4s, v0.4s, v24.4s
 	WORD  $0x4e38cd14 // fmla v20.4s, v8.4s, v24.4s
@@ -3089,15 +3237,15 @@ done_20:
 	WORD  $0x4e38ccf3 // fmla v19.4s, v7.4s, v24.4s
 	WORD  $0x4e38cdf7 // fmla v23.4s, v15.4s, v24.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_21
+	CBNZ  R16, then_22
 	FSTPQ (F16, F17), 0(R12)
 	FSTPQ (F18, F19), 32(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F20, F21), 0(R19)
 	FSTPQ (F22, F23), 32(R19)
-	B     done_21
+	B     done_22
 
-then_21:
+then_22:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V24.S4]
 	WORD  $0x6f00e419 // movi v25.2d, #0x0
@@ -3126,32 +3274,32 @@ then_21:
 	WORD  $0x4e37cf19 // fmla v25.4s, v24.4s, v23.4s
 	FMOVQ F25, 48(R19)
 
-done_21:
+done_22:
 	ADD  $512, R11
 	ADD  $64, R12
 	SUBS $4, R13
 	BGE  step_14
 
-skip_32:
+skip_33:
 	ADD  $4, R13
 	SUBS $2, R13
-	BLT  skip_33
+	BLT  skip_34
 
 step_15:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_22
+	CBNZ  R16, then_23
 	FLDPQ 0(R12), (F16, F17)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F18, F19)
-	B     done_22
+	B     done_23
 
-then_22:
+then_23:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
 
-done_22:
+done_23:
 	FMOVQ 0(R11), F20
 	WORD  $0x4e34cc10 // fmla v16.4s, v0.4s, v20.4s
 	WORD  $0x4e34cd12 // fmla v18.4s, v8.4s, v20.4s
@@ -3201,13 +3349,13 @@ done_22:
 	WORD  $0x4e34ccf1 // fmla v17.4s, v7.4s, v20.4s
 	WORD  $0x4e34cdf3 // fmla v19.4s, v15.4s, v20.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_23
+	CBNZ  R16, then_24
 	FSTPQ (F16, F17), 0(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F18, F19), 0(R19)
-	B     done_23
+	B     done_24
 
-then_23:
+then_24:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V20.S4]
 	WORD  $0x6f00e415 // movi v21.2d, #0x0
@@ -3224,29 +3372,29 @@ then_23:
 	ADD   R10, R12, R19
 	FMOVQ F21, 16(R19)
 
-done_23:
+done_24:
 	ADD  $256, R11
 	ADD  $32, R12
 	SUBS $2, R13
 	BGE  step_15
 
-skip_33:
+skip_34:
 	ADD  $2, R13
 	SUBS $1, R13
-	BLT  skip_34
+	BLT  skip_35
 
 step_16:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_24
+	CBNZ  R16, then_25
 	FMOVQ 0(R12), F16
 	WORD  $0x3cea6991 // ldr q17, [x12,x10]
-	B     done_24
+	B     done_25
 
-then_24:
+then_25:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 
-done_24:
+done_25:
 	FMOVQ 0(R11), F18
 	WORD  $0x4e32cc10 // fmla v16.4s, v0.4s, v18.4s
 	WORD  $0x4e32cd11 // fmla v17.4s, v8.4s, v18.4s
@@ -3272,12 +3420,12 @@ done_24:
 	WORD  $0x4e32ccf0 // fmla v16.4s, v7.4s, v18.4s
 	WORD  $0x4e32cdf1 // fmla v17.4s, v15.4s, v18.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_25
+	CBNZ  R16, then_26
 	FMOVQ F16, 0(R12)
 	WORD  $0x3caa6991 // str q17, [x12,x10]
-	B     done_25
+	B     done_26
 
-then_25:
+then_26:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V18.S4]
 	WORD  $0x6f00e413 // movi v19.2d, #0x0
@@ -3287,13 +3435,13 @@ then_25:
 	WORD  $0x4e31ce53 // fmla v19.4s, v18.4s, v17.4s
 	WORD  $0x3caa6993 // str q19, [x12,x10]
 
-done_25:
+done_26:
 	ADD  $128, R11
 	ADD  $16, R12
 	SUBS $1, R13
 	BGE  step_16
 
-skip_34:
+skip_35:
 	ADD  $1, R13
 	ADD  $256, R7
 	ADD  R10, R8
@@ -3301,9 +3449,9 @@ skip_34:
 	SUBS $2, R9
 	BGE  step_13
 
-skip_28:
+skip_29:
 	ADD  $2, R9
-	CBZ  R9, skip_35
+	CBZ  R9, skip_36
 	MOVD 56(R1), R9
 	MOVD 24(R9), R10
 	MOVD 0(R9), R11
@@ -3319,7 +3467,7 @@ skip_28:
 	MOVD R6, R12
 	MOVD 8(R9), R9
 
-repeat_18:
+repeat_19:
 	FMOVQ 0(R12), F8
 	FLDPQ 0(R10), (F9, F10)
 	WORD  $0x4e29cd00 // fmla v0.4s, v8.4s, v9.4s
@@ -3336,10 +3484,10 @@ repeat_18:
 	ADD   R11, R12
 	ADD   $128, R10
 	SUBS  $1, R9
-	BNE   repeat_18
+	BNE   repeat_19
 	MOVD  0(R2), R16
 	CMP   $1, R16
-	BNE   skip_36
+	BNE   skip_37
 	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	FMOVQ 0(R7), F8
 	WORD  $0x4ea93d08 // cmge v8.4s, v8.4s, v9.4s
@@ -3367,10 +3515,10 @@ repeat_18:
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 	B     chosen_6
 
-skip_36:
+skip_37:
 	MOVD  0(R2), R16
 	CMP   $2, R16
-	BNE   skip_37
+	BNE   skip_38
 	FMOVQ 80(R26), F9
 	FMOVQ 0(R7), F8
 	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
@@ -3406,16 +3554,16 @@ skip_36:
 	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
 	B     chosen_6
 
-skip_37:
+skip_38:
 chosen_6:
 	MOVD  64(R1), R16
-	CBZ   R16, skip_38
+	CBZ   R16, skip_39
 	FSTPQ (F0, F1), 0(R7)
 	FSTPQ (F2, F3), 32(R7)
 	FSTPQ (F4, F5), 64(R7)
 	FSTPQ (F6, F7), 96(R7)
 
-skip_38:
+skip_39:
 	ADD  $16, R6
 	MOVD 0(R1), R6
 	LSL  $4, R6
@@ -3425,22 +3573,22 @@ skip_38:
 	MOVD R8, R10
 	MOVD 0(R1), R11
 	SUBS $4, R11
-	BLT  skip_39
+	BLT  skip_40
 
 step_17:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_26
+	CBNZ  R16, then_27
 	FLDPQ 0(R10), (F8, F9)
 	FLDPQ 32(R10), (F10, F11)
-	B     done_26
+	B     done_27
 
-then_26:
+then_27:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-done_26:
+done_27:
 	FMOVQ 0(R9), F12
 	WORD  $0x4e2ccc08 // fmla v8.4s, v0.4s, v12.4s
 	FMOVQ 128(R9), F12
@@ -3506,12 +3654,12 @@ done_26:
 	FMOVQ 496(R9), F12
 	WORD  $0x4e2ccceb // fmla v11.4s, v7.4s, v12.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_27
+	CBNZ  R16, then_28
 	FSTPQ (F8, F9), 0(R10)
 	FSTPQ (F10, F11), 32(R10)
-	B     done_27
+	B     done_28
 
-then_27:
+then_28:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V12.S4]
 	WORD  $0x6f00e40d // movi v13.2d, #0x0
@@ -3527,28 +3675,28 @@ then_27:
 	WORD  $0x4e2bcd8d // fmla v13.4s, v12.4s, v11.4s
 	FMOVQ F13, 48(R10)
 
-done_27:
+done_28:
 	ADD  $512, R9
 	ADD  $64, R10
 	SUBS $4, R11
 	BGE  step_17
 
-skip_39:
+skip_40:
 	ADD  $4, R11
 	SUBS $2, R11
-	BLT  skip_40
+	BLT  skip_41
 
 step_18:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_28
+	CBNZ  R16, then_29
 	FLDPQ 0(R10), (F8, F9)
-	B     done_28
+	B     done_29
 
-then_28:
+then_29:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_28:
+done_29:
 	FMOVQ 0(R9), F10
 	WORD  $0x4e2acc08 // fmla v8.4s, v0.4s, v10.4s
 	FMOVQ 128(R9), F10
@@ -3582,11 +3730,11 @@ done_28:
 	FMOVQ 240(R9), F10
 	WORD  $0x4e2acce9 // fmla v9.4s, v7.4s, v10.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_29
+	CBNZ  R16, then_30
 	FSTPQ (F8, F9), 0(R10)
-	B     done_29
+	B     done_30
 
-then_29:
+then_30:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V10.S4]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
@@ -3596,27 +3744,27 @@ then_29:
 	WORD  $0x4e29cd4b // fmla v11.4s, v10.4s, v9.4s
 	FMOVQ F11, 16(R10)
 
-done_29:
+done_30:
 	ADD  $256, R9
 	ADD  $32, R10
 	SUBS $2, R11
 	BGE  step_18
 
-skip_40:
+skip_41:
 	ADD  $2, R11
 	SUBS $1, R11
-	BLT  skip_41
+	BLT  skip_42
 
 step_19:
 	MOVB  42(R2), R16
-	CBNZ  R16, then_30
+	CBNZ  R16, then_31
 	FMOVQ 0(R10), F8
-	B     done_30
+	B     done_31
 
-then_30:
+then_31:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 
-done_30:
+done_31:
 	FMOVQ 0(R9), F9
 	WORD  $0x4e29cc08 // fmla v8.4s, v0.4s, v9.4s
 	FMOVQ 16(R9), F9
@@ -3634,33 +3782,33 @@ done_30:
 	FMOVQ 112(R9), F9
 	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
 	MOVB  43(R2), R16
-	CBNZ  R16, then_31
+	CBNZ  R16, then_32
 	FMOVQ F8, 0(R10)
-	B     done_31
+	B     done_32
 
-then_31:
+then_32:
 	ADD   $44, R2, R16
 	VLD1R (R16), [V9.S4]
 	WORD  $0x6f00e40a // movi v10.2d, #0x0
 	WORD  $0x4e28cd2a // fmla v10.4s, v9.4s, v8.4s
 	FMOVQ F10, 0(R10)
 
-done_31:
+done_32:
 	ADD  $128, R9
 	ADD  $16, R10
 	SUBS $1, R11
 	BGE  step_19
 
-skip_41:
+skip_42:
 	ADD $1, R11
 	ADD $128, R7
 	ADD R6, R8
 
-skip_35:
+skip_36:
 	MOVD 64(R1), R16
 	CBNZ R16, Below_1
 
-skip_27:
+skip_28:
 	MOVD 24(R2), R17
 	ADD  R17, R0
 	SUBS $1, R3
@@ -5676,9 +5824,91 @@ repeat_14:
 	B     chosen_3
 
 skip_12:
+	MOVD 8(R2), R16
+	CMP  $4, R16
+	BNE  skip_13
+	MOVD 40(R2), R6
+	ADD  R0, R6
+	MOVD 24(R1), R7
+	MOVD 8(R1), R8
+
+repeat_15:
+	FLDPQ 0(R7), (F0, F1)
+	FLDPQ 32(R7), (F2, F3)
+	FLDPQ 64(R7), (F4, F5)
+	FLDPQ 96(R7), (F6, F7)
+	FMOVQ 288(R26), F8
+	WORD  $0x6f00e409 // movi v9.2d, #0x0
+	FMOVQ 0(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e60cd6a // fmla v10.2d, v11.2d, v0.2d
+	WORD  $0x4ee93d40 // cmge v0.2d, v10.2d, v9.2d
+	WORD  $0x4e201d60 // and v0.16b, v11.16b, v0.16b
+	WORD  $0x4e69cd40 // fmla v0.2d, v10.2d, v9.2d
+	FMOVQ 16(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e61cd6a // fmla v10.2d, v11.2d, v1.2d
+	WORD  $0x4ee93d41 // cmge v1.2d, v10.2d, v9.2d
+	WORD  $0x4e211d61 // and v1.16b, v11.16b, v1.16b
+	WORD  $0x4e69cd41 // fmla v1.2d, v10.2d, v9.2d
+	FMOVQ 32(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e62cd6a // fmla v10.2d, v11.2d, v2.2d
+	WORD  $0x4ee93d42 // cmge v2.2d, v10.2d, v9.2d
+	WORD  $0x4e221d62 // and v2.16b, v11.16b, v2.16b
+	WORD  $0x4e69cd42 // fmla v2.2d, v10.2d, v9.2d
+	FMOVQ 48(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e63cd6a // fmla v10.2d, v11.2d, v3.2d
+	WORD  $0x4ee93d43 // cmge v3.2d, v10.2d, v9.2d
+	WORD  $0x4e231d63 // and v3.16b, v11.16b, v3.16b
+	WORD  $0x4e69cd43 // fmla v3.2d, v10.2d, v9.2d
+	FMOVQ 64(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e64cd6a // fmla v10.2d, v11.2d, v4.2d
+	WORD  $0x4ee93d44 // cmge v4.2d, v10.2d, v9.2d
+	WORD  $0x4e241d64 // and v4.16b, v11.16b, v4.16b
+	WORD  $0x4e69cd44 // fmla v4.2d, v10.2d, v9.2d
+	FMOVQ 80(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e65cd6a // fmla v10.2d, v11.2d, v5.2d
+	WORD  $0x4ee93d45 // cmge v5.2d, v10.2d, v9.2d
+	WORD  $0x4e251d65 // and v5.16b, v11.16b, v5.16b
+	WORD  $0x4e69cd45 // fmla v5.2d, v10.2d, v9.2d
+	FMOVQ 96(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e66cd6a // fmla v10.2d, v11.2d, v6.2d
+	WORD  $0x4ee93d46 // cmge v6.2d, v10.2d, v9.2d
+	WORD  $0x4e261d66 // and v6.16b, v11.16b, v6.16b
+	WORD  $0x4e69cd46 // fmla v6.2d, v10.2d, v9.2d
+	FMOVQ 112(R6), F31
+	WORD  $0x4effd52b // fsub v11.2d, v9.2d, v31.2d
+	WORD  $0x4ea81d0a // mov v10.16b, v8.16b
+	WORD  $0x4e67cd6a // fmla v10.2d, v11.2d, v7.2d
+	WORD  $0x4ee93d47 // cmge v7.2d, v10.2d, v9.2d
+	WORD  $0x4e271d67 // and v7.16b, v11.16b, v7.16b
+	WORD  $0x4e69cd47 // fmla v7.2d, v10.2d, v9.2d
+	FSTPQ (F0, F1), 0(R7)
+	FSTPQ (F2, F3), 32(R7)
+	FSTPQ (F4, F5), 64(R7)
+	FSTPQ (F6, F7), 96(R7)
+	ADD   $128, R6
+	ADD   $128, R7
+	SUBS  $1, R8
+	BNE   repeat_15
+	B     chosen_3
+
+skip_13:
 chosen_3:
 	MOVD  importances+24(FP), R6
-	CBZ   R6, skip_13
+	CBZ   R6, skip_14
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 32(R6), (F2, F3)
 	FLDPQ 64(R6), (F4, F5)
@@ -5686,7 +5916,7 @@ chosen_3:
 	MOVD  24(R1), R6
 	MOVD  8(R1), R7
 
-repeat_15:
+repeat_16:
 	FMOVQ 0(R6), F31
 	WORD  $0x6e7fdc08 // fmul v8.2d, v0.2d, v31.2d
 	FMOVQ F8, 0(R6)
@@ -5713,17 +5943,17 @@ repeat_15:
 	FMOVQ F8, 112(R6)
 	ADD   $128, R6
 	SUBS  $1, R7
-	BNE   repeat_15
+	BNE   repeat_16
 	MOVD  importances+24(FP), R16
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
-skip_13:
+skip_14:
 	MOVD 24(R1), R6
 	MOVD 48(R1), R7
 	MOVD 8(R1), R8
 	SUBS $2, R8
-	BLT  skip_14
+	BLT  skip_15
 
 step_3:
 	FLDPQ 0(R6), (F0, F1)
@@ -5742,7 +5972,7 @@ step_3:
 	MOVD  R7, R11
 	MOVD  0(R1), R12
 	SUBS  $4, R12
-	BLT   skip_15
+	BLT   skip_16
 
 step_4:
 	MOVB  50(R2), R16
@@ -5905,10 +6135,10 @@ done_3:
 	SUBS $4, R12
 	BGE  step_4
 
-skip_15:
+skip_16:
 	ADD  $4, R12
 	SUBS $2, R12
-	BLT  skip_16
+	BLT  skip_17
 
 step_5:
 	MOVB  50(R2), R16
@@ -6003,10 +6233,10 @@ done_5:
 	SUBS $2, R12
 	BGE  step_5
 
-skip_16:
+skip_17:
 	ADD  $2, R12
 	SUBS $1, R12
-	BLT  skip_17
+	BLT  skip_18
 
 step_6:
 	MOVB  50(R2), R16
@@ -6066,7 +6296,7 @@ done_7:
 	SUBS $1, R12
 	BGE  step_6
 
-skip_17:
+skip_18:
 	ADD  $1, R12
 	ADD  $256, R6
 	ADD  R9, R7
@@ -6074,9 +6304,9 @@ skip_17:
 	SUBS $2, R8
 	BGE  step_3
 
-skip_14:
+skip_15:
 	ADD   $2, R8
-	CBZ   R8, skip_18
+	CBZ   R8, skip_19
 	FLDPQ 0(R6), (F0, F1)
 	FLDPQ 32(R6), (F2, F3)
 	FLDPQ 64(R6), (F4, F5)
@@ -6089,7 +6319,7 @@ skip_14:
 	MOVD  R7, R10
 	MOVD  0(R1), R11
 	SUBS  $4, R11
-	BLT   skip_19
+	BLT   skip_20
 
 step_7:
 	MOVB  50(R2), R16
@@ -6197,10 +6427,10 @@ done_9:
 	SUBS $4, R11
 	BGE  step_7
 
-skip_19:
+skip_20:
 	ADD  $4, R11
 	SUBS $2, R11
-	BLT  skip_20
+	BLT  skip_21
 
 step_8:
 	MOVB  50(R2), R16
@@ -6266,10 +6496,10 @@ done_11:
 	SUBS $2, R11
 	BGE  step_8
 
-skip_20:
+skip_21:
 	ADD  $2, R11
 	SUBS $1, R11
-	BLT  skip_21
+	BLT  skip_22
 
 step_9:
 	MOVB  50(R2), R16
@@ -6315,12 +6545,12 @@ done_13:
 	SUBS $1, R11
 	BGE  step_9
 
-skip_21:
+skip_22:
 	ADD $1, R11
 	ADD $128, R6
 	ADD R8, R7
 
-skip_18:
+skip_19:
 	B done_1
 
 then_1:
@@ -6338,7 +6568,7 @@ then_1:
 	MOVD 40(R1), R7
 	MOVD 0(R1), R8
 
-repeat_16:
+repeat_17:
 	FMOVQ 0(R7), F8
 	FLDPQ 0(R6), (F9, F10)
 	WORD  $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
@@ -6355,10 +6585,13 @@ repeat_16:
 	ADD   $16, R7
 	ADD   $128, R6
 	SUBS  $1, R8
-	BNE   repeat_16
+	BNE   repeat_17
 	MOVD  24(R1), R6
 	MOVD  40(R2), R7
 	ADD   R0, R7
+	MOVD  8(R2), R16
+	CMP   $4, R16
+	BEQ   then_14
 	FMOVQ 0(R7), F31
 	WORD  $0x4effd400 // fsub v0.2d, v0.2d, v31.2d
 	FMOVQ 16(R7), F31
@@ -6375,9 +6608,72 @@ repeat_16:
 	WORD  $0x4effd4c6 // fsub v6.2d, v6.2d, v31.2d
 	FMOVQ 112(R7), F31
 	WORD  $0x4effd4e7 // fsub v7.2d, v7.2d, v31.2d
+	B     done_14
+
+then_14:
+	FMOVQ 288(R26), F9
+	WORD  $0x6f00e40a // movi v10.2d, #0x0
+	FMOVQ 0(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e60cd8b // fmla v11.2d, v12.2d, v0.2d
+	WORD  $0x4eea3d60 // cmge v0.2d, v11.2d, v10.2d
+	WORD  $0x4e201d80 // and v0.16b, v12.16b, v0.16b
+	WORD  $0x4e6acd60 // fmla v0.2d, v11.2d, v10.2d
+	FMOVQ 16(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e61cd8b // fmla v11.2d, v12.2d, v1.2d
+	WORD  $0x4eea3d61 // cmge v1.2d, v11.2d, v10.2d
+	WORD  $0x4e211d81 // and v1.16b, v12.16b, v1.16b
+	WORD  $0x4e6acd61 // fmla v1.2d, v11.2d, v10.2d
+	FMOVQ 32(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e62cd8b // fmla v11.2d, v12.2d, v2.2d
+	WORD  $0x4eea3d62 // cmge v2.2d, v11.2d, v10.2d
+	WORD  $0x4e221d82 // and v2.16b, v12.16b, v2.16b
+	WORD  $0x4e6acd62 // fmla v2.2d, v11.2d, v10.2d
+	FMOVQ 48(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e63cd8b // fmla v11.2d, v12.2d, v3.2d
+	WORD  $0x4eea3d63 // cmge v3.2d, v11.2d, v10.2d
+	WORD  $0x4e231d83 // and v3.16b, v12.16b, v3.16b
+	WORD  $0x4e6acd63 // fmla v3.2d, v11.2d, v10.2d
+	FMOVQ 64(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	WORD  $0x4eea3d64 // cmge v4.2d, v11.2d, v10.2d
+	WORD  $0x4e241d84 // and v4.16b, v12.16b, v4.16b
+	WORD  $0x4e6acd64 // fmla v4.2d, v11.2d, v10.2d
+	FMOVQ 80(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD  $0x4eea3d65 // cmge v5.2d, v11.2d, v10.2d
+	WORD  $0x4e251d85 // and v5.16b, v12.16b, v5.16b
+	WORD  $0x4e6acd65 // fmla v5.2d, v11.2d, v10.2d
+	FMOVQ 96(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e66cd8b // fmla v11.2d, v12.2d, v6.2d
+	WORD  $0x4eea3d66 // cmge v6.2d, v11.2d, v10.2d
+	WORD  $0x4e261d86 // and v6.16b, v12.16b, v6.16b
+	WORD  $0x4e6acd66 // fmla v6.2d, v11.2d, v10.2d
+	FMOVQ 112(R7), F31
+	WORD  $0x4effd54c // fsub v12.2d, v10.2d, v31.2d
+	WORD  $0x4ea91d2b // mov v11.16b, v9.16b
+	WORD  $0x4e67cd8b // fmla v11.2d, v12.2d, v7.2d
+	WORD  $0x4eea3d67 // cmge v7.2d, v11.2d, v10.2d
+	WORD  $0x4e271d87 // and v7.16b, v12.16b, v7.16b
+	WORD  $0x4e6acd67 // fmla v7.2d, v11.2d, v10.2d
+
+done_14:
 	MOVD  8(R2), R16
 	CMP   $2, R16
-	BNE   skip_22
+	BNE   skip_23
 	WORD  $0x6e60dc08 // fmul v8.2d, v0.2d, v0.2d
 	WORD  $0x6e61dc29 // fmul v9.2d, v1.2d, v1.2d
 	WORD  $0x6e62dc4a // fmul v10.2d, v2.2d, v2.2d
@@ -6640,10 +6936,10 @@ repeat_16:
 	WORD  $0x6e6fdce7 // fmul v7.2d, v7.2d, v15.2d
 	B     chosen_4
 
-skip_22:
+skip_23:
 chosen_4:
 	MOVD  importances+24(FP), R7
-	CBZ   R7, skip_23
+	CBZ   R7, skip_24
 	FMOVQ 0(R7), F31
 	WORD  $0x6e7fdc00 // fmul v0.2d, v0.2d, v31.2d
 	FMOVQ 16(R7), F31
@@ -6664,7 +6960,7 @@ chosen_4:
 	ADD   $128, R16
 	MOVD  R16, importances+24(FP)
 
-skip_23:
+skip_24:
 	FSTPQ (F0, F1), 0(R6)
 	FSTPQ (F2, F3), 32(R6)
 	FSTPQ (F4, F5), 64(R6)
@@ -6675,22 +6971,22 @@ skip_23:
 	MOVD  48(R1), R7
 	MOVD  0(R1), R8
 	SUBS  $4, R8
-	BLT   skip_24
+	BLT   skip_25
 
 step_10:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_14
+	CBNZ  R16, then_15
 	FLDPQ 0(R7), (F8, F9)
 	FLDPQ 32(R7), (F10, F11)
-	B     done_14
+	B     done_15
 
-then_14:
+then_15:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-done_14:
+done_15:
 	FMOVQ 0(R6), F12
 	WORD  $0x4e6ccc08 // fmla v8.2d, v0.2d, v12.2d
 	FMOVQ 128(R6), F12
@@ -6756,12 +7052,12 @@ done_14:
 	FMOVQ 496(R6), F12
 	WORD  $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_15
+	CBNZ  R16, then_16
 	FSTPQ (F8, F9), 0(R7)
 	FSTPQ (F10, F11), 32(R7)
-	B     done_15
+	B     done_16
 
-then_15:
+then_16:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V12.D2]
 	WORD  $0x6f00e40d // movi v13.2d, #0x0
@@ -6777,28 +7073,28 @@ then_15:
 	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
 	FMOVQ F13, 48(R7)
 
-done_15:
+done_16:
 	ADD  $512, R6
 	ADD  $64, R7
 	SUBS $4, R8
 	BGE  step_10
 
-skip_24:
+skip_25:
 	ADD  $4, R8
 	SUBS $2, R8
-	BLT  skip_25
+	BLT  skip_26
 
 step_11:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_16
+	CBNZ  R16, then_17
 	FLDPQ 0(R7), (F8, F9)
-	B     done_16
+	B     done_17
 
-then_16:
+then_17:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_16:
+done_17:
 	FMOVQ 0(R6), F10
 	WORD  $0x4e6acc08 // fmla v8.2d, v0.2d, v10.2d
 	FMOVQ 128(R6), F10
@@ -6832,11 +7128,11 @@ done_16:
 	FMOVQ 240(R6), F10
 	WORD  $0x4e6acce9 // fmla v9.2d, v7.2d, v10.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_17
+	CBNZ  R16, then_18
 	FSTPQ (F8, F9), 0(R7)
-	B     done_17
+	B     done_18
 
-then_17:
+then_18:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V10.D2]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
@@ -6846,27 +7142,27 @@ then_17:
 	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
 	FMOVQ F11, 16(R7)
 
-done_17:
+done_18:
 	ADD  $256, R6
 	ADD  $32, R7
 	SUBS $2, R8
 	BGE  step_11
 
-skip_25:
+skip_26:
 	ADD  $2, R8
 	SUBS $1, R8
-	BLT  skip_26
+	BLT  skip_27
 
 step_12:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_18
+	CBNZ  R16, then_19
 	FMOVQ 0(R7), F8
-	B     done_18
+	B     done_19
 
-then_18:
+then_19:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 
-done_18:
+done_19:
 	FMOVQ 0(R6), F9
 	WORD  $0x4e69cc08 // fmla v8.2d, v0.2d, v9.2d
 	FMOVQ 16(R6), F9
@@ -6884,29 +7180,29 @@ done_18:
 	FMOVQ 112(R6), F9
 	WORD  $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_19
+	CBNZ  R16, then_20
 	FMOVQ F8, 0(R7)
-	B     done_19
+	B     done_20
 
-then_19:
+then_20:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V9.D2]
 	WORD  $0x6f00e40a // movi v10.2d, #0x0
 	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
 	FMOVQ F10, 0(R7)
 
-done_19:
+done_20:
 	ADD  $128, R6
 	ADD  $16, R7
 	SUBS $1, R8
 	BGE  step_12
 
-skip_26:
+skip_27:
 	ADD $1, R8
 
 done_1:
 	MOVD 64(R1), R16
-	CBZ  R16, skip_27
+	CBZ  R16, skip_28
 
 Below_1:
 	MOVD 64(R1), R1
@@ -6916,7 +7212,7 @@ Below_1:
 	MOVD 48(R1), R8
 	MOVD 8(R1), R9
 	SUBS $2, R9
-	BLT  skip_28
+	BLT  skip_29
 
 step_13:
 	MOVD 56(R1), R10
@@ -6942,7 +7238,7 @@ step_13:
 	MOVD R6, R13
 	MOVD 8(R10), R10
 
-repeat_17:
+repeat_18:
 	FLDPQ 0(R13), (F16, F17)
 	FLDPQ 0(R11), (F18, F19)
 	WORD  $0x4e72ce00 // fmla v0.2d, v16.2d, v18.2d
@@ -6967,10 +7263,10 @@ repeat_17:
 	ADD   R12, R13
 	ADD   $128, R11
 	SUBS  $1, R10
-	BNE   repeat_17
+	BNE   repeat_18
 	MOVD  0(R2), R16
 	CMP   $1, R16
-	BNE   skip_29
+	BNE   skip_30
 	WORD  $0x6f00e411 // movi v17.2d, #0x0
 	FMOVQ 0(R7), F16
 	WORD  $0x4ef13e10 // cmge v16.2d, v16.2d, v17.2d
@@ -7022,10 +7318,10 @@ repeat_17:
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
 	B     chosen_5
 
-skip_29:
+skip_30:
 	MOVD  0(R2), R16
 	CMP   $2, R16
-	BNE   skip_30
+	BNE   skip_31
 	FMOVQ 288(R26), F17
 	FMOVQ 0(R7), F16
 	WORD  $0x4eb11e32 // mov v18.16b, v17.16b
@@ -7093,10 +7389,10 @@ skip_29:
 	WORD  $0x6e72ddef // fmul v15.2d, v15.2d, v18.2d
 	B     chosen_5
 
-skip_30:
+skip_31:
 chosen_5:
 	MOVD  64(R1), R16
-	CBZ   R16, skip_31
+	CBZ   R16, skip_32
 	FSTPQ (F0, F1), 0(R7)
 	FSTPQ (F2, F3), 32(R7)
 	FSTPQ (F4, F5), 64(R7)
@@ -7106,7 +7402,7 @@ chosen_5:
 	FSTPQ (F12, F13), 192(R7)
 	FSTPQ (F14, F15), 224(R7)
 
-skip_31:
+skip_32:
 	ADD  $32, R6
 	MOVD 0(R1), R10
 	LSL  $4, R10
@@ -7116,19 +7412,19 @@ skip_31:
 	MOVD R8, R12
 	MOVD 0(R1), R13
 	SUBS $4, R13
-	BLT  skip_32
+	BLT  skip_33
 
 step_14:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_20
+	CBNZ  R16, then_21
 	FLDPQ 0(R12), (F16, F17)
 	FLDPQ 32(R12), (F18, F19)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F20, F21)
 	FLDPQ 32(R19), (F22, F23)
-	B     done_20
+	B     done_21
 
-then_20:
+then_21:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
@@ -7138,7 +7434,7 @@ then_20:
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
 
-done_20:
+done_21:
 	FMOVQ 0(R11), F24
 	WORD  $0x4e78cc10 // fmla v16.2d, v0.2d, v24.2d
 	WORD  $0x4e78cd14 // fmla v20.2d, v8.2d, v24.2d
@@ -7236,15 +7532,15 @@ done_20:
 	WORD  $0x4e78ccf3 // fmla v19.2d, v7.2d, v24.2d
 	WORD  $0x4e78cdf7 // fmla v23.2d, v15.2d, v24.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_21
+	CBNZ  R16, then_22
 	FSTPQ (F16, F17), 0(R12)
 	FSTPQ (F18, F19), 32(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F20, F21), 0(R19)
 	FSTPQ (F22, F23), 32(R19)
-	B     done_21
+	B     done_22
 
-then_21:
+then_22:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V24.D2]
 	WORD  $0x6f00e419 // movi v25.2d, #0x0
@@ -7273,32 +7569,32 @@ then_21:
 	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
 	FMOVQ F25, 48(R19)
 
-done_21:
+done_22:
 	ADD  $512, R11
 	ADD  $64, R12
 	SUBS $4, R13
 	BGE  step_14
 
-skip_32:
+skip_33:
 	ADD  $4, R13
 	SUBS $2, R13
-	BLT  skip_33
+	BLT  skip_34
 
 step_15:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_22
+	CBNZ  R16, then_23
 	FLDPQ 0(R12), (F16, F17)
 	ADD   R10, R12, R19
 	FLDPQ 0(R19), (F18, F19)
-	B     done_22
+	B     done_23
 
-then_22:
+then_23:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
 
-done_22:
+done_23:
 	FMOVQ 0(R11), F20
 	WORD  $0x4e74cc10 // fmla v16.2d, v0.2d, v20.2d
 	WORD  $0x4e74cd12 // fmla v18.2d, v8.2d, v20.2d
@@ -7348,13 +7644,13 @@ done_22:
 	WORD  $0x4e74ccf1 // fmla v17.2d, v7.2d, v20.2d
 	WORD  $0x4e74cdf3 // fmla v19.2d, v15.2d, v20.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_23
+	CBNZ  R16, then_24
 	FSTPQ (F16, F17), 0(R12)
 	ADD   R10, R12, R19
 	FSTPQ (F18, F19), 0(R19)
-	B     done_23
+	B     done_24
 
-then_23:
+then_24:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V20.D2]
 	WORD  $0x6f00e415 // movi v21.2d, #0x0
@@ -7371,29 +7667,29 @@ then_23:
 	ADD   R10, R12, R19
 	FMOVQ F21, 16(R19)
 
-done_23:
+done_24:
 	ADD  $256, R11
 	ADD  $32, R12
 	SUBS $2, R13
 	BGE  step_15
 
-skip_33:
+skip_34:
 	ADD  $2, R13
 	SUBS $1, R13
-	BLT  skip_34
+	BLT  skip_35
 
 step_16:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_24
+	CBNZ  R16, then_25
 	FMOVQ 0(R12), F16
 	WORD  $0x3cea6991 // ldr q17, [x12,x10]
-	B     done_24
+	B     done_25
 
-then_24:
+then_25:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 
-done_24:
+done_25:
 	FMOVQ 0(R11), F18
 	WORD  $0x4e72cc10 // fmla v16.2d, v0.2d, v18.2d
 	WORD  $0x4e72cd11 // fmla v17.2d, v8.2d, v18.2d
@@ -7419,12 +7715,12 @@ done_24:
 	WORD  $0x4e72ccf0 // fmla v16.2d, v7.2d, v18.2d
 	WORD  $0x4e72cdf1 // fmla v17.2d, v15.2d, v18.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_25
+	CBNZ  R16, then_26
 	FMOVQ F16, 0(R12)
 	WORD  $0x3caa6991 // str q17, [x12,x10]
-	B     done_25
+	B     done_26
 
-then_25:
+then_26:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V18.D2]
 	WORD  $0x6f00e413 // movi v19.2d, #0x0
@@ -7434,13 +7730,13 @@ then_25:
 	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	WORD  $0x3caa6993 // str q19, [x12,x10]
 
-done_25:
+done_26:
 	ADD  $128, R11
 	ADD  $16, R12
 	SUBS $1, R13
 	BGE  step_16
 
-skip_34:
+skip_35:
 	ADD  $1, R13
 	ADD  $256, R7
 	ADD  R10, R8
@@ -7448,9 +7744,9 @@ skip_34:
 	SUBS $2, R9
 	BGE  step_13
 
-skip_28:
+skip_29:
 	ADD  $2, R9
-	CBZ  R9, skip_35
+	CBZ  R9, skip_36
 	MOVD 56(R1), R9
 	MOVD 24(R9), R10
 	MOVD 0(R9), R11
@@ -7466,7 +7762,7 @@ skip_28:
 	MOVD R6, R12
 	MOVD 8(R9), R9
 
-repeat_18:
+repeat_19:
 	FMOVQ 0(R12), F8
 	FLDPQ 0(R10), (F9, F10)
 	WORD  $0x4e69cd00 // fmla v0.2d, v8.2d, v9.2d
@@ -7483,10 +7779,10 @@ repeat_18:
 	ADD   R11, R12
 	ADD   $128, R10
 	SUBS  $1, R9
-	BNE   repeat_18
+	BNE   repeat_19
 	MOVD  0(R2), R16
 	CMP   $1, R16
-	BNE   skip_36
+	BNE   skip_37
 	WORD  $0x6f00e409 // movi v9.2d, #0x0
 	FMOVQ 0(R7), F8
 	WORD  $0x4ee93d08 // cmge v8.2d, v8.2d, v9.2d
@@ -7514,10 +7810,10 @@ repeat_18:
 	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
 	B     chosen_6
 
-skip_36:
+skip_37:
 	MOVD  0(R2), R16
 	CMP   $2, R16
-	BNE   skip_37
+	BNE   skip_38
 	FMOVQ 288(R26), F9
 	FMOVQ 0(R7), F8
 	WORD  $0x4ea91d2a // mov v10.16b, v9.16b
@@ -7553,16 +7849,16 @@ skip_36:
 	WORD  $0x6e6adce7 // fmul v7.2d, v7.2d, v10.2d
 	B     chosen_6
 
-skip_37:
+skip_38:
 chosen_6:
 	MOVD  64(R1), R16
-	CBZ   R16, skip_38
+	CBZ   R16, skip_39
 	FSTPQ (F0, F1), 0(R7)
 	FSTPQ (F2, F3), 32(R7)
 	FSTPQ (F4, F5), 64(R7)
 	FSTPQ (F6, F7), 96(R7)
 
-skip_38:
+skip_39:
 	ADD  $16, R6
 	MOVD 0(R1), R6
 	LSL  $4, R6
@@ -7572,22 +7868,22 @@ skip_38:
 	MOVD R8, R10
 	MOVD 0(R1), R11
 	SUBS $4, R11
-	BLT  skip_39
+	BLT  skip_40
 
 step_17:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_26
+	CBNZ  R16, then_27
 	FLDPQ 0(R10), (F8, F9)
 	FLDPQ 32(R10), (F10, F11)
-	B     done_26
+	B     done_27
 
-then_26:
+then_27:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 
-done_26:
+done_27:
 	FMOVQ 0(R9), F12
 	WORD  $0x4e6ccc08 // fmla v8.2d, v0.2d, v12.2d
 	FMOVQ 128(R9), F12
@@ -7653,12 +7949,12 @@ done_26:
 	FMOVQ 496(R9), F12
 	WORD  $0x4e6ccceb // fmla v11.2d, v7.2d, v12.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_27
+	CBNZ  R16, then_28
 	FSTPQ (F8, F9), 0(R10)
 	FSTPQ (F10, F11), 32(R10)
-	B     done_27
+	B     done_28
 
-then_27:
+then_28:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V12.D2]
 	WORD  $0x6f00e40d // movi v13.2d, #0x0
@@ -7674,28 +7970,28 @@ then_27:
 	WORD  $0x4e6bcd8d // fmla v13.2d, v12.2d, v11.2d
 	FMOVQ F13, 48(R10)
 
-done_27:
+done_28:
 	ADD  $512, R9
 	ADD  $64, R10
 	SUBS $4, R11
 	BGE  step_17
 
-skip_39:
+skip_40:
 	ADD  $4, R11
 	SUBS $2, R11
-	BLT  skip_40
+	BLT  skip_41
 
 step_18:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_28
+	CBNZ  R16, then_29
 	FLDPQ 0(R10), (F8, F9)
-	B     done_28
+	B     done_29
 
-then_28:
+then_29:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 
-done_28:
+done_29:
 	FMOVQ 0(R9), F10
 	WORD  $0x4e6acc08 // fmla v8.2d, v0.2d, v10.2d
 	FMOVQ 128(R9), F10
@@ -7729,11 +8025,11 @@ done_28:
 	FMOVQ 240(R9), F10
 	WORD  $0x4e6acce9 // fmla v9.2d, v7.2d, v10.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_29
+	CBNZ  R16, then_30
 	FSTPQ (F8, F9), 0(R10)
-	B     done_29
+	B     done_30
 
-then_29:
+then_30:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V10.D2]
 	WORD  $0x6f00e40b // movi v11.2d, #0x0
@@ -7743,27 +8039,27 @@ then_29:
 	WORD  $0x4e69cd4b // fmla v11.2d, v10.2d, v9.2d
 	FMOVQ F11, 16(R10)
 
-done_29:
+done_30:
 	ADD  $256, R9
 	ADD  $32, R10
 	SUBS $2, R11
 	BGE  step_18
 
-skip_40:
+skip_41:
 	ADD  $2, R11
 	SUBS $1, R11
-	BLT  skip_41
+	BLT  skip_42
 
 step_19:
 	MOVB  50(R2), R16
-	CBNZ  R16, then_30
+	CBNZ  R16, then_31
 	FMOVQ 0(R10), F8
-	B     done_30
+	B     done_31
 
-then_30:
+then_31:
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 
-done_30:
+done_31:
 	FMOVQ 0(R9), F9
 	WORD  $0x4e69cc08 // fmla v8.2d, v0.2d, v9.2d
 	FMOVQ 16(R9), F9
@@ -7781,33 +8077,33 @@ done_30:
 	FMOVQ 112(R9), F9
 	WORD  $0x4e69cce8 // fmla v8.2d, v7.2d, v9.2d
 	MOVB  51(R2), R16
-	CBNZ  R16, then_31
+	CBNZ  R16, then_32
 	FMOVQ F8, 0(R10)
-	B     done_31
+	B     done_32
 
-then_31:
+then_32:
 	ADD   $56, R2, R16
 	VLD1R (R16), [V9.D2]
 	WORD  $0x6f00e40a // movi v10.2d, #0x0
 	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
 	FMOVQ F10, 0(R10)
 
-done_31:
+done_32:
 	ADD  $128, R9
 	ADD  $16, R10
 	SUBS $1, R11
 	BGE  step_19
 
-skip_41:
+skip_42:
 	ADD $1, R11
 	ADD $128, R7
 	ADD R6, R8
 
-skip_35:
+skip_36:
 	MOVD 64(R1), R16
 	CBNZ R16, Below_1
 
-skip_27:
+skip_28:
 	MOVD 32(R2), R17
 	ADD  R17, R0
 	SUBS $1, R3

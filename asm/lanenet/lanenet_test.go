@@ -28,8 +28,8 @@ type laneCase struct {
 func testLaneNet[T asm.Float](t *testing.T, p asm.Path) {
 	shapes := [][]int{{1, 1}, {7, 1}, {4, 2, 1}, {3, 5, 1}, {7, 9, 1}, {7, 13, 1}, {2, 3, 2, 1}, {1, 2, 1, 3, 1}, {3, 2}, {2, 4, 3}, {5, 3, 2, 7}}
 	for _, widths := range shapes {
-		for number := range 6 {
-			for i, activation := range []lanenet.Activation{lanenet.ReLU, lanenet.Tanh} {
+		for number := range 8 {
+			for i, activation := range []lanenet.Activation{lanenet.ReLU, lanenet.Tanh, lanenet.Linear} {
 				for biases := range 2 {
 					c, edge := laneCase{number, biases, widths, activation}, asmtest.Edges[(i+number/2)%2]
 					asmtest.SameBits(t, fmt.Sprintf("%+v", c), laneChains[T](t, p, edge, c), laneChains[T](t, asm.Generic, edge, c))
@@ -42,12 +42,15 @@ func testLaneNet[T asm.Float](t *testing.T, p asm.Path) {
 func specOf[T asm.Float](c laneCase) (spec lanenet.Spec[T], dim int) {
 	outputs := c.widths[len(c.widths)-1]
 	spec = lanenet.Spec[T]{
-		Activation: c.activation, Loss: lanenet.Squared + lanenet.Loss(c.number%min(3, outputs+1)), Targets: outputs, Shared: c.number >= 3,
+		Activation: c.activation, Loss: lanenet.Squared + lanenet.Loss(c.number%4), Targets: outputs, Shared: c.number >= 4,
 		Factored: len(c.widths) == 3 && outputs == 1 && c.activation == lanenet.ReLU && c.biases == 0,
 		Decay:    -1, Share: T(c.widths[0]%2) / 3,
 	}
 	if spec.Loss == lanenet.CrossEntropy {
 		spec.Targets = 1
+		if outputs == 1 {
+			spec.Loss = lanenet.Bounded
+		}
 	}
 	for l, rows := range c.widths[1:] {
 		spec.Layers = append(spec.Layers, lanenet.Shape{Rows: rows, Cols: c.widths[l] + c.biases, Offset: dim})

@@ -90,6 +90,10 @@ func checkMinima[T kernels.Float](n sgd.Network, g Geometry, centres [][]T) erro
 	if err := n.Validate(); err != nil {
 		return err
 	}
+	if len(n.Widths) > 2 && mlp.Activations[n.Activation].Symmetry == mlp.Mixing {
+		return fmt.Errorf("stagnation: Minima cannot hold those of a %v network, whose units can be mixed at will",
+			n.Activation)
+	}
 	if !(g.Rho >= 0 && g.Rho <= largestRho) {
 		return fmt.Errorf("stagnation: Rho is %v; it must be from 0 to %d", g.Rho, largestRho)
 	}

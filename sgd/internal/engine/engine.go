@@ -74,7 +74,7 @@ func (p *Problem[T]) isRandom() bool { return p.Batch > 0 || p.Importances == Dr
 
 // A Source gives a replica's examples and draws. It is called concurrently.
 type Source[T kernels.Float] interface {
-	Replica(ctx context.Context, index int, opts []kernels.Option) (Replica[T], error)
+	Replica(ctx context.Context, index, round int, opts []kernels.Option) (Replica[T], error)
 }
 
 // A Replica is what an engine needs of one.
@@ -84,15 +84,15 @@ type Replica[T kernels.Float] struct {
 }
 
 // New makes the engine for count replicas from first on, whose weights w and
-// gradient grad are interleaved in the plan's lanes.
-func (p *Problem[T]) New(ctx context.Context, plan Plan, first, count int, w, grad []T) (Engine, error) {
+// gradient grad are interleaved in the plan's lanes. round is 0 unless their examples are renewed.
+func (p *Problem[T]) New(ctx context.Context, plan Plan, first, count, round int, w, grad []T) (Engine, error) {
 	if p.Objective != nil {
 		return objective[T]{p.Objective, w, grad}, nil
 	}
 	replicas, opts := make([]Replica[T], count), plan.Options()
 	for i := range replicas {
 		var err error
-		if replicas[i], err = p.Source.Replica(ctx, first+i, opts); err != nil {
+		if replicas[i], err = p.Source.Replica(ctx, first+i, round, opts); err != nil {
 			return nil, err
 		}
 	}

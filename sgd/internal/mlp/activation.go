@@ -14,6 +14,7 @@ import (
 var Activations = []*Activation{
 	{Name: "relu", Single: relu[float32](), Double: relu[float64](), Symmetry: Rescaling, Fused: gemm.SignedReLU, Lanes: lanenet.ReLU},
 	{Name: "tanh", Single: tanh[float32](), Double: tanh[float64](), Symmetry: Negation, Fused: gemm.Tanh, Lanes: lanenet.Tanh},
+	{Name: "linear", Single: linear[float32](), Double: linear[float64](), Symmetry: Mixing, Lanes: lanenet.Linear},
 }
 
 // An Activation is a function σ of each hidden unit's input.
@@ -48,6 +49,7 @@ const (
 	NoSymmetry Symmetry = iota
 	Rescaling           // σ(c·z) = c·σ(z) for a positive c
 	Negation            // σ(-z) = -σ(z)
+	Mixing              // σ commutes with every invertible map of a layer's units
 )
 
 // relu leaves -0 in a unit that is off, so that its sign bit tells it from one that is at 0.
@@ -67,6 +69,13 @@ func tanh[T kernels.Float]() Function[T] {
 			vecmath.Map(p, vecmath.Mul, x, x, values, nil)
 			vecmath.Map(p, vecmath.Mul, x, x, []T{-2}, nil)
 		},
+	}
+}
+
+func linear[T kernels.Float]() Function[T] {
+	return Function[T]{
+		Value: func(_ asm.Path, values, inputs []T) { copy(values, inputs) },
+		Slope: func(asm.Path, []T, []T, []T) {},
 	}
 }
 

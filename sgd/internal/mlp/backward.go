@@ -2,6 +2,7 @@ package mlp
 
 import (
 	"context"
+	"slices"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/lanenet"
@@ -32,6 +33,9 @@ func (p *Pass[T]) backward(ctx context.Context, w []T) {
 // Accumulate adds share times the block's summed gradient to grad, which the
 // first block overwrites. The gradient is whole once the last has been added.
 func (p *Pass[T]) Accumulate(ctx context.Context, grad, w []T, share T, first, last bool) {
+	if last {
+		defer ClearFrozen(p.net, grad)
+	}
 	if p.net.Factored() {
 		product := p.sumOverExamples(grad, 0, p.gates(ctx), p.slopedInputs(), share, first)
 		p.multiply(ctx, &product)
@@ -42,6 +46,9 @@ func (p *Pass[T]) Accumulate(ctx context.Context, grad, w []T, share T, first, l
 	}
 	p.backward(ctx, w)
 	for l, delta := range p.deltas {
+		if slices.Contains(p.net.Frozen, p.net.Layers[l]) {
+			continue
+		}
 		product := p.sumOverExamples(grad, l, delta, transposed(p.input(l)), share, first)
 		// Behind a ReLU most deltas are zero, and the data is known to be finite.
 		product.SkipZeros = l == 0 && p.net.isReLU()
@@ -96,5 +103,6 @@ func (p *Pass[T]) ExampleGradients(ctx context.Context, dst kernels.Matrix[T], w
 				}
 			}
 		}
+		ClearFrozen(p.net, dst.Row(i))
 	}
 }

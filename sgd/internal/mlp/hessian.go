@@ -2,6 +2,7 @@ package mlp
 
 import (
 	"context"
+	"slices"
 
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/gemm"
@@ -33,6 +34,11 @@ func NewCurvature[T kernels.Float](net *Layout, loss Loss, examples int, m machi
 
 // Multiply sets dst to the Hessian of the examples' mean loss at w, times v.
 func (c *Curvature[T]) Multiply(ctx context.Context, dst, w, v []T, examples Examples[T]) {
+	if c.net.Frozen != nil {
+		v = slices.Clone(v)
+		ClearFrozen(c.net, v)
+		defer ClearFrozen(c.net, dst)
+	}
 	clear(dst)
 	share := T(c.Top.Loss.Gain / float64(examples.X.Rows))
 	for i := 0; i < examples.X.Rows && ctx.Err() == nil; i += BlockSize {

@@ -27,6 +27,7 @@ type Layout struct {
 	Dim        int // the number of weights, or MaxInt if they are more
 	Activation *Activation
 	Bias       bool
+	Frozen     []Layer // those whose weights are constants
 }
 
 // NewLayout lays out the layers between the widths, one after another.
@@ -80,6 +81,13 @@ func (l *Layout) Factored() bool {
 }
 
 func (l *Layout) isReLU() bool { return l.Activation.Fused == gemm.SignedReLU }
+
+// ClearFrozen zeroes the frozen layers' part of a gradient or a direction.
+func ClearFrozen[T kernels.Float](l *Layout, v []T) {
+	for _, layer := range l.Frozen {
+		clear(v[layer.Offset:layer.End()])
+	}
+}
 
 // Matrix views one layer of the weights w.
 func Matrix[T kernels.Float](l Layer, w []T) kernels.Matrix[T] {

@@ -15,6 +15,7 @@ var Losses = []*LossKind{
 	{Name: "bounded", Single: bounded[float32](), Double: bounded[float64](), UnderNoise: boundedUnderNoise, Lanes: lanenet.Bounded},
 	{Name: "squared", Single: squared[float32](), Double: squared[float64](), UnderNoise: squaredUnderNoise, Lanes: lanenet.Squared},
 	{Name: "cross-entropy", Single: crossEntropy[float32](), Double: crossEntropy[float64](), Classes: true, Lanes: lanenet.CrossEntropy},
+	{Name: "hinge", Single: hinge[float32](), Double: hinge[float64](), Signs: true, Lanes: lanenet.Hinge},
 }
 
 // A LossKind is a way to score a network's outputs for one example.
@@ -24,6 +25,8 @@ type LossKind struct {
 	Double Scoring[float64]
 	// Classes says that an example's one target is its class. Otherwise it has one for each output.
 	Classes bool
+	// Signs says that every target is 1 or -1.
+	Signs bool
 	// UnderNoise gives the constants of the loss's mean over Gaussian noise in k targets.
 	// If it is nil, that mean has no closed form, and the loss is its term.
 	UnderNoise func(k int, variance float64) Constants
@@ -146,6 +149,33 @@ func crossEntropy[T kernels.Float]() Scoring[T] {
 				vecmath.Map(b.Path, vecmath.Sub, t, t, dot, nil)
 				vecmath.Map(b.Path, vecmath.Mul, t, t, p.Row(j), nil)
 			}
+		},
+	}
+}
+
+// hinge is the sum over the outputs of max(0, 1 - y·f). Its slope at the corner is -y.
+func hinge[T kernels.Float]() Scoring[T] {
+	zero, one, minusOne := []T{0}, []T{1}, []T{-1}
+	slope := func(b *Block[T], terms []float64) {
+		shortfall, sums := b.Spare(1), b.Spare(2)
+		clear(sums)
+		for j := range b.Out.Rows {
+			f, negated := b.Out.Row(j), b.Target(j)
+			vecmath.Map(b.Path, vecmath.Mul, negated, negated, minusOne, nil)
+			vecmath.Map(b.Path, vecmath.MulAdd, shortfall, negated, f, one)
+			vecmath.Map(b.Path, vecmath.Gated, f, negated, shortfall, nil)
+			// A NaN must reach the slope, since its sign bit differs between machines.
+			vecmath.Map(b.Path, vecmath.MulAdd, f, shortfall, zero, f)
+			vecmath.Map(b.Path, vecmath.AtLeast, shortfall, shortfall, zero, nil)
+			vecmath.Map(b.Path, vecmath.Add, sums, sums, shortfall, nil)
+		}
+		widen(terms, sums)
+	}
+	return Scoring[T]{
+		Slope: slope,
+		Curvature: func(b *Block[T], tangents, _ kernels.Matrix[T]) {
+			slope(b, nil)
+			clear(tangents.Data)
 		},
 	}
 }

@@ -16,6 +16,8 @@ type Spec struct {
 	Batch int
 	// Reshuffle draws them without replacement until none is left.
 	Reshuffle bool
+	// InOrder takes them one after another instead, and each once.
+	InOrder bool
 	// MatchedM, unless 0, is the M of matched noise.
 	MatchedM float64
 }
@@ -56,6 +58,12 @@ func New[T kernels.Float](s Spec, n, steps int, stream kernels.Stream, opts []ke
 		fill := func(rows []int, offset uint64) { kernels.Integers(rows, n, stream, offset, opts...) }
 		if s.Reshuffle {
 			fill = reshuffling(n, size, stream, opts)
+		} else if s.InOrder {
+			fill = func(rows []int, offset uint64) {
+				for i := range rows {
+					rows[i] = int(offset) + i
+				}
+			}
 		}
 		sampler.Rows = newReader(size, fill)
 	}

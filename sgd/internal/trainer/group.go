@@ -21,10 +21,15 @@ type group[T kernels.Float] struct {
 	job       *Job[T]
 	plan      engine.Plan
 	optimizer optimizer.Optimizer
+	gradients engine.Engine
+	frozen    []constants[T]
 
 	outcomes []Outcome[T] // those without Weights have not ended
 	left     int          // how many those are
 }
+
+// constants are a frozen layer's parts of a group's weights and gradient, and the values that it keeps.
+type constants[T kernels.Float] struct{ w, grad, values []T }
 
 func (j *Job[T]) newGroup(plan engine.Plan, first int, outcomes []Outcome[T]) *group[T] {
 	count, size := len(outcomes), j.Dim*plan.Lanes
@@ -52,17 +57,17 @@ func (j *Job[T]) newGroup(plan engine.Plan, first int, outcomes []Outcome[T]) *g
 }
 
 func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
-	gradients, err := g.job.Problem.New(ctx, g.plan, g.First, len(g.outcomes), g.W, g.Grad)
-	if err != nil {
+	defer g.release()
+	if err := g.beginRound(ctx, 0); err != nil {
 		return err
 	}
-	defer gradients.Release()
 	weights := kernels.Matrix[T]{Rows: g.job.Dim, Cols: len(g.outcomes), Stride: g.Lanes, Data: g.W}
 	spec := &noise.Spec{}
 	if g.Noise != nil {
 		spec = &g.Noise.Spec
 	}
 	withinLimit := g.Clamp()
+	g.freeze()
 	for step := 0; ; step++ {
 		if !withinLimit {
 			g.retireDiverged(step)
@@ -76,15 +81,56 @@ func (g *group[T]) run(ctx context.Context, observe Observer[T]) error {
 		if g.retireStopped(step); g.left == 0 {
 			return nil
 		}
-		if gradients.Gradient(ctx); ctx.Err() != nil {
+		if every := g.job.Round; every > 0 && step > 0 && step%every == 0 {
+			if err := g.beginRound(ctx, step/every); err != nil {
+				return err
+			}
+		}
+		if g.gradients.Gradient(ctx); ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		rate := g.job.Rate(step)
 		if err := CheckRate(spec, step, rate); err != nil {
 			return err
 		}
-		withinLimit = g.optimizer.Step(step, rate)
+		withinLimit = g.step(step, rate)
 	}
+}
+
+func (g *group[T]) beginRound(ctx context.Context, round int) (err error) {
+	g.release()
+	g.gradients, err = g.job.Problem.New(ctx, g.plan, g.First, len(g.outcomes), round, g.W, g.Grad)
+	return err
+}
+
+func (g *group[T]) release() {
+	if g.gradients != nil {
+		g.gradients.Release()
+		g.gradients = nil
+	}
+}
+
+// freeze notes the weights of the frozen layers.
+func (g *group[T]) freeze() {
+	if g.job.Problem.Net == nil {
+		return
+	}
+	for _, layer := range g.job.Problem.Net.Frozen {
+		from, to := layer.Offset*g.Lanes, layer.End()*g.Lanes
+		g.frozen = append(g.frozen, constants[T]{g.W[from:to], g.Grad[from:to], slices.Clone(g.W[from:to])})
+	}
+}
+
+// step puts the frozen weights back afterwards, so that it serves any optimizer, noise and decay.
+func (g *group[T]) step(t int, rate float64) (withinLimit bool) {
+	for _, layer := range g.frozen {
+		clear(layer.grad)
+	}
+	withinLimit = g.optimizer.Step(t, rate)
+	for _, layer := range g.frozen {
+		copy(layer.w, layer.values)
+	}
+	return withinLimit
 }
 
 // CheckRate checks what the caller's functions give for one step: its rate, and

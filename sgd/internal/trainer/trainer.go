@@ -21,6 +21,8 @@ type Job[T kernels.Float] struct {
 	Problem    engine.Problem[T]
 	Noise      *noise.Distribution[T] // nil if there is none
 	Dim, Steps int
+	// Round, unless 0, is the number of steps after which the replicas get new examples.
+	Round int
 	// Weights are clamped to ±Box, and have diverged beyond ±Limit.
 	Box, Limit  T
 	WeightDecay float64

@@ -62,15 +62,18 @@ type Settings struct {
 // Words are the lists that the tags of Settings name.
 var Words = kong.Vars{
 	"activations": strings.Join(settings.Choices("activation"), ", "),
-	"losses":      strings.Join(settings.Choices("loss"), ", "),
+	"losses":      strings.Join(losses, ", "),
 }
+
+// losses leaves out the hinge, whose targets are signs and whose outputs give no probabilities.
+var losses = slices.DeleteFunc(settings.Choices("loss"), func(name string) bool { return name == sgd.Hinge.String() })
 
 // Check reports settings that are wrong whatever the data.
 func (s Settings) Check() error {
 	switch {
 	case !slices.Contains([]string{"", regression, classes, "classification"}, s.Task):
 		return fmt.Errorf("--task is regression or classes, not %q", s.Task)
-	case s.Loss != "" && !slices.Contains(settings.Choices("loss"), s.Loss):
+	case s.Loss != "" && !slices.Contains(losses, s.Loss):
 		return fmt.Errorf("--loss is one of %s, not %q", Words["losses"], s.Loss)
 	case s.Task == regression && s.Loss == sgd.CrossEntropy.String():
 		return errors.New("--loss cross-entropy is for classes, not for --task regression")
