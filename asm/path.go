@@ -75,6 +75,8 @@ var Paths = [...]Traits{
 	NEON: {
 		Name: "neon", Fallback: Generic, VectorBytes: 16,
 		TileRows: []int{8, 8, 6, 6}, PanelBytes: 64, LaneTile: 8,
+		// These come from make model-arm64. A thread's share is about 35 µs on a V1 at 2.6 GHz, as on x86.
+		// A transposed A costs 0.07 more instructions an FMA in place, and 1.3 an element to pack.
 		ThreadWork: 5 << 20, PackAStride: 0,
 		ByteDot: true,
 	},

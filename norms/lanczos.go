@@ -14,7 +14,16 @@ const (
 	// A small residual puts the estimate near some singular value, but says nothing of a
 	// larger one that the start vector nearly misses. So an iteration also waits until a value
 	// beyond the tolerance could stay hidden from only a share missChance of all start
-	// vectors. A call runs at most two.
+	// vectors. A call runs at most two. The proof takes the generator for random, and rounding for noise:
+	//
+	//  1. After k steps the Lanczos vectors are p₀(AᵀA)·x to pₖ(AᵀA)·x, for the start x and known
+	//     polynomials pⱼ. They are orthonormal, so x's component c along an eigenvector with the
+	//     eigenvalue λ obeys c²·Σpⱼ(λ)² ≤ 1.
+	//  2. Above the estimate θ, every pⱼ grows with λ. The iteration stops only once
+	//     Σpⱼ(λ)² ≥ 2n/(π·missChance²) at λ = θ·(1 + tolerance), where n is x's length. A miss
+	//     therefore needs |c| ≤ missChance·√(π/2n).
+	//  3. x is a normalised Gaussian vector, so the chance that |c| ≤ t is at most t·√(2n/π),
+	//     whatever the matrix and its gaps.
 	missChance = 4e-7
 
 	// toleranceShare of the tolerance is the iteration's aim. The rest is room

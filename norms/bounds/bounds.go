@@ -1,6 +1,6 @@
 // Package bounds computes bounds on the generalization gap of a network
 // f(x) = A_L σ(… σ(A_1 x)) from the norms of its weights. The gap is the mean loss on
-// the population, less that on the training examples. docs/bounds.md has the derivations.
+// the population, less that on the training examples. docs/bounds.md says which bound holds when.
 //
 // The bounds assume no biases, a loss with values in [0,1], and an activation that
 // is 1-Lipschitz with σ(0) = 0. A bound on the Rademacher complexity Rad is returned
@@ -43,7 +43,7 @@ func ParameterCount(net Network, s Sample) float64 {
 }
 
 // Neyshabur returns the gap from Rad = λ·2^(L−1/2)·F·√(h₀/n), after Neyshabur,
-// Tomioka and Srebro (2015). It is for ReLU networks with inputs in [0,1]^h₀.
+// Tomioka and Srebro (2015). It is for ReLU networks with one output, and h₀ inputs in [0,1].
 func Neyshabur(net Network, s Sample) float64 {
 	check(net, s)
 	doubling := math.Exp2(float64(len(net)) - 0.5)
@@ -51,7 +51,7 @@ func Neyshabur(net Network, s Sample) float64 {
 }
 
 // Golowich returns the gap from Rad = λ·(√(2·ln 2·L) + 1)·F·‖X‖/n, after
-// Golowich, Rakhlin and Shamir (2018). It is for ReLU networks.
+// Golowich, Rakhlin and Shamir (2018). It is for ReLU networks with one output.
 func Golowich(net Network, s Sample) float64 {
 	check(net, s)
 	depth := math.Sqrt(2*math.Ln2*float64(len(net))) + 1
@@ -89,7 +89,8 @@ func Ball(centre Network, delta float64, s Sample) float64 {
 //	√(n/(8·m·(n−1)²)·weightedTrace)
 //
 // weightedTrace is the sum over steps of ηₜ·βₜ·tr Σₜ, with η the learning rate, β
-// the inverse temperature and Σ the covariance of the per-example gradients.
+// the inverse temperature and Σ the covariance of the per-example gradients. The 8 follows
+// from gap ≤ √(KL/2), where a step's KL divergence is βη/4 times the squared change in the gradient.
 func SGLD(n, m int, weightedTrace float64) float64 {
 	require(n >= 2, "n is %d, less than 2", n)
 	require(m >= 1, "m is %d, less than 1", m)

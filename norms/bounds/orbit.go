@@ -130,6 +130,12 @@ const finestGrid = 1 << 30
 // It covers each orbit with a grid of N points, none further than r from the
 // orbit's, and gives the worst [Ball] of radius δ + r with ε/(K·N) for ε. Of the
 // grids with a power of two points per unit it takes the best.
+//
+// That choice may depend on the data, because every cover bounds the complexity of the same
+// set with certainty: by the maximal inequality over the signs, it is at most the worst
+// ball's plus √(ln(K·N)/(2n)). One example moves the largest gap, less twice that complexity,
+// by at most 2/n, so McDiarmid's inequality adds 2·√(ln(1/ε)/(2n)), once. Since
+// 2√x + 2√y ≤ 3·√(x + y), the result covers both terms.
 func Neighbourhood(o Orbit, delta, logMinima float64, s Sample) float64 {
 	check(o.centre, s)
 	requireNonNegative("delta", delta)
@@ -147,7 +153,8 @@ func Neighbourhood(o Orbit, delta, logMinima float64, s Sample) float64 {
 // delta is in the norm that sums the columns' lengths. widths are the network's,
 // from the inputs to the outputs, as in sgd.Network. The factor is √h for the largest
 // number h of rows in a layer, because a change of δ in one column of h entries can
-// change the sum of the rows' lengths by δ·√h.
+// change the sum of the rows' lengths by δ·√h. It still moves a spectral norm by at most δ.
+// So each bₗ of [Bartlett] grows by at most the factor, as does C, and the other terms are positive.
 func ColumnFactor(widths []int) float64 {
 	require(len(widths) >= 2 && slices.Min(widths) >= 1, "widths is %v, not two or more positive numbers", widths)
 	return math.Sqrt(float64(slices.Max(widths[1:])))
