@@ -2,12 +2,14 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // File is something to write.
@@ -55,7 +57,8 @@ func (s Set) Put(ctx context.Context, path string, write func(io.Writer) error) 
 func (s Set) put(ctx context.Context, path string, write func(io.Writer) error) error {
 	dir, name := filepath.Split(path)
 	file := File{Name: name}
-	s.Name += "-" + name[:min(len(name), 200)] // most systems limit a name to 255 bytes
+	// Most systems limit a name to 255 bytes, and some refuse one that ends in part of a character.
+	s.Name += "-" + strings.ToValidUTF8(name[:min(len(name), 200)], "")
 	if refusal := s.Check(dir, file); errors.Is(refusal, ErrNotOurs) {
 		write = onlyIfSame(path, write, refusal)
 	} else if refusal != nil {
@@ -75,9 +78,7 @@ func (s Set) put(ctx context.Context, path string, write func(io.Writer) error) 
 		return err
 	}
 	// The manifest goes first and lists both contents, so a kill between the two leaves the file known.
-	if m.hashes[name] = []string{d.hash}; old != "" {
-		m.hashes[name] = slices.Compact([]string{old, d.hash})
-	}
+	m.hashes[name] = slices.Compact([]string{cmp.Or(old, d.hash), d.hash})
 	a := accessOf(path)
 	if err := put(ctx, filepath.Join(dir, s.manifestName()), a, Bytes([]byte(m.String()))); err != nil {
 		return err

@@ -88,6 +88,16 @@ func TestASingleFileIsKnownAfterAnyCrash(t *testing.T) {
 	}
 }
 
+func TestALongNameIsCutBetweenCharacters(t *testing.T) {
+	dir := t.TempDir()
+	for _, content := range []string{"1", "2"} {
+		must(t, testSet.Put(t.Context(), filepath.Join(dir, strings.Repeat("測", 80)), Bytes([]byte(content))))
+	}
+	if manifest := ".basin-test-" + strings.Repeat("測", 66); !Exists(filepath.Join(dir, manifest)) {
+		t.Errorf("there is no %s", manifest)
+	}
+}
+
 func TestAnUnknownFileGivesWayOnlyToItself(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "a")
 	write(t, path, "1234")
