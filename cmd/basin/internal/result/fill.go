@@ -83,7 +83,8 @@ func compute(parent context.Context, tasks iter.Seq[task], threads int, finished
 			run := func() ([][]byte, error) { return t.jobs[0].Run(ctx, names, t.first, t.count) }
 			payloads, err := interrupt.Await(ctx, run)
 			for i, payload := range payloads {
-				finished <- outcome{chunk{t.jobs[i].Address, t.span, payload}, float64(t.count) * t.jobs[i].Cost}
+				c := chunk{Address: t.jobs[i].Address, span: t.span, payload: payload}
+				finished <- outcome{c, float64(t.count) * t.jobs[i].Cost}
 			}
 			return err
 		})

@@ -5,11 +5,9 @@ package result
 
 import (
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -125,19 +123,15 @@ func (m Manifest) Path(dir string) string {
 
 func (m Manifest) checksum() string {
 	m.Checksum = ""
-	sum := sha256.Sum256(mustJSON(m))
-	return hex.EncodeToString(sum[:])
+	return fmt.Sprintf("%x", sha256.Sum256(mustJSON(m)))
 }
 
 // file returns the manifest as run.json, to replace one with the given claim.
 func (m Manifest) file(old store.Claim) store.File {
 	m.Format = Format
 	m.Checksum = m.checksum()
-	return store.File{Name: manifestName, Claim: old, Write: func(w io.Writer) error {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(m)
-	}}
+	text, _ := json.MarshalIndent(m, "", "  ") // checksum has just encoded it
+	return store.File{Name: manifestName, Claim: old, Write: store.Bytes(append(text, '\n'))}
 }
 
 var errDamaged = errors.New("damaged or cut short")

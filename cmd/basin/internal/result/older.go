@@ -13,7 +13,7 @@ import (
 
 // olderChunks decodes a record file of an older format. Only the run.json beside the file says which points its
 // chunks belong to; if that is lost, the run in hand may. It returns nil if the file is of neither.
-func (r *Records) olderChunks(folder string, body []byte) (chunks []located) {
+func (r *Records) olderChunks(folder string, body []byte) (chunks []chunk) {
 	if r.older.folder != folder {
 		r.older.folder, r.older.runs = folder, []olderRun{newOlderRun(r.run)}
 		if beside, err := ReadManifest(folder); err == nil {
@@ -23,7 +23,7 @@ func (r *Records) olderChunks(folder string, body []byte) (chunks []located) {
 	for _, run := range r.older.runs {
 		for _, c := range run.Chunks(body) {
 			address, payload := Address{run.points[c.Point], c.Job}, body[c.Offset:][:c.Size]
-			chunks = append(chunks, located{chunk{address, span{c.First, c.Count}, payload}, c.Offset})
+			chunks = append(chunks, chunk{address, span{c.First, c.Count}, payload, c.Offset})
 		}
 		if chunks != nil {
 			break
@@ -53,13 +53,9 @@ func (f *Folder) convert(ctx context.Context) error {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		found, _, err := old.decode(path, data)
+		chunks, _, err := old.decode(path, data)
 		if err != nil {
 			return err
-		}
-		chunks := make([]chunk, len(found))
-		for i, c := range found {
-			chunks[i] = c.chunk
 		}
 		if err := f.save(chunks); err != nil {
 			return err

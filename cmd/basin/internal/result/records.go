@@ -79,7 +79,7 @@ func (r *Records) addFolder(ctx context.Context, folder string) error {
 	return nil
 }
 
-func (r *Records) decode(path string, data []byte) (chunks []located, format int, err error) {
+func (r *Records) decode(path string, data []byte) (chunks []chunk, format int, err error) {
 	format, body, err := openSegment(path, data)
 	switch {
 	case err != nil:
@@ -93,7 +93,7 @@ func (r *Records) decode(path string, data []byte) (chunks []located, format int
 
 func (r *Records) add(path string, data []byte) error {
 	chunks, format, err := r.decode(path, data)
-	chunks = slices.DeleteFunc(chunks, func(c located) bool { return !r.extent.has(c.Point) })
+	chunks = slices.DeleteFunc(chunks, func(c chunk) bool { return !r.extent.has(c.Point) })
 	switch {
 	case errors.Is(err, errDamaged):
 		r.Damaged = append(r.Damaged, path)

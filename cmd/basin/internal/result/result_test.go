@@ -87,7 +87,7 @@ func TestShardsPartitionTheWork(t *testing.T) {
 }
 
 func FuzzChunks(f *testing.F) {
-	_, sound := encodeSegment([]chunk{{Address{Job: "job"}, span{0, 2}, []byte("ab")}, {span: span{5, 1}}})
+	_, sound := encodeSegment([]chunk{{Address{Job: "job"}, span{0, 2}, []byte("ab"), 0}, {span: span{5, 1}}})
 	body := sound[bodyOffset : len(sound)-sha256.Size]
 	for _, end := range []int{len(body), len(body) - 1, len(body) - 49, 9} {
 		f.Add(body[:end])

@@ -94,7 +94,7 @@ func (f *Folder) copyFrom(ctx context.Context, source *Records, jobs []Job) erro
 				if err := cmp.Or(err, ctx.Err()); err != nil {
 					return err
 				}
-				pending = append(pending, chunk{address, c.span, payload})
+				pending = append(pending, chunk{Address: address, span: c.span, payload: payload})
 				copied, size = c.end(), size+len(payload)
 			}
 			if size >= segmentSize {

@@ -36,11 +36,12 @@ type span struct{ first, count int }
 
 func (s span) end() int { return s.first + s.count }
 
-// chunk is a finished piece of work on its way to the disk.
+// chunk is a finished piece of work, on its way to the disk or from it.
 type chunk struct {
 	Address
 	span
 	payload []byte
+	offset  int // of the payload in its segment's body, once it has been read
 }
 
 // encodeSegment returns a segment and its file name, which follows from its content.
@@ -77,13 +78,7 @@ func openSegment(path string, data []byte) (format int, body []byte, err error) 
 	return int(header.Format), data[bodyOffset:end], nil
 }
 
-// located is a chunk that has been read, and where its payload lies in its segment's body.
-type located struct {
-	chunk
-	offset int
-}
-
-func decodeChunks(body []byte) (chunks []located, err error) {
+func decodeChunks(body []byte) (chunks []chunk, err error) {
 	for offset := 0; offset < len(body); {
 		var h chunkHeader
 		n, err := binary.Decode(body[offset:], binary.LittleEndian, &h)
@@ -93,8 +88,7 @@ func decodeChunks(body []byte) (chunks []located, err error) {
 		}
 		address := Address{h.Point, string(body[offset:][:h.NameSize])}
 		offset += int(h.NameSize)
-		c := chunk{address, span{int(h.First), int(h.Count)}, body[offset:][:h.Size]}
-		chunks = append(chunks, located{c, offset})
+		chunks = append(chunks, chunk{address, span{int(h.First), int(h.Count)}, body[offset:][:h.Size], offset})
 		offset += int(h.Size)
 	}
 	return chunks, nil
