@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"io"
 
 	"github.com/basin/basin/benchtrack/internal/gate"
+	"github.com/basin/basin/benchtrack/internal/results"
 )
 
 // judgement holds the flags of the commands that give verdicts.
@@ -36,7 +38,12 @@ func gateFiles(flags *flag.FlagSet) action {
 		if len(files) != 2 {
 			return fmt.Errorf("want two files, got %d\nusage: benchtrack gate [flags] OLD NEW", len(files))
 		}
-		report, err := j.CompareFiles(files[0], files[1])
+		before, beforeErr := results.ReadFile(files[0])
+		after, afterErr := results.ReadFile(files[1])
+		if err := cmp.Or(j.Validate(), beforeErr, afterErr); err != nil {
+			return err
+		}
+		report, err := j.Compare(before, after)
 		if err != nil {
 			return err
 		}

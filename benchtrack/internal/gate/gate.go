@@ -74,22 +74,6 @@ type Report struct {
 	retaken  []string // what was seen of each suspect before it was measured afresh
 }
 
-// CompareFiles is Compare for two files of benchmark output.
-func (p Policy) CompareFiles(oldFile, newFile string) (*Report, error) {
-	if err := p.Validate(); err != nil {
-		return nil, err
-	}
-	before, err := results.ReadFile(oldFile)
-	if err != nil {
-		return nil, err
-	}
-	after, err := results.ReadFile(newFile)
-	if err != nil {
-		return nil, err
-	}
-	return p.Compare(before, after)
-}
-
 // Compare judges every benchmark that is in both sets.
 func (p Policy) Compare(before, after *results.Set) (*Report, error) {
 	r := &Report{Policy: p, Warnings: slices.Concat(before.Warnings, after.Warnings)}

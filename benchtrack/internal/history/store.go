@@ -161,7 +161,7 @@ func parse(name, contents string) (Run, error) {
 	if speed, _ := run.speed(results.ID{}); !(speed > 0) {
 		return Run{}, fmt.Errorf("%s: it has no %s to correct by", name, run.References[0])
 	}
-	if !slices.ContainsFunc(set.Benchmarks, func(b *results.Benchmark) bool { return !run.References.Has(b.ID) }) {
+	if len(run.References.Others(set)) == 0 {
 		return Run{}, fmt.Errorf("%s: it has no benchmark but its reference", name)
 	}
 	return run, nil

@@ -32,15 +32,11 @@ func trends(runs []Run) []*trend {
 	var all []*trend
 	var benchmarks []*results.Benchmark
 	for _, run := range runs {
-		for _, b := range run.Benchmarks {
-			if !run.References.Has(b.ID) {
-				benchmarks = append(benchmarks, b)
-			}
-		}
+		benchmarks = append(benchmarks, run.References.Others(run.Set)...)
 	}
 	label, byID := results.Labeller(benchmarks), map[results.ID]*trend{}
-	for i := range runs {
-		for _, b := range runs[i].Benchmarks {
+	for i, run := range runs {
+		for _, b := range run.References.Others(run.Set) {
 			p, ok := corrected(&runs[i], b)
 			if !ok {
 				continue
@@ -57,9 +53,6 @@ func trends(runs []Run) []*trend {
 }
 
 func corrected(run *Run, b *results.Benchmark) (point, bool) {
-	if run.References.Has(b.ID) {
-		return point{}, false
-	}
 	speed, _ := run.speed(b.ID)
 	p := point{run: run, raw: b.Median(results.Time)}
 	for _, seconds := range b.Samples[results.Time] {

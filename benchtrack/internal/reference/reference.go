@@ -17,6 +17,11 @@ type Names []string
 // Has reports whether a benchmark is one of them, or a sub-benchmark of one.
 func (n Names) Has(id results.ID) bool { return slices.Contains(n, id.Base()) }
 
+// Others returns the benchmarks of a set that measure the project.
+func (n Names) Others(set *results.Set) []*results.Benchmark {
+	return slices.DeleteFunc(slices.Clone(set.Benchmarks), func(b *results.Benchmark) bool { return n.Has(b.ID) })
+}
+
 // Find returns the sub-benchmark of a reference that has the most parts of its
 // name in common with id, such as a precision. It is nil if the set has none.
 func Find(set *results.Set, reference string, id results.ID) *results.Benchmark {
@@ -49,10 +54,7 @@ func (n Names) Table(set *results.Set) texttable.Table {
 		table[0] = append(table[0], "limit", "share")
 	}
 	label := results.Labeller(set.Benchmarks)
-	for _, b := range set.Benchmarks {
-		if n.Has(b.ID) {
-			continue
-		}
+	for _, b := range n.Others(set) {
 		var figures []string
 		for _, unit := range b.Units {
 			if unit != results.Time && b.Median(unit) != 0 {
