@@ -69,7 +69,6 @@ var (
 	UMULL  = Opcode{0x2ea0c000, fixed} // the lower two 32-bit words to 64 bits
 	UMULL2 = Opcode{0x6ea0c000, fixed} // and the upper two
 
-	UMAX     = Opcode{0x6ea06400, fixed} // of 32-bit words
 	SDOTLane = Opcode{0x4f80e000, byLane}
 	// These are named for their sources' elements, of 8, 16 or 32 bits.
 	SMULLBytes   = Opcode{0x0e20c000, fixed}

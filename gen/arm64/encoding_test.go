@@ -54,7 +54,6 @@ func TestEncodingsDecodeAsMeant(t *testing.T) {
 		{CLZ, 4, 0, 2, "clz v1.4s, v18.4s"},
 		{UMULL, 4, 0, 3, "umull v1.2d, v18.2s, v31.2s"},
 		{UMULL2, 4, 0, 3, "umull2 v1.2d, v18.4s, v31.4s"},
-		{UMAX, 4, 0, 3, "umax v1.4s, v18.4s, v31.4s"},
 		{SMULLBytes, 4, 0, 3, "smull v1.8h, v18.8b, v31.8b"},
 		{SMULL2Bytes, 4, 0, 3, "smull2 v1.8h, v18.16b, v31.16b"},
 		{ADDPHalves, 4, 0, 3, "addp v1.8h, v18.8h, v31.8h"},

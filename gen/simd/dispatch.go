@@ -97,9 +97,6 @@ func convert(name, from, to string) string {
 		return name
 	case from == "T":
 		return fmt.Sprintf("%s(%s)", to, name)
-	case strings.HasPrefix(from, "*"):
-		return fmt.Sprintf("(%s)(unsafe.Pointer(%s))", to, name)
-	default:
-		return fmt.Sprintf("*(*%s)(unsafe.Pointer(&%s))", to, name)
 	}
+	return fmt.Sprintf("(%s)(unsafe.Pointer(%s))", to, name)
 }

@@ -3,15 +3,11 @@ package simd
 import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/x86"
 
 	"github.com/basin/basin/gen/arm64"
 )
 
 // These treat a vector as 32-bit words, which may hold smaller integers. None saturates.
-
-// MaxUnsigned is dst = max(a, b).
-func (t Target) MaxUnsigned(dst, a Vec, b Op) { t.binary(x86.VPMAXUD, nil, arm64.UMAX, dst, a, b) }
 
 // AddByteDot adds to each word of sum the four products of b's bytes with those of a word
 // of a. It needs VNNI, where b's bytes are unsigned and each word has its own a, or SDOT,
