@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/basin/basin/examples/internal/pretrained"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/tensorfile"
 )
@@ -26,14 +27,10 @@ type buffers struct{ stages []kernels.Matrix[float32] }
 
 const batch = 64
 
-type packer func(w kernels.Matrix[float32], bias []float32, opts ...kernels.Option) *kernels.Packed[float32]
-
-var formats = map[string]packer{"float32": kernels.Pack[float32], "bfloat16": kernels.PackBFloat16, "int8": kernels.PackInt8}
-
 func load(folder, format string) (*model, error) {
-	pack, known := formats[format]
-	if !known {
-		return nil, fmt.Errorf("the format %q is not float32, bfloat16 or int8", format)
+	pack, err := pretrained.Format(format)
+	if err != nil {
+		return nil, err
 	}
 	file, err := tensorfile.Open(filepath.Join(folder, "weights.safetensors"))
 	if err != nil {
@@ -56,7 +53,7 @@ func load(folder, format string) (*model, error) {
 	return m, nil
 }
 
-func (m *model) readLayers(file *tensorfile.File, pack packer) error {
+func (m *model) readLayers(file *tensorfile.File, pack pretrained.Packer) error {
 	m.widths = []int{m.inputs()}
 	for i := 0; ; i += 2 { // torch.nn.Sequential numbers the activations too
 		w, err := tensorfile.Read[float32](file, fmt.Sprintf("%d.weight", i))

@@ -15,8 +15,7 @@ func MultiplySymmetric[T asm.Float](path asm.Path, threads int, alpha T, a Trian
 		p.Run(path, threads)
 	}
 	if n := a.order(); n <= gemm.Chain {
-		// Whole cache lines, and one more so that the rows fall into different sets.
-		stride := (n-1)/asm.LineWidth[T]()*asm.LineWidth[T]() + 2*asm.LineWidth[T]()
+		stride := asm.OddLines[T](n)
 		data, loan := scratch.Borrow[T](n * stride)
 		whole := Matrix[T]{Stored: asm.Matrix[T]{Rows: n, Cols: n, Data: data, Stride: stride}}
 		mirror(path, whole, a)

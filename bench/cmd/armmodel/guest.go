@@ -95,22 +95,12 @@ func (p *program) code(traces ...trace) [][]byte {
 	return each
 }
 
-type functionCount struct {
-	name         string
-	instructions int
-}
-
-func (p *program) busiestFunctions(t trace) []functionCount {
-	const listed = 14
-	byName := map[string]int{}
+func (p *program) instructionsByFunction(t trace) map[string]int {
+	counts := map[string]int{}
+	byAddress := func(f elf.Symbol, at uint64) int { return cmp.Compare(f.Value, at) }
 	for b, count := range t.instructionsByBlock() {
-		after, _ := slices.BinarySearchFunc(p.functions, b.address()+1, func(f elf.Symbol, at uint64) int { return cmp.Compare(f.Value, at) })
-		byName[filepath.Base(p.functions[after-1].Name)] += count
+		after, _ := slices.BinarySearchFunc(p.functions, b.address()+1, byAddress)
+		counts[filepath.Base(p.functions[after-1].Name)] += count
 	}
-	var counts []functionCount
-	for name, count := range byName {
-		counts = append(counts, functionCount{name, count})
-	}
-	slices.SortFunc(counts, func(a, b functionCount) int { return cmp.Compare(b.instructions, a.instructions) })
-	return counts[:min(listed, len(counts))]
+	return counts
 }

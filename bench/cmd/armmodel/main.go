@@ -7,8 +7,10 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/basin/basin/benchtrack/texttable"
 	"github.com/basin/basin/kernels"
@@ -68,9 +70,12 @@ func measure(guest *program, llvm tools, w workload, profile bool) ([]string, er
 		return nil, err
 	}
 	if profile {
+		const listed = 14
+		counts := guest.instructionsByFunction(t)
+		busiest := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return counts[b] - counts[a] })
 		fmt.Println(w.name)
-		for _, f := range guest.busiestFunctions(t) {
-			fmt.Printf("%10s %s\n", each(float64(f.instructions)), f.name)
+		for _, name := range busiest[:min(listed, len(busiest))] {
+			fmt.Printf("%10s %s\n", each(float64(counts[name])), name)
 		}
 	}
 	rate, err := llvm.cyclesPerInstruction(neoverseV1, guest.code(t.windows(cmp.Or(w.windows, 6))...), 1)

@@ -4,6 +4,7 @@ package output
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"io"
@@ -96,12 +97,7 @@ func converted(cells []string, convert func(string) string) []string {
 	return line
 }
 
-func dashIfEmpty(cell string) string {
-	if cell == "" {
-		return "-"
-	}
-	return cell
-}
+func dashIfEmpty(cell string) string { return cmp.Or(cell, "-") }
 
 func defuse(cell string) string {
 	if strings.IndexAny(strings.TrimSpace(cell), "=+-@") != 0 {

@@ -223,8 +223,7 @@ func measureAs[T kernels.Float](t *tensor.Tensor, options Options) (Norms, error
 	if err != nil {
 		return Norms{}, err
 	}
-	cols := len(values) / t.Shape[axis]
-	return Measure(kernels.Matrix[T]{Rows: t.Shape[axis], Cols: cols, Data: values, Stride: cols}, options)
+	return Measure(kernels.MatrixOf(t.Shape[axis], len(values)/t.Shape[axis], values), options)
 }
 
 // Measure gives the norms of a, with no name or type.
