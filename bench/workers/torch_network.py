@@ -1,4 +1,4 @@
-"""PyTorch on the kernels between the products, and on Adam steps of a whole network."""
+"""PyTorch on attention, and on Adam steps of a whole network."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -15,29 +15,6 @@ RATE, BETA1, BETA2, EPSILON, DECAY = 1e-3, 0.9, 0.999, 1e-8, 0.01
 
 def read(name: str, *shape: int) -> torch.Tensor:
     return torch.from_numpy(np.fromfile(name, np.float32)).reshape(shape).clone()
-
-
-def kernel(name: str, rows: str, columns: str) -> dict[str, Form]:
-    """Each kernel into a tensor that is there already, and into a new one."""
-    x = read("x", int(rows), int(columns))
-    gain, bias, y = read("gain", -1), read("bias", -1), torch.empty_like(x)
-    mean, scale = torch.empty(len(x), 1), torch.empty(len(x), 1)
-    aten = torch.ops.aten
-    calls: dict[str, tuple[Callable[[], torch.Tensor], Callable[[], torch.Tensor]]] = {
-        "relu": (lambda: torch.clamp_min(x, 0, out=y), x.relu),
-        "gelu": (lambda: aten.gelu.out(x, out=y), lambda: F.gelu(x)),
-        "gelu-tanh": (lambda: aten.gelu.out(x, approximate="tanh", out=y), lambda: F.gelu(x, approximate="tanh")),
-        "silu": (lambda: aten.silu.out(x, out=y), lambda: F.silu(x)),
-        "sigmoid": (lambda: torch.sigmoid(x, out=y), x.sigmoid),
-        "tanh": (lambda: torch.tanh(x, out=y), x.tanh),
-        "Exp": (lambda: torch.exp(x, out=y), x.exp),
-        "Softmax": (lambda: torch.softmax(x, 1, out=y), lambda: x.softmax(1)),
-        "LayerNorm": (
-            lambda: aten.native_layer_norm.out(x, gain.shape, gain, bias, 1e-5, out0=y, out1=mean, out2=scale)[0],
-            lambda: torch.layer_norm(x, gain.shape, gain, bias, 1e-5),
-        ),
-    }
-    return {"out": Form(calls[name][0]), "new": Form(calls[name][1])}
 
 
 def attention(size: str, queries: str, keys: str, causal: str) -> dict[str, Form]:
@@ -70,17 +47,6 @@ def fused_adam(w: torch.Tensor, m: torch.Tensor, v: torch.Tensor, grad: torch.Te
         [w], [grad], [m], [v], [], [step],
         lr=RATE, beta1=BETA1, beta2=BETA2, weight_decay=DECAY, eps=EPSILON, amsgrad=False, maximize=False,
     )
-
-
-def adam() -> dict[str, Form]:
-    start, grad, first = read("w", -1), read("grad", -1), torch.tensor(1.0)
-    w, m, v = start.clone(), torch.zeros_like(start), torch.zeros_like(start)
-
-    def from_the_start() -> torch.Tensor:
-        fused_adam(w.copy_(start), m.zero_(), v.zero_(), grad, first)
-        return w
-
-    return {"fused": Form(lambda: fused_adam(w, m, v, grad, first), from_the_start)}
 
 
 def adam_steps(sizes: str, batch: str, steps: str) -> dict[str, Form]:

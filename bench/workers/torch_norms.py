@@ -12,7 +12,7 @@ from worker import Form
 Ways = dict[str, Callable[[], Tensor]]
 
 
-def load(name: str, precision: str, *shape: str) -> Tensor:
+def load(name: str, precision: str, *shape: str | int) -> Tensor:
     """Copies the operand, so that it is aligned as PyTorch's own tensors are."""
     return torch.tensor(np.fromfile(name, precision).reshape([int(side) for side in shape]))
 
@@ -64,19 +64,5 @@ def pq(a: Tensor, p: float, q: float) -> Ways:
     return ways
 
 
-def forms(ways: Ways) -> dict[str, Form]:
-    return {name: Form(way) for name, way in ways.items()}
-
-
 def spectral_batch(precision: str, count: str, rows: str, columns: str, _accuracy: str) -> dict[str, Form]:
-    return forms(spectral(load("matrices", precision, count, rows, columns)))
-
-
-def norm(precision: str, rows: str, columns: str, kind: str, *exponents: str) -> dict[str, Form]:
-    a = load("matrix", precision, rows, columns)
-    if kind == "power":
-        return forms(power(a, load("start", precision, columns)))
-    if kind in ("rows", "columns"):
-        p, q = map(float, exponents)
-        return forms(pq(a if kind == "rows" else a.T, p, q))
-    return forms({"spectral": spectral, "frobenius": frobenius}[kind](a))
+    return {name: Form(way) for name, way in spectral(load("matrices", precision, count, rows, columns)).items()}

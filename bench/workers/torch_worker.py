@@ -7,6 +7,7 @@ import spectral
 import torch_network
 import torch_norms
 import torch_optimizers
+import torch_sweep
 import torch_train
 from worker import Form, serve
 
@@ -75,12 +76,10 @@ serve(
     normal=normal,
     spectral=largest_singular_values,
     spectral_batch=torch_norms.spectral_batch,
-    norm=torch_norms.norm,
+    sweep=torch_sweep.sweep,
     sgd=sgd,
     optimizer=torch_optimizers.descend,
     train=torch_train.train,
-    kernel=torch_network.kernel,
-    adam=torch_network.adam,
     adam_steps=torch_network.adam_steps,
     attention=torch_network.attention,
     encoder=encoder,

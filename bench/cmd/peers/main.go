@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/scoreboard"
@@ -83,6 +84,7 @@ func matching(cases []suite.Case, pattern string) ([]suite.Case, error) {
 func report(board *scoreboard.Board, folder string) error {
 	const chart = "peers.svg"
 	tables := filepath.Join(folder, "peers.md")
+	fmt.Printf("\n%s\n", strings.Join(board.Worst(5), "\n"))
 	fmt.Printf("\n%s\nThe tables and the chart: %s\n", board.Summary().Text(), tables)
 	return errors.Join(os.WriteFile(tables, []byte(board.Markdown(chart)), 0o644), board.SaveChart(filepath.Join(folder, chart)))
 }

@@ -102,7 +102,7 @@ func (s Schedule) Run(entries []Entry) (Results, []*Failure) {
 			break
 		}
 		c.each(func(r *Result) error {
-			rate, err := r.sample(length)
+			rate, err := r.sample(s.Sample, length)
 			r.Rates = append(r.Rates, rate)
 			return err
 		})
@@ -150,15 +150,20 @@ func (c *contest) longestCall() time.Duration {
 
 func (c *contest) pilot(length time.Duration) {
 	for pass, margin := range pilotMargins {
-		leaders := map[string]float64{}
-		c.each(func(r *Result) error {
-			rate, err := r.Work/r.perCall, error(nil)
-			// Long calls are dear and steady: the check and one turn time them well enough.
-			if r.perCall < longCall.Seconds() || pass == 1 && r.Heat != "" {
-				rate, err = r.sample(length)
+		leaders, entrants := map[string]float64{}, map[string]int{}
+		for _, r := range c.live {
+			entrants[r.Heat]++
+		}
+		c.each(func(r *Result) (err error) {
+			contested, long := r.Heat != "" && entrants[r.Heat] > 1, r.perCall >= longCall.Seconds()
+			switch {
+			case pass == 0 && !long:
+				err = r.glance(length / 8) // the first margin is wider than a cold start's loss
+			case contested && (!long || pass == 1): // long calls are dear and steady
+				_, err = r.sample(length, length)
 			}
 			if err == nil {
-				r.pilot = max(r.pilot, rate)
+				r.pilot = max(r.pilot, r.Work/r.perCall)
 				leaders[r.Heat] = max(leaders[r.Heat], r.pilot)
 			}
 			return err
@@ -169,11 +174,24 @@ func (c *contest) pilot(length time.Duration) {
 	}
 }
 
-// sample takes one turn, and returns the entry's work a second. The warm-up
-// clears what the previous entry has left in the caches and in the core.
-func (r *Result) sample(length time.Duration) (float64, error) {
+// glance sets perCall by the better of two short runs.
+func (r *Result) glance(length time.Duration) error {
 	if err := r.runFor(length); err != nil {
-		return 0, err
+		return err
+	}
+	first := r.perCall
+	err := r.runFor(length)
+	r.perCall = min(r.perCall, first)
+	return err
+}
+
+// sample takes one turn, and returns the entry's work a second. The warm-up clears what
+// the previous entry has left in the caches and in the core. A long call does that itself.
+func (r *Result) sample(warmUp, length time.Duration) (float64, error) {
+	if r.perCall < longCall.Seconds() {
+		if err := r.runFor(warmUp); err != nil {
+			return 0, err
+		}
 	}
 	if err := r.runFor(length); err != nil {
 		return 0, err

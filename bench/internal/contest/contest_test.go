@@ -88,7 +88,8 @@ func TestEveryTurnIsWarmedUpAndThenTimedInFull(t *testing.T) {
 			t.Errorf("%s has the rates %v, want %v in every round", library, rates, 1/warm.Seconds())
 		}
 	}
-	for _, turn := range turns[1:] {
+	glances := 1 + len(perCall) // with the empty turn at the start
+	for _, turn := range turns[glances:] {
 		if turn.lasted < 40*time.Millisecond {
 			t.Errorf("a turn of %s took %v, want 20 ms to warm up and 20 ms timed", turn.library, turn.lasted)
 		}

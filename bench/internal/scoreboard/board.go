@@ -2,6 +2,7 @@
 package scoreboard
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -35,6 +36,8 @@ func (u Unit) format(rate float64) string {
 type Heading struct {
 	Title string
 	Unit  Unit
+	// WorstFirst sorts the rows by their ratios.
+	WorstFirst bool
 }
 
 // Row is one comparison. A ratio above 1 means that basin is the faster.
@@ -51,6 +54,14 @@ func (r Row) measured() bool { return r.Theirs != nil }
 func (r Row) ratio() contest.Ratio { return r.Ours.Over(r.Theirs) }
 
 func (r Row) isSlower() bool { return r.measured() && r.ratio().Median < 1 }
+
+// rank puts a row without a rival before all others.
+func (r Row) rank() float64 {
+	if !r.measured() {
+		return 0
+	}
+	return r.ratio().Median
+}
 
 // Line formats a row for a terminal.
 func (h Heading) Line(r Row) string {
@@ -104,5 +115,9 @@ func (b *Board) Add(h Heading, r Row) {
 		i = len(b.tables)
 		b.tables = append(b.tables, &table{Heading: h})
 	}
-	b.tables[i].rows = append(b.tables[i].rows, r)
+	t := b.tables[i]
+	t.rows = append(t.rows, r)
+	if h.WorstFirst {
+		slices.SortStableFunc(t.rows, func(a, b Row) int { return cmp.Compare(a.rank(), b.rank()) })
+	}
 }

@@ -18,6 +18,18 @@ func (b *Board) Summary() texttable.Table {
 	return summary
 }
 
+// Worst has a line for each of the first rows of the tables that are sorted.
+func (b *Board) Worst(rows int) (lines []string) {
+	for _, t := range b.tables {
+		if t.WorstFirst {
+			for _, r := range t.rows[:min(rows, len(t.rows))] {
+				lines = append(lines, t.Line(r))
+			}
+		}
+	}
+	return lines
+}
+
 func (t *table) summary() []string {
 	lowest, slower, unmeasured := math.Inf(1), 0, 0
 	for _, r := range t.rows {

@@ -18,12 +18,16 @@ func (s *session) basinCommand(threads int, path kernels.ISA, args ...string) (s
 	return s.runBuild(basin, threads, path, args...)
 }
 
+// runBuild gives no --threads if threads is 0. The command then has the session's one core.
 func (s *session) runBuild(build string, threads int, path kernels.ISA, args ...string) (stdout []byte, elapsed time.Duration, err error) {
-	command := exec.Command(s.program(build), append(args, "--threads", strconv.Itoa(threads))...)
+	if threads > 0 {
+		args = append(args, "--threads", strconv.Itoa(threads))
+	}
+	command := exec.Command(s.program(build), args...)
 	var stderr bytes.Buffer
 	command.Dir, command.Env, command.Stderr = s.scratch, append(os.Environ(), "BASIN_ISA="+path.String()), &stderr
 	start := time.Now()
-	if threads == 1 {
+	if threads <= 1 {
 		stdout, err = command.Output()
 	} else {
 		// A process gets the affinity of the thread that starts it.

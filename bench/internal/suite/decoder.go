@@ -82,7 +82,7 @@ func runAttention(s *session, a attentionShape) error {
 		verify: func() error { return within(y.Data, want.Data, 1e-6*math.Sqrt(float64(a.size))) },
 	}
 	ours := t.local(basin, "", func() { kernels.Attention(y, q, k, v, a.Heads, oneThread) })
-	return s.againstPyTorch(attentionHeading, t, a.String(), ours)
+	return t.compare(s, ours, attentionHeading, a.String(), pyTorch)
 }
 
 // runDecoder times the example's decoder on the model that workers/llama.py saves.

@@ -56,15 +56,16 @@ var (
 )
 
 // relativeError is the length of got - want over that of want.
-func relativeError(got, want []float32) float64 {
+func relativeError[T kernels.Float](got, want []T) float64 {
 	var errors, sizes float64
 	for i, w := range want {
-		errors, sizes = errors+math.Pow(float64(got[i]-w), 2), sizes+math.Pow(float64(w), 2)
+		gap := float64(got[i] - w)
+		errors, sizes = errors+gap*gap, sizes+float64(w)*float64(w)
 	}
 	return math.Sqrt(errors / sizes)
 }
 
-func withinRelative(got, want []float32, tolerance float64) error {
+func withinRelative[T kernels.Float](got, want []T, tolerance float64) error {
 	if e := relativeError(got, want); !(e <= tolerance) {
 		return fmt.Errorf("wrong result: the relative error is %.2g, want at most %.2g", e, tolerance)
 	}

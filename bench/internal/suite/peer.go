@@ -14,6 +14,7 @@ import (
 
 	"github.com/basin/basin/bench/internal/contest"
 	"github.com/basin/basin/bench/internal/operand"
+	"github.com/basin/basin/bench/internal/scoreboard"
 	"github.com/basin/basin/bench/internal/worker"
 	"github.com/basin/basin/kernels"
 )
@@ -153,4 +154,13 @@ func (t task[T]) check(s *session, w *worker.Worker, form int) (time.Duration, e
 // local returns an entry of this process that writes t's result and is checked as a worker is.
 func (t task[T]) local(library, form string, call func()) contest.Entry {
 	return contest.Local(library, form, t.work, func() { poison(t.result) }, call, t.verify)
+}
+
+// compare adds the row of our entry against the fastest form of the peers.
+func (t task[T]) compare(s *session, ours contest.Entry, h scoreboard.Heading, name string, peers ...*peer) error {
+	f := field{entries: []contest.Entry{ours}}
+	if err := t.enter(s, &f, peers...); err != nil {
+		return err
+	}
+	return s.addContest(f, h, name)
 }

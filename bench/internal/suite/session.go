@@ -36,8 +36,11 @@ func Cases(seed uint64) []Case {
 		threadCases[float32](), threadCases[float64](),
 		gonumCases(),
 		noiseCases[float32](), noiseCases[float64](),
-		spectralCases(), normCases[float32](seed), normCases[float64](seed),
-		networkCases(), encoderCases(), decoderCases(), adamCases(), formatCases(),
+		sweepCases(append(sweptFamilies[float32](), formatCalls()...), seed), sweepCases(sweptFamilies[float64](), seed),
+		goCases(append(drawCalls[float32](), dotCall()...)), goCases(drawCalls[float64]()),
+		batchCases[float32](seed), batchCases[float64](seed), commandCases(seed),
+		spectralCases(),
+		fusedCases(), encoderCases(), decoderCases(), adamCases(), formatCases(),
 		sgdCases(), minibatchCases(), classifierCases(), optimizerCases(), stagnationCases(), tableCases(), trainCases(),
 	)
 }
@@ -184,6 +187,15 @@ func (s *session) add(h scoreboard.Heading, name string, row scoreboard.Row) {
 	row.Case = name
 	s.board.Add(h, row)
 	fmt.Fprintln(s.Progress, h.Line(row))
+}
+
+// addContest holds the contest of a field in which basin has one form, and adds its row.
+func (s *session) addContest(f field, h scoreboard.Heading, name string) error {
+	o, err := s.run(f)
+	if err == nil {
+		s.add(h, name, o.against("", anyPeer))
+	}
+	return err
 }
 
 // vectorPaths lists the SIMD paths that this process may use, best first.
