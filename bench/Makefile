@@ -80,6 +80,10 @@ $(WORKERS): $(BIN)/%: workers/%.cc $(wildcard workers/*.h) | $$(call installed,$
 	-$(CXX) -std=c++17 -O3 -march=native -o $@ $< -I$(prefix)/include -L$(prefix)/lib \
 		-Wl,--no-as-needed,-rpath,$(prefix)/lib $(link_$*)
 
+# gomlx's vector code needs a later Go than basin does, which the go command fetches.
+$(BIN)/gomlx: $(wildcard workers/gomlx/*)
+	-GOWORK=off GOTOOLCHAIN=go1.27.3 GOEXPERIMENT=simd $(GO) build -C workers/gomlx -o ../../$@
+
 RELEASE := 3278080
 
 $(BIN)/basin-release:
@@ -88,7 +92,7 @@ $(BIN)/basin-release:
 	rm -rf out/release
 
 .PHONY: peers peers-build
-peers-build: $(BIN)/basin-release
+peers-build: $(BIN)/basin-release $(BIN)/gomlx
 peers-build: $(WORKERS) $(call installed,numpy torch jax)
 	$(GO) build -o $(BIN)/ ./cmd/peers
 	$(GO) build -C .. -o bench/$(BIN)/ ./cmd/basin

@@ -33,16 +33,35 @@ func randomShapes(seed uint64, count int) []operand.Shape {
 	return shapes
 }
 
+// fewRowShapes draws 1 to 8 rows in turn, and other sizes from 4 to 4096, evenly on a logarithmic scale.
+// A third of those are powers of two, as in many networks: their rows evict each other from the cache.
+func fewRowShapes(seed uint64, count int) []operand.Shape {
+	random := rand.New(rand.NewPCG(seed, 1))
+	size := func() int {
+		exponent := 2 + 10*random.Float64()
+		if random.IntN(3) == 0 {
+			exponent = math.Round(exponent)
+		}
+		return int(math.Exp2(exponent))
+	}
+	shapes := make([]operand.Shape, count)
+	for i := range shapes {
+		shapes[i] = operand.Shape{M: 1 + i%8, N: size(), K: size()}
+	}
+	return shapes
+}
+
 func denseCases[T kernels.Float](libraries goLibraries[T], seed uint64) []Case {
 	var cases []Case
-	add := func(origin string, shapes []operand.Shape) {
+	add := func(origin, call string, shapes []operand.Shape) {
 		for _, shape := range shapes {
 			name := fmt.Sprintf("dense/%s/%s/%v", operand.Precision[T](), origin, shape)
-			cases = append(cases, Case{name, func(s *session) error { return runDense(s, libraries, shape) }})
+			cases = append(cases, Case{name, func(s *session) error { return runDense(s, libraries, call, shape) }})
 		}
 	}
-	add("fixed", fixedShapes)
-	add("random", randomShapes(seed, len(fixedShapes)))
+	add("fixed", "LinearReLU", fixedShapes)
+	add("random", "LinearReLU", randomShapes(seed, len(fixedShapes)))
+	add("few", "LinearReLU of 1 to 8 rows", fewRowShapes(seed, 24))
 	return cases
 }
 
@@ -63,7 +82,7 @@ func layerTask[T kernels.Float](l operand.Layer[T]) task[T] {
 	return t
 }
 
-func runDense[T kernels.Float](s *session, libraries goLibraries[T], shape operand.Shape) error {
+func runDense[T kernels.Float](s *session, libraries goLibraries[T], call string, shape operand.Shape) error {
 	l := operand.NewLayer[T](shape)
 	t := layerTask(l)
 	packed := kernels.Pack(l.W, l.Bias)
@@ -79,16 +98,12 @@ func runDense[T kernels.Float](s *session, libraries goLibraries[T], shape opera
 	}
 
 	plain := o.against("plain", func(r *contest.Result) bool { return r.Heat != prepared })
-	if shape.M == 1 {
-		// A single row must transpose the weights in registers to keep its order of summation.
-		plain.OutsideMean = true
-	}
 	heading := func(call string) scoreboard.Heading {
 		return scoreboard.Heading{Title: operand.Precision[T]() + " " + call + " / fastest peer", Unit: gigaflops}
 	}
-	s.add(heading("LinearReLU"), shape.String(), plain)
+	s.add(heading(call), shape.String(), plain)
 	// A peer that may prepare its weights may also leave them as they are.
-	s.add(heading("packed LinearReLU"), shape.String(), o.against("packed", anyPeer))
+	s.add(heading("packed "+call), shape.String(), o.against("packed", anyPeer))
 
 	if shape.Flops() < 1e9 && testing.AllocsPerRun(2, func() { plainCall(); packedCall() }) > 0 {
 		s.problem(fmt.Errorf("%s allocates in steady state", basin))

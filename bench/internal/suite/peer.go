@@ -36,6 +36,7 @@ var (
 	libxsmm  = &peer{library: "LIBXSMM", program: "libxsmm"}
 	mkl      = &peer{library: "MKL", program: "mkl", caveat: "it takes slower paths on CPUs that are not Intel's"}
 	blis     = &peer{library: "BLIS", program: "blis"}
+	gomlx    = &peer{library: "gomlx", program: "gomlx", caveat: "its graph executor dominates on tiny layers"}
 	// BLIS does not pick its AVX-512 kernel on AMD CPUs by itself.
 	blisAVX512 = &peer{library: "BLIS", program: "blis", variant: "-skx", env: []string{"BLIS_ARCH_TYPE=skx"}}
 	numPy      = &peer{library: "NumPy/SciPy", python: "numpy"}
@@ -44,7 +45,7 @@ var (
 )
 
 func nativeProducts() []*peer {
-	peers := []*peer{openBLAS, oneDNN, libxsmm, mkl, blis}
+	peers := []*peer{openBLAS, oneDNN, libxsmm, mkl, blis, gomlx}
 	if cpuid.CPU.Supports(cpuid.AVX512F, cpuid.AVX512DQ, cpuid.AVX512BW, cpuid.AVX512VL) {
 		peers = append(peers, blisAVX512)
 	}

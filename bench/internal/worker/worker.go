@@ -11,7 +11,7 @@
 //	time FORM CALLS     runs form number FORM; replies with the nanoseconds taken
 //	check FORM          likewise for one call, whose output it writes to the file "result"
 //
-// The other side is in workers/worker.h and workers/worker.py.
+// The other side is in workers/worker.h, workers/worker.py and workers/gomlx.
 package worker
 
 import (
