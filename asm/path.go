@@ -42,6 +42,8 @@ type Traits struct {
 	// serves at once, or 0.
 	FewRows                int
 	FewCols, Layer, Sparse bool
+	// BandVectors[i] is how many vectors of sums each of i+1 rows has in the kernel for bands.
+	BandVectors []int
 	// FewRowsPacks says that the kernel for few rows can pack B on its way, for the rows that
 	// follow. With few registers, packing first is faster.
 	FewRowsPacks bool
@@ -50,6 +52,23 @@ type Traits struct {
 	HalfVectors bool
 	// ByteDot says that the path has int8 kernels for CPUs with [HasByteDot].
 	ByteDot bool
+}
+
+// BandChains is the most chains that a band sums side by side for so many rows: one in each vector, or one
+// in each quarter of a vector that has more lanes than a set of L1 has lines. Six rows have sums enough in one.
+func (t *Traits) BandChains(rows, lanes int) int {
+	if rows >= 6 {
+		return 1
+	}
+	return max(t.BandVectors[rows-1], lanes/16*4)
+}
+
+// BandCell is how many adjacent outputs a band stores at once, and so the fewest that it can compute.
+func (t *Traits) BandCell(rows, lanes, chains int) int {
+	if chains > t.BandVectors[rows-1] {
+		return lanes / 4
+	}
+	return lanes
 }
 
 // Paths is the table of paths. Nothing writes to it.
@@ -64,12 +83,14 @@ var Paths = [...]Traits{
 		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 8, FewCols: true, Layer: true, Sparse: true,
+		BandVectors: []int{4, 4, 2, 2, 2},
 	},
 	AVX512: {
 		Name: "avx512", Fallback: AVX2, VectorBytes: 64,
 		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 16, FewCols: true, Layer: true, Sparse: true,
+		BandVectors:  []int{2, 2, 2, 2, 2, 2, 2, 2},
 		FewRowsPacks: true, HalfVectors: true, ByteDot: true,
 	},
 	NEON: {

@@ -103,14 +103,16 @@ func (s strip) transpose() (columns []Vec, free Vec) {
 		}
 	}
 	if t.VectorBytes == 4*QuadBytes {
-		evenQuads := func(dst, a, b Vec) { VSHUFF32X4(U8(0x88), b, a, dst) }
-		oddQuads := func(dst, a, b Vec) { VSHUFF32X4(U8(0xdd), b, a, dst) }
 		for i := range s.side() {
 			exchange(i, i+s.side(), evenQuads, oddQuads)
 		}
 	}
 	return v, spare
 }
+
+// evenQuads and oddQuads take two quads of a, and then the same two of b.
+func evenQuads(dst, a, b Vec) { VSHUFF32X4(U8(0x88), b, a, dst) }
+func oddQuads(dst, a, b Vec)  { VSHUFF32X4(U8(0xdd), b, a, dst) }
 
 // transposeSquare transposes a square of registers by way of the stack. Only the
 // first count of them matter.

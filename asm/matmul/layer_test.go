@@ -35,9 +35,33 @@ func testSkinnyLayers[T asm.Float](t *testing.T, p asm.Path) {
 	}
 }
 
+func TestBandsFollowTheOrder(t *testing.T) {
+	asmtest.EachKernel(t, testBands[float32], testBands[float64])
+}
+
+func testBands[T asm.Float](t *testing.T, p asm.Path) {
+	offers, lanes := &asm.Paths[p], asm.Lanes[T](p)
+	if offers.BandVectors == nil {
+		t.Skip("the kernel is optional")
+	}
+	for m := 1; m <= len(offers.BandVectors); m++ {
+		for chains := 1; chains <= offers.BandChains(m, lanes); chains *= 2 {
+			bands := func(p asm.Path, y, x, w *asm.Matrix[T], bias *T, floor T) {
+				matmul.Bands(p, y, x, w, bias, floor, 1, chains, m%2 == 0)
+			}
+			for i, k := range []int{1, 7, 8, 30, 256, 257, 512, 515, 1023, 1024, 1030, 1700} {
+				if (chains == 1 || k > matmul.Chain) && (!testing.Short() || (i+m)%6 == 0) {
+					checkLayer(t, p, bands, m, offers.BandCell(m, lanes, chains)+[]int{0, 1, 4, 19, 37}[(i+m)%5], k)
+				}
+			}
+		}
+	}
+}
+
 func checkLayer[T asm.Float](t *testing.T, p asm.Path, kernel func(p asm.Path, y, x, w *asm.Matrix[T], bias *T, floor T), m, n, k int) {
 	matrix := func(seed uint64, rows, cols int) *asm.Matrix[T] {
-		return &asm.Matrix[T]{Rows: rows, Cols: cols, Stride: cols + 1, Data: asmtest.Random[T](seed, rows*(cols+1))}
+		data := asmtest.Guarded(t, asmtest.Edge((m+n)%2), asmtest.Random[T](seed, rows*(cols+1)-1))
+		return &asm.Matrix[T]{Rows: rows, Cols: cols, Stride: cols + 1, Data: data}
 	}
 	y, x, w, bias := matrix(1, m, n), matrix(2, m, k), matrix(3, n, k), asmtest.Random[T](4, n)
 	const floor = -0.5

@@ -8,7 +8,7 @@ import (
 // Layer computes y = activation(x·wᵀ + bias). It takes matrices because a small
 // layer takes about as long as filling in a [Product] does.
 func Layer[T asm.Float](path asm.Path, threads int, y, x, w *asm.Matrix[T], bias []T, a Activation) {
-	if isBare(a) && isTiny(y.Rows, y.Cols, x.Cols) && asm.Paths[path].Layer {
+	if isBare(a) && isTiny(y.Rows, y.Cols, x.Cols) && !mayBand(y.Rows, y.Cols, x.Cols) && asm.Paths[path].Layer {
 		matmul.Layer(path, y, x, w, biasAt(bias, 0), floorOf[T](a))
 		return
 	}
@@ -44,13 +44,15 @@ func runLayer[T asm.Float](path asm.Path, threads int, f form, y, x, w *asm.Matr
 		if crowdsL1[T](x.Stride, x.Rows) {
 			f |= crowdedA
 		}
-		if crowdsL1[T](w.Stride, w.Rows) {
-			f |= crowdedB
-		}
+		f |= formOfB[T](w.Stride, w.Rows)
 	}
 	r := chooseRoute[T](path, threads, y.Rows, y.Cols, k, f)
 	if r.driver == wholeLayer || r.driver == fewRowsLayer {
 		runWholeLayer(path, r, y, x, w, packed, bias, a)
+		return
+	}
+	if r.driver == banded && r.threads == 1 && !asm.RaceDetector {
+		runBands(path, r.chains, y, x, w, bias, a, 1)
 		return
 	}
 	var p Product[T]

@@ -94,6 +94,11 @@ func (p *Product[T]) runRegion(path asm.Path, by route, r region) {
 		p.runQuantized(path, r)
 		return
 	}
+	// A thread's last columns may be too few for a band.
+	if by.driver == banded && r.cols() >= min(p.N, asm.Lanes[T](path)) {
+		p.runBands(path, by.chains, r)
+		return
+	}
 	if by.edge > 0 && r.j1 == p.N {
 		r.j1 -= by.edge
 		p.runFewCols(path, region{r.i0, r.i1, r.j1, p.N})

@@ -62,3 +62,28 @@ func testCostlyActivation[T asm.Float](t *testing.T, p asm.Path) {
 		asmtest.SameBits(t, fmt.Sprint("packed ", shape), packed.Data, want.Data)
 	}
 }
+
+// 1153 columns leave the last task a single one, and 40 make the threads share the rows.
+func TestThreadsShareBands(t *testing.T) {
+	if testing.Short() {
+		t.Skip("only large calls use threads")
+	}
+	asmtest.EachKernel(t, testSharedBands[float32], testSharedBands[float64])
+}
+
+func testSharedBands[T asm.Float](t *testing.T, p asm.Path) {
+	for _, s := range [][3]int{{3, 1153, 2050}, {4, 40, 40_000}} {
+		m, n, k := s[0], s[1], s[2]
+		product := gemm.Product[T]{
+			M: m, N: n, K: k, C: make([]T, m*n), CStride: n,
+			A:        gemm.View[T]{Data: asmtest.Random[T](1, m*k), RowStride: k, ColStride: 1},
+			B:        gemm.View[T]{Data: asmtest.Random[T](2, n*k), RowStride: 1, ColStride: k},
+			Epilogue: gemm.Epilogue[T]{Alpha: 0.03, Bias: asmtest.Random[T](3, n), Activation: gemm.SiLU},
+		}
+		product.Run(p, 2)
+		got := slices.Clone(product.C)
+		product.Gate = slices.Repeat([]T{1}, n) // open, but not for the kernel of bands
+		product.Run(p, 1)
+		asmtest.SameBits(t, fmt.Sprint(s), got, product.C)
+	}
+}

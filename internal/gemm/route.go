@@ -1,8 +1,6 @@
 package gemm
 
 import (
-	"math/bits"
-
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/internal/parallel"
@@ -14,6 +12,8 @@ type route struct {
 	// edge is how many of the last columns go to a kernel for few columns instead.
 	edge    int
 	threads int
+	// chains is how many of them a band sums side by side.
+	chains int
 }
 
 // A driver is a loop around kernels. Only the first two are on every path.
@@ -25,12 +25,13 @@ const (
 	transposing                 // blocked, but the first rows pack B as they use it
 	wholeLayer                  // one call, and one for the edge, with none of the blocks' bookkeeping
 	fewRowsLayer                // likewise, for any number of terms of weights that are not packed
+	banded                      // few rows, on weights that are not packed
 	quantizing                  // blocked, on rows of A that are turned to int8 first
 	sparse                      // the zeros of A are left out
 )
 
 // A form is what routing needs to know of a product beside its sizes.
-type form uint8
+type form uint16
 
 const (
 	// A's terms lie side by side, and so do B's, at least in its last columns.
@@ -47,18 +48,35 @@ const (
 	crowdedA
 	// So would the columns of B, which are the rows of a layer's weights.
 	crowdedB
+	// Every second one would.
+	halfCrowdedB
+	// The epilogue reads C or a gate.
+	readsMore
 )
 
+// formOfB is what the distance between the columns of B adds to a form.
+func formOfB[T asm.Float](stride, cols int) form {
+	switch {
+	case crowdsL1[T](stride, cols):
+		return crowdedB
+	case crowdsL1[T](2*stride, cols/2):
+		return halfCrowdedB
+	}
+	return 0
+}
+
 func (p *Product[T]) form() form {
-	var f form
+	f := formOfB[T](p.B.ColStride, p.N)
+	if p.Beta != 0 || p.Gate != nil {
+		f |= readsMore
+	}
 	if p.A.ColStride == 1 && p.B.RowStride == 1 {
 		f |= termsAdjoin
 	}
 	if p.B.ColStride == 1 {
 		f |= bByRows
 	}
-	if p.SkipZeros && p.A.ColStride == 1 && p.B.ColStride == 1 &&
-		p.Beta == 0 && p.Bias == nil && p.Gate == nil && p.Activation == Identity {
+	if p.SkipZeros && p.A.ColStride == 1 && f&(bByRows|readsMore) == bByRows && p.Bias == nil && p.Activation == Identity {
 		f |= maybeSparse
 	}
 	return f
@@ -72,6 +90,12 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 	}
 	offers := &asm.Paths[path]
 	r := route{driver: blocked, threads: 1}
+	if f&(termsAdjoin|bByRows|readsMore) == termsAdjoin && m <= len(offers.BandVectors) {
+		if r.chains = bandChains[T](path, m, n, k, f); r.chains > 0 {
+			r.driver, r.threads = banded, threadsFor[T](path, limit, m, n, k)
+			return r
+		}
+	}
 	if f&termsAdjoin != 0 && offers.FewCols && n&(asm.Lanes[T](path)-1) != 0 {
 		r.edge = narrowEdge[T](path, m, n, k, f)
 	}
@@ -80,9 +104,7 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 			return r
 		}
 	}
-	if limit != 1 {
-		r.threads = parallel.Threads(limit, worthThreads[T](path, m, n, k))
-	}
+	r.threads = threadsFor[T](path, limit, m, n, k)
 	switch {
 	case f&inInt8 != 0:
 		r.driver = quantizing
@@ -114,6 +136,9 @@ func isTiny[I ~int](m, n, k I) bool {
 	return uint((m-1)|(n-1)>>2|(k-1)) < matmul.LayerTerms && m*k*(-n&(lanes-1)) <= mostWasted
 }
 
+// mayBand reports whether a tiny layer's weights are too many to store their transpose for so few rows.
+func mayBand[I ~int](m, n, k I) bool { return m <= 8 && n > 16 && n*k >= 1<<10 }
+
 // fitsOneCall reports whether a layer lies in the nearest caches, and has few
 // enough terms for the layer kernel.
 func fitsOneCall[T asm.Float](m, n, k int, f form) bool {
@@ -130,6 +155,13 @@ func fitsSkinnyCall[T asm.Float](rows, k int) bool {
 func suitsSparse[T asm.Float](m, n, k int) bool {
 	const leastRows = 32 // that repay packing a panel
 	return k <= matmul.SparseDepth && n >= sparseWidth[T]() && m >= leastRows
+}
+
+func threadsFor[T asm.Float](path asm.Path, limit, m, n, k int) int {
+	if limit == 1 {
+		return 1
+	}
+	return parallel.Threads(limit, worthThreads[T](path, m, n, k))
 }
 
 func worthThreads[T asm.Float](path asm.Path, m, n, k int) int {
@@ -171,7 +203,7 @@ func narrowEdge[T asm.Float](path asm.Path, rows, cols, depth int, f form) int {
 	} else {
 		along *= whole
 	}
-	tiles := (rows + lanes - 1) >> bits.TrailingZeros(uint(lanes))
+	tiles := turns(rows, lanes)
 	column := tiles * whole
 	if (rows-1)&(lanes-1) < halfLanes {
 		column -= whole - half
