@@ -41,6 +41,11 @@ func (o outputRows) scale(factors []Vec, spare Vec) {
 	})
 }
 
+// outputRows is those of the last layer, where the walk must be.
+func (w laneWalk) outputRows() outputRows {
+	return outputRows{w.Target, w.layer.At("Out"), w.layer.At("Units"), U32(w.row())}
+}
+
 // targets points to the tile's first row of them.
 func (w laneWalk) targets() reg.Register {
 	y := Word(w.rule.At("TargetsAt"))
@@ -120,7 +125,7 @@ func (w laneWalk) bells(squares []Vec, pool Pool) []Vec {
 
 // slopes replaces the last layer's outputs, which are several, by their deltas.
 func (w laneWalk) slopes() {
-	rows := outputRows{w.Target, w.layer.At("Out"), w.layer.At("Units"), U32(w.row())}
+	rows := w.outputRows()
 	choose(w.rule.At("Loss"), []constantCase{
 		{"CrossEntropy", func() { w.classSlopes(rows, w.targets()) }},
 		{"Squared", func() { w.residuals(rows, nil, w.Vectors()) }},

@@ -12,6 +12,7 @@ import (
 	"github.com/basin/basin/internal/asmtest"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/interleave"
 	"github.com/basin/basin/sgd/internal/mlp"
 )
 
@@ -131,6 +132,33 @@ func TestEnginesAgreeOnWideLayers(t *testing.T) {
 	asmtest.EachPath(t, func(t *testing.T, path asm.Path) {
 		sameOutcomes(t, "lanes", runOn(t, e, 0, 2, path, engine.ReplicaLanes), runOn(t, e, 0, 2, asm.Best(), engine.Products))
 	})
+}
+
+func TestAGroupsRisksHaveTheBitsOfEach(t *testing.T) {
+	asmtest.EachKernel(t, testGroupRisks[float32], testGroupRisks[float64])
+}
+
+func testGroupRisks[T kernels.Float](t *testing.T, path asm.Path) {
+	teacher := Pair[T](2, 0.3)
+	averaged, err := teacher.Risk(teacher.Network, 21, on(path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	risks := []*Risk[T]{averaged}
+	for i, n := range everyKindOfNetwork() {
+		risks = append(risks, newRisk(t, n, randomData[T](n, []int{3, mlp.BlockSize + 5, 16}[i%3], 1), on(path)))
+	}
+	for _, risk := range risks {
+		for _, stride := range []int{asm.Lanes[T](path), 3} {
+			weights := asmtest.Guarded(t, asmtest.Back, asmtest.Random[T](2, risk.Dim()*stride))
+			group := kernels.Matrix[T]{Rows: risk.Dim(), Cols: max(2, stride-1), Stride: stride, Data: weights}
+			want := make([]float64, group.Cols)
+			for j := range want {
+				want[j] = risk.Evaluate(interleave.Lane(nil, weights, j, stride), nil)
+			}
+			asmtest.SameBits(t, fmt.Sprint(risk.network), risk.EvaluateGroup(group), want)
+		}
+	}
 }
 
 // Exact zeros are where the engines' masks could part.

@@ -183,6 +183,15 @@ func (n *Net[T]) Backpropagate(tiles, importances []T) {
 	}
 }
 
+// Terms sets a vector for each example of the tiles that hold so many: |r|² under Squared, its bell
+// under Bounded, and the loss under Hinge. It leaves the chains alone. It is only a faster way to the
+// bits that the matrix products give, so the portable path and CrossEntropy lack it.
+func (n *Net[T]) Terms(terms, tiles []T, examples int) {
+	count := (examples + TileSize(n.path) - 1) / TileSize(n.path)
+	terms, tiles = terms[:count*TileSize(n.path)*asm.Lanes[T](n.path)], tiles[:count*n.rule.TileBytes/asm.SizeOf[T]()]
+	termsSIMD(n.path, n.first, &n.rule, &tiles[0], &terms[0], count)
+}
+
 // nextCall is how many of the tiles that are left one call takes. Unless it is factored,
 // the kernel loads and stores the chains for each tile, so a fresh or final one goes alone.
 func (n *Net[T]) nextCall(left int) int {
