@@ -87,7 +87,7 @@ func (c *exportCommand) plan(ctx context.Context, con *console) (e export.Export
 		return e, usagef("--point %d is out of range: it must be from 0 to %d%s", point, len(labels)-1, listPoints(labels))
 	}
 	resources := experiment.Resources{Threads: c.count()}
-	if resources.Rows, err = populationOf(ctx, c.Folder, m, &c.dataFlags); err != nil {
+	if resources.Tables, err = populationOf(ctx, c.Folder, m, &c.dataFlags); err != nil {
 		return e, err
 	}
 	e.Inputs = c.files()

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/basin/basin/cmd/basin/internal/experiment"
-
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -245,7 +243,7 @@ func TestExportRefusesMistakesAndKeepsWhatIsThere(t *testing.T) {
 
 func TestMeasuresAreTheMeansOfTheExportedColumns(t *testing.T) {
 	t.Chdir(t.TempDir())
-	names := experiment.MeasurementNames()
+	names := strings.Fields("train_risk risk gap sharpness l21_norm frobenius_norm spectral_product distance_from_start")
 	mustRun(t, small()...)
 	o := mustRun(t, small("--set", "measure="+strings.Join(names, ","))...)
 	mustMention(t, o.stderr, fmt.Sprint("reusing 41 of ", 41+40*len(names)))

@@ -1,19 +1,29 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/experiment"
 	"github.com/basin/basin/cmd/basin/internal/migrate"
 	"github.com/basin/basin/cmd/basin/internal/result"
+	"github.com/basin/basin/cmd/basin/internal/settings"
 )
 
 // population is a data file's numbers, and the flags that it took beyond the user's to get them.
 type population struct {
 	*dataset.Population
 	added []string
+
+	tables map[string]experiment.Table // these numbers and those of any other scaling, each with its test file
+	more   string                      // the fingerprints of all the others
+}
+
+func (p population) isScaled(s dataset.Scaling) bool {
+	return cmp.Or(p.Schema.Encoding.Scaling, dataset.Range) == s
 }
 
 // populations reads each data file once, however many experiments use it.
@@ -28,12 +38,52 @@ func newPopulations() *populations {
 	return &populations{inferred: map[string]*dataset.Population{}, chosen: map[string]population{}}
 }
 
+// loadAll reads the data and the test file in every scaling that the points have.
+func (ps *populations) loadAll(
+	ctx context.Context, flags dataFlags, points []settings.Point, stored *result.Data,
+) (all population, err error) {
+	tables := map[string]experiment.Table{}
+	for i, scaling := range settings.Scalings(points) {
+		p, err := ps.load(ctx, flags, dataset.Scaling(scaling), stored)
+		if err != nil {
+			return p, err
+		}
+		if i == 0 {
+			all, stored = p, nil // a run stores only the first one's schema
+		} else {
+			all.more += p.Fingerprint
+		}
+		t := experiment.Table{Data: p.Population}
+		if flags.Test != "" {
+			t.Test, err = p.LoadTest(ctx, dataset.TestFiles{Path: flags.Test, Labels: flags.TestLabels})
+			if err != nil {
+				return p, err
+			}
+			all.more += t.Test.Fingerprint
+			ps.note(t.Test.Notes)
+		}
+		tables[scaling] = t
+	}
+	all.tables = tables
+	return all, nil
+}
+
+func (ps *populations) note(notes []string) {
+	for _, note := range notes {
+		if !slices.Contains(ps.notes, note) {
+			ps.notes = append(ps.notes, note)
+		}
+	}
+}
+
 // load reads a data file. If that does not give the numbers of a stored run which is to go on, it reads
 // the file as that run did. If neither does, it returns the first reading, for the caller to refuse.
-func (ps *populations) load(ctx context.Context, flags dataFlags, stored *result.Data) (p population, err error) {
-	key := commandLine(flags.args())
+func (ps *populations) load(
+	ctx context.Context, flags dataFlags, scaling dataset.Scaling, stored *result.Data,
+) (p population, err error) {
+	key := commandLine(flags.args()) + string(scaling)
 	if ps.inferred[key] == nil {
-		ps.inferred[key], err = dataset.LoadPopulation(ctx, flags.Data, flags.Reading, dataset.Range)
+		ps.inferred[key], err = dataset.LoadPopulation(ctx, flags.Data, flags.Reading, scaling)
 	}
 	p.Population = ps.inferred[key]
 	if stored != nil && (err != nil || p.Fingerprint != stored.Fingerprint) {
@@ -41,12 +91,13 @@ func (ps *populations) load(ctx context.Context, flags dataFlags, stored *result
 		if ps.chosen[key].Population != nil {
 			return ps.chosen[key], nil
 		}
-		if then, ok := readAsStored(ctx, flags, stored, p.Population); ok {
+		if then, ok := readAsStored(ctx, flags, stored, p.Population); ok && then.isScaled(scaling) {
 			p, err = then, nil
 		}
 	}
 	if err == nil && ps.chosen[key].Population == nil {
-		ps.chosen[key], ps.notes = p, append(ps.notes, p.Notes...)
+		ps.chosen[key] = p
+		ps.note(p.Notes)
 	}
 	return p, err
 }
@@ -75,7 +126,7 @@ func readAsStored(
 			continue
 		}
 		if p, err := read(ctx, flags.Data, reading); err == nil && p.Fingerprint == stored.Fingerprint {
-			return population{p, added}, true
+			return population{Population: p, added: added}, true
 		}
 	}
 	return population{}, false

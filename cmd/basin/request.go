@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
@@ -22,6 +23,9 @@ import (
 type dataFlags struct {
 	Data    string        `placeholder:"FILE" group:"Data" help:"Draw the examples from this file's rows, and not from the built-in teacher network."`
 	Reading dataset.Flags `embed:"" group:"Data"`
+
+	Test       string `placeholder:"FILE" group:"Data" help:"For kind curves: train on every row of the data, and measure risk and accuracy on this file."`
+	TestLabels string `placeholder:"FILE" group:"Data" help:"The test file's targets, if they are in a file of their own."`
 }
 
 func (f dataFlags) check() error {
@@ -34,23 +38,53 @@ func (f dataFlags) check() error {
 	return nil
 }
 
-func (f dataFlags) args() []string {
-	if f.Data == "" {
-		return nil
+func (f dataFlags) checkTest() error {
+	switch {
+	case f.Test != "" && f.Data == "":
+		return errors.New("--test needs --data")
+	case f.Test == "" && f.TestLabels != "":
+		return errors.New("--test-labels needs --test")
+	case f.Test != "" && (f.Reading.Labels == "") != (f.TestLabels == ""):
+		return errors.New("with --test, --labels and --test-labels go together")
 	}
-	return append([]string{"--data", f.Data}, f.Reading.Args()...)
+	return nil
+}
+
+func (f dataFlags) args() (args []string) {
+	if f.Data != "" {
+		args = append([]string{"--data", f.Data}, f.Reading.Args()...)
+	}
+	if f.Test != "" {
+		args = append(args, "--test", f.Test)
+	}
+	if f.TestLabels != "" {
+		args = append(args, "--test-labels", f.TestLabels)
+	}
+	return args
+}
+
+func (f dataFlags) inPlan() settings.DataFile {
+	return settings.DataFile{File: f.Data, Flags: f.Reading.Args(), Test: f.Test, TestLabels: f.TestLabels}
 }
 
 // paths returns the flags that name files.
 func (f *dataFlags) paths() []*string {
-	if f.Reading.Labels == "" {
-		return []*string{&f.Data}
+	all := []*string{&f.Data, &f.Reading.Labels, &f.Test, &f.TestLabels}
+	return slices.DeleteFunc(all, func(path *string) bool { return *path == "" })
+}
+
+// testedAs returns the flags with another's test file, if that has one.
+func (f dataFlags) testedAs(other dataFlags) dataFlags {
+	if other.Test != "" {
+		f.Test, f.TestLabels = other.Test, other.TestLabels
 	}
-	return []*string{&f.Data, &f.Reading.Labels}
+	return f
 }
 
 // files returns the files that the flags read.
-func (f dataFlags) files() []string { return dataset.Files(f.Data, f.Reading.Labels) }
+func (f dataFlags) files() []string {
+	return dataset.Files(f.Data, f.Reading.Labels, f.Test, f.TestLabels)
+}
 
 // request is one experiment that the user named, with the data that it is to use.
 type request struct {
@@ -115,18 +149,19 @@ func readPlan(path string) (*settings.Plan, error) {
 // chooseData settles the population. A path in a TOML file is relative to that file's folder.
 func (r *request) chooseData(folder string) error {
 	if named := r.plan.Data; r.data.Data == "" && named.File != "" {
-		if err := parseReading(&r.data.Reading, named.Flags); err != nil {
+		own := dataFlags{Data: named.File, Test: named.Test, TestLabels: named.TestLabels}
+		if err := parseReading(&own.Reading, named.Flags); err != nil {
 			return fmt.Errorf("[data] flags: %w", err)
 		}
-		r.data.Data = named.File
-		for _, path := range r.data.paths() {
+		for _, path := range own.paths() {
 			*path = pathFrom(folder, *path)
 		}
+		r.data = own.testedAs(r.data)
 	}
-	if r.data.Data == "" {
-		return nil
+	if err := r.data.checkTest(); err != nil || r.data.Data == "" {
+		return err
 	}
-	dropped, err := r.plan.UseData(settings.DataFile{File: r.data.Data, Flags: r.data.Reading.Args()})
+	dropped, err := r.plan.UseData(r.data.inPlan())
 	for _, name := range dropped {
 		r.notes = append(r.notes, fmt.Sprintf("leaving out the case %q, which is about a teacher", name))
 	}
@@ -167,6 +202,10 @@ func (r *request) adopt(p population) (*result.Data, error) {
 		File: output.Printable(r.data.Data), Target: output.Printable(p.Target), Rows: p.Rows, Inputs: p.Inputs,
 		Fingerprint: p.Fingerprint, OnlyClasses: p.Y == nil, Flags: r.data.Reading.Args(),
 		Added: p.added, Schema: schema,
+		Test: output.Printable(r.data.Test), TestLabels: output.Printable(r.data.TestLabels), More: p.more,
+	}
+	if p.isScaled(dataset.Unscaled) {
+		d.Inputs++
 	}
 	if d.OnlyClasses {
 		r.plan.UseClasses()
@@ -174,16 +213,29 @@ func (r *request) adopt(p population) (*result.Data, error) {
 	if err := r.set(nil); err != nil {
 		return nil, err
 	}
-	takesClasses := func(point settings.Point) bool {
-		return settings.Text(point.Values["loss"]) == settings.CrossEntropy
+	has := func(key, word string) bool {
+		return slices.ContainsFunc(r.points, func(point settings.Point) bool {
+			return strings.Contains(string(point.Values[key]), strconv.Quote(word))
+		})
 	}
 	took := fmt.Sprintf("took the target %.60q for ", p.Target)
-	if d.OnlyClasses || slices.ContainsFunc(r.points, takesClasses) {
+	switch {
+	case has("loss", settings.Hinge) && len(p.Classes) == 2:
+		d.Classes = 2
+		r.notes = append(r.notes, took+fmt.Sprintf("2 classes, of which %.60q is the hinge's y = 1", p.Classes[1]))
+	case d.OnlyClasses || has("loss", settings.CrossEntropy) || has("loss", settings.Hinge):
 		d.Classes = len(p.Classes)
 		r.notes = append(r.notes, took+fmt.Sprintf("%d classes, with an output for each", d.Classes))
-	} else if p.LikeClasses != "" {
+	case has("measure", "accuracy") && len(p.Classes) == 2:
+		d.Classes = 2
+	case p.LikeClasses != "":
 		r.notes = append(r.notes, took+fmt.Sprintf(
 			"a quantity, though %s; --set loss=cross-entropy takes it for %d classes", p.LikeClasses, len(p.Classes)))
+	}
+	for _, t := range p.tables {
+		if d.Classes > 0 && t.Test != nil && t.Test.Class == nil {
+			return nil, fmt.Errorf("%s has a value of the target %.60q that is no class of %s", d.Test, p.Target, d.File)
+		}
 	}
 	return d, nil
 }

@@ -161,7 +161,7 @@ func (c *runCommand) build(
 	m.SetPoints(r.points)
 	resources := experiment.Resources{Threads: c.count()}
 	if r.data.Data != "" {
-		if resources.Rows, err = c.addData(ctx, r, &m, data); err != nil {
+		if resources.Tables, err = c.addData(ctx, r, &m, data); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -5,20 +5,20 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/experiment"
 	"github.com/basin/basin/cmd/basin/internal/result"
 )
 
 // addData reads a request's data file, and suits the manifest to it.
 func (c *runCommand) addData(
 	ctx context.Context, r *request, m *result.Manifest, data *populations,
-) (*dataset.Population, error) {
+) (map[string]experiment.Table, error) {
 	c.inputs = append(c.inputs, r.data.files()...)
 	var stored *result.Data
 	if c.Out != "" { // the default folder is named after the numbers
 		stored = c.storedRun(*m).Data
 	}
-	p, err := data.load(ctx, r.data, stored)
+	p, err := data.loadAll(ctx, r.data, r.points, stored)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (c *runCommand) addData(
 			m.Command += " " + added
 		}
 	}
-	return p.Population, r.countRows(m, c.storedRun(*m))
+	return p.tables, r.countRows(m, c.storedRun(*m))
 }
 
 const orAnew = "to start anew, choose another --out or pass --force"

@@ -45,7 +45,10 @@ func (c *showCommand) Run(ctx context.Context, con *console) error {
 
 // anchorData checks that the data file can be read, and names it by a path that holds wherever the settings are saved.
 func (r *request) anchorData(ctx context.Context) error {
-	population, err := newPopulations().load(ctx, r.data, nil)
+	if err := r.set(nil); err != nil {
+		return err
+	}
+	population, err := newPopulations().loadAll(ctx, r.data, r.points, nil)
 	if err != nil {
 		return err
 	}
@@ -58,6 +61,6 @@ func (r *request) anchorData(ctx context.Context) error {
 			return err
 		}
 	}
-	r.plan.Data.File, r.plan.Data.Flags = r.data.Data, r.data.Reading.Args()
+	r.plan.Data = r.data.inPlan()
 	return nil
 }

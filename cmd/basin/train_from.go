@@ -59,7 +59,7 @@ func (m savedModel) findHistory(ctx context.Context, data *dataset.Data, threads
 
 // ownData reads what is now at the path of the model's data file. It is nil if that fails, or is no plain file.
 func (m savedModel) ownData(ctx context.Context, start string) *dataset.Data {
-	own := dataFlags{m.Data, m.flags}
+	own := dataFlags{Data: m.Data, Reading: m.flags}
 	for _, path := range own.paths() {
 		*path = pathFrom(start, *path)
 		if info, err := os.Stat(dataset.Files(*path)[0]); err != nil || !info.Mode().IsRegular() {

@@ -116,7 +116,7 @@ func (a *analysis) showTails(p *point, ps probes) {
 	growth := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Orlicz / r.OrliczOfFew })
 	norm := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Orlicz })
 	obstacle := ""
-	if p.Loss == "bounded" && (p.data != nil || p.Inputs == "uniform") {
+	if p.Loss == "bounded" && p.inUnitCube() {
 		obstacle = `With the bounded loss and bounded inputs the gradients are bounded, so the claim cannot fail. Set inputs = "gaussian" and loss = "squared".`
 	}
 	a.findUnless(obstacle, papers("The noise of the examples' gradients is sub-Gaussian."),

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
@@ -23,6 +24,9 @@ func newPoint(spec settings.Point, data *result.Data) (*point, error) {
 	if p.kind == nil {
 		return nil, errors.New("the settings have no kind")
 	}
+	if p.hasTest() {
+		p.N = data.Rows
+	}
 	if p.Claim != "" && !slices.Contains(p.kind.Claims, p.Claim) {
 		return nil, fmt.Errorf("claim %q does not go with kind %q", p.Claim, p.Kind)
 	}
@@ -33,7 +37,8 @@ func newPoint(spec settings.Point, data *result.Data) (*point, error) {
 		err = p.kind.check(p)
 	}
 	if err == nil && p.trains() {
-		err = cmp.Or(p.checkTraining(), p.CheckRecipe(p.trainingRows()), p.checkMeasurements())
+		err = cmp.Or(p.checkStart(), p.checkFrozen(), p.checkTraining(),
+			p.CheckRecipe(p.trainingRows()), p.checkMeasurements())
 	}
 	return p, err
 }
@@ -43,13 +48,29 @@ func (p *point) chooseNetwork() error {
 		return err
 	}
 	n := &p.network
-	n.Widths, n.Bias = slices.Concat([]int{p.inputs()}, p.Hidden, []int{p.outputs()}), p.Bias
-	return cmp.Or(n.Activation.UnmarshalText([]byte(p.Activation)), n.Loss.UnmarshalText([]byte(p.Loss)))
+	n.Widths, n.Bias, n.Frozen = slices.Concat([]int{p.inputs()}, p.Hidden, []int{p.outputs()}), p.Bias, p.Frozen
+	err := cmp.Or(n.Activation.UnmarshalText([]byte(p.Activation)), n.Loss.UnmarshalText([]byte(p.Loss)))
+	return cmp.Or(err, p.checkMinima())
+}
+
+// checkMinima refuses, in the kinds that are about minima, the networks whose minima are no orbits of a few points.
+func (p *point) checkMinima() error {
+	const instead = `Use kind = "curves"`
+	switch {
+	case !slices.Contains(p.kind.Groups, "Minima"):
+	case p.network.Activation == sgd.Linear && len(p.Hidden) > 0:
+		return fmt.Errorf(`activation = "linear" %w to kind %s: any invertible mixing of a minimum's units is `+
+			`another minimum, and basin has no distance to those. %s`, settings.ErrForeignKey, p.Kind, instead)
+	case p.network.Loss == sgd.Hinge && p.data == nil:
+		return fmt.Errorf(`loss = "hinge" %w to kind %s with a teacher, whose weights are no minimum of it. %s`,
+			settings.ErrForeignKey, p.Kind, instead)
+	}
+	return nil
 }
 
 // needsSample is a check for the kinds that measure Rₙ as the risk that a replica descends on.
 func (p *point) needsSample() error {
-	if p.Gradient == "population" {
+	if p.Gradient != "sample" {
 		return fmt.Errorf(`kind %s needs gradient = "sample"`, p.Kind)
 	}
 	return nil
@@ -57,6 +78,8 @@ func (p *point) needsSample() error {
 
 func (p *point) inputs() int {
 	switch {
+	case p.data != nil && p.Scaling == string(dataset.Unscaled):
+		return p.data.Inputs - 1
 	case p.data != nil:
 		return p.data.Inputs
 	case len(p.Layers) > 0:
@@ -74,8 +97,8 @@ func (p *point) checkTeacher() error {
 	if p.Copies > 1 && p.Activation != "relu" {
 		return errors.New("copies needs activation = \"relu\": only a ReLU unit can be split without changing its function")
 	}
-	if len(p.Layers) == 1 {
-		return errors.New("teacher needs at least two layers")
+	if p.Copies > 1 && len(p.Layers) == 1 {
+		return errors.New("copies needs a teacher with a hidden layer")
 	}
 	for i, layer := range p.Layers {
 		if len(layer) == 0 || len(layer[0]) == 0 {
@@ -88,9 +111,6 @@ func (p *point) checkTeacher() error {
 		if slices.ContainsFunc(layer, func(row []float64) bool { return len(row) != columns }) {
 			return fmt.Errorf("teacher: every row of layer %d must have %d numbers", i+1, columns)
 		}
-		if i == len(p.Layers)-1 && len(layer) != 1 {
-			return errors.New("teacher: the last layer must have one row")
-		}
 	}
 	return nil
 }
@@ -99,8 +119,7 @@ func (p *point) teacherWeights() float64 {
 	if p.data != nil {
 		return 0
 	}
-	return float64(sgd.Network{Widths: slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1}),
-		Bias: p.Bias}.Dim())
+	return float64(sgd.Network{Widths: p.teacherWidths(), Bias: p.Bias}.Dim())
 }
 
 func atMost(what string, size, limit float64) error {
@@ -116,6 +135,9 @@ func (p *point) checkTraining() error {
 	switch {
 	case p.CountRows && p.data == nil:
 		return fmt.Errorf("count_rows %w to a teacher, whose examples all differ: it needs --data",
+			settings.ErrForeignKey)
+	case p.IsOnline() && p.Claim == "gap":
+		return fmt.Errorf(`gradient = "online" %w to claim = "gap": a replica has no examples of its own`,
 			settings.ErrForeignKey)
 	case len(p.TBar) > 0 && p.TBar[len(p.TBar)-1] > p.Steps:
 		return fmt.Errorf("tbar = %d is out of range: it must be at most steps = %d", p.TBar[len(p.TBar)-1], p.Steps)
@@ -143,6 +165,9 @@ func (w *problem[T]) check() error {
 	e := w.training()
 	// One blank example stands in for the population, whose rows may not be at hand.
 	blank := sgd.Data[T]{X: kernels.NewMatrix[T](1, w.inputs()), Y: kernels.NewMatrix[T](1, w.targets())}
+	for j := range blank.Y.Data {
+		blank.Y.Data[j] = 1 // a number, a class and a sign
+	}
 	e.Network, e.Population, e.N = w.network, blank, w.trainingRows()
 	return e.Validate()
 }

@@ -89,10 +89,10 @@ func (c curve) axis() figure.Axis {
 
 // tickName shortens a list of equal widths, such as 16 16 16, to 3×16.
 func (c curve) tickName(p *point) string {
-	if c.key == "hidden" && slices.Min(p.Hidden) == slices.Max(p.Hidden) {
+	if c.key == "hidden" && len(p.Hidden) > 0 && slices.Min(p.Hidden) == slices.Max(p.Hidden) {
 		return fmt.Sprintf("%d×%d", len(p.Hidden), p.Hidden[0])
 	}
-	return strings.ReplaceAll(c.text(p), " ", ",")
+	return cmp.Or(strings.ReplaceAll(c.text(p), " ", ","), "none")
 }
 
 func (c curve) series(name string, style figure.Style, value func(*point) stats.Estimate) figure.Series {

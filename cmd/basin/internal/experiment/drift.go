@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
-	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 )
@@ -14,7 +13,7 @@ func init() {
 	addKind("drift", kind{
 		Kind:   takes(trainingKeys + "Drift"),
 		single: driftJobs[float32], double: driftJobs[float64], analyse: analyseDrift,
-		check:  checkDrift,
+		check:  (*point).needsSample,
 		memory: func(p *point) footprint { return footprint{held: p.allRecords(0)} },
 	})
 }
@@ -30,14 +29,6 @@ func driftJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	work := w.trainingWork()
 	work.Unit = 1 // replicas stop at different steps
 	return jobs[T]{replicaJob: trainedJob(work, measureDrift[T])}
-}
-
-func checkDrift(p *point) error {
-	if p.Start == "minimum" {
-		return fmt.Errorf(`start = "minimum" %w to kind drift, which has no minima: it needs start = "random"`,
-			settings.ErrForeignKey)
-	}
-	return p.needsSample()
 }
 
 func measureDrift[T kernels.Float](ctx context.Context, r *replica[T]) (driftRecord, error) {

@@ -14,7 +14,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/migrate"
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/result"
@@ -33,8 +32,8 @@ type Experiment struct {
 
 // Resources are what the jobs need in order to run. An analysis needs none.
 type Resources struct {
-	Rows    *dataset.Population // the data file's, if the manifest has one
-	Threads int                 // for the search for minima, which all other work waits on
+	Tables  map[string]Table // by the key scaling, if the manifest has a data file
+	Threads int              // for the search for minima, which all other work waits on
 }
 
 // point is one setting of an experiment.
@@ -67,9 +66,9 @@ func New(m result.Manifest, resources Resources) (*Experiment, error) {
 	for _, spec := range m.Points() {
 		p, err := newPoint(spec, m.Data)
 		if err == nil && p.Precision == "float64" {
-			err = layOut(doubles.problem(p), p.kind.double, measurement.inDouble)
+			err = layOut(doubles.problem(p), p.kind.double)
 		} else if err == nil {
-			err = layOut(singles.problem(p), p.kind.single, measurement.inSingle)
+			err = layOut(singles.problem(p), p.kind.single)
 		}
 		if label := spec.Label(); err != nil && label != "" {
 			return nil, fmt.Errorf("at %s: %w", label, err)
@@ -114,6 +113,9 @@ func (e *Experiment) Heading() report.Section {
 	section.Question = cmp.Or(e.points[0].Question, "An experiment of kind "+e.points[0].Kind)
 	if m.Data != nil {
 		section.Population = fmt.Sprintf("the %d rows of %s, with target %s", m.Data.Rows, m.Data.File, m.Data.Target)
+		if m.Data.Test != "" {
+			section.Population = m.Data.Test + ", after training on " + section.Population
+		}
 	}
 	return section
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
 	"github.com/basin/basin/kernels"
@@ -66,17 +67,23 @@ func trainedJob[T kernels.Float, R any](size result.Job, measure func(context.Co
 }
 
 // layOut checks a point, and gives it the jobs of its kind and one for each measurement.
-func layOut[T kernels.Float](w *problem[T], ofKind func(*problem[T]) jobs[T], meterOf func(measurement) meter[T]) error {
+func layOut[T kernels.Float](w *problem[T], ofKind func(*problem[T]) jobs[T]) error {
 	if err := w.check(); err != nil {
 		return err
 	}
 	all := ofKind(w)
 	for _, m := range measurements {
-		size := all[replicaJob].size
-		all[m.jobName()] = trainedJob(onlyIf(m.isAskedOf(w.point), size), meterOf(m).unlessDiverged)
+		size := onlyIf(m.isAskedOf(w.point), all[replicaJob].size)
+		all[w.jobOf(m)] = trainedJob(size, meterOf[T](m).unlessDiverged)
+		if w.hasCurves() {
+			all[w.jobOf(m)] = trainedJob(size, func(_ context.Context, r *replica[T]) ([]float64, error) {
+				return r.curves[m.name], nil
+			})
+		}
 	}
 	run := func(ctx context.Context, names []string, first, count int) ([][]byte, error) {
 		b := &batch[T]{problem: w, first: first, count: count}
+		b.due = keep(measurements, func(m measurement) bool { return slices.Contains(names, w.jobOf(m)) })
 		return collect(ctx, len(names), func(i int) ([]byte, error) { return all[names[i]].encode(ctx, b) })
 	}
 	w.jobs = map[string]result.Job{}

@@ -16,7 +16,7 @@ func init() {
 		Kind:   withoutData(trainingKeys + "Minima Radii Plane"),
 		single: landscapeJobs[float32], double: landscapeJobs[float64], analyse: analyseLandscape,
 		check: func(p *point) error {
-			if !p.isTeacherShaped() || p.Hidden[0] < 2 {
+			if !p.isTeacherShaped() || len(p.Hidden) == 0 || p.Hidden[0] < 2 {
 				return errors.New(
 					"kind landscape needs hidden to be the teacher's, with two units or more in the first layer")
 			}

@@ -28,6 +28,9 @@ func (e *Experiment) CheckLimits() error {
 			return fmt.Errorf("%s%w", lead(p.label()), err)
 		}
 	}
+	if err := e.checkCurveRows(); err != nil {
+		return err
+	}
 	computing, analysing := e.bytesNeeded()
 	work, keys := "computing the records", "hidden, n, points, starts or --threads"
 	if analysing > computing {
@@ -41,7 +44,7 @@ func (e *Experiment) CheckLimits() error {
 
 func (p *point) checkMatching() error {
 	const mostUnits = 8192 // matching a layer's units takes time cubic in their number
-	if !p.hasFixedMinima() || p.kind.skipsDistances {
+	if !p.hasFixedMinima() || p.kind.skipsDistances || len(p.Hidden) == 0 {
 		return nil
 	}
 	return atMost("the widest layer in which distances are measured (see hidden and copies)",
@@ -73,13 +76,17 @@ func (e *Experiment) bytesNeeded() (computing, analysing float64) {
 	return computing, analysing
 }
 
+// together is how many replicas a thread trains at once.
+func (p *point) together() int {
+	if !p.trains() {
+		return 1
+	}
+	return min(p.Replicas, max(p.jobs[replicaJob].Unit, p.jobs[replicaJob].Group))
+}
+
 // footprint adds to the kind's own what its examples, its training and its minima take.
 func (p *point) footprint() footprint {
-	f, job := p.kind.memory(p), p.jobs[replicaJob]
-	together := 1
-	if p.trains() {
-		together = min(p.Replicas, max(job.Unit, job.Group))
-	}
+	f, together := p.kind.memory(p), p.together()
 	f.working += p.TrainingNumbers(p.network, together)
 	// The library holds several replicas' examples at once only while they are few.
 	const mostHeldTogether = 1 << 24

@@ -59,7 +59,7 @@ func (r *replica[T]) describeOwn(ctx context.Context) (*ownRecord, error) {
 		return nil, err
 	}
 	// The descent saw fewer points than R has.
-	if own.Risk, err = truth.EvaluateContext(ctx, m.Weights, nil); err != nil || w.Gradient == "population" {
+	if own.Risk, err = truth.EvaluateContext(ctx, m.Weights, nil); err != nil || w.Gradient != "sample" {
 		return own, err
 	}
 	own.Gap, err = r.sampleGap()

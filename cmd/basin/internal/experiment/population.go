@@ -20,7 +20,7 @@ var serial = kernels.Threads(1)
 // cache holds what the points of one experiment share.
 type cache[T kernels.Float] struct {
 	threads     int
-	file        dataFile[T]
+	data, test  map[string]dataFile[T] // by the key scaling
 	populations map[string]*population[T]
 
 	using  sync.Mutex
@@ -28,16 +28,19 @@ type cache[T kernels.Float] struct {
 }
 
 func newCache[T kernels.Float](r Resources) *cache[T] {
-	return &cache[T]{
-		threads:     max(r.Threads, 1),
-		populations: map[string]*population[T]{},
-		file:        newDataFile[T](r.Rows),
+	l := &cache[T]{
+		threads: max(r.Threads, 1), populations: map[string]*population[T]{},
+		data: map[string]dataFile[T]{}, test: map[string]dataFile[T]{},
 	}
+	for scaling, t := range r.Tables {
+		l.data[scaling], l.test[scaling] = newDataFile[T](t.Data), newDataFile[T](t.Test)
+	}
+	return l
 }
 
 // problem returns a point's problem. Points that differ only in how they train share a population.
 func (l *cache[T]) problem(p *point) *problem[T] {
-	key := fmt.Sprint(p.Teacher, p.Model, p.ShuffleLabels, p.Minima, p.Box, p.Seed)
+	key := fmt.Sprint(p.Teacher, p.Model, p.ShuffleLabels, p.Scaling, p.Frozen, p.Minima, p.Box, p.Seed)
 	if l.populations[key] == nil {
 		l.populations[key] = &population[T]{cache: l, of: p}
 	}
@@ -90,7 +93,7 @@ func (p *point) derivedCells() float64 {
 	if !p.hasNetwork() {
 		return 0
 	}
-	cells := float64(p.Points)*float64(p.inputs()+1) + p.teacherWeights()
+	cells := float64(p.Points)*float64(p.inputs()+p.targets()) + p.teacherWeights()
 	if p.searches() {
 		cells += float64(p.Starts+p.Keep) * weights(p)
 	}
@@ -110,9 +113,19 @@ type minima[T kernels.Float] struct {
 
 func (m *minima[T]) best() []T { return m.kept[0] }
 
+// file returns the data file or, if there is one and it is preferred, the test file.
+func (pop *population[T]) file(preferTest bool) dataFile[T] {
+	if preferTest && pop.of.hasTest() {
+		test := pop.cache.test[pop.of.Scaling]
+		test.shuffledX = test.x // shuffle_labels spoils only what is trained on
+		return test
+	}
+	return pop.cache.data[pop.of.Scaling]
+}
+
 func (pop *population[T]) source() sgd.Population[T] {
 	if pop.of.data != nil {
-		return pop.cache.file.rows(pop.of)
+		return pop.file(false).rows(pop.of)
 	}
 	return pop.teacher()
 }
@@ -120,7 +133,7 @@ func (pop *population[T]) source() sgd.Population[T] {
 // riskOver returns a network's R, over the file's rows or that many quasi-random points.
 func (pop *population[T]) riskOver(network sgd.Network, points int) (*sgd.Risk[T], error) {
 	if pop.of.data != nil {
-		return sgd.NewRisk(network, pop.cache.file.rows(pop.of), serial)
+		return sgd.NewRisk(network, pop.file(true).rows(pop.of), serial)
 	}
 	return pop.teacher().Risk(network, points, serial)
 }

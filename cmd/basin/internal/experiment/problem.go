@@ -30,6 +30,9 @@ func (w *problem[T]) stream(replica int, purpose sgd.Purpose) kernels.Stream {
 
 // examples returns the data that a replica trains on.
 func (w *problem[T]) examples(replica int) sgd.Data[T] {
+	if w.hasTest() {
+		return w.file(false).rows(w.point)
+	}
 	return w.source().Sample(w.N, w.stream(replica, sgd.ForData), serial)
 }
 
@@ -58,24 +61,28 @@ func (w *problem[T]) ensemble(ctx context.Context) (sgd.Ensemble[T], error) {
 		return w.wellEnsemble(), nil
 	}
 	e := w.training()
-	if w.Start == "minimum" {
+	switch w.Start {
+	case "minimum":
 		found, err := w.minima(ctx)
 		if err != nil {
 			return e, err
 		}
 		e.Start = found.best()
-	} else {
+	case "given":
+		e.DrawStart = w.givenStart
+	default:
 		e.InitScale = w.InitScale
 	}
-	if w.Gradient == "sample" {
-		e.Network, e.Population, e.N = w.network, w.source(), w.N
+	if w.Gradient != "population" && !w.hasTest() {
+		e.Network, e.Population, e.N = w.network, w.source(), w.trainingRows()
 		return e, nil
 	}
-	if e.Start == nil {
-		e.DrawStart = randomStart[T](w.network)
+	var err error
+	if w.hasTest() {
+		e.Objective, err = w.trainingRisk(0)
+	} else {
+		e.Objective, err = w.riskOver(w.network, w.N)
 	}
-	risk, err := w.riskOver(w.network, w.N)
-	e.Objective = risk
 	return e, err
 }
 

@@ -21,6 +21,7 @@ type Replay struct {
 	Kept     int   // the most fixed minima that B can have
 	HasOwn   bool  // whether each replica is judged by its own minimum
 	Delta    []float64
+	Measures []string // the names of what each Replica has measured
 }
 
 type replayer interface {
@@ -42,7 +43,7 @@ type Replica struct {
 	Steps    int
 	Diverged bool
 
-	Measured []float64 // in the order of MeasurementNames
+	Measured []float64 // in the order of the replay's Measures
 	Distance float64   // to the minima
 
 	// By δ, a step or Never. The first exit is the first step outside B after the first entry.
@@ -75,7 +76,7 @@ func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
 	p.Phases, p.TBar = true, []int{p.Steps}
 	r := &Replay{
 		Label: p.label(), IsDouble: p.Precision == "float64", Replicas: p.Replicas, Steps: p.Steps,
-		Unit: p.jobs[replicaJob].Unit, Weights: 1,
+		Unit: p.jobs[replicaJob].Unit, Weights: 1, Measures: namesOf(p.exported()),
 	}
 	if p.hasNetwork() {
 		r.Weights, r.Widths, r.Examples = p.network.Dim(), p.network.Widths, p.trainingRows()
@@ -87,9 +88,9 @@ func (e *Experiment) Replay(i int, resources Resources) (*Replay, error) {
 		r.Kept = p.Keep
 	}
 	if r.IsDouble {
-		r.replayer = replayProblem[float64]{newCache[float64](resources).problem(&p), measurement.inDouble}
+		r.replayer = replayProblem[float64]{newCache[float64](resources).problem(&p)}
 	} else {
-		r.replayer = replayProblem[float32]{newCache[float32](resources).problem(&p), measurement.inSingle}
+		r.replayer = replayProblem[float32]{newCache[float32](resources).problem(&p)}
 	}
 	return r, nil
 }

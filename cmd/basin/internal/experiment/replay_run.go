@@ -10,10 +10,7 @@ import (
 )
 
 // replayProblem is the replayer of one precision.
-type replayProblem[T kernels.Float] struct {
-	*problem[T]
-	meterOf func(measurement) meter[T]
-}
+type replayProblem[T kernels.Float] struct{ *problem[T] }
 
 func (w replayProblem[T]) Data(ctx context.Context, replica int) (x, y []float64, err error) {
 	e, err := w.ensemble(ctx)
@@ -108,11 +105,12 @@ func (w replayProblem[T]) conclude(ctx context.Context, r *replica[T], found exi
 		weights := convert[float64](r.own.Weights)
 		end.Own = &OwnMinimum{weights, own.Finished, own.DeadUnits, own.Risk, own.GradientNorm, own.Norm}
 	}
-	end.Measured, err = collect(ctx, len(measurements), func(i int) (float64, error) {
-		if !measurements[i].applies(w.point) {
+	measures := w.exported()
+	end.Measured, err = collect(ctx, len(measures), func(i int) (float64, error) {
+		if !measures[i].applies(w.point) {
 			return math.NaN(), nil
 		}
-		return w.meterOf(measurements[i]).unlessDiverged(ctx, r)
+		return meterOf[T](measures[i]).unlessDiverged(ctx, r)
 	})
 	return end, err
 }

@@ -13,6 +13,7 @@ import (
 type batch[T kernels.Float] struct {
 	*problem[T]
 	first, count int
+	due          []measurement // those whose records are wanted
 
 	replicas  []*replica[T]
 	isTrained bool
@@ -30,8 +31,13 @@ type replica[T kernels.Float] struct {
 	examples func() sgd.Data[T]
 	// sampleRisk is Rₙ.
 	sampleRisk func() (*sgd.Risk[T], error)
-	// risk is R at the final weights.
-	risk func() (float64, error)
+	// risk is R at its Weights, and bounds those of boundNames.
+	risk   func() (float64, error)
+	bounds func() ([]float64, error)
+
+	curves map[string][]float64 // by measurement, if it is measured along the way
+	// inGroup, unless nil, evaluates a risk for it together with the replicas that run beside it.
+	inGroup func(shared *sgd.Risk[T]) float64
 }
 
 // prepare makes the replicas, untrained, and returns their ensemble.
@@ -46,10 +52,15 @@ func (b *batch[T]) prepare(ctx context.Context) (*sgd.Ensemble[T], error) {
 	for i := range b.count {
 		r := &replica[T]{problem: b.problem, index: b.first + i, ensemble: &e}
 		r.forgetExamples()
-		r.risk = sync.OnceValues(r.evaluateRisk)
+		r.remember()
 		b.replicas = append(b.replicas, r)
 	}
 	return &e, nil
+}
+
+// remember has each number about the replica's Weights computed only once.
+func (r *replica[T]) remember() {
+	r.risk, r.bounds = sync.OnceValues(r.evaluateRisk), sync.OnceValues(r.evaluateBounds)
 }
 
 // forgetExamples has the examples drawn when they are next asked for.
@@ -75,6 +86,9 @@ func (b *batch[T]) train(ctx context.Context) error {
 	if b.isTrained {
 		return nil
 	}
+	if b.hasCurves() {
+		return b.trace(ctx)
+	}
 	return b.watch(ctx, nil)
 }
 
@@ -93,7 +107,11 @@ func (b *batch[T]) watch(ctx context.Context, see func(r *replica[T], step int, 
 			return (wantsMore || !b.isTrained) && !r.stopsAt(step, weights)
 		}
 	}
-	outcomes, err := e.Run(ctx, b.first, b.count, observe, serial)
+	return b.finish(e.Run(ctx, b.first, b.count, observe, serial))
+}
+
+// finish keeps the outcomes of the first run that succeeds.
+func (b *batch[T]) finish(outcomes []sgd.Outcome[T], err error) error {
 	if err != nil || b.isTrained {
 		return err
 	}
@@ -140,7 +158,21 @@ func (r *replica[T]) evaluateRisk() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return truth.Evaluate(r.Weights, nil), nil
+	return r.evaluate(truth, true), nil
+}
+
+// evaluate returns a function's value at the replica's weights. isShared says that other replicas will ask for it too.
+func (r *replica[T]) evaluate(f sgd.Objective[T], isShared bool) float64 {
+	if risk, ok := f.(*sgd.Risk[T]); ok && isShared && r.inGroup != nil {
+		return r.inGroup(risk)
+	}
+	return f.Evaluate(r.Weights, nil)
+}
+
+func (r *replica[T]) evaluateBounds() ([]float64, error) {
+	var record riskRecord
+	err := (&assessor[T]{problem: r.problem}).addBounds(&record, r.Weights, r.start(), r.examples())
+	return record.Bounds, err
 }
 
 // sampleGap is R − Rₙ at the final weights.
@@ -159,10 +191,13 @@ type objective[T kernels.Float] interface {
 	Sharpness(ctx context.Context, weights []T) (float64, error)
 }
 
-// objective is what the replica descends on: Rₙ, unless all replicas share another.
+// objective is what the replica descends on: Rₙ, unless all replicas share another. Online it is R.
 func (r *replica[T]) objective() (objective[T], error) {
 	if shared, ok := r.ensemble.Objective.(objective[T]); ok {
 		return shared, nil
+	}
+	if r.problem.IsOnline() {
+		return r.problem.risk()
 	}
 	return r.sampleRisk()
 }

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -97,9 +98,13 @@ func (w *problem[T]) newAssessor(ctx context.Context) (s *assessor[T], err error
 func (p *point) noiseRisk() float64 {
 	variance := float64(p.LabelNoise * p.LabelNoise)
 	if p.Loss == "squared" {
-		return variance / 2
+		return float64(p.outputs()) * variance / 2
 	}
-	return 1 - 1/math.Sqrt(1+variance)
+	height := 1.0
+	for range p.outputs() {
+		height /= math.Sqrt(1 + variance)
+	}
+	return 1 - height
 }
 
 func measureRisk[T kernels.Float](ctx context.Context, b *batch[T]) ([]riskRecord, error) {
@@ -151,7 +156,8 @@ func (p *point) hasBounds() bool { return p.network.Loss == sgd.Bounded && !p.Bi
 
 func (w *problem[T]) sampleOf(data sgd.Data[T]) bounds.Sample {
 	return bounds.Sample{
-		N: w.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope, Epsilon: w.Failure,
+		N: w.N, InputNorm: norms.Frobenius(data.X, norms.Threads(1)), Lipschitz: boundedLossSlope,
+		Epsilon: cmp.Or(w.Failure, 0.05), // for a kind that lacks the key
 	}
 }
 
@@ -170,7 +176,7 @@ func (s *assessor[T]) addBounds(r *riskRecord, final, start []T, data sgd.Data[T
 	if s.network.Activation == sgd.ReLU && s.outputs() == 1 {
 		neyshabur, golowich = bounds.Neyshabur(net, sample), bounds.Golowich(net, sample)
 	}
-	if s.Inputs == "gaussian" {
+	if !s.inUnitCube() {
 		neyshabur = math.NaN() // it needs inputs in the unit cube
 	}
 	moved := bounds.Distances(layers, sgd.Layers(s.network, start), norms.Threads(1))

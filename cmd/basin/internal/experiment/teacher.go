@@ -18,7 +18,7 @@ func newTeacher[T kernels.Float](p *point) sgd.Teacher[T] {
 		}
 	}
 	teacher := sgd.Teacher[T]{Network: p.network, Noise: p.LabelNoise, GaussianInputs: p.Inputs == "gaussian"}
-	teacher.Network.Widths = slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{1})
+	teacher.Network.Widths, teacher.Network.Frozen = p.teacherWidths(), nil
 	teacher.Weights = make([]T, teacher.Network.Dim())
 	for l, m := range withoutBiases(teacher.Network, teacher.Weights) {
 		// A unit's copies each get 1/√copies of its weights, in and out.
@@ -38,6 +38,10 @@ func newTeacher[T kernels.Float](p *point) sgd.Teacher[T] {
 		}
 	}
 	return teacher
+}
+
+func (p *point) teacherWidths() []int {
+	return slices.Concat([]int{p.inputs()}, p.TeacherHidden(), []int{p.outputs()})
 }
 
 func rowsOf(m kernels.Matrix[float64]) [][]float64 {

@@ -130,7 +130,7 @@ func (x *exporter[T]) files(ctx context.Context, dir string) []store.File {
 
 // replay runs a few units for each thread at a time, and then writes their rows in order.
 func (x *exporter[T]) replay(ctx context.Context, done func(int)) error {
-	if _, err := x.outcomes.Write(header(x.Delta, x.HasOwn)); err != nil {
+	if _, err := x.outcomes.Write(x.header()); err != nil {
 		return err
 	}
 	const unitsPerThread = 8

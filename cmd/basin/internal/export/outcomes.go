@@ -2,21 +2,20 @@ package export
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 
 	"github.com/basin/basin/cmd/basin/internal/experiment"
 	"github.com/basin/basin/cmd/basin/internal/output"
 )
 
-func header(radii []float64, hasOwn bool) []byte {
-	columns := append([]string{"replica", "steps", "diverged"}, experiment.MeasurementNames()...)
+func (e Export) header() []byte {
+	columns := append([]string{"replica", "steps", "diverged"}, e.Measures...)
 	columns = append(columns, "distance")
-	for _, delta := range radii {
+	for _, delta := range e.Delta {
 		columns = append(columns, fmt.Sprint("first_entry_", delta),
 			fmt.Sprint("first_exit_", delta), fmt.Sprint("last_exit_", delta))
 	}
-	if hasOwn {
+	if e.HasOwn {
 		columns = append(columns, "own_finished", "own_dead_units", "own_risk", "own_gradient_norm", "own_norm")
 	}
 	return output.Table{Columns: columns}.CSV()
@@ -26,7 +25,7 @@ func header(radii []float64, hasOwn bool) []byte {
 func row(replica int, r experiment.Replica) []byte {
 	cells := []string{strconv.Itoa(replica), strconv.Itoa(r.Steps), strconv.FormatBool(r.Diverged)}
 	for _, v := range append(r.Measured, r.Distance) {
-		cells = append(cells, number(v))
+		cells = append(cells, output.EveryDigit(v))
 	}
 	for d := range r.LastExit {
 		for _, step := range []int{r.FirstEntry[d], r.FirstExit[d], r.LastExit[d]} {
@@ -35,12 +34,10 @@ func row(replica int, r experiment.Replica) []byte {
 	}
 	if m := r.Own; m != nil {
 		cells = append(cells, strconv.FormatBool(m.Finished), unless(len(m.Weights) == 0, strconv.Itoa(m.DeadUnits)),
-			number(m.Risk), number(m.GradientNorm), number(m.Norm))
+			output.EveryDigit(m.Risk), output.EveryDigit(m.GradientNorm), output.EveryDigit(m.Norm))
 	}
 	return output.Table{Rows: [][]string{cells}}.CSV()
 }
-
-func number(v float64) string { return unless(math.IsNaN(v), strconv.FormatFloat(v, 'g', -1, 64)) }
 
 func unless(isUndefined bool, cell string) string {
 	if isUndefined {

@@ -37,6 +37,14 @@ func Number(v float64) string {
 	return strconv.FormatFloat(v, 'g', 6, 64)
 }
 
+// EveryDigit formats a number that has the same bits on every machine. NaN is an empty cell.
+func EveryDigit(v float64) string {
+	if math.IsNaN(v) {
+		return ""
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
 // Numbers formats each value with Number.
 func Numbers(values ...float64) []string {
 	cells := make([]string, len(values))

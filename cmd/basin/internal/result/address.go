@@ -1,9 +1,11 @@
 package result
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/basin/basin/cmd/basin/internal/migrate"
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -27,15 +29,21 @@ func (m Manifest) dataFingerprint() string {
 	if m.Data == nil {
 		return ""
 	}
-	return m.Data.Fingerprint
+	return m.Data.Fingerprint + m.Data.More
 }
 
 func (m Manifest) population() string {
 	if m.Data == nil {
 		return "the teacher"
 	}
-	return fmt.Sprintf("%s (target %s, fingerprint %.8s)", m.Data.File, m.Data.Target, m.Data.Fingerprint)
+	file := fmt.Sprintf("%s (target %s, fingerprint %.8s)", m.Data.File, m.Data.Target, m.Data.Fingerprint)
+	if m.Data.More != "" {
+		return fmt.Sprintf("%s with %s (%.8x)", file, cmp.Or(m.Data.Test, "several scalings"), sha256.Sum256([]byte(m.Data.More)))
+	}
+	return file
 }
+
+func (m Manifest) scalings() string { return strings.Join(settings.Scalings(m.Points()), " and ") }
 
 // extent is what a run measures, point by point in its own order.
 type extent struct {
@@ -86,6 +94,9 @@ func (m Manifest) Covers(other Manifest) bool { return differences(other, m) == 
 func differences(there, here Manifest) []string {
 	if there.dataFingerprint() != here.dataFingerprint() {
 		reason := fmt.Sprintf("the data are %s there and %s here", there.population(), here.population())
+		if a, b := there.scalings(), here.scalings(); there.Data != nil && here.Data != nil && a != b {
+			return []string{fmt.Sprintf("scaling is %s there and %s here", a, b)}
+		}
 		if there.Data != nil && here.Data != nil && there.Data.Schema == nil {
 			return []string{reason, migrate.NoFlags}
 		}

@@ -46,11 +46,17 @@ type Data struct {
 	File        string `json:"file"`
 	Target      string `json:"target"`
 	Rows        int    `json:"rows"`
-	Inputs      int    `json:"inputs"`
+	Inputs      int    `json:"inputs"` // with the constant, which scaling = "none" leaves out
 	Fingerprint string `json:"fingerprint"`
 	// Classes is their number, if any point takes the target for classes. OnlyClasses says that it cannot be a number.
 	Classes     int  `json:"classes,omitempty"`
 	OnlyClasses bool `json:"only_classes,omitempty"`
+
+	// Test is the population, if the replicas train on all of File.
+	Test       string `json:"test,omitempty"`
+	TestLabels string `json:"test_labels,omitempty"`
+	// More joins the fingerprints of the test file, and of both files in any further scaling.
+	More string `json:"more_fingerprints,omitempty"`
 
 	// Flags are the reading flags that the user gave, and Added those that package migrate found to be needed too.
 	Flags []string `json:"flags,omitempty"`

@@ -18,6 +18,10 @@ func (p *Plan) Apply(assignments []string) (notes []string, err error) {
 		mustBeRead = append(mustBeRead, c.key)
 	}
 	for _, assignment := range assignments {
+		name, _ := assigned(assignment)
+		delete(p.Values, rivals[name])
+	}
+	for _, assignment := range assignments {
 		displaced, err := p.Set(assignment)
 		if err != nil {
 			return nil, err
@@ -44,6 +48,9 @@ func (p *Plan) Apply(assignments []string) (notes []string, err error) {
 	return notes, err
 }
 
+// rivals are the keys that say the same thing in two ways. Assigning one drops the plan's own value of the other.
+var rivals = map[string]string{"at": "every", "every": "at"}
+
 // assigned returns the key of "KEY=VALUE" or "sweep.KEY=[VALUES]".
 func assigned(assignment string) (name string, swept bool) {
 	name, _, _ = strings.Cut(assignment, "=")
@@ -57,8 +64,11 @@ func (p *Plan) impliedBy(name string) (other, choice string, ok bool) {
 		other, choice = "optimizer", "momentum"
 	case name == "beta1", name == "beta2", name == "adam_epsilon":
 		other, choice = "optimizer", "adam"
-	case name == "sampling" && Text(p.Values[name]) != "replacement":
+	case name == "sampling" && Text(p.Values[name]) != "replacement",
+		name == "gradient" && Text(p.Values[name]) == "online":
 		other, choice = "rule", "minibatch"
+	case name == "weights":
+		other, choice = "start", "given"
 	default:
 		return "", "", false
 	}

@@ -152,7 +152,7 @@ func (k key) check(raw Value) (Value, error) {
 	if most, ok := k.bound("most"); ok && len(scalars) > int(most) {
 		return nil, fmt.Errorf("%s holds %d numbers; the limit is %d", k.name, len(scalars), int(most))
 	}
-	if len(scalars) == 0 && k.field.Tag.Get("default") != "[]" {
+	if len(scalars) == 0 && k.field.Tag.Get("default") != "[]" && k.field.Tag.Get("empty") == "" {
 		return nil, fmt.Errorf("%s must not be empty", k.name)
 	}
 	for _, scalar := range scalars {

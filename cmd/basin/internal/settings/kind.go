@@ -17,6 +17,8 @@ type Kind struct {
 	Claims []string
 	// NeedsTeacher says that it is about a function of its own, and takes no data file.
 	NeedsTeacher bool
+	// Defaults take the place of the keys' own.
+	Defaults Values
 }
 
 var kinds = map[string]Kind{}

@@ -61,13 +61,15 @@ func (p parser) readKind(item toml.Primitive) error {
 func (p parser) readData(item toml.Primitive) error {
 	var keys table
 	if p.meta.PrimitiveDecode(item, &keys) == nil && p.meta.PrimitiveDecode(item, &p.plan.Data) == nil {
-		delete(keys, "file")
-		delete(keys, "flags")
+		for _, name := range []string{"file", "flags", "test", "test_labels"} {
+			delete(keys, name)
+		}
 		if len(keys) == 0 && p.plan.Data.File != "" {
 			return nil
 		}
 	}
-	return errors.New(`[data] takes file = "PATH" and flags = ["--target", "COLUMN"], and nothing else`)
+	return errors.New(`[data] takes file = "PATH" and flags = ["--target", "COLUMN"], ` +
+		`and nothing else but the paths test and test_labels`)
 }
 
 func (p parser) readCases(item toml.Primitive) error {

@@ -39,10 +39,12 @@ type Axis struct {
 	Values []Value
 }
 
-// DataFile names a data file and the command-line flags that say how to read it.
+// DataFile names a data file, the command-line flags that say how to read it, and any test file.
 type DataFile struct {
-	File  string   `toml:"file"`
-	Flags []string `toml:"flags"`
+	File       string   `toml:"file"`
+	Flags      []string `toml:"flags"`
+	Test       string   `toml:"test"`
+	TestLabels string   `toml:"test_labels"`
 }
 
 // ErrNeedsTeacher marks a plan that has no meaning on a data file.
@@ -57,6 +59,9 @@ func (p *Plan) Question() string { return Text(p.value("question")) }
 func (p *Plan) value(name string) Value {
 	if v, ok := p.Values[name]; ok {
 		return v
+	}
+	if name != "kind" && kinds[p.Kind()].Defaults[name] != nil {
+		return kinds[p.Kind()].Defaults[name]
 	}
 	k, _ := keyNamed(name)
 	return k.defaultValue(p.withData)
@@ -197,8 +202,11 @@ func (p *Plan) UseData(file DataFile) (dropped []string, err error) {
 	return dropped, nil
 }
 
-// CrossEntropy is the loss that takes a data file's target for classes.
-const CrossEntropy = "cross-entropy"
+// The losses that take a data file's target for classes.
+const (
+	CrossEntropy = "cross-entropy"
+	Hinge        = "hinge"
+)
 
 // UseClasses makes cross-entropy the loss, unless the plan chooses one.
 func (p *Plan) UseClasses() {
@@ -224,6 +232,7 @@ func (p *Plan) Shrink() {
 	atMost := func(limit int) func(int) int { return func(v int) int { return min(v, limit) } }
 	shrink := map[string]func(int) int{
 		"steps": tenth, "hold": tenth, "tbar": tenth, "warmup": tenth, "descent_steps": tenth,
+		"at": tenth, "every": tenth,
 		"replicas": atMost(16), "points": atMost(2048), "resolution": atMost(40), "iterations": atMost(8),
 	}
 	for _, name := range slices.Sorted(maps.Keys(shrink)) {

@@ -114,17 +114,31 @@ func (v Values) follow(p *Plan) {
 			v[name] = value
 		}
 	}
-	if s.Delta != nil {
-		v["delta"] = encode(slices.Compact(slices.Sorted(slices.Values(s.Delta))))
-	}
-	if s.TBar != nil {
-		v["tbar"] = encode(slices.Compact(slices.Sorted(slices.Values(s.TBar))))
-	}
+	sortList(v, "delta", s.Delta)
+	sortList(v, "tbar", s.TBar)
+	sortList(v, "at", s.At)
+	sortList(v, "frozen", s.Frozen)
 	fill("hold", encode(int(math.Round(s.HoldShare*float64(s.Steps)))))
 	fill("tbar", encode(EvenSteps(s.Steps)))
-	fill("hidden", encode(s.TeacherHidden()))
+	switch given := hiddenOf(s.Given); {
+	case len(s.Given) > 0 && !slices.Contains(given, 0):
+		fill("hidden", encode(given))
+	case p.withData:
+		fill("hidden", encode([]int{2}))
+	default:
+		fill("hidden", encode(s.TeacherHidden()))
+	}
+	if p.Data.Test != "" {
+		s.Gradient = "population" // every row, once
+	}
 	if p.Rows > 0 && s.countsAreLessWork(p.Rows) {
 		fill("count_rows", encode(true))
+	}
+}
+
+func sortList[N int | float64](v Values, name string, list []N) {
+	if len(list) > 0 {
+		v[name] = encode(slices.Compact(slices.Sorted(slices.Values(list))))
 	}
 }
 
@@ -132,6 +146,8 @@ func (v Values) follow(p *Plan) {
 // sizes alone, since it chooses the rounding.
 func (s Settings) countsAreLessWork(rows int) bool {
 	switch {
+	case s.IsOnline():
+		return false
 	case s.Rule != "gaussian": // counts that are made again for every step need more to gain
 		return s.M >= 2*float64(rows)
 	case s.Gradient == "population":
@@ -155,13 +171,21 @@ func EvenSteps(last int) []int {
 // TeacherHidden returns the widths of the teacher's hidden layers.
 func (t Teacher) TeacherHidden() []int {
 	hidden := []int{t.Pairs}
-	if len(t.Layers) > 1 {
-		hidden = nil
-		for _, layer := range t.Layers[:len(t.Layers)-1] {
-			hidden = append(hidden, len(layer))
-		}
+	if len(t.Layers) > 0 {
+		hidden = hiddenOf(t.Layers)
 	}
-	hidden[0] *= t.Copies
+	if len(hidden) > 0 {
+		hidden[0] *= t.Copies
+	}
+	return hidden
+}
+
+// hiddenOf counts the rows of all layers but the last.
+func hiddenOf(layers [][][]float64) []int {
+	hidden := []int{}
+	for l := 1; l < len(layers); l++ {
+		hidden = append(hidden, len(layers[l-1]))
+	}
 	return hidden
 }
 
@@ -210,6 +234,16 @@ func (v Values) check() error {
 		}
 	}
 	return nil
+}
+
+// Scalings returns, sorted, the ways in which some points need their data file to be read.
+func Scalings(points []Point) (scalings []string) {
+	k, _ := keyNamed("scaling")
+	for _, p := range points {
+		scalings = append(scalings, Text(p.Values.of(k)))
+	}
+	slices.Sort(scalings)
+	return slices.Compact(scalings)
 }
 
 // Label names the point among its experiment's others, as in "tanh, m = 64". It is empty for a lone point.

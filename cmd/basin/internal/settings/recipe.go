@@ -41,6 +41,11 @@ func (s Settings) CheckRecipe(examples int) error {
 		return errors.New(`optimizer = "nesterov" needs a momentum above 0, and not momentum = 0`)
 	case s.Tail != 0 && s.Rule == "gaussian" && s.Covariance == "matched":
 		return fmt.Errorf(`tail %w to covariance = "matched", whose noise is the examples' own`, ErrForeignKey)
+	case s.IsOnline() && !s.DrawsBatches():
+		return fmt.Errorf(`gradient = "online" %w to rule = %q: it needs "minibatch" or "sgld"`, ErrForeignKey, s.Rule)
+	case s.IsOnline() && (s.Reshuffles() || s.CountRows):
+		return fmt.Errorf(`gradient = "online" %w with sampling = "reshuffle" or count_rows, `+
+			`since a replica then has no examples of its own`, ErrForeignKey)
 	case s.Reshuffles() && s.M > float64(examples):
 		return fmt.Errorf(`sampling = "reshuffle" needs m = %v to be at most the %d examples`, s.M, examples)
 	case s.Warmup > s.Steps:
@@ -60,6 +65,7 @@ func Ensemble[T kernels.Float](s Settings, weights int) sgd.Ensemble[T] {
 	return sgd.Ensemble[T]{
 		Rule: s.rule(weights), Optimizer: s.optimizer(), WeightDecay: s.WeightDecay, Schedule: s.Rates(),
 		Steps: s.Steps, Box: s.Box, Limit: DivergenceLimit, Seed: uint64(s.Seed), CountRows: s.CountRows,
+		Online: s.IsOnline(),
 	}
 }
 
@@ -81,6 +87,9 @@ func (u Update) InverseTemperature(rate float64) float64 {
 
 // DrawsBatches reports whether a step takes m examples, and not all of them.
 func (u Update) DrawsBatches() bool { return u.Rule == "minibatch" || u.Rule == "sgld" }
+
+// IsOnline reports whether every batch is of fresh examples.
+func (u Update) IsOnline() bool { return u.Gradient == "online" }
 
 // Reshuffles reports whether the batches go through the examples in epochs.
 func (u Update) Reshuffles() bool { return u.DrawsBatches() && u.Sampling == "reshuffle" }

@@ -8,7 +8,7 @@ package settings
 // Tags: key is the name in TOML; default and data are the value without and
 // with a data file, and a key with no default follows other keys unless set;
 // min, above, max and below bound a number or a list's numbers; most bounds how
-// many a list holds; oneof lists the words allowed, unless choices does; role:"report" marks a key
+// many a list holds, and empty:"ok" lets one without a default hold none; oneof lists the words allowed, unless choices does; role:"report" marks a key
 // that can change without changing any record.
 //
 // Stored records are addressed by the keys that differ from their default, so a
@@ -31,6 +31,7 @@ type Settings struct {
 	Confidence
 	Comparison
 	Measures
+	Curves
 	Wells
 	Ascent
 	Drift
@@ -55,7 +56,7 @@ type Claims struct {
 // Teacher describes the network that makes the labels when there is no data file.
 type Teacher struct {
 	Pairs      int           `key:"pairs" default:"2" min:"1" max:"512" help:"The teacher has this many hidden units, each of which reads the difference of its own pair of inputs."`
-	Layers     [][][]float64 `key:"teacher" default:"[]" min:"-1e6" max:"1e6" most:"1000000" help:"Another teacher in place of that one: its layers, first to last, each a list of rows."`
+	Layers     [][][]float64 `key:"teacher" default:"[]" min:"-1e6" max:"1e6" most:"1000000" help:"Another teacher in place of that one: its layers, first to last, each a list of rows. The last has a row for each output."`
 	Scale      float64       `key:"scale" default:"1" above:"0" max:"1e3" help:"Multiplies the teacher's last layer, and so S, the product of its layers' spectral norms."`
 	Copies     int           `key:"copies" default:"1" min:"1" max:"1024" help:"Splits each unit of a ReLU teacher's first layer into this many: more weights, the same function and S."`
 	LabelNoise float64       `key:"label_noise" default:"0.3" min:"0" max:"1e3" help:"Standard deviation of the noise on the teacher's labels."`
@@ -65,16 +66,17 @@ type Teacher struct {
 
 // Model describes the network that is trained.
 type Model struct {
-	Hidden     []int  `key:"hidden" data:"[2]" min:"1" max:"16384" most:"16" help:"Widths of the hidden layers. Unless set, the teacher's."`
+	Hidden     []int  `key:"hidden" min:"1" max:"16384" most:"16" empty:"ok" help:"Widths of the hidden layers; [] for none. Unless set, those of weights, or else of the teacher, or [2] with a data file."`
 	Activation string `key:"activation" default:"relu" help:"The activation, of the teacher too."`
-	Loss       string `key:"loss" default:"bounded" help:"The loss of a residual r: bounded is 1 - exp(-r²/2), and squared r²/2. Cross-entropy takes a data file's target for classes."`
+	Loss       string `key:"loss" default:"bounded" help:"The loss of a residual r: bounded is 1 - exp(-r²/2), and squared r²/2. Cross-entropy takes a data file's target for classes. The hinge is max(0, 1 - y·f), where y = ±1 is the class, or the sign of the teacher's label."`
 	Bias       bool   `key:"bias" default:"false" help:"Whether each unit has a bias, as the last entry of its row. The teacher's are 0."`
 }
 
 // Sample describes a replica's data.
 type Sample struct {
-	N             int  `key:"n" default:"512" data:"2048" min:"1" max:"1e7" help:"Examples that each replica draws from the population."`
-	ShuffleLabels bool `key:"shuffle_labels" default:"false" help:"Whether to shuffle a data file's targets, once for all replicas, as a control with nothing to learn."`
+	N             int    `key:"n" default:"512" data:"2048" min:"1" max:"1e7" help:"Examples that each replica draws from the population."`
+	ShuffleLabels bool   `key:"shuffle_labels" default:"false" help:"Whether to shuffle a data file's targets, once for all replicas, as a control with nothing to learn."`
+	Scaling       string `key:"scaling" default:"range" oneof:"range,standard,none" help:"A data file's columns are scaled to [0,1], or to mean 0 and variance 1. With none they are used as written, the target too, and no constant input is added."`
 }
 
 // Schedule describes the steps.
@@ -98,17 +100,19 @@ type Noise struct {
 
 // Update describes how a network is trained.
 type Update struct {
-	Rule       string    `key:"rule" default:"gaussian" oneof:"gaussian,minibatch,sgld" help:"The source of the noise: gaussian adds it to the full gradient, minibatch samples m examples, and sgld does both."`
-	Sampling   string    `key:"sampling" default:"replacement" oneof:"replacement,reshuffle" help:"Batches are drawn with replacement, or in turn from a fresh shuffle of the examples in each epoch."`
-	Covariance string    `key:"covariance" default:"isotropic" oneof:"isotropic,diagonal,full,matched" help:"G of Gaussian SGD: isotropic is variance·I, diagonal and full are given by g, and matched is the covariance of the examples' gradients plus ridge·I."`
-	G          []float64 `key:"g" default:"[]" min:"-1e12" max:"1e12" most:"1000000" help:"G's diagonal, or all its entries row by row."`
-	Ridge      float64   `key:"ridge" default:"0" min:"0" max:"1e12" help:"Added to the diagonal of a matched G."`
-	Beta       float64   `key:"beta" default:"512" above:"0" max:"1e18" help:"SGLD's inverse temperature."`
-	Cooling    bool      `key:"cooling" default:"true" help:"Whether SGLD divides beta by the current learning rate."`
-	Start      string    `key:"start" default:"random" data:"minimum" oneof:"random,minimum" help:"Where replicas start: N(0, 1/fan-in), or the best population minimum."`
-	InitScale  float64   `key:"init_scale" default:"1" above:"0" max:"1e6" help:"Multiplies a random start."`
-	CountRows  bool      `key:"count_rows" help:"Whether a step computes each row of a data file once, times its count among the step's examples. That changes only the rounding. Unless set, wherever it is less work."`
-	Gradient   string    `key:"gradient" default:"sample" oneof:"sample,population" help:"Descend on the replica's examples, or on the population (the whole file, or n quasi-random inputs)."`
+	Rule       string        `key:"rule" default:"gaussian" oneof:"gaussian,minibatch,sgld" help:"The source of the noise: gaussian adds it to the full gradient, minibatch samples m examples, and sgld does both."`
+	Sampling   string        `key:"sampling" default:"replacement" oneof:"replacement,reshuffle" help:"Batches are drawn with replacement, or in turn from a fresh shuffle of the examples in each epoch."`
+	Covariance string        `key:"covariance" default:"isotropic" oneof:"isotropic,diagonal,full,matched" help:"G of Gaussian SGD: isotropic is variance·I, diagonal and full are given by g, and matched is the covariance of the examples' gradients plus ridge·I."`
+	G          []float64     `key:"g" default:"[]" min:"-1e12" max:"1e12" most:"1000000" help:"G's diagonal, or all its entries row by row."`
+	Ridge      float64       `key:"ridge" default:"0" min:"0" max:"1e12" help:"Added to the diagonal of a matched G."`
+	Beta       float64       `key:"beta" default:"512" above:"0" max:"1e18" help:"SGLD's inverse temperature."`
+	Cooling    bool          `key:"cooling" default:"true" help:"Whether SGLD divides beta by the current learning rate."`
+	Start      string        `key:"start" default:"random" data:"minimum" oneof:"random,minimum,given" help:"Where replicas start: N(0, 1/fan-in), the best population minimum, or the given weights."`
+	Given      [][][]float64 `key:"weights" default:"[]" min:"-1e6" max:"1e6" most:"1000000" help:"The given start, written as teacher is. A layer that is [] is drawn at random. With biases, a row may end in its own."`
+	Frozen     []int         `key:"frozen" default:"[]" min:"1" max:"17" most:"17" help:"The layers, counted from 1, that keep their starting weights: they get no step, noise or decay."`
+	InitScale  float64       `key:"init_scale" default:"1" above:"0" max:"1e6" help:"Multiplies a random start."`
+	CountRows  bool          `key:"count_rows" help:"Whether a step computes each row of a data file once, times its count among the step's examples. That changes only the rounding. Unless set, wherever it is less work."`
+	Gradient   string        `key:"gradient" default:"sample" oneof:"sample,population,online" help:"Descend on the replica's examples, on the population (the whole file, or n quasi-random inputs), or online, on fresh examples in every batch."`
 }
 
 // Optimizer describes how a gradient, with its noise, becomes a step.
@@ -170,7 +174,13 @@ type Comparison struct {
 
 // Measures adds measurements to any kind that trains replicas.
 type Measures struct {
-	Measure []string `key:"measure" default:"[]" most:"64" role:"report" help:"What else to measure at each replica's final weights, for measures.csv. Setting it reuses the replicas done."`
+	Measure []string `key:"measure" default:"[]" most:"64" role:"report" help:"What to measure at each replica's final weights, for measures.csv. Kind curves measures along the way instead, and takes [] for the risks. Setting it reuses the records done."`
+}
+
+// Curves says when the kind of that name measures.
+type Curves struct {
+	At    []int `key:"at" default:"[]" min:"0" max:"1e9" most:"100000" help:"The steps at which to measure. Step 0 is the start."`
+	Every int   `key:"every" default:"0" min:"0" max:"1e9" help:"In place of at: measure at the multiples of this, and at the last step. With neither, it is a twentieth of steps."`
 }
 
 // Wells describes the function with two wells.

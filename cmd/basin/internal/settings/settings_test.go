@@ -159,7 +159,7 @@ func TestDefaultsThatShapeRecordsNeverChange(t *testing.T) {
 		beta2=0.999 adam_epsilon=1e-8 weight_decay=0 rho=0.6931471805599453 norm="rows" starts=16
 		descent_steps=4000 descent_eta=0.2 keep=1 minima="fixed" descent_tolerance=0.001 relative_delta=false
 		delta=[0.25,0.5,0.75,1,1.5] tbar=null phases=false failure=0.05 wide=0.5 narrow=0.045 iterations=24
-		stop_risk=0.01 resolution=120`
+		stop_risk=0.01 resolution=120 scaling="range" weights=[] frozen=[] at=[] every=0`
 	for assignment := range strings.FieldsSeq(pinned) {
 		name, want, _ := strings.Cut(assignment, "=")
 		if k, err := keyNamed(name); err != nil || !k.shapesRecords() || string(k.absentValue()) != want {

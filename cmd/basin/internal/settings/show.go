@@ -29,8 +29,12 @@ func (p *Plan) TOML() string {
 		}
 	}
 	if p.withData {
-		fmt.Fprintf(&out, "# The population, unless --data names another.\n[data]\nfile = %s\nflags = %s\n\n",
+		fmt.Fprintf(&out, "# The population, unless --data names another.\n[data]\nfile = %s\nflags = %s\n",
 			encode(p.Data.File), encode(p.Data.Flags))
+		if p.Data.Test != "" {
+			fmt.Fprintf(&out, "test = %s\ntest_labels = %s\n", encode(p.Data.Test), encode(p.Data.TestLabels))
+		}
+		out.WriteString("\n")
 	}
 	p.writeSweep(&out)
 	for _, c := range p.Cases {

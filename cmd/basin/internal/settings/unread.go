@@ -33,18 +33,29 @@ var conditional = []condition{
 	{"tail", `rule = "gaussian" and a variance above 0`, func(s Settings) bool {
 		return (s.Rule == "" || s.Rule == "gaussian") && (s.Variance > 0 || s.Rule != "" && s.Covariance != "isotropic")
 	}},
-	{"init_scale", `start = "random"`, func(s Settings) bool { return s.Start == "random" }},
+	{"init_scale", `start = "random", or an empty layer in weights`, func(s Settings) bool {
+		isDrawn := func(layer [][]float64) bool { return len(layer) == 0 }
+		return s.Start == "random" || s.Start == "given" && slices.ContainsFunc(s.Given, isDrawn)
+	}},
+	{"weights", `start = "given"`, func(s Settings) bool { return s.Start == "given" }},
+	{"n", `gradient = "sample" or "population"`, func(s Settings) bool { return !s.IsOnline() }},
 	{"descent_tolerance", `minima = "own"`, func(s Settings) bool { return s.Centres == "own" }},
 	{"keep", `minima = "fixed"`, func(s Settings) bool { return s.Centres != "own" }},
 }
 
+func never(Settings) bool     { return false }
 func isPower(s Settings) bool { return s.Decay == "power" }
 func isAdam(s Settings) bool  { return s.Method == "adam" }
 func isSGLD(s Settings) bool  { return s.Rule == "sgld" }
 
 // unread lists the keys that are changed only where nothing reads them.
 func (p *Plan) unread(points []Point) (found []condition) {
-	for _, c := range conditional {
+	conditions := conditional
+	if p.Data.Test != "" {
+		everyRow := condition{"n", "a run without --test, with which replicas train on every row", never}
+		conditions = append(slices.Clip(conditions), everyRow)
+	}
+	for _, c := range conditions {
 		k, _ := keyNamed(c.key)
 		changed := slices.DeleteFunc(slices.Clone(points), func(point Point) bool {
 			v := point.Values[c.key]
