@@ -15,15 +15,27 @@ type AdamFactors[T asm.Float] struct {
 	Beta1, Rest1, Beta2, Rest2 T // a Rest is 1 - Beta
 	Unbias2, Epsilon           T // 1/√(1 - Beta2^step)
 	Keep, Rate                 T // 1 - Rate·Decay, and Rate/(1 - Beta1^step)
+
+	// Where a gradient is 0, a subnormal moment changes nothing but itself, if the weight is at least
+	// heavy. idleBelow is the least number above 0, or 0 if the settings do not make that sure.
+	idleBelow, heavy T
 }
 
 // NewAdamFactors is for a step counted from 1.
 func NewAdamFactors[T asm.Float](s AdamSettings, step int) AdamFactors[T] {
-	return AdamFactors[T]{
+	f := AdamFactors[T]{
 		Beta1: T(s.Beta1), Rest1: T(1 - s.Beta1), Beta2: T(s.Beta2), Rest2: T(1 - s.Beta2),
 		Unbias2: T(1 / math.Sqrt(1-wholePower(s.Beta2, step))), Epsilon: T(s.Epsilon),
 		Keep: T(1 - float64(s.Rate*s.Decay)), Rate: T(s.Rate / (1 - wholePower(s.Beta1, step))),
 	}
+	ulp, least, margin := 0x1p-1074, 0x1p-1022, 0x1p57 // a term that is smaller by the margin is rounded away
+	if asm.SizeOf[T]() == 4 {
+		ulp, least, margin = 0x1p-149, 0x1p-126, 0x1p28
+	}
+	if f.Beta1 > 0 && math.Sqrt(least)*margin*float64(f.Unbias2) < float64(f.Epsilon) {
+		f.idleBelow, f.heavy = T(ulp), T(max(math.Abs(float64(f.Rate))/float64(f.Epsilon)*margin, 1)*least)
+	}
+	return f
 }
 
 // wholePower is xⁿ by squaring, or 0 once that is too small to subtract from 1.

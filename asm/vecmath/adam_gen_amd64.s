@@ -4,468 +4,2551 @@
 
 #include "textflag.h"
 
-DATA literals<>+0(SB)/8, $0xffffffffffffffff
-DATA literals<>+8(SB)/8, $0xffffffffffffffff
-DATA literals<>+16(SB)/8, $0xffffffffffffffff
-DATA literals<>+24(SB)/8, $0xffffffffffffffff
-DATA literals<>+32(SB)/8, $0x0000000000000000
-DATA literals<>+40(SB)/8, $0x0000000000000000
-DATA literals<>+48(SB)/8, $0x0000000000000000
-DATA literals<>+56(SB)/8, $0x0000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $64
+DATA literals<>+0(SB)/4, $0x00000001
+DATA literals<>+4(SB)/4, $0x7fffffff
+DATA literals<>+8(SB)/4, $0x007fffff
+DATA literals<>+12(SB)/4, $0x4b000000
+DATA literals<>+16(SB)/4, $0xff800000
+DATA literals<>+20(SB)/4, $0x00000000
+DATA literals<>+24(SB)/8, $0x0000000000000001
+DATA literals<>+32(SB)/8, $0x7fffffffffffffff
+DATA literals<>+40(SB)/8, $0x000fffffffffffff
+DATA literals<>+48(SB)/8, $0x4330000000000000
+DATA literals<>+56(SB)/8, $0xfff0000000000000
+DATA literals<>+64(SB)/8, $0xffffffffffffffff
+DATA literals<>+72(SB)/8, $0xffffffffffffffff
+DATA literals<>+80(SB)/8, $0xffffffffffffffff
+DATA literals<>+88(SB)/8, $0xffffffffffffffff
+DATA literals<>+96(SB)/8, $0x0000000000000000
+DATA literals<>+104(SB)/8, $0x0000000000000000
+DATA literals<>+112(SB)/8, $0x0000000000000000
+DATA literals<>+120(SB)/8, $0x0000000000000000
+GLOBL literals<>(SB), RODATA|NOPTR, $128
 
 // func adamAVX512F32(w *float32, m *float32, v *float32, grad *float32, n int, f *struct{})
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·adamAVX512F32(SB), $0-48
-	MOVQ         f+40(FP), AX
-	MOVQ         w+0(FP), CX
-	MOVQ         m+8(FP), DX
-	MOVQ         v+16(FP), BX
-	MOVQ         grad+24(FP), SI
-	VBROADCASTSS (AX), Z0
-	VBROADCASTSS 4(AX), Z1
-	VBROADCASTSS 8(AX), Z2
-	VBROADCASTSS 12(AX), Z3
-	VBROADCASTSS 24(AX), Z4
-	VBROADCASTSS 16(AX), Z5
-	VBROADCASTSS 20(AX), Z6
-	VBROADCASTSS 28(AX), Z7
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x0f, AX
-	XORL         DI, DI
-	BTSQ         AX, DI
-	DECQ         DI
-	KMOVW        DI, K1
-	MOVQ         n+32(FP), AX
-	XORL         DI, DI
-	SUBQ         $0x00000040, AX
+	MOVQ         m+8(FP), AX
+	MOVQ         v+16(FP), CX
+	MOVQ         w+0(FP), DX
+	MOVQ         grad+24(FP), BX
+	MOVQ         n+32(FP), SI
+	MOVQ         f+40(FP), DI
+	VBROADCASTSS (DI), Z1
+	VBROADCASTSS 8(DI), Z2
+	VBROADCASTSS 16(DI), Z3
+	VBROADCASTSS 20(DI), Z4
+	VBROADCASTSS 28(DI), Z5
+	MOVQ         SI, R8
+	ANDQ         $0x0f, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         SI, R8
+	XORL         R9, R9
+	SUBQ         $0x00000040, R8
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (SI)(DI*1), Z8
-	VMOVUPS      64(SI)(DI*1), Z9
-	VMOVUPS      128(SI)(DI*1), Z10
-	VMOVUPS      192(SI)(DI*1), Z11
-	VMOVUPS      (DX)(DI*1), Z12
-	VMOVUPS      64(DX)(DI*1), Z13
-	VMOVUPS      128(DX)(DI*1), Z14
-	VMOVUPS      192(DX)(DI*1), Z15
-	VMULPS       Z1, Z8, Z16
-	VMULPS       Z1, Z9, Z17
-	VMULPS       Z1, Z10, Z18
-	VMULPS       Z1, Z11, Z19
-	VFMADD231PS  Z0, Z12, Z16
-	VFMADD231PS  Z0, Z13, Z17
-	VFMADD231PS  Z0, Z14, Z18
-	VFMADD231PS  Z0, Z15, Z19
-	VMOVUPS      (BX)(DI*1), Z15
-	VMOVUPS      64(BX)(DI*1), Z14
-	VMOVUPS      128(BX)(DI*1), Z13
-	VMOVUPS      192(BX)(DI*1), Z12
-	VMULPS       Z3, Z8, Z20
-	VMULPS       Z3, Z9, Z21
-	VMULPS       Z3, Z10, Z22
-	VMULPS       Z3, Z11, Z23
-	VMULPS       Z8, Z20, Z20
-	VMULPS       Z9, Z21, Z21
-	VMULPS       Z10, Z22, Z22
-	VMULPS       Z11, Z23, Z23
-	VFMADD231PS  Z2, Z15, Z20
-	VFMADD231PS  Z2, Z14, Z21
-	VFMADD231PS  Z2, Z13, Z22
-	VFMADD231PS  Z2, Z12, Z23
-	VMOVUPS      (CX)(DI*1), Z12
-	VMOVUPS      64(CX)(DI*1), Z13
-	VMOVUPS      128(CX)(DI*1), Z14
-	VMOVUPS      192(CX)(DI*1), Z15
-	VMULPS       Z4, Z12, Z12
-	VMULPS       Z4, Z13, Z13
-	VMULPS       Z4, Z14, Z14
-	VMULPS       Z4, Z15, Z15
-	VMOVUPS      Z16, (DX)(DI*1)
-	VMOVUPS      Z17, 64(DX)(DI*1)
-	VMOVUPS      Z18, 128(DX)(DI*1)
-	VMOVUPS      Z19, 192(DX)(DI*1)
-	VMOVUPS      Z20, (BX)(DI*1)
-	VMOVUPS      Z21, 64(BX)(DI*1)
-	VMOVUPS      Z22, 128(BX)(DI*1)
-	VMOVUPS      Z23, 192(BX)(DI*1)
-	VSQRTPS      Z20, Z20
-	VSQRTPS      Z21, Z21
-	VSQRTPS      Z22, Z22
-	VSQRTPS      Z23, Z23
-	VFMADD213PS  Z6, Z5, Z20
-	VFMADD213PS  Z6, Z5, Z21
-	VFMADD213PS  Z6, Z5, Z22
-	VFMADD213PS  Z6, Z5, Z23
-	VDIVPS       Z20, Z16, Z16
-	VDIVPS       Z21, Z17, Z17
-	VDIVPS       Z22, Z18, Z18
-	VDIVPS       Z23, Z19, Z19
-	VFNMADD231PS Z16, Z7, Z12
-	VFNMADD231PS Z17, Z7, Z13
-	VFNMADD231PS Z18, Z7, Z14
-	VFNMADD231PS Z19, Z7, Z15
-	VMOVUPS      Z12, (CX)(DI*1)
-	VMOVUPS      Z13, 64(CX)(DI*1)
-	VMOVUPS      Z14, 128(CX)(DI*1)
-	VMOVUPS      Z15, 192(CX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x00000040, AX
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     64(AX)(R9*1), Z7
+	VMOVUPS     128(AX)(R9*1), Z8
+	VMOVUPS     192(AX)(R9*1), Z9
+	VMOVUPS     (CX)(R9*1), Z10
+	VMOVUPS     64(CX)(R9*1), Z11
+	VMOVUPS     128(CX)(R9*1), Z12
+	VMOVUPS     192(CX)(R9*1), Z13
+	VPSUBD.BCST literals<>+0(SB), Z10, Z14
+	VPSUBD.BCST literals<>+0(SB), Z11, Z15
+	VPSUBD.BCST literals<>+0(SB), Z12, Z16
+	VPSUBD.BCST literals<>+0(SB), Z13, Z17
+	VANDPS.BCST literals<>+4(SB), Z14, Z14
+	VANDPS.BCST literals<>+4(SB), Z15, Z15
+	VANDPS.BCST literals<>+4(SB), Z16, Z16
+	VANDPS.BCST literals<>+4(SB), Z17, Z17
+	VPSUBD.BCST literals<>+8(SB), Z14, Z14
+	VPSUBD.BCST literals<>+8(SB), Z15, Z15
+	VPSUBD.BCST literals<>+8(SB), Z16, Z16
+	VPSUBD.BCST literals<>+8(SB), Z17, Z17
+	VPSUBD.BCST literals<>+0(SB), Z6, Z18
+	VPSUBD.BCST literals<>+0(SB), Z7, Z19
+	VPSUBD.BCST literals<>+0(SB), Z8, Z20
+	VPSUBD.BCST literals<>+0(SB), Z9, Z21
+	VANDPS.BCST literals<>+4(SB), Z18, Z18
+	VANDPS.BCST literals<>+4(SB), Z19, Z19
+	VANDPS.BCST literals<>+4(SB), Z20, Z20
+	VANDPS.BCST literals<>+4(SB), Z21, Z21
+	VPSUBD.BCST literals<>+8(SB), Z18, Z18
+	VPSUBD.BCST literals<>+8(SB), Z19, Z19
+	VPSUBD.BCST literals<>+8(SB), Z20, Z20
+	VPSUBD.BCST literals<>+8(SB), Z21, Z21
+	VORPS       Z18, Z14, Z14
+	VORPS       Z19, Z15, Z15
+	VORPS       Z20, Z16, Z16
+	VORPS       Z21, Z17, Z17
+	VPMOVD2M    Z14, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_2
+	JMP         subnormal_1
+
+skip_2:
+	VPMOVD2M Z15, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_3
+	JMP      subnormal_1
+
+skip_3:
+	VPMOVD2M Z16, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_4
+	JMP      subnormal_1
+
+skip_4:
+	VPMOVD2M Z17, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_5
+	JMP      subnormal_1
+
+skip_5:
+	VMOVUPS      (DX)(R9*1), Z17
+	VMOVUPS      64(DX)(R9*1), Z16
+	VMOVUPS      128(DX)(R9*1), Z15
+	VMOVUPS      192(DX)(R9*1), Z14
+	VMULPS.BCST  24(DI), Z17, Z17
+	VMULPS.BCST  24(DI), Z16, Z16
+	VMULPS.BCST  24(DI), Z15, Z15
+	VMULPS.BCST  24(DI), Z14, Z14
+	VMOVUPS      (BX)(R9*1), Z21
+	VMOVUPS      64(BX)(R9*1), Z20
+	VMOVUPS      128(BX)(R9*1), Z19
+	VMOVUPS      192(BX)(R9*1), Z18
+	VMULPS.BCST  4(DI), Z21, Z22
+	VMULPS.BCST  4(DI), Z20, Z23
+	VMULPS.BCST  4(DI), Z19, Z24
+	VMULPS.BCST  4(DI), Z18, Z25
+	VFMADD231PS  Z1, Z6, Z22
+	VFMADD231PS  Z1, Z7, Z23
+	VFMADD231PS  Z1, Z8, Z24
+	VFMADD231PS  Z1, Z9, Z25
+	VMOVUPS      Z22, (AX)(R9*1)
+	VMOVUPS      Z23, 64(AX)(R9*1)
+	VMOVUPS      Z24, 128(AX)(R9*1)
+	VMOVUPS      Z25, 192(AX)(R9*1)
+	VMULPS.BCST  12(DI), Z21, Z9
+	VMULPS.BCST  12(DI), Z20, Z8
+	VMULPS.BCST  12(DI), Z19, Z7
+	VMULPS.BCST  12(DI), Z18, Z6
+	VMULPS       Z21, Z9, Z9
+	VMULPS       Z20, Z8, Z8
+	VMULPS       Z19, Z7, Z7
+	VMULPS       Z18, Z6, Z6
+	VFMADD231PS  Z2, Z10, Z9
+	VFMADD231PS  Z2, Z11, Z8
+	VFMADD231PS  Z2, Z12, Z7
+	VFMADD231PS  Z2, Z13, Z6
+	VMOVUPS      Z9, (CX)(R9*1)
+	VMOVUPS      Z8, 64(CX)(R9*1)
+	VMOVUPS      Z7, 128(CX)(R9*1)
+	VMOVUPS      Z6, 192(CX)(R9*1)
+	VSQRTPS      Z9, Z9
+	VSQRTPS      Z8, Z8
+	VSQRTPS      Z7, Z7
+	VSQRTPS      Z6, Z6
+	VFMADD213PS  Z4, Z3, Z9
+	VFMADD213PS  Z4, Z3, Z8
+	VFMADD213PS  Z4, Z3, Z7
+	VFMADD213PS  Z4, Z3, Z6
+	VDIVPS       Z9, Z22, Z22
+	VDIVPS       Z8, Z23, Z23
+	VDIVPS       Z7, Z24, Z24
+	VDIVPS       Z6, Z25, Z25
+	VFNMADD231PS Z22, Z5, Z17
+	VFNMADD231PS Z23, Z5, Z16
+	VFNMADD231PS Z24, Z5, Z15
+	VFNMADD231PS Z25, Z5, Z14
+	VMOVUPS      Z17, (DX)(R9*1)
+	VMOVUPS      Z16, 64(DX)(R9*1)
+	VMOVUPS      Z15, 128(DX)(R9*1)
+	VMOVUPS      Z14, 192(DX)(R9*1)
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000040, R8
 	JGE          step_1
 
 skip_1:
-	ADDQ $0x00000040, AX
-	SUBQ $0x00000010, AX
-	JLT  skip_2
+	ADDQ $0x00000040, R8
+	SUBQ $0x00000010, R8
+	JLT  skip_6
 
 step_2:
-	VMOVUPS      (SI)(DI*1), Z8
-	VMOVUPS      (DX)(DI*1), Z9
-	VMULPS       Z1, Z8, Z10
-	VFMADD231PS  Z0, Z9, Z10
-	VMOVUPS      (BX)(DI*1), Z9
-	VMULPS       Z3, Z8, Z11
-	VMULPS       Z8, Z11, Z11
-	VFMADD231PS  Z2, Z9, Z11
-	VMOVUPS      (CX)(DI*1), Z9
-	VMULPS       Z4, Z9, Z9
-	VMOVUPS      Z10, (DX)(DI*1)
-	VMOVUPS      Z11, (BX)(DI*1)
-	VSQRTPS      Z11, Z11
-	VFMADD213PS  Z6, Z5, Z11
-	VDIVPS       Z11, Z10, Z10
-	VFNMADD231PS Z10, Z7, Z9
-	VMOVUPS      Z9, (CX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000010, AX
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     (CX)(R9*1), Z7
+	VPSUBD.BCST literals<>+0(SB), Z7, Z8
+	VANDPS.BCST literals<>+4(SB), Z8, Z8
+	VPSUBD.BCST literals<>+8(SB), Z8, Z8
+	VPSUBD.BCST literals<>+0(SB), Z6, Z9
+	VANDPS.BCST literals<>+4(SB), Z9, Z9
+	VPSUBD.BCST literals<>+8(SB), Z9, Z9
+	VORPS       Z9, Z8, Z8
+	VPMOVD2M    Z8, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_7
+	JMP         subnormal_1
+
+skip_7:
+	VMOVUPS      (DX)(R9*1), Z8
+	VMULPS.BCST  24(DI), Z8, Z8
+	VMOVUPS      (BX)(R9*1), Z9
+	VMULPS.BCST  4(DI), Z9, Z10
+	VFMADD231PS  Z1, Z6, Z10
+	VMOVUPS      Z10, (AX)(R9*1)
+	VMULPS.BCST  12(DI), Z9, Z6
+	VMULPS       Z9, Z6, Z6
+	VFMADD231PS  Z2, Z7, Z6
+	VMOVUPS      Z6, (CX)(R9*1)
+	VSQRTPS      Z6, Z6
+	VFMADD213PS  Z4, Z3, Z6
+	VDIVPS       Z6, Z10, Z10
+	VFNMADD231PS Z10, Z5, Z8
+	VMOVUPS      Z8, (DX)(R9*1)
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000010, R8
 	JGE          step_2
 
-skip_2:
-	ADDQ         $0x00000010, AX
-	TESTQ        AX, AX
-	JEQ          skip_3
-	VMOVUPS.Z    (SI)(DI*1), K1, Z8
-	VMOVUPS.Z    (DX)(DI*1), K1, Z9
-	VMULPS       Z1, Z8, Z10
-	VFMADD231PS  Z0, Z9, Z10
-	VMOVUPS.Z    (BX)(DI*1), K1, Z9
-	VMULPS       Z3, Z8, Z11
-	VMULPS       Z8, Z11, Z11
-	VFMADD231PS  Z2, Z9, Z11
-	VMOVUPS.Z    (CX)(DI*1), K1, Z9
-	VMULPS       Z4, Z9, Z9
-	VMOVUPS      Z10, K1, (DX)(DI*1)
-	VMOVUPS      Z11, K1, (BX)(DI*1)
-	VSQRTPS      Z11, Z11
-	VFMADD213PS  Z6, Z5, Z11
-	VDIVPS       Z11, Z10, Z10
-	VFNMADD231PS Z10, Z7, Z9
-	VMOVUPS      Z9, K1, (CX)(DI*1)
+skip_6:
+	ADDQ        $0x00000010, R8
+	TESTQ       R8, R8
+	JEQ         skip_8
+	VMOVUPS.Z   (AX)(R9*1), K1, Z6
+	VMOVUPS.Z   (CX)(R9*1), K1, Z7
+	VPSUBD.BCST literals<>+0(SB), Z7, Z8
+	VANDPS.BCST literals<>+4(SB), Z8, Z8
+	VPSUBD.BCST literals<>+8(SB), Z8, Z8
+	VPSUBD.BCST literals<>+0(SB), Z6, Z9
+	VANDPS.BCST literals<>+4(SB), Z9, Z9
+	VPSUBD.BCST literals<>+8(SB), Z9, Z9
+	VORPS       Z9, Z8, Z8
+	VPMOVD2M    Z8, K2
+	KMOVW       K2, R8
+	TESTQ       R8, R8
+	JEQ         skip_9
+	JMP         subnormal_1
 
-skip_3:
+skip_9:
+	VMOVUPS.Z    (DX)(R9*1), K1, Z8
+	VMULPS.BCST  24(DI), Z8, Z8
+	VMOVUPS.Z    (BX)(R9*1), K1, Z9
+	VMULPS.BCST  4(DI), Z9, Z10
+	VFMADD231PS  Z1, Z6, Z10
+	VMOVUPS      Z10, K1, (AX)(R9*1)
+	VMULPS.BCST  12(DI), Z9, Z6
+	VMULPS       Z9, Z6, Z6
+	VFMADD231PS  Z2, Z7, Z6
+	VMOVUPS      Z6, K1, (CX)(R9*1)
+	VSQRTPS      Z6, Z6
+	VFMADD213PS  Z4, Z3, Z6
+	VDIVPS       Z6, Z10, Z10
+	VFNMADD231PS Z10, Z5, Z8
+	VMOVUPS      Z8, K1, (DX)(R9*1)
+
+skip_8:
+	JMP done_1
+
+subnormal_1:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x02, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	VBROADCASTSS (DI), Z1
+	VBROADCASTSS 8(DI), Z2
+	VBROADCASTSS 16(DI), Z3
+	VBROADCASTSS 20(DI), Z4
+	VBROADCASTSS 28(DI), Z5
+	MOVQ         SI, R8
+	ANDQ         $0x0f, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         SI, R8
+	XORL         R9, R9
+	SUBQ         $0x00000040, R8
+	JLT          skip_10
+
+step_3:
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     64(AX)(R9*1), Z7
+	VMOVUPS     128(AX)(R9*1), Z8
+	VMOVUPS     192(AX)(R9*1), Z9
+	VMOVUPS     (CX)(R9*1), Z10
+	VMOVUPS     64(CX)(R9*1), Z11
+	VMOVUPS     128(CX)(R9*1), Z12
+	VMOVUPS     192(CX)(R9*1), Z13
+	VPSUBD.BCST literals<>+0(SB), Z10, Z14
+	VPSUBD.BCST literals<>+0(SB), Z11, Z15
+	VPSUBD.BCST literals<>+0(SB), Z12, Z16
+	VPSUBD.BCST literals<>+0(SB), Z13, Z17
+	VANDPS.BCST literals<>+4(SB), Z14, Z14
+	VANDPS.BCST literals<>+4(SB), Z15, Z15
+	VANDPS.BCST literals<>+4(SB), Z16, Z16
+	VANDPS.BCST literals<>+4(SB), Z17, Z17
+	VPSUBD.BCST literals<>+8(SB), Z14, Z14
+	VPSUBD.BCST literals<>+8(SB), Z15, Z15
+	VPSUBD.BCST literals<>+8(SB), Z16, Z16
+	VPSUBD.BCST literals<>+8(SB), Z17, Z17
+	VPMOVD2M    Z14, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_11
+	JMP         subnormal_2
+
+skip_11:
+	VPMOVD2M Z15, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_12
+	JMP      subnormal_2
+
+skip_12:
+	VPMOVD2M Z16, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_13
+	JMP      subnormal_2
+
+skip_13:
+	VPMOVD2M Z17, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_14
+	JMP      subnormal_2
+
+skip_14:
+	VMOVUPS      (DX)(R9*1), Z17
+	VMOVUPS      64(DX)(R9*1), Z16
+	VMOVUPS      128(DX)(R9*1), Z15
+	VMOVUPS      192(DX)(R9*1), Z14
+	VMULPS.BCST  24(DI), Z17, Z17
+	VMULPS.BCST  24(DI), Z16, Z16
+	VMULPS.BCST  24(DI), Z15, Z15
+	VMULPS.BCST  24(DI), Z14, Z14
+	VMOVUPS      (BX)(R9*1), Z18
+	VMOVUPS      64(BX)(R9*1), Z19
+	VMOVUPS      128(BX)(R9*1), Z20
+	VMOVUPS      192(BX)(R9*1), Z21
+	VANDPS.BCST  literals<>+4(SB), Z18, Z22
+	VANDPS.BCST  literals<>+4(SB), Z19, Z23
+	VANDPS.BCST  literals<>+4(SB), Z20, Z24
+	VANDPS.BCST  literals<>+4(SB), Z21, Z25
+	VPSUBD.BCST  32(DI), Z22, Z22
+	VPSUBD.BCST  32(DI), Z23, Z23
+	VPSUBD.BCST  32(DI), Z24, Z24
+	VPSUBD.BCST  32(DI), Z25, Z25
+	VANDPS.BCST  literals<>+4(SB), Z17, Z26
+	VANDPS.BCST  literals<>+4(SB), Z16, Z27
+	VANDPS.BCST  literals<>+4(SB), Z15, Z28
+	VANDPS.BCST  literals<>+4(SB), Z14, Z29
+	VPSUBD.BCST  36(DI), Z26, Z26
+	VPSUBD.BCST  36(DI), Z27, Z27
+	VPSUBD.BCST  36(DI), Z28, Z28
+	VPSUBD.BCST  36(DI), Z29, Z29
+	VANDNPS      Z22, Z26, Z22
+	VANDNPS      Z23, Z27, Z23
+	VANDNPS      Z24, Z28, Z24
+	VANDNPS      Z25, Z29, Z25
+	VPSUBD.BCST  literals<>+0(SB), Z6, Z29
+	VPSUBD.BCST  literals<>+0(SB), Z7, Z28
+	VPSUBD.BCST  literals<>+0(SB), Z8, Z27
+	VPSUBD.BCST  literals<>+0(SB), Z9, Z26
+	VANDPS.BCST  literals<>+4(SB), Z29, Z29
+	VANDPS.BCST  literals<>+4(SB), Z28, Z28
+	VANDPS.BCST  literals<>+4(SB), Z27, Z27
+	VANDPS.BCST  literals<>+4(SB), Z26, Z26
+	VPSUBD.BCST  literals<>+8(SB), Z29, Z29
+	VPSUBD.BCST  literals<>+8(SB), Z28, Z28
+	VPSUBD.BCST  literals<>+8(SB), Z27, Z27
+	VPSUBD.BCST  literals<>+8(SB), Z26, Z26
+	VANDPS       Z29, Z22, Z22
+	VANDPS       Z28, Z23, Z23
+	VANDPS       Z27, Z24, Z24
+	VANDPS       Z26, Z25, Z25
+	VPSRAD       $0x1f, Z22, Z22
+	VPSRAD       $0x1f, Z23, Z23
+	VPSRAD       $0x1f, Z24, Z24
+	VPSRAD       $0x1f, Z25, Z25
+	VANDPS       Z22, Z6, Z22
+	VANDPS       Z23, Z7, Z23
+	VANDPS       Z24, Z8, Z24
+	VANDPS       Z25, Z9, Z25
+	VXORPS       Z22, Z6, Z6
+	VXORPS       Z23, Z7, Z7
+	VXORPS       Z24, Z8, Z8
+	VXORPS       Z25, Z9, Z9
+	VMULPS.BCST  4(DI), Z18, Z26
+	VMULPS.BCST  4(DI), Z19, Z27
+	VMULPS.BCST  4(DI), Z20, Z28
+	VMULPS.BCST  4(DI), Z21, Z29
+	VFMADD231PS  Z1, Z6, Z26
+	VFMADD231PS  Z1, Z7, Z27
+	VFMADD231PS  Z1, Z8, Z28
+	VFMADD231PS  Z1, Z9, Z29
+	VORPS.BCST   literals<>+12(SB), Z22, Z22
+	VORPS.BCST   literals<>+12(SB), Z23, Z23
+	VORPS.BCST   literals<>+12(SB), Z24, Z24
+	VORPS.BCST   literals<>+12(SB), Z25, Z25
+	VANDPS.BCST  literals<>+16(SB), Z22, Z9
+	VANDPS.BCST  literals<>+16(SB), Z23, Z8
+	VANDPS.BCST  literals<>+16(SB), Z24, Z7
+	VANDPS.BCST  literals<>+16(SB), Z25, Z6
+	VSUBPS       Z9, Z22, Z22
+	VSUBPS       Z8, Z23, Z23
+	VSUBPS       Z7, Z24, Z24
+	VSUBPS       Z6, Z25, Z25
+	VFMADD231PS  Z1, Z22, Z9
+	VFMADD231PS  Z1, Z23, Z8
+	VFMADD231PS  Z1, Z24, Z7
+	VFMADD231PS  Z1, Z25, Z6
+	VXORPS.BCST  literals<>+12(SB), Z9, Z9
+	VXORPS.BCST  literals<>+12(SB), Z8, Z8
+	VXORPS.BCST  literals<>+12(SB), Z7, Z7
+	VXORPS.BCST  literals<>+12(SB), Z6, Z6
+	VORPS        Z9, Z26, Z9
+	VORPS        Z8, Z27, Z8
+	VORPS        Z7, Z28, Z7
+	VORPS        Z6, Z29, Z6
+	VMOVUPS      Z9, (AX)(R9*1)
+	VMOVUPS      Z8, 64(AX)(R9*1)
+	VMOVUPS      Z7, 128(AX)(R9*1)
+	VMOVUPS      Z6, 192(AX)(R9*1)
+	VMULPS.BCST  12(DI), Z18, Z6
+	VMULPS.BCST  12(DI), Z19, Z7
+	VMULPS.BCST  12(DI), Z20, Z8
+	VMULPS.BCST  12(DI), Z21, Z9
+	VMULPS       Z18, Z6, Z6
+	VMULPS       Z19, Z7, Z7
+	VMULPS       Z20, Z8, Z8
+	VMULPS       Z21, Z9, Z9
+	VFMADD231PS  Z2, Z10, Z6
+	VFMADD231PS  Z2, Z11, Z7
+	VFMADD231PS  Z2, Z12, Z8
+	VFMADD231PS  Z2, Z13, Z9
+	VMOVUPS      Z6, (CX)(R9*1)
+	VMOVUPS      Z7, 64(CX)(R9*1)
+	VMOVUPS      Z8, 128(CX)(R9*1)
+	VMOVUPS      Z9, 192(CX)(R9*1)
+	VSQRTPS      Z6, Z6
+	VSQRTPS      Z7, Z7
+	VSQRTPS      Z8, Z8
+	VSQRTPS      Z9, Z9
+	VFMADD213PS  Z4, Z3, Z6
+	VFMADD213PS  Z4, Z3, Z7
+	VFMADD213PS  Z4, Z3, Z8
+	VFMADD213PS  Z4, Z3, Z9
+	VDIVPS       Z6, Z26, Z26
+	VDIVPS       Z7, Z27, Z27
+	VDIVPS       Z8, Z28, Z28
+	VDIVPS       Z9, Z29, Z29
+	VFNMADD231PS Z26, Z5, Z17
+	VFNMADD231PS Z27, Z5, Z16
+	VFNMADD231PS Z28, Z5, Z15
+	VFNMADD231PS Z29, Z5, Z14
+	VMOVUPS      Z17, (DX)(R9*1)
+	VMOVUPS      Z16, 64(DX)(R9*1)
+	VMOVUPS      Z15, 128(DX)(R9*1)
+	VMOVUPS      Z14, 192(DX)(R9*1)
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000040, R8
+	JGE          step_3
+
+skip_10:
+	ADDQ $0x00000040, R8
+	SUBQ $0x00000010, R8
+	JLT  skip_15
+
+step_4:
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     (CX)(R9*1), Z7
+	VPSUBD.BCST literals<>+0(SB), Z7, Z8
+	VANDPS.BCST literals<>+4(SB), Z8, Z8
+	VPSUBD.BCST literals<>+8(SB), Z8, Z8
+	VPMOVD2M    Z8, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_16
+	JMP         subnormal_2
+
+skip_16:
+	VMOVUPS      (DX)(R9*1), Z8
+	VMULPS.BCST  24(DI), Z8, Z8
+	VMOVUPS      (BX)(R9*1), Z9
+	VANDPS.BCST  literals<>+4(SB), Z9, Z10
+	VPSUBD.BCST  32(DI), Z10, Z10
+	VANDPS.BCST  literals<>+4(SB), Z8, Z11
+	VPSUBD.BCST  36(DI), Z11, Z11
+	VANDNPS      Z10, Z11, Z10
+	VPSUBD.BCST  literals<>+0(SB), Z6, Z11
+	VANDPS.BCST  literals<>+4(SB), Z11, Z11
+	VPSUBD.BCST  literals<>+8(SB), Z11, Z11
+	VANDPS       Z11, Z10, Z10
+	VPSRAD       $0x1f, Z10, Z10
+	VANDPS       Z10, Z6, Z10
+	VXORPS       Z10, Z6, Z6
+	VMULPS.BCST  4(DI), Z9, Z11
+	VFMADD231PS  Z1, Z6, Z11
+	VORPS.BCST   literals<>+12(SB), Z10, Z10
+	VANDPS.BCST  literals<>+16(SB), Z10, Z6
+	VSUBPS       Z6, Z10, Z10
+	VFMADD231PS  Z1, Z10, Z6
+	VXORPS.BCST  literals<>+12(SB), Z6, Z6
+	VORPS        Z6, Z11, Z6
+	VMOVUPS      Z6, (AX)(R9*1)
+	VMULPS.BCST  12(DI), Z9, Z6
+	VMULPS       Z9, Z6, Z6
+	VFMADD231PS  Z2, Z7, Z6
+	VMOVUPS      Z6, (CX)(R9*1)
+	VSQRTPS      Z6, Z6
+	VFMADD213PS  Z4, Z3, Z6
+	VDIVPS       Z6, Z11, Z11
+	VFNMADD231PS Z11, Z5, Z8
+	VMOVUPS      Z8, (DX)(R9*1)
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000010, R8
+	JGE          step_4
+
+skip_15:
+	ADDQ        $0x00000010, R8
+	TESTQ       R8, R8
+	JEQ         skip_17
+	VMOVUPS.Z   (AX)(R9*1), K1, Z6
+	VMOVUPS.Z   (CX)(R9*1), K1, Z7
+	VPSUBD.BCST literals<>+0(SB), Z7, Z8
+	VANDPS.BCST literals<>+4(SB), Z8, Z8
+	VPSUBD.BCST literals<>+8(SB), Z8, Z8
+	VPMOVD2M    Z8, K2
+	KMOVW       K2, R8
+	TESTQ       R8, R8
+	JEQ         skip_18
+	JMP         subnormal_2
+
+skip_18:
+	VMOVUPS.Z    (DX)(R9*1), K1, Z8
+	VMULPS.BCST  24(DI), Z8, Z8
+	VMOVUPS.Z    (BX)(R9*1), K1, Z9
+	VANDPS.BCST  literals<>+4(SB), Z9, Z10
+	VPSUBD.BCST  32(DI), Z10, Z10
+	VANDPS.BCST  literals<>+4(SB), Z8, Z11
+	VPSUBD.BCST  36(DI), Z11, Z11
+	VANDNPS      Z10, Z11, Z10
+	VPSUBD.BCST  literals<>+0(SB), Z6, Z11
+	VANDPS.BCST  literals<>+4(SB), Z11, Z11
+	VPSUBD.BCST  literals<>+8(SB), Z11, Z11
+	VANDPS       Z11, Z10, Z10
+	VPSRAD       $0x1f, Z10, Z10
+	VANDPS       Z10, Z6, Z10
+	VXORPS       Z10, Z6, Z6
+	VMULPS.BCST  4(DI), Z9, Z11
+	VFMADD231PS  Z1, Z6, Z11
+	VORPS.BCST   literals<>+12(SB), Z10, Z10
+	VANDPS.BCST  literals<>+16(SB), Z10, Z6
+	VSUBPS       Z6, Z10, Z10
+	VFMADD231PS  Z1, Z10, Z6
+	VXORPS.BCST  literals<>+12(SB), Z6, Z6
+	VORPS        Z6, Z11, Z6
+	VMOVUPS      Z6, K1, (AX)(R9*1)
+	VMULPS.BCST  12(DI), Z9, Z6
+	VMULPS       Z9, Z6, Z6
+	VFMADD231PS  Z2, Z7, Z6
+	VMOVUPS      Z6, K1, (CX)(R9*1)
+	VSQRTPS      Z6, Z6
+	VFMADD213PS  Z4, Z3, Z6
+	VDIVPS       Z6, Z11, Z11
+	VFNMADD231PS Z11, Z5, Z8
+	VMOVUPS      Z8, K1, (DX)(R9*1)
+
+skip_17:
+	JMP done_1
+
+subnormal_2:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x02, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	VBROADCASTSS (DI), Z1
+	VBROADCASTSS 8(DI), Z2
+	VBROADCASTSS 16(DI), Z3
+	VBROADCASTSS 20(DI), Z4
+	VBROADCASTSS 28(DI), Z5
+	MOVQ         SI, R8
+	ANDQ         $0x0f, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	XORL         R8, R8
+	SUBQ         $0x00000030, SI
+	JLT          skip_19
+
+step_5:
+	VMOVUPS      (AX)(R8*1), Z6
+	VMOVUPS      64(AX)(R8*1), Z7
+	VMOVUPS      128(AX)(R8*1), Z8
+	VMOVUPS      (CX)(R8*1), Z9
+	VMOVUPS      64(CX)(R8*1), Z10
+	VMOVUPS      128(CX)(R8*1), Z11
+	VMOVUPS      (DX)(R8*1), Z12
+	VMOVUPS      64(DX)(R8*1), Z13
+	VMOVUPS      128(DX)(R8*1), Z14
+	VMULPS.BCST  24(DI), Z12, Z12
+	VMULPS.BCST  24(DI), Z13, Z13
+	VMULPS.BCST  24(DI), Z14, Z14
+	VMOVUPS      (BX)(R8*1), Z15
+	VMOVUPS      64(BX)(R8*1), Z16
+	VMOVUPS      128(BX)(R8*1), Z17
+	VANDPS.BCST  literals<>+4(SB), Z15, Z18
+	VANDPS.BCST  literals<>+4(SB), Z16, Z19
+	VANDPS.BCST  literals<>+4(SB), Z17, Z20
+	VPSUBD.BCST  32(DI), Z18, Z18
+	VPSUBD.BCST  32(DI), Z19, Z19
+	VPSUBD.BCST  32(DI), Z20, Z20
+	VPSUBD.BCST  literals<>+0(SB), Z9, Z21
+	VPSUBD.BCST  literals<>+0(SB), Z10, Z22
+	VPSUBD.BCST  literals<>+0(SB), Z11, Z23
+	VANDPS.BCST  literals<>+4(SB), Z21, Z21
+	VANDPS.BCST  literals<>+4(SB), Z22, Z22
+	VANDPS.BCST  literals<>+4(SB), Z23, Z23
+	VPSUBD.BCST  literals<>+8(SB), Z21, Z21
+	VPSUBD.BCST  literals<>+8(SB), Z22, Z22
+	VPSUBD.BCST  literals<>+8(SB), Z23, Z23
+	VANDPS       Z21, Z18, Z21
+	VANDPS       Z22, Z19, Z22
+	VANDPS       Z23, Z20, Z23
+	VANDNPS      Z21, Z9, Z21
+	VANDNPS      Z22, Z10, Z22
+	VANDNPS      Z23, Z11, Z23
+	VPSRAD       $0x1f, Z21, Z21
+	VPSRAD       $0x1f, Z22, Z22
+	VPSRAD       $0x1f, Z23, Z23
+	VANDPS       Z21, Z9, Z21
+	VANDPS       Z22, Z10, Z22
+	VANDPS       Z23, Z11, Z23
+	VANDPS.BCST  literals<>+4(SB), Z12, Z24
+	VANDPS.BCST  literals<>+4(SB), Z13, Z25
+	VANDPS.BCST  literals<>+4(SB), Z14, Z26
+	VPSUBD.BCST  36(DI), Z24, Z24
+	VPSUBD.BCST  36(DI), Z25, Z25
+	VPSUBD.BCST  36(DI), Z26, Z26
+	VANDNPS      Z18, Z24, Z18
+	VANDNPS      Z19, Z25, Z19
+	VANDNPS      Z20, Z26, Z20
+	VPSUBD.BCST  literals<>+0(SB), Z6, Z26
+	VPSUBD.BCST  literals<>+0(SB), Z7, Z25
+	VPSUBD.BCST  literals<>+0(SB), Z8, Z24
+	VANDPS.BCST  literals<>+4(SB), Z26, Z26
+	VANDPS.BCST  literals<>+4(SB), Z25, Z25
+	VANDPS.BCST  literals<>+4(SB), Z24, Z24
+	VPSUBD.BCST  literals<>+8(SB), Z26, Z26
+	VPSUBD.BCST  literals<>+8(SB), Z25, Z25
+	VPSUBD.BCST  literals<>+8(SB), Z24, Z24
+	VANDPS       Z26, Z18, Z18
+	VANDPS       Z25, Z19, Z19
+	VANDPS       Z24, Z20, Z20
+	VPSRAD       $0x1f, Z18, Z18
+	VPSRAD       $0x1f, Z19, Z19
+	VPSRAD       $0x1f, Z20, Z20
+	VANDPS       Z18, Z6, Z18
+	VANDPS       Z19, Z7, Z19
+	VANDPS       Z20, Z8, Z20
+	VXORPS       Z18, Z6, Z6
+	VXORPS       Z19, Z7, Z7
+	VXORPS       Z20, Z8, Z8
+	VMULPS.BCST  4(DI), Z15, Z24
+	VMULPS.BCST  4(DI), Z16, Z25
+	VMULPS.BCST  4(DI), Z17, Z26
+	VFMADD231PS  Z1, Z6, Z24
+	VFMADD231PS  Z1, Z7, Z25
+	VFMADD231PS  Z1, Z8, Z26
+	VORPS.BCST   literals<>+12(SB), Z18, Z18
+	VORPS.BCST   literals<>+12(SB), Z19, Z19
+	VORPS.BCST   literals<>+12(SB), Z20, Z20
+	VANDPS.BCST  literals<>+16(SB), Z18, Z8
+	VANDPS.BCST  literals<>+16(SB), Z19, Z7
+	VANDPS.BCST  literals<>+16(SB), Z20, Z6
+	VSUBPS       Z8, Z18, Z18
+	VSUBPS       Z7, Z19, Z19
+	VSUBPS       Z6, Z20, Z20
+	VFMADD231PS  Z1, Z18, Z8
+	VFMADD231PS  Z1, Z19, Z7
+	VFMADD231PS  Z1, Z20, Z6
+	VXORPS.BCST  literals<>+12(SB), Z8, Z8
+	VXORPS.BCST  literals<>+12(SB), Z7, Z7
+	VXORPS.BCST  literals<>+12(SB), Z6, Z6
+	VORPS        Z8, Z24, Z8
+	VORPS        Z7, Z25, Z7
+	VORPS        Z6, Z26, Z6
+	VMOVUPS      Z8, (AX)(R8*1)
+	VMOVUPS      Z7, 64(AX)(R8*1)
+	VMOVUPS      Z6, 128(AX)(R8*1)
+	VXORPS       Z21, Z9, Z9
+	VXORPS       Z22, Z10, Z10
+	VXORPS       Z23, Z11, Z11
+	VMULPS.BCST  12(DI), Z15, Z6
+	VMULPS.BCST  12(DI), Z16, Z7
+	VMULPS.BCST  12(DI), Z17, Z8
+	VMULPS       Z15, Z6, Z6
+	VMULPS       Z16, Z7, Z7
+	VMULPS       Z17, Z8, Z8
+	VFMADD231PS  Z2, Z9, Z6
+	VFMADD231PS  Z2, Z10, Z7
+	VFMADD231PS  Z2, Z11, Z8
+	VORPS.BCST   literals<>+12(SB), Z21, Z21
+	VORPS.BCST   literals<>+12(SB), Z22, Z22
+	VORPS.BCST   literals<>+12(SB), Z23, Z23
+	VANDPS.BCST  literals<>+16(SB), Z21, Z11
+	VANDPS.BCST  literals<>+16(SB), Z22, Z10
+	VANDPS.BCST  literals<>+16(SB), Z23, Z9
+	VSUBPS       Z11, Z21, Z21
+	VSUBPS       Z10, Z22, Z22
+	VSUBPS       Z9, Z23, Z23
+	VFMADD231PS  Z2, Z21, Z11
+	VFMADD231PS  Z2, Z22, Z10
+	VFMADD231PS  Z2, Z23, Z9
+	VXORPS.BCST  literals<>+12(SB), Z11, Z11
+	VXORPS.BCST  literals<>+12(SB), Z10, Z10
+	VXORPS.BCST  literals<>+12(SB), Z9, Z9
+	VORPS        Z11, Z6, Z11
+	VORPS        Z10, Z7, Z10
+	VORPS        Z9, Z8, Z9
+	VMOVUPS      Z11, (CX)(R8*1)
+	VMOVUPS      Z10, 64(CX)(R8*1)
+	VMOVUPS      Z9, 128(CX)(R8*1)
+	VSQRTPS      Z6, Z6
+	VSQRTPS      Z7, Z7
+	VSQRTPS      Z8, Z8
+	VFMADD213PS  Z4, Z3, Z6
+	VFMADD213PS  Z4, Z3, Z7
+	VFMADD213PS  Z4, Z3, Z8
+	VDIVPS       Z6, Z24, Z24
+	VDIVPS       Z7, Z25, Z25
+	VDIVPS       Z8, Z26, Z26
+	VFNMADD231PS Z24, Z5, Z12
+	VFNMADD231PS Z25, Z5, Z13
+	VFNMADD231PS Z26, Z5, Z14
+	VMOVUPS      Z12, (DX)(R8*1)
+	VMOVUPS      Z13, 64(DX)(R8*1)
+	VMOVUPS      Z14, 128(DX)(R8*1)
+	ADDQ         $0x000000c0, R8
+	SUBQ         $0x00000030, SI
+	JGE          step_5
+
+skip_19:
+	ADDQ $0x00000030, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_20
+
+step_6:
+	VMOVUPS      (AX)(R8*1), Z6
+	VMOVUPS      (CX)(R8*1), Z7
+	VMOVUPS      (DX)(R8*1), Z8
+	VMULPS.BCST  24(DI), Z8, Z8
+	VMOVUPS      (BX)(R8*1), Z9
+	VANDPS.BCST  literals<>+4(SB), Z9, Z10
+	VPSUBD.BCST  32(DI), Z10, Z10
+	VPSUBD.BCST  literals<>+0(SB), Z7, Z11
+	VANDPS.BCST  literals<>+4(SB), Z11, Z11
+	VPSUBD.BCST  literals<>+8(SB), Z11, Z11
+	VANDPS       Z11, Z10, Z11
+	VANDNPS      Z11, Z7, Z11
+	VPSRAD       $0x1f, Z11, Z11
+	VANDPS       Z11, Z7, Z11
+	VANDPS.BCST  literals<>+4(SB), Z8, Z12
+	VPSUBD.BCST  36(DI), Z12, Z12
+	VANDNPS      Z10, Z12, Z10
+	VPSUBD.BCST  literals<>+0(SB), Z6, Z12
+	VANDPS.BCST  literals<>+4(SB), Z12, Z12
+	VPSUBD.BCST  literals<>+8(SB), Z12, Z12
+	VANDPS       Z12, Z10, Z10
+	VPSRAD       $0x1f, Z10, Z10
+	VANDPS       Z10, Z6, Z10
+	VXORPS       Z10, Z6, Z6
+	VMULPS.BCST  4(DI), Z9, Z12
+	VFMADD231PS  Z1, Z6, Z12
+	VORPS.BCST   literals<>+12(SB), Z10, Z10
+	VANDPS.BCST  literals<>+16(SB), Z10, Z6
+	VSUBPS       Z6, Z10, Z10
+	VFMADD231PS  Z1, Z10, Z6
+	VXORPS.BCST  literals<>+12(SB), Z6, Z6
+	VORPS        Z6, Z12, Z6
+	VMOVUPS      Z6, (AX)(R8*1)
+	VXORPS       Z11, Z7, Z7
+	VMULPS.BCST  12(DI), Z9, Z6
+	VMULPS       Z9, Z6, Z6
+	VFMADD231PS  Z2, Z7, Z6
+	VORPS.BCST   literals<>+12(SB), Z11, Z11
+	VANDPS.BCST  literals<>+16(SB), Z11, Z7
+	VSUBPS       Z7, Z11, Z11
+	VFMADD231PS  Z2, Z11, Z7
+	VXORPS.BCST  literals<>+12(SB), Z7, Z7
+	VORPS        Z7, Z6, Z7
+	VMOVUPS      Z7, (CX)(R8*1)
+	VSQRTPS      Z6, Z6
+	VFMADD213PS  Z4, Z3, Z6
+	VDIVPS       Z6, Z12, Z12
+	VFNMADD231PS Z12, Z5, Z8
+	VMOVUPS      Z8, (DX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000010, SI
+	JGE          step_6
+
+skip_20:
+	ADDQ         $0x00000010, SI
+	TESTQ        SI, SI
+	JEQ          skip_21
+	VMOVUPS.Z    (AX)(R8*1), K1, Z6
+	VMOVUPS.Z    (CX)(R8*1), K1, Z7
+	VMOVUPS.Z    (DX)(R8*1), K1, Z8
+	VMULPS.BCST  24(DI), Z8, Z8
+	VMOVUPS.Z    (BX)(R8*1), K1, Z9
+	VANDPS.BCST  literals<>+4(SB), Z9, Z10
+	VPSUBD.BCST  32(DI), Z10, Z10
+	VPSUBD.BCST  literals<>+0(SB), Z7, Z11
+	VANDPS.BCST  literals<>+4(SB), Z11, Z11
+	VPSUBD.BCST  literals<>+8(SB), Z11, Z11
+	VANDPS       Z11, Z10, Z11
+	VANDNPS      Z11, Z7, Z11
+	VPSRAD       $0x1f, Z11, Z11
+	VANDPS       Z11, Z7, Z11
+	VANDPS.BCST  literals<>+4(SB), Z8, Z12
+	VPSUBD.BCST  36(DI), Z12, Z12
+	VANDNPS      Z10, Z12, Z10
+	VPSUBD.BCST  literals<>+0(SB), Z6, Z12
+	VANDPS.BCST  literals<>+4(SB), Z12, Z12
+	VPSUBD.BCST  literals<>+8(SB), Z12, Z12
+	VANDPS       Z12, Z10, Z10
+	VPSRAD       $0x1f, Z10, Z10
+	VANDPS       Z10, Z6, Z10
+	VXORPS       Z10, Z6, Z6
+	VMULPS.BCST  4(DI), Z9, Z12
+	VFMADD231PS  Z1, Z6, Z12
+	VORPS.BCST   literals<>+12(SB), Z10, Z10
+	VANDPS.BCST  literals<>+16(SB), Z10, Z6
+	VSUBPS       Z6, Z10, Z10
+	VFMADD231PS  Z1, Z10, Z6
+	VXORPS.BCST  literals<>+12(SB), Z6, Z6
+	VORPS        Z6, Z12, Z6
+	VMOVUPS      Z6, K1, (AX)(R8*1)
+	VXORPS       Z11, Z7, Z7
+	VMULPS.BCST  12(DI), Z9, Z6
+	VMULPS       Z9, Z6, Z6
+	VFMADD231PS  Z2, Z7, Z6
+	VORPS.BCST   literals<>+12(SB), Z11, Z11
+	VANDPS.BCST  literals<>+16(SB), Z11, Z7
+	VSUBPS       Z7, Z11, Z11
+	VFMADD231PS  Z2, Z11, Z7
+	VXORPS.BCST  literals<>+12(SB), Z7, Z7
+	VORPS        Z7, Z6, Z7
+	VMOVUPS      Z7, K1, (CX)(R8*1)
+	VSQRTPS      Z6, Z6
+	VFMADD213PS  Z4, Z3, Z6
+	VDIVPS       Z6, Z12, Z12
+	VFNMADD231PS Z12, Z5, Z8
+	VMOVUPS      Z8, K1, (DX)(R8*1)
+
+skip_21:
+done_1:
 	VZEROUPPER
 	RET
 
 // func adamAVX512F64(w *float64, m *float64, v *float64, grad *float64, n int, f *struct{})
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·adamAVX512F64(SB), $0-48
-	MOVQ         f+40(FP), AX
-	MOVQ         w+0(FP), CX
-	MOVQ         m+8(FP), DX
-	MOVQ         v+16(FP), BX
-	MOVQ         grad+24(FP), SI
-	VBROADCASTSD (AX), Z0
-	VBROADCASTSD 8(AX), Z1
-	VBROADCASTSD 16(AX), Z2
-	VBROADCASTSD 24(AX), Z3
-	VBROADCASTSD 48(AX), Z4
-	VBROADCASTSD 32(AX), Z5
-	VBROADCASTSD 40(AX), Z6
-	VBROADCASTSD 56(AX), Z7
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	XORL         DI, DI
-	BTSQ         AX, DI
-	DECQ         DI
-	KMOVW        DI, K1
-	MOVQ         n+32(FP), AX
-	XORL         DI, DI
-	SUBQ         $0x00000020, AX
+	MOVQ         m+8(FP), AX
+	MOVQ         v+16(FP), CX
+	MOVQ         w+0(FP), DX
+	MOVQ         grad+24(FP), BX
+	MOVQ         n+32(FP), SI
+	MOVQ         f+40(FP), DI
+	VBROADCASTSD (DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z4
+	VBROADCASTSD 56(DI), Z5
+	MOVQ         SI, R8
+	ANDQ         $0x07, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         SI, R8
+	XORL         R9, R9
+	SUBQ         $0x00000020, R8
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (SI)(DI*1), Z8
-	VMOVUPS      64(SI)(DI*1), Z9
-	VMOVUPS      128(SI)(DI*1), Z10
-	VMOVUPS      192(SI)(DI*1), Z11
-	VMOVUPS      (DX)(DI*1), Z12
-	VMOVUPS      64(DX)(DI*1), Z13
-	VMOVUPS      128(DX)(DI*1), Z14
-	VMOVUPS      192(DX)(DI*1), Z15
-	VMULPD       Z1, Z8, Z16
-	VMULPD       Z1, Z9, Z17
-	VMULPD       Z1, Z10, Z18
-	VMULPD       Z1, Z11, Z19
-	VFMADD231PD  Z0, Z12, Z16
-	VFMADD231PD  Z0, Z13, Z17
-	VFMADD231PD  Z0, Z14, Z18
-	VFMADD231PD  Z0, Z15, Z19
-	VMOVUPS      (BX)(DI*1), Z15
-	VMOVUPS      64(BX)(DI*1), Z14
-	VMOVUPS      128(BX)(DI*1), Z13
-	VMOVUPS      192(BX)(DI*1), Z12
-	VMULPD       Z3, Z8, Z20
-	VMULPD       Z3, Z9, Z21
-	VMULPD       Z3, Z10, Z22
-	VMULPD       Z3, Z11, Z23
-	VMULPD       Z8, Z20, Z20
-	VMULPD       Z9, Z21, Z21
-	VMULPD       Z10, Z22, Z22
-	VMULPD       Z11, Z23, Z23
-	VFMADD231PD  Z2, Z15, Z20
-	VFMADD231PD  Z2, Z14, Z21
-	VFMADD231PD  Z2, Z13, Z22
-	VFMADD231PD  Z2, Z12, Z23
-	VMOVUPS      (CX)(DI*1), Z12
-	VMOVUPS      64(CX)(DI*1), Z13
-	VMOVUPS      128(CX)(DI*1), Z14
-	VMOVUPS      192(CX)(DI*1), Z15
-	VMULPD       Z4, Z12, Z12
-	VMULPD       Z4, Z13, Z13
-	VMULPD       Z4, Z14, Z14
-	VMULPD       Z4, Z15, Z15
-	VMOVUPS      Z16, (DX)(DI*1)
-	VMOVUPS      Z17, 64(DX)(DI*1)
-	VMOVUPS      Z18, 128(DX)(DI*1)
-	VMOVUPS      Z19, 192(DX)(DI*1)
-	VMOVUPS      Z20, (BX)(DI*1)
-	VMOVUPS      Z21, 64(BX)(DI*1)
-	VMOVUPS      Z22, 128(BX)(DI*1)
-	VMOVUPS      Z23, 192(BX)(DI*1)
-	VSQRTPD      Z20, Z20
-	VSQRTPD      Z21, Z21
-	VSQRTPD      Z22, Z22
-	VSQRTPD      Z23, Z23
-	VFMADD213PD  Z6, Z5, Z20
-	VFMADD213PD  Z6, Z5, Z21
-	VFMADD213PD  Z6, Z5, Z22
-	VFMADD213PD  Z6, Z5, Z23
-	VDIVPD       Z20, Z16, Z16
-	VDIVPD       Z21, Z17, Z17
-	VDIVPD       Z22, Z18, Z18
-	VDIVPD       Z23, Z19, Z19
-	VFNMADD231PD Z16, Z7, Z12
-	VFNMADD231PD Z17, Z7, Z13
-	VFNMADD231PD Z18, Z7, Z14
-	VFNMADD231PD Z19, Z7, Z15
-	VMOVUPS      Z12, (CX)(DI*1)
-	VMOVUPS      Z13, 64(CX)(DI*1)
-	VMOVUPS      Z14, 128(CX)(DI*1)
-	VMOVUPS      Z15, 192(CX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x00000020, AX
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     64(AX)(R9*1), Z7
+	VMOVUPS     128(AX)(R9*1), Z8
+	VMOVUPS     192(AX)(R9*1), Z9
+	VMOVUPS     (CX)(R9*1), Z10
+	VMOVUPS     64(CX)(R9*1), Z11
+	VMOVUPS     128(CX)(R9*1), Z12
+	VMOVUPS     192(CX)(R9*1), Z13
+	VPSUBQ.BCST literals<>+24(SB), Z10, Z14
+	VPSUBQ.BCST literals<>+24(SB), Z11, Z15
+	VPSUBQ.BCST literals<>+24(SB), Z12, Z16
+	VPSUBQ.BCST literals<>+24(SB), Z13, Z17
+	VANDPD.BCST literals<>+32(SB), Z14, Z14
+	VANDPD.BCST literals<>+32(SB), Z15, Z15
+	VANDPD.BCST literals<>+32(SB), Z16, Z16
+	VANDPD.BCST literals<>+32(SB), Z17, Z17
+	VPSUBQ.BCST literals<>+40(SB), Z14, Z14
+	VPSUBQ.BCST literals<>+40(SB), Z15, Z15
+	VPSUBQ.BCST literals<>+40(SB), Z16, Z16
+	VPSUBQ.BCST literals<>+40(SB), Z17, Z17
+	VPSUBQ.BCST literals<>+24(SB), Z6, Z18
+	VPSUBQ.BCST literals<>+24(SB), Z7, Z19
+	VPSUBQ.BCST literals<>+24(SB), Z8, Z20
+	VPSUBQ.BCST literals<>+24(SB), Z9, Z21
+	VANDPD.BCST literals<>+32(SB), Z18, Z18
+	VANDPD.BCST literals<>+32(SB), Z19, Z19
+	VANDPD.BCST literals<>+32(SB), Z20, Z20
+	VANDPD.BCST literals<>+32(SB), Z21, Z21
+	VPSUBQ.BCST literals<>+40(SB), Z18, Z18
+	VPSUBQ.BCST literals<>+40(SB), Z19, Z19
+	VPSUBQ.BCST literals<>+40(SB), Z20, Z20
+	VPSUBQ.BCST literals<>+40(SB), Z21, Z21
+	VORPD       Z18, Z14, Z14
+	VORPD       Z19, Z15, Z15
+	VORPD       Z20, Z16, Z16
+	VORPD       Z21, Z17, Z17
+	VPMOVQ2M    Z14, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_2
+	JMP         subnormal_1
+
+skip_2:
+	VPMOVQ2M Z15, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_3
+	JMP      subnormal_1
+
+skip_3:
+	VPMOVQ2M Z16, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_4
+	JMP      subnormal_1
+
+skip_4:
+	VPMOVQ2M Z17, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_5
+	JMP      subnormal_1
+
+skip_5:
+	VMOVUPS      (DX)(R9*1), Z17
+	VMOVUPS      64(DX)(R9*1), Z16
+	VMOVUPS      128(DX)(R9*1), Z15
+	VMOVUPS      192(DX)(R9*1), Z14
+	VMULPD.BCST  48(DI), Z17, Z17
+	VMULPD.BCST  48(DI), Z16, Z16
+	VMULPD.BCST  48(DI), Z15, Z15
+	VMULPD.BCST  48(DI), Z14, Z14
+	VMOVUPS      (BX)(R9*1), Z21
+	VMOVUPS      64(BX)(R9*1), Z20
+	VMOVUPS      128(BX)(R9*1), Z19
+	VMOVUPS      192(BX)(R9*1), Z18
+	VMULPD.BCST  8(DI), Z21, Z22
+	VMULPD.BCST  8(DI), Z20, Z23
+	VMULPD.BCST  8(DI), Z19, Z24
+	VMULPD.BCST  8(DI), Z18, Z25
+	VFMADD231PD  Z1, Z6, Z22
+	VFMADD231PD  Z1, Z7, Z23
+	VFMADD231PD  Z1, Z8, Z24
+	VFMADD231PD  Z1, Z9, Z25
+	VMOVUPS      Z22, (AX)(R9*1)
+	VMOVUPS      Z23, 64(AX)(R9*1)
+	VMOVUPS      Z24, 128(AX)(R9*1)
+	VMOVUPS      Z25, 192(AX)(R9*1)
+	VMULPD.BCST  24(DI), Z21, Z9
+	VMULPD.BCST  24(DI), Z20, Z8
+	VMULPD.BCST  24(DI), Z19, Z7
+	VMULPD.BCST  24(DI), Z18, Z6
+	VMULPD       Z21, Z9, Z9
+	VMULPD       Z20, Z8, Z8
+	VMULPD       Z19, Z7, Z7
+	VMULPD       Z18, Z6, Z6
+	VFMADD231PD  Z2, Z10, Z9
+	VFMADD231PD  Z2, Z11, Z8
+	VFMADD231PD  Z2, Z12, Z7
+	VFMADD231PD  Z2, Z13, Z6
+	VMOVUPS      Z9, (CX)(R9*1)
+	VMOVUPS      Z8, 64(CX)(R9*1)
+	VMOVUPS      Z7, 128(CX)(R9*1)
+	VMOVUPS      Z6, 192(CX)(R9*1)
+	VSQRTPD      Z9, Z9
+	VSQRTPD      Z8, Z8
+	VSQRTPD      Z7, Z7
+	VSQRTPD      Z6, Z6
+	VFMADD213PD  Z4, Z3, Z9
+	VFMADD213PD  Z4, Z3, Z8
+	VFMADD213PD  Z4, Z3, Z7
+	VFMADD213PD  Z4, Z3, Z6
+	VDIVPD       Z9, Z22, Z22
+	VDIVPD       Z8, Z23, Z23
+	VDIVPD       Z7, Z24, Z24
+	VDIVPD       Z6, Z25, Z25
+	VFNMADD231PD Z22, Z5, Z17
+	VFNMADD231PD Z23, Z5, Z16
+	VFNMADD231PD Z24, Z5, Z15
+	VFNMADD231PD Z25, Z5, Z14
+	VMOVUPS      Z17, (DX)(R9*1)
+	VMOVUPS      Z16, 64(DX)(R9*1)
+	VMOVUPS      Z15, 128(DX)(R9*1)
+	VMOVUPS      Z14, 192(DX)(R9*1)
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000020, R8
 	JGE          step_1
 
 skip_1:
-	ADDQ $0x00000020, AX
-	SUBQ $0x00000008, AX
-	JLT  skip_2
+	ADDQ $0x00000020, R8
+	SUBQ $0x00000008, R8
+	JLT  skip_6
 
 step_2:
-	VMOVUPS      (SI)(DI*1), Z8
-	VMOVUPS      (DX)(DI*1), Z9
-	VMULPD       Z1, Z8, Z10
-	VFMADD231PD  Z0, Z9, Z10
-	VMOVUPS      (BX)(DI*1), Z9
-	VMULPD       Z3, Z8, Z11
-	VMULPD       Z8, Z11, Z11
-	VFMADD231PD  Z2, Z9, Z11
-	VMOVUPS      (CX)(DI*1), Z9
-	VMULPD       Z4, Z9, Z9
-	VMOVUPS      Z10, (DX)(DI*1)
-	VMOVUPS      Z11, (BX)(DI*1)
-	VSQRTPD      Z11, Z11
-	VFMADD213PD  Z6, Z5, Z11
-	VDIVPD       Z11, Z10, Z10
-	VFNMADD231PD Z10, Z7, Z9
-	VMOVUPS      Z9, (CX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, AX
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     (CX)(R9*1), Z7
+	VPSUBQ.BCST literals<>+24(SB), Z7, Z8
+	VANDPD.BCST literals<>+32(SB), Z8, Z8
+	VPSUBQ.BCST literals<>+40(SB), Z8, Z8
+	VPSUBQ.BCST literals<>+24(SB), Z6, Z9
+	VANDPD.BCST literals<>+32(SB), Z9, Z9
+	VPSUBQ.BCST literals<>+40(SB), Z9, Z9
+	VORPD       Z9, Z8, Z8
+	VPMOVQ2M    Z8, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_7
+	JMP         subnormal_1
+
+skip_7:
+	VMOVUPS      (DX)(R9*1), Z8
+	VMULPD.BCST  48(DI), Z8, Z8
+	VMOVUPS      (BX)(R9*1), Z9
+	VMULPD.BCST  8(DI), Z9, Z10
+	VFMADD231PD  Z1, Z6, Z10
+	VMOVUPS      Z10, (AX)(R9*1)
+	VMULPD.BCST  24(DI), Z9, Z6
+	VMULPD       Z9, Z6, Z6
+	VFMADD231PD  Z2, Z7, Z6
+	VMOVUPS      Z6, (CX)(R9*1)
+	VSQRTPD      Z6, Z6
+	VFMADD213PD  Z4, Z3, Z6
+	VDIVPD       Z6, Z10, Z10
+	VFNMADD231PD Z10, Z5, Z8
+	VMOVUPS      Z8, (DX)(R9*1)
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000008, R8
 	JGE          step_2
 
-skip_2:
-	ADDQ         $0x00000008, AX
-	TESTQ        AX, AX
-	JEQ          skip_3
-	VMOVUPD.Z    (SI)(DI*1), K1, Z8
-	VMOVUPD.Z    (DX)(DI*1), K1, Z9
-	VMULPD       Z1, Z8, Z10
-	VFMADD231PD  Z0, Z9, Z10
-	VMOVUPD.Z    (BX)(DI*1), K1, Z9
-	VMULPD       Z3, Z8, Z11
-	VMULPD       Z8, Z11, Z11
-	VFMADD231PD  Z2, Z9, Z11
-	VMOVUPD.Z    (CX)(DI*1), K1, Z9
-	VMULPD       Z4, Z9, Z9
-	VMOVUPD      Z10, K1, (DX)(DI*1)
-	VMOVUPD      Z11, K1, (BX)(DI*1)
-	VSQRTPD      Z11, Z11
-	VFMADD213PD  Z6, Z5, Z11
-	VDIVPD       Z11, Z10, Z10
-	VFNMADD231PD Z10, Z7, Z9
-	VMOVUPD      Z9, K1, (CX)(DI*1)
+skip_6:
+	ADDQ        $0x00000008, R8
+	TESTQ       R8, R8
+	JEQ         skip_8
+	VMOVUPD.Z   (AX)(R9*1), K1, Z6
+	VMOVUPD.Z   (CX)(R9*1), K1, Z7
+	VPSUBQ.BCST literals<>+24(SB), Z7, Z8
+	VANDPD.BCST literals<>+32(SB), Z8, Z8
+	VPSUBQ.BCST literals<>+40(SB), Z8, Z8
+	VPSUBQ.BCST literals<>+24(SB), Z6, Z9
+	VANDPD.BCST literals<>+32(SB), Z9, Z9
+	VPSUBQ.BCST literals<>+40(SB), Z9, Z9
+	VORPD       Z9, Z8, Z8
+	VPMOVQ2M    Z8, K2
+	KMOVW       K2, R8
+	TESTQ       R8, R8
+	JEQ         skip_9
+	JMP         subnormal_1
 
-skip_3:
+skip_9:
+	VMOVUPD.Z    (DX)(R9*1), K1, Z8
+	VMULPD.BCST  48(DI), Z8, Z8
+	VMOVUPD.Z    (BX)(R9*1), K1, Z9
+	VMULPD.BCST  8(DI), Z9, Z10
+	VFMADD231PD  Z1, Z6, Z10
+	VMOVUPD      Z10, K1, (AX)(R9*1)
+	VMULPD.BCST  24(DI), Z9, Z6
+	VMULPD       Z9, Z6, Z6
+	VFMADD231PD  Z2, Z7, Z6
+	VMOVUPD      Z6, K1, (CX)(R9*1)
+	VSQRTPD      Z6, Z6
+	VFMADD213PD  Z4, Z3, Z6
+	VDIVPD       Z6, Z10, Z10
+	VFNMADD231PD Z10, Z5, Z8
+	VMOVUPD      Z8, K1, (DX)(R9*1)
+
+skip_8:
+	JMP done_1
+
+subnormal_1:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x03, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	VBROADCASTSD (DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z4
+	VBROADCASTSD 56(DI), Z5
+	MOVQ         SI, R8
+	ANDQ         $0x07, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	MOVQ         SI, R8
+	XORL         R9, R9
+	SUBQ         $0x00000020, R8
+	JLT          skip_10
+
+step_3:
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     64(AX)(R9*1), Z7
+	VMOVUPS     128(AX)(R9*1), Z8
+	VMOVUPS     192(AX)(R9*1), Z9
+	VMOVUPS     (CX)(R9*1), Z10
+	VMOVUPS     64(CX)(R9*1), Z11
+	VMOVUPS     128(CX)(R9*1), Z12
+	VMOVUPS     192(CX)(R9*1), Z13
+	VPSUBQ.BCST literals<>+24(SB), Z10, Z14
+	VPSUBQ.BCST literals<>+24(SB), Z11, Z15
+	VPSUBQ.BCST literals<>+24(SB), Z12, Z16
+	VPSUBQ.BCST literals<>+24(SB), Z13, Z17
+	VANDPD.BCST literals<>+32(SB), Z14, Z14
+	VANDPD.BCST literals<>+32(SB), Z15, Z15
+	VANDPD.BCST literals<>+32(SB), Z16, Z16
+	VANDPD.BCST literals<>+32(SB), Z17, Z17
+	VPSUBQ.BCST literals<>+40(SB), Z14, Z14
+	VPSUBQ.BCST literals<>+40(SB), Z15, Z15
+	VPSUBQ.BCST literals<>+40(SB), Z16, Z16
+	VPSUBQ.BCST literals<>+40(SB), Z17, Z17
+	VPMOVQ2M    Z14, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_11
+	JMP         subnormal_2
+
+skip_11:
+	VPMOVQ2M Z15, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_12
+	JMP      subnormal_2
+
+skip_12:
+	VPMOVQ2M Z16, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_13
+	JMP      subnormal_2
+
+skip_13:
+	VPMOVQ2M Z17, K2
+	KMOVW    K2, R10
+	TESTQ    R10, R10
+	JEQ      skip_14
+	JMP      subnormal_2
+
+skip_14:
+	VMOVUPS      (DX)(R9*1), Z17
+	VMOVUPS      64(DX)(R9*1), Z16
+	VMOVUPS      128(DX)(R9*1), Z15
+	VMOVUPS      192(DX)(R9*1), Z14
+	VMULPD.BCST  48(DI), Z17, Z17
+	VMULPD.BCST  48(DI), Z16, Z16
+	VMULPD.BCST  48(DI), Z15, Z15
+	VMULPD.BCST  48(DI), Z14, Z14
+	VMOVUPS      (BX)(R9*1), Z18
+	VMOVUPS      64(BX)(R9*1), Z19
+	VMOVUPS      128(BX)(R9*1), Z20
+	VMOVUPS      192(BX)(R9*1), Z21
+	VANDPD.BCST  literals<>+32(SB), Z18, Z22
+	VANDPD.BCST  literals<>+32(SB), Z19, Z23
+	VANDPD.BCST  literals<>+32(SB), Z20, Z24
+	VANDPD.BCST  literals<>+32(SB), Z21, Z25
+	VPSUBQ.BCST  64(DI), Z22, Z22
+	VPSUBQ.BCST  64(DI), Z23, Z23
+	VPSUBQ.BCST  64(DI), Z24, Z24
+	VPSUBQ.BCST  64(DI), Z25, Z25
+	VANDPD.BCST  literals<>+32(SB), Z17, Z26
+	VANDPD.BCST  literals<>+32(SB), Z16, Z27
+	VANDPD.BCST  literals<>+32(SB), Z15, Z28
+	VANDPD.BCST  literals<>+32(SB), Z14, Z29
+	VPSUBQ.BCST  72(DI), Z26, Z26
+	VPSUBQ.BCST  72(DI), Z27, Z27
+	VPSUBQ.BCST  72(DI), Z28, Z28
+	VPSUBQ.BCST  72(DI), Z29, Z29
+	VANDNPS      Z22, Z26, Z22
+	VANDNPS      Z23, Z27, Z23
+	VANDNPS      Z24, Z28, Z24
+	VANDNPS      Z25, Z29, Z25
+	VPSUBQ.BCST  literals<>+24(SB), Z6, Z29
+	VPSUBQ.BCST  literals<>+24(SB), Z7, Z28
+	VPSUBQ.BCST  literals<>+24(SB), Z8, Z27
+	VPSUBQ.BCST  literals<>+24(SB), Z9, Z26
+	VANDPD.BCST  literals<>+32(SB), Z29, Z29
+	VANDPD.BCST  literals<>+32(SB), Z28, Z28
+	VANDPD.BCST  literals<>+32(SB), Z27, Z27
+	VANDPD.BCST  literals<>+32(SB), Z26, Z26
+	VPSUBQ.BCST  literals<>+40(SB), Z29, Z29
+	VPSUBQ.BCST  literals<>+40(SB), Z28, Z28
+	VPSUBQ.BCST  literals<>+40(SB), Z27, Z27
+	VPSUBQ.BCST  literals<>+40(SB), Z26, Z26
+	VANDPD       Z29, Z22, Z22
+	VANDPD       Z28, Z23, Z23
+	VANDPD       Z27, Z24, Z24
+	VANDPD       Z26, Z25, Z25
+	VPSRAQ       $0x3f, Z22, Z22
+	VPSRAQ       $0x3f, Z23, Z23
+	VPSRAQ       $0x3f, Z24, Z24
+	VPSRAQ       $0x3f, Z25, Z25
+	VANDPD       Z22, Z6, Z22
+	VANDPD       Z23, Z7, Z23
+	VANDPD       Z24, Z8, Z24
+	VANDPD       Z25, Z9, Z25
+	VXORPD       Z22, Z6, Z6
+	VXORPD       Z23, Z7, Z7
+	VXORPD       Z24, Z8, Z8
+	VXORPD       Z25, Z9, Z9
+	VMULPD.BCST  8(DI), Z18, Z26
+	VMULPD.BCST  8(DI), Z19, Z27
+	VMULPD.BCST  8(DI), Z20, Z28
+	VMULPD.BCST  8(DI), Z21, Z29
+	VFMADD231PD  Z1, Z6, Z26
+	VFMADD231PD  Z1, Z7, Z27
+	VFMADD231PD  Z1, Z8, Z28
+	VFMADD231PD  Z1, Z9, Z29
+	VORPD.BCST   literals<>+48(SB), Z22, Z22
+	VORPD.BCST   literals<>+48(SB), Z23, Z23
+	VORPD.BCST   literals<>+48(SB), Z24, Z24
+	VORPD.BCST   literals<>+48(SB), Z25, Z25
+	VANDPD.BCST  literals<>+56(SB), Z22, Z9
+	VANDPD.BCST  literals<>+56(SB), Z23, Z8
+	VANDPD.BCST  literals<>+56(SB), Z24, Z7
+	VANDPD.BCST  literals<>+56(SB), Z25, Z6
+	VSUBPD       Z9, Z22, Z22
+	VSUBPD       Z8, Z23, Z23
+	VSUBPD       Z7, Z24, Z24
+	VSUBPD       Z6, Z25, Z25
+	VFMADD231PD  Z1, Z22, Z9
+	VFMADD231PD  Z1, Z23, Z8
+	VFMADD231PD  Z1, Z24, Z7
+	VFMADD231PD  Z1, Z25, Z6
+	VXORPD.BCST  literals<>+48(SB), Z9, Z9
+	VXORPD.BCST  literals<>+48(SB), Z8, Z8
+	VXORPD.BCST  literals<>+48(SB), Z7, Z7
+	VXORPD.BCST  literals<>+48(SB), Z6, Z6
+	VORPD        Z9, Z26, Z9
+	VORPD        Z8, Z27, Z8
+	VORPD        Z7, Z28, Z7
+	VORPD        Z6, Z29, Z6
+	VMOVUPS      Z9, (AX)(R9*1)
+	VMOVUPS      Z8, 64(AX)(R9*1)
+	VMOVUPS      Z7, 128(AX)(R9*1)
+	VMOVUPS      Z6, 192(AX)(R9*1)
+	VMULPD.BCST  24(DI), Z18, Z6
+	VMULPD.BCST  24(DI), Z19, Z7
+	VMULPD.BCST  24(DI), Z20, Z8
+	VMULPD.BCST  24(DI), Z21, Z9
+	VMULPD       Z18, Z6, Z6
+	VMULPD       Z19, Z7, Z7
+	VMULPD       Z20, Z8, Z8
+	VMULPD       Z21, Z9, Z9
+	VFMADD231PD  Z2, Z10, Z6
+	VFMADD231PD  Z2, Z11, Z7
+	VFMADD231PD  Z2, Z12, Z8
+	VFMADD231PD  Z2, Z13, Z9
+	VMOVUPS      Z6, (CX)(R9*1)
+	VMOVUPS      Z7, 64(CX)(R9*1)
+	VMOVUPS      Z8, 128(CX)(R9*1)
+	VMOVUPS      Z9, 192(CX)(R9*1)
+	VSQRTPD      Z6, Z6
+	VSQRTPD      Z7, Z7
+	VSQRTPD      Z8, Z8
+	VSQRTPD      Z9, Z9
+	VFMADD213PD  Z4, Z3, Z6
+	VFMADD213PD  Z4, Z3, Z7
+	VFMADD213PD  Z4, Z3, Z8
+	VFMADD213PD  Z4, Z3, Z9
+	VDIVPD       Z6, Z26, Z26
+	VDIVPD       Z7, Z27, Z27
+	VDIVPD       Z8, Z28, Z28
+	VDIVPD       Z9, Z29, Z29
+	VFNMADD231PD Z26, Z5, Z17
+	VFNMADD231PD Z27, Z5, Z16
+	VFNMADD231PD Z28, Z5, Z15
+	VFNMADD231PD Z29, Z5, Z14
+	VMOVUPS      Z17, (DX)(R9*1)
+	VMOVUPS      Z16, 64(DX)(R9*1)
+	VMOVUPS      Z15, 128(DX)(R9*1)
+	VMOVUPS      Z14, 192(DX)(R9*1)
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x00000020, R8
+	JGE          step_3
+
+skip_10:
+	ADDQ $0x00000020, R8
+	SUBQ $0x00000008, R8
+	JLT  skip_15
+
+step_4:
+	VMOVUPS     (AX)(R9*1), Z6
+	VMOVUPS     (CX)(R9*1), Z7
+	VPSUBQ.BCST literals<>+24(SB), Z7, Z8
+	VANDPD.BCST literals<>+32(SB), Z8, Z8
+	VPSUBQ.BCST literals<>+40(SB), Z8, Z8
+	VPMOVQ2M    Z8, K2
+	KMOVW       K2, R10
+	TESTQ       R10, R10
+	JEQ         skip_16
+	JMP         subnormal_2
+
+skip_16:
+	VMOVUPS      (DX)(R9*1), Z8
+	VMULPD.BCST  48(DI), Z8, Z8
+	VMOVUPS      (BX)(R9*1), Z9
+	VANDPD.BCST  literals<>+32(SB), Z9, Z10
+	VPSUBQ.BCST  64(DI), Z10, Z10
+	VANDPD.BCST  literals<>+32(SB), Z8, Z11
+	VPSUBQ.BCST  72(DI), Z11, Z11
+	VANDNPS      Z10, Z11, Z10
+	VPSUBQ.BCST  literals<>+24(SB), Z6, Z11
+	VANDPD.BCST  literals<>+32(SB), Z11, Z11
+	VPSUBQ.BCST  literals<>+40(SB), Z11, Z11
+	VANDPD       Z11, Z10, Z10
+	VPSRAQ       $0x3f, Z10, Z10
+	VANDPD       Z10, Z6, Z10
+	VXORPD       Z10, Z6, Z6
+	VMULPD.BCST  8(DI), Z9, Z11
+	VFMADD231PD  Z1, Z6, Z11
+	VORPD.BCST   literals<>+48(SB), Z10, Z10
+	VANDPD.BCST  literals<>+56(SB), Z10, Z6
+	VSUBPD       Z6, Z10, Z10
+	VFMADD231PD  Z1, Z10, Z6
+	VXORPD.BCST  literals<>+48(SB), Z6, Z6
+	VORPD        Z6, Z11, Z6
+	VMOVUPS      Z6, (AX)(R9*1)
+	VMULPD.BCST  24(DI), Z9, Z6
+	VMULPD       Z9, Z6, Z6
+	VFMADD231PD  Z2, Z7, Z6
+	VMOVUPS      Z6, (CX)(R9*1)
+	VSQRTPD      Z6, Z6
+	VFMADD213PD  Z4, Z3, Z6
+	VDIVPD       Z6, Z11, Z11
+	VFNMADD231PD Z11, Z5, Z8
+	VMOVUPS      Z8, (DX)(R9*1)
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x00000008, R8
+	JGE          step_4
+
+skip_15:
+	ADDQ        $0x00000008, R8
+	TESTQ       R8, R8
+	JEQ         skip_17
+	VMOVUPD.Z   (AX)(R9*1), K1, Z6
+	VMOVUPD.Z   (CX)(R9*1), K1, Z7
+	VPSUBQ.BCST literals<>+24(SB), Z7, Z8
+	VANDPD.BCST literals<>+32(SB), Z8, Z8
+	VPSUBQ.BCST literals<>+40(SB), Z8, Z8
+	VPMOVQ2M    Z8, K2
+	KMOVW       K2, R8
+	TESTQ       R8, R8
+	JEQ         skip_18
+	JMP         subnormal_2
+
+skip_18:
+	VMOVUPD.Z    (DX)(R9*1), K1, Z8
+	VMULPD.BCST  48(DI), Z8, Z8
+	VMOVUPD.Z    (BX)(R9*1), K1, Z9
+	VANDPD.BCST  literals<>+32(SB), Z9, Z10
+	VPSUBQ.BCST  64(DI), Z10, Z10
+	VANDPD.BCST  literals<>+32(SB), Z8, Z11
+	VPSUBQ.BCST  72(DI), Z11, Z11
+	VANDNPS      Z10, Z11, Z10
+	VPSUBQ.BCST  literals<>+24(SB), Z6, Z11
+	VANDPD.BCST  literals<>+32(SB), Z11, Z11
+	VPSUBQ.BCST  literals<>+40(SB), Z11, Z11
+	VANDPD       Z11, Z10, Z10
+	VPSRAQ       $0x3f, Z10, Z10
+	VANDPD       Z10, Z6, Z10
+	VXORPD       Z10, Z6, Z6
+	VMULPD.BCST  8(DI), Z9, Z11
+	VFMADD231PD  Z1, Z6, Z11
+	VORPD.BCST   literals<>+48(SB), Z10, Z10
+	VANDPD.BCST  literals<>+56(SB), Z10, Z6
+	VSUBPD       Z6, Z10, Z10
+	VFMADD231PD  Z1, Z10, Z6
+	VXORPD.BCST  literals<>+48(SB), Z6, Z6
+	VORPD        Z6, Z11, Z6
+	VMOVUPD      Z6, K1, (AX)(R9*1)
+	VMULPD.BCST  24(DI), Z9, Z6
+	VMULPD       Z9, Z6, Z6
+	VFMADD231PD  Z2, Z7, Z6
+	VMOVUPD      Z6, K1, (CX)(R9*1)
+	VSQRTPD      Z6, Z6
+	VFMADD213PD  Z4, Z3, Z6
+	VDIVPD       Z6, Z11, Z11
+	VFNMADD231PD Z11, Z5, Z8
+	VMOVUPD      Z8, K1, (DX)(R9*1)
+
+skip_17:
+	JMP done_1
+
+subnormal_2:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x03, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	VBROADCASTSD (DI), Z1
+	VBROADCASTSD 16(DI), Z2
+	VBROADCASTSD 32(DI), Z3
+	VBROADCASTSD 40(DI), Z4
+	VBROADCASTSD 56(DI), Z5
+	MOVQ         SI, R8
+	ANDQ         $0x07, R8
+	XORL         R9, R9
+	BTSQ         R8, R9
+	DECQ         R9
+	KMOVW        R9, K1
+	XORL         R8, R8
+	SUBQ         $0x00000018, SI
+	JLT          skip_19
+
+step_5:
+	VMOVUPS      (AX)(R8*1), Z6
+	VMOVUPS      64(AX)(R8*1), Z7
+	VMOVUPS      128(AX)(R8*1), Z8
+	VMOVUPS      (CX)(R8*1), Z9
+	VMOVUPS      64(CX)(R8*1), Z10
+	VMOVUPS      128(CX)(R8*1), Z11
+	VMOVUPS      (DX)(R8*1), Z12
+	VMOVUPS      64(DX)(R8*1), Z13
+	VMOVUPS      128(DX)(R8*1), Z14
+	VMULPD.BCST  48(DI), Z12, Z12
+	VMULPD.BCST  48(DI), Z13, Z13
+	VMULPD.BCST  48(DI), Z14, Z14
+	VMOVUPS      (BX)(R8*1), Z15
+	VMOVUPS      64(BX)(R8*1), Z16
+	VMOVUPS      128(BX)(R8*1), Z17
+	VANDPD.BCST  literals<>+32(SB), Z15, Z18
+	VANDPD.BCST  literals<>+32(SB), Z16, Z19
+	VANDPD.BCST  literals<>+32(SB), Z17, Z20
+	VPSUBQ.BCST  64(DI), Z18, Z18
+	VPSUBQ.BCST  64(DI), Z19, Z19
+	VPSUBQ.BCST  64(DI), Z20, Z20
+	VPSUBQ.BCST  literals<>+24(SB), Z9, Z21
+	VPSUBQ.BCST  literals<>+24(SB), Z10, Z22
+	VPSUBQ.BCST  literals<>+24(SB), Z11, Z23
+	VANDPD.BCST  literals<>+32(SB), Z21, Z21
+	VANDPD.BCST  literals<>+32(SB), Z22, Z22
+	VANDPD.BCST  literals<>+32(SB), Z23, Z23
+	VPSUBQ.BCST  literals<>+40(SB), Z21, Z21
+	VPSUBQ.BCST  literals<>+40(SB), Z22, Z22
+	VPSUBQ.BCST  literals<>+40(SB), Z23, Z23
+	VANDPD       Z21, Z18, Z21
+	VANDPD       Z22, Z19, Z22
+	VANDPD       Z23, Z20, Z23
+	VANDNPS      Z21, Z9, Z21
+	VANDNPS      Z22, Z10, Z22
+	VANDNPS      Z23, Z11, Z23
+	VPSRAQ       $0x3f, Z21, Z21
+	VPSRAQ       $0x3f, Z22, Z22
+	VPSRAQ       $0x3f, Z23, Z23
+	VANDPD       Z21, Z9, Z21
+	VANDPD       Z22, Z10, Z22
+	VANDPD       Z23, Z11, Z23
+	VANDPD.BCST  literals<>+32(SB), Z12, Z24
+	VANDPD.BCST  literals<>+32(SB), Z13, Z25
+	VANDPD.BCST  literals<>+32(SB), Z14, Z26
+	VPSUBQ.BCST  72(DI), Z24, Z24
+	VPSUBQ.BCST  72(DI), Z25, Z25
+	VPSUBQ.BCST  72(DI), Z26, Z26
+	VANDNPS      Z18, Z24, Z18
+	VANDNPS      Z19, Z25, Z19
+	VANDNPS      Z20, Z26, Z20
+	VPSUBQ.BCST  literals<>+24(SB), Z6, Z26
+	VPSUBQ.BCST  literals<>+24(SB), Z7, Z25
+	VPSUBQ.BCST  literals<>+24(SB), Z8, Z24
+	VANDPD.BCST  literals<>+32(SB), Z26, Z26
+	VANDPD.BCST  literals<>+32(SB), Z25, Z25
+	VANDPD.BCST  literals<>+32(SB), Z24, Z24
+	VPSUBQ.BCST  literals<>+40(SB), Z26, Z26
+	VPSUBQ.BCST  literals<>+40(SB), Z25, Z25
+	VPSUBQ.BCST  literals<>+40(SB), Z24, Z24
+	VANDPD       Z26, Z18, Z18
+	VANDPD       Z25, Z19, Z19
+	VANDPD       Z24, Z20, Z20
+	VPSRAQ       $0x3f, Z18, Z18
+	VPSRAQ       $0x3f, Z19, Z19
+	VPSRAQ       $0x3f, Z20, Z20
+	VANDPD       Z18, Z6, Z18
+	VANDPD       Z19, Z7, Z19
+	VANDPD       Z20, Z8, Z20
+	VXORPD       Z18, Z6, Z6
+	VXORPD       Z19, Z7, Z7
+	VXORPD       Z20, Z8, Z8
+	VMULPD.BCST  8(DI), Z15, Z24
+	VMULPD.BCST  8(DI), Z16, Z25
+	VMULPD.BCST  8(DI), Z17, Z26
+	VFMADD231PD  Z1, Z6, Z24
+	VFMADD231PD  Z1, Z7, Z25
+	VFMADD231PD  Z1, Z8, Z26
+	VORPD.BCST   literals<>+48(SB), Z18, Z18
+	VORPD.BCST   literals<>+48(SB), Z19, Z19
+	VORPD.BCST   literals<>+48(SB), Z20, Z20
+	VANDPD.BCST  literals<>+56(SB), Z18, Z8
+	VANDPD.BCST  literals<>+56(SB), Z19, Z7
+	VANDPD.BCST  literals<>+56(SB), Z20, Z6
+	VSUBPD       Z8, Z18, Z18
+	VSUBPD       Z7, Z19, Z19
+	VSUBPD       Z6, Z20, Z20
+	VFMADD231PD  Z1, Z18, Z8
+	VFMADD231PD  Z1, Z19, Z7
+	VFMADD231PD  Z1, Z20, Z6
+	VXORPD.BCST  literals<>+48(SB), Z8, Z8
+	VXORPD.BCST  literals<>+48(SB), Z7, Z7
+	VXORPD.BCST  literals<>+48(SB), Z6, Z6
+	VORPD        Z8, Z24, Z8
+	VORPD        Z7, Z25, Z7
+	VORPD        Z6, Z26, Z6
+	VMOVUPS      Z8, (AX)(R8*1)
+	VMOVUPS      Z7, 64(AX)(R8*1)
+	VMOVUPS      Z6, 128(AX)(R8*1)
+	VXORPD       Z21, Z9, Z9
+	VXORPD       Z22, Z10, Z10
+	VXORPD       Z23, Z11, Z11
+	VMULPD.BCST  24(DI), Z15, Z6
+	VMULPD.BCST  24(DI), Z16, Z7
+	VMULPD.BCST  24(DI), Z17, Z8
+	VMULPD       Z15, Z6, Z6
+	VMULPD       Z16, Z7, Z7
+	VMULPD       Z17, Z8, Z8
+	VFMADD231PD  Z2, Z9, Z6
+	VFMADD231PD  Z2, Z10, Z7
+	VFMADD231PD  Z2, Z11, Z8
+	VORPD.BCST   literals<>+48(SB), Z21, Z21
+	VORPD.BCST   literals<>+48(SB), Z22, Z22
+	VORPD.BCST   literals<>+48(SB), Z23, Z23
+	VANDPD.BCST  literals<>+56(SB), Z21, Z11
+	VANDPD.BCST  literals<>+56(SB), Z22, Z10
+	VANDPD.BCST  literals<>+56(SB), Z23, Z9
+	VSUBPD       Z11, Z21, Z21
+	VSUBPD       Z10, Z22, Z22
+	VSUBPD       Z9, Z23, Z23
+	VFMADD231PD  Z2, Z21, Z11
+	VFMADD231PD  Z2, Z22, Z10
+	VFMADD231PD  Z2, Z23, Z9
+	VXORPD.BCST  literals<>+48(SB), Z11, Z11
+	VXORPD.BCST  literals<>+48(SB), Z10, Z10
+	VXORPD.BCST  literals<>+48(SB), Z9, Z9
+	VORPD        Z11, Z6, Z11
+	VORPD        Z10, Z7, Z10
+	VORPD        Z9, Z8, Z9
+	VMOVUPS      Z11, (CX)(R8*1)
+	VMOVUPS      Z10, 64(CX)(R8*1)
+	VMOVUPS      Z9, 128(CX)(R8*1)
+	VSQRTPD      Z6, Z6
+	VSQRTPD      Z7, Z7
+	VSQRTPD      Z8, Z8
+	VFMADD213PD  Z4, Z3, Z6
+	VFMADD213PD  Z4, Z3, Z7
+	VFMADD213PD  Z4, Z3, Z8
+	VDIVPD       Z6, Z24, Z24
+	VDIVPD       Z7, Z25, Z25
+	VDIVPD       Z8, Z26, Z26
+	VFNMADD231PD Z24, Z5, Z12
+	VFNMADD231PD Z25, Z5, Z13
+	VFNMADD231PD Z26, Z5, Z14
+	VMOVUPS      Z12, (DX)(R8*1)
+	VMOVUPS      Z13, 64(DX)(R8*1)
+	VMOVUPS      Z14, 128(DX)(R8*1)
+	ADDQ         $0x000000c0, R8
+	SUBQ         $0x00000018, SI
+	JGE          step_5
+
+skip_19:
+	ADDQ $0x00000018, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_20
+
+step_6:
+	VMOVUPS      (AX)(R8*1), Z6
+	VMOVUPS      (CX)(R8*1), Z7
+	VMOVUPS      (DX)(R8*1), Z8
+	VMULPD.BCST  48(DI), Z8, Z8
+	VMOVUPS      (BX)(R8*1), Z9
+	VANDPD.BCST  literals<>+32(SB), Z9, Z10
+	VPSUBQ.BCST  64(DI), Z10, Z10
+	VPSUBQ.BCST  literals<>+24(SB), Z7, Z11
+	VANDPD.BCST  literals<>+32(SB), Z11, Z11
+	VPSUBQ.BCST  literals<>+40(SB), Z11, Z11
+	VANDPD       Z11, Z10, Z11
+	VANDNPS      Z11, Z7, Z11
+	VPSRAQ       $0x3f, Z11, Z11
+	VANDPD       Z11, Z7, Z11
+	VANDPD.BCST  literals<>+32(SB), Z8, Z12
+	VPSUBQ.BCST  72(DI), Z12, Z12
+	VANDNPS      Z10, Z12, Z10
+	VPSUBQ.BCST  literals<>+24(SB), Z6, Z12
+	VANDPD.BCST  literals<>+32(SB), Z12, Z12
+	VPSUBQ.BCST  literals<>+40(SB), Z12, Z12
+	VANDPD       Z12, Z10, Z10
+	VPSRAQ       $0x3f, Z10, Z10
+	VANDPD       Z10, Z6, Z10
+	VXORPD       Z10, Z6, Z6
+	VMULPD.BCST  8(DI), Z9, Z12
+	VFMADD231PD  Z1, Z6, Z12
+	VORPD.BCST   literals<>+48(SB), Z10, Z10
+	VANDPD.BCST  literals<>+56(SB), Z10, Z6
+	VSUBPD       Z6, Z10, Z10
+	VFMADD231PD  Z1, Z10, Z6
+	VXORPD.BCST  literals<>+48(SB), Z6, Z6
+	VORPD        Z6, Z12, Z6
+	VMOVUPS      Z6, (AX)(R8*1)
+	VXORPD       Z11, Z7, Z7
+	VMULPD.BCST  24(DI), Z9, Z6
+	VMULPD       Z9, Z6, Z6
+	VFMADD231PD  Z2, Z7, Z6
+	VORPD.BCST   literals<>+48(SB), Z11, Z11
+	VANDPD.BCST  literals<>+56(SB), Z11, Z7
+	VSUBPD       Z7, Z11, Z11
+	VFMADD231PD  Z2, Z11, Z7
+	VXORPD.BCST  literals<>+48(SB), Z7, Z7
+	VORPD        Z7, Z6, Z7
+	VMOVUPS      Z7, (CX)(R8*1)
+	VSQRTPD      Z6, Z6
+	VFMADD213PD  Z4, Z3, Z6
+	VDIVPD       Z6, Z12, Z12
+	VFNMADD231PD Z12, Z5, Z8
+	VMOVUPS      Z8, (DX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000008, SI
+	JGE          step_6
+
+skip_20:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_21
+	VMOVUPD.Z    (AX)(R8*1), K1, Z6
+	VMOVUPD.Z    (CX)(R8*1), K1, Z7
+	VMOVUPD.Z    (DX)(R8*1), K1, Z8
+	VMULPD.BCST  48(DI), Z8, Z8
+	VMOVUPD.Z    (BX)(R8*1), K1, Z9
+	VANDPD.BCST  literals<>+32(SB), Z9, Z10
+	VPSUBQ.BCST  64(DI), Z10, Z10
+	VPSUBQ.BCST  literals<>+24(SB), Z7, Z11
+	VANDPD.BCST  literals<>+32(SB), Z11, Z11
+	VPSUBQ.BCST  literals<>+40(SB), Z11, Z11
+	VANDPD       Z11, Z10, Z11
+	VANDNPS      Z11, Z7, Z11
+	VPSRAQ       $0x3f, Z11, Z11
+	VANDPD       Z11, Z7, Z11
+	VANDPD.BCST  literals<>+32(SB), Z8, Z12
+	VPSUBQ.BCST  72(DI), Z12, Z12
+	VANDNPS      Z10, Z12, Z10
+	VPSUBQ.BCST  literals<>+24(SB), Z6, Z12
+	VANDPD.BCST  literals<>+32(SB), Z12, Z12
+	VPSUBQ.BCST  literals<>+40(SB), Z12, Z12
+	VANDPD       Z12, Z10, Z10
+	VPSRAQ       $0x3f, Z10, Z10
+	VANDPD       Z10, Z6, Z10
+	VXORPD       Z10, Z6, Z6
+	VMULPD.BCST  8(DI), Z9, Z12
+	VFMADD231PD  Z1, Z6, Z12
+	VORPD.BCST   literals<>+48(SB), Z10, Z10
+	VANDPD.BCST  literals<>+56(SB), Z10, Z6
+	VSUBPD       Z6, Z10, Z10
+	VFMADD231PD  Z1, Z10, Z6
+	VXORPD.BCST  literals<>+48(SB), Z6, Z6
+	VORPD        Z6, Z12, Z6
+	VMOVUPD      Z6, K1, (AX)(R8*1)
+	VXORPD       Z11, Z7, Z7
+	VMULPD.BCST  24(DI), Z9, Z6
+	VMULPD       Z9, Z6, Z6
+	VFMADD231PD  Z2, Z7, Z6
+	VORPD.BCST   literals<>+48(SB), Z11, Z11
+	VANDPD.BCST  literals<>+56(SB), Z11, Z7
+	VSUBPD       Z7, Z11, Z11
+	VFMADD231PD  Z2, Z11, Z7
+	VXORPD.BCST  literals<>+48(SB), Z7, Z7
+	VORPD        Z7, Z6, Z7
+	VMOVUPD      Z7, K1, (CX)(R8*1)
+	VSQRTPD      Z6, Z6
+	VFMADD213PD  Z4, Z3, Z6
+	VDIVPD       Z6, Z12, Z12
+	VFNMADD231PD Z12, Z5, Z8
+	VMOVUPD      Z8, K1, (DX)(R8*1)
+
+skip_21:
+done_1:
 	VZEROUPPER
 	RET
 
 // func adamAVX2F32(w *float32, m *float32, v *float32, grad *float32, n int, f *struct{})
-// Requires: AVX, FMA3
-TEXT ·adamAVX2F32(SB), $0-48
-	MOVQ         f+40(FP), AX
-	MOVQ         w+0(FP), CX
-	MOVQ         m+8(FP), DX
-	MOVQ         v+16(FP), BX
-	MOVQ         grad+24(FP), SI
-	VBROADCASTSS (AX), Y0
-	VBROADCASTSS 4(AX), Y1
-	VBROADCASTSS 8(AX), Y2
-	VBROADCASTSS 12(AX), Y3
-	VBROADCASTSS 24(AX), Y4
-	VBROADCASTSS 16(AX), Y5
-	VBROADCASTSS 20(AX), Y6
-	VBROADCASTSS 28(AX), Y7
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x07, AX
-	MOVQ         AX, DI
-	LEAQ         literals<>+32(SB), AX
-	NEGQ         DI
-	VMOVUPS      (AX)(DI*4), Y8
-	MOVQ         n+32(FP), AX
-	XORL         DI, DI
-	SUBQ         $0x00000008, AX
+// Requires: AVX, AVX2, FMA3
+TEXT ·adamAVX2F32(SB), $6240-48
+	MOVQ         m+8(FP), AX
+	MOVQ         v+16(FP), CX
+	MOVQ         w+0(FP), DX
+	MOVQ         grad+24(FP), BX
+	MOVQ         n+32(FP), SI
+	MOVQ         f+40(FP), DI
+	LEAQ         31(SP), R8
+	ANDQ         $-32, R8
+	VBROADCASTSS (DI), Y1
+	VBROADCASTSS 8(DI), Y2
+	VBROADCASTSS literals<>+0(SB), Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS literals<>+4(SB), Y0
+	VMOVUPS      Y0, 32(R8)
+	VBROADCASTSS literals<>+8(SB), Y0
+	VMOVUPS      Y0, 64(R8)
+	VBROADCASTSS 24(DI), Y0
+	VMOVUPS      Y0, 96(R8)
+	VBROADCASTSS 4(DI), Y0
+	VMOVUPS      Y0, 128(R8)
+	VBROADCASTSS 12(DI), Y0
+	VMOVUPS      Y0, 160(R8)
+	VBROADCASTSS 16(DI), Y3
+	VBROADCASTSS 20(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	MOVQ         SI, DI
+	ANDQ         $0x07, DI
+	MOVQ         DI, R9
+	LEAQ         literals<>+96(SB), DI
+	NEGQ         R9
+	VMOVUPS      (DI)(R9*4), Y0
+	MOVQ         SI, DI
+	XORL         R9, R9
+	SUBQ         $0x00000008, DI
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (SI)(DI*1), Y9
-	VMOVUPS      (DX)(DI*1), Y10
-	VMULPS       Y1, Y9, Y11
-	VFMADD231PS  Y0, Y10, Y11
-	VMOVUPS      (BX)(DI*1), Y10
-	VMULPS       Y3, Y9, Y12
-	VMULPS       Y9, Y12, Y12
-	VFMADD231PS  Y2, Y10, Y12
-	VMOVUPS      (CX)(DI*1), Y10
-	VMULPS       Y4, Y10, Y10
-	VMOVUPS      Y11, (DX)(DI*1)
-	VMOVUPS      Y12, (BX)(DI*1)
-	VSQRTPS      Y12, Y12
-	VFMADD213PS  Y6, Y5, Y12
-	VDIVPS       Y12, Y11, Y11
-	VFNMADD231PS Y11, Y7, Y10
-	VMOVUPS      Y10, (CX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, AX
+	VMOVUPS   (AX)(R9*1), Y6
+	VMOVUPS   (CX)(R9*1), Y7
+	VPSUBD    (R8), Y7, Y8
+	VANDPS    32(R8), Y8, Y8
+	VPSUBD    64(R8), Y8, Y8
+	VPSUBD    (R8), Y6, Y9
+	VANDPS    32(R8), Y9, Y9
+	VPSUBD    64(R8), Y9, Y9
+	VORPS     Y9, Y8, Y8
+	VMOVMSKPS Y8, R10
+	TESTQ     R10, R10
+	JEQ       skip_2
+	JMP       subnormal_1
+
+skip_2:
+	VMOVUPS      (DX)(R9*1), Y8
+	VMULPS       96(R8), Y8, Y8
+	VMOVUPS      (BX)(R9*1), Y9
+	VMULPS       128(R8), Y9, Y10
+	VFMADD231PS  Y1, Y6, Y10
+	VMOVUPS      Y10, (AX)(R9*1)
+	VMULPS       160(R8), Y9, Y6
+	VMULPS       Y9, Y6, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VMOVUPS      Y6, (CX)(R9*1)
+	VSQRTPS      Y6, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VDIVPS       Y6, Y10, Y10
+	VFNMADD231PS Y10, Y5, Y8
+	VMOVUPS      Y8, (DX)(R9*1)
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000008, DI
 	JGE          step_1
 
 skip_1:
-	ADDQ         $0x00000008, AX
-	TESTQ        AX, AX
-	JEQ          skip_2
-	VMASKMOVPS   (SI)(DI*1), Y8, Y9
-	VMASKMOVPS   (DX)(DI*1), Y8, Y10
-	VMULPS       Y1, Y9, Y11
-	VFMADD231PS  Y0, Y10, Y11
-	VMASKMOVPS   (BX)(DI*1), Y8, Y10
-	VMULPS       Y3, Y9, Y12
-	VMULPS       Y9, Y12, Y12
-	VFMADD231PS  Y2, Y10, Y12
-	VMASKMOVPS   (CX)(DI*1), Y8, Y10
-	VMULPS       Y4, Y10, Y10
-	VMASKMOVPS   Y11, Y8, (DX)(DI*1)
-	VMASKMOVPS   Y12, Y8, (BX)(DI*1)
-	VSQRTPS      Y12, Y12
-	VFMADD213PS  Y6, Y5, Y12
-	VDIVPS       Y12, Y11, Y11
-	VFNMADD231PS Y11, Y7, Y10
-	VMASKMOVPS   Y10, Y8, (CX)(DI*1)
+	ADDQ       $0x00000008, DI
+	TESTQ      DI, DI
+	JEQ        skip_3
+	VMASKMOVPS (AX)(R9*1), Y0, Y6
+	VMASKMOVPS (CX)(R9*1), Y0, Y7
+	VPSUBD     (R8), Y7, Y8
+	VANDPS     32(R8), Y8, Y8
+	VPSUBD     64(R8), Y8, Y8
+	VPSUBD     (R8), Y6, Y9
+	VANDPS     32(R8), Y9, Y9
+	VPSUBD     64(R8), Y9, Y9
+	VORPS      Y9, Y8, Y8
+	VMOVMSKPS  Y8, DI
+	TESTQ      DI, DI
+	JEQ        skip_4
+	JMP        subnormal_1
 
-skip_2:
+skip_4:
+	VMASKMOVPS   (DX)(R9*1), Y0, Y8
+	VMULPS       96(R8), Y8, Y8
+	VMASKMOVPS   (BX)(R9*1), Y0, Y9
+	VMULPS       128(R8), Y9, Y10
+	VFMADD231PS  Y1, Y6, Y10
+	VMASKMOVPS   Y10, Y0, (AX)(R9*1)
+	VMULPS       160(R8), Y9, Y6
+	VMULPS       Y9, Y6, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VMASKMOVPS   Y6, Y0, (CX)(R9*1)
+	VSQRTPS      Y6, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VDIVPS       Y6, Y10, Y10
+	VFNMADD231PS Y10, Y5, Y8
+	VMASKMOVPS   Y8, Y0, (DX)(R9*1)
+
+skip_3:
+	JMP done_1
+
+subnormal_1:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x02, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	LEAQ         2111(SP), R8
+	ANDQ         $-32, R8
+	VBROADCASTSS (DI), Y1
+	VBROADCASTSS 8(DI), Y2
+	VBROADCASTSS literals<>+0(SB), Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS literals<>+4(SB), Y0
+	VMOVUPS      Y0, 32(R8)
+	VBROADCASTSS literals<>+8(SB), Y0
+	VMOVUPS      Y0, 64(R8)
+	VBROADCASTSS 24(DI), Y0
+	VMOVUPS      Y0, 96(R8)
+	VBROADCASTSS 32(DI), Y0
+	VMOVUPS      Y0, 128(R8)
+	VBROADCASTSS 36(DI), Y0
+	VMOVUPS      Y0, 160(R8)
+	VBROADCASTSS 4(DI), Y0
+	VMOVUPS      Y0, 192(R8)
+	VBROADCASTSS literals<>+12(SB), Y0
+	VMOVUPS      Y0, 224(R8)
+	VBROADCASTSS literals<>+16(SB), Y0
+	VMOVUPS      Y0, 256(R8)
+	VBROADCASTSS 12(DI), Y0
+	VMOVUPS      Y0, 288(R8)
+	VBROADCASTSS 16(DI), Y3
+	VBROADCASTSS 20(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	MOVQ         SI, DI
+	ANDQ         $0x07, DI
+	MOVQ         DI, R9
+	LEAQ         literals<>+96(SB), DI
+	NEGQ         R9
+	VMOVUPS      (DI)(R9*4), Y0
+	MOVQ         SI, DI
+	XORL         R9, R9
+	SUBQ         $0x00000008, DI
+	JLT          skip_5
+
+step_2:
+	VMOVUPS   (AX)(R9*1), Y6
+	VMOVUPS   (CX)(R9*1), Y7
+	VPSUBD    (R8), Y7, Y8
+	VANDPS    32(R8), Y8, Y8
+	VPSUBD    64(R8), Y8, Y8
+	VMOVMSKPS Y8, R10
+	TESTQ     R10, R10
+	JEQ       skip_6
+	JMP       subnormal_2
+
+skip_6:
+	VMOVUPS      (DX)(R9*1), Y8
+	VMULPS       96(R8), Y8, Y8
+	VMOVUPS      (BX)(R9*1), Y9
+	VANDPS       32(R8), Y9, Y10
+	VPSUBD       128(R8), Y10, Y10
+	VANDPS       32(R8), Y8, Y11
+	VPSUBD       160(R8), Y11, Y11
+	VANDNPS      Y10, Y11, Y10
+	VPSUBD       (R8), Y6, Y11
+	VANDPS       32(R8), Y11, Y11
+	VPSUBD       64(R8), Y11, Y11
+	VANDPS       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VANDPS       Y10, Y6, Y10
+	VXORPS       Y10, Y6, Y6
+	VMULPS       192(R8), Y9, Y11
+	VFMADD231PS  Y1, Y6, Y11
+	VORPS        224(R8), Y10, Y10
+	VANDPS       256(R8), Y10, Y6
+	VSUBPS       Y6, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y6
+	VXORPS       224(R8), Y6, Y6
+	VORPS        Y6, Y11, Y6
+	VMOVUPS      Y6, (AX)(R9*1)
+	VMULPS       288(R8), Y9, Y6
+	VMULPS       Y9, Y6, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VMOVUPS      Y6, (CX)(R9*1)
+	VSQRTPS      Y6, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VDIVPS       Y6, Y11, Y11
+	VFNMADD231PS Y11, Y5, Y8
+	VMOVUPS      Y8, (DX)(R9*1)
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000008, DI
+	JGE          step_2
+
+skip_5:
+	ADDQ       $0x00000008, DI
+	TESTQ      DI, DI
+	JEQ        skip_7
+	VMASKMOVPS (AX)(R9*1), Y0, Y6
+	VMASKMOVPS (CX)(R9*1), Y0, Y7
+	VPSUBD     (R8), Y7, Y8
+	VANDPS     32(R8), Y8, Y8
+	VPSUBD     64(R8), Y8, Y8
+	VMOVMSKPS  Y8, DI
+	TESTQ      DI, DI
+	JEQ        skip_8
+	JMP        subnormal_2
+
+skip_8:
+	VMASKMOVPS   (DX)(R9*1), Y0, Y8
+	VMULPS       96(R8), Y8, Y8
+	VMASKMOVPS   (BX)(R9*1), Y0, Y9
+	VANDPS       32(R8), Y9, Y10
+	VPSUBD       128(R8), Y10, Y10
+	VANDPS       32(R8), Y8, Y11
+	VPSUBD       160(R8), Y11, Y11
+	VANDNPS      Y10, Y11, Y10
+	VPSUBD       (R8), Y6, Y11
+	VANDPS       32(R8), Y11, Y11
+	VPSUBD       64(R8), Y11, Y11
+	VANDPS       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VANDPS       Y10, Y6, Y10
+	VXORPS       Y10, Y6, Y6
+	VMULPS       192(R8), Y9, Y11
+	VFMADD231PS  Y1, Y6, Y11
+	VORPS        224(R8), Y10, Y10
+	VANDPS       256(R8), Y10, Y6
+	VSUBPS       Y6, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y6
+	VXORPS       224(R8), Y6, Y6
+	VORPS        Y6, Y11, Y6
+	VMASKMOVPS   Y6, Y0, (AX)(R9*1)
+	VMULPS       288(R8), Y9, Y6
+	VMULPS       Y9, Y6, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VMASKMOVPS   Y6, Y0, (CX)(R9*1)
+	VSQRTPS      Y6, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VDIVPS       Y6, Y11, Y11
+	VFNMADD231PS Y11, Y5, Y8
+	VMASKMOVPS   Y8, Y0, (DX)(R9*1)
+
+skip_7:
+	JMP done_1
+
+subnormal_2:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x02, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	LEAQ         4191(SP), R8
+	ANDQ         $-32, R8
+	VBROADCASTSS (DI), Y1
+	VBROADCASTSS 8(DI), Y2
+	VBROADCASTSS 24(DI), Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSS literals<>+4(SB), Y0
+	VMOVUPS      Y0, 32(R8)
+	VBROADCASTSS 32(DI), Y0
+	VMOVUPS      Y0, 64(R8)
+	VBROADCASTSS literals<>+0(SB), Y0
+	VMOVUPS      Y0, 96(R8)
+	VBROADCASTSS literals<>+8(SB), Y0
+	VMOVUPS      Y0, 128(R8)
+	VBROADCASTSS 36(DI), Y0
+	VMOVUPS      Y0, 160(R8)
+	VBROADCASTSS 4(DI), Y0
+	VMOVUPS      Y0, 192(R8)
+	VBROADCASTSS literals<>+12(SB), Y0
+	VMOVUPS      Y0, 224(R8)
+	VBROADCASTSS literals<>+16(SB), Y0
+	VMOVUPS      Y0, 256(R8)
+	VBROADCASTSS 12(DI), Y0
+	VMOVUPS      Y0, 288(R8)
+	VBROADCASTSS 16(DI), Y3
+	VBROADCASTSS 20(DI), Y4
+	VBROADCASTSS 28(DI), Y5
+	MOVQ         SI, DI
+	ANDQ         $0x07, DI
+	MOVQ         DI, R9
+	LEAQ         literals<>+96(SB), DI
+	NEGQ         R9
+	VMOVUPS      (DI)(R9*4), Y0
+	XORL         DI, DI
+	SUBQ         $0x00000008, SI
+	JLT          skip_9
+
+step_3:
+	VMOVUPS      (AX)(DI*1), Y6
+	VMOVUPS      (CX)(DI*1), Y7
+	VMOVUPS      (DX)(DI*1), Y8
+	VMULPS       (R8), Y8, Y8
+	VMOVUPS      (BX)(DI*1), Y9
+	VANDPS       32(R8), Y9, Y10
+	VPSUBD       64(R8), Y10, Y10
+	VPSUBD       96(R8), Y7, Y11
+	VANDPS       32(R8), Y11, Y11
+	VPSUBD       128(R8), Y11, Y11
+	VANDPS       Y11, Y10, Y11
+	VANDNPS      Y11, Y7, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VANDPS       Y11, Y7, Y11
+	VANDPS       32(R8), Y8, Y12
+	VPSUBD       160(R8), Y12, Y12
+	VANDNPS      Y10, Y12, Y10
+	VPSUBD       96(R8), Y6, Y12
+	VANDPS       32(R8), Y12, Y12
+	VPSUBD       128(R8), Y12, Y12
+	VANDPS       Y12, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VANDPS       Y10, Y6, Y10
+	VXORPS       Y10, Y6, Y6
+	VMULPS       192(R8), Y9, Y12
+	VFMADD231PS  Y1, Y6, Y12
+	VORPS        224(R8), Y10, Y10
+	VANDPS       256(R8), Y10, Y6
+	VSUBPS       Y6, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y6
+	VXORPS       224(R8), Y6, Y6
+	VORPS        Y6, Y12, Y6
+	VMOVUPS      Y6, (AX)(DI*1)
+	VXORPS       Y11, Y7, Y7
+	VMULPS       288(R8), Y9, Y6
+	VMULPS       Y9, Y6, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VORPS        224(R8), Y11, Y11
+	VANDPS       256(R8), Y11, Y7
+	VSUBPS       Y7, Y11, Y11
+	VFMADD231PS  Y2, Y11, Y7
+	VXORPS       224(R8), Y7, Y7
+	VORPS        Y7, Y6, Y7
+	VMOVUPS      Y7, (CX)(DI*1)
+	VSQRTPS      Y6, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VDIVPS       Y6, Y12, Y12
+	VFNMADD231PS Y12, Y5, Y8
+	VMOVUPS      Y8, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_3
+
+skip_9:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_10
+	VMASKMOVPS   (AX)(DI*1), Y0, Y6
+	VMASKMOVPS   (CX)(DI*1), Y0, Y7
+	VMASKMOVPS   (DX)(DI*1), Y0, Y8
+	VMULPS       (R8), Y8, Y8
+	VMASKMOVPS   (BX)(DI*1), Y0, Y9
+	VANDPS       32(R8), Y9, Y10
+	VPSUBD       64(R8), Y10, Y10
+	VPSUBD       96(R8), Y7, Y11
+	VANDPS       32(R8), Y11, Y11
+	VPSUBD       128(R8), Y11, Y11
+	VANDPS       Y11, Y10, Y11
+	VANDNPS      Y11, Y7, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VANDPS       Y11, Y7, Y11
+	VANDPS       32(R8), Y8, Y12
+	VPSUBD       160(R8), Y12, Y12
+	VANDNPS      Y10, Y12, Y10
+	VPSUBD       96(R8), Y6, Y12
+	VANDPS       32(R8), Y12, Y12
+	VPSUBD       128(R8), Y12, Y12
+	VANDPS       Y12, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VANDPS       Y10, Y6, Y10
+	VXORPS       Y10, Y6, Y6
+	VMULPS       192(R8), Y9, Y12
+	VFMADD231PS  Y1, Y6, Y12
+	VORPS        224(R8), Y10, Y10
+	VANDPS       256(R8), Y10, Y6
+	VSUBPS       Y6, Y10, Y10
+	VFMADD231PS  Y1, Y10, Y6
+	VXORPS       224(R8), Y6, Y6
+	VORPS        Y6, Y12, Y6
+	VMASKMOVPS   Y6, Y0, (AX)(DI*1)
+	VXORPS       Y11, Y7, Y7
+	VMULPS       288(R8), Y9, Y6
+	VMULPS       Y9, Y6, Y6
+	VFMADD231PS  Y2, Y7, Y6
+	VORPS        224(R8), Y11, Y11
+	VANDPS       256(R8), Y11, Y7
+	VSUBPS       Y7, Y11, Y11
+	VFMADD231PS  Y2, Y11, Y7
+	VXORPS       224(R8), Y7, Y7
+	VORPS        Y7, Y6, Y7
+	VMASKMOVPS   Y7, Y0, (CX)(DI*1)
+	VSQRTPS      Y6, Y6
+	VFMADD213PS  Y4, Y3, Y6
+	VDIVPS       Y6, Y12, Y12
+	VFNMADD231PS Y12, Y5, Y8
+	VMASKMOVPS   Y8, Y0, (DX)(DI*1)
+
+skip_10:
+done_1:
 	VZEROUPPER
 	RET
 
 // func adamAVX2F64(w *float64, m *float64, v *float64, grad *float64, n int, f *struct{})
-// Requires: AVX, FMA3
-TEXT ·adamAVX2F64(SB), $0-48
-	MOVQ         f+40(FP), AX
-	MOVQ         w+0(FP), CX
-	MOVQ         m+8(FP), DX
-	MOVQ         v+16(FP), BX
-	MOVQ         grad+24(FP), SI
-	VBROADCASTSD (AX), Y0
-	VBROADCASTSD 8(AX), Y1
-	VBROADCASTSD 16(AX), Y2
-	VBROADCASTSD 24(AX), Y3
-	VBROADCASTSD 48(AX), Y4
-	VBROADCASTSD 32(AX), Y5
-	VBROADCASTSD 40(AX), Y6
-	VBROADCASTSD 56(AX), Y7
-	MOVQ         n+32(FP), AX
-	ANDQ         $0x03, AX
-	MOVQ         AX, DI
-	LEAQ         literals<>+32(SB), AX
-	NEGQ         DI
-	VMOVUPS      (AX)(DI*8), Y8
-	MOVQ         n+32(FP), AX
-	XORL         DI, DI
-	SUBQ         $0x00000004, AX
+// Requires: AVX, AVX2, FMA3
+TEXT ·adamAVX2F64(SB), $6240-48
+	MOVQ         m+8(FP), AX
+	MOVQ         v+16(FP), CX
+	MOVQ         w+0(FP), DX
+	MOVQ         grad+24(FP), BX
+	MOVQ         n+32(FP), SI
+	MOVQ         f+40(FP), DI
+	LEAQ         31(SP), R8
+	ANDQ         $-32, R8
+	VBROADCASTSD (DI), Y1
+	VBROADCASTSD 16(DI), Y2
+	VBROADCASTSD literals<>+24(SB), Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSD literals<>+32(SB), Y0
+	VMOVUPS      Y0, 32(R8)
+	VBROADCASTSD literals<>+40(SB), Y0
+	VMOVUPS      Y0, 64(R8)
+	VBROADCASTSD 48(DI), Y0
+	VMOVUPS      Y0, 96(R8)
+	VBROADCASTSD 8(DI), Y0
+	VMOVUPS      Y0, 128(R8)
+	VBROADCASTSD 24(DI), Y0
+	VMOVUPS      Y0, 160(R8)
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y4
+	VBROADCASTSD 56(DI), Y5
+	MOVQ         SI, DI
+	ANDQ         $0x03, DI
+	MOVQ         DI, R9
+	LEAQ         literals<>+96(SB), DI
+	NEGQ         R9
+	VMOVUPS      (DI)(R9*8), Y0
+	MOVQ         SI, DI
+	XORL         R9, R9
+	SUBQ         $0x00000004, DI
 	JLT          skip_1
 
 step_1:
-	VMOVUPS      (SI)(DI*1), Y9
-	VMOVUPS      (DX)(DI*1), Y10
-	VMULPD       Y1, Y9, Y11
-	VFMADD231PD  Y0, Y10, Y11
-	VMOVUPS      (BX)(DI*1), Y10
-	VMULPD       Y3, Y9, Y12
-	VMULPD       Y9, Y12, Y12
-	VFMADD231PD  Y2, Y10, Y12
-	VMOVUPS      (CX)(DI*1), Y10
-	VMULPD       Y4, Y10, Y10
-	VMOVUPS      Y11, (DX)(DI*1)
-	VMOVUPS      Y12, (BX)(DI*1)
-	VSQRTPD      Y12, Y12
-	VFMADD213PD  Y6, Y5, Y12
-	VDIVPD       Y12, Y11, Y11
-	VFNMADD231PD Y11, Y7, Y10
-	VMOVUPS      Y10, (CX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, AX
+	VMOVUPS   (AX)(R9*1), Y6
+	VMOVUPS   (CX)(R9*1), Y7
+	VPSUBQ    (R8), Y7, Y8
+	VANDPD    32(R8), Y8, Y8
+	VPSUBQ    64(R8), Y8, Y8
+	VPSUBQ    (R8), Y6, Y9
+	VANDPD    32(R8), Y9, Y9
+	VPSUBQ    64(R8), Y9, Y9
+	VORPD     Y9, Y8, Y8
+	VMOVMSKPD Y8, R10
+	TESTQ     R10, R10
+	JEQ       skip_2
+	JMP       subnormal_1
+
+skip_2:
+	VMOVUPS      (DX)(R9*1), Y8
+	VMULPD       96(R8), Y8, Y8
+	VMOVUPS      (BX)(R9*1), Y9
+	VMULPD       128(R8), Y9, Y10
+	VFMADD231PD  Y1, Y6, Y10
+	VMOVUPS      Y10, (AX)(R9*1)
+	VMULPD       160(R8), Y9, Y6
+	VMULPD       Y9, Y6, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VMOVUPS      Y6, (CX)(R9*1)
+	VSQRTPD      Y6, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VDIVPD       Y6, Y10, Y10
+	VFNMADD231PD Y10, Y5, Y8
+	VMOVUPS      Y8, (DX)(R9*1)
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000004, DI
 	JGE          step_1
 
 skip_1:
-	ADDQ         $0x00000004, AX
-	TESTQ        AX, AX
-	JEQ          skip_2
-	VMASKMOVPD   (SI)(DI*1), Y8, Y9
-	VMASKMOVPD   (DX)(DI*1), Y8, Y10
-	VMULPD       Y1, Y9, Y11
-	VFMADD231PD  Y0, Y10, Y11
-	VMASKMOVPD   (BX)(DI*1), Y8, Y10
-	VMULPD       Y3, Y9, Y12
-	VMULPD       Y9, Y12, Y12
-	VFMADD231PD  Y2, Y10, Y12
-	VMASKMOVPD   (CX)(DI*1), Y8, Y10
-	VMULPD       Y4, Y10, Y10
-	VMASKMOVPD   Y11, Y8, (DX)(DI*1)
-	VMASKMOVPD   Y12, Y8, (BX)(DI*1)
-	VSQRTPD      Y12, Y12
-	VFMADD213PD  Y6, Y5, Y12
-	VDIVPD       Y12, Y11, Y11
-	VFNMADD231PD Y11, Y7, Y10
-	VMASKMOVPD   Y10, Y8, (CX)(DI*1)
+	ADDQ       $0x00000004, DI
+	TESTQ      DI, DI
+	JEQ        skip_3
+	VMASKMOVPD (AX)(R9*1), Y0, Y6
+	VMASKMOVPD (CX)(R9*1), Y0, Y7
+	VPSUBQ     (R8), Y7, Y8
+	VANDPD     32(R8), Y8, Y8
+	VPSUBQ     64(R8), Y8, Y8
+	VPSUBQ     (R8), Y6, Y9
+	VANDPD     32(R8), Y9, Y9
+	VPSUBQ     64(R8), Y9, Y9
+	VORPD      Y9, Y8, Y8
+	VMOVMSKPD  Y8, DI
+	TESTQ      DI, DI
+	JEQ        skip_4
+	JMP        subnormal_1
 
-skip_2:
+skip_4:
+	VMASKMOVPD   (DX)(R9*1), Y0, Y8
+	VMULPD       96(R8), Y8, Y8
+	VMASKMOVPD   (BX)(R9*1), Y0, Y9
+	VMULPD       128(R8), Y9, Y10
+	VFMADD231PD  Y1, Y6, Y10
+	VMASKMOVPD   Y10, Y0, (AX)(R9*1)
+	VMULPD       160(R8), Y9, Y6
+	VMULPD       Y9, Y6, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VMASKMOVPD   Y6, Y0, (CX)(R9*1)
+	VSQRTPD      Y6, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VDIVPD       Y6, Y10, Y10
+	VFNMADD231PD Y10, Y5, Y8
+	VMASKMOVPD   Y8, Y0, (DX)(R9*1)
+
+skip_3:
+	JMP done_1
+
+subnormal_1:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x03, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	LEAQ         2111(SP), R8
+	ANDQ         $-32, R8
+	VBROADCASTSD (DI), Y1
+	VBROADCASTSD 16(DI), Y2
+	VBROADCASTSD literals<>+24(SB), Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSD literals<>+32(SB), Y0
+	VMOVUPS      Y0, 32(R8)
+	VBROADCASTSD literals<>+40(SB), Y0
+	VMOVUPS      Y0, 64(R8)
+	VBROADCASTSD 48(DI), Y0
+	VMOVUPS      Y0, 96(R8)
+	VBROADCASTSD 64(DI), Y0
+	VMOVUPS      Y0, 128(R8)
+	VBROADCASTSD 72(DI), Y0
+	VMOVUPS      Y0, 160(R8)
+	VBROADCASTSD 8(DI), Y0
+	VMOVUPS      Y0, 192(R8)
+	VBROADCASTSD literals<>+48(SB), Y0
+	VMOVUPS      Y0, 224(R8)
+	VBROADCASTSD literals<>+56(SB), Y0
+	VMOVUPS      Y0, 256(R8)
+	VBROADCASTSD 24(DI), Y0
+	VMOVUPS      Y0, 288(R8)
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y4
+	VBROADCASTSD 56(DI), Y5
+	MOVQ         SI, DI
+	ANDQ         $0x03, DI
+	MOVQ         DI, R9
+	LEAQ         literals<>+96(SB), DI
+	NEGQ         R9
+	VMOVUPS      (DI)(R9*8), Y0
+	MOVQ         SI, DI
+	XORL         R9, R9
+	SUBQ         $0x00000004, DI
+	JLT          skip_5
+
+step_2:
+	VMOVUPS   (AX)(R9*1), Y6
+	VMOVUPS   (CX)(R9*1), Y7
+	VPSUBQ    (R8), Y7, Y8
+	VANDPD    32(R8), Y8, Y8
+	VPSUBQ    64(R8), Y8, Y8
+	VMOVMSKPD Y8, R10
+	TESTQ     R10, R10
+	JEQ       skip_6
+	JMP       subnormal_2
+
+skip_6:
+	VMOVUPS      (DX)(R9*1), Y8
+	VMULPD       96(R8), Y8, Y8
+	VMOVUPS      (BX)(R9*1), Y9
+	VANDPD       32(R8), Y9, Y10
+	VPSUBQ       128(R8), Y10, Y10
+	VANDPD       32(R8), Y8, Y11
+	VPSUBQ       160(R8), Y11, Y11
+	VANDNPS      Y10, Y11, Y10
+	VPSUBQ       (R8), Y6, Y11
+	VANDPD       32(R8), Y11, Y11
+	VPSUBQ       64(R8), Y11, Y11
+	VANDPD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPSHUFD      $0xf5, Y10, Y10
+	VANDPD       Y10, Y6, Y10
+	VXORPD       Y10, Y6, Y6
+	VMULPD       192(R8), Y9, Y11
+	VFMADD231PD  Y1, Y6, Y11
+	VORPD        224(R8), Y10, Y10
+	VANDPD       256(R8), Y10, Y6
+	VSUBPD       Y6, Y10, Y10
+	VFMADD231PD  Y1, Y10, Y6
+	VXORPD       224(R8), Y6, Y6
+	VORPD        Y6, Y11, Y6
+	VMOVUPS      Y6, (AX)(R9*1)
+	VMULPD       288(R8), Y9, Y6
+	VMULPD       Y9, Y6, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VMOVUPS      Y6, (CX)(R9*1)
+	VSQRTPD      Y6, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VDIVPD       Y6, Y11, Y11
+	VFNMADD231PD Y11, Y5, Y8
+	VMOVUPS      Y8, (DX)(R9*1)
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x00000004, DI
+	JGE          step_2
+
+skip_5:
+	ADDQ       $0x00000004, DI
+	TESTQ      DI, DI
+	JEQ        skip_7
+	VMASKMOVPD (AX)(R9*1), Y0, Y6
+	VMASKMOVPD (CX)(R9*1), Y0, Y7
+	VPSUBQ     (R8), Y7, Y8
+	VANDPD     32(R8), Y8, Y8
+	VPSUBQ     64(R8), Y8, Y8
+	VMOVMSKPD  Y8, DI
+	TESTQ      DI, DI
+	JEQ        skip_8
+	JMP        subnormal_2
+
+skip_8:
+	VMASKMOVPD   (DX)(R9*1), Y0, Y8
+	VMULPD       96(R8), Y8, Y8
+	VMASKMOVPD   (BX)(R9*1), Y0, Y9
+	VANDPD       32(R8), Y9, Y10
+	VPSUBQ       128(R8), Y10, Y10
+	VANDPD       32(R8), Y8, Y11
+	VPSUBQ       160(R8), Y11, Y11
+	VANDNPS      Y10, Y11, Y10
+	VPSUBQ       (R8), Y6, Y11
+	VANDPD       32(R8), Y11, Y11
+	VPSUBQ       64(R8), Y11, Y11
+	VANDPD       Y11, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPSHUFD      $0xf5, Y10, Y10
+	VANDPD       Y10, Y6, Y10
+	VXORPD       Y10, Y6, Y6
+	VMULPD       192(R8), Y9, Y11
+	VFMADD231PD  Y1, Y6, Y11
+	VORPD        224(R8), Y10, Y10
+	VANDPD       256(R8), Y10, Y6
+	VSUBPD       Y6, Y10, Y10
+	VFMADD231PD  Y1, Y10, Y6
+	VXORPD       224(R8), Y6, Y6
+	VORPD        Y6, Y11, Y6
+	VMASKMOVPD   Y6, Y0, (AX)(R9*1)
+	VMULPD       288(R8), Y9, Y6
+	VMULPD       Y9, Y6, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VMASKMOVPD   Y6, Y0, (CX)(R9*1)
+	VSQRTPD      Y6, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VDIVPD       Y6, Y11, Y11
+	VFNMADD231PD Y11, Y5, Y8
+	VMASKMOVPD   Y8, Y0, (DX)(R9*1)
+
+skip_7:
+	JMP done_1
+
+subnormal_2:
+	ADDQ         R9, AX
+	ADDQ         R9, CX
+	ADDQ         R9, DX
+	ADDQ         R9, BX
+	SHRQ         $0x03, R9
+	SUBQ         R9, SI
+	MOVQ         f+40(FP), DI
+	LEAQ         4191(SP), R8
+	ANDQ         $-32, R8
+	VBROADCASTSD (DI), Y1
+	VBROADCASTSD 16(DI), Y2
+	VBROADCASTSD 48(DI), Y0
+	VMOVUPS      Y0, (R8)
+	VBROADCASTSD literals<>+32(SB), Y0
+	VMOVUPS      Y0, 32(R8)
+	VBROADCASTSD 64(DI), Y0
+	VMOVUPS      Y0, 64(R8)
+	VBROADCASTSD literals<>+24(SB), Y0
+	VMOVUPS      Y0, 96(R8)
+	VBROADCASTSD literals<>+40(SB), Y0
+	VMOVUPS      Y0, 128(R8)
+	VBROADCASTSD 72(DI), Y0
+	VMOVUPS      Y0, 160(R8)
+	VBROADCASTSD 8(DI), Y0
+	VMOVUPS      Y0, 192(R8)
+	VBROADCASTSD literals<>+48(SB), Y0
+	VMOVUPS      Y0, 224(R8)
+	VBROADCASTSD literals<>+56(SB), Y0
+	VMOVUPS      Y0, 256(R8)
+	VBROADCASTSD 24(DI), Y0
+	VMOVUPS      Y0, 288(R8)
+	VBROADCASTSD 32(DI), Y3
+	VBROADCASTSD 40(DI), Y4
+	VBROADCASTSD 56(DI), Y5
+	MOVQ         SI, DI
+	ANDQ         $0x03, DI
+	MOVQ         DI, R9
+	LEAQ         literals<>+96(SB), DI
+	NEGQ         R9
+	VMOVUPS      (DI)(R9*8), Y0
+	XORL         DI, DI
+	SUBQ         $0x00000004, SI
+	JLT          skip_9
+
+step_3:
+	VMOVUPS      (AX)(DI*1), Y6
+	VMOVUPS      (CX)(DI*1), Y7
+	VMOVUPS      (DX)(DI*1), Y8
+	VMULPD       (R8), Y8, Y8
+	VMOVUPS      (BX)(DI*1), Y9
+	VANDPD       32(R8), Y9, Y10
+	VPSUBQ       64(R8), Y10, Y10
+	VPSUBQ       96(R8), Y7, Y11
+	VANDPD       32(R8), Y11, Y11
+	VPSUBQ       128(R8), Y11, Y11
+	VANDPD       Y11, Y10, Y11
+	VANDNPS      Y11, Y7, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VPSHUFD      $0xf5, Y11, Y11
+	VANDPD       Y11, Y7, Y11
+	VANDPD       32(R8), Y8, Y12
+	VPSUBQ       160(R8), Y12, Y12
+	VANDNPS      Y10, Y12, Y10
+	VPSUBQ       96(R8), Y6, Y12
+	VANDPD       32(R8), Y12, Y12
+	VPSUBQ       128(R8), Y12, Y12
+	VANDPD       Y12, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPSHUFD      $0xf5, Y10, Y10
+	VANDPD       Y10, Y6, Y10
+	VXORPD       Y10, Y6, Y6
+	VMULPD       192(R8), Y9, Y12
+	VFMADD231PD  Y1, Y6, Y12
+	VORPD        224(R8), Y10, Y10
+	VANDPD       256(R8), Y10, Y6
+	VSUBPD       Y6, Y10, Y10
+	VFMADD231PD  Y1, Y10, Y6
+	VXORPD       224(R8), Y6, Y6
+	VORPD        Y6, Y12, Y6
+	VMOVUPS      Y6, (AX)(DI*1)
+	VXORPD       Y11, Y7, Y7
+	VMULPD       288(R8), Y9, Y6
+	VMULPD       Y9, Y6, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VORPD        224(R8), Y11, Y11
+	VANDPD       256(R8), Y11, Y7
+	VSUBPD       Y7, Y11, Y11
+	VFMADD231PD  Y2, Y11, Y7
+	VXORPD       224(R8), Y7, Y7
+	VORPD        Y7, Y6, Y7
+	VMOVUPS      Y7, (CX)(DI*1)
+	VSQRTPD      Y6, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VDIVPD       Y6, Y12, Y12
+	VFNMADD231PD Y12, Y5, Y8
+	VMOVUPS      Y8, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_3
+
+skip_9:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_10
+	VMASKMOVPD   (AX)(DI*1), Y0, Y6
+	VMASKMOVPD   (CX)(DI*1), Y0, Y7
+	VMASKMOVPD   (DX)(DI*1), Y0, Y8
+	VMULPD       (R8), Y8, Y8
+	VMASKMOVPD   (BX)(DI*1), Y0, Y9
+	VANDPD       32(R8), Y9, Y10
+	VPSUBQ       64(R8), Y10, Y10
+	VPSUBQ       96(R8), Y7, Y11
+	VANDPD       32(R8), Y11, Y11
+	VPSUBQ       128(R8), Y11, Y11
+	VANDPD       Y11, Y10, Y11
+	VANDNPS      Y11, Y7, Y11
+	VPSRAD       $0x1f, Y11, Y11
+	VPSHUFD      $0xf5, Y11, Y11
+	VANDPD       Y11, Y7, Y11
+	VANDPD       32(R8), Y8, Y12
+	VPSUBQ       160(R8), Y12, Y12
+	VANDNPS      Y10, Y12, Y10
+	VPSUBQ       96(R8), Y6, Y12
+	VANDPD       32(R8), Y12, Y12
+	VPSUBQ       128(R8), Y12, Y12
+	VANDPD       Y12, Y10, Y10
+	VPSRAD       $0x1f, Y10, Y10
+	VPSHUFD      $0xf5, Y10, Y10
+	VANDPD       Y10, Y6, Y10
+	VXORPD       Y10, Y6, Y6
+	VMULPD       192(R8), Y9, Y12
+	VFMADD231PD  Y1, Y6, Y12
+	VORPD        224(R8), Y10, Y10
+	VANDPD       256(R8), Y10, Y6
+	VSUBPD       Y6, Y10, Y10
+	VFMADD231PD  Y1, Y10, Y6
+	VXORPD       224(R8), Y6, Y6
+	VORPD        Y6, Y12, Y6
+	VMASKMOVPD   Y6, Y0, (AX)(DI*1)
+	VXORPD       Y11, Y7, Y7
+	VMULPD       288(R8), Y9, Y6
+	VMULPD       Y9, Y6, Y6
+	VFMADD231PD  Y2, Y7, Y6
+	VORPD        224(R8), Y11, Y11
+	VANDPD       256(R8), Y11, Y7
+	VSUBPD       Y7, Y11, Y11
+	VFMADD231PD  Y2, Y11, Y7
+	VXORPD       224(R8), Y7, Y7
+	VORPD        Y7, Y6, Y7
+	VMASKMOVPD   Y7, Y0, (CX)(DI*1)
+	VSQRTPD      Y6, Y6
+	VFMADD213PD  Y4, Y3, Y6
+	VDIVPD       Y6, Y12, Y12
+	VFNMADD231PD Y12, Y5, Y8
+	VMASKMOVPD   Y8, Y0, (DX)(DI*1)
+
+skip_10:
+done_1:
 	VZEROUPPER
 	RET

@@ -6,188 +6,210 @@
 
 // func adamNEONF32(w *float32, m *float32, v *float32, grad *float32, n int, f *struct{})
 TEXT ·adamNEONF32(SB), $16-48
-	MOVD  f+40(FP), R0
-	MOVD  w+0(FP), R1
-	MOVD  m+8(FP), R2
-	MOVD  v+16(FP), R3
-	MOVD  grad+24(FP), R6
-	VLD1R (R0), [V0.S4]
-	ADD   $4, R0, R16
-	VLD1R (R16), [V1.S4]
-	ADD   $8, R0, R16
+	MOVD  m+8(FP), R0
+	MOVD  v+16(FP), R1
+	MOVD  w+0(FP), R2
+	MOVD  grad+24(FP), R3
+	MOVD  n+32(FP), R6
+	MOVD  f+40(FP), R7
+	VLD1R (R7), [V1.S4]
+	ADD   $8, R7, R16
 	VLD1R (R16), [V2.S4]
-	ADD   $12, R0, R16
+	ADD   $16, R7, R16
 	VLD1R (R16), [V3.S4]
-	ADD   $24, R0, R16
+	ADD   $20, R7, R16
 	VLD1R (R16), [V4.S4]
-	ADD   $16, R0, R16
+	ADD   $28, R7, R16
 	VLD1R (R16), [V5.S4]
-	ADD   $20, R0, R16
-	VLD1R (R16), [V6.S4]
-	ADD   $28, R0, R16
-	VLD1R (R16), [V7.S4]
-	MOVD  n+32(FP), R0
-	AND   $3, R0
-	MOVD  R0, 16(RSP)
-	MOVD  n+32(FP), R0
-	MOVD  ZR, R7
-	SUBS  $16, R0
+	MOVD  R6, R8
+	AND   $3, R8
+	MOVD  R8, 16(RSP)
+	MOVD  ZR, R8
+	SUBS  $16, R6
 	BLT   skip_1
 
 step_1:
-	ADD   R7, R6, R19
-	FLDPQ 0(R19), (F8, F9)
-	FLDPQ 32(R19), (F10, F11)
-	ADD   R7, R2, R20
-	FLDPQ 0(R20), (F12, F13)
-	FLDPQ 32(R20), (F14, F15)
-	WORD  $0x6e21dd10 // fmul v16.4s, v8.4s, v1.4s
-	WORD  $0x6e21dd31 // fmul v17.4s, v9.4s, v1.4s
-	WORD  $0x6e21dd52 // fmul v18.4s, v10.4s, v1.4s
-	WORD  $0x6e21dd73 // fmul v19.4s, v11.4s, v1.4s
-	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
-	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
-	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
-	WORD  $0x4e20cdf3 // fmla v19.4s, v15.4s, v0.4s
-	ADD   R7, R3, R21
-	FLDPQ 0(R21), (F15, F14)
-	FLDPQ 32(R21), (F13, F12)
-	WORD  $0x6e23dd14 // fmul v20.4s, v8.4s, v3.4s
-	WORD  $0x6e23dd35 // fmul v21.4s, v9.4s, v3.4s
-	WORD  $0x6e23dd56 // fmul v22.4s, v10.4s, v3.4s
-	WORD  $0x6e23dd77 // fmul v23.4s, v11.4s, v3.4s
-	WORD  $0x6e28de94 // fmul v20.4s, v20.4s, v8.4s
-	WORD  $0x6e29deb5 // fmul v21.4s, v21.4s, v9.4s
-	WORD  $0x6e2aded6 // fmul v22.4s, v22.4s, v10.4s
-	WORD  $0x6e2bdef7 // fmul v23.4s, v23.4s, v11.4s
-	WORD  $0x4e22cdf4 // fmla v20.4s, v15.4s, v2.4s
-	WORD  $0x4e22cdd5 // fmla v21.4s, v14.4s, v2.4s
-	WORD  $0x4e22cdb6 // fmla v22.4s, v13.4s, v2.4s
-	WORD  $0x4e22cd97 // fmla v23.4s, v12.4s, v2.4s
-	ADD   R7, R1, R22
-	FLDPQ 0(R22), (F12, F13)
-	FLDPQ 32(R22), (F14, F15)
-	WORD  $0x6e24dd8c // fmul v12.4s, v12.4s, v4.4s
-	WORD  $0x6e24ddad // fmul v13.4s, v13.4s, v4.4s
-	WORD  $0x6e24ddce // fmul v14.4s, v14.4s, v4.4s
-	WORD  $0x6e24ddef // fmul v15.4s, v15.4s, v4.4s
-	FSTPQ (F16, F17), 0(R20)
-	FSTPQ (F18, F19), 32(R20)
-	FSTPQ (F20, F21), 0(R21)
-	FSTPQ (F22, F23), 32(R21)
-	WORD  $0x6ea1fa94 // fsqrt v20.4s, v20.4s
-	WORD  $0x6ea1fab5 // fsqrt v21.4s, v21.4s
-	WORD  $0x6ea1fad6 // fsqrt v22.4s, v22.4s
-	WORD  $0x6ea1faf7 // fsqrt v23.4s, v23.4s
-	WORD  $0x4ea61ccb // mov v11.16b, v6.16b
-	WORD  $0x4e25ce8b // fmla v11.4s, v20.4s, v5.4s
-	WORD  $0x4ea61cd4 // mov v20.16b, v6.16b
-	WORD  $0x4e25ceb4 // fmla v20.4s, v21.4s, v5.4s
-	WORD  $0x4ea61cd5 // mov v21.16b, v6.16b
-	WORD  $0x4e25ced5 // fmla v21.4s, v22.4s, v5.4s
-	WORD  $0x4ea61cd6 // mov v22.16b, v6.16b
-	WORD  $0x4e25cef6 // fmla v22.4s, v23.4s, v5.4s
-	WORD  $0x6e2bfe10 // fdiv v16.4s, v16.4s, v11.4s
-	WORD  $0x6e34fe31 // fdiv v17.4s, v17.4s, v20.4s
-	WORD  $0x6e35fe52 // fdiv v18.4s, v18.4s, v21.4s
-	WORD  $0x6e36fe73 // fdiv v19.4s, v19.4s, v22.4s
-	WORD  $0x4eb0ccec // fmls v12.4s, v7.4s, v16.4s
-	WORD  $0x4eb1cced // fmls v13.4s, v7.4s, v17.4s
-	WORD  $0x4eb2ccee // fmls v14.4s, v7.4s, v18.4s
-	WORD  $0x4eb3ccef // fmls v15.4s, v7.4s, v19.4s
-	FSTPQ (F12, F13), 0(R22)
-	FSTPQ (F14, F15), 32(R22)
-	ADD   $64, R7
-	SUBS  $16, R0
+	ADD   R8, R0, R19
+	FLDPQ 0(R19), (F6, F7)
+	FLDPQ 32(R19), (F8, F9)
+	ADD   R8, R1, R20
+	FLDPQ 0(R20), (F10, F11)
+	FLDPQ 32(R20), (F12, F13)
+	ADD   R8, R2, R21
+	FLDPQ 0(R21), (F14, F15)
+	FLDPQ 32(R21), (F16, F17)
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fddce // fmul v14.4s, v14.4s, v31.4s
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fddef // fmul v15.4s, v15.4s, v31.4s
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde10 // fmul v16.4s, v16.4s, v31.4s
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde31 // fmul v17.4s, v17.4s, v31.4s
+	ADD   R8, R3, R22
+	FLDPQ 0(R22), (F18, F19)
+	FLDPQ 32(R22), (F20, F21)
+	ADD   $4, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde56 // fmul v22.4s, v18.4s, v31.4s
+	ADD   $4, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde77 // fmul v23.4s, v19.4s, v31.4s
+	ADD   $4, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde98 // fmul v24.4s, v20.4s, v31.4s
+	ADD   $4, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fdeb9 // fmul v25.4s, v21.4s, v31.4s
+	WORD  $0x4e21ccd6 // fmla v22.4s, v6.4s, v1.4s
+	WORD  $0x4e21ccf7 // fmla v23.4s, v7.4s, v1.4s
+	WORD  $0x4e21cd18 // fmla v24.4s, v8.4s, v1.4s
+	WORD  $0x4e21cd39 // fmla v25.4s, v9.4s, v1.4s
+	FSTPQ (F22, F23), 0(R19)
+	FSTPQ (F24, F25), 32(R19)
+	ADD   $12, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde49 // fmul v9.4s, v18.4s, v31.4s
+	ADD   $12, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde68 // fmul v8.4s, v19.4s, v31.4s
+	ADD   $12, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fde87 // fmul v7.4s, v20.4s, v31.4s
+	ADD   $12, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fdea6 // fmul v6.4s, v21.4s, v31.4s
+	WORD  $0x6e32dd29 // fmul v9.4s, v9.4s, v18.4s
+	WORD  $0x6e33dd08 // fmul v8.4s, v8.4s, v19.4s
+	WORD  $0x6e34dce7 // fmul v7.4s, v7.4s, v20.4s
+	WORD  $0x6e35dcc6 // fmul v6.4s, v6.4s, v21.4s
+	WORD  $0x4e22cd49 // fmla v9.4s, v10.4s, v2.4s
+	WORD  $0x4e22cd68 // fmla v8.4s, v11.4s, v2.4s
+	WORD  $0x4e22cd87 // fmla v7.4s, v12.4s, v2.4s
+	WORD  $0x4e22cda6 // fmla v6.4s, v13.4s, v2.4s
+	FSTPQ (F9, F8), 0(R20)
+	FSTPQ (F7, F6), 32(R20)
+	WORD  $0x6ea1f929 // fsqrt v9.4s, v9.4s
+	WORD  $0x6ea1f908 // fsqrt v8.4s, v8.4s
+	WORD  $0x6ea1f8e7 // fsqrt v7.4s, v7.4s
+	WORD  $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD  $0x4ea41c8d // mov v13.16b, v4.16b
+	WORD  $0x4e23cd2d // fmla v13.4s, v9.4s, v3.4s
+	WORD  $0x4ea41c89 // mov v9.16b, v4.16b
+	WORD  $0x4e23cd09 // fmla v9.4s, v8.4s, v3.4s
+	WORD  $0x4ea41c88 // mov v8.16b, v4.16b
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
+	WORD  $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD  $0x6e2dfed6 // fdiv v22.4s, v22.4s, v13.4s
+	WORD  $0x6e29fef7 // fdiv v23.4s, v23.4s, v9.4s
+	WORD  $0x6e28ff18 // fdiv v24.4s, v24.4s, v8.4s
+	WORD  $0x6e27ff39 // fdiv v25.4s, v25.4s, v7.4s
+	WORD  $0x4eb6ccae // fmls v14.4s, v5.4s, v22.4s
+	WORD  $0x4eb7ccaf // fmls v15.4s, v5.4s, v23.4s
+	WORD  $0x4eb8ccb0 // fmls v16.4s, v5.4s, v24.4s
+	WORD  $0x4eb9ccb1 // fmls v17.4s, v5.4s, v25.4s
+	FSTPQ (F14, F15), 0(R21)
+	FSTPQ (F16, F17), 32(R21)
+	ADD   $64, R8
+	SUBS  $16, R6
 	BGE   step_1
 
 skip_1:
-	ADD  $16, R0
-	SUBS $4, R0
+	ADD  $16, R6
+	SUBS $4, R6
 	BLT  skip_2
 
 step_2:
-	WORD $0x3ce768c8 // ldr q8, [x6,x7]
-	WORD $0x3ce76849 // ldr q9, [x2,x7]
-	WORD $0x6e21dd0a // fmul v10.4s, v8.4s, v1.4s
-	WORD $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
-	WORD $0x3ce76869 // ldr q9, [x3,x7]
-	WORD $0x6e23dd0b // fmul v11.4s, v8.4s, v3.4s
-	WORD $0x6e28dd6b // fmul v11.4s, v11.4s, v8.4s
-	WORD $0x4e22cd2b // fmla v11.4s, v9.4s, v2.4s
-	WORD $0x3ce76829 // ldr q9, [x1,x7]
-	WORD $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
-	WORD $0x3ca7684a // str q10, [x2,x7]
-	WORD $0x3ca7686b // str q11, [x3,x7]
-	WORD $0x6ea1f96b // fsqrt v11.4s, v11.4s
-	WORD $0x4ea61cc8 // mov v8.16b, v6.16b
-	WORD $0x4e25cd68 // fmla v8.4s, v11.4s, v5.4s
-	WORD $0x6e28fd4a // fdiv v10.4s, v10.4s, v8.4s
-	WORD $0x4eaacce9 // fmls v9.4s, v7.4s, v10.4s
-	WORD $0x3ca76829 // str q9, [x1,x7]
-	ADD  $16, R7
-	SUBS $4, R0
-	BGE  step_2
+	WORD  $0x3ce86806 // ldr q6, [x0,x8]
+	WORD  $0x3ce86827 // ldr q7, [x1,x8]
+	WORD  $0x3ce86848 // ldr q8, [x2,x8]
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fdd08 // fmul v8.4s, v8.4s, v31.4s
+	WORD  $0x3ce86869 // ldr q9, [x3,x8]
+	ADD   $4, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fdd2a // fmul v10.4s, v9.4s, v31.4s
+	WORD  $0x4e21ccca // fmla v10.4s, v6.4s, v1.4s
+	WORD  $0x3ca8680a // str q10, [x0,x8]
+	ADD   $12, R7, R16
+	VLD1R (R16), [V31.S4]
+	WORD  $0x6e3fdd26 // fmul v6.4s, v9.4s, v31.4s
+	WORD  $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
+	WORD  $0x3ca86826 // str q6, [x1,x8]
+	WORD  $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD  $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD  $0x6e27fd4a // fdiv v10.4s, v10.4s, v7.4s
+	WORD  $0x4eaacca8 // fmls v8.4s, v5.4s, v10.4s
+	WORD  $0x3ca86848 // str q8, [x2,x8]
+	ADD   $16, R8
+	SUBS  $4, R6
+	BGE   step_2
 
 skip_2:
-	ADD    $4, R0
-	CBZ    R0, skip_3
-	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	ADD    $4, R6
+	CBZ    R6, skip_3
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R6, R16
+	ADD    R8, R0, R16
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V8.S[0]
+	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V8.S[1]
+	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V8.S[2]
+	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 4(R16), V8.S[3]
+	VLD1.P 4(R16), V6.S[3]
 
 lanes_done_1:
-	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R2, R16
+	ADD    R8, R1, R16
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V9.S[0]
+	VLD1.P 4(R16), V7.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V9.S[1]
+	VLD1.P 4(R16), V7.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V9.S[2]
+	VLD1.P 4(R16), V7.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 4(R16), V9.S[3]
+	VLD1.P 4(R16), V7.S[3]
 
 lanes_done_2:
-	WORD   $0x6e21dd0a // fmul v10.4s, v8.4s, v1.4s
-	WORD   $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
-	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R3, R16
+	ADD    R8, R2, R16
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V9.S[0]
+	VLD1.P 4(R16), V8.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V9.S[1]
+	VLD1.P 4(R16), V8.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V9.S[2]
+	VLD1.P 4(R16), V8.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 4(R16), V9.S[3]
+	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_3:
-	WORD   $0x6e23dd0b // fmul v11.4s, v8.4s, v3.4s
-	WORD   $0x6e28dd6b // fmul v11.4s, v11.4s, v8.4s
-	WORD   $0x4e22cd2b // fmla v11.4s, v9.4s, v2.4s
+	ADD    $24, R7, R16
+	VLD1R  (R16), [V31.S4]
+	WORD   $0x6e3fdd08 // fmul v8.4s, v8.4s, v31.4s
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R1, R16
+	ADD    R8, R3, R16
 	CBZ    R17, lanes_done_4
 	VLD1.P 4(R16), V9.S[0]
 	SUB    $1, R17
@@ -201,9 +223,12 @@ lanes_done_3:
 	VLD1.P 4(R16), V9.S[3]
 
 lanes_done_4:
-	WORD   $0x6e24dd29 // fmul v9.4s, v9.4s, v4.4s
+	ADD    $4, R7, R16
+	VLD1R  (R16), [V31.S4]
+	WORD   $0x6e3fdd2a // fmul v10.4s, v9.4s, v31.4s
+	WORD   $0x4e21ccca // fmla v10.4s, v6.4s, v1.4s
 	MOVD   16(RSP), R17
-	ADD    R7, R2, R16
+	ADD    R8, R0, R16
 	CBZ    R17, lanes_done_5
 	VST1.P V10.S[0], 4(R16)
 	SUB    $1, R17
@@ -217,39 +242,44 @@ lanes_done_4:
 	VST1.P V10.S[3], 4(R16)
 
 lanes_done_5:
+	ADD    $12, R7, R16
+	VLD1R  (R16), [V31.S4]
+	WORD   $0x6e3fdd26 // fmul v6.4s, v9.4s, v31.4s
+	WORD   $0x6e29dcc6 // fmul v6.4s, v6.4s, v9.4s
+	WORD   $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
 	MOVD   16(RSP), R17
-	ADD    R7, R3, R16
+	ADD    R8, R1, R16
 	CBZ    R17, lanes_done_6
-	VST1.P V11.S[0], 4(R16)
+	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_6
-	VST1.P V11.S[1], 4(R16)
+	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_6
-	VST1.P V11.S[2], 4(R16)
+	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_6
-	VST1.P V11.S[3], 4(R16)
+	VST1.P V6.S[3], 4(R16)
 
 lanes_done_6:
-	WORD   $0x6ea1f96b // fsqrt v11.4s, v11.4s
-	WORD   $0x4ea61cc8 // mov v8.16b, v6.16b
-	WORD   $0x4e25cd68 // fmla v8.4s, v11.4s, v5.4s
-	WORD   $0x6e28fd4a // fdiv v10.4s, v10.4s, v8.4s
-	WORD   $0x4eaacce9 // fmls v9.4s, v7.4s, v10.4s
+	WORD   $0x6ea1f8c6 // fsqrt v6.4s, v6.4s
+	WORD   $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD   $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD   $0x6e27fd4a // fdiv v10.4s, v10.4s, v7.4s
+	WORD   $0x4eaacca8 // fmls v8.4s, v5.4s, v10.4s
 	MOVD   16(RSP), R17
-	ADD    R7, R1, R16
+	ADD    R8, R2, R16
 	CBZ    R17, lanes_done_7
-	VST1.P V9.S[0], 4(R16)
+	VST1.P V8.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_7
-	VST1.P V9.S[1], 4(R16)
+	VST1.P V8.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_7
-	VST1.P V9.S[2], 4(R16)
+	VST1.P V8.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_7
-	VST1.P V9.S[3], 4(R16)
+	VST1.P V8.S[3], 4(R16)
 
 lanes_done_7:
 skip_3:
@@ -257,170 +287,192 @@ skip_3:
 
 // func adamNEONF64(w *float64, m *float64, v *float64, grad *float64, n int, f *struct{})
 TEXT ·adamNEONF64(SB), $16-48
-	MOVD  f+40(FP), R0
-	MOVD  w+0(FP), R1
-	MOVD  m+8(FP), R2
-	MOVD  v+16(FP), R3
-	MOVD  grad+24(FP), R6
-	VLD1R (R0), [V0.D2]
-	ADD   $8, R0, R16
-	VLD1R (R16), [V1.D2]
-	ADD   $16, R0, R16
+	MOVD  m+8(FP), R0
+	MOVD  v+16(FP), R1
+	MOVD  w+0(FP), R2
+	MOVD  grad+24(FP), R3
+	MOVD  n+32(FP), R6
+	MOVD  f+40(FP), R7
+	VLD1R (R7), [V1.D2]
+	ADD   $16, R7, R16
 	VLD1R (R16), [V2.D2]
-	ADD   $24, R0, R16
+	ADD   $32, R7, R16
 	VLD1R (R16), [V3.D2]
-	ADD   $48, R0, R16
+	ADD   $40, R7, R16
 	VLD1R (R16), [V4.D2]
-	ADD   $32, R0, R16
+	ADD   $56, R7, R16
 	VLD1R (R16), [V5.D2]
-	ADD   $40, R0, R16
-	VLD1R (R16), [V6.D2]
-	ADD   $56, R0, R16
-	VLD1R (R16), [V7.D2]
-	MOVD  n+32(FP), R0
-	AND   $1, R0
-	MOVD  R0, 16(RSP)
-	MOVD  n+32(FP), R0
-	MOVD  ZR, R7
-	SUBS  $8, R0
+	MOVD  R6, R8
+	AND   $1, R8
+	MOVD  R8, 16(RSP)
+	MOVD  ZR, R8
+	SUBS  $8, R6
 	BLT   skip_1
 
 step_1:
-	ADD   R7, R6, R19
-	FLDPQ 0(R19), (F8, F9)
-	FLDPQ 32(R19), (F10, F11)
-	ADD   R7, R2, R20
-	FLDPQ 0(R20), (F12, F13)
-	FLDPQ 32(R20), (F14, F15)
-	WORD  $0x6e61dd10 // fmul v16.2d, v8.2d, v1.2d
-	WORD  $0x6e61dd31 // fmul v17.2d, v9.2d, v1.2d
-	WORD  $0x6e61dd52 // fmul v18.2d, v10.2d, v1.2d
-	WORD  $0x6e61dd73 // fmul v19.2d, v11.2d, v1.2d
-	WORD  $0x4e60cd90 // fmla v16.2d, v12.2d, v0.2d
-	WORD  $0x4e60cdb1 // fmla v17.2d, v13.2d, v0.2d
-	WORD  $0x4e60cdd2 // fmla v18.2d, v14.2d, v0.2d
-	WORD  $0x4e60cdf3 // fmla v19.2d, v15.2d, v0.2d
-	ADD   R7, R3, R21
-	FLDPQ 0(R21), (F15, F14)
-	FLDPQ 32(R21), (F13, F12)
-	WORD  $0x6e63dd14 // fmul v20.2d, v8.2d, v3.2d
-	WORD  $0x6e63dd35 // fmul v21.2d, v9.2d, v3.2d
-	WORD  $0x6e63dd56 // fmul v22.2d, v10.2d, v3.2d
-	WORD  $0x6e63dd77 // fmul v23.2d, v11.2d, v3.2d
-	WORD  $0x6e68de94 // fmul v20.2d, v20.2d, v8.2d
-	WORD  $0x6e69deb5 // fmul v21.2d, v21.2d, v9.2d
-	WORD  $0x6e6aded6 // fmul v22.2d, v22.2d, v10.2d
-	WORD  $0x6e6bdef7 // fmul v23.2d, v23.2d, v11.2d
-	WORD  $0x4e62cdf4 // fmla v20.2d, v15.2d, v2.2d
-	WORD  $0x4e62cdd5 // fmla v21.2d, v14.2d, v2.2d
-	WORD  $0x4e62cdb6 // fmla v22.2d, v13.2d, v2.2d
-	WORD  $0x4e62cd97 // fmla v23.2d, v12.2d, v2.2d
-	ADD   R7, R1, R22
-	FLDPQ 0(R22), (F12, F13)
-	FLDPQ 32(R22), (F14, F15)
-	WORD  $0x6e64dd8c // fmul v12.2d, v12.2d, v4.2d
-	WORD  $0x6e64ddad // fmul v13.2d, v13.2d, v4.2d
-	WORD  $0x6e64ddce // fmul v14.2d, v14.2d, v4.2d
-	WORD  $0x6e64ddef // fmul v15.2d, v15.2d, v4.2d
-	FSTPQ (F16, F17), 0(R20)
-	FSTPQ (F18, F19), 32(R20)
-	FSTPQ (F20, F21), 0(R21)
-	FSTPQ (F22, F23), 32(R21)
-	WORD  $0x6ee1fa94 // fsqrt v20.2d, v20.2d
-	WORD  $0x6ee1fab5 // fsqrt v21.2d, v21.2d
-	WORD  $0x6ee1fad6 // fsqrt v22.2d, v22.2d
-	WORD  $0x6ee1faf7 // fsqrt v23.2d, v23.2d
-	WORD  $0x4ea61ccb // mov v11.16b, v6.16b
-	WORD  $0x4e65ce8b // fmla v11.2d, v20.2d, v5.2d
-	WORD  $0x4ea61cd4 // mov v20.16b, v6.16b
-	WORD  $0x4e65ceb4 // fmla v20.2d, v21.2d, v5.2d
-	WORD  $0x4ea61cd5 // mov v21.16b, v6.16b
-	WORD  $0x4e65ced5 // fmla v21.2d, v22.2d, v5.2d
-	WORD  $0x4ea61cd6 // mov v22.16b, v6.16b
-	WORD  $0x4e65cef6 // fmla v22.2d, v23.2d, v5.2d
-	WORD  $0x6e6bfe10 // fdiv v16.2d, v16.2d, v11.2d
-	WORD  $0x6e74fe31 // fdiv v17.2d, v17.2d, v20.2d
-	WORD  $0x6e75fe52 // fdiv v18.2d, v18.2d, v21.2d
-	WORD  $0x6e76fe73 // fdiv v19.2d, v19.2d, v22.2d
-	WORD  $0x4ef0ccec // fmls v12.2d, v7.2d, v16.2d
-	WORD  $0x4ef1cced // fmls v13.2d, v7.2d, v17.2d
-	WORD  $0x4ef2ccee // fmls v14.2d, v7.2d, v18.2d
-	WORD  $0x4ef3ccef // fmls v15.2d, v7.2d, v19.2d
-	FSTPQ (F12, F13), 0(R22)
-	FSTPQ (F14, F15), 32(R22)
-	ADD   $64, R7
-	SUBS  $8, R0
+	ADD   R8, R0, R19
+	FLDPQ 0(R19), (F6, F7)
+	FLDPQ 32(R19), (F8, F9)
+	ADD   R8, R1, R20
+	FLDPQ 0(R20), (F10, F11)
+	FLDPQ 32(R20), (F12, F13)
+	ADD   R8, R2, R21
+	FLDPQ 0(R21), (F14, F15)
+	FLDPQ 32(R21), (F16, F17)
+	ADD   $48, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fddce // fmul v14.2d, v14.2d, v31.2d
+	ADD   $48, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fddef // fmul v15.2d, v15.2d, v31.2d
+	ADD   $48, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde10 // fmul v16.2d, v16.2d, v31.2d
+	ADD   $48, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde31 // fmul v17.2d, v17.2d, v31.2d
+	ADD   R8, R3, R22
+	FLDPQ 0(R22), (F18, F19)
+	FLDPQ 32(R22), (F20, F21)
+	ADD   $8, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde56 // fmul v22.2d, v18.2d, v31.2d
+	ADD   $8, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde77 // fmul v23.2d, v19.2d, v31.2d
+	ADD   $8, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde98 // fmul v24.2d, v20.2d, v31.2d
+	ADD   $8, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fdeb9 // fmul v25.2d, v21.2d, v31.2d
+	WORD  $0x4e61ccd6 // fmla v22.2d, v6.2d, v1.2d
+	WORD  $0x4e61ccf7 // fmla v23.2d, v7.2d, v1.2d
+	WORD  $0x4e61cd18 // fmla v24.2d, v8.2d, v1.2d
+	WORD  $0x4e61cd39 // fmla v25.2d, v9.2d, v1.2d
+	FSTPQ (F22, F23), 0(R19)
+	FSTPQ (F24, F25), 32(R19)
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde49 // fmul v9.2d, v18.2d, v31.2d
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde68 // fmul v8.2d, v19.2d, v31.2d
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fde87 // fmul v7.2d, v20.2d, v31.2d
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fdea6 // fmul v6.2d, v21.2d, v31.2d
+	WORD  $0x6e72dd29 // fmul v9.2d, v9.2d, v18.2d
+	WORD  $0x6e73dd08 // fmul v8.2d, v8.2d, v19.2d
+	WORD  $0x6e74dce7 // fmul v7.2d, v7.2d, v20.2d
+	WORD  $0x6e75dcc6 // fmul v6.2d, v6.2d, v21.2d
+	WORD  $0x4e62cd49 // fmla v9.2d, v10.2d, v2.2d
+	WORD  $0x4e62cd68 // fmla v8.2d, v11.2d, v2.2d
+	WORD  $0x4e62cd87 // fmla v7.2d, v12.2d, v2.2d
+	WORD  $0x4e62cda6 // fmla v6.2d, v13.2d, v2.2d
+	FSTPQ (F9, F8), 0(R20)
+	FSTPQ (F7, F6), 32(R20)
+	WORD  $0x6ee1f929 // fsqrt v9.2d, v9.2d
+	WORD  $0x6ee1f908 // fsqrt v8.2d, v8.2d
+	WORD  $0x6ee1f8e7 // fsqrt v7.2d, v7.2d
+	WORD  $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	WORD  $0x4ea41c8d // mov v13.16b, v4.16b
+	WORD  $0x4e63cd2d // fmla v13.2d, v9.2d, v3.2d
+	WORD  $0x4ea41c89 // mov v9.16b, v4.16b
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
+	WORD  $0x4ea41c88 // mov v8.16b, v4.16b
+	WORD  $0x4e63cce8 // fmla v8.2d, v7.2d, v3.2d
+	WORD  $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD  $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD  $0x6e6dfed6 // fdiv v22.2d, v22.2d, v13.2d
+	WORD  $0x6e69fef7 // fdiv v23.2d, v23.2d, v9.2d
+	WORD  $0x6e68ff18 // fdiv v24.2d, v24.2d, v8.2d
+	WORD  $0x6e67ff39 // fdiv v25.2d, v25.2d, v7.2d
+	WORD  $0x4ef6ccae // fmls v14.2d, v5.2d, v22.2d
+	WORD  $0x4ef7ccaf // fmls v15.2d, v5.2d, v23.2d
+	WORD  $0x4ef8ccb0 // fmls v16.2d, v5.2d, v24.2d
+	WORD  $0x4ef9ccb1 // fmls v17.2d, v5.2d, v25.2d
+	FSTPQ (F14, F15), 0(R21)
+	FSTPQ (F16, F17), 32(R21)
+	ADD   $64, R8
+	SUBS  $8, R6
 	BGE   step_1
 
 skip_1:
-	ADD  $8, R0
-	SUBS $2, R0
+	ADD  $8, R6
+	SUBS $2, R6
 	BLT  skip_2
 
 step_2:
-	WORD $0x3ce768c8 // ldr q8, [x6,x7]
-	WORD $0x3ce76849 // ldr q9, [x2,x7]
-	WORD $0x6e61dd0a // fmul v10.2d, v8.2d, v1.2d
-	WORD $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD $0x3ce76869 // ldr q9, [x3,x7]
-	WORD $0x6e63dd0b // fmul v11.2d, v8.2d, v3.2d
-	WORD $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
-	WORD $0x4e62cd2b // fmla v11.2d, v9.2d, v2.2d
-	WORD $0x3ce76829 // ldr q9, [x1,x7]
-	WORD $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
-	WORD $0x3ca7684a // str q10, [x2,x7]
-	WORD $0x3ca7686b // str q11, [x3,x7]
-	WORD $0x6ee1f96b // fsqrt v11.2d, v11.2d
-	WORD $0x4ea61cc8 // mov v8.16b, v6.16b
-	WORD $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
-	WORD $0x6e68fd4a // fdiv v10.2d, v10.2d, v8.2d
-	WORD $0x4eeacce9 // fmls v9.2d, v7.2d, v10.2d
-	WORD $0x3ca76829 // str q9, [x1,x7]
-	ADD  $16, R7
-	SUBS $2, R0
-	BGE  step_2
+	WORD  $0x3ce86806 // ldr q6, [x0,x8]
+	WORD  $0x3ce86827 // ldr q7, [x1,x8]
+	WORD  $0x3ce86848 // ldr q8, [x2,x8]
+	ADD   $48, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fdd08 // fmul v8.2d, v8.2d, v31.2d
+	WORD  $0x3ce86869 // ldr q9, [x3,x8]
+	ADD   $8, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fdd2a // fmul v10.2d, v9.2d, v31.2d
+	WORD  $0x4e61ccca // fmla v10.2d, v6.2d, v1.2d
+	WORD  $0x3ca8680a // str q10, [x0,x8]
+	ADD   $24, R7, R16
+	VLD1R (R16), [V31.D2]
+	WORD  $0x6e7fdd26 // fmul v6.2d, v9.2d, v31.2d
+	WORD  $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
+	WORD  $0x3ca86826 // str q6, [x1,x8]
+	WORD  $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	WORD  $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD  $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD  $0x6e67fd4a // fdiv v10.2d, v10.2d, v7.2d
+	WORD  $0x4eeacca8 // fmls v8.2d, v5.2d, v10.2d
+	WORD  $0x3ca86848 // str q8, [x2,x8]
+	ADD   $16, R8
+	SUBS  $2, R6
+	BGE   step_2
 
 skip_2:
-	ADD    $2, R0
-	CBZ    R0, skip_3
-	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	ADD    $2, R6
+	CBZ    R6, skip_3
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R6, R16
+	ADD    R8, R0, R16
 	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V8.D[0]
+	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_1
-	VLD1.P 8(R16), V8.D[1]
+	VLD1.P 8(R16), V6.D[1]
 
 lanes_done_1:
-	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R2, R16
+	ADD    R8, R1, R16
 	CBZ    R17, lanes_done_2
-	VLD1.P 8(R16), V9.D[0]
+	VLD1.P 8(R16), V7.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_2
-	VLD1.P 8(R16), V9.D[1]
+	VLD1.P 8(R16), V7.D[1]
 
 lanes_done_2:
-	WORD   $0x6e61dd0a // fmul v10.2d, v8.2d, v1.2d
-	WORD   $0x4e60cd2a // fmla v10.2d, v9.2d, v0.2d
-	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R3, R16
+	ADD    R8, R2, R16
 	CBZ    R17, lanes_done_3
-	VLD1.P 8(R16), V9.D[0]
+	VLD1.P 8(R16), V8.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_3
-	VLD1.P 8(R16), V9.D[1]
+	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_3:
-	WORD   $0x6e63dd0b // fmul v11.2d, v8.2d, v3.2d
-	WORD   $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
-	WORD   $0x4e62cd2b // fmla v11.2d, v9.2d, v2.2d
+	ADD    $48, R7, R16
+	VLD1R  (R16), [V31.D2]
+	WORD   $0x6e7fdd08 // fmul v8.2d, v8.2d, v31.2d
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R7, R1, R16
+	ADD    R8, R3, R16
 	CBZ    R17, lanes_done_4
 	VLD1.P 8(R16), V9.D[0]
 	SUB    $1, R17
@@ -428,9 +480,12 @@ lanes_done_3:
 	VLD1.P 8(R16), V9.D[1]
 
 lanes_done_4:
-	WORD   $0x6e64dd29 // fmul v9.2d, v9.2d, v4.2d
+	ADD    $8, R7, R16
+	VLD1R  (R16), [V31.D2]
+	WORD   $0x6e7fdd2a // fmul v10.2d, v9.2d, v31.2d
+	WORD   $0x4e61ccca // fmla v10.2d, v6.2d, v1.2d
 	MOVD   16(RSP), R17
-	ADD    R7, R2, R16
+	ADD    R8, R0, R16
 	CBZ    R17, lanes_done_5
 	VST1.P V10.D[0], 8(R16)
 	SUB    $1, R17
@@ -438,27 +493,32 @@ lanes_done_4:
 	VST1.P V10.D[1], 8(R16)
 
 lanes_done_5:
+	ADD    $24, R7, R16
+	VLD1R  (R16), [V31.D2]
+	WORD   $0x6e7fdd26 // fmul v6.2d, v9.2d, v31.2d
+	WORD   $0x6e69dcc6 // fmul v6.2d, v6.2d, v9.2d
+	WORD   $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	MOVD   16(RSP), R17
-	ADD    R7, R3, R16
+	ADD    R8, R1, R16
 	CBZ    R17, lanes_done_6
-	VST1.P V11.D[0], 8(R16)
+	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_6
-	VST1.P V11.D[1], 8(R16)
+	VST1.P V6.D[1], 8(R16)
 
 lanes_done_6:
-	WORD   $0x6ee1f96b // fsqrt v11.2d, v11.2d
-	WORD   $0x4ea61cc8 // mov v8.16b, v6.16b
-	WORD   $0x4e65cd68 // fmla v8.2d, v11.2d, v5.2d
-	WORD   $0x6e68fd4a // fdiv v10.2d, v10.2d, v8.2d
-	WORD   $0x4eeacce9 // fmls v9.2d, v7.2d, v10.2d
+	WORD   $0x6ee1f8c6 // fsqrt v6.2d, v6.2d
+	WORD   $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD   $0x4e63ccc7 // fmla v7.2d, v6.2d, v3.2d
+	WORD   $0x6e67fd4a // fdiv v10.2d, v10.2d, v7.2d
+	WORD   $0x4eeacca8 // fmls v8.2d, v5.2d, v10.2d
 	MOVD   16(RSP), R17
-	ADD    R7, R1, R16
+	ADD    R8, R2, R16
 	CBZ    R17, lanes_done_7
-	VST1.P V9.D[0], 8(R16)
+	VST1.P V8.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_7
-	VST1.P V9.D[1], 8(R16)
+	VST1.P V8.D[1], 8(R16)
 
 lanes_done_7:
 skip_3:

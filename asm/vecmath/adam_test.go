@@ -1,7 +1,9 @@
 package vecmath_test
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -40,5 +42,43 @@ func testAdam[T asm.Float](t *testing.T, p asm.Path) {
 			vecmath.Adam(p, got[0], got[1], got[2], guarded(grad), &factors)
 			asmtest.SameBits(t, "w, m and v", slices.Concat(got...), slices.Concat(want...))
 		}
+	}
+}
+
+// The vector paths keep subnormal moments out of their arithmetic wherever that changes no bit.
+func TestAdamOnFaintMoments(t *testing.T) {
+	asmtest.EachKernel(t, testFaintMoments[float32], testFaintMoments[float64])
+}
+
+func testFaintMoments[T asm.Float](t *testing.T, p asm.Path) {
+	ulp, least := T(asmtest.ByElement[T](0x1p-149, 0x1p-1074)), T(asmtest.ByElement[T](0x1p-126, 0x1p-1022))
+	const n, ordinary = 3001, 150
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func(usual func() T) []T {
+		values := slices.Repeat([]T{0.5}, ordinary)
+		for len(values) < n {
+			x := []T{0, ulp, 5 * ulp, least - ulp, least, least * 0x1p30, 0.3, T(math.Inf(1)), T(math.NaN())}[random.IntN(9)]
+			if random.IntN(2) == 0 {
+				x = usual()
+			}
+			values = append(values, x*T(1-2*random.IntN(2)))
+		}
+		return values
+	}
+	subnormal := func() T { return least * T(math.Exp2(-20*random.Float64())) }
+	weight := func() T { return least * T(math.Exp2(80*random.Float64())) }
+	for _, s := range []vecmath.AdamSettings{
+		{Rate: 1e-3, Beta1: 0.9, Beta2: 0.999, Epsilon: 1e-8, Decay: 0.01},
+		{Rate: 30, Beta1: 0.5, Beta2: 0, Epsilon: 1e-3},
+		{Rate: 0, Beta1: 0.25, Beta2: 1 - 1e-9, Epsilon: 1},
+		{Rate: 1e-3, Beta1: 0, Beta2: 0.9, Epsilon: 1e-8},
+		{Rate: 1e-3, Beta1: 0.9, Beta2: 0.9, Epsilon: math.Sqrt(float64(least))},
+	} {
+		factors, grad := vecmath.NewAdamFactors[T](s, 4000), draw(func() T { return 0 })
+		got := slices.Concat(draw(weight), draw(subnormal), draw(subnormal))
+		want := slices.Clone(got)
+		vecmath.Adam(asm.Generic, want[:n], want[n:], want[2*n:], grad, &factors)
+		vecmath.Adam(p, got[:n], got[n:], got[2*n:], grad, &factors)
+		asmtest.SameBits(t, fmt.Sprintf("w, m and v under %+v", s), got, want)
 	}
 }

@@ -22,7 +22,7 @@ func adamCases() (cases []Case) {
 	for _, batch := range []int{32, 128} {
 		cases = append(cases, Case{fmt.Sprint("adam/", batch), func(s *session) error { return runAdamSteps(s, batch) }})
 	}
-	return cases
+	return append(cases, Case{"adam/aged", runAgedAdam})
 }
 
 // A classifier is a ReLU network that is trained on the public kernels alone.
@@ -58,14 +58,14 @@ func layerIn[T kernels.Float](all []T, layer int) (w kernels.Matrix[T], bias []T
 	return kernels.Matrix[T]{Rows: rows, Cols: cols, Data: all[:rows*cols], Stride: cols}, all[rows*cols:][:rows]
 }
 
-func (c *classifier[T]) train() {
+func (c *classifier[T]) train(steps int) {
 	copy(c.w, c.start)
 	clear(c.m)
 	clear(c.v)
-	for step := range adamSteps {
+	for step := range steps {
 		batch := c.stages[0].Rows
 		first := step % adamBatches * batch
-		c.losses[step] = c.gradient(c.x.Slice(first, first+batch, 0, c.x.Cols), c.labels[first:first+batch])
+		c.losses[step%adamSteps] = c.gradient(c.x.Slice(first, first+batch, 0, c.x.Cols), c.labels[first:first+batch])
 		kernels.AdamStep(c.w, c.m, c.v, c.grad, adamSettings, step+1)
 	}
 }
@@ -98,7 +98,7 @@ func (c *classifier[T]) gradient(x kernels.Matrix[T], labels []int) T {
 
 func runAdamSteps(s *session, batch int) error {
 	c, reference := newClassifier[float32](batch), newClassifier[float64](batch)
-	reference.train()
+	reference.train(adamSteps)
 	var labels []float32
 	for _, label := range c.labels {
 		labels = append(labels, float32(label))
@@ -111,7 +111,7 @@ func runAdamSteps(s *session, batch int) error {
 		heat:   func(string) string { return "" }, // both forms are reported
 		verify: func() error { return within(c.losses, reference.losses, 2e-3) },
 	}
-	f := field{entries: []contest.Entry{t.local(basin, "", c.train)}}
+	f := field{entries: []contest.Entry{t.local(basin, "", func() { c.train(adamSteps) })}}
 	if err := t.enter(s, &f, pyTorch); err != nil {
 		return err
 	}
@@ -122,5 +122,28 @@ func runAdamSteps(s *session, batch int) error {
 	heading := scoreboard.Heading{Title: "An Adam step of " + widths + " / PyTorch with fused Adam", Unit: scoreboard.Time("µs", 1e-6)}
 	s.add(heading, fmt.Sprintf("batch %d, at its best", batch), o.against("", anyPeer))
 	s.add(heading, fmt.Sprintf("batch %d, with autograd", batch), o.against("", func(r *contest.Result) bool { return r.Form == "autograd" }))
+	return nil
+}
+
+// runAgedAdam repeats AdamStep on the moments and the gradient of a late step, and of the first.
+func runAgedAdam(s *session) error {
+	const late = 4000
+	entry := func(path kernels.ISA, step int) contest.Entry {
+		c := newClassifier[float32](32)
+		c.train(step)
+		want := slices.Clone(c.w)
+		kernels.AdamStep(want, slices.Clone(c.m), slices.Clone(c.v), c.grad, adamSettings, step, kernels.MaxISA(kernels.Generic))
+		call := func() { kernels.AdamStep(c.w, c.m, c.v, c.grad, adamSettings, step, oneThread, kernels.MaxISA(path)) }
+		return contest.Local(basin, fmt.Sprint("at step ", step), 1, func() {}, call, func() error { return within(c.w, want, 0) })
+	}
+	heading := scoreboard.Heading{Title: fmt.Sprintf("AdamStep after %d steps / its first", late), Unit: microseconds}
+	for _, path := range vectorPaths() {
+		aged, first := entry(path, late), entry(path, 1)
+		o, err := s.run(field{entries: []contest.Entry{aged, first}})
+		if err != nil {
+			return err
+		}
+		s.add(heading, path.String(), scoreboard.Row{Ours: o.ours(aged.Form), Theirs: o.ours(first.Form)})
+	}
 	return nil
 }
