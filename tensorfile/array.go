@@ -38,6 +38,9 @@ func FromMatrix[T kernels.Float](name string, m kernels.Matrix[T]) Array {
 		if m.Stride < m.Cols || len(m.Data) < m.Cols || (len(m.Data)-m.Cols)/m.Stride < m.Rows-1 {
 			return fmt.Errorf("%d elements with stride %d do not hold %d×%d", len(m.Data), m.Stride, m.Rows, m.Cols)
 		}
+		if m.Stride == m.Cols {
+			return write(m.Data[:m.Rows*m.Cols])
+		}
 		for i := range m.Rows {
 			if err := write(m.Row(i)); err != nil {
 				return err
@@ -66,7 +69,6 @@ func FromFunc[T Element](name string, shape []int, fill func(write func([]T) err
 			return errors.New("its fill function is nil")
 		}
 		var (
-			buffer []byte
 			given  int64
 			failed error // kept, in case fill drops it
 		)
@@ -74,11 +76,8 @@ func FromFunc[T Element](name string, shape []int, fill func(write func([]T) err
 			if given += int64(len(values)); given > n && failed == nil {
 				failed = fmt.Errorf("it has %d elements or more, and its shape %v has %d", given, a.shape, n)
 			}
-			for chunk := range slices.Chunk(values, chunkElements) {
-				if failed == nil {
-					buffer, _ = binary.Append(buffer[:0], binary.LittleEndian, chunk) // every Element has a fixed size
-					_, failed = w.Write(buffer)
-				}
+			if failed == nil {
+				failed = writeElements(w, values)
 			}
 			return failed
 		})
@@ -93,7 +92,13 @@ func FromFunc[T Element](name string, shape []int, fill func(write func([]T) err
 	return a
 }
 
-const chunkElements = 8 << 10
+func writeElements[T Element](w io.Writer, values []T) error {
+	if !tensor.LittleEndianHost {
+		return binary.Write(w, binary.LittleEndian, values)
+	}
+	_, err := w.Write(tensor.Bytes(values))
+	return err
+}
 
 // count multiplies dimensions. It fails if one is negative, or their bytes might overflow.
 func count(shape []int) (n int64, ok bool) {

@@ -3,6 +3,7 @@ package tensor
 import (
 	"encoding/binary"
 	"math"
+	"unsafe"
 )
 
 type elementKind byte
@@ -55,8 +56,26 @@ func (e element) String() string {
 
 func (e element) isFloat() bool { return e.kind != signed && e.kind != unsigned && e.kind != boolean }
 
+// LittleEndianHost says that numbers lie in memory as they do in most files.
+var LittleEndianHost = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+
+// Bytes is the memory of values.
+func Bytes[T any](values []T) []byte {
+	var one T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one)))
+}
+
+// isNative reports whether an element's bytes are those of a T.
+func isNative[T float32 | float64](e element) bool {
+	return e == element{kind: ieee, size: int(unsafe.Sizeof(T(0))), bigEndian: !LittleEndianHost}
+}
+
 // decode fills dst from the first elements of raw.
 func decode[T float32 | float64](dst []T, raw []byte, e element) {
+	if isNative[T](e) {
+		copy(Bytes(dst), raw)
+		return
+	}
 	switch e { // the types of most images and weights get loops of their own
 	case element{kind: unsigned, size: 1}:
 		for i := range dst {

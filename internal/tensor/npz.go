@@ -40,7 +40,7 @@ func (f *File) listZip(file *source.File) error {
 		if member.FileInfo().IsDir() {
 			continue
 		}
-		t, err := listMember(member)
+		t, err := listMember(member, size)
 		if err != nil {
 			return fmt.Errorf("member %.80q: %w", member.Name, err)
 		}
@@ -75,7 +75,7 @@ func checkNPZ(archive *zip.Reader, size int64) error {
 	return nil
 }
 
-func listMember(member *zip.File) (*Tensor, error) {
+func listMember(member *zip.File, archiveSize int64) (*Tensor, error) {
 	name, isArray := strings.CutSuffix(member.Name, ".npy")
 	if !isArray {
 		return &Tensor{Name: name, Unreadable: errors.New("this is not a NumPy array")}, nil
@@ -94,8 +94,8 @@ func listMember(member *zip.File) (*Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The size in the archive's directory is one more claim, so the data is not yet present.
-	t.Name = name
+	// The size in the archive's directory is one more claim. Only the archive's own size can back it.
+	t.Name, t.present = name, member.Method == zip.Store && t.byteSize() <= archiveSize
 	t.withData = func(use func(io.Reader) error) error {
 		return withMember(member, func(s *stream) error {
 			if err := s.skip(start); err != nil {

@@ -106,8 +106,8 @@ func (t *Tensor) checkLoad(bytesEach, addressBits int) error {
 
 // read calls allocate once the elements' bytes are known to exist, and then
 // passes them to use. Where the size of the content is unknown, it must hold
-// them all first.
-func (t *Tensor) read(bytesEach int, allocate func(), use func(chunk []byte)) (err error) {
+// them all first. allocate may return memory that can take the bytes as they are.
+func (t *Tensor) read(bytesEach int, allocate func() []byte, use func(chunk []byte)) (err error) {
 	defer func() {
 		if err != nil && t.Name != "" {
 			err = fmt.Errorf("tensor %.80q: %w", t.Name, err)
@@ -117,8 +117,14 @@ func (t *Tensor) read(bytesEach int, allocate func(), use func(chunk []byte)) (e
 		return err
 	}
 	if t.present {
-		allocate()
-		return t.eachChunk(use)
+		direct := allocate()
+		if direct == nil {
+			return t.eachChunk(use)
+		}
+		return t.withData(func(data io.Reader) error {
+			_, err := io.ReadFull(data, direct)
+			return cutShort(err)
+		})
 	}
 	var chunks [][]byte
 	if err := t.eachChunk(func(chunk []byte) { chunks = append(chunks, bytes.Clone(chunk)) }); err != nil {
@@ -157,7 +163,11 @@ func (t *Tensor) Load() (*Array, error) {
 	a := &Array{element: t.element}
 	size, walk := t.element.size, t.newWalk(0)
 	filled := 0
-	return a, t.read(size, func() { a.raw = make([]byte, t.byteSize()) }, func(chunk []byte) {
+	allocate := func() []byte {
+		a.raw = make([]byte, t.byteSize())
+		return nil
+	}
+	return a, t.read(size, allocate, func(chunk []byte) {
 		if walk == nil {
 			filled += copy(a.raw[filled:], chunk)
 			return
@@ -180,9 +190,13 @@ func Values[T float32 | float64](t *Tensor) ([]T, error) { return ValuesAlong[T]
 func ValuesAlong[T float32 | float64](t *Tensor, axis int) ([]T, error) {
 	var values, rest []T
 	walk := t.newWalk(axis)
-	allocate := func() {
+	allocate := func() []byte {
 		values = make([]T, t.Len())
 		rest = values
+		if walk == nil && isNative[T](t.element) {
+			return Bytes(values)
+		}
+		return nil
 	}
 	err := t.read(int(unsafe.Sizeof(T(0))), allocate, func(chunk []byte) {
 		if walk == nil {

@@ -118,6 +118,9 @@ func (f family[T]) run(s *session, c call[T], shape operand.Shape, h scoreboard.
 		want = slices.Clone(o.out)
 		return o.err
 	})
+	if f.collect != nil { // such calls allocate, and so hand over to the garbage collector
+		ours = unpinned(ours)
+	}
 	return t.compare(s, ours, h, name, pyTorch)
 }
 
