@@ -26,7 +26,11 @@ func passKernel(t Target) {
 	EachCase(LoadArg("f"), len(formulas), func(f int) {
 		p := newPass(t)
 		formulas[f](p)
-		p.emitLoops()
+		if p.columnSums == nil {
+			p.emitLoops()
+		} else {
+			p.emitColumnLoops()
+		}
 	})
 }
 
@@ -44,6 +48,13 @@ type pass struct {
 
 	beforeRow, afterRow []func()
 	partials            []Partials
+	columnSums          []columnSum
+}
+
+// A columnSum holds a vector of the one row of an operand, which may be nil.
+type columnSum struct {
+	name string
+	sum  Vec
 }
 
 type passOperand struct {
@@ -62,9 +73,11 @@ func (p *pass) row(name string) reg.Register {
 	if i := slices.IndexFunc(p.operands, func(o passOperand) bool { return o.name == name }); i >= 0 {
 		return p.operands[i].row
 	}
-	p.operands = append(p.operands, passOperand{name, Word(p.args.Inner(name).At("first"))})
+	p.operands = append(p.operands, passOperand{name, Word(p.first(name))})
 	return p.row(name)
 }
+
+func (p *pass) first(name string) Mem { return p.args.Inner(name).At("first") }
 
 func (p *pass) read(name string) Value { return p.sweep.Read(p.row(name)) }
 
@@ -118,11 +131,42 @@ func (p *pass) largest(v Value) {
 	p.reduceInto("total", Target.Max, math.Inf(-1), func(most Vec, v []Vec) { p.Target.Max(most, most, v[0]) }, v)
 }
 
+// sumDown lets update add values to an operand, row after row.
+func (p *pass) sumDown(name string, update func(sum Vec, values []Vec), values ...Value) {
+	sum := p.pool.Take()
+	p.columnSums = append(p.columnSums, columnSum{name, sum})
+	p.Output(func(_ int, values []Vec) { update(sum, values) }, values...)
+}
+
 func (p *pass) emitLoops() {
 	tail := p.TailOf(p.args.At("cols"), &p.pool)
+	p.eachRow(func() { p.sweep.Loop(p.args.At("cols"), tail, p.pool, p.partials...) })
+}
+
+// emitColumnLoops keeps the column sums in registers, since a masked load waits long for a store.
+func (p *pass) emitColumnLoops() {
+	p.EachVector(Word(p.args.At("cols")), &p.pool, func(s Slot) {
+		p.sweep.Slot = s
+		for _, o := range p.operands {
+			MOVQ(p.first(o.name), o.row)
+		}
+		MOVQ(Arg("states"), p.state)
+		eachSum := func(move func(sum Vec, at Mem)) {
+			for _, c := range p.columnSums {
+				row := Word(p.first(c.name))
+				IfNonzero(row, func() { move(c.sum, s.In(row)) })
+			}
+		}
+		eachSum(s.Load)
+		p.eachRow(func() { p.Emit(1, p.pool) })
+		eachSum(func(sum Vec, at Mem) { s.Store(at, sum) })
+	})
+}
+
+func (p *pass) eachRow(body func()) {
 	Repeat(Word(p.args.At("rows")), func() {
 		Sequence(p.beforeRow).Emit()
-		p.sweep.Loop(p.args.At("cols"), tail, p.pool, p.partials...)
+		body()
 		Sequence(p.afterRow).Emit()
 		for _, o := range p.operands {
 			ADDQ(p.args.Inner(o.name).At("strideBytes"), o.row)

@@ -4,7 +4,7 @@ import . "github.com/basin/basin/gen/simd"
 
 // passFormulas is the values of vecmath.Formula, which says what each is.
 var passFormulas = map[string]func(p *pass){
-	"ReLU":        function(func(m maths, x Value) Value { return m.Binary(m.AtLeast, m.Literal(0), x) }),
+	"ReLU":        func(p *pass) { p.write(p.Binary(p.AtLeast, p.Held(p.pool.TakeBroadcast(p.Number(0))), p.read("a"))) },
 	"GELU":        function(maths.gelu),
 	"GELUTanh":    function(maths.geluTanh),
 	"SiLU":        function(maths.silu),
@@ -50,7 +50,11 @@ var passFormulas = map[string]func(p *pass){
 	"normalize": func(p *pass) {
 		p.write(p.FMA(p.normalized(), p.readOr("b", p.Number(1)), p.readOr("c", p.SignBit())))
 	},
-	"addGainGrad": func(p *pass) { p.write(p.FMA(p.normalized(), p.read("b"), p.read("out"))) },
+	"addGainGrads": func(p *pass) {
+		b := p.read("b")
+		p.sumDown("out", func(sum Vec, v []Vec) { p.AddProduct(sum, v[0], v[1]) }, p.normalized(), b)
+		p.sumDown("c", func(sum Vec, v []Vec) { p.Target.Add(sum, sum, v[0]) }, b)
+	},
 	"normGradSums": func(p *pass) {
 		g := p.gained()
 		p.sum(g)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/gemm"
-	"github.com/basin/basin/internal/option"
 )
 
 // An Activation is a function that is applied to each element.
@@ -63,8 +62,7 @@ func Activate[T Float](dst, src []T, a Activation, opts ...Option) {
 		copy(dst, src)
 		return
 	}
-	path, _ := option.Resolve(opts)
-	vecmath.Apply(path, activations[a].value, dst, src, nil)
+	apply(activations[a].value, dst, src, nil, opts)
 }
 
 // ActivateGrad sets dx[i] = dy[i]·a′(x[i]): the gradient at the input x of [Activate],
@@ -80,6 +78,5 @@ func ActivateGrad[T Float](dx, dy, x []T, a Activation, opts ...Option) {
 		copy(dx, dy)
 		return
 	}
-	path, _ := option.Resolve(opts)
-	vecmath.Apply(path, activations[a].through, dx, x, dy)
+	apply(activations[a].through, dx, x, dy, opts)
 }

@@ -45,7 +45,12 @@ func AdamStep[T Float](w, m, v, grad []T, a Adam, step int, opts ...Option) {
 	case step < 1:
 		c.fail(fmt.Sprintf("step is %d, but counts from 1", step))
 	}
-	path, _ := option.Resolve(opts)
 	factors := vecmath.NewAdamFactors[T](vecmath.AdamSettings(a), step)
+	path, limit := option.Resolve(opts)
+	if threads := threadsFor(limit, len(w)); threads > 1 {
+		factors := factors
+		spread(threads, len(w), 1, func(i, j int) { vecmath.Adam(path, w[i:j], m[i:], v[i:], grad[i:], &factors) })
+		return
+	}
 	vecmath.Adam(path, w, m, v, grad, &factors)
 }

@@ -15,13 +15,13 @@ import (
 func Dropout[T Float](dst, src []T, p float64, s Stream, offset uint64, opts ...Option) {
 	const c caller = "Dropout"
 	checkVector(c, "dst", dst, "src", src)
-	c.checkIndices(offset, len(dst))
+	checkIndices(c, offset, len(dst))
 	if !(0 <= p && p <= 1) {
 		c.fail(fmt.Sprintf("p is %g, but must be from 0 to 1", p))
 	}
 	path, limit := option.Resolve(opts)
-	if threads := fillThreads(limit, len(dst)); threads > 1 {
-		fillParallel(threads, dst, offset, func(piece []T, at uint64) { drop(path, piece, src[at-offset:], p, s, at) })
+	if threads := threadsFor(limit, len(dst)); threads > 1 {
+		spread(threads, len(dst), 1, func(i, j int) { drop(path, dst[i:j], src[i:], p, s, offset+uint64(i)) })
 		return
 	}
 	drop(path, dst, src, p, s, offset)

@@ -29,10 +29,16 @@ func normalize[T Float](c caller, n *vecmath.Norm[T], y, x *Matrix[T], bias []T,
 	checkColumns(c, "y", y, "gain", n.Gain)
 	checkColumns(c, "y", y, "bias", bias)
 	checkNotNegative(c, "eps", float64(n.Epsilon))
-	if !x.empty() {
-		path, _ := option.Resolve(opts)
-		n.Forward(path, y.unchecked(), x.unchecked(), bias)
+	if x.empty() {
+		return
 	}
+	path, limit := option.Resolve(opts)
+	if threads := threadsFor(limit, x.Rows*x.Cols); threads > 1 {
+		n, y, x := *n, *y, *x
+		spread(threads, x.Rows, x.Cols, func(i, j int) { n.Forward(path, y.rows(i, j), x.rows(i, j), bias) })
+		return
+	}
+	n.Forward(path, y.unchecked(), x.unchecked(), bias)
 }
 
 // LayerNormGrad sets the gradients of the x, gain and bias of [LayerNorm], from the gradient

@@ -10,33 +10,35 @@ import (
 // values reach ±6.66 in float32 and ±8.57 in float64, and lie within 1e-5 and
 // 1e-13 of an exact Box–Muller transform of their random bits.
 func Normal[T Float](dst []T, s Stream, offset uint64, opts ...Option) {
-	normalFill[T]{stream: s}.run("Normal", dst, offset, opts)
+	normal("Normal", dst, false, 0, s, offset, opts)
 }
 
 // AddNormal adds scale times the values of [Normal] to dst, in one pass and
 // with one rounding.
 func AddNormal[T Float](dst []T, scale T, s Stream, offset uint64, opts ...Option) {
-	normalFill[T]{stream: s, add: true, scale: scale}.run("AddNormal", dst, offset, opts)
+	normal("AddNormal", dst, true, scale, s, offset, opts)
 }
 
-type normalFill[T Float] struct {
-	stream Stream
-	add    bool
-	scale  T
-}
-
-func (f normalFill[T]) run(c caller, dst []T, offset uint64, opts []Option) {
-	c.checkIndices(offset, len(dst))
+func normal[T Float](c caller, dst []T, add bool, scale T, s Stream, offset uint64, opts []Option) {
+	checkIndices(c, offset, len(dst))
 	path, limit := option.Resolve(opts)
-	if threads := fillThreads(limit, len(dst)); threads > 1 {
-		fillParallel(threads, dst, offset, func(piece []T, offset uint64) { f.fill(path, piece, offset) })
+	first, skip := normalBlock[T](s, offset)
+	if len(dst) <= 2*asm.Lanes[T](path) && rng.IsFew(path, len(dst)) {
+		rng.FewNormals(path, &dst[0], len(dst), skip, s.Seed, s.ID, first.Block, add, scale)
 		return
 	}
-	f.fill(path, dst, offset)
+	if threads := threadsFor(limit, len(dst)); threads > 1 {
+		spread(threads, len(dst), 1, func(i, j int) {
+			first, skip := normalBlock[T](s, offset+uint64(i))
+			rng.Normal(path, dst[i:j], first, skip, add, scale)
+		})
+		return
+	}
+	rng.Normal(path, dst, first, skip, add, scale)
 }
 
-func (f normalFill[T]) fill(path asm.Path, dst []T, offset uint64) {
+// normalBlock is the block that holds a normal number, and its place there.
+func normalBlock[T Float](s Stream, index uint64) (block rng.Counter, place int) {
 	perBlock := uint64(rng.NormalsPerBlock[T]())
-	first := f.stream.block(kindOf[T](normalSingle, normalDouble), offset/perBlock)
-	rng.Normal(path, dst, first, int(offset%perBlock), f.add, f.scale)
+	return s.block(kindOf[T](normalSingle, normalDouble), index/perBlock), int(index % perBlock)
 }

@@ -3,7 +3,9 @@ package kernels
 import (
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/scalar"
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/layout"
@@ -39,11 +41,21 @@ func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts .
 		}
 	}
 
-	path, _ := option.Resolve(opts)
-	table, loan := scratch.Borrow[T](2 * half)
-	sin, cos := table[:half], table[half:]
+	path, limit := option.Resolve(opts)
+	if threads := threadsFor(limit, x.Rows*x.Cols); threads > 1 {
+		y, x, frequencies := y, x, slices.Clone(frequencies)
+		spread(threads, x.Rows, x.Cols, func(i, j int) { rotate(path, y.rows(i, j), x.rows(i, j), frequencies, first, i) })
+		return
+	}
+	rotate(path, y.unchecked(), x.unchecked(), frequencies, first, 0)
+}
+
+// rotate takes the rows from top on of a call whose first row has that position.
+func rotate[T Float](path asm.Path, y, x *asm.Matrix[T], frequencies []float64, position float64, top int) {
+	table, loan := scratch.Borrow[T](2 * len(frequencies))
+	sin, cos := table[:len(frequencies)], table[len(frequencies):]
 	for i := range x.Rows {
-		vecmath.SinCos(path, sin, cos, frequencies, first+float64(i))
+		vecmath.SinCos(path, sin, cos, frequencies, position+float64(top+i))
 		vecmath.Rotate(path, y.Data[i*y.Stride:][:x.Cols], x.Data[i*x.Stride:][:x.Cols], sin, cos)
 	}
 	loan.Return()

@@ -3,6 +3,7 @@ package kernels
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/option"
@@ -14,10 +15,16 @@ import (
 // zeros. A row with a NaN or +Inf becomes all NaN. No finite row overflows.
 func Softmax[T Float](y, x Matrix[T], opts ...Option) {
 	checkMatrix("Softmax", "y", &y, "x", &x)
-	if !x.empty() {
-		path, _ := option.Resolve(opts)
-		vecmath.Softmax(path, y.unchecked(), x.unchecked())
+	if x.empty() {
+		return
 	}
+	path, limit := option.Resolve(opts)
+	if threads := threadsFor(limit, x.Rows*x.Cols); threads > 1 {
+		y, x := y, x
+		spread(threads, x.Rows, x.Cols, func(i, j int) { vecmath.Softmax(path, y.rows(i, j), x.rows(i, j)) })
+		return
+	}
+	vecmath.Softmax(path, y.unchecked(), x.unchecked())
 }
 
 // SoftmaxGrad sets each row of dx to y·(dy - Σ y·dy): the gradient at the input of
@@ -25,10 +32,16 @@ func Softmax[T Float](y, x Matrix[T], opts ...Option) {
 func SoftmaxGrad[T Float](dx, dy, y Matrix[T], opts ...Option) {
 	checkMatrix("SoftmaxGrad", "dx", &dx, "dy", &dy)
 	checkMatrix("SoftmaxGrad", "dx", &dx, "y", &y)
-	if !y.empty() {
-		path, _ := option.Resolve(opts)
-		vecmath.SoftmaxGrad(path, dx.unchecked(), dy.unchecked(), y.unchecked())
+	if y.empty() {
+		return
 	}
+	path, limit := option.Resolve(opts)
+	if threads := threadsFor(limit, y.Rows*y.Cols); threads > 1 {
+		dx, dy, y := dx, dy, y
+		spread(threads, y.Rows, y.Cols, func(i, j int) { vecmath.SoftmaxGrad(path, dx.rows(i, j), dy.rows(i, j), y.rows(i, j)) })
+		return
+	}
+	vecmath.SoftmaxGrad(path, dx.unchecked(), dy.unchecked(), y.unchecked())
 }
 
 // CrossEntropy is the mean over the rows i of -ln softmax(x[i])[labels[i]]. x holds
@@ -39,7 +52,7 @@ func SoftmaxGrad[T Float](dx, dy, y Matrix[T], opts ...Option) {
 // that does has a NaN or +Inf.
 func CrossEntropy[T Float](x Matrix[T], labels []int, opts ...Option) T {
 	check("CrossEntropy", 0, expect("x", &x, x.Rows, x.Cols))
-	return crossEntropy("CrossEntropy", nil, &x, labels, opts)
+	return crossEntropy("CrossEntropy", &Matrix[T]{}, &x, labels, opts)
 }
 
 // CrossEntropyGrad returns [CrossEntropy], and sets dx to its gradient: softmax(x), less 1
@@ -49,18 +62,34 @@ func CrossEntropyGrad[T Float](dx, x Matrix[T], labels []int, opts ...Option) T 
 	return crossEntropy("CrossEntropyGrad", &dx, &x, labels, opts)
 }
 
+// crossEntropy takes a dx without Data if no gradient is wanted.
 func crossEntropy[T Float](c caller, dx, x *Matrix[T], labels []int, opts []Option) T {
 	if len(labels) != x.Rows {
 		failLength(c, "labels", len(labels), x.Rows)
 	}
+	counted := 0
 	for i, label := range labels {
 		if label >= x.Cols {
 			c.fail(fmt.Sprintf("labels[%d] is %d, but x has %d columns", i, label, x.Cols))
+		}
+		if label >= 0 {
+			counted++
 		}
 	}
 	if x.empty() {
 		return T(math.NaN())
 	}
-	path, _ := option.Resolve(opts)
-	return vecmath.CrossEntropy(path, dx.unchecked(), x.unchecked(), labels)
+	path, limit := option.Resolve(opts)
+	if threads := threadsFor(limit, x.Rows*x.Cols); threads > 1 {
+		dx, x, labels, counted, losses := *dx, *x, slices.Clone(labels), counted, make([]float64, x.Rows)
+		spread(threads, x.Rows, x.Cols, func(i, j int) {
+			vecmath.CrossEntropy(path, losses[i:], dx.rows(i, j), x.rows(i, j), labels[i:], counted)
+		})
+		total := 0.0
+		for _, loss := range losses {
+			total += loss
+		}
+		return T(total / float64(counted))
+	}
+	return T(vecmath.CrossEntropy(path, nil, dx.unchecked(), x.unchecked(), labels, counted) / float64(counted))
 }

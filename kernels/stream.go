@@ -5,7 +5,6 @@ import (
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/rng"
-	"github.com/basin/basin/internal/parallel"
 )
 
 // A Stream names a sequence of random values that can be read at any index
@@ -46,24 +45,14 @@ func kindOf[T Float](single, double drawKind) drawKind {
 	return double
 }
 
-func (c caller) checkIndices(offset uint64, n int) {
-	if offset > 1<<indexBits || uint64(n) > 1<<indexBits-offset {
-		c.fail(fmt.Sprintf("offset %d with %d values passes the stream's end at 2^%d", offset, n, indexBits))
+// checkIndices is generic for the reason that [threadsFor] is.
+func checkIndices[N ~int](c caller, offset uint64, n N) {
+	if offset > 1<<indexBits-uint64(n) {
+		c.failIndices(offset, int(n))
 	}
 }
 
-const (
-	// valuesPerThread is the least share of a fill that pays for waking a thread.
-	valuesPerThread = 1 << 17
-	valuesPerTask   = 3 << 13
-)
-
-func fillThreads(limit, n int) int { return parallel.Threads(limit, n/valuesPerThread) }
-
-// fillParallel calls fill on pieces of dst, with the index of each one's first value.
-func fillParallel[V Float | int](threads int, dst []V, offset uint64, fill func(piece []V, offset uint64)) {
-	parallel.For(threads, (len(dst)+valuesPerTask-1)/valuesPerTask, func(task int) {
-		start := task * valuesPerTask
-		fill(dst[start:min(start+valuesPerTask, len(dst))], offset+uint64(start))
-	})
+//go:noinline
+func (c caller) failIndices(offset uint64, n int) {
+	c.fail(fmt.Sprintf("offset %d with %d values passes the stream's end at 2^%d", offset, n, indexBits))
 }

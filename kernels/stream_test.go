@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -108,6 +109,55 @@ func TestSourceFollowsTheSpecification(t *testing.T) {
 	for i := range uint64(500) {
 		if got, want := source.Uint64(), specifiedWord(6, i); got != want {
 			t.Fatalf("word %d is %#x, want %#x", i, got, want)
+		}
+	}
+}
+
+func TestSourceSeeksAndIsRestored(t *testing.T) {
+	source := kernels.NewSource(stream)
+	for _, offset := range offsets {
+		source.Seek(offset)
+		for i := offset; i < offset+500; i++ {
+			state, err := source.MarshalBinary()
+			var restored kernels.Source
+			if err := errors.Join(err, restored.UnmarshalBinary(state)); err != nil {
+				t.Fatal(err)
+			}
+			if want := specifiedWord(6, i); source.Uint64() != want || restored.Uint64() != want {
+				t.Fatalf("word %d is wrong after a seek to %d", i, offset)
+			}
+		}
+	}
+}
+
+func TestTheStateOfASourceKeepsItsFormat(t *testing.T) {
+	const want = "philox:\x01\x23\x45\x67\x89\xab\xcd\xef\xfe\xdc\xba\x98\x76\x54\x32\x10\x00\x00\x00\x00\x00\x00\x01\x02"
+	source := kernels.NewSource(stream)
+	source.Seek(0x102)
+	for _, bad := range []string{"", want[1:], want[7:], want[:30], want + "\x00", want[:23] + "\x10" + want[24:]} {
+		if source.UnmarshalBinary([]byte(bad)) == nil {
+			t.Errorf("%q was taken for a state", bad)
+		}
+	}
+	if got, _ := source.MarshalBinary(); string(got) != want {
+		t.Errorf("the state is %q, want %q", got, want)
+	}
+}
+
+func TestFewValuesHaveThePortableBits(t *testing.T) {
+	asmtest.EachKernel(t, testFewValues[float32], testFewValues[float64])
+}
+
+func testFewValues[T kernels.Float](t *testing.T, p asm.Path) {
+	for name, fill := range fills[T]() {
+		for n := range 36 {
+			got := asmtest.Guarded(t, asmtest.Edges[n%len(asmtest.Edges)], asmtest.Random[T](1, n))
+			for _, offset := range append(offsets, 1<<33-5, 1<<34-5) {
+				want := slices.Clone(got)
+				fill(want, stream, offset, on(asm.Generic))
+				fill(got, stream, offset, on(p))
+				asmtest.SameBits(t, fmt.Sprint(name, " of ", n, " from ", offset), got, want)
+			}
 		}
 	}
 }

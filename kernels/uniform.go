@@ -12,10 +12,15 @@ import (
 // Uniform sets dst[i] to uniform number offset+i of the stream: a multiple of
 // 2⁻²⁴ in float32, or of 2⁻⁵³ in float64, in [0, 1).
 func Uniform[T Float](dst []T, s Stream, offset uint64, opts ...Option) {
-	caller("Uniform").checkIndices(offset, len(dst))
+	checkIndices("Uniform", offset, len(dst))
 	path, limit := option.Resolve(opts)
-	if threads := fillThreads(limit, len(dst)); threads > 1 {
-		fillParallel(threads, dst, offset, func(piece []T, offset uint64) { fillUniform(path, piece, s, offset) })
+	if rng.IsFew(path, len(dst)) {
+		first := s.block(kindOf[T](uniformSingle, uniformDouble), offset/2)
+		rng.FewUniforms(path, &dst[0], len(dst), int(offset%2), s.Seed, s.ID, first.Block)
+		return
+	}
+	if threads := threadsFor(limit, len(dst)); threads > 1 {
+		spread(threads, len(dst), 1, func(i, j int) { fillUniform(path, dst[i:j], s, offset+uint64(i)) })
 		return
 	}
 	fillUniform(path, dst, s, offset)
@@ -42,10 +47,10 @@ func Integers(dst []int, n int, s Stream, offset uint64, opts ...Option) {
 	if n <= 0 {
 		c.fail(fmt.Sprintf("n is %d, but must be positive", n))
 	}
-	c.checkIndices(offset, len(dst))
+	checkIndices(c, offset, len(dst))
 	path, limit := option.Resolve(opts)
-	if threads := fillThreads(limit, len(dst)); threads > 1 {
-		fillParallel(threads, dst, offset, func(piece []int, offset uint64) { fillIntegers(path, piece, uint64(n), s, offset) })
+	if threads := threadsFor(limit, len(dst)); threads > 1 {
+		spread(threads, len(dst), 1, func(i, j int) { fillIntegers(path, dst[i:j], uint64(n), s, offset+uint64(i)) })
 		return
 	}
 	fillIntegers(path, dst, uint64(n), s, offset)

@@ -7,6 +7,10 @@ import "github.com/basin/basin/asm"
 func TransposeMatrix[T asm.Float](p asm.Path, dst, src *asm.Matrix[T]) {
 	asm.NoteMatrixRead(*src)
 	asm.NoteMatrixWrite(*dst)
+	if src.Rows == 1 && dst.Stride == 1 || src.Cols == 1 && src.Stride == 1 {
+		copy(dst.Data, src.Data[:src.Rows*src.Cols])
+		return
+	}
 	height := asm.Lanes[T](p)
 	for src.Rows < height && p != asm.Generic {
 		p = asm.Paths[p].Fallback

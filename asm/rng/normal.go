@@ -16,42 +16,35 @@ func Normal[T asm.Float](p asm.Path, dst []T, c Counter, skip int, add bool, sca
 	perBlock := NormalsPerBlock[T]()
 	for len(dst) > 0 {
 		blocks := c.runLength(len(dst)/perBlock) &^ (blocksPerVector - 1)
-		if p == asm.Generic || skip > 0 || blocks == 0 {
-			blocks = normalEdge(p, dst, c, skip, add, scale)
-		} else {
+		n := blocks * perBlock
+		if p != asm.Generic && skip == 0 && blocks > 0 {
 			var run philoxRun
 			run.start(c)
 			normalSIMD(p, &dst[0], blocks, &run, add, scale)
+		} else {
+			blocks, n = blocksPerVector, min(len(dst), blocksPerVector*perBlock-skip)
+			if IsFew(p, n) {
+				FewNormals(p, &dst[0], n, skip, c.Seed, c.ID, c.Block, add, scale)
+			} else {
+				fewNormalsGeneric(dst[:n], c, skip, add, scale)
+			}
 		}
-		dst = dst[min(len(dst), blocks*perBlock-skip):]
+		dst, skip = dst[n:], 0
 		c.Block += uint64(blocks)
-		skip = 0
 	}
 }
 
-// normalEdge starts dst through a buffer of one vector of blocks, and returns
-// how many blocks it used.
-func normalEdge[T asm.Float](p asm.Path, dst []T, c Counter, skip int, add bool, scale T) int {
+func fewNormalsGeneric[T asm.Float](dst []T, c Counter, skip int, add bool, scale T) {
 	var buffer [4 * blocksPerVector]T
-	perBlock := NormalsPerBlock[T]()
-	blocks := c.runLength(min(blocksPerVector, (skip+len(dst)+perBlock-1)/perBlock))
-	if p == asm.Generic {
-		for i := range blocks {
-			normalBlock(buffer[i*perBlock:], c)
-			c.Block++
-		}
-	} else {
-		var run philoxRun
-		run.start(c)
-		normalSIMD(p, &buffer[0], blocksPerVector, &run, false, 0)
+	for i := 0; i < skip+len(dst); i += NormalsPerBlock[T]() {
+		normalBlock(buffer[i:], c)
+		c.Block++
 	}
-	z := buffer[skip : blocks*perBlock]
 	if add {
-		scalar.AddScaled(dst[:min(len(dst), len(z))], scale, z)
+		scalar.AddScaled(dst, scale, buffer[skip:])
 	} else {
-		copy(dst, z)
+		copy(dst, buffer[skip:])
 	}
-	return blocks
 }
 
 func normalBlock[T asm.Float](dst []T, c Counter) {

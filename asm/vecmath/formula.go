@@ -49,7 +49,7 @@ const (
 	sum          // total += a
 	moments      // total += shifted(a), and second += shifted(a)²
 	normalize    // out = normalized(a)·b + c. A nil b is 1, and a nil c -0
-	addGainGrad  // out += normalized(a)·b
+	addGainGrads // out += normalized(a)·b, and c += b. Each is one row, or nil
 	normGradSums // total += b·c, and second += b·c·normalized(a). A nil c is 1
 	normGrad     // out = (b·c - total - normalized(a)·second)·scale. A nil c is 1
 )
@@ -190,8 +190,13 @@ func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
 	case moments:
 		d := a - r.shift
 		*total, *second = *total+d, scalar.FMA(d, d, *second)
-	case addGainGrad:
-		r.out[j] = scalar.FMA(r.normalized(a), r.b[j], r.out[j])
+	case addGainGrads:
+		if r.out != nil {
+			r.out[j] = scalar.FMA(r.normalized(a), r.b[j], r.out[j])
+		}
+		if r.c != nil {
+			r.c[j] += r.b[j]
+		}
 	case normGradSums:
 		g := r.gained(j)
 		*total, *second = *total+g, scalar.FMA(g, r.normalized(a), *second)

@@ -87,19 +87,17 @@ func (n *Norm[T]) Backward(path asm.Path, dx *asm.Matrix[T], dgain, dbias []T, d
 		b.b, b.c = rowsFrom(dy, b.top), everyRow(n.Gain)
 		n.measure(b)
 		n.measureGradient(b)
-		for i := 0; dbias != nil && i < max(b.rows, 1); i++ {
-			AddScaled(path, dbias, 1, dy.Data[(b.top+i)*dy.Stride:])
-		}
 		if b.rows == 0 {
+			AddScaled(path, dbias, 1, b.b.row(0, b.cols))
 			n.backwardWide(path, rowsFrom(dx, b.top).row(0, b.cols), dgain, b.b.row(0, b.cols), b.a.row(0, b.cols))
 			b.rows = 1
 			continue
 		}
-		if dgain != nil {
-			b.out = everyRow(dgain)
-			b.take(addGainGrad)
+		if dgain != nil || dbias != nil {
+			b.out, b.c = everyRow(dgain), everyRow(dbias)
+			b.take(addGainGrads)
 		}
-		b.out = rowsFrom(dx, b.top)
+		b.out, b.c = rowsFrom(dx, b.top), everyRow(n.Gain)
 		b.take(normGrad)
 	}
 }

@@ -40,10 +40,11 @@ func rowsFrom[T asm.Float](m *asm.Matrix[T], i int) operand[T] {
 
 func everyRow[T asm.Float](v []T) operand[T] { return operand[T]{first: unsafe.SliceData(v)} }
 
-func (o *operand[T]) advance(cols int) {
+func (o operand[T]) from(col int) operand[T] {
 	if o.first != nil {
-		o.first = asm.Advance(o.first, cols)
+		o.first = asm.Advance(o.first, col)
 	}
+	return o
 }
 
 // A rowState is what a formula knows of a row, and where it leaves its sums.
@@ -85,12 +86,7 @@ func (p *pass[T]) runPanel(path asm.Path, f Formula, states []rowState[T]) {
 
 func (p *pass[T]) runPanels(path asm.Path, f Formula, states []rowState[T]) {
 	for j := 0; j < p.cols; j += panelCols {
-		panel := *p
-		panel.cols = min(panelCols, p.cols-j)
-		panel.out.advance(j)
-		panel.a.advance(j)
-		panel.b.advance(j)
-		panel.c.advance(j)
+		panel := pass[T]{p.rows, min(panelCols, p.cols-j), p.out.from(j), p.a.from(j), p.b.from(j), p.c.from(j)}
 		panel.runPanel(path, f, states)
 	}
 }

@@ -523,108 +523,124 @@ skip_12:
 	JMP           cases_done_1
 
 skip_9:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  states+16(FP), DX
-	MOVQ  48(AX), BX
-	MOVQ  16(AX), SI
-	MOVQ  8(AX), DI
-	ANDQ  $0x0f, DI
-	XORL  R8, R8
-	BTSQ  DI, R8
-	DECQ  R8
-	KMOVW R8, K1
-	MOVQ  (AX), DI
-
-repeat_3:
-	VBROADCASTSS (DX), Z1
-	VBROADCASTSS 4(DX), Z2
-	VBROADCASTSS 8(DX), Z3
-	MOVQ         8(AX), R8
-	XORL         R9, R9
-	SUBQ         $0x00000040, R8
-	JLT          skip_13
+	MOVQ over+8(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ states+16(FP), BX
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000010, SI
+	JLT  skip_13
 
 step_5:
-	VMOVUPS     (CX)(R9*1), Z4
-	VMOVUPS     64(CX)(R9*1), Z5
-	VMOVUPS     128(CX)(R9*1), Z6
-	VMOVUPS     192(CX)(R9*1), Z7
-	VSUBPS      Z1, Z4, Z4
-	VSUBPS      Z1, Z5, Z5
-	VSUBPS      Z1, Z6, Z6
-	VSUBPS      Z1, Z7, Z7
-	VSUBPS      Z2, Z4, Z4
-	VSUBPS      Z2, Z5, Z5
-	VSUBPS      Z2, Z6, Z6
-	VSUBPS      Z2, Z7, Z7
-	VMULPS      Z3, Z4, Z4
-	VMULPS      Z3, Z5, Z5
-	VMULPS      Z3, Z6, Z6
-	VMULPS      Z3, Z7, Z7
-	VMOVUPS     (BX)(R9*1), Z8
-	VMOVUPS     64(BX)(R9*1), Z9
-	VMOVUPS     128(BX)(R9*1), Z10
-	VMOVUPS     192(BX)(R9*1), Z11
-	VMOVUPS     (SI)(R9*1), Z12
-	VMOVUPS     64(SI)(R9*1), Z13
-	VMOVUPS     128(SI)(R9*1), Z14
-	VMOVUPS     192(SI)(R9*1), Z15
-	VFMADD231PS Z8, Z4, Z12
-	VFMADD231PS Z9, Z5, Z13
-	VFMADD231PS Z10, Z6, Z14
-	VFMADD231PS Z11, Z7, Z15
-	VMOVUPS     Z12, (SI)(R9*1)
-	VMOVUPS     Z13, 64(SI)(R9*1)
-	VMOVUPS     Z14, 128(SI)(R9*1)
-	VMOVUPS     Z15, 192(SI)(R9*1)
-	ADDQ        $0x00000100, R9
-	SUBQ        $0x00000040, R8
-	JGE         step_5
-
-skip_13:
-	ADDQ $0x00000040, R8
-	SUBQ $0x00000010, R8
-	JLT  skip_14
-
-step_6:
-	VMOVUPS     (CX)(R9*1), Z4
-	VSUBPS      Z1, Z4, Z4
-	VSUBPS      Z2, Z4, Z4
-	VMULPS      Z3, Z4, Z4
-	VMOVUPS     (BX)(R9*1), Z5
-	VMOVUPS     (SI)(R9*1), Z6
-	VFMADD231PS Z5, Z4, Z6
-	VMOVUPS     Z6, (SI)(R9*1)
-	ADDQ        $0x00000040, R9
-	SUBQ        $0x00000010, R8
-	JGE         step_6
+	MOVQ    48(AX), CX
+	MOVQ    32(AX), DX
+	MOVQ    states+16(FP), BX
+	MOVQ    16(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_14
+	VMOVUPS (R8)(DI*1), Z4
 
 skip_14:
-	ADDQ        $0x00000010, R8
-	TESTQ       R8, R8
-	JEQ         skip_15
-	VMOVUPS.Z   (CX)(R9*1), K1, Z4
-	VSUBPS      Z1, Z4, Z4
-	VSUBPS      Z2, Z4, Z4
-	VMULPS      Z3, Z4, Z4
-	VMOVUPS.Z   (BX)(R9*1), K1, Z5
-	VMOVUPS.Z   (SI)(R9*1), K1, Z6
-	VFMADD231PS Z5, Z4, Z6
-	VMOVUPS     Z6, K1, (SI)(R9*1)
+	MOVQ    64(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_15
+	VMOVUPS (R8)(DI*1), Z5
 
 skip_15:
-	ADDQ 40(AX), CX
-	ADDQ 56(AX), BX
-	ADDQ 24(AX), SI
-	ADDQ $0x14, DX
-	DECQ DI
-	JNZ  repeat_3
-	JMP  cases_done_1
+	MOVQ (AX), R8
+
+repeat_3:
+	VBROADCASTSS (BX), Z1
+	VBROADCASTSS 4(BX), Z2
+	VBROADCASTSS 8(BX), Z3
+	VMOVUPS      (CX)(DI*1), Z6
+	VMOVUPS      (DX)(DI*1), Z7
+	VSUBPS       Z1, Z7, Z7
+	VSUBPS       Z2, Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VADDPS       Z6, Z5, Z5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x14, BX
+	DECQ         R8
+	JNZ          repeat_3
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_16
+	VMOVUPS      Z4, (CX)(DI*1)
+
+skip_16:
+	MOVQ    64(AX), CX
+	TESTQ   CX, CX
+	JEQ     skip_17
+	VMOVUPS Z5, (CX)(DI*1)
+
+skip_17:
+	ADDQ $0x40, DI
+	SUBQ $0x00000010, SI
+	JGE  step_5
+
+skip_13:
+	ADDQ      $0x00000010, SI
+	TESTQ     SI, SI
+	JEQ       skip_18
+	XORL      CX, CX
+	BTSQ      SI, CX
+	DECQ      CX
+	KMOVW     CX, K1
+	MOVQ      48(AX), CX
+	MOVQ      32(AX), DX
+	MOVQ      states+16(FP), BX
+	MOVQ      16(AX), SI
+	TESTQ     SI, SI
+	JEQ       skip_19
+	VMOVUPS.Z (SI)(DI*1), K1, Z4
+
+skip_19:
+	MOVQ      64(AX), SI
+	TESTQ     SI, SI
+	JEQ       skip_20
+	VMOVUPS.Z (SI)(DI*1), K1, Z5
+
+skip_20:
+	MOVQ (AX), SI
+
+repeat_4:
+	VBROADCASTSS (BX), Z1
+	VBROADCASTSS 4(BX), Z2
+	VBROADCASTSS 8(BX), Z3
+	VMOVUPS.Z    (CX)(DI*1), K1, Z6
+	VMOVUPS.Z    (DX)(DI*1), K1, Z7
+	VSUBPS       Z1, Z7, Z7
+	VSUBPS       Z2, Z7, Z7
+	VMULPS       Z3, Z7, Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VADDPS       Z6, Z5, Z5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x14, BX
+	DECQ         SI
+	JNZ          repeat_4
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_21
+	VMOVUPS      Z4, K1, (CX)(DI*1)
+
+skip_21:
+	MOVQ    64(AX), AX
+	TESTQ   AX, AX
+	JEQ     skip_22
+	VMOVUPS Z5, K1, (AX)(DI*1)
+
+skip_22:
+skip_18:
+	JMP cases_done_1
 
 skip_8:
 	CMPQ  AX, $0x1c
-	JLT   skip_16
+	JLT   skip_23
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -639,16 +655,16 @@ skip_8:
 	KMOVW R9, K1
 	MOVQ  (AX), R8
 
-repeat_4:
+repeat_5:
 	VBROADCASTSS (DX), Z1
 	VBROADCASTSS 4(DX), Z2
 	VBROADCASTSS 8(DX), Z3
 	MOVQ         8(AX), R9
 	XORL         R10, R10
 	SUBQ         $0x00000040, R9
-	JLT          skip_17
+	JLT          skip_24
 
-step_7:
+step_6:
 	VMOVUPS      (CX)(R10*1), Z4
 	VMOVUPS      64(CX)(R10*1), Z5
 	VMOVUPS      128(CX)(R10*1), Z6
@@ -747,14 +763,14 @@ done_20:
 	VMOVUPS     Z15, 192(DI)(R10*1)
 	ADDQ        $0x00000100, R10
 	SUBQ        $0x00000040, R9
-	JGE         step_7
+	JGE         step_6
 
-skip_17:
+skip_24:
 	ADDQ $0x00000040, R9
 	SUBQ $0x00000010, R9
-	JLT  skip_18
+	JLT  skip_25
 
-step_8:
+step_7:
 	VMOVUPS      (CX)(R10*1), Z4
 	VSUBPS       Z1, Z4, Z4
 	VSUBPS       Z2, Z4, Z4
@@ -781,12 +797,12 @@ done_22:
 	VMOVUPS     Z6, (DI)(R10*1)
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000010, R9
-	JGE         step_8
+	JGE         step_7
 
-skip_18:
+skip_25:
 	ADDQ         $0x00000010, R9
 	TESTQ        R9, R9
-	JEQ          skip_19
+	JEQ          skip_26
 	VMOVUPS.Z    (CX)(R10*1), K1, Z4
 	VSUBPS       Z1, Z4, Z4
 	VSUBPS       Z2, Z4, Z4
@@ -812,17 +828,17 @@ done_24:
 	VFMADD231PS Z5, Z4, Z6
 	VMOVUPS     Z6, K1, (DI)(R10*1)
 
-skip_19:
+skip_26:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 72(AX), SI
 	ADDQ 24(AX), DI
 	ADDQ $0x14, DX
 	DECQ R8
-	JNZ  repeat_4
+	JNZ  repeat_5
 	JMP  cases_done_1
 
-skip_16:
+skip_23:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -834,16 +850,16 @@ skip_16:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_5:
+repeat_6:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_20
+	JLT          skip_27
 
-step_9:
+step_8:
 	VMOVUPS     (CX)(DI*1), Z4
 	VMOVUPS     64(CX)(DI*1), Z5
 	VMOVUPS     128(CX)(DI*1), Z6
@@ -862,26 +878,26 @@ step_9:
 	VFMADD231PS Z7, Z7, Z3
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000040, SI
-	JGE         step_9
+	JGE         step_8
 
-skip_20:
+skip_27:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_21
+	JLT  skip_28
 
-step_10:
+step_9:
 	VMOVUPS     (CX)(DI*1), Z4
 	VSUBPS      Z1, Z4, Z4
 	VADDPS      Z4, Z2, Z2
 	VFMADD231PS Z4, Z4, Z3
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000010, SI
-	JGE         step_10
+	JGE         step_9
 
-skip_21:
+skip_28:
 	ADDQ        $0x00000010, SI
 	TESTQ       SI, SI
-	JEQ         skip_22
+	JEQ         skip_29
 	VMOVUPS.Z   (CX)(DI*1), K1, Z4
 	VSUBPS      Z1, Z4, Z4
 	VMOVAPS     Z2, Z0
@@ -891,7 +907,7 @@ skip_21:
 	VFMADD231PS Z4, Z4, Z0
 	VMOVAPS     Z0, K1, Z3
 
-skip_22:
+skip_29:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -917,14 +933,14 @@ skip_22:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_5
+	JNZ           repeat_6
 	JMP           cases_done_1
 
 skip_7:
 	CMPQ  AX, $0x19
-	JLT   skip_23
+	JLT   skip_30
 	CMPQ  AX, $0x1a
-	JLT   skip_24
+	JLT   skip_31
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -936,14 +952,14 @@ skip_7:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_6:
+repeat_7:
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(AX), SI
 	XORL   DI, DI
 	SUBQ   $0x00000040, SI
-	JLT    skip_25
+	JLT    skip_32
 
-step_11:
+step_10:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -954,30 +970,30 @@ step_11:
 	VADDPS  Z5, Z1, Z1
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000040, SI
-	JGE     step_11
+	JGE     step_10
 
-skip_25:
+skip_32:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_26
+	JLT  skip_33
 
-step_12:
+step_11:
 	VMOVUPS (CX)(DI*1), Z2
 	VADDPS  Z2, Z1, Z1
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_12
+	JGE     step_11
 
-skip_26:
+skip_33:
 	ADDQ      $0x00000010, SI
 	TESTQ     SI, SI
-	JEQ       skip_27
+	JEQ       skip_34
 	VMOVUPS.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VADDPS    Z2, Z0, Z0
 	VMOVAPS   Z0, K1, Z1
 
-skip_27:
+skip_34:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -992,10 +1008,10 @@ skip_27:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_6
+	JNZ           repeat_7
 	JMP           cases_done_1
 
-skip_24:
+skip_31:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1007,15 +1023,15 @@ skip_24:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_7:
+repeat_8:
 	VBROADCASTSS literals<>+16(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_28
+	JLT          skip_35
 
-step_13:
+step_12:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -1035,14 +1051,14 @@ step_13:
 	VFMADD231PS  Z6, Z6, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_13
+	JGE          step_12
 
-skip_28:
+skip_35:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_29
+	JLT  skip_36
 
-step_14:
+step_13:
 	VMOVUPS      (CX)(DI*1), Z3
 	VBROADCASTSS literals<>+12(SB), Z4
 	VANDPS       Z4, Z3, Z5
@@ -1050,12 +1066,12 @@ step_14:
 	VFMADD231PS  Z3, Z3, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_14
+	JGE          step_13
 
-skip_29:
+skip_36:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_30
+	JEQ          skip_37
 	VMOVUPS.Z    (CX)(DI*1), K1, Z3
 	VBROADCASTSS literals<>+12(SB), Z4
 	VANDPS       Z4, Z3, Z5
@@ -1066,7 +1082,7 @@ skip_29:
 	VFMADD231PS  Z3, Z3, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_30:
+skip_37:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1092,12 +1108,12 @@ skip_30:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_7
+	JNZ           repeat_8
 	JMP           cases_done_1
 
-skip_23:
+skip_30:
 	CMPQ  AX, $0x18
-	JLT   skip_31
+	JLT   skip_38
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1111,14 +1127,14 @@ skip_23:
 	KMOVW R8, K1
 	MOVQ  (AX), DI
 
-repeat_8:
+repeat_9:
 	VBROADCASTSS (DX), Z1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000040, R8
-	JLT          skip_32
+	JLT          skip_39
 
-step_15:
+step_14:
 	VMOVUPS (CX)(R9*1), Z2
 	VMOVUPS 64(CX)(R9*1), Z3
 	VMOVUPS 128(CX)(R9*1), Z4
@@ -1141,14 +1157,14 @@ step_15:
 	VMOVUPS Z5, 192(SI)(R9*1)
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x00000040, R8
-	JGE     step_15
+	JGE     step_14
 
-skip_32:
+skip_39:
 	ADDQ $0x00000040, R8
 	SUBQ $0x00000010, R8
-	JLT  skip_33
+	JLT  skip_40
 
-step_16:
+step_15:
 	VMOVUPS (CX)(R9*1), Z2
 	VSUBPS  Z1, Z2, Z2
 	VMOVUPS (BX)(R9*1), Z3
@@ -1156,28 +1172,28 @@ step_16:
 	VMOVUPS Z2, (SI)(R9*1)
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x00000010, R8
-	JGE     step_16
+	JGE     step_15
 
-skip_33:
+skip_40:
 	ADDQ      $0x00000010, R8
 	TESTQ     R8, R8
-	JEQ       skip_34
+	JEQ       skip_41
 	VMOVUPS.Z (CX)(R9*1), K1, Z2
 	VSUBPS    Z1, Z2, Z2
 	VMOVUPS.Z (BX)(R9*1), K1, Z3
 	VMULPS    Z3, Z2, Z2
 	VMOVUPS   Z2, K1, (SI)(R9*1)
 
-skip_34:
+skip_41:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x14, DX
 	DECQ DI
-	JNZ  repeat_8
+	JNZ  repeat_9
 	JMP  cases_done_1
 
-skip_31:
+skip_38:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -1190,14 +1206,14 @@ skip_31:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_9:
+repeat_10:
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000040, DI
-	JLT    skip_35
+	JLT    skip_42
 
-step_17:
+step_16:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -1212,32 +1228,32 @@ step_17:
 	VFMADD231PS Z9, Z5, Z1
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, DI
-	JGE         step_17
+	JGE         step_16
 
-skip_35:
+skip_42:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_36
+	JLT  skip_43
 
-step_18:
+step_17:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (DX)(R8*1), Z3
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_18
+	JGE         step_17
 
-skip_36:
+skip_43:
 	ADDQ        $0x00000010, DI
 	TESTQ       DI, DI
-	JEQ         skip_37
+	JEQ         skip_44
 	VMOVUPS.Z   (CX)(R8*1), K1, Z2
 	VMOVUPS.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PS Z3, Z2, Z0
 	VMOVAPS     Z0, K1, Z1
 
-skip_37:
+skip_44:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1253,16 +1269,16 @@ skip_37:
 	ADDQ          56(AX), DX
 	ADDQ          $0x14, BX
 	DECQ          SI
-	JNZ           repeat_9
+	JNZ           repeat_10
 	JMP           cases_done_1
 
 skip_6:
 	CMPQ  AX, $0x13
-	JLT   skip_38
+	JLT   skip_45
 	CMPQ  AX, $0x15
-	JLT   skip_39
+	JLT   skip_46
 	CMPQ  AX, $0x16
-	JLT   skip_40
+	JLT   skip_47
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1275,15 +1291,15 @@ skip_6:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_10:
+repeat_11:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_41
+	JLT          skip_48
 
-step_19:
+step_18:
 	VMOVUPS      (CX)(R8*1), Z3
 	VMOVUPS      64(CX)(R8*1), Z4
 	VMOVUPS      128(CX)(R8*1), Z5
@@ -1365,14 +1381,14 @@ step_19:
 	VADDPS       Z16, Z2, Z2
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_19
+	JGE          step_18
 
-skip_41:
+skip_48:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_42
+	JLT  skip_49
 
-step_20:
+step_19:
 	VMOVUPS      (CX)(R8*1), Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1403,12 +1419,12 @@ step_20:
 	VADDPS       Z7, Z2, Z2
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_20
+	JGE          step_19
 
-skip_42:
+skip_49:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_43
+	JEQ          skip_50
 	VMOVUPS.Z    (CX)(R8*1), K1, Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1440,7 +1456,7 @@ skip_42:
 	VADDPS       Z7, Z0, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_43:
+skip_50:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -1456,10 +1472,10 @@ skip_43:
 	ADDQ          24(AX), BX
 	ADDQ          $0x14, DX
 	DECQ          SI
-	JNZ           repeat_10
+	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_40:
+skip_47:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1471,15 +1487,15 @@ skip_40:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_11:
+repeat_12:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_44
+	JLT          skip_51
 
-step_21:
+step_20:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -1557,14 +1573,14 @@ step_21:
 	VADDPS       Z16, Z2, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_21
+	JGE          step_20
 
-skip_44:
+skip_51:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_45
+	JLT  skip_52
 
-step_22:
+step_21:
 	VMOVUPS      (CX)(DI*1), Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1594,12 +1610,12 @@ step_22:
 	VADDPS       Z7, Z2, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_22
+	JGE          step_21
 
-skip_45:
+skip_52:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_46
+	JEQ          skip_53
 	VMOVUPS.Z    (CX)(DI*1), K1, Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1630,7 +1646,7 @@ skip_45:
 	VADDPS       Z7, Z0, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_46:
+skip_53:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -1645,12 +1661,12 @@ skip_46:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_11
+	JNZ           repeat_12
 	JMP           cases_done_1
 
-skip_39:
+skip_46:
 	CMPQ  AX, $0x14
-	JLT   skip_47
+	JLT   skip_54
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1662,14 +1678,14 @@ skip_39:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSS literals<>+16(SB), Z1
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_48
+	JLT          skip_55
 
-step_23:
+step_22:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -1680,30 +1696,30 @@ step_23:
 	VMAXPS  Z5, Z1, Z1
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000040, SI
-	JGE     step_23
+	JGE     step_22
 
-skip_48:
+skip_55:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_49
+	JLT  skip_56
 
-step_24:
+step_23:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPS  Z2, Z1, Z1
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_24
+	JGE     step_23
 
-skip_49:
+skip_56:
 	ADDQ      $0x00000010, SI
 	TESTQ     SI, SI
-	JEQ       skip_50
+	JEQ       skip_57
 	VMOVUPS.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPS    Z2, Z0, Z0
 	VMOVAPS   Z0, K1, Z1
 
-skip_50:
+skip_57:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1718,10 +1734,10 @@ skip_50:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_12
+	JNZ           repeat_13
 	JMP           cases_done_1
 
-skip_47:
+skip_54:
 	MOVQ  over+8(FP), AX
 	MOVQ  states+16(FP), CX
 	MOVQ  32(AX), DX
@@ -1734,15 +1750,15 @@ skip_47:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS (CX), Z1
 	VBROADCASTSS 8(CX), Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_51
+	JLT          skip_58
 
-step_25:
+step_24:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMOVUPS      64(DX)(R8*1), Z4
 	VMOVUPS      128(DX)(R8*1), Z5
@@ -1813,14 +1829,14 @@ step_25:
 	VMOVUPS      Z16, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_25
+	JGE          step_24
 
-skip_51:
+skip_58:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_52
+	JLT  skip_59
 
-step_26:
+step_25:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMINPS       Z3, Z1, Z3
 	VBROADCASTSS literals<>+28(SB), Z4
@@ -1846,12 +1862,12 @@ step_26:
 	VMOVUPS      Z7, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_26
+	JGE          step_25
 
-skip_52:
+skip_59:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_53
+	JEQ          skip_60
 	VMOVUPS.Z    (DX)(R8*1), K1, Z3
 	VMINPS       Z3, Z1, Z3
 	VBROADCASTSS literals<>+28(SB), Z4
@@ -1876,19 +1892,19 @@ skip_52:
 	VMULPS       Z5, Z7, Z7
 	VMOVUPS      Z7, K1, (BX)(R8*1)
 
-skip_53:
+skip_60:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, CX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_38:
+skip_45:
 	CMPQ  AX, $0x11
-	JLT   skip_54
+	JLT   skip_61
 	CMPQ  AX, $0x12
-	JLT   skip_55
+	JLT   skip_62
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1901,14 +1917,14 @@ skip_38:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSS 8(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_56
+	JLT          skip_63
 
-step_27:
+step_26:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -1927,40 +1943,40 @@ step_27:
 	VMOVUPS     Z9, 192(BX)(R8*1)
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, DI
-	JGE         step_27
+	JGE         step_26
 
-skip_56:
+skip_63:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_57
+	JLT  skip_64
 
-step_28:
+step_27:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (BX)(R8*1), Z3
 	VFMADD231PS Z1, Z2, Z3
 	VMOVUPS     Z3, (BX)(R8*1)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_28
+	JGE         step_27
 
-skip_57:
+skip_64:
 	ADDQ        $0x00000010, DI
 	TESTQ       DI, DI
-	JEQ         skip_58
+	JEQ         skip_65
 	VMOVUPS.Z   (CX)(R8*1), K1, Z2
 	VMOVUPS.Z   (BX)(R8*1), K1, Z3
 	VFMADD231PS Z1, Z2, Z3
 	VMOVUPS     Z3, K1, (BX)(R8*1)
 
-skip_58:
+skip_65:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_55:
+skip_62:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1973,14 +1989,14 @@ skip_55:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_15:
+repeat_16:
 	VBROADCASTSS 8(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_59
+	JLT          skip_66
 
-step_29:
+step_28:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -1995,38 +2011,38 @@ step_29:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000040, DI
-	JGE     step_29
+	JGE     step_28
 
-skip_59:
+skip_66:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_60
+	JLT  skip_67
 
-step_30:
+step_29:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_30
+	JGE     step_29
 
-skip_60:
+skip_67:
 	ADDQ      $0x00000010, DI
 	TESTQ     DI, DI
-	JEQ       skip_61
+	JEQ       skip_68
 	VMOVUPS.Z (CX)(R8*1), K1, Z2
 	VMULPS    Z1, Z2, Z2
 	VMOVUPS   Z2, K1, (BX)(R8*1)
 
-skip_61:
+skip_68:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_54:
+skip_61:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2039,13 +2055,13 @@ skip_54:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_62
+	JLT  skip_69
 
-step_31:
+step_30:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2160,14 +2176,14 @@ step_31:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_31
+	JGE          step_30
 
-skip_62:
+skip_69:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_63
+	JLT  skip_70
 
-step_32:
+step_31:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
@@ -2210,12 +2226,12 @@ step_32:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_32
+	JGE          step_31
 
-skip_63:
+skip_70:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_64
+	JEQ          skip_71
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
@@ -2257,23 +2273,23 @@ skip_63:
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_64:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ  AX, $0x08
-	JLT   skip_65
+	JLT   skip_72
 	CMPQ  AX, $0x0c
-	JLT   skip_66
+	JLT   skip_73
 	CMPQ  AX, $0x0e
-	JLT   skip_67
+	JLT   skip_74
 	CMPQ  AX, $0x0f
-	JLT   skip_68
+	JLT   skip_75
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2286,13 +2302,13 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_69
+	JLT  skip_76
 
-step_33:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2398,14 +2414,14 @@ step_33:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_33
+	JGE          step_32
 
-skip_69:
+skip_76:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_70
+	JLT  skip_77
 
-step_34:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
@@ -2445,12 +2461,12 @@ step_34:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_34
+	JGE          step_33
 
-skip_70:
+skip_77:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_78
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
@@ -2489,15 +2505,15 @@ skip_70:
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_71:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_68:
+skip_75:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2510,13 +2526,13 @@ skip_68:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_72
+	JLT  skip_79
 
-step_35:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2650,14 +2666,14 @@ step_35:
 	VMOVUPS      Z10, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_35
+	JGE          step_34
 
-skip_72:
+skip_79:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_73
+	JLT  skip_80
 
-step_36:
+step_35:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -2707,12 +2723,12 @@ step_36:
 	VMOVUPS      Z4, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_36
+	JGE          step_35
 
-skip_73:
+skip_80:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_81
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -2761,17 +2777,17 @@ skip_73:
 	VMULPS       Z6, Z4, Z4
 	VMOVUPS      Z4, K1, (BX)(R8*1)
 
-skip_74:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_67:
+skip_74:
 	CMPQ  AX, $0x0d
-	JLT   skip_75
+	JLT   skip_82
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2784,13 +2800,13 @@ skip_67:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_76
+	JLT  skip_83
 
-step_37:
+step_36:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2952,14 +2968,14 @@ step_37:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_37
+	JGE          step_36
 
-skip_76:
+skip_83:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_77
+	JLT  skip_84
 
-step_38:
+step_37:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -3019,12 +3035,12 @@ step_38:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_38
+	JGE          step_37
 
-skip_77:
+skip_84:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_85
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -3083,15 +3099,15 @@ skip_77:
 	VMULPS       Z7, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_78:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_82:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -3104,13 +3120,13 @@ skip_75:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_79
+	JLT  skip_86
 
-step_39:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -3267,14 +3283,14 @@ step_39:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_39
+	JGE          step_38
 
-skip_79:
+skip_86:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_80
+	JLT  skip_87
 
-step_40:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3332,12 +3348,12 @@ step_40:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_40
+	JGE          step_39
 
-skip_80:
+skip_87:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_88
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3394,19 +3410,19 @@ skip_80:
 	VMULPS       Z5, Z3, Z3
 	VMOVUPS      Z3, K1, (BX)(R8*1)
 
-skip_81:
+skip_88:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_66:
+skip_73:
 	CMPQ  AX, $0x0a
-	JLT   skip_82
+	JLT   skip_89
 	CMPQ  AX, $0x0b
-	JLT   skip_83
+	JLT   skip_90
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -3419,13 +3435,13 @@ skip_66:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_84
+	JLT  skip_91
 
-step_41:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -3450,14 +3466,14 @@ step_41:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_41
+	JGE          step_40
 
-skip_84:
+skip_91:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_85
+	JLT  skip_92
 
-step_42:
+step_41:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3467,12 +3483,12 @@ step_42:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_42
+	JGE          step_41
 
-skip_85:
+skip_92:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_86
+	JEQ          skip_93
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3481,15 +3497,15 @@ skip_85:
 	VBLENDMPS    Z2, Z4, K2, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_86:
+skip_93:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_83:
+skip_90:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3501,13 +3517,13 @@ skip_83:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_87
+	JLT  skip_94
 
-step_43:
+step_42:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -3586,14 +3602,14 @@ step_43:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_43
+	JGE          step_42
 
-skip_87:
+skip_94:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_88
+	JLT  skip_95
 
-step_44:
+step_43:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+148(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -3624,12 +3640,12 @@ step_44:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_44
+	JGE          step_43
 
-skip_88:
+skip_95:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_89
+	JEQ          skip_96
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+148(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -3659,16 +3675,16 @@ skip_88:
 	VMULPS       Z4, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_89:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_82:
+skip_89:
 	CMPQ  AX, $0x09
-	JLT   skip_90
+	JLT   skip_97
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3680,13 +3696,13 @@ skip_82:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_91
+	JLT  skip_98
 
-step_45:
+step_44:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -3788,14 +3804,14 @@ step_45:
 	VMOVUPS      Z9, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_45
+	JGE          step_44
 
-skip_91:
+skip_98:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_92
+	JLT  skip_99
 
-step_46:
+step_45:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3834,12 +3850,12 @@ step_46:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_46
+	JGE          step_45
 
-skip_92:
+skip_99:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_93
+	JEQ          skip_100
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3877,14 +3893,14 @@ skip_92:
 	VORPS        Z1, Z3, Z3
 	VMOVUPS      Z3, K1, (DX)(DI*1)
 
-skip_93:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_90:
+skip_97:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3896,13 +3912,13 @@ skip_90:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_24:
+repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000030, SI
-	JLT  skip_94
+	JLT  skip_101
 
-step_47:
+step_46:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4020,14 +4036,14 @@ step_47:
 	VMOVUPS      Z7, 128(DX)(DI*1)
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000030, SI
-	JGE          step_47
+	JGE          step_46
 
-skip_94:
+skip_101:
 	ADDQ $0x00000030, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_95
+	JLT  skip_102
 
-step_48:
+step_47:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+168(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -4083,12 +4099,12 @@ step_48:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_48
+	JGE          step_47
 
-skip_95:
+skip_102:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_103
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+168(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -4143,20 +4159,20 @@ skip_95:
 	VBLENDMPS    Z4, Z2, K2, Z3
 	VMOVUPS      Z3, K1, (DX)(DI*1)
 
-skip_96:
+skip_103:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_24
+	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_65:
+skip_72:
 	CMPQ  AX, $0x04
-	JLT   skip_97
+	JLT   skip_104
 	CMPQ  AX, $0x06
-	JLT   skip_98
+	JLT   skip_105
 	CMPQ  AX, $0x07
-	JLT   skip_99
+	JLT   skip_106
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4168,13 +4184,13 @@ skip_65:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_25:
+repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_100
+	JLT  skip_107
 
-step_49:
+step_48:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4259,14 +4275,14 @@ step_49:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_49
+	JGE          step_48
 
-skip_100:
+skip_107:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_101
+	JLT  skip_108
 
-step_50:
+step_49:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+208(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -4300,12 +4316,12 @@ step_50:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_50
+	JGE          step_49
 
-skip_101:
+skip_108:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_102
+	JEQ          skip_109
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+208(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -4338,14 +4354,14 @@ skip_101:
 	VSCALEFPS    Z4, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_102:
+skip_109:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_99:
+skip_106:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4357,13 +4373,13 @@ skip_99:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_103
+	JLT  skip_110
 
-step_51:
+step_50:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4482,14 +4498,14 @@ step_51:
 	VMOVUPS      Z10, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_51
+	JGE          step_50
 
-skip_103:
+skip_110:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_104
+	JLT  skip_111
 
-step_52:
+step_51:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -4533,12 +4549,12 @@ step_52:
 	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_52
+	JGE          step_51
 
-skip_104:
+skip_111:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_105
+	JEQ          skip_112
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -4581,16 +4597,16 @@ skip_104:
 	VORPS        Z1, Z6, Z6
 	VMOVUPS      Z6, K1, (DX)(DI*1)
 
-skip_105:
+skip_112:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_98:
+skip_105:
 	CMPQ  AX, $0x05
-	JLT   skip_106
+	JLT   skip_113
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4602,13 +4618,13 @@ skip_98:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_107
+	JLT  skip_114
 
-step_53:
+step_52:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4712,14 +4728,14 @@ step_53:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_53
+	JGE          step_52
 
-skip_107:
+skip_114:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_108
+	JLT  skip_115
 
-step_54:
+step_53:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4760,12 +4776,12 @@ step_54:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_54
+	JGE          step_53
 
-skip_108:
+skip_115:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_109
+	JEQ          skip_116
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4805,14 +4821,14 @@ skip_108:
 	VDIVPS       Z2, Z4, Z4
 	VMOVUPS      Z4, K1, (DX)(DI*1)
 
-skip_109:
+skip_116:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_106:
+skip_113:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4824,13 +4840,13 @@ skip_106:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_110
+	JLT  skip_117
 
-step_55:
+step_54:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4943,14 +4959,14 @@ step_55:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_55
+	JGE          step_54
 
-skip_110:
+skip_117:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_111
+	JLT  skip_118
 
-step_56:
+step_55:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4994,12 +5010,12 @@ step_56:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_56
+	JGE          step_55
 
-skip_111:
+skip_118:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_112
+	JEQ          skip_119
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -5042,18 +5058,18 @@ skip_111:
 	VMULPS       Z1, Z4, Z4
 	VMOVUPS      Z4, K1, (DX)(DI*1)
 
-skip_112:
+skip_119:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_97:
+skip_104:
 	CMPQ  AX, $0x02
-	JLT   skip_113
+	JLT   skip_120
 	CMPQ  AX, $0x03
-	JLT   skip_114
+	JLT   skip_121
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -5065,13 +5081,13 @@ skip_97:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_115
+	JLT  skip_122
 
-step_57:
+step_56:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -5198,14 +5214,14 @@ step_57:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_57
+	JGE          step_56
 
-skip_115:
+skip_122:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_116
+	JLT  skip_123
 
-step_58:
+step_57:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPS       Z1, Z1, Z2
 	VBROADCASTSS literals<>+96(SB), Z3
@@ -5254,12 +5270,12 @@ step_58:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_58
+	JGE          step_57
 
-skip_116:
+skip_123:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_117
+	JEQ          skip_124
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VMULPS       Z1, Z1, Z2
 	VBROADCASTSS literals<>+96(SB), Z3
@@ -5307,14 +5323,14 @@ skip_116:
 	VMULPS       Z1, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_117:
+skip_124:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_114:
+skip_121:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -5326,13 +5342,13 @@ skip_114:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_118
+	JLT  skip_125
 
-step_59:
+step_58:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -5467,70 +5483,70 @@ step_59:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
+	JGE          step_58
+
+skip_125:
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_126
+
+step_59:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSS literals<>+12(SB), Z2
+	VANDPS       Z2, Z1, Z3
+	VBROADCASTSS literals<>+108(SB), Z2
+	VMINPS       Z3, Z2, Z3
+	VBROADCASTSS literals<>+112(SB), Z2
+	VADDPS       Z2, Z3, Z4
+	VDIVPS       Z4, Z3, Z4
+	VMULPS       Z3, Z3, Z3
+	VBROADCASTSS literals<>+144(SB), Z2
+	VBROADCASTSS literals<>+28(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z2, Z3, Z6
+	VBROADCASTSS literals<>+28(SB), Z5
+	VSUBPS       Z6, Z5, Z2
+	VBROADCASTSS literals<>+144(SB), Z5
+	VFMADD231PS  Z5, Z3, Z2
+	VBROADCASTSS literals<>+48(SB), Z5
+	VBROADCASTSS literals<>+44(SB), Z3
+	VMOVAPS      Z3, Z7
+	VFMADD231PS  Z2, Z5, Z7
+	VBROADCASTSS literals<>+40(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
+	VBROADCASTSS literals<>+36(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
+	VBROADCASTSS literals<>+32(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
+	VBROADCASTSS literals<>+0(SB), Z3
+	VFMADD213PS  Z3, Z2, Z7
+	VPSLLD       $0x17, Z6, Z6
+	VMULPS       Z6, Z7, Z7
+	VBROADCASTSS literals<>+136(SB), Z6
+	VBROADCASTSS literals<>+132(SB), Z3
+	VMOVAPS      Z3, Z2
+	VFMADD231PS  Z4, Z6, Z2
+	VBROADCASTSS literals<>+128(SB), Z3
+	VFMADD213PS  Z3, Z4, Z2
+	VBROADCASTSS literals<>+124(SB), Z3
+	VFMADD213PS  Z3, Z4, Z2
+	VBROADCASTSS literals<>+120(SB), Z3
+	VFMADD213PS  Z3, Z4, Z2
+	VBROADCASTSS literals<>+116(SB), Z3
+	VFMADD213PS  Z3, Z4, Z2
+	VMULPS       Z2, Z4, Z4
+	VBROADCASTSS literals<>+8(SB), Z2
+	VMAXPS       Z1, Z2, Z1
+	VFNMADD231PS Z7, Z4, Z1
+	VMOVUPS      Z1, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000010, SI
 	JGE          step_59
 
-skip_118:
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, SI
-	JLT  skip_119
-
-step_60:
-	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSS literals<>+12(SB), Z2
-	VANDPS       Z2, Z1, Z3
-	VBROADCASTSS literals<>+108(SB), Z2
-	VMINPS       Z3, Z2, Z3
-	VBROADCASTSS literals<>+112(SB), Z2
-	VADDPS       Z2, Z3, Z4
-	VDIVPS       Z4, Z3, Z4
-	VMULPS       Z3, Z3, Z3
-	VBROADCASTSS literals<>+144(SB), Z2
-	VBROADCASTSS literals<>+28(SB), Z5
-	VMOVAPS      Z5, Z6
-	VFMADD231PS  Z2, Z3, Z6
-	VBROADCASTSS literals<>+28(SB), Z5
-	VSUBPS       Z6, Z5, Z2
-	VBROADCASTSS literals<>+144(SB), Z5
-	VFMADD231PS  Z5, Z3, Z2
-	VBROADCASTSS literals<>+48(SB), Z5
-	VBROADCASTSS literals<>+44(SB), Z3
-	VMOVAPS      Z3, Z7
-	VFMADD231PS  Z2, Z5, Z7
-	VBROADCASTSS literals<>+40(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VBROADCASTSS literals<>+36(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VBROADCASTSS literals<>+32(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VBROADCASTSS literals<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z7
-	VPSLLD       $0x17, Z6, Z6
-	VMULPS       Z6, Z7, Z7
-	VBROADCASTSS literals<>+136(SB), Z6
-	VBROADCASTSS literals<>+132(SB), Z3
-	VMOVAPS      Z3, Z2
-	VFMADD231PS  Z4, Z6, Z2
-	VBROADCASTSS literals<>+128(SB), Z3
-	VFMADD213PS  Z3, Z4, Z2
-	VBROADCASTSS literals<>+124(SB), Z3
-	VFMADD213PS  Z3, Z4, Z2
-	VBROADCASTSS literals<>+120(SB), Z3
-	VFMADD213PS  Z3, Z4, Z2
-	VBROADCASTSS literals<>+116(SB), Z3
-	VFMADD213PS  Z3, Z4, Z2
-	VMULPS       Z2, Z4, Z4
-	VBROADCASTSS literals<>+8(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VFNMADD231PS Z7, Z4, Z1
-	VMOVUPS      Z1, (DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000010, SI
-	JGE          step_60
-
-skip_119:
+skip_126:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_120
+	JEQ          skip_127
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -5580,77 +5596,75 @@ skip_119:
 	VFNMADD231PS Z7, Z4, Z1
 	VMOVUPS      Z1, K1, (DX)(DI*1)
 
-skip_120:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_30
-	JMP  cases_done_1
-
-skip_113:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  16(AX), DX
-	MOVQ  8(AX), BX
-	ANDQ  $0x0f, BX
-	XORL  SI, SI
-	BTSQ  BX, SI
-	DECQ  SI
-	KMOVW SI, K1
-	MOVQ  (AX), BX
-
-repeat_31:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000040, SI
-	JLT  skip_121
-
-step_61:
-	VMOVUPS      (CX)(DI*1), Z1
-	VMOVUPS      64(CX)(DI*1), Z2
-	VMOVUPS      128(CX)(DI*1), Z3
-	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSS literals<>+4(SB), Z5
-	VMAXPS       Z1, Z5, Z1
-	VMAXPS       Z2, Z5, Z2
-	VMAXPS       Z3, Z5, Z3
-	VMAXPS       Z4, Z5, Z4
-	VMOVUPS      Z1, (DX)(DI*1)
-	VMOVUPS      Z2, 64(DX)(DI*1)
-	VMOVUPS      Z3, 128(DX)(DI*1)
-	VMOVUPS      Z4, 192(DX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x00000040, SI
-	JGE          step_61
-
-skip_121:
-	ADDQ $0x00000040, SI
-	SUBQ $0x00000010, SI
-	JLT  skip_122
-
-step_62:
-	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSS literals<>+4(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000010, SI
-	JGE          step_62
-
-skip_122:
-	ADDQ         $0x00000010, SI
-	TESTQ        SI, SI
-	JEQ          skip_123
-	VMOVUPS.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSS literals<>+4(SB), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMOVUPS      Z1, K1, (DX)(DI*1)
-
-skip_123:
+skip_127:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_31
+	JMP  cases_done_1
+
+skip_120:
+	MOVQ         over+8(FP), AX
+	VBROADCASTSS literals<>+4(SB), Z1
+	MOVQ         32(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         8(AX), BX
+	ANDQ         $0x0f, BX
+	XORL         SI, SI
+	BTSQ         BX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	MOVQ         (AX), BX
+
+repeat_32:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000040, SI
+	JLT  skip_128
+
+step_60:
+	VMOVUPS (CX)(DI*1), Z2
+	VMOVUPS 64(CX)(DI*1), Z3
+	VMOVUPS 128(CX)(DI*1), Z4
+	VMOVUPS 192(CX)(DI*1), Z5
+	VMAXPS  Z2, Z1, Z2
+	VMAXPS  Z3, Z1, Z3
+	VMAXPS  Z4, Z1, Z4
+	VMAXPS  Z5, Z1, Z5
+	VMOVUPS Z2, (DX)(DI*1)
+	VMOVUPS Z3, 64(DX)(DI*1)
+	VMOVUPS Z4, 128(DX)(DI*1)
+	VMOVUPS Z5, 192(DX)(DI*1)
+	ADDQ    $0x00000100, DI
+	SUBQ    $0x00000040, SI
+	JGE     step_60
+
+skip_128:
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_129
+
+step_61:
+	VMOVUPS (CX)(DI*1), Z2
+	VMAXPS  Z2, Z1, Z2
+	VMOVUPS Z2, (DX)(DI*1)
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000010, SI
+	JGE     step_61
+
+skip_129:
+	ADDQ      $0x00000010, SI
+	TESTQ     SI, SI
+	JEQ       skip_130
+	VMOVUPS.Z (CX)(DI*1), K1, Z2
+	VMAXPS    Z2, Z1, Z2
+	VMOVUPS   Z2, K1, (DX)(DI*1)
+
+skip_130:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_32
 
 cases_done_1:
 	VZEROUPPER
@@ -6021,108 +6035,124 @@ skip_12:
 	JMP           cases_done_1
 
 skip_9:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  states+16(FP), DX
-	MOVQ  48(AX), BX
-	MOVQ  16(AX), SI
-	MOVQ  8(AX), DI
-	ANDQ  $0x07, DI
-	XORL  R8, R8
-	BTSQ  DI, R8
-	DECQ  R8
-	KMOVW R8, K1
-	MOVQ  (AX), DI
-
-repeat_3:
-	VBROADCASTSD (DX), Z1
-	VBROADCASTSD 8(DX), Z2
-	VBROADCASTSD 16(DX), Z3
-	MOVQ         8(AX), R8
-	XORL         R9, R9
-	SUBQ         $0x00000020, R8
-	JLT          skip_13
+	MOVQ over+8(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ states+16(FP), BX
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_13
 
 step_5:
-	VMOVUPS     (CX)(R9*1), Z4
-	VMOVUPS     64(CX)(R9*1), Z5
-	VMOVUPS     128(CX)(R9*1), Z6
-	VMOVUPS     192(CX)(R9*1), Z7
-	VSUBPD      Z1, Z4, Z4
-	VSUBPD      Z1, Z5, Z5
-	VSUBPD      Z1, Z6, Z6
-	VSUBPD      Z1, Z7, Z7
-	VSUBPD      Z2, Z4, Z4
-	VSUBPD      Z2, Z5, Z5
-	VSUBPD      Z2, Z6, Z6
-	VSUBPD      Z2, Z7, Z7
-	VMULPD      Z3, Z4, Z4
-	VMULPD      Z3, Z5, Z5
-	VMULPD      Z3, Z6, Z6
-	VMULPD      Z3, Z7, Z7
-	VMOVUPS     (BX)(R9*1), Z8
-	VMOVUPS     64(BX)(R9*1), Z9
-	VMOVUPS     128(BX)(R9*1), Z10
-	VMOVUPS     192(BX)(R9*1), Z11
-	VMOVUPS     (SI)(R9*1), Z12
-	VMOVUPS     64(SI)(R9*1), Z13
-	VMOVUPS     128(SI)(R9*1), Z14
-	VMOVUPS     192(SI)(R9*1), Z15
-	VFMADD231PD Z8, Z4, Z12
-	VFMADD231PD Z9, Z5, Z13
-	VFMADD231PD Z10, Z6, Z14
-	VFMADD231PD Z11, Z7, Z15
-	VMOVUPS     Z12, (SI)(R9*1)
-	VMOVUPS     Z13, 64(SI)(R9*1)
-	VMOVUPS     Z14, 128(SI)(R9*1)
-	VMOVUPS     Z15, 192(SI)(R9*1)
-	ADDQ        $0x00000100, R9
-	SUBQ        $0x00000020, R8
-	JGE         step_5
-
-skip_13:
-	ADDQ $0x00000020, R8
-	SUBQ $0x00000008, R8
-	JLT  skip_14
-
-step_6:
-	VMOVUPS     (CX)(R9*1), Z4
-	VSUBPD      Z1, Z4, Z4
-	VSUBPD      Z2, Z4, Z4
-	VMULPD      Z3, Z4, Z4
-	VMOVUPS     (BX)(R9*1), Z5
-	VMOVUPS     (SI)(R9*1), Z6
-	VFMADD231PD Z5, Z4, Z6
-	VMOVUPS     Z6, (SI)(R9*1)
-	ADDQ        $0x00000040, R9
-	SUBQ        $0x00000008, R8
-	JGE         step_6
+	MOVQ    48(AX), CX
+	MOVQ    32(AX), DX
+	MOVQ    states+16(FP), BX
+	MOVQ    16(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_14
+	VMOVUPS (R8)(DI*1), Z4
 
 skip_14:
-	ADDQ        $0x00000008, R8
-	TESTQ       R8, R8
-	JEQ         skip_15
-	VMOVUPD.Z   (CX)(R9*1), K1, Z4
-	VSUBPD      Z1, Z4, Z4
-	VSUBPD      Z2, Z4, Z4
-	VMULPD      Z3, Z4, Z4
-	VMOVUPD.Z   (BX)(R9*1), K1, Z5
-	VMOVUPD.Z   (SI)(R9*1), K1, Z6
-	VFMADD231PD Z5, Z4, Z6
-	VMOVUPD     Z6, K1, (SI)(R9*1)
+	MOVQ    64(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_15
+	VMOVUPS (R8)(DI*1), Z5
 
 skip_15:
-	ADDQ 40(AX), CX
-	ADDQ 56(AX), BX
-	ADDQ 24(AX), SI
-	ADDQ $0x28, DX
-	DECQ DI
-	JNZ  repeat_3
-	JMP  cases_done_1
+	MOVQ (AX), R8
+
+repeat_3:
+	VBROADCASTSD (BX), Z1
+	VBROADCASTSD 8(BX), Z2
+	VBROADCASTSD 16(BX), Z3
+	VMOVUPS      (CX)(DI*1), Z6
+	VMOVUPS      (DX)(DI*1), Z7
+	VSUBPD       Z1, Z7, Z7
+	VSUBPD       Z2, Z7, Z7
+	VMULPD       Z3, Z7, Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VADDPD       Z6, Z5, Z5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x28, BX
+	DECQ         R8
+	JNZ          repeat_3
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_16
+	VMOVUPS      Z4, (CX)(DI*1)
+
+skip_16:
+	MOVQ    64(AX), CX
+	TESTQ   CX, CX
+	JEQ     skip_17
+	VMOVUPS Z5, (CX)(DI*1)
+
+skip_17:
+	ADDQ $0x40, DI
+	SUBQ $0x00000008, SI
+	JGE  step_5
+
+skip_13:
+	ADDQ      $0x00000008, SI
+	TESTQ     SI, SI
+	JEQ       skip_18
+	XORL      CX, CX
+	BTSQ      SI, CX
+	DECQ      CX
+	KMOVW     CX, K1
+	MOVQ      48(AX), CX
+	MOVQ      32(AX), DX
+	MOVQ      states+16(FP), BX
+	MOVQ      16(AX), SI
+	TESTQ     SI, SI
+	JEQ       skip_19
+	VMOVUPD.Z (SI)(DI*1), K1, Z4
+
+skip_19:
+	MOVQ      64(AX), SI
+	TESTQ     SI, SI
+	JEQ       skip_20
+	VMOVUPD.Z (SI)(DI*1), K1, Z5
+
+skip_20:
+	MOVQ (AX), SI
+
+repeat_4:
+	VBROADCASTSD (BX), Z1
+	VBROADCASTSD 8(BX), Z2
+	VBROADCASTSD 16(BX), Z3
+	VMOVUPD.Z    (CX)(DI*1), K1, Z6
+	VMOVUPD.Z    (DX)(DI*1), K1, Z7
+	VSUBPD       Z1, Z7, Z7
+	VSUBPD       Z2, Z7, Z7
+	VMULPD       Z3, Z7, Z7
+	VFMADD231PD  Z6, Z7, Z4
+	VADDPD       Z6, Z5, Z5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x28, BX
+	DECQ         SI
+	JNZ          repeat_4
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_21
+	VMOVUPD      Z4, K1, (CX)(DI*1)
+
+skip_21:
+	MOVQ    64(AX), AX
+	TESTQ   AX, AX
+	JEQ     skip_22
+	VMOVUPD Z5, K1, (AX)(DI*1)
+
+skip_22:
+skip_18:
+	JMP cases_done_1
 
 skip_8:
 	CMPQ  AX, $0x1c
-	JLT   skip_16
+	JLT   skip_23
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6137,16 +6167,16 @@ skip_8:
 	KMOVW R9, K1
 	MOVQ  (AX), R8
 
-repeat_4:
+repeat_5:
 	VBROADCASTSD (DX), Z1
 	VBROADCASTSD 8(DX), Z2
 	VBROADCASTSD 16(DX), Z3
 	MOVQ         8(AX), R9
 	XORL         R10, R10
 	SUBQ         $0x00000020, R9
-	JLT          skip_17
+	JLT          skip_24
 
-step_7:
+step_6:
 	VMOVUPS      (CX)(R10*1), Z4
 	VMOVUPS      64(CX)(R10*1), Z5
 	VMOVUPS      128(CX)(R10*1), Z6
@@ -6245,14 +6275,14 @@ done_20:
 	VMOVUPS     Z15, 192(DI)(R10*1)
 	ADDQ        $0x00000100, R10
 	SUBQ        $0x00000020, R9
-	JGE         step_7
+	JGE         step_6
 
-skip_17:
+skip_24:
 	ADDQ $0x00000020, R9
 	SUBQ $0x00000008, R9
-	JLT  skip_18
+	JLT  skip_25
 
-step_8:
+step_7:
 	VMOVUPS      (CX)(R10*1), Z4
 	VSUBPD       Z1, Z4, Z4
 	VSUBPD       Z2, Z4, Z4
@@ -6279,12 +6309,12 @@ done_22:
 	VMOVUPS     Z6, (DI)(R10*1)
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000008, R9
-	JGE         step_8
+	JGE         step_7
 
-skip_18:
+skip_25:
 	ADDQ         $0x00000008, R9
 	TESTQ        R9, R9
-	JEQ          skip_19
+	JEQ          skip_26
 	VMOVUPD.Z    (CX)(R10*1), K1, Z4
 	VSUBPD       Z1, Z4, Z4
 	VSUBPD       Z2, Z4, Z4
@@ -6310,17 +6340,17 @@ done_24:
 	VFMADD231PD Z5, Z4, Z6
 	VMOVUPD     Z6, K1, (DI)(R10*1)
 
-skip_19:
+skip_26:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 72(AX), SI
 	ADDQ 24(AX), DI
 	ADDQ $0x28, DX
 	DECQ R8
-	JNZ  repeat_4
+	JNZ  repeat_5
 	JMP  cases_done_1
 
-skip_16:
+skip_23:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6332,16 +6362,16 @@ skip_16:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_5:
+repeat_6:
 	VBROADCASTSD (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_20
+	JLT          skip_27
 
-step_9:
+step_8:
 	VMOVUPS     (CX)(DI*1), Z4
 	VMOVUPS     64(CX)(DI*1), Z5
 	VMOVUPS     128(CX)(DI*1), Z6
@@ -6360,26 +6390,26 @@ step_9:
 	VFMADD231PD Z7, Z7, Z3
 	ADDQ        $0x00000100, DI
 	SUBQ        $0x00000020, SI
-	JGE         step_9
+	JGE         step_8
 
-skip_20:
+skip_27:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_21
+	JLT  skip_28
 
-step_10:
+step_9:
 	VMOVUPS     (CX)(DI*1), Z4
 	VSUBPD      Z1, Z4, Z4
 	VADDPD      Z4, Z2, Z2
 	VFMADD231PD Z4, Z4, Z3
 	ADDQ        $0x00000040, DI
 	SUBQ        $0x00000008, SI
-	JGE         step_10
+	JGE         step_9
 
-skip_21:
+skip_28:
 	ADDQ        $0x00000008, SI
 	TESTQ       SI, SI
-	JEQ         skip_22
+	JEQ         skip_29
 	VMOVUPD.Z   (CX)(DI*1), K1, Z4
 	VSUBPD      Z1, Z4, Z4
 	VMOVAPS     Z2, Z0
@@ -6389,7 +6419,7 @@ skip_21:
 	VFMADD231PD Z4, Z4, Z0
 	VMOVAPD     Z0, K1, Z3
 
-skip_22:
+skip_29:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -6411,83 +6441,14 @@ skip_22:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_5
+	JNZ           repeat_6
 	JMP           cases_done_1
 
 skip_7:
 	CMPQ  AX, $0x19
-	JLT   skip_23
+	JLT   skip_30
 	CMPQ  AX, $0x1a
-	JLT   skip_24
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  states+16(FP), DX
-	MOVQ  8(AX), BX
-	ANDQ  $0x07, BX
-	XORL  SI, SI
-	BTSQ  BX, SI
-	DECQ  SI
-	KMOVW SI, K1
-	MOVQ  (AX), BX
-
-repeat_6:
-	VXORPS Z1, Z1, Z1
-	MOVQ   8(AX), SI
-	XORL   DI, DI
-	SUBQ   $0x00000020, SI
-	JLT    skip_25
-
-step_11:
-	VMOVUPS (CX)(DI*1), Z2
-	VMOVUPS 64(CX)(DI*1), Z3
-	VMOVUPS 128(CX)(DI*1), Z4
-	VMOVUPS 192(CX)(DI*1), Z5
-	VADDPD  Z2, Z1, Z1
-	VADDPD  Z3, Z1, Z1
-	VADDPD  Z4, Z1, Z1
-	VADDPD  Z5, Z1, Z1
-	ADDQ    $0x00000100, DI
-	SUBQ    $0x00000020, SI
-	JGE     step_11
-
-skip_25:
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_26
-
-step_12:
-	VMOVUPS (CX)(DI*1), Z2
-	VADDPD  Z2, Z1, Z1
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000008, SI
-	JGE     step_12
-
-skip_26:
-	ADDQ      $0x00000008, SI
-	TESTQ     SI, SI
-	JEQ       skip_27
-	VMOVUPD.Z (CX)(DI*1), K1, Z2
-	VMOVAPS   Z1, Z0
-	VADDPD    Z2, Z0, Z0
-	VMOVAPD   Z0, K1, Z1
-
-skip_27:
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y0, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X0
-	VADDPD        X0, X1, X1
-	VSHUFPS       $0xee, X1, X1, X0
-	VADDPD        X0, X1, X1
-	VMOVSD        24(DX), X0
-	VADDPD        X0, X1, X1
-	VMOVSD        X1, 24(DX)
-	ADDQ          40(AX), CX
-	ADDQ          $0x28, DX
-	DECQ          BX
-	JNZ           repeat_6
-	JMP           cases_done_1
-
-skip_24:
+	JLT   skip_31
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6500,14 +6461,83 @@ skip_24:
 	MOVQ  (AX), BX
 
 repeat_7:
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000020, SI
+	JLT    skip_32
+
+step_10:
+	VMOVUPS (CX)(DI*1), Z2
+	VMOVUPS 64(CX)(DI*1), Z3
+	VMOVUPS 128(CX)(DI*1), Z4
+	VMOVUPS 192(CX)(DI*1), Z5
+	VADDPD  Z2, Z1, Z1
+	VADDPD  Z3, Z1, Z1
+	VADDPD  Z4, Z1, Z1
+	VADDPD  Z5, Z1, Z1
+	ADDQ    $0x00000100, DI
+	SUBQ    $0x00000020, SI
+	JGE     step_10
+
+skip_32:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_33
+
+step_11:
+	VMOVUPS (CX)(DI*1), Z2
+	VADDPD  Z2, Z1, Z1
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000008, SI
+	JGE     step_11
+
+skip_33:
+	ADDQ      $0x00000008, SI
+	TESTQ     SI, SI
+	JEQ       skip_34
+	VMOVUPD.Z (CX)(DI*1), K1, Z2
+	VMOVAPS   Z1, Z0
+	VADDPD    Z2, Z0, Z0
+	VMOVAPD   Z0, K1, Z1
+
+skip_34:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VSHUFPS       $0xee, X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        24(DX), X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, 24(DX)
+	ADDQ          40(AX), CX
+	ADDQ          $0x28, DX
+	DECQ          BX
+	JNZ           repeat_7
+	JMP           cases_done_1
+
+skip_31:
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  states+16(FP), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x07, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_8:
 	VBROADCASTSD literals<>+248(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_28
+	JLT          skip_35
 
-step_13:
+step_12:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -6527,14 +6557,14 @@ step_13:
 	VFMADD231PD  Z6, Z6, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_13
+	JGE          step_12
 
-skip_28:
+skip_35:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_29
+	JLT  skip_36
 
-step_14:
+step_13:
 	VMOVUPS      (CX)(DI*1), Z3
 	VBROADCASTSD literals<>+240(SB), Z4
 	VANDPD       Z4, Z3, Z5
@@ -6542,12 +6572,12 @@ step_14:
 	VFMADD231PD  Z3, Z3, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_14
+	JGE          step_13
 
-skip_29:
+skip_36:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_30
+	JEQ          skip_37
 	VMOVUPD.Z    (CX)(DI*1), K1, Z3
 	VBROADCASTSD literals<>+240(SB), Z4
 	VANDPD       Z4, Z3, Z5
@@ -6558,7 +6588,7 @@ skip_29:
 	VFMADD231PD  Z3, Z3, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_30:
+skip_37:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -6580,12 +6610,12 @@ skip_30:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_7
+	JNZ           repeat_8
 	JMP           cases_done_1
 
-skip_23:
+skip_30:
 	CMPQ  AX, $0x18
-	JLT   skip_31
+	JLT   skip_38
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6599,14 +6629,14 @@ skip_23:
 	KMOVW R8, K1
 	MOVQ  (AX), DI
 
-repeat_8:
+repeat_9:
 	VBROADCASTSD (DX), Z1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_32
+	JLT          skip_39
 
-step_15:
+step_14:
 	VMOVUPS (CX)(R9*1), Z2
 	VMOVUPS 64(CX)(R9*1), Z3
 	VMOVUPS 128(CX)(R9*1), Z4
@@ -6629,14 +6659,14 @@ step_15:
 	VMOVUPS Z5, 192(SI)(R9*1)
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x00000020, R8
-	JGE     step_15
+	JGE     step_14
 
-skip_32:
+skip_39:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_33
+	JLT  skip_40
 
-step_16:
+step_15:
 	VMOVUPS (CX)(R9*1), Z2
 	VSUBPD  Z1, Z2, Z2
 	VMOVUPS (BX)(R9*1), Z3
@@ -6644,28 +6674,28 @@ step_16:
 	VMOVUPS Z2, (SI)(R9*1)
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x00000008, R8
-	JGE     step_16
+	JGE     step_15
 
-skip_33:
+skip_40:
 	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
-	JEQ       skip_34
+	JEQ       skip_41
 	VMOVUPD.Z (CX)(R9*1), K1, Z2
 	VSUBPD    Z1, Z2, Z2
 	VMOVUPD.Z (BX)(R9*1), K1, Z3
 	VMULPD    Z3, Z2, Z2
 	VMOVUPD   Z2, K1, (SI)(R9*1)
 
-skip_34:
+skip_41:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x28, DX
 	DECQ DI
-	JNZ  repeat_8
+	JNZ  repeat_9
 	JMP  cases_done_1
 
-skip_31:
+skip_38:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -6678,14 +6708,14 @@ skip_31:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_9:
+repeat_10:
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_35
+	JLT    skip_42
 
-step_17:
+step_16:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -6700,32 +6730,32 @@ step_17:
 	VFMADD231PD Z9, Z5, Z1
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_17
+	JGE         step_16
 
-skip_35:
+skip_42:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_36
+	JLT  skip_43
 
-step_18:
+step_17:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (DX)(R8*1), Z3
 	VFMADD231PD Z3, Z2, Z1
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_18
+	JGE         step_17
 
-skip_36:
+skip_43:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_37
+	JEQ         skip_44
 	VMOVUPD.Z   (CX)(R8*1), K1, Z2
 	VMOVUPD.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PD Z3, Z2, Z0
 	VMOVAPD     Z0, K1, Z1
 
-skip_37:
+skip_44:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -6739,16 +6769,16 @@ skip_37:
 	ADDQ          56(AX), DX
 	ADDQ          $0x28, BX
 	DECQ          SI
-	JNZ           repeat_9
+	JNZ           repeat_10
 	JMP           cases_done_1
 
 skip_6:
 	CMPQ  AX, $0x13
-	JLT   skip_38
+	JLT   skip_45
 	CMPQ  AX, $0x15
-	JLT   skip_39
+	JLT   skip_46
 	CMPQ  AX, $0x16
-	JLT   skip_40
+	JLT   skip_47
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6761,15 +6791,15 @@ skip_6:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_10:
+repeat_11:
 	VBROADCASTSD (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_41
+	JLT          skip_48
 
-step_19:
+step_18:
 	VMOVUPS      (CX)(R8*1), Z3
 	VMOVUPS      64(CX)(R8*1), Z4
 	VMOVUPS      128(CX)(R8*1), Z5
@@ -6881,14 +6911,14 @@ step_19:
 	VADDPD       Z16, Z2, Z2
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_19
+	JGE          step_18
 
-skip_41:
+skip_48:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_42
+	JLT  skip_49
 
-step_20:
+step_19:
 	VMOVUPS      (CX)(R8*1), Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -6931,12 +6961,12 @@ step_20:
 	VADDPD       Z7, Z2, Z2
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_20
+	JGE          step_19
 
-skip_42:
+skip_49:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_43
+	JEQ          skip_50
 	VMOVUPD.Z    (CX)(R8*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -6980,7 +7010,7 @@ skip_42:
 	VADDPD       Z7, Z0, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_43:
+skip_50:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -6994,10 +7024,10 @@ skip_43:
 	ADDQ          24(AX), BX
 	ADDQ          $0x28, DX
 	DECQ          SI
-	JNZ           repeat_10
+	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_40:
+skip_47:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -7009,15 +7039,15 @@ skip_40:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_11:
+repeat_12:
 	VBROADCASTSD (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_44
+	JLT          skip_51
 
-step_21:
+step_20:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -7125,14 +7155,14 @@ step_21:
 	VADDPD       Z16, Z2, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_21
+	JGE          step_20
 
-skip_44:
+skip_51:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_45
+	JLT  skip_52
 
-step_22:
+step_21:
 	VMOVUPS      (CX)(DI*1), Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -7174,12 +7204,12 @@ step_22:
 	VADDPD       Z7, Z2, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_22
+	JGE          step_21
 
-skip_45:
+skip_52:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_46
+	JEQ          skip_53
 	VMOVUPD.Z    (CX)(DI*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -7222,7 +7252,7 @@ skip_45:
 	VADDPD       Z7, Z0, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_46:
+skip_53:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -7235,12 +7265,12 @@ skip_46:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_11
+	JNZ           repeat_12
 	JMP           cases_done_1
 
-skip_39:
+skip_46:
 	CMPQ  AX, $0x14
-	JLT   skip_47
+	JLT   skip_54
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -7252,14 +7282,14 @@ skip_39:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSD literals<>+248(SB), Z1
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_48
+	JLT          skip_55
 
-step_23:
+step_22:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -7270,30 +7300,30 @@ step_23:
 	VMAXPD  Z5, Z1, Z1
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_23
+	JGE     step_22
 
-skip_48:
+skip_55:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_49
+	JLT  skip_56
 
-step_24:
+step_23:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPD  Z2, Z1, Z1
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_24
+	JGE     step_23
 
-skip_49:
+skip_56:
 	ADDQ      $0x00000008, SI
 	TESTQ     SI, SI
-	JEQ       skip_50
+	JEQ       skip_57
 	VMOVUPD.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPD    Z2, Z0, Z0
 	VMOVAPD   Z0, K1, Z1
 
-skip_50:
+skip_57:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -7306,10 +7336,10 @@ skip_50:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_12
+	JNZ           repeat_13
 	JMP           cases_done_1
 
-skip_47:
+skip_54:
 	MOVQ  over+8(FP), AX
 	MOVQ  states+16(FP), CX
 	MOVQ  32(AX), DX
@@ -7322,15 +7352,15 @@ skip_47:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD (CX), Z1
 	VBROADCASTSD 16(CX), Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_51
+	JLT          skip_58
 
-step_25:
+step_24:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMOVUPS      64(DX)(R8*1), Z4
 	VMOVUPS      128(DX)(R8*1), Z5
@@ -7431,14 +7461,14 @@ step_25:
 	VMOVUPS      Z16, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_25
+	JGE          step_24
 
-skip_51:
+skip_58:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_52
+	JLT  skip_59
 
-step_26:
+step_25:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMINPD       Z3, Z1, Z3
 	VBROADCASTSD literals<>+272(SB), Z4
@@ -7476,12 +7506,12 @@ step_26:
 	VMOVUPS      Z7, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_26
+	JGE          step_25
 
-skip_52:
+skip_59:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_53
+	JEQ          skip_60
 	VMOVUPD.Z    (DX)(R8*1), K1, Z3
 	VMINPD       Z3, Z1, Z3
 	VBROADCASTSD literals<>+272(SB), Z4
@@ -7518,19 +7548,19 @@ skip_52:
 	VMULPD       Z5, Z7, Z7
 	VMOVUPD      Z7, K1, (BX)(R8*1)
 
-skip_53:
+skip_60:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, CX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_38:
+skip_45:
 	CMPQ  AX, $0x11
-	JLT   skip_54
+	JLT   skip_61
 	CMPQ  AX, $0x12
-	JLT   skip_55
+	JLT   skip_62
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -7543,14 +7573,14 @@ skip_38:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSD 16(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_56
+	JLT          skip_63
 
-step_27:
+step_26:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -7569,40 +7599,40 @@ step_27:
 	VMOVUPS     Z9, 192(BX)(R8*1)
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_27
+	JGE         step_26
 
-skip_56:
+skip_63:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_57
+	JLT  skip_64
 
-step_28:
+step_27:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (BX)(R8*1), Z3
 	VFMADD231PD Z1, Z2, Z3
 	VMOVUPS     Z3, (BX)(R8*1)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_28
+	JGE         step_27
 
-skip_57:
+skip_64:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_58
+	JEQ         skip_65
 	VMOVUPD.Z   (CX)(R8*1), K1, Z2
 	VMOVUPD.Z   (BX)(R8*1), K1, Z3
 	VFMADD231PD Z1, Z2, Z3
 	VMOVUPD     Z3, K1, (BX)(R8*1)
 
-skip_58:
+skip_65:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_55:
+skip_62:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -7615,14 +7645,14 @@ skip_55:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_15:
+repeat_16:
 	VBROADCASTSD 16(DX), Z1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_59
+	JLT          skip_66
 
-step_29:
+step_28:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -7637,38 +7667,38 @@ step_29:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_29
+	JGE     step_28
 
-skip_59:
+skip_66:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_60
+	JLT  skip_67
 
-step_30:
+step_29:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPD  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_30
+	JGE     step_29
 
-skip_60:
+skip_67:
 	ADDQ      $0x00000008, DI
 	TESTQ     DI, DI
-	JEQ       skip_61
+	JEQ       skip_68
 	VMOVUPD.Z (CX)(R8*1), K1, Z2
 	VMULPD    Z1, Z2, Z2
 	VMOVUPD   Z2, K1, (BX)(R8*1)
 
-skip_61:
+skip_68:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_54:
+skip_61:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7681,13 +7711,13 @@ skip_54:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_62
+	JLT  skip_69
 
-step_31:
+step_30:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -7832,14 +7862,14 @@ step_31:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_31
+	JGE          step_30
 
-skip_62:
+skip_69:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_63
+	JLT  skip_70
 
-step_32:
+step_31:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPD       Z1, Z1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
@@ -7894,12 +7924,12 @@ step_32:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_32
+	JGE          step_31
 
-skip_63:
+skip_70:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_64
+	JEQ          skip_71
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VADDPD       Z1, Z1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
@@ -7953,23 +7983,23 @@ skip_63:
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_64:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ  AX, $0x08
-	JLT   skip_65
+	JLT   skip_72
 	CMPQ  AX, $0x0c
-	JLT   skip_66
+	JLT   skip_73
 	CMPQ  AX, $0x0e
-	JLT   skip_67
+	JLT   skip_74
 	CMPQ  AX, $0x0f
-	JLT   skip_68
+	JLT   skip_75
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7982,13 +8012,13 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_69
+	JLT  skip_76
 
-step_33:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8124,14 +8154,14 @@ step_33:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_33
+	JGE          step_32
 
-skip_69:
+skip_76:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_70
+	JLT  skip_77
 
-step_34:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
@@ -8183,12 +8213,12 @@ step_34:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_34
+	JGE          step_33
 
-skip_70:
+skip_77:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_78
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
@@ -8239,15 +8269,15 @@ skip_70:
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_71:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_68:
+skip_75:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8260,13 +8290,13 @@ skip_68:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_72
+	JLT  skip_79
 
-step_35:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8430,14 +8460,14 @@ step_35:
 	VMOVUPS      Z10, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_35
+	JGE          step_34
 
-skip_72:
+skip_79:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_73
+	JLT  skip_80
 
-step_36:
+step_35:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -8499,12 +8529,12 @@ step_36:
 	VMOVUPS      Z4, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_36
+	JGE          step_35
 
-skip_73:
+skip_80:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_81
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -8565,17 +8595,17 @@ skip_73:
 	VMULPD       Z6, Z4, Z4
 	VMOVUPD      Z4, K1, (BX)(R8*1)
 
-skip_74:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_67:
+skip_74:
 	CMPQ  AX, $0x0d
-	JLT   skip_75
+	JLT   skip_82
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8588,13 +8618,13 @@ skip_67:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_76
+	JLT  skip_83
 
-step_37:
+step_36:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8786,14 +8816,14 @@ step_37:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_37
+	JGE          step_36
 
-skip_76:
+skip_83:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_77
+	JLT  skip_84
 
-step_38:
+step_37:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
@@ -8865,12 +8895,12 @@ step_38:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_38
+	JGE          step_37
 
-skip_77:
+skip_84:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_85
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
@@ -8941,15 +8971,15 @@ skip_77:
 	VMULPD       Z7, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_78:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_82:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8962,13 +8992,13 @@ skip_75:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_79
+	JLT  skip_86
 
-step_39:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -9220,14 +9250,14 @@ step_39:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_39
+	JGE          step_38
 
-skip_79:
+skip_86:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_80
+	JLT  skip_87
 
-step_40:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -9323,12 +9353,12 @@ step_40:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_40
+	JGE          step_39
 
-skip_80:
+skip_87:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_88
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -9423,19 +9453,19 @@ skip_80:
 	VMULPD       Z5, Z3, Z3
 	VMOVUPD      Z3, K1, (BX)(R8*1)
 
-skip_81:
+skip_88:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_66:
+skip_73:
 	CMPQ  AX, $0x0a
-	JLT   skip_82
+	JLT   skip_89
 	CMPQ  AX, $0x0b
-	JLT   skip_83
+	JLT   skip_90
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -9448,13 +9478,13 @@ skip_66:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_84
+	JLT  skip_91
 
-step_41:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -9479,14 +9509,14 @@ step_41:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_41
+	JGE          step_40
 
-skip_84:
+skip_91:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_85
+	JLT  skip_92
 
-step_42:
+step_41:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
 	VBROADCASTSD literals<>+224(SB), Z3
@@ -9496,12 +9526,12 @@ step_42:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_42
+	JGE          step_41
 
-skip_85:
+skip_92:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_86
+	JEQ          skip_93
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VMOVUPD.Z    (DX)(R8*1), K1, Z2
 	VBROADCASTSD literals<>+224(SB), Z3
@@ -9510,15 +9540,15 @@ skip_85:
 	VBLENDMPD    Z2, Z4, K2, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_86:
+skip_93:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_83:
+skip_90:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9530,13 +9560,13 @@ skip_83:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_87
+	JLT  skip_94
 
-step_43:
+step_42:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -9645,14 +9675,14 @@ step_43:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_43
+	JGE          step_42
 
-skip_87:
+skip_94:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_88
+	JLT  skip_95
 
-step_44:
+step_43:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+712(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -9695,12 +9725,12 @@ step_44:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_44
+	JGE          step_43
 
-skip_88:
+skip_95:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_89
+	JEQ          skip_96
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+712(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -9742,16 +9772,16 @@ skip_88:
 	VMULPD       Z4, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_89:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_82:
+skip_89:
 	CMPQ  AX, $0x09
-	JLT   skip_90
+	JLT   skip_97
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9763,13 +9793,13 @@ skip_82:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_91
+	JLT  skip_98
 
-step_45:
+step_44:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -9901,14 +9931,14 @@ step_45:
 	VMOVUPS      Z9, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_45
+	JGE          step_44
 
-skip_91:
+skip_98:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_92
+	JLT  skip_99
 
-step_46:
+step_45:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -9959,12 +9989,12 @@ step_46:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_46
+	JGE          step_45
 
-skip_92:
+skip_99:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_93
+	JEQ          skip_100
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -10014,14 +10044,14 @@ skip_92:
 	VORPD        Z1, Z3, Z3
 	VMOVUPD      Z3, K1, (DX)(DI*1)
 
-skip_93:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_90:
+skip_97:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10033,13 +10063,13 @@ skip_90:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_24:
+repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_94
+	JLT  skip_101
 
-step_47:
+step_46:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -10173,14 +10203,14 @@ step_47:
 	VMOVUPS      Z7, 128(DX)(DI*1)
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_47
+	JGE          step_46
 
-skip_94:
+skip_101:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_95
+	JLT  skip_102
 
-step_48:
+step_47:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+752(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -10244,12 +10274,12 @@ step_48:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_48
+	JGE          step_47
 
-skip_95:
+skip_102:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_103
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+752(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -10312,20 +10342,20 @@ skip_95:
 	VBLENDMPD    Z4, Z2, K2, Z3
 	VMOVUPD      Z3, K1, (DX)(DI*1)
 
-skip_96:
+skip_103:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_24
+	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_65:
+skip_72:
 	CMPQ  AX, $0x04
-	JLT   skip_97
+	JLT   skip_104
 	CMPQ  AX, $0x06
-	JLT   skip_98
+	JLT   skip_105
 	CMPQ  AX, $0x07
-	JLT   skip_99
+	JLT   skip_106
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10337,13 +10367,13 @@ skip_65:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_25:
+repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_100
+	JLT  skip_107
 
-step_49:
+step_48:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -10458,14 +10488,14 @@ step_49:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_49
+	JGE          step_48
 
-skip_100:
+skip_107:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_101
+	JLT  skip_108
 
-step_50:
+step_49:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+864(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -10511,12 +10541,12 @@ step_50:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_50
+	JGE          step_49
 
-skip_101:
+skip_108:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_102
+	JEQ          skip_109
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+864(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -10561,14 +10591,14 @@ skip_101:
 	VSCALEFPD    Z4, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_102:
+skip_109:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_99:
+skip_106:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10580,13 +10610,13 @@ skip_99:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_103
+	JLT  skip_110
 
-step_51:
+step_50:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -10735,14 +10765,14 @@ step_51:
 	VMOVUPS      Z10, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_51
+	JGE          step_50
 
-skip_103:
+skip_110:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_104
+	JLT  skip_111
 
-step_52:
+step_51:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -10798,12 +10828,12 @@ step_52:
 	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_52
+	JGE          step_51
 
-skip_104:
+skip_111:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_105
+	JEQ          skip_112
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -10858,16 +10888,16 @@ skip_104:
 	VORPD        Z1, Z6, Z6
 	VMOVUPD      Z6, K1, (DX)(DI*1)
 
-skip_105:
+skip_112:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_98:
+skip_105:
 	CMPQ  AX, $0x05
-	JLT   skip_106
+	JLT   skip_113
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10879,13 +10909,13 @@ skip_98:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_107
+	JLT  skip_114
 
-step_53:
+step_52:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -11019,14 +11049,14 @@ step_53:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_53
+	JGE          step_52
 
-skip_107:
+skip_114:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_108
+	JLT  skip_115
 
-step_54:
+step_53:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11079,12 +11109,12 @@ step_54:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_54
+	JGE          step_53
 
-skip_108:
+skip_115:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_109
+	JEQ          skip_116
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11136,14 +11166,14 @@ skip_108:
 	VDIVPD       Z2, Z4, Z4
 	VMOVUPD      Z4, K1, (DX)(DI*1)
 
-skip_109:
+skip_116:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_106:
+skip_113:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -11155,13 +11185,13 @@ skip_106:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_110
+	JLT  skip_117
 
-step_55:
+step_54:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -11304,14 +11334,14 @@ step_55:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_55
+	JGE          step_54
 
-skip_110:
+skip_117:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_111
+	JLT  skip_118
 
-step_56:
+step_55:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11367,12 +11397,12 @@ step_56:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_56
+	JGE          step_55
 
-skip_111:
+skip_118:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_112
+	JEQ          skip_119
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11427,18 +11457,18 @@ skip_111:
 	VMULPD       Z1, Z4, Z4
 	VMOVUPD      Z4, K1, (DX)(DI*1)
 
-skip_112:
+skip_119:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_97:
+skip_104:
 	CMPQ  AX, $0x02
-	JLT   skip_113
+	JLT   skip_120
 	CMPQ  AX, $0x03
-	JLT   skip_114
+	JLT   skip_121
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -11450,13 +11480,13 @@ skip_97:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_115
+	JLT  skip_122
 
-step_57:
+step_56:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -11613,14 +11643,14 @@ step_57:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_57
+	JGE          step_56
 
-skip_115:
+skip_122:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_116
+	JLT  skip_123
 
-step_58:
+step_57:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPD       Z1, Z1, Z2
 	VBROADCASTSD literals<>+504(SB), Z3
@@ -11681,12 +11711,12 @@ step_58:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_58
+	JGE          step_57
 
-skip_116:
+skip_123:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_117
+	JEQ          skip_124
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VMULPD       Z1, Z1, Z2
 	VBROADCASTSD literals<>+504(SB), Z3
@@ -11746,14 +11776,14 @@ skip_116:
 	VMULPD       Z1, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_117:
+skip_124:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_114:
+skip_121:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -11765,13 +11795,13 @@ skip_114:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_118
+	JLT  skip_125
 
-step_59:
+step_58:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -12001,108 +12031,108 @@ step_59:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
+	JGE          step_58
+
+skip_125:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_126
+
+step_59:
+	VMOVUPS      (CX)(DI*1), Z1
+	VBROADCASTSD literals<>+240(SB), Z2
+	VANDPD       Z2, Z1, Z3
+	VBROADCASTSD literals<>+528(SB), Z2
+	VMINPD       Z3, Z2, Z3
+	VBROADCASTSD literals<>+536(SB), Z2
+	VADDPD       Z2, Z3, Z4
+	VDIVPD       Z4, Z3, Z4
+	VMULPD       Z3, Z3, Z3
+	VBROADCASTSD literals<>+704(SB), Z2
+	VBROADCASTSD literals<>+272(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PD  Z2, Z3, Z6
+	VBROADCASTSD literals<>+272(SB), Z5
+	VSUBPD       Z6, Z5, Z2
+	VBROADCASTSD literals<>+704(SB), Z5
+	VFMADD231PD  Z5, Z3, Z2
+	VBROADCASTSD literals<>+360(SB), Z5
+	VBROADCASTSD literals<>+352(SB), Z3
+	VMOVAPS      Z3, Z7
+	VFMADD231PD  Z2, Z5, Z7
+	VBROADCASTSD literals<>+344(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+336(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+328(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+320(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+312(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+304(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+296(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+288(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+280(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VBROADCASTSD literals<>+216(SB), Z3
+	VFMADD213PD  Z3, Z2, Z7
+	VPSLLQ       $0x34, Z6, Z6
+	VMULPD       Z6, Z7, Z7
+	VBROADCASTSD literals<>+688(SB), Z6
+	VBROADCASTSD literals<>+680(SB), Z3
+	VMOVAPS      Z3, Z2
+	VFMADD231PD  Z4, Z6, Z2
+	VBROADCASTSD literals<>+672(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+664(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+656(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+648(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+640(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+632(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+624(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+616(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+608(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+600(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+592(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+584(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+576(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+568(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+560(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+552(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VBROADCASTSD literals<>+544(SB), Z3
+	VFMADD213PD  Z3, Z4, Z2
+	VMULPD       Z2, Z4, Z4
+	VBROADCASTSD literals<>+232(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VFNMADD231PD Z7, Z4, Z1
+	VMOVUPS      Z1, (DX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x00000008, SI
 	JGE          step_59
 
-skip_118:
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_119
-
-step_60:
-	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+240(SB), Z2
-	VANDPD       Z2, Z1, Z3
-	VBROADCASTSD literals<>+528(SB), Z2
-	VMINPD       Z3, Z2, Z3
-	VBROADCASTSD literals<>+536(SB), Z2
-	VADDPD       Z2, Z3, Z4
-	VDIVPD       Z4, Z3, Z4
-	VMULPD       Z3, Z3, Z3
-	VBROADCASTSD literals<>+704(SB), Z2
-	VBROADCASTSD literals<>+272(SB), Z5
-	VMOVAPS      Z5, Z6
-	VFMADD231PD  Z2, Z3, Z6
-	VBROADCASTSD literals<>+272(SB), Z5
-	VSUBPD       Z6, Z5, Z2
-	VBROADCASTSD literals<>+704(SB), Z5
-	VFMADD231PD  Z5, Z3, Z2
-	VBROADCASTSD literals<>+360(SB), Z5
-	VBROADCASTSD literals<>+352(SB), Z3
-	VMOVAPS      Z3, Z7
-	VFMADD231PD  Z2, Z5, Z7
-	VBROADCASTSD literals<>+344(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+336(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+328(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+320(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+312(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+304(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+296(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+288(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+280(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VBROADCASTSD literals<>+216(SB), Z3
-	VFMADD213PD  Z3, Z2, Z7
-	VPSLLQ       $0x34, Z6, Z6
-	VMULPD       Z6, Z7, Z7
-	VBROADCASTSD literals<>+688(SB), Z6
-	VBROADCASTSD literals<>+680(SB), Z3
-	VMOVAPS      Z3, Z2
-	VFMADD231PD  Z4, Z6, Z2
-	VBROADCASTSD literals<>+672(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+664(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+656(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+648(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+640(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+632(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+624(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+616(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+608(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+600(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+592(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+584(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+576(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+568(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+560(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+552(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VBROADCASTSD literals<>+544(SB), Z3
-	VFMADD213PD  Z3, Z4, Z2
-	VMULPD       Z2, Z4, Z4
-	VBROADCASTSD literals<>+232(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VFNMADD231PD Z7, Z4, Z1
-	VMOVUPS      Z1, (DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_60
-
-skip_119:
+skip_126:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_120
+	JEQ          skip_127
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -12190,77 +12220,75 @@ skip_119:
 	VFNMADD231PD Z7, Z4, Z1
 	VMOVUPD      Z1, K1, (DX)(DI*1)
 
-skip_120:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_30
-	JMP  cases_done_1
-
-skip_113:
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  16(AX), DX
-	MOVQ  8(AX), BX
-	ANDQ  $0x07, BX
-	XORL  SI, SI
-	BTSQ  BX, SI
-	DECQ  SI
-	KMOVW SI, K1
-	MOVQ  (AX), BX
-
-repeat_31:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000020, SI
-	JLT  skip_121
-
-step_61:
-	VMOVUPS      (CX)(DI*1), Z1
-	VMOVUPS      64(CX)(DI*1), Z2
-	VMOVUPS      128(CX)(DI*1), Z3
-	VMOVUPS      192(CX)(DI*1), Z4
-	VBROADCASTSD literals<>+224(SB), Z5
-	VMAXPD       Z1, Z5, Z1
-	VMAXPD       Z2, Z5, Z2
-	VMAXPD       Z3, Z5, Z3
-	VMAXPD       Z4, Z5, Z4
-	VMOVUPS      Z1, (DX)(DI*1)
-	VMOVUPS      Z2, 64(DX)(DI*1)
-	VMOVUPS      Z3, 128(DX)(DI*1)
-	VMOVUPS      Z4, 192(DX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x00000020, SI
-	JGE          step_61
-
-skip_121:
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_122
-
-step_62:
-	VMOVUPS      (CX)(DI*1), Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVUPS      Z1, (DX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_62
-
-skip_122:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_123
-	VMOVUPD.Z    (CX)(DI*1), K1, Z1
-	VBROADCASTSD literals<>+224(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VMOVUPD      Z1, K1, (DX)(DI*1)
-
-skip_123:
+skip_127:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_31
+	JMP  cases_done_1
+
+skip_120:
+	MOVQ         over+8(FP), AX
+	VBROADCASTSD literals<>+224(SB), Z1
+	MOVQ         32(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         8(AX), BX
+	ANDQ         $0x07, BX
+	XORL         SI, SI
+	BTSQ         BX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	MOVQ         (AX), BX
+
+repeat_32:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000020, SI
+	JLT  skip_128
+
+step_60:
+	VMOVUPS (CX)(DI*1), Z2
+	VMOVUPS 64(CX)(DI*1), Z3
+	VMOVUPS 128(CX)(DI*1), Z4
+	VMOVUPS 192(CX)(DI*1), Z5
+	VMAXPD  Z2, Z1, Z2
+	VMAXPD  Z3, Z1, Z3
+	VMAXPD  Z4, Z1, Z4
+	VMAXPD  Z5, Z1, Z5
+	VMOVUPS Z2, (DX)(DI*1)
+	VMOVUPS Z3, 64(DX)(DI*1)
+	VMOVUPS Z4, 128(DX)(DI*1)
+	VMOVUPS Z5, 192(DX)(DI*1)
+	ADDQ    $0x00000100, DI
+	SUBQ    $0x00000020, SI
+	JGE     step_60
+
+skip_128:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_129
+
+step_61:
+	VMOVUPS (CX)(DI*1), Z2
+	VMAXPD  Z2, Z1, Z2
+	VMOVUPS Z2, (DX)(DI*1)
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000008, SI
+	JGE     step_61
+
+skip_129:
+	ADDQ      $0x00000008, SI
+	TESTQ     SI, SI
+	JEQ       skip_130
+	VMOVUPD.Z (CX)(DI*1), K1, Z2
+	VMAXPD    Z2, Z1, Z2
+	VMOVUPD   Z2, K1, (DX)(DI*1)
+
+skip_130:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_32
 
 cases_done_1:
 	VZEROUPPER
@@ -12592,100 +12620,124 @@ skip_12:
 	JMP          cases_done_1
 
 skip_9:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    states+16(FP), DX
-	MOVQ    48(AX), BX
-	MOVQ    16(AX), SI
-	MOVQ    8(AX), DI
-	ANDQ    $0x07, DI
-	MOVQ    DI, R8
-	LEAQ    literals<>+912(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*4), Y4
-	MOVQ    (AX), DI
-
-repeat_3:
-	VBROADCASTSS (DX), Y1
-	VBROADCASTSS 4(DX), Y2
-	VBROADCASTSS 8(DX), Y3
-	MOVQ         8(AX), R8
-	XORL         R9, R9
-	SUBQ         $0x00000018, R8
-	JLT          skip_13
+	MOVQ over+8(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ states+16(FP), BX
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000008, SI
+	JLT  skip_13
 
 step_5:
-	VMOVUPS     (CX)(R9*1), Y5
-	VMOVUPS     32(CX)(R9*1), Y6
-	VMOVUPS     64(CX)(R9*1), Y7
-	VSUBPS      Y1, Y5, Y5
-	VSUBPS      Y1, Y6, Y6
-	VSUBPS      Y1, Y7, Y7
-	VSUBPS      Y2, Y5, Y5
-	VSUBPS      Y2, Y6, Y6
-	VSUBPS      Y2, Y7, Y7
-	VMULPS      Y3, Y5, Y5
-	VMULPS      Y3, Y6, Y6
-	VMULPS      Y3, Y7, Y7
-	VMOVUPS     (BX)(R9*1), Y8
-	VMOVUPS     32(BX)(R9*1), Y9
-	VMOVUPS     64(BX)(R9*1), Y10
-	VMOVUPS     (SI)(R9*1), Y11
-	VMOVUPS     32(SI)(R9*1), Y12
-	VMOVUPS     64(SI)(R9*1), Y13
-	VFMADD231PS Y8, Y5, Y11
-	VFMADD231PS Y9, Y6, Y12
-	VFMADD231PS Y10, Y7, Y13
-	VMOVUPS     Y11, (SI)(R9*1)
-	VMOVUPS     Y12, 32(SI)(R9*1)
-	VMOVUPS     Y13, 64(SI)(R9*1)
-	ADDQ        $0x00000060, R9
-	SUBQ        $0x00000018, R8
-	JGE         step_5
-
-skip_13:
-	ADDQ $0x00000018, R8
-	SUBQ $0x00000008, R8
-	JLT  skip_14
-
-step_6:
-	VMOVUPS     (CX)(R9*1), Y5
-	VSUBPS      Y1, Y5, Y5
-	VSUBPS      Y2, Y5, Y5
-	VMULPS      Y3, Y5, Y5
-	VMOVUPS     (BX)(R9*1), Y6
-	VMOVUPS     (SI)(R9*1), Y7
-	VFMADD231PS Y6, Y5, Y7
-	VMOVUPS     Y7, (SI)(R9*1)
-	ADDQ        $0x00000020, R9
-	SUBQ        $0x00000008, R8
-	JGE         step_6
+	MOVQ    48(AX), CX
+	MOVQ    32(AX), DX
+	MOVQ    states+16(FP), BX
+	MOVQ    16(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_14
+	VMOVUPS (R8)(DI*1), Y4
 
 skip_14:
-	ADDQ        $0x00000008, R8
-	TESTQ       R8, R8
-	JEQ         skip_15
-	VMASKMOVPS  (CX)(R9*1), Y4, Y5
-	VSUBPS      Y1, Y5, Y5
-	VSUBPS      Y2, Y5, Y5
-	VMULPS      Y3, Y5, Y5
-	VMASKMOVPS  (BX)(R9*1), Y4, Y6
-	VMASKMOVPS  (SI)(R9*1), Y4, Y7
-	VFMADD231PS Y6, Y5, Y7
-	VMASKMOVPS  Y7, Y4, (SI)(R9*1)
+	MOVQ    64(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_15
+	VMOVUPS (R8)(DI*1), Y5
 
 skip_15:
-	ADDQ 40(AX), CX
-	ADDQ 56(AX), BX
-	ADDQ 24(AX), SI
-	ADDQ $0x14, DX
-	DECQ DI
-	JNZ  repeat_3
-	JMP  cases_done_1
+	MOVQ (AX), R8
+
+repeat_3:
+	VBROADCASTSS (BX), Y1
+	VBROADCASTSS 4(BX), Y2
+	VBROADCASTSS 8(BX), Y3
+	VMOVUPS      (CX)(DI*1), Y6
+	VMOVUPS      (DX)(DI*1), Y7
+	VSUBPS       Y1, Y7, Y7
+	VSUBPS       Y2, Y7, Y7
+	VMULPS       Y3, Y7, Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VADDPS       Y6, Y5, Y5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x14, BX
+	DECQ         R8
+	JNZ          repeat_3
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_16
+	VMOVUPS      Y4, (CX)(DI*1)
+
+skip_16:
+	MOVQ    64(AX), CX
+	TESTQ   CX, CX
+	JEQ     skip_17
+	VMOVUPS Y5, (CX)(DI*1)
+
+skip_17:
+	ADDQ $0x20, DI
+	SUBQ $0x00000008, SI
+	JGE  step_5
+
+skip_13:
+	ADDQ       $0x00000008, SI
+	TESTQ      SI, SI
+	JEQ        skip_18
+	MOVQ       SI, DX
+	LEAQ       literals<>+912(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*4), Y6
+	MOVQ       48(AX), CX
+	MOVQ       32(AX), DX
+	MOVQ       states+16(FP), BX
+	MOVQ       16(AX), SI
+	TESTQ      SI, SI
+	JEQ        skip_19
+	VMASKMOVPS (SI)(DI*1), Y6, Y4
+
+skip_19:
+	MOVQ       64(AX), SI
+	TESTQ      SI, SI
+	JEQ        skip_20
+	VMASKMOVPS (SI)(DI*1), Y6, Y5
+
+skip_20:
+	MOVQ (AX), SI
+
+repeat_4:
+	VBROADCASTSS (BX), Y1
+	VBROADCASTSS 4(BX), Y2
+	VBROADCASTSS 8(BX), Y3
+	VMASKMOVPS   (CX)(DI*1), Y6, Y7
+	VMASKMOVPS   (DX)(DI*1), Y6, Y8
+	VSUBPS       Y1, Y8, Y8
+	VSUBPS       Y2, Y8, Y8
+	VMULPS       Y3, Y8, Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VADDPS       Y7, Y5, Y5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x14, BX
+	DECQ         SI
+	JNZ          repeat_4
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_21
+	VMASKMOVPS   Y4, Y6, (CX)(DI*1)
+
+skip_21:
+	MOVQ       64(AX), AX
+	TESTQ      AX, AX
+	JEQ        skip_22
+	VMASKMOVPS Y5, Y6, (AX)(DI*1)
+
+skip_22:
+skip_18:
+	JMP cases_done_1
 
 skip_8:
 	CMPQ    AX, $0x1c
-	JLT     skip_16
+	JLT     skip_23
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12700,16 +12752,16 @@ skip_8:
 	VMOVUPS (R8)(R9*4), Y4
 	MOVQ    (AX), R8
 
-repeat_4:
+repeat_5:
 	VBROADCASTSS (DX), Y1
 	VBROADCASTSS 4(DX), Y2
 	VBROADCASTSS 8(DX), Y3
 	MOVQ         8(AX), R9
 	XORL         R10, R10
 	SUBQ         $0x00000018, R9
-	JLT          skip_17
+	JLT          skip_24
 
-step_7:
+step_6:
 	VMOVUPS      (CX)(R10*1), Y5
 	VMOVUPS      32(CX)(R10*1), Y6
 	VMOVUPS      64(CX)(R10*1), Y7
@@ -12784,14 +12836,14 @@ done_15:
 	VMOVUPS     Y13, 64(DI)(R10*1)
 	ADDQ        $0x00000060, R10
 	SUBQ        $0x00000018, R9
-	JGE         step_7
+	JGE         step_6
 
-skip_17:
+skip_24:
 	ADDQ $0x00000018, R9
 	SUBQ $0x00000008, R9
-	JLT  skip_18
+	JLT  skip_25
 
-step_8:
+step_7:
 	VMOVUPS      (CX)(R10*1), Y5
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y2, Y5, Y5
@@ -12818,12 +12870,12 @@ done_17:
 	VMOVUPS     Y7, (DI)(R10*1)
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000008, R9
-	JGE         step_8
+	JGE         step_7
 
-skip_18:
+skip_25:
 	ADDQ         $0x00000008, R9
 	TESTQ        R9, R9
-	JEQ          skip_19
+	JEQ          skip_26
 	VMASKMOVPS   (CX)(R10*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y2, Y5, Y5
@@ -12849,17 +12901,17 @@ done_19:
 	VFMADD231PS Y6, Y5, Y7
 	VMASKMOVPS  Y7, Y4, (DI)(R10*1)
 
-skip_19:
+skip_26:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 72(AX), SI
 	ADDQ 24(AX), DI
 	ADDQ $0x14, DX
 	DECQ R8
-	JNZ  repeat_4
+	JNZ  repeat_5
 	JMP  cases_done_1
 
-skip_16:
+skip_23:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12871,7 +12923,7 @@ skip_16:
 	VMOVUPS (BX)(SI*4), Y6
 	MOVQ    (AX), BX
 
-repeat_5:
+repeat_6:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -12880,9 +12932,9 @@ repeat_5:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_20
+	JLT          skip_27
 
-step_9:
+step_8:
 	VMOVUPS     (CX)(DI*1), Y7
 	VMOVUPS     32(CX)(DI*1), Y8
 	VMOVUPS     64(CX)(DI*1), Y9
@@ -12901,14 +12953,14 @@ step_9:
 	VFMADD231PS Y10, Y10, Y5
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000020, SI
-	JGE         step_9
+	JGE         step_8
 
-skip_20:
+skip_27:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_21
+	JLT  skip_28
 
-step_10:
+step_9:
 	VMOVUPS     (CX)(DI*1), Y7
 	VSUBPS      Y1, Y7, Y7
 	VADDPS      Y7, Y2, Y2
@@ -12921,12 +12973,12 @@ step_10:
 	VMOVAPS     Y0, Y5
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000008, SI
-	JGE         step_10
+	JGE         step_9
 
-skip_21:
+skip_28:
 	ADDQ        $0x00000008, SI
 	TESTQ       SI, SI
-	JEQ         skip_22
+	JEQ         skip_29
 	VMASKMOVPS  (CX)(DI*1), Y6, Y7
 	VSUBPS      Y1, Y7, Y7
 	VMOVAPS     Y2, Y0
@@ -12936,7 +12988,7 @@ skip_21:
 	VFMADD231PS Y7, Y7, Y0
 	VBLENDVPS   Y6, Y0, Y4, Y4
 
-skip_22:
+skip_29:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -12960,14 +13012,14 @@ skip_22:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_5
+	JNZ          repeat_6
 	JMP          cases_done_1
 
 skip_7:
 	CMPQ    AX, $0x19
-	JLT     skip_23
+	JLT     skip_30
 	CMPQ    AX, $0x1a
-	JLT     skip_24
+	JLT     skip_31
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12979,15 +13031,15 @@ skip_7:
 	VMOVUPS (BX)(SI*4), Y3
 	MOVQ    (AX), BX
 
-repeat_6:
+repeat_7:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), SI
 	XORL   DI, DI
 	SUBQ   $0x00000020, SI
-	JLT    skip_25
+	JLT    skip_32
 
-step_11:
+step_10:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -12998,14 +13050,14 @@ step_11:
 	VADDPS  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_11
+	JGE     step_10
 
-skip_25:
+skip_32:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_26
+	JLT  skip_33
 
-step_12:
+step_11:
 	VMOVUPS (CX)(DI*1), Y4
 	VADDPS  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -13013,18 +13065,18 @@ step_12:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_12
+	JGE     step_11
 
-skip_26:
+skip_33:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_27
+	JEQ        skip_34
 	VMASKMOVPS (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VADDPS     Y4, Y0, Y0
 	VBLENDVPS  Y3, Y0, Y1, Y1
 
-skip_27:
+skip_34:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -13038,10 +13090,10 @@ skip_27:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_6
+	JNZ          repeat_7
 	JMP          cases_done_1
 
-skip_24:
+skip_31:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13053,7 +13105,7 @@ skip_24:
 	VMOVUPS (BX)(SI*4), Y5
 	MOVQ    (AX), BX
 
-repeat_7:
+repeat_8:
 	VBROADCASTSS literals<>+16(SB), Y1
 	VBROADCASTSS literals<>+16(SB), Y2
 	VXORPS       Y3, Y3, Y3
@@ -13061,9 +13113,9 @@ repeat_7:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_28
+	JLT          skip_35
 
-step_13:
+step_12:
 	VMOVUPS      (CX)(DI*1), Y6
 	VMOVUPS      32(CX)(DI*1), Y7
 	VMOVUPS      64(CX)(DI*1), Y8
@@ -13083,14 +13135,14 @@ step_13:
 	VFMADD231PS  Y9, Y9, Y4
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_13
+	JGE          step_12
 
-skip_28:
+skip_35:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_29
+	JLT  skip_36
 
-step_14:
+step_13:
 	VMOVUPS      (CX)(DI*1), Y6
 	VBROADCASTSS literals<>+12(SB), Y7
 	VANDPS       Y7, Y6, Y8
@@ -13104,12 +13156,12 @@ step_14:
 	VMOVAPS      Y0, Y4
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_14
+	JGE          step_13
 
-skip_29:
+skip_36:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_30
+	JEQ          skip_37
 	VMASKMOVPS   (CX)(DI*1), Y5, Y6
 	VBROADCASTSS literals<>+12(SB), Y7
 	VANDPS       Y7, Y6, Y8
@@ -13120,7 +13172,7 @@ skip_29:
 	VFMADD231PS  Y6, Y6, Y0
 	VBLENDVPS    Y5, Y0, Y3, Y3
 
-skip_30:
+skip_37:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -13144,12 +13196,12 @@ skip_30:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_7
+	JNZ          repeat_8
 	JMP          cases_done_1
 
-skip_23:
+skip_30:
 	CMPQ    AX, $0x18
-	JLT     skip_31
+	JLT     skip_38
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13163,14 +13215,14 @@ skip_23:
 	VMOVUPS (DI)(R8*4), Y2
 	MOVQ    (AX), DI
 
-repeat_8:
+repeat_9:
 	VBROADCASTSS (DX), Y1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_32
+	JLT          skip_39
 
-step_15:
+step_14:
 	VMOVUPS (CX)(R9*1), Y3
 	VMOVUPS 32(CX)(R9*1), Y4
 	VMOVUPS 64(CX)(R9*1), Y5
@@ -13193,14 +13245,14 @@ step_15:
 	VMOVUPS Y6, 96(SI)(R9*1)
 	ADDQ    $0x00000080, R9
 	SUBQ    $0x00000020, R8
-	JGE     step_15
+	JGE     step_14
 
-skip_32:
+skip_39:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_33
+	JLT  skip_40
 
-step_16:
+step_15:
 	VMOVUPS (CX)(R9*1), Y3
 	VSUBPS  Y1, Y3, Y3
 	VMOVUPS (BX)(R9*1), Y4
@@ -13208,28 +13260,28 @@ step_16:
 	VMOVUPS Y3, (SI)(R9*1)
 	ADDQ    $0x00000020, R9
 	SUBQ    $0x00000008, R8
-	JGE     step_16
+	JGE     step_15
 
-skip_33:
+skip_40:
 	ADDQ       $0x00000008, R8
 	TESTQ      R8, R8
-	JEQ        skip_34
+	JEQ        skip_41
 	VMASKMOVPS (CX)(R9*1), Y2, Y3
 	VSUBPS     Y1, Y3, Y3
 	VMASKMOVPS (BX)(R9*1), Y2, Y4
 	VMULPS     Y4, Y3, Y3
 	VMASKMOVPS Y3, Y2, (SI)(R9*1)
 
-skip_34:
+skip_41:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x14, DX
 	DECQ DI
-	JNZ  repeat_8
+	JNZ  repeat_9
 	JMP  cases_done_1
 
-skip_31:
+skip_38:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13242,15 +13294,15 @@ skip_31:
 	VMOVUPS (SI)(DI*4), Y3
 	MOVQ    (AX), SI
 
-repeat_9:
+repeat_10:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_35
+	JLT    skip_42
 
-step_17:
+step_16:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     32(CX)(R8*1), Y5
 	VMOVUPS     64(CX)(R8*1), Y6
@@ -13265,14 +13317,14 @@ step_17:
 	VFMADD231PS Y11, Y7, Y2
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_17
+	JGE         step_16
 
-skip_35:
+skip_42:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_36
+	JLT  skip_43
 
-step_18:
+step_17:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     (DX)(R8*1), Y5
 	VFMADD231PS Y5, Y4, Y1
@@ -13281,19 +13333,19 @@ step_18:
 	VMOVAPS     Y0, Y2
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_18
+	JGE         step_17
 
-skip_36:
+skip_43:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_37
+	JEQ         skip_44
 	VMASKMOVPS  (CX)(R8*1), Y3, Y4
 	VMASKMOVPS  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PS Y5, Y4, Y0
 	VBLENDVPS   Y3, Y0, Y1, Y1
 
-skip_37:
+skip_44:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -13308,16 +13360,16 @@ skip_37:
 	ADDQ         56(AX), DX
 	ADDQ         $0x14, BX
 	DECQ         SI
-	JNZ          repeat_9
+	JNZ          repeat_10
 	JMP          cases_done_1
 
 skip_6:
 	CMPQ    AX, $0x13
-	JLT     skip_38
+	JLT     skip_45
 	CMPQ    AX, $0x15
-	JLT     skip_39
+	JLT     skip_46
 	CMPQ    AX, $0x16
-	JLT     skip_40
+	JLT     skip_47
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13330,16 +13382,16 @@ skip_6:
 	VMOVUPS (SI)(DI*4), Y4
 	MOVQ    (AX), SI
 
-repeat_10:
+repeat_11:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_41
+	JLT          skip_48
 
-step_19:
+step_18:
 	VMOVUPS      (CX)(R8*1), Y5
 	VMOVUPS      32(CX)(R8*1), Y6
 	VSUBPS       Y1, Y5, Y5
@@ -13387,14 +13439,14 @@ step_19:
 	VADDPS       Y12, Y3, Y3
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_19
+	JGE          step_18
 
-skip_41:
+skip_48:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_42
+	JLT  skip_49
 
-step_20:
+step_19:
 	VMOVUPS      (CX)(R8*1), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13428,12 +13480,12 @@ step_20:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_20
+	JGE          step_19
 
-skip_42:
+skip_49:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_43
+	JEQ          skip_50
 	VMASKMOVPS   (CX)(R8*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13465,7 +13517,7 @@ skip_42:
 	VADDPS       Y9, Y0, Y0
 	VBLENDVPS    Y4, Y0, Y2, Y2
 
-skip_43:
+skip_50:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -13480,10 +13532,10 @@ skip_43:
 	ADDQ         24(AX), BX
 	ADDQ         $0x14, DX
 	DECQ         SI
-	JNZ          repeat_10
+	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_40:
+skip_47:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13495,16 +13547,16 @@ skip_40:
 	VMOVUPS (BX)(SI*4), Y4
 	MOVQ    (AX), BX
 
-repeat_11:
+repeat_12:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_44
+	JLT          skip_51
 
-step_21:
+step_20:
 	VMOVUPS      (CX)(DI*1), Y5
 	VMOVUPS      32(CX)(DI*1), Y6
 	VSUBPS       Y1, Y5, Y5
@@ -13550,14 +13602,14 @@ step_21:
 	VADDPS       Y12, Y3, Y3
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_21
+	JGE          step_20
 
-skip_44:
+skip_51:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_45
+	JLT  skip_52
 
-step_22:
+step_21:
 	VMOVUPS      (CX)(DI*1), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13590,12 +13642,12 @@ step_22:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_22
+	JGE          step_21
 
-skip_45:
+skip_52:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_46
+	JEQ          skip_53
 	VMASKMOVPS   (CX)(DI*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13626,7 +13678,7 @@ skip_45:
 	VADDPS       Y9, Y0, Y0
 	VBLENDVPS    Y4, Y0, Y2, Y2
 
-skip_46:
+skip_53:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -13640,12 +13692,12 @@ skip_46:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_11
+	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_39:
+skip_46:
 	CMPQ    AX, $0x14
-	JLT     skip_47
+	JLT     skip_54
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13657,15 +13709,15 @@ skip_39:
 	VMOVUPS (BX)(SI*4), Y3
 	MOVQ    (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSS literals<>+16(SB), Y1
 	VBROADCASTSS literals<>+16(SB), Y2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_48
+	JLT          skip_55
 
-step_23:
+step_22:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -13676,14 +13728,14 @@ step_23:
 	VMAXPS  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_23
+	JGE     step_22
 
-skip_48:
+skip_55:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_49
+	JLT  skip_56
 
-step_24:
+step_23:
 	VMOVUPS (CX)(DI*1), Y4
 	VMAXPS  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -13691,18 +13743,18 @@ step_24:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_24
+	JGE     step_23
 
-skip_49:
+skip_56:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_50
+	JEQ        skip_57
 	VMASKMOVPS (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPS     Y4, Y0, Y0
 	VBLENDVPS  Y3, Y0, Y1, Y1
 
-skip_50:
+skip_57:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -13716,10 +13768,10 @@ skip_50:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_12
+	JNZ          repeat_13
 	JMP          cases_done_1
 
-skip_47:
+skip_54:
 	MOVQ    over+8(FP), AX
 	MOVQ    states+16(FP), CX
 	MOVQ    32(AX), DX
@@ -13732,15 +13784,15 @@ skip_47:
 	VMOVUPS (SI)(DI*4), Y3
 	MOVQ    (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS (CX), Y1
 	VBROADCASTSS 8(CX), Y2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000018, DI
-	JLT          skip_51
+	JLT          skip_58
 
-step_25:
+step_24:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      32(DX)(R8*1), Y5
 	VMOVUPS      64(DX)(R8*1), Y6
@@ -13796,14 +13848,14 @@ step_25:
 	VMOVUPS      Y14, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_25
+	JGE          step_24
 
-skip_51:
+skip_58:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_52
+	JLT  skip_59
 
-step_26:
+step_25:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMINPS       Y4, Y1, Y4
 	VBROADCASTSS literals<>+28(SB), Y5
@@ -13829,12 +13881,12 @@ step_26:
 	VMOVUPS      Y8, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_26
+	JGE          step_25
 
-skip_52:
+skip_59:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_53
+	JEQ          skip_60
 	VMASKMOVPS   (DX)(R8*1), Y3, Y4
 	VMINPS       Y4, Y1, Y4
 	VBROADCASTSS literals<>+28(SB), Y5
@@ -13859,19 +13911,19 @@ skip_52:
 	VMULPS       Y6, Y8, Y8
 	VMASKMOVPS   Y8, Y3, (BX)(R8*1)
 
-skip_53:
+skip_60:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, CX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_38:
+skip_45:
 	CMPQ    AX, $0x11
-	JLT     skip_54
+	JLT     skip_61
 	CMPQ    AX, $0x12
-	JLT     skip_55
+	JLT     skip_62
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13884,14 +13936,14 @@ skip_38:
 	VMOVUPS (SI)(DI*4), Y2
 	MOVQ    (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSS 8(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_56
+	JLT          skip_63
 
-step_27:
+step_26:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     32(CX)(R8*1), Y4
 	VMOVUPS     64(CX)(R8*1), Y5
@@ -13910,40 +13962,40 @@ step_27:
 	VMOVUPS     Y10, 96(BX)(R8*1)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_27
+	JGE         step_26
 
-skip_56:
+skip_63:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_57
+	JLT  skip_64
 
-step_28:
+step_27:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     (BX)(R8*1), Y4
 	VFMADD231PS Y1, Y3, Y4
 	VMOVUPS     Y4, (BX)(R8*1)
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_28
+	JGE         step_27
 
-skip_57:
+skip_64:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_58
+	JEQ         skip_65
 	VMASKMOVPS  (CX)(R8*1), Y2, Y3
 	VMASKMOVPS  (BX)(R8*1), Y2, Y4
 	VFMADD231PS Y1, Y3, Y4
 	VMASKMOVPS  Y4, Y2, (BX)(R8*1)
 
-skip_58:
+skip_65:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_55:
+skip_62:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13956,14 +14008,14 @@ skip_55:
 	VMOVUPS (SI)(DI*4), Y2
 	MOVQ    (AX), SI
 
-repeat_15:
+repeat_16:
 	VBROADCASTSS 8(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_59
+	JLT          skip_66
 
-step_29:
+step_28:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -13978,38 +14030,38 @@ step_29:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_29
+	JGE     step_28
 
-skip_59:
+skip_66:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_60
+	JLT  skip_67
 
-step_30:
+step_29:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPS  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_30
+	JGE     step_29
 
-skip_60:
+skip_67:
 	ADDQ       $0x00000008, DI
 	TESTQ      DI, DI
-	JEQ        skip_61
+	JEQ        skip_68
 	VMASKMOVPS (CX)(R8*1), Y2, Y3
 	VMULPS     Y1, Y3, Y3
 	VMASKMOVPS Y3, Y2, (BX)(R8*1)
 
-skip_61:
+skip_68:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_54:
+skip_61:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14022,13 +14074,13 @@ skip_54:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_62
+	JLT  skip_69
 
-step_31:
+step_30:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -14138,14 +14190,14 @@ step_31:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_31
+	JGE          step_30
 
-skip_62:
+skip_69:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_63
+	JLT  skip_70
 
-step_32:
+step_31:
 	VMOVUPS      (CX)(R8*1), Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
@@ -14195,12 +14247,12 @@ step_32:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_32
+	JGE          step_31
 
-skip_63:
+skip_70:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_64
+	JEQ          skip_71
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
@@ -14249,23 +14301,23 @@ skip_63:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_64:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ    AX, $0x08
-	JLT     skip_65
+	JLT     skip_72
 	CMPQ    AX, $0x0c
-	JLT     skip_66
+	JLT     skip_73
 	CMPQ    AX, $0x0e
-	JLT     skip_67
+	JLT     skip_74
 	CMPQ    AX, $0x0f
-	JLT     skip_68
+	JLT     skip_75
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14278,13 +14330,13 @@ skip_5:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_69
+	JLT  skip_76
 
-step_33:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -14387,14 +14439,14 @@ step_33:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_33
+	JGE          step_32
 
-skip_69:
+skip_76:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_70
+	JLT  skip_77
 
-step_34:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
@@ -14441,12 +14493,12 @@ step_34:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_34
+	JGE          step_33
 
-skip_70:
+skip_77:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_78
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
@@ -14492,15 +14544,15 @@ skip_70:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_71:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_68:
+skip_75:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14513,13 +14565,13 @@ skip_68:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_72
+	JLT  skip_79
 
-step_35:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -14610,14 +14662,14 @@ step_35:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_35
+	JGE          step_34
 
-skip_72:
+skip_79:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_73
+	JLT  skip_80
 
-step_36:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14674,12 +14726,12 @@ step_36:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_36
+	JGE          step_35
 
-skip_73:
+skip_80:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_81
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14735,17 +14787,17 @@ skip_73:
 	VMULPS       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (BX)(R8*1)
 
-skip_74:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_67:
+skip_74:
 	CMPQ    AX, $0x0d
-	JLT     skip_75
+	JLT     skip_82
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14758,13 +14810,13 @@ skip_67:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_76
+	JLT  skip_83
 
-step_37:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+52(SB), Y4
@@ -14871,14 +14923,14 @@ step_37:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_37
+	JGE          step_36
 
-skip_76:
+skip_83:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_77
+	JLT  skip_84
 
-step_38:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -14945,12 +14997,12 @@ step_38:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_38
+	JGE          step_37
 
-skip_77:
+skip_84:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_85
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -15016,15 +15068,15 @@ skip_77:
 	VMULPS       Y8, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_78:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_82:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -15037,13 +15089,13 @@ skip_75:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_79
+	JLT  skip_86
 
-step_39:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -15134,14 +15186,14 @@ step_39:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_39
+	JGE          step_38
 
-skip_79:
+skip_86:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_80
+	JLT  skip_87
 
-step_40:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15199,12 +15251,12 @@ step_40:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_40
+	JGE          step_39
 
-skip_80:
+skip_87:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_88
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15261,19 +15313,19 @@ skip_80:
 	VMULPS       Y6, Y4, Y4
 	VMASKMOVPS   Y4, Y1, (BX)(R8*1)
 
-skip_81:
+skip_88:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_66:
+skip_73:
 	CMPQ    AX, $0x0a
-	JLT     skip_82
+	JLT     skip_89
 	CMPQ    AX, $0x0b
-	JLT     skip_83
+	JLT     skip_90
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -15286,13 +15338,13 @@ skip_66:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_84
+	JLT  skip_91
 
-step_41:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -15317,14 +15369,14 @@ step_41:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_41
+	JGE          step_40
 
-skip_84:
+skip_91:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_85
+	JLT  skip_92
 
-step_42:
+step_41:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -15334,12 +15386,12 @@ step_42:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_42
+	JGE          step_41
 
-skip_85:
+skip_92:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_86
+	JEQ          skip_93
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VMASKMOVPS   (DX)(R8*1), Y1, Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -15348,15 +15400,15 @@ skip_85:
 	VBLENDVPS    Y6, Y3, Y5, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_86:
+skip_93:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_83:
+skip_90:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -15368,13 +15420,13 @@ skip_83:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_87
+	JLT  skip_94
 
-step_43:
+step_42:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -15437,14 +15489,14 @@ step_43:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_43
+	JGE          step_42
 
-skip_87:
+skip_94:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_88
+	JLT  skip_95
 
-step_44:
+step_43:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+148(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -15475,12 +15527,12 @@ step_44:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_44
+	JGE          step_43
 
-skip_88:
+skip_95:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_89
+	JEQ          skip_96
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+148(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -15510,16 +15562,16 @@ skip_88:
 	VMULPS       Y5, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_89:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_82:
+skip_89:
 	CMPQ    AX, $0x09
-	JLT     skip_90
+	JLT     skip_97
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -15531,13 +15583,13 @@ skip_82:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_91
+	JLT  skip_98
 
-step_45:
+step_44:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -15597,14 +15649,14 @@ step_45:
 	VMOVUPS      Y6, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_45
+	JGE          step_44
 
-skip_91:
+skip_98:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_92
+	JLT  skip_99
 
-step_46:
+step_45:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15643,12 +15695,12 @@ step_46:
 	VMOVUPS      Y4, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_46
+	JGE          step_45
 
-skip_92:
+skip_99:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_93
+	JEQ          skip_100
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15686,161 +15738,14 @@ skip_92:
 	VORPS        Y2, Y4, Y4
 	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
 
-skip_93:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_23
-	JMP  cases_done_1
-
-skip_90:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
-	MOVQ    (AX), BX
-
-repeat_24:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000008, SI
-	JLT  skip_94
-
-step_47:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+168(SB), Y3
-	VMULPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+164(SB), Y3
-	VCMPPS       $0x1e, Y2, Y3, Y5
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VBROADCASTSS literals<>+164(SB), Y3
-	VBROADCASTSS literals<>+172(SB), Y4
-	VBROADCASTSS literals<>+176(SB), Y6
-	VCMPPS       $0x1e, Y2, Y3, Y7
-	VBLENDVPS    Y7, Y4, Y6, Y7
-	VBROADCASTSS literals<>+180(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y5, Y6
-	VBROADCASTSS literals<>+168(SB), Y4
-	VORPS        Y4, Y6, Y6
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS literals<>+184(SB), Y7
-	VANDPS       Y7, Y5, Y5
-	VBROADCASTSS literals<>+188(SB), Y7
-	VPADDD       Y7, Y5, Y5
-	VBROADCASTSS literals<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y4
-	VBROADCASTSS literals<>+0(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VDIVPS       Y5, Y4, Y5
-	VMULPS       Y5, Y5, Y7
-	VBROADCASTSS literals<>+200(SB), Y3
-	VBROADCASTSS literals<>+196(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y3, Y9
-	VBROADCASTSS literals<>+192(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VBROADCASTSS literals<>+8(SB), Y8
-	VXORPS       Y8, Y4, Y3
-	VFMADD231PS  Y7, Y9, Y3
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+60(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+16(SB), Y6
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS literals<>+160(SB), Y6
-	VCMPPS       $0x1e, Y2, Y6, Y3
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+204(SB), Y5
-	VCMPPS       $0x1e, Y2, Y6, Y4
-	VBLENDVPS    Y4, Y5, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_47
-
-skip_94:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_95
-	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+168(SB), Y3
-	VMULPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+164(SB), Y3
-	VCMPPS       $0x1e, Y2, Y3, Y5
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VBROADCASTSS literals<>+164(SB), Y3
-	VBROADCASTSS literals<>+172(SB), Y4
-	VBROADCASTSS literals<>+176(SB), Y6
-	VCMPPS       $0x1e, Y2, Y3, Y7
-	VBLENDVPS    Y7, Y4, Y6, Y7
-	VBROADCASTSS literals<>+180(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y5, Y6
-	VBROADCASTSS literals<>+168(SB), Y4
-	VORPS        Y4, Y6, Y6
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS literals<>+184(SB), Y7
-	VANDPS       Y7, Y5, Y5
-	VBROADCASTSS literals<>+188(SB), Y7
-	VPADDD       Y7, Y5, Y5
-	VBROADCASTSS literals<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y4
-	VBROADCASTSS literals<>+0(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VDIVPS       Y5, Y4, Y5
-	VMULPS       Y5, Y5, Y7
-	VBROADCASTSS literals<>+200(SB), Y3
-	VBROADCASTSS literals<>+196(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y3, Y9
-	VBROADCASTSS literals<>+192(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VBROADCASTSS literals<>+8(SB), Y8
-	VXORPS       Y8, Y4, Y3
-	VFMADD231PS  Y7, Y9, Y3
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+60(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+16(SB), Y6
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS literals<>+160(SB), Y6
-	VCMPPS       $0x1e, Y2, Y6, Y3
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+204(SB), Y5
-	VCMPPS       $0x1e, Y2, Y6, Y4
-	VBLENDVPS    Y4, Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
-
-skip_95:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_65:
-	CMPQ    AX, $0x04
-	JLT     skip_96
-	CMPQ    AX, $0x06
-	JLT     skip_97
-	CMPQ    AX, $0x07
-	JLT     skip_98
+skip_97:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -15855,10 +15760,157 @@ skip_65:
 repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
-	SUBQ $0x00000018, SI
-	JLT  skip_99
+	SUBQ $0x00000008, SI
+	JLT  skip_101
 
-step_48:
+step_46:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSS literals<>+168(SB), Y3
+	VMULPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+164(SB), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y2, Y5
+	VBROADCASTSS literals<>+164(SB), Y3
+	VBROADCASTSS literals<>+172(SB), Y4
+	VBROADCASTSS literals<>+176(SB), Y6
+	VCMPPS       $0x1e, Y2, Y3, Y7
+	VBLENDVPS    Y7, Y4, Y6, Y7
+	VBROADCASTSS literals<>+180(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y5, Y6
+	VBROADCASTSS literals<>+168(SB), Y4
+	VORPS        Y4, Y6, Y6
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS literals<>+184(SB), Y7
+	VANDPS       Y7, Y5, Y5
+	VBROADCASTSS literals<>+188(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS literals<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y4
+	VBROADCASTSS literals<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y4, Y5
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+196(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VBROADCASTSS literals<>+192(SB), Y8
+	VFMADD213PS  Y8, Y7, Y9
+	VBROADCASTSS literals<>+8(SB), Y8
+	VXORPS       Y8, Y4, Y3
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS literals<>+60(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+16(SB), Y6
+	VCMPPS       $0x1e, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS literals<>+160(SB), Y6
+	VCMPPS       $0x1e, Y2, Y6, Y3
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+204(SB), Y5
+	VCMPPS       $0x1e, Y2, Y6, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_46
+
+skip_101:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_102
+	VMASKMOVPS   (CX)(DI*1), Y1, Y2
+	VBROADCASTSS literals<>+168(SB), Y3
+	VMULPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+164(SB), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y2, Y5
+	VBROADCASTSS literals<>+164(SB), Y3
+	VBROADCASTSS literals<>+172(SB), Y4
+	VBROADCASTSS literals<>+176(SB), Y6
+	VCMPPS       $0x1e, Y2, Y3, Y7
+	VBLENDVPS    Y7, Y4, Y6, Y7
+	VBROADCASTSS literals<>+180(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y5, Y6
+	VBROADCASTSS literals<>+168(SB), Y4
+	VORPS        Y4, Y6, Y6
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS literals<>+184(SB), Y7
+	VANDPS       Y7, Y5, Y5
+	VBROADCASTSS literals<>+188(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS literals<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y4
+	VBROADCASTSS literals<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y4, Y5
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+196(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VBROADCASTSS literals<>+192(SB), Y8
+	VFMADD213PS  Y8, Y7, Y9
+	VBROADCASTSS literals<>+8(SB), Y8
+	VXORPS       Y8, Y4, Y3
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS literals<>+60(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+16(SB), Y6
+	VCMPPS       $0x1e, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS literals<>+160(SB), Y6
+	VCMPPS       $0x1e, Y2, Y6, Y3
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+204(SB), Y5
+	VCMPPS       $0x1e, Y2, Y6, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
+
+skip_102:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_25
+	JMP  cases_done_1
+
+skip_72:
+	CMPQ    AX, $0x04
+	JLT     skip_103
+	CMPQ    AX, $0x06
+	JLT     skip_104
+	CMPQ    AX, $0x07
+	JLT     skip_105
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    (AX), BX
+
+repeat_26:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000018, SI
+	JLT  skip_106
+
+step_47:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -15945,14 +15997,14 @@ step_48:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_48
+	JGE          step_47
 
-skip_99:
+skip_106:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_100
+	JLT  skip_107
 
-step_49:
+step_48:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+208(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -15993,12 +16045,12 @@ step_49:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_49
+	JGE          step_48
 
-skip_100:
+skip_107:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_101
+	JEQ          skip_108
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+208(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -16038,14 +16090,14 @@ skip_100:
 	VMULPS       Y5, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_101:
+skip_108:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_98:
+skip_105:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16057,13 +16109,13 @@ skip_98:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_102
+	JLT  skip_109
 
-step_50:
+step_49:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -16132,14 +16184,14 @@ step_50:
 	VMOVUPS      Y4, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_50
+	JGE          step_49
 
-skip_102:
+skip_109:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_103
+	JLT  skip_110
 
-step_51:
+step_50:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -16183,12 +16235,12 @@ step_51:
 	VMOVUPS      Y7, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_51
+	JGE          step_50
 
-skip_103:
+skip_110:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_111
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -16231,16 +16283,16 @@ skip_103:
 	VORPS        Y2, Y7, Y7
 	VMASKMOVPS   Y7, Y1, (DX)(DI*1)
 
-skip_104:
+skip_111:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_97:
+skip_104:
 	CMPQ    AX, $0x05
-	JLT     skip_105
+	JLT     skip_112
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16252,13 +16304,13 @@ skip_97:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_106
+	JLT  skip_113
 
-step_52:
+step_51:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -16333,14 +16385,14 @@ step_52:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_52
+	JGE          step_51
 
-skip_106:
+skip_113:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_107
+	JLT  skip_114
 
-step_53:
+step_52:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16388,12 +16440,12 @@ step_53:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_53
+	JGE          step_52
 
-skip_107:
+skip_114:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_108
+	JEQ          skip_115
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16440,14 +16492,14 @@ skip_107:
 	VDIVPS       Y3, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
 
-skip_108:
+skip_115:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_105:
+skip_112:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16459,13 +16511,13 @@ skip_105:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_109
+	JLT  skip_116
 
-step_54:
+step_53:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -16545,14 +16597,14 @@ step_54:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_54
+	JGE          step_53
 
-skip_109:
+skip_116:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_110
+	JLT  skip_117
 
-step_55:
+step_54:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16603,12 +16655,12 @@ step_55:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_55
+	JGE          step_54
 
-skip_110:
+skip_117:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_111
+	JEQ          skip_118
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16658,18 +16710,18 @@ skip_110:
 	VMULPS       Y2, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
 
-skip_111:
+skip_118:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_96:
+skip_103:
 	CMPQ    AX, $0x02
-	JLT     skip_112
+	JLT     skip_119
 	CMPQ    AX, $0x03
-	JLT     skip_113
+	JLT     skip_120
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16681,13 +16733,13 @@ skip_96:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_114
+	JLT  skip_121
 
-step_56:
+step_55:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPS       Y2, Y2, Y4
@@ -16775,14 +16827,14 @@ step_56:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_56
+	JGE          step_55
 
-skip_114:
+skip_121:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_115
+	JLT  skip_122
 
-step_57:
+step_56:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS literals<>+96(SB), Y4
@@ -16838,12 +16890,12 @@ step_57:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_57
+	JGE          step_56
 
-skip_115:
+skip_122:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_116
+	JEQ          skip_123
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS literals<>+96(SB), Y4
@@ -16898,14 +16950,14 @@ skip_115:
 	VMULPS       Y2, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_116:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_113:
+skip_120:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16917,13 +16969,13 @@ skip_113:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_117
+	JLT  skip_124
 
-step_58:
+step_57:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -17002,14 +17054,14 @@ step_58:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_58
+	JGE          step_57
 
-skip_117:
+skip_124:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_118
+	JLT  skip_125
 
-step_59:
+step_58:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -17060,12 +17112,12 @@ step_59:
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_59
+	JGE          step_58
 
-skip_118:
+skip_125:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_119
+	JEQ          skip_126
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -17115,77 +17167,75 @@ skip_118:
 	VFNMADD231PS Y8, Y5, Y2
 	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
 
-skip_119:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_30
-	JMP  cases_done_1
-
-skip_112:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
-	MOVQ    (AX), BX
-
-repeat_31:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000020, SI
-	JLT  skip_120
-
-step_60:
-	VMOVUPS      (CX)(DI*1), Y2
-	VMOVUPS      32(CX)(DI*1), Y3
-	VMOVUPS      64(CX)(DI*1), Y4
-	VMOVUPS      96(CX)(DI*1), Y5
-	VBROADCASTSS literals<>+4(SB), Y6
-	VMAXPS       Y2, Y6, Y2
-	VMAXPS       Y3, Y6, Y3
-	VMAXPS       Y4, Y6, Y4
-	VMAXPS       Y5, Y6, Y5
-	VMOVUPS      Y2, (DX)(DI*1)
-	VMOVUPS      Y3, 32(DX)(DI*1)
-	VMOVUPS      Y4, 64(DX)(DI*1)
-	VMOVUPS      Y5, 96(DX)(DI*1)
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x00000020, SI
-	JGE          step_60
-
-skip_120:
-	ADDQ $0x00000020, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_121
-
-step_61:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+4(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMOVUPS      Y2, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_61
-
-skip_121:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_122
-	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+4(SB), Y3
-	VMAXPS       Y2, Y3, Y2
-	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
-
-skip_122:
+skip_126:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_31
+	JMP  cases_done_1
+
+skip_119:
+	MOVQ         over+8(FP), AX
+	VBROADCASTSS literals<>+4(SB), Y1
+	MOVQ         32(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         8(AX), BX
+	ANDQ         $0x07, BX
+	MOVQ         BX, SI
+	LEAQ         literals<>+912(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*4), Y2
+	MOVQ         (AX), BX
+
+repeat_32:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000020, SI
+	JLT  skip_127
+
+step_59:
+	VMOVUPS (CX)(DI*1), Y3
+	VMOVUPS 32(CX)(DI*1), Y4
+	VMOVUPS 64(CX)(DI*1), Y5
+	VMOVUPS 96(CX)(DI*1), Y6
+	VMAXPS  Y3, Y1, Y3
+	VMAXPS  Y4, Y1, Y4
+	VMAXPS  Y5, Y1, Y5
+	VMAXPS  Y6, Y1, Y6
+	VMOVUPS Y3, (DX)(DI*1)
+	VMOVUPS Y4, 32(DX)(DI*1)
+	VMOVUPS Y5, 64(DX)(DI*1)
+	VMOVUPS Y6, 96(DX)(DI*1)
+	ADDQ    $0x00000080, DI
+	SUBQ    $0x00000020, SI
+	JGE     step_59
+
+skip_127:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_128
+
+step_60:
+	VMOVUPS (CX)(DI*1), Y3
+	VMAXPS  Y3, Y1, Y3
+	VMOVUPS Y3, (DX)(DI*1)
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000008, SI
+	JGE     step_60
+
+skip_128:
+	ADDQ       $0x00000008, SI
+	TESTQ      SI, SI
+	JEQ        skip_129
+	VMASKMOVPS (CX)(DI*1), Y2, Y3
+	VMAXPS     Y3, Y1, Y3
+	VMASKMOVPS Y3, Y2, (DX)(DI*1)
+
+skip_129:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_32
 
 cases_done_1:
 	VZEROUPPER
@@ -17513,100 +17563,124 @@ skip_12:
 	JMP          cases_done_1
 
 skip_9:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    states+16(FP), DX
-	MOVQ    48(AX), BX
-	MOVQ    16(AX), SI
-	MOVQ    8(AX), DI
-	ANDQ    $0x03, DI
-	MOVQ    DI, R8
-	LEAQ    literals<>+912(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*8), Y4
-	MOVQ    (AX), DI
-
-repeat_3:
-	VBROADCASTSD (DX), Y1
-	VBROADCASTSD 8(DX), Y2
-	VBROADCASTSD 16(DX), Y3
-	MOVQ         8(AX), R8
-	XORL         R9, R9
-	SUBQ         $0x0000000c, R8
-	JLT          skip_13
+	MOVQ over+8(FP), AX
+	MOVQ 48(AX), CX
+	MOVQ 32(AX), DX
+	MOVQ states+16(FP), BX
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000004, SI
+	JLT  skip_13
 
 step_5:
-	VMOVUPS     (CX)(R9*1), Y5
-	VMOVUPS     32(CX)(R9*1), Y6
-	VMOVUPS     64(CX)(R9*1), Y7
-	VSUBPD      Y1, Y5, Y5
-	VSUBPD      Y1, Y6, Y6
-	VSUBPD      Y1, Y7, Y7
-	VSUBPD      Y2, Y5, Y5
-	VSUBPD      Y2, Y6, Y6
-	VSUBPD      Y2, Y7, Y7
-	VMULPD      Y3, Y5, Y5
-	VMULPD      Y3, Y6, Y6
-	VMULPD      Y3, Y7, Y7
-	VMOVUPS     (BX)(R9*1), Y8
-	VMOVUPS     32(BX)(R9*1), Y9
-	VMOVUPS     64(BX)(R9*1), Y10
-	VMOVUPS     (SI)(R9*1), Y11
-	VMOVUPS     32(SI)(R9*1), Y12
-	VMOVUPS     64(SI)(R9*1), Y13
-	VFMADD231PD Y8, Y5, Y11
-	VFMADD231PD Y9, Y6, Y12
-	VFMADD231PD Y10, Y7, Y13
-	VMOVUPS     Y11, (SI)(R9*1)
-	VMOVUPS     Y12, 32(SI)(R9*1)
-	VMOVUPS     Y13, 64(SI)(R9*1)
-	ADDQ        $0x00000060, R9
-	SUBQ        $0x0000000c, R8
-	JGE         step_5
-
-skip_13:
-	ADDQ $0x0000000c, R8
-	SUBQ $0x00000004, R8
-	JLT  skip_14
-
-step_6:
-	VMOVUPS     (CX)(R9*1), Y5
-	VSUBPD      Y1, Y5, Y5
-	VSUBPD      Y2, Y5, Y5
-	VMULPD      Y3, Y5, Y5
-	VMOVUPS     (BX)(R9*1), Y6
-	VMOVUPS     (SI)(R9*1), Y7
-	VFMADD231PD Y6, Y5, Y7
-	VMOVUPS     Y7, (SI)(R9*1)
-	ADDQ        $0x00000020, R9
-	SUBQ        $0x00000004, R8
-	JGE         step_6
+	MOVQ    48(AX), CX
+	MOVQ    32(AX), DX
+	MOVQ    states+16(FP), BX
+	MOVQ    16(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_14
+	VMOVUPS (R8)(DI*1), Y4
 
 skip_14:
-	ADDQ        $0x00000004, R8
-	TESTQ       R8, R8
-	JEQ         skip_15
-	VMASKMOVPD  (CX)(R9*1), Y4, Y5
-	VSUBPD      Y1, Y5, Y5
-	VSUBPD      Y2, Y5, Y5
-	VMULPD      Y3, Y5, Y5
-	VMASKMOVPD  (BX)(R9*1), Y4, Y6
-	VMASKMOVPD  (SI)(R9*1), Y4, Y7
-	VFMADD231PD Y6, Y5, Y7
-	VMASKMOVPD  Y7, Y4, (SI)(R9*1)
+	MOVQ    64(AX), R8
+	TESTQ   R8, R8
+	JEQ     skip_15
+	VMOVUPS (R8)(DI*1), Y5
 
 skip_15:
-	ADDQ 40(AX), CX
-	ADDQ 56(AX), BX
-	ADDQ 24(AX), SI
-	ADDQ $0x28, DX
-	DECQ DI
-	JNZ  repeat_3
-	JMP  cases_done_1
+	MOVQ (AX), R8
+
+repeat_3:
+	VBROADCASTSD (BX), Y1
+	VBROADCASTSD 8(BX), Y2
+	VBROADCASTSD 16(BX), Y3
+	VMOVUPS      (CX)(DI*1), Y6
+	VMOVUPS      (DX)(DI*1), Y7
+	VSUBPD       Y1, Y7, Y7
+	VSUBPD       Y2, Y7, Y7
+	VMULPD       Y3, Y7, Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VADDPD       Y6, Y5, Y5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x28, BX
+	DECQ         R8
+	JNZ          repeat_3
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_16
+	VMOVUPS      Y4, (CX)(DI*1)
+
+skip_16:
+	MOVQ    64(AX), CX
+	TESTQ   CX, CX
+	JEQ     skip_17
+	VMOVUPS Y5, (CX)(DI*1)
+
+skip_17:
+	ADDQ $0x20, DI
+	SUBQ $0x00000004, SI
+	JGE  step_5
+
+skip_13:
+	ADDQ       $0x00000004, SI
+	TESTQ      SI, SI
+	JEQ        skip_18
+	MOVQ       SI, DX
+	LEAQ       literals<>+912(SB), CX
+	NEGQ       DX
+	VMOVUPS    (CX)(DX*8), Y6
+	MOVQ       48(AX), CX
+	MOVQ       32(AX), DX
+	MOVQ       states+16(FP), BX
+	MOVQ       16(AX), SI
+	TESTQ      SI, SI
+	JEQ        skip_19
+	VMASKMOVPD (SI)(DI*1), Y6, Y4
+
+skip_19:
+	MOVQ       64(AX), SI
+	TESTQ      SI, SI
+	JEQ        skip_20
+	VMASKMOVPD (SI)(DI*1), Y6, Y5
+
+skip_20:
+	MOVQ (AX), SI
+
+repeat_4:
+	VBROADCASTSD (BX), Y1
+	VBROADCASTSD 8(BX), Y2
+	VBROADCASTSD 16(BX), Y3
+	VMASKMOVPD   (CX)(DI*1), Y6, Y7
+	VMASKMOVPD   (DX)(DI*1), Y6, Y8
+	VSUBPD       Y1, Y8, Y8
+	VSUBPD       Y2, Y8, Y8
+	VMULPD       Y3, Y8, Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VADDPD       Y7, Y5, Y5
+	ADDQ         56(AX), CX
+	ADDQ         40(AX), DX
+	ADDQ         $0x28, BX
+	DECQ         SI
+	JNZ          repeat_4
+	MOVQ         16(AX), CX
+	TESTQ        CX, CX
+	JEQ          skip_21
+	VMASKMOVPD   Y4, Y6, (CX)(DI*1)
+
+skip_21:
+	MOVQ       64(AX), AX
+	TESTQ      AX, AX
+	JEQ        skip_22
+	VMASKMOVPD Y5, Y6, (AX)(DI*1)
+
+skip_22:
+skip_18:
+	JMP cases_done_1
 
 skip_8:
 	CMPQ    AX, $0x1c
-	JLT     skip_16
+	JLT     skip_23
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -17621,16 +17695,16 @@ skip_8:
 	VMOVUPS (R8)(R9*8), Y4
 	MOVQ    (AX), R8
 
-repeat_4:
+repeat_5:
 	VBROADCASTSD (DX), Y1
 	VBROADCASTSD 8(DX), Y2
 	VBROADCASTSD 16(DX), Y3
 	MOVQ         8(AX), R9
 	XORL         R10, R10
 	SUBQ         $0x0000000c, R9
-	JLT          skip_17
+	JLT          skip_24
 
-step_7:
+step_6:
 	VMOVUPS      (CX)(R10*1), Y5
 	VMOVUPS      32(CX)(R10*1), Y6
 	VMOVUPS      64(CX)(R10*1), Y7
@@ -17705,14 +17779,14 @@ done_15:
 	VMOVUPS     Y13, 64(DI)(R10*1)
 	ADDQ        $0x00000060, R10
 	SUBQ        $0x0000000c, R9
-	JGE         step_7
+	JGE         step_6
 
-skip_17:
+skip_24:
 	ADDQ $0x0000000c, R9
 	SUBQ $0x00000004, R9
-	JLT  skip_18
+	JLT  skip_25
 
-step_8:
+step_7:
 	VMOVUPS      (CX)(R10*1), Y5
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y2, Y5, Y5
@@ -17739,12 +17813,12 @@ done_17:
 	VMOVUPS     Y7, (DI)(R10*1)
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, R9
-	JGE         step_8
+	JGE         step_7
 
-skip_18:
+skip_25:
 	ADDQ         $0x00000004, R9
 	TESTQ        R9, R9
-	JEQ          skip_19
+	JEQ          skip_26
 	VMASKMOVPD   (CX)(R10*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y2, Y5, Y5
@@ -17770,17 +17844,17 @@ done_19:
 	VFMADD231PD Y6, Y5, Y7
 	VMASKMOVPD  Y7, Y4, (DI)(R10*1)
 
-skip_19:
+skip_26:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 72(AX), SI
 	ADDQ 24(AX), DI
 	ADDQ $0x28, DX
 	DECQ R8
-	JNZ  repeat_4
+	JNZ  repeat_5
 	JMP  cases_done_1
 
-skip_16:
+skip_23:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -17792,7 +17866,7 @@ skip_16:
 	VMOVUPS (BX)(SI*8), Y6
 	MOVQ    (AX), BX
 
-repeat_5:
+repeat_6:
 	VBROADCASTSD (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -17801,9 +17875,9 @@ repeat_5:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_20
+	JLT          skip_27
 
-step_9:
+step_8:
 	VMOVUPS     (CX)(DI*1), Y7
 	VMOVUPS     32(CX)(DI*1), Y8
 	VMOVUPS     64(CX)(DI*1), Y9
@@ -17822,14 +17896,14 @@ step_9:
 	VFMADD231PD Y10, Y10, Y5
 	ADDQ        $0x00000080, DI
 	SUBQ        $0x00000010, SI
-	JGE         step_9
+	JGE         step_8
 
-skip_20:
+skip_27:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_21
+	JLT  skip_28
 
-step_10:
+step_9:
 	VMOVUPS     (CX)(DI*1), Y7
 	VSUBPD      Y1, Y7, Y7
 	VADDPD      Y7, Y2, Y2
@@ -17842,12 +17916,12 @@ step_10:
 	VMOVAPS     Y0, Y5
 	ADDQ        $0x00000020, DI
 	SUBQ        $0x00000004, SI
-	JGE         step_10
+	JGE         step_9
 
-skip_21:
+skip_28:
 	ADDQ        $0x00000004, SI
 	TESTQ       SI, SI
-	JEQ         skip_22
+	JEQ         skip_29
 	VMASKMOVPD  (CX)(DI*1), Y6, Y7
 	VSUBPD      Y1, Y7, Y7
 	VMOVAPS     Y2, Y0
@@ -17857,7 +17931,7 @@ skip_21:
 	VFMADD231PD Y7, Y7, Y0
 	VBLENDVPD   Y6, Y0, Y4, Y4
 
-skip_22:
+skip_29:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -17877,14 +17951,14 @@ skip_22:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_5
+	JNZ          repeat_6
 	JMP          cases_done_1
 
 skip_7:
 	CMPQ    AX, $0x19
-	JLT     skip_23
+	JLT     skip_30
 	CMPQ    AX, $0x1a
-	JLT     skip_24
+	JLT     skip_31
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -17896,15 +17970,15 @@ skip_7:
 	VMOVUPS (BX)(SI*8), Y3
 	MOVQ    (AX), BX
 
-repeat_6:
+repeat_7:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), SI
 	XORL   DI, DI
 	SUBQ   $0x00000010, SI
-	JLT    skip_25
+	JLT    skip_32
 
-step_11:
+step_10:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -17915,14 +17989,14 @@ step_11:
 	VADDPD  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_11
+	JGE     step_10
 
-skip_25:
+skip_32:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_26
+	JLT  skip_33
 
-step_12:
+step_11:
 	VMOVUPS (CX)(DI*1), Y4
 	VADDPD  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -17930,18 +18004,18 @@ step_12:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000004, SI
-	JGE     step_12
+	JGE     step_11
 
-skip_26:
+skip_33:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_27
+	JEQ        skip_34
 	VMASKMOVPD (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VADDPD     Y4, Y0, Y0
 	VBLENDVPD  Y3, Y0, Y1, Y1
 
-skip_27:
+skip_34:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -17953,10 +18027,10 @@ skip_27:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_6
+	JNZ          repeat_7
 	JMP          cases_done_1
 
-skip_24:
+skip_31:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -17968,7 +18042,7 @@ skip_24:
 	VMOVUPS (BX)(SI*8), Y5
 	MOVQ    (AX), BX
 
-repeat_7:
+repeat_8:
 	VBROADCASTSD literals<>+248(SB), Y1
 	VBROADCASTSD literals<>+248(SB), Y2
 	VXORPS       Y3, Y3, Y3
@@ -17976,9 +18050,9 @@ repeat_7:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_28
+	JLT          skip_35
 
-step_13:
+step_12:
 	VMOVUPS      (CX)(DI*1), Y6
 	VMOVUPS      32(CX)(DI*1), Y7
 	VMOVUPS      64(CX)(DI*1), Y8
@@ -17998,14 +18072,14 @@ step_13:
 	VFMADD231PD  Y9, Y9, Y4
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_13
+	JGE          step_12
 
-skip_28:
+skip_35:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_29
+	JLT  skip_36
 
-step_14:
+step_13:
 	VMOVUPS      (CX)(DI*1), Y6
 	VBROADCASTSD literals<>+240(SB), Y7
 	VANDPD       Y7, Y6, Y8
@@ -18019,12 +18093,12 @@ step_14:
 	VMOVAPS      Y0, Y4
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_14
+	JGE          step_13
 
-skip_29:
+skip_36:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_30
+	JEQ          skip_37
 	VMASKMOVPD   (CX)(DI*1), Y5, Y6
 	VBROADCASTSD literals<>+240(SB), Y7
 	VANDPD       Y7, Y6, Y8
@@ -18035,7 +18109,7 @@ skip_29:
 	VFMADD231PD  Y6, Y6, Y0
 	VBLENDVPD    Y5, Y0, Y3, Y3
 
-skip_30:
+skip_37:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -18055,12 +18129,12 @@ skip_30:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_7
+	JNZ          repeat_8
 	JMP          cases_done_1
 
-skip_23:
+skip_30:
 	CMPQ    AX, $0x18
-	JLT     skip_31
+	JLT     skip_38
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18074,14 +18148,14 @@ skip_23:
 	VMOVUPS (DI)(R8*8), Y2
 	MOVQ    (AX), DI
 
-repeat_8:
+repeat_9:
 	VBROADCASTSD (DX), Y1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000010, R8
-	JLT          skip_32
+	JLT          skip_39
 
-step_15:
+step_14:
 	VMOVUPS (CX)(R9*1), Y3
 	VMOVUPS 32(CX)(R9*1), Y4
 	VMOVUPS 64(CX)(R9*1), Y5
@@ -18104,14 +18178,14 @@ step_15:
 	VMOVUPS Y6, 96(SI)(R9*1)
 	ADDQ    $0x00000080, R9
 	SUBQ    $0x00000010, R8
-	JGE     step_15
+	JGE     step_14
 
-skip_32:
+skip_39:
 	ADDQ $0x00000010, R8
 	SUBQ $0x00000004, R8
-	JLT  skip_33
+	JLT  skip_40
 
-step_16:
+step_15:
 	VMOVUPS (CX)(R9*1), Y3
 	VSUBPD  Y1, Y3, Y3
 	VMOVUPS (BX)(R9*1), Y4
@@ -18119,28 +18193,28 @@ step_16:
 	VMOVUPS Y3, (SI)(R9*1)
 	ADDQ    $0x00000020, R9
 	SUBQ    $0x00000004, R8
-	JGE     step_16
+	JGE     step_15
 
-skip_33:
+skip_40:
 	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
-	JEQ        skip_34
+	JEQ        skip_41
 	VMASKMOVPD (CX)(R9*1), Y2, Y3
 	VSUBPD     Y1, Y3, Y3
 	VMASKMOVPD (BX)(R9*1), Y2, Y4
 	VMULPD     Y4, Y3, Y3
 	VMASKMOVPD Y3, Y2, (SI)(R9*1)
 
-skip_34:
+skip_41:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x28, DX
 	DECQ DI
-	JNZ  repeat_8
+	JNZ  repeat_9
 	JMP  cases_done_1
 
-skip_31:
+skip_38:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -18153,15 +18227,15 @@ skip_31:
 	VMOVUPS (SI)(DI*8), Y3
 	MOVQ    (AX), SI
 
-repeat_9:
+repeat_10:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000010, DI
-	JLT    skip_35
+	JLT    skip_42
 
-step_17:
+step_16:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     32(CX)(R8*1), Y5
 	VMOVUPS     64(CX)(R8*1), Y6
@@ -18176,14 +18250,14 @@ step_17:
 	VFMADD231PD Y11, Y7, Y2
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_17
+	JGE         step_16
 
-skip_35:
+skip_42:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_36
+	JLT  skip_43
 
-step_18:
+step_17:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     (DX)(R8*1), Y5
 	VFMADD231PD Y5, Y4, Y1
@@ -18192,19 +18266,19 @@ step_18:
 	VMOVAPS     Y0, Y2
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, DI
-	JGE         step_18
+	JGE         step_17
 
-skip_36:
+skip_43:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_37
+	JEQ         skip_44
 	VMASKMOVPD  (CX)(R8*1), Y3, Y4
 	VMASKMOVPD  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PD Y5, Y4, Y0
 	VBLENDVPD   Y3, Y0, Y1, Y1
 
-skip_37:
+skip_44:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -18217,16 +18291,16 @@ skip_37:
 	ADDQ         56(AX), DX
 	ADDQ         $0x28, BX
 	DECQ         SI
-	JNZ          repeat_9
+	JNZ          repeat_10
 	JMP          cases_done_1
 
 skip_6:
 	CMPQ    AX, $0x13
-	JLT     skip_38
+	JLT     skip_45
 	CMPQ    AX, $0x15
-	JLT     skip_39
+	JLT     skip_46
 	CMPQ    AX, $0x16
-	JLT     skip_40
+	JLT     skip_47
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18239,16 +18313,16 @@ skip_6:
 	VMOVUPS (SI)(DI*8), Y4
 	MOVQ    (AX), SI
 
-repeat_10:
+repeat_11:
 	VBROADCASTSD (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000008, DI
-	JLT          skip_41
+	JLT          skip_48
 
-step_19:
+step_18:
 	VMOVUPS      (CX)(R8*1), Y5
 	VMOVUPS      32(CX)(R8*1), Y6
 	VSUBPD       Y1, Y5, Y5
@@ -18314,14 +18388,14 @@ step_19:
 	VADDPD       Y12, Y3, Y3
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_19
+	JGE          step_18
 
-skip_41:
+skip_48:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_42
+	JLT  skip_49
 
-step_20:
+step_19:
 	VMOVUPS      (CX)(R8*1), Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18367,12 +18441,12 @@ step_20:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_20
+	JGE          step_19
 
-skip_42:
+skip_49:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_43
+	JEQ          skip_50
 	VMASKMOVPD   (CX)(R8*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18416,7 +18490,7 @@ skip_42:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_43:
+skip_50:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -18429,10 +18503,10 @@ skip_43:
 	ADDQ         24(AX), BX
 	ADDQ         $0x28, DX
 	DECQ         SI
-	JNZ          repeat_10
+	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_40:
+skip_47:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18444,16 +18518,16 @@ skip_40:
 	VMOVUPS (BX)(SI*8), Y4
 	MOVQ    (AX), BX
 
-repeat_11:
+repeat_12:
 	VBROADCASTSD (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000008, SI
-	JLT          skip_44
+	JLT          skip_51
 
-step_21:
+step_20:
 	VMOVUPS      (CX)(DI*1), Y5
 	VMOVUPS      32(CX)(DI*1), Y6
 	VSUBPD       Y1, Y5, Y5
@@ -18517,14 +18591,14 @@ step_21:
 	VADDPD       Y12, Y3, Y3
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_21
+	JGE          step_20
 
-skip_44:
+skip_51:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_45
+	JLT  skip_52
 
-step_22:
+step_21:
 	VMOVUPS      (CX)(DI*1), Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18569,12 +18643,12 @@ step_22:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_22
+	JGE          step_21
 
-skip_45:
+skip_52:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_46
+	JEQ          skip_53
 	VMASKMOVPD   (CX)(DI*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18617,7 +18691,7 @@ skip_45:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_46:
+skip_53:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -18629,12 +18703,12 @@ skip_46:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_11
+	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_39:
+skip_46:
 	CMPQ    AX, $0x14
-	JLT     skip_47
+	JLT     skip_54
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18646,15 +18720,15 @@ skip_39:
 	VMOVUPS (BX)(SI*8), Y3
 	MOVQ    (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSD literals<>+248(SB), Y1
 	VBROADCASTSD literals<>+248(SB), Y2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_48
+	JLT          skip_55
 
-step_23:
+step_22:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -18665,14 +18739,14 @@ step_23:
 	VMAXPD  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_23
+	JGE     step_22
 
-skip_48:
+skip_55:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_49
+	JLT  skip_56
 
-step_24:
+step_23:
 	VMOVUPS (CX)(DI*1), Y4
 	VMAXPD  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -18680,18 +18754,18 @@ step_24:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000004, SI
-	JGE     step_24
+	JGE     step_23
 
-skip_49:
+skip_56:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_50
+	JEQ        skip_57
 	VMASKMOVPD (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPD     Y4, Y0, Y0
 	VBLENDVPD  Y3, Y0, Y1, Y1
 
-skip_50:
+skip_57:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -18703,10 +18777,10 @@ skip_50:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_12
+	JNZ          repeat_13
 	JMP          cases_done_1
 
-skip_47:
+skip_54:
 	MOVQ    over+8(FP), AX
 	MOVQ    states+16(FP), CX
 	MOVQ    32(AX), DX
@@ -18719,15 +18793,15 @@ skip_47:
 	VMOVUPS (SI)(DI*8), Y3
 	MOVQ    (AX), SI
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD (CX), Y1
 	VBROADCASTSD 16(CX), Y2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x0000000c, DI
-	JLT          skip_51
+	JLT          skip_58
 
-step_25:
+step_24:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      32(DX)(R8*1), Y5
 	VMOVUPS      64(DX)(R8*1), Y6
@@ -18807,14 +18881,14 @@ step_25:
 	VMOVUPS      Y14, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_25
+	JGE          step_24
 
-skip_51:
+skip_58:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_52
+	JLT  skip_59
 
-step_26:
+step_25:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMINPD       Y4, Y1, Y4
 	VBROADCASTSD literals<>+272(SB), Y5
@@ -18852,12 +18926,12 @@ step_26:
 	VMOVUPS      Y8, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_26
+	JGE          step_25
 
-skip_52:
+skip_59:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_53
+	JEQ          skip_60
 	VMASKMOVPD   (DX)(R8*1), Y3, Y4
 	VMINPD       Y4, Y1, Y4
 	VBROADCASTSD literals<>+272(SB), Y5
@@ -18894,19 +18968,19 @@ skip_52:
 	VMULPD       Y6, Y8, Y8
 	VMASKMOVPD   Y8, Y3, (BX)(R8*1)
 
-skip_53:
+skip_60:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, CX
 	DECQ SI
-	JNZ  repeat_13
+	JNZ  repeat_14
 	JMP  cases_done_1
 
-skip_38:
+skip_45:
 	CMPQ    AX, $0x11
-	JLT     skip_54
+	JLT     skip_61
 	CMPQ    AX, $0x12
-	JLT     skip_55
+	JLT     skip_62
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18919,14 +18993,14 @@ skip_38:
 	VMOVUPS (SI)(DI*8), Y2
 	MOVQ    (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSD 16(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_56
+	JLT          skip_63
 
-step_27:
+step_26:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     32(CX)(R8*1), Y4
 	VMOVUPS     64(CX)(R8*1), Y5
@@ -18945,40 +19019,40 @@ step_27:
 	VMOVUPS     Y10, 96(BX)(R8*1)
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_27
+	JGE         step_26
 
-skip_56:
+skip_63:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_57
+	JLT  skip_64
 
-step_28:
+step_27:
 	VMOVUPS     (CX)(R8*1), Y3
 	VMOVUPS     (BX)(R8*1), Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMOVUPS     Y4, (BX)(R8*1)
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, DI
-	JGE         step_28
+	JGE         step_27
 
-skip_57:
+skip_64:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_58
+	JEQ         skip_65
 	VMASKMOVPD  (CX)(R8*1), Y2, Y3
 	VMASKMOVPD  (BX)(R8*1), Y2, Y4
 	VFMADD231PD Y1, Y3, Y4
 	VMASKMOVPD  Y4, Y2, (BX)(R8*1)
 
-skip_58:
+skip_65:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_14
+	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_55:
+skip_62:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18991,14 +19065,14 @@ skip_55:
 	VMOVUPS (SI)(DI*8), Y2
 	MOVQ    (AX), SI
 
-repeat_15:
+repeat_16:
 	VBROADCASTSD 16(DX), Y1
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_59
+	JLT          skip_66
 
-step_29:
+step_28:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -19013,38 +19087,38 @@ step_29:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_29
+	JGE     step_28
 
-skip_59:
+skip_66:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_60
+	JLT  skip_67
 
-step_30:
+step_29:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPD  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000004, DI
-	JGE     step_30
+	JGE     step_29
 
-skip_60:
+skip_67:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
-	JEQ        skip_61
+	JEQ        skip_68
 	VMASKMOVPD (CX)(R8*1), Y2, Y3
 	VMULPD     Y1, Y3, Y3
 	VMASKMOVPD Y3, Y2, (BX)(R8*1)
 
-skip_61:
+skip_68:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_15
+	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_54:
+skip_61:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -19057,13 +19131,13 @@ skip_54:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_16:
+repeat_17:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_62
+	JLT  skip_69
 
-step_31:
+step_30:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -19197,14 +19271,14 @@ step_31:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_31
+	JGE          step_30
 
-skip_62:
+skip_69:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_63
+	JLT  skip_70
 
-step_32:
+step_31:
 	VMOVUPS      (CX)(R8*1), Y2
 	VADDPD       Y2, Y2, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
@@ -19266,12 +19340,12 @@ step_32:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_32
+	JGE          step_31
 
-skip_63:
+skip_70:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_64
+	JEQ          skip_71
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VADDPD       Y2, Y2, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
@@ -19332,23 +19406,23 @@ skip_63:
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_64:
+skip_71:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ    AX, $0x08
-	JLT     skip_65
+	JLT     skip_72
 	CMPQ    AX, $0x0c
-	JLT     skip_66
+	JLT     skip_73
 	CMPQ    AX, $0x0e
-	JLT     skip_67
+	JLT     skip_74
 	CMPQ    AX, $0x0f
-	JLT     skip_68
+	JLT     skip_75
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -19361,13 +19435,13 @@ skip_5:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_69
+	JLT  skip_76
 
-step_33:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -19494,14 +19568,14 @@ step_33:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_33
+	JGE          step_32
 
-skip_69:
+skip_76:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_70
+	JLT  skip_77
 
-step_34:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
@@ -19560,12 +19634,12 @@ step_34:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_34
+	JGE          step_33
 
-skip_70:
+skip_77:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_78
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
@@ -19623,15 +19697,15 @@ skip_70:
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_71:
+skip_78:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_68:
+skip_75:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -19644,13 +19718,13 @@ skip_68:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_72
+	JLT  skip_79
 
-step_35:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSD literals<>+232(SB), Y4
@@ -19759,14 +19833,14 @@ step_35:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_35
+	JGE          step_34
 
-skip_72:
+skip_79:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_73
+	JLT  skip_80
 
-step_36:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -19835,12 +19909,12 @@ step_36:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_36
+	JGE          step_35
 
-skip_73:
+skip_80:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_74
+	JEQ          skip_81
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -19908,17 +19982,17 @@ skip_73:
 	VMULPD       Y7, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (BX)(R8*1)
 
-skip_74:
+skip_81:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_67:
+skip_74:
 	CMPQ    AX, $0x0d
-	JLT     skip_75
+	JLT     skip_82
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -19931,13 +20005,13 @@ skip_67:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_76
+	JLT  skip_83
 
-step_37:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSD literals<>+368(SB), Y4
@@ -20062,14 +20136,14 @@ step_37:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_37
+	JGE          step_36
 
-skip_76:
+skip_83:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_77
+	JLT  skip_84
 
-step_38:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
@@ -20148,12 +20222,12 @@ step_38:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_38
+	JGE          step_37
 
-skip_77:
+skip_84:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_85
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
@@ -20231,15 +20305,15 @@ skip_77:
 	VMULPD       Y8, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_78:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_75:
+skip_82:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -20252,13 +20326,13 @@ skip_75:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_79
+	JLT  skip_86
 
-step_39:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -20406,14 +20480,14 @@ step_39:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_39
+	JGE          step_38
 
-skip_79:
+skip_86:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_80
+	JLT  skip_87
 
-step_40:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -20509,12 +20583,12 @@ step_40:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_40
+	JGE          step_39
 
-skip_80:
+skip_87:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_88
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -20609,19 +20683,19 @@ skip_80:
 	VMULPD       Y6, Y4, Y4
 	VMASKMOVPD   Y4, Y1, (BX)(R8*1)
 
-skip_81:
+skip_88:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_66:
+skip_73:
 	CMPQ    AX, $0x0a
-	JLT     skip_82
+	JLT     skip_89
 	CMPQ    AX, $0x0b
-	JLT     skip_83
+	JLT     skip_90
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -20634,13 +20708,13 @@ skip_66:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_84
+	JLT  skip_91
 
-step_41:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -20665,14 +20739,14 @@ step_41:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_41
+	JGE          step_40
 
-skip_84:
+skip_91:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_85
+	JLT  skip_92
 
-step_42:
+step_41:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
 	VBROADCASTSD literals<>+224(SB), Y4
@@ -20682,12 +20756,12 @@ step_42:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_42
+	JGE          step_41
 
-skip_85:
+skip_92:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_86
+	JEQ          skip_93
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
 	VBROADCASTSD literals<>+224(SB), Y4
@@ -20696,15 +20770,15 @@ skip_85:
 	VBLENDVPD    Y6, Y3, Y5, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_86:
+skip_93:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_83:
+skip_90:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -20716,13 +20790,13 @@ skip_83:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x0000000c, SI
-	JLT  skip_87
+	JLT  skip_94
 
-step_43:
+step_42:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -20809,14 +20883,14 @@ step_43:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x0000000c, SI
-	JGE          step_43
+	JGE          step_42
 
-skip_87:
+skip_94:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_88
+	JLT  skip_95
 
-step_44:
+step_43:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+712(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -20859,12 +20933,12 @@ step_44:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_44
+	JGE          step_43
 
-skip_88:
+skip_95:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_89
+	JEQ          skip_96
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+712(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -20906,16 +20980,16 @@ skip_88:
 	VMULPD       Y5, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_89:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_82:
+skip_89:
 	CMPQ    AX, $0x09
-	JLT     skip_90
+	JLT     skip_97
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -20927,13 +21001,13 @@ skip_82:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_91
+	JLT  skip_98
 
-step_45:
+step_44:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -21011,14 +21085,14 @@ step_45:
 	VMOVUPS      Y6, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_45
+	JGE          step_44
 
-skip_91:
+skip_98:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_92
+	JLT  skip_99
 
-step_46:
+step_45:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -21069,12 +21143,12 @@ step_46:
 	VMOVUPS      Y4, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_46
+	JGE          step_45
 
-skip_92:
+skip_99:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_93
+	JEQ          skip_100
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -21124,177 +21198,14 @@ skip_92:
 	VORPD        Y2, Y4, Y4
 	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
 
-skip_93:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_23
-	JMP  cases_done_1
-
-skip_90:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_24:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000004, SI
-	JLT  skip_94
-
-step_47:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+752(SB), Y3
-	VMULPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+744(SB), Y3
-	VCMPPD       $0x1e, Y2, Y3, Y5
-	VBLENDVPD    Y5, Y4, Y2, Y5
-	VBROADCASTSD literals<>+744(SB), Y3
-	VBROADCASTSD literals<>+760(SB), Y4
-	VBROADCASTSD literals<>+768(SB), Y6
-	VCMPPD       $0x1e, Y2, Y3, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD literals<>+776(SB), Y6
-	VPADDQ       Y6, Y5, Y5
-	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD literals<>+752(SB), Y4
-	VORPD        Y4, Y6, Y6
-	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+784(SB), Y7
-	VANDPD       Y7, Y5, Y5
-	VBROADCASTSD literals<>+792(SB), Y7
-	VPADDQ       Y7, Y5, Y5
-	VBROADCASTSD literals<>+216(SB), Y7
-	VSUBPD       Y7, Y5, Y4
-	VBROADCASTSD literals<>+216(SB), Y7
-	VADDPD       Y7, Y5, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD literals<>+848(SB), Y3
-	VBROADCASTSD literals<>+840(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PD  Y7, Y3, Y9
-	VBROADCASTSD literals<>+832(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+824(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+816(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+808(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+800(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+232(SB), Y8
-	VXORPD       Y8, Y4, Y3
-	VFMADD231PD  Y7, Y9, Y3
-	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+224(SB), Y3
-	VBROADCASTSD literals<>+248(SB), Y6
-	VCMPPD       $0x1e, Y3, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y6, Y5
-	VBROADCASTSD literals<>+736(SB), Y6
-	VCMPPD       $0x1e, Y2, Y6, Y3
-	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y6
-	VBROADCASTSD literals<>+856(SB), Y5
-	VCMPPD       $0x1e, Y2, Y6, Y4
-	VBLENDVPD    Y4, Y5, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_47
-
-skip_94:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_95
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+752(SB), Y3
-	VMULPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+744(SB), Y3
-	VCMPPD       $0x1e, Y2, Y3, Y5
-	VBLENDVPD    Y5, Y4, Y2, Y5
-	VBROADCASTSD literals<>+744(SB), Y3
-	VBROADCASTSD literals<>+760(SB), Y4
-	VBROADCASTSD literals<>+768(SB), Y6
-	VCMPPD       $0x1e, Y2, Y3, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD literals<>+776(SB), Y6
-	VPADDQ       Y6, Y5, Y5
-	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD literals<>+752(SB), Y4
-	VORPD        Y4, Y6, Y6
-	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+784(SB), Y7
-	VANDPD       Y7, Y5, Y5
-	VBROADCASTSD literals<>+792(SB), Y7
-	VPADDQ       Y7, Y5, Y5
-	VBROADCASTSD literals<>+216(SB), Y7
-	VSUBPD       Y7, Y5, Y4
-	VBROADCASTSD literals<>+216(SB), Y7
-	VADDPD       Y7, Y5, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD literals<>+848(SB), Y3
-	VBROADCASTSD literals<>+840(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PD  Y7, Y3, Y9
-	VBROADCASTSD literals<>+832(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+824(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+816(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+808(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+800(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+232(SB), Y8
-	VXORPD       Y8, Y4, Y3
-	VFMADD231PD  Y7, Y9, Y3
-	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+224(SB), Y3
-	VBROADCASTSD literals<>+248(SB), Y6
-	VCMPPD       $0x1e, Y3, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y6, Y5
-	VBROADCASTSD literals<>+736(SB), Y6
-	VCMPPD       $0x1e, Y2, Y6, Y3
-	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y6
-	VBROADCASTSD literals<>+856(SB), Y5
-	VCMPPD       $0x1e, Y2, Y6, Y4
-	VBLENDVPD    Y4, Y5, Y3, Y4
-	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
-
-skip_95:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_65:
-	CMPQ    AX, $0x04
-	JLT     skip_96
-	CMPQ    AX, $0x06
-	JLT     skip_97
-	CMPQ    AX, $0x07
-	JLT     skip_98
+skip_97:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -21309,10 +21220,173 @@ skip_65:
 repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
-	SUBQ $0x0000000c, SI
-	JLT  skip_99
+	SUBQ $0x00000004, SI
+	JLT  skip_101
 
-step_48:
+step_46:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+752(SB), Y3
+	VMULPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+744(SB), Y3
+	VCMPPD       $0x1e, Y2, Y3, Y5
+	VBLENDVPD    Y5, Y4, Y2, Y5
+	VBROADCASTSD literals<>+744(SB), Y3
+	VBROADCASTSD literals<>+760(SB), Y4
+	VBROADCASTSD literals<>+768(SB), Y6
+	VCMPPD       $0x1e, Y2, Y3, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y7
+	VBROADCASTSD literals<>+776(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y5, Y6
+	VBROADCASTSD literals<>+752(SB), Y4
+	VORPD        Y4, Y6, Y6
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD literals<>+784(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD literals<>+792(SB), Y7
+	VPADDQ       Y7, Y5, Y5
+	VBROADCASTSD literals<>+216(SB), Y7
+	VSUBPD       Y7, Y5, Y4
+	VBROADCASTSD literals<>+216(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD literals<>+848(SB), Y3
+	VBROADCASTSD literals<>+840(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PD  Y7, Y3, Y9
+	VBROADCASTSD literals<>+832(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+824(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+816(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+808(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+800(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+232(SB), Y8
+	VXORPD       Y8, Y4, Y3
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+248(SB), Y6
+	VCMPPD       $0x1e, Y3, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y6, Y5
+	VBROADCASTSD literals<>+736(SB), Y6
+	VCMPPD       $0x1e, Y2, Y6, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+856(SB), Y5
+	VCMPPD       $0x1e, Y2, Y6, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_46
+
+skip_101:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_102
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+752(SB), Y3
+	VMULPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+744(SB), Y3
+	VCMPPD       $0x1e, Y2, Y3, Y5
+	VBLENDVPD    Y5, Y4, Y2, Y5
+	VBROADCASTSD literals<>+744(SB), Y3
+	VBROADCASTSD literals<>+760(SB), Y4
+	VBROADCASTSD literals<>+768(SB), Y6
+	VCMPPD       $0x1e, Y2, Y3, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y7
+	VBROADCASTSD literals<>+776(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y5, Y6
+	VBROADCASTSD literals<>+752(SB), Y4
+	VORPD        Y4, Y6, Y6
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD literals<>+784(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD literals<>+792(SB), Y7
+	VPADDQ       Y7, Y5, Y5
+	VBROADCASTSD literals<>+216(SB), Y7
+	VSUBPD       Y7, Y5, Y4
+	VBROADCASTSD literals<>+216(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD literals<>+848(SB), Y3
+	VBROADCASTSD literals<>+840(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PD  Y7, Y3, Y9
+	VBROADCASTSD literals<>+832(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+824(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+816(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+808(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+800(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+232(SB), Y8
+	VXORPD       Y8, Y4, Y3
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+248(SB), Y6
+	VCMPPD       $0x1e, Y3, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y6, Y5
+	VBROADCASTSD literals<>+736(SB), Y6
+	VCMPPD       $0x1e, Y2, Y6, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+856(SB), Y5
+	VCMPPD       $0x1e, Y2, Y6, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y4
+	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
+
+skip_102:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_25
+	JMP  cases_done_1
+
+skip_72:
+	CMPQ    AX, $0x04
+	JLT     skip_103
+	CMPQ    AX, $0x06
+	JLT     skip_104
+	CMPQ    AX, $0x07
+	JLT     skip_105
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_26:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x0000000c, SI
+	JLT  skip_106
+
+step_47:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -21423,14 +21497,14 @@ step_48:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x0000000c, SI
-	JGE          step_48
+	JGE          step_47
 
-skip_99:
+skip_106:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_100
+	JLT  skip_107
 
-step_49:
+step_48:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+864(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -21483,12 +21557,12 @@ step_49:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_49
+	JGE          step_48
 
-skip_100:
+skip_107:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_101
+	JEQ          skip_108
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+864(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -21540,14 +21614,14 @@ skip_100:
 	VMULPD       Y5, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_101:
+skip_108:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_98:
+skip_105:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -21559,13 +21633,13 @@ skip_98:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_102
+	JLT  skip_109
 
-step_50:
+step_49:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -21652,14 +21726,14 @@ step_50:
 	VMOVUPS      Y4, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_50
+	JGE          step_49
 
-skip_102:
+skip_109:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_103
+	JLT  skip_110
 
-step_51:
+step_50:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -21715,12 +21789,12 @@ step_51:
 	VMOVUPS      Y7, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_51
+	JGE          step_50
 
-skip_103:
+skip_110:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_111
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -21775,16 +21849,16 @@ skip_103:
 	VORPD        Y2, Y7, Y7
 	VMASKMOVPD   Y7, Y1, (DX)(DI*1)
 
-skip_104:
+skip_111:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_97:
+skip_104:
 	CMPQ    AX, $0x05
-	JLT     skip_105
+	JLT     skip_112
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -21796,13 +21870,13 @@ skip_97:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_106
+	JLT  skip_113
 
-step_52:
+step_51:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+232(SB), Y4
@@ -21895,14 +21969,14 @@ step_52:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_52
+	JGE          step_51
 
-skip_106:
+skip_113:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_107
+	JLT  skip_114
 
-step_53:
+step_52:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -21962,12 +22036,12 @@ step_53:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_53
+	JGE          step_52
 
-skip_107:
+skip_114:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_108
+	JEQ          skip_115
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22026,14 +22100,14 @@ skip_107:
 	VDIVPD       Y3, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
 
-skip_108:
+skip_115:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_105:
+skip_112:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -22045,13 +22119,13 @@ skip_105:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_109
+	JLT  skip_116
 
-step_54:
+step_53:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+232(SB), Y4
@@ -22149,14 +22223,14 @@ step_54:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_54
+	JGE          step_53
 
-skip_109:
+skip_116:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_110
+	JLT  skip_117
 
-step_55:
+step_54:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22219,12 +22293,12 @@ step_55:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_55
+	JGE          step_54
 
-skip_110:
+skip_117:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_111
+	JEQ          skip_118
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22286,18 +22360,18 @@ skip_110:
 	VMULPD       Y2, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
 
-skip_111:
+skip_118:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_96:
+skip_103:
 	CMPQ    AX, $0x02
-	JLT     skip_112
+	JLT     skip_119
 	CMPQ    AX, $0x03
-	JLT     skip_113
+	JLT     skip_120
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -22309,13 +22383,13 @@ skip_96:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_114
+	JLT  skip_121
 
-step_56:
+step_55:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPD       Y2, Y2, Y4
@@ -22421,14 +22495,14 @@ step_56:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_56
+	JGE          step_55
 
-skip_114:
+skip_121:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_115
+	JLT  skip_122
 
-step_57:
+step_56:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPD       Y2, Y2, Y3
 	VBROADCASTSD literals<>+504(SB), Y4
@@ -22496,12 +22570,12 @@ step_57:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_57
+	JGE          step_56
 
-skip_115:
+skip_122:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_116
+	JEQ          skip_123
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VMULPD       Y2, Y2, Y3
 	VBROADCASTSD literals<>+504(SB), Y4
@@ -22568,14 +22642,14 @@ skip_115:
 	VMULPD       Y2, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_116:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_113:
+skip_120:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -22587,13 +22661,13 @@ skip_113:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_117
+	JLT  skip_124
 
-step_58:
+step_57:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -22729,14 +22803,14 @@ step_58:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_58
+	JGE          step_57
 
-skip_117:
+skip_124:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_118
+	JLT  skip_125
 
-step_59:
+step_58:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -22825,12 +22899,12 @@ step_59:
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_59
+	JGE          step_58
 
-skip_118:
+skip_125:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_119
+	JEQ          skip_126
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -22918,77 +22992,75 @@ skip_118:
 	VFNMADD231PD Y8, Y5, Y2
 	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
 
-skip_119:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_30
-	JMP  cases_done_1
-
-skip_112:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_31:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000010, SI
-	JLT  skip_120
-
-step_60:
-	VMOVUPS      (CX)(DI*1), Y2
-	VMOVUPS      32(CX)(DI*1), Y3
-	VMOVUPS      64(CX)(DI*1), Y4
-	VMOVUPS      96(CX)(DI*1), Y5
-	VBROADCASTSD literals<>+224(SB), Y6
-	VMAXPD       Y2, Y6, Y2
-	VMAXPD       Y3, Y6, Y3
-	VMAXPD       Y4, Y6, Y4
-	VMAXPD       Y5, Y6, Y5
-	VMOVUPS      Y2, (DX)(DI*1)
-	VMOVUPS      Y3, 32(DX)(DI*1)
-	VMOVUPS      Y4, 64(DX)(DI*1)
-	VMOVUPS      Y5, 96(DX)(DI*1)
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x00000010, SI
-	JGE          step_60
-
-skip_120:
-	ADDQ $0x00000010, SI
-	SUBQ $0x00000004, SI
-	JLT  skip_121
-
-step_61:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VMOVUPS      Y2, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_61
-
-skip_121:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_122
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+224(SB), Y3
-	VMAXPD       Y2, Y3, Y2
-	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
-
-skip_122:
+skip_126:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_31
+	JMP  cases_done_1
+
+skip_119:
+	MOVQ         over+8(FP), AX
+	VBROADCASTSD literals<>+224(SB), Y1
+	MOVQ         32(AX), CX
+	MOVQ         16(AX), DX
+	MOVQ         8(AX), BX
+	ANDQ         $0x03, BX
+	MOVQ         BX, SI
+	LEAQ         literals<>+912(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*8), Y2
+	MOVQ         (AX), BX
+
+repeat_32:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000010, SI
+	JLT  skip_127
+
+step_59:
+	VMOVUPS (CX)(DI*1), Y3
+	VMOVUPS 32(CX)(DI*1), Y4
+	VMOVUPS 64(CX)(DI*1), Y5
+	VMOVUPS 96(CX)(DI*1), Y6
+	VMAXPD  Y3, Y1, Y3
+	VMAXPD  Y4, Y1, Y4
+	VMAXPD  Y5, Y1, Y5
+	VMAXPD  Y6, Y1, Y6
+	VMOVUPS Y3, (DX)(DI*1)
+	VMOVUPS Y4, 32(DX)(DI*1)
+	VMOVUPS Y5, 64(DX)(DI*1)
+	VMOVUPS Y6, 96(DX)(DI*1)
+	ADDQ    $0x00000080, DI
+	SUBQ    $0x00000010, SI
+	JGE     step_59
+
+skip_127:
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_128
+
+step_60:
+	VMOVUPS (CX)(DI*1), Y3
+	VMAXPD  Y3, Y1, Y3
+	VMOVUPS Y3, (DX)(DI*1)
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000004, SI
+	JGE     step_60
+
+skip_128:
+	ADDQ       $0x00000004, SI
+	TESTQ      SI, SI
+	JEQ        skip_129
+	VMASKMOVPD (CX)(DI*1), Y2, Y3
+	VMAXPD     Y3, Y1, Y3
+	VMASKMOVPD Y3, Y2, (DX)(DI*1)
+
+skip_129:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_32
 
 cases_done_1:
 	VZEROUPPER

@@ -914,82 +914,76 @@ skip_12:
 
 skip_9:
 	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
-	MOVD 48(R0), R3
-	MOVD 16(R0), R6
-	MOVD 8(R0), R7
-	AND  $3, R7
-	MOVD R7, 32(RSP)
-	MOVD 0(R0), R7
-
-repeat_3:
-	VLD1R (R2), [V1.S4]
-	ADD   $4, R2, R16
-	VLD1R (R16), [V2.S4]
-	ADD   $8, R2, R16
-	VLD1R (R16), [V3.S4]
-	MOVD  8(R0), R8
-	MOVD  ZR, R9
-	SUBS  $16, R8
-	BLT   skip_13
+	MOVD 48(R0), R1
+	MOVD 32(R0), R2
+	MOVD states+16(FP), R3
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $4, R6
+	BLT  skip_13
 
 step_5:
-	ADD   R9, R1, R19
-	FLDPQ 0(R19), (F4, F5)
-	FLDPQ 32(R19), (F6, F7)
-	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	WORD  $0x4ea1d4a5 // fsub v5.4s, v5.4s, v1.4s
-	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
-	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
-	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
-	WORD  $0x4ea2d4c6 // fsub v6.4s, v6.4s, v2.4s
-	WORD  $0x4ea2d4e7 // fsub v7.4s, v7.4s, v2.4s
-	WORD  $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	ADD   R9, R3, R20
-	FLDPQ 0(R20), (F8, F9)
-	FLDPQ 32(R20), (F10, F11)
-	ADD   R9, R6, R21
-	FLDPQ 0(R21), (F12, F13)
-	FLDPQ 32(R21), (F14, F15)
-	WORD  $0x4e28cc8c // fmla v12.4s, v4.4s, v8.4s
-	WORD  $0x4e29ccad // fmla v13.4s, v5.4s, v9.4s
-	WORD  $0x4e2accce // fmla v14.4s, v6.4s, v10.4s
-	WORD  $0x4e2bccef // fmla v15.4s, v7.4s, v11.4s
-	FSTPQ (F12, F13), 0(R21)
-	FSTPQ (F14, F15), 32(R21)
-	ADD   $64, R9
-	SUBS  $16, R8
-	BGE   step_5
-
-skip_13:
-	ADD  $16, R8
-	SUBS $4, R8
-	BLT  skip_14
-
-step_6:
-	WORD $0x3ce96824 // ldr q4, [x1,x9]
-	WORD $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	WORD $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
-	WORD $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	WORD $0x3ce96865 // ldr q5, [x3,x9]
-	WORD $0x3ce968c6 // ldr q6, [x6,x9]
-	WORD $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	WORD $0x3ca968c6 // str q6, [x6,x9]
-	ADD  $16, R9
-	SUBS $4, R8
-	BGE  step_6
+	MOVD 48(R0), R1
+	MOVD 32(R0), R2
+	MOVD states+16(FP), R3
+	MOVD 16(R0), R8
+	CBZ  R8, skip_14
+	WORD $0x3ce76904 // ldr q4, [x8,x7]
 
 skip_14:
-	ADD    $4, R8
-	CBZ    R8, skip_15
+	MOVD 64(R0), R8
+	CBZ  R8, skip_15
+	WORD $0x3ce76905 // ldr q5, [x8,x7]
+
+skip_15:
+	MOVD 0(R0), R8
+
+repeat_3:
+	VLD1R (R3), [V1.S4]
+	ADD   $4, R3, R16
+	VLD1R (R16), [V2.S4]
+	ADD   $8, R3, R16
+	VLD1R (R16), [V3.S4]
+	WORD  $0x3ce76826 // ldr q6, [x1,x7]
+	WORD  $0x3ce76847 // ldr q7, [x2,x7]
+	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD  $0x4ea2d4e7 // fsub v7.4s, v7.4s, v2.4s
+	WORD  $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD  $0x4e26cce4 // fmla v4.4s, v7.4s, v6.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	MOVD  56(R0), R17
+	ADD   R17, R1
+	MOVD  40(R0), R17
+	ADD   R17, R2
+	ADD   $20, R3
+	SUBS  $1, R8
+	BNE   repeat_3
+	MOVD  16(R0), R1
+	CBZ   R1, skip_16
+	WORD  $0x3ca76824 // str q4, [x1,x7]
+
+skip_16:
+	MOVD 64(R0), R1
+	CBZ  R1, skip_17
+	WORD $0x3ca76825 // str q5, [x1,x7]
+
+skip_17:
+	ADD  $16, R7
+	SUBS $4, R6
+	BGE  step_5
+
+skip_13:
+	ADD    $4, R6
+	CBZ    R6, skip_18
+	MOVD   R6, 32(RSP)
+	MOVD   48(R0), R1
+	MOVD   32(R0), R2
+	MOVD   states+16(FP), R3
+	MOVD   16(R0), R6
+	CBZ    R6, skip_19
 	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R1, R16
+	ADD    R7, R6, R16
 	CBZ    R17, lanes_done_10
 	VLD1.P 4(R16), V4.S[0]
 	SUB    $1, R17
@@ -1003,12 +997,12 @@ skip_14:
 	VLD1.P 4(R16), V4.S[3]
 
 lanes_done_10:
-	WORD   $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	WORD   $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
-	WORD   $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
+skip_19:
+	MOVD   64(R0), R6
+	CBZ    R6, skip_20
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R3, R16
+	ADD    R7, R6, R16
 	CBZ    R17, lanes_done_11
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
@@ -1022,9 +1016,18 @@ lanes_done_10:
 	VLD1.P 4(R16), V5.S[3]
 
 lanes_done_11:
+skip_20:
+	MOVD 0(R0), R6
+
+repeat_4:
+	VLD1R  (R3), [V1.S4]
+	ADD    $4, R3, R16
+	VLD1R  (R16), [V2.S4]
+	ADD    $8, R3, R16
+	VLD1R  (R16), [V3.S4]
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R6, R16
+	ADD    R7, R1, R16
 	CBZ    R17, lanes_done_12
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
@@ -1038,37 +1041,76 @@ lanes_done_11:
 	VLD1.P 4(R16), V6.S[3]
 
 lanes_done_12:
-	WORD   $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R6, R16
+	ADD    R7, R2, R16
 	CBZ    R17, lanes_done_13
-	VST1.P V6.S[0], 4(R16)
+	VLD1.P 4(R16), V7.S[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_13
-	VST1.P V6.S[1], 4(R16)
+	VLD1.P 4(R16), V7.S[1]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_13
-	VST1.P V6.S[2], 4(R16)
+	VLD1.P 4(R16), V7.S[2]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_13
-	VST1.P V6.S[3], 4(R16)
+	VLD1.P 4(R16), V7.S[3]
 
 lanes_done_13:
-skip_15:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 56(R0), R17
-	ADD  R17, R3
-	MOVD 24(R0), R17
-	ADD  R17, R6
-	ADD  $20, R2
-	SUBS $1, R7
-	BNE  repeat_3
-	B    cases_done_1
+	WORD   $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
+	WORD   $0x4ea2d4e7 // fsub v7.4s, v7.4s, v2.4s
+	WORD   $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
+	WORD   $0x4e26cce4 // fmla v4.4s, v7.4s, v6.4s
+	WORD   $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	MOVD   56(R0), R17
+	ADD    R17, R1
+	MOVD   40(R0), R17
+	ADD    R17, R2
+	ADD    $20, R3
+	SUBS   $1, R6
+	BNE    repeat_4
+	MOVD   16(R0), R1
+	CBZ    R1, skip_21
+	MOVD   32(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_14
+	VST1.P V4.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V4.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V4.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V4.S[3], 4(R16)
+
+lanes_done_14:
+skip_21:
+	MOVD   64(R0), R0
+	CBZ    R0, skip_22
+	MOVD   32(RSP), R17
+	ADD    R7, R0, R16
+	CBZ    R17, lanes_done_15
+	VST1.P V5.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VST1.P V5.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VST1.P V5.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VST1.P V5.S[3], 4(R16)
+
+lanes_done_15:
+skip_22:
+skip_18:
+	B cases_done_1
 
 skip_8:
 	CMP  $28, R0
-	BLT  skip_16
+	BLT  skip_23
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1080,7 +1122,7 @@ skip_8:
 	MOVD R8, 40(RSP)
 	MOVD 0(R0), R8
 
-repeat_4:
+repeat_5:
 	VLD1R (R2), [V1.S4]
 	ADD   $4, R2, R16
 	VLD1R (R16), [V2.S4]
@@ -1089,9 +1131,9 @@ repeat_4:
 	MOVD  8(R0), R9
 	MOVD  ZR, R10
 	SUBS  $16, R9
-	BLT   skip_17
+	BLT   skip_24
 
-step_7:
+step_6:
 	ADD   R10, R1, R19
 	FLDPQ 0(R19), (F4, F5)
 	FLDPQ 32(R19), (F6, F7)
@@ -1186,14 +1228,14 @@ done_20:
 	FSTPQ (F14, F15), 32(R19)
 	ADD   $64, R10
 	SUBS  $16, R9
-	BGE   step_7
+	BGE   step_6
 
-skip_17:
+skip_24:
 	ADD  $16, R9
 	SUBS $4, R9
-	BLT  skip_18
+	BLT  skip_25
 
-step_8:
+step_7:
 	WORD  $0x3cea6824 // ldr q4, [x1,x10]
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
 	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
@@ -1218,27 +1260,27 @@ done_22:
 	WORD $0x3caa68e6 // str q6, [x7,x10]
 	ADD  $16, R10
 	SUBS $4, R9
-	BGE  step_8
+	BGE  step_7
 
-skip_18:
+skip_25:
 	ADD    $4, R9
-	CBZ    R9, skip_19
+	CBZ    R9, skip_26
 	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    R10, R1, R16
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V4.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V4.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V4.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V4.S[3]
 
-lanes_done_14:
+lanes_done_16:
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
 	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
 	WORD  $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
@@ -1250,19 +1292,19 @@ then_23:
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    R10, R3, R16
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V5.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V5.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V5.S[3]
 
-lanes_done_15:
+lanes_done_17:
 done_23:
 	CBNZ  R6, then_24
 	FMOVQ 96(R26), F6
@@ -1272,37 +1314,37 @@ then_24:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    R10, R6, R16
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_16:
+lanes_done_18:
 done_24:
 	WORD   $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
 	MOVD   40(RSP), R17
 	ADD    R10, R7, R16
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_19
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_19
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_19
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_19
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_17:
-skip_19:
+lanes_done_19:
+skip_26:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -1313,10 +1355,10 @@ skip_19:
 	ADD  R17, R7
 	ADD  $20, R2
 	SUBS $1, R8
-	BNE  repeat_4
+	BNE  repeat_5
 	B    cases_done_1
 
-skip_16:
+skip_23:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1325,7 +1367,7 @@ skip_16:
 	MOVD R3, 48(RSP)
 	MOVD 0(R0), R3
 
-repeat_5:
+repeat_6:
 	VLD1R (R2), [V1.S4]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -1338,9 +1380,9 @@ repeat_5:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_20
+	BLT   skip_27
 
-step_9:
+step_8:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F10, F11)
 	FLDPQ 32(R19), (F12, F13)
@@ -1358,14 +1400,14 @@ step_9:
 	WORD  $0x4e2dcda9 // fmla v9.4s, v13.4s, v13.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_9
+	BGE   step_8
 
-skip_20:
+skip_27:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_21
+	BLT  skip_28
 
-step_10:
+step_9:
 	WORD $0x3ce7682a // ldr q10, [x1,x7]
 	WORD $0x4ea1d54a // fsub v10.4s, v10.4s, v1.4s
 	WORD $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
@@ -1382,68 +1424,68 @@ step_10:
 	WORD $0x4ea01c09 // mov v9.16b, v0.16b
 	ADD  $16, R7
 	SUBS $4, R6
-	BGE  step_10
+	BGE  step_9
 
-skip_21:
+skip_28:
 	ADD    $4, R6
-	CBZ    R6, skip_22
+	CBZ    R6, skip_29
 	WORD   $0x6f00e40a // movi v10.2d, #0x0
 	MOVD   48(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V10.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V10.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V10.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V10.S[3]
 
-lanes_done_18:
+lanes_done_20:
 	WORD   $0x4ea1d54a // fsub v10.4s, v10.4s, v1.4s
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e2ad400 // fadd v0.4s, v0.4s, v10.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   48(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_21
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_21
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_21
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_21
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_19:
+lanes_done_21:
 	WORD   $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 	WORD   $0x4ea61cc0 // mov v0.16b, v6.16b
 	WORD   $0x4e2acd40 // fmla v0.4s, v10.4s, v10.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   48(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_20
+	CBZ    R17, lanes_done_22
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_20
+	CBZ    R17, lanes_done_22
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_20
+	CBZ    R17, lanes_done_22
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_20
+	CBZ    R17, lanes_done_22
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_20:
+lanes_done_22:
 	WORD $0x6ebe1c06 // bit v6.16b, v0.16b, v30.16b
 
-skip_22:
+skip_29:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -1468,14 +1510,14 @@ skip_22:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_5
+	BNE   repeat_6
 	B     cases_done_1
 
 skip_7:
 	CMP  $25, R0
-	BLT  skip_23
+	BLT  skip_30
 	CMP  $26, R0
-	BLT  skip_24
+	BLT  skip_31
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1484,7 +1526,7 @@ skip_7:
 	MOVD R3, 56(RSP)
 	MOVD 0(R0), R3
 
-repeat_6:
+repeat_7:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -1492,9 +1534,9 @@ repeat_6:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_25
+	BLT  skip_32
 
-step_11:
+step_10:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -1504,14 +1546,14 @@ step_11:
 	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_11
+	BGE   step_10
 
-skip_25:
+skip_32:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_26
+	BLT  skip_33
 
-step_12:
+step_11:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
 	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
@@ -1521,48 +1563,48 @@ step_12:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R7
 	SUBS $4, R6
-	BGE  step_12
+	BGE  step_11
 
-skip_26:
+skip_33:
 	ADD    $4, R6
-	CBZ    R6, skip_27
+	CBZ    R6, skip_34
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   56(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_23
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_23
 	VLD1.P 4(R16), V5.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_23
 	VLD1.P 4(R16), V5.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_23
 	VLD1.P 4(R16), V5.S[3]
 
-lanes_done_21:
+lanes_done_23:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   56(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_24
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_24
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_24
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_24
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_22:
+lanes_done_24:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_27:
+skip_34:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -1577,10 +1619,10 @@ skip_27:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_6
+	BNE   repeat_7
 	B     cases_done_1
 
-skip_24:
+skip_31:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1589,7 +1631,7 @@ skip_24:
 	MOVD R3, 64(RSP)
 	MOVD 0(R0), R3
 
-repeat_7:
+repeat_8:
 	FMOVQ 128(R26), F1
 	FMOVQ 128(R26), F2
 	FMOVQ 128(R26), F3
@@ -1601,9 +1643,9 @@ repeat_7:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_28
+	BLT   skip_35
 
-step_13:
+step_12:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F9, F10)
 	FLDPQ 32(R19), (F11, F12)
@@ -1622,14 +1664,14 @@ step_13:
 	WORD  $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_13
+	BGE   step_12
 
-skip_28:
+skip_35:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_29
+	BLT  skip_36
 
-step_14:
+step_13:
 	WORD  $0x3ce76829 // ldr q9, [x1,x7]
 	FMOVQ 112(R26), F10
 	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
@@ -1647,27 +1689,27 @@ step_14:
 	WORD  $0x4ea01c08 // mov v8.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_14
+	BGE   step_13
 
-skip_29:
+skip_36:
 	ADD    $4, R6
-	CBZ    R6, skip_30
+	CBZ    R6, skip_37
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   64(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_25
 	VLD1.P 4(R16), V9.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_25
 	VLD1.P 4(R16), V9.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_25
 	VLD1.P 4(R16), V9.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_25
 	VLD1.P 4(R16), V9.S[3]
 
-lanes_done_23:
+lanes_done_25:
 	FMOVQ  112(R26), F10
 	WORD   $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
@@ -1675,41 +1717,41 @@ lanes_done_23:
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   64(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_24:
+lanes_done_26:
 	WORD   $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 	WORD   $0x4ea51ca0 // mov v0.16b, v5.16b
 	WORD   $0x4e29cd20 // fmla v0.4s, v9.4s, v9.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   64(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_25:
+lanes_done_27:
 	WORD $0x6ebe1c05 // bit v5.16b, v0.16b, v30.16b
 
-skip_30:
+skip_37:
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
@@ -1734,12 +1776,12 @@ skip_30:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_7
+	BNE   repeat_8
 	B     cases_done_1
 
-skip_23:
+skip_30:
 	CMP  $24, R0
-	BLT  skip_31
+	BLT  skip_38
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1750,14 +1792,14 @@ skip_23:
 	MOVD R7, 72(RSP)
 	MOVD 0(R0), R7
 
-repeat_8:
+repeat_9:
 	VLD1R (R2), [V1.S4]
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $16, R8
-	BLT   skip_32
+	BLT   skip_39
 
-step_15:
+step_14:
 	ADD   R9, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -1777,14 +1819,14 @@ step_15:
 	FSTPQ (F4, F5), 32(R21)
 	ADD   $64, R9
 	SUBS  $16, R8
-	BGE   step_15
+	BGE   step_14
 
-skip_32:
+skip_39:
 	ADD  $16, R8
 	SUBS $4, R8
-	BLT  skip_33
+	BLT  skip_40
 
-step_16:
+step_15:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
 	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	WORD $0x3ce96863 // ldr q3, [x3,x9]
@@ -1792,61 +1834,61 @@ step_16:
 	WORD $0x3ca968c2 // str q2, [x6,x9]
 	ADD  $16, R9
 	SUBS $4, R8
-	BGE  step_16
+	BGE  step_15
 
-skip_33:
+skip_40:
 	ADD    $4, R8
-	CBZ    R8, skip_34
+	CBZ    R8, skip_41
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   72(RSP), R17
 	ADD    R9, R1, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_26:
+lanes_done_28:
 	WORD   $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   72(RSP), R17
 	ADD    R9, R3, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_27:
+lanes_done_29:
 	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	MOVD   72(RSP), R17
 	ADD    R9, R6, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_28:
-skip_34:
+lanes_done_30:
+skip_41:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -1855,10 +1897,10 @@ skip_34:
 	ADD  R17, R6
 	ADD  $20, R2
 	SUBS $1, R7
-	BNE  repeat_8
+	BNE  repeat_9
 	B    cases_done_1
 
-skip_31:
+skip_38:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -1868,7 +1910,7 @@ skip_31:
 	MOVD R6, 80(RSP)
 	MOVD 0(R0), R6
 
-repeat_9:
+repeat_10:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -1876,9 +1918,9 @@ repeat_9:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_35
+	BLT  skip_42
 
-step_17:
+step_16:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -1891,14 +1933,14 @@ step_17:
 	WORD  $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_17
+	BGE   step_16
 
-skip_35:
+skip_42:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_36
+	BLT  skip_43
 
-step_18:
+step_17:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
 	WORD $0x3ce86846 // ldr q6, [x2,x8]
 	WORD $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
@@ -1909,64 +1951,64 @@ step_18:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R8
 	SUBS $4, R7
-	BGE  step_18
+	BGE  step_17
 
-skip_36:
+skip_43:
 	ADD    $4, R7
-	CBZ    R7, skip_37
+	CBZ    R7, skip_44
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V5.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V5.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V5.S[3]
 
-lanes_done_29:
+lanes_done_31:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_30:
+lanes_done_32:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e26cca0 // fmla v0.4s, v5.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_31:
+lanes_done_33:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_37:
+skip_44:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -1983,16 +2025,16 @@ skip_37:
 	ADD   R17, R2
 	ADD   $20, R3
 	SUBS  $1, R6
-	BNE   repeat_9
+	BNE   repeat_10
 	B     cases_done_1
 
 skip_6:
 	CMP  $19, R0
-	BLT  skip_38
+	BLT  skip_45
 	CMP  $21, R0
-	BLT  skip_39
+	BLT  skip_46
 	CMP  $22, R0
-	BLT  skip_40
+	BLT  skip_47
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2002,7 +2044,7 @@ skip_6:
 	MOVD R6, 88(RSP)
 	MOVD 0(R0), R6
 
-repeat_10:
+repeat_11:
 	VLD1R (R2), [V1.S4]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -2011,9 +2053,9 @@ repeat_10:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_41
+	BLT   skip_48
 
-step_19:
+step_18:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -2102,14 +2144,14 @@ step_19:
 	WORD  $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_19
+	BGE   step_18
 
-skip_41:
+skip_48:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_42
+	BLT  skip_49
 
-step_20:
+step_19:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ 144(R26), F7
@@ -2142,27 +2184,27 @@ step_20:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_20
+	BGE   step_19
 
-skip_42:
+skip_49:
 	ADD    $4, R7
-	CBZ    R7, skip_43
+	CBZ    R7, skip_50
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_32:
+lanes_done_34:
 	WORD   $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ  144(R26), F7
 	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
@@ -2187,40 +2229,40 @@ lanes_done_32:
 	WORD   $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
 	MOVD   88(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_33:
+lanes_done_35:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   88(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_34:
+lanes_done_36:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_43:
+skip_50:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -2237,10 +2279,10 @@ skip_43:
 	ADD   R17, R3
 	ADD   $20, R2
 	SUBS  $1, R6
-	BNE   repeat_10
+	BNE   repeat_11
 	B     cases_done_1
 
-skip_40:
+skip_47:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2249,7 +2291,7 @@ skip_40:
 	MOVD R3, 96(RSP)
 	MOVD 0(R0), R3
 
-repeat_11:
+repeat_12:
 	VLD1R (R2), [V1.S4]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -2258,9 +2300,9 @@ repeat_11:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_44
+	BLT   skip_51
 
-step_21:
+step_20:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -2346,14 +2388,14 @@ step_21:
 	WORD  $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_21
+	BGE   step_20
 
-skip_44:
+skip_51:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_45
+	BLT  skip_52
 
-step_22:
+step_21:
 	WORD  $0x3ce76826 // ldr q6, [x1,x7]
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ 144(R26), F7
@@ -2385,27 +2427,27 @@ step_22:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_22
+	BGE   step_21
 
-skip_45:
+skip_52:
 	ADD    $4, R6
-	CBZ    R6, skip_46
+	CBZ    R6, skip_53
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   96(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_35:
+lanes_done_37:
 	WORD   $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ  144(R26), F7
 	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
@@ -2433,22 +2475,22 @@ lanes_done_35:
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   96(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_36:
+lanes_done_38:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_46:
+skip_53:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -2463,12 +2505,12 @@ skip_46:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_11
+	BNE   repeat_12
 	B     cases_done_1
 
-skip_39:
+skip_46:
 	CMP  $20, R0
-	BLT  skip_47
+	BLT  skip_54
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2477,7 +2519,7 @@ skip_39:
 	MOVD R3, 104(RSP)
 	MOVD 0(R0), R3
 
-repeat_12:
+repeat_13:
 	FMOVQ 128(R26), F1
 	FMOVQ 128(R26), F2
 	FMOVQ 128(R26), F3
@@ -2485,9 +2527,9 @@ repeat_12:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_48
+	BLT   skip_55
 
-step_23:
+step_22:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -2497,14 +2539,14 @@ step_23:
 	WORD  $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_23
+	BGE   step_22
 
-skip_48:
+skip_55:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_49
+	BLT  skip_56
 
-step_24:
+step_23:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
 	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
@@ -2514,48 +2556,48 @@ step_24:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R7
 	SUBS $4, R6
-	BGE  step_24
+	BGE  step_23
 
-skip_49:
+skip_56:
 	ADD    $4, R6
-	CBZ    R6, skip_50
+	CBZ    R6, skip_57
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V5.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V5.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V5.S[3]
 
-lanes_done_37:
+lanes_done_39:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   104(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_38:
+lanes_done_40:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_50:
+skip_57:
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
@@ -2570,10 +2612,10 @@ skip_50:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_12
+	BNE   repeat_13
 	B     cases_done_1
 
-skip_47:
+skip_54:
 	MOVD over+8(FP), R0
 	MOVD states+16(FP), R1
 	MOVD 32(R0), R2
@@ -2583,16 +2625,16 @@ skip_47:
 	MOVD R6, 112(RSP)
 	MOVD 0(R0), R6
 
-repeat_13:
+repeat_14:
 	VLD1R (R1), [V1.S4]
 	ADD   $8, R1, R16
 	VLD1R (R16), [V2.S4]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_51
+	BLT   skip_58
 
-step_25:
+step_24:
 	ADD   R8, R2, R19
 	FLDPQ 0(R19), (F3, F4)
 	FLDPQ 32(R19), (F5, F6)
@@ -2671,14 +2713,14 @@ step_25:
 	FSTPQ (F13, F14), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_25
+	BGE   step_24
 
-skip_51:
+skip_58:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_52
+	BLT  skip_59
 
-step_26:
+step_25:
 	WORD  $0x3ce86843 // ldr q3, [x2,x8]
 	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	FMOVQ 176(R26), F4
@@ -2702,27 +2744,27 @@ step_26:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_26
+	BGE   step_25
 
-skip_52:
+skip_59:
 	ADD    $4, R7
-	CBZ    R7, skip_53
+	CBZ    R7, skip_60
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   112(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_39:
+lanes_done_41:
 	WORD   $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	FMOVQ  176(R26), F4
 	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
@@ -2744,34 +2786,34 @@ lanes_done_39:
 	WORD   $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
 	MOVD   112(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_40:
-skip_53:
+lanes_done_42:
+skip_60:
 	MOVD 40(R0), R17
 	ADD  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $20, R1
 	SUBS $1, R6
-	BNE  repeat_13
+	BNE  repeat_14
 	B    cases_done_1
 
-skip_38:
+skip_45:
 	CMP  $17, R0
-	BLT  skip_54
+	BLT  skip_61
 	CMP  $18, R0
-	BLT  skip_55
+	BLT  skip_62
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2781,15 +2823,15 @@ skip_38:
 	MOVD R6, 120(RSP)
 	MOVD 0(R0), R6
 
-repeat_14:
+repeat_15:
 	ADD   $8, R2, R16
 	VLD1R (R16), [V1.S4]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_56
+	BLT   skip_63
 
-step_27:
+step_26:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -2804,84 +2846,84 @@ step_27:
 	FSTPQ (F8, F9), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_27
+	BGE   step_26
 
-skip_56:
+skip_63:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_57
+	BLT  skip_64
 
-step_28:
+step_27:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
 	WORD $0x3ce86863 // ldr q3, [x3,x8]
 	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
 	WORD $0x3ca86863 // str q3, [x3,x8]
 	ADD  $16, R8
 	SUBS $4, R7
-	BGE  step_28
+	BGE  step_27
 
-skip_57:
+skip_64:
 	ADD    $4, R7
-	CBZ    R7, skip_58
+	CBZ    R7, skip_65
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   120(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_41:
+lanes_done_43:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   120(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_42:
+lanes_done_44:
 	WORD   $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
 	MOVD   120(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_43:
-skip_58:
+lanes_done_45:
+skip_65:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $20, R2
 	SUBS $1, R6
-	BNE  repeat_14
+	BNE  repeat_15
 	B    cases_done_1
 
-skip_55:
+skip_62:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -2891,15 +2933,15 @@ skip_55:
 	MOVD R6, 128(RSP)
 	MOVD 0(R0), R6
 
-repeat_15:
+repeat_16:
 	ADD   $8, R2, R16
 	VLD1R (R16), [V1.S4]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_59
+	BLT   skip_66
 
-step_29:
+step_28:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -2912,67 +2954,67 @@ step_29:
 	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_29
+	BGE   step_28
 
-skip_59:
+skip_66:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_60
+	BLT  skip_67
 
-step_30:
+step_29:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
 	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD $0x3ca86862 // str q2, [x3,x8]
 	ADD  $16, R8
 	SUBS $4, R7
-	BGE  step_30
+	BGE  step_29
 
-skip_60:
+skip_67:
 	ADD    $4, R7
-	CBZ    R7, skip_61
+	CBZ    R7, skip_68
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_44:
+lanes_done_46:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	MOVD   128(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_45:
-skip_61:
+lanes_done_47:
+skip_68:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $20, R2
 	SUBS $1, R6
-	BNE  repeat_15
+	BNE  repeat_16
 	B    cases_done_1
 
-skip_54:
+skip_61:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -2982,13 +3024,13 @@ skip_54:
 	MOVD R6, 136(RSP)
 	MOVD 0(R0), R6
 
-repeat_16:
+repeat_17:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_62
+	BLT  skip_69
 
-step_31:
+step_30:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3138,14 +3180,14 @@ step_31:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_31
+	BGE   step_30
 
-skip_62:
+skip_69:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_63
+	BLT  skip_70
 
-step_32:
+step_31:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ 96(R26), F2
@@ -3193,27 +3235,27 @@ step_32:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_32
+	BGE   step_31
 
-skip_63:
+skip_70:
 	ADD    $4, R7
-	CBZ    R7, skip_64
+	CBZ    R7, skip_71
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   136(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_46:
+lanes_done_48:
 	WORD   $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -3258,36 +3300,36 @@ lanes_done_46:
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   136(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_47:
+lanes_done_49:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	MOVD   136(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_48:
-skip_64:
+lanes_done_50:
+skip_71:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3295,18 +3337,18 @@ skip_64:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_16
+	BNE  repeat_17
 	B    cases_done_1
 
 skip_5:
 	CMP  $8, R0
-	BLT  skip_65
+	BLT  skip_72
 	CMP  $12, R0
-	BLT  skip_66
+	BLT  skip_73
 	CMP  $14, R0
-	BLT  skip_67
+	BLT  skip_74
 	CMP  $15, R0
-	BLT  skip_68
+	BLT  skip_75
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -3316,13 +3358,13 @@ skip_5:
 	MOVD R6, 144(RSP)
 	MOVD 0(R0), R6
 
-repeat_17:
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_69
+	BLT  skip_76
 
-step_33:
+step_32:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3463,14 +3505,14 @@ step_33:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_33
+	BGE   step_32
 
-skip_69:
+skip_76:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_70
+	BLT  skip_77
 
-step_34:
+step_33:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -3515,27 +3557,27 @@ step_34:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_34
+	BGE   step_33
 
-skip_70:
+skip_77:
 	ADD    $4, R7
-	CBZ    R7, skip_71
+	CBZ    R7, skip_78
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_49:
+lanes_done_51:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -3577,36 +3619,36 @@ lanes_done_49:
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_50:
+lanes_done_52:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_51:
-skip_71:
+lanes_done_53:
+skip_78:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3614,10 +3656,10 @@ skip_71:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
-skip_68:
+skip_75:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -3627,13 +3669,13 @@ skip_68:
 	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_72
+	BLT  skip_79
 
-step_35:
+step_34:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3802,14 +3844,14 @@ step_35:
 	FSTPQ (F15, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_35
+	BGE   step_34
 
-skip_72:
+skip_79:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_73
+	BLT  skip_80
 
-step_36:
+step_35:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -3864,27 +3906,27 @@ step_36:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_36
+	BGE   step_35
 
-skip_73:
+skip_80:
 	ADD    $4, R7
-	CBZ    R7, skip_74
+	CBZ    R7, skip_81
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_52:
+lanes_done_54:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -3936,36 +3978,36 @@ lanes_done_52:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_53:
+lanes_done_55:
 	WORD   $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
 	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_54:
-skip_74:
+lanes_done_56:
+skip_81:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3973,12 +4015,12 @@ skip_74:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_67:
+skip_74:
 	CMP  $13, R0
-	BLT  skip_75
+	BLT  skip_82
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -3988,13 +4030,13 @@ skip_67:
 	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_76
+	BLT  skip_83
 
-step_37:
+step_36:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4196,14 +4238,14 @@ step_37:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_37
+	BGE   step_36
 
-skip_76:
+skip_83:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_77
+	BLT  skip_84
 
-step_38:
+step_37:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 272(R26), F2
 	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
@@ -4267,27 +4309,27 @@ step_38:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_38
+	BGE   step_37
 
-skip_77:
+skip_84:
 	ADD    $4, R7
-	CBZ    R7, skip_78
+	CBZ    R7, skip_85
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_55:
+lanes_done_57:
 	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	FMOVQ  448(R26), F2
@@ -4348,36 +4390,36 @@ lanes_done_55:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_56:
+lanes_done_58:
 	WORD   $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
 	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_57:
-skip_78:
+lanes_done_59:
+skip_85:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4385,10 +4427,10 @@ skip_78:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_75:
+skip_82:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -4398,13 +4440,13 @@ skip_75:
 	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_79
+	BLT  skip_86
 
-step_39:
+step_38:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4579,14 +4621,14 @@ step_39:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_39
+	BGE   step_38
 
-skip_79:
+skip_86:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_80
+	BLT  skip_87
 
-step_40:
+step_39:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -4641,27 +4683,27 @@ step_40:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_40
+	BGE   step_39
 
-skip_80:
+skip_87:
 	ADD    $4, R7
-	CBZ    R7, skip_81
+	CBZ    R7, skip_88
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_58:
+lanes_done_60:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  512(R26), F2
@@ -4713,36 +4755,36 @@ lanes_done_58:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_59:
+lanes_done_61:
 	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
 	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_60:
-skip_81:
+lanes_done_62:
+skip_88:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4750,14 +4792,14 @@ skip_81:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_20
+	BNE  repeat_21
 	B    cases_done_1
 
-skip_66:
+skip_73:
 	CMP  $10, R0
-	BLT  skip_82
+	BLT  skip_89
 	CMP  $11, R0
-	BLT  skip_83
+	BLT  skip_90
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -4767,13 +4809,13 @@ skip_66:
 	MOVD R6, 176(RSP)
 	MOVD 0(R0), R6
 
-repeat_21:
+repeat_22:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_84
+	BLT  skip_91
 
-step_41:
+step_40:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4795,14 +4837,14 @@ step_41:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_41
+	BGE   step_40
 
-skip_84:
+skip_91:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_85
+	BLT  skip_92
 
-step_42:
+step_41:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
 	FMOVQ 16(R26), F3
@@ -4812,63 +4854,63 @@ step_42:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_42
+	BGE   step_41
 
-skip_85:
+skip_92:
 	ADD    $4, R7
-	CBZ    R7, skip_86
+	CBZ    R7, skip_93
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   176(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_61:
+lanes_done_63:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   176(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_62:
+lanes_done_64:
 	FMOVQ  16(R26), F3
 	FMOVQ  16(R26), F4
 	WORD   $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
 	MOVD   176(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_63:
-skip_86:
+lanes_done_65:
+skip_93:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4876,10 +4918,10 @@ skip_86:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_21
+	BNE  repeat_22
 	B    cases_done_1
 
-skip_83:
+skip_90:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -4888,13 +4930,13 @@ skip_83:
 	MOVD R3, 184(RSP)
 	MOVD 0(R0), R3
 
-repeat_22:
+repeat_23:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_87
+	BLT  skip_94
 
-step_43:
+step_42:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4980,14 +5022,14 @@ step_43:
 	FSTPQ (F11, F12), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_43
+	BGE   step_42
 
-skip_87:
+skip_94:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_88
+	BLT  skip_95
 
-step_44:
+step_43:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 672(R26), F2
 	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
@@ -5015,27 +5057,27 @@ step_44:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_44
+	BGE   step_43
 
-skip_88:
+skip_95:
 	ADD    $4, R6
-	CBZ    R6, skip_89
+	CBZ    R6, skip_96
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   184(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_64:
+lanes_done_66:
 	FMOVQ  672(R26), F2
 	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ  144(R26), F2
@@ -5061,31 +5103,31 @@ lanes_done_64:
 	WORD   $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	MOVD   184(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_65:
-skip_89:
+lanes_done_67:
+skip_96:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_22
+	BNE  repeat_23
 	B    cases_done_1
 
-skip_82:
+skip_89:
 	CMP  $9, R0
-	BLT  skip_90
+	BLT  skip_97
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -5094,13 +5136,13 @@ skip_82:
 	MOVD R3, 192(RSP)
 	MOVD 0(R0), R3
 
-repeat_23:
+repeat_24:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_91
+	BLT  skip_98
 
-step_45:
+step_44:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5210,14 +5252,14 @@ step_45:
 	FSTPQ (F10, F17), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_45
+	BGE   step_44
 
-skip_91:
+skip_98:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_92
+	BLT  skip_99
 
-step_46:
+step_45:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -5254,27 +5296,27 @@ step_46:
 	WORD  $0x3ca76845 // str q5, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_46
+	BGE   step_45
 
-skip_92:
+skip_99:
 	ADD    $4, R6
-	CBZ    R6, skip_93
+	CBZ    R6, skip_100
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   192(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_66:
+lanes_done_68:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  688(R26), F2
@@ -5309,29 +5351,29 @@ lanes_done_66:
 	WORD   $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
 	MOVD   192(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_67:
-skip_93:
+lanes_done_69:
+skip_100:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_23
+	BNE  repeat_24
 	B    cases_done_1
 
-skip_90:
+skip_97:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -5340,13 +5382,13 @@ skip_90:
 	MOVD R3, 200(RSP)
 	MOVD 0(R0), R3
 
-repeat_24:
+repeat_25:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $12, R6
-	BLT  skip_94
+	BLT  skip_101
 
-step_47:
+step_46:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FMOVQ 32(R19), F3
@@ -5464,14 +5506,14 @@ step_47:
 	FMOVQ F7, 32(R20)
 	ADD   $48, R7
 	SUBS  $12, R6
-	BGE   step_47
+	BGE   step_46
 
-skip_94:
+skip_101:
 	ADD  $12, R6
 	SUBS $4, R6
-	BLT  skip_95
+	BLT  skip_102
 
-step_48:
+step_47:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 752(R26), F2
 	WORD  $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
@@ -5525,27 +5567,27 @@ step_48:
 	WORD  $0x3ca76843 // str q3, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_48
+	BGE   step_47
 
-skip_95:
+skip_102:
 	ADD    $4, R6
-	CBZ    R6, skip_96
+	CBZ    R6, skip_103
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   200(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_68:
+lanes_done_70:
 	FMOVQ  752(R26), F2
 	WORD   $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
 	FMOVQ  736(R26), F2
@@ -5597,35 +5639,35 @@ lanes_done_68:
 	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
 	MOVD   200(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_69:
-skip_96:
+lanes_done_71:
+skip_103:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_24
+	BNE  repeat_25
 	B    cases_done_1
 
-skip_65:
+skip_72:
 	CMP  $4, R0
-	BLT  skip_97
+	BLT  skip_104
 	CMP  $6, R0
-	BLT  skip_98
+	BLT  skip_105
 	CMP  $7, R0
-	BLT  skip_99
+	BLT  skip_106
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -5634,13 +5676,13 @@ skip_65:
 	MOVD R3, 208(RSP)
 	MOVD 0(R0), R3
 
-repeat_25:
+repeat_26:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_100
+	BLT  skip_107
 
-step_49:
+step_48:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5761,14 +5803,14 @@ step_49:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_49
+	BGE   step_48
 
-skip_100:
+skip_107:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_101
+	BLT  skip_108
 
-step_50:
+step_49:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 912(R26), F2
 	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
@@ -5807,27 +5849,27 @@ step_50:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_50
+	BGE   step_49
 
-skip_101:
+skip_108:
 	ADD    $4, R6
-	CBZ    R6, skip_102
+	CBZ    R6, skip_109
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_70:
+lanes_done_72:
 	FMOVQ  912(R26), F2
 	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ  272(R26), F2
@@ -5864,29 +5906,29 @@ lanes_done_70:
 	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_71:
-skip_102:
+lanes_done_73:
+skip_109:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_25
+	BNE  repeat_26
 	B    cases_done_1
 
-skip_99:
+skip_106:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -5895,13 +5937,13 @@ skip_99:
 	MOVD R3, 216(RSP)
 	MOVD 0(R0), R3
 
-repeat_26:
+repeat_27:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_103
+	BLT  skip_110
 
-step_51:
+step_50:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6025,14 +6067,14 @@ step_51:
 	FSTPQ (F5, F18), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_51
+	BGE   step_50
 
-skip_103:
+skip_110:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_104
+	BLT  skip_111
 
-step_52:
+step_51:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -6074,27 +6116,27 @@ step_52:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_52
+	BGE   step_51
 
-skip_104:
+skip_111:
 	ADD    $4, R6
-	CBZ    R6, skip_105
+	CBZ    R6, skip_112
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   216(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_72:
+lanes_done_74:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  688(R26), F2
@@ -6134,31 +6176,31 @@ lanes_done_72:
 	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
 	MOVD   216(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_73:
-skip_105:
+lanes_done_75:
+skip_112:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_27
 	B    cases_done_1
 
-skip_98:
+skip_105:
 	CMP  $5, R0
-	BLT  skip_106
+	BLT  skip_113
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -6167,13 +6209,13 @@ skip_98:
 	MOVD R3, 224(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_28:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_107
+	BLT  skip_114
 
-step_53:
+step_52:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6313,14 +6355,14 @@ step_53:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_53
+	BGE   step_52
 
-skip_107:
+skip_114:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_108
+	BLT  skip_115
 
-step_54:
+step_53:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -6366,27 +6408,27 @@ step_54:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_54
+	BGE   step_53
 
-skip_108:
+skip_115:
 	ADD    $4, R6
-	CBZ    R6, skip_109
+	CBZ    R6, skip_116
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   224(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_74:
+lanes_done_76:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -6430,29 +6472,29 @@ lanes_done_74:
 	WORD   $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
 	MOVD   224(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_75:
-skip_109:
+lanes_done_77:
+skip_116:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_28
 	B    cases_done_1
 
-skip_106:
+skip_113:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -6461,13 +6503,13 @@ skip_106:
 	MOVD R3, 232(RSP)
 	MOVD 0(R0), R3
 
-repeat_28:
+repeat_29:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_110
+	BLT  skip_117
 
-step_55:
+step_54:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6616,14 +6658,14 @@ step_55:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_55
+	BGE   step_54
 
-skip_110:
+skip_117:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_111
+	BLT  skip_118
 
-step_56:
+step_55:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -6672,27 +6714,27 @@ step_56:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_56
+	BGE   step_55
 
-skip_111:
+skip_118:
 	ADD    $4, R6
-	CBZ    R6, skip_112
+	CBZ    R6, skip_119
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   232(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_76:
+lanes_done_78:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -6739,33 +6781,33 @@ lanes_done_76:
 	WORD   $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
 	MOVD   232(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_77:
-skip_112:
+lanes_done_79:
+skip_119:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_28
+	BNE  repeat_29
 	B    cases_done_1
 
-skip_97:
+skip_104:
 	CMP  $2, R0
-	BLT  skip_113
+	BLT  skip_120
 	CMP  $3, R0
-	BLT  skip_114
+	BLT  skip_121
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -6774,13 +6816,13 @@ skip_97:
 	MOVD R3, 240(RSP)
 	MOVD 0(R0), R3
 
-repeat_29:
+repeat_30:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_115
+	BLT  skip_122
 
-step_57:
+step_56:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6945,14 +6987,14 @@ step_57:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_57
+	BGE   step_56
 
-skip_115:
+skip_122:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_116
+	BLT  skip_123
 
-step_58:
+step_57:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	FLDPQ 464(R26), (F3, F4)
@@ -7005,27 +7047,27 @@ step_58:
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_58
+	BGE   step_57
 
-skip_116:
+skip_123:
 	ADD    $4, R6
-	CBZ    R6, skip_117
+	CBZ    R6, skip_124
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   240(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_78:
+lanes_done_80:
 	WORD   $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	FLDPQ  464(R26), (F3, F4)
 	WORD   $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
@@ -7076,29 +7118,29 @@ lanes_done_78:
 	WORD   $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
 	MOVD   240(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_79:
-skip_117:
+lanes_done_81:
+skip_124:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_29
+	BNE  repeat_30
 	B    cases_done_1
 
-skip_114:
+skip_121:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -7107,13 +7149,13 @@ skip_114:
 	MOVD R3, 248(RSP)
 	MOVD 0(R0), R3
 
-repeat_30:
+repeat_31:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_118
+	BLT  skip_125
 
-step_59:
+step_58:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -7267,14 +7309,14 @@ step_59:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_59
+	BGE   step_58
 
-skip_118:
+skip_125:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_119
+	BLT  skip_126
 
-step_60:
+step_59:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -7322,27 +7364,27 @@ step_60:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_60
+	BGE   step_59
 
-skip_119:
+skip_126:
 	ADD    $4, R6
-	CBZ    R6, skip_120
+	CBZ    R6, skip_127
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   248(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_80:
+lanes_done_82:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  512(R26), F2
@@ -7388,102 +7430,6 @@ lanes_done_80:
 	WORD   $0x4ea3cc81 // fmls v1.4s, v4.4s, v3.4s
 	MOVD   248(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_81
-	VST1.P V1.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_81
-	VST1.P V1.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_81
-	VST1.P V1.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_81
-	VST1.P V1.S[3], 4(R16)
-
-lanes_done_81:
-skip_120:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	SUBS $1, R3
-	BNE  repeat_30
-	B    cases_done_1
-
-skip_113:
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD 16(R0), R2
-	MOVD 8(R0), R3
-	AND  $3, R3
-	MOVD R3, 256(RSP)
-	MOVD 0(R0), R3
-
-repeat_31:
-	MOVD 8(R0), R6
-	MOVD ZR, R7
-	SUBS $16, R6
-	BLT  skip_121
-
-step_61:
-	ADD   R7, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 16(R26), F5
-	WORD  $0x6ea1e4be // fcmgt v30.4s, v5.4s, v1.4s
-	WORD  $0x6ebe1ca1 // bit v1.16b, v5.16b, v30.16b
-	WORD  $0x6ea2e4be // fcmgt v30.4s, v5.4s, v2.4s
-	WORD  $0x6ebe1ca2 // bit v2.16b, v5.16b, v30.16b
-	WORD  $0x6ea3e4be // fcmgt v30.4s, v5.4s, v3.4s
-	WORD  $0x6ebe1ca3 // bit v3.16b, v5.16b, v30.16b
-	WORD  $0x6ea4e4be // fcmgt v30.4s, v5.4s, v4.4s
-	WORD  $0x6ebe1ca4 // bit v4.16b, v5.16b, v30.16b
-	ADD   R7, R2, R20
-	FSTPQ (F1, F2), 0(R20)
-	FSTPQ (F3, F4), 32(R20)
-	ADD   $64, R7
-	SUBS  $16, R6
-	BGE   step_61
-
-skip_121:
-	ADD  $16, R6
-	SUBS $4, R6
-	BLT  skip_122
-
-step_62:
-	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 16(R26), F2
-	WORD  $0x6ea1e45e // fcmgt v30.4s, v2.4s, v1.4s
-	WORD  $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	WORD  $0x3ca76841 // str q1, [x2,x7]
-	ADD   $16, R7
-	SUBS  $4, R6
-	BGE   step_62
-
-skip_122:
-	ADD    $4, R6
-	CBZ    R6, skip_123
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   256(RSP), R17
-	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_82
-	VLD1.P 4(R16), V1.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_82
-	VLD1.P 4(R16), V1.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_82
-	VLD1.P 4(R16), V1.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_82
-	VLD1.P 4(R16), V1.S[3]
-
-lanes_done_82:
-	FMOVQ  16(R26), F2
-	WORD   $0x6ea1e45e // fcmgt v30.4s, v2.4s, v1.4s
-	WORD   $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	MOVD   256(RSP), R17
-	ADD    R7, R2, R16
 	CBZ    R17, lanes_done_83
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
@@ -7497,13 +7443,107 @@ lanes_done_82:
 	VST1.P V1.S[3], 4(R16)
 
 lanes_done_83:
-skip_123:
+skip_127:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
 	BNE  repeat_31
+	B    cases_done_1
+
+skip_120:
+	MOVD  over+8(FP), R0
+	FMOVQ 16(R26), F1
+	MOVD  32(R0), R1
+	MOVD  16(R0), R2
+	MOVD  8(R0), R3
+	AND   $3, R3
+	MOVD  R3, 256(RSP)
+	MOVD  0(R0), R3
+
+repeat_32:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $16, R6
+	BLT  skip_128
+
+step_60:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	WORD  $0x6ea2e43e // fcmgt v30.4s, v1.4s, v2.4s
+	WORD  $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
+	WORD  $0x6ea3e43e // fcmgt v30.4s, v1.4s, v3.4s
+	WORD  $0x6ebe1c23 // bit v3.16b, v1.16b, v30.16b
+	WORD  $0x6ea4e43e // fcmgt v30.4s, v1.4s, v4.4s
+	WORD  $0x6ebe1c24 // bit v4.16b, v1.16b, v30.16b
+	WORD  $0x6ea5e43e // fcmgt v30.4s, v1.4s, v5.4s
+	WORD  $0x6ebe1c25 // bit v5.16b, v1.16b, v30.16b
+	ADD   R7, R2, R20
+	FSTPQ (F2, F3), 0(R20)
+	FSTPQ (F4, F5), 32(R20)
+	ADD   $64, R7
+	SUBS  $16, R6
+	BGE   step_60
+
+skip_128:
+	ADD  $16, R6
+	SUBS $4, R6
+	BLT  skip_129
+
+step_61:
+	WORD $0x3ce76822 // ldr q2, [x1,x7]
+	WORD $0x6ea2e43e // fcmgt v30.4s, v1.4s, v2.4s
+	WORD $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
+	WORD $0x3ca76842 // str q2, [x2,x7]
+	ADD  $16, R7
+	SUBS $4, R6
+	BGE  step_61
+
+skip_129:
+	ADD    $4, R6
+	CBZ    R6, skip_130
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   256(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_84:
+	WORD   $0x6ea2e43e // fcmgt v30.4s, v1.4s, v2.4s
+	WORD   $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
+	MOVD   256(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_85
+	VST1.P V2.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VST1.P V2.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VST1.P V2.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VST1.P V2.S[3], 4(R16)
+
+lanes_done_85:
+skip_130:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_32
 
 cases_done_1:
 	RET
@@ -7962,82 +8002,76 @@ skip_12:
 
 skip_9:
 	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
-	MOVD 48(R0), R3
-	MOVD 16(R0), R6
-	MOVD 8(R0), R7
-	AND  $1, R7
-	MOVD R7, 32(RSP)
-	MOVD 0(R0), R7
-
-repeat_3:
-	VLD1R (R2), [V1.D2]
-	ADD   $8, R2, R16
-	VLD1R (R16), [V2.D2]
-	ADD   $16, R2, R16
-	VLD1R (R16), [V3.D2]
-	MOVD  8(R0), R8
-	MOVD  ZR, R9
-	SUBS  $8, R8
-	BLT   skip_13
+	MOVD 48(R0), R1
+	MOVD 32(R0), R2
+	MOVD states+16(FP), R3
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $2, R6
+	BLT  skip_13
 
 step_5:
-	ADD   R9, R1, R19
-	FLDPQ 0(R19), (F4, F5)
-	FLDPQ 32(R19), (F6, F7)
-	WORD  $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
-	WORD  $0x4ee1d4a5 // fsub v5.2d, v5.2d, v1.2d
-	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
-	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
-	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	WORD  $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
-	WORD  $0x4ee2d4c6 // fsub v6.2d, v6.2d, v2.2d
-	WORD  $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
-	WORD  $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
-	WORD  $0x6e63dca5 // fmul v5.2d, v5.2d, v3.2d
-	WORD  $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	WORD  $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	ADD   R9, R3, R20
-	FLDPQ 0(R20), (F8, F9)
-	FLDPQ 32(R20), (F10, F11)
-	ADD   R9, R6, R21
-	FLDPQ 0(R21), (F12, F13)
-	FLDPQ 32(R21), (F14, F15)
-	WORD  $0x4e68cc8c // fmla v12.2d, v4.2d, v8.2d
-	WORD  $0x4e69ccad // fmla v13.2d, v5.2d, v9.2d
-	WORD  $0x4e6accce // fmla v14.2d, v6.2d, v10.2d
-	WORD  $0x4e6bccef // fmla v15.2d, v7.2d, v11.2d
-	FSTPQ (F12, F13), 0(R21)
-	FSTPQ (F14, F15), 32(R21)
-	ADD   $64, R9
-	SUBS  $8, R8
-	BGE   step_5
-
-skip_13:
-	ADD  $8, R8
-	SUBS $2, R8
-	BLT  skip_14
-
-step_6:
-	WORD $0x3ce96824 // ldr q4, [x1,x9]
-	WORD $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
-	WORD $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	WORD $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
-	WORD $0x3ce96865 // ldr q5, [x3,x9]
-	WORD $0x3ce968c6 // ldr q6, [x6,x9]
-	WORD $0x4e65cc86 // fmla v6.2d, v4.2d, v5.2d
-	WORD $0x3ca968c6 // str q6, [x6,x9]
-	ADD  $16, R9
-	SUBS $2, R8
-	BGE  step_6
+	MOVD 48(R0), R1
+	MOVD 32(R0), R2
+	MOVD states+16(FP), R3
+	MOVD 16(R0), R8
+	CBZ  R8, skip_14
+	WORD $0x3ce76904 // ldr q4, [x8,x7]
 
 skip_14:
-	ADD    $2, R8
-	CBZ    R8, skip_15
+	MOVD 64(R0), R8
+	CBZ  R8, skip_15
+	WORD $0x3ce76905 // ldr q5, [x8,x7]
+
+skip_15:
+	MOVD 0(R0), R8
+
+repeat_3:
+	VLD1R (R3), [V1.D2]
+	ADD   $8, R3, R16
+	VLD1R (R16), [V2.D2]
+	ADD   $16, R3, R16
+	VLD1R (R16), [V3.D2]
+	WORD  $0x3ce76826 // ldr q6, [x1,x7]
+	WORD  $0x3ce76847 // ldr q7, [x2,x7]
+	WORD  $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
+	WORD  $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
+	WORD  $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD  $0x4e66cce4 // fmla v4.2d, v7.2d, v6.2d
+	WORD  $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	MOVD  56(R0), R17
+	ADD   R17, R1
+	MOVD  40(R0), R17
+	ADD   R17, R2
+	ADD   $40, R3
+	SUBS  $1, R8
+	BNE   repeat_3
+	MOVD  16(R0), R1
+	CBZ   R1, skip_16
+	WORD  $0x3ca76824 // str q4, [x1,x7]
+
+skip_16:
+	MOVD 64(R0), R1
+	CBZ  R1, skip_17
+	WORD $0x3ca76825 // str q5, [x1,x7]
+
+skip_17:
+	ADD  $16, R7
+	SUBS $2, R6
+	BGE  step_5
+
+skip_13:
+	ADD    $2, R6
+	CBZ    R6, skip_18
+	MOVD   R6, 32(RSP)
+	MOVD   48(R0), R1
+	MOVD   32(R0), R2
+	MOVD   states+16(FP), R3
+	MOVD   16(R0), R6
+	CBZ    R6, skip_19
 	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R1, R16
+	ADD    R7, R6, R16
 	CBZ    R17, lanes_done_10
 	VLD1.P 8(R16), V4.D[0]
 	SUB    $1, R17
@@ -8045,12 +8079,12 @@ skip_14:
 	VLD1.P 8(R16), V4.D[1]
 
 lanes_done_10:
-	WORD   $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
-	WORD   $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
-	WORD   $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
+skip_19:
+	MOVD   64(R0), R6
+	CBZ    R6, skip_20
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R3, R16
+	ADD    R7, R6, R16
 	CBZ    R17, lanes_done_11
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
@@ -8058,9 +8092,18 @@ lanes_done_10:
 	VLD1.P 8(R16), V5.D[1]
 
 lanes_done_11:
+skip_20:
+	MOVD 0(R0), R6
+
+repeat_4:
+	VLD1R  (R3), [V1.D2]
+	ADD    $8, R3, R16
+	VLD1R  (R16), [V2.D2]
+	ADD    $16, R3, R16
+	VLD1R  (R16), [V3.D2]
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R6, R16
+	ADD    R7, R1, R16
 	CBZ    R17, lanes_done_12
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
@@ -8068,31 +8111,58 @@ lanes_done_11:
 	VLD1.P 8(R16), V6.D[1]
 
 lanes_done_12:
-	WORD   $0x4e65cc86 // fmla v6.2d, v4.2d, v5.2d
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   32(RSP), R17
-	ADD    R9, R6, R16
+	ADD    R7, R2, R16
 	CBZ    R17, lanes_done_13
-	VST1.P V6.D[0], 8(R16)
+	VLD1.P 8(R16), V7.D[0]
 	SUB    $1, R17
 	CBZ    R17, lanes_done_13
-	VST1.P V6.D[1], 8(R16)
+	VLD1.P 8(R16), V7.D[1]
 
 lanes_done_13:
-skip_15:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 56(R0), R17
-	ADD  R17, R3
-	MOVD 24(R0), R17
-	ADD  R17, R6
-	ADD  $40, R2
-	SUBS $1, R7
-	BNE  repeat_3
-	B    cases_done_1
+	WORD   $0x4ee1d4e7 // fsub v7.2d, v7.2d, v1.2d
+	WORD   $0x4ee2d4e7 // fsub v7.2d, v7.2d, v2.2d
+	WORD   $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
+	WORD   $0x4e66cce4 // fmla v4.2d, v7.2d, v6.2d
+	WORD   $0x4e66d4a5 // fadd v5.2d, v5.2d, v6.2d
+	MOVD   56(R0), R17
+	ADD    R17, R1
+	MOVD   40(R0), R17
+	ADD    R17, R2
+	ADD    $40, R3
+	SUBS   $1, R6
+	BNE    repeat_4
+	MOVD   16(R0), R1
+	CBZ    R1, skip_21
+	MOVD   32(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_14
+	VST1.P V4.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VST1.P V4.D[1], 8(R16)
+
+lanes_done_14:
+skip_21:
+	MOVD   64(R0), R0
+	CBZ    R0, skip_22
+	MOVD   32(RSP), R17
+	ADD    R7, R0, R16
+	CBZ    R17, lanes_done_15
+	VST1.P V5.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_15
+	VST1.P V5.D[1], 8(R16)
+
+lanes_done_15:
+skip_22:
+skip_18:
+	B cases_done_1
 
 skip_8:
 	CMP  $28, R0
-	BLT  skip_16
+	BLT  skip_23
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8104,7 +8174,7 @@ skip_8:
 	MOVD R8, 40(RSP)
 	MOVD 0(R0), R8
 
-repeat_4:
+repeat_5:
 	VLD1R (R2), [V1.D2]
 	ADD   $8, R2, R16
 	VLD1R (R16), [V2.D2]
@@ -8113,9 +8183,9 @@ repeat_4:
 	MOVD  8(R0), R9
 	MOVD  ZR, R10
 	SUBS  $8, R9
-	BLT   skip_17
+	BLT   skip_24
 
-step_7:
+step_6:
 	ADD   R10, R1, R19
 	FLDPQ 0(R19), (F4, F5)
 	FLDPQ 32(R19), (F6, F7)
@@ -8210,14 +8280,14 @@ done_20:
 	FSTPQ (F14, F15), 32(R19)
 	ADD   $64, R10
 	SUBS  $8, R9
-	BGE   step_7
+	BGE   step_6
 
-skip_17:
+skip_24:
 	ADD  $8, R9
 	SUBS $2, R9
-	BLT  skip_18
+	BLT  skip_25
 
-step_8:
+step_7:
 	WORD  $0x3cea6824 // ldr q4, [x1,x10]
 	WORD  $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
@@ -8242,21 +8312,21 @@ done_22:
 	WORD $0x3caa68e6 // str q6, [x7,x10]
 	ADD  $16, R10
 	SUBS $2, R9
-	BGE  step_8
+	BGE  step_7
 
-skip_18:
+skip_25:
 	ADD    $2, R9
-	CBZ    R9, skip_19
+	CBZ    R9, skip_26
 	WORD   $0x6f00e404 // movi v4.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    R10, R1, R16
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_16
 	VLD1.P 8(R16), V4.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_16
 	VLD1.P 8(R16), V4.D[1]
 
-lanes_done_14:
+lanes_done_16:
 	WORD  $0x4ee1d484 // fsub v4.2d, v4.2d, v1.2d
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
 	WORD  $0x6e63dc84 // fmul v4.2d, v4.2d, v3.2d
@@ -8268,13 +8338,13 @@ then_23:
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    R10, R3, R16
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_17
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_17
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_15:
+lanes_done_17:
 done_23:
 	CBNZ  R6, then_24
 	FMOVQ 976(R26), F6
@@ -8284,25 +8354,25 @@ then_24:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   40(RSP), R17
 	ADD    R10, R6, R16
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_18
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_18
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_16:
+lanes_done_18:
 done_24:
 	WORD   $0x4e65cc86 // fmla v6.2d, v4.2d, v5.2d
 	MOVD   40(RSP), R17
 	ADD    R10, R7, R16
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_19
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_19
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_17:
-skip_19:
+lanes_done_19:
+skip_26:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -8313,10 +8383,10 @@ skip_19:
 	ADD  R17, R7
 	ADD  $40, R2
 	SUBS $1, R8
-	BNE  repeat_4
+	BNE  repeat_5
 	B    cases_done_1
 
-skip_16:
+skip_23:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8325,7 +8395,7 @@ skip_16:
 	MOVD R3, 48(RSP)
 	MOVD 0(R0), R3
 
-repeat_5:
+repeat_6:
 	VLD1R (R2), [V1.D2]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -8338,9 +8408,9 @@ repeat_5:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_20
+	BLT   skip_27
 
-step_9:
+step_8:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F10, F11)
 	FLDPQ 32(R19), (F12, F13)
@@ -8358,14 +8428,14 @@ step_9:
 	WORD  $0x4e6dcda9 // fmla v9.2d, v13.2d, v13.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_9
+	BGE   step_8
 
-skip_20:
+skip_27:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_21
+	BLT  skip_28
 
-step_10:
+step_9:
 	WORD $0x3ce7682a // ldr q10, [x1,x7]
 	WORD $0x4ee1d54a // fsub v10.2d, v10.2d, v1.2d
 	WORD $0x4e6ad442 // fadd v2.2d, v2.2d, v10.2d
@@ -8382,50 +8452,50 @@ step_10:
 	WORD $0x4ea01c09 // mov v9.16b, v0.16b
 	ADD  $16, R7
 	SUBS $2, R6
-	BGE  step_10
+	BGE  step_9
 
-skip_21:
+skip_28:
 	ADD    $2, R6
-	CBZ    R6, skip_22
+	CBZ    R6, skip_29
 	WORD   $0x6f00e40a // movi v10.2d, #0x0
 	MOVD   48(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_20
 	VLD1.P 8(R16), V10.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_20
 	VLD1.P 8(R16), V10.D[1]
 
-lanes_done_18:
+lanes_done_20:
 	WORD   $0x4ee1d54a // fsub v10.2d, v10.2d, v1.2d
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e6ad400 // fadd v0.2d, v0.2d, v10.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   48(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_21
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_21
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_19:
+lanes_done_21:
 	WORD   $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 	WORD   $0x4ea61cc0 // mov v0.16b, v6.16b
 	WORD   $0x4e6acd40 // fmla v0.2d, v10.2d, v10.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   48(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_20
+	CBZ    R17, lanes_done_22
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_20
+	CBZ    R17, lanes_done_22
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_20:
+lanes_done_22:
 	WORD $0x6ebe1c06 // bit v6.16b, v0.16b, v30.16b
 
-skip_22:
+skip_29:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -8446,14 +8516,14 @@ skip_22:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_5
+	BNE   repeat_6
 	B     cases_done_1
 
 skip_7:
 	CMP  $25, R0
-	BLT  skip_23
+	BLT  skip_30
 	CMP  $26, R0
-	BLT  skip_24
+	BLT  skip_31
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8462,7 +8532,7 @@ skip_7:
 	MOVD R3, 56(RSP)
 	MOVD 0(R0), R3
 
-repeat_6:
+repeat_7:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -8470,9 +8540,9 @@ repeat_6:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_25
+	BLT  skip_32
 
-step_11:
+step_10:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -8482,14 +8552,14 @@ step_11:
 	WORD  $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_11
+	BGE   step_10
 
-skip_25:
+skip_32:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_26
+	BLT  skip_33
 
-step_12:
+step_11:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
 	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
@@ -8499,36 +8569,36 @@ step_12:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R7
 	SUBS $2, R6
-	BGE  step_12
+	BGE  step_11
 
-skip_26:
+skip_33:
 	ADD    $2, R6
-	CBZ    R6, skip_27
+	CBZ    R6, skip_34
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   56(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_23
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_21
+	CBZ    R17, lanes_done_23
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_21:
+lanes_done_23:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   56(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_24
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_24
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_22:
+lanes_done_24:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_27:
+skip_34:
 	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -8541,10 +8611,10 @@ skip_27:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_6
+	BNE   repeat_7
 	B     cases_done_1
 
-skip_24:
+skip_31:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8553,7 +8623,7 @@ skip_24:
 	MOVD R3, 64(RSP)
 	MOVD 0(R0), R3
 
-repeat_7:
+repeat_8:
 	FMOVQ 1008(R26), F1
 	FMOVQ 1008(R26), F2
 	FMOVQ 1008(R26), F3
@@ -8565,9 +8635,9 @@ repeat_7:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_28
+	BLT   skip_35
 
-step_13:
+step_12:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F9, F10)
 	FLDPQ 32(R19), (F11, F12)
@@ -8586,14 +8656,14 @@ step_13:
 	WORD  $0x4e6ccd88 // fmla v8.2d, v12.2d, v12.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_13
+	BGE   step_12
 
-skip_28:
+skip_35:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_29
+	BLT  skip_36
 
-step_14:
+step_13:
 	WORD  $0x3ce76829 // ldr q9, [x1,x7]
 	FMOVQ 992(R26), F10
 	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
@@ -8611,21 +8681,21 @@ step_14:
 	WORD  $0x4ea01c08 // mov v8.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_14
+	BGE   step_13
 
-skip_29:
+skip_36:
 	ADD    $2, R6
-	CBZ    R6, skip_30
+	CBZ    R6, skip_37
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
 	MOVD   64(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_25
 	VLD1.P 8(R16), V9.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_25
 	VLD1.P 8(R16), V9.D[1]
 
-lanes_done_23:
+lanes_done_25:
 	FMOVQ  992(R26), F10
 	WORD   $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
@@ -8633,29 +8703,29 @@ lanes_done_23:
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   64(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_26
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_26
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_24:
+lanes_done_26:
 	WORD   $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 	WORD   $0x4ea51ca0 // mov v0.16b, v5.16b
 	WORD   $0x4e69cd20 // fmla v0.2d, v9.2d, v9.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   64(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_25:
+lanes_done_27:
 	WORD $0x6ebe1c05 // bit v5.16b, v0.16b, v30.16b
 
-skip_30:
+skip_37:
 	WORD  $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -8676,12 +8746,12 @@ skip_30:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_7
+	BNE   repeat_8
 	B     cases_done_1
 
-skip_23:
+skip_30:
 	CMP  $24, R0
-	BLT  skip_31
+	BLT  skip_38
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8692,14 +8762,14 @@ skip_23:
 	MOVD R7, 72(RSP)
 	MOVD 0(R0), R7
 
-repeat_8:
+repeat_9:
 	VLD1R (R2), [V1.D2]
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $8, R8
-	BLT   skip_32
+	BLT   skip_39
 
-step_15:
+step_14:
 	ADD   R9, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -8719,14 +8789,14 @@ step_15:
 	FSTPQ (F4, F5), 32(R21)
 	ADD   $64, R9
 	SUBS  $8, R8
-	BGE   step_15
+	BGE   step_14
 
-skip_32:
+skip_39:
 	ADD  $8, R8
 	SUBS $2, R8
-	BLT  skip_33
+	BLT  skip_40
 
-step_16:
+step_15:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
 	WORD $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	WORD $0x3ce96863 // ldr q3, [x3,x9]
@@ -8734,43 +8804,43 @@ step_16:
 	WORD $0x3ca968c2 // str q2, [x6,x9]
 	ADD  $16, R9
 	SUBS $2, R8
-	BGE  step_16
+	BGE  step_15
 
-skip_33:
+skip_40:
 	ADD    $2, R8
-	CBZ    R8, skip_34
+	CBZ    R8, skip_41
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   72(RSP), R17
 	ADD    R9, R1, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_26:
+lanes_done_28:
 	WORD   $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   72(RSP), R17
 	ADD    R9, R3, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_27:
+lanes_done_29:
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	MOVD   72(RSP), R17
 	ADD    R9, R6, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_28:
-skip_34:
+lanes_done_30:
+skip_41:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -8779,10 +8849,10 @@ skip_34:
 	ADD  R17, R6
 	ADD  $40, R2
 	SUBS $1, R7
-	BNE  repeat_8
+	BNE  repeat_9
 	B    cases_done_1
 
-skip_31:
+skip_38:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -8792,7 +8862,7 @@ skip_31:
 	MOVD R6, 80(RSP)
 	MOVD 0(R0), R6
 
-repeat_9:
+repeat_10:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -8800,9 +8870,9 @@ repeat_9:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_35
+	BLT  skip_42
 
-step_17:
+step_16:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -8815,14 +8885,14 @@ step_17:
 	WORD  $0x4e6ccd04 // fmla v4.2d, v8.2d, v12.2d
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_17
+	BGE   step_16
 
-skip_35:
+skip_42:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_36
+	BLT  skip_43
 
-step_18:
+step_17:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
 	WORD $0x3ce86846 // ldr q6, [x2,x8]
 	WORD $0x4e66cca1 // fmla v1.2d, v5.2d, v6.2d
@@ -8833,46 +8903,46 @@ step_18:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R8
 	SUBS $2, R7
-	BGE  step_18
+	BGE  step_17
 
-skip_36:
+skip_43:
 	ADD    $2, R7
-	CBZ    R7, skip_37
+	CBZ    R7, skip_44
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_29:
+lanes_done_31:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_30:
+lanes_done_32:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e66cca0 // fmla v0.2d, v5.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   80(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_31:
+lanes_done_33:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_37:
+skip_44:
 	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -8887,16 +8957,16 @@ skip_37:
 	ADD   R17, R2
 	ADD   $40, R3
 	SUBS  $1, R6
-	BNE   repeat_9
+	BNE   repeat_10
 	B     cases_done_1
 
 skip_6:
 	CMP  $19, R0
-	BLT  skip_38
+	BLT  skip_45
 	CMP  $21, R0
-	BLT  skip_39
+	BLT  skip_46
 	CMP  $22, R0
-	BLT  skip_40
+	BLT  skip_47
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8906,7 +8976,7 @@ skip_6:
 	MOVD R6, 88(RSP)
 	MOVD 0(R0), R6
 
-repeat_10:
+repeat_11:
 	VLD1R (R2), [V1.D2]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -8915,9 +8985,9 @@ repeat_10:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_41
+	BLT   skip_48
 
-step_19:
+step_18:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -9055,14 +9125,14 @@ step_19:
 	WORD  $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_19
+	BGE   step_18
 
-skip_41:
+skip_48:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_42
+	BLT  skip_49
 
-step_20:
+step_19:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ 1024(R26), F7
@@ -9108,21 +9178,21 @@ step_20:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_20
+	BGE   step_19
 
-skip_42:
+skip_49:
 	ADD    $2, R7
-	CBZ    R7, skip_43
+	CBZ    R7, skip_50
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_32:
+lanes_done_34:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ  1024(R26), F7
 	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
@@ -9160,28 +9230,28 @@ lanes_done_32:
 	WORD   $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
 	MOVD   88(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_33:
+lanes_done_35:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   88(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_34:
+lanes_done_36:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_43:
+skip_50:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -9196,10 +9266,10 @@ skip_43:
 	ADD   R17, R3
 	ADD   $40, R2
 	SUBS  $1, R6
-	BNE   repeat_10
+	BNE   repeat_11
 	B     cases_done_1
 
-skip_40:
+skip_47:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -9208,7 +9278,7 @@ skip_40:
 	MOVD R3, 96(RSP)
 	MOVD 0(R0), R3
 
-repeat_11:
+repeat_12:
 	VLD1R (R2), [V1.D2]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -9217,9 +9287,9 @@ repeat_11:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_44
+	BLT   skip_51
 
-step_21:
+step_20:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -9354,14 +9424,14 @@ step_21:
 	WORD  $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_21
+	BGE   step_20
 
-skip_44:
+skip_51:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_45
+	BLT  skip_52
 
-step_22:
+step_21:
 	WORD  $0x3ce76826 // ldr q6, [x1,x7]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ 1024(R26), F7
@@ -9406,21 +9476,21 @@ step_22:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_22
+	BGE   step_21
 
-skip_45:
+skip_52:
 	ADD    $2, R6
-	CBZ    R6, skip_46
+	CBZ    R6, skip_53
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   96(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_35:
+lanes_done_37:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ  1024(R26), F7
 	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
@@ -9461,16 +9531,16 @@ lanes_done_35:
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   96(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_36:
+lanes_done_38:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_46:
+skip_53:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -9483,12 +9553,12 @@ skip_46:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_11
+	BNE   repeat_12
 	B     cases_done_1
 
-skip_39:
+skip_46:
 	CMP  $20, R0
-	BLT  skip_47
+	BLT  skip_54
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -9497,7 +9567,7 @@ skip_39:
 	MOVD R3, 104(RSP)
 	MOVD 0(R0), R3
 
-repeat_12:
+repeat_13:
 	FMOVQ 1008(R26), F1
 	FMOVQ 1008(R26), F2
 	FMOVQ 1008(R26), F3
@@ -9505,9 +9575,9 @@ repeat_12:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_48
+	BLT   skip_55
 
-step_23:
+step_22:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -9517,14 +9587,14 @@ step_23:
 	WORD  $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_23
+	BGE   step_22
 
-skip_48:
+skip_55:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_49
+	BLT  skip_56
 
-step_24:
+step_23:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
@@ -9534,36 +9604,36 @@ step_24:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R7
 	SUBS $2, R6
-	BGE  step_24
+	BGE  step_23
 
-skip_49:
+skip_56:
 	ADD    $2, R6
-	CBZ    R6, skip_50
+	CBZ    R6, skip_57
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
 	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_37:
+lanes_done_39:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   104(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_38:
+lanes_done_40:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_50:
+skip_57:
 	WORD  $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -9576,10 +9646,10 @@ skip_50:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_12
+	BNE   repeat_13
 	B     cases_done_1
 
-skip_47:
+skip_54:
 	MOVD over+8(FP), R0
 	MOVD states+16(FP), R1
 	MOVD 32(R0), R2
@@ -9589,16 +9659,16 @@ skip_47:
 	MOVD R6, 112(RSP)
 	MOVD 0(R0), R6
 
-repeat_13:
+repeat_14:
 	VLD1R (R1), [V1.D2]
 	ADD   $16, R1, R16
 	VLD1R (R16), [V2.D2]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_51
+	BLT   skip_58
 
-step_25:
+step_24:
 	ADD   R8, R2, R19
 	FLDPQ 0(R19), (F3, F4)
 	FLDPQ 32(R19), (F5, F6)
@@ -9725,14 +9795,14 @@ step_25:
 	FSTPQ (F13, F14), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_25
+	BGE   step_24
 
-skip_51:
+skip_58:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_52
+	BLT  skip_59
 
-step_26:
+step_25:
 	WORD  $0x3ce86843 // ldr q3, [x2,x8]
 	WORD  $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	FMOVQ 1056(R26), F4
@@ -9768,21 +9838,21 @@ step_26:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_26
+	BGE   step_25
 
-skip_52:
+skip_59:
 	ADD    $2, R7
-	CBZ    R7, skip_53
+	CBZ    R7, skip_60
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   112(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_39:
+lanes_done_41:
 	WORD   $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	FMOVQ  1056(R26), F4
 	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
@@ -9816,28 +9886,28 @@ lanes_done_39:
 	WORD   $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
 	MOVD   112(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_40:
-skip_53:
+lanes_done_42:
+skip_60:
 	MOVD 40(R0), R17
 	ADD  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $40, R1
 	SUBS $1, R6
-	BNE  repeat_13
+	BNE  repeat_14
 	B    cases_done_1
 
-skip_38:
+skip_45:
 	CMP  $17, R0
-	BLT  skip_54
+	BLT  skip_61
 	CMP  $18, R0
-	BLT  skip_55
+	BLT  skip_62
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -9847,15 +9917,15 @@ skip_38:
 	MOVD R6, 120(RSP)
 	MOVD 0(R0), R6
 
-repeat_14:
+repeat_15:
 	ADD   $16, R2, R16
 	VLD1R (R16), [V1.D2]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_56
+	BLT   skip_63
 
-step_27:
+step_26:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -9870,66 +9940,66 @@ step_27:
 	FSTPQ (F8, F9), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_27
+	BGE   step_26
 
-skip_56:
+skip_63:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_57
+	BLT  skip_64
 
-step_28:
+step_27:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
 	WORD $0x3ce86863 // ldr q3, [x3,x8]
 	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	WORD $0x3ca86863 // str q3, [x3,x8]
 	ADD  $16, R8
 	SUBS $2, R7
-	BGE  step_28
+	BGE  step_27
 
-skip_57:
+skip_64:
 	ADD    $2, R7
-	CBZ    R7, skip_58
+	CBZ    R7, skip_65
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   120(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_41:
+lanes_done_43:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   120(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_42:
+lanes_done_44:
 	WORD   $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD   120(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_45
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_43:
-skip_58:
+lanes_done_45:
+skip_65:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $40, R2
 	SUBS $1, R6
-	BNE  repeat_14
+	BNE  repeat_15
 	B    cases_done_1
 
-skip_55:
+skip_62:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -9939,15 +10009,15 @@ skip_55:
 	MOVD R6, 128(RSP)
 	MOVD 0(R0), R6
 
-repeat_15:
+repeat_16:
 	ADD   $16, R2, R16
 	VLD1R (R16), [V1.D2]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_59
+	BLT   skip_66
 
-step_29:
+step_28:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -9960,55 +10030,55 @@ step_29:
 	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_29
+	BGE   step_28
 
-skip_59:
+skip_66:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_60
+	BLT  skip_67
 
-step_30:
+step_29:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
 	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD $0x3ca86862 // str q2, [x3,x8]
 	ADD  $16, R8
 	SUBS $2, R7
-	BGE  step_30
+	BGE  step_29
 
-skip_60:
+skip_67:
 	ADD    $2, R7
-	CBZ    R7, skip_61
+	CBZ    R7, skip_68
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_46
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_44:
+lanes_done_46:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	MOVD   128(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_45
+	CBZ    R17, lanes_done_47
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_45:
-skip_61:
+lanes_done_47:
+skip_68:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $40, R2
 	SUBS $1, R6
-	BNE  repeat_15
+	BNE  repeat_16
 	B    cases_done_1
 
-skip_54:
+skip_61:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -10018,13 +10088,13 @@ skip_54:
 	MOVD R6, 136(RSP)
 	MOVD 0(R0), R6
 
-repeat_16:
+repeat_17:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_62
+	BLT  skip_69
 
-step_31:
+step_30:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -10222,14 +10292,14 @@ step_31:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_31
+	BGE   step_30
 
-skip_62:
+skip_69:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_63
+	BLT  skip_70
 
-step_32:
+step_31:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
 	FMOVQ 976(R26), F2
@@ -10289,21 +10359,21 @@ step_32:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_32
+	BGE   step_31
 
-skip_63:
+skip_70:
 	ADD    $2, R7
-	CBZ    R7, skip_64
+	CBZ    R7, skip_71
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   136(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_48
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_46:
+lanes_done_48:
 	WORD   $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -10360,24 +10430,24 @@ lanes_done_46:
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   136(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_47
+	CBZ    R17, lanes_done_49
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_47:
+lanes_done_49:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	MOVD   136(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_48:
-skip_64:
+lanes_done_50:
+skip_71:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10385,18 +10455,18 @@ skip_64:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_16
+	BNE  repeat_17
 	B    cases_done_1
 
 skip_5:
 	CMP  $8, R0
-	BLT  skip_65
+	BLT  skip_72
 	CMP  $12, R0
-	BLT  skip_66
+	BLT  skip_73
 	CMP  $14, R0
-	BLT  skip_67
+	BLT  skip_74
 	CMP  $15, R0
-	BLT  skip_68
+	BLT  skip_75
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -10406,13 +10476,13 @@ skip_5:
 	MOVD R6, 144(RSP)
 	MOVD 0(R0), R6
 
-repeat_17:
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_69
+	BLT  skip_76
 
-step_33:
+step_32:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -10601,14 +10671,14 @@ step_33:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_33
+	BGE   step_32
 
-skip_69:
+skip_76:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_70
+	BLT  skip_77
 
-step_34:
+step_33:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -10665,21 +10735,21 @@ step_34:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_34
+	BGE   step_33
 
-skip_70:
+skip_77:
 	ADD    $2, R7
-	CBZ    R7, skip_71
+	CBZ    R7, skip_78
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_49:
+lanes_done_51:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -10733,24 +10803,24 @@ lanes_done_49:
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_50:
+lanes_done_52:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_51:
-skip_71:
+lanes_done_53:
+skip_78:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10758,10 +10828,10 @@ skip_71:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
-skip_68:
+skip_75:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -10771,13 +10841,13 @@ skip_68:
 	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_72
+	BLT  skip_79
 
-step_35:
+step_34:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -10994,14 +11064,14 @@ step_35:
 	FSTPQ (F14, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_35
+	BGE   step_34
 
-skip_72:
+skip_79:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_73
+	BLT  skip_80
 
-step_36:
+step_35:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -11068,21 +11138,21 @@ step_36:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_36
+	BGE   step_35
 
-skip_73:
+skip_80:
 	ADD    $2, R7
-	CBZ    R7, skip_74
+	CBZ    R7, skip_81
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_52:
+lanes_done_54:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -11146,24 +11216,24 @@ lanes_done_52:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_53:
+lanes_done_55:
 	WORD   $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
 	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_54:
-skip_74:
+lanes_done_56:
+skip_81:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -11171,12 +11241,12 @@ skip_74:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_67:
+skip_74:
 	CMP  $13, R0
-	BLT  skip_75
+	BLT  skip_82
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -11186,13 +11256,13 @@ skip_67:
 	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_76
+	BLT  skip_83
 
-step_37:
+step_36:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -11443,14 +11513,14 @@ step_37:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_37
+	BGE   step_36
 
-skip_76:
+skip_83:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_77
+	BLT  skip_84
 
-step_38:
+step_37:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 1248(R26), F2
 	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
@@ -11527,21 +11597,21 @@ step_38:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_38
+	BGE   step_37
 
-skip_77:
+skip_84:
 	ADD    $2, R7
-	CBZ    R7, skip_78
+	CBZ    R7, skip_85
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_55:
+lanes_done_57:
 	FMOVQ  1248(R26), F2
 	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	FMOVQ  1520(R26), F2
@@ -11615,24 +11685,24 @@ lanes_done_55:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_56:
+lanes_done_58:
 	WORD   $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
 	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_57:
-skip_78:
+lanes_done_59:
+skip_85:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -11640,10 +11710,10 @@ skip_78:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_75:
+skip_82:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -11653,13 +11723,13 @@ skip_75:
 	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_79
+	BLT  skip_86
 
-step_39:
+step_38:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -11986,14 +12056,14 @@ step_39:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_39
+	BGE   step_38
 
-skip_79:
+skip_86:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_80
+	BLT  skip_87
 
-step_40:
+step_39:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -12086,21 +12156,21 @@ step_40:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_40
+	BGE   step_39
 
-skip_80:
+skip_87:
 	ADD    $2, R7
-	CBZ    R7, skip_81
+	CBZ    R7, skip_88
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_58:
+lanes_done_60:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1584(R26), F2
@@ -12190,24 +12260,24 @@ lanes_done_58:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_59:
+lanes_done_61:
 	WORD   $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
 	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_60:
-skip_81:
+lanes_done_62:
+skip_88:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -12215,14 +12285,14 @@ skip_81:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_20
+	BNE  repeat_21
 	B    cases_done_1
 
-skip_66:
+skip_73:
 	CMP  $10, R0
-	BLT  skip_82
+	BLT  skip_89
 	CMP  $11, R0
-	BLT  skip_83
+	BLT  skip_90
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
@@ -12232,13 +12302,13 @@ skip_66:
 	MOVD R6, 176(RSP)
 	MOVD 0(R0), R6
 
-repeat_21:
+repeat_22:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_84
+	BLT  skip_91
 
-step_41:
+step_40:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12260,14 +12330,14 @@ step_41:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_41
+	BGE   step_40
 
-skip_84:
+skip_91:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_85
+	BLT  skip_92
 
-step_42:
+step_41:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
 	FMOVQ 960(R26), F3
@@ -12277,45 +12347,45 @@ step_42:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_42
+	BGE   step_41
 
-skip_85:
+skip_92:
 	ADD    $2, R7
-	CBZ    R7, skip_86
+	CBZ    R7, skip_93
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   176(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_61:
+lanes_done_63:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   176(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_62:
+lanes_done_64:
 	FMOVQ  960(R26), F3
 	FMOVQ  960(R26), F4
 	WORD   $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
 	MOVD   176(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_63:
-skip_86:
+lanes_done_65:
+skip_93:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -12323,10 +12393,10 @@ skip_86:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_21
+	BNE  repeat_22
 	B    cases_done_1
 
-skip_83:
+skip_90:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -12335,13 +12405,13 @@ skip_83:
 	MOVD R3, 184(RSP)
 	MOVD 0(R0), R3
 
-repeat_22:
+repeat_23:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_87
+	BLT  skip_94
 
-step_43:
+step_42:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12476,14 +12546,14 @@ step_43:
 	FSTPQ (F11, F12), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_43
+	BGE   step_42
 
-skip_87:
+skip_94:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_88
+	BLT  skip_95
 
-step_44:
+step_43:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 1952(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
@@ -12524,21 +12594,21 @@ step_44:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_44
+	BGE   step_43
 
-skip_88:
+skip_95:
 	ADD    $2, R6
-	CBZ    R6, skip_89
+	CBZ    R6, skip_96
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   184(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_64:
+lanes_done_66:
 	FMOVQ  1952(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	FMOVQ  1024(R26), F2
@@ -12577,25 +12647,25 @@ lanes_done_64:
 	WORD   $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	MOVD   184(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_65:
-skip_89:
+lanes_done_67:
+skip_96:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_22
+	BNE  repeat_23
 	B    cases_done_1
 
-skip_82:
+skip_89:
 	CMP  $9, R0
-	BLT  skip_90
+	BLT  skip_97
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -12604,13 +12674,13 @@ skip_82:
 	MOVD R3, 192(RSP)
 	MOVD 0(R0), R3
 
-repeat_23:
+repeat_24:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_91
+	BLT  skip_98
 
-step_45:
+step_44:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12768,14 +12838,14 @@ step_45:
 	FSTPQ (F10, F17), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_45
+	BGE   step_44
 
-skip_91:
+skip_98:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_92
+	BLT  skip_99
 
-step_46:
+step_45:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -12824,21 +12894,21 @@ step_46:
 	WORD  $0x3ca76845 // str q5, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_46
+	BGE   step_45
 
-skip_92:
+skip_99:
 	ADD    $2, R6
-	CBZ    R6, skip_93
+	CBZ    R6, skip_100
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   192(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_66:
+lanes_done_68:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1968(R26), F2
@@ -12885,23 +12955,23 @@ lanes_done_66:
 	WORD   $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
 	MOVD   192(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_67:
-skip_93:
+lanes_done_69:
+skip_100:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_23
+	BNE  repeat_24
 	B    cases_done_1
 
-skip_90:
+skip_97:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -12910,13 +12980,13 @@ skip_90:
 	MOVD R3, 200(RSP)
 	MOVD 0(R0), R3
 
-repeat_24:
+repeat_25:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $6, R6
-	BLT  skip_94
+	BLT  skip_101
 
-step_47:
+step_46:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FMOVQ 32(R19), F3
@@ -13059,14 +13129,14 @@ step_47:
 	FMOVQ F7, 32(R20)
 	ADD   $48, R7
 	SUBS  $6, R6
-	BGE   step_47
+	BGE   step_46
 
-skip_94:
+skip_101:
 	ADD  $6, R6
 	SUBS $2, R6
-	BLT  skip_95
+	BLT  skip_102
 
-step_48:
+step_47:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 2032(R26), F2
 	WORD  $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
@@ -13129,21 +13199,21 @@ step_48:
 	WORD  $0x3ca76843 // str q3, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_48
+	BGE   step_47
 
-skip_95:
+skip_102:
 	ADD    $2, R6
-	CBZ    R6, skip_96
+	CBZ    R6, skip_103
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   200(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_68:
+lanes_done_70:
 	FMOVQ  2032(R26), F2
 	WORD   $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
 	FMOVQ  2016(R26), F2
@@ -13204,29 +13274,29 @@ lanes_done_68:
 	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
 	MOVD   200(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_69:
-skip_96:
+lanes_done_71:
+skip_103:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_24
+	BNE  repeat_25
 	B    cases_done_1
 
-skip_65:
+skip_72:
 	CMP  $4, R0
-	BLT  skip_97
+	BLT  skip_104
 	CMP  $6, R0
-	BLT  skip_98
+	BLT  skip_105
 	CMP  $7, R0
-	BLT  skip_99
+	BLT  skip_106
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -13235,13 +13305,13 @@ skip_65:
 	MOVD R3, 208(RSP)
 	MOVD 0(R0), R3
 
-repeat_25:
+repeat_26:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_100
+	BLT  skip_107
 
-step_49:
+step_48:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -13410,14 +13480,14 @@ step_49:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_49
+	BGE   step_48
 
-skip_100:
+skip_107:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_101
+	BLT  skip_108
 
-step_50:
+step_49:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 2256(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
@@ -13468,21 +13538,21 @@ step_50:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_50
+	BGE   step_49
 
-skip_101:
+skip_108:
 	ADD    $2, R6
-	CBZ    R6, skip_102
+	CBZ    R6, skip_109
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_70:
+lanes_done_72:
 	FMOVQ  2256(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	FMOVQ  1248(R26), F2
@@ -13531,23 +13601,23 @@ lanes_done_70:
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
 	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_71:
-skip_102:
+lanes_done_73:
+skip_109:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_25
+	BNE  repeat_26
 	B    cases_done_1
 
-skip_99:
+skip_106:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -13556,13 +13626,13 @@ skip_99:
 	MOVD R3, 216(RSP)
 	MOVD 0(R0), R3
 
-repeat_26:
+repeat_27:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_103
+	BLT  skip_110
 
-step_51:
+step_50:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -13734,14 +13804,14 @@ step_51:
 	FSTPQ (F17, F18), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_51
+	BGE   step_50
 
-skip_103:
+skip_110:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_104
+	BLT  skip_111
 
-step_52:
+step_51:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -13795,21 +13865,21 @@ step_52:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_52
+	BGE   step_51
 
-skip_104:
+skip_111:
 	ADD    $2, R6
-	CBZ    R6, skip_105
+	CBZ    R6, skip_112
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   216(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_72:
+lanes_done_74:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1968(R26), F2
@@ -13861,25 +13931,25 @@ lanes_done_72:
 	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
 	MOVD   216(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_73:
-skip_105:
+lanes_done_75:
+skip_112:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_27
 	B    cases_done_1
 
-skip_98:
+skip_105:
 	CMP  $5, R0
-	BLT  skip_106
+	BLT  skip_113
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -13888,13 +13958,13 @@ skip_98:
 	MOVD R3, 224(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_28:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_107
+	BLT  skip_114
 
-step_53:
+step_52:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -14082,14 +14152,14 @@ step_53:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_53
+	BGE   step_52
 
-skip_107:
+skip_114:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_108
+	BLT  skip_115
 
-step_54:
+step_53:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -14147,21 +14217,21 @@ step_54:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_54
+	BGE   step_53
 
-skip_108:
+skip_115:
 	ADD    $2, R6
-	CBZ    R6, skip_109
+	CBZ    R6, skip_116
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   224(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_74:
+lanes_done_76:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -14217,23 +14287,23 @@ lanes_done_74:
 	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
 	MOVD   224(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_75:
-skip_109:
+lanes_done_77:
+skip_116:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_28
 	B    cases_done_1
 
-skip_106:
+skip_113:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -14242,13 +14312,13 @@ skip_106:
 	MOVD R3, 232(RSP)
 	MOVD 0(R0), R3
 
-repeat_28:
+repeat_29:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_110
+	BLT  skip_117
 
-step_55:
+step_54:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -14445,14 +14515,14 @@ step_55:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_55
+	BGE   step_54
 
-skip_110:
+skip_117:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_111
+	BLT  skip_118
 
-step_56:
+step_55:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -14513,21 +14583,21 @@ step_56:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_56
+	BGE   step_55
 
-skip_111:
+skip_118:
 	ADD    $2, R6
-	CBZ    R6, skip_112
+	CBZ    R6, skip_119
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   232(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_76:
+lanes_done_78:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -14586,27 +14656,27 @@ lanes_done_76:
 	WORD   $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
 	MOVD   232(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_77:
-skip_112:
+lanes_done_79:
+skip_119:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_28
+	BNE  repeat_29
 	B    cases_done_1
 
-skip_97:
+skip_104:
 	CMP  $2, R0
-	BLT  skip_113
+	BLT  skip_120
 	CMP  $3, R0
-	BLT  skip_114
+	BLT  skip_121
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -14615,13 +14685,13 @@ skip_97:
 	MOVD R3, 240(RSP)
 	MOVD 0(R0), R3
 
-repeat_29:
+repeat_30:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_115
+	BLT  skip_122
 
-step_57:
+step_56:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -14835,14 +14905,14 @@ step_57:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_57
+	BGE   step_56
 
-skip_115:
+skip_122:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_116
+	BLT  skip_123
 
-step_58:
+step_57:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
 	FMOVQ 1536(R26), F3
@@ -14908,21 +14978,21 @@ step_58:
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_58
+	BGE   step_57
 
-skip_116:
+skip_123:
 	ADD    $2, R6
-	CBZ    R6, skip_117
+	CBZ    R6, skip_124
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   240(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_78:
+lanes_done_80:
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
 	FMOVQ  1536(R26), F3
 	FMOVQ  1552(R26), F4
@@ -14986,23 +15056,23 @@ lanes_done_78:
 	WORD   $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
 	MOVD   240(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_79:
-skip_117:
+lanes_done_81:
+skip_124:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_29
+	BNE  repeat_30
 	B    cases_done_1
 
-skip_114:
+skip_121:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
@@ -15011,13 +15081,13 @@ skip_114:
 	MOVD R3, 248(RSP)
 	MOVD 0(R0), R3
 
-repeat_30:
+repeat_31:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_118
+	BLT  skip_125
 
-step_59:
+step_58:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -15323,14 +15393,14 @@ step_59:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_59
+	BGE   step_58
 
-skip_118:
+skip_125:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_119
+	BLT  skip_126
 
-step_60:
+step_59:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -15416,21 +15486,21 @@ step_60:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_60
+	BGE   step_59
 
-skip_119:
+skip_126:
 	ADD    $2, R6
-	CBZ    R6, skip_120
+	CBZ    R6, skip_127
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   248(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_80:
+lanes_done_82:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1584(R26), F2
@@ -15514,90 +15584,6 @@ lanes_done_80:
 	WORD   $0x4ee3cc81 // fmls v1.2d, v4.2d, v3.2d
 	MOVD   248(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_81
-	VST1.P V1.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_81
-	VST1.P V1.D[1], 8(R16)
-
-lanes_done_81:
-skip_120:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R2
-	SUBS $1, R3
-	BNE  repeat_30
-	B    cases_done_1
-
-skip_113:
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD 16(R0), R2
-	MOVD 8(R0), R3
-	AND  $1, R3
-	MOVD R3, 256(RSP)
-	MOVD 0(R0), R3
-
-repeat_31:
-	MOVD 8(R0), R6
-	MOVD ZR, R7
-	SUBS $8, R6
-	BLT  skip_121
-
-step_61:
-	ADD   R7, R1, R19
-	FLDPQ 0(R19), (F1, F2)
-	FLDPQ 32(R19), (F3, F4)
-	FMOVQ 960(R26), F5
-	WORD  $0x6ee1e4be // fcmgt v30.2d, v5.2d, v1.2d
-	WORD  $0x6ebe1ca1 // bit v1.16b, v5.16b, v30.16b
-	WORD  $0x6ee2e4be // fcmgt v30.2d, v5.2d, v2.2d
-	WORD  $0x6ebe1ca2 // bit v2.16b, v5.16b, v30.16b
-	WORD  $0x6ee3e4be // fcmgt v30.2d, v5.2d, v3.2d
-	WORD  $0x6ebe1ca3 // bit v3.16b, v5.16b, v30.16b
-	WORD  $0x6ee4e4be // fcmgt v30.2d, v5.2d, v4.2d
-	WORD  $0x6ebe1ca4 // bit v4.16b, v5.16b, v30.16b
-	ADD   R7, R2, R20
-	FSTPQ (F1, F2), 0(R20)
-	FSTPQ (F3, F4), 32(R20)
-	ADD   $64, R7
-	SUBS  $8, R6
-	BGE   step_61
-
-skip_121:
-	ADD  $8, R6
-	SUBS $2, R6
-	BLT  skip_122
-
-step_62:
-	WORD  $0x3ce76821 // ldr q1, [x1,x7]
-	FMOVQ 960(R26), F2
-	WORD  $0x6ee1e45e // fcmgt v30.2d, v2.2d, v1.2d
-	WORD  $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	WORD  $0x3ca76841 // str q1, [x2,x7]
-	ADD   $16, R7
-	SUBS  $2, R6
-	BGE   step_62
-
-skip_122:
-	ADD    $2, R6
-	CBZ    R6, skip_123
-	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   256(RSP), R17
-	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_82
-	VLD1.P 8(R16), V1.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_82
-	VLD1.P 8(R16), V1.D[1]
-
-lanes_done_82:
-	FMOVQ  960(R26), F2
-	WORD   $0x6ee1e45e // fcmgt v30.2d, v2.2d, v1.2d
-	WORD   $0x6ebe1c41 // bit v1.16b, v2.16b, v30.16b
-	MOVD   256(RSP), R17
-	ADD    R7, R2, R16
 	CBZ    R17, lanes_done_83
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
@@ -15605,13 +15591,95 @@ lanes_done_82:
 	VST1.P V1.D[1], 8(R16)
 
 lanes_done_83:
-skip_123:
+skip_127:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
 	BNE  repeat_31
+	B    cases_done_1
+
+skip_120:
+	MOVD  over+8(FP), R0
+	FMOVQ 960(R26), F1
+	MOVD  32(R0), R1
+	MOVD  16(R0), R2
+	MOVD  8(R0), R3
+	AND   $1, R3
+	MOVD  R3, 256(RSP)
+	MOVD  0(R0), R3
+
+repeat_32:
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_128
+
+step_60:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	WORD  $0x6ee2e43e // fcmgt v30.2d, v1.2d, v2.2d
+	WORD  $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
+	WORD  $0x6ee3e43e // fcmgt v30.2d, v1.2d, v3.2d
+	WORD  $0x6ebe1c23 // bit v3.16b, v1.16b, v30.16b
+	WORD  $0x6ee4e43e // fcmgt v30.2d, v1.2d, v4.2d
+	WORD  $0x6ebe1c24 // bit v4.16b, v1.16b, v30.16b
+	WORD  $0x6ee5e43e // fcmgt v30.2d, v1.2d, v5.2d
+	WORD  $0x6ebe1c25 // bit v5.16b, v1.16b, v30.16b
+	ADD   R7, R2, R20
+	FSTPQ (F2, F3), 0(R20)
+	FSTPQ (F4, F5), 32(R20)
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_60
+
+skip_128:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_129
+
+step_61:
+	WORD $0x3ce76822 // ldr q2, [x1,x7]
+	WORD $0x6ee2e43e // fcmgt v30.2d, v1.2d, v2.2d
+	WORD $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
+	WORD $0x3ca76842 // str q2, [x2,x7]
+	ADD  $16, R7
+	SUBS $2, R6
+	BGE  step_61
+
+skip_129:
+	ADD    $2, R6
+	CBZ    R6, skip_130
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   256(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_84
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_84
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_84:
+	WORD   $0x6ee2e43e // fcmgt v30.2d, v1.2d, v2.2d
+	WORD   $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
+	MOVD   256(RSP), R17
+	ADD    R7, R2, R16
+	CBZ    R17, lanes_done_85
+	VST1.P V2.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_85
+	VST1.P V2.D[1], 8(R16)
+
+lanes_done_85:
+skip_130:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R2
+	SUBS $1, R3
+	BNE  repeat_32
 
 cases_done_1:
 	RET

@@ -65,41 +65,44 @@ func SoftmaxGrad[T asm.Float](path asm.Path, dx, dy, y *asm.Matrix[T]) {
 	}
 }
 
-// CrossEntropy is the mean of -ln softmax(x)[label] over the rows whose label is not
-// negative, summed in order in float64. dx, unless it is nil, gets the gradient of that.
-func CrossEntropy[T asm.Float](path asm.Path, dx, x *asm.Matrix[T], labels []int) T {
+// CrossEntropy adds up -ln softmax(x)[label], in order, over the rows whose label is not negative.
+// losses, unless it is nil, gets each of these. dx, if it has Data, gets the gradient of the mean
+// of so many counted losses.
+func CrossEntropy[T asm.Float](
+	path asm.Path, losses []float64, dx, x *asm.Matrix[T], labels []int, counted int,
+) (total float64) {
 	asm.NoteMatrixRead(*x)
-	if dx != nil {
+	if dx.Data == nil {
+		dx = nil
+	} else {
 		asm.NoteMatrixWrite(*dx)
 	}
-	counted := 0
-	for _, label := range labels {
-		if label >= 0 {
-			counted++
-		}
-	}
-	loss, b := 0.0, block[T]{path: path}
-	for b.next(x) {
-		labels := labels[b.top:][:b.rows]
+	for b := (&block[T]{path: path}); b.next(x); {
 		// A block ends before a row of padding, which is a block of its own.
-		switch padding := slices.IndexFunc(labels, func(label int) bool { return label < 0 }); {
-		case padding < 0:
-			loss = b.addLosses(loss, dx, x, labels, T(counted))
-		case padding > 0:
-			b.rows = padding
-			loss = b.addLosses(loss, dx, x, labels[:padding], T(counted))
-		default:
-			b.rows = 1
+		padding := slices.IndexFunc(labels[b.top:][:b.rows], func(label int) bool { return label < 0 })
+		if padding >= 0 {
+			b.rows = max(padding, 1)
+		}
+		if padding == 0 {
 			if dx != nil {
 				clear(dx.Data[b.top*dx.Stride:][:dx.Cols])
 			}
+			continue
+		}
+		var each [mostRows]float64
+		b.crossEntropy(each[:b.rows], dx, x, labels[b.top:][:b.rows], T(counted))
+		for _, loss := range each[:b.rows] {
+			total += loss
+		}
+		if losses != nil {
+			copy(losses[b.top:], each[:b.rows])
 		}
 	}
-	return T(loss / float64(counted))
+	return total
 }
 
-// addLosses adds those of the block's rows to loss, and sets these rows of dx, if there is one.
-func (b *block[T]) addLosses(loss float64, dx, x *asm.Matrix[T], labels []int, counted T) float64 {
+// crossEntropy sets the losses of the block's rows, and these rows of dx, if there is one.
+func (b *block[T]) crossEntropy(losses []float64, dx, x *asm.Matrix[T], labels []int, counted T) {
 	var chosen [mostRows]T // read before dx can overwrite them
 	for i, label := range labels {
 		chosen[i] = x.Data[(b.top+i)*x.Stride+label]
@@ -109,9 +112,13 @@ func (b *block[T]) addLosses(loss float64, dx, x *asm.Matrix[T], labels []int, c
 		f, b.out = writeExp, rowsFrom(dx, b.top)
 	}
 	b.exponentials(f)
-	for i, s := range b.each() {
+	for i := range losses {
 		// Only a wholly masked row sums to less than 1. Its loss is +Inf.
-		loss += scalar.PreciseLog(float64(scalar.AtLeast(1, s.total))) + (float64(s.shift) - float64(chosen[i]))
+		losses[i] = float64(scalar.AtLeast(1, b.states[i].total))
+	}
+	Apply(b.path, PreciseLog, losses, losses, nil)
+	for i := range losses {
+		losses[i] += float64(b.states[i].shift) - float64(chosen[i])
 	}
 	if dx != nil {
 		b.divideByTotals(counted)
@@ -119,5 +126,4 @@ func (b *block[T]) addLosses(loss float64, dx, x *asm.Matrix[T], labels []int, c
 			dx.Data[(b.top+i)*dx.Stride+label] -= 1 / counted
 		}
 	}
-	return loss
 }
