@@ -40,8 +40,8 @@ type Traits struct {
 
 	// The optional kernels of package matmul. FewRows is how many rows that kernel
 	// serves at once, or 0.
-	FewRows                int
-	FewCols, Layer, Sparse bool
+	FewRows                          int
+	FewCols, Layer, Sparse, Lanewise bool
 	// BandVectors[i] is how many vectors of sums each of i+1 rows has in the kernel for bands.
 	BandVectors []int
 	// FewRowsPacks says that the kernel for few rows can pack B on its way, for the rows that
@@ -82,14 +82,14 @@ var Paths = [...]Traits{
 		Name: "avx2", Fallback: Generic, VectorBytes: 32,
 		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
-		FewRows: 8, FewCols: true, Layer: true, Sparse: true,
+		FewRows: 8, FewCols: true, Layer: true, Sparse: true, Lanewise: true,
 		BandVectors: []int{4, 4, 2, 2, 2},
 	},
 	AVX512: {
 		Name: "avx512", Fallback: AVX2, VectorBytes: 64,
 		TileRows: []int{16, 12, 8, 6}, PanelBytes: 256, LaneTile: 8, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
-		FewRows: 16, FewCols: true, Layer: true, Sparse: true,
+		FewRows: 16, FewCols: true, Layer: true, Sparse: true, Lanewise: true,
 		BandVectors:  []int{2, 2, 2, 2, 2, 2, 2, 2},
 		FewRowsPacks: true, HalfVectors: true, ByteDot: true,
 	},

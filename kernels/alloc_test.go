@@ -22,11 +22,15 @@ func testAllocations[T kernels.Float](t *testing.T, p asm.Path) {
 	packed, integers := kernels.Pack(w, bias), make([]int, 300)
 	frequencies, keys := []float64{1, 0.1}, w.Slice(0, 20, 0, 4)
 	long := random[T](4, 1, 4100) // more than one call of a kernel takes
+	rows, column := kernels.MatrixOf(10, 410, long.Data), kernels.NewMatrix[T](10, 1)
 	allocations := testing.AllocsPerRun(5, func() {
 		kernels.AddScaled(long.Data, 1, long.Data, on(p))
 		kernels.Softmax(long, long, on(p))
 		kernels.LinearReLU(y, x, w, bias, on(p), kernels.Threads(1))
 		packed.LinearReLU(y, x, on(p))
+		kernels.Linear(y.Slice(0, 1, 0, 1), long, long, nil, on(p))
+		kernels.Linear(column, rows, rows.Slice(0, 1, 0, 410), nil, on(p))
+		kernels.Gemm(kernels.NoTrans, kernels.Trans, 2, rows, rows.Slice(0, 1, 0, 410), 0, column, on(p))
 		kernels.Gemm(kernels.Trans, kernels.Trans, 2, x, w, 3, y, on(p))
 		kernels.InputGradReLU(y, x, w, x, on(p))
 		kernels.WeightGrad(y, bias, x, w, on(p))

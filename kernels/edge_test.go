@@ -70,12 +70,16 @@ func TestOperandsBesideGuardPages(t *testing.T) {
 
 func testGuardPages[T kernels.Float](t *testing.T, p asm.Path) {
 	for _, edge := range asmtest.Edges {
-		guard := func(m kernels.Matrix[T]) kernels.Matrix[T] {
-			m = restride(m, 3)
-			m.Data = asmtest.Guarded(t, edge, m.Data)
-			return m
-		}
 		for _, s := range routeShapes() {
+			gap := 3
+			if min(s.m, s.n) <= 2 { // the routes of the fewest sums need operands without gaps
+				gap = 0
+			}
+			guard := func(m kernels.Matrix[T]) kernels.Matrix[T] {
+				m = restride(m, gap)
+				m.Data = asmtest.Guarded(t, edge, m.Data)
+				return m
+			}
 			x, w, bias := random[T](1, s.m, s.k), random[T](2, s.n, s.k), asmtest.Random[T](3, s.n)
 			output := func() kernels.Matrix[T] { return guard(nans[T](s.m, s.n)()) }
 			layerForms(t, specifiedLayer(x, w, bias), guard(x), guard(w), asmtest.Guarded(t, edge, bias), output, on(p))
@@ -85,13 +89,13 @@ func testGuardPages[T kernels.Float](t *testing.T, p asm.Path) {
 			for _, tr := range transposeCases {
 				got := guard(c)
 				kernels.Gemm(tr[0], tr[1], 2, guard(transposeIf(tr[0], x)), guard(transposeIf(tr[1], b)), 1, got, on(p))
-				asmtest.SameBits(t, fmt.Sprint(s, tr), got.Data, restride(want, 3).Data)
+				asmtest.SameBits(t, fmt.Sprint(s, tr), got.Data, restride(want, gap).Data)
 			}
 
 			got, plain := output(), nans[T](s.m, s.n)()
 			kernels.InputGradReLU(got, guard(x), guard(b), guard(c), on(p))
 			kernels.InputGradReLU(plain, x, b, c, on(p))
-			asmtest.SameBits(t, fmt.Sprint("InputGradReLU", s), got.Data, restride(plain, 3).Data)
+			asmtest.SameBits(t, fmt.Sprint("InputGradReLU", s), got.Data, restride(plain, gap).Data)
 		}
 	}
 }

@@ -11,7 +11,8 @@ import (
 // NaN stays NaN.
 func RoundToBFloat16(x float32) uint16 {
 	bits := math.Float32bits(x)
-	if math.IsNaN(float64(x)) {
+	const infinity = 0x7f800000
+	if bits<<1 > infinity<<1 {
 		const quiet = 0x40
 		return uint16(bits>>16) | quiet
 	}

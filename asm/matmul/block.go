@@ -79,3 +79,12 @@ func MultiplyFewRows[T asm.Float](p asm.Path, block *Block[T]) { multiplyFewRows
 // MultiplyFewCols computes a block of fewer than [asm.Lanes] columns from W and an A
 // whose terms adjoin. It is optional.
 func MultiplyFewCols[T asm.Float](p asm.Path, block *Block[T]) { multiplyFewColsSIMD(p, block) }
+
+// MostLaneChains is the largest count of [LaneChains].
+const MostLaneChains = 8
+
+// LaneChains sums a whole chain in each lane. For j < count, vector j of sums is the chain of the
+// vectors at a + k·aStep times those at b + j·bStride + k·bStep. It is optional.
+func LaneChains[T asm.Float](p asm.Path, sums, a *T, aStep int, b *T, bStep, bStride, count int) {
+	laneChainsSIMD(p, sums, a, aStep, b, bStep, bStride, count)
+}

@@ -11,8 +11,8 @@ import (
 // one vector of sums for each row is faster. It counts twentieths of a Zen 5's cycles.
 func bandChains[T asm.Float](path asm.Path, m, n, k int, f form) (best int) {
 	const (
-		latency    = 80 // of an FMA
-		leastTerms = 12 // that repay starting a band, where the layer kernel could serve
+		latency    = 80      // of an FMA
+		leastTerms = 12      // that repay starting a band, where the layer kernel could serve
 		mostTerms  = 1 << 16 // that keep a call short
 	)
 	if k < leastTerms && n <= widestLayer || k > mostTerms {

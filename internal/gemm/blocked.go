@@ -8,6 +8,14 @@ import (
 
 // runBlocked keeps a block of B in L2 while the rows of A pass by it.
 func (p *Product[T]) runBlocked(path asm.Path, d driver, r region) {
+	// Few rows would not repay packing all of B for the sake of its last vector.
+	if d == blocked && r.rows() <= tileRows && p.B.ColStride == 1 && !p.mayReadWholeVectors(path, r) {
+		whole := r.cols() &^ (asm.Lanes[T](path) - 1)
+		if whole > 0 {
+			p.runBlocked(path, d, region{r.i0, r.i1, r.j0, r.j0 + whole})
+		}
+		r.j0 += whole
+	}
 	var bl blocking[T]
 	p.chooseBlocking(&bl, path, d, r)
 	for j := r.j0; j < r.j1; j += bl.cols {

@@ -1,6 +1,8 @@
 package gemm
 
 import (
+	"unsafe"
+
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/internal/scratch"
@@ -18,6 +20,8 @@ const (
 	blockRows = 24
 	// tileRows is the height of the widest tile.
 	tileRows = 6
+	// fewTerms of a transposed A stay in L1 even if they share a set.
+	fewTerms = 8
 )
 
 // A blocking is how runBlocked cuts a region up for the caches.
@@ -40,7 +44,7 @@ func (p *Product[T]) chooseBlocking(bl *blocking[T], path asm.Path, d driver, r 
 		packA, packB = crowdsL1[T](p.A.RowStride, r.rows()), r.rows() > asm.Paths[path].FewRows
 	} else {
 		// A wide transposed A has a cache line for each term of a tile.
-		packA = p.A.ColStride > max(1, asm.Paths[path].PackAStride/asm.SizeOf[T]()) && bl.cols > panel
+		packA = p.A.ColStride > max(1, asm.Paths[path].PackAStride/asm.SizeOf[T]()) && bl.cols > panel && depth > fewTerms
 		packB = p.packed == nil && !p.readsBInPlace(path, r)
 	}
 	switch {
@@ -79,12 +83,23 @@ func blockCols[T asm.Float](cols, depth int) int {
 }
 
 // readsBInPlace reports whether packing B would not pay: it is read once, or is
-// compact already. Whole vectors must not reach past its rows.
+// compact already.
 func (p *Product[T]) readsBInPlace(path asm.Path, r region) bool {
 	const compact = 32 << 10
-	return p.B.ColStride == 1 && r.cols()&(asm.Lanes[T](path)-1) == 0 &&
+	return p.B.ColStride == 1 && p.mayReadWholeVectors(path, r) &&
 		(r.rows() <= tileRows || p.B.RowStride <= compact/asm.SizeOf[T]()/min(p.K, Chain))
 }
+
+// mayReadWholeVectors reports whether the last vector of a row-major B's last row ends with the region, or
+// at least in the same page. Assembly can then read the lanes past the end, whose sums it does not store.
+func (p *Product[T]) mayReadWholeVectors(path asm.Path, r region) bool {
+	past := -r.cols() & (asm.Lanes[T](path) - 1) * asm.SizeOf[T]()
+	last := uintptr(unsafe.Pointer(p.B.at(p.K-1, r.j1-1)))
+	return past == 0 || path != asm.Generic && int(last%page)+past < page
+}
+
+// page is the smallest that any system has, in bytes, and also the span of L1's sets.
+const page = 4096
 
 // halfTheWays is half of the lines that a set of L1 holds. The other operand needs the rest.
 const halfTheWays = 4
@@ -92,7 +107,7 @@ const halfTheWays = 4
 // crowdsL1 reports whether so many rows, with this stride, fall into one set of
 // L1 that they evict each other.
 func crowdsL1[T asm.Float](stride, rows int) bool {
-	const page, near = 4096, 8
+	const near = 8
 	bytes := stride * asm.SizeOf[T]()
 	return rows > halfTheWays && bytes > near && (bytes+near)%page <= 2*near
 }

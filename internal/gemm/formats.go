@@ -35,9 +35,12 @@ func PackBFloat16(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
 	p := emptyPanels(path, bfloat16s, w.Rows, w.Cols)
 	words := make([]uint32, ceilDiv(w.Cols, 2))
 	for j := range w.Rows {
-		clear(words)
-		for k, weight := range w.Data[j*w.Stride:][:w.Cols] {
-			words[k/2] |= uint32(matmul.RoundToBFloat16(weight)) << (k % 2 * 16)
+		row := w.Data[j*w.Stride:][:w.Cols]
+		for k := 1; k < len(row); k += 2 {
+			words[k>>1] = uint32(matmul.RoundToBFloat16(row[k-1])) | uint32(matmul.RoundToBFloat16(row[k]))<<16
+		}
+		if len(row)%2 == 1 {
+			words[len(words)-1] = uint32(matmul.RoundToBFloat16(row[len(row)-1]))
 		}
 		p.setColumn(j, words)
 	}

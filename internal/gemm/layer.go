@@ -3,6 +3,7 @@ package gemm
 import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/internal/scratch"
 )
 
 // Layer computes y = activation(x·wᵀ + bias). It takes matrices because a small
@@ -12,7 +13,21 @@ func Layer[T asm.Float](path asm.Path, threads int, y, x, w *asm.Matrix[T], bias
 		matmul.Layer(path, y, x, w, biasAt(bias, 0), floorOf[T](a))
 		return
 	}
-	runLayer(path, threads, isLayer|termsAdjoin, y, x, w, nil, bias, a)
+	if y.Cols == 1 && y.Stride == 1 && y.Rows > matmul.MostLaneChains && x.Cols >= Chain {
+		columnLayer(path, threads, y, x, w, *biasAt(bias, 0), a)
+		return
+	}
+	runLayer(path, threads, isLayer|termsAdjoin|gapless, y, x, w, nil, bias, a)
+}
+
+// columnLayer computes a single column as a row, for which there are faster kernels.
+func columnLayer[T asm.Float](path asm.Path, threads int, y, x, w *asm.Matrix[T], bias T, a Activation) {
+	biases, loan := scratch.Borrow[T](y.Rows)
+	for i := range biases {
+		biases[i] = bias
+	}
+	Layer(path, threads, &asm.Matrix[T]{Rows: 1, Cols: y.Rows, Data: y.Data, Stride: y.Rows}, w, x, biases, a)
+	loan.Return()
 }
 
 // Layer is the function [Layer] on packed weights.

@@ -30,6 +30,8 @@ type View[T asm.Float] struct {
 
 func (v *View[T]) at(i, j int) *T { return &v.Data[i*v.RowStride+j*v.ColStride] }
 
+func (v *View[T]) transposed() View[T] { return View[T]{v.Data, v.ColStride, v.RowStride} }
+
 // A Product stores in C what its epilogue makes of A·B, with A M×K and B K×N.
 type Product[T asm.Float] struct {
 	M, N, K int
@@ -58,6 +60,14 @@ func (r region) cols() int { return r.j1 - r.j0 }
 // Run computes the product on at most threads goroutines; 0 stands for
 // GOMAXPROCS.
 func (p *Product[T]) Run(path asm.Path, threads int) {
+	// A column without gaps is also a row, which fills the vectors.
+	isColumn := p.N == 1 && p.M > 1 && p.CStride == 1 && p.A.RowStride != 0
+	if isColumn && p.Bias == nil && (p.Gate == nil || p.GateStride == 1) {
+		row := Product[T]{M: 1, N: p.M, K: p.K, A: p.B.transposed(), B: p.A.transposed(), C: p.C, CStride: p.M}
+		row.Epilogue = p.Epilogue
+		row.Run(path, threads)
+		return
+	}
 	p.run(path, chooseRoute[T](path, threads, p.M, p.N, p.terms(), p.form()))
 }
 
@@ -92,6 +102,10 @@ func (p *Product[T]) run(path asm.Path, r route) {
 func (p *Product[T]) runRegion(path asm.Path, by route, r region) {
 	if by.driver == quantizing {
 		p.runQuantized(path, r)
+		return
+	}
+	if by.driver == lanewise {
+		p.runLanewise(path)
 		return
 	}
 	// A thread's last columns may be too few for a band.
@@ -152,7 +166,7 @@ var (
 	one64 float64 = 1
 )
 
-// Ones is an A of any size whose elements are all 1. Both its strides are 0.
+// Ones is an A of one row or one column, whose elements are all 1. Both its strides are 0.
 func Ones[T asm.Float]() View[T] {
 	one := unsafe.Pointer(&one64)
 	if asm.SizeOf[T]() == 4 {

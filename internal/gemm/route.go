@@ -16,7 +16,7 @@ type route struct {
 	chains int
 }
 
-// A driver is a loop around kernels. Only the first two are on every path.
+// A driver is a loop around kernels. Only the first two and quantizing are on every path.
 type driver uint8
 
 const (
@@ -26,6 +26,7 @@ const (
 	wholeLayer                  // one call, and one for the edge, with none of the blocks' bookkeeping
 	fewRowsLayer                // likewise, for any number of terms of weights that are not packed
 	banded                      // few rows, on weights that are not packed
+	lanewise                    // few sums, with many chains
 	quantizing                  // blocked, on rows of A that are turned to int8 first
 	sparse                      // the zeros of A are left out
 )
@@ -52,6 +53,8 @@ const (
 	halfCrowdedB
 	// The epilogue reads C or a gate.
 	readsMore
+	// B is not packed, and there are no gaps between the terms of either operand.
+	gapless
 )
 
 // formOfB is what the distance between the columns of B adds to a form.
@@ -67,6 +70,9 @@ func formOfB[T asm.Float](stride, cols int) form {
 
 func (p *Product[T]) form() form {
 	f := formOfB[T](p.B.ColStride, p.N)
+	if p.A.ColStride <= p.M && p.B.RowStride <= p.N {
+		f |= gapless
+	}
 	if p.Beta != 0 || p.Gate != nil {
 		f |= readsMore
 	}
@@ -95,6 +101,9 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 			r.driver, r.threads = banded, threadsFor[T](path, limit, m, n, k)
 			return r
 		}
+	}
+	if k > Chain && f&gapless != 0 && offers.Lanewise && suitsLanewise[T](path, m, n, k) {
+		return route{driver: lanewise, threads: 1}
 	}
 	if f&termsAdjoin != 0 && offers.FewCols && n&(asm.Lanes[T](path)-1) != 0 {
 		r.edge = narrowEdge[T](path, m, n, k, f)

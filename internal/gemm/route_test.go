@@ -33,6 +33,8 @@ func TestShapesTakeTheirRoutes(t *testing.T) {
 		{"a single row for two threads", asm.AVX2, 2, 1, 3000, 3000, termsAdjoin, route{banded, 0, 2, 1}},
 		{"a single row that is added to C", asm.AVX512, 1, 1, 1000, 1008, termsAdjoin | readsMore, route{transposing, 0, 1, 0}},
 		{"a few outputs with many chains", asm.AVX512, 1, 2, 5, 4000, layer, route{banded, 0, 1, 4}},
+		{"fewer sums than a band has", asm.AVX512, 2, 2, 1, 9000, layer | gapless, route{lanewise, 0, 1, 0}},
+		{"too few chains for the lanes", asm.AVX512, 1, 2, 1, 700, layer | gapless, route{wholeLayer, 1, 1, 0}},
 		{"a few outputs", asm.AVX512, 1, 256, 10, 256, layer, route{wholeLayer, 10, 1, 0}},
 		{"a few outputs of more rows than L2 holds", asm.AVX512, 1, 4096, 10, 256, layer, route{transposing, 10, 1, 0}},
 		{"a few outputs with long sums", asm.AVX512, 1, 7, 5, 543, layer, route{wholeLayer, 5, 1, 0}},
@@ -72,7 +74,8 @@ func TestProductsKnowTheirForm(t *testing.T) {
 		product Product[float32]
 		want    form
 	}{
-		{Product[float32]{A: byRows, B: byColumns}, termsAdjoin},
+		{Product[float32]{M: 9, N: 9, A: byColumns, B: byRows}, bByRows | gapless},
+		{Product[float32]{A: byRows, B: byColumns, Epilogue: Epilogue[float32]{Beta: 1}}, termsAdjoin | readsMore},
 		{Product[float32]{A: byColumns, B: byColumns}, 0},
 		{Product[float32]{A: byRows, B: byRows}, bByRows},
 		{Product[float32]{A: byRows, B: byRows, SkipZeros: true}, bByRows | maybeSparse},
