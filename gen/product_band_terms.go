@@ -117,7 +117,7 @@ func (r bandReader) addStrip(terms Mask, count reg.Register, pool Pool) {
 	}
 }
 
-// prefetch goes through the next band in the order of memory. The CPU would not foresee the order in which it is read.
+// prefetch goes straight through the next band, since the CPU cannot follow the order in which that is read.
 func (r bandReader) prefetch(bytes int) {
 	IfNonzero(r.ahead, func() {
 		for line := 0; line < bytes; line += asm.LineBytes {

@@ -28,8 +28,8 @@ func FewColsLayer[T asm.Float](p asm.Path, y, x, w *asm.Matrix[T], bias *T, floo
 	fewColsLayerSIMD(p, y, x, w, bias, floor)
 }
 
-// Bands computes y = max(floor, alpha·x·wᵀ + bias), for as many rows as the path's BandVectors has elements, and
-// at least BandCell columns. It sums 1, 2 or 4 chains side by side: at most BandChains, and several only if
+// Bands computes y = max(floor, alpha·x·wᵀ + bias), with at most len(BandVectors) rows, and at least
+// BandCell columns. It sums 1, 2 or 4 chains side by side: at most BandChains, and several only if
 // there are more terms than one has. With prefetch, it fetches the memory that follows the rows of w in use.
 // It is optional.
 func Bands[T asm.Float](p asm.Path, y, x, w *asm.Matrix[T], bias *T, floor, alpha T, chains int, prefetch bool) {

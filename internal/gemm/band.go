@@ -20,6 +20,7 @@ func bandChains[T asm.Float](path asm.Path, m, n, k int, f form) (best int) {
 	}
 	offers, lanes := &asm.Paths[path], asm.Lanes[T](path)
 	vectors := offers.BandVectors[m-1]
+	// A step is one term of a tile or band. It takes the time of its transposing and its FMAs, or their latency.
 	least := turns(n, lanes) * k * crowded(max(latency, 40+10*m), lanes, f)
 	for chains := 1; chains <= offers.BandChains(m, lanes) && (chains == 1 || k > Chain); chains *= 2 {
 		rows, steps := vectors*lanes>>bits.TrailingZeros(uint(chains)), k
@@ -27,7 +28,8 @@ func bandChains[T asm.Float](path asm.Path, m, n, k int, f form) (best int) {
 			steps = turns(k, chains*Chain) * Chain
 		}
 		step := max(latency, vectors*(20+m*(7+2*chains)))
-		if cost := turns(n, rows) * steps * crowded(step, rows+m, f); cost < least && n >= offers.BandCell(m, lanes, chains) {
+		cost := turns(n, rows) * steps * crowded(step, rows+m, f)
+		if cost < least && n >= offers.BandCell(m, lanes, chains) {
 			best, least = chains, cost
 		}
 	}
@@ -58,7 +60,7 @@ func runBands[T asm.Float](path asm.Path, chains int, y, x, w *asm.Matrix[T], bi
 		width = min(width, roundUp(mostWeights/x.Cols, widestBand))
 	}
 	// The fewer the rows, the more a needless prefetch costs. It runs straight through any gaps in w.
-	prefetch := exceedsL2[T](y.Rows, weights/4) && w.Stride-x.Cols <= x.Cols/4
+	prefetch := exceedsL2[T](min(y.Rows, 4), weights/4) && w.Stride-x.Cols <= x.Cols/4
 	var yPart, wPart asm.Matrix[T]
 	yPart.Rows, yPart.Stride, wPart.Stride = y.Rows, y.Stride, w.Stride
 	for j := 0; j < y.Cols; j += yPart.Cols {

@@ -31,7 +31,8 @@ func (p *Product[T]) runLanewise(path asm.Path) {
 	sums := memory[(m+n)*Chain*lanes:]
 	for k := 0; k < whole; k += lanes * Chain {
 		chains := min(lanes, (whole-k)/Chain)
-		a, b := chainsToLanes(path, memory, a, m, k, chains), chainsToLanes(path, memory[m*Chain*lanes:], b, n, k, chains)
+		a := chainsToLanes(path, memory, a, m, k, chains)
+		b := chainsToLanes(path, memory[m*Chain*lanes:], b, n, k, chains)
 		for i := range m {
 			matmul.LaneChains(path, &sums[0], a.at(i, 0), a.ColStride, b.at(0, 0), b.ColStride, b.RowStride, n)
 			for j := range n {

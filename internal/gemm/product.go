@@ -104,7 +104,7 @@ func (p *Product[T]) runRegion(path asm.Path, by route, r region) {
 		p.runQuantized(path, r)
 		return
 	}
-	if by.driver == lanewise {
+	if by.driver == lanewise { // which has one thread, and so all of C
 		p.runLanewise(path)
 		return
 	}

@@ -146,7 +146,7 @@ func isTiny[I ~int](m, n, k I) bool {
 }
 
 // mayBand reports whether a tiny layer's weights are too many to store their transpose for so few rows.
-func mayBand[I ~int](m, n, k I) bool { return m <= 8 && n > 16 && n*k >= 1<<10 }
+func mayBand[I ~int](m, n, k I) bool { return 12*m <= k && n > 16 && n*k >= 1<<10 }
 
 // fitsOneCall reports whether a layer lies in the nearest caches, and has few
 // enough terms for the layer kernel.
