@@ -8,9 +8,9 @@ import (
 )
 
 // suitsLanewise reports whether so few sums are faster with a chain in each lane than with a sum in each.
-func suitsLanewise[T asm.Float](path asm.Path, m, n, k int) bool {
+func suitsLanewise[T asm.Float](path asm.Path, m, n, k int, f form) bool {
 	const latency, transposing = 4, 3 // cycles, of an FMA and for a vector
-	return max(m, n) <= matmul.MostLaneChains &&
+	return asm.Paths[path].Lanewise && f&gapless != 0 && max(m, n) <= matmul.MostLaneChains &&
 		transposing*(m+n)+min(m, n)*max(m, n, latency) < latency*min(asm.Lanes[T](path), k/Chain)
 }
 

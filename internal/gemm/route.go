@@ -95,16 +95,15 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		return route{driver: epilogueAlone}
 	}
 	offers := &asm.Paths[path]
-	r := route{driver: blocked, threads: 1}
 	if f&(termsAdjoin|bByRows|readsMore) == termsAdjoin && m <= len(offers.BandVectors) {
-		if r.chains = bandChains[T](path, m, n, k, f); r.chains > 0 {
-			r.driver, r.threads = banded, threadsFor[T](path, limit, m, n, k)
-			return r
+		if chains := bandChains[T](path, m, n, k, f); chains > 0 {
+			return route{driver: banded, threads: threadsFor[T](path, limit, m, n, k), chains: chains}
 		}
 	}
-	if k > Chain && f&gapless != 0 && offers.Lanewise && suitsLanewise[T](path, m, n, k) {
+	if k > Chain && suitsLanewise[T](path, m, n, k, f) {
 		return route{driver: lanewise, threads: 1}
 	}
+	r := route{driver: blocked, threads: 1}
 	if f&termsAdjoin != 0 && offers.FewCols && n&(asm.Lanes[T](path)-1) != 0 {
 		r.edge = narrowEdge[T](path, m, n, k, f)
 	}
@@ -114,15 +113,21 @@ func chooseRoute[T asm.Float](path asm.Path, limit, m, n, k int, f form) route {
 		}
 	}
 	r.threads = threadsFor[T](path, limit, m, n, k)
-	switch {
-	case f&inInt8 != 0:
-		r.driver = quantizing
-	case f&maybeSparse != 0 && offers.Sparse && r.threads == 1 && suitsSparse[T](m, n, k):
-		r.driver = sparse
-	case f&(termsAdjoin|bByRows) == termsAdjoin && (m <= offers.FewRows || offers.FewRowsPacks):
-		r.driver = transposing
-	}
+	r.driver = blockDriver[T](path, r.threads, m, n, k, f)
 	return r
+}
+
+// blockDriver is the driver of a product that is cut into blocks.
+func blockDriver[T asm.Float](path asm.Path, threads, m, n, k int, f form) driver {
+	switch offers := &asm.Paths[path]; {
+	case f&inInt8 != 0:
+		return quantizing
+	case f&maybeSparse != 0 && offers.Sparse && threads == 1 && suitsSparse[T](m, n, k):
+		return sparse
+	case f&(termsAdjoin|bByRows) == termsAdjoin && (m <= offers.FewRows || offers.FewRowsPacks):
+		return transposing
+	}
+	return blocked
 }
 
 // layerDriver is blocked unless the layer is small enough to do without blocks.
