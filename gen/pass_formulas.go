@@ -42,6 +42,10 @@ var passFormulas = map[string]func(p *pass){
 		p.sumProducts("second", a, a)
 	},
 	"sum": func(p *pass) { p.sum(p.read("a")) },
+	"sumSquares": func(p *pass) {
+		a := p.read("a")
+		p.sumProducts("second", a, a)
+	},
 	"moments": func(p *pass) {
 		d := p.shifted()
 		p.sum(d)

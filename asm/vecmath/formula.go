@@ -47,6 +47,7 @@ const (
 
 	sizes        // total = max(total, |a|), as largest takes it, and second += a²
 	sum          // total += a
+	sumSquares   // second += a²
 	moments      // total += shifted(a), and second += shifted(a)²
 	normalize    // out = normalized(a)·b + c. A nil b is 1, and a nil c -0
 	addGainGrads // out += normalized(a)·b, and c += b. Each is one row, or nil
@@ -187,6 +188,8 @@ func (r *portableRow[T]) element(f Formula, j int, total, second *T) {
 		r.total, *second = scalar.AtLeast(T(math.Abs(float64(a))), r.total), scalar.FMA(a, a, *second)
 	case sum:
 		*total += a
+	case sumSquares:
+		*second = scalar.FMA(a, a, *second)
 	case moments:
 		d := a - r.shift
 		*total, *second = *total+d, scalar.FMA(d, d, *second)

@@ -45,8 +45,10 @@ func (n *Norm[T]) measure(b *block[T]) {
 		for i := range states {
 			states[i].shift, states[i].total = states[i].total/count, 0
 		}
+		b.take(moments)
+	} else {
+		b.take(sumSquares)
 	}
-	b.take(moments)
 	for i := range states {
 		s := &states[i]
 		if n.Centred {
@@ -116,8 +118,10 @@ func (n *Norm[T]) measureGradient(b *block[T]) {
 			b.rows = i
 			return
 		}
-		s.total, s.second = s.total/count, s.second/count
-		if !centred {
+		s.second /= count
+		if centred {
+			s.total /= count
+		} else {
 			s.total = 0
 		}
 	}

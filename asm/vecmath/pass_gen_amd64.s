@@ -158,7 +158,7 @@ GLOBL literals<>(SB), RODATA|NOPTR, $960
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·passAVX512F32(SB), $0-24
 	MOVQ  f+0(FP), AX
-	CMPQ  AX, $0x1f
+	CMPQ  AX, $0x20
 	JLT   skip_1
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -333,13 +333,13 @@ skip_4:
 skip_1:
 	CMPQ  AX, $0x10
 	JLT   skip_5
-	CMPQ  AX, $0x17
+	CMPQ  AX, $0x18
 	JLT   skip_6
-	CMPQ  AX, $0x1b
+	CMPQ  AX, $0x1c
 	JLT   skip_7
-	CMPQ  AX, $0x1d
-	JLT   skip_8
 	CMPQ  AX, $0x1e
+	JLT   skip_8
+	CMPQ  AX, $0x1f
 	JLT   skip_9
 	MOVQ  over+8(FP), AX
 	MOVQ  48(AX), CX
@@ -639,7 +639,7 @@ skip_18:
 	JMP cases_done_1
 
 skip_8:
-	CMPQ  AX, $0x1c
+	CMPQ  AX, $0x1d
 	JLT   skip_23
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -937,9 +937,9 @@ skip_29:
 	JMP           cases_done_1
 
 skip_7:
-	CMPQ  AX, $0x19
-	JLT   skip_30
 	CMPQ  AX, $0x1a
+	JLT   skip_30
+	CMPQ  AX, $0x1b
 	JLT   skip_31
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -960,17 +960,17 @@ repeat_7:
 	JLT    skip_32
 
 step_10:
-	VMOVUPS (CX)(DI*1), Z2
-	VMOVUPS 64(CX)(DI*1), Z3
-	VMOVUPS 128(CX)(DI*1), Z4
-	VMOVUPS 192(CX)(DI*1), Z5
-	VADDPS  Z2, Z1, Z1
-	VADDPS  Z3, Z1, Z1
-	VADDPS  Z4, Z1, Z1
-	VADDPS  Z5, Z1, Z1
-	ADDQ    $0x00000100, DI
-	SUBQ    $0x00000040, SI
-	JGE     step_10
+	VMOVUPS     (CX)(DI*1), Z2
+	VMOVUPS     64(CX)(DI*1), Z3
+	VMOVUPS     128(CX)(DI*1), Z4
+	VMOVUPS     192(CX)(DI*1), Z5
+	VFMADD231PS Z2, Z2, Z1
+	VFMADD231PS Z3, Z3, Z1
+	VFMADD231PS Z4, Z4, Z1
+	VFMADD231PS Z5, Z5, Z1
+	ADDQ        $0x00000100, DI
+	SUBQ        $0x00000040, SI
+	JGE         step_10
 
 skip_32:
 	ADDQ $0x00000040, SI
@@ -978,20 +978,20 @@ skip_32:
 	JLT  skip_33
 
 step_11:
-	VMOVUPS (CX)(DI*1), Z2
-	VADDPS  Z2, Z1, Z1
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000010, SI
-	JGE     step_11
+	VMOVUPS     (CX)(DI*1), Z2
+	VFMADD231PS Z2, Z2, Z1
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000010, SI
+	JGE         step_11
 
 skip_33:
-	ADDQ      $0x00000010, SI
-	TESTQ     SI, SI
-	JEQ       skip_34
-	VMOVUPS.Z (CX)(DI*1), K1, Z2
-	VMOVAPS   Z1, Z0
-	VADDPS    Z2, Z0, Z0
-	VMOVAPS   Z0, K1, Z1
+	ADDQ        $0x00000010, SI
+	TESTQ       SI, SI
+	JEQ         skip_34
+	VMOVUPS.Z   (CX)(DI*1), K1, Z2
+	VMOVAPS     Z1, Z0
+	VFMADD231PS Z2, Z2, Z0
+	VMOVAPS     Z0, K1, Z1
 
 skip_34:
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -1002,9 +1002,9 @@ skip_34:
 	VADDPS        X0, X1, X1
 	VSHUFPS       $0xee, X1, X1, X0
 	VADDPS        X0, X1, X1
-	VMOVSS        12(DX), X0
+	VMOVSS        16(DX), X0
 	VADDPS        X0, X1, X1
-	VMOVSS        X1, 12(DX)
+	VMOVSS        X1, 16(DX)
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
@@ -1024,14 +1024,87 @@ skip_31:
 	MOVQ  (AX), BX
 
 repeat_8:
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000040, SI
+	JLT    skip_35
+
+step_12:
+	VMOVUPS (CX)(DI*1), Z2
+	VMOVUPS 64(CX)(DI*1), Z3
+	VMOVUPS 128(CX)(DI*1), Z4
+	VMOVUPS 192(CX)(DI*1), Z5
+	VADDPS  Z2, Z1, Z1
+	VADDPS  Z3, Z1, Z1
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z5, Z1, Z1
+	ADDQ    $0x00000100, DI
+	SUBQ    $0x00000040, SI
+	JGE     step_12
+
+skip_35:
+	ADDQ $0x00000040, SI
+	SUBQ $0x00000010, SI
+	JLT  skip_36
+
+step_13:
+	VMOVUPS (CX)(DI*1), Z2
+	VADDPS  Z2, Z1, Z1
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000010, SI
+	JGE     step_13
+
+skip_36:
+	ADDQ      $0x00000010, SI
+	TESTQ     SI, SI
+	JEQ       skip_37
+	VMOVUPS.Z (CX)(DI*1), K1, Z2
+	VMOVAPS   Z1, Z0
+	VADDPS    Z2, Z0, Z0
+	VMOVAPS   Z0, K1, Z1
+
+skip_37:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPS        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPS        X0, X1, X1
+	VPSRLQ        $0x20, X1, X0
+	VADDPS        X0, X1, X1
+	VSHUFPS       $0xee, X1, X1, X0
+	VADDPS        X0, X1, X1
+	VMOVSS        12(DX), X0
+	VADDPS        X0, X1, X1
+	VMOVSS        X1, 12(DX)
+	ADDQ          40(AX), CX
+	ADDQ          $0x14, DX
+	DECQ          BX
+	JNZ           repeat_8
+	JMP           cases_done_1
+
+skip_30:
+	CMPQ  AX, $0x19
+	JLT   skip_38
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  states+16(FP), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x0f, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_9:
 	VBROADCASTSS literals<>+16(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_35
+	JLT          skip_39
 
-step_12:
+step_14:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -1051,14 +1124,14 @@ step_12:
 	VFMADD231PS  Z6, Z6, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_12
+	JGE          step_14
 
-skip_35:
+skip_39:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_36
+	JLT  skip_40
 
-step_13:
+step_15:
 	VMOVUPS      (CX)(DI*1), Z3
 	VBROADCASTSS literals<>+12(SB), Z4
 	VANDPS       Z4, Z3, Z5
@@ -1066,12 +1139,12 @@ step_13:
 	VFMADD231PS  Z3, Z3, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_13
+	JGE          step_15
 
-skip_36:
+skip_40:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_37
+	JEQ          skip_41
 	VMOVUPS.Z    (CX)(DI*1), K1, Z3
 	VBROADCASTSS literals<>+12(SB), Z4
 	VANDPS       Z4, Z3, Z5
@@ -1082,7 +1155,7 @@ skip_36:
 	VFMADD231PS  Z3, Z3, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_37:
+skip_41:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1108,12 +1181,10 @@ skip_37:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_8
+	JNZ           repeat_9
 	JMP           cases_done_1
 
-skip_30:
-	CMPQ  AX, $0x18
-	JLT   skip_38
+skip_38:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1127,14 +1198,14 @@ skip_30:
 	KMOVW R8, K1
 	MOVQ  (AX), DI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSS (DX), Z1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000040, R8
-	JLT          skip_39
+	JLT          skip_42
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Z2
 	VMOVUPS 64(CX)(R9*1), Z3
 	VMOVUPS 128(CX)(R9*1), Z4
@@ -1157,14 +1228,14 @@ step_14:
 	VMOVUPS Z5, 192(SI)(R9*1)
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x00000040, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_39:
+skip_42:
 	ADDQ $0x00000040, R8
 	SUBQ $0x00000010, R8
-	JLT  skip_40
+	JLT  skip_43
 
-step_15:
+step_17:
 	VMOVUPS (CX)(R9*1), Z2
 	VSUBPS  Z1, Z2, Z2
 	VMOVUPS (BX)(R9*1), Z3
@@ -1172,28 +1243,34 @@ step_15:
 	VMOVUPS Z2, (SI)(R9*1)
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x00000010, R8
-	JGE     step_15
+	JGE     step_17
 
-skip_40:
+skip_43:
 	ADDQ      $0x00000010, R8
 	TESTQ     R8, R8
-	JEQ       skip_41
+	JEQ       skip_44
 	VMOVUPS.Z (CX)(R9*1), K1, Z2
 	VSUBPS    Z1, Z2, Z2
 	VMOVUPS.Z (BX)(R9*1), K1, Z3
 	VMULPS    Z3, Z2, Z2
 	VMOVUPS   Z2, K1, (SI)(R9*1)
 
-skip_41:
+skip_44:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x14, DX
 	DECQ DI
-	JNZ  repeat_9
+	JNZ  repeat_10
 	JMP  cases_done_1
 
-skip_38:
+skip_6:
+	CMPQ  AX, $0x14
+	JLT   skip_45
+	CMPQ  AX, $0x16
+	JLT   skip_46
+	CMPQ  AX, $0x17
+	JLT   skip_47
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -1206,14 +1283,14 @@ skip_38:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_10:
+repeat_11:
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000040, DI
-	JLT    skip_42
+	JLT    skip_48
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -1228,32 +1305,32 @@ step_16:
 	VFMADD231PS Z9, Z5, Z1
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000040, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_42:
+skip_48:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_43
+	JLT  skip_49
 
-step_17:
+step_19:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (DX)(R8*1), Z3
 	VFMADD231PS Z3, Z2, Z1
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_17
+	JGE         step_19
 
-skip_43:
+skip_49:
 	ADDQ        $0x00000010, DI
 	TESTQ       DI, DI
-	JEQ         skip_44
+	JEQ         skip_50
 	VMOVUPS.Z   (CX)(R8*1), K1, Z2
 	VMOVUPS.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PS Z3, Z2, Z0
 	VMOVAPS     Z0, K1, Z1
 
-skip_44:
+skip_50:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1269,16 +1346,10 @@ skip_44:
 	ADDQ          56(AX), DX
 	ADDQ          $0x14, BX
 	DECQ          SI
-	JNZ           repeat_10
+	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_6:
-	CMPQ  AX, $0x13
-	JLT   skip_45
-	CMPQ  AX, $0x15
-	JLT   skip_46
-	CMPQ  AX, $0x16
-	JLT   skip_47
+skip_47:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1291,15 +1362,15 @@ skip_6:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_11:
+repeat_12:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_48
+	JLT          skip_51
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Z3
 	VMOVUPS      64(CX)(R8*1), Z4
 	VMOVUPS      128(CX)(R8*1), Z5
@@ -1381,14 +1452,14 @@ step_18:
 	VADDPS       Z16, Z2, Z2
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_48:
+skip_51:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_49
+	JLT  skip_52
 
-step_19:
+step_21:
 	VMOVUPS      (CX)(R8*1), Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1419,12 +1490,12 @@ step_19:
 	VADDPS       Z7, Z2, Z2
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_19
+	JGE          step_21
 
-skip_49:
+skip_52:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_50
+	JEQ          skip_53
 	VMOVUPS.Z    (CX)(R8*1), K1, Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1456,7 +1527,7 @@ skip_49:
 	VADDPS       Z7, Z0, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_50:
+skip_53:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -1472,10 +1543,12 @@ skip_50:
 	ADDQ          24(AX), BX
 	ADDQ          $0x14, DX
 	DECQ          SI
-	JNZ           repeat_11
+	JNZ           repeat_12
 	JMP           cases_done_1
 
-skip_47:
+skip_46:
+	CMPQ  AX, $0x15
+	JLT   skip_54
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1487,15 +1560,15 @@ skip_47:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSS (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_51
+	JLT          skip_55
 
-step_20:
+step_22:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -1573,14 +1646,14 @@ step_20:
 	VADDPS       Z16, Z2, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_20
+	JGE          step_22
 
-skip_51:
+skip_55:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_52
+	JLT  skip_56
 
-step_21:
+step_23:
 	VMOVUPS      (CX)(DI*1), Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1610,12 +1683,12 @@ step_21:
 	VADDPS       Z7, Z2, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_21
+	JGE          step_23
 
-skip_52:
+skip_56:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_53
+	JEQ          skip_57
 	VMOVUPS.Z    (CX)(DI*1), K1, Z3
 	VSUBPS       Z1, Z3, Z3
 	VBROADCASTSS literals<>+20(SB), Z4
@@ -1646,7 +1719,7 @@ skip_52:
 	VADDPS       Z7, Z0, Z0
 	VMOVAPS      Z0, K1, Z2
 
-skip_53:
+skip_57:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPS        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -1661,12 +1734,10 @@ skip_53:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_12
+	JNZ           repeat_13
 	JMP           cases_done_1
 
-skip_46:
-	CMPQ  AX, $0x14
-	JLT   skip_54
+skip_54:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -1678,14 +1749,14 @@ skip_46:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS literals<>+16(SB), Z1
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000040, SI
-	JLT          skip_55
+	JLT          skip_58
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -1696,30 +1767,30 @@ step_22:
 	VMAXPS  Z5, Z1, Z1
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000040, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_55:
+skip_58:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_56
+	JLT  skip_59
 
-step_23:
+step_25:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPS  Z2, Z1, Z1
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_23
+	JGE     step_25
 
-skip_56:
+skip_59:
 	ADDQ      $0x00000010, SI
 	TESTQ     SI, SI
-	JEQ       skip_57
+	JEQ       skip_60
 	VMOVUPS.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPS    Z2, Z0, Z0
 	VMOVAPS   Z0, K1, Z1
 
-skip_57:
+skip_60:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPS        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -1734,10 +1805,14 @@ skip_57:
 	ADDQ          40(AX), CX
 	ADDQ          $0x14, DX
 	DECQ          BX
-	JNZ           repeat_13
+	JNZ           repeat_14
 	JMP           cases_done_1
 
-skip_54:
+skip_45:
+	CMPQ  AX, $0x12
+	JLT   skip_61
+	CMPQ  AX, $0x13
+	JLT   skip_62
 	MOVQ  over+8(FP), AX
 	MOVQ  states+16(FP), CX
 	MOVQ  32(AX), DX
@@ -1750,15 +1825,15 @@ skip_54:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSS (CX), Z1
 	VBROADCASTSS 8(CX), Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000040, DI
-	JLT          skip_58
+	JLT          skip_63
 
-step_24:
+step_26:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMOVUPS      64(DX)(R8*1), Z4
 	VMOVUPS      128(DX)(R8*1), Z5
@@ -1829,14 +1904,14 @@ step_24:
 	VMOVUPS      Z16, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_24
+	JGE          step_26
 
-skip_58:
+skip_63:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_59
+	JLT  skip_64
 
-step_25:
+step_27:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMINPS       Z3, Z1, Z3
 	VBROADCASTSS literals<>+28(SB), Z4
@@ -1862,12 +1937,12 @@ step_25:
 	VMOVUPS      Z7, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_25
+	JGE          step_27
 
-skip_59:
+skip_64:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_65
 	VMOVUPS.Z    (DX)(R8*1), K1, Z3
 	VMINPS       Z3, Z1, Z3
 	VBROADCASTSS literals<>+28(SB), Z4
@@ -1892,86 +1967,10 @@ skip_59:
 	VMULPS       Z5, Z7, Z7
 	VMOVUPS      Z7, K1, (BX)(R8*1)
 
-skip_60:
+skip_65:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, CX
-	DECQ SI
-	JNZ  repeat_14
-	JMP  cases_done_1
-
-skip_45:
-	CMPQ  AX, $0x11
-	JLT   skip_61
-	CMPQ  AX, $0x12
-	JLT   skip_62
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  states+16(FP), DX
-	MOVQ  16(AX), BX
-	MOVQ  8(AX), SI
-	ANDQ  $0x0f, SI
-	XORL  DI, DI
-	BTSQ  SI, DI
-	DECQ  DI
-	KMOVW DI, K1
-	MOVQ  (AX), SI
-
-repeat_15:
-	VBROADCASTSS 8(DX), Z1
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000040, DI
-	JLT          skip_63
-
-step_26:
-	VMOVUPS     (CX)(R8*1), Z2
-	VMOVUPS     64(CX)(R8*1), Z3
-	VMOVUPS     128(CX)(R8*1), Z4
-	VMOVUPS     192(CX)(R8*1), Z5
-	VMOVUPS     (BX)(R8*1), Z6
-	VMOVUPS     64(BX)(R8*1), Z7
-	VMOVUPS     128(BX)(R8*1), Z8
-	VMOVUPS     192(BX)(R8*1), Z9
-	VFMADD231PS Z1, Z2, Z6
-	VFMADD231PS Z1, Z3, Z7
-	VFMADD231PS Z1, Z4, Z8
-	VFMADD231PS Z1, Z5, Z9
-	VMOVUPS     Z6, (BX)(R8*1)
-	VMOVUPS     Z7, 64(BX)(R8*1)
-	VMOVUPS     Z8, 128(BX)(R8*1)
-	VMOVUPS     Z9, 192(BX)(R8*1)
-	ADDQ        $0x00000100, R8
-	SUBQ        $0x00000040, DI
-	JGE         step_26
-
-skip_63:
-	ADDQ $0x00000040, DI
-	SUBQ $0x00000010, DI
-	JLT  skip_64
-
-step_27:
-	VMOVUPS     (CX)(R8*1), Z2
-	VMOVUPS     (BX)(R8*1), Z3
-	VFMADD231PS Z1, Z2, Z3
-	VMOVUPS     Z3, (BX)(R8*1)
-	ADDQ        $0x00000040, R8
-	SUBQ        $0x00000010, DI
-	JGE         step_27
-
-skip_64:
-	ADDQ        $0x00000010, DI
-	TESTQ       DI, DI
-	JEQ         skip_65
-	VMOVUPS.Z   (CX)(R8*1), K1, Z2
-	VMOVUPS.Z   (BX)(R8*1), K1, Z3
-	VFMADD231PS Z1, Z2, Z3
-	VMOVUPS     Z3, K1, (BX)(R8*1)
-
-skip_65:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), BX
-	ADDQ $0x14, DX
 	DECQ SI
 	JNZ  repeat_15
 	JMP  cases_done_1
@@ -1997,6 +1996,80 @@ repeat_16:
 	JLT          skip_66
 
 step_28:
+	VMOVUPS     (CX)(R8*1), Z2
+	VMOVUPS     64(CX)(R8*1), Z3
+	VMOVUPS     128(CX)(R8*1), Z4
+	VMOVUPS     192(CX)(R8*1), Z5
+	VMOVUPS     (BX)(R8*1), Z6
+	VMOVUPS     64(BX)(R8*1), Z7
+	VMOVUPS     128(BX)(R8*1), Z8
+	VMOVUPS     192(BX)(R8*1), Z9
+	VFMADD231PS Z1, Z2, Z6
+	VFMADD231PS Z1, Z3, Z7
+	VFMADD231PS Z1, Z4, Z8
+	VFMADD231PS Z1, Z5, Z9
+	VMOVUPS     Z6, (BX)(R8*1)
+	VMOVUPS     Z7, 64(BX)(R8*1)
+	VMOVUPS     Z8, 128(BX)(R8*1)
+	VMOVUPS     Z9, 192(BX)(R8*1)
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000040, DI
+	JGE         step_28
+
+skip_66:
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000010, DI
+	JLT  skip_67
+
+step_29:
+	VMOVUPS     (CX)(R8*1), Z2
+	VMOVUPS     (BX)(R8*1), Z3
+	VFMADD231PS Z1, Z2, Z3
+	VMOVUPS     Z3, (BX)(R8*1)
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000010, DI
+	JGE         step_29
+
+skip_67:
+	ADDQ        $0x00000010, DI
+	TESTQ       DI, DI
+	JEQ         skip_68
+	VMOVUPS.Z   (CX)(R8*1), K1, Z2
+	VMOVUPS.Z   (BX)(R8*1), K1, Z3
+	VFMADD231PS Z1, Z2, Z3
+	VMOVUPS     Z3, K1, (BX)(R8*1)
+
+skip_68:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), BX
+	ADDQ $0x14, DX
+	DECQ SI
+	JNZ  repeat_16
+	JMP  cases_done_1
+
+skip_61:
+	CMPQ  AX, $0x11
+	JLT   skip_69
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  states+16(FP), DX
+	MOVQ  16(AX), BX
+	MOVQ  8(AX), SI
+	ANDQ  $0x0f, SI
+	XORL  DI, DI
+	BTSQ  SI, DI
+	DECQ  DI
+	KMOVW DI, K1
+	MOVQ  (AX), SI
+
+repeat_17:
+	VBROADCASTSS 8(DX), Z1
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x00000040, DI
+	JLT          skip_70
+
+step_30:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -2011,38 +2084,38 @@ step_28:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000040, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_66:
+skip_70:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_67
+	JLT  skip_71
 
-step_29:
+step_31:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPS  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_29
+	JGE     step_31
 
-skip_67:
+skip_71:
 	ADDQ      $0x00000010, DI
 	TESTQ     DI, DI
-	JEQ       skip_68
+	JEQ       skip_72
 	VMOVUPS.Z (CX)(R8*1), K1, Z2
 	VMULPS    Z1, Z2, Z2
 	VMOVUPS   Z2, K1, (BX)(R8*1)
 
-skip_68:
+skip_72:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_61:
+skip_69:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2055,13 +2128,13 @@ skip_61:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2176,14 +2249,14 @@ step_30:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_69:
+skip_73:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_70
+	JLT  skip_74
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
@@ -2226,12 +2299,12 @@ step_31:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_70:
+skip_74:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_75
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VADDPS       Z1, Z1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
@@ -2273,23 +2346,23 @@ skip_70:
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_71:
+skip_75:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ  AX, $0x08
-	JLT   skip_72
+	JLT   skip_76
 	CMPQ  AX, $0x0c
-	JLT   skip_73
+	JLT   skip_77
 	CMPQ  AX, $0x0e
-	JLT   skip_74
+	JLT   skip_78
 	CMPQ  AX, $0x0f
-	JLT   skip_75
+	JLT   skip_79
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2302,13 +2375,13 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2414,14 +2487,14 @@ step_32:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_76:
+skip_80:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
@@ -2461,12 +2534,12 @@ step_33:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z1
@@ -2505,15 +2578,15 @@ skip_77:
 	VMULPS       Z2, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2526,13 +2599,13 @@ skip_75:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_79
+	JLT  skip_83
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2666,14 +2739,14 @@ step_34:
 	VMOVUPS      Z10, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_79:
+skip_83:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -2723,12 +2796,12 @@ step_35:
 	VMOVUPS      Z4, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_80:
+skip_84:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_85
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -2777,17 +2850,17 @@ skip_80:
 	VMULPS       Z6, Z4, Z4
 	VMOVUPS      Z4, K1, (BX)(R8*1)
 
-skip_81:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	CMPQ  AX, $0x0d
-	JLT   skip_82
+	JLT   skip_86
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -2800,13 +2873,13 @@ skip_74:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_83
+	JLT  skip_87
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -2968,14 +3041,14 @@ step_36:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_83:
+skip_87:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_84
+	JLT  skip_88
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -3035,12 +3108,12 @@ step_37:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_84:
+skip_88:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_85
+	JEQ          skip_89
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+52(SB), Z2
 	VMAXPS       Z1, Z2, Z1
@@ -3099,15 +3172,15 @@ skip_84:
 	VMULPS       Z7, Z5, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_85:
+skip_89:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_82:
+skip_86:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -3120,13 +3193,13 @@ skip_82:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_86
+	JLT  skip_90
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -3283,14 +3356,14 @@ step_38:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_86:
+skip_90:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_87
+	JLT  skip_91
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3348,12 +3421,12 @@ step_39:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_87:
+skip_91:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_88
+	JEQ          skip_92
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3410,19 +3483,19 @@ skip_87:
 	VMULPS       Z5, Z3, Z3
 	VMOVUPS      Z3, K1, (BX)(R8*1)
 
-skip_88:
+skip_92:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_73:
+skip_77:
 	CMPQ  AX, $0x0a
-	JLT   skip_89
+	JLT   skip_93
 	CMPQ  AX, $0x0b
-	JLT   skip_90
+	JLT   skip_94
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -3435,13 +3508,13 @@ skip_73:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000040, DI
-	JLT  skip_91
+	JLT  skip_95
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -3466,14 +3539,14 @@ step_40:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000040, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_91:
+skip_95:
 	ADDQ $0x00000040, DI
 	SUBQ $0x00000010, DI
-	JLT  skip_92
+	JLT  skip_96
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3483,12 +3556,12 @@ step_41:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_41
+	JGE          step_43
 
-skip_92:
+skip_96:
 	ADDQ         $0x00000010, DI
 	TESTQ        DI, DI
-	JEQ          skip_93
+	JEQ          skip_97
 	VMOVUPS.Z    (CX)(R8*1), K1, Z1
 	VMOVUPS.Z    (DX)(R8*1), K1, Z2
 	VBROADCASTSS literals<>+4(SB), Z3
@@ -3497,15 +3570,15 @@ skip_92:
 	VBLENDMPS    Z2, Z4, K2, Z5
 	VMOVUPS      Z5, K1, (BX)(R8*1)
 
-skip_93:
+skip_97:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_90:
+skip_94:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3517,13 +3590,13 @@ skip_90:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_94
+	JLT  skip_98
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -3602,14 +3675,14 @@ step_42:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_94:
+skip_98:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_95
+	JLT  skip_99
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+148(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -3640,12 +3713,12 @@ step_43:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_95:
+skip_99:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_100
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+148(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -3675,16 +3748,16 @@ skip_95:
 	VMULPS       Z4, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_96:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_89:
+skip_93:
 	CMPQ  AX, $0x09
-	JLT   skip_97
+	JLT   skip_101
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3696,13 +3769,13 @@ skip_89:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_24:
+repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_98
+	JLT  skip_102
 
-step_44:
+step_46:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -3804,14 +3877,14 @@ step_44:
 	VMOVUPS      Z9, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_44
+	JGE          step_46
 
-skip_98:
+skip_102:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_99
+	JLT  skip_103
 
-step_45:
+step_47:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3850,12 +3923,12 @@ step_45:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_45
+	JGE          step_47
 
-skip_99:
+skip_103:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_104
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -3893,14 +3966,14 @@ skip_99:
 	VORPS        Z1, Z3, Z3
 	VMOVUPS      Z3, K1, (DX)(DI*1)
 
-skip_100:
+skip_104:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_24
+	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_97:
+skip_101:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -3912,13 +3985,13 @@ skip_97:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_25:
+repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000030, SI
-	JLT  skip_101
+	JLT  skip_105
 
-step_46:
+step_48:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4036,14 +4109,14 @@ step_46:
 	VMOVUPS      Z7, 128(DX)(DI*1)
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000030, SI
-	JGE          step_46
+	JGE          step_48
 
-skip_101:
+skip_105:
 	ADDQ $0x00000030, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_102
+	JLT  skip_106
 
-step_47:
+step_49:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+168(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -4099,12 +4172,12 @@ step_47:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_47
+	JGE          step_49
 
-skip_102:
+skip_106:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_103
+	JEQ          skip_107
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+168(SB), Z2
 	VMULPS       Z2, Z1, Z3
@@ -4159,20 +4232,20 @@ skip_102:
 	VBLENDMPS    Z4, Z2, K2, Z3
 	VMOVUPS      Z3, K1, (DX)(DI*1)
 
-skip_103:
+skip_107:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_72:
+skip_76:
 	CMPQ  AX, $0x04
-	JLT   skip_104
+	JLT   skip_108
 	CMPQ  AX, $0x06
-	JLT   skip_105
+	JLT   skip_109
 	CMPQ  AX, $0x07
-	JLT   skip_106
+	JLT   skip_110
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4184,13 +4257,13 @@ skip_72:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_107
+	JLT  skip_111
 
-step_48:
+step_50:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4275,14 +4348,14 @@ step_48:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_48
+	JGE          step_50
 
-skip_107:
+skip_111:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_108
+	JLT  skip_112
 
-step_49:
+step_51:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+208(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -4316,12 +4389,12 @@ step_49:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_108:
+skip_112:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_109
+	JEQ          skip_113
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+208(SB), Z2
 	VMINPS       Z1, Z2, Z1
@@ -4354,14 +4427,14 @@ skip_108:
 	VSCALEFPS    Z4, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_109:
+skip_113:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_106:
+skip_110:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4373,13 +4446,13 @@ skip_106:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_110
+	JLT  skip_114
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4498,14 +4571,14 @@ step_50:
 	VMOVUPS      Z10, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_110:
+skip_114:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_111
+	JLT  skip_115
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -4549,12 +4622,12 @@ step_51:
 	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_111:
+skip_115:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_112
+	JEQ          skip_116
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -4597,16 +4670,16 @@ skip_111:
 	VORPS        Z1, Z6, Z6
 	VMOVUPS      Z6, K1, (DX)(DI*1)
 
-skip_112:
+skip_116:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_105:
+skip_109:
 	CMPQ  AX, $0x05
-	JLT   skip_113
+	JLT   skip_117
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4618,13 +4691,13 @@ skip_105:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_114
+	JLT  skip_118
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4728,14 +4801,14 @@ step_52:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_114:
+skip_118:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_115
+	JLT  skip_119
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4776,12 +4849,12 @@ step_53:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_115:
+skip_119:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_116
+	JEQ          skip_120
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -4821,14 +4894,14 @@ skip_115:
 	VDIVPS       Z2, Z4, Z4
 	VMOVUPS      Z4, K1, (DX)(DI*1)
 
-skip_116:
+skip_120:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_113:
+skip_117:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -4840,13 +4913,13 @@ skip_113:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_117
+	JLT  skip_121
 
-step_54:
+step_56:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -4959,14 +5032,14 @@ step_54:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_54
+	JGE          step_56
 
-skip_117:
+skip_121:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_118
+	JLT  skip_122
 
-step_55:
+step_57:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -5010,12 +5083,12 @@ step_55:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_55
+	JGE          step_57
 
-skip_118:
+skip_122:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_119
+	JEQ          skip_123
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+8(SB), Z2
 	VORPS        Z2, Z1, Z3
@@ -5058,18 +5131,18 @@ skip_118:
 	VMULPS       Z1, Z4, Z4
 	VMOVUPS      Z4, K1, (DX)(DI*1)
 
-skip_119:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_104:
+skip_108:
 	CMPQ  AX, $0x02
-	JLT   skip_120
+	JLT   skip_124
 	CMPQ  AX, $0x03
-	JLT   skip_121
+	JLT   skip_125
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -5081,13 +5154,13 @@ skip_104:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_122
+	JLT  skip_126
 
-step_56:
+step_58:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -5214,14 +5287,14 @@ step_56:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_56
+	JGE          step_58
 
-skip_122:
+skip_126:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_123
+	JLT  skip_127
 
-step_57:
+step_59:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPS       Z1, Z1, Z2
 	VBROADCASTSS literals<>+96(SB), Z3
@@ -5270,12 +5343,12 @@ step_57:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_57
+	JGE          step_59
 
-skip_123:
+skip_127:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_124
+	JEQ          skip_128
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VMULPS       Z1, Z1, Z2
 	VBROADCASTSS literals<>+96(SB), Z3
@@ -5323,14 +5396,14 @@ skip_123:
 	VMULPS       Z1, Z5, Z5
 	VMOVUPS      Z5, K1, (DX)(DI*1)
 
-skip_124:
+skip_128:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_30
+	JNZ  repeat_31
 	JMP  cases_done_1
 
-skip_121:
+skip_125:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -5342,13 +5415,13 @@ skip_121:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_31:
+repeat_32:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_125
+	JLT  skip_129
 
-step_58:
+step_60:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -5483,14 +5556,14 @@ step_58:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000040, SI
-	JGE          step_58
+	JGE          step_60
 
-skip_125:
+skip_129:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_126
+	JLT  skip_130
 
-step_59:
+step_61:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -5541,12 +5614,12 @@ step_59:
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_59
+	JGE          step_61
 
-skip_126:
+skip_130:
 	ADDQ         $0x00000010, SI
 	TESTQ        SI, SI
-	JEQ          skip_127
+	JEQ          skip_131
 	VMOVUPS.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSS literals<>+12(SB), Z2
 	VANDPS       Z2, Z1, Z3
@@ -5596,14 +5669,14 @@ skip_126:
 	VFNMADD231PS Z7, Z4, Z1
 	VMOVUPS      Z1, K1, (DX)(DI*1)
 
-skip_127:
+skip_131:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_31
+	JNZ  repeat_32
 	JMP  cases_done_1
 
-skip_120:
+skip_124:
 	MOVQ         over+8(FP), AX
 	VBROADCASTSS literals<>+4(SB), Z1
 	MOVQ         32(AX), CX
@@ -5616,13 +5689,13 @@ skip_120:
 	KMOVW        SI, K1
 	MOVQ         (AX), BX
 
-repeat_32:
+repeat_33:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000040, SI
-	JLT  skip_128
+	JLT  skip_132
 
-step_60:
+step_62:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -5637,34 +5710,34 @@ step_60:
 	VMOVUPS Z5, 192(DX)(DI*1)
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000040, SI
-	JGE     step_60
+	JGE     step_62
 
-skip_128:
+skip_132:
 	ADDQ $0x00000040, SI
 	SUBQ $0x00000010, SI
-	JLT  skip_129
+	JLT  skip_133
 
-step_61:
+step_63:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPS  Z2, Z1, Z2
 	VMOVUPS Z2, (DX)(DI*1)
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_61
+	JGE     step_63
 
-skip_129:
+skip_133:
 	ADDQ      $0x00000010, SI
 	TESTQ     SI, SI
-	JEQ       skip_130
+	JEQ       skip_134
 	VMOVUPS.Z (CX)(DI*1), K1, Z2
 	VMAXPS    Z2, Z1, Z2
 	VMOVUPS   Z2, K1, (DX)(DI*1)
 
-skip_130:
+skip_134:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_32
+	JNZ  repeat_33
 
 cases_done_1:
 	VZEROUPPER
@@ -5674,7 +5747,7 @@ cases_done_1:
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·passAVX512F64(SB), $0-24
 	MOVQ  f+0(FP), AX
-	CMPQ  AX, $0x1f
+	CMPQ  AX, $0x20
 	JLT   skip_1
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -5849,13 +5922,13 @@ skip_4:
 skip_1:
 	CMPQ  AX, $0x10
 	JLT   skip_5
-	CMPQ  AX, $0x17
+	CMPQ  AX, $0x18
 	JLT   skip_6
-	CMPQ  AX, $0x1b
+	CMPQ  AX, $0x1c
 	JLT   skip_7
-	CMPQ  AX, $0x1d
-	JLT   skip_8
 	CMPQ  AX, $0x1e
+	JLT   skip_8
+	CMPQ  AX, $0x1f
 	JLT   skip_9
 	MOVQ  over+8(FP), AX
 	MOVQ  48(AX), CX
@@ -6151,7 +6224,7 @@ skip_18:
 	JMP cases_done_1
 
 skip_8:
-	CMPQ  AX, $0x1c
+	CMPQ  AX, $0x1d
 	JLT   skip_23
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -6445,9 +6518,9 @@ skip_29:
 	JMP           cases_done_1
 
 skip_7:
-	CMPQ  AX, $0x19
-	JLT   skip_30
 	CMPQ  AX, $0x1a
+	JLT   skip_30
+	CMPQ  AX, $0x1b
 	JLT   skip_31
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
@@ -6468,17 +6541,17 @@ repeat_7:
 	JLT    skip_32
 
 step_10:
-	VMOVUPS (CX)(DI*1), Z2
-	VMOVUPS 64(CX)(DI*1), Z3
-	VMOVUPS 128(CX)(DI*1), Z4
-	VMOVUPS 192(CX)(DI*1), Z5
-	VADDPD  Z2, Z1, Z1
-	VADDPD  Z3, Z1, Z1
-	VADDPD  Z4, Z1, Z1
-	VADDPD  Z5, Z1, Z1
-	ADDQ    $0x00000100, DI
-	SUBQ    $0x00000020, SI
-	JGE     step_10
+	VMOVUPS     (CX)(DI*1), Z2
+	VMOVUPS     64(CX)(DI*1), Z3
+	VMOVUPS     128(CX)(DI*1), Z4
+	VMOVUPS     192(CX)(DI*1), Z5
+	VFMADD231PD Z2, Z2, Z1
+	VFMADD231PD Z3, Z3, Z1
+	VFMADD231PD Z4, Z4, Z1
+	VFMADD231PD Z5, Z5, Z1
+	ADDQ        $0x00000100, DI
+	SUBQ        $0x00000020, SI
+	JGE         step_10
 
 skip_32:
 	ADDQ $0x00000020, SI
@@ -6486,20 +6559,20 @@ skip_32:
 	JLT  skip_33
 
 step_11:
-	VMOVUPS (CX)(DI*1), Z2
-	VADDPD  Z2, Z1, Z1
-	ADDQ    $0x00000040, DI
-	SUBQ    $0x00000008, SI
-	JGE     step_11
+	VMOVUPS     (CX)(DI*1), Z2
+	VFMADD231PD Z2, Z2, Z1
+	ADDQ        $0x00000040, DI
+	SUBQ        $0x00000008, SI
+	JGE         step_11
 
 skip_33:
-	ADDQ      $0x00000008, SI
-	TESTQ     SI, SI
-	JEQ       skip_34
-	VMOVUPD.Z (CX)(DI*1), K1, Z2
-	VMOVAPS   Z1, Z0
-	VADDPD    Z2, Z0, Z0
-	VMOVAPD   Z0, K1, Z1
+	ADDQ        $0x00000008, SI
+	TESTQ       SI, SI
+	JEQ         skip_34
+	VMOVUPD.Z   (CX)(DI*1), K1, Z2
+	VMOVAPS     Z1, Z0
+	VFMADD231PD Z2, Z2, Z0
+	VMOVAPD     Z0, K1, Z1
 
 skip_34:
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -6508,9 +6581,9 @@ skip_34:
 	VADDPD        X0, X1, X1
 	VSHUFPS       $0xee, X1, X1, X0
 	VADDPD        X0, X1, X1
-	VMOVSD        24(DX), X0
+	VMOVSD        32(DX), X0
 	VADDPD        X0, X1, X1
-	VMOVSD        X1, 24(DX)
+	VMOVSD        X1, 32(DX)
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
@@ -6530,14 +6603,85 @@ skip_31:
 	MOVQ  (AX), BX
 
 repeat_8:
+	VXORPS Z1, Z1, Z1
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000020, SI
+	JLT    skip_35
+
+step_12:
+	VMOVUPS (CX)(DI*1), Z2
+	VMOVUPS 64(CX)(DI*1), Z3
+	VMOVUPS 128(CX)(DI*1), Z4
+	VMOVUPS 192(CX)(DI*1), Z5
+	VADDPD  Z2, Z1, Z1
+	VADDPD  Z3, Z1, Z1
+	VADDPD  Z4, Z1, Z1
+	VADDPD  Z5, Z1, Z1
+	ADDQ    $0x00000100, DI
+	SUBQ    $0x00000020, SI
+	JGE     step_12
+
+skip_35:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_36
+
+step_13:
+	VMOVUPS (CX)(DI*1), Z2
+	VADDPD  Z2, Z1, Z1
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000008, SI
+	JGE     step_13
+
+skip_36:
+	ADDQ      $0x00000008, SI
+	TESTQ     SI, SI
+	JEQ       skip_37
+	VMOVUPD.Z (CX)(DI*1), K1, Z2
+	VMOVAPS   Z1, Z0
+	VADDPD    Z2, Z0, Z0
+	VMOVAPD   Z0, K1, Z1
+
+skip_37:
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X0
+	VADDPD        X0, X1, X1
+	VSHUFPS       $0xee, X1, X1, X0
+	VADDPD        X0, X1, X1
+	VMOVSD        24(DX), X0
+	VADDPD        X0, X1, X1
+	VMOVSD        X1, 24(DX)
+	ADDQ          40(AX), CX
+	ADDQ          $0x28, DX
+	DECQ          BX
+	JNZ           repeat_8
+	JMP           cases_done_1
+
+skip_30:
+	CMPQ  AX, $0x19
+	JLT   skip_38
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  states+16(FP), DX
+	MOVQ  8(AX), BX
+	ANDQ  $0x07, BX
+	XORL  SI, SI
+	BTSQ  BX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  (AX), BX
+
+repeat_9:
 	VBROADCASTSD literals<>+248(SB), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_35
+	JLT          skip_39
 
-step_12:
+step_14:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -6557,14 +6701,14 @@ step_12:
 	VFMADD231PD  Z6, Z6, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_12
+	JGE          step_14
 
-skip_35:
+skip_39:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_36
+	JLT  skip_40
 
-step_13:
+step_15:
 	VMOVUPS      (CX)(DI*1), Z3
 	VBROADCASTSD literals<>+240(SB), Z4
 	VANDPD       Z4, Z3, Z5
@@ -6572,12 +6716,12 @@ step_13:
 	VFMADD231PD  Z3, Z3, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_13
+	JGE          step_15
 
-skip_36:
+skip_40:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_37
+	JEQ          skip_41
 	VMOVUPD.Z    (CX)(DI*1), K1, Z3
 	VBROADCASTSD literals<>+240(SB), Z4
 	VANDPD       Z4, Z3, Z5
@@ -6588,7 +6732,7 @@ skip_36:
 	VFMADD231PD  Z3, Z3, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_37:
+skip_41:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -6610,12 +6754,10 @@ skip_37:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_8
+	JNZ           repeat_9
 	JMP           cases_done_1
 
-skip_30:
-	CMPQ  AX, $0x18
-	JLT   skip_38
+skip_38:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6629,14 +6771,14 @@ skip_30:
 	KMOVW R8, K1
 	MOVQ  (AX), DI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSD (DX), Z1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_39
+	JLT          skip_42
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Z2
 	VMOVUPS 64(CX)(R9*1), Z3
 	VMOVUPS 128(CX)(R9*1), Z4
@@ -6659,14 +6801,14 @@ step_14:
 	VMOVUPS Z5, 192(SI)(R9*1)
 	ADDQ    $0x00000100, R9
 	SUBQ    $0x00000020, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_39:
+skip_42:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_40
+	JLT  skip_43
 
-step_15:
+step_17:
 	VMOVUPS (CX)(R9*1), Z2
 	VSUBPD  Z1, Z2, Z2
 	VMOVUPS (BX)(R9*1), Z3
@@ -6674,28 +6816,34 @@ step_15:
 	VMOVUPS Z2, (SI)(R9*1)
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x00000008, R8
-	JGE     step_15
+	JGE     step_17
 
-skip_40:
+skip_43:
 	ADDQ      $0x00000008, R8
 	TESTQ     R8, R8
-	JEQ       skip_41
+	JEQ       skip_44
 	VMOVUPD.Z (CX)(R9*1), K1, Z2
 	VSUBPD    Z1, Z2, Z2
 	VMOVUPD.Z (BX)(R9*1), K1, Z3
 	VMULPD    Z3, Z2, Z2
 	VMOVUPD   Z2, K1, (SI)(R9*1)
 
-skip_41:
+skip_44:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x28, DX
 	DECQ DI
-	JNZ  repeat_9
+	JNZ  repeat_10
 	JMP  cases_done_1
 
-skip_38:
+skip_6:
+	CMPQ  AX, $0x14
+	JLT   skip_45
+	CMPQ  AX, $0x16
+	JLT   skip_46
+	CMPQ  AX, $0x17
+	JLT   skip_47
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -6708,14 +6856,14 @@ skip_38:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_10:
+repeat_11:
 	VXORPS Z1, Z1, Z1
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_42
+	JLT    skip_48
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     64(CX)(R8*1), Z3
 	VMOVUPS     128(CX)(R8*1), Z4
@@ -6730,32 +6878,32 @@ step_16:
 	VFMADD231PD Z9, Z5, Z1
 	ADDQ        $0x00000100, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_42:
+skip_48:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_43
+	JLT  skip_49
 
-step_17:
+step_19:
 	VMOVUPS     (CX)(R8*1), Z2
 	VMOVUPS     (DX)(R8*1), Z3
 	VFMADD231PD Z3, Z2, Z1
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_17
+	JGE         step_19
 
-skip_43:
+skip_49:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_44
+	JEQ         skip_50
 	VMOVUPD.Z   (CX)(R8*1), K1, Z2
 	VMOVUPD.Z   (DX)(R8*1), K1, Z3
 	VMOVAPS     Z1, Z0
 	VFMADD231PD Z3, Z2, Z0
 	VMOVAPD     Z0, K1, Z1
 
-skip_44:
+skip_50:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VADDPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -6769,16 +6917,10 @@ skip_44:
 	ADDQ          56(AX), DX
 	ADDQ          $0x28, BX
 	DECQ          SI
-	JNZ           repeat_10
+	JNZ           repeat_11
 	JMP           cases_done_1
 
-skip_6:
-	CMPQ  AX, $0x13
-	JLT   skip_45
-	CMPQ  AX, $0x15
-	JLT   skip_46
-	CMPQ  AX, $0x16
-	JLT   skip_47
+skip_47:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -6791,15 +6933,15 @@ skip_6:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_11:
+repeat_12:
 	VBROADCASTSD (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_48
+	JLT          skip_51
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Z3
 	VMOVUPS      64(CX)(R8*1), Z4
 	VMOVUPS      128(CX)(R8*1), Z5
@@ -6911,14 +7053,14 @@ step_18:
 	VADDPD       Z16, Z2, Z2
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_48:
+skip_51:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_49
+	JLT  skip_52
 
-step_19:
+step_21:
 	VMOVUPS      (CX)(R8*1), Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -6961,12 +7103,12 @@ step_19:
 	VADDPD       Z7, Z2, Z2
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_19
+	JGE          step_21
 
-skip_49:
+skip_52:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_50
+	JEQ          skip_53
 	VMOVUPD.Z    (CX)(R8*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -7010,7 +7152,7 @@ skip_49:
 	VADDPD       Z7, Z0, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_50:
+skip_53:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -7024,10 +7166,12 @@ skip_50:
 	ADDQ          24(AX), BX
 	ADDQ          $0x28, DX
 	DECQ          SI
-	JNZ           repeat_11
+	JNZ           repeat_12
 	JMP           cases_done_1
 
-skip_47:
+skip_46:
+	CMPQ  AX, $0x15
+	JLT   skip_54
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -7039,15 +7183,15 @@ skip_47:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSD (DX), Z1
 	VXORPS       Z2, Z2, Z2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_51
+	JLT          skip_55
 
-step_20:
+step_22:
 	VMOVUPS      (CX)(DI*1), Z3
 	VMOVUPS      64(CX)(DI*1), Z4
 	VMOVUPS      128(CX)(DI*1), Z5
@@ -7155,14 +7299,14 @@ step_20:
 	VADDPD       Z16, Z2, Z2
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_20
+	JGE          step_22
 
-skip_51:
+skip_55:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_52
+	JLT  skip_56
 
-step_21:
+step_23:
 	VMOVUPS      (CX)(DI*1), Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -7204,12 +7348,12 @@ step_21:
 	VADDPD       Z7, Z2, Z2
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_21
+	JGE          step_23
 
-skip_52:
+skip_56:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_53
+	JEQ          skip_57
 	VMOVUPD.Z    (CX)(DI*1), K1, Z3
 	VSUBPD       Z1, Z3, Z3
 	VBROADCASTSD literals<>+256(SB), Z4
@@ -7252,7 +7396,7 @@ skip_52:
 	VADDPD       Z7, Z0, Z0
 	VMOVAPD      Z0, K1, Z2
 
-skip_53:
+skip_57:
 	VEXTRACTF64X4 $0x01, Z2, Y0
 	VADDPD        Y0, Y2, Y2
 	VEXTRACTF128  $0x01, Y2, X0
@@ -7265,12 +7409,10 @@ skip_53:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_12
+	JNZ           repeat_13
 	JMP           cases_done_1
 
-skip_46:
-	CMPQ  AX, $0x14
-	JLT   skip_54
+skip_54:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  states+16(FP), DX
@@ -7282,14 +7424,14 @@ skip_46:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD literals<>+248(SB), Z1
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_55
+	JLT          skip_58
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -7300,30 +7442,30 @@ step_22:
 	VMAXPD  Z5, Z1, Z1
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_55:
+skip_58:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_56
+	JLT  skip_59
 
-step_23:
+step_25:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPD  Z2, Z1, Z1
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_23
+	JGE     step_25
 
-skip_56:
+skip_59:
 	ADDQ      $0x00000008, SI
 	TESTQ     SI, SI
-	JEQ       skip_57
+	JEQ       skip_60
 	VMOVUPD.Z (CX)(DI*1), K1, Z2
 	VMOVAPS   Z1, Z0
 	VMAXPD    Z2, Z0, Z0
 	VMOVAPD   Z0, K1, Z1
 
-skip_57:
+skip_60:
 	VEXTRACTF64X4 $0x01, Z1, Y0
 	VMAXPD        Y0, Y1, Y1
 	VEXTRACTF128  $0x01, Y1, X0
@@ -7336,10 +7478,14 @@ skip_57:
 	ADDQ          40(AX), CX
 	ADDQ          $0x28, DX
 	DECQ          BX
-	JNZ           repeat_13
+	JNZ           repeat_14
 	JMP           cases_done_1
 
-skip_54:
+skip_45:
+	CMPQ  AX, $0x12
+	JLT   skip_61
+	CMPQ  AX, $0x13
+	JLT   skip_62
 	MOVQ  over+8(FP), AX
 	MOVQ  states+16(FP), CX
 	MOVQ  32(AX), DX
@@ -7352,15 +7498,15 @@ skip_54:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSD (CX), Z1
 	VBROADCASTSD 16(CX), Z2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_58
+	JLT          skip_63
 
-step_24:
+step_26:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMOVUPS      64(DX)(R8*1), Z4
 	VMOVUPS      128(DX)(R8*1), Z5
@@ -7461,14 +7607,14 @@ step_24:
 	VMOVUPS      Z16, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_24
+	JGE          step_26
 
-skip_58:
+skip_63:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_59
+	JLT  skip_64
 
-step_25:
+step_27:
 	VMOVUPS      (DX)(R8*1), Z3
 	VMINPD       Z3, Z1, Z3
 	VBROADCASTSD literals<>+272(SB), Z4
@@ -7506,12 +7652,12 @@ step_25:
 	VMOVUPS      Z7, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_25
+	JGE          step_27
 
-skip_59:
+skip_64:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_65
 	VMOVUPD.Z    (DX)(R8*1), K1, Z3
 	VMINPD       Z3, Z1, Z3
 	VBROADCASTSD literals<>+272(SB), Z4
@@ -7548,86 +7694,10 @@ skip_59:
 	VMULPD       Z5, Z7, Z7
 	VMOVUPD      Z7, K1, (BX)(R8*1)
 
-skip_60:
+skip_65:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, CX
-	DECQ SI
-	JNZ  repeat_14
-	JMP  cases_done_1
-
-skip_45:
-	CMPQ  AX, $0x11
-	JLT   skip_61
-	CMPQ  AX, $0x12
-	JLT   skip_62
-	MOVQ  over+8(FP), AX
-	MOVQ  32(AX), CX
-	MOVQ  states+16(FP), DX
-	MOVQ  16(AX), BX
-	MOVQ  8(AX), SI
-	ANDQ  $0x07, SI
-	XORL  DI, DI
-	BTSQ  SI, DI
-	DECQ  DI
-	KMOVW DI, K1
-	MOVQ  (AX), SI
-
-repeat_15:
-	VBROADCASTSD 16(DX), Z1
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000020, DI
-	JLT          skip_63
-
-step_26:
-	VMOVUPS     (CX)(R8*1), Z2
-	VMOVUPS     64(CX)(R8*1), Z3
-	VMOVUPS     128(CX)(R8*1), Z4
-	VMOVUPS     192(CX)(R8*1), Z5
-	VMOVUPS     (BX)(R8*1), Z6
-	VMOVUPS     64(BX)(R8*1), Z7
-	VMOVUPS     128(BX)(R8*1), Z8
-	VMOVUPS     192(BX)(R8*1), Z9
-	VFMADD231PD Z1, Z2, Z6
-	VFMADD231PD Z1, Z3, Z7
-	VFMADD231PD Z1, Z4, Z8
-	VFMADD231PD Z1, Z5, Z9
-	VMOVUPS     Z6, (BX)(R8*1)
-	VMOVUPS     Z7, 64(BX)(R8*1)
-	VMOVUPS     Z8, 128(BX)(R8*1)
-	VMOVUPS     Z9, 192(BX)(R8*1)
-	ADDQ        $0x00000100, R8
-	SUBQ        $0x00000020, DI
-	JGE         step_26
-
-skip_63:
-	ADDQ $0x00000020, DI
-	SUBQ $0x00000008, DI
-	JLT  skip_64
-
-step_27:
-	VMOVUPS     (CX)(R8*1), Z2
-	VMOVUPS     (BX)(R8*1), Z3
-	VFMADD231PD Z1, Z2, Z3
-	VMOVUPS     Z3, (BX)(R8*1)
-	ADDQ        $0x00000040, R8
-	SUBQ        $0x00000008, DI
-	JGE         step_27
-
-skip_64:
-	ADDQ        $0x00000008, DI
-	TESTQ       DI, DI
-	JEQ         skip_65
-	VMOVUPD.Z   (CX)(R8*1), K1, Z2
-	VMOVUPD.Z   (BX)(R8*1), K1, Z3
-	VFMADD231PD Z1, Z2, Z3
-	VMOVUPD     Z3, K1, (BX)(R8*1)
-
-skip_65:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), BX
-	ADDQ $0x28, DX
 	DECQ SI
 	JNZ  repeat_15
 	JMP  cases_done_1
@@ -7653,6 +7723,80 @@ repeat_16:
 	JLT          skip_66
 
 step_28:
+	VMOVUPS     (CX)(R8*1), Z2
+	VMOVUPS     64(CX)(R8*1), Z3
+	VMOVUPS     128(CX)(R8*1), Z4
+	VMOVUPS     192(CX)(R8*1), Z5
+	VMOVUPS     (BX)(R8*1), Z6
+	VMOVUPS     64(BX)(R8*1), Z7
+	VMOVUPS     128(BX)(R8*1), Z8
+	VMOVUPS     192(BX)(R8*1), Z9
+	VFMADD231PD Z1, Z2, Z6
+	VFMADD231PD Z1, Z3, Z7
+	VFMADD231PD Z1, Z4, Z8
+	VFMADD231PD Z1, Z5, Z9
+	VMOVUPS     Z6, (BX)(R8*1)
+	VMOVUPS     Z7, 64(BX)(R8*1)
+	VMOVUPS     Z8, 128(BX)(R8*1)
+	VMOVUPS     Z9, 192(BX)(R8*1)
+	ADDQ        $0x00000100, R8
+	SUBQ        $0x00000020, DI
+	JGE         step_28
+
+skip_66:
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000008, DI
+	JLT  skip_67
+
+step_29:
+	VMOVUPS     (CX)(R8*1), Z2
+	VMOVUPS     (BX)(R8*1), Z3
+	VFMADD231PD Z1, Z2, Z3
+	VMOVUPS     Z3, (BX)(R8*1)
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000008, DI
+	JGE         step_29
+
+skip_67:
+	ADDQ        $0x00000008, DI
+	TESTQ       DI, DI
+	JEQ         skip_68
+	VMOVUPD.Z   (CX)(R8*1), K1, Z2
+	VMOVUPD.Z   (BX)(R8*1), K1, Z3
+	VFMADD231PD Z1, Z2, Z3
+	VMOVUPD     Z3, K1, (BX)(R8*1)
+
+skip_68:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), BX
+	ADDQ $0x28, DX
+	DECQ SI
+	JNZ  repeat_16
+	JMP  cases_done_1
+
+skip_61:
+	CMPQ  AX, $0x11
+	JLT   skip_69
+	MOVQ  over+8(FP), AX
+	MOVQ  32(AX), CX
+	MOVQ  states+16(FP), DX
+	MOVQ  16(AX), BX
+	MOVQ  8(AX), SI
+	ANDQ  $0x07, SI
+	XORL  DI, DI
+	BTSQ  SI, DI
+	DECQ  DI
+	KMOVW DI, K1
+	MOVQ  (AX), SI
+
+repeat_17:
+	VBROADCASTSD 16(DX), Z1
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x00000020, DI
+	JLT          skip_70
+
+step_30:
 	VMOVUPS (CX)(R8*1), Z2
 	VMOVUPS 64(CX)(R8*1), Z3
 	VMOVUPS 128(CX)(R8*1), Z4
@@ -7667,38 +7811,38 @@ step_28:
 	VMOVUPS Z5, 192(BX)(R8*1)
 	ADDQ    $0x00000100, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_66:
+skip_70:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_67
+	JLT  skip_71
 
-step_29:
+step_31:
 	VMOVUPS (CX)(R8*1), Z2
 	VMULPD  Z1, Z2, Z2
 	VMOVUPS Z2, (BX)(R8*1)
 	ADDQ    $0x00000040, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_29
+	JGE     step_31
 
-skip_67:
+skip_71:
 	ADDQ      $0x00000008, DI
 	TESTQ     DI, DI
-	JEQ       skip_68
+	JEQ       skip_72
 	VMOVUPD.Z (CX)(R8*1), K1, Z2
 	VMULPD    Z1, Z2, Z2
 	VMOVUPD   Z2, K1, (BX)(R8*1)
 
-skip_68:
+skip_72:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_61:
+skip_69:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -7711,13 +7855,13 @@ skip_61:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -7862,14 +8006,14 @@ step_30:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_69:
+skip_73:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_70
+	JLT  skip_74
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Z1
 	VADDPD       Z1, Z1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
@@ -7924,12 +8068,12 @@ step_31:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_70:
+skip_74:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_75
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VADDPD       Z1, Z1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
@@ -7983,23 +8127,23 @@ skip_70:
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_71:
+skip_75:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ  AX, $0x08
-	JLT   skip_72
+	JLT   skip_76
 	CMPQ  AX, $0x0c
-	JLT   skip_73
+	JLT   skip_77
 	CMPQ  AX, $0x0e
-	JLT   skip_74
+	JLT   skip_78
 	CMPQ  AX, $0x0f
-	JLT   skip_75
+	JLT   skip_79
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8012,13 +8156,13 @@ skip_5:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8154,14 +8298,14 @@ step_32:
 	VMOVUPS      Z14, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_76:
+skip_80:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
@@ -8213,12 +8357,12 @@ step_33:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z1
@@ -8269,15 +8413,15 @@ skip_77:
 	VMULPD       Z2, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8290,13 +8434,13 @@ skip_75:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_79
+	JLT  skip_83
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8460,14 +8604,14 @@ step_34:
 	VMOVUPS      Z10, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_79:
+skip_83:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -8529,12 +8673,12 @@ step_35:
 	VMOVUPS      Z4, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_80:
+skip_84:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_85
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -8595,17 +8739,17 @@ skip_80:
 	VMULPD       Z6, Z4, Z4
 	VMOVUPD      Z4, K1, (BX)(R8*1)
 
-skip_81:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	CMPQ  AX, $0x0d
-	JLT   skip_82
+	JLT   skip_86
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8618,13 +8762,13 @@ skip_74:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_83
+	JLT  skip_87
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -8816,14 +8960,14 @@ step_36:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_83:
+skip_87:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_84
+	JLT  skip_88
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
@@ -8895,12 +9039,12 @@ step_37:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_84:
+skip_88:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_85
+	JEQ          skip_89
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+368(SB), Z2
 	VMAXPD       Z1, Z2, Z1
@@ -8971,15 +9115,15 @@ skip_84:
 	VMULPD       Z7, Z5, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_85:
+skip_89:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_82:
+skip_86:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -8992,13 +9136,13 @@ skip_82:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_86
+	JLT  skip_90
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -9250,14 +9394,14 @@ step_38:
 	VMOVUPS      Z21, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_86:
+skip_90:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_87
+	JLT  skip_91
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -9353,12 +9497,12 @@ step_39:
 	VMOVUPS      Z3, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_87:
+skip_91:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_88
+	JEQ          skip_92
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -9453,19 +9597,19 @@ skip_87:
 	VMULPD       Z5, Z3, Z3
 	VMOVUPD      Z3, K1, (BX)(R8*1)
 
-skip_88:
+skip_92:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_73:
+skip_77:
 	CMPQ  AX, $0x0a
-	JLT   skip_89
+	JLT   skip_93
 	CMPQ  AX, $0x0b
-	JLT   skip_90
+	JLT   skip_94
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  48(AX), DX
@@ -9478,13 +9622,13 @@ skip_73:
 	KMOVW DI, K1
 	MOVQ  (AX), SI
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_91
+	JLT  skip_95
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      64(CX)(R8*1), Z2
 	VMOVUPS      128(CX)(R8*1), Z3
@@ -9509,14 +9653,14 @@ step_40:
 	VMOVUPS      Z7, 192(BX)(R8*1)
 	ADDQ         $0x00000100, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_91:
+skip_95:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_92
+	JLT  skip_96
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(R8*1), Z1
 	VMOVUPS      (DX)(R8*1), Z2
 	VBROADCASTSD literals<>+224(SB), Z3
@@ -9526,12 +9670,12 @@ step_41:
 	VMOVUPS      Z5, (BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_41
+	JGE          step_43
 
-skip_92:
+skip_96:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_93
+	JEQ          skip_97
 	VMOVUPD.Z    (CX)(R8*1), K1, Z1
 	VMOVUPD.Z    (DX)(R8*1), K1, Z2
 	VBROADCASTSD literals<>+224(SB), Z3
@@ -9540,15 +9684,15 @@ skip_92:
 	VBLENDMPD    Z2, Z4, K2, Z5
 	VMOVUPD      Z5, K1, (BX)(R8*1)
 
-skip_93:
+skip_97:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_90:
+skip_94:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9560,13 +9704,13 @@ skip_90:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_94
+	JLT  skip_98
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -9675,14 +9819,14 @@ step_42:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_94:
+skip_98:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_95
+	JLT  skip_99
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+712(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -9725,12 +9869,12 @@ step_43:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_95:
+skip_99:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_100
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+712(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -9772,16 +9916,16 @@ skip_95:
 	VMULPD       Z4, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_96:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_89:
+skip_93:
 	CMPQ  AX, $0x09
-	JLT   skip_97
+	JLT   skip_101
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -9793,13 +9937,13 @@ skip_89:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_24:
+repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_98
+	JLT  skip_102
 
-step_44:
+step_46:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -9931,14 +10075,14 @@ step_44:
 	VMOVUPS      Z9, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_44
+	JGE          step_46
 
-skip_98:
+skip_102:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_99
+	JLT  skip_103
 
-step_45:
+step_47:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -9989,12 +10133,12 @@ step_45:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_45
+	JGE          step_47
 
-skip_99:
+skip_103:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_104
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -10044,14 +10188,14 @@ skip_99:
 	VORPD        Z1, Z3, Z3
 	VMOVUPD      Z3, K1, (DX)(DI*1)
 
-skip_100:
+skip_104:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_24
+	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_97:
+skip_101:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10063,13 +10207,13 @@ skip_97:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_25:
+repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_101
+	JLT  skip_105
 
-step_46:
+step_48:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -10203,14 +10347,14 @@ step_46:
 	VMOVUPS      Z7, 128(DX)(DI*1)
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_46
+	JGE          step_48
 
-skip_101:
+skip_105:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_102
+	JLT  skip_106
 
-step_47:
+step_49:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+752(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -10274,12 +10418,12 @@ step_47:
 	VMOVUPS      Z3, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_47
+	JGE          step_49
 
-skip_102:
+skip_106:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_103
+	JEQ          skip_107
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+752(SB), Z2
 	VMULPD       Z2, Z1, Z3
@@ -10342,20 +10486,20 @@ skip_102:
 	VBLENDMPD    Z4, Z2, K2, Z3
 	VMOVUPD      Z3, K1, (DX)(DI*1)
 
-skip_103:
+skip_107:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_25
+	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_72:
+skip_76:
 	CMPQ  AX, $0x04
-	JLT   skip_104
+	JLT   skip_108
 	CMPQ  AX, $0x06
-	JLT   skip_105
+	JLT   skip_109
 	CMPQ  AX, $0x07
-	JLT   skip_106
+	JLT   skip_110
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10367,13 +10511,13 @@ skip_72:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_26:
+repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_107
+	JLT  skip_111
 
-step_48:
+step_50:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -10488,14 +10632,14 @@ step_48:
 	VMOVUPS      Z14, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_48
+	JGE          step_50
 
-skip_107:
+skip_111:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_108
+	JLT  skip_112
 
-step_49:
+step_51:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+864(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -10541,12 +10685,12 @@ step_49:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_108:
+skip_112:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_109
+	JEQ          skip_113
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+864(SB), Z2
 	VMINPD       Z1, Z2, Z1
@@ -10591,14 +10735,14 @@ skip_108:
 	VSCALEFPD    Z4, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_109:
+skip_113:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_106:
+skip_110:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10610,13 +10754,13 @@ skip_106:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_110
+	JLT  skip_114
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -10765,14 +10909,14 @@ step_50:
 	VMOVUPS      Z10, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_110:
+skip_114:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_111
+	JLT  skip_115
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -10828,12 +10972,12 @@ step_51:
 	VMOVUPS      Z6, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_111:
+skip_115:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_112
+	JEQ          skip_116
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -10888,16 +11032,16 @@ skip_111:
 	VORPD        Z1, Z6, Z6
 	VMOVUPD      Z6, K1, (DX)(DI*1)
 
-skip_112:
+skip_116:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_105:
+skip_109:
 	CMPQ  AX, $0x05
-	JLT   skip_113
+	JLT   skip_117
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -10909,13 +11053,13 @@ skip_105:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_114
+	JLT  skip_118
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -11049,14 +11193,14 @@ step_52:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_114:
+skip_118:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_115
+	JLT  skip_119
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11109,12 +11253,12 @@ step_53:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_115:
+skip_119:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_116
+	JEQ          skip_120
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11166,14 +11310,14 @@ skip_115:
 	VDIVPD       Z2, Z4, Z4
 	VMOVUPD      Z4, K1, (DX)(DI*1)
 
-skip_116:
+skip_120:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_113:
+skip_117:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -11185,13 +11329,13 @@ skip_113:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_117
+	JLT  skip_121
 
-step_54:
+step_56:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -11334,14 +11478,14 @@ step_54:
 	VMOVUPS      Z17, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_54
+	JGE          step_56
 
-skip_117:
+skip_121:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_118
+	JLT  skip_122
 
-step_55:
+step_57:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11397,12 +11541,12 @@ step_55:
 	VMOVUPS      Z4, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_55
+	JGE          step_57
 
-skip_118:
+skip_122:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_119
+	JEQ          skip_123
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+232(SB), Z2
 	VORPD        Z2, Z1, Z3
@@ -11457,18 +11601,18 @@ skip_118:
 	VMULPD       Z1, Z4, Z4
 	VMOVUPD      Z4, K1, (DX)(DI*1)
 
-skip_119:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_104:
+skip_108:
 	CMPQ  AX, $0x02
-	JLT   skip_120
+	JLT   skip_124
 	CMPQ  AX, $0x03
-	JLT   skip_121
+	JLT   skip_125
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -11480,13 +11624,13 @@ skip_104:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_122
+	JLT  skip_126
 
-step_56:
+step_58:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -11643,14 +11787,14 @@ step_56:
 	VMOVUPS      Z21, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_56
+	JGE          step_58
 
-skip_122:
+skip_126:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_123
+	JLT  skip_127
 
-step_57:
+step_59:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMULPD       Z1, Z1, Z2
 	VBROADCASTSD literals<>+504(SB), Z3
@@ -11711,12 +11855,12 @@ step_57:
 	VMOVUPS      Z5, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_57
+	JGE          step_59
 
-skip_123:
+skip_127:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_124
+	JEQ          skip_128
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VMULPD       Z1, Z1, Z2
 	VBROADCASTSD literals<>+504(SB), Z3
@@ -11776,14 +11920,14 @@ skip_123:
 	VMULPD       Z1, Z5, Z5
 	VMOVUPD      Z5, K1, (DX)(DI*1)
 
-skip_124:
+skip_128:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_30
+	JNZ  repeat_31
 	JMP  cases_done_1
 
-skip_121:
+skip_125:
 	MOVQ  over+8(FP), AX
 	MOVQ  32(AX), CX
 	MOVQ  16(AX), DX
@@ -11795,13 +11939,13 @@ skip_121:
 	KMOVW SI, K1
 	MOVQ  (AX), BX
 
-repeat_31:
+repeat_32:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_125
+	JLT  skip_129
 
-step_58:
+step_60:
 	VMOVUPS      (CX)(DI*1), Z1
 	VMOVUPS      64(CX)(DI*1), Z2
 	VMOVUPS      128(CX)(DI*1), Z3
@@ -12031,14 +12175,14 @@ step_58:
 	VMOVUPS      Z4, 192(DX)(DI*1)
 	ADDQ         $0x00000100, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_58
+	JGE          step_60
 
-skip_125:
+skip_129:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_126
+	JLT  skip_130
 
-step_59:
+step_61:
 	VMOVUPS      (CX)(DI*1), Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -12127,12 +12271,12 @@ step_59:
 	VMOVUPS      Z1, (DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_59
+	JGE          step_61
 
-skip_126:
+skip_130:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_127
+	JEQ          skip_131
 	VMOVUPD.Z    (CX)(DI*1), K1, Z1
 	VBROADCASTSD literals<>+240(SB), Z2
 	VANDPD       Z2, Z1, Z3
@@ -12220,14 +12364,14 @@ skip_126:
 	VFNMADD231PD Z7, Z4, Z1
 	VMOVUPD      Z1, K1, (DX)(DI*1)
 
-skip_127:
+skip_131:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_31
+	JNZ  repeat_32
 	JMP  cases_done_1
 
-skip_120:
+skip_124:
 	MOVQ         over+8(FP), AX
 	VBROADCASTSD literals<>+224(SB), Z1
 	MOVQ         32(AX), CX
@@ -12240,13 +12384,13 @@ skip_120:
 	KMOVW        SI, K1
 	MOVQ         (AX), BX
 
-repeat_32:
+repeat_33:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_128
+	JLT  skip_132
 
-step_60:
+step_62:
 	VMOVUPS (CX)(DI*1), Z2
 	VMOVUPS 64(CX)(DI*1), Z3
 	VMOVUPS 128(CX)(DI*1), Z4
@@ -12261,34 +12405,34 @@ step_60:
 	VMOVUPS Z5, 192(DX)(DI*1)
 	ADDQ    $0x00000100, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_60
+	JGE     step_62
 
-skip_128:
+skip_132:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_129
+	JLT  skip_133
 
-step_61:
+step_63:
 	VMOVUPS (CX)(DI*1), Z2
 	VMAXPD  Z2, Z1, Z2
 	VMOVUPS Z2, (DX)(DI*1)
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_61
+	JGE     step_63
 
-skip_129:
+skip_133:
 	ADDQ      $0x00000008, SI
 	TESTQ     SI, SI
-	JEQ       skip_130
+	JEQ       skip_134
 	VMOVUPD.Z (CX)(DI*1), K1, Z2
 	VMAXPD    Z2, Z1, Z2
 	VMOVUPD   Z2, K1, (DX)(DI*1)
 
-skip_130:
+skip_134:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_32
+	JNZ  repeat_33
 
 cases_done_1:
 	VZEROUPPER
@@ -12298,7 +12442,7 @@ cases_done_1:
 // Requires: AVX, AVX2, FMA3
 TEXT ·passAVX2F32(SB), $0-24
 	MOVQ    f+0(FP), AX
-	CMPQ    AX, $0x1f
+	CMPQ    AX, $0x20
 	JLT     skip_1
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -12435,13 +12579,13 @@ skip_4:
 skip_1:
 	CMPQ    AX, $0x10
 	JLT     skip_5
-	CMPQ    AX, $0x17
+	CMPQ    AX, $0x18
 	JLT     skip_6
-	CMPQ    AX, $0x1b
+	CMPQ    AX, $0x1c
 	JLT     skip_7
-	CMPQ    AX, $0x1d
-	JLT     skip_8
 	CMPQ    AX, $0x1e
+	JLT     skip_8
+	CMPQ    AX, $0x1f
 	JLT     skip_9
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
@@ -12736,7 +12880,7 @@ skip_18:
 	JMP cases_done_1
 
 skip_8:
-	CMPQ    AX, $0x1c
+	CMPQ    AX, $0x1d
 	JLT     skip_23
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -13016,9 +13160,9 @@ skip_29:
 	JMP          cases_done_1
 
 skip_7:
-	CMPQ    AX, $0x19
-	JLT     skip_30
 	CMPQ    AX, $0x1a
+	JLT     skip_30
+	CMPQ    AX, $0x1b
 	JLT     skip_31
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -13040,17 +13184,17 @@ repeat_7:
 	JLT    skip_32
 
 step_10:
-	VMOVUPS (CX)(DI*1), Y4
-	VMOVUPS 32(CX)(DI*1), Y5
-	VMOVUPS 64(CX)(DI*1), Y6
-	VMOVUPS 96(CX)(DI*1), Y7
-	VADDPS  Y4, Y1, Y1
-	VADDPS  Y5, Y2, Y2
-	VADDPS  Y6, Y1, Y1
-	VADDPS  Y7, Y2, Y2
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000020, SI
-	JGE     step_10
+	VMOVUPS     (CX)(DI*1), Y4
+	VMOVUPS     32(CX)(DI*1), Y5
+	VMOVUPS     64(CX)(DI*1), Y6
+	VMOVUPS     96(CX)(DI*1), Y7
+	VFMADD231PS Y4, Y4, Y1
+	VFMADD231PS Y5, Y5, Y2
+	VFMADD231PS Y6, Y6, Y1
+	VFMADD231PS Y7, Y7, Y2
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000020, SI
+	JGE         step_10
 
 skip_32:
 	ADDQ $0x00000020, SI
@@ -13058,23 +13202,23 @@ skip_32:
 	JLT  skip_33
 
 step_11:
-	VMOVUPS (CX)(DI*1), Y4
-	VADDPS  Y4, Y1, Y1
-	VMOVAPS Y1, Y0
-	VMOVAPS Y2, Y1
-	VMOVAPS Y0, Y2
-	ADDQ    $0x00000020, DI
-	SUBQ    $0x00000008, SI
-	JGE     step_11
+	VMOVUPS     (CX)(DI*1), Y4
+	VFMADD231PS Y4, Y4, Y1
+	VMOVAPS     Y1, Y0
+	VMOVAPS     Y2, Y1
+	VMOVAPS     Y0, Y2
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000008, SI
+	JGE         step_11
 
 skip_33:
-	ADDQ       $0x00000008, SI
-	TESTQ      SI, SI
-	JEQ        skip_34
-	VMASKMOVPS (CX)(DI*1), Y3, Y4
-	VMOVAPS    Y1, Y0
-	VADDPS     Y4, Y0, Y0
-	VBLENDVPS  Y3, Y0, Y1, Y1
+	ADDQ        $0x00000008, SI
+	TESTQ       SI, SI
+	JEQ         skip_34
+	VMASKMOVPS  (CX)(DI*1), Y3, Y4
+	VMOVAPS     Y1, Y0
+	VFMADD231PS Y4, Y4, Y0
+	VBLENDVPS   Y3, Y0, Y1, Y1
 
 skip_34:
 	VADDPS       Y2, Y1, Y1
@@ -13084,9 +13228,9 @@ skip_34:
 	VADDPS       X0, X1, X1
 	VSHUFPS      $0xee, X1, X1, X0
 	VADDPS       X0, X1, X1
-	VMOVSS       12(DX), X0
+	VMOVSS       16(DX), X0
 	VADDPS       X0, X1, X1
-	VMOVSS       X1, 12(DX)
+	VMOVSS       X1, 16(DX)
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
@@ -13102,10 +13246,86 @@ skip_31:
 	MOVQ    BX, SI
 	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y5
+	VMOVUPS (BX)(SI*4), Y3
 	MOVQ    (AX), BX
 
 repeat_8:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000020, SI
+	JLT    skip_35
+
+step_12:
+	VMOVUPS (CX)(DI*1), Y4
+	VMOVUPS 32(CX)(DI*1), Y5
+	VMOVUPS 64(CX)(DI*1), Y6
+	VMOVUPS 96(CX)(DI*1), Y7
+	VADDPS  Y4, Y1, Y1
+	VADDPS  Y5, Y2, Y2
+	VADDPS  Y6, Y1, Y1
+	VADDPS  Y7, Y2, Y2
+	ADDQ    $0x00000080, DI
+	SUBQ    $0x00000020, SI
+	JGE     step_12
+
+skip_35:
+	ADDQ $0x00000020, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_36
+
+step_13:
+	VMOVUPS (CX)(DI*1), Y4
+	VADDPS  Y4, Y1, Y1
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
+	VMOVAPS Y0, Y2
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000008, SI
+	JGE     step_13
+
+skip_36:
+	ADDQ       $0x00000008, SI
+	TESTQ      SI, SI
+	JEQ        skip_37
+	VMASKMOVPS (CX)(DI*1), Y3, Y4
+	VMOVAPS    Y1, Y0
+	VADDPS     Y4, Y0, Y0
+	VBLENDVPS  Y3, Y0, Y1, Y1
+
+skip_37:
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPS       X0, X1, X1
+	VPSRLQ       $0x20, X1, X0
+	VADDPS       X0, X1, X1
+	VSHUFPS      $0xee, X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSS       12(DX), X0
+	VADDPS       X0, X1, X1
+	VMOVSS       X1, 12(DX)
+	ADDQ         40(AX), CX
+	ADDQ         $0x14, DX
+	DECQ         BX
+	JNZ          repeat_8
+	JMP          cases_done_1
+
+skip_30:
+	CMPQ    AX, $0x19
+	JLT     skip_38
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    states+16(FP), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y5
+	MOVQ    (AX), BX
+
+repeat_9:
 	VBROADCASTSS literals<>+16(SB), Y1
 	VBROADCASTSS literals<>+16(SB), Y2
 	VXORPS       Y3, Y3, Y3
@@ -13113,9 +13333,9 @@ repeat_8:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_35
+	JLT          skip_39
 
-step_12:
+step_14:
 	VMOVUPS      (CX)(DI*1), Y6
 	VMOVUPS      32(CX)(DI*1), Y7
 	VMOVUPS      64(CX)(DI*1), Y8
@@ -13135,14 +13355,14 @@ step_12:
 	VFMADD231PS  Y9, Y9, Y4
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000020, SI
-	JGE          step_12
+	JGE          step_14
 
-skip_35:
+skip_39:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_36
+	JLT  skip_40
 
-step_13:
+step_15:
 	VMOVUPS      (CX)(DI*1), Y6
 	VBROADCASTSS literals<>+12(SB), Y7
 	VANDPS       Y7, Y6, Y8
@@ -13156,12 +13376,12 @@ step_13:
 	VMOVAPS      Y0, Y4
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_13
+	JGE          step_15
 
-skip_36:
+skip_40:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_37
+	JEQ          skip_41
 	VMASKMOVPS   (CX)(DI*1), Y5, Y6
 	VBROADCASTSS literals<>+12(SB), Y7
 	VANDPS       Y7, Y6, Y8
@@ -13172,7 +13392,7 @@ skip_36:
 	VFMADD231PS  Y6, Y6, Y0
 	VBLENDVPS    Y5, Y0, Y3, Y3
 
-skip_37:
+skip_41:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -13196,12 +13416,10 @@ skip_37:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_8
+	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_30:
-	CMPQ    AX, $0x18
-	JLT     skip_38
+skip_38:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13215,14 +13433,14 @@ skip_30:
 	VMOVUPS (DI)(R8*4), Y2
 	MOVQ    (AX), DI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSS (DX), Y1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_39
+	JLT          skip_42
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Y3
 	VMOVUPS 32(CX)(R9*1), Y4
 	VMOVUPS 64(CX)(R9*1), Y5
@@ -13245,14 +13463,14 @@ step_14:
 	VMOVUPS Y6, 96(SI)(R9*1)
 	ADDQ    $0x00000080, R9
 	SUBQ    $0x00000020, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_39:
+skip_42:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_40
+	JLT  skip_43
 
-step_15:
+step_17:
 	VMOVUPS (CX)(R9*1), Y3
 	VSUBPS  Y1, Y3, Y3
 	VMOVUPS (BX)(R9*1), Y4
@@ -13260,28 +13478,34 @@ step_15:
 	VMOVUPS Y3, (SI)(R9*1)
 	ADDQ    $0x00000020, R9
 	SUBQ    $0x00000008, R8
-	JGE     step_15
+	JGE     step_17
 
-skip_40:
+skip_43:
 	ADDQ       $0x00000008, R8
 	TESTQ      R8, R8
-	JEQ        skip_41
+	JEQ        skip_44
 	VMASKMOVPS (CX)(R9*1), Y2, Y3
 	VSUBPS     Y1, Y3, Y3
 	VMASKMOVPS (BX)(R9*1), Y2, Y4
 	VMULPS     Y4, Y3, Y3
 	VMASKMOVPS Y3, Y2, (SI)(R9*1)
 
-skip_41:
+skip_44:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x14, DX
 	DECQ DI
-	JNZ  repeat_9
+	JNZ  repeat_10
 	JMP  cases_done_1
 
-skip_38:
+skip_6:
+	CMPQ    AX, $0x14
+	JLT     skip_45
+	CMPQ    AX, $0x16
+	JLT     skip_46
+	CMPQ    AX, $0x17
+	JLT     skip_47
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -13294,15 +13518,15 @@ skip_38:
 	VMOVUPS (SI)(DI*4), Y3
 	MOVQ    (AX), SI
 
-repeat_10:
+repeat_11:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_42
+	JLT    skip_48
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     32(CX)(R8*1), Y5
 	VMOVUPS     64(CX)(R8*1), Y6
@@ -13317,14 +13541,14 @@ step_16:
 	VFMADD231PS Y11, Y7, Y2
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000020, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_42:
+skip_48:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_43
+	JLT  skip_49
 
-step_17:
+step_19:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     (DX)(R8*1), Y5
 	VFMADD231PS Y5, Y4, Y1
@@ -13333,19 +13557,19 @@ step_17:
 	VMOVAPS     Y0, Y2
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000008, DI
-	JGE         step_17
+	JGE         step_19
 
-skip_43:
+skip_49:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_44
+	JEQ         skip_50
 	VMASKMOVPS  (CX)(R8*1), Y3, Y4
 	VMASKMOVPS  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PS Y5, Y4, Y0
 	VBLENDVPS   Y3, Y0, Y1, Y1
 
-skip_44:
+skip_50:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -13360,16 +13584,10 @@ skip_44:
 	ADDQ         56(AX), DX
 	ADDQ         $0x14, BX
 	DECQ         SI
-	JNZ          repeat_10
+	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_6:
-	CMPQ    AX, $0x13
-	JLT     skip_45
-	CMPQ    AX, $0x15
-	JLT     skip_46
-	CMPQ    AX, $0x16
-	JLT     skip_47
+skip_47:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13382,16 +13600,16 @@ skip_6:
 	VMOVUPS (SI)(DI*4), Y4
 	MOVQ    (AX), SI
 
-repeat_11:
+repeat_12:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_48
+	JLT          skip_51
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Y5
 	VMOVUPS      32(CX)(R8*1), Y6
 	VSUBPS       Y1, Y5, Y5
@@ -13439,14 +13657,14 @@ step_18:
 	VADDPS       Y12, Y3, Y3
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_48:
+skip_51:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_49
+	JLT  skip_52
 
-step_19:
+step_21:
 	VMOVUPS      (CX)(R8*1), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13480,12 +13698,12 @@ step_19:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_19
+	JGE          step_21
 
-skip_49:
+skip_52:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_50
+	JEQ          skip_53
 	VMASKMOVPS   (CX)(R8*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13517,7 +13735,7 @@ skip_49:
 	VADDPS       Y9, Y0, Y0
 	VBLENDVPS    Y4, Y0, Y2, Y2
 
-skip_50:
+skip_53:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -13532,10 +13750,12 @@ skip_50:
 	ADDQ         24(AX), BX
 	ADDQ         $0x14, DX
 	DECQ         SI
-	JNZ          repeat_11
+	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_47:
+skip_46:
+	CMPQ    AX, $0x15
+	JLT     skip_54
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13547,16 +13767,16 @@ skip_47:
 	VMOVUPS (BX)(SI*4), Y4
 	MOVQ    (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSS (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_51
+	JLT          skip_55
 
-step_20:
+step_22:
 	VMOVUPS      (CX)(DI*1), Y5
 	VMOVUPS      32(CX)(DI*1), Y6
 	VSUBPS       Y1, Y5, Y5
@@ -13602,14 +13822,14 @@ step_20:
 	VADDPS       Y12, Y3, Y3
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_20
+	JGE          step_22
 
-skip_51:
+skip_55:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_52
+	JLT  skip_56
 
-step_21:
+step_23:
 	VMOVUPS      (CX)(DI*1), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13642,12 +13862,12 @@ step_21:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_21
+	JGE          step_23
 
-skip_52:
+skip_56:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_53
+	JEQ          skip_57
 	VMASKMOVPS   (CX)(DI*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13678,7 +13898,7 @@ skip_52:
 	VADDPS       Y9, Y0, Y0
 	VBLENDVPS    Y4, Y0, Y2, Y2
 
-skip_53:
+skip_57:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -13692,12 +13912,10 @@ skip_53:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_12
+	JNZ          repeat_13
 	JMP          cases_done_1
 
-skip_46:
-	CMPQ    AX, $0x14
-	JLT     skip_54
+skip_54:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13709,15 +13927,15 @@ skip_46:
 	VMOVUPS (BX)(SI*4), Y3
 	MOVQ    (AX), BX
 
-repeat_13:
+repeat_14:
 	VBROADCASTSS literals<>+16(SB), Y1
 	VBROADCASTSS literals<>+16(SB), Y2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_55
+	JLT          skip_58
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -13728,14 +13946,14 @@ step_22:
 	VMAXPS  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_55:
+skip_58:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_56
+	JLT  skip_59
 
-step_23:
+step_25:
 	VMOVUPS (CX)(DI*1), Y4
 	VMAXPS  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -13743,18 +13961,18 @@ step_23:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_23
+	JGE     step_25
 
-skip_56:
+skip_59:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_57
+	JEQ        skip_60
 	VMASKMOVPS (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPS     Y4, Y0, Y0
 	VBLENDVPS  Y3, Y0, Y1, Y1
 
-skip_57:
+skip_60:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -13768,10 +13986,14 @@ skip_57:
 	ADDQ         40(AX), CX
 	ADDQ         $0x14, DX
 	DECQ         BX
-	JNZ          repeat_13
+	JNZ          repeat_14
 	JMP          cases_done_1
 
-skip_54:
+skip_45:
+	CMPQ    AX, $0x12
+	JLT     skip_61
+	CMPQ    AX, $0x13
+	JLT     skip_62
 	MOVQ    over+8(FP), AX
 	MOVQ    states+16(FP), CX
 	MOVQ    32(AX), DX
@@ -13784,15 +14006,15 @@ skip_54:
 	VMOVUPS (SI)(DI*4), Y3
 	MOVQ    (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSS (CX), Y1
 	VBROADCASTSS 8(CX), Y2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000018, DI
-	JLT          skip_58
+	JLT          skip_63
 
-step_24:
+step_26:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      32(DX)(R8*1), Y5
 	VMOVUPS      64(DX)(R8*1), Y6
@@ -13848,14 +14070,14 @@ step_24:
 	VMOVUPS      Y14, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_24
+	JGE          step_26
 
-skip_58:
+skip_63:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_59
+	JLT  skip_64
 
-step_25:
+step_27:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMINPS       Y4, Y1, Y4
 	VBROADCASTSS literals<>+28(SB), Y5
@@ -13881,12 +14103,12 @@ step_25:
 	VMOVUPS      Y8, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_25
+	JGE          step_27
 
-skip_59:
+skip_64:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_65
 	VMASKMOVPS   (DX)(R8*1), Y3, Y4
 	VMINPS       Y4, Y1, Y4
 	VBROADCASTSS literals<>+28(SB), Y5
@@ -13911,86 +14133,10 @@ skip_59:
 	VMULPS       Y6, Y8, Y8
 	VMASKMOVPS   Y8, Y3, (BX)(R8*1)
 
-skip_60:
+skip_65:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, CX
-	DECQ SI
-	JNZ  repeat_14
-	JMP  cases_done_1
-
-skip_45:
-	CMPQ    AX, $0x11
-	JLT     skip_61
-	CMPQ    AX, $0x12
-	JLT     skip_62
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    states+16(FP), DX
-	MOVQ    16(AX), BX
-	MOVQ    8(AX), SI
-	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y2
-	MOVQ    (AX), SI
-
-repeat_15:
-	VBROADCASTSS 8(DX), Y1
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000020, DI
-	JLT          skip_63
-
-step_26:
-	VMOVUPS     (CX)(R8*1), Y3
-	VMOVUPS     32(CX)(R8*1), Y4
-	VMOVUPS     64(CX)(R8*1), Y5
-	VMOVUPS     96(CX)(R8*1), Y6
-	VMOVUPS     (BX)(R8*1), Y7
-	VMOVUPS     32(BX)(R8*1), Y8
-	VMOVUPS     64(BX)(R8*1), Y9
-	VMOVUPS     96(BX)(R8*1), Y10
-	VFMADD231PS Y1, Y3, Y7
-	VFMADD231PS Y1, Y4, Y8
-	VFMADD231PS Y1, Y5, Y9
-	VFMADD231PS Y1, Y6, Y10
-	VMOVUPS     Y7, (BX)(R8*1)
-	VMOVUPS     Y8, 32(BX)(R8*1)
-	VMOVUPS     Y9, 64(BX)(R8*1)
-	VMOVUPS     Y10, 96(BX)(R8*1)
-	ADDQ        $0x00000080, R8
-	SUBQ        $0x00000020, DI
-	JGE         step_26
-
-skip_63:
-	ADDQ $0x00000020, DI
-	SUBQ $0x00000008, DI
-	JLT  skip_64
-
-step_27:
-	VMOVUPS     (CX)(R8*1), Y3
-	VMOVUPS     (BX)(R8*1), Y4
-	VFMADD231PS Y1, Y3, Y4
-	VMOVUPS     Y4, (BX)(R8*1)
-	ADDQ        $0x00000020, R8
-	SUBQ        $0x00000008, DI
-	JGE         step_27
-
-skip_64:
-	ADDQ        $0x00000008, DI
-	TESTQ       DI, DI
-	JEQ         skip_65
-	VMASKMOVPS  (CX)(R8*1), Y2, Y3
-	VMASKMOVPS  (BX)(R8*1), Y2, Y4
-	VFMADD231PS Y1, Y3, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(R8*1)
-
-skip_65:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), BX
-	ADDQ $0x14, DX
 	DECQ SI
 	JNZ  repeat_15
 	JMP  cases_done_1
@@ -14016,6 +14162,80 @@ repeat_16:
 	JLT          skip_66
 
 step_28:
+	VMOVUPS     (CX)(R8*1), Y3
+	VMOVUPS     32(CX)(R8*1), Y4
+	VMOVUPS     64(CX)(R8*1), Y5
+	VMOVUPS     96(CX)(R8*1), Y6
+	VMOVUPS     (BX)(R8*1), Y7
+	VMOVUPS     32(BX)(R8*1), Y8
+	VMOVUPS     64(BX)(R8*1), Y9
+	VMOVUPS     96(BX)(R8*1), Y10
+	VFMADD231PS Y1, Y3, Y7
+	VFMADD231PS Y1, Y4, Y8
+	VFMADD231PS Y1, Y5, Y9
+	VFMADD231PS Y1, Y6, Y10
+	VMOVUPS     Y7, (BX)(R8*1)
+	VMOVUPS     Y8, 32(BX)(R8*1)
+	VMOVUPS     Y9, 64(BX)(R8*1)
+	VMOVUPS     Y10, 96(BX)(R8*1)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000020, DI
+	JGE         step_28
+
+skip_66:
+	ADDQ $0x00000020, DI
+	SUBQ $0x00000008, DI
+	JLT  skip_67
+
+step_29:
+	VMOVUPS     (CX)(R8*1), Y3
+	VMOVUPS     (BX)(R8*1), Y4
+	VFMADD231PS Y1, Y3, Y4
+	VMOVUPS     Y4, (BX)(R8*1)
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000008, DI
+	JGE         step_29
+
+skip_67:
+	ADDQ        $0x00000008, DI
+	TESTQ       DI, DI
+	JEQ         skip_68
+	VMASKMOVPS  (CX)(R8*1), Y2, Y3
+	VMASKMOVPS  (BX)(R8*1), Y2, Y4
+	VFMADD231PS Y1, Y3, Y4
+	VMASKMOVPS  Y4, Y2, (BX)(R8*1)
+
+skip_68:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), BX
+	ADDQ $0x14, DX
+	DECQ SI
+	JNZ  repeat_16
+	JMP  cases_done_1
+
+skip_61:
+	CMPQ    AX, $0x11
+	JLT     skip_69
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    states+16(FP), DX
+	MOVQ    16(AX), BX
+	MOVQ    8(AX), SI
+	ANDQ    $0x07, SI
+	MOVQ    SI, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y2
+	MOVQ    (AX), SI
+
+repeat_17:
+	VBROADCASTSS 8(DX), Y1
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x00000020, DI
+	JLT          skip_70
+
+step_30:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -14030,38 +14250,38 @@ step_28:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000020, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_66:
+skip_70:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_67
+	JLT  skip_71
 
-step_29:
+step_31:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPS  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000008, DI
-	JGE     step_29
+	JGE     step_31
 
-skip_67:
+skip_71:
 	ADDQ       $0x00000008, DI
 	TESTQ      DI, DI
-	JEQ        skip_68
+	JEQ        skip_72
 	VMASKMOVPS (CX)(R8*1), Y2, Y3
 	VMULPS     Y1, Y3, Y3
 	VMASKMOVPS Y3, Y2, (BX)(R8*1)
 
-skip_68:
+skip_72:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_61:
+skip_69:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14074,13 +14294,13 @@ skip_61:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -14190,14 +14410,14 @@ step_30:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_69:
+skip_73:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_70
+	JLT  skip_74
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
@@ -14247,12 +14467,12 @@ step_31:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_70:
+skip_74:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_75
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
@@ -14301,23 +14521,23 @@ skip_70:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_71:
+skip_75:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ    AX, $0x08
-	JLT     skip_72
+	JLT     skip_76
 	CMPQ    AX, $0x0c
-	JLT     skip_73
+	JLT     skip_77
 	CMPQ    AX, $0x0e
-	JLT     skip_74
+	JLT     skip_78
 	CMPQ    AX, $0x0f
-	JLT     skip_75
+	JLT     skip_79
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14330,13 +14550,13 @@ skip_5:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -14439,14 +14659,14 @@ step_32:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x00000018, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_76:
+skip_80:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
@@ -14493,12 +14713,12 @@ step_33:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
@@ -14544,15 +14764,15 @@ skip_77:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14565,13 +14785,13 @@ skip_75:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_79
+	JLT  skip_83
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -14662,14 +14882,14 @@ step_34:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_79:
+skip_83:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14726,12 +14946,12 @@ step_35:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_80:
+skip_84:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_85
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -14787,17 +15007,17 @@ skip_80:
 	VMULPS       Y7, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (BX)(R8*1)
 
-skip_81:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	CMPQ    AX, $0x0d
-	JLT     skip_82
+	JLT     skip_86
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -14810,13 +15030,13 @@ skip_74:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_83
+	JLT  skip_87
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+52(SB), Y4
@@ -14923,14 +15143,14 @@ step_36:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_83:
+skip_87:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_84
+	JLT  skip_88
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -14997,12 +15217,12 @@ step_37:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_84:
+skip_88:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_85
+	JEQ          skip_89
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -15068,15 +15288,15 @@ skip_84:
 	VMULPS       Y8, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_85:
+skip_89:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_82:
+skip_86:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -15089,13 +15309,13 @@ skip_82:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_86
+	JLT  skip_90
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -15186,14 +15406,14 @@ step_38:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_86:
+skip_90:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_87
+	JLT  skip_91
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15251,12 +15471,12 @@ step_39:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_87:
+skip_91:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_88
+	JEQ          skip_92
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15313,19 +15533,19 @@ skip_87:
 	VMULPS       Y6, Y4, Y4
 	VMASKMOVPS   Y4, Y1, (BX)(R8*1)
 
-skip_88:
+skip_92:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_73:
+skip_77:
 	CMPQ    AX, $0x0a
-	JLT     skip_89
+	JLT     skip_93
 	CMPQ    AX, $0x0b
-	JLT     skip_90
+	JLT     skip_94
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -15338,13 +15558,13 @@ skip_73:
 	VMOVUPS (SI)(DI*4), Y1
 	MOVQ    (AX), SI
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_91
+	JLT  skip_95
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -15369,14 +15589,14 @@ step_40:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000020, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_91:
+skip_95:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_92
+	JLT  skip_96
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -15386,12 +15606,12 @@ step_41:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_41
+	JGE          step_43
 
-skip_92:
+skip_96:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_93
+	JEQ          skip_97
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VMASKMOVPS   (DX)(R8*1), Y1, Y3
 	VBROADCASTSS literals<>+4(SB), Y4
@@ -15400,15 +15620,15 @@ skip_92:
 	VBLENDVPS    Y6, Y3, Y5, Y6
 	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
 
-skip_93:
+skip_97:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_90:
+skip_94:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -15420,13 +15640,13 @@ skip_90:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_94
+	JLT  skip_98
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -15489,14 +15709,14 @@ step_42:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_94:
+skip_98:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_95
+	JLT  skip_99
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+148(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -15527,12 +15747,12 @@ step_43:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_95:
+skip_99:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_100
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+148(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -15562,16 +15782,16 @@ skip_95:
 	VMULPS       Y5, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_96:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_89:
+skip_93:
 	CMPQ    AX, $0x09
-	JLT     skip_97
+	JLT     skip_101
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -15583,13 +15803,13 @@ skip_89:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_24:
+repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_98
+	JLT  skip_102
 
-step_44:
+step_46:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -15649,250 +15869,103 @@ step_44:
 	VMOVUPS      Y6, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_44
-
-skip_98:
-	ADDQ $0x00000010, SI
-	SUBQ $0x00000008, SI
-	JLT  skip_99
-
-step_45:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+12(SB), Y3
-	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+152(SB), Y3
-	VMINPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+156(SB), Y3
-	VBROADCASTSS literals<>+28(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+28(SB), Y5
-	VSUBPS       Y6, Y5, Y3
-	VBROADCASTSS literals<>+156(SB), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	VBROADCASTSS literals<>+48(SB), Y5
-	VBROADCASTSS literals<>+44(SB), Y4
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y3, Y5, Y7
-	VBROADCASTSS literals<>+40(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VBROADCASTSS literals<>+36(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VBROADCASTSS literals<>+32(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VBROADCASTSS literals<>+0(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y7, Y7
-	VBROADCASTSS literals<>+0(SB), Y6
-	VSUBPS       Y7, Y6, Y4
-	VBROADCASTSS literals<>+0(SB), Y6
-	VADDPS       Y7, Y6, Y7
-	VDIVPS       Y7, Y4, Y4
-	VBROADCASTSS literals<>+8(SB), Y7
-	VANDPS       Y7, Y2, Y2
-	VORPS        Y2, Y4, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, SI
-	JGE          step_45
-
-skip_99:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_100
-	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+12(SB), Y3
-	VANDPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+152(SB), Y3
-	VMINPS       Y4, Y3, Y4
-	VBROADCASTSS literals<>+156(SB), Y3
-	VBROADCASTSS literals<>+28(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PS  Y3, Y4, Y6
-	VBROADCASTSS literals<>+28(SB), Y5
-	VSUBPS       Y6, Y5, Y3
-	VBROADCASTSS literals<>+156(SB), Y5
-	VFMADD231PS  Y5, Y4, Y3
-	VBROADCASTSS literals<>+48(SB), Y5
-	VBROADCASTSS literals<>+44(SB), Y4
-	VMOVAPS      Y4, Y7
-	VFMADD231PS  Y3, Y5, Y7
-	VBROADCASTSS literals<>+40(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VBROADCASTSS literals<>+36(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VBROADCASTSS literals<>+32(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VBROADCASTSS literals<>+0(SB), Y4
-	VFMADD213PS  Y4, Y3, Y7
-	VPSLLD       $0x17, Y6, Y6
-	VMULPS       Y6, Y7, Y7
-	VBROADCASTSS literals<>+0(SB), Y6
-	VSUBPS       Y7, Y6, Y4
-	VBROADCASTSS literals<>+0(SB), Y6
-	VADDPS       Y7, Y6, Y7
-	VDIVPS       Y7, Y4, Y4
-	VBROADCASTSS literals<>+8(SB), Y7
-	VANDPS       Y7, Y2, Y2
-	VORPS        Y2, Y4, Y4
-	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
-
-skip_100:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_24
-	JMP  cases_done_1
-
-skip_97:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
-	MOVQ    (AX), BX
-
-repeat_25:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000008, SI
-	JLT  skip_101
-
-step_46:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSS literals<>+168(SB), Y3
-	VMULPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+164(SB), Y3
-	VCMPPS       $0x1e, Y2, Y3, Y5
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VBROADCASTSS literals<>+164(SB), Y3
-	VBROADCASTSS literals<>+172(SB), Y4
-	VBROADCASTSS literals<>+176(SB), Y6
-	VCMPPS       $0x1e, Y2, Y3, Y7
-	VBLENDVPS    Y7, Y4, Y6, Y7
-	VBROADCASTSS literals<>+180(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y5, Y6
-	VBROADCASTSS literals<>+168(SB), Y4
-	VORPS        Y4, Y6, Y6
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS literals<>+184(SB), Y7
-	VANDPS       Y7, Y5, Y5
-	VBROADCASTSS literals<>+188(SB), Y7
-	VPADDD       Y7, Y5, Y5
-	VBROADCASTSS literals<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y4
-	VBROADCASTSS literals<>+0(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VDIVPS       Y5, Y4, Y5
-	VMULPS       Y5, Y5, Y7
-	VBROADCASTSS literals<>+200(SB), Y3
-	VBROADCASTSS literals<>+196(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y3, Y9
-	VBROADCASTSS literals<>+192(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VBROADCASTSS literals<>+8(SB), Y8
-	VXORPS       Y8, Y4, Y3
-	VFMADD231PS  Y7, Y9, Y3
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+60(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+16(SB), Y6
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS literals<>+160(SB), Y6
-	VCMPPS       $0x1e, Y2, Y6, Y3
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+204(SB), Y5
-	VCMPPS       $0x1e, Y2, Y6, Y4
-	VBLENDVPS    Y4, Y5, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000008, SI
 	JGE          step_46
 
-skip_101:
+skip_102:
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000008, SI
+	JLT  skip_103
+
+step_47:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSS literals<>+12(SB), Y3
+	VANDPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+152(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VBROADCASTSS literals<>+156(SB), Y3
+	VBROADCASTSS literals<>+28(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+28(SB), Y5
+	VSUBPS       Y6, Y5, Y3
+	VBROADCASTSS literals<>+156(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+44(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+32(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+0(SB), Y6
+	VSUBPS       Y7, Y6, Y4
+	VBROADCASTSS literals<>+0(SB), Y6
+	VADDPS       Y7, Y6, Y7
+	VDIVPS       Y7, Y4, Y4
+	VBROADCASTSS literals<>+8(SB), Y7
+	VANDPS       Y7, Y2, Y2
+	VORPS        Y2, Y4, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_47
+
+skip_103:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_102
+	JEQ          skip_104
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
-	VBROADCASTSS literals<>+168(SB), Y3
-	VMULPS       Y3, Y2, Y4
-	VBROADCASTSS literals<>+164(SB), Y3
-	VCMPPS       $0x1e, Y2, Y3, Y5
-	VBLENDVPS    Y5, Y4, Y2, Y5
-	VBROADCASTSS literals<>+164(SB), Y3
-	VBROADCASTSS literals<>+172(SB), Y4
-	VBROADCASTSS literals<>+176(SB), Y6
-	VCMPPS       $0x1e, Y2, Y3, Y7
-	VBLENDVPS    Y7, Y4, Y6, Y7
-	VBROADCASTSS literals<>+180(SB), Y6
-	VPADDD       Y6, Y5, Y5
-	VPSRLD       $0x17, Y5, Y6
-	VBROADCASTSS literals<>+168(SB), Y4
-	VORPS        Y4, Y6, Y6
-	VSUBPS       Y7, Y6, Y6
-	VBROADCASTSS literals<>+184(SB), Y7
-	VANDPS       Y7, Y5, Y5
-	VBROADCASTSS literals<>+188(SB), Y7
-	VPADDD       Y7, Y5, Y5
-	VBROADCASTSS literals<>+0(SB), Y7
-	VSUBPS       Y7, Y5, Y4
-	VBROADCASTSS literals<>+0(SB), Y7
-	VADDPS       Y7, Y5, Y5
-	VDIVPS       Y5, Y4, Y5
-	VMULPS       Y5, Y5, Y7
-	VBROADCASTSS literals<>+200(SB), Y3
-	VBROADCASTSS literals<>+196(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y7, Y3, Y9
-	VBROADCASTSS literals<>+192(SB), Y8
-	VFMADD213PS  Y8, Y7, Y9
-	VBROADCASTSS literals<>+8(SB), Y8
-	VXORPS       Y8, Y4, Y3
-	VFMADD231PS  Y7, Y9, Y3
-	VFMADD231PS  Y3, Y5, Y4
-	VBROADCASTSS literals<>+60(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+64(SB), Y3
-	VFMADD231PS  Y3, Y6, Y4
-	VBROADCASTSS literals<>+4(SB), Y3
-	VBROADCASTSS literals<>+16(SB), Y6
-	VCMPPS       $0x1e, Y3, Y2, Y5
-	VBLENDVPS    Y5, Y4, Y6, Y5
-	VBROADCASTSS literals<>+160(SB), Y6
-	VCMPPS       $0x1e, Y2, Y6, Y3
-	VBLENDVPS    Y3, Y5, Y2, Y3
-	VBROADCASTSS literals<>+4(SB), Y6
-	VBROADCASTSS literals<>+204(SB), Y5
-	VCMPPS       $0x1e, Y2, Y6, Y4
-	VBLENDVPS    Y4, Y5, Y3, Y4
+	VBROADCASTSS literals<>+12(SB), Y3
+	VANDPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+152(SB), Y3
+	VMINPS       Y4, Y3, Y4
+	VBROADCASTSS literals<>+156(SB), Y3
+	VBROADCASTSS literals<>+28(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y3, Y4, Y6
+	VBROADCASTSS literals<>+28(SB), Y5
+	VSUBPS       Y6, Y5, Y3
+	VBROADCASTSS literals<>+156(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VBROADCASTSS literals<>+48(SB), Y5
+	VBROADCASTSS literals<>+44(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y3, Y5, Y7
+	VBROADCASTSS literals<>+40(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+36(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+32(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VBROADCASTSS literals<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y7
+	VPSLLD       $0x17, Y6, Y6
+	VMULPS       Y6, Y7, Y7
+	VBROADCASTSS literals<>+0(SB), Y6
+	VSUBPS       Y7, Y6, Y4
+	VBROADCASTSS literals<>+0(SB), Y6
+	VADDPS       Y7, Y6, Y7
+	VDIVPS       Y7, Y4, Y4
+	VBROADCASTSS literals<>+8(SB), Y7
+	VANDPS       Y7, Y2, Y2
+	VORPS        Y2, Y4, Y4
 	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
 
-skip_102:
+skip_104:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_72:
-	CMPQ    AX, $0x04
-	JLT     skip_103
-	CMPQ    AX, $0x06
-	JLT     skip_104
-	CMPQ    AX, $0x07
-	JLT     skip_105
+skip_101:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -15907,10 +15980,157 @@ skip_72:
 repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
-	SUBQ $0x00000018, SI
-	JLT  skip_106
+	SUBQ $0x00000008, SI
+	JLT  skip_105
 
-step_47:
+step_48:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSS literals<>+168(SB), Y3
+	VMULPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+164(SB), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y2, Y5
+	VBROADCASTSS literals<>+164(SB), Y3
+	VBROADCASTSS literals<>+172(SB), Y4
+	VBROADCASTSS literals<>+176(SB), Y6
+	VCMPPS       $0x1e, Y2, Y3, Y7
+	VBLENDVPS    Y7, Y4, Y6, Y7
+	VBROADCASTSS literals<>+180(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y5, Y6
+	VBROADCASTSS literals<>+168(SB), Y4
+	VORPS        Y4, Y6, Y6
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS literals<>+184(SB), Y7
+	VANDPS       Y7, Y5, Y5
+	VBROADCASTSS literals<>+188(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS literals<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y4
+	VBROADCASTSS literals<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y4, Y5
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+196(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VBROADCASTSS literals<>+192(SB), Y8
+	VFMADD213PS  Y8, Y7, Y9
+	VBROADCASTSS literals<>+8(SB), Y8
+	VXORPS       Y8, Y4, Y3
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS literals<>+60(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+16(SB), Y6
+	VCMPPS       $0x1e, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS literals<>+160(SB), Y6
+	VCMPPS       $0x1e, Y2, Y6, Y3
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+204(SB), Y5
+	VCMPPS       $0x1e, Y2, Y6, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000008, SI
+	JGE          step_48
+
+skip_105:
+	ADDQ         $0x00000008, SI
+	TESTQ        SI, SI
+	JEQ          skip_106
+	VMASKMOVPS   (CX)(DI*1), Y1, Y2
+	VBROADCASTSS literals<>+168(SB), Y3
+	VMULPS       Y3, Y2, Y4
+	VBROADCASTSS literals<>+164(SB), Y3
+	VCMPPS       $0x1e, Y2, Y3, Y5
+	VBLENDVPS    Y5, Y4, Y2, Y5
+	VBROADCASTSS literals<>+164(SB), Y3
+	VBROADCASTSS literals<>+172(SB), Y4
+	VBROADCASTSS literals<>+176(SB), Y6
+	VCMPPS       $0x1e, Y2, Y3, Y7
+	VBLENDVPS    Y7, Y4, Y6, Y7
+	VBROADCASTSS literals<>+180(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPSRLD       $0x17, Y5, Y6
+	VBROADCASTSS literals<>+168(SB), Y4
+	VORPS        Y4, Y6, Y6
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS literals<>+184(SB), Y7
+	VANDPS       Y7, Y5, Y5
+	VBROADCASTSS literals<>+188(SB), Y7
+	VPADDD       Y7, Y5, Y5
+	VBROADCASTSS literals<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y4
+	VBROADCASTSS literals<>+0(SB), Y7
+	VADDPS       Y7, Y5, Y5
+	VDIVPS       Y5, Y4, Y5
+	VMULPS       Y5, Y5, Y7
+	VBROADCASTSS literals<>+200(SB), Y3
+	VBROADCASTSS literals<>+196(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PS  Y7, Y3, Y9
+	VBROADCASTSS literals<>+192(SB), Y8
+	VFMADD213PS  Y8, Y7, Y9
+	VBROADCASTSS literals<>+8(SB), Y8
+	VXORPS       Y8, Y4, Y3
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y3, Y5, Y4
+	VBROADCASTSS literals<>+60(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+64(SB), Y3
+	VFMADD231PS  Y3, Y6, Y4
+	VBROADCASTSS literals<>+4(SB), Y3
+	VBROADCASTSS literals<>+16(SB), Y6
+	VCMPPS       $0x1e, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y4, Y6, Y5
+	VBROADCASTSS literals<>+160(SB), Y6
+	VCMPPS       $0x1e, Y2, Y6, Y3
+	VBLENDVPS    Y3, Y5, Y2, Y3
+	VBROADCASTSS literals<>+4(SB), Y6
+	VBROADCASTSS literals<>+204(SB), Y5
+	VCMPPS       $0x1e, Y2, Y6, Y4
+	VBLENDVPS    Y4, Y5, Y3, Y4
+	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
+
+skip_106:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_26
+	JMP  cases_done_1
+
+skip_76:
+	CMPQ    AX, $0x04
+	JLT     skip_107
+	CMPQ    AX, $0x06
+	JLT     skip_108
+	CMPQ    AX, $0x07
+	JLT     skip_109
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x07, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    (AX), BX
+
+repeat_27:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x00000018, SI
+	JLT  skip_110
+
+step_49:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -15997,14 +16217,14 @@ step_47:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x00000018, SI
-	JGE          step_47
+	JGE          step_49
 
-skip_106:
+skip_110:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_107
+	JLT  skip_111
 
-step_48:
+step_50:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+208(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -16045,12 +16265,12 @@ step_48:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_48
+	JGE          step_50
 
-skip_107:
+skip_111:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_108
+	JEQ          skip_112
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+208(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -16090,14 +16310,14 @@ skip_107:
 	VMULPS       Y5, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_108:
+skip_112:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_105:
+skip_109:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16109,13 +16329,13 @@ skip_105:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_109
+	JLT  skip_113
 
-step_49:
+step_51:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -16184,14 +16404,14 @@ step_49:
 	VMOVUPS      Y4, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_109:
+skip_113:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_110
+	JLT  skip_114
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -16235,12 +16455,12 @@ step_50:
 	VMOVUPS      Y7, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_110:
+skip_114:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_111
+	JEQ          skip_115
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -16283,16 +16503,16 @@ skip_110:
 	VORPS        Y2, Y7, Y7
 	VMASKMOVPS   Y7, Y1, (DX)(DI*1)
 
-skip_111:
+skip_115:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_104:
+skip_108:
 	CMPQ    AX, $0x05
-	JLT     skip_112
+	JLT     skip_116
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16304,13 +16524,13 @@ skip_104:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_113
+	JLT  skip_117
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -16385,14 +16605,14 @@ step_51:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_113:
+skip_117:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_114
+	JLT  skip_118
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16440,12 +16660,12 @@ step_52:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_114:
+skip_118:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_115
+	JEQ          skip_119
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16492,14 +16712,14 @@ skip_114:
 	VDIVPS       Y3, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
 
-skip_115:
+skip_119:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_112:
+skip_116:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16511,13 +16731,13 @@ skip_112:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_116
+	JLT  skip_120
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+8(SB), Y4
@@ -16597,14 +16817,14 @@ step_53:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_116:
+skip_120:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_117
+	JLT  skip_121
 
-step_54:
+step_56:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16655,12 +16875,12 @@ step_54:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_54
+	JGE          step_56
 
-skip_117:
+skip_121:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_118
+	JEQ          skip_122
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16710,18 +16930,18 @@ skip_117:
 	VMULPS       Y2, Y5, Y5
 	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
 
-skip_118:
+skip_122:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_103:
+skip_107:
 	CMPQ    AX, $0x02
-	JLT     skip_119
+	JLT     skip_123
 	CMPQ    AX, $0x03
-	JLT     skip_120
+	JLT     skip_124
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16733,13 +16953,13 @@ skip_103:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_121
+	JLT  skip_125
 
-step_55:
+step_57:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPS       Y2, Y2, Y4
@@ -16827,14 +17047,14 @@ step_55:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_55
+	JGE          step_57
 
-skip_121:
+skip_125:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_122
+	JLT  skip_126
 
-step_56:
+step_58:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS literals<>+96(SB), Y4
@@ -16890,12 +17110,12 @@ step_56:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_56
+	JGE          step_58
 
-skip_122:
+skip_126:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_123
+	JEQ          skip_127
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS literals<>+96(SB), Y4
@@ -16950,14 +17170,14 @@ skip_122:
 	VMULPS       Y2, Y6, Y6
 	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
 
-skip_123:
+skip_127:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_30
+	JNZ  repeat_31
 	JMP  cases_done_1
 
-skip_120:
+skip_124:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -16969,13 +17189,13 @@ skip_120:
 	VMOVUPS (BX)(SI*4), Y1
 	MOVQ    (AX), BX
 
-repeat_31:
+repeat_32:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_124
+	JLT  skip_128
 
-step_57:
+step_59:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSS literals<>+12(SB), Y4
@@ -17054,14 +17274,14 @@ step_57:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_57
+	JGE          step_59
 
-skip_124:
+skip_128:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_125
+	JLT  skip_129
 
-step_58:
+step_60:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -17112,12 +17332,12 @@ step_58:
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_58
+	JGE          step_60
 
-skip_125:
+skip_129:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_126
+	JEQ          skip_130
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -17167,14 +17387,14 @@ skip_125:
 	VFNMADD231PS Y8, Y5, Y2
 	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
 
-skip_126:
+skip_130:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_31
+	JNZ  repeat_32
 	JMP  cases_done_1
 
-skip_119:
+skip_123:
 	MOVQ         over+8(FP), AX
 	VBROADCASTSS literals<>+4(SB), Y1
 	MOVQ         32(AX), CX
@@ -17187,13 +17407,13 @@ skip_119:
 	VMOVUPS      (BX)(SI*4), Y2
 	MOVQ         (AX), BX
 
-repeat_32:
+repeat_33:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_127
+	JLT  skip_131
 
-step_59:
+step_61:
 	VMOVUPS (CX)(DI*1), Y3
 	VMOVUPS 32(CX)(DI*1), Y4
 	VMOVUPS 64(CX)(DI*1), Y5
@@ -17208,34 +17428,34 @@ step_59:
 	VMOVUPS Y6, 96(DX)(DI*1)
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000020, SI
-	JGE     step_59
+	JGE     step_61
 
-skip_127:
+skip_131:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_128
+	JLT  skip_132
 
-step_60:
+step_62:
 	VMOVUPS (CX)(DI*1), Y3
 	VMAXPS  Y3, Y1, Y3
 	VMOVUPS Y3, (DX)(DI*1)
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000008, SI
-	JGE     step_60
+	JGE     step_62
 
-skip_128:
+skip_132:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_129
+	JEQ        skip_133
 	VMASKMOVPS (CX)(DI*1), Y2, Y3
 	VMAXPS     Y3, Y1, Y3
 	VMASKMOVPS Y3, Y2, (DX)(DI*1)
 
-skip_129:
+skip_133:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_32
+	JNZ  repeat_33
 
 cases_done_1:
 	VZEROUPPER
@@ -17245,7 +17465,7 @@ cases_done_1:
 // Requires: AVX, AVX2, FMA3
 TEXT ·passAVX2F64(SB), $0-24
 	MOVQ    f+0(FP), AX
-	CMPQ    AX, $0x1f
+	CMPQ    AX, $0x20
 	JLT     skip_1
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -17382,13 +17602,13 @@ skip_4:
 skip_1:
 	CMPQ    AX, $0x10
 	JLT     skip_5
-	CMPQ    AX, $0x17
+	CMPQ    AX, $0x18
 	JLT     skip_6
-	CMPQ    AX, $0x1b
+	CMPQ    AX, $0x1c
 	JLT     skip_7
-	CMPQ    AX, $0x1d
-	JLT     skip_8
 	CMPQ    AX, $0x1e
+	JLT     skip_8
+	CMPQ    AX, $0x1f
 	JLT     skip_9
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
@@ -17679,7 +17899,7 @@ skip_18:
 	JMP cases_done_1
 
 skip_8:
-	CMPQ    AX, $0x1c
+	CMPQ    AX, $0x1d
 	JLT     skip_23
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -17955,9 +18175,9 @@ skip_29:
 	JMP          cases_done_1
 
 skip_7:
-	CMPQ    AX, $0x19
-	JLT     skip_30
 	CMPQ    AX, $0x1a
+	JLT     skip_30
+	CMPQ    AX, $0x1b
 	JLT     skip_31
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
@@ -17979,17 +18199,17 @@ repeat_7:
 	JLT    skip_32
 
 step_10:
-	VMOVUPS (CX)(DI*1), Y4
-	VMOVUPS 32(CX)(DI*1), Y5
-	VMOVUPS 64(CX)(DI*1), Y6
-	VMOVUPS 96(CX)(DI*1), Y7
-	VADDPD  Y4, Y1, Y1
-	VADDPD  Y5, Y2, Y2
-	VADDPD  Y6, Y1, Y1
-	VADDPD  Y7, Y2, Y2
-	ADDQ    $0x00000080, DI
-	SUBQ    $0x00000010, SI
-	JGE     step_10
+	VMOVUPS     (CX)(DI*1), Y4
+	VMOVUPS     32(CX)(DI*1), Y5
+	VMOVUPS     64(CX)(DI*1), Y6
+	VMOVUPS     96(CX)(DI*1), Y7
+	VFMADD231PD Y4, Y4, Y1
+	VFMADD231PD Y5, Y5, Y2
+	VFMADD231PD Y6, Y6, Y1
+	VFMADD231PD Y7, Y7, Y2
+	ADDQ        $0x00000080, DI
+	SUBQ        $0x00000010, SI
+	JGE         step_10
 
 skip_32:
 	ADDQ $0x00000010, SI
@@ -17997,23 +18217,23 @@ skip_32:
 	JLT  skip_33
 
 step_11:
-	VMOVUPS (CX)(DI*1), Y4
-	VADDPD  Y4, Y1, Y1
-	VMOVAPS Y1, Y0
-	VMOVAPS Y2, Y1
-	VMOVAPS Y0, Y2
-	ADDQ    $0x00000020, DI
-	SUBQ    $0x00000004, SI
-	JGE     step_11
+	VMOVUPS     (CX)(DI*1), Y4
+	VFMADD231PD Y4, Y4, Y1
+	VMOVAPS     Y1, Y0
+	VMOVAPS     Y2, Y1
+	VMOVAPS     Y0, Y2
+	ADDQ        $0x00000020, DI
+	SUBQ        $0x00000004, SI
+	JGE         step_11
 
 skip_33:
-	ADDQ       $0x00000004, SI
-	TESTQ      SI, SI
-	JEQ        skip_34
-	VMASKMOVPD (CX)(DI*1), Y3, Y4
-	VMOVAPS    Y1, Y0
-	VADDPD     Y4, Y0, Y0
-	VBLENDVPD  Y3, Y0, Y1, Y1
+	ADDQ        $0x00000004, SI
+	TESTQ       SI, SI
+	JEQ         skip_34
+	VMASKMOVPD  (CX)(DI*1), Y3, Y4
+	VMOVAPS     Y1, Y0
+	VFMADD231PD Y4, Y4, Y0
+	VBLENDVPD   Y3, Y0, Y1, Y1
 
 skip_34:
 	VADDPD       Y2, Y1, Y1
@@ -18021,9 +18241,9 @@ skip_34:
 	VADDPD       X0, X1, X1
 	VSHUFPS      $0xee, X1, X1, X0
 	VADDPD       X0, X1, X1
-	VMOVSD       24(DX), X0
+	VMOVSD       32(DX), X0
 	VADDPD       X0, X1, X1
-	VMOVSD       X1, 24(DX)
+	VMOVSD       X1, 32(DX)
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
@@ -18039,10 +18259,84 @@ skip_31:
 	MOVQ    BX, SI
 	LEAQ    literals<>+912(SB), BX
 	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y5
+	VMOVUPS (BX)(SI*8), Y3
 	MOVQ    (AX), BX
 
 repeat_8:
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	MOVQ   8(AX), SI
+	XORL   DI, DI
+	SUBQ   $0x00000010, SI
+	JLT    skip_35
+
+step_12:
+	VMOVUPS (CX)(DI*1), Y4
+	VMOVUPS 32(CX)(DI*1), Y5
+	VMOVUPS 64(CX)(DI*1), Y6
+	VMOVUPS 96(CX)(DI*1), Y7
+	VADDPD  Y4, Y1, Y1
+	VADDPD  Y5, Y2, Y2
+	VADDPD  Y6, Y1, Y1
+	VADDPD  Y7, Y2, Y2
+	ADDQ    $0x00000080, DI
+	SUBQ    $0x00000010, SI
+	JGE     step_12
+
+skip_35:
+	ADDQ $0x00000010, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_36
+
+step_13:
+	VMOVUPS (CX)(DI*1), Y4
+	VADDPD  Y4, Y1, Y1
+	VMOVAPS Y1, Y0
+	VMOVAPS Y2, Y1
+	VMOVAPS Y0, Y2
+	ADDQ    $0x00000020, DI
+	SUBQ    $0x00000004, SI
+	JGE     step_13
+
+skip_36:
+	ADDQ       $0x00000004, SI
+	TESTQ      SI, SI
+	JEQ        skip_37
+	VMASKMOVPD (CX)(DI*1), Y3, Y4
+	VMOVAPS    Y1, Y0
+	VADDPD     Y4, Y0, Y0
+	VBLENDVPD  Y3, Y0, Y1, Y1
+
+skip_37:
+	VADDPD       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X0
+	VADDPD       X0, X1, X1
+	VSHUFPS      $0xee, X1, X1, X0
+	VADDPD       X0, X1, X1
+	VMOVSD       24(DX), X0
+	VADDPD       X0, X1, X1
+	VMOVSD       X1, 24(DX)
+	ADDQ         40(AX), CX
+	ADDQ         $0x28, DX
+	DECQ         BX
+	JNZ          repeat_8
+	JMP          cases_done_1
+
+skip_30:
+	CMPQ    AX, $0x19
+	JLT     skip_38
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    states+16(FP), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y5
+	MOVQ    (AX), BX
+
+repeat_9:
 	VBROADCASTSD literals<>+248(SB), Y1
 	VBROADCASTSD literals<>+248(SB), Y2
 	VXORPS       Y3, Y3, Y3
@@ -18050,9 +18344,9 @@ repeat_8:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_35
+	JLT          skip_39
 
-step_12:
+step_14:
 	VMOVUPS      (CX)(DI*1), Y6
 	VMOVUPS      32(CX)(DI*1), Y7
 	VMOVUPS      64(CX)(DI*1), Y8
@@ -18072,14 +18366,14 @@ step_12:
 	VFMADD231PD  Y9, Y9, Y4
 	ADDQ         $0x00000080, DI
 	SUBQ         $0x00000010, SI
-	JGE          step_12
+	JGE          step_14
 
-skip_35:
+skip_39:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_36
+	JLT  skip_40
 
-step_13:
+step_15:
 	VMOVUPS      (CX)(DI*1), Y6
 	VBROADCASTSD literals<>+240(SB), Y7
 	VANDPD       Y7, Y6, Y8
@@ -18093,12 +18387,12 @@ step_13:
 	VMOVAPS      Y0, Y4
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_13
+	JGE          step_15
 
-skip_36:
+skip_40:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_37
+	JEQ          skip_41
 	VMASKMOVPD   (CX)(DI*1), Y5, Y6
 	VBROADCASTSD literals<>+240(SB), Y7
 	VANDPD       Y7, Y6, Y8
@@ -18109,7 +18403,7 @@ skip_36:
 	VFMADD231PD  Y6, Y6, Y0
 	VBLENDVPD    Y5, Y0, Y3, Y3
 
-skip_37:
+skip_41:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -18129,12 +18423,10 @@ skip_37:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_8
+	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_30:
-	CMPQ    AX, $0x18
-	JLT     skip_38
+skip_38:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18148,14 +18440,14 @@ skip_30:
 	VMOVUPS (DI)(R8*8), Y2
 	MOVQ    (AX), DI
 
-repeat_9:
+repeat_10:
 	VBROADCASTSD (DX), Y1
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000010, R8
-	JLT          skip_39
+	JLT          skip_42
 
-step_14:
+step_16:
 	VMOVUPS (CX)(R9*1), Y3
 	VMOVUPS 32(CX)(R9*1), Y4
 	VMOVUPS 64(CX)(R9*1), Y5
@@ -18178,14 +18470,14 @@ step_14:
 	VMOVUPS Y6, 96(SI)(R9*1)
 	ADDQ    $0x00000080, R9
 	SUBQ    $0x00000010, R8
-	JGE     step_14
+	JGE     step_16
 
-skip_39:
+skip_42:
 	ADDQ $0x00000010, R8
 	SUBQ $0x00000004, R8
-	JLT  skip_40
+	JLT  skip_43
 
-step_15:
+step_17:
 	VMOVUPS (CX)(R9*1), Y3
 	VSUBPD  Y1, Y3, Y3
 	VMOVUPS (BX)(R9*1), Y4
@@ -18193,28 +18485,34 @@ step_15:
 	VMOVUPS Y3, (SI)(R9*1)
 	ADDQ    $0x00000020, R9
 	SUBQ    $0x00000004, R8
-	JGE     step_15
+	JGE     step_17
 
-skip_40:
+skip_43:
 	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
-	JEQ        skip_41
+	JEQ        skip_44
 	VMASKMOVPD (CX)(R9*1), Y2, Y3
 	VSUBPD     Y1, Y3, Y3
 	VMASKMOVPD (BX)(R9*1), Y2, Y4
 	VMULPD     Y4, Y3, Y3
 	VMASKMOVPD Y3, Y2, (SI)(R9*1)
 
-skip_41:
+skip_44:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
 	ADDQ $0x28, DX
 	DECQ DI
-	JNZ  repeat_9
+	JNZ  repeat_10
 	JMP  cases_done_1
 
-skip_38:
+skip_6:
+	CMPQ    AX, $0x14
+	JLT     skip_45
+	CMPQ    AX, $0x16
+	JLT     skip_46
+	CMPQ    AX, $0x17
+	JLT     skip_47
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -18227,15 +18525,15 @@ skip_38:
 	VMOVUPS (SI)(DI*8), Y3
 	MOVQ    (AX), SI
 
-repeat_10:
+repeat_11:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000010, DI
-	JLT    skip_42
+	JLT    skip_48
 
-step_16:
+step_18:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     32(CX)(R8*1), Y5
 	VMOVUPS     64(CX)(R8*1), Y6
@@ -18250,14 +18548,14 @@ step_16:
 	VFMADD231PD Y11, Y7, Y2
 	ADDQ        $0x00000080, R8
 	SUBQ        $0x00000010, DI
-	JGE         step_16
+	JGE         step_18
 
-skip_42:
+skip_48:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_43
+	JLT  skip_49
 
-step_17:
+step_19:
 	VMOVUPS     (CX)(R8*1), Y4
 	VMOVUPS     (DX)(R8*1), Y5
 	VFMADD231PD Y5, Y4, Y1
@@ -18266,19 +18564,19 @@ step_17:
 	VMOVAPS     Y0, Y2
 	ADDQ        $0x00000020, R8
 	SUBQ        $0x00000004, DI
-	JGE         step_17
+	JGE         step_19
 
-skip_43:
+skip_49:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_44
+	JEQ         skip_50
 	VMASKMOVPD  (CX)(R8*1), Y3, Y4
 	VMASKMOVPD  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PD Y5, Y4, Y0
 	VBLENDVPD   Y3, Y0, Y1, Y1
 
-skip_44:
+skip_50:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -18291,16 +18589,10 @@ skip_44:
 	ADDQ         56(AX), DX
 	ADDQ         $0x28, BX
 	DECQ         SI
-	JNZ          repeat_10
+	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_6:
-	CMPQ    AX, $0x13
-	JLT     skip_45
-	CMPQ    AX, $0x15
-	JLT     skip_46
-	CMPQ    AX, $0x16
-	JLT     skip_47
+skip_47:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18313,16 +18605,16 @@ skip_6:
 	VMOVUPS (SI)(DI*8), Y4
 	MOVQ    (AX), SI
 
-repeat_11:
+repeat_12:
 	VBROADCASTSD (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000008, DI
-	JLT          skip_48
+	JLT          skip_51
 
-step_18:
+step_20:
 	VMOVUPS      (CX)(R8*1), Y5
 	VMOVUPS      32(CX)(R8*1), Y6
 	VSUBPD       Y1, Y5, Y5
@@ -18388,14 +18680,14 @@ step_18:
 	VADDPD       Y12, Y3, Y3
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_18
+	JGE          step_20
 
-skip_48:
+skip_51:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_49
+	JLT  skip_52
 
-step_19:
+step_21:
 	VMOVUPS      (CX)(R8*1), Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18441,12 +18733,12 @@ step_19:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_19
+	JGE          step_21
 
-skip_49:
+skip_52:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_50
+	JEQ          skip_53
 	VMASKMOVPD   (CX)(R8*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18490,7 +18782,7 @@ skip_49:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_50:
+skip_53:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -18503,10 +18795,12 @@ skip_50:
 	ADDQ         24(AX), BX
 	ADDQ         $0x28, DX
 	DECQ         SI
-	JNZ          repeat_11
+	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_47:
+skip_46:
+	CMPQ    AX, $0x15
+	JLT     skip_54
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18518,16 +18812,16 @@ skip_47:
 	VMOVUPS (BX)(SI*8), Y4
 	MOVQ    (AX), BX
 
-repeat_12:
+repeat_13:
 	VBROADCASTSD (DX), Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000008, SI
-	JLT          skip_51
+	JLT          skip_55
 
-step_20:
+step_22:
 	VMOVUPS      (CX)(DI*1), Y5
 	VMOVUPS      32(CX)(DI*1), Y6
 	VSUBPD       Y1, Y5, Y5
@@ -18591,14 +18885,14 @@ step_20:
 	VADDPD       Y12, Y3, Y3
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_20
+	JGE          step_22
 
-skip_51:
+skip_55:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_52
+	JLT  skip_56
 
-step_21:
+step_23:
 	VMOVUPS      (CX)(DI*1), Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18643,12 +18937,12 @@ step_21:
 	VMOVAPS      Y0, Y3
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_21
+	JGE          step_23
 
-skip_52:
+skip_56:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_53
+	JEQ          skip_57
 	VMASKMOVPD   (CX)(DI*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18691,7 +18985,7 @@ skip_52:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_53:
+skip_57:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -18703,12 +18997,10 @@ skip_53:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_12
+	JNZ          repeat_13
 	JMP          cases_done_1
 
-skip_46:
-	CMPQ    AX, $0x14
-	JLT     skip_54
+skip_54:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18720,15 +19012,15 @@ skip_46:
 	VMOVUPS (BX)(SI*8), Y3
 	MOVQ    (AX), BX
 
-repeat_13:
+repeat_14:
 	VBROADCASTSD literals<>+248(SB), Y1
 	VBROADCASTSD literals<>+248(SB), Y2
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_55
+	JLT          skip_58
 
-step_22:
+step_24:
 	VMOVUPS (CX)(DI*1), Y4
 	VMOVUPS 32(CX)(DI*1), Y5
 	VMOVUPS 64(CX)(DI*1), Y6
@@ -18739,14 +19031,14 @@ step_22:
 	VMAXPD  Y7, Y2, Y2
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_22
+	JGE     step_24
 
-skip_55:
+skip_58:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_56
+	JLT  skip_59
 
-step_23:
+step_25:
 	VMOVUPS (CX)(DI*1), Y4
 	VMAXPD  Y4, Y1, Y1
 	VMOVAPS Y1, Y0
@@ -18754,18 +19046,18 @@ step_23:
 	VMOVAPS Y0, Y2
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000004, SI
-	JGE     step_23
+	JGE     step_25
 
-skip_56:
+skip_59:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_57
+	JEQ        skip_60
 	VMASKMOVPD (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPD     Y4, Y0, Y0
 	VBLENDVPD  Y3, Y0, Y1, Y1
 
-skip_57:
+skip_60:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -18777,10 +19069,14 @@ skip_57:
 	ADDQ         40(AX), CX
 	ADDQ         $0x28, DX
 	DECQ         BX
-	JNZ          repeat_13
+	JNZ          repeat_14
 	JMP          cases_done_1
 
-skip_54:
+skip_45:
+	CMPQ    AX, $0x12
+	JLT     skip_61
+	CMPQ    AX, $0x13
+	JLT     skip_62
 	MOVQ    over+8(FP), AX
 	MOVQ    states+16(FP), CX
 	MOVQ    32(AX), DX
@@ -18793,15 +19089,15 @@ skip_54:
 	VMOVUPS (SI)(DI*8), Y3
 	MOVQ    (AX), SI
 
-repeat_14:
+repeat_15:
 	VBROADCASTSD (CX), Y1
 	VBROADCASTSD 16(CX), Y2
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x0000000c, DI
-	JLT          skip_58
+	JLT          skip_63
 
-step_24:
+step_26:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMOVUPS      32(DX)(R8*1), Y5
 	VMOVUPS      64(DX)(R8*1), Y6
@@ -18881,14 +19177,14 @@ step_24:
 	VMOVUPS      Y14, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_24
+	JGE          step_26
 
-skip_58:
+skip_63:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_59
+	JLT  skip_64
 
-step_25:
+step_27:
 	VMOVUPS      (DX)(R8*1), Y4
 	VMINPD       Y4, Y1, Y4
 	VBROADCASTSD literals<>+272(SB), Y5
@@ -18926,12 +19222,12 @@ step_25:
 	VMOVUPS      Y8, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_25
+	JGE          step_27
 
-skip_59:
+skip_64:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_60
+	JEQ          skip_65
 	VMASKMOVPD   (DX)(R8*1), Y3, Y4
 	VMINPD       Y4, Y1, Y4
 	VBROADCASTSD literals<>+272(SB), Y5
@@ -18968,86 +19264,10 @@ skip_59:
 	VMULPD       Y6, Y8, Y8
 	VMASKMOVPD   Y8, Y3, (BX)(R8*1)
 
-skip_60:
+skip_65:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, CX
-	DECQ SI
-	JNZ  repeat_14
-	JMP  cases_done_1
-
-skip_45:
-	CMPQ    AX, $0x11
-	JLT     skip_61
-	CMPQ    AX, $0x12
-	JLT     skip_62
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    states+16(FP), DX
-	MOVQ    16(AX), BX
-	MOVQ    8(AX), SI
-	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y2
-	MOVQ    (AX), SI
-
-repeat_15:
-	VBROADCASTSD 16(DX), Y1
-	MOVQ         8(AX), DI
-	XORL         R8, R8
-	SUBQ         $0x00000010, DI
-	JLT          skip_63
-
-step_26:
-	VMOVUPS     (CX)(R8*1), Y3
-	VMOVUPS     32(CX)(R8*1), Y4
-	VMOVUPS     64(CX)(R8*1), Y5
-	VMOVUPS     96(CX)(R8*1), Y6
-	VMOVUPS     (BX)(R8*1), Y7
-	VMOVUPS     32(BX)(R8*1), Y8
-	VMOVUPS     64(BX)(R8*1), Y9
-	VMOVUPS     96(BX)(R8*1), Y10
-	VFMADD231PD Y1, Y3, Y7
-	VFMADD231PD Y1, Y4, Y8
-	VFMADD231PD Y1, Y5, Y9
-	VFMADD231PD Y1, Y6, Y10
-	VMOVUPS     Y7, (BX)(R8*1)
-	VMOVUPS     Y8, 32(BX)(R8*1)
-	VMOVUPS     Y9, 64(BX)(R8*1)
-	VMOVUPS     Y10, 96(BX)(R8*1)
-	ADDQ        $0x00000080, R8
-	SUBQ        $0x00000010, DI
-	JGE         step_26
-
-skip_63:
-	ADDQ $0x00000010, DI
-	SUBQ $0x00000004, DI
-	JLT  skip_64
-
-step_27:
-	VMOVUPS     (CX)(R8*1), Y3
-	VMOVUPS     (BX)(R8*1), Y4
-	VFMADD231PD Y1, Y3, Y4
-	VMOVUPS     Y4, (BX)(R8*1)
-	ADDQ        $0x00000020, R8
-	SUBQ        $0x00000004, DI
-	JGE         step_27
-
-skip_64:
-	ADDQ        $0x00000004, DI
-	TESTQ       DI, DI
-	JEQ         skip_65
-	VMASKMOVPD  (CX)(R8*1), Y2, Y3
-	VMASKMOVPD  (BX)(R8*1), Y2, Y4
-	VFMADD231PD Y1, Y3, Y4
-	VMASKMOVPD  Y4, Y2, (BX)(R8*1)
-
-skip_65:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), BX
-	ADDQ $0x28, DX
 	DECQ SI
 	JNZ  repeat_15
 	JMP  cases_done_1
@@ -19073,6 +19293,80 @@ repeat_16:
 	JLT          skip_66
 
 step_28:
+	VMOVUPS     (CX)(R8*1), Y3
+	VMOVUPS     32(CX)(R8*1), Y4
+	VMOVUPS     64(CX)(R8*1), Y5
+	VMOVUPS     96(CX)(R8*1), Y6
+	VMOVUPS     (BX)(R8*1), Y7
+	VMOVUPS     32(BX)(R8*1), Y8
+	VMOVUPS     64(BX)(R8*1), Y9
+	VMOVUPS     96(BX)(R8*1), Y10
+	VFMADD231PD Y1, Y3, Y7
+	VFMADD231PD Y1, Y4, Y8
+	VFMADD231PD Y1, Y5, Y9
+	VFMADD231PD Y1, Y6, Y10
+	VMOVUPS     Y7, (BX)(R8*1)
+	VMOVUPS     Y8, 32(BX)(R8*1)
+	VMOVUPS     Y9, 64(BX)(R8*1)
+	VMOVUPS     Y10, 96(BX)(R8*1)
+	ADDQ        $0x00000080, R8
+	SUBQ        $0x00000010, DI
+	JGE         step_28
+
+skip_66:
+	ADDQ $0x00000010, DI
+	SUBQ $0x00000004, DI
+	JLT  skip_67
+
+step_29:
+	VMOVUPS     (CX)(R8*1), Y3
+	VMOVUPS     (BX)(R8*1), Y4
+	VFMADD231PD Y1, Y3, Y4
+	VMOVUPS     Y4, (BX)(R8*1)
+	ADDQ        $0x00000020, R8
+	SUBQ        $0x00000004, DI
+	JGE         step_29
+
+skip_67:
+	ADDQ        $0x00000004, DI
+	TESTQ       DI, DI
+	JEQ         skip_68
+	VMASKMOVPD  (CX)(R8*1), Y2, Y3
+	VMASKMOVPD  (BX)(R8*1), Y2, Y4
+	VFMADD231PD Y1, Y3, Y4
+	VMASKMOVPD  Y4, Y2, (BX)(R8*1)
+
+skip_68:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), BX
+	ADDQ $0x28, DX
+	DECQ SI
+	JNZ  repeat_16
+	JMP  cases_done_1
+
+skip_61:
+	CMPQ    AX, $0x11
+	JLT     skip_69
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    states+16(FP), DX
+	MOVQ    16(AX), BX
+	MOVQ    8(AX), SI
+	ANDQ    $0x03, SI
+	MOVQ    SI, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y2
+	MOVQ    (AX), SI
+
+repeat_17:
+	VBROADCASTSD 16(DX), Y1
+	MOVQ         8(AX), DI
+	XORL         R8, R8
+	SUBQ         $0x00000010, DI
+	JLT          skip_70
+
+step_30:
 	VMOVUPS (CX)(R8*1), Y3
 	VMOVUPS 32(CX)(R8*1), Y4
 	VMOVUPS 64(CX)(R8*1), Y5
@@ -19087,38 +19381,38 @@ step_28:
 	VMOVUPS Y6, 96(BX)(R8*1)
 	ADDQ    $0x00000080, R8
 	SUBQ    $0x00000010, DI
-	JGE     step_28
+	JGE     step_30
 
-skip_66:
+skip_70:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_67
+	JLT  skip_71
 
-step_29:
+step_31:
 	VMOVUPS (CX)(R8*1), Y3
 	VMULPD  Y1, Y3, Y3
 	VMOVUPS Y3, (BX)(R8*1)
 	ADDQ    $0x00000020, R8
 	SUBQ    $0x00000004, DI
-	JGE     step_29
+	JGE     step_31
 
-skip_67:
+skip_71:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
-	JEQ        skip_68
+	JEQ        skip_72
 	VMASKMOVPD (CX)(R8*1), Y2, Y3
 	VMULPD     Y1, Y3, Y3
 	VMASKMOVPD Y3, Y2, (BX)(R8*1)
 
-skip_68:
+skip_72:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
 	DECQ SI
-	JNZ  repeat_16
+	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_61:
+skip_69:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -19131,13 +19425,13 @@ skip_61:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_17:
+repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_69
+	JLT  skip_73
 
-step_30:
+step_32:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -19271,14 +19565,14 @@ step_30:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_30
+	JGE          step_32
 
-skip_69:
+skip_73:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_70
+	JLT  skip_74
 
-step_31:
+step_33:
 	VMOVUPS      (CX)(R8*1), Y2
 	VADDPD       Y2, Y2, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
@@ -19340,12 +19634,12 @@ step_31:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_31
+	JGE          step_33
 
-skip_70:
+skip_74:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_71
+	JEQ          skip_75
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VADDPD       Y2, Y2, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
@@ -19406,23 +19700,23 @@ skip_70:
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_71:
+skip_75:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_17
+	JNZ  repeat_18
 	JMP  cases_done_1
 
 skip_5:
 	CMPQ    AX, $0x08
-	JLT     skip_72
+	JLT     skip_76
 	CMPQ    AX, $0x0c
-	JLT     skip_73
+	JLT     skip_77
 	CMPQ    AX, $0x0e
-	JLT     skip_74
+	JLT     skip_78
 	CMPQ    AX, $0x0f
-	JLT     skip_75
+	JLT     skip_79
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -19435,13 +19729,13 @@ skip_5:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_18:
+repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_76
+	JLT  skip_80
 
-step_32:
+step_34:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -19568,14 +19862,14 @@ step_32:
 	VMOVUPS      Y12, 64(BX)(R8*1)
 	ADDQ         $0x00000060, R8
 	SUBQ         $0x0000000c, DI
-	JGE          step_32
+	JGE          step_34
 
-skip_76:
+skip_80:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_77
+	JLT  skip_81
 
-step_33:
+step_35:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
@@ -19634,12 +19928,12 @@ step_33:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_33
+	JGE          step_35
 
-skip_77:
+skip_81:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_78
+	JEQ          skip_82
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
@@ -19697,15 +19991,15 @@ skip_77:
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_78:
+skip_82:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_18
+	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_75:
+skip_79:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -19718,13 +20012,13 @@ skip_75:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_19:
+repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_79
+	JLT  skip_83
 
-step_34:
+step_36:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSD literals<>+232(SB), Y4
@@ -19833,14 +20127,14 @@ step_34:
 	VMOVUPS      Y7, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_34
+	JGE          step_36
 
-skip_79:
+skip_83:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_80
+	JLT  skip_84
 
-step_35:
+step_37:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -19909,12 +20203,12 @@ step_35:
 	VMOVUPS      Y5, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_35
+	JGE          step_37
 
-skip_80:
+skip_84:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_81
+	JEQ          skip_85
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -19982,17 +20276,17 @@ skip_80:
 	VMULPD       Y7, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (BX)(R8*1)
 
-skip_81:
+skip_85:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_19
+	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_74:
+skip_78:
 	CMPQ    AX, $0x0d
-	JLT     skip_82
+	JLT     skip_86
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -20005,13 +20299,13 @@ skip_74:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_20:
+repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_83
+	JLT  skip_87
 
-step_36:
+step_38:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSD literals<>+368(SB), Y4
@@ -20136,14 +20430,14 @@ step_36:
 	VMOVUPS      Y4, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_36
+	JGE          step_38
 
-skip_83:
+skip_87:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_84
+	JLT  skip_88
 
-step_37:
+step_39:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
@@ -20222,12 +20516,12 @@ step_37:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_37
+	JGE          step_39
 
-skip_84:
+skip_88:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_85
+	JEQ          skip_89
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
@@ -20305,15 +20599,15 @@ skip_84:
 	VMULPD       Y8, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_85:
+skip_89:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_20
+	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_82:
+skip_86:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -20326,13 +20620,13 @@ skip_82:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_21:
+repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_86
+	JLT  skip_90
 
-step_38:
+step_40:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -20480,14 +20774,14 @@ step_38:
 	VMOVUPS      Y12, 32(BX)(R8*1)
 	ADDQ         $0x00000040, R8
 	SUBQ         $0x00000008, DI
-	JGE          step_38
+	JGE          step_40
 
-skip_86:
+skip_90:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_87
+	JLT  skip_91
 
-step_39:
+step_41:
 	VMOVUPS      (CX)(R8*1), Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -20583,12 +20877,12 @@ step_39:
 	VMOVUPS      Y4, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_39
+	JGE          step_41
 
-skip_87:
+skip_91:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_88
+	JEQ          skip_92
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -20683,19 +20977,19 @@ skip_87:
 	VMULPD       Y6, Y4, Y4
 	VMASKMOVPD   Y4, Y1, (BX)(R8*1)
 
-skip_88:
+skip_92:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_21
+	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_73:
+skip_77:
 	CMPQ    AX, $0x0a
-	JLT     skip_89
+	JLT     skip_93
 	CMPQ    AX, $0x0b
-	JLT     skip_90
+	JLT     skip_94
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
@@ -20708,13 +21002,13 @@ skip_73:
 	VMOVUPS (SI)(DI*8), Y1
 	MOVQ    (AX), SI
 
-repeat_22:
+repeat_23:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_91
+	JLT  skip_95
 
-step_40:
+step_42:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      32(CX)(R8*1), Y3
 	VMOVUPS      64(CX)(R8*1), Y4
@@ -20739,14 +21033,14 @@ step_40:
 	VMOVUPS      Y8, 96(BX)(R8*1)
 	ADDQ         $0x00000080, R8
 	SUBQ         $0x00000010, DI
-	JGE          step_40
+	JGE          step_42
 
-skip_91:
+skip_95:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_92
+	JLT  skip_96
 
-step_41:
+step_43:
 	VMOVUPS      (CX)(R8*1), Y2
 	VMOVUPS      (DX)(R8*1), Y3
 	VBROADCASTSD literals<>+224(SB), Y4
@@ -20756,12 +21050,12 @@ step_41:
 	VMOVUPS      Y6, (BX)(R8*1)
 	ADDQ         $0x00000020, R8
 	SUBQ         $0x00000004, DI
-	JGE          step_41
+	JGE          step_43
 
-skip_92:
+skip_96:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_93
+	JEQ          skip_97
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
 	VBROADCASTSD literals<>+224(SB), Y4
@@ -20770,15 +21064,15 @@ skip_92:
 	VBLENDVPD    Y6, Y3, Y5, Y6
 	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
 
-skip_93:
+skip_97:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
 	DECQ SI
-	JNZ  repeat_22
+	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_90:
+skip_94:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -20790,13 +21084,13 @@ skip_90:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_23:
+repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x0000000c, SI
-	JLT  skip_94
+	JLT  skip_98
 
-step_42:
+step_44:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -20883,14 +21177,14 @@ step_42:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x0000000c, SI
-	JGE          step_42
+	JGE          step_44
 
-skip_94:
+skip_98:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_95
+	JLT  skip_99
 
-step_43:
+step_45:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+712(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -20933,12 +21227,12 @@ step_43:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_43
+	JGE          step_45
 
-skip_95:
+skip_99:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_96
+	JEQ          skip_100
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+712(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -20980,16 +21274,16 @@ skip_95:
 	VMULPD       Y5, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_96:
+skip_100:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_23
+	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_89:
+skip_93:
 	CMPQ    AX, $0x09
-	JLT     skip_97
+	JLT     skip_101
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -21001,13 +21295,13 @@ skip_89:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_24:
+repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_98
+	JLT  skip_102
 
-step_44:
+step_46:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -21085,290 +21379,127 @@ step_44:
 	VMOVUPS      Y6, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_44
-
-skip_98:
-	ADDQ $0x00000008, SI
-	SUBQ $0x00000004, SI
-	JLT  skip_99
-
-step_45:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+720(SB), Y3
-	VMINPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+728(SB), Y3
-	VBROADCASTSD literals<>+272(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+272(SB), Y5
-	VSUBPD       Y6, Y5, Y3
-	VBROADCASTSD literals<>+728(SB), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD literals<>+360(SB), Y5
-	VBROADCASTSD literals<>+352(SB), Y4
-	VMOVAPS      Y4, Y7
-	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD literals<>+344(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+336(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+328(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+320(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+312(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+304(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+296(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+288(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+280(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+216(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+216(SB), Y6
-	VSUBPD       Y7, Y6, Y4
-	VBROADCASTSD literals<>+216(SB), Y6
-	VADDPD       Y7, Y6, Y7
-	VDIVPD       Y7, Y4, Y4
-	VBROADCASTSD literals<>+232(SB), Y7
-	VANDPD       Y7, Y2, Y2
-	VORPD        Y2, Y4, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
-	JGE          step_45
-
-skip_99:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_100
-	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+240(SB), Y3
-	VANDPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+720(SB), Y3
-	VMINPD       Y4, Y3, Y4
-	VBROADCASTSD literals<>+728(SB), Y3
-	VBROADCASTSD literals<>+272(SB), Y5
-	VMOVAPS      Y5, Y6
-	VFMADD231PD  Y3, Y4, Y6
-	VBROADCASTSD literals<>+272(SB), Y5
-	VSUBPD       Y6, Y5, Y3
-	VBROADCASTSD literals<>+728(SB), Y5
-	VFMADD231PD  Y5, Y4, Y3
-	VBROADCASTSD literals<>+360(SB), Y5
-	VBROADCASTSD literals<>+352(SB), Y4
-	VMOVAPS      Y4, Y7
-	VFMADD231PD  Y3, Y5, Y7
-	VBROADCASTSD literals<>+344(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+336(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+328(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+320(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+312(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+304(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+296(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+288(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+280(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VBROADCASTSD literals<>+216(SB), Y4
-	VFMADD213PD  Y4, Y3, Y7
-	VPSLLQ       $0x34, Y6, Y6
-	VMULPD       Y6, Y7, Y7
-	VBROADCASTSD literals<>+216(SB), Y6
-	VSUBPD       Y7, Y6, Y4
-	VBROADCASTSD literals<>+216(SB), Y6
-	VADDPD       Y7, Y6, Y7
-	VDIVPD       Y7, Y4, Y4
-	VBROADCASTSD literals<>+232(SB), Y7
-	VANDPD       Y7, Y2, Y2
-	VORPD        Y2, Y4, Y4
-	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
-
-skip_100:
-	ADDQ 40(AX), CX
-	ADDQ 24(AX), DX
-	DECQ BX
-	JNZ  repeat_24
-	JMP  cases_done_1
-
-skip_97:
-	MOVQ    over+8(FP), AX
-	MOVQ    32(AX), CX
-	MOVQ    16(AX), DX
-	MOVQ    8(AX), BX
-	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
-	MOVQ    (AX), BX
-
-repeat_25:
-	MOVQ 8(AX), SI
-	XORL DI, DI
-	SUBQ $0x00000004, SI
-	JLT  skip_101
-
-step_46:
-	VMOVUPS      (CX)(DI*1), Y2
-	VBROADCASTSD literals<>+752(SB), Y3
-	VMULPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+744(SB), Y3
-	VCMPPD       $0x1e, Y2, Y3, Y5
-	VBLENDVPD    Y5, Y4, Y2, Y5
-	VBROADCASTSD literals<>+744(SB), Y3
-	VBROADCASTSD literals<>+760(SB), Y4
-	VBROADCASTSD literals<>+768(SB), Y6
-	VCMPPD       $0x1e, Y2, Y3, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD literals<>+776(SB), Y6
-	VPADDQ       Y6, Y5, Y5
-	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD literals<>+752(SB), Y4
-	VORPD        Y4, Y6, Y6
-	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+784(SB), Y7
-	VANDPD       Y7, Y5, Y5
-	VBROADCASTSD literals<>+792(SB), Y7
-	VPADDQ       Y7, Y5, Y5
-	VBROADCASTSD literals<>+216(SB), Y7
-	VSUBPD       Y7, Y5, Y4
-	VBROADCASTSD literals<>+216(SB), Y7
-	VADDPD       Y7, Y5, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD literals<>+848(SB), Y3
-	VBROADCASTSD literals<>+840(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PD  Y7, Y3, Y9
-	VBROADCASTSD literals<>+832(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+824(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+816(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+808(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+800(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+232(SB), Y8
-	VXORPD       Y8, Y4, Y3
-	VFMADD231PD  Y7, Y9, Y3
-	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+224(SB), Y3
-	VBROADCASTSD literals<>+248(SB), Y6
-	VCMPPD       $0x1e, Y3, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y6, Y5
-	VBROADCASTSD literals<>+736(SB), Y6
-	VCMPPD       $0x1e, Y2, Y6, Y3
-	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y6
-	VBROADCASTSD literals<>+856(SB), Y5
-	VCMPPD       $0x1e, Y2, Y6, Y4
-	VBLENDVPD    Y4, Y5, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x00000004, SI
 	JGE          step_46
 
-skip_101:
+skip_102:
+	ADDQ $0x00000008, SI
+	SUBQ $0x00000004, SI
+	JLT  skip_103
+
+step_47:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+240(SB), Y3
+	VANDPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+720(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+728(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+272(SB), Y5
+	VSUBPD       Y6, Y5, Y3
+	VBROADCASTSD literals<>+728(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+320(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+312(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+304(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+296(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+288(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+280(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VSUBPD       Y7, Y6, Y4
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y7, Y6, Y7
+	VDIVPD       Y7, Y4, Y4
+	VBROADCASTSD literals<>+232(SB), Y7
+	VANDPD       Y7, Y2, Y2
+	VORPD        Y2, Y4, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_47
+
+skip_103:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_102
+	JEQ          skip_104
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
-	VBROADCASTSD literals<>+752(SB), Y3
-	VMULPD       Y3, Y2, Y4
-	VBROADCASTSD literals<>+744(SB), Y3
-	VCMPPD       $0x1e, Y2, Y3, Y5
-	VBLENDVPD    Y5, Y4, Y2, Y5
-	VBROADCASTSD literals<>+744(SB), Y3
-	VBROADCASTSD literals<>+760(SB), Y4
-	VBROADCASTSD literals<>+768(SB), Y6
-	VCMPPD       $0x1e, Y2, Y3, Y7
-	VBLENDVPD    Y7, Y4, Y6, Y7
-	VBROADCASTSD literals<>+776(SB), Y6
-	VPADDQ       Y6, Y5, Y5
-	VPSRLQ       $0x34, Y5, Y6
-	VBROADCASTSD literals<>+752(SB), Y4
-	VORPD        Y4, Y6, Y6
-	VSUBPD       Y7, Y6, Y6
-	VBROADCASTSD literals<>+784(SB), Y7
-	VANDPD       Y7, Y5, Y5
-	VBROADCASTSD literals<>+792(SB), Y7
-	VPADDQ       Y7, Y5, Y5
-	VBROADCASTSD literals<>+216(SB), Y7
-	VSUBPD       Y7, Y5, Y4
-	VBROADCASTSD literals<>+216(SB), Y7
-	VADDPD       Y7, Y5, Y5
-	VDIVPD       Y5, Y4, Y5
-	VMULPD       Y5, Y5, Y7
-	VBROADCASTSD literals<>+848(SB), Y3
-	VBROADCASTSD literals<>+840(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PD  Y7, Y3, Y9
-	VBROADCASTSD literals<>+832(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+824(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+816(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+808(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+800(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD literals<>+232(SB), Y8
-	VXORPD       Y8, Y4, Y3
-	VFMADD231PD  Y7, Y9, Y3
-	VFMADD231PD  Y3, Y5, Y4
-	VBROADCASTSD literals<>+384(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+392(SB), Y3
-	VFMADD231PD  Y3, Y6, Y4
-	VBROADCASTSD literals<>+224(SB), Y3
-	VBROADCASTSD literals<>+248(SB), Y6
-	VCMPPD       $0x1e, Y3, Y2, Y5
-	VBLENDVPD    Y5, Y4, Y6, Y5
-	VBROADCASTSD literals<>+736(SB), Y6
-	VCMPPD       $0x1e, Y2, Y6, Y3
-	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD literals<>+224(SB), Y6
-	VBROADCASTSD literals<>+856(SB), Y5
-	VCMPPD       $0x1e, Y2, Y6, Y4
-	VBLENDVPD    Y4, Y5, Y3, Y4
+	VBROADCASTSD literals<>+240(SB), Y3
+	VANDPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+720(SB), Y3
+	VMINPD       Y4, Y3, Y4
+	VBROADCASTSD literals<>+728(SB), Y3
+	VBROADCASTSD literals<>+272(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD literals<>+272(SB), Y5
+	VSUBPD       Y6, Y5, Y3
+	VBROADCASTSD literals<>+728(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VBROADCASTSD literals<>+360(SB), Y5
+	VBROADCASTSD literals<>+352(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD literals<>+344(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+336(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+328(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+320(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+312(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+304(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+296(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+288(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+280(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VBROADCASTSD literals<>+216(SB), Y4
+	VFMADD213PD  Y4, Y3, Y7
+	VPSLLQ       $0x34, Y6, Y6
+	VMULPD       Y6, Y7, Y7
+	VBROADCASTSD literals<>+216(SB), Y6
+	VSUBPD       Y7, Y6, Y4
+	VBROADCASTSD literals<>+216(SB), Y6
+	VADDPD       Y7, Y6, Y7
+	VDIVPD       Y7, Y4, Y4
+	VBROADCASTSD literals<>+232(SB), Y7
+	VANDPD       Y7, Y2, Y2
+	VORPD        Y2, Y4, Y4
 	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
 
-skip_102:
+skip_104:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_72:
-	CMPQ    AX, $0x04
-	JLT     skip_103
-	CMPQ    AX, $0x06
-	JLT     skip_104
-	CMPQ    AX, $0x07
-	JLT     skip_105
+skip_101:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -21383,10 +21514,173 @@ skip_72:
 repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
-	SUBQ $0x0000000c, SI
-	JLT  skip_106
+	SUBQ $0x00000004, SI
+	JLT  skip_105
 
-step_47:
+step_48:
+	VMOVUPS      (CX)(DI*1), Y2
+	VBROADCASTSD literals<>+752(SB), Y3
+	VMULPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+744(SB), Y3
+	VCMPPD       $0x1e, Y2, Y3, Y5
+	VBLENDVPD    Y5, Y4, Y2, Y5
+	VBROADCASTSD literals<>+744(SB), Y3
+	VBROADCASTSD literals<>+760(SB), Y4
+	VBROADCASTSD literals<>+768(SB), Y6
+	VCMPPD       $0x1e, Y2, Y3, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y7
+	VBROADCASTSD literals<>+776(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y5, Y6
+	VBROADCASTSD literals<>+752(SB), Y4
+	VORPD        Y4, Y6, Y6
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD literals<>+784(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD literals<>+792(SB), Y7
+	VPADDQ       Y7, Y5, Y5
+	VBROADCASTSD literals<>+216(SB), Y7
+	VSUBPD       Y7, Y5, Y4
+	VBROADCASTSD literals<>+216(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD literals<>+848(SB), Y3
+	VBROADCASTSD literals<>+840(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PD  Y7, Y3, Y9
+	VBROADCASTSD literals<>+832(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+824(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+816(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+808(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+800(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+232(SB), Y8
+	VXORPD       Y8, Y4, Y3
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+248(SB), Y6
+	VCMPPD       $0x1e, Y3, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y6, Y5
+	VBROADCASTSD literals<>+736(SB), Y6
+	VCMPPD       $0x1e, Y2, Y6, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+856(SB), Y5
+	VCMPPD       $0x1e, Y2, Y6, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x00000004, SI
+	JGE          step_48
+
+skip_105:
+	ADDQ         $0x00000004, SI
+	TESTQ        SI, SI
+	JEQ          skip_106
+	VMASKMOVPD   (CX)(DI*1), Y1, Y2
+	VBROADCASTSD literals<>+752(SB), Y3
+	VMULPD       Y3, Y2, Y4
+	VBROADCASTSD literals<>+744(SB), Y3
+	VCMPPD       $0x1e, Y2, Y3, Y5
+	VBLENDVPD    Y5, Y4, Y2, Y5
+	VBROADCASTSD literals<>+744(SB), Y3
+	VBROADCASTSD literals<>+760(SB), Y4
+	VBROADCASTSD literals<>+768(SB), Y6
+	VCMPPD       $0x1e, Y2, Y3, Y7
+	VBLENDVPD    Y7, Y4, Y6, Y7
+	VBROADCASTSD literals<>+776(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	VPSRLQ       $0x34, Y5, Y6
+	VBROADCASTSD literals<>+752(SB), Y4
+	VORPD        Y4, Y6, Y6
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD literals<>+784(SB), Y7
+	VANDPD       Y7, Y5, Y5
+	VBROADCASTSD literals<>+792(SB), Y7
+	VPADDQ       Y7, Y5, Y5
+	VBROADCASTSD literals<>+216(SB), Y7
+	VSUBPD       Y7, Y5, Y4
+	VBROADCASTSD literals<>+216(SB), Y7
+	VADDPD       Y7, Y5, Y5
+	VDIVPD       Y5, Y4, Y5
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD literals<>+848(SB), Y3
+	VBROADCASTSD literals<>+840(SB), Y8
+	VMOVAPS      Y8, Y9
+	VFMADD231PD  Y7, Y3, Y9
+	VBROADCASTSD literals<>+832(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+824(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+816(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+808(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+800(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD literals<>+232(SB), Y8
+	VXORPD       Y8, Y4, Y3
+	VFMADD231PD  Y7, Y9, Y3
+	VFMADD231PD  Y3, Y5, Y4
+	VBROADCASTSD literals<>+384(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+392(SB), Y3
+	VFMADD231PD  Y3, Y6, Y4
+	VBROADCASTSD literals<>+224(SB), Y3
+	VBROADCASTSD literals<>+248(SB), Y6
+	VCMPPD       $0x1e, Y3, Y2, Y5
+	VBLENDVPD    Y5, Y4, Y6, Y5
+	VBROADCASTSD literals<>+736(SB), Y6
+	VCMPPD       $0x1e, Y2, Y6, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y3
+	VBROADCASTSD literals<>+224(SB), Y6
+	VBROADCASTSD literals<>+856(SB), Y5
+	VCMPPD       $0x1e, Y2, Y6, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y4
+	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
+
+skip_106:
+	ADDQ 40(AX), CX
+	ADDQ 24(AX), DX
+	DECQ BX
+	JNZ  repeat_26
+	JMP  cases_done_1
+
+skip_76:
+	CMPQ    AX, $0x04
+	JLT     skip_107
+	CMPQ    AX, $0x06
+	JLT     skip_108
+	CMPQ    AX, $0x07
+	JLT     skip_109
+	MOVQ    over+8(FP), AX
+	MOVQ    32(AX), CX
+	MOVQ    16(AX), DX
+	MOVQ    8(AX), BX
+	ANDQ    $0x03, BX
+	MOVQ    BX, SI
+	LEAQ    literals<>+912(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    (AX), BX
+
+repeat_27:
+	MOVQ 8(AX), SI
+	XORL DI, DI
+	SUBQ $0x0000000c, SI
+	JLT  skip_110
+
+step_49:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMOVUPS      64(CX)(DI*1), Y4
@@ -21497,14 +21791,14 @@ step_47:
 	VMOVUPS      Y12, 64(DX)(DI*1)
 	ADDQ         $0x00000060, DI
 	SUBQ         $0x0000000c, SI
-	JGE          step_47
+	JGE          step_49
 
-skip_106:
+skip_110:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_107
+	JLT  skip_111
 
-step_48:
+step_50:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+864(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -21557,12 +21851,12 @@ step_48:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_48
+	JGE          step_50
 
-skip_107:
+skip_111:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_108
+	JEQ          skip_112
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+864(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -21614,14 +21908,14 @@ skip_107:
 	VMULPD       Y5, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_108:
+skip_112:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_26
+	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_105:
+skip_109:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -21633,13 +21927,13 @@ skip_105:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_27:
+repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_109
+	JLT  skip_113
 
-step_49:
+step_51:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -21726,14 +22020,14 @@ step_49:
 	VMOVUPS      Y4, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_49
+	JGE          step_51
 
-skip_109:
+skip_113:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_110
+	JLT  skip_114
 
-step_50:
+step_52:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -21789,12 +22083,12 @@ step_50:
 	VMOVUPS      Y7, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_50
+	JGE          step_52
 
-skip_110:
+skip_114:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_111
+	JEQ          skip_115
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -21849,16 +22143,16 @@ skip_110:
 	VORPD        Y2, Y7, Y7
 	VMASKMOVPD   Y7, Y1, (DX)(DI*1)
 
-skip_111:
+skip_115:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_27
+	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_104:
+skip_108:
 	CMPQ    AX, $0x05
-	JLT     skip_112
+	JLT     skip_116
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -21870,13 +22164,13 @@ skip_104:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_28:
+repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_113
+	JLT  skip_117
 
-step_51:
+step_53:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+232(SB), Y4
@@ -21969,14 +22263,14 @@ step_51:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_51
+	JGE          step_53
 
-skip_113:
+skip_117:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_114
+	JLT  skip_118
 
-step_52:
+step_54:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22036,12 +22330,12 @@ step_52:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_52
+	JGE          step_54
 
-skip_114:
+skip_118:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_115
+	JEQ          skip_119
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22100,14 +22394,14 @@ skip_114:
 	VDIVPD       Y3, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
 
-skip_115:
+skip_119:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_28
+	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_112:
+skip_116:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -22119,13 +22413,13 @@ skip_112:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_29:
+repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_116
+	JLT  skip_120
 
-step_53:
+step_55:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+232(SB), Y4
@@ -22223,14 +22517,14 @@ step_53:
 	VMOVUPS      Y10, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_53
+	JGE          step_55
 
-skip_116:
+skip_120:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_117
+	JLT  skip_121
 
-step_54:
+step_56:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22293,12 +22587,12 @@ step_54:
 	VMOVUPS      Y5, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_54
+	JGE          step_56
 
-skip_117:
+skip_121:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_118
+	JEQ          skip_122
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22360,18 +22654,18 @@ skip_117:
 	VMULPD       Y2, Y5, Y5
 	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
 
-skip_118:
+skip_122:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_29
+	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_103:
+skip_107:
 	CMPQ    AX, $0x02
-	JLT     skip_119
+	JLT     skip_123
 	CMPQ    AX, $0x03
-	JLT     skip_120
+	JLT     skip_124
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -22383,13 +22677,13 @@ skip_103:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_30:
+repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_121
+	JLT  skip_125
 
-step_55:
+step_57:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VMULPD       Y2, Y2, Y4
@@ -22495,14 +22789,14 @@ step_55:
 	VMOVUPS      Y12, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_55
+	JGE          step_57
 
-skip_121:
+skip_125:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_122
+	JLT  skip_126
 
-step_56:
+step_58:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMULPD       Y2, Y2, Y3
 	VBROADCASTSD literals<>+504(SB), Y4
@@ -22570,12 +22864,12 @@ step_56:
 	VMOVUPS      Y6, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_56
+	JGE          step_58
 
-skip_122:
+skip_126:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_123
+	JEQ          skip_127
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VMULPD       Y2, Y2, Y3
 	VBROADCASTSD literals<>+504(SB), Y4
@@ -22642,14 +22936,14 @@ skip_122:
 	VMULPD       Y2, Y6, Y6
 	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
 
-skip_123:
+skip_127:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_30
+	JNZ  repeat_31
 	JMP  cases_done_1
 
-skip_120:
+skip_124:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
@@ -22661,13 +22955,13 @@ skip_120:
 	VMOVUPS (BX)(SI*8), Y1
 	MOVQ    (AX), BX
 
-repeat_31:
+repeat_32:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_124
+	JLT  skip_128
 
-step_57:
+step_59:
 	VMOVUPS      (CX)(DI*1), Y2
 	VMOVUPS      32(CX)(DI*1), Y3
 	VBROADCASTSD literals<>+240(SB), Y4
@@ -22803,14 +23097,14 @@ step_57:
 	VMOVUPS      Y3, 32(DX)(DI*1)
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000008, SI
-	JGE          step_57
+	JGE          step_59
 
-skip_124:
+skip_128:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_125
+	JLT  skip_129
 
-step_58:
+step_60:
 	VMOVUPS      (CX)(DI*1), Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -22899,12 +23193,12 @@ step_58:
 	VMOVUPS      Y2, (DX)(DI*1)
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000004, SI
-	JGE          step_58
+	JGE          step_60
 
-skip_125:
+skip_129:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_126
+	JEQ          skip_130
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -22992,14 +23286,14 @@ skip_125:
 	VFNMADD231PD Y8, Y5, Y2
 	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
 
-skip_126:
+skip_130:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_31
+	JNZ  repeat_32
 	JMP  cases_done_1
 
-skip_119:
+skip_123:
 	MOVQ         over+8(FP), AX
 	VBROADCASTSD literals<>+224(SB), Y1
 	MOVQ         32(AX), CX
@@ -23012,13 +23306,13 @@ skip_119:
 	VMOVUPS      (BX)(SI*8), Y2
 	MOVQ         (AX), BX
 
-repeat_32:
+repeat_33:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_127
+	JLT  skip_131
 
-step_59:
+step_61:
 	VMOVUPS (CX)(DI*1), Y3
 	VMOVUPS 32(CX)(DI*1), Y4
 	VMOVUPS 64(CX)(DI*1), Y5
@@ -23033,34 +23327,34 @@ step_59:
 	VMOVUPS Y6, 96(DX)(DI*1)
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000010, SI
-	JGE     step_59
+	JGE     step_61
 
-skip_127:
+skip_131:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_128
+	JLT  skip_132
 
-step_60:
+step_62:
 	VMOVUPS (CX)(DI*1), Y3
 	VMAXPD  Y3, Y1, Y3
 	VMOVUPS Y3, (DX)(DI*1)
 	ADDQ    $0x00000020, DI
 	SUBQ    $0x00000004, SI
-	JGE     step_60
+	JGE     step_62
 
-skip_128:
+skip_132:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_129
+	JEQ        skip_133
 	VMASKMOVPD (CX)(DI*1), Y2, Y3
 	VMAXPD     Y3, Y1, Y3
 	VMASKMOVPD Y3, Y2, (DX)(DI*1)
 
-skip_129:
+skip_133:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
-	JNZ  repeat_32
+	JNZ  repeat_33
 
 cases_done_1:
 	VZEROUPPER

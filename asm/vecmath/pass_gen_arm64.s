@@ -403,10 +403,10 @@ DATA literals<>+2280(SB)/8, $0x4000000000000000
 GLOBL literals<>(SB), RODATA|NOPTR, $2288
 
 // func passNEONF32(f int, over *struct{}, states *struct{})
-TEXT ·passNEONF32(SB), $256-24
+TEXT ·passNEONF32(SB), $264-24
 	MOVD $literals<>(SB), R26
 	MOVD f+0(FP), R0
-	CMP  $31, R0
+	CMP  $32, R0
 	BLT  skip_1
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -637,13 +637,13 @@ skip_4:
 skip_1:
 	CMP  $16, R0
 	BLT  skip_5
-	CMP  $23, R0
+	CMP  $24, R0
 	BLT  skip_6
-	CMP  $27, R0
+	CMP  $28, R0
 	BLT  skip_7
-	CMP  $29, R0
-	BLT  skip_8
 	CMP  $30, R0
+	BLT  skip_8
+	CMP  $31, R0
 	BLT  skip_9
 	MOVD over+8(FP), R0
 	MOVD 48(R0), R1
@@ -1109,7 +1109,7 @@ skip_18:
 	B cases_done_1
 
 skip_8:
-	CMP  $28, R0
+	CMP  $29, R0
 	BLT  skip_23
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -1514,9 +1514,9 @@ skip_29:
 	B     cases_done_1
 
 skip_7:
-	CMP  $25, R0
-	BLT  skip_30
 	CMP  $26, R0
+	BLT  skip_30
+	CMP  $27, R0
 	BLT  skip_31
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -1540,10 +1540,10 @@ step_10:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
-	WORD  $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
-	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
-	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
-	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	WORD  $0x4e25cca1 // fmla v1.4s, v5.4s, v5.4s
+	WORD  $0x4e26ccc2 // fmla v2.4s, v6.4s, v6.4s
+	WORD  $0x4e27cce3 // fmla v3.4s, v7.4s, v7.4s
+	WORD  $0x4e28cd04 // fmla v4.4s, v8.4s, v8.4s
 	ADD   $64, R7
 	SUBS  $16, R6
 	BGE   step_10
@@ -1555,7 +1555,7 @@ skip_32:
 
 step_11:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
-	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4e25cca1 // fmla v1.4s, v5.4s, v5.4s
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD $0x4ea21c41 // mov v1.16b, v2.16b
 	WORD $0x4ea31c62 // mov v2.16b, v3.16b
@@ -1585,7 +1585,7 @@ skip_33:
 
 lanes_done_23:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
-	WORD   $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	WORD   $0x4e25cca0 // fmla v0.4s, v5.4s, v5.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   56(RSP), R17
 	ADD    $32, R26, R16
@@ -1612,9 +1612,9 @@ skip_34:
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
 	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	FMOVS 12(R2), F0
+	FMOVS 16(R2), F0
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	FMOVS F1, 12(R2)
+	FMOVS F1, 16(R2)
 	MOVD  40(R0), R17
 	ADD   R17, R1
 	ADD   $20, R2
@@ -1632,6 +1632,113 @@ skip_31:
 	MOVD 0(R0), R3
 
 repeat_8:
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $16, R6
+	BLT  skip_35
+
+step_12:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F5, F6)
+	FLDPQ 32(R19), (F7, F8)
+	WORD  $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
+	WORD  $0x4e27d463 // fadd v3.4s, v3.4s, v7.4s
+	WORD  $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	ADD   $64, R7
+	SUBS  $16, R6
+	BGE   step_12
+
+skip_35:
+	ADD  $16, R6
+	SUBS $4, R6
+	BLT  skip_36
+
+step_13:
+	WORD $0x3ce76825 // ldr q5, [x1,x7]
+	WORD $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
+	WORD $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	ADD  $16, R7
+	SUBS $4, R6
+	BGE  step_13
+
+skip_36:
+	ADD    $4, R6
+	CBZ    R6, skip_37
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_25:
+	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD   $0x4e25d400 // fadd v0.4s, v0.4s, v5.4s
+	WORD   $0x6f00e41e // movi v30.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    $32, R26, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V30.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V30.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V30.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 4(R16), V30.S[3]
+
+lanes_done_26:
+	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
+
+skip_37:
+	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
+	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
+	WORD  $0x6f600420 // ushr v0.2d, v1.2d, #32
+	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
+	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS 12(R2), F0
+	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
+	FMOVS F1, 12(R2)
+	MOVD  40(R0), R17
+	ADD   R17, R1
+	ADD   $20, R2
+	SUBS  $1, R3
+	BNE   repeat_8
+	B     cases_done_1
+
+skip_30:
+	CMP  $25, R0
+	BLT  skip_38
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
+	MOVD 8(R0), R3
+	AND  $3, R3
+	MOVD R3, 72(RSP)
+	MOVD 0(R0), R3
+
+repeat_9:
 	FMOVQ 128(R26), F1
 	FMOVQ 128(R26), F2
 	FMOVQ 128(R26), F3
@@ -1643,9 +1750,9 @@ repeat_8:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_35
+	BLT   skip_39
 
-step_12:
+step_14:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F9, F10)
 	FLDPQ 32(R19), (F11, F12)
@@ -1664,14 +1771,14 @@ step_12:
 	WORD  $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_12
+	BGE   step_14
 
-skip_35:
+skip_39:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_36
+	BLT  skip_40
 
-step_13:
+step_15:
 	WORD  $0x3ce76829 // ldr q9, [x1,x7]
 	FMOVQ 112(R26), F10
 	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
@@ -1689,69 +1796,69 @@ step_13:
 	WORD  $0x4ea01c08 // mov v8.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_13
+	BGE   step_15
 
-skip_36:
+skip_40:
 	ADD    $4, R6
-	CBZ    R6, skip_37
+	CBZ    R6, skip_41
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V9.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V9.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V9.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V9.S[3]
 
-lanes_done_25:
+lanes_done_27:
 	FMOVQ  112(R26), F10
 	WORD   $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e2bf400 // fmax v0.4s, v0.4s, v11.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_26:
+lanes_done_28:
 	WORD   $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 	WORD   $0x4ea51ca0 // mov v0.16b, v5.16b
 	WORD   $0x4e29cd20 // fmla v0.4s, v9.4s, v9.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_27:
+lanes_done_29:
 	WORD $0x6ebe1c05 // bit v5.16b, v0.16b, v30.16b
 
-skip_37:
+skip_41:
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
@@ -1776,12 +1883,10 @@ skip_37:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_8
+	BNE   repeat_9
 	B     cases_done_1
 
-skip_30:
-	CMP  $24, R0
-	BLT  skip_38
+skip_38:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -1789,17 +1894,17 @@ skip_30:
 	MOVD 16(R0), R6
 	MOVD 8(R0), R7
 	AND  $3, R7
-	MOVD R7, 72(RSP)
+	MOVD R7, 80(RSP)
 	MOVD 0(R0), R7
 
-repeat_9:
+repeat_10:
 	VLD1R (R2), [V1.S4]
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $16, R8
-	BLT   skip_39
+	BLT   skip_42
 
-step_14:
+step_16:
 	ADD   R9, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -1819,14 +1924,14 @@ step_14:
 	FSTPQ (F4, F5), 32(R21)
 	ADD   $64, R9
 	SUBS  $16, R8
-	BGE   step_14
+	BGE   step_16
 
-skip_39:
+skip_42:
 	ADD  $16, R8
 	SUBS $4, R8
-	BLT  skip_40
+	BLT  skip_43
 
-step_15:
+step_17:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
 	WORD $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	WORD $0x3ce96863 // ldr q3, [x3,x9]
@@ -1834,61 +1939,61 @@ step_15:
 	WORD $0x3ca968c2 // str q2, [x6,x9]
 	ADD  $16, R9
 	SUBS $4, R8
-	BGE  step_15
+	BGE  step_17
 
-skip_40:
+skip_43:
 	ADD    $4, R8
-	CBZ    R8, skip_41
+	CBZ    R8, skip_44
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R9, R1, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_28:
+lanes_done_30:
 	WORD   $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R9, R3, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_29:
+lanes_done_31:
 	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R9, R6, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_30:
-skip_41:
+lanes_done_32:
+skip_44:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -1897,20 +2002,26 @@ skip_41:
 	ADD  R17, R6
 	ADD  $20, R2
 	SUBS $1, R7
-	BNE  repeat_9
+	BNE  repeat_10
 	B    cases_done_1
 
-skip_38:
+skip_6:
+	CMP  $20, R0
+	BLT  skip_45
+	CMP  $22, R0
+	BLT  skip_46
+	CMP  $23, R0
+	BLT  skip_47
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD states+16(FP), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 80(RSP)
+	MOVD R6, 88(RSP)
 	MOVD 0(R0), R6
 
-repeat_10:
+repeat_11:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -1918,9 +2029,9 @@ repeat_10:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_42
+	BLT  skip_48
 
-step_16:
+step_18:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -1933,14 +2044,14 @@ step_16:
 	WORD  $0x4e2ccd04 // fmla v4.4s, v8.4s, v12.4s
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_16
+	BGE   step_18
 
-skip_42:
+skip_48:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_43
+	BLT  skip_49
 
-step_17:
+step_19:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
 	WORD $0x3ce86846 // ldr q6, [x2,x8]
 	WORD $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
@@ -1951,64 +2062,64 @@ step_17:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R8
 	SUBS $4, R7
-	BGE  step_17
+	BGE  step_19
 
-skip_43:
+skip_49:
 	ADD    $4, R7
-	CBZ    R7, skip_44
+	CBZ    R7, skip_50
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V5.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V5.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V5.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 4(R16), V5.S[3]
 
-lanes_done_31:
+lanes_done_33:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_32:
+lanes_done_34:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e26cca0 // fmla v0.4s, v5.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_33:
+lanes_done_35:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_44:
+skip_50:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
@@ -2025,26 +2136,20 @@ skip_44:
 	ADD   R17, R2
 	ADD   $20, R3
 	SUBS  $1, R6
-	BNE   repeat_10
+	BNE   repeat_11
 	B     cases_done_1
 
-skip_6:
-	CMP  $19, R0
-	BLT  skip_45
-	CMP  $21, R0
-	BLT  skip_46
-	CMP  $22, R0
-	BLT  skip_47
+skip_47:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 88(RSP)
+	MOVD R6, 96(RSP)
 	MOVD 0(R0), R6
 
-repeat_11:
+repeat_12:
 	VLD1R (R2), [V1.S4]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -2053,9 +2158,9 @@ repeat_11:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_48
+	BLT   skip_51
 
-step_18:
+step_20:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -2144,14 +2249,14 @@ step_18:
 	WORD  $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_18
+	BGE   step_20
 
-skip_48:
+skip_51:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_49
+	BLT  skip_52
 
-step_19:
+step_21:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ 144(R26), F7
@@ -2184,27 +2289,27 @@ step_19:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_19
+	BGE   step_21
 
-skip_49:
+skip_52:
 	ADD    $4, R7
-	CBZ    R7, skip_50
+	CBZ    R7, skip_53
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_34:
+lanes_done_36:
 	WORD   $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ  144(R26), F7
 	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
@@ -2227,42 +2332,42 @@ lanes_done_34:
 	WORD   $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
 	WORD   $0x4f375508 // shl v8.4s, v8.4s, #23
 	WORD   $0x6e28dcc6 // fmul v6.4s, v6.4s, v8.4s
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_35:
+lanes_done_37:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 4(R16), V30.S[3]
 
-lanes_done_36:
+lanes_done_38:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_50:
+skip_53:
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
@@ -2279,19 +2384,21 @@ skip_50:
 	ADD   R17, R3
 	ADD   $20, R2
 	SUBS  $1, R6
-	BNE   repeat_11
+	BNE   repeat_12
 	B     cases_done_1
 
-skip_47:
+skip_46:
+	CMP  $21, R0
+	BLT  skip_54
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 96(RSP)
+	MOVD R3, 104(RSP)
 	MOVD 0(R0), R3
 
-repeat_12:
+repeat_13:
 	VLD1R (R2), [V1.S4]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -2300,9 +2407,9 @@ repeat_12:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $16, R6
-	BLT   skip_51
+	BLT   skip_55
 
-step_20:
+step_22:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -2388,14 +2495,14 @@ step_20:
 	WORD  $0x4e31d4a5 // fadd v5.4s, v5.4s, v17.4s
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_20
+	BGE   step_22
 
-skip_51:
+skip_55:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_52
+	BLT  skip_56
 
-step_21:
+step_23:
 	WORD  $0x3ce76826 // ldr q6, [x1,x7]
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ 144(R26), F7
@@ -2427,27 +2534,27 @@ step_21:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_21
+	BGE   step_23
 
-skip_52:
+skip_56:
 	ADD    $4, R6
-	CBZ    R6, skip_53
+	CBZ    R6, skip_57
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V6.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V6.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V6.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V6.S[3]
 
-lanes_done_37:
+lanes_done_39:
 	WORD   $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	FMOVQ  144(R26), F7
 	WORD   $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
@@ -2473,113 +2580,6 @@ lanes_done_37:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e26d400 // fadd v0.4s, v0.4s, v6.4s
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   96(RSP), R17
-	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_38
-	VLD1.P 4(R16), V30.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VLD1.P 4(R16), V30.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VLD1.P 4(R16), V30.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_38
-	VLD1.P 4(R16), V30.S[3]
-
-lanes_done_38:
-	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
-
-skip_53:
-	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
-	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
-	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
-	WORD  $0x6f600440 // ushr v0.2d, v2.2d, #32
-	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
-	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVS 12(R2), F0
-	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
-	FMOVS F2, 12(R2)
-	MOVD  40(R0), R17
-	ADD   R17, R1
-	ADD   $20, R2
-	SUBS  $1, R3
-	BNE   repeat_12
-	B     cases_done_1
-
-skip_46:
-	CMP  $20, R0
-	BLT  skip_54
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
-	MOVD 8(R0), R3
-	AND  $3, R3
-	MOVD R3, 104(RSP)
-	MOVD 0(R0), R3
-
-repeat_13:
-	FMOVQ 128(R26), F1
-	FMOVQ 128(R26), F2
-	FMOVQ 128(R26), F3
-	FMOVQ 128(R26), F4
-	MOVD  8(R0), R6
-	MOVD  ZR, R7
-	SUBS  $16, R6
-	BLT   skip_55
-
-step_22:
-	ADD   R7, R1, R19
-	FLDPQ 0(R19), (F5, F6)
-	FLDPQ 32(R19), (F7, F8)
-	WORD  $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD  $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	WORD  $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
-	WORD  $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
-	ADD   $64, R7
-	SUBS  $16, R6
-	BGE   step_22
-
-skip_55:
-	ADD  $16, R6
-	SUBS $4, R6
-	BLT  skip_56
-
-step_23:
-	WORD $0x3ce76825 // ldr q5, [x1,x7]
-	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
-	WORD $0x4ea11c20 // mov v0.16b, v1.16b
-	WORD $0x4ea21c41 // mov v1.16b, v2.16b
-	WORD $0x4ea31c62 // mov v2.16b, v3.16b
-	WORD $0x4ea41c83 // mov v3.16b, v4.16b
-	WORD $0x4ea01c04 // mov v4.16b, v0.16b
-	ADD  $16, R7
-	SUBS $4, R6
-	BGE  step_23
-
-skip_56:
-	ADD    $4, R6
-	CBZ    R6, skip_57
-	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   104(RSP), R17
-	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V5.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V5.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V5.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_39
-	VLD1.P 4(R16), V5.S[3]
-
-lanes_done_39:
-	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
-	WORD   $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
-	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   104(RSP), R17
 	ADD    $32, R26, R16
 	CBZ    R17, lanes_done_40
@@ -2595,9 +2595,114 @@ lanes_done_39:
 	VLD1.P 4(R16), V30.S[3]
 
 lanes_done_40:
-	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
+	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
 skip_57:
+	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
+	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
+	WORD  $0x4e23d442 // fadd v2.4s, v2.4s, v3.4s
+	WORD  $0x6f600440 // ushr v0.2d, v2.2d, #32
+	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	WORD  $0x4ec27840 // zip2 v0.2d, v2.2d, v2.2d
+	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVS 12(R2), F0
+	WORD  $0x4e20d442 // fadd v2.4s, v2.4s, v0.4s
+	FMOVS F2, 12(R2)
+	MOVD  40(R0), R17
+	ADD   R17, R1
+	ADD   $20, R2
+	SUBS  $1, R3
+	BNE   repeat_13
+	B     cases_done_1
+
+skip_54:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
+	MOVD 8(R0), R3
+	AND  $3, R3
+	MOVD R3, 112(RSP)
+	MOVD 0(R0), R3
+
+repeat_14:
+	FMOVQ 128(R26), F1
+	FMOVQ 128(R26), F2
+	FMOVQ 128(R26), F3
+	FMOVQ 128(R26), F4
+	MOVD  8(R0), R6
+	MOVD  ZR, R7
+	SUBS  $16, R6
+	BLT   skip_58
+
+step_24:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F5, F6)
+	FLDPQ 32(R19), (F7, F8)
+	WORD  $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD  $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	WORD  $0x4e27f463 // fmax v3.4s, v3.4s, v7.4s
+	WORD  $0x4e28f484 // fmax v4.4s, v4.4s, v8.4s
+	ADD   $64, R7
+	SUBS  $16, R6
+	BGE   step_24
+
+skip_58:
+	ADD  $16, R6
+	SUBS $4, R6
+	BLT  skip_59
+
+step_25:
+	WORD $0x3ce76825 // ldr q5, [x1,x7]
+	WORD $0x4e25f421 // fmax v1.4s, v1.4s, v5.4s
+	WORD $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	ADD  $16, R7
+	SUBS $4, R6
+	BGE  step_25
+
+skip_59:
+	ADD    $4, R6
+	CBZ    R6, skip_60
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   112(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_41
+	VLD1.P 4(R16), V5.S[3]
+
+lanes_done_41:
+	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD   $0x4e25f400 // fmax v0.4s, v0.4s, v5.4s
+	WORD   $0x6f00e41e // movi v30.2d, #0x0
+	MOVD   112(RSP), R17
+	ADD    $32, R26, R16
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V30.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V30.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V30.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_42
+	VLD1.P 4(R16), V30.S[3]
+
+lanes_done_42:
+	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
+
+skip_60:
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4e24f442 // fmax v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
@@ -2612,29 +2717,33 @@ skip_57:
 	ADD   R17, R1
 	ADD   $20, R2
 	SUBS  $1, R3
-	BNE   repeat_13
+	BNE   repeat_14
 	B     cases_done_1
 
-skip_54:
+skip_45:
+	CMP  $18, R0
+	BLT  skip_61
+	CMP  $19, R0
+	BLT  skip_62
 	MOVD over+8(FP), R0
 	MOVD states+16(FP), R1
 	MOVD 32(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 112(RSP)
+	MOVD R6, 120(RSP)
 	MOVD 0(R0), R6
 
-repeat_14:
+repeat_15:
 	VLD1R (R1), [V1.S4]
 	ADD   $8, R1, R16
 	VLD1R (R16), [V2.S4]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $16, R7
-	BLT   skip_58
+	BLT   skip_63
 
-step_24:
+step_26:
 	ADD   R8, R2, R19
 	FLDPQ 0(R19), (F3, F4)
 	FLDPQ 32(R19), (F5, F6)
@@ -2713,14 +2822,14 @@ step_24:
 	FSTPQ (F13, F14), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_24
+	BGE   step_26
 
-skip_58:
+skip_63:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_59
+	BLT  skip_64
 
-step_25:
+step_27:
 	WORD  $0x3ce86843 // ldr q3, [x2,x8]
 	WORD  $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	FMOVQ 176(R26), F4
@@ -2744,27 +2853,27 @@ step_25:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_25
+	BGE   step_27
 
-skip_59:
+skip_64:
 	ADD    $4, R7
-	CBZ    R7, skip_60
+	CBZ    R7, skip_65
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   120(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_41:
+lanes_done_43:
 	WORD   $0x4ea3f423 // fmin v3.4s, v1.4s, v3.4s
 	FMOVQ  176(R26), F4
 	WORD   $0x4e22cc64 // fmla v4.4s, v3.4s, v2.4s
@@ -2784,141 +2893,27 @@ lanes_done_41:
 	WORD   $0x4e26cc65 // fmla v5.4s, v3.4s, v6.4s
 	WORD   $0x4f375484 // shl v4.4s, v4.4s, #23
 	WORD   $0x6e24dca5 // fmul v5.4s, v5.4s, v4.4s
-	MOVD   112(RSP), R17
+	MOVD   120(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_42:
-skip_60:
+lanes_done_44:
+skip_65:
 	MOVD 40(R0), R17
 	ADD  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $20, R1
-	SUBS $1, R6
-	BNE  repeat_14
-	B    cases_done_1
-
-skip_45:
-	CMP  $17, R0
-	BLT  skip_61
-	CMP  $18, R0
-	BLT  skip_62
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
-	MOVD 16(R0), R3
-	MOVD 8(R0), R6
-	AND  $3, R6
-	MOVD R6, 120(RSP)
-	MOVD 0(R0), R6
-
-repeat_15:
-	ADD   $8, R2, R16
-	VLD1R (R16), [V1.S4]
-	MOVD  8(R0), R7
-	MOVD  ZR, R8
-	SUBS  $16, R7
-	BLT   skip_63
-
-step_26:
-	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F2, F3)
-	FLDPQ 32(R19), (F4, F5)
-	ADD   R8, R3, R20
-	FLDPQ 0(R20), (F6, F7)
-	FLDPQ 32(R20), (F8, F9)
-	WORD  $0x4e21cc46 // fmla v6.4s, v2.4s, v1.4s
-	WORD  $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
-	WORD  $0x4e21cc88 // fmla v8.4s, v4.4s, v1.4s
-	WORD  $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
-	FSTPQ (F6, F7), 0(R20)
-	FSTPQ (F8, F9), 32(R20)
-	ADD   $64, R8
-	SUBS  $16, R7
-	BGE   step_26
-
-skip_63:
-	ADD  $16, R7
-	SUBS $4, R7
-	BLT  skip_64
-
-step_27:
-	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x3ce86863 // ldr q3, [x3,x8]
-	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	WORD $0x3ca86863 // str q3, [x3,x8]
-	ADD  $16, R8
-	SUBS $4, R7
-	BGE  step_27
-
-skip_64:
-	ADD    $4, R7
-	CBZ    R7, skip_65
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   120(RSP), R17
-	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V2.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V2.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V2.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 4(R16), V2.S[3]
-
-lanes_done_43:
-	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   120(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V3.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V3.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V3.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VLD1.P 4(R16), V3.S[3]
-
-lanes_done_44:
-	WORD   $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
-	MOVD   120(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_45
-	VST1.P V3.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VST1.P V3.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VST1.P V3.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VST1.P V3.S[3], 4(R16)
-
-lanes_done_45:
-skip_65:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R3
-	ADD  $20, R2
 	SUBS $1, R6
 	BNE  repeat_15
 	B    cases_done_1
@@ -2945,13 +2940,15 @@ step_28:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
 	ADD   R8, R3, R20
-	FSTPQ (F2, F3), 0(R20)
-	FSTPQ (F4, F5), 32(R20)
+	FLDPQ 0(R20), (F6, F7)
+	FLDPQ 32(R20), (F8, F9)
+	WORD  $0x4e21cc46 // fmla v6.4s, v2.4s, v1.4s
+	WORD  $0x4e21cc67 // fmla v7.4s, v3.4s, v1.4s
+	WORD  $0x4e21cc88 // fmla v8.4s, v4.4s, v1.4s
+	WORD  $0x4e21cca9 // fmla v9.4s, v5.4s, v1.4s
+	FSTPQ (F6, F7), 0(R20)
+	FSTPQ (F8, F9), 32(R20)
 	ADD   $64, R8
 	SUBS  $16, R7
 	BGE   step_28
@@ -2963,8 +2960,9 @@ skip_66:
 
 step_29:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD $0x3ca86862 // str q2, [x3,x8]
+	WORD $0x3ce86863 // ldr q3, [x3,x8]
+	WORD $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
+	WORD $0x3ca86863 // str q3, [x3,x8]
 	ADD  $16, R8
 	SUBS $4, R7
 	BGE  step_29
@@ -2975,33 +2973,49 @@ skip_67:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_45
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_45
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_45
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_45
 	VLD1.P 4(R16), V2.S[3]
 
+lanes_done_45:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   128(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V3.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V3.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V3.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 4(R16), V3.S[3]
+
 lanes_done_46:
-	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD   $0x4e21cc43 // fmla v3.4s, v2.4s, v1.4s
 	MOVD   128(RSP), R17
 	ADD    R8, R3, R16
 	CBZ    R17, lanes_done_47
-	VST1.P V2.S[0], 4(R16)
+	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VST1.P V2.S[1], 4(R16)
+	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VST1.P V2.S[2], 4(R16)
+	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VST1.P V2.S[3], 4(R16)
+	VST1.P V3.S[3], 4(R16)
 
 lanes_done_47:
 skip_68:
@@ -3015,9 +3029,11 @@ skip_68:
 	B    cases_done_1
 
 skip_61:
+	CMP  $17, R0
+	BLT  skip_69
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
-	MOVD 48(R0), R2
+	MOVD states+16(FP), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
@@ -3025,12 +3041,103 @@ skip_61:
 	MOVD 0(R0), R6
 
 repeat_17:
+	ADD   $8, R2, R16
+	VLD1R (R16), [V1.S4]
+	MOVD  8(R0), R7
+	MOVD  ZR, R8
+	SUBS  $16, R7
+	BLT   skip_70
+
+step_30:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD  $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
+	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD  $0x6e21dca5 // fmul v5.4s, v5.4s, v1.4s
+	ADD   R8, R3, R20
+	FSTPQ (F2, F3), 0(R20)
+	FSTPQ (F4, F5), 32(R20)
+	ADD   $64, R8
+	SUBS  $16, R7
+	BGE   step_30
+
+skip_70:
+	ADD  $16, R7
+	SUBS $4, R7
+	BLT  skip_71
+
+step_31:
+	WORD $0x3ce86822 // ldr q2, [x1,x8]
+	WORD $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	WORD $0x3ca86862 // str q2, [x3,x8]
+	ADD  $16, R8
+	SUBS $4, R7
+	BGE  step_31
+
+skip_71:
+	ADD    $4, R7
+	CBZ    R7, skip_72
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   136(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V2.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V2.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V2.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 4(R16), V2.S[3]
+
+lanes_done_48:
+	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
+	MOVD   136(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.S[3], 4(R16)
+
+lanes_done_49:
+skip_72:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R3
+	ADD  $20, R2
+	SUBS $1, R6
+	BNE  repeat_17
+	B    cases_done_1
+
+skip_69:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 48(R0), R2
+	MOVD 16(R0), R3
+	MOVD 8(R0), R6
+	AND  $3, R6
+	MOVD R6, 144(RSP)
+	MOVD 0(R0), R6
+
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_69
+	BLT  skip_73
 
-step_30:
+step_32:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3180,14 +3287,14 @@ step_30:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_30
+	BGE   step_32
 
-skip_69:
+skip_73:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_70
+	BLT  skip_74
 
-step_31:
+step_33:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ 96(R26), F2
@@ -3235,27 +3342,27 @@ step_31:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_31
+	BGE   step_33
 
-skip_70:
+skip_74:
 	ADD    $4, R7
-	CBZ    R7, skip_71
+	CBZ    R7, skip_75
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_48:
+lanes_done_50:
 	WORD   $0x4e21d421 // fadd v1.4s, v1.4s, v1.4s
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -3298,38 +3405,38 @@ lanes_done_48:
 	FMOVQ  432(R26), F1
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_49:
+lanes_done_51:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_50:
-skip_71:
+lanes_done_52:
+skip_75:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3337,34 +3444,34 @@ skip_71:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
 skip_5:
 	CMP  $8, R0
-	BLT  skip_72
+	BLT  skip_76
 	CMP  $12, R0
-	BLT  skip_73
+	BLT  skip_77
 	CMP  $14, R0
-	BLT  skip_74
+	BLT  skip_78
 	CMP  $15, R0
-	BLT  skip_75
+	BLT  skip_79
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 144(RSP)
+	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_76
+	BLT  skip_80
 
-step_32:
+step_34:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3505,14 +3612,14 @@ step_32:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_32
+	BGE   step_34
 
-skip_76:
+skip_80:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_77
+	BLT  skip_81
 
-step_33:
+step_35:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -3557,27 +3664,27 @@ step_33:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_33
+	BGE   step_35
 
-skip_77:
+skip_81:
 	ADD    $4, R7
-	CBZ    R7, skip_78
+	CBZ    R7, skip_82
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_51:
+lanes_done_53:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -3617,38 +3724,38 @@ lanes_done_51:
 	WORD   $0x6e21dc21 // fmul v1.4s, v1.4s, v1.4s
 	WORD   $0x6e21fc42 // fdiv v2.4s, v2.4s, v1.4s
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_52:
+lanes_done_54:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_53:
-skip_78:
+lanes_done_55:
+skip_82:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -3656,26 +3763,26 @@ skip_78:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_75:
+skip_79:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 152(RSP)
+	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_79
+	BLT  skip_83
 
-step_34:
+step_36:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -3844,14 +3951,14 @@ step_34:
 	FSTPQ (F15, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_34
+	BGE   step_36
 
-skip_79:
+skip_83:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_80
+	BLT  skip_84
 
-step_35:
+step_37:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -3906,27 +4013,27 @@ step_35:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_35
+	BGE   step_37
 
-skip_80:
+skip_84:
 	ADD    $4, R7
-	CBZ    R7, skip_81
+	CBZ    R7, skip_85
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_54:
+lanes_done_56:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -3976,38 +4083,38 @@ lanes_done_54:
 	WORD   $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
 	WORD   $0x4e22cc26 // fmla v6.4s, v1.4s, v2.4s
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_55:
+lanes_done_57:
 	WORD   $0x6e22dcc6 // fmul v6.4s, v6.4s, v2.4s
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_56:
-skip_81:
+lanes_done_58:
+skip_85:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4015,28 +4122,28 @@ skip_81:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_74:
+skip_78:
 	CMP  $13, R0
-	BLT  skip_82
+	BLT  skip_86
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 160(RSP)
+	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_83
+	BLT  skip_87
 
-step_36:
+step_38:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4238,14 +4345,14 @@ step_36:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_36
+	BGE   step_38
 
-skip_83:
+skip_87:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_84
+	BLT  skip_88
 
-step_37:
+step_39:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 272(R26), F2
 	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
@@ -4309,27 +4416,27 @@ step_37:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_37
+	BGE   step_39
 
-skip_84:
+skip_88:
 	ADD    $4, R7
-	CBZ    R7, skip_85
+	CBZ    R7, skip_89
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_57:
+lanes_done_59:
 	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	FMOVQ  448(R26), F2
@@ -4388,38 +4495,38 @@ lanes_done_57:
 	WORD   $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
 	WORD   $0x4e23cc27 // fmla v7.4s, v1.4s, v3.4s
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_58:
+lanes_done_60:
 	WORD   $0x6e23dce7 // fmul v7.4s, v7.4s, v3.4s
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_59:
-skip_85:
+lanes_done_61:
+skip_89:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4427,26 +4534,26 @@ skip_85:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_20
+	BNE  repeat_21
 	B    cases_done_1
 
-skip_82:
+skip_86:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 168(RSP)
+	MOVD R6, 176(RSP)
 	MOVD 0(R0), R6
 
-repeat_21:
+repeat_22:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_86
+	BLT  skip_90
 
-step_38:
+step_40:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4621,14 +4728,14 @@ step_38:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_38
+	BGE   step_40
 
-skip_86:
+skip_90:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_87
+	BLT  skip_91
 
-step_39:
+step_41:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -4683,27 +4790,27 @@ step_39:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_39
+	BGE   step_41
 
-skip_87:
+skip_91:
 	ADD    $4, R7
-	CBZ    R7, skip_88
+	CBZ    R7, skip_92
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_60:
+lanes_done_62:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  512(R26), F2
@@ -4753,38 +4860,38 @@ lanes_done_60:
 	WORD   $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD   $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V3.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V3.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V3.S[3]
 
-lanes_done_61:
+lanes_done_63:
 	WORD   $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_62:
-skip_88:
+lanes_done_64:
+skip_92:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4792,30 +4899,30 @@ skip_88:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_21
+	BNE  repeat_22
 	B    cases_done_1
 
-skip_73:
+skip_77:
 	CMP  $10, R0
-	BLT  skip_89
+	BLT  skip_93
 	CMP  $11, R0
-	BLT  skip_90
+	BLT  skip_94
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $3, R6
-	MOVD R6, 176(RSP)
+	MOVD R6, 184(RSP)
 	MOVD 0(R0), R6
 
-repeat_22:
+repeat_23:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $16, R7
-	BLT  skip_91
+	BLT  skip_95
 
-step_40:
+step_42:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -4837,14 +4944,14 @@ step_40:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $16, R7
-	BGE   step_40
+	BGE   step_42
 
-skip_91:
+skip_95:
 	ADD  $16, R7
 	SUBS $4, R7
-	BLT  skip_92
+	BLT  skip_96
 
-step_41:
+step_43:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
 	FMOVQ 16(R26), F3
@@ -4854,63 +4961,63 @@ step_41:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $4, R7
-	BGE   step_41
+	BGE   step_43
 
-skip_92:
+skip_96:
 	ADD    $4, R7
-	CBZ    R7, skip_93
+	CBZ    R7, skip_97
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_63:
+lanes_done_65:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_64:
+lanes_done_66:
 	FMOVQ  16(R26), F3
 	FMOVQ  16(R26), F4
 	WORD   $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_65:
-skip_93:
+lanes_done_67:
+skip_97:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -4918,25 +5025,25 @@ skip_93:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_22
+	BNE  repeat_23
 	B    cases_done_1
 
-skip_90:
+skip_94:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 184(RSP)
+	MOVD R3, 192(RSP)
 	MOVD 0(R0), R3
 
-repeat_23:
+repeat_24:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_94
+	BLT  skip_98
 
-step_42:
+step_44:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5022,14 +5129,14 @@ step_42:
 	FSTPQ (F11, F12), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_42
+	BGE   step_44
 
-skip_94:
+skip_98:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_95
+	BLT  skip_99
 
-step_43:
+step_45:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 672(R26), F2
 	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
@@ -5057,27 +5164,27 @@ step_43:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_43
+	BGE   step_45
 
-skip_95:
+skip_99:
 	ADD    $4, R6
-	CBZ    R6, skip_96
+	CBZ    R6, skip_100
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_66:
+lanes_done_68:
 	FMOVQ  672(R26), F2
 	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ  144(R26), F2
@@ -5101,48 +5208,48 @@ lanes_done_66:
 	WORD   $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
 	WORD   $0x4f375463 // shl v3.4s, v3.4s, #23
 	WORD   $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_67:
-skip_96:
+lanes_done_69:
+skip_100:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_23
+	BNE  repeat_24
 	B    cases_done_1
 
-skip_89:
+skip_93:
 	CMP  $9, R0
-	BLT  skip_97
+	BLT  skip_101
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 192(RSP)
+	MOVD R3, 200(RSP)
 	MOVD 0(R0), R3
 
-repeat_24:
+repeat_25:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_98
+	BLT  skip_102
 
-step_44:
+step_46:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5252,14 +5359,14 @@ step_44:
 	FSTPQ (F10, F17), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_44
+	BGE   step_46
 
-skip_98:
+skip_102:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_99
+	BLT  skip_103
 
-step_45:
+step_47:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -5296,27 +5403,27 @@ step_45:
 	WORD  $0x3ca76845 // str q5, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_45
+	BGE   step_47
 
-skip_99:
+skip_103:
 	ADD    $4, R6
-	CBZ    R6, skip_100
+	CBZ    R6, skip_104
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_68:
+lanes_done_70:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  688(R26), F2
@@ -5349,46 +5456,46 @@ lanes_done_68:
 	FMOVQ  96(R26), F3
 	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD   $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_69:
-skip_100:
+lanes_done_71:
+skip_104:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_24
+	BNE  repeat_25
 	B    cases_done_1
 
-skip_97:
+skip_101:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 200(RSP)
+	MOVD R3, 208(RSP)
 	MOVD 0(R0), R3
 
-repeat_25:
+repeat_26:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $12, R6
-	BLT  skip_101
+	BLT  skip_105
 
-step_46:
+step_48:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FMOVQ 32(R19), F3
@@ -5506,14 +5613,14 @@ step_46:
 	FMOVQ F7, 32(R20)
 	ADD   $48, R7
 	SUBS  $12, R6
-	BGE   step_46
+	BGE   step_48
 
-skip_101:
+skip_105:
 	ADD  $12, R6
 	SUBS $4, R6
-	BLT  skip_102
+	BLT  skip_106
 
-step_47:
+step_49:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 752(R26), F2
 	WORD  $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
@@ -5567,27 +5674,27 @@ step_47:
 	WORD  $0x3ca76843 // str q3, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_47
+	BGE   step_49
 
-skip_102:
+skip_106:
 	ADD    $4, R6
-	CBZ    R6, skip_103
+	CBZ    R6, skip_107
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_70:
+lanes_done_72:
 	FMOVQ  752(R26), F2
 	WORD   $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
 	FMOVQ  736(R26), F2
@@ -5637,52 +5744,52 @@ lanes_done_70:
 	FMOVQ  896(R26), F4
 	WORD   $0x6ea1e4a3 // fcmgt v3.4s, v5.4s, v1.4s
 	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_71:
-skip_103:
+lanes_done_73:
+skip_107:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_25
+	BNE  repeat_26
 	B    cases_done_1
 
-skip_72:
+skip_76:
 	CMP  $4, R0
-	BLT  skip_104
+	BLT  skip_108
 	CMP  $6, R0
-	BLT  skip_105
+	BLT  skip_109
 	CMP  $7, R0
-	BLT  skip_106
+	BLT  skip_110
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 208(RSP)
+	MOVD R3, 216(RSP)
 	MOVD 0(R0), R3
 
-repeat_26:
+repeat_27:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_107
+	BLT  skip_111
 
-step_48:
+step_50:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -5803,14 +5910,14 @@ step_48:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_48
+	BGE   step_50
 
-skip_107:
+skip_111:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_108
+	BLT  skip_112
 
-step_49:
+step_51:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 912(R26), F2
 	WORD  $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
@@ -5849,27 +5956,27 @@ step_49:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_49
+	BGE   step_51
 
-skip_108:
+skip_112:
 	ADD    $4, R6
-	CBZ    R6, skip_109
+	CBZ    R6, skip_113
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_72:
+lanes_done_74:
 	FMOVQ  912(R26), F2
 	WORD   $0x4ea1f441 // fmin v1.4s, v2.4s, v1.4s
 	FMOVQ  272(R26), F2
@@ -5904,46 +6011,46 @@ lanes_done_72:
 	WORD   $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
 	WORD   $0x4f375463 // shl v3.4s, v3.4s, #23
 	WORD   $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_73:
-skip_109:
+lanes_done_75:
+skip_113:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_27
 	B    cases_done_1
 
-skip_106:
+skip_110:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 216(RSP)
+	MOVD R3, 224(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_28:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_110
+	BLT  skip_114
 
-step_50:
+step_52:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6067,14 +6174,14 @@ step_50:
 	FSTPQ (F5, F18), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_50
+	BGE   step_52
 
-skip_110:
+skip_114:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_111
+	BLT  skip_115
 
-step_51:
+step_53:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -6116,27 +6223,27 @@ step_51:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_51
+	BGE   step_53
 
-skip_111:
+skip_115:
 	ADD    $4, R6
-	CBZ    R6, skip_112
+	CBZ    R6, skip_116
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_74:
+lanes_done_76:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  688(R26), F2
@@ -6174,48 +6281,48 @@ lanes_done_74:
 	FMOVQ  96(R26), F3
 	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_75:
-skip_112:
+lanes_done_77:
+skip_116:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_28
 	B    cases_done_1
 
-skip_105:
+skip_109:
 	CMP  $5, R0
-	BLT  skip_113
+	BLT  skip_117
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 224(RSP)
+	MOVD R3, 232(RSP)
 	MOVD 0(R0), R3
 
-repeat_28:
+repeat_29:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_114
+	BLT  skip_118
 
-step_52:
+step_54:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6355,14 +6462,14 @@ step_52:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_52
+	BGE   step_54
 
-skip_114:
+skip_118:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_115
+	BLT  skip_119
 
-step_53:
+step_55:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -6408,27 +6515,27 @@ step_53:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_53
+	BGE   step_55
 
-skip_115:
+skip_119:
 	ADD    $4, R6
-	CBZ    R6, skip_116
+	CBZ    R6, skip_120
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_76:
+lanes_done_78:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -6470,46 +6577,46 @@ lanes_done_76:
 	WORD   $0x6ea4e426 // fcmgt v6.4s, v1.4s, v4.4s
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e23fcc6 // fdiv v6.4s, v6.4s, v3.4s
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_77:
-skip_116:
+lanes_done_79:
+skip_120:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_28
+	BNE  repeat_29
 	B    cases_done_1
 
-skip_113:
+skip_117:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 232(RSP)
+	MOVD R3, 240(RSP)
 	MOVD 0(R0), R3
 
-repeat_29:
+repeat_30:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_117
+	BLT  skip_121
 
-step_54:
+step_56:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6658,14 +6765,14 @@ step_54:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_54
+	BGE   step_56
 
-skip_117:
+skip_121:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_118
+	BLT  skip_122
 
-step_55:
+step_57:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 96(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -6714,27 +6821,27 @@ step_55:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_55
+	BGE   step_57
 
-skip_118:
+skip_122:
 	ADD    $4, R6
-	CBZ    R6, skip_119
+	CBZ    R6, skip_123
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   232(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_78:
+lanes_done_80:
 	FMOVQ  96(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  272(R26), F2
@@ -6779,50 +6886,50 @@ lanes_done_78:
 	FMOVQ  272(R26), F3
 	WORD   $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD   $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	MOVD   232(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_79:
-skip_119:
+lanes_done_81:
+skip_123:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_29
+	BNE  repeat_30
 	B    cases_done_1
 
-skip_104:
+skip_108:
 	CMP  $2, R0
-	BLT  skip_120
+	BLT  skip_124
 	CMP  $3, R0
-	BLT  skip_121
+	BLT  skip_125
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 240(RSP)
+	MOVD R3, 248(RSP)
 	MOVD 0(R0), R3
 
-repeat_30:
+repeat_31:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_122
+	BLT  skip_126
 
-step_56:
+step_58:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -6987,14 +7094,14 @@ step_56:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_56
+	BGE   step_58
 
-skip_122:
+skip_126:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_123
+	BLT  skip_127
 
-step_57:
+step_59:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	FLDPQ 464(R26), (F3, F4)
@@ -7047,27 +7154,27 @@ step_57:
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_57
+	BGE   step_59
 
-skip_123:
+skip_127:
 	ADD    $4, R6
-	CBZ    R6, skip_124
+	CBZ    R6, skip_128
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   240(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_80:
+lanes_done_82:
 	WORD   $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	FLDPQ  464(R26), (F3, F4)
 	WORD   $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
@@ -7116,46 +7223,46 @@ lanes_done_80:
 	FMOVQ  272(R26), F2
 	WORD   $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
 	WORD   $0x6e21dce7 // fmul v7.4s, v7.4s, v1.4s
-	MOVD   240(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_83
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_83
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_83
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_83
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_81:
-skip_124:
+lanes_done_83:
+skip_128:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_30
+	BNE  repeat_31
 	B    cases_done_1
 
-skip_121:
+skip_125:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $3, R3
-	MOVD R3, 248(RSP)
+	MOVD R3, 256(RSP)
 	MOVD 0(R0), R3
 
-repeat_31:
+repeat_32:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_125
+	BLT  skip_129
 
-step_58:
+step_60:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -7309,14 +7416,14 @@ step_58:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_58
+	BGE   step_60
 
-skip_125:
+skip_129:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_126
+	BLT  skip_130
 
-step_59:
+step_61:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 112(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -7364,27 +7471,27 @@ step_59:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $4, R6
-	BGE   step_59
+	BGE   step_61
 
-skip_126:
+skip_130:
 	ADD    $4, R6
-	CBZ    R6, skip_127
+	CBZ    R6, skip_131
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   248(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_84
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_84
 	VLD1.P 4(R16), V1.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_84
 	VLD1.P 4(R16), V1.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_84
 	VLD1.P 4(R16), V1.S[3]
 
-lanes_done_82:
+lanes_done_84:
 	FMOVQ  112(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  512(R26), F2
@@ -7428,47 +7535,47 @@ lanes_done_82:
 	FMOVQ  96(R26), F6
 	WORD   $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
 	WORD   $0x4ea3cc81 // fmls v1.4s, v4.4s, v3.4s
-	MOVD   248(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_85
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_85
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_85
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_85
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_83:
-skip_127:
+lanes_done_85:
+skip_131:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_31
+	BNE  repeat_32
 	B    cases_done_1
 
-skip_120:
+skip_124:
 	MOVD  over+8(FP), R0
 	FMOVQ 16(R26), F1
 	MOVD  32(R0), R1
 	MOVD  16(R0), R2
 	MOVD  8(R0), R3
 	AND   $3, R3
-	MOVD  R3, 256(RSP)
+	MOVD  R3, 264(RSP)
 	MOVD  0(R0), R3
 
-repeat_32:
+repeat_33:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $16, R6
-	BLT  skip_128
+	BLT  skip_132
 
-step_60:
+step_62:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -7485,74 +7592,74 @@ step_60:
 	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R7
 	SUBS  $16, R6
-	BGE   step_60
+	BGE   step_62
 
-skip_128:
+skip_132:
 	ADD  $16, R6
 	SUBS $4, R6
-	BLT  skip_129
+	BLT  skip_133
 
-step_61:
+step_63:
 	WORD $0x3ce76822 // ldr q2, [x1,x7]
 	WORD $0x6ea2e43e // fcmgt v30.4s, v1.4s, v2.4s
 	WORD $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
 	WORD $0x3ca76842 // str q2, [x2,x7]
 	ADD  $16, R7
 	SUBS $4, R6
-	BGE  step_61
+	BGE  step_63
 
-skip_129:
+skip_133:
 	ADD    $4, R6
-	CBZ    R6, skip_130
+	CBZ    R6, skip_134
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   256(RSP), R17
+	MOVD   264(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_84
+	CBZ    R17, lanes_done_86
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_84
+	CBZ    R17, lanes_done_86
 	VLD1.P 4(R16), V2.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_84
+	CBZ    R17, lanes_done_86
 	VLD1.P 4(R16), V2.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_84
+	CBZ    R17, lanes_done_86
 	VLD1.P 4(R16), V2.S[3]
 
-lanes_done_84:
+lanes_done_86:
 	WORD   $0x6ea2e43e // fcmgt v30.4s, v1.4s, v2.4s
 	WORD   $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
-	MOVD   256(RSP), R17
+	MOVD   264(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_85
+	CBZ    R17, lanes_done_87
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_85
+	CBZ    R17, lanes_done_87
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_85
+	CBZ    R17, lanes_done_87
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_85
+	CBZ    R17, lanes_done_87
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_85:
-skip_130:
+lanes_done_87:
+skip_134:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_32
+	BNE  repeat_33
 
 cases_done_1:
 	RET
 
 // func passNEONF64(f int, over *struct{}, states *struct{})
-TEXT ·passNEONF64(SB), $256-24
+TEXT ·passNEONF64(SB), $264-24
 	MOVD $literals<>(SB), R26
 	MOVD f+0(FP), R0
-	CMP  $31, R0
+	CMP  $32, R0
 	BLT  skip_1
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -7759,13 +7866,13 @@ skip_4:
 skip_1:
 	CMP  $16, R0
 	BLT  skip_5
-	CMP  $23, R0
+	CMP  $24, R0
 	BLT  skip_6
-	CMP  $27, R0
+	CMP  $28, R0
 	BLT  skip_7
-	CMP  $29, R0
-	BLT  skip_8
 	CMP  $30, R0
+	BLT  skip_8
+	CMP  $31, R0
 	BLT  skip_9
 	MOVD over+8(FP), R0
 	MOVD 48(R0), R1
@@ -8161,7 +8268,7 @@ skip_18:
 	B cases_done_1
 
 skip_8:
-	CMP  $28, R0
+	CMP  $29, R0
 	BLT  skip_23
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -8520,9 +8627,9 @@ skip_29:
 	B     cases_done_1
 
 skip_7:
-	CMP  $25, R0
-	BLT  skip_30
 	CMP  $26, R0
+	BLT  skip_30
+	CMP  $27, R0
 	BLT  skip_31
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
@@ -8546,10 +8653,10 @@ step_10:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
-	WORD  $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
-	WORD  $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
-	WORD  $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
-	WORD  $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	WORD  $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
+	WORD  $0x4e66ccc2 // fmla v2.2d, v6.2d, v6.2d
+	WORD  $0x4e67cce3 // fmla v3.2d, v7.2d, v7.2d
+	WORD  $0x4e68cd04 // fmla v4.2d, v8.2d, v8.2d
 	ADD   $64, R7
 	SUBS  $8, R6
 	BGE   step_10
@@ -8561,7 +8668,7 @@ skip_32:
 
 step_11:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
-	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4e65cca1 // fmla v1.2d, v5.2d, v5.2d
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD $0x4ea21c41 // mov v1.16b, v2.16b
 	WORD $0x4ea31c62 // mov v2.16b, v3.16b
@@ -8585,7 +8692,7 @@ skip_33:
 
 lanes_done_23:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
-	WORD   $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD   $0x4e65cca0 // fmla v0.2d, v5.2d, v5.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
 	MOVD   56(RSP), R17
 	ADD    $32, R26, R16
@@ -8604,9 +8711,9 @@ skip_34:
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
 	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
 	WORD  $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD 24(R2), F0
+	FMOVD 32(R2), F0
 	WORD  $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	FMOVD F1, 24(R2)
+	FMOVD F1, 32(R2)
 	MOVD  40(R0), R17
 	ADD   R17, R1
 	ADD   $40, R2
@@ -8624,6 +8731,99 @@ skip_31:
 	MOVD 0(R0), R3
 
 repeat_8:
+	WORD $0x6f00e401 // movi v1.2d, #0x0
+	WORD $0x6f00e402 // movi v2.2d, #0x0
+	WORD $0x6f00e403 // movi v3.2d, #0x0
+	WORD $0x6f00e404 // movi v4.2d, #0x0
+	MOVD 8(R0), R6
+	MOVD ZR, R7
+	SUBS $8, R6
+	BLT  skip_35
+
+step_12:
+	ADD   R7, R1, R19
+	FLDPQ 0(R19), (F5, F6)
+	FLDPQ 32(R19), (F7, F8)
+	WORD  $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD  $0x4e66d442 // fadd v2.2d, v2.2d, v6.2d
+	WORD  $0x4e67d463 // fadd v3.2d, v3.2d, v7.2d
+	WORD  $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	ADD   $64, R7
+	SUBS  $8, R6
+	BGE   step_12
+
+skip_35:
+	ADD  $8, R6
+	SUBS $2, R6
+	BLT  skip_36
+
+step_13:
+	WORD $0x3ce76825 // ldr q5, [x1,x7]
+	WORD $0x4e65d421 // fadd v1.2d, v1.2d, v5.2d
+	WORD $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	ADD  $16, R7
+	SUBS $2, R6
+	BGE  step_13
+
+skip_36:
+	ADD    $2, R6
+	CBZ    R6, skip_37
+	WORD   $0x6f00e405 // movi v5.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    R7, R1, R16
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V5.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_25
+	VLD1.P 8(R16), V5.D[1]
+
+lanes_done_25:
+	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
+	WORD   $0x4e65d400 // fadd v0.2d, v0.2d, v5.2d
+	WORD   $0x6f00e41e // movi v30.2d, #0x0
+	MOVD   64(RSP), R17
+	ADD    $32, R26, R16
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V30.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_26
+	VLD1.P 8(R16), V30.D[1]
+
+lanes_done_26:
+	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
+
+skip_37:
+	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
+	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
+	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
+	WORD  $0x4ec17820 // zip2 v0.2d, v1.2d, v1.2d
+	WORD  $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD 24(R2), F0
+	WORD  $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
+	FMOVD F1, 24(R2)
+	MOVD  40(R0), R17
+	ADD   R17, R1
+	ADD   $40, R2
+	SUBS  $1, R3
+	BNE   repeat_8
+	B     cases_done_1
+
+skip_30:
+	CMP  $25, R0
+	BLT  skip_38
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD states+16(FP), R2
+	MOVD 8(R0), R3
+	AND  $1, R3
+	MOVD R3, 72(RSP)
+	MOVD 0(R0), R3
+
+repeat_9:
 	FMOVQ 1008(R26), F1
 	FMOVQ 1008(R26), F2
 	FMOVQ 1008(R26), F3
@@ -8635,9 +8835,9 @@ repeat_8:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_35
+	BLT   skip_39
 
-step_12:
+step_14:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F9, F10)
 	FLDPQ 32(R19), (F11, F12)
@@ -8656,14 +8856,14 @@ step_12:
 	WORD  $0x4e6ccd88 // fmla v8.2d, v12.2d, v12.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_12
+	BGE   step_14
 
-skip_35:
+skip_39:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_36
+	BLT  skip_40
 
-step_13:
+step_15:
 	WORD  $0x3ce76829 // ldr q9, [x1,x7]
 	FMOVQ 992(R26), F10
 	WORD  $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
@@ -8681,51 +8881,51 @@ step_13:
 	WORD  $0x4ea01c08 // mov v8.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_13
+	BGE   step_15
 
-skip_36:
+skip_40:
 	ADD    $2, R6
-	CBZ    R6, skip_37
+	CBZ    R6, skip_41
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V9.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V9.D[1]
 
-lanes_done_25:
+lanes_done_27:
 	FMOVQ  992(R26), F10
 	WORD   $0x4e2a1d2b // and v11.16b, v9.16b, v10.16b
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e6bf400 // fmax v0.2d, v0.2d, v11.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_28
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_26:
+lanes_done_28:
 	WORD   $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 	WORD   $0x4ea51ca0 // mov v0.16b, v5.16b
 	WORD   $0x4e69cd20 // fmla v0.2d, v9.2d, v9.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   64(RSP), R17
+	MOVD   72(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_27:
+lanes_done_29:
 	WORD $0x6ebe1c05 // bit v5.16b, v0.16b, v30.16b
 
-skip_37:
+skip_41:
 	WORD  $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -8746,12 +8946,10 @@ skip_37:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_8
+	BNE   repeat_9
 	B     cases_done_1
 
-skip_30:
-	CMP  $24, R0
-	BLT  skip_38
+skip_38:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
@@ -8759,17 +8957,17 @@ skip_30:
 	MOVD 16(R0), R6
 	MOVD 8(R0), R7
 	AND  $1, R7
-	MOVD R7, 72(RSP)
+	MOVD R7, 80(RSP)
 	MOVD 0(R0), R7
 
-repeat_9:
+repeat_10:
 	VLD1R (R2), [V1.D2]
 	MOVD  8(R0), R8
 	MOVD  ZR, R9
 	SUBS  $8, R8
-	BLT   skip_39
+	BLT   skip_42
 
-step_14:
+step_16:
 	ADD   R9, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -8789,14 +8987,14 @@ step_14:
 	FSTPQ (F4, F5), 32(R21)
 	ADD   $64, R9
 	SUBS  $8, R8
-	BGE   step_14
+	BGE   step_16
 
-skip_39:
+skip_42:
 	ADD  $8, R8
 	SUBS $2, R8
-	BLT  skip_40
+	BLT  skip_43
 
-step_15:
+step_17:
 	WORD $0x3ce96822 // ldr q2, [x1,x9]
 	WORD $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	WORD $0x3ce96863 // ldr q3, [x3,x9]
@@ -8804,43 +9002,43 @@ step_15:
 	WORD $0x3ca968c2 // str q2, [x6,x9]
 	ADD  $16, R9
 	SUBS $2, R8
-	BGE  step_15
+	BGE  step_17
 
-skip_40:
+skip_43:
 	ADD    $2, R8
-	CBZ    R8, skip_41
+	CBZ    R8, skip_44
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R9, R1, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_30
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_28:
+lanes_done_30:
 	WORD   $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R9, R3, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_29:
+lanes_done_31:
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	MOVD   72(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R9, R6, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_32
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_30:
-skip_41:
+lanes_done_32:
+skip_44:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -8849,20 +9047,26 @@ skip_41:
 	ADD  R17, R6
 	ADD  $40, R2
 	SUBS $1, R7
-	BNE  repeat_9
+	BNE  repeat_10
 	B    cases_done_1
 
-skip_38:
+skip_6:
+	CMP  $20, R0
+	BLT  skip_45
+	CMP  $22, R0
+	BLT  skip_46
+	CMP  $23, R0
+	BLT  skip_47
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD states+16(FP), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 80(RSP)
+	MOVD R6, 88(RSP)
 	MOVD 0(R0), R6
 
-repeat_10:
+repeat_11:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
@@ -8870,9 +9074,9 @@ repeat_10:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_42
+	BLT  skip_48
 
-step_16:
+step_18:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -8885,14 +9089,14 @@ step_16:
 	WORD  $0x4e6ccd04 // fmla v4.2d, v8.2d, v12.2d
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_16
+	BGE   step_18
 
-skip_42:
+skip_48:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_43
+	BLT  skip_49
 
-step_17:
+step_19:
 	WORD $0x3ce86825 // ldr q5, [x1,x8]
 	WORD $0x3ce86846 // ldr q6, [x2,x8]
 	WORD $0x4e66cca1 // fmla v1.2d, v5.2d, v6.2d
@@ -8903,46 +9107,46 @@ step_17:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R8
 	SUBS $2, R7
-	BGE  step_17
+	BGE  step_19
 
-skip_43:
+skip_49:
 	ADD    $2, R7
-	CBZ    R7, skip_44
+	CBZ    R7, skip_50
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_33
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_31:
+lanes_done_33:
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_34
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_32:
+lanes_done_34:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e66cca0 // fmla v0.2d, v5.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   88(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_35
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_33:
+lanes_done_35:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_44:
+skip_50:
 	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62d421 // fadd v1.2d, v1.2d, v2.2d
@@ -8957,26 +9161,20 @@ skip_44:
 	ADD   R17, R2
 	ADD   $40, R3
 	SUBS  $1, R6
-	BNE   repeat_10
+	BNE   repeat_11
 	B     cases_done_1
 
-skip_6:
-	CMP  $19, R0
-	BLT  skip_45
-	CMP  $21, R0
-	BLT  skip_46
-	CMP  $22, R0
-	BLT  skip_47
+skip_47:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 88(RSP)
+	MOVD R6, 96(RSP)
 	MOVD 0(R0), R6
 
-repeat_11:
+repeat_12:
 	VLD1R (R2), [V1.D2]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -8985,9 +9183,9 @@ repeat_11:
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_48
+	BLT   skip_51
 
-step_18:
+step_20:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -9125,14 +9323,14 @@ step_18:
 	WORD  $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_18
+	BGE   step_20
 
-skip_48:
+skip_51:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_49
+	BLT  skip_52
 
-step_19:
+step_21:
 	WORD  $0x3ce86826 // ldr q6, [x1,x8]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ 1024(R26), F7
@@ -9178,21 +9376,21 @@ step_19:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_19
+	BGE   step_21
 
-skip_49:
+skip_52:
 	ADD    $2, R7
-	CBZ    R7, skip_50
+	CBZ    R7, skip_53
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_36
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_34:
+lanes_done_36:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ  1024(R26), F7
 	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
@@ -9228,30 +9426,30 @@ lanes_done_34:
 	WORD   $0x4e69cce6 // fmla v6.2d, v7.2d, v9.2d
 	WORD   $0x4f745508 // shl v8.2d, v8.2d, #52
 	WORD   $0x6e68dcc6 // fmul v6.2d, v6.2d, v8.2d
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_37
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_35:
+lanes_done_37:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   96(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_38
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_36:
+lanes_done_38:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_50:
+skip_53:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -9266,19 +9464,21 @@ skip_50:
 	ADD   R17, R3
 	ADD   $40, R2
 	SUBS  $1, R6
-	BNE   repeat_11
+	BNE   repeat_12
 	B     cases_done_1
 
-skip_47:
+skip_46:
+	CMP  $21, R0
+	BLT  skip_54
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 96(RSP)
+	MOVD R3, 104(RSP)
 	MOVD 0(R0), R3
 
-repeat_12:
+repeat_13:
 	VLD1R (R2), [V1.D2]
 	WORD  $0x6f00e402 // movi v2.2d, #0x0
 	WORD  $0x6f00e403 // movi v3.2d, #0x0
@@ -9287,9 +9487,9 @@ repeat_12:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_51
+	BLT   skip_55
 
-step_20:
+step_22:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F6, F7)
 	FLDPQ 32(R19), (F8, F9)
@@ -9424,14 +9624,14 @@ step_20:
 	WORD  $0x4e71d4a5 // fadd v5.2d, v5.2d, v17.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_20
+	BGE   step_22
 
-skip_51:
+skip_55:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_52
+	BLT  skip_56
 
-step_21:
+step_23:
 	WORD  $0x3ce76826 // ldr q6, [x1,x7]
 	WORD  $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ 1024(R26), F7
@@ -9476,21 +9676,21 @@ step_21:
 	WORD  $0x4ea01c05 // mov v5.16b, v0.16b
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_21
+	BGE   step_23
 
-skip_52:
+skip_56:
 	ADD    $2, R6
-	CBZ    R6, skip_53
+	CBZ    R6, skip_57
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   104(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V6.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V6.D[1]
 
-lanes_done_37:
+lanes_done_39:
 	WORD   $0x4ee1d4c6 // fsub v6.2d, v6.2d, v1.2d
 	FMOVQ  1024(R26), F7
 	WORD   $0x4e66f4e6 // fmax v6.2d, v7.2d, v6.2d
@@ -9529,18 +9729,18 @@ lanes_done_37:
 	WORD   $0x4ea21c40 // mov v0.16b, v2.16b
 	WORD   $0x4e66d400 // fadd v0.2d, v0.2d, v6.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   104(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_40
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_38:
+lanes_done_40:
 	WORD $0x6ebe1c02 // bit v2.16b, v0.16b, v30.16b
 
-skip_53:
+skip_57:
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e65d463 // fadd v3.2d, v3.2d, v5.2d
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
@@ -9553,21 +9753,19 @@ skip_53:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_12
+	BNE   repeat_13
 	B     cases_done_1
 
-skip_46:
-	CMP  $20, R0
-	BLT  skip_54
+skip_54:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD states+16(FP), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 104(RSP)
+	MOVD R3, 112(RSP)
 	MOVD 0(R0), R3
 
-repeat_13:
+repeat_14:
 	FMOVQ 1008(R26), F1
 	FMOVQ 1008(R26), F2
 	FMOVQ 1008(R26), F3
@@ -9575,9 +9773,9 @@ repeat_13:
 	MOVD  8(R0), R6
 	MOVD  ZR, R7
 	SUBS  $8, R6
-	BLT   skip_55
+	BLT   skip_58
 
-step_22:
+step_24:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F5, F6)
 	FLDPQ 32(R19), (F7, F8)
@@ -9587,14 +9785,14 @@ step_22:
 	WORD  $0x4e68f484 // fmax v4.2d, v4.2d, v8.2d
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_22
+	BGE   step_24
 
-skip_55:
+skip_58:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_56
+	BLT  skip_59
 
-step_23:
+step_25:
 	WORD $0x3ce76825 // ldr q5, [x1,x7]
 	WORD $0x4e65f421 // fmax v1.2d, v1.2d, v5.2d
 	WORD $0x4ea11c20 // mov v0.16b, v1.16b
@@ -9604,36 +9802,36 @@ step_23:
 	WORD $0x4ea01c04 // mov v4.16b, v0.16b
 	ADD  $16, R7
 	SUBS $2, R6
-	BGE  step_23
+	BGE  step_25
 
-skip_56:
+skip_59:
 	ADD    $2, R6
-	CBZ    R6, skip_57
+	CBZ    R6, skip_60
 	WORD   $0x6f00e405 // movi v5.2d, #0x0
-	MOVD   104(RSP), R17
+	MOVD   112(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 8(R16), V5.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_41
 	VLD1.P 8(R16), V5.D[1]
 
-lanes_done_39:
+lanes_done_41:
 	WORD   $0x4ea11c20 // mov v0.16b, v1.16b
 	WORD   $0x4e65f400 // fmax v0.2d, v0.2d, v5.2d
 	WORD   $0x6f00e41e // movi v30.2d, #0x0
-	MOVD   104(RSP), R17
+	MOVD   112(RSP), R17
 	ADD    $32, R26, R16
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VLD1.P 8(R16), V30.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_42
 	VLD1.P 8(R16), V30.D[1]
 
-lanes_done_40:
+lanes_done_42:
 	WORD $0x6ebe1c01 // bit v1.16b, v0.16b, v30.16b
 
-skip_57:
+skip_60:
 	WORD  $0x4e63f421 // fmax v1.2d, v1.2d, v3.2d
 	WORD  $0x4e64f442 // fmax v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -9646,29 +9844,33 @@ skip_57:
 	ADD   R17, R1
 	ADD   $40, R2
 	SUBS  $1, R3
-	BNE   repeat_13
+	BNE   repeat_14
 	B     cases_done_1
 
-skip_54:
+skip_45:
+	CMP  $18, R0
+	BLT  skip_61
+	CMP  $19, R0
+	BLT  skip_62
 	MOVD over+8(FP), R0
 	MOVD states+16(FP), R1
 	MOVD 32(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 112(RSP)
+	MOVD R6, 120(RSP)
 	MOVD 0(R0), R6
 
-repeat_14:
+repeat_15:
 	VLD1R (R1), [V1.D2]
 	ADD   $16, R1, R16
 	VLD1R (R16), [V2.D2]
 	MOVD  8(R0), R7
 	MOVD  ZR, R8
 	SUBS  $8, R7
-	BLT   skip_58
+	BLT   skip_63
 
-step_24:
+step_26:
 	ADD   R8, R2, R19
 	FLDPQ 0(R19), (F3, F4)
 	FLDPQ 32(R19), (F5, F6)
@@ -9795,14 +9997,14 @@ step_24:
 	FSTPQ (F13, F14), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_24
+	BGE   step_26
 
-skip_58:
+skip_63:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_59
+	BLT  skip_64
 
-step_25:
+step_27:
 	WORD  $0x3ce86843 // ldr q3, [x2,x8]
 	WORD  $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	FMOVQ 1056(R26), F4
@@ -9838,21 +10040,21 @@ step_25:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_25
+	BGE   step_27
 
-skip_59:
+skip_64:
 	ADD    $2, R7
-	CBZ    R7, skip_60
+	CBZ    R7, skip_65
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   120(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_43
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_41:
+lanes_done_43:
 	WORD   $0x4ee3f423 // fmin v3.2d, v1.2d, v3.2d
 	FMOVQ  1056(R26), F4
 	WORD   $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
@@ -9884,117 +10086,21 @@ lanes_done_41:
 	WORD   $0x4e66cc65 // fmla v5.2d, v3.2d, v6.2d
 	WORD   $0x4f745484 // shl v4.2d, v4.2d, #52
 	WORD   $0x6e64dca5 // fmul v5.2d, v5.2d, v4.2d
-	MOVD   112(RSP), R17
+	MOVD   120(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_44
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_42:
-skip_60:
+lanes_done_44:
+skip_65:
 	MOVD 40(R0), R17
 	ADD  R17, R2
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	ADD  $40, R1
-	SUBS $1, R6
-	BNE  repeat_14
-	B    cases_done_1
-
-skip_45:
-	CMP  $17, R0
-	BLT  skip_61
-	CMP  $18, R0
-	BLT  skip_62
-	MOVD over+8(FP), R0
-	MOVD 32(R0), R1
-	MOVD states+16(FP), R2
-	MOVD 16(R0), R3
-	MOVD 8(R0), R6
-	AND  $1, R6
-	MOVD R6, 120(RSP)
-	MOVD 0(R0), R6
-
-repeat_15:
-	ADD   $16, R2, R16
-	VLD1R (R16), [V1.D2]
-	MOVD  8(R0), R7
-	MOVD  ZR, R8
-	SUBS  $8, R7
-	BLT   skip_63
-
-step_26:
-	ADD   R8, R1, R19
-	FLDPQ 0(R19), (F2, F3)
-	FLDPQ 32(R19), (F4, F5)
-	ADD   R8, R3, R20
-	FLDPQ 0(R20), (F6, F7)
-	FLDPQ 32(R20), (F8, F9)
-	WORD  $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
-	WORD  $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
-	WORD  $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
-	WORD  $0x4e61cca9 // fmla v9.2d, v5.2d, v1.2d
-	FSTPQ (F6, F7), 0(R20)
-	FSTPQ (F8, F9), 32(R20)
-	ADD   $64, R8
-	SUBS  $8, R7
-	BGE   step_26
-
-skip_63:
-	ADD  $8, R7
-	SUBS $2, R7
-	BLT  skip_64
-
-step_27:
-	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x3ce86863 // ldr q3, [x3,x8]
-	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	WORD $0x3ca86863 // str q3, [x3,x8]
-	ADD  $16, R8
-	SUBS $2, R7
-	BGE  step_27
-
-skip_64:
-	ADD    $2, R7
-	CBZ    R7, skip_65
-	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   120(RSP), R17
-	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_43
-	VLD1.P 8(R16), V2.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_43
-	VLD1.P 8(R16), V2.D[1]
-
-lanes_done_43:
-	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   120(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_44
-	VLD1.P 8(R16), V3.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_44
-	VLD1.P 8(R16), V3.D[1]
-
-lanes_done_44:
-	WORD   $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
-	MOVD   120(RSP), R17
-	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_45
-	VST1.P V3.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VST1.P V3.D[1], 8(R16)
-
-lanes_done_45:
-skip_65:
-	MOVD 40(R0), R17
-	ADD  R17, R1
-	MOVD 24(R0), R17
-	ADD  R17, R3
-	ADD  $40, R2
 	SUBS $1, R6
 	BNE  repeat_15
 	B    cases_done_1
@@ -10021,13 +10127,15 @@ step_28:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
-	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD  $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
-	WORD  $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD  $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
 	ADD   R8, R3, R20
-	FSTPQ (F2, F3), 0(R20)
-	FSTPQ (F4, F5), 32(R20)
+	FLDPQ 0(R20), (F6, F7)
+	FLDPQ 32(R20), (F8, F9)
+	WORD  $0x4e61cc46 // fmla v6.2d, v2.2d, v1.2d
+	WORD  $0x4e61cc67 // fmla v7.2d, v3.2d, v1.2d
+	WORD  $0x4e61cc88 // fmla v8.2d, v4.2d, v1.2d
+	WORD  $0x4e61cca9 // fmla v9.2d, v5.2d, v1.2d
+	FSTPQ (F6, F7), 0(R20)
+	FSTPQ (F8, F9), 32(R20)
 	ADD   $64, R8
 	SUBS  $8, R7
 	BGE   step_28
@@ -10039,8 +10147,9 @@ skip_66:
 
 step_29:
 	WORD $0x3ce86822 // ldr q2, [x1,x8]
-	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD $0x3ca86862 // str q2, [x3,x8]
+	WORD $0x3ce86863 // ldr q3, [x3,x8]
+	WORD $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
+	WORD $0x3ca86863 // str q3, [x3,x8]
 	ADD  $16, R8
 	SUBS $2, R7
 	BGE  step_29
@@ -10051,21 +10160,31 @@ skip_67:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   128(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_45
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_46
+	CBZ    R17, lanes_done_45
 	VLD1.P 8(R16), V2.D[1]
 
+lanes_done_45:
+	WORD   $0x6f00e403 // movi v3.2d, #0x0
+	MOVD   128(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V3.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_46
+	VLD1.P 8(R16), V3.D[1]
+
 lanes_done_46:
-	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD   $0x4e61cc43 // fmla v3.2d, v2.2d, v1.2d
 	MOVD   128(RSP), R17
 	ADD    R8, R3, R16
 	CBZ    R17, lanes_done_47
-	VST1.P V2.D[0], 8(R16)
+	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_47
-	VST1.P V2.D[1], 8(R16)
+	VST1.P V3.D[1], 8(R16)
 
 lanes_done_47:
 skip_68:
@@ -10079,9 +10198,11 @@ skip_68:
 	B    cases_done_1
 
 skip_61:
+	CMP  $17, R0
+	BLT  skip_69
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
-	MOVD 48(R0), R2
+	MOVD states+16(FP), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
@@ -10089,12 +10210,91 @@ skip_61:
 	MOVD 0(R0), R6
 
 repeat_17:
+	ADD   $16, R2, R16
+	VLD1R (R16), [V1.D2]
+	MOVD  8(R0), R7
+	MOVD  ZR, R8
+	SUBS  $8, R7
+	BLT   skip_70
+
+step_30:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F2, F3)
+	FLDPQ 32(R19), (F4, F5)
+	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD  $0x6e61dc63 // fmul v3.2d, v3.2d, v1.2d
+	WORD  $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	WORD  $0x6e61dca5 // fmul v5.2d, v5.2d, v1.2d
+	ADD   R8, R3, R20
+	FSTPQ (F2, F3), 0(R20)
+	FSTPQ (F4, F5), 32(R20)
+	ADD   $64, R8
+	SUBS  $8, R7
+	BGE   step_30
+
+skip_70:
+	ADD  $8, R7
+	SUBS $2, R7
+	BLT  skip_71
+
+step_31:
+	WORD $0x3ce86822 // ldr q2, [x1,x8]
+	WORD $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	WORD $0x3ca86862 // str q2, [x3,x8]
+	ADD  $16, R8
+	SUBS $2, R7
+	BGE  step_31
+
+skip_71:
+	ADD    $2, R7
+	CBZ    R7, skip_72
+	WORD   $0x6f00e402 // movi v2.2d, #0x0
+	MOVD   136(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V2.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_48
+	VLD1.P 8(R16), V2.D[1]
+
+lanes_done_48:
+	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
+	MOVD   136(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_49
+	VST1.P V2.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_49
+	VST1.P V2.D[1], 8(R16)
+
+lanes_done_49:
+skip_72:
+	MOVD 40(R0), R17
+	ADD  R17, R1
+	MOVD 24(R0), R17
+	ADD  R17, R3
+	ADD  $40, R2
+	SUBS $1, R6
+	BNE  repeat_17
+	B    cases_done_1
+
+skip_69:
+	MOVD over+8(FP), R0
+	MOVD 32(R0), R1
+	MOVD 48(R0), R2
+	MOVD 16(R0), R3
+	MOVD 8(R0), R6
+	AND  $1, R6
+	MOVD R6, 144(RSP)
+	MOVD 0(R0), R6
+
+repeat_18:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_69
+	BLT  skip_73
 
-step_30:
+step_32:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -10292,14 +10492,14 @@ step_30:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_30
+	BGE   step_32
 
-skip_69:
+skip_73:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_70
+	BLT  skip_74
 
-step_31:
+step_33:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
 	FMOVQ 976(R26), F2
@@ -10359,21 +10559,21 @@ step_31:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_31
+	BGE   step_33
 
-skip_70:
+skip_74:
 	ADD    $2, R7
-	CBZ    R7, skip_71
+	CBZ    R7, skip_75
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_48
+	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_48:
+lanes_done_50:
 	WORD   $0x4e61d421 // fadd v1.2d, v1.2d, v1.2d
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -10428,26 +10628,26 @@ lanes_done_48:
 	FMOVQ  1504(R26), F1
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_49
+	CBZ    R17, lanes_done_51
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_49:
+lanes_done_51:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD   136(RSP), R17
+	MOVD   144(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_50
+	CBZ    R17, lanes_done_52
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_50:
-skip_71:
+lanes_done_52:
+skip_75:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10455,34 +10655,34 @@ skip_71:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_17
+	BNE  repeat_18
 	B    cases_done_1
 
 skip_5:
 	CMP  $8, R0
-	BLT  skip_72
+	BLT  skip_76
 	CMP  $12, R0
-	BLT  skip_73
+	BLT  skip_77
 	CMP  $14, R0
-	BLT  skip_74
+	BLT  skip_78
 	CMP  $15, R0
-	BLT  skip_75
+	BLT  skip_79
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 144(RSP)
+	MOVD R6, 152(RSP)
 	MOVD 0(R0), R6
 
-repeat_18:
+repeat_19:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_76
+	BLT  skip_80
 
-step_32:
+step_34:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -10671,14 +10871,14 @@ step_32:
 	FSTPQ (F2, F3), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_32
+	BGE   step_34
 
-skip_76:
+skip_80:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_77
+	BLT  skip_81
 
-step_33:
+step_35:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
@@ -10735,21 +10935,21 @@ step_33:
 	WORD  $0x3ca86862 // str q2, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_33
+	BGE   step_35
 
-skip_77:
+skip_81:
 	ADD    $2, R7
-	CBZ    R7, skip_78
+	CBZ    R7, skip_82
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_51:
+lanes_done_53:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c21 // orr v1.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -10801,26 +11001,26 @@ lanes_done_51:
 	WORD   $0x6e61dc21 // fmul v1.2d, v1.2d, v1.2d
 	WORD   $0x6e61fc42 // fdiv v2.2d, v2.2d, v1.2d
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_52:
+lanes_done_54:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	MOVD   144(RSP), R17
+	MOVD   152(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_55
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_53:
-skip_78:
+lanes_done_55:
+skip_82:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -10828,26 +11028,26 @@ skip_78:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_18
+	BNE  repeat_19
 	B    cases_done_1
 
-skip_75:
+skip_79:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 152(RSP)
+	MOVD R6, 160(RSP)
 	MOVD 0(R0), R6
 
-repeat_19:
+repeat_20:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_79
+	BLT  skip_83
 
-step_34:
+step_36:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -11064,14 +11264,14 @@ step_34:
 	FSTPQ (F14, F18), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_34
+	BGE   step_36
 
-skip_79:
+skip_83:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_80
+	BLT  skip_84
 
-step_35:
+step_37:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -11138,21 +11338,21 @@ step_35:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_35
+	BGE   step_37
 
-skip_80:
+skip_84:
 	ADD    $2, R7
-	CBZ    R7, skip_81
+	CBZ    R7, skip_85
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_54:
+lanes_done_56:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -11214,26 +11414,26 @@ lanes_done_54:
 	WORD   $0x4ee1f461 // fmin v1.2d, v3.2d, v1.2d
 	WORD   $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_55:
+lanes_done_57:
 	WORD   $0x6e62dcc6 // fmul v6.2d, v6.2d, v2.2d
-	MOVD   152(RSP), R17
+	MOVD   160(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_58
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_56:
-skip_81:
+lanes_done_58:
+skip_85:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -11241,28 +11441,28 @@ skip_81:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_19
+	BNE  repeat_20
 	B    cases_done_1
 
-skip_74:
+skip_78:
 	CMP  $13, R0
-	BLT  skip_82
+	BLT  skip_86
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 160(RSP)
+	MOVD R6, 168(RSP)
 	MOVD 0(R0), R6
 
-repeat_20:
+repeat_21:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_83
+	BLT  skip_87
 
-step_36:
+step_38:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -11513,14 +11713,14 @@ step_36:
 	FSTPQ (F5, F6), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_36
+	BGE   step_38
 
-skip_83:
+skip_87:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_84
+	BLT  skip_88
 
-step_37:
+step_39:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 1248(R26), F2
 	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
@@ -11597,21 +11797,21 @@ step_37:
 	WORD  $0x3ca86867 // str q7, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_37
+	BGE   step_39
 
-skip_84:
+skip_88:
 	ADD    $2, R7
-	CBZ    R7, skip_85
+	CBZ    R7, skip_89
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_57
+	CBZ    R17, lanes_done_59
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_57:
+lanes_done_59:
 	FMOVQ  1248(R26), F2
 	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	FMOVQ  1520(R26), F2
@@ -11683,26 +11883,26 @@ lanes_done_57:
 	WORD   $0x6e65dc21 // fmul v1.2d, v1.2d, v5.2d
 	WORD   $0x4e63cc27 // fmla v7.2d, v1.2d, v3.2d
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_58
+	CBZ    R17, lanes_done_60
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_58:
+lanes_done_60:
 	WORD   $0x6e63dce7 // fmul v7.2d, v7.2d, v3.2d
-	MOVD   160(RSP), R17
+	MOVD   168(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_59
+	CBZ    R17, lanes_done_61
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_59:
-skip_85:
+lanes_done_61:
+skip_89:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -11710,26 +11910,26 @@ skip_85:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_20
+	BNE  repeat_21
 	B    cases_done_1
 
-skip_82:
+skip_86:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 168(RSP)
+	MOVD R6, 176(RSP)
 	MOVD 0(R0), R6
 
-repeat_21:
+repeat_22:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_86
+	BLT  skip_90
 
-step_38:
+step_40:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12056,14 +12256,14 @@ step_38:
 	FSTPQ (F5, F14), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_38
+	BGE   step_40
 
-skip_86:
+skip_90:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_87
+	BLT  skip_91
 
-step_39:
+step_41:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -12156,21 +12356,21 @@ step_39:
 	WORD  $0x3ca86866 // str q6, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_39
+	BGE   step_41
 
-skip_87:
+skip_91:
 	ADD    $2, R7
-	CBZ    R7, skip_88
+	CBZ    R7, skip_92
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_60
+	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_60:
+lanes_done_62:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1584(R26), F2
@@ -12258,26 +12458,26 @@ lanes_done_60:
 	WORD   $0x6ee3e426 // fcmgt v6.2d, v1.2d, v3.2d
 	WORD   $0x6e651c46 // bsl v6.16b, v2.16b, v5.16b
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_61
+	CBZ    R17, lanes_done_63
 	VLD1.P 8(R16), V3.D[1]
 
-lanes_done_61:
+lanes_done_63:
 	WORD   $0x6e63dcc6 // fmul v6.2d, v6.2d, v3.2d
-	MOVD   168(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_62
+	CBZ    R17, lanes_done_64
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_62:
-skip_88:
+lanes_done_64:
+skip_92:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -12285,30 +12485,30 @@ skip_88:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_21
+	BNE  repeat_22
 	B    cases_done_1
 
-skip_73:
+skip_77:
 	CMP  $10, R0
-	BLT  skip_89
+	BLT  skip_93
 	CMP  $11, R0
-	BLT  skip_90
+	BLT  skip_94
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 48(R0), R2
 	MOVD 16(R0), R3
 	MOVD 8(R0), R6
 	AND  $1, R6
-	MOVD R6, 176(RSP)
+	MOVD R6, 184(RSP)
 	MOVD 0(R0), R6
 
-repeat_22:
+repeat_23:
 	MOVD 8(R0), R7
 	MOVD ZR, R8
 	SUBS $8, R7
-	BLT  skip_91
+	BLT  skip_95
 
-step_40:
+step_42:
 	ADD   R8, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12330,14 +12530,14 @@ step_40:
 	FSTPQ (F6, F7), 32(R21)
 	ADD   $64, R8
 	SUBS  $8, R7
-	BGE   step_40
+	BGE   step_42
 
-skip_91:
+skip_95:
 	ADD  $8, R7
 	SUBS $2, R7
-	BLT  skip_92
+	BLT  skip_96
 
-step_41:
+step_43:
 	WORD  $0x3ce86821 // ldr q1, [x1,x8]
 	WORD  $0x3ce86842 // ldr q2, [x2,x8]
 	FMOVQ 960(R26), F3
@@ -12347,45 +12547,45 @@ step_41:
 	WORD  $0x3ca86865 // str q5, [x3,x8]
 	ADD   $16, R8
 	SUBS  $2, R7
-	BGE   step_41
+	BGE   step_43
 
-skip_92:
+skip_96:
 	ADD    $2, R7
-	CBZ    R7, skip_93
+	CBZ    R7, skip_97
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R8, R1, R16
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_63
+	CBZ    R17, lanes_done_65
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_63:
+lanes_done_65:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R8, R2, R16
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_64
+	CBZ    R17, lanes_done_66
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_64:
+lanes_done_66:
 	FMOVQ  960(R26), F3
 	FMOVQ  960(R26), F4
 	WORD   $0x6ee3e425 // fcmgt v5.2d, v1.2d, v3.2d
 	WORD   $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
-	MOVD   176(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    R8, R3, R16
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_65
+	CBZ    R17, lanes_done_67
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_65:
-skip_93:
+lanes_done_67:
+skip_97:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 56(R0), R17
@@ -12393,25 +12593,25 @@ skip_93:
 	MOVD 24(R0), R17
 	ADD  R17, R3
 	SUBS $1, R6
-	BNE  repeat_22
+	BNE  repeat_23
 	B    cases_done_1
 
-skip_90:
+skip_94:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 184(RSP)
+	MOVD R3, 192(RSP)
 	MOVD 0(R0), R3
 
-repeat_23:
+repeat_24:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_94
+	BLT  skip_98
 
-step_42:
+step_44:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12546,14 +12746,14 @@ step_42:
 	FSTPQ (F11, F12), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_42
+	BGE   step_44
 
-skip_94:
+skip_98:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_95
+	BLT  skip_99
 
-step_43:
+step_45:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 1952(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
@@ -12594,21 +12794,21 @@ step_43:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_43
+	BGE   step_45
 
-skip_95:
+skip_99:
 	ADD    $2, R6
-	CBZ    R6, skip_96
+	CBZ    R6, skip_100
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_66
+	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_66:
+lanes_done_68:
 	FMOVQ  1952(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	FMOVQ  1024(R26), F2
@@ -12645,42 +12845,42 @@ lanes_done_66:
 	WORD   $0x4e64cc41 // fmla v1.2d, v2.2d, v4.2d
 	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD   $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
-	MOVD   184(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_67
+	CBZ    R17, lanes_done_69
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_67:
-skip_96:
+lanes_done_69:
+skip_100:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_23
+	BNE  repeat_24
 	B    cases_done_1
 
-skip_89:
+skip_93:
 	CMP  $9, R0
-	BLT  skip_97
+	BLT  skip_101
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 192(RSP)
+	MOVD R3, 200(RSP)
 	MOVD 0(R0), R3
 
-repeat_24:
+repeat_25:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_98
+	BLT  skip_102
 
-step_44:
+step_46:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -12838,14 +13038,14 @@ step_44:
 	FSTPQ (F10, F17), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_44
+	BGE   step_46
 
-skip_98:
+skip_102:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_99
+	BLT  skip_103
 
-step_45:
+step_47:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -12894,21 +13094,21 @@ step_45:
 	WORD  $0x3ca76845 // str q5, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_45
+	BGE   step_47
 
-skip_99:
+skip_103:
 	ADD    $2, R6
-	CBZ    R6, skip_100
+	CBZ    R6, skip_104
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_68
+	CBZ    R17, lanes_done_70
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_68:
+lanes_done_70:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1968(R26), F2
@@ -12953,40 +13153,40 @@ lanes_done_68:
 	FMOVQ  976(R26), F3
 	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD   $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
-	MOVD   192(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_71
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_69:
-skip_100:
+lanes_done_71:
+skip_104:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_24
+	BNE  repeat_25
 	B    cases_done_1
 
-skip_97:
+skip_101:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 200(RSP)
+	MOVD R3, 208(RSP)
 	MOVD 0(R0), R3
 
-repeat_25:
+repeat_26:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $6, R6
-	BLT  skip_101
+	BLT  skip_105
 
-step_46:
+step_48:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FMOVQ 32(R19), F3
@@ -13129,14 +13329,14 @@ step_46:
 	FMOVQ F7, 32(R20)
 	ADD   $48, R7
 	SUBS  $6, R6
-	BGE   step_46
+	BGE   step_48
 
-skip_101:
+skip_105:
 	ADD  $6, R6
 	SUBS $2, R6
-	BLT  skip_102
+	BLT  skip_106
 
-step_47:
+step_49:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 2032(R26), F2
 	WORD  $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
@@ -13199,21 +13399,21 @@ step_47:
 	WORD  $0x3ca76843 // str q3, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_47
+	BGE   step_49
 
-skip_102:
+skip_106:
 	ADD    $2, R6
-	CBZ    R6, skip_103
+	CBZ    R6, skip_107
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_72
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_70:
+lanes_done_72:
 	FMOVQ  2032(R26), F2
 	WORD   $0x6e62dc23 // fmul v3.2d, v1.2d, v2.2d
 	FMOVQ  2016(R26), F2
@@ -13272,46 +13472,46 @@ lanes_done_70:
 	FMOVQ  2240(R26), F4
 	WORD   $0x6ee1e4a3 // fcmgt v3.2d, v5.2d, v1.2d
 	WORD   $0x6e681c83 // bsl v3.16b, v4.16b, v8.16b
-	MOVD   200(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_73
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_71:
-skip_103:
+lanes_done_73:
+skip_107:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_25
+	BNE  repeat_26
 	B    cases_done_1
 
-skip_72:
+skip_76:
 	CMP  $4, R0
-	BLT  skip_104
+	BLT  skip_108
 	CMP  $6, R0
-	BLT  skip_105
+	BLT  skip_109
 	CMP  $7, R0
-	BLT  skip_106
+	BLT  skip_110
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 208(RSP)
+	MOVD R3, 216(RSP)
 	MOVD 0(R0), R3
 
-repeat_26:
+repeat_27:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_107
+	BLT  skip_111
 
-step_48:
+step_50:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -13480,14 +13680,14 @@ step_48:
 	FSTPQ (F2, F3), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_48
+	BGE   step_50
 
-skip_107:
+skip_111:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_108
+	BLT  skip_112
 
-step_49:
+step_51:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 2256(R26), F2
 	WORD  $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
@@ -13538,21 +13738,21 @@ step_49:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_49
+	BGE   step_51
 
-skip_108:
+skip_112:
 	ADD    $2, R6
-	CBZ    R6, skip_109
+	CBZ    R6, skip_113
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_74
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_72:
+lanes_done_74:
 	FMOVQ  2256(R26), F2
 	WORD   $0x4ee1f441 // fmin v1.2d, v2.2d, v1.2d
 	FMOVQ  1248(R26), F2
@@ -13599,40 +13799,40 @@ lanes_done_72:
 	WORD   $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
 	WORD   $0x4f745463 // shl v3.2d, v3.2d, #52
 	WORD   $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
-	MOVD   208(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_75
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_73:
-skip_109:
+lanes_done_75:
+skip_113:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_26
+	BNE  repeat_27
 	B    cases_done_1
 
-skip_106:
+skip_110:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 216(RSP)
+	MOVD R3, 224(RSP)
 	MOVD 0(R0), R3
 
-repeat_27:
+repeat_28:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_110
+	BLT  skip_114
 
-step_50:
+step_52:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -13804,14 +14004,14 @@ step_50:
 	FSTPQ (F17, F18), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_50
+	BGE   step_52
 
-skip_110:
+skip_114:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_111
+	BLT  skip_115
 
-step_51:
+step_53:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -13865,21 +14065,21 @@ step_51:
 	WORD  $0x3ca76842 // str q2, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_51
+	BGE   step_53
 
-skip_111:
+skip_115:
 	ADD    $2, R6
-	CBZ    R6, skip_112
+	CBZ    R6, skip_116
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_74:
+lanes_done_76:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1968(R26), F2
@@ -13929,42 +14129,42 @@ lanes_done_74:
 	FMOVQ  976(R26), F3
 	WORD   $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD   $0x4ea11c42 // orr v2.16b, v2.16b, v1.16b
-	MOVD   216(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_77
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_75:
-skip_112:
+lanes_done_77:
+skip_116:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_27
+	BNE  repeat_28
 	B    cases_done_1
 
-skip_105:
+skip_109:
 	CMP  $5, R0
-	BLT  skip_113
+	BLT  skip_117
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 224(RSP)
+	MOVD R3, 232(RSP)
 	MOVD 0(R0), R3
 
-repeat_28:
+repeat_29:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_114
+	BLT  skip_118
 
-step_52:
+step_54:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -14152,14 +14352,14 @@ step_52:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_52
+	BGE   step_54
 
-skip_114:
+skip_118:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_115
+	BLT  skip_119
 
-step_53:
+step_55:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -14217,21 +14417,21 @@ step_53:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_53
+	BGE   step_55
 
-skip_115:
+skip_119:
 	ADD    $2, R6
-	CBZ    R6, skip_116
+	CBZ    R6, skip_120
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_78
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_76:
+lanes_done_78:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -14285,40 +14485,40 @@ lanes_done_76:
 	WORD   $0x6ee4e426 // fcmgt v6.2d, v1.2d, v4.2d
 	WORD   $0x6e621ca6 // bsl v6.16b, v5.16b, v2.16b
 	WORD   $0x6e63fcc6 // fdiv v6.2d, v6.2d, v3.2d
-	MOVD   224(RSP), R17
+	MOVD   232(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_79
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_77:
-skip_116:
+lanes_done_79:
+skip_120:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_28
+	BNE  repeat_29
 	B    cases_done_1
 
-skip_113:
+skip_117:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 232(RSP)
+	MOVD R3, 240(RSP)
 	MOVD 0(R0), R3
 
-repeat_29:
+repeat_30:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_117
+	BLT  skip_121
 
-step_54:
+step_56:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -14515,14 +14715,14 @@ step_54:
 	FSTPQ (F6, F7), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_54
+	BGE   step_56
 
-skip_117:
+skip_121:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_118
+	BLT  skip_122
 
-step_55:
+step_57:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 976(R26), F2
 	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
@@ -14583,21 +14783,21 @@ step_55:
 	WORD  $0x3ca76846 // str q6, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_55
+	BGE   step_57
 
-skip_118:
+skip_122:
 	ADD    $2, R6
-	CBZ    R6, skip_119
+	CBZ    R6, skip_123
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   232(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_80
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_78:
+lanes_done_80:
 	FMOVQ  976(R26), F2
 	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
 	FMOVQ  1248(R26), F2
@@ -14654,44 +14854,44 @@ lanes_done_78:
 	FMOVQ  1248(R26), F3
 	WORD   $0x4e61f461 // fmax v1.2d, v3.2d, v1.2d
 	WORD   $0x6e61dcc6 // fmul v6.2d, v6.2d, v1.2d
-	MOVD   232(RSP), R17
+	MOVD   240(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_81
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_79:
-skip_119:
+lanes_done_81:
+skip_123:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_29
+	BNE  repeat_30
 	B    cases_done_1
 
-skip_104:
+skip_108:
 	CMP  $2, R0
-	BLT  skip_120
+	BLT  skip_124
 	CMP  $3, R0
-	BLT  skip_121
+	BLT  skip_125
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 240(RSP)
+	MOVD R3, 248(RSP)
 	MOVD 0(R0), R3
 
-repeat_30:
+repeat_31:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_122
+	BLT  skip_126
 
-step_56:
+step_58:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -14905,14 +15105,14 @@ step_56:
 	FSTPQ (F8, F11), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_56
+	BGE   step_58
 
-skip_122:
+skip_126:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_123
+	BLT  skip_127
 
-step_57:
+step_59:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	WORD  $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
 	FMOVQ 1536(R26), F3
@@ -14978,21 +15178,21 @@ step_57:
 	WORD  $0x3ca76847 // str q7, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_57
+	BGE   step_59
 
-skip_123:
+skip_127:
 	ADD    $2, R6
-	CBZ    R6, skip_124
+	CBZ    R6, skip_128
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   240(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_82
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_80:
+lanes_done_82:
 	WORD   $0x6e61dc22 // fmul v2.2d, v1.2d, v1.2d
 	FMOVQ  1536(R26), F3
 	FMOVQ  1552(R26), F4
@@ -15054,40 +15254,40 @@ lanes_done_80:
 	FMOVQ  1248(R26), F2
 	WORD   $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	WORD   $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
-	MOVD   240(RSP), R17
+	MOVD   248(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_83
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_83
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_81:
-skip_124:
+lanes_done_83:
+skip_128:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_30
+	BNE  repeat_31
 	B    cases_done_1
 
-skip_121:
+skip_125:
 	MOVD over+8(FP), R0
 	MOVD 32(R0), R1
 	MOVD 16(R0), R2
 	MOVD 8(R0), R3
 	AND  $1, R3
-	MOVD R3, 248(RSP)
+	MOVD R3, 256(RSP)
 	MOVD 0(R0), R3
 
-repeat_31:
+repeat_32:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_125
+	BLT  skip_129
 
-step_58:
+step_60:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F1, F2)
 	FLDPQ 32(R19), (F3, F4)
@@ -15393,14 +15593,14 @@ step_58:
 	FSTPQ (F3, F4), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_58
+	BGE   step_60
 
-skip_125:
+skip_129:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_126
+	BLT  skip_130
 
-step_59:
+step_61:
 	WORD  $0x3ce76821 // ldr q1, [x1,x7]
 	FMOVQ 992(R26), F2
 	WORD  $0x4e221c23 // and v3.16b, v1.16b, v2.16b
@@ -15486,21 +15686,21 @@ step_59:
 	WORD  $0x3ca76841 // str q1, [x2,x7]
 	ADD   $16, R7
 	SUBS  $2, R6
-	BGE   step_59
+	BGE   step_61
 
-skip_126:
+skip_130:
 	ADD    $2, R6
-	CBZ    R6, skip_127
+	CBZ    R6, skip_131
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   248(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_84
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_84
 	VLD1.P 8(R16), V1.D[1]
 
-lanes_done_82:
+lanes_done_84:
 	FMOVQ  992(R26), F2
 	WORD   $0x4e221c23 // and v3.16b, v1.16b, v2.16b
 	FMOVQ  1584(R26), F2
@@ -15582,41 +15782,41 @@ lanes_done_82:
 	FMOVQ  976(R26), F5
 	WORD   $0x4e61f4a1 // fmax v1.2d, v5.2d, v1.2d
 	WORD   $0x4ee3cc81 // fmls v1.2d, v4.2d, v3.2d
-	MOVD   248(RSP), R17
+	MOVD   256(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_85
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_85
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_83:
-skip_127:
+lanes_done_85:
+skip_131:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_31
+	BNE  repeat_32
 	B    cases_done_1
 
-skip_120:
+skip_124:
 	MOVD  over+8(FP), R0
 	FMOVQ 960(R26), F1
 	MOVD  32(R0), R1
 	MOVD  16(R0), R2
 	MOVD  8(R0), R3
 	AND   $1, R3
-	MOVD  R3, 256(RSP)
+	MOVD  R3, 264(RSP)
 	MOVD  0(R0), R3
 
-repeat_32:
+repeat_33:
 	MOVD 8(R0), R6
 	MOVD ZR, R7
 	SUBS $8, R6
-	BLT  skip_128
+	BLT  skip_132
 
-step_60:
+step_62:
 	ADD   R7, R1, R19
 	FLDPQ 0(R19), (F2, F3)
 	FLDPQ 32(R19), (F4, F5)
@@ -15633,53 +15833,53 @@ step_60:
 	FSTPQ (F4, F5), 32(R20)
 	ADD   $64, R7
 	SUBS  $8, R6
-	BGE   step_60
+	BGE   step_62
 
-skip_128:
+skip_132:
 	ADD  $8, R6
 	SUBS $2, R6
-	BLT  skip_129
+	BLT  skip_133
 
-step_61:
+step_63:
 	WORD $0x3ce76822 // ldr q2, [x1,x7]
 	WORD $0x6ee2e43e // fcmgt v30.2d, v1.2d, v2.2d
 	WORD $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
 	WORD $0x3ca76842 // str q2, [x2,x7]
 	ADD  $16, R7
 	SUBS $2, R6
-	BGE  step_61
+	BGE  step_63
 
-skip_129:
+skip_133:
 	ADD    $2, R6
-	CBZ    R6, skip_130
+	CBZ    R6, skip_134
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   256(RSP), R17
+	MOVD   264(RSP), R17
 	ADD    R7, R1, R16
-	CBZ    R17, lanes_done_84
+	CBZ    R17, lanes_done_86
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_84
+	CBZ    R17, lanes_done_86
 	VLD1.P 8(R16), V2.D[1]
 
-lanes_done_84:
+lanes_done_86:
 	WORD   $0x6ee2e43e // fcmgt v30.2d, v1.2d, v2.2d
 	WORD   $0x6ebe1c22 // bit v2.16b, v1.16b, v30.16b
-	MOVD   256(RSP), R17
+	MOVD   264(RSP), R17
 	ADD    R7, R2, R16
-	CBZ    R17, lanes_done_85
+	CBZ    R17, lanes_done_87
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_85
+	CBZ    R17, lanes_done_87
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_85:
-skip_130:
+lanes_done_87:
+skip_134:
 	MOVD 40(R0), R17
 	ADD  R17, R1
 	MOVD 24(R0), R17
 	ADD  R17, R2
 	SUBS $1, R3
-	BNE  repeat_32
+	BNE  repeat_33
 
 cases_done_1:
 	RET
