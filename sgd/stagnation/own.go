@@ -13,14 +13,17 @@ import (
 )
 
 // RunOwn is [Study.Run] with each replica's own minimum for the Set, which must
-// be nil. It runs the replicas, descends from their final weights, and runs them
-// again, with the same bits, to watch their distances to the orbits of the minima
-// that it found. So the ensemble's functions are called for two runs.
+// be nil. It runs the replicas, descends from their final weights, and goes over
+// their steps again to measure the distances to the orbits of the minima that it
+// found. It keeps the steps if they take at most 128 MiB. Otherwise it runs the
+// replicas twice, with the same bits, and calls the ensemble's functions for both.
 //
 // A replica whose descent did not finish is infinitely far at every step. The
 // others' minima are among all those of R, so the probabilities that follow from
 // the records are lower bounds on those for the set of all minima.
-func (s Study[T]) RunOwn(ctx context.Context, own Own[T], first, count int, opts ...kernels.Option) ([]Record[T], []OwnMinimum[T], error) {
+func (s Study[T]) RunOwn(
+	ctx context.Context, own Own[T], first, count int, opts ...kernels.Option,
+) ([]Record[T], []OwnMinimum[T], error) {
 	if s.Set != nil {
 		return nil, nil, errors.New("stagnation: a study of the replicas' own minima takes no Set")
 	}
@@ -31,7 +34,7 @@ func (s Study[T]) RunOwn(ctx context.Context, own Own[T], first, count int, opts
 	if err := own.validate(s.Ensemble); err != nil {
 		return nil, nil, err
 	}
-	outcomes, err := s.Ensemble.Run(ctx, first, count, nil, opts...)
+	outcomes, again, err := runKeeping(ctx, s.Ensemble, first, count, opts)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -39,9 +42,10 @@ func (s Study[T]) RunOwn(ctx context.Context, own Own[T], first, count int, opts
 	if err != nil {
 		return nil, nil, err
 	}
-	records, err := s.record(ctx, first, count, opts, func(from int, group []Record[T]) sgd.GroupObserver[T] {
+	records, err := s.record(again, first, func(from int, group []Record[T]) sgd.GroupObserver[T] {
 		return eachLane(len(group), func(lane int) sgd.GroupObserver[T] {
-			return s.around(own, minima[from-first+lane]).newWatcher(ctx, group[lane:lane+1], new(sync.Pool), opts).observe
+			alone := s.around(own, minima[from-first+lane])
+			return alone.newWatcher(ctx, group[lane:lane+1], new(sync.Pool), opts).observe
 		})
 	})
 	for i, r := range records {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/basin/basin/kernels"
@@ -42,6 +43,25 @@ func runOwn[T kernels.Float](t *testing.T, s Study[T], own Own[T], first, count 
 		t.Fatal(err)
 	}
 	return records, minima
+}
+
+func TestKeptStepsGiveTheRecordsOfASecondRun(t *testing.T) {
+	const replicas = 19
+	s, own := smallStudent[float32](t, 3)
+	s.Ensemble.Box, s.Ensemble.Limit = 0, 1.5 // so that some diverge
+	var starts atomic.Int64
+	s.Ensemble.DrawStart = func(w []float32, stream kernels.Stream) {
+		starts.Add(1)
+		sgd.RandomWeights(s.Ensemble.Network, w, stream)
+	}
+	kept, _ := runOwn(t, s, own, 5, replicas)
+	once := starts.Load()
+	defer func(most int) { mostTapeBytes = most }(mostTapeBytes)
+	mostTapeBytes = 0
+	again, _ := runOwn(t, s, own, 5, replicas)
+	if fmt.Sprint(kept) != fmt.Sprint(again) || once != replicas || starts.Load() != 3*replicas {
+		t.Errorf("after %d and %d starts, the records are\n%v\nand\n%v", once, starts.Load(), kept, again)
+	}
 }
 
 func TestOwnMinimaAgreeWithTheReference(t *testing.T) {

@@ -103,7 +103,8 @@ func (s Study[T]) Run(ctx context.Context, first, count int, opts ...kernels.Opt
 		return nil, err
 	}
 	var histories sync.Pool
-	return s.record(ctx, first, count, opts, func(_ int, group []Record[T]) sgd.GroupObserver[T] {
+	run := live(ctx, s.Ensemble, first, count, opts)
+	return s.record(run, first, func(_ int, group []Record[T]) sgd.GroupObserver[T] {
 		return s.newWatcher(ctx, group, &histories, opts).observe
 	})
 }
@@ -119,7 +120,9 @@ func (s Study[T]) newWatcher(ctx context.Context, records []Record[T], histories
 }
 
 // record runs replicas, and has an observer from fill complete the blank records of each group.
-func (s Study[T]) record(ctx context.Context, first, count int, opts []kernels.Option, fill func(from int, group []Record[T]) sgd.GroupObserver[T]) ([]Record[T], error) {
+func (s Study[T]) record(
+	run playback[T], first int, fill func(from int, group []Record[T]) sgd.GroupObserver[T],
+) ([]Record[T], error) {
 	var groups sync.Map // from a group's first replica to its records
 	watch := func(from, size int) sgd.GroupObserver[T] {
 		group := make([]Record[T], size)
@@ -129,11 +132,11 @@ func (s Study[T]) record(ctx context.Context, first, count int, opts []kernels.O
 		groups.Store(from, group)
 		return fill(from, group)
 	}
-	outcomes, err := s.Ensemble.RunGroups(ctx, first, count, watch, opts...)
+	outcomes, err := run(watch)
 	if err != nil {
 		return nil, err
 	}
-	records := make([]Record[T], count)
+	records := make([]Record[T], len(outcomes))
 	for from, group := range groups.Range {
 		copy(records[from.(int)-first:], group.([]Record[T]))
 	}
