@@ -165,6 +165,10 @@ func (c *runCommand) build(
 			return nil, nil, err
 		}
 	}
+	// A built-in experiment may have had more replicas in the release that began the folder.
+	if stored := c.storedRun(m); !isFile(source) && stored.Command == m.Command {
+		m.KeepReplicas(stored)
+	}
 	e, err := experiment.New(m, resources)
 	if err == nil {
 		err = e.CheckLimits()

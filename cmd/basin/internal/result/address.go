@@ -87,6 +87,17 @@ func (e extent) difference(here extent) string {
 	return ""
 }
 
+// KeepReplicas gives each point the replicas that it has in a stored run, where those are more.
+func (m *Manifest) KeepReplicas(stored Manifest) {
+	points, there, here := m.Points(), stored.extent().replicas, m.extent().replicas
+	for _, p := range points {
+		if id := m.ID(p); there[id] > here[id] {
+			p.Values["replicas"] = mustJSON(there[id])
+		}
+	}
+	m.SetPoints(points)
+}
+
 // Covers reports whether m has every point of another run.
 func (m Manifest) Covers(other Manifest) bool { return differences(other, m) == nil }
 

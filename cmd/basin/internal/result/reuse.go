@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
-// Reuse copies in the records that the folder lacks and that the same
-// experiment has beside it: in its whole run, or in other shards.
+// Reuse copies in the records that the folder lacks and that the same experiment has beside it:
+// in its whole run, or in other shards. A whole run also takes those of other experiments with the same points.
 // The run is to go on, so outdated records count as lacking.
 func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
 	f.Records.dropOutdated()
@@ -23,6 +24,8 @@ func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
 	folders := otherSplits(f.root, own)
 	if f.manifest.Shard != nil {
 		folders = append(folders, f.root)
+	} else {
+		folders = append(folders, f.sharingPoints()...)
 	}
 	found := newRecords(f.manifest)
 	for _, folder := range folders {
@@ -36,6 +39,15 @@ func (f *Folder) Reuse(ctx context.Context, jobs []Job) error {
 	}
 	found.dropOutdated()
 	return f.copyFrom(ctx, found, jobs)
+}
+
+// sharingPoints lists the runs beside this one that have some of its points.
+func (f *Folder) sharingPoints() []string {
+	runs, _ := Runs(filepath.Dir(f.root)) // a folder that cannot be read has none
+	return slices.DeleteFunc(runs, func(folder string) bool {
+		m, err := ReadManifest(folder)
+		return err != nil || folder == f.root || !slices.ContainsFunc(m.extent().points, f.Records.extent.has)
+	})
 }
 
 // Stored returns the manifest that dir has of the experiment m: in m's own folder, in that of the
