@@ -103,7 +103,8 @@ func mustMention(t *testing.T, text string, words ...string) {
 
 // small returns the arguments of a flagship run of a few milliseconds, with more after them.
 func small(more ...string) []string {
-	return append([]string{"run", "stagnation", "--set", "replicas=40", "--set", "steps=300", "--set", "n=32", "--set", "points=64"}, more...)
+	few := sets("replicas=40 steps=300 n=32 points=64 convexity=false")
+	return slices.Concat([]string{"run", "stagnation"}, few, more)
 }
 
 // snapshot returns the content of each file under dir, and an empty text for each folder.

@@ -1,12 +1,15 @@
 package main
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/basin/basin/cmd/basin/internal/result"
 )
 
 // verdictOn returns what was measured and the verdict, for the first claim with some words in it.
@@ -23,23 +26,88 @@ func verdictOn(t *testing.T, folder, words string) (measured, verdict string) {
 func TestRunsThatCannotTestTheMainClaimSayWhy(t *testing.T) {
 	t.Chdir(t.TempDir())
 	putPopulation(t, 30)
-	onData := strings.Fields("run stagnation --data rows.csv --target y --set replicas=40 --set steps=50 --set n=16 --set starts=2 --set descent_steps=50")
+	onData := strings.Fields("run stagnation --data rows.csv --target y")
+	onData = append(onData, sets("replicas=40 steps=90 n=16 starts=2 descent_steps=50 holding_radius=false")...)
 	for why, args := range map[string][]string{
 		`Set minima = "own"`:     small(sets("hidden=[6] starts=1 descent_steps=20")...),
-		"may lead to others":     slices.Concat(onData, sets("start=random delta=0.01")),
+		"may lead to others":     slices.Concat(onData, sets("start=random delta=0.01 relative_delta=true")),
+		"no natural δ":           onData,
 		"Raise descent_steps":    small(sets("minima=own descent_steps=2")...),
 		"end on a plateau":       small(sets("minima=own descent_steps=20 relative_delta=true box=0 eta=100")...),
 		"and never leave":        slices.Concat(onData, sets("eta=1e-9")),
 		"start within δ = 99 an": small("--set", "delta=99"),
 	} {
 		o := mustRun(t, append(args, "--force", "--out", "results")...)
-		measured, verdict := verdictOn(t, "results/stagnation", "stays near")
+		measured, verdict := verdictOn(t, "results/stagnation", "is likely")
 		mustMention(t, measured, why)
 		mustMention(t, o.stdout, why)
 		if verdict != "cannot tell" {
 			t.Errorf("%v: the verdict is %s", args, verdict)
 		}
 	}
+}
+
+func TestTheTheoremAgreesWithTheReference(t *testing.T) {
+	skipIfSlow(t)
+	t.Chdir(t.TempDir())
+	const replicas, referenceReplicas = 64, 64
+	mustRun(t, append([]string{"run", "stagnation"}, sets("start=minimum n=4096 eta=0.5 hold=0 tau=400 m=1024 "+
+		"steps=16000 replicas=64 delta=0.25 tbar=250,1000,4000,12000 phases=false focus_share=0.75")...)...)
+	for i, want := range []float64{0, 0.36, 0.95, 1} {
+		variance := max(want*(1-want), 1.0/replicas) * (1.0/replicas + 1.0/referenceReplicas)
+		mustBeNear(t, "stagnation", cell(t, "results/stagnation/probability.csv", i, "stagnation"), want, 4.5*math.Sqrt(variance))
+	}
+	if measured, verdict := verdictOn(t, "results/stagnation", "close to 1"); verdict != "supports" {
+		t.Errorf("%s: %s", verdict, measured)
+	}
+}
+
+func TestATableGetsTheRadiusThatHoldsMostReplicas(t *testing.T) {
+	t.Chdir(t.TempDir())
+	putPopulation(t, 30)
+	for _, minima := range []string{"fixed", "own"} {
+		run := append(strings.Fields("run stagnation --data rows.csv --target y --force --out results"),
+			sets("replicas=40 steps=90 n=16 starts=2 descent_steps=200 minima="+minima)...)
+		if minima == "own" {
+			run = append(run, sets("descent_tolerance=0.1")...)
+		}
+		mustMention(t, mustRun(t, run...).stdout, "of the minimum's norm holds 80% of the 40 runs")
+		const most = 7 // the row for a stagnation of 0.8
+		radius := cell(t, "results/stagnation/holding_radius.csv", most, "share_of_norm")
+		// A run at that share and at one rung less has to agree.
+		mustRun(t, append(run, sets(fmt.Sprintf("relative_delta=true tbar=60 delta=%v,%v", radius*0.88, radius))...)...)
+		held := func(row int) float64 { return cell(t, "results/stagnation/probability.csv", row, "stagnation") }
+		if !(held(0) < 0.8 && held(1) >= 0.8) {
+			t.Errorf("with %s minima, %v of the norm holds %v, and a little less %v", minima, radius, held(1), held(0))
+		}
+	}
+}
+
+func TestExperimentsShareTheReplicasOfOnePoint(t *testing.T) {
+	t.Chdir(t.TempDir())
+	few := sets("replicas=20 steps=30 points=64")
+	mustRun(t, append(strings.Fields("run samples --out alone"), few...)...)
+	mustMention(t, mustRun(t, append(strings.Fields("run noise samples"), few...)...).stderr, "samples: reusing 21 of 84")
+	mustMatch(t, "results/samples", "alone/samples")
+}
+
+func TestABuiltInExperimentKeepsTheReplicasThatItOnceHad(t *testing.T) {
+	t.Chdir(t.TempDir())
+	c := runCommand{Experiments: []string{"wells"}, Quick: true}
+	experiments, _, err := c.prepare(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	older := experiments[0].Manifest
+	older.Settings["replicas"] = []byte("20")
+	folder, err := result.Open(t.Context(), "results-quick", older, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	folder.Close()
+	mustRun(t, "run", "wells", "--quick")
+	mustMention(t, contentOf(t, "results-quick/wells/run.json"), `"replicas": 20`)
+	mustRefuse(t, exitFailed, strings.Fields("run wells --quick --set replicas=16"), "replicas is 20 there and 16 here")
 }
 
 func TestBoundsBeyondTheLossAreVacuousAndTheLocalOneIsNot(t *testing.T) {

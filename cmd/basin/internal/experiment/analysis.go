@@ -14,10 +14,11 @@ import (
 
 // analysis gathers an experiment's section of the report.
 type analysis struct {
-	ctx    context.Context
-	source Source
-	points []*point
-	err    error // the first failure to read records
+	ctx     context.Context
+	source  Source
+	points  []*point
+	tallies map[*point]*tally
+	err     error // the first failure to read records
 
 	section report.Section
 	tables  []*table
@@ -86,6 +87,9 @@ func lead(label string) string {
 	}
 	return label + ": "
 }
+
+// inBrackets closes a phrase with such a name.
+func inBrackets(label string) string { return unless(label == "", " ("+label+")") }
 
 // listed joins the parts of a sentence, leaving a long list's tail to the tables.
 func listed(parts []string) string { return listedWith("; ", parts) }

@@ -3,7 +3,6 @@ package experiment
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
@@ -45,8 +44,10 @@ func (w *problem[T]) measureAscent(ctx context.Context, replica int) (r ascentRe
 		up, down := make([]T, len(at)), make([]T, len(at))
 		return truth.Evaluate(at, up) - training.Evaluate(at, down), minus(up, down)
 	}
+	centre := found.best()
+	base, _ := gap(centre)
 	r.Rise, err = collect(ctx, len(w.Delta), func(d int) (float64, error) {
-		return frankWolfe(ctx, gap, found.best(), w.groups(), w.Delta[d], w.Iterations)
+		return climb(ctx, gap, centre, centre, w.groups(), w.Delta[d], 0, w.Iterations) - base, ctx.Err()
 	})
 	return r, err
 }
@@ -84,12 +85,6 @@ func corner[T kernels.Float](centre, direction []T, group []int, delta float64) 
 	return centre
 }
 
-// frankWolfe climbs f within the ball, and returns how far above f(centre) it got.
-func frankWolfe[T kernels.Float](ctx context.Context, f func([]T) (float64, []T), centre []T, groups [][]int, delta float64, iterations int) (float64, error) {
-	base, _ := f(centre)
-	return climb(ctx, f, centre, centre, groups, delta, 0, iterations) - base, ctx.Err()
-}
-
 // climb takes Frank–Wolfe steps number first to end-1 from a point of the ball, and returns the highest value
 // of f that it saw. A linear function is largest at the corner of its steepest group.
 func climb[T kernels.Float](
@@ -123,7 +118,7 @@ func (rs rises) atFocus(p *point) stats.Estimate { return rs.at(p, p.focusDelta(
 func analyseAscent(a *analysis) {
 	rs := rises(load[ascentRecord](a, replicaJob))
 	table := a.table("worst_gap", "delta", "worst_gap±")
-	found := a.tabulateMinima()
+	a.tabulateMinima()
 	if a.err != nil {
 		return
 	}
@@ -132,27 +127,29 @@ func analyseAscent(a *analysis) {
 			table.row(p, exactly(delta), rs.at(p, d).Cells())
 		}
 	}
+	product := func(p *point) float64 { return a.tallies[p].minima.Product }
 	a.summarise([]string{"D", "S", "ln K", "delta", "worst gap (95%)"}, func(p *point, add func(...string)) {
-		add(stats.Rounded(weights(p)), stats.Rounded(found[p].Product), stats.Rounded(found[p].LogCount),
+		add(stats.Rounded(weights(p)), stats.Rounded(product(p)), stats.Rounded(a.tallies[p].minima.LogCount),
 			fmt.Sprint(p.Delta[p.focusDelta()]), rs.atFocus(p).String())
 	})
+	a.testBound(gapIgnoresWeights, a.curvesAlong(sizeKeys...), rs.atFocus,
+		func(p *point) float64 { return p.boundScale(product(p)) })
 	a.judgeBallRadius(rs)
-	a.test(powerLaw{basins("The worst gap falls like 1/√n."), "n", examples, -0.75, -0.25},
+	a.test(powerLaw{claim{text: "The worst gap falls like 1/√n."}, worstGap, "n", examples, -0.75, -0.25},
 		a.curvesAlong("n"), rs.atFocus)
-	product := func(p *point) float64 { return found[p].Product }
-	a.test(powerLaw{basins("The worst gap grows with the spectral product S."), "S", product, 0.1, unlimited},
+	a.test(powerLaw{claim{text: "The worst gap grows with the spectral product S."}, worstGap, "S", product, 0.1, unlimited},
 		a.curvesAlong("scale"), rs.atFocus)
-	a.test(powerLaw{papers("The worst gap does not grow with the number of weights D."), "D", weights, -unlimited, 0.1},
-		a.curvesAlong(sizeKeys...), rs.atFocus)
-	logCount := func(p *point) float64 { return math.Max(found[p].LogCount, math.Ln2) }
-	const oneFunction = "These K minima are one function with its units reordered, so K cannot change the worst gap."
-	a.testUnless(oneFunction, powerLaw{papers("The worst gap grows no faster than √(ln K) with the number of minima K."),
-		"ln K", logCount, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.atFocus)
 	for _, c := range a.curves() {
-		a.draw("worst_gap", fmt.Sprintf("%sThe worst gap found within δ = %v of the minimum, minus the gap at the minimum.", lead(c.name), c.points[0].Delta[c.points[0].focusDelta()]),
+		a.draw("worst_gap", lead(c.name)+worstGapWithin(c.points[0].focusRadius())+".",
 			figure.Chart{X: c.axis(), Y: worstGapAxis,
 				Series: []figure.Series{c.series("", figure.Marked, rs.atFocus)}})
 	}
+}
+
+const worstGap = "The worst gap"
+
+func worstGapWithin(radius string) string {
+	return worstGap + " found within " + radius + " of the minimum, minus the gap at the minimum"
 }
 
 var worstGapAxis = figure.Axis{Label: "worst gap in the ball", Log: true}
@@ -160,15 +157,18 @@ var worstGapAxis = figure.Axis{Label: "worst gap in the ball", Log: true}
 // judgeBallRadius follows the first of the points that has the most radii.
 func (a *analysis) judgeBallRadius(rs rises) {
 	p := slices.MaxFunc(a.points, func(p, q *point) int { return len(p.Delta) - len(q.Delta) })
-	line := figure.Series{Name: "measured", Style: figure.Marked}
 	var worst []stats.Estimate
-	for d, delta := range p.Delta {
-		worst, line.Points = append(worst, rs.at(p, d)), append(line.Points, rs.at(p, d).At(delta))
+	for d := range p.Delta {
+		worst = append(worst, rs.at(p, d))
 	}
-	l := powerLaw{basins("The worst gap in a ball around a minimum grows like its radius δ."), "δ", nil, 0.75, 1.25}
-	verdict, sentence := l.judge(p.Delta, worst)
-	a.find(l.claim, verdict, fmt.Sprintf("With n = %d: %s. %s", p.N, sentence, l.needs()))
-	a.draw("radius", fmt.Sprintf("The worst gap found within δ of the minimum, minus the gap at the minimum, with n = %d.", p.N), figure.Chart{
+	line := p.overDelta("measured", func(d int) stats.Estimate { return worst[d] })
+	l := powerLaw{
+		claim{text: "The worst gap in a ball around a minimum grows like its radius δ."},
+		fmt.Sprint(worstGap, ", with n = ", p.N), "δ", nil, 0.75, 1.25,
+	}
+	verdict, fit := l.judge(p.Delta, worst)
+	a.find(l.claim, []*point{p}, verdict, l.sentence(fit))
+	a.draw("radius", fmt.Sprintf("%s, with n = %d.", worstGapWithin("δ"), p.N), figure.Chart{
 		X: figure.Axis{Label: "radius δ", Log: true}, Y: worstGapAxis,
 		Series: []figure.Series{line, powerLine("slope of δ", line, 1)},
 	})

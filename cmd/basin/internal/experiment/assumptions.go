@@ -27,10 +27,9 @@ func init() {
 const (
 	gramJob = "gram"
 
-	segmentPieces = 16 // into which the segment from a point to its projection is cut
-	coarsePieces  = 4
-	tailShrink    = 16 // the tails of n examples are compared with those of n/tailShrink
-	tailLevels    = 8  // standard deviations at which tails are counted
+	coarsePieces = 4
+	tailShrink   = 16 // the tails of n examples are compared with those of n/tailShrink
+	tailLevels   = 8  // standard deviations at which tails are counted
 )
 
 // probeRecord is what one random corner of the balls shows, with one sample of examples.
@@ -80,28 +79,25 @@ func (w *problem[T]) probe(ctx context.Context, replica int) (r probeRecord, err
 	if err != nil {
 		return r, err
 	}
-	d, stream, groups := w.network.Dim(), w.stream(replica, forDirections), w.groups()
-	directions, chosen := make([]T, 2*d), make([]int, 1)
-	kernels.Normal(directions, stream, 0, serial)
-	kernels.Integers(chosen, len(groups), stream, 0, serial)
-	cornerAt := func(delta float64) []T { return corner(found.best(), directions[:d], groups[chosen[0]], delta) }
-
+	d := w.network.Dim()
 	r.Segments, err = collect(ctx, len(w.Delta), func(i int) (segmentRecord, error) {
-		from, to := cornerAt(w.Delta[i]), make([]T, d)
+		from, to := w.randomCorner(found, replica, w.Delta[i]), make([]T, d)
 		found.set.Project(to, from)
 		return walkSegment(truth, from, to), nil
 	})
 	// The smallest ball, so that the record does not depend on which δ the verdicts quote.
-	r.addTails(project(training.ExampleGradients(cornerAt(w.Delta[0])), directions[d:]))
+	gradients, direction := training.ExampleGradients(w.randomCorner(found, replica, w.Delta[0])), make([]T, d)
+	kernels.Normal(direction, w.stream(replica, forDirections), uint64(d), serial)
+	r.addTails(project(gradients, direction))
 	return r, err
 }
 
 func walkSegment[T kernels.Float](risk sgd.Objective[T], from, to []T) segmentRecord {
 	var values []float64
 	var gradients [][]T
-	for i := range segmentPieces + 1 {
-		share, gradient := float64(i)/segmentPieces, make([]T, len(from))
-		values = append(values, risk.Evaluate(combine(1-share, from, share, to), gradient))
+	for _, at := range cutSegment(from, to) {
+		gradient := make([]T, len(at))
+		values = append(values, risk.Evaluate(at, gradient))
 		gradients = append(gradients, gradient)
 	}
 	steepest := func(stride int) (most float64) {
@@ -110,13 +106,7 @@ func walkSegment[T kernels.Float](risk sgd.Objective[T], from, to []T) segmentRe
 		}
 		return most / (length(minus(from, to)) * float64(stride) / segmentPieces)
 	}
-	r := segmentRecord{Convex: true, Fine: steepest(1), Coarse: steepest(segmentPieces / coarsePieces)}
-	// R is an average over finitely many points, whose kinks bend it by less than this.
-	const tolerance = 1e-6
-	for i := 1; i < segmentPieces; i++ {
-		r.Convex = r.Convex && (values[i-1]-values[i])+(values[i+1]-values[i]) >= -tolerance
-	}
-	return r
+	return segmentRecord{isConvex(values), steepest(1), steepest(segmentPieces / coarsePieces)}
 }
 
 // project returns each row's product with a direction.
@@ -144,11 +134,15 @@ func (r *probeRecord) addTails(noise []float64) {
 func orliczNorm(sizes []float64) float64 {
 	// The largest term alone is too large at low, and all are under 2 at high.
 	top := slices.Max(sizes)
-	low, high := top/6, top*1.25
+	low, high, terms := top/6, top*1.25, make([]float64, len(sizes))
 	for range 14 {
 		middle, sum := (low+high)/2, 0.0
-		for _, z := range sizes {
-			sum += exp(z / middle * (z / middle))
+		for i, z := range sizes {
+			terms[i] = z / middle * (z / middle)
+		}
+		kernels.Exp(terms, terms, serial)
+		for _, term := range terms {
+			sum += term
 		}
 		if sum > 2*float64(len(sizes)) {
 			low = middle

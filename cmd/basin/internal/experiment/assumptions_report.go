@@ -5,12 +5,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/stats"
-
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // probes is one point's probe records.
@@ -46,7 +45,7 @@ func analyseAssumptions(a *analysis) {
 	tails := a.table("tails", "deviations", "share_beyond±", "gaussian")
 	spectrum := a.table("spectrum", "rank", "eigenvalue")
 	for _, p := range a.points {
-		ps, values := probes(all[p]), eigenvalues(grams[p][0], p.network.Dim())
+		ps, values := probes(all[p]), eigenvalues(grams[p][0].Entries, p.network.Dim())
 		for d, delta := range p.Delta {
 			segments.row(p, exactly(delta), ps.nonConvex(d).Cells(),
 				ps.lipschitz(d).Cells(), numbers(ps.largestLipschitz(d)))
@@ -81,14 +80,26 @@ func (p *point) overDelta(name string, value func(d int) stats.Estimate) figure.
 
 var deltaAxis = figure.Axis{Label: "radius δ"}
 
+// showConvexity goes by the largest δ at which R is convex: the paper's claim is that there is one.
 func (a *analysis) showConvexity(p *point, ps probes) {
 	const negligible = 0.01
-	d := p.focusDelta()
-	a.find(papers("Near a minimum, R is convex along the segment from a point to its projection."),
-		ps.nonConvex(d).Judge(0, negligible), fmt.Sprintf(
-			"%sConvexity fails on a share of %v of the segments of length δ = %v, and the claim allows %v. At δ = %v the share is %v.",
-			lead(p.label()), ps.nonConvex(d), p.Delta[d], negligible, p.Delta[0], ps.nonConvex(0)))
-	a.draw("convexity", lead(p.label())+"The share of segments along which R is not convex. Each leads back to the minima from a point where one row of weights is moved by δ.",
+	d, widest := 0, len(p.Delta)-1
+	for d < widest && ps.nonConvex(d+1).Judge(0, negligible) == report.Supports {
+		d++
+	}
+	curved := func(*tally) string {
+		piece := p.Delta[d] / segmentPieces
+		return unless(ps.lipschitz(d).Value*piece*piece > 10*bendTolerance,
+			"R is too flat along such short segments for a bend to show. Raise delta.")
+	}
+	a.find(claim{
+		text:     "Close enough to a minimum, R is convex along the segment from a point to its projection.",
+		isPapers: true, tests: []condition{curved},
+	}, []*point{p}, ps.nonConvex(d).Judge(0, negligible), fmt.Sprintf(
+		"%sAt δ = %v, convexity fails on a share of %v of the segments, and the claim allows %v. At δ = %v it is %v.",
+		lead(p.label()), p.Delta[d], ps.nonConvex(d), negligible, p.Delta[widest], ps.nonConvex(widest)))
+	a.draw("convexity", lead(p.label())+"The share of segments along which R is not convex. "+
+		"Each leads back to the minima from a point where one row of weights is moved by δ.",
 		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "share not convex"},
 			Series: []figure.Series{p.overDelta("", ps.nonConvex)}})
 }
@@ -98,9 +109,12 @@ func (a *analysis) showSmoothness(p *point, ps probes) {
 	const refinement, allowed = segmentPieces / coarsePieces, 2
 	d := p.focusDelta()
 	growth := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine / r.Segments[d].Coarse })
-	a.find(papers("The gradient of R is Lipschitz near a minimum."), growth.Judge(0, allowed), fmt.Sprintf(
-		"%sIts largest slope within δ = %v is %s. Measuring at %d times finer spacing multiplies the slope by %v: a jump in the gradient would give %d, and the claim needs at most %d.",
-		lead(p.label()), p.Delta[d], stats.Rounded(ps.largestLipschitz(d)), refinement, growth, refinement, allowed))
+	a.find(claim{
+		text: "The gradient of R is Lipschitz near a minimum.", isPapers: true, hypotheses: []condition{smoothRisk},
+	}, []*point{p}, growth.Judge(0, allowed), fmt.Sprintf(
+		"%sIts largest slope within δ = %v is %s. Measuring at %d times finer spacing multiplies the slope by %v: "+
+			"a jump in the gradient would give %[4]d, and the claim needs at most %[6]d.",
+		lead(p.label()), p.Delta[d], stats.Rounded(ps.largestLipschitz(d)), refinement, growth, allowed))
 	a.draw("lipschitz", lead(p.label())+"How fast the gradient of R changes along the same segments.",
 		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "slope of the gradient"}, Series: []figure.Series{
 			p.overDelta("mean over the segments", ps.lipschitz),
@@ -115,14 +129,13 @@ func (a *analysis) showTails(p *point, ps probes) {
 	const allowed = 1.1
 	growth := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Orlicz / r.OrliczOfFew })
 	norm := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Orlicz })
-	obstacle := ""
-	if p.Loss == "bounded" && p.inUnitCube() {
-		obstacle = `With the bounded loss and bounded inputs the gradients are bounded, so the claim cannot fail. Set inputs = "gaussian" and loss = "squared".`
+	// With the bounded loss and bounded inputs the gradients are bounded, so there is nothing to test.
+	if p.Loss != "bounded" || !p.inUnitCube() {
+		a.find(claim{text: "The noise of the examples' gradients is sub-Gaussian, as the paper assumes."}, []*point{p},
+			growth.Judge(0, allowed), fmt.Sprintf("%sIts sub-Gaussian norm is %v standard deviations, against a "+
+				"Gaussian's 1.63. Going from %d examples to %d multiplies it by %v; the claim needs at most %v.",
+				lead(p.label()), norm, p.N/tailShrink, p.N, growth, allowed))
 	}
-	a.findUnless(obstacle, papers("The noise of the examples' gradients is sub-Gaussian."),
-		growth.Judge(0, allowed), fmt.Sprintf(
-			"%sIts sub-Gaussian norm is %v standard deviations, against a Gaussian's 1.63. Going from %d examples to %d multiplies it by %v; the claim needs at most %v.",
-			lead(p.label()), norm, p.N/tailShrink, p.N, growth, allowed))
 	measured := figure.Series{Name: "measured", Style: figure.Marked}
 	gaussian := figure.Series{Name: "Gaussian", Style: figure.Reference}
 	for level := range tailLevels {
@@ -137,9 +150,9 @@ func (a *analysis) showTails(p *point, ps probes) {
 }
 
 // eigenvalues returns them largest first, with those that are only rounding error set to 0.
-func eigenvalues(gram gramRecord, d int) []float64 {
+func eigenvalues(symmetric []float64, d int) []float64 {
 	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(d, gram.Entries), false) {
+	if !eigen.Factorize(mat.NewSymDense(d, symmetric), false) {
 		return slices.Repeat([]float64{math.NaN()}, d)
 	}
 	values := eigen.Values(nil)
@@ -161,8 +174,9 @@ func (a *analysis) showDimension(p *point, values []float64) {
 	case 2*flat <= len(values):
 		verdict = report.Supports
 	}
-	a.find(papers("A minimum has far fewer dimensions d than there are weights D."), verdict, fmt.Sprintf(
-		"%sThe network's function does not change along d = %d of D = %d directions; the claim needs at most half.", lead(p.label()), flat, len(values)))
+	a.find(claim{text: "A minimum has fewer dimensions d than there are weights D.", isPapers: true}, []*point{p},
+		verdict, fmt.Sprintf("%sThe network's function does not change along d = %d of D = %d directions; "+
+			"the claim needs at most half.", lead(p.label()), flat, len(values)))
 	dots := figure.Series{Style: figure.Dots}
 	for i, v := range values {
 		dots.Points = append(dots.Points, figure.Point{X: float64(i + 1), Y: v})

@@ -14,7 +14,7 @@ var builtinFiles embed.FS
 // Names lists the built-in experiments in the report's order.
 func Names() []string {
 	return []string{
-		"stagnation", "box", "noise", "schedule", "samples", "horizon", "larger", "width", "wells",
+		"stagnation", "theorem", "box", "depth", "noise", "schedule", "samples", "horizon", "larger", "width", "wells",
 		"assumptions", "gap", "neighbourhood", "rate", "optimizers", "drift", "landscape",
 	}
 }

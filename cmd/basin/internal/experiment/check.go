@@ -136,9 +136,9 @@ func (p *point) checkTraining() error {
 	case p.CountRows && p.data == nil:
 		return fmt.Errorf("count_rows %w to a teacher, whose examples all differ: it needs --data",
 			settings.ErrForeignKey)
-	case p.IsOnline() && p.Claim == "gap":
-		return fmt.Errorf(`gradient = "online" %w to claim = "gap": a replica has no examples of its own`,
-			settings.ErrForeignKey)
+	case p.IsOnline() && (p.Claim == "gap" || p.Claim == "depth"):
+		return fmt.Errorf(`gradient = "online" %w to claim = %q: a replica has no examples of its own`,
+			settings.ErrForeignKey, p.Claim)
 	case len(p.TBar) > 0 && p.TBar[len(p.TBar)-1] > p.Steps:
 		return fmt.Errorf("tbar = %d is out of range: it must be at most steps = %d", p.TBar[len(p.TBar)-1], p.Steps)
 	case p.DrawsBatches() && (p.M != math.Trunc(p.M) || p.M > maxBatch):

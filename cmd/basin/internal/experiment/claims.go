@@ -1,105 +1,120 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
-// describe lists the stagnation at some points, naming t̄ and δ once if they share them.
-func (ts tallies) describe(points []*point) string {
-	shared := !slices.ContainsFunc(points, func(p *point) bool { return p.focus() != points[0].focus() })
+// describe lists the stagnation at some points, naming t̄ and δ wherever they change.
+func (a *analysis) describe(points []*point) string {
 	var parts []string
-	for _, p := range points {
-		part := lead(p.label()) + ts.atFocus(p).String()
-		if !shared {
-			part += " at " + p.focus()
+	for i, p := range points {
+		part := a.atFocus(p).String()
+		if p.label() != "" {
+			part += " for " + p.label()
+		}
+		if i == 0 || p.focus() != points[i-1].focus() {
+			part = "at " + p.focus() + " is " + part
 		}
 		parts = append(parts, part)
 	}
-	switch {
-	case len(points) == 1 && points[0].label() == "":
-		return fmt.Sprintf("Stagnation at %s is %s.", points[0].focus(), parts[0])
-	case shared:
-		return fmt.Sprintf("Stagnation at %s, for %s.", points[0].focus(), listed(parts))
-	}
-	return "Stagnation for " + listed(parts) + "."
+	return "Stagnation " + strings.ReplaceAll(listed(parts), "; at t̄", ". That at t̄") + "."
 }
 
-// judgeStaying is the paper's main claim. It names the box, on which the answer may depend much.
-func (a *analysis) judgeStaying(ts tallies) {
-	p, where := a.points[0], ""
-	if !slices.ContainsFunc(a.points, func(q *point) bool { return q.Box != p.Box }) {
-		where = ", with " + p.boxName()
-	} else if !slices.ContainsFunc(a.points, func(q *point) bool { return q.Box == 0 }) {
-		where = ", with a box"
-	}
-	a.judgeSettling(papers("From a late step on, SGD stays near a population minimum"+where+"."), a.points, ts)
-	if len(a.points) == 1 && ts.obstacle(p) == "" {
-		a.section.Highlight = fmt.Sprintf("With %s on the weights, %s of %d runs stay within %s of %s from step %d to the last, %d.",
-			p.boxName(), ts.atFocus(p).Percent(), p.Replicas, p.deltaName(p.focusDelta()), p.minimumName(), p.TBar[p.focusTBar()], p.Steps)
-	}
+// aboutMotion is a claim of basin's about what training does, which needs the replicas to move.
+func aboutMotion(text string) claim {
+	return claim{text: text, tests: []condition{startsOutside, offPlateau}}
+}
+
+// aboutSettling is one that compares replicas by their history with B.
+func aboutSettling(text string) claim {
+	return claim{text: text, hypotheses: []condition{allMinima}, tests: aboutMotion(text).tests}
+}
+
+// aboutStagnation is one that also goes by the quoted t̄.
+func aboutStagnation(text string) claim {
+	c := aboutSettling(text)
+	c.tests = append(c.tests, longWindow)
+	return c
+}
+
+// reachesLevel is basin's claim that stagnation is likely in some setting. What is understated can still be enough.
+func reachesLevel(where string) claim {
+	c := aboutStagnation("Stagnation is likely " + where + ".")
+	c.controls = c.hypotheses
+	c.hypotheses = []condition{func(t *tally) string {
+		return unless(t.data == nil || t.RelativeDelta, "A table has no natural δ. Set relative_delta = true, "+
+			"or holding_radius = true for the radius that holds most replicas.")
+	}}
+	return c
 }
 
 // rarely is the share of replicas that may touch the wall without the box counting as a cause.
 const rarely = 0.05
 
-// judgeSettling asks whether every one of some points reaches its level.
-func (a *analysis) judgeSettling(c claim, points []*point, ts tallies) {
-	var verdicts []report.Verdict
-	needed, obstacle := fmt.Sprint(points[0].Level), ""
-	touched, replicas := 0, 0
-	for _, p := range points {
-		verdict, why := ts.atFocus(p).Judge(p.Level, 1), ts[p].untested()
-		if why == "" && verdict != report.Supports { // what is understated can still be enough
-			why = ts[p].understated()
+// judgeLevel asks whether every one of some points reaches its level.
+func (a *analysis) judgeLevel(where string, points []*point) {
+	verdicts := mapped(points, func(p *point) report.Verdict { return a.atFocus(p).Judge(p.Level, 1) })
+	worst := slices.MinFunc(points, by(func(p *point) float64 { return a.atFocus(p).Value - p.Level }))
+	measured := fmt.Sprintf("%s The claim needs %v.", a.describe(points), worst.Level)
+	if wall := a.tallies[worst].wall(); wall.Value > rarely {
+		measured += fmt.Sprintf(" %s%s of the replicas touch the wall, so the box does some of the confining.",
+			lead(worst.label()), wall.Percent())
+	}
+	a.find(reachesLevel(where), []*point{worst}, stats.AllOf(verdicts...), measured)
+}
+
+// judgeStaying is for an experiment that asks nothing more particular.
+func (a *analysis) judgeStaying() {
+	p := a.points[0]
+	if p.ladder() == nil {
+		where := "in each of these settings"
+		if !slices.ContainsFunc(a.points, func(q *point) bool { return q.Box != p.Box }) {
+			where = "with " + p.boxName()
 		}
-		if why != "" {
-			verdict, obstacle = report.CannotTell, cmp.Or(obstacle, lead(p.label())+why)
-		}
-		verdicts, touched, replicas = append(verdicts, verdict), touched+ts[p].touchedWall, replicas+p.Replicas
-		if p.Level != points[0].Level {
-			needed = "each point's own level"
+		a.judgeLevel(where, a.points)
+	}
+	if len(a.points) == 1 && len(a.section.Findings) > 0 && a.section.Findings[0].Obstacle == "" {
+		a.section.Highlight = fmt.Sprintf("With %s on the weights, %s of %d runs stay within %s of %s from step %d "+
+			"to the last, %d.", p.boxName(), a.atFocus(p).Percent(), p.Replicas, p.focusRadius(), p.minimumName(),
+			p.tbar(), p.Steps)
+		if p.Convexity && a.obstacle(claim{hypotheses: stagnationHypotheses}, a.points, report.Supports) != "" {
+			a.section.Highlight += " That setting is outside the paper's hypotheses."
 		}
 	}
-	verdict, measured := stats.AllOf(verdicts...), fmt.Sprintf("%s The claim needs %s.", ts.describe(points), needed)
-	if wall := stats.Proportion(touched, replicas); wall.Value > rarely {
-		measured += fmt.Sprintf(" Of the replicas, %s touch the wall, so the box does some of the confining; the experiment “box” shows how much.", wall.Percent())
+	if p.Convexity || len(a.section.Findings) == 0 {
+		a.judgeTheorem()
 	}
-	if verdict == report.GoesAgainst {
-		obstacle = "" // a sound point has decided it
-	}
-	a.findUnless(obstacle, c, verdict, measured)
 }
 
 // judgeRise asks whether stagnation gains over each curve, with no fall on the way.
-func (a *analysis) judgeRise(ts tallies) {
+func (a *analysis) judgeRise() {
 	for _, c := range a.curves() {
-		at := func(p *point) string { return fmt.Sprintf("%v at %s = %s", ts.atFocus(p), c.key, c.text(p)) }
+		at := func(p *point) string { return fmt.Sprintf("%v at %s = %s", a.atFocus(p), c.key, c.text(p)) }
 		first, last := c.points[0], c.points[len(c.points)-1]
-		verdict := ts.atFocus(last).Minus(ts.atFocus(first)).JudgePositive()
-		measured := fmt.Sprintf("%sAt %s, it goes from %s to %s.", lead(c.name), first.focus(), at(first), at(last))
-		if peak, trough := ts.clearestFall(c.points); peak != nil {
+		verdict := a.atFocus(last).Minus(a.atFocus(first)).JudgePositive()
+		measured := fmt.Sprintf("goes from %s to %s", at(first), at(last))
+		if peak, trough := a.clearestFall(c.points); peak != nil {
 			verdict = report.GoesAgainst
-			measured = fmt.Sprintf("%sAt %s, it starts at %s, but falls from %s to %s.",
-				lead(c.name), first.focus(), at(first), at(peak), at(trough))
+			measured = fmt.Sprintf("starts at %s, but falls from %s to %s", at(first), at(peak), at(trough))
 		} else if verdict == report.GoesAgainst {
 			verdict = report.CannotTell // too slight a fall to stand out among all the pairs
 		}
-		a.findUnless(ts.obstacle(c.points...),
-			basins(fmt.Sprintf("The larger %s is, the likelier stagnation is.", c.key)), verdict, measured)
+		a.find(aboutStagnation("The larger "+c.key+" is, the likelier stagnation is."), c.points, verdict,
+			fmt.Sprintf("%sAt %s, it %s.", lead(c.name), first.focus(), measured))
 	}
-	a.cannotTellIfSilent(basins("Stagnation rises with a setting."), "that setting")
+	a.cannotTellIfSilent(claim{text: "Stagnation rises with a setting."}, "a sweep over that setting")
 }
 
 // clearestFall returns the pair of points between which stagnation falls most surely,
 // or nil if chance explains every fall.
-func (ts tallies) clearestFall(points []*point) (peak, trough *point) {
+func (a *analysis) clearestFall(points []*point) (peak, trough *point) {
 	pairs, margin := len(points)*(len(points)-1)/2, 0.0
-	at := mapped(points, ts.atFocus)
+	at := mapped(points, a.atFocus)
 	for i := range points {
 		for j := i + 1; j < len(points); j++ {
 			// Widening is slow, and only lowers the limit.
@@ -112,18 +127,16 @@ func (ts tallies) clearestFall(points []*point) (peak, trough *point) {
 }
 
 // judgeDecay compares the schedules that decay with those that do not.
-func (a *analysis) judgeDecay(ts tallies) {
+func (a *analysis) judgeDecay() {
 	decaying, constant := keep(a.points, (*point).decays), keep(a.points, func(p *point) bool { return !p.decays() })
-	better := papers("A decaying learning rate can stagnate more often than any constant one tried.")
-	if len(decaying) == 0 || len(constant) == 0 {
-		a.cannotTell(better, "This needs points with a constant rate and points with a decaying one.")
-	} else {
-		best, rival := ts.best(decaying), ts.best(constant)
-		gain := ts.atFocus(best).Minus(ts.atFocus(rival)).Widened(len(decaying) * len(constant))
-		a.findUnless(ts.obstacle(best, rival), better, gain.JudgePositive(),
-			ts.describe([]*point{best, rival})+" These are the best of each sort.")
+	better := aboutStagnation("A decaying learning rate can stagnate more often than any constant one tried.")
+	if len(decaying) > 0 && len(constant) > 0 {
+		pair := []*point{a.best(decaying), a.best(constant)}
+		gain := a.atFocus(pair[0]).Minus(a.atFocus(pair[1])).Widened(len(decaying) * len(constant))
+		a.find(better, pair, gain.JudgePositive(), a.describe(pair)+" These are the best of each sort.")
 	}
+	a.cannotTellIfSilent(better, "points with a constant rate and points with a decaying one")
 	if len(decaying) > 0 {
-		a.judgeSettling(basins("Any decaying learning rate makes stagnation likely."), decaying, ts)
+		a.judgeLevel("under any decaying learning rate", decaying)
 	}
 }

@@ -38,7 +38,7 @@ func (a *analysis) curves() []curve {
 	}
 	for _, c := range curves {
 		if c.isNumeric() {
-			slices.SortStableFunc(c.points, func(p, q *point) int { return cmp.Compare(c.number(p), c.number(q)) })
+			slices.SortStableFunc(c.points, by(c.number))
 		}
 	}
 	return curves
@@ -115,57 +115,65 @@ func defined(s figure.Series) figure.Series {
 
 // powerLaw is the claim that a quantity follows a power of something, with an exponent from lowest to highest.
 type powerLaw struct {
-	claim           claim
-	symbol          string // of the something
-	x               func(*point) float64
-	lowest, highest float64
+	claim
+	quantity, symbol string // the names of the two
+	x                func(*point) float64
+	lowest, highest  float64
 }
 
 func examples(p *point) float64 { return float64(p.N) }
 func steps(p *point) float64    { return float64(p.Steps) }
 func weights(p *point) float64  { return float64(p.network.Dim()) }
+func layers(p *point) float64   { return float64(len(p.Hidden) + 1) }
 
-// test adds the finding of a power law along some curves, if there are any.
+// test adds the finding of a power law along some curves, if there are any. It rests on those that can test it.
 func (a *analysis) test(l powerLaw, curves []curve, value func(*point) stats.Estimate) {
-	a.testUnless("", l, curves, value)
-}
-
-func (a *analysis) testUnless(obstacle string, l powerLaw, curves []curve, value func(*point) stats.Estimate) {
 	if len(curves) == 0 {
 		return
 	}
+	obstacle := func(c curve) string { return a.obstacle(l.claim, c.points, report.Supports) }
+	canTest := slices.ContainsFunc(curves, func(c curve) bool { return obstacle(c) == "" })
 	var verdicts []report.Verdict
+	var points []*point
 	var parts []string
+	leftOut := ""
 	for _, c := range curves {
-		var xs []float64
-		var ys []stats.Estimate
-		for _, p := range c.points {
-			xs, ys = append(xs, l.x(p)), append(ys, value(p))
+		verdict, part := l.judge(mapped(c.points, l.x), mapped(c.points, value))
+		parts = append(parts, lead(c.name)+part)
+		if canTest && obstacle(c) != "" {
+			leftOut += " Not counted — " + obstacle(c)
+		} else {
+			verdicts, points = append(verdicts, verdict), append(points, c.points...)
 		}
-		verdict, sentence := l.judge(xs, ys)
-		verdicts, parts = append(verdicts, verdict), append(parts, lead(c.name)+sentence)
 	}
-	a.findUnless(obstacle, l.claim, stats.AllOf(verdicts...), listed(parts)+". "+l.needs())
+	a.find(l.claim, points, stats.AllOf(verdicts...), l.sentence(listed(parts))+leftOut)
 }
 
-func (l powerLaw) judge(xs []float64, ys []stats.Estimate) (report.Verdict, string) {
+// judge fits the exponent to the values that are known.
+func (l powerLaw) judge(allXs []float64, allYs []stats.Estimate) (report.Verdict, string) {
+	var xs []float64
+	var ys []stats.Estimate
+	for i, y := range allYs {
+		if !math.IsNaN(y.Value) {
+			xs, ys = append(xs, allXs[i]), append(ys, y)
+		}
+	}
 	k, last := stats.Exponent(xs, ys), len(xs)-1
-	ends := fmt.Sprintf("%s at %s = %s and %s at %[2]s = %[5]s", stats.Rounded(ys[0].Value), l.symbol,
-		stats.Rounded(xs[0]), stats.Rounded(ys[last].Value), stats.Rounded(xs[last]))
 	if math.IsNaN(k.Value) {
-		return report.CannotTell, ends + ", but an exponent needs two points or more, all finite and positive"
+		return report.CannotTell, "no exponent, which needs two values or more, all finite and positive"
 	}
-	return k.Judge(l.lowest, l.highest), fmt.Sprintf("%s, an exponent of %v", ends, k)
+	return k.Judge(l.lowest, l.highest), fmt.Sprintf("%s at %s = %s and %s at %s, an exponent of %v",
+		ys[0].Brief(), l.symbol, stats.Rounded(xs[0]), ys[last].Brief(), stats.Rounded(xs[last]), k)
 }
 
-func (l powerLaw) needs() string {
-	switch {
-	case l.highest == unlimited:
-		return fmt.Sprintf("The claim needs at least %v.", l.lowest)
-	case l.lowest == -unlimited:
-		return fmt.Sprintf("The claim needs at most %v.", l.highest)
+func (l powerLaw) sentence(fits string) string {
+	needs := fmt.Sprintf("%v to %v", l.lowest, l.highest)
+	if l.highest == unlimited {
+		needs = fmt.Sprint("at least ", l.lowest)
+	} else if l.lowest == -unlimited {
+		needs = fmt.Sprint("at most ", l.highest)
 	}
-	return fmt.Sprintf("The claim needs %v to %v.", l.lowest, l.highest)
+	return fmt.Sprintf("%s — %s. The claim needs an exponent of %s.", l.quantity, fits, needs)
 }
 
 // powerLine returns a dashed guide with a given exponent through a series' first point.
@@ -193,9 +201,9 @@ func nearest[N int | float64](values []N, target float64) int {
 func (p *point) focusDelta() int { return nearest(p.Delta, p.FocusDelta) }
 func (p *point) focusTBar() int  { return nearest(p.TBar, p.FocusShare*float64(p.Steps)) }
 
-func (p *point) focus() string {
-	return fmt.Sprintf("t̄ = %d, %s", p.TBar[p.focusTBar()], p.deltaName(p.focusDelta()))
-}
+func (p *point) tbar() int           { return p.TBar[p.focusTBar()] }
+func (p *point) focusRadius() string { return p.deltaName(p.focusDelta()) }
+func (p *point) focus() string       { return fmt.Sprintf("t̄ = %d, %s", p.tbar(), p.focusRadius()) }
 
 func (p *point) deltaName(d int) string {
 	if p.RelativeDelta {

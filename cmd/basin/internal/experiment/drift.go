@@ -51,7 +51,8 @@ func analyseDrift(a *analysis) {
 	table := a.table("drift", "fitted", "distance±", "norm±", "steps_taken±")
 	for _, p := range a.points {
 		alive := survivors(a, p, fitted[p], func(r driftRecord) ending { return r.End })
-		if fitted[p] = keep(alive, func(r driftRecord) bool { return r.Fitted }); len(fitted[p]) < len(alive) {
+		fitted[p] = keep(alive, func(r driftRecord) bool { return r.Fitted })
+		if len(fitted[p]) < len(alive) {
 			a.warn("%s%d of %d replicas did not fit their examples in %d steps, and are left out.",
 				lead(p.label()), len(alive)-len(fitted[p]), p.Replicas, p.Steps)
 		}
@@ -60,12 +61,16 @@ func analyseDrift(a *analysis) {
 	a.summarise([]string{"fitted", "distance from the start (95%)", "mean steps"}, func(p *point, add func(...string)) {
 		add(fmt.Sprintf("%d of %d", len(fitted[p]), p.Replicas), distance(p).String(), stats.Rounded(taken(p).Value))
 	})
-	growth := powerLaw{
-		papers("The distance from the start grows as a power of n, so no fixed ball holds SGD."),
-		"n", examples, 0.1, unlimited,
-	}
+	growth := powerLaw{claim{
+		text: "The distance from the start grows as a power of n, as the paper reports from earlier work.", isPapers: true,
+		hypotheses: []condition{plainSteps, func(t *tally) string {
+			return unless(t.Box == 0, "A box limits the distance, whatever n is.")
+		}, func(t *tally) string {
+			return unless(2*len(fitted[t.point]) > t.Replicas, "Most replicas do not fit their examples. Raise steps.")
+		}},
+	}, "The distance", "n", examples, 0.1, unlimited}
 	a.test(growth, a.curvesAlong("n"), distance)
-	a.cannotTellIfSilent(growth.claim, "n")
+	a.cannotTellIfSilent(growth.claim, "a sweep over n")
 	for _, c := range a.curves() {
 		a.draw("drift", fmt.Sprintf("%sThe weights when the training risk first falls under %v.",
 			lead(c.name), c.points[0].StopRisk),

@@ -123,8 +123,11 @@ func (e *Experiment) Heading() report.Section {
 // Analyse turns a complete set of records into the experiment's section of the report.
 func (e *Experiment) Analyse(ctx context.Context, records Source) (report.Section, error) {
 	a := &analysis{ctx: ctx, source: records, points: e.points, section: e.Heading()}
-	e.points[0].kind.analyse(a)
-	a.showMeasurements()
+	a.tallyAll()
+	if a.err == nil {
+		e.points[0].kind.analyse(a)
+		a.showMeasurements()
+	}
 	for _, t := range a.tables {
 		a.section.Tables = append(a.section.Tables, report.Table{Name: t.name, CSV: t.sheet.CSV()})
 	}

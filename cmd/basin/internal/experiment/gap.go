@@ -10,18 +10,13 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
-// meanGap subtracts the reference's gap on the same examples. That leaves the
-// mean over all replicas as it is, and removes most of the variance.
-func meanGap(records []riskRecord) stats.Estimate {
-	return stats.MeanOf(records, func(r riskRecord) float64 { return r.Gap - r.Luck })
+// gap subtracts the reference's gap on the same examples. That leaves the mean over all replicas as it is,
+// and removes most of the variance. Among replicas chosen by their outcome, it need not average 0.
+func (rs risks) gap(p *point) stats.Estimate {
+	return stats.MeanOf(rs[p], func(r riskRecord) float64 { return r.Gap - r.Luck })
 }
 
-// plainGap is for replicas chosen by their outcome, among which the reference's gap need not average 0.
-func plainGap(records []riskRecord) stats.Estimate {
-	return stats.MeanOf(records, func(r riskRecord) float64 { return r.Gap })
-}
-
-func (rs risks) gap(p *point) stats.Estimate { return meanGap(rs[p]) }
+func plainGap(records []riskRecord) stats.Estimate { return stats.MeanOf(records, riskRecord.gap) }
 
 // bound is one of the generalization bounds, as a function of the point.
 type bound struct {
@@ -32,8 +27,7 @@ type bound struct {
 func (rs risks) bounds() []bound {
 	pick := func(name string, list func(riskRecord) []float64, index func(*point) int) bound {
 		return bound{name, func(p *point) stats.Estimate {
-			return stats.MeanOf(keep(rs[p], func(r riskRecord) bool { return list(r) != nil }),
-				func(r riskRecord) float64 { return list(r)[index(p)] })
+			return stats.MeanOf(rs[p], func(r riskRecord) float64 { return valueAt(list(r), index(p)) })
 		}}
 	}
 	var all []bound
@@ -41,7 +35,7 @@ func (rs risks) bounds() []bound {
 		all = append(all, pick(name, func(r riskRecord) []float64 { return r.Bounds }, func(*point) int { return i }))
 	}
 	return append(all,
-		pick("neighbourhood", func(r riskRecord) []float64 { return r.Neighbourhood }, (*point).focusDelta),
+		pick("neighbourhood", neighbourhoodBound, (*point).focusDelta),
 		pick("scale S·L·δ/√n", func(r riskRecord) []float64 { return r.Scale }, (*point).focusDelta))
 }
 
@@ -57,7 +51,7 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 		}
 		for d, delta := range p.Delta {
 			if did, didNot := rs.stagnated(p, d); p.tracksSet() {
-				split.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta),
+				split.row(p, numbers(p.tbar()), exactly(delta),
 					stats.Proportion(len(did), p.Replicas).Cells(), plainGap(did).Cells(), plainGap(didNot).Cells())
 			}
 		}
@@ -79,26 +73,23 @@ func (a *analysis) analyseGap(rs risks, ls locals) {
 		}
 		add(row...)
 	})
-	a.judgeBound(papers("Given stagnation, the gap is under the neighbourhood bound."), rs, neighbourhoodBound)
+	a.testBound(gapFallsWithExamples, a.curvesAlong("n"), rs.gapGiven, rs.scaleGiven)
+	a.judgeBound("the neighbourhood bound, which basin derives by the paper's method", rs, neighbourhoodBound)
 	a.judgeStagnatedGap(rs)
-	unmoved := rs.unmoved(a.points...)
-	a.testUnless(unmoved, powerLaw{papers("The gap falls at least as fast as 1/√n."), "n", examples, -unlimited, -0.5},
-		a.curvesAlong("n"), rs.gap)
-	a.testUnless(unmoved, powerLaw{papers("The gap grows more slowly than the √D of the parameter count."),
-		"D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
+	a.test(powerLaw{aboutMotion("The gap grows more slowly than √D, even as S grows too."),
+		"The gap of all replicas", "D", weights, -unlimited, 0.5}, a.curvesAlong(sizeKeys...), rs.gap)
 	a.drawGaps(rs, all)
 	if slices.ContainsFunc(a.points, func(p *point) bool { return p.LocalBound }) {
-		a.judgeBound(basins("Given stagnation, the gap is under the local bound."), rs, func(r riskRecord) []float64 {
-			return r.local
-		})
+		a.judgeBound("the local bound", rs, func(r riskRecord) []float64 { return r.local })
 		a.showLocalBound(ls)
 	}
 	if points := keep(a.points, (*point).hasLocalBound); len(points) > 0 {
 		p := ls.showcase(points)
-		d := p.focusDelta()
-		neighbourhood := stats.MeanOf(rs[p], func(r riskRecord) float64 { return r.Neighbourhood[d] })
-		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s. A bound on it by the paper's method is %s, and basin's local bound is %s.", p.N, stats.RoundedTo(2, rs.gap(p).Value),
-			sizeOfBound(neighbourhood.Value), sizeOfBound(ls.bound(p, d).Value))
+		neighbourhood := stats.MeanOf(rs[p], func(r riskRecord) float64 { return r.Neighbourhood[p.focusDelta()] })
+		a.section.Highlight = fmt.Sprintf("With %d examples the generalization gap is %s. "+
+			"A bound on it by the paper's method is %s, and basin's local bound is %s.", p.N,
+			stats.RoundedTo(2, rs.gap(p).Value), sizeOfBound(neighbourhood.Value),
+			sizeOfBound(ls.bound(p, p.focusDelta()).Value))
 	}
 }
 
@@ -115,12 +106,12 @@ func sizeOfBound(bound float64) string {
 func neighbourhoodBound(r riskRecord) []float64 { return r.Neighbourhood }
 
 // judgeBound counts the stagnated replicas that exceed a bound by δ, at the points where any could.
-func (a *analysis) judgeBound(c claim, rs risks, byDelta func(riskRecord) []float64) {
-	over, trials := 0, 0
+func (a *analysis) judgeBound(name string, rs risks, byDelta func(riskRecord) []float64) {
+	c, over, trials := claim{text: "Given stagnation, the gap is under " + name + "."}, 0, 0
 	var sizes, ratios []float64
 	for _, p := range a.points {
 		did, _ := rs.stagnated(p, p.focusDelta())
-		if did = keep(did, func(r riskRecord) bool { return byDelta(r) != nil }); len(did) == 0 {
+		if len(did) == 0 || byDelta(did[0]) == nil {
 			continue
 		}
 		bound := func(r riskRecord) float64 { return byDelta(r)[p.focusDelta()] }
@@ -132,35 +123,37 @@ func (a *analysis) judgeBound(c claim, rs risks, byDelta func(riskRecord) []floa
 		}
 	}
 	if sizes == nil {
-		a.cannotTell(c, "This needs replicas that stagnate near fixed minima, under the bounded loss and without biases.")
+		a.cannotTell(c, "replicas that stagnate near fixed minima, under the bounded loss and without biases")
 		return
 	}
 	measured := fmt.Sprintf("The bound is %s, which is %s times the gap's mean size.",
 		stats.Extent(sizes), stats.Extent(ratios))
 	if trials == 0 {
-		a.find(c, report.Vacuous, measured+" No gap of a loss between 0 and 1 could exceed it.")
+		a.find(c, a.points, report.Vacuous,
+			measured+" No gap of a loss between 0 and 1 could exceed it.")
 		return
 	}
+	c.tests = []condition{func(t *tally) string { return t.leavesBall(0) }}
 	failures, allowed := stats.Proportion(over, trials), a.points[0].Failure
-	a.findUnless(rs.unmoved(a.points...), c, failures.Judge(0, allowed),
+	a.find(c, a.points, failures.Judge(0, allowed),
 		fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: a share of %v, where %v is allowed.",
 			measured, over, trials, failures, allowed))
 }
 
 // judgeStagnatedGap compares the two groups at the point that splits its replicas most evenly.
 func (a *analysis) judgeStagnatedGap(rs risks) {
-	c := basins("Replicas that stagnate have a smaller gap than those that do not.")
+	c := aboutStagnation("Replicas that stagnate have a smaller gap than those that do not.")
 	smaller := func(p *point) int {
 		did, didNot := rs.stagnated(p, p.focusDelta())
 		return min(len(did), len(didNot))
 	}
 	p := slices.MaxFunc(a.points, func(p, q *point) int { return smaller(p) - smaller(q) })
 	if smaller(p) < 2 {
-		a.cannotTell(c, "No point has two replicas of each sort.")
+		a.cannotTell(c, "a point with two replicas of each sort")
 		return
 	}
 	did, didNot := rs.stagnated(p, p.focusDelta())
-	a.findUnless(p.missedMinima(), c, plainGap(didNot).Minus(plainGap(did)).JudgePositive(),
+	a.find(c, []*point{p}, plainGap(didNot).Minus(plainGap(did)).JudgePositive(),
 		fmt.Sprintf("%sAt %s, the %d that stagnate have a gap of %v, and the %d others %v.",
 			lead(p.label()), p.focus(), len(did), plainGap(did), len(didNot), plainGap(didNot)))
 }
@@ -180,7 +173,8 @@ func (a *analysis) drawGaps(rs risks, all []bound) {
 				chart.Series = append(chart.Series, s)
 			}
 		}
-		a.draw("gap", lead(c.name)+"The mean gap beside each bound. The loss lies between 0 and 1, so a bound above 1 says nothing.", chart)
+		a.draw("gap", lead(c.name)+
+			"The mean gap beside each bound. The loss lies between 0 and 1, so a bound above 1 says nothing.", chart)
 		if len(keep(c.points, (*point).tracksSet)) == len(c.points) {
 			a.drawSplitGaps(c, rs)
 		}
@@ -188,25 +182,16 @@ func (a *analysis) drawGaps(rs risks, all []bound) {
 }
 
 func (a *analysis) drawSplitGaps(c curve, rs risks) {
-	const fewest = 5 // below this, an interval dwarfs the chart
-	group := func(stagnated bool) func(*point) stats.Estimate {
-		return func(p *point) stats.Estimate {
-			records, others := rs.stagnated(p, p.focusDelta())
-			if !stagnated {
-				records = others
-			}
-			if len(records) < fewest {
-				return stats.Unknown
-			}
-			return plainGap(records)
-		}
+	others := func(p *point) stats.Estimate {
+		_, didNot := rs.stagnated(p, p.focusDelta())
+		return meanOfGroup(didNot, riskRecord.gap)
 	}
 	a.draw("gap_by_stagnation",
 		fmt.Sprintf("%sThe gap of the replicas that stagnate (%s) and of the others, where a group has %d or more.",
-			lead(c.name), c.points[0].focus(), fewest),
+			lead(c.name), c.points[0].focus(), fewestInGroup),
 		figure.Chart{X: c.axis(), Y: figure.Axis{Label: "gap R − Rn"}, Series: []figure.Series{
-			defined(c.series("stagnated", figure.Marked, group(true))),
-			defined(c.series("did not", figure.Marked, group(false))),
+			defined(c.series("stagnated", figure.Marked, rs.gapGiven)),
+			defined(c.series("did not", figure.Marked, others)),
 		}})
 }
 

@@ -80,7 +80,8 @@ func (a *analysis) drawSurface(p *point, s surveyRecord, rows []rowRecord, paths
 		figure.Series{Name: "edge of B, " + p.deltaName(d), Style: figure.Reference,
 			Points: pointsOf(s.Outlines[d], 1)},
 		figure.Series{Style: figure.Reference, Points: pointsOf(s.Outlines[d], -1)})
-	a.draw("landscape", lead(p.label())+"The population risk on the plane through 0 and two minima. The paths are projected on it: one that seems to be in B may lie far off the plane.", chart)
+	a.draw("landscape", lead(p.label())+"The population risk on the plane through 0 and two minima. "+
+		"The paths are projected on it: one that seems to be in B may lie far off the plane.", chart)
 }
 
 func (a *analysis) showBarrier(p *point, s surveyRecord) {
@@ -93,7 +94,7 @@ func (a *analysis) showBarrier(p *point, s surveyRecord) {
 	}
 	const slight = 1e-4 // several times the error of R over the default number of points
 	barrier := s.risk(top).Minus(s.risk(0))
-	a.find(papers("The surface is not convex: a ridge separates its minima."),
+	a.find(claim{text: "The surface is not convex: a ridge separates its minima.", isPapers: true}, []*point{p},
 		barrier.Judge(slight, unlimited), fmt.Sprintf(
 			"%sBetween the minima at (±%s, %s), where R is %s, the straight path rises by %v.",
 			lead(p.label()), stats.Rounded(s.Minimum.X), stats.Rounded(s.Minimum.Y), stats.Rounded(s.Segment[0]), barrier))

@@ -94,6 +94,8 @@ func (p *point) footprint() footprint {
 	f.working += 2*examples + min(float64(together)*examples, mostHeldTogether)
 	if p.isOwn() {
 		f.held, f.rows = f.held+p.allRecords(1), f.rows+float64(p.Replicas)
+		const mostStepsKept = 1 << 25 // numbers, by the library
+		f.working += min(float64(together)*steps(p)*weights(p), mostStepsKept)
 	}
 	return f
 }

@@ -156,10 +156,11 @@ func (ls locals) direct(p *point, d int) stats.Estimate {
 }
 
 func (a *analysis) showLocalBound(ls locals) {
-	above := basins("The local bound's Rademacher term is above a direct estimate of the complexity.")
+	above := claim{text: "The local bound's Rademacher term is above a direct estimate of the complexity."}
 	points := keep(a.points, (*point).hasLocalBound)
 	if len(points) == 0 {
-		a.cannotTell(above, "This needs fixed minima, the bounded loss, and a ReLU network with one hidden layer, one output and no biases.")
+		a.cannotTell(above, "fixed minima, the bounded loss, "+
+			"and a ReLU network with one hidden layer, one output and no biases")
 		return
 	}
 	table := a.table("local_bound", "delta", "bound±", "rademacher±", "direct_estimate±")
@@ -175,11 +176,12 @@ func (a *analysis) showLocalBound(ls locals) {
 	}
 	p := ls.showcase(points)
 	d := p.focusDelta()
-	a.find(above, stats.AllOf(verdicts...),
+	a.find(above, points, stats.AllOf(verdicts...),
 		fmt.Sprintf("%sAt %s it is %s, and the estimate %v. Over all points and radii it is %s times the estimate.",
 			lead(p.label()), p.deltaName(d), stats.Rounded(ls.rademacher(p, d).Value),
 			ls.direct(p, d), stats.Extent(ratios)))
-	a.draw("rademacher", lead(p.label())+"The Rademacher complexity of the losses on B. The direct estimate climbs to a supremum, so it errs on the low side.",
+	a.draw("rademacher", lead(p.label())+"The Rademacher complexity of the losses on B. "+
+		"The direct estimate climbs to a supremum, so it errs on the low side.",
 		figure.Chart{X: figure.Axis{Label: deltaAxis.Label, Log: true},
 			Y: figure.Axis{Label: "Rademacher complexity", Log: true}, Series: []figure.Series{
 				p.overDelta("local bound's term", func(d int) stats.Estimate { return ls.rademacher(p, d) }),

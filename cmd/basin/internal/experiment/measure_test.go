@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/diff/fd"
@@ -73,10 +74,8 @@ func TestFrankWolfeFindsTheBestCorner(t *testing.T) {
 	slope := []float64{3, 0, 0, 0, 4, 0, 0, 2, 0, 1}
 	linear := func(w []float64) (float64, []float64) { return dot(slope, w), slope }
 	for norm, steepest := range map[string]float64{"rows": math.Sqrt(20), "columns": 5} {
-		rise, err := frankWolfe(t.Context(), linear, make([]float64, 10), flagship(t, "norm="+norm).groups(), 0.5, 4)
-		if err != nil {
-			t.Fatal(err)
-		}
+		centre := make([]float64, 10)
+		rise := climb(t.Context(), linear, centre, centre, flagship(t, "norm="+norm).groups(), 0.5, 0, 4)
 		mustBeNear(t, "the rise by "+norm, rise, 0.5*steepest, 1e-12)
 	}
 }
@@ -107,6 +106,24 @@ func TestSegmentsShowConvexityAndCurvature(t *testing.T) {
 		t.Errorf("the well is convex only within 0.5 of its centre: %+v, %+v", inside, across)
 	}
 	mustBeNear(t, "the curvature at the centre", inside.Fine, 2, 0.01)
+}
+
+func TestBallsShowConvexityAndFlatness(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too long for -short")
+	}
+	for line, want := range map[string]struct{ isConvex, isFlat bool }{
+		"delta=0.1": {true, false}, "delta=1": {false, false}, "delta=0.001": {true, true},
+		"delta=0.1 label_noise=100": {true, true},
+	} {
+		e := builtin(t, "stagnation", append(strings.Fields(line), "points=4096")...)
+		a := &analysis{ctx: t.Context(), source: onDemand(e.Jobs)}
+		balls := []ballRecord{}
+		each(a, e.points[0], convexityJob, func(r []ballRecord) { balls = r })
+		if len(balls) != 1 || balls[0].IsConvex != want.isConvex || balls[0].isFlat() != want.isFlat {
+			t.Errorf("%s gave %+v, %v", line, balls, a.err)
+		}
+	}
 }
 
 func TestSignedRiskIsASignedMeanOfTheLosses(t *testing.T) {

@@ -100,29 +100,25 @@ func largest(orbits []bounds.Orbit, value func(bounds.Orbit) float64) float64 {
 	return most
 }
 
-// tabulateMinima writes minima.csv and sets.csv, and returns the minima of each point that has fixed ones.
-func (a *analysis) tabulateMinima() map[*point]minimaRecord {
-	all := map[*point]minimaRecord{}
+// tabulateMinima writes minima.csv and sets.csv, if any point has fixed minima.
+func (a *analysis) tabulateMinima() {
 	if len(keep(a.points, (*point).isOwn)) == len(a.points) {
-		return all
+		return
 	}
 	found := a.table("minima", "minimum", "risk", "gradient_norm", "in_set")
 	sets := a.table("sets", "delta", "weights", "log_minima", "spectral_product")
-	for _, p := range a.points {
-		each(a, p, minimaJob, func(r minimaRecord) {
-			all[p] = r
-			// The margin is for a minimum that descent left on the wall, in float32.
-			if p.trains() && p.Box > 0 && r.LargestWeight > p.Box*(1+1e-6) {
-				a.warn("%sThe minimum has a weight of size %s, so it lies outside the box of ±%v. Raise box.",
-					lead(p.label()), stats.Rounded(r.LargestWeight), p.Box)
-			}
-			for i, risk := range r.Risk {
-				found.row(p, numbers(i+1), numbers(risk, r.GradientNorm[i]), []string{strconv.FormatBool(i < r.Kept)})
-			}
-			for d, delta := range p.Delta {
-				sets.row(p, exactly(delta), numbers(weights(p), r.LogCount, r.SetProduct[d]))
-			}
-		})
+	for _, p := range keep(a.points, (*point).hasFixedMinima) {
+		r := a.tallies[p].minima
+		// The margin is for a minimum that descent left on the wall, in float32.
+		if p.trains() && p.Box > 0 && r.LargestWeight > p.Box*(1+1e-6) {
+			a.warn("%sThe minimum has a weight of size %s, so it lies outside the box of ±%v. Raise box.",
+				lead(p.label()), stats.Rounded(r.LargestWeight), p.Box)
+		}
+		for i, risk := range r.Risk {
+			found.row(p, numbers(i+1), numbers(risk, r.GradientNorm[i]), []string{strconv.FormatBool(i < r.Kept)})
+		}
+		for d, delta := range p.Delta {
+			sets.row(p, exactly(delta), numbers(weights(p), r.LogCount, r.SetProduct[d]))
+		}
 	}
-	return all
 }

@@ -133,13 +133,18 @@ func (b *batch[T]) sumTraces(ctx context.Context) ([]float64, error) {
 // spreadOf returns the trace of the rows' covariance, and the columns' excess kurtosis,
 // pooled by their moments: a plain mean would be ruled by nearly dead units, which carry almost no noise.
 func spreadOf[T kernels.Float](gradients kernels.Matrix[T]) (trace, kurtosis float64) {
-	n := float64(gradients.Rows)
+	n, column := float64(gradients.Rows), make([]float64, gradients.Rows)
 	var fourth, squaredVariance float64
 	for j := range gradients.Cols {
-		column := centredColumn(gradients, j)
-		variance, squares := dot(column, column)/n, mapped(column, func(v float64) float64 { return v * v })
+		for i := range column {
+			column[i] = float64(gradients.Data[i*gradients.Stride+j])
+		}
+		variance := dot(centre(column), column) / n
+		for i, v := range column {
+			column[i] = v * v
+		}
 		trace += variance
-		fourth += dot(squares, squares) / n
+		fourth += dot(column, column) / n
 		squaredVariance += float64(variance * variance)
 	}
 	return trace, fourth/squaredVariance - 3

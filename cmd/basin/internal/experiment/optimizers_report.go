@@ -1,18 +1,13 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/stats"
-
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/norms/bounds"
 )
 
@@ -31,29 +26,21 @@ func (fs finals) gap(p *point) stats.Estimate {
 // It is NaN if that takes records which there are not.
 func (fs finals) noiseTrace(p *point) float64 {
 	batch := stats.MeanOf(fs[p], func(r finalRecord) float64 { return r.Trace }).Value
-	trace := 0.0
+	_, trace := p.noiseSpectrum()
 	switch rate := p.Rates().At(p.Steps - 1); {
 	case p.Rule == "minibatch":
 		return batch
 	case p.Rule == "sgld":
 		return batch + 2*p.M*weights(p)/(rate*p.InverseTemperature(rate))
 	case p.Covariance == "matched":
-		return batch + p.Ridge*weights(p)
-	case p.Covariance == "isotropic":
-		trace = p.Variance * weights(p)
-	case p.Covariance == "diagonal":
-		trace = floats.Sum(p.G)
-	default:
-		trace = mat.Trace(mat.NewDense(p.network.Dim(), p.network.Dim(), p.G))
-	}
-	if p.Tail != 0 {
-		trace *= p.Tail / max(p.Tail-2, 0)
+		return batch + trace
+	case p.Tail != 0:
+		return trace * p.Tail / max(p.Tail-2, 0)
 	}
 	return trace
 }
 
 func analyseOptimizers(a *analysis) {
-	ts := a.tallyAll()
 	noise, fs := load[batchNoiseRecord](a, batchNoiseJob), finals(load[finalRecord](a, finalJob))
 	if a.err != nil {
 		return
@@ -61,8 +48,8 @@ func analyseOptimizers(a *analysis) {
 	for p := range fs {
 		fs[p] = keep(fs[p], func(r finalRecord) bool { return !r.End.Diverged })
 	}
-	a.showProbabilities(ts)
-	a.judgeLikeness(ts, fs)
+	a.showProbabilities()
+	a.judgeLikeness(fs)
 	kurtosis, langevin := a.table("batch_noise", "excess_kurtosis±"), a.table("sgld_bound", "gap±", "bound±")
 	for _, p := range a.points {
 		records := keep(noise[p], func(r batchNoiseRecord) bool { return !r.End.Diverged })
@@ -72,7 +59,7 @@ func analyseOptimizers(a *analysis) {
 			a.judgeSGLDBound(p, records, langevin)
 		}
 	}
-	a.showSharpness(ts, fs)
+	a.showSharpness(fs)
 	a.tabulateMinima()
 	a.tabulateOwn()
 }
@@ -110,62 +97,35 @@ func (a *analysis) baseline(p *point) *point {
 	return nil
 }
 
-// hasBatchCovariance reports whether a step's noise is that of a minibatch in size and shape, by construction.
-func (p *point) hasBatchCovariance() bool {
-	return p.Rule == "minibatch" || p.Rule == "gaussian" && p.Covariance == "matched" && p.Ridge == 0
-}
-
-// unequalNoise says why a comparison with minibatch SGD may be one of the noise's size, if it may.
-func (fs finals) unequalNoise(p, minibatch *point) string {
-	const tolerated = 1.5
-	switch ratio := fs.noiseTrace(p) / fs.noiseTrace(minibatch); {
-	case p.hasBatchCovariance():
-	case math.IsNaN(ratio):
-		return "The two may differ in the size of their noise. Set sharpness = true to measure it."
-	case ratio > tolerated || ratio < 1/tolerated:
-		return fmt.Sprintf("Its noise has %s times the trace of a minibatch's, so this compares sizes of noise and not kinds. For isotropic noise, variance = %s has the same trace.",
-			stats.Rounded(ratio), stats.RoundedTo(2, fs.noiseTrace(minibatch)/weights(p)))
-	}
-	return ""
-}
-
 // judgeLikeness compares each other rule with minibatch SGD at the same m.
-func (a *analysis) judgeLikeness(ts tallies, fs finals) {
-	const margin = 0.1
+func (a *analysis) judgeLikeness(fs finals) {
 	for _, p := range a.points {
 		q := a.baseline(p)
 		if q == nil || p.hasSGLDBound() {
 			continue
 		}
-		own, theirs := ts.atFocus(p), ts.atFocus(q)
-		difference, obstacle := own.Minus(theirs), cmp.Or(fs.unequalNoise(p, q), ts.obstacle(p, q))
-		if max(own.High, theirs.High) < margin {
-			obstacle = cmp.Or(obstacle, "Neither stagnates often enough for the two to differ.")
+		c := aboutStagnation(fmt.Sprintf("“%s” stagnates as often as minibatch SGD.", p.label()))
+		// The paper expects likeness where the two noises are close and m is large.
+		if p.Rule == "gaussian" && p.Covariance == "matched" && p.Ridge == 0 {
+			c.text, c.isPapers = "Gaussian SGD with a minibatch's covariance stagnates as often as minibatch SGD.", true
+			c.hypotheses = append(c.hypotheses, plainSteps)
 		}
-		source := basins
-		if p.Rule == "gaussian" && p.hasBatchCovariance() && p.Method == "sgd" {
-			source = papers // it expects likeness where the two noises are close
+		c.tests = append(c.tests, func(t *tally) string {
+			return unless(a.atFocus(t.point).High >= alike, "Neither stagnates often enough for the two to differ.")
+		})
+		difference := a.atFocus(p).Minus(a.atFocus(q))
+		measured := fmt.Sprintf("At %s and m = %v, %s against %s: a difference of %v. The claim needs it within ±%v.",
+			p.focus(), p.M, a.atFocus(p).Brief(), a.atFocus(q).Brief(), difference, alike)
+		if ratio := fs.noiseTrace(p) / fs.noiseTrace(q); !math.IsNaN(ratio) {
+			measured += " The ratio of the traces of their noise is " + stats.RoundedTo(2, ratio) + "."
 		}
-		verdict := difference.Judge(-margin, margin)
-		a.findUnless(obstacle, source(fmt.Sprintf("“%s” stagnates as often as minibatch SGD.", p.label())),
-			verdict, fmt.Sprintf(
-				"At %s, %s against %s: a difference of %v. The claim needs it within ±%v.", p.focus(), stats.Rounded(own.Value), stats.Rounded(theirs.Value), difference, margin))
-		if obstacle == "" && p.hasPlainNoise() {
-			how := map[report.Verdict]string{
-				report.Supports: "more often than", report.GoesAgainst: "less often than",
-				report.CannotTell: "about as often as",
-			}
-			a.section.Highlight = fmt.Sprintf("With noise of the same size, isotropic Gaussian SGD stagnates %s minibatch SGD: %s against %s.",
-				how[difference.JudgePositive()], own.Percent(), theirs.Percent())
-		}
+		a.find(c, []*point{p, q}, difference.Judge(-alike, alike), measured)
 	}
-	if len(a.section.Findings) == 0 {
-		a.cannotTell(basins("Other rules stagnate as often as minibatch SGD."),
-			"This needs minibatch SGD and another rule, with all other settings the same.")
-	}
+	a.cannotTellIfSilent(claim{text: "Other rules stagnate as often as minibatch SGD."},
+		"minibatch SGD and another rule, with all other settings the same")
 }
 
-func (a *analysis) showSharpness(ts tallies, fs finals) {
+func (a *analysis) showSharpness(fs finals) {
 	points := keep(a.points, func(p *point) bool { return p.Sharpness })
 	if len(points) == 0 {
 		return
@@ -179,24 +139,25 @@ func (a *analysis) showSharpness(ts tallies, fs finals) {
 				Points: []figure.Point{fs.gap(p).At(fs.sharpness(p).Value)}})
 		}
 	}
-	a.draw("sharpness", "Each rule's mean gap against its mean sharpness, the top eigenvalue of the Hessian of the training risk at the final weights.", chart)
+	a.draw("sharpness", "Each rule's mean gap against its mean sharpness, "+
+		"the top eigenvalue of the Hessian of the training risk at the final weights.", chart)
 	a.summarise([]string{"stagnation (95%)", "noise trace", "sharpness (95%)", "gap (95%)"},
 		func(p *point, add func(...string)) {
-			add(ts.atFocus(p).String(), stats.Rounded(fs.noiseTrace(p)), fs.sharpness(p).String(), fs.gap(p).String())
+			add(a.atFocus(p).String(), stats.Rounded(fs.noiseTrace(p)), fs.sharpness(p).String(), fs.gap(p).String())
 		})
 
-	sharper := basins("The rule that ends sharpest has a larger gap than the one that ends flattest.")
+	sharper := claim{text: "The rule that ends sharpest has a larger gap than the one that ends flattest."}
 	points = keep(points, func(p *point) bool { return !math.IsNaN(fs.sharpness(p).Value) })
 	if len(points) < 2 {
-		a.cannotTell(sharper, "This needs two rules that do not diverge.")
+		a.cannotTell(sharper, "two rules that do not diverge")
 		return
 	}
-	bySharpness := func(p, q *point) int { return cmp.Compare(fs.sharpness(p).Value, fs.sharpness(q).Value) }
+	bySharpness := by(func(p *point) float64 { return fs.sharpness(p).Value })
 	sharpest, flattest := slices.MaxFunc(points, bySharpness), slices.MinFunc(points, bySharpness)
 	describe := func(p *point) string {
 		return fmt.Sprintf("“%s” has a sharpness of %v and a gap of %v", p.label(), fs.sharpness(p), fs.gap(p))
 	}
-	a.find(sharper, fs.gap(sharpest).Minus(fs.gap(flattest)).JudgePositive(),
+	a.find(sharper, points, fs.gap(sharpest).Minus(fs.gap(flattest)).JudgePositive(),
 		describe(sharpest)+"; "+describe(flattest)+".")
 }
 
@@ -206,14 +167,16 @@ func (a *analysis) showKurtosis(p *point, records []batchNoiseRecord, t *table) 
 	single := stats.MeanOf(records, func(r batchNoiseRecord) float64 { return r.Kurtosis })
 	batch := single.Times(1 / p.M)
 	t.row(p, batch.Cells())
-	a.find(papers("The noise of a batch is nearly Gaussian."),
+	a.find(claim{text: fmt.Sprintf("The noise of a batch of %v is nearly Gaussian.", p.M)}, []*point{p},
 		batch.Judge(-nearlyGaussian, nearlyGaussian), fmt.Sprintf(
-			"%sIts excess kurtosis is %s/m, which is %v at m = %v. The claim needs it within ±%v.", lead(p.label()), stats.Rounded(single.Value), batch, p.M, nearlyGaussian))
+			"%sIts excess kurtosis is %s/m, which is %v. The claim needs it within ±%v.",
+			lead(p.label()), single.Brief(), batch, nearlyGaussian))
 	line := figure.Series{Style: figure.Marked}
 	for m := 1.0; m <= 256; m *= 2 {
 		line.Points = append(line.Points, single.Times(1/m).At(m))
 	}
-	a.draw("kurtosis", "The excess kurtosis of a batch's gradient at the final weights: that of one example's gradient, divided by m. A Gaussian has 0.",
+	a.draw("kurtosis", "The excess kurtosis of a batch's gradient at the final weights: "+
+		"that of one example's gradient, divided by m. A Gaussian has 0.",
 		figure.Chart{X: figure.Axis{Label: axisLabels["m"], Log: true},
 			Y: figure.Axis{Label: "excess kurtosis"}, Series: []figure.Series{line}})
 }
@@ -233,6 +196,6 @@ func (a *analysis) judgeSGLDBound(p *point, records []batchNoiseRecord, t *table
 	if bound.Value >= mostLoss {
 		verdict = report.Vacuous
 	}
-	a.find(basins("The SGLD bound holds for the expected gap."), verdict,
+	a.find(claim{text: "The SGLD bound holds for the expected gap."}, []*point{p}, verdict,
 		fmt.Sprintf("%sThe gap is %v, and the bound of Negrea et al. is %v.", lead(p.label()), gap, bound))
 }

@@ -22,8 +22,9 @@ func (w *problem[T]) watchOwn(ctx context.Context, study stagnation.Study[T], fi
 		return nil, err
 	}
 	return collect(ctx, count, func(i int) (watched[T], error) {
-		m := &minima[i]
-		return watched[T]{records[i], func(at []T) float64 { return w.inDeltaUnit(m.Distance(at), m.Norm) }, m}, nil
+		run := w.newWatched(records[i], minima[i], minima[i].Norm)
+		run.own = &minima[i]
+		return run, nil
 	})
 }
 

@@ -1,9 +1,9 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
@@ -11,11 +11,11 @@ import (
 )
 
 // showPhases adds what tells the search apart from the settling. Its verdicts and figures are of the first point.
-func (a *analysis) showPhases(ts tallies, found map[*point]minimaRecord) {
+func (a *analysis) showPhases() {
 	medians := a.table("phases", "delta", "median_first_entry±", "median_settled_from±")
 	moves := a.table("steps", "step", "squared_step±", "noise_alone")
 	for _, p := range a.points {
-		t := ts[p]
+		t := a.tallies[p]
 		for d, delta := range p.Delta {
 			medians.row(p, exactly(delta), t.entered[d].Quantile(0.5, p.Steps).Cells(),
 				t.settled[d].Quantile(0.5, p.Steps).Cells())
@@ -24,42 +24,46 @@ func (a *analysis) showPhases(ts tallies, found map[*point]minimaRecord) {
 			moves.row(p, numbers(p.TBar[i]), t.squaredStep(i).Cells(), numbers(noise))
 		}
 	}
-	t := ts[a.points[0]]
+	t := a.tallies[a.points[0]]
 	a.judgePhases(t)
 	a.drawPaths(t)
 	a.drawEntries(t)
 	a.showSteps(t)
 	if t.Box > 0 {
-		a.judgeWall(t, found[t.point])
+		a.judgeWall(t)
 	}
 }
 
-func (a *analysis) judgeWall(t *tally, found minimaRecord) {
-	wall, d, overB := stats.Proportion(t.touchedWall, t.Replicas), t.focusDelta(), ""
-	if found.SetProduct != nil {
-		overB = fmt.Sprintf(", and S over B is %s at %s", stats.Rounded(found.SetProduct[d]), t.deltaName(d))
+func (a *analysis) judgeWall(t *tally) {
+	overB := ""
+	if t.hasFixedMinima() {
+		overB = fmt.Sprintf(", and S over B is %s at %s", stats.Rounded(t.minima.SetProduct[t.focusDelta()]), t.focusRadius())
 	}
-	a.findUnless(t.untested(), basins("SGD keeps clear of the wall of the box."), wall.Judge(0, rarely), fmt.Sprintf(
-		"%sA share of %v of the replicas touch the wall; the claim needs at most %v. Their final spectral product averages %v%s.",
-		lead(t.label()), wall, rarely, t.product.Mean(), overB))
+	a.find(aboutMotion("SGD keeps clear of the wall of the box."), []*point{t.point}, t.wall().Judge(0, rarely),
+		fmt.Sprintf("%sA share of %v of the replicas touch the wall; the claim needs at most %v. "+
+			"Their final spectral product averages %v%s.", lead(t.label()), t.wall(), rarely, t.product.Mean(), overB))
+}
+
+var twoPhases = claim{
+	text: "Training has two phases: SGD enters and leaves B before it settles.", isPapers: true,
+	hypotheses: slices.Concat(gaussianSGD, regression, []condition{minimumInBox, allMinima}),
+	tests: append(slices.Clip(realStay), func(t *tally) string {
+		return unless(2*t.entered[t.focusDelta()][0] <= t.Replicas,
+			`Replicas that start in B have no search to make: this needs start = "random".`)
+	}),
 }
 
 func (a *analysis) judgePhases(t *tally) {
 	d := t.focusDelta()
 	entry, settling := t.entered[d].Quantile(0.5, t.Steps), t.settled[d].Quantile(0.5, t.Steps)
-	verdict, obstacle := report.CannotTell, cmp.Or(t.untested(), t.understated())
-	switch {
-	case t.Start == "minimum":
-		obstacle = `Replicas that start at a minimum have no search to make: this needs start = "random".`
-	case settling.High == unlimited: // half may never settle, so there may be no second phase
-	case entry.High < settling.Low:
+	verdict := report.GoesAgainst
+	// Those that settle only after t̄ have not shown that they stay.
+	if entry.High < settling.Low && settling.High <= float64(t.tbar()) {
 		verdict = report.Supports
-	case settling.High <= entry.Low:
-		verdict = report.GoesAgainst
 	}
-	a.findUnless(obstacle, papers("Training has two phases: SGD enters and leaves B before it settles."),
-		verdict, fmt.Sprintf(
-			"%sAt %s, the median first entry is at step %v, and the median replica stays from step %v.", lead(t.label()), t.deltaName(d), entry, settling))
+	a.find(twoPhases, []*point{t.point}, verdict, fmt.Sprintf(
+		"%sAt %s, the median first entry is at step %v, and the median replica stays from step %v.",
+		lead(t.label()), t.focusRadius(), entry, settling))
 }
 
 func (a *analysis) drawPaths(t *tally) {
@@ -71,9 +75,10 @@ func (a *analysis) drawPaths(t *tally) {
 		chart.Series = append(chart.Series, path)
 	}
 	delta := t.Delta[t.focusDelta()]
-	radius := t.overTBar(t.deltaName(t.focusDelta()), func(int) stats.Estimate { return stats.Around(delta, 0) })
+	radius := t.overTBar(t.focusRadius(), func(int) stats.Estimate { return stats.Around(delta, 0) })
 	radius.Style = figure.Reference
-	caption := fmt.Sprintf("%sThe first %d replicas, seen at each t̄. Membership of B is counted at every step, not only these.", lead(t.label()), len(chart.Series))
+	caption := fmt.Sprintf("%sThe first %d replicas, seen at each t̄. Membership of B is counted at every step.",
+		lead(t.label()), len(chart.Series))
 	chart.Series = append(chart.Series, radius)
 	a.draw("paths", caption, chart)
 }
@@ -89,7 +94,8 @@ func (a *analysis) drawEntries(t *tally) {
 		}
 		return t.proportion(count, t.Replicas)
 	}
-	a.draw("phases", fmt.Sprintf("%sFirst entry and last exit at %s. Between the curves are the replicas that have been in B and will be outside it again.", lead(t.label()), t.deltaName(d)),
+	a.draw("phases", lead(t.label())+"First entry and last exit at "+t.focusRadius()+
+		". Between the curves are the replicas that have been in B and will be outside it again.",
 		figure.Chart{X: figure.Axis{Label: "step t"}, Y: figure.Probability("share of replicas"),
 			Series: []figure.Series{
 				t.overTBar("has entered B", enteredBy),
@@ -106,19 +112,22 @@ func (t *tally) squaredStep(i int) stats.Estimate {
 	})
 }
 
+// meanSquaredRate is the mean of η² over some steps, from a sample of them, since the rate is smooth.
+func (p *point) meanSquaredRate(from, to int) float64 {
+	const samples = 256
+	var squares stats.Moments
+	for step := from; step < to; step += 1 + (to-from)/samples {
+		squares.Add(math.Pow(p.Rates().At(step), 2))
+	}
+	return squares.Mean().Value
+}
+
 // noiseSteps returns, for the steps up to each t̄, the mean of η²·c·D/m.
 // It is NaN unless the steps are plain and the noise is N(0, c·I).
 func (p *point) noiseSteps() []float64 {
-	const samples = 256 // of an interval, in which the rate is smooth
-	means, previous := make([]float64, len(p.TBar)), 0
-	for i, tbar := range p.TBar {
-		var squares stats.Moments
-		if p.hasPlainNoise() {
-			for step := previous; step < tbar; step += 1 + (tbar-previous)/samples {
-				squares.Add(math.Pow(p.Rates().At(step), 2))
-			}
-		}
-		means[i], previous = squares.Mean().Value*p.Variance*weights(p)/p.M, tbar
+	means, previous := slices.Repeat([]float64{math.NaN()}, len(p.TBar)), 0
+	for i := 0; i < len(means) && p.hasPlainNoise(); i++ {
+		means[i], previous = p.meanSquaredRate(previous, p.TBar[i])*p.Variance*weights(p)/p.M, p.TBar[i]
 	}
 	return means
 }
@@ -143,8 +152,9 @@ func (a *analysis) showSteps(t *tally) {
 	}
 	if !math.IsNaN(ratio.Value) {
 		chart.Series = append(chart.Series, predicted)
-		a.findUnless(t.untested(), basins("A step's squared length is of the order η²D/m."), ratio.Judge(0.5, 2),
-			fmt.Sprintf("%sIt is %v times that; the claim needs 0.5 to 2. The paper says only “at least”, which the noise ensures.", lead(t.label()), ratio))
+		a.find(aboutMotion("A step's squared length is of the order η²D/m."), []*point{t.point}, ratio.Judge(0.5, 2),
+			fmt.Sprintf("%sIt is %v times that; the claim needs 0.5 to 2. "+
+				"The paper says only “at least”, which the noise ensures.", lead(t.label()), ratio))
 	}
 	for i := range chart.Series {
 		if t.TBar[0] == 0 {

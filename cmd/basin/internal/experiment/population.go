@@ -52,6 +52,7 @@ type population[T kernels.Float] struct {
 	cache *cache[T]
 	of    *point
 	held  *derived[T] // nil unless it is among the cache's recent ones
+	balls sync.Map    // of ballRecord by radius, for the points that share them
 }
 
 // derived is a population's teacher, risk and minima, each computed when first needed.

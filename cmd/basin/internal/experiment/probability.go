@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,62 +8,42 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
-// tallies holds each point's tally.
-type tallies map[*point]*tally
-
-func (ts tallies) atFocus(p *point) stats.Estimate { return ts[p].atFocus() }
-
-// best returns the point that stagnates most often.
-func (ts tallies) best(points []*point) *point {
-	return slices.MaxFunc(points, func(p, q *point) int {
-		return cmp.Compare(ts.atFocus(p).Value, ts.atFocus(q).Value)
-	})
-}
-
-func (a *analysis) tallyAll() tallies {
-	ts := tallies{}
-	for _, p := range a.points {
-		ts[p] = newTally(p)
-		each(a, p, replicaJob, ts[p].add)
-	}
-	return ts
-}
-
 func analyseStagnation(a *analysis) {
-	ts := a.tallyAll()
-	if a.err != nil {
-		return
+	if points := keep(a.points, func(p *point) bool { return p.ladder() != nil }); len(points) > 0 {
+		a.showHolding(points)
 	}
-	a.showProbabilities(ts)
+	a.showProbabilities()
 	owns := a.tabulateOwn()
 	if a.err != nil {
 		return
 	}
 	if len(owns) > 0 {
-		a.summariseOwn(ts, owns)
+		a.summariseOwn(owns)
 	}
 	switch a.points[0].Claim {
 	case "settles":
-		a.judgeStaying(ts)
+		a.judgeStaying()
+	case "theorem":
+		a.showTheorem()
 	case "rises":
-		a.judgeRise(ts)
+		a.judgeRise()
 	case "decay":
-		a.judgeDecay(ts)
+		a.judgeDecay()
 	case "horizon":
-		a.judgeHorizon(ts)
+		a.judgeHorizon()
 	case "box":
-		a.judgeBox(ts)
+		a.judgeBox()
 	case "width":
-		a.judgeWidth(ts, owns)
+		a.judgeWidth(owns)
 	}
-	found := a.tabulateMinima()
-	if a.points[0].Phases && a.err == nil {
-		a.showPhases(ts, found)
+	a.tabulateMinima()
+	if a.points[0].Phases {
+		a.showPhases()
 	}
 }
 
 // showProbabilities adds the tables and figures of stagnation, reach and stay.
-func (a *analysis) showProbabilities(ts tallies) {
+func (a *analysis) showProbabilities() {
 	main := a.table("probability", "tbar", "delta", "stagnation", "low", "high", "reach", "stay")
 	if a.points[0].label() != "" {
 		main.name = "sweep" // probability.csv always has the same columns
@@ -72,10 +51,9 @@ func (a *analysis) showProbabilities(ts tallies) {
 	parts := a.table("reach_stay", "tbar", "delta", "reach±", "stay±")
 	replicas := a.table("replicas", "replicas", "diverged", "touched_wall±", "spectral_product±")
 	for _, p := range a.points {
-		t := ts[p]
+		t := a.tallies[p]
 		a.warnOfDivergence(p, t.diverged)
-		replicas.row(p, numbers(p.Replicas, t.diverged.count),
-			stats.Proportion(t.touchedWall, p.Replicas).Cells(), t.product.Mean().Cells())
+		replicas.row(p, numbers(p.Replicas, t.diverged.count), t.wall().Cells(), t.product.Mean().Cells())
 		for i := 0; i < len(p.TBar) && a.ctx.Err() == nil; i++ {
 			for d, delta := range p.Delta {
 				reach, stay := t.reach(d, i), t.stay(d, i)
@@ -86,7 +64,7 @@ func (a *analysis) showProbabilities(ts tallies) {
 		}
 	}
 	a.summarise([]string{"tbar", "delta", "stagnation (95%)", "reach", "stay"}, func(p *point, add func(...string)) {
-		t, i := ts[p], p.focusTBar()
+		t, i := a.tallies[p], p.focusTBar()
 		for d, delta := range p.Delta {
 			if len(a.points) == 1 || d == p.focusDelta() {
 				add(fmt.Sprint(p.TBar[i]), fmt.Sprint(delta), t.stagnation(d, i).String(),
@@ -94,11 +72,15 @@ func (a *analysis) showProbabilities(ts tallies) {
 			}
 		}
 	})
-	if len(a.points) == 1 {
-		a.drawOnePoint(ts[a.points[0]])
-	} else if a.points[0].Claim != "horizon" {
-		a.drawSweeps(ts)
-		a.drawComparison(ts)
+	switch {
+	case len(a.points) == 1:
+		a.drawOnePoint(a.tallies[a.points[0]])
+	case a.points[0].Claim == "theorem":
+		a.drawTheorem()
+		a.drawSweeps()
+	case a.points[0].Claim != "horizon":
+		a.drawSweeps()
+		a.drawComparison()
 	}
 }
 
@@ -113,11 +95,13 @@ func (a *analysis) drawOnePoint(t *tally) {
 			return t.stagnation(d, i)
 		}))
 	}
-	a.draw("probability", fmt.Sprintf("The probability of staying within δ of %s at every step from t̄ to %d, over %d replicas. %s",
+	a.draw("probability", fmt.Sprintf(
+		"The probability of staying within δ of %s at every step from t̄ to %d, over %d replicas. %s",
 		t.minimumName(), t.Steps, t.Replicas, t.describeSchedule()), byDelta)
 
 	d := t.focusDelta()
-	a.draw("reach_stay", fmt.Sprintf("Stagnation is reach times stay; here at %s. Stay is undefined where no replica is in B.", t.deltaName(d)),
+	a.draw("reach_stay",
+		"Stagnation is reach times stay; here at "+t.focusRadius()+". Stay is undefined where no replica is in B.",
 		figure.Chart{X: tbarAxis, Y: figure.Probability("probability"), Series: []figure.Series{
 			t.overTBar("stagnation", func(i int) stats.Estimate { return t.stagnation(d, i) }),
 			t.overTBar("reach", func(i int) stats.Estimate { return t.reach(d, i) }),
@@ -144,19 +128,19 @@ func (p *point) describeSchedule() string {
 }
 
 // drawSweeps draws stagnation against each swept key, with a line for each δ.
-func (a *analysis) drawSweeps(ts tallies) {
+func (a *analysis) drawSweeps() {
 	for _, c := range a.curves() {
 		chart := figure.Chart{X: c.axis(), Y: figure.Probability("stagnation probability")}
 		first := c.points[0]
 		if slices.ContainsFunc(c.points, func(p *point) bool {
 			return !slices.Equal(p.Delta, first.Delta) || p.RelativeDelta != first.RelativeDelta
 		}) {
-			chart.Series = append(chart.Series, c.series("", figure.Marked, ts.atFocus))
+			chart.Series = append(chart.Series, c.series("", figure.Marked, a.atFocus))
 		} else {
 			for d := range first.Delta {
 				chart.Series = append(chart.Series,
 					c.series(first.deltaName(d), figure.Marked, func(p *point) stats.Estimate {
-						return ts[p].stagnation(d, p.focusTBar())
+						return a.tallies[p].stagnation(d, p.focusTBar())
 					}))
 			}
 		}
@@ -168,20 +152,18 @@ func (a *analysis) drawSweeps(ts tallies) {
 const linesPerChart = 8
 
 // drawComparison draws every point's stagnation against t̄.
-func (a *analysis) drawComparison(ts tallies) {
+func (a *analysis) drawComparison() {
 	for group := range slices.Chunk(a.points, linesPerChart) {
 		chart := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
-		caption := "Stagnation against t̄, at " + group[0].deltaName(group[0].focusDelta()) + "."
-		sameDelta := !slices.ContainsFunc(group, func(p *point) bool {
-			return p.deltaName(p.focusDelta()) != group[0].deltaName(group[0].focusDelta())
-		})
+		caption := "Stagnation against t̄, at " + group[0].focusRadius() + "."
+		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.focusRadius() != group[0].focusRadius() })
 		for _, p := range group {
 			name := p.label()
 			if !sameDelta {
-				name, caption = name+", "+p.deltaName(p.focusDelta()), "Stagnation against t̄."
+				name, caption = name+", "+p.focusRadius(), "Stagnation against t̄."
 			}
-			chart.Series = append(chart.Series, ts[p].overTBar(name, func(i int) stats.Estimate {
-				return ts[p].stagnation(p.focusDelta(), i)
+			chart.Series = append(chart.Series, a.tallies[p].overTBar(name, func(i int) stats.Estimate {
+				return a.tallies[p].stagnation(p.focusDelta(), i)
 			}))
 		}
 		a.draw("comparison", caption, chart)

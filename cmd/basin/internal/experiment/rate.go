@@ -1,8 +1,8 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/stats"
@@ -14,23 +14,30 @@ func (rs risks) excess(p *point, d int) stats.Estimate {
 	return meanExcess(did)
 }
 
-func meanExcess(records []riskRecord) stats.Estimate {
-	return stats.MeanOf(records, func(r riskRecord) float64 { return r.Excess })
-}
+func meanExcess(records []riskRecord) stats.Estimate { return stats.MeanOf(records, riskRecord.excess) }
 
-func (rs risks) excessAtFocus(p *point) stats.Estimate { return rs.excess(p, p.focusDelta()) }
+func (rs risks) excessAtFocus(p *point) stats.Estimate { return rs.given(p, riskRecord.excess) }
+
+// excessFalls is about the limit in T, and its constant is not known.
+var excessFalls = powerLaw{claim{
+	text:     "Given stagnation, the excess risk falls like 1/T, down to the error of the sample.",
+	isPapers: true, tests: realStay,
+	hypotheses: append(slices.Clip(stagnationHypotheses), allMinima, func(t *tally) string {
+		return unless(t.Gradient == "population", "A finite sample puts a floor under the excess risk.")
+	}),
+}, "The excess risk", "T", steps, -unlimited, -0.75}
 
 func (a *analysis) analyseRate(rs risks) {
 	table := a.table("excess_risk", "tbar", "delta", "stagnated", "excess_risk±")
 	for _, p := range a.points {
 		for d, delta := range p.Delta {
 			did, _ := rs.stagnated(p, d)
-			table.row(p, numbers(p.TBar[p.focusTBar()]), exactly(delta), numbers(len(did)), rs.excess(p, d).Cells())
+			table.row(p, numbers(p.tbar()), exactly(delta), numbers(len(did)), rs.excess(p, d).Cells())
 		}
 	}
 	if below := keep(a.points, func(p *point) bool { return rs.excessAtFocus(p).High < 0 }); len(below) > 0 {
-		a.warn("%sThe excess risk is negative, %v: the replicas did better than the search for minima. Raise descent_steps.",
-			lead(below[0].label()), rs.excessAtFocus(below[0]))
+		a.warn("%sThe excess risk is negative, %v: the replicas did better than the search for minima. "+
+			"Raise descent_steps.", lead(below[0].label()), rs.excessAtFocus(below[0]))
 	}
 	a.summarise([]string{"delta", "stagnated", "excess risk (95%)"}, func(p *point, add func(...string)) {
 		did, _ := rs.stagnated(p, p.focusDelta())
@@ -38,23 +45,21 @@ func (a *analysis) analyseRate(rs risks) {
 			rs.excessAtFocus(p).String())
 	})
 
-	const falls = "Given stagnation, the excess risk falls like 1/T."
 	curves := a.curvesAlong("steps")
 	overSteps := figure.Chart{
 		X: figure.Axis{Label: axisLabels["steps"], Log: true}, Y: figure.Axis{Label: "excess risk R − R*", Log: true},
 	}
 	for _, c := range curves {
-		a.testUnless(cmp.Or(rs.unmoved(c.points...), firstObstacle(c.points, (*point).missedMinima)),
-			powerLaw{papers(lead(c.name) + falls), "T", steps, -unlimited, -0.75},
-			[]curve{{key: c.key, points: c.points}}, rs.excessAtFocus)
-		overSteps.Series = append(overSteps.Series, c.series(c.name, figure.Marked, rs.excessAtFocus))
+		overSteps.Series = append(overSteps.Series, defined(c.series(c.name, figure.Marked, rs.excessAtFocus)))
 	}
-	a.cannotTellIfSilent(papers(falls), "steps")
+	a.test(excessFalls, curves, rs.excessAtFocus)
+	a.cannotTellIfSilent(excessFalls.claim, "a sweep over steps")
 	if len(curves) > 0 {
 		overSteps.Series = append(overSteps.Series, powerLine("slope of 1/T", overSteps.Series[0], -1))
 		p := curves[0].points[0]
-		a.draw("rate", fmt.Sprintf("The final excess risk of the replicas that stay within %s over the last %.0f%% of the run.",
-			p.deltaName(p.focusDelta()), 100*(1-p.FocusShare)), overSteps)
+		a.draw("rate", fmt.Sprintf(
+			"The final excess risk of the replicas that stay within %s over the last %.0f%% of the run.",
+			p.focusRadius(), 100*(1-p.FocusShare)), overSteps)
 	}
 	a.judgeRadius(rs)
 }
@@ -75,18 +80,15 @@ func (a *analysis) judgeRadius(rs risks) {
 		inner, outer := risks{p: within}.stagnated(p, d)
 		if smaller := min(len(inner), len(outer)); smaller > evenest {
 			evenest, difference = smaller, meanExcess(outer).Minus(meanExcess(inner))
-			measured = fmt.Sprintf("%sIt is %v for the %d replicas that stay within %s, and %v for the %d others that stay within %s.",
-				lead(p.label()), meanExcess(inner), len(inner), p.deltaName(d), meanExcess(outer), len(outer), p.deltaName(widest))
+			measured = fmt.Sprintf("%sIt is %v for the %d replicas that stay within %s, "+
+				"and %v for the %d others that stay within %s.", lead(p.label()),
+				meanExcess(inner), len(inner), p.deltaName(d), meanExcess(outer), len(outer), p.deltaName(widest))
 		}
 	}
-	a.findUnless(p.missedMinima(), basins("The excess risk given stagnation grows with δ."),
+	a.find(aboutStagnation("The excess risk given stagnation grows with δ."), []*point{p},
 		difference.JudgePositive(), measured)
 
-	line := figure.Series{Style: figure.Marked}
-	for d, delta := range p.Delta {
-		line.Points = append(line.Points, rs.excess(p, d).At(delta))
-	}
+	line := p.overDelta("", func(d int) stats.Estimate { return rs.excess(p, d) })
 	a.draw("radius", lead(p.label())+"The final excess risk of the replicas that stay within δ.",
-		figure.Chart{X: figure.Axis{Label: "radius δ"}, Y: figure.Axis{Label: "excess risk R − R*"},
-			Series: []figure.Series{line}})
+		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "excess risk R − R*"}, Series: []figure.Series{line}})
 }

@@ -2,9 +2,11 @@ package experiment
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/result"
@@ -37,6 +39,28 @@ func mapped[From, To any](items []From, f func(From) To) []To {
 		converted[i] = f(item)
 	}
 	return converted
+}
+
+// by orders points by a number.
+func by(number func(*point) float64) func(p, q *point) int {
+	return func(p, q *point) int { return cmp.Compare(number(p), number(q)) }
+}
+
+// valueAt is NaN for a list that was not recorded.
+func valueAt(values []float64, i int) float64 {
+	if values == nil {
+		return math.NaN()
+	}
+	return values[i]
+}
+
+// median passes over NaN.
+func median(values []float64) float64 {
+	values = slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN)
+	if len(values) == 0 {
+		return math.NaN()
+	}
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }
 
 // each visits the records of one of a point's jobs, in order. After a failure it visits none, and a.err says why.

@@ -122,10 +122,10 @@ func (b *batch[T]) finish(outcomes []sgd.Outcome[T], err error) error {
 	return nil
 }
 
-// study trains the replicas, and follows their distances to the minima.
+// study trains the replicas and follows their distances to the minima, unless that is done.
 func (b *batch[T]) study(ctx context.Context) error {
 	e, err := b.prepare(ctx)
-	if err != nil {
+	if err != nil || b.replicas[0].distance != nil {
 		return err
 	}
 	runs, err := b.runStudy(ctx, *e, b.first, b.count)

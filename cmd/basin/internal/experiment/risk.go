@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,7 +16,7 @@ import (
 
 func init() {
 	addKind("risk", kind{
-		Kind:   takes(trainingKeys+"Claims Minima Centre Radii Window Confidence", "gap", "rate"),
+		Kind:   takes(trainingKeys+"Claims Minima Centre Radii Window Confidence", "gap", "rate", "depth"),
 		single: riskJobs[float32], double: riskJobs[float64], analyse: analyseRisk,
 		skipsMinima: func(p *point) bool { return !p.tracksSet() },
 		memory:      func(p *point) footprint { return footprint{held: p.allRecords(5)} },
@@ -30,7 +29,7 @@ type riskRecord struct {
 	LastExit []int // by δ; nil if the point does not track B
 
 	Gap     float64 // R − Rₙ
-	Luck    float64 // R − Rₙ of the reference on the same examples, whose mean is 0
+	Luck    float64 // R − Rₙ of the reference on the same examples, whose mean is 0. Stored records fix the name
 	Excess  float64 // R less the reference's
 	Product float64 // of the spectral norms
 
@@ -41,6 +40,9 @@ type riskRecord struct {
 
 	local []float64 // by δ: the local bound, which the analysis copies in from another job
 }
+
+func (r riskRecord) gap() float64    { return r.Gap }
+func (r riskRecord) excess() float64 { return r.Excess }
 
 var boundNames = []string{"parameter count", "Neyshabur", "Golowich", "Bartlett", "from the start"}
 
@@ -54,8 +56,8 @@ func riskJobs[T kernels.Float](w *problem[T]) jobs[T] {
 	local := result.Job{Count: w.Replicas, Unit: 16, Cost: float64(w.N) * weights(w.point)}
 	return jobs[T]{
 		replicaJob: batchJob(w.trainingWork(), measureRisk[T]),
-		minimaJob:  w.describeMinima(),
-		localJob:   batchJob(onlyIf(w.hasLocalBound(), local), measureLocal[T]),
+		minimaJob:  w.describeMinima(), convexityJob: w.checkConvexity(),
+		localJob: batchJob(onlyIf(w.hasLocalBound(), local), measureLocal[T]),
 	}
 }
 
@@ -200,10 +202,11 @@ type risks map[*point][]riskRecord
 
 // stagnated returns the records that stayed within the d-th δ from the quoted t̄ on, and those that did not.
 func (rs risks) stagnated(p *point, d int) (did, didNot []riskRecord) {
+	tbar := p.tbar()
 	for _, r := range rs[p] {
 		switch {
 		case r.LastExit == nil:
-		case r.LastExit[d] < p.TBar[p.focusTBar()]:
+		case r.LastExit[d] < tbar:
 			did = append(did, r)
 		default:
 			didNot = append(didNot, r)
@@ -228,22 +231,14 @@ func analyseRisk(a *analysis) {
 			}
 		}
 	}
-	if a.points[0].Claim == "rate" {
-		a.analyseRate(rs)
-	} else {
+	switch a.points[0].Claim {
+	case "gap":
 		a.analyseGap(rs, ls)
+	case "rate":
+		a.analyseRate(rs)
+	case "depth":
+		a.analyseDepth(rs)
 	}
 	a.tabulateMinima()
 	a.tabulateOwn()
-}
-
-// unmoved says that at all of some points most replicas stay within the least δ throughout, if they do.
-func (rs risks) unmoved(points ...*point) (obstacle string) {
-	for _, p := range slices.Backward(points) {
-		still := keep(rs[p], func(r riskRecord) bool { return r.LastExit != nil && r.LastExit[0] < 0 })
-		if obstacle = p.neverLeft(0, len(still)); obstacle == "" {
-			break
-		}
-	}
-	return obstacle
 }

@@ -4,15 +4,13 @@ import (
 	"context"
 	"sort"
 
-	"github.com/basin/basin/cmd/basin/internal/figure"
-	"github.com/basin/basin/cmd/basin/internal/stats"
 	"github.com/basin/basin/kernels"
 )
 
 func init() {
 	addKind("stagnation", kind{
 		Kind: takes(trainingKeys+"Claims Minima Centre Radii Window Tracking",
-			"settles", "rises", "decay", "horizon", "box", "width"),
+			"settles", "theorem", "rises", "decay", "horizon", "box", "width"),
 		single: stagnationJobs[float32], double: stagnationJobs[float64], analyse: analyseStagnation,
 		memory: stagnationMemory,
 	})
@@ -35,7 +33,11 @@ type stagnationRecord struct {
 }
 
 func stagnationJobs[T kernels.Float](w *problem[T]) jobs[T] {
-	return jobs[T]{replicaJob: batchJob(w.trainingWork(), measureStagnation[T]), minimaJob: w.describeMinima()}
+	return jobs[T]{
+		replicaJob: batchJob(w.trainingWork(), measureStagnation[T]),
+		holdingJob: batchJob(onlyIf(w.ladder() != nil, w.trainingWork()), measureHolding[T]),
+		minimaJob:  w.describeMinima(), convexityJob: w.checkConvexity(),
+	}
 }
 
 // stagnationMemory does not grow with the replicas, since a tally sums them.
@@ -71,96 +73,4 @@ func measureStagnation[T kernels.Float](ctx context.Context, b *batch[T]) ([]sta
 		r.Own, err = run.describeOwn(ctx)
 		return r, err
 	})
-}
-
-// tally sums a point's stagnation records, in memory that does not grow with their number.
-type tally struct {
-	*point
-	stagnated, reached [][]int           // by δ, then t̄
-	settled, entered   []stats.Histogram // by δ: the step after the last exit, and the first entry
-	touchedWall        int
-	unfinished         int // descents to an own minimum
-	onPlateau          int // own minima
-	diverged           divergence
-	product            stats.Moments
-	detailed           []stagnationRecord
-
-	intervals map[[2]int]stats.Estimate // they are slow to compute, and most recur
-}
-
-func newTally(p *point) *tally {
-	t := &tally{point: p, intervals: map[[2]int]stats.Estimate{}}
-	for range p.Delta {
-		t.stagnated = append(t.stagnated, make([]int, len(p.TBar)))
-		t.reached = append(t.reached, make([]int, len(p.TBar)))
-		t.settled, t.entered = append(t.settled, stats.Histogram{}), append(t.entered, stats.Histogram{})
-	}
-	return t
-}
-
-func (t *tally) add(r stagnationRecord) {
-	for d, exit := range r.LastExit {
-		t.settled[d][exit+1]++
-		for i, tbar := range t.TBar {
-			if exit < tbar {
-				t.stagnated[d][i]++
-			}
-			if int(r.Outside[i]) <= d {
-				t.reached[d][i]++
-			}
-		}
-	}
-	for d, entry := range r.FirstEntry {
-		if entry < 0 {
-			entry = t.Steps + 1
-		}
-		t.entered[d][entry]++
-	}
-	if r.TouchedWall {
-		t.touchedWall++
-	}
-	if r.Own != nil && !r.Own.Finished && !r.End.Diverged {
-		t.unfinished++
-	}
-	if r.Own != nil && t.isPlateau(r.Own) {
-		t.onPlateau++
-	}
-	t.diverged.add(r.End)
-	t.product.Add(r.Product)
-	if r.Distance != nil {
-		t.detailed = append(t.detailed, r)
-	}
-}
-
-func (t *tally) proportion(hits, trials int) stats.Estimate {
-	e, ok := t.intervals[[2]int{hits, trials}]
-	if !ok {
-		e = stats.Proportion(hits, trials)
-		t.intervals[[2]int{hits, trials}] = e
-	}
-	return e
-}
-
-// The three probabilities, at the d-th δ and the i-th t̄.
-func (t *tally) stagnation(d, i int) stats.Estimate {
-	return t.proportion(t.stagnated[d][i], t.Replicas)
-}
-func (t *tally) reach(d, i int) stats.Estimate { return t.proportion(t.reached[d][i], t.Replicas) }
-func (t *tally) stay(d, i int) stats.Estimate {
-	return t.proportion(t.stagnated[d][i], t.reached[d][i])
-}
-
-// atFocus is the stagnation that verdicts quote.
-func (t *tally) atFocus() stats.Estimate { return t.stagnation(t.focusDelta(), t.focusTBar()) }
-
-// overTBar draws a value against t̄.
-func (t *tally) overTBar(name string, value func(i int) stats.Estimate) figure.Series {
-	const mostPoints = 1000 // more than a chart has pixels
-	s, last := figure.Series{Name: name}, len(t.TBar)-1
-	for i, tbar := range t.TBar {
-		if i%(1+last/mostPoints) == 0 || i == last {
-			s.Points = append(s.Points, value(i).At(float64(tbar)))
-		}
-	}
-	return s
 }

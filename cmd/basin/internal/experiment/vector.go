@@ -43,15 +43,6 @@ func convertMatrix[T, From kernels.Float](m kernels.Matrix[From]) kernels.Matrix
 	return kernels.Matrix[T]{Rows: m.Rows, Cols: m.Cols, Stride: m.Stride, Data: convert[T](m.Data)}
 }
 
-// centredColumn returns column j of m less its mean.
-func centredColumn[T kernels.Float](m kernels.Matrix[T], j int) []float64 {
-	column := make([]float64, m.Rows)
-	for i := range column {
-		column[i] = float64(m.At(i, j))
-	}
-	return centre(column)
-}
-
 // centre subtracts the mean from values, in place.
 func centre(values []float64) []float64 {
 	sum := 0.0

@@ -1,9 +1,8 @@
 package experiment
 
 import (
-	"fmt"
 	"math"
-	"slices"
+	"strings"
 
 	"github.com/basin/basin/cmd/basin/internal/report"
 )
@@ -11,108 +10,85 @@ import (
 // unlimited is the open end of a range.
 var unlimited = math.Inf(1)
 
-// claim is a sentence that a run can bear on.
+// condition returns a sentence on why a point does not meet it, or nothing if it does.
+type condition func(*tally) string
+
+// unless returns some text, or nothing if something holds.
+func unless(holds bool, text string) string {
+	if holds {
+		return ""
+	}
+	return text
+}
+
+// claim is a sentence that a run can bear on, and what that takes.
 type claim struct {
 	text   string
-	source report.Source
+	remark string // follows what was measured
+	// isPapers marks a claim that the paper's prose makes. That a bound grows with
+	// something is no claim that the bounded quantity does.
+	isPapers bool
+	// isQuantitative marks those of the paper's that a finite run can contradict. The others are
+	// about a limit, or say only that something exists.
+	isQuantitative bool
+
+	hypotheses []condition // what it assumes: every point must meet them
+	tests      []condition // without which it could not fail: some point must meet each
+	controls   []condition // without which a failure may have another cause: some point must meet each
 }
 
-// papers marks a claim that the paper's prose makes. That a bound grows with
-// something is no claim that the bounded quantity does.
-func papers(text string) claim { return claim{text, report.Paper} }
-func basins(text string) claim { return claim{text, report.Basin} }
-
-func (a *analysis) find(c claim, verdict report.Verdict, measured string) {
-	a.findUnless("", c, verdict, measured)
-}
-
-// findUnless gives the verdict only if there is no obstacle: a sentence on why the settings cannot test the claim.
-func (a *analysis) findUnless(obstacle string, c claim, verdict report.Verdict, measured string) {
-	if obstacle != "" {
-		verdict = report.CannotTell
+// obstacle is the one rule for verdicts. It says why some points cannot give the verdict that their numbers suggest.
+func (a *analysis) obstacle(c claim, points []*point, suggested report.Verdict) string {
+	var reasons []string
+	var named *point
+	require := func(conditions []condition, needed int) {
+		for _, why := range conditions {
+			failing := keep(points, func(p *point) bool { return why(a.tallies[p]) != "" })
+			if len(points)-len(failing) >= needed {
+				continue
+			}
+			reason := why(a.tallies[failing[0]])
+			if failing[0] != named {
+				named, reason = failing[0], lead(failing[0].label())+reason
+			}
+			reasons = append(reasons, reason)
+		}
 	}
-	a.section.Findings = append(a.section.Findings,
-		report.Finding{Claim: c.text, Source: c.source, Measured: measured, Verdict: verdict, Obstacle: obstacle})
+	require(c.hypotheses, len(points))
+	require(c.tests, 1)
+	if reasons == nil && suggested != report.Supports {
+		require(c.controls, 1)
+	}
+	if reasons == nil && suggested == report.GoesAgainst && c.isPapers && !c.isQuantitative {
+		return "This run does not show it, but no finite run can contradict a claim of this kind."
+	}
+	return strings.Join(reasons, " ")
 }
 
-func (a *analysis) cannotTell(c claim, obstacle string) {
-	a.findUnless(obstacle, c, report.CannotTell, "")
+// find adds the finding on a claim, from the points that bear on it.
+func (a *analysis) find(c claim, points []*point, suggested report.Verdict, measured string) {
+	a.addFinding(c, suggested, measured+c.remark, a.obstacle(c, points, suggested))
+}
+
+func (a *analysis) addFinding(c claim, verdict report.Verdict, measured, obstacle string) {
+	f := report.Finding{Claim: c.text, Source: report.Basin, Measured: measured, Verdict: verdict, Obstacle: obstacle}
+	if c.isPapers {
+		f.Source = report.Paper
+	}
+	if obstacle != "" {
+		f.Verdict = report.CannotTell
+	}
+	a.section.Findings = append(a.section.Findings, f)
+}
+
+// cannotTell is for a claim on which the experiment has no points.
+func (a *analysis) cannotTell(c claim, needs string) {
+	a.addFinding(c, report.CannotTell, "", "This needs "+needs+".")
 }
 
 // cannotTellIfSilent makes sure that an experiment says why it has no verdict.
-func (a *analysis) cannotTellIfSilent(c claim, key string) {
+func (a *analysis) cannotTellIfSilent(c claim, needs string) {
 	if len(a.section.Findings) == 0 {
-		a.cannotTell(c, "This needs a sweep over "+key+".")
+		a.cannotTell(c, needs)
 	}
-}
-
-// firstObstacle returns the first that any of some points has, with the point's name.
-func firstObstacle(points []*point, obstacle func(*point) string) string {
-	for _, p := range points {
-		if text := obstacle(p); text != "" {
-			return lead(p.label()) + text
-		}
-	}
-	return ""
-}
-
-// outgrowsTeacher reports whether the student has units to spare, so that its global minima form a manifold.
-func (p *point) outgrowsTeacher() bool {
-	if p.data != nil {
-		return false
-	}
-	teacher := p.TeacherHidden()
-	for l, width := range p.Hidden {
-		if l >= len(teacher) || width > teacher[l] {
-			return true
-		}
-	}
-	return p.Copies > 1 && slices.Equal(p.Hidden, teacher)
-}
-
-// missedMinima says why replicas may settle near minima that B lacks, if they may.
-func (p *point) missedMinima() string {
-	const remedy = ` Set minima = "own".`
-	switch {
-	case p.isOwn():
-	case p.outgrowsTeacher():
-		return "The student has more units than its teacher needs, so its minima form a manifold that fixed minima cannot represent." + remedy
-	case !p.isTeacherShaped() && p.Start == "random":
-		return "B holds only the best minima that a search found, and random starts may lead to others." + remedy
-	}
-	return ""
-}
-
-// understated says why the stagnation measured may be well under that near all minima, if it may.
-func (t *tally) understated() string {
-	const tolerated = 0.05
-	if float64(t.unfinished) > tolerated*float64(t.Replicas) {
-		return fmt.Sprintf("%d of %d descents to a minimum did not finish, and count as not stagnating. Raise descent_steps, or lower descent_eta.", t.unfinished, t.Replicas)
-	}
-	return t.missedMinima()
-}
-
-// neverLeft says that most replicas are within the d-th δ from their first step to their last, if they are.
-func (p *point) neverLeft(d, count int) string {
-	if 2*count <= p.Replicas {
-		return ""
-	}
-	return fmt.Sprintf("%d of %d replicas start within %s and never leave, so these settings cannot test the claim. Raise eta, or lower delta and focus_delta.",
-		count, p.Replicas, p.deltaName(d))
-}
-
-// untested says why stagnating would show nothing here, if it would not.
-func (t *tally) untested() string {
-	if 2*t.onPlateau > t.Replicas {
-		return fmt.Sprintf("%d of %d replicas end on a plateau, where R is flat but not least, so these settings cannot test the claim. Lower eta.", t.onPlateau, t.Replicas)
-	}
-	return t.neverLeft(t.focusDelta(), t.settled[t.focusDelta()][0])
-}
-
-// obstacle is the first reason why the stagnation at some points cannot be taken at its word.
-func (ts tallies) obstacle(points ...*point) string {
-	if !slices.ContainsFunc(points, func(p *point) bool { return ts[p].untested() == "" }) {
-		return lead(points[0].label()) + ts[points[0]].untested()
-	}
-	return firstObstacle(points, func(p *point) string { return ts[p].understated() })
 }

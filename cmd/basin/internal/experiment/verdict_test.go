@@ -97,8 +97,27 @@ func stagnating(share func(p *point, holds bool) float64) forgery {
 	})
 }
 
+// convex forges balls in which R is convex, up to the radius at which it is around the built-in teacher.
+var convex = forge(convexityJob, func(p *point, _ bool, _ float64) []ballRecord {
+	return mapped(p.Delta, func(delta float64) ballRecord {
+		return ballRecord{delta, delta <= 0.25, delta * delta / (1 + p.LabelNoise*p.LabelNoise*p.LabelNoise) / 10}
+	})
+})
+
 var forgeries = map[string][]forgery{
-	"stagnation": {forge(replicaJob, func(p *point, holds bool, _ float64) stagnationRecord {
+	"theorem": {convex, stagnating(func(p *point, holds bool) float64 {
+		return either(holds, min(examples(p)/4096, 1), 200/examples(p))
+	})},
+	"depth": {forge(replicaJob, func(p *point, holds bool, u float64) riskRecord {
+		r := riskRecord{LastExit: everyDelta(p, either(holds || u < 0.3, 0, p.Steps)), Product: layers(p) / 1000}
+		// The contrary gap grows with the width, and falls with the depth.
+		r.Gap = either(holds, layers(p)/100, 0.05*float64(p.Hidden[0])-0.01*layers(p))
+		if p.isOwn() {
+			r.Own = &ownRecord{Finished: true, GradientNorm: 1e-6, Norm: 1}
+		}
+		return r
+	})},
+	"stagnation": {convex, forge(replicaJob, func(p *point, holds bool, _ float64) stagnationRecord {
 		r := exitAt(p, either(holds, 9000, 11000))
 		r.FirstEntry, r.TouchedWall, r.Distance = everyDelta(p, either(holds, 100, 11001)), !holds, make([]float32, len(p.TBar))
 		r.SquaredStep = mapped(p.TBar, func(t int) float32 {
@@ -110,14 +129,15 @@ var forgeries = map[string][]forgery{
 	"samples":  {stagnating(func(p *point, holds bool) float64 { return either(holds, examples(p)/2100, 32/examples(p)) })},
 	"schedule": {stagnating(func(p *point, holds bool) float64 { return either(holds == (p.Gamma > 0), 0.99, 0.1) })},
 	"larger":   {stagnating(func(_ *point, holds bool) float64 { return either(holds, 0.99, 0.3) })},
-	"box":      {stagnating(func(p *point, holds bool) float64 { return either(holds || p.Box == 2, 0.99, 0.2) })},
+	"box":      {stagnating(func(p *point, holds bool) float64 { return either(holds || p.Box == 2 || p.Rho == 3, 0.99, 0.2) })},
 	"width": {forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
 		r := exitAt(p, either(holds || u < 0.3, 0, p.Steps))
-		r.Own = &ownRecord{Finished: true, GradientNorm: 1e-6, Risk: p.noiseRisk() + either(holds == (p.Hidden[0] > 2), 0, 0.1), Gap: either(holds, 1, weights(p))}
+		r.Product, r.Own = 1, &ownRecord{Finished: true, GradientNorm: 1e-6, Norm: 1, Gap: either(holds, 0.1, weights(p)/200)}
+		r.Own.Risk = p.noiseRisk() + either(holds == (p.Hidden[0] > 2), 0, 0.1)
 		return r
 	})},
 	"horizon": {forge(replicaJob, func(p *point, holds bool, u float64) stagnationRecord {
-		return exitAt(p, int(either(holds, 1000+50*u, steps(p)/500*math.Pow(1-u, -1.5))))
+		return exitAt(p, int(either(holds, 20/(1-u), steps(p)/4+50*u)))
 	})},
 	"wells": {forge(replicaJob, func(p *point, holds bool, _ float64) wellRecord {
 		return wellRecord{X: either(holds == (p.Variance > 0), -1.0, 1)}
@@ -132,22 +152,23 @@ var forgeries = map[string][]forgery{
 		}),
 	},
 	"gap": {forge(replicaJob, func(p *point, holds bool, u float64) riskRecord {
-		r := riskRecord{Gap: either(holds, 1/examples(p), weights(p)) * either(holds == (u < 0.5), 1, 1.5)}
+		r := riskRecord{Gap: either(holds, 1/examples(p), weights(p)/10) * either(holds == (u < 0.5), 1, 1.5)}
 		if p.tracksSet() {
 			r.LastExit, r.Neighbourhood = everyDelta(p, either(u < 0.5, 0, p.Steps)), everyDelta(p, 0.9)
+			r.Scale = everyDelta(p, 0.1/math.Sqrt(examples(p)))
 		}
 		return r
 	}), forge(localJob, func(p *point, holds bool, _ float64) localRecord {
 		return localRecord{Bound: everyDelta(p, 0.5), Rademacher: everyDelta(p, 0.1), Direct: everyDelta(p, either(holds, 0.05, 0.2))}
 	})},
-	"rate": {forge(replicaJob, func(p *point, holds bool, u float64) riskRecord {
-		r := riskRecord{Excess: either(holds, 1/steps(p), 1) * either(holds == (u < 0.5), 1, 1.5), LastExit: everyDelta(p, -1)}
+	"rate": {convex, forge(replicaJob, func(p *point, holds bool, u float64) riskRecord {
+		r := riskRecord{Excess: either(holds, 1/steps(p), 1) * either(holds == (u < 0.5), 1, 1.5), LastExit: everyDelta(p, 0)}
 		r.LastExit[0] = either(u < 0.5, 0, p.Steps)
 		return r
 	})},
 	"neighbourhood": {forge(replicaJob, func(p *point, holds bool, _ float64) ascentRecord {
 		return ascentRecord{mapped(p.Delta, func(delta float64) float64 {
-			return either(holds, delta*p.Scale/math.Sqrt(examples(p)), weights(p)*weights(p))
+			return either(holds, delta*p.Scale/math.Sqrt(examples(p)), weights(p)*weights(p)/1000)
 		})}
 	})},
 	"drift": {forge(replicaJob, func(p *point, holds bool, _ float64) driftRecord {
@@ -198,28 +219,22 @@ func forgedFindings(t *testing.T, name string, holds bool, assignments ...string
 	return section.Findings
 }
 
-// falsifiable has the changes without which some of an experiment's claims cannot fail.
-var falsifiable = map[string][]string{"horizon": {"hold_share=0.01"}, "assumptions": {"inputs=gaussian"}}
+// falsifiable has the changes without which some of an experiment's claims are not tested.
+var falsifiable = map[string][]string{"stagnation": {"focus_delta=0.25"}, "assumptions": {"inputs=gaussian"}}
 
-// untestable has a part of each claim that the built-in experiments show without being able to test it.
-var untestable = []string{"number of minima K", "“Gaussian, G = I”", "“SGLD, cooling”"}
-
-func TestContraryNumbersReverseEveryVerdict(t *testing.T) {
+func TestContraryNumbersReverseEveryVerdictThatCanBeContradicted(t *testing.T) {
 	for _, name := range Names() {
 		t.Run(name, func(t *testing.T) {
-			agreeing, contrary := forgedFindings(t, name, true, falsifiable[name]...), forgedFindings(t, name, false, falsifiable[name]...)
-			for i, yes := range agreeing {
-				no := contrary[i]
-				if slices.ContainsFunc(untestable, func(part string) bool { return strings.Contains(yes.Claim, part) }) {
-					if yes.Verdict != report.CannotTell || no.Verdict != report.CannotTell || yes.Obstacle == "" {
-						t.Errorf("a claim that cannot be tested gave %+v and %+v", yes, no)
-					}
-					continue
+			contrary := forgedFindings(t, name, false, falsifiable[name]...)
+			for i, yes := range forgedFindings(t, name, true, falsifiable[name]...) {
+				no, want := contrary[i], report.GoesAgainst
+				if yes.Source == report.Paper && yes.Claim != gapIgnoresWeights.text && yes.Claim != gapFallsWithExamples.text {
+					want = report.CannotTell
 				}
-				if yes.Verdict != report.Supports || no.Verdict != report.GoesAgainst || yes.Claim != no.Claim || yes.Measured == no.Measured {
+				if yes.Verdict != report.Supports || no.Verdict != want || yes.Claim != no.Claim || yes.Measured == no.Measured {
 					t.Errorf("agreeing numbers gave %+v\ncontrary numbers gave %+v", yes, no)
 				}
-				if text := yes.Measured + no.Measured; strings.Contains(text, "NaN") || strings.Contains(text, "%!") {
+				if text := yes.Evidence() + no.Evidence(); strings.Contains(text, "NaN") || strings.Contains(text, "%!") {
 					t.Errorf("a sentence is malformed: %s", text)
 				}
 			}
@@ -228,7 +243,9 @@ func TestContraryNumbersReverseEveryVerdict(t *testing.T) {
 }
 
 func TestTooFewReplicasCannotTell(t *testing.T) {
-	for _, name := range []string{"noise", "samples", "schedule", "larger", "box", "width", "horizon", "wells", "gap", "rate", "neighbourhood", "drift"} {
+	for _, name := range []string{
+		"theorem", "depth", "noise", "samples", "schedule", "larger", "box", "width", "horizon", "wells", "gap", "rate", "neighbourhood", "drift",
+	} {
 		for _, f := range forgedFindings(t, name, true, "replicas=1") {
 			if f.Verdict != report.CannotTell {
 				t.Errorf("%s: one replica gave %+v", name, f)
@@ -248,16 +265,42 @@ func findingOn(t *testing.T, findings []report.Finding, part string) report.Find
 
 func TestSettingsThatCannotTestAClaimSayWhy(t *testing.T) {
 	for _, c := range []struct{ line, claim, obstacle string }{
-		{"stagnation start=minimum", "two phases", `start = "random"`},
-		{"stagnation hidden=[8]", "two phases", `minima = "own"`},
-		{"noise hidden=[2,2]", "likelier", `minima = "own"`},
-		{"schedule hidden=[1]", "any constant", `minima = "own"`},
-		{"rate copies=2", "1/T", `minima = "own"`},
-		{"horizon", "√T", "ignores T"},
-		{"horizon", "√(1/ε)", "ignores T"},
-		{"assumptions", "sub-Gaussian", "cannot fail"},
-		{"optimizers", "G = I", "50 times the trace"},
-		{"optimizers sharpness=false", "equal trace", "sharpness = true"},
+		{"stagnation", "close to 1", "convex within δ = 1 of the minima, and it is not"},
+		{"stagnation hidden=[8] starts=1 descent_steps=1", "two phases", `minima = "own"`},
+		{"theorem rule=minibatch", "close to 1", "Gaussian noise"},
+		{"theorem tail=3", "close to 1", "Gaussian noise"},
+		{"theorem variance=0", "close to 1", "every direction"},
+		{"theorem covariance=matched", "close to 1", "every direction"},
+		{"theorem covariance=diagonal g=1,1,1,1,0,1,1,1,1,1", "close to 1", "every direction"},
+		{"theorem pairs=1 covariance=full g=1,1,0,1,1,0,0,0,1", "close to 1", "every direction"},
+		{"theorem frozen=2 start=minimum", "close to 1", "every direction"},
+		{"theorem teacher=[[[1,-1],[1,0]],[[1,0],[0,1]]]", "close to 1", "one output"},
+		{"theorem optimizer=adam", "close to 1", "plain steps"},
+		{"theorem weight_decay=0.1", "close to 1", "plain steps"},
+		{"theorem gamma=0.01", "close to 1", "falling learning rate"},
+		{"theorem hold_share=0.9999", "close to 1", "falling learning rate"},
+		{"theorem loss=squared", "close to 1", "between 0 and 1"},
+		{"theorem inputs=gaussian", "close to 1", "inputs between"},
+		{"theorem box=0", "close to 1", "compact"},
+		{"theorem box=1.4", "close to 1", "inside the box"},
+		{"theorem scale=4", "close to 1", "inside the box"},
+		{"theorem convexity=false", "close to 1", "convexity = true"},
+		{"theorem label_noise=100", "close to 1", "no better than its surroundings"},
+		{"theorem focus_share=0.99", "close to 1", "too short"},
+		{"theorem steps=10", "close to 1", "too short"},
+		{"theorem gamma=5", "close to 1", "too little to test"},
+		{"theorem m=1e9", "close to 1", "too little to test"},
+		{"theorem delta=3", "close to 1", "too wide"},
+		{"depth gradient=population", "number of weights", "trains on"},
+		{"depth bias=true", "number of weights", "no biases"},
+		{"depth optimizer=momentum", "number of weights", "plain steps"},
+		{"neighbourhood copies=2", "number of weights", "Copies"},
+		{"rate gradient=sample", "1/T", "floor"},
+		{"rate focus_delta=1", "1/T", "convex"},
+		{"drift box=0.3", "power of n", "A box limits"},
+		{"wells wide=0.01", "wide minimum", "wide above narrow"},
+		{"noise hidden=[2,2] starts=1 descent_steps=1", "likelier", `minima = "own"`},
+		{"schedule hidden=[1] starts=1 descent_steps=1", "any constant", `minima = "own"`},
 	} {
 		words := strings.Fields(c.line)
 		for _, holds := range []bool{true, false} {
@@ -273,9 +316,9 @@ func TestOnlyWhatThePaperSaysIsMarkedAsIts(t *testing.T) {
 		name, claim string
 		source      report.Source
 	}{
-		{"stagnation", "stays near", report.Paper}, {"stagnation", "clear of the wall", report.Basin},
-		{"schedule", "any constant", report.Paper}, {"schedule", "Any decaying", report.Basin},
-		{"optimizers", "matched G", report.Paper}, {"optimizers", "equal trace", report.Basin},
+		{"stagnation", "close to 1", report.Paper}, {"stagnation", "likely with a box", report.Basin},
+		{"schedule", "any constant", report.Basin}, {"gap", "more slowly than √D", report.Basin},
+		{"optimizers", "minibatch's covariance", report.Paper}, {"optimizers", "equal trace", report.Basin},
 	} {
 		if f := findingOn(t, forgedFindings(t, c.name, true), c.claim); f.Source != c.source {
 			t.Errorf("%q is marked as from %v", f.Claim, f.Source)

@@ -1,7 +1,6 @@
 package experiment
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,15 +112,22 @@ func analyseWells(a *analysis) {
 
 // judgeWells compares with descent without noise, since the wide well also draws more of the starts.
 func (a *analysis) judgeWells(es ends, noiseless *point) {
-	prefers := papers("Noise makes SGD end in the wide minimum more often than descent does.")
-	noisy := keep(a.points, func(p *point) bool { return p.Variance > 0 })
-	if noiseless == nil || len(noisy) == 0 {
-		a.cannotTell(prefers, "This needs a case with noise and one with variance = 0.")
+	prefers := claim{
+		text: "Noise makes SGD end in the wide minimum more often than descent does.", isPapers: true,
+		hypotheses: append(slices.Clip(gaussianSGD), func(t *tally) string {
+			return unless(t.Wide > t.Narrow && t.Box > 1, "This needs wide above narrow, and both wells inside the box.")
+		}),
+	}
+	noisy := keep(a.points, func(p *point) bool {
+		return noiseless != nil && p.Variance > 0 && p.differsOnlyIn(noiseless, "variance", "m", "tail")
+	})
+	if len(noisy) == 0 {
+		a.cannotTellIfSilent(prefers, "a case with variance = 0, and one that differs only in its noise")
 		return
 	}
-	best := slices.MaxFunc(noisy, func(p, q *point) int { return cmp.Compare(es.wide(p).Value, es.wide(q).Value) })
+	best := slices.MaxFunc(noisy, by(func(p *point) float64 { return es.wide(p).Value }))
 	gain := es.wide(best).Minus(es.wide(noiseless)).Widened(len(noisy))
-	a.find(prefers, gain.JudgePositive(),
+	a.find(prefers, []*point{best}, gain.JudgePositive(),
 		fmt.Sprintf("The wide well gets %v of the replicas without noise, and at most %v with it (%s).",
 			es.wide(noiseless), es.wide(best), best.label()))
 }

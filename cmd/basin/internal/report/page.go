@@ -20,12 +20,12 @@ func HTML(version string, sections []Section) ([]byte, error) {
 	page, err := template.New("page").Funcs(template.FuncMap{
 		"text": output.Printable,
 		// "m = 4" reads badly across two lines.
-		"prose":    func(s string) string { return strings.ReplaceAll(output.Printable(s), " = ", "\u00a0=\u00a0") },
-		"tables":   Section.allTables,
-		"findings": Section.findingsOf,
-		"owner":    Source.owner,
-		"class":    func(v Verdict) string { return strings.ReplaceAll(v.String(), " ", "-") },
-		"link":     func(folder, file string) string { return "./" + url.PathEscape(folder) + "/" + file },
+		"prose":  func(s string) string { return strings.ReplaceAll(output.Printable(s), " = ", "\u00a0=\u00a0") },
+		"tables": Section.allTables,
+		"rows":   rowsOf,
+		"owner":  Source.owner,
+		"class":  func(v Verdict) string { return strings.ReplaceAll(v.String(), " ", "-") },
+		"link":   func(folder, file string) string { return "./" + url.PathEscape(folder) + "/" + file },
 		// Inside an img element, an SVG document can run no script and load nothing.
 		"image": func(svg []byte) template.URL {
 			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg))
@@ -44,12 +44,6 @@ func HTML(version string, sections []Section) ([]byte, error) {
 		Overview        overview
 		Sources         []Source
 		Sections        []Section
-	}{version, caveat, newOverview(sections), sourcesIn(sections), sections})
+	}{version, caveat, newOverview(sections), []Source{Paper, Basin}, sections})
 	return html.Bytes(), err
-}
-
-func sourcesIn(sections []Section) []Source {
-	return slices.DeleteFunc([]Source{Paper, Basin}, func(source Source) bool {
-		return !slices.ContainsFunc(sections, func(s Section) bool { return len(s.findingsOf(source)) > 0 })
-	})
 }

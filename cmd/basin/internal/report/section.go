@@ -24,7 +24,8 @@ type Section struct {
 }
 
 // QuickCaveat goes with the results of --quick.
-const QuickCaveat = "--quick only tries the experiments out. Its runs are too short to settle, so their verdicts may be the opposite of the real ones."
+const QuickCaveat = "--quick only tries the experiments out. Its runs are too short to settle, " +
+	"so their verdicts may be the opposite of the real ones."
 
 // Figure is a drawn chart. Name is its file's name without the suffix.
 type Figure struct {
@@ -67,6 +68,9 @@ func (s Section) Print(w io.Writer) error {
 	fmt.Fprintf(w, "%s: %s\n", output.Printable(s.Name), output.Printable(s.Question))
 	if err := s.Summary.Print(w); err != nil {
 		return err
+	}
+	if s.Highlight != "" {
+		fmt.Fprintln(w, output.Printable(s.Highlight))
 	}
 	for _, f := range s.Findings {
 		fmt.Fprintf(w, "%-14s %s (%s)\n", "["+f.Verdict.String()+"]", output.Printable(f.Claim), f.Source.owner())

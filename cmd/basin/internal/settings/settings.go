@@ -50,7 +50,8 @@ type General struct {
 
 // Claims chooses among the analyses of one kind.
 type Claims struct {
-	Claim string `key:"claim" default:"settles" role:"report" help:"What the report tests: gap and rate are for kind risk, and the others for kind stagnation."`
+	Claim string  `key:"claim" default:"settles" role:"report" help:"What the report tests: gap, rate and depth are for kind risk, and the others for kind stagnation."`
+	Level float64 `key:"level" default:"0.8" above:"0" max:"1" role:"report" help:"The stagnation probability that a claim needs."`
 }
 
 // Teacher describes the network that makes the labels when there is no data file.
@@ -140,6 +141,7 @@ type Centre struct {
 	Centres          string  `key:"minima" default:"fixed" oneof:"fixed,own" help:"Replicas are judged by minima fixed before the runs, or each by its own: where descent on R leads from its final weights."`
 	DescentTolerance float64 `key:"descent_tolerance" default:"0.001" above:"0" max:"1e6" help:"The descent to an own minimum has finished if its final slope is at most this. Otherwise the replica does not count as stagnating."`
 	RelativeDelta    bool    `key:"relative_delta" default:"false" help:"Whether delta and focus_delta are shares of the minimum's L,2,1 norm."`
+	Convexity        bool    `key:"convexity" default:"false" role:"report" help:"Whether to check that R is convex within each delta of fixed minima, as the paper assumes. Setting it reuses the replicas done."`
 }
 
 // Radii lists the neighbourhoods.
@@ -156,9 +158,9 @@ type Window struct {
 
 // Tracking holds the keys of the stagnation kind alone.
 type Tracking struct {
-	Phases  bool      `key:"phases" default:"false" help:"Whether to record first entries, distance paths and step lengths too."`
-	Level   float64   `key:"level" default:"0.8" above:"0" max:"1" role:"report" help:"The stagnation probability that a claim needs."`
-	Epsilon []float64 `key:"epsilon" default:"[0.4,0.2,0.1,0.05]" above:"0" max:"0.99" most:"16" role:"report" help:"The claim horizon finds the tbar that gives stagnation 1 - epsilon."`
+	Phases        bool      `key:"phases" default:"false" help:"Whether to record first entries, distance paths and step lengths too."`
+	HoldingRadius bool      `key:"holding_radius" default:"false" role:"report" help:"On a data file, whether to find the radius that holds a share level of the replicas, in place of a verdict at one delta."`
+	Epsilon       []float64 `key:"epsilon" default:"[0.4,0.2,0.1,0.05]" above:"0" max:"0.99" most:"16" role:"report" help:"The claim horizon finds the tbar that gives stagnation 1 - epsilon."`
 }
 
 // Confidence holds the keys of the generalization bounds.

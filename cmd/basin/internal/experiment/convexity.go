@@ -1,0 +1,98 @@
+package experiment
+
+import (
+	"context"
+	"slices"
+
+	"github.com/basin/basin/kernels"
+	"github.com/basin/basin/sgd"
+)
+
+const convexityJob = "convexity"
+
+const (
+	segmentPieces = 16 // into which the segment from a point to its projection is cut
+	// R is an average over finitely many points, whose kinks bend it by less than this.
+	bendTolerance = 1e-6
+)
+
+// ballRecord describes R within one δ of the best minimum.
+type ballRecord struct {
+	Radius   float64 // δ as a distance
+	IsConvex bool    // along every segment tried, and least at the minimum
+	Rise     float64 // of R along the median segment, if it is convex
+}
+
+// isFlat reports whether R rises too little for a bend in it to show.
+func (r ballRecord) isFlat() bool { return r.IsConvex && r.Rise < 100*bendTolerance }
+
+// checkConvexity returns the job whose one record is a ballRecord for each δ.
+func (w *problem[T]) checkConvexity() job[T] {
+	size := onlyIf(w.Convexity && w.hasFixedMinima(), oneRecord)
+	return singleJob[T](size, func(ctx context.Context, _ int) ([]ballRecord, error) {
+		const mostPoints = 16384
+		found, err := w.minima(ctx)
+		if err != nil {
+			return nil, err
+		}
+		risk, err := w.riskOver(w.network, min(w.Points, mostPoints))
+		if err != nil {
+			return nil, err
+		}
+		return collect(ctx, len(w.Delta), func(d int) (ballRecord, error) {
+			radius := w.radii(found)[d]
+			if known, ok := w.balls.Load(radius); ok {
+				return known.(ballRecord), nil
+			}
+			ball, err := w.probeBall(ctx, risk, found, radius)
+			if err == nil {
+				w.balls.Store(radius, ball)
+			}
+			return ball, err
+		})
+	})
+}
+
+// probeBall follows R from random corners of a ball to their projections on the minima, until it bends the wrong way.
+func (w *problem[T]) probeBall(
+	ctx context.Context, risk *sgd.Risk[T], found *minima[T], radius float64,
+) (ballRecord, error) {
+	const segments = 128
+	rises := make([]float64, segments)
+	for i := range rises {
+		from, to := w.randomCorner(found, i, radius), make([]T, w.network.Dim())
+		found.set.Project(to, from)
+		values := mapped(cutSegment(from, to), func(at []T) float64 { return risk.Evaluate(at, nil) })
+		if ctx.Err() != nil || !isConvex(values) || values[segmentPieces] > slices.Min(values)+bendTolerance {
+			return ballRecord{Radius: radius}, ctx.Err()
+		}
+		rises[i] = values[0] - values[segmentPieces]
+	}
+	return ballRecord{radius, true, median(rises)}, nil
+}
+
+// randomCorner moves one random group of the best minimum's weights by a distance, in a random direction.
+func (w *problem[T]) randomCorner(found *minima[T], index int, distance float64) []T {
+	stream, groups := w.stream(index, forDirections), w.groups()
+	direction, chosen := make([]T, w.network.Dim()), make([]int, 1)
+	kernels.Normal(direction, stream, 0, serial)
+	kernels.Integers(chosen, len(groups), stream, 0, serial)
+	return corner(found.best(), direction, groups[chosen[0]], distance)
+}
+
+// cutSegment returns evenly spaced points from one end to the other.
+func cutSegment[T kernels.Float](from, to []T) (points [][]T) {
+	for i := range segmentPieces + 1 {
+		share := float64(i) / segmentPieces
+		points = append(points, combine(1-share, from, share, to))
+	}
+	return points
+}
+
+func isConvex(values []float64) bool {
+	holds := true
+	for i := 1; i < len(values)-1; i++ {
+		holds = holds && (values[i-1]-values[i])+(values[i+1]-values[i]) >= -bendTolerance
+	}
+	return holds
+}

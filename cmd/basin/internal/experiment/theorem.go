@@ -1,0 +1,76 @@
+package experiment
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/basin/basin/cmd/basin/internal/figure"
+	"github.com/basin/basin/cmd/basin/internal/report"
+	"github.com/basin/basin/cmd/basin/internal/stats"
+)
+
+// stagnationTheorem is the paper's main claim.
+var stagnationTheorem = claim{
+	text:     "With a late enough t̄ and enough examples, the chance that SGD stagnates near the minima is close to 1.",
+	isPapers: true, hypotheses: stagnationHypotheses, tests: realStay,
+}
+
+// judgeTheorem goes by the point that stagnates most often among those that can test it: the claim is about a
+// limit, so the others only stop short of that. It returns the point if it supports the claim.
+func (a *analysis) judgeTheorem() *point {
+	const nearOne = 0.9
+	points := keep(a.points, func(p *point) bool {
+		return a.obstacle(stagnationTheorem, []*point{p}, report.Supports) == ""
+	})
+	if len(points) == 0 {
+		points = a.points
+	}
+	p := a.best(points)
+	verdict := a.atFocus(p).Widened(len(points)).Judge(nearOne, unlimited)
+	a.find(stagnationTheorem, []*point{p}, verdict, fmt.Sprintf("%s The claim needs %v, "+
+		"in a setting that meets the paper's hypotheses.", a.describe(a.points), nearOne))
+	if a.section.Findings[len(a.section.Findings)-1].Verdict != report.Supports {
+		return nil
+	}
+	return p
+}
+
+// showTheorem follows stagnation along t̄ and along each curve.
+func (a *analysis) showTheorem() {
+	p := a.judgeTheorem()
+	a.judgeRise()
+	if p == nil {
+		return
+	}
+	var rises []string
+	for _, c := range a.curves() {
+		first, last := c.points[0], c.points[len(c.points)-1]
+		rises = append(rises, fmt.Sprintf("goes from %s at %s = %s to %s at %s%s", a.atFocus(first).Percent(),
+			c.key, c.text(first), a.atFocus(last).Percent(), c.text(last), inBrackets(c.name)))
+	}
+	a.section.Highlight = fmt.Sprintf("Where the paper's hypotheses hold, stagnation nears 1. The share of the runs "+
+		"that stay within %s over the last %.0f%% of the steps %s.", p.focusRadius(), 100*(1-float64(p.tbar())/steps(p)),
+		cmp.Or(listedWith(", and ", rises), "is "+a.atFocus(p).Percent()))
+}
+
+// drawTheorem draws stagnation against t̄ as a share of T, so that runs of any length have one axis.
+func (a *analysis) drawTheorem() {
+	points := a.points[:min(len(a.points), linesPerChart)]
+	chart := figure.Chart{X: figure.Axis{Label: "t̄ as a share of T"}, Y: figure.Probability("stagnation probability")}
+	for _, p := range points {
+		t := a.tallies[p]
+		line := t.overTBar(p.label(), func(i int) stats.Estimate { return t.stagnation(p.focusDelta(), i) })
+		for i := range line.Points {
+			line.Points[i].X /= steps(p)
+		}
+		chart.Series = append(chart.Series, line)
+	}
+	if a.obstacle(claim{hypotheses: stagnationHypotheses}, points, report.Supports) == "" {
+		chart.Title = "Inside the paper's hypotheses"
+	}
+	settings := slices.Compact(mapped(points, func(p *point) string {
+		return fmt.Sprintf("%s%d replicas, T = %d, %s", lead(p.spec.Case), p.Replicas, p.Steps, p.focusRadius())
+	}))
+	a.draw("theorem", "The probability of staying within δ of a minimum from t̄ to T ("+listed(settings)+").", chart)
+}
