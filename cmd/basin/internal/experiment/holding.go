@@ -19,10 +19,12 @@ type holdingRecord struct {
 	Norm     float64 // of its minimum, in the unit of δ
 }
 
+// rungs is how many radii of the ladder there are to an octave.
+const rungs = 8
+
 // ladder returns the radii, in the unit of δ, among which the one that holds a replica is sought.
-// Each is at most an eighth above the last.
 func (p *point) ladder() (radii []float64) {
-	const octaves, rungs = 12, 8
+	const octaves = 12
 	if !p.HoldingRadius || p.data == nil {
 		return nil
 	}
@@ -54,7 +56,11 @@ func (a *analysis) holdingRadius(p *point) func(held float64) stats.Estimate {
 			counts[never]++
 		}
 	})
-	return func(held float64) stats.Estimate { return counts.Quantile(held, never-1).Times(1 / resolution) }
+	return func(held float64) stats.Estimate {
+		share := counts.Quantile(held, never-1).Times(1 / resolution)
+		share.Low *= rungs / (rungs + 1.0) // it may lie just above the rung below
+		return share
+	}
 }
 
 // showHolding answers for a table, on which no δ is natural, what radius holds most replicas.
@@ -72,8 +78,9 @@ func (a *analysis) showHolding(points []*point) {
 			chart.Series = append(chart.Series, line)
 		}
 		size := "no radius that was tried"
-		if most := radius(p.Level); most.Value < unlimited {
-			size = fmt.Sprintf("a radius of %v percent of the minimum's norm", most.Times(100))
+		if most := radius(p.Level).Times(100); most.Value < unlimited {
+			size = fmt.Sprintf("a radius of %s%% (%s to %s) of the minimum's norm",
+				most.Brief(), stats.Rounded(most.Low), stats.Rounded(most.High))
 		}
 		parts = append(parts, fmt.Sprintf("%s%s holds %.6g%% of the %d runs from step %d to the last, %d",
 			lead(p.label()), size, 100*p.Level, p.Replicas, p.tbar(), p.Steps))
