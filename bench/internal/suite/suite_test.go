@@ -97,3 +97,14 @@ func TestRandomShapesAreOddAndFollowTheSeed(t *testing.T) {
 		}
 	}
 }
+
+func TestFewRowShapesHaveEachNumberOfRows(t *testing.T) {
+	for i, s := range fewRowShapes(1, 200) {
+		if s.M != 1+i%8 || min(s.N, s.K) < 4 || max(s.N, s.K) > 4096 {
+			t.Errorf("shape %d is %v", i, s)
+		}
+	}
+	if slices.Equal(fewRowShapes(1, 24), fewRowShapes(2, 24)) {
+		t.Error("the shapes do not follow the seed")
+	}
+}

@@ -19,7 +19,7 @@ import (
 )
 
 func main() {
-	backend := must(gobackend.New("parallelism=0,ops_sequential,no_probe"))
+	backend := must(gobackend.New("parallelism=1,no_probe"))
 	var forms []form
 	for requests := bufio.NewScanner(os.Stdin); requests.Scan(); {
 		verb, args, _ := strings.Cut(requests.Text(), " ")
