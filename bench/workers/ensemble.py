@@ -18,6 +18,7 @@ class Case:
         widths = [int(width) for width in widths.split("-")]
         self.shapes = [(outputs, inputs) for inputs, outputs in pairwise(widths)]
         self.bounded, self.tanh, self.matched = loss == "bounded", activation == "tanh", noise == "matched"
+        self.linear, self.hinge = activation == "linear", loss == "hinge"
         self.classes, self.bias = loss == "cross-entropy", bias == "true"
         self.examples, self.replicas, self.steps = int(examples), int(replicas), int(steps)
         self.rate, self.sigma, self.box = float(rate), float(sigma), float(box)

@@ -11,7 +11,16 @@ Layers = list[jax.Array]
 
 
 def activate(case: ensemble.Case, z: jax.Array) -> jax.Array:
+    if case.linear:
+        return z
     return jnp.tanh(z) if case.tanh else jax.nn.relu(z)
+
+
+def through(case: ensemble.Case, dz: jax.Array, a: jax.Array) -> jax.Array:
+    """Carries deltas back through units whose values are a."""
+    if case.linear:
+        return dz
+    return dz * (1 - a * a) if case.tanh else jnp.where(a > 0, dz, 0)
 
 
 def forward(case: ensemble.Case, layers: Layers, x: jax.Array) -> Layers:
@@ -31,12 +40,13 @@ def gradients(case: ensemble.Case, layers: Layers, x: jax.Array, y: jax.Array, i
     """The backward pass written out. Each example's gradient is multiplied by its importance."""
     *activations, f = forward(case, layers, x)
     dz = jax.nn.softmax(f, axis=-2) - is_class(y, f.shape[-2]) if case.classes else f - y
+    if case.hinge:
+        dz = jnp.where(y * f <= 1, -y, 0)
     if case.bounded:
         dz *= jnp.exp(-0.5 * dz * dz)
     deltas = [dz * importances]
     for w, a in zip(layers[len(activations) - 1 : 0 : -1], activations[:0:-1]):
-        dz = w.mT @ deltas[0]
-        deltas.insert(0, dz * (1 - a * a) if case.tanh else jnp.where(a > 0, dz, 0))
+        deltas.insert(0, through(case, w.mT @ deltas[0], a))
     found = [dz @ below.mT for dz, below in zip(deltas, activations)]
     if case.bias:
         found += [dz.sum(axis=-1, keepdims=True) for dz in deltas]
@@ -50,6 +60,8 @@ def autodiff_gradients(
         f = forward(case, layers, x)[-1]
         if case.classes:
             losses = -jax.nn.log_softmax(f, axis=-2) * is_class(y, f.shape[-2])
+        elif case.hinge:
+            losses = jax.nn.relu(1 - y * f)
         else:
             half_square = 0.5 * (f - y) ** 2
             losses = 1 - jnp.exp(-half_square) if case.bounded else half_square

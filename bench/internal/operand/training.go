@@ -31,6 +31,8 @@ func (t Training) String() string {
 	}
 	if t.SharedData {
 		name += fmt.Sprintf("/%v/shared", t.Network.Loss)
+	} else if t.Network.Loss == sgd.Hinge {
+		name += "/hinge"
 	}
 	return name
 }

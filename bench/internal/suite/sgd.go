@@ -51,6 +51,11 @@ func sgdCases() []Case {
 	} {
 		cases = append(cases, Case{"sgd/" + c.String(), c.run})
 	}
+	for _, c := range []sgdCase{flagship, {training(301, 6, 5, 3, 1), 64, 100}, {training(200, 13, 9, 1), 64, 100}} {
+		linear, hinge := c, c
+		linear.Network.Activation, hinge.Network.Loss = sgd.Linear, sgd.Hinge
+		cases = append(cases, linear.besideJAX(), hinge.besideJAX())
+	}
 	tanh, plain := flagship, flagship
 	tanh.Network.Activation = sgd.Tanh
 	plain.replicas, plain.steps = 64, 100 // JAX is slow to draw a normal for each example
@@ -58,6 +63,13 @@ func sgdCases() []Case {
 		Case{"sgd/" + tanh.String(), func(s *session) error { return tanh.newTask().runVariant(s, tanh.String()) }},
 		Case{"sgd/" + plain.String() + "/matched", func(s *session) error { return plain.newMatchedTask().runVariant(s, plain.String()+"/matched") }},
 	)
+}
+
+func (c sgdCase) besideJAX() Case {
+	return Case{"sgd/" + c.String(), func(s *session) error {
+		t, heading := c.newTask(), scoreboard.Heading{Title: "Linear units and the hinge / JAX", Unit: replicaSteps}
+		return s.compareWithJAX(heading, c.String(), t.task, t.entry(kernels.ActiveISA().String(), oneThread))
+	}}
 }
 
 // sgdTask has as its result the weights of every replica after one noiseless

@@ -22,7 +22,10 @@ func widenAll(values []float32) []float64 {
 // addGradient adds share times one example's gradient to grad.
 func addGradient(grad []float64, share float64, network sgd.Network, weights []float64, data sgd.Data[float32], example int) {
 	activate, slopeAt := func(z float64) float64 { return max(z, 0) }, func(a float64) float64 { return min(math.Ceil(a), 1) }
-	if network.Activation == sgd.Tanh {
+	switch network.Activation {
+	case sgd.Linear:
+		activate, slopeAt = func(z float64) float64 { return z }, func(float64) float64 { return 1 }
+	case sgd.Tanh:
 		activate, slopeAt = math.Tanh, func(a float64) float64 { return 1 - a*a }
 	}
 	layers, sums := sgd.Layers(network, weights), sgd.Layers(network, grad)
@@ -64,6 +67,12 @@ func lossSlopes(loss sgd.Loss, outputs []float64, y float64) []float64 {
 		}
 		outputs[int(y)]--
 		return outputs
+	}
+	if loss == sgd.Hinge {
+		if y*outputs[0] > 1 {
+			return []float64{0}
+		}
+		return []float64{-y}
 	}
 	r := outputs[0] - y
 	if loss == sgd.Bounded {
