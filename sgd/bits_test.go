@@ -152,11 +152,17 @@ func testGroupRisks[T kernels.Float](t *testing.T, path asm.Path) {
 		for _, stride := range []int{asm.Lanes[T](path), 3} {
 			weights := asmtest.Guarded(t, asmtest.Back, asmtest.Random[T](2, risk.Dim()*stride))
 			group := kernels.Matrix[T]{Rows: risk.Dim(), Cols: max(2, stride-1), Stride: stride, Data: weights}
-			want := make([]float64, group.Cols)
-			for j := range want {
-				want[j] = risk.Evaluate(interleave.Lane(nil, weights, j, stride), nil)
+			var own []*Risk[T]
+			var want, wantOwn []float64
+			for j := range group.Cols {
+				data, w := randomData[T](risk.network, risk.data.X.Rows, uint64(j)), interleave.Lane(nil, weights, j, stride)
+				own = append(own, newRisk(t, risk.network, data, on(path)))
+				want, wantOwn = append(want, risk.Evaluate(w, nil)), append(wantOwn, own[j].Evaluate(w, nil))
 			}
-			asmtest.SameBits(t, fmt.Sprint(risk.network), risk.EvaluateGroup(group), want)
+			asmtest.SameBits(t, fmt.Sprint(risk.network), GroupRisk(risk)(group), want)
+			asmtest.SameBits(t, fmt.Sprint(risk.network, " on its own examples"), GroupRisk(own...)(group), wantOwn)
+			own[0], wantOwn[0] = risk, want[0] // the first risk has a loss of its own
+			asmtest.SameBits(t, fmt.Sprint(risk.network, " among others"), GroupRisk(own...)(group), wantOwn)
 		}
 	}
 }

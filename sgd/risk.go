@@ -8,7 +8,6 @@ import (
 
 	"github.com/basin/basin/internal/layout"
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd/internal/engine"
 	"github.com/basin/basin/sgd/internal/machine"
 	"github.com/basin/basin/sgd/internal/mlp"
 )
@@ -31,7 +30,6 @@ type Risk[T kernels.Float] struct {
 	machine machine.Machine
 
 	passes, curvatures sync.Pool
-	inLanes            func() *engine.Problem[T]
 }
 
 // NewRisk checks the data, which it does not copy. The options apply to the
@@ -44,11 +42,7 @@ func NewRisk[T kernels.Float](n Network, d Data[T], opts ...kernels.Option) (*Ri
 	if err := d.check(n, m.Path); err != nil {
 		return nil, err
 	}
-	r := &Risk[T]{network: n.clone(), net: n.layout(), loss: n.loss(0), data: d.examples(), machine: m}
-	r.inLanes = sync.OnceValue(func() *engine.Problem[T] {
-		return &engine.Problem[T]{Net: r.net, Loss: r.loss, N: d.X.Rows, Shared: true}
-	})
-	return r, nil
+	return &Risk[T]{network: n.clone(), net: n.layout(), loss: n.loss(0), data: d.examples(), machine: m}, nil
 }
 
 // Dim is the number of weights.
@@ -110,26 +104,6 @@ func (r *Risk[T]) EvaluateContext(ctx context.Context, w, grad []T) (float64, er
 		}
 	}
 	return r.loss.Mean(sum, n), context.Cause(ctx)
-}
-
-// EvaluateGroup returns the mean loss at each column of w, with the bits of [Risk.Evaluate].
-// On the small networks that a [GroupObserver] is shown it is several times as fast.
-func (r *Risk[T]) EvaluateGroup(w kernels.Matrix[T]) []float64 {
-	must(checkMatrix("w", w))
-	column, values := make([]T, w.Rows), make([]float64, w.Cols)
-	must(r.checkLength("a column of w", column))
-	sums := r.inLanes().SumTerms(r.machine.Path, &r.data, w)
-	for j := range values {
-		if sums != nil {
-			values[j] = r.loss.Mean(sums[j], r.data.X.Rows)
-			continue
-		}
-		for d := range column {
-			column[d] = w.At(d, j)
-		}
-		values[j] = r.Evaluate(column, nil)
-	}
-	return values
 }
 
 func (r *Risk[T]) pass() *mlp.Pass[T] {

@@ -4,18 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/settings"
 	"github.com/basin/basin/kernels"
-	"github.com/basin/basin/sgd"
 )
 
 func init() {
 	keys := takes(trainingKeys + "Curves")
 	// R is evaluated at every measured step, where the other kinds evaluate it once.
-	keys.Defaults = settings.Values{"start": settings.Value(`"random"`), "points": settings.Value("8192")}
+	keys.Defaults = settings.Values{"start": settings.Value(`"random"`), "points": settings.Value("4096")}
 	addKind("curves", kind{
 		Kind: keys, single: curveJobs[float32], double: curveJobs[float64], analyse: analyseCurves,
 		check: checkCurves, memory: curveFootprint,
@@ -55,7 +53,7 @@ func curveFootprint(p *point) footprint {
 	measures := float64(len(p.measured()))
 	f := footprint{rows: p.curveRows() + float64(p.stops())*measures, held: p.curveRows() * (measures + 1)}
 	if p.Gradient == "sample" && !p.hasTest() {
-		f.working = float64(p.together()) * float64(p.N) * float64(p.inputs()+p.targets())
+		f.working = 2 * float64(p.together()) * float64(p.N) * float64(p.inputs()+p.targets())
 	}
 	return f
 }
@@ -95,68 +93,4 @@ func (e *Experiment) checkCurveRows() error {
 		rows += p.curveRows()
 	}
 	return atMost("the number of rows of curves.csv (see replicas, at, every and the sweep)", rows, mostRows)
-}
-
-// tracer takes the due measurements of replicas that run side by side.
-type tracer[T kernels.Float] struct {
-	*batch[T]
-	group []*replica[T]
-	next  int // the stop that they come to next
-	fail  context.CancelCauseFunc
-}
-
-// trace trains the replicas, and fills in their curves.
-func (b *batch[T]) trace(ctx context.Context) error {
-	e, err := b.prepare(ctx)
-	if err != nil {
-		return err
-	}
-	for _, r := range b.replicas {
-		r.curves = map[string][]float64{}
-		for _, m := range b.due {
-			r.curves[m.name] = slices.Repeat([]float64{math.NaN()}, b.stops())
-		}
-	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	outcomes, err := e.RunGroups(ctx, b.first, b.count, func(first, count int) sgd.GroupObserver[T] {
-		t := &tracer[T]{batch: b, group: b.replicas[first-b.first:][:count], fail: fail}
-		stops := b.stops()
-		return func(step int, w kernels.Matrix[T], running []bool) {
-			if t.next < stops && step == t.stop(t.next) {
-				t.measure(ctx, w, running)
-				t.next++
-			}
-		}
-	}, serial)
-	return b.finish(outcomes, err)
-}
-
-func (t *tracer[T]) measure(ctx context.Context, w kernels.Matrix[T], running []bool) {
-	risks := map[*sgd.Risk[T]][]float64{}
-	for lane, r := range t.group {
-		if !running[lane] {
-			continue
-		}
-		now := *r
-		now.Weights = make([]T, w.Rows)
-		for d := range now.Weights {
-			now.Weights[d] = w.Data[d*w.Stride+lane]
-		}
-		now.inGroup = func(shared *sgd.Risk[T]) float64 {
-			if risks[shared] == nil {
-				risks[shared] = shared.EvaluateGroup(w)
-			}
-			return risks[shared][lane]
-		}
-		now.remember()
-		for _, m := range t.due {
-			value, err := meterOf[T](m)(ctx, &now)
-			if err != nil {
-				t.fail(err)
-				return
-			}
-			r.curves[m.name][t.next] = value
-		}
-	}
 }

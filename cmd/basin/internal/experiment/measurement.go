@@ -152,11 +152,7 @@ func (a *analysis) showMeasurements() {
 }
 
 func trainRisk[T kernels.Float](_ context.Context, r *replica[T]) (float64, error) {
-	training, err := r.objective()
-	if err != nil {
-		return 0, err
-	}
-	return r.evaluate(training, r.ensemble.Objective != nil), nil
+	return r.trainingRisk()
 }
 
 func finalRisk[T kernels.Float](_ context.Context, r *replica[T]) (float64, error) { return r.risk() }

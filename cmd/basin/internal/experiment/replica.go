@@ -31,13 +31,11 @@ type replica[T kernels.Float] struct {
 	examples func() sgd.Data[T]
 	// sampleRisk is Rₙ.
 	sampleRisk func() (*sgd.Risk[T], error)
-	// risk is R at its Weights, and bounds those of boundNames.
-	risk   func() (float64, error)
-	bounds func() ([]float64, error)
+	// These are at its Weights: R, its objective, and those of boundNames.
+	risk, trainingRisk func() (float64, error)
+	bounds             func() ([]float64, error)
 
 	curves map[string][]float64 // by measurement, if it is measured along the way
-	// inGroup, unless nil, evaluates a risk for it together with the replicas that run beside it.
-	inGroup func(shared *sgd.Risk[T]) float64
 }
 
 // prepare makes the replicas, untrained, and returns their ensemble.
@@ -52,15 +50,11 @@ func (b *batch[T]) prepare(ctx context.Context) (*sgd.Ensemble[T], error) {
 	for i := range b.count {
 		r := &replica[T]{problem: b.problem, index: b.first + i, ensemble: &e}
 		r.forgetExamples()
-		r.remember()
+		r.risk, r.trainingRisk = sync.OnceValues(r.evaluateRisk), r.evaluateTrainingRisk
+		r.bounds = sync.OnceValues(r.evaluateBounds)
 		b.replicas = append(b.replicas, r)
 	}
 	return &e, nil
-}
-
-// remember has each number about the replica's Weights computed only once.
-func (r *replica[T]) remember() {
-	r.risk, r.bounds = sync.OnceValues(r.evaluateRisk), sync.OnceValues(r.evaluateBounds)
 }
 
 // forgetExamples has the examples drawn when they are next asked for.
@@ -158,15 +152,15 @@ func (r *replica[T]) evaluateRisk() (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return r.evaluate(truth, true), nil
+	return truth.Evaluate(r.Weights, nil), nil
 }
 
-// evaluate returns a function's value at the replica's weights. isShared says that other replicas will ask for it too.
-func (r *replica[T]) evaluate(f sgd.Objective[T], isShared bool) float64 {
-	if risk, ok := f.(*sgd.Risk[T]); ok && isShared && r.inGroup != nil {
-		return r.inGroup(risk)
+func (r *replica[T]) evaluateTrainingRisk() (float64, error) {
+	training, err := r.objective()
+	if err != nil {
+		return 0, err
 	}
-	return f.Evaluate(r.Weights, nil)
+	return training.Evaluate(r.Weights, nil), nil
 }
 
 func (r *replica[T]) evaluateBounds() ([]float64, error) {
