@@ -120,6 +120,9 @@ func defuse(cell string) string {
 // Printable spells out the characters that could drive a terminal, reorder
 // text or break a line, as Go does: an escape character becomes \x1b.
 func Printable(s string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return s // as the millions of cells of a table are
+	}
 	var text strings.Builder
 	for _, r := range s {
 		// Persian, the scripts of India and emoji are spelled with joiners.
