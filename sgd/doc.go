@@ -10,4 +10,8 @@
 // panics instead, on an invalid network or a slice of the wrong length.
 //
 // docs/sgd.md introduces the package, and docs/model.md has the formulas.
+//
+// job.go checks an ensemble and hands it to the internal packages. trainer deals groups of
+// replicas to the threads and takes each through its steps; engine computes their gradients,
+// on the network that mlp describes; sampler, noise and optimizer make the rest of a step.
 package sgd

@@ -128,7 +128,7 @@ func TestACurveHasWhatAShorterRunEndsWith(t *testing.T) {
 			sum += want
 		}
 		slices.Sort(ends)
-		for statistic, want := range map[string]float64{"mean": sum / 20, "median": (ends[9] + ends[10]) / 2} {
+		for statistic, want := range map[string]float64{"mean": sum / 20, "median": (ends[9] + ends[10]) / 2, "p90": (ends[17] + ends[18]) / 2} {
 			mustBeNear(t, statistic, column(t, "results/c/means.csv", statistic, name, "26")[0], want, 1e-5*math.Abs(want))
 		}
 	}
@@ -302,11 +302,12 @@ func TestTheOtherKindsTakeNewTeachersAndStarts(t *testing.T) {
 	for i, keys := range []string{
 		"teacher = [[[1, -1], [0, 1]]]\nweights = [[[1, -1], [0, 1]]]\nactivation = \"linear\"\nloss = \"squared\"",
 		"teacher = [[[1, -1]], [[1], [2]]]\nweights = [[[1, -1]], [[1], [2]]]\nfrozen = [2]",
+		"teacher = [[[1, -1]]]\nweights = [[[1, -1]]]\nloss = \"squared\"\nclaim = \"rate\"\ngradient = \"online\"\nrule = \"sgld\"",
 	} {
 		name := fmt.Sprint("r", i)
-		putFile(t, name+".toml", strings.Replace(smallCurves, "curves", "risk", 1)+"start = \"given\"\nvariance = 0\n"+keys)
+		putFile(t, name+".toml", "kind = \"risk\"\nreplicas = 2\nsteps = 3\npoints = 100\nstart = \"given\"\n"+keys)
 		mustRun(t, "run", name+".toml", "--set", "eta=1e-9", "--set", "measure=risk")
-		want := []float64{0.09, 1 - 1/1.09}[i]
+		want := []float64{0.09, 1 - 1/1.09, 0.045}[i]
 		mustBeNear(t, keys, column(t, "results/"+name+"/measures.csv", "value")[0], want, 1e-5)
 	}
 }

@@ -111,7 +111,9 @@ func (s Study[T]) Run(ctx context.Context, first, count int, opts ...kernels.Opt
 
 // validateQuickly leaves the rule, which may take long to check, to the run, which can be cancelled.
 func (s Study[T]) validateQuickly() error {
-	s.Ensemble.Rule = sgd.Gaussian{M: 1}
+	if !s.Ensemble.Online { // it needs its batches
+		s.Ensemble.Rule = sgd.Gaussian{M: 1}
+	}
 	return s.Validate()
 }
 

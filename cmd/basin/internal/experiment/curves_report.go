@@ -10,14 +10,17 @@ import (
 	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
-// meanCurves has one measurement's mean at each measured step, for the points that ask for it.
-type meanCurves map[*point][]stats.Estimate
+// spread is a measurement's mean at one step: with its confidence limits, and within the band of most replicas.
+type spread struct{ mean, band stats.Estimate }
+
+// meanCurves has one measurement's spread at each measured step, for the points that ask for it.
+type meanCurves map[*point][]spread
 
 func (means meanCurves) has(p *point) bool { return means[p] != nil }
 
-func (means meanCurves) last(p *point) stats.Estimate {
+func (means meanCurves) last(p *point) spread {
 	if !means.has(p) {
-		return stats.Unknown
+		return spread{stats.Unknown, stats.Unknown}
 	}
 	return means[p][p.stops()-1]
 }
@@ -26,7 +29,7 @@ func analyseCurves(a *analysis) {
 	measures := keep(measurements, func(m measurement) bool { return slices.ContainsFunc(a.points, m.isAskedOf) })
 	names := namesOf(measures)
 	all := a.table("curves", append([]string{"replica", "step"}, names...)...)
-	summary := a.table("means", "measure", "step", "count", "mean±", "median")
+	summary := a.table("means", "measure", "step", "count", "mean±", "p10", "median", "p90")
 	means := mapped(measures, func(measurement) meanCurves { return meanCurves{} })
 	for _, p := range a.points {
 		a.warnOfEndings(p)
@@ -45,7 +48,7 @@ func analyseCurves(a *analysis) {
 		}
 	}
 	a.summarise(append([]string{"step"}, names...), func(p *point, add func(...string)) {
-		last := mapped(means, func(m meanCurves) string { return m.last(p).String() })
+		last := mapped(means, func(m meanCurves) string { return m.last(p).mean.String() })
 		add(append(numbers(p.stop(p.stops()-1)), last...)...)
 	})
 	for i, name := range names {
@@ -89,21 +92,28 @@ func (t *table) addCurves(p *point, values [][][]float64) {
 }
 
 // addMeans adds a row for each step, and returns the means.
-func (t *table) addMeans(p *point, name string, curves [][]float64) (means []stats.Estimate) {
+func (t *table) addMeans(p *point, name string, curves [][]float64) (means []spread) {
 	for stop := range p.stops() {
 		values := slices.DeleteFunc(mapped(curves, func(curve []float64) float64 { return curve[stop] }), math.IsNaN)
-		mean, median := stats.MeanOf(values, func(v float64) float64 { return v }), math.NaN()
-		if n := len(values); n > 0 {
-			slices.Sort(values)
-			median = (values[(n-1)/2] + values[n/2]) / 2
-		}
-		t.row(p, []string{name}, numbers(p.stop(stop), len(values)), mean.Cells(), numbers(median))
-		means = append(means, mean)
+		mean := stats.MeanOf(values, func(v float64) float64 { return v })
+		slices.Sort(values)
+		low, median, high := percentile(values, 10), percentile(values, 50), percentile(values, 90)
+		t.row(p, []string{name}, numbers(p.stop(stop), len(values)), mean.Cells(), numbers(low, median, high))
+		means = append(means, spread{mean, stats.Estimate{Value: mean.Value, Low: low, High: high}})
 	}
 	return means
 }
 
-const bandCaption = "The band is the 95% interval of the mean over the replicas."
+// percentile is halfway between two of the sorted values, unless it falls on one.
+func percentile(sorted []float64, percent int) float64 {
+	if len(sorted) == 0 {
+		return math.NaN()
+	}
+	place := (len(sorted) - 1) * percent
+	return (sorted[place/100] + sorted[(place+99)/100]) / 2
+}
+
+const bandCaption = "Each value is a mean, and its band or bar holds the middle 80% of the replicas."
 
 // drawAgainstStep leaves out a point of a sweep that has only one step.
 func (a *analysis) drawAgainstStep(name string, means meanCurves) {
@@ -119,7 +129,7 @@ func (a *analysis) drawAgainstStep(name string, means meanCurves) {
 				line.Style = figure.Marked
 			}
 			for stop := p.stops() - 1; stop >= 0; stop -= 1 + p.stops()/mostVertices {
-				line.Points = append(line.Points, means[p][stop].At(float64(p.stop(stop))))
+				line.Points = append(line.Points, means[p][stop].band.At(float64(p.stop(stop))))
 			}
 			chart.Series = append(chart.Series, line)
 		}
@@ -136,8 +146,12 @@ func (a *analysis) drawAgainstSweep(name string, means meanCurves) {
 		isAlike := func(c curve) bool {
 			return c.key == first.key && slices.Equal(mapped(c.points, c.text), mapped(first.points, c.text))
 		}
+		style := figure.Dots
+		if first.isNumeric() {
+			style = figure.Marked
+		}
 		lines := mapped(keep(left, isAlike), func(c curve) figure.Series {
-			return c.series(c.name, figure.Marked, means.last)
+			return c.series(c.name, style, func(p *point) stats.Estimate { return means.last(p).band })
 		})
 		a.draw(name+"_by_"+first.key, fmt.Sprintf("%s at the last measured step. %s", name, bandCaption),
 			figure.Chart{X: first.axis(), Y: axisFor(name, lines), Series: lines})
