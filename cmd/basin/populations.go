@@ -91,7 +91,7 @@ func (ps *populations) load(
 		if ps.chosen[key].Population != nil {
 			return ps.chosen[key], nil
 		}
-		if then, ok := readAsStored(ctx, flags, stored, p.Population); ok && then.isScaled(scaling) {
+		if then, ok := readAsStored(ctx, flags, stored); ok && then.isScaled(scaling) {
 			p, err = then, nil
 		}
 	}
@@ -102,34 +102,30 @@ func (ps *populations) load(
 	return p, err
 }
 
-// readAsStored reads by the stored schema, if the user has not changed the flags. For a run that has none, it tries
-// the flags that stand for the first release's rules.
-func readAsStored(
-	ctx context.Context, flags dataFlags, stored *result.Data, today *dataset.Population,
-) (population, bool) {
-	attempts := [][]string{stored.Added}
+// readAsStored reads by the stored schema, if the user has not changed the flags. For a run that has none, it looks
+// for the flags that stand for its release's rules.
+func readAsStored(ctx context.Context, flags dataFlags, stored *result.Data) (population, bool) {
 	read := func(ctx context.Context, path string, flags dataset.Flags) (*dataset.Population, error) {
 		return dataset.LoadPopulation(ctx, path, flags, dataset.Range) // the releases had no other scaling
 	}
-	var schema dataset.PopulationSchema
-	switch {
-	case stored.Schema == nil:
-		attempts = migrate.FirstRules(today)
-	case !hasSameColumns(flags.Reading, stored.Flags) || json.Unmarshal(stored.Schema, &schema) != nil:
-		return population{}, false
-	default:
-		read = schema.Load
-	}
-	for _, added := range attempts {
+	readWith := func(added []string) (*dataset.Population, error) {
 		var reading dataset.Flags
-		if parseReading(&reading, slices.Concat(added, flags.Reading.Args())) != nil {
-			continue
+		if err := parseReading(&reading, slices.Concat(added, flags.Reading.Args())); err != nil {
+			return nil, err
 		}
-		if p, err := read(ctx, flags.Data, reading); err == nil && p.Fingerprint == stored.Fingerprint {
-			return population{Population: p, added: added}, true
-		}
+		return read(ctx, flags.Data, reading)
 	}
-	return population{}, false
+	if stored.Schema == nil {
+		p, added := migrate.Reread(stored.Fingerprint, readWith)
+		return population{Population: p, added: added}, p != nil
+	}
+	var schema dataset.PopulationSchema
+	if !hasSameColumns(flags.Reading, stored.Flags) || json.Unmarshal(stored.Schema, &schema) != nil {
+		return population{}, false
+	}
+	read = schema.Load
+	p, err := readWith(stored.Added)
+	return population{Population: p, added: stored.Added}, err == nil && p.Fingerprint == stored.Fingerprint
 }
 
 // hasSameColumns reports whether reading flags are the stored ones, wherever their file of labels now is.

@@ -29,6 +29,7 @@ type predictCommand struct {
 	Header    string   `group:"Reading the data" placeholder:"yes|no" help:"Whether the table's first row names its columns."`
 	Delimiter string   `group:"Reading the data" placeholder:"CHAR" help:"What separates the cells: one character, tab or space."`
 	Decimal   string   `group:"Reading the data" placeholder:"point|comma" help:"The decimal mark."`
+	Dates     string   `group:"Reading the data" placeholder:"dmy|mdy|ymd" help:"The order of day, month and year in dates such as 01/02/2021."`
 	Encoding  string   `group:"Reading the data" placeholder:"NAME" help:"The table's text encoding, such as windows-1251 or shift_jis."`
 
 	threadsFlag `embed:""`
@@ -83,8 +84,8 @@ func (c predictCommand) predict(ctx context.Context, con *console) (summary *tra
 
 // reading is the training file's flags, less those that were about that file alone, under the user's.
 func (c predictCommand) reading(f dataset.Flags) dataset.Flags {
-	// The model's own decimal mark still settles a number such as 1,234.
-	f.Labels, f.DropLines, f.Decimal = c.Labels, c.DropLines, c.Decimal
+	// The model's own decimal mark and order of dates still settle what this file does not show.
+	f.Labels, f.DropLines, f.Decimal, f.Dates = c.Labels, c.DropLines, c.Decimal, c.Dates
 	f.Missing = append(f.Missing, c.Missing...)
 	f.Header, f.Delimiter, f.Encoding = cmp.Or(c.Header, f.Header), cmp.Or(c.Delimiter, f.Delimiter), cmp.Or(c.Encoding, f.Encoding)
 	return f
@@ -110,6 +111,7 @@ func loadModel(ctx context.Context, dir string) (m savedModel, err error) {
 	} else if hasFirstRules {
 		migrate.UseFirstRules(m.Schema)
 	}
+	migrate.Reading(m.Schema, m.Encoding, &m.flags, m.Notes)
 	return m, nil
 }
 

@@ -88,7 +88,7 @@ func TestAReleasesRunIsExtendedAnywhere(t *testing.T) {
 }
 
 func TestATableThatIsNowReadOtherwiseGoesOn(t *testing.T) {
-	const flags = "--gaps drop --any-case 3 --numeric 4 --numeric 1"
+	const flags = "--gaps drop --any-case 3 --numeric 1 --numeric 4"
 	eachRelease(t, func(t *testing.T, _ string) {
 		// The first run finds the flags, and the second has the schema.
 		for _, c := range [][2]string{{"replicas=4", "reusing 4 of 5"}, {"replicas=5", "reusing 5 of 6"}} {

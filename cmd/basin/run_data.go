@@ -27,7 +27,7 @@ func (c *runCommand) addData(
 	}
 	if added := strings.Join(p.added, " "); added != "" {
 		r.notes = append(r.notes,
-			fmt.Sprintf("going on with %s, as the first release read this file; %s", added, orAnew))
+			fmt.Sprintf("going on with %s, as an earlier release read this file; %s", added, orAnew))
 		if c.Data != "" {
 			m.Command += " " + added
 		}

@@ -90,7 +90,7 @@ func readingLike(saved, given dataset.Flags, isSameFile bool) (dataset.Flags, er
 		if f.Labels != "" && given.Labels == "" {
 			return given, errors.New("the model's targets had a file of their own, so other data needs --labels FILE")
 		}
-		f.DropLines, f.Decimal = nil, ""
+		f.DropLines, f.Decimal, f.Dates = nil, "", ""
 	}
 	if given.DropLines != nil {
 		f.DropLines = given.DropLines
@@ -99,6 +99,7 @@ func readingLike(saved, given dataset.Flags, isSameFile bool) (dataset.Flags, er
 		f.Missing = slices.Concat(f.Missing, given.Missing)
 	}
 	f.Labels, f.Decimal = cmp.Or(given.Labels, f.Labels), cmp.Or(given.Decimal, f.Decimal)
+	f.Dates = cmp.Or(given.Dates, f.Dates)
 	f.Header, f.Delimiter, f.Encoding = cmp.Or(given.Header, f.Header), cmp.Or(given.Delimiter, f.Delimiter), cmp.Or(given.Encoding, f.Encoding)
 	return f, nil
 }

@@ -22,51 +22,44 @@ func (a array) String() string {
 	return fmt.Sprintf("%s: %s of shape %v", quote(a.Name), a.Type, a.Shape)
 }
 
-func describeArrays(arrays []array) string {
-	return enumerate(len(arrays), func(i int) string { return arrays[i].String() })
+func describeArrays(arrays []array) string { return joinSome(mapped(arrays, array.String)) }
+
+// arrayFile is the arrays of a file, or just one of them, as the columns of one table.
+type arrayFile struct {
+	*table
+	file  *tensor.File
+	parts []array
 }
 
-// readArrays reads the arrays of a file, or just the one called member, as the
-// columns of one table.
-func (t *table) readArrays(f *source.File, member string) error {
+func openArrays(t *table, content *source.File, member string) (format, error) {
 	access := tensor.InOrder
-	if t.how.sink != nil && f.Format == source.Safetensors {
-		access = tensor.AnyOrder // its arrays are read side by side
+	if content.Format == source.Safetensors {
+		access = tensor.AnyOrder // its arrays may be read side by side
 	}
-	file, err := tensor.List(f, access)
+	file, err := tensor.List(content, access)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	arrays, err := t.chooseArrays(file.Tensors, member)
+	parts, err := t.chooseArrays(file.Tensors, member)
 	if err == nil {
-		arrays, err = t.joinArrays(arrays)
+		parts, err = t.joinArrays(parts)
 	}
-	if err == nil {
-		err = t.prepare()
-	}
-	if err != nil {
-		return err
-	}
-	if t.how.sink == nil {
-		err = t.loadArrays(arrays)
-	} else {
-		err = t.streamArrays(arrays, nil)
-	}
-	if err != nil {
-		return err
-	}
-	t.noteShape(describeArrays(arrays))
-	return file.Finish()
+	t.facts, t.rowNoun = describeArrays(parts), "row"
+	return &arrayFile{t, file, parts}, err
 }
+
+func (f *arrayFile) infer() error { return f.applyFlags() }
+
+func (f *arrayFile) follow(trained *table) error { return f.adopt(trained) }
 
 // chooseArrays gives the tensors that are asked for and have rows of numbers.
 func (t *table) chooseArrays(tensors []*tensor.Tensor, member string) (arrays []array, err error) {
 	var others, unusable []string
 	for _, a := range tensors {
 		switch cause := whyNoRows(a); {
-		case member != "" && a.Name != member, member == "" && a.Name != "" && slices.Contains(t.how.Ignore, a.Name):
+		case member != "" && a.Name != member, member == "" && a.Name != "" && slices.Contains(t.flags.Ignore, a.Name):
 			others = append(others, a.Name)
-		case cause != nil && (a.Name == member || a.Name == t.how.Target):
+		case cause != nil && (a.Name == member || a.Name == t.flags.Target):
 			return nil, cause
 		case cause != nil:
 			unusable = append(unusable, fmt.Sprintf("%s (%v)", quote(a.Name), cause))
@@ -83,7 +76,7 @@ func (t *table) chooseArrays(tensors []*tensor.Tensor, member string) (arrays []
 		return nil, fmt.Errorf("no array has rows of numbers: %s", joinSome(unusable))
 	}
 	t.notes.list("left out arrays", unusable...)
-	t.how.Ignore = slices.DeleteFunc(slices.Clone(t.how.Ignore), func(name string) bool { return slices.Contains(others, name) })
+	t.flags.Ignore = filter(t.flags.Ignore, func(name string) bool { return !slices.Contains(others, name) })
 	return arrays, nil
 }
 
@@ -102,7 +95,8 @@ func whyNoRows(t *tensor.Tensor) error {
 // joinArrays lays arrays side by side as the columns. If one of them is the target,
 // those with another number of rows are left out.
 func (t *table) joinArrays(arrays []array) (parts []array, err error) {
-	target := slices.IndexFunc(arrays, func(a array) bool { return a.Name != "" && nameKey(a.Name) == nameKey(t.how.Target) })
+	isTarget := func(a array) bool { return a.Name != "" && nameKey(a.Name) == nameKey(t.flags.Target) }
+	target := slices.IndexFunc(arrays, isTarget)
 	rows, matrices, width := arrays[max(target, 0)].rows, 0, 0
 	for _, a := range arrays {
 		if a.rows != rows && target >= 0 {
@@ -113,15 +107,15 @@ func (t *table) joinArrays(arrays []array) (parts []array, err error) {
 			matrices++
 		}
 		if a.rows != rows || matrices > 1 {
-			return nil, fmt.Errorf("cannot tell which arrays belong together (%s): name them as FILE:ARRAY, with --labels FILE:ARRAY, or leave some out with --ignore",
-				describeArrays(arrays))
+			return nil, fmt.Errorf("cannot tell which arrays belong together (%s): name them as FILE:ARRAY, "+
+				"with --labels FILE:ARRAY, or leave some out with --ignore", describeArrays(arrays))
 		}
 		if parts, width = append(parts, a), width+a.width; width > maxColumns {
 			return nil, fmt.Errorf("the arrays together are %w", errTooWide)
 		}
 	}
 	// A lone array's name, such as x_train, says nothing about its columns.
-	t.named, t.rowNoun = len(parts) > 1, "row"
+	t.named = len(parts) > 1
 	for _, a := range parts {
 		for k := range a.width {
 			c := &column{position: len(t.columns) + 1, kind: numbers}
@@ -136,43 +130,53 @@ func (t *table) joinArrays(arrays []array) (parts []array, err error) {
 	return parts, nil
 }
 
-// loadArrays reads the arrays into memory, in their stored types.
-func (t *table) loadArrays(parts []array) (err error) {
-	if t.rows = parts[0].rows; t.rows > maxNumbers/len(t.columns) {
-		return fmt.Errorf("with %s of %s the data is %w", count(t.rows, "row"), count(len(t.columns), "column"), errTooLarge)
+// hold keeps the arrays in their stored types.
+func (f *arrayFile) hold() (err error) {
+	f.rows = f.parts[0].rows
+	if f.rows > maxNumbers/len(f.columns) {
+		return fmt.Errorf("with %d rows of %d columns the data is %w", f.rows, len(f.columns), errTooLarge)
 	}
-	values := make([]*tensor.Array, len(parts))
-	for i, a := range parts {
+	values := make([]*tensor.Array, len(f.parts))
+	for i, a := range f.parts {
 		if values[i], err = a.Load(); err != nil {
 			return err
 		}
 	}
-	t.holdNumbers(func(row int, cells []float64) []float64 {
+	f.holdNumbers(func(row int, cells []float64) []float64 {
 		dst := cells
-		for i, a := range parts {
+		for i, a := range f.parts {
 			values[i].Decode(dst[:a.width], row*a.width)
 			dst = dst[a.width:]
 		}
 		return cells
 	})
-	return nil
+	return f.file.Finish()
 }
 
-// streamArrays opens each of the parts that has no reader yet, and then passes the rows to the sink.
-func (t *table) streamArrays(parts []array, readers []func([]float64) error) error {
-	if len(readers) < len(parts) {
-		return parts[len(readers)].Stream(func(next func([]float64) error) error { return t.streamArrays(parts, append(readers, next)) })
+func (f *arrayFile) each(visit func(row) error) error {
+	if err := f.stream(nil, visit); err != nil {
+		return err
 	}
-	cells := make([]float64, len(t.columns))
-	for row := range parts[0].rows {
+	return f.file.Finish()
+}
+
+// stream opens each of the parts that has no reader yet, and then visits the rows.
+func (f *arrayFile) stream(readers []func([]float64) error, visit func(row) error) error {
+	if len(readers) < len(f.parts) {
+		return f.parts[len(readers)].Stream(func(next func([]float64) error) error {
+			return f.stream(append(readers, next), visit)
+		})
+	}
+	cells := make([]float64, len(f.columns))
+	for n := 1; n <= f.parts[0].rows; n++ {
 		dst := cells
-		for i, a := range parts {
+		for i, a := range f.parts {
 			if err := readers[i](dst[:a.width]); err != nil {
 				return err
 			}
 			dst = dst[a.width:]
 		}
-		if err := t.accept(t.convert(cells, row+1), row+1); err != nil {
+		if err := visit(row{line: n, cells: f.convert(cells, n)}); err != nil {
 			return err
 		}
 	}

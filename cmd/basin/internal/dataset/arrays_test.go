@@ -28,7 +28,7 @@ func TestArraysGiveWhatTheTableGives(t *testing.T) {
 		flags Flags
 	}{
 		"npy":               {file(ft.NPY("|u1", "(3, 3)", []byte{1, 9, 0, 2, 7, 1, 4, 8, 1})), Flags{Target: "3"}},
-		"missing values":    {file(withGaps), Flags{Target: "3", Missing: []string{"-1"}}},
+		"missing values":    {file(withGaps), Flags{Target: "3", Missing: []string{"-1"}, Gaps: "drop"}},
 		"gzipped IDX":       {file(ft.Gzip(pixelsIDX)), Flags{Labels: file(ft.Gzip(ft.IDX(0x08, []uint32{3}, []byte{0, 1, 1})))}},
 		"text labels":       {file(pixelsNPY), Flags{Labels: file([]byte("the animal\nbig cat\nsmall dog\nsmall dog\n"))}},
 		"one-hot labels":    {file(pixelsNPY), Flags{Labels: file(ft.NPY("|b1", "(3, 2)", []byte{1, 0, 0, 1, 0, 1}))}},

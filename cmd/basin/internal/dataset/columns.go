@@ -16,86 +16,82 @@ func findColumns(columns []*column, flag, reference string) ([]*column, error) {
 	case isPosition && positions.last <= len(columns) && !isExact:
 		return columns[positions.first-1 : positions.last], nil
 	case len(named) > 1:
-		return nil, fmt.Errorf("%s %s could be column %d or %d: give its number", flag, quote(reference), named[0].position, named[1].position)
+		return nil, fmt.Errorf("%s %s could be column %d or %d: give its number",
+			flag, quote(reference), named[0].position, named[1].position)
 	case len(named) == 1:
 		return named, nil
 	}
-	var names []string
-	for _, c := range columns {
-		if c.name != "" {
-			names = append(names, c.name)
-		}
-	}
-	choice := fmt.Sprintf("give a number from 1 to %d", len(columns))
+	names := filter(mapped(columns, func(c *column) string { return c.name }), isFilled)
+	choice := fmt.Sprintf("give a number from 1 to %d or one of %s", len(columns), quoteSome(names))
 	if len(names) == 0 {
-		return nil, fmt.Errorf("%s %s: no such column; the file has no header, so %s (or --header yes, if its first line is one)", flag, quote(reference), choice)
+		choice = fmt.Sprintf("the file has no header, so give a number from 1 to %d "+
+			"(or --header yes, if its first line is one)", len(columns))
+	} else if slices.ContainsFunc(names, isGarbled) {
+		choice += "; or pass --encoding, since they are not UTF-8"
 	}
-	return nil, fmt.Errorf("%s %s: no such column; %s or one of %s", flag, quote(reference), choice, quoteSome(names))
+	return nil, fmt.Errorf("%s %s: no such column; %s", flag, quote(reference), choice)
 }
 
-// matchName prefers the exact name, then another letter case, then other punctuation.
+// matchName prefers the exact name, then another letter case, then other punctuation, and last a garbled name.
 func matchName(columns []*column, name string) []*column {
-	for _, key := range []func(string) string{func(s string) string { return s }, fold, nameKey} {
+	for _, key := range nameKeys {
 		want := key(name)
-		if found := slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return c.name == "" || key(c.name) != want }); len(found) > 0 {
+		found := filter(columns, func(c *column) bool { return c.name != "" && key(c.name) == want })
+		if len(found) > 0 {
 			return found
 		}
 	}
-	return nil
+	return filter(columns, func(c *column) bool { return isGarbled(c.name) && asciiKey(c.name) == asciiKey(name) })
 }
 
-// hasName reports whether t has a column of that name in use.
-func (t *table) hasName(name string) bool {
-	return t.named && nameKey(name) != "" && slices.ContainsFunc(matchName(t.columns, name), func(c *column) bool { return c.kind != ignored })
+// applyFlags makes the columns of a training file, yet to be read, what the flags say.
+func (t *table) applyFlags() error {
+	t.unnamedColumns = slices.IndexFunc(t.columns, func(c *column) bool { return c.name != "" })
+	t.markColumns(t.columns)
+	t.setMissing()
+	return cmp.Or(t.chooseTarget(), t.declareColumns())
 }
 
-// prepare makes the columns of t, yet to be read, what the flags say or what the training data's were.
-func (t *table) prepare() (err error) {
-	if like := t.how.like; like != nil {
-		t.markColumns(like.columns)
-		err = t.readLike(like)
-	} else if !t.how.labels { // no flag can name a column of labels
-		t.markColumns(t.columns)
-		err = cmp.Or(t.chooseTarget(), t.applyFlags())
-	}
-	general := usualMissing.with(t.how.Missing, t.how.NotMissing)
+func (t *table) setMissing() {
+	general := usualMissing.with(t.flags.Missing, t.flags.NotMissing)
 	for _, c := range t.columns {
 		c.missing = general.with(c.Missing, c.NotMissing)
 	}
-	return err
 }
 
 func (t *table) chooseTarget() error {
-	if t.how.Target == "" {
+	if t.flags.Target == "" {
 		return nil
 	}
-	found, err := findColumns(t.columns, "--target", t.how.Target)
+	found, err := findColumns(t.columns, "--target", t.flags.Target)
 	if err != nil {
 		return err
 	}
 	if len(found) > 1 {
-		return fmt.Errorf("--target %s is more than one column", quote(t.how.Target))
+		return fmt.Errorf("--target %s is more than one column", quote(t.flags.Target))
 	}
 	t.target = found[0]
-	if number, ok := parseSpan(t.how.Target); ok && number.first != t.target.position {
-		t.notes.add(fmt.Sprintf("took --target %s for a name, so the target is %v", t.how.Target, t.target))
+	if number, ok := parseSpan(t.flags.Target); ok && number.first != t.target.position {
+		t.notes.add(fmt.Sprintf("took --target %s for a name, so the target is %v", t.flags.Target, t.target))
 	}
 	return nil
 }
 
-func (t *table) applyFlags() error {
+func (t *table) declareColumns() error {
 	for _, c := range t.columns {
-		c.reference = fmt.Sprint(c.position)
+		if !t.flags.isOfLabels {
+			c.reference = fmt.Sprint(c.position)
+		}
 	}
 	for _, flag := range []struct {
 		name       string
 		references []string
 		change     func(*column)
 	}{
-		{"--numeric", t.how.Numeric, func(c *column) { c.kind, c.Forms, c.isDeclared = numbers, AllForms, true }},
-		{"--categorical", t.how.Categorical, func(c *column) { c.kind, c.Exact, c.isDeclared = category, true, true }},
-		{"--any-case", t.how.AnyCase, func(c *column) { c.anyCase, c.Exact = true, false }},
-		{"--ignore", t.how.Ignore, func(c *column) { c.kind = ignored }},
+		{"--numeric", t.flags.Numeric, func(c *column) { c.kind, c.Forms = numbers, AllForms }},
+		{"--categorical", t.flags.Categorical, func(c *column) { c.kind, c.Exact = category, true }},
+		{"--any-case", t.flags.AnyCase, func(c *column) { c.anyCase, c.Exact = true, false }},
+		{"--ignore", t.flags.Ignore, func(c *column) { c.kind = ignored }},
 	} {
 		for _, reference := range flag.references {
 			found, err := findColumns(t.columns, flag.name, reference)
@@ -104,6 +100,7 @@ func (t *table) applyFlags() error {
 			}
 			for _, c := range found {
 				flag.change(c)
+				c.isDeclared = true
 			}
 		}
 	}
@@ -115,12 +112,12 @@ func (t *table) markColumns(columns []*column) {
 	hand := func(flag string, marks []string, listOf func(*column) *[]string) {
 		for _, mark := range marks {
 			reference, value, ok := strings.Cut(mark, "=")
-			if !ok || t.how.labels {
+			if !ok {
 				continue
 			}
 			found, err := findColumns(columns, flag, reference)
 			if err != nil {
-				t.notes.add(fmt.Sprintf("took all of %s for a value, since as COLUMN=VALUE it fails: %v", quote(mark), err))
+				t.notes.add(fmt.Sprintf("took %s for a value, since as COLUMN=VALUE it fails: %v", quote(mark), err))
 			}
 			for _, c := range found {
 				if list := listOf(c); !slices.Contains(*list, value) {
@@ -129,6 +126,6 @@ func (t *table) markColumns(columns []*column) {
 			}
 		}
 	}
-	hand("--missing", t.how.Missing, func(c *column) *[]string { return &c.Missing })
-	hand("--not-missing", t.how.NotMissing, func(c *column) *[]string { return &c.NotMissing })
+	hand("--missing", t.flags.Missing, func(c *column) *[]string { return &c.Missing })
+	hand("--not-missing", t.flags.NotMissing, func(c *column) *[]string { return &c.NotMissing })
 }

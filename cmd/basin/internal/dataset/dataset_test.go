@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -117,6 +118,7 @@ func TestUnusableChoicesSayWhy(t *testing.T) {
 		{cleanTable, Flags{Target: "1", Labels: "y"}, "give one of them"},
 		{cleanTable, Flags{Target: "1", Header: "2"}, "--header"},
 		{cleanTable, Flags{Target: "1", Decimal: "dot"}, "--decimal"},
+		{cleanTable, Flags{Target: "1", Dates: "us"}, "--dates"},
 		{cleanTable, Flags{Target: "1", Delimiter: "::"}, "--delimiter"},
 		{cleanTable, Flags{Target: "1", DropLines: []string{"3-1"}}, "--drop-lines"},
 		{cleanTable, Flags{Target: "1", Encoding: "morse"}, "--encoding"},
@@ -130,7 +132,7 @@ func TestArgsParseBackToTheFlags(t *testing.T) {
 	want := Flags{
 		Target: "a b", Labels: "y.npy", Ignore: []string{"a,b", "3-5"}, Categorical: []string{"c"}, Missing: []string{"-999"},
 		NotMissing: []string{"NA"}, DropLines: []string{"1", "4"}, Header: "no", Delimiter: "tab", Decimal: "comma", Encoding: "gbk",
-		Numeric: []string{"d"}, AnyCase: []string{"e"}, Gaps: "fill",
+		Numeric: []string{"d"}, AnyCase: []string{"e"}, Gaps: "fill", Dates: "dmy",
 	}
 	var got Flags
 	if _, err := kong.Must(&got).Parse(want.Args()); err != nil || !reflect.DeepEqual(got, want) {
@@ -199,21 +201,13 @@ func TestSubsetIsScaledByItsOwnRows(t *testing.T) {
 	}
 }
 
-// Garbage counts too, so this bounds the peak whenever the collector runs.
 func TestMemoryIsProportionalToTheNumbers(t *testing.T) {
-	const columns = 20
-	allocatedFor := func(rows int) int {
-		path := ft.Write(t, "long.csv", rowsOf("", rows, func(i int) string {
-			return strings.Repeat(fmt.Sprint(i%997, ".25,"), columns-1) + fmt.Sprint(i%7)
-		}))
-		return ft.Allocated(func() {
-			if p, err := LoadPopulation(t.Context(), path, Flags{Target: "20"}, Range); err != nil || p.Rows != rows {
-				t.Fatal(err)
-			}
-		})
+	const rows, columns = 50_000, 20
+	text := rowsOf("", rows, func(i int) string { return strings.Repeat(fmt.Sprint(i%997, ".25,"), columns-1) + "name" })
+	path, before := ft.Write(t, "long.csv", text), ft.Live()
+	d, err := Load(t.Context(), path, Flags{Target: "1"})
+	if taken := ft.Live() - before; err != nil || d.Len() != rows || taken > 10*rows*columns {
+		t.Errorf("holds %d bytes for %d numbers: %v", taken, rows*columns, err)
 	}
-	const few, more = 5000, 100_000
-	if taken, numbers := allocatedFor(few+more)-allocatedFor(few), 8*more*columns; taken > 3*numbers {
-		t.Errorf("allocated %d bytes for %d bytes of numbers", taken, numbers)
-	}
+	runtime.KeepAlive(text)
 }

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,241 +9,253 @@ import (
 	"strings"
 )
 
-// summaryWords start the rows that spreadsheets put under a table.
-var summaryWords = []string{"total", "totals", "grand total", "sum", "average", "mean", "summe", "gesamt", "totale", "totaal"}
-
-// textReader reads delimited text into a table, in one pass.
-type textReader struct {
+// textFile is delimited text or ARFF.
+type textFile struct {
 	*table
-	dialect               dialect
-	header                []string // nil if there is none
-	headerLine, firstLine int
-	// markIsShown says that a number has been seen that no other decimal mark allows.
-	markIsShown bool
-	// pointIsLikely says that, with nothing else to go by, 1.234 is under two.
+	records records
+	header  record // without cells if there is none
+	// The rows start at firstLine. Those before dataLine are units or the like.
+	firstLine, dataLine int
+	// pointIsLikely says that, with nothing else to go by, 1.234 is under two. usualMark overrides that.
 	pointIsLikely bool
-
-	// pieces store the rows, rowsEach in one, so that growing never copies them.
-	pieces   [][]float64
-	rowsEach int
-	// held are rows that are summaries if no ordinary row follows them.
-	held []heldRow
+	usualMark     decimalMark
 }
 
-type heldRow struct {
-	line  int
-	word  string
-	cells [][]byte
+// openText tells delimited text, ARFF and LIBSVM apart.
+func openText(t *table, file io.Reader) (format, error) {
+	text, err := newLines(file, t.flags)
+	if err != nil {
+		return nil, err
+	}
+	text.readAhead(sampleRows+fewestSampleRows, sampleBytes)
+	if err := text.checkIsText(); err != nil {
+		return nil, err
+	}
+	f := &textFile{table: t, records: records{lines: text, dropFlag: t.flags.dropFlag()}}
+	if f.records.delimiter, err = t.flags.delimiter(); err != nil || len(text.ahead) == 0 {
+		return nil, cmp.Or(err, text.err, errNoRows)
+	}
+	if declared := excelDelimiterLine.FindSubmatch(text.ahead[0].text); declared != nil {
+		f.records.delimiter, text.ahead = cmp.Or(f.records.delimiter, rune(declared[1][0])), text.ahead[1:]
+	}
+	if f.records.delimiter == 0 && isLIBSVM(text.ahead) {
+		return &sparseFile{table: t, lines: text}, nil
+	}
+	t.columns, err = readARFFColumns(text)
+	t.isText, t.named, f.records.isARFF = true, t.columns != nil, t.columns != nil
+	return f, err
 }
 
-// readText reads delimited text, ARFF or LIBSVM.
-func (t *table) readText(file io.Reader) error {
-	rest, encoding, err := decodeText(file, t.how.Encoding)
+// infer finds the layout of a training file, and what its columns hold.
+func (f *textFile) infer() error {
+	namesTarget := func(r record) bool {
+		position, isSpan := parseSpan(f.flags.Target)
+		isName := !isSpan || position.last > len(r.cells)
+		return isName && len(r.filled()) > 1 && countNames(r, f.flags.Target) > 0
+	}
+	guess := func(s *sample) (int, error) { return s.guessHeader(namesTarget, f.flags.Header == "yes") }
+	s, err := f.findLayout(namesTarget, guess)
 	if err != nil {
 		return err
 	}
-	start, err := readHead(rest)
-	if err != nil {
+	// Unlike a row that wants a prediction, a row with one word alone is of no use.
+	for i := 0; !f.named && s.width > 1 && i+1 < len(s.rows) && isTitle(s.rows[i]); i++ {
+		f.dataLine = s.rows[i].line + 1
+	}
+	f.firstLine, f.unitsRow = f.dataLine, f.named && f.dataLine > f.firstLine
+	if err := f.applyFlags(); err != nil {
 		return err
 	}
-	if isBinary(start.text) {
-		return errors.New("this is a binary file of a kind that basin does not know, not a table, .npy, .npz or IDX file")
+	rows := f.dataRows(s)
+	for j, c := range f.columns {
+		f.inferColumn(c, cellsIn(rows, j))
 	}
-	d, err := start.dialect(t.how)
-	if err != nil {
-		return err
-	}
-	text := io.MultiReader(bytes.NewReader(start.text), rest)
-	if start.isLIBSVM(d) {
-		return t.readLIBSVM(text, d)
-	}
-	r := &textReader{table: t, dialect: d}
-	if err := r.begin(start); err != nil {
-		return err
-	}
-	if err := r.read(newScanner(text, r.dialect)); err != nil {
-		return err
-	}
-	r.describe(encoding)
+	f.findNotation(rows)
 	return nil
 }
 
-// begin settles the dialect, the layout and the columns from the first records.
-func (r *textReader) begin(start head) (err error) {
-	if r.columns, err = start.arffColumns(&r.dialect); err != nil {
-		return err
+// follow finds the columns of the training data in another file.
+func (f *textFile) follow(trained *table) error {
+	// A header is known by most of the features' names. Failing that, it is a first row of which nothing can be read.
+	names := mapped(trained.features, func(c *column) string { return c.name })
+	namesFeatures := func(r record) bool { return trained.named && 2*countNames(r, names...) > len(names) }
+	s, err := f.findLayout(namesFeatures, func(s *sample) (int, error) {
+		first := slices.IndexFunc(s.rows, func(r record) bool { return r.fits(s.width) && namesFeatures(r) })
+		if first >= 0 {
+			return first, nil
+		}
+		first = slices.IndexFunc(s.rows, func(r record) bool { return r.fits(s.width) && (s.width < 3 || !isTitle(r)) })
+		if first >= 0 && (f.flags.Header == "yes" || trained.isForeign(s.rows[first].cells[:s.width])) {
+			return first, nil
+		}
+		return noHeader, nil
+	})
+	if err == nil {
+		err = f.adopt(trained)
 	}
-	r.dialect = start.guess(r.dialect, r.how)
-	sample, err := start.sample(r.dialect)
 	if err != nil {
 		return err
 	}
-	if !r.dialect.arff {
-		r.columns = newColumns(tableWidth(sample))
-		if err := r.findLayout(sample); err != nil {
-			return err
+	if trained.unitsRow {
+		f.firstLine = f.dataLine
+	}
+	rows := f.dataRows(s)
+	for j, c := range f.columns {
+		if trained.unitsUnknown && c.kind == numbers {
+			c.Unit = newTally(cellsIn(rows, j), c.missing).unit
 		}
 	}
-	if len(r.columns) > maxColumns {
-		return fmt.Errorf("the table is %w", errTooWide)
+	f.findNotation(rows)
+	// Another delimiter often comes with another decimal mark, as semicolons do with commas.
+	isSavedAlike := trained.delimiter == "" || trained.delimiter == f.delimiter || f.records.delimiter == noDelimiter
+	if isSavedAlike || (f.records.delimiter == ';') == (trained.mark == decimalComma) {
+		f.usualMark = trained.mark
 	}
-	r.isText, r.named = true, r.dialect.arff || r.header != nil
-	for j, name := range r.header {
-		if r.columns[j].name = name; j == 0 { // numpy.savetxt writes its header as a comment
-			r.columns[0].name = strings.TrimPrefix(name, "# ")
-		}
-	}
-	if err := r.prepare(); err != nil {
-		return err
-	}
-	sample = slices.DeleteFunc(sample, func(row record) bool { return row.line < r.firstLine || !row.fits(len(r.columns)) })
-	for i, row := range sample {
-		first := row.cells[slices.IndexFunc(row.cells, func(cell string) bool { return cell != "" })]
-		sample[i].aside = row.comment || slices.Equal(row.cells[:len(r.columns)], r.header) ||
-			i >= len(sample)-len(summaryWords) && slices.Contains(summaryWords, strings.ToLower(strings.TrimRight(first, ": ")))
-	}
-	r.judge(sample)
+	f.pointIsLikely = f.pointIsLikely && trained.mark != decimalComma
 	return nil
 }
 
-func (r *textReader) read(s *scanner) error {
-	const numbersEach = 1 << 15
-	width := len(r.columns)
-	r.rowsEach, s.keepEmpty = max(1, numbersEach/width), r.how.sink != nil
-	r.row = func(i int, _ []float64) []float64 { return r.pieces[i/r.rowsEach][i%r.rowsEach*width:][:width] }
-	var err error
-	for err == nil && s.scan() {
-		err = r.take(s)
+// findLayout settles the delimiter, the columns' names and the first line of the rows.
+func (f *textFile) findLayout(isHeader func(record) bool, findHeader func(*sample) (int, error)) (*sample, error) {
+	r := &f.records
+	if r.delimiter == 0 {
+		r.delimiter = r.chooseDelimiter(isHeader, !f.flags.isOfLabels)
 	}
-	if err = cmp.Or(r.faults.err(r.dialect, r.rows), err, s.err); err == nil && r.rows == 0 {
-		return errNoRows
+	f.delimiter = cmp.Or(delimiterNames[r.delimiter], "other")
+	rows, err := r.peek(r.delimiter, sampleRows, sampleCells)
+	if !slices.ContainsFunc(rows, func(r record) bool { return !r.mayBeComment() }) {
+		return nil, cmp.Or(err, errNoRows)
 	}
-	r.knowsUnits = true
-	return err
-}
-
-func (r *textReader) take(s *scanner) error {
-	noteLine := func(heading string) { r.notes.list(heading, fmt.Sprint("line ", s.line)) }
-	switch {
-	case s.line < r.firstLine:
-		r.noteEncoding(bytes.Join(s.cells, []byte(" ")))
-		return nil
-	case s.comment && (!r.fits(s.cells) || r.isCommentedOut(s.cells[0])):
-		noteLine("comments skipped")
-		return nil
-	case r.repeatsHeader(s.cells):
-		noteLine("repeated headers skipped")
-		return nil
-	case s.lastLine > s.line: // stray quotes also make these
-		noteLine("rows with a line break inside quotes")
+	if r.isARFF {
+		return &sample{rows: rows, width: len(f.columns)}, nil
 	}
-	if word := r.summaryWord(s.cells); word != "" {
-		held := heldRow{line: s.line, word: word}
-		for _, cell := range s.cells {
-			held.cells = append(held.cells, bytes.Clone(cell))
+	s := newSample(rows, anyColumnMarks(f.flags))
+	header, err := s.padShortHeader(isHeader, f.flags)
+	f.rowNames = header != noHeader
+	if err == nil && header == noHeader && f.flags.Header != "no" {
+		header, err = findHeader(s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.width > maxColumns {
+		return nil, fmt.Errorf("the table is %w", errTooWide)
+	}
+	f.columns, f.named = newColumns(s.width), header != noHeader
+	if !f.named {
+		for i := 0; i+1 < len(rows) && !rows[i].fits(s.width) && (isTitle(rows[i]) || rows[i].mayBeComment()); i++ {
+			f.firstLine, f.dataLine = rows[i].line+1, rows[i].line+1
 		}
-		r.held = append(r.held, held)
-		return nil
+		return s, nil
 	}
-	for _, held := range r.held {
-		if err := r.addRow(held.line, held.cells); err != nil {
-			return err
+	f.header = record{line: rows[header].line, cells: rows[header].cells[:s.width]}
+	for j, c := range f.columns {
+		c.name = columnName(f.header.cells[j])
+		if c.name != f.header.cells[j] {
+			f.notes.list("names that are not UTF-8 (--encoding names another encoding)", c.String())
 		}
 	}
-	r.held = nil
-	return r.addRow(s.line, s.cells)
+	f.firstLine, f.dataLine = f.header.line+1, f.header.line+1
+	for i := header + 1; i < min(len(rows), header+fewestSampleRows) && s.isSubheader(i); i++ {
+		f.dataLine = rows[i].line + 1
+	}
+	return s, nil
 }
 
-func (r *textReader) fits(cells [][]byte) bool {
-	return len(cells) >= len(r.columns) && allBlank(cells[len(r.columns):])
+func isTitle(r record) bool {
+	filled := r.filled()
+	return len(filled) == 1 && hasLetter(filled[0]) && !isNumber(filled[0])
 }
 
-// isCommentedOut tells a row behind a comment sign from one that starts with #N/A or #ff0000.
-func (r *textReader) isCommentedOut(first []byte) bool {
-	return bytes.HasPrefix(first, []byte("# ")) || bytes.HasPrefix(first, []byte("```")) ||
-		r.columns[0].kind == numbers && !r.columns[0].missing.inNumbers(cleanCell(first))
+// dataRows gives the sample without what may not be data.
+func (f *textFile) dataRows(s *sample) []record {
+	rows := filter(s.below(noHeader), func(r record) bool { return r.line >= f.dataLine && !f.repeatsHeader(r) })
+	for n := len(rows); n > 1 && (summaryLabel(rows[n-1]) != noLabel || s.width > 1 && isNote(rows[n-1])); n-- {
+		rows = rows[:n-1]
+	}
+	return rows
 }
 
 // repeatsHeader finds the header of a second file that was appended to the first.
-func (r *textReader) repeatsHeader(cells [][]byte) bool {
-	if r.header == nil || len(cells) < len(r.header) {
-		return false
-	}
-	hasWord := false
-	for j, name := range r.header {
-		if string(trimBlanks(cells[j])) != name {
-			return false
-		}
-		hasWord = hasWord || name != "" && r.columns[j].kind == numbers && !parseWritten(name).isNumber()
-	}
-	return hasWord
+func (f *textFile) repeatsHeader(r record) bool {
+	names := f.header.cells
+	isName := func(name, cell string) bool { return name == trimBlanks(cell) }
+	return names != nil && len(r.cells) >= len(names) && slices.EqualFunc(names, r.cells[:len(names)], isName) &&
+		slices.ContainsFunc(names, hasLetter)
 }
 
-// summaryWord gives the word with which a row announces a summary. A word that
-// other rows also start with is a value.
-func (r *textReader) summaryWord(cells [][]byte) string {
-	j := slices.IndexFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
-	if j < 0 || j >= len(r.columns) || cells[j][0] <= '9' || r.dialect.arff {
-		return ""
-	}
-	if _, seen := r.columns[j].spellings[string(cells[j])]; seen {
-		return ""
-	}
-	first := bytes.TrimRight(cells[j], ": ")
-	for _, word := range summaryWords {
-		if bytes.EqualFold(first, []byte(word)) && r.columns[j].categories.place(string(first)) == unknown &&
-			!slices.ContainsFunc(r.held, func(h heldRow) bool { return h.word == word }) {
-			return word
-		}
-	}
-	return ""
+// isComment tells a comment from a row that starts with #N/A or #ff0000.
+func (f *textFile) isComment(r record) bool {
+	first := f.columns[0]
+	return r.isComment || r.mayBeComment() &&
+		(!r.fits(len(f.columns)) || first.kind == numbers && !first.missing.inNumbers(cleanCell(r.cells[0])))
 }
 
-func (r *textReader) addRow(line int, cells [][]byte) error {
-	if !r.fits(cells) {
-		return r.reject(&fault{cause: fmt.Sprintf("line %d has %s where the table has %d", line, count(len(cells), "cell"), len(r.columns)), isMisfit: true}, line)
+func (f *textFile) each(visit func(row) error) error {
+	cells := make([]float64, len(f.columns))
+	end := &ending{table: f.table, visit: visit, sums: make([]columnSum, len(cells))}
+	for {
+		r, ok := f.records.next()
+		switch {
+		case !ok && f.records.err != nil:
+			return f.records.err
+		case !ok:
+			err := end.finish()
+			f.describe()
+			return err
+		case r.line < f.dataLine:
+			if r.line != f.header.line && r.used() > 0 {
+				f.notes.list("skipped above the rows", r.String())
+			}
+			if r.line < f.firstLine {
+				continue
+			}
+		case f.isComment(r):
+			f.notes.list("comments skipped", fmt.Sprint("line ", r.line))
+			continue
+		case f.repeatsHeader(r):
+			f.notes.list("repeated headers skipped", fmt.Sprint("line ", r.line))
+			continue
+		case r.spansLines: // stray quotes also make these
+			f.notes.list("rows with a line break inside quotes", fmt.Sprint("line ", r.line))
+		}
+		if err := end.add(r, f.readRow(r, cells)); err != nil {
+			return err
+		}
 	}
-	place := r.rows
-	if r.how.sink != nil {
-		place = 0 // each row takes the place of the last
-	}
-	if place == len(r.pieces)*r.rowsEach {
-		r.pieces = append(r.pieces, make([]float64, r.rowsEach*len(r.columns)))
-	}
-	row := r.row(place, nil)
-	if found := r.readRow(row, cells, line); found != nil {
-		return r.reject(found, line)
-	}
-	return r.accept(row, line)
 }
+
+func (f *textFile) hold() error { return f.holdRows(f.each) }
 
 // describe notes how the text was read.
-func (r *textReader) describe(encoding string) {
+func (f *textFile) describe() {
 	facts := []string{"no header"}
-	if r.header != nil {
-		facts[0] = fmt.Sprint("header on line ", r.headerLine)
-	} else if r.dialect.arff {
+	if f.records.isARFF {
 		facts[0] = "ARFF"
+	} else if f.named {
+		facts[0] = fmt.Sprint("header on line ", f.header.line)
 	}
-	if r.rowNames {
+	if f.rowNames {
 		facts = append(facts, "with no cell over the rows' names")
 	}
-	if name, ok := delimiterNames[r.dialect.delimiter]; ok {
+	if name, ok := delimiterNames[f.records.delimiter]; ok {
 		facts = append(facts, name+"-separated")
 	}
-	if r.mark != undecided {
-		facts = append(facts, "decimal "+r.mark.String())
+	if f.mark != noMark {
+		facts = append(facts, "decimal "+f.mark.String())
 	}
-	if encoding != "" {
-		facts = append(facts, encoding)
-	}
-	r.noteShape(strings.Join(facts, ", "))
-	for _, held := range r.held {
-		r.notes.list("skipped as a summary under the rows", fmt.Sprintf("line %d (%s)", held.line, held.word))
-	}
-	for _, c := range r.columns {
-		if c.kind == numbers && c.Unit != "" {
-			r.notes.list("read as numbers without their unit", fmt.Sprintf("%s in %v", quote(c.Unit), c))
+	f.facts = strings.Join(facts, ", ")
+	for _, c := range f.columns {
+		if c.kind == numbers && c.Unit == DateUnit {
+			f.notes.list("read as dates or times, in seconds (--categorical or --ignore overrides this)", c.String())
+		} else if c.kind == numbers && c.Unit != "" {
+			f.notes.list("read as numbers without their unit", fmt.Sprintf("%s in %v", quote(c.Unit), c))
 		}
 	}
 }
+
+func (r record) String() string {
+	return fmt.Sprintf("line %d (%s)", r.line, quote(strings.Join(mapped(r.filled(), trimBlanks), " ")))
+}
+
+var errNoRows = errors.New("the file has no rows of data")

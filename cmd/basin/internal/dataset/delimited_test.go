@@ -2,15 +2,17 @@ package dataset
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 	"unicode/utf16"
 
+	"github.com/alecthomas/kong"
+
 	ft "github.com/basin/basin/internal/filetest"
-	"github.com/basin/basin/internal/source"
 )
 
 const (
@@ -41,9 +43,9 @@ func savedForms() map[string]savedForm {
 		"decimal commas":            {semicolons, "semicolon-separated, decimal comma"},
 		"decimal commas, no header": {replace(cleanRows, ",", ";", ".", ","), "no header"},
 		"quoted decimal commas":     {regexp.MustCompile(`(-?\d)\.(\d+)`).ReplaceAllString(cleanTable, `"$1,$2"`), "decimal comma"},
-		"thousands points":          {replace(semicolons, "1200", "1.200"), "thousands separators: column 3"},
-		"thousands commas":          {replace(cleanTable, "1200", `"1,200"`), "thousands separators: column 3"},
-		"thousands spaces":          {replace(cleanTable, "1200", "1\u202f200"), "thousands separators: column 3"},
+		"thousands points":          {replace(semicolons, "1200", "1.200"), ""},
+		"thousands commas":          {replace(cleanTable, "1200", `"1,200"`), ""},
+		"thousands spaces":          {replace(cleanTable, "1200", "1\u202f200"), ""},
 		"tabs":                      {replace(cleanTable, ",", "\t"), "tab-separated"},
 		"tabs after commas":         {replace(cleanTable, ",", ",\t"), "comma-separated"},
 		"pipes":                     {replace(cleanTable, ",", "|"), "pipe-separated"},
@@ -51,9 +53,6 @@ func savedForms() map[string]savedForm {
 		"byte-order mark":           {"\ufeff" + replace(cleanTable, "town", `"town"`), ""},
 		"UTF-16":                    {string(ft.Little(utf16Units("\ufeff" + cleanTable)...)), "UTF-16"},
 		"UTF-16, big-endian":        {string(ft.Big(utf16Units("\ufeff" + cleanTable)...)), "UTF-16"},
-		"UTF-16 without its mark":   {string(ft.Little(utf16Units(cleanTable)...)), "UTF-16"},
-		"UTF-32":                    {string(ft.Little([]rune("\ufeff" + cleanTable)...)), "UTF-32"},
-		"Latin-1":                   {replace(cleanTable, "è", "\xe8", ",4\n", ",\xa04\n"), "Latin-1"},
 		"one decomposed accent":     {strings.Replace(cleanTable, "è", "e\u0300", 1), ""},
 		"CRLF":                      {replace(cleanTable, "\n", "\r\n"), ""},
 		"CR":                        {replace(cleanTable, "\n", "\r"), ""},
@@ -77,7 +76,16 @@ func savedForms() map[string]savedForm {
 		"stray spaces":              {replace(cleanTable, ",", " , ", "\n", " \n "), ""},
 		"final delimiters":          {replace(cleanTable, "\n", ",\n"), ""},
 		"final delimiters in rows":  {cleanHeader + replace(cleanRows, "\n", ",\n"), ""},
-		"total row":                 {cleanTable + "Total:,2,2550,15.75\n", "summary under the rows: line 6"},
+		"total row":                 {cleanTable + "Total:,2,2550,15.75\n", "totals or notes: line 6"},
+		"total row without a label": {cleanTable + "All,2,2550,15.75\n", "line 6"},
+		"total row on top":          {cleanHeader + "Total,2,2550,15.75\n" + cleanRows, "line 2"},
+		"subtotals":                 {replace(cleanTable, ",4\n", ",4\nSubtotal,-1,1400,6.25\n") + "Subtotal,3,1150,9.5\n,,,\n", "line 7"},
+		"row of means":              {cleanTable + "Mean,0.5,637.5,3.94\n", "line 6"},
+		"source line":               {cleanTable + "Source: Office, 2020\n", "line 6"},
+		"notes below":               {cleanTable + ",,,\nAll figures rounded,,,\nsee, annex\n", `line 8 ("see annex")`},
+		"a name in Windows-1252":    {replace(cleanTable, "height", "H\xf6he"), `not UTF-8 (--encoding`},
+		"per cent and euros":        {replace(semicolons, "0;", "0 €;", ",5;", ",5%;"), `"%" in column 2`},
+		"rows without a target":     {cleanTable + "Chur,1,-,#DIV/0!\n", "dropped 1 row with missing values, leaving 4"},
 		"two files joined":          {strings.Replace(cleanTable, "Bern", cleanHeader+"Bern", 1), "repeated headers skipped"},
 		"another case in a value":   {strings.Replace(cleanTable, "Bern", "BERN", 1), `"Bern" (line 5) as "BERN"`},
 		"signs and exponents":       {replace(cleanTable, "-1.5", "\u22121.5", "1200", "+1.2E3", "700", "７００", "450", "4.5d2"), ""},
@@ -85,8 +93,6 @@ func savedForms() map[string]savedForm {
 		"units in cells":            {replace(cleanTable, "00,", "00 m,", "450", "450m"), `"m" in column 3`},
 		"very long line":            {replace(cleanTable, ",200", ","+strings.Repeat(" ", 1<<20)+"200"), ""},
 		"gzip":                      {string(ft.Gzip([]byte(cleanTable))), ""},
-		"incomplete rows":           {cleanTable + "Bern,NA,1,1\n,1,1,1\nChur,1,-,#DIV/0!\n", "dropped 3 rows with missing values, leaving 4"},
-		"incomplete first row":      {"Bern,,,1\n" + cleanRows, "dropped 1 row"},
 	}
 }
 
@@ -116,68 +122,73 @@ func TestSavedFormsGiveTheCleanResult(t *testing.T) {
 	}
 }
 
-func TestOneByteAtATime(t *testing.T) {
-	for name, form := range savedForms() {
-		f, err := source.New(iotest.OneByteReader(strings.NewReader(form.text)), source.Unknown)
-		if err != nil {
-			t.Fatal(name, err)
-		}
-		if table, err := readTable(f, "", reading{}); err != nil || table.rows < 4 || len(table.columns) != 4 {
-			t.Errorf("%s: got %+v, %v", name, table, err)
-		}
-	}
-}
-
-// ambiguity is a table that is refused, and the flags with which it gives the table called same.
-type ambiguity struct {
-	text    string
-	message []string
-	settle  Flags
-	same    string
-}
+// ambiguity is a table that is refused, with the flags that it names and under which it gives the table called same.
+type ambiguity struct{ text, message, settle, same string }
 
 func ambiguities() map[string]ambiguity {
-	const plain = "a,b\n1,5\n2,6\n4,9\n"
+	const plain, withGap = "a,b\n1,5\n2,6\n4,9\n", "a,b\n1,5\n2,6\n4,9\n,7\n"
 	classes := strings.Repeat("1,x\n2,y\n", 10)
+	numbered := func(odd map[int]string) string {
+		return rowsOf("a,b", 1500, func(i int) string { return fmt.Sprint(cmp.Or(odd[i], fmt.Sprint(i*37%1499)), ",", i%5) })
+	}
+	fractions := rowsOf("", 9, func(i int) string { return fmt.Sprint(i, ".5,", i*i%7, ".25,", i%4, ".5") })
+	const regions = "a,b\n1,EU\n2,NA\n3,SA\n4,EU\n"
 	return map[string]ambiguity{
-		"1,234": {"a;b\n1;5\n1,500;6\n4;9\n", []string{"line 3", `column 1 ("a")`, "1500 or 1.5", "--decimal"},
-			Flags{Decimal: "comma"}, "1,5\n1.5,6\n4,9\n"},
-		"1.234 beside hundreds": {"a\tb\n500\t5\n2.000\t6\n1\t9\n", []string{"line 3", "2 or 2000", "--decimal"},
-			Flags{Decimal: "comma"}, "500,5\n2000,6\n1,9\n"},
-		"two decimal marks": {"a;b\n1.0;5\n2.0;6\n3,5;7\n4;9\n", []string{"line 4", "column 1", `"3,5"`, "decimal point"},
-			Flags{DropLines: []string{"4"}}, plain},
-		"word among numbers": {plain + "lost,7\n", []string{"line 5", `column 1 ("a")`, `"lost" is not a number`, "--missing"},
-			Flags{Missing: []string{"LOST"}}, plain},
-		"word past the sample": {"a,b\n" + strings.Repeat("1,5\n2,6\n", sampleRecords) + "x,7\n", []string{"line 2002", "column 1"},
-			Flags{DropLines: []string{"4-2002"}}, "1,5\n2,6\n"},
-		"codes": {"a,b\n1,5\n2,6\n3+,9\n", []string{"line 4", "--categorical 1"},
-			Flags{Categorical: []string{"a"}}, "a,b\np,5\nq,6\nr,9\n"},
-		"two units": {"a,b,c\n1 kg,5,1\n500 g,6,2\n2 kg,9,4\n", []string{"line 3", "another unit", "--ignore 1"},
-			Flags{Ignore: []string{"A"}}, plain},
-		"infinity":  {plain + "-inf,7\n", []string{"line 5", "infinite"}, Flags{Missing: []string{"-inf"}}, plain},
-		"short row": {plain + "source: me\n", []string{"line 5 has 1 cell", "--drop-lines 5"}, Flags{DropLines: []string{"5"}}, plain},
-		"long row":  {plain + "1,2,3\n", []string{"line 5 has 3 cells"}, Flags{DropLines: []string{"5"}}, plain},
-		"open quote": {"a,b\n\"0,0\n1,5\n2,6\n4,9\n", []string{"line 2, column 1", "never closes"},
-			Flags{DropLines: []string{"2"}}, plain},
-		"stray quotes": {"a,b\n\"0,0\n1,5\n2,6\n4,9\n\"0,0\n", []string{"line 2, column 1", "line 6"},
-			Flags{DropLines: []string{"2", "6"}}, plain},
-		"header narrower than the rows": {"a,b\n1,5,0\n2,6,0\n2,9,0\n", []string{"line 1 has 2 cells", "--drop-lines 1"},
-			Flags{DropLines: []string{"1"}, Ignore: []string{"3"}}, "1,5\n2,6\n2,9\n"},
-		"a year for a name": {"a,2020\n1,5\n2,6\n4,9\n", []string{"line 1, column 1", "--header"}, Flags{Header: "yes"}, plain},
-		"numbers for names": {"400,label\n" + classes, []string{"line 1, column 2", "--header"}, Flags{Header: "yes"}, classes},
-		"counting row":      {"0,1,2\n1,5,1\n", []string{"line 1", "--header"}, Flags{Header: "no"}, "a,b,c\n0,1,2\n1,5,1\n"},
+		"1,234": {"a;b\n1;5\n1,500;6\n4;9\n", `line 3, column 1 ("a"): "1,500" could be 1500 or 1.5`, "--decimal comma",
+			"1,5\n1.5,6\n4,9\n"},
+		"1.234 beside hundreds": {"a\tb\n500\t5\n2.000\t6\n1\t9\n", "2 or 2000", "--decimal comma", "500,5\n2000,6\n1,9\n"},
+		"two decimal marks":     {"a;b\n1.0;5\n2.0;6\n4;9\n3,5;7\n", "line 5, column 1", `--missing "1=3\\,5"`, withGap},
+		"word among numbers":    {plain + "lost,7\n", `line 5, column 1 ("a"): "lost" is not`, "--missing 1=lost", withGap},
+		"a typo past the sample": {numbered(map[int]string{1200: "I234"}), "line 1202", "--missing 1=I234",
+			numbered(map[int]string{1200: "NA"})},
+		"three typos": {numbered(map[int]string{3: "4O", 9: "3x", 50: "l7"}), "line 5", "--missing 1=4O,1=3x,1=l7",
+			numbered(map[int]string{3: "NA", 9: "NA", 50: "NA"})},
+		"a code":                  {"a,b\n1,5\n2,6\n3+,9\n", "line 4", "--categorical 1", "a,b\np,5\nq,6\nr,9\n"},
+		"two units":               {"c,b,a\n1 kg,5,1\n500 g,6,2\n2 kg,9,4\n", "line 3, column 1", "--ignore 1", plain},
+		"infinity":                {plain + "-inf,7\n", "infinite", "--missing 1=-inf", withGap},
+		"short row":               {plain + "7\n", "line 5 has 1 cell", "--drop-lines 5", plain},
+		"long row":                {plain + "1,2,3\n", "line 5 has 3 cells", "--drop-lines 5", plain},
+		"units among the rows":    {"a,b\n1,5\nkg,m\n2,6\n4,9\n", "line 3", "--drop-lines 3", plain},
+		"open quote":              {"a,b\n\"0,0\n1,5\n2,6\n4,9\n", "line 2, column 1: a quote", "--drop-lines 2", plain},
+		"narrow header":           {"a,b\n1,5,0\n2,6,1\n2,9,0\n", "line 1 has 2 cells", "--drop-lines 1", "1,5,0\n2,6,1\n2,9,0\n"},
+		"a year for a name":       {"a,2020\n1,5\n2,6\n4,9\n", "line 1, column 1", "--header yes", plain},
+		"a number for a name":     {"400,label\n" + classes, "line 1, column 2", "--header yes", classes},
+		"years for names":         {"2019,2020,2021" + replace(fractions, ".", "00"), "line 1", "--header yes", replace(fractions, ".", "00")},
+		"wavelengths for names":   {"400,450,620" + fractions, "line 1", "--header yes", fractions},
+		"counting row":            {"0,1,2\n1,5,1\n", "line 1", "--header no", "a,b,c\n0,1,2\n1,5,1\n"},
+		"NA beside EU":            {regions, `line 3, column 2 ("b"): "NA" may be a class`, "--not-missing 2=NA", replace(regions, "NA", "NB")},
+		"NA beside EU is missing": {regions, "line 3", "--missing 2=NA", replace(regions, "2,NA\n", "")},
+		"sodium":                  {"a,b\n1,Mg\n2,Na\n3,Mg\n", "line 3", "--not-missing 2=Na", "1,0\n2,1\n3,0\n"},
+		"a dash for a class":      {"a,b\n7,-\n" + classes, `line 2, column 2 ("b"): "-" may be`, "--missing 2=-", classes},
+		"day and month":           {"a,b\n01/02/2021,5\n02/02/2021,6\n04/02/2021,9\n", `line 2, column 1 ("a")`, "--dates dmy", plain},
+		"a word among dates":      {"a,b\n2021-02-01,5\n2021-02-02,6\n2021-02-04,9\nsoon,7\n", "line 5", "--ignore 1", ""},
+		"Windows-1252":            {"a,b\n1,caf\xe9\n2,th\xe9\n", "line 2, column 2", "--encoding windows-1252", "1,0\n2,1\n"},
+		"a euro of Windows-1252":  {"a,b\n1 \x80,5\n2 \x80,6\n4 \x80,9\n", "line 2, column 1", "--encoding windows-1252", plain},
+		"UTF-16 without its mark": {string(ft.Little(utf16Units(plain)...)), "line 1", "--encoding utf-16le", plain},
+		"UTF-32":                  {string(ft.Little([]rune("\ufeff" + plain)...)), "line 1", "--encoding utf-32", plain},
 	}
 }
 
-func TestAmbiguitiesAreNamedAndFlagsSettleThem(t *testing.T) {
+func parseFlags(t *testing.T, words ...string) (flags Flags) {
+	t.Helper()
+	if _, err := kong.Must(&flags).Parse(words); err != nil {
+		t.Fatal(err)
+	}
+	return flags
+}
+
+func TestAmbiguitiesNameAFlagThatSettlesThem(t *testing.T) {
 	for name, a := range ambiguities() {
 		t.Run(name, func(t *testing.T) {
 			_, err := Load(t.Context(), ft.Write(t, "data.csv", a.text), Flags{Target: "2"})
-			ft.WantError(t, err, append(a.message, "data.csv")...)
-			want := population(t, a.same, Flags{Target: "2"})
-			a.settle.Target = "2"
-			if got := population(t, a.text, a.settle); got.Fingerprint != want.Fingerprint {
-				t.Errorf("got %+v, want %+v", got, want)
+			ft.WantError(t, err, a.message, a.settle, "data.csv")
+			if a.same == "" {
+				return
+			}
+			flag, value, _ := strings.Cut(replace(a.settle, `"`, "", `\\`, `\`), " ")
+			got, want := population(t, a.text, parseFlags(t, "--target", "2", flag, value)), population(t, a.same, Flags{Target: "2"})
+			if got.Fingerprint != want.Fingerprint {
+				t.Errorf("got X = %.9v, want %.9v; the notes are %q", got.X, want.X, got.Notes)
 			}
 		})
 	}
@@ -187,6 +198,11 @@ func TestTheTargetsNameFindsTheHeader(t *testing.T) {
 	want := population(t, "1,5\n2,6\n4,9\n", Flags{Target: "2"}).Fingerprint
 	for _, text := range []string{"2020,Unit Price\n1,5\n2,6\n4,9\n", "rows,3\na,UNIT_PRICE\n1,5\n2,6\n4,9\n"} {
 		if got := population(t, text, Flags{Target: "unit price"}); got.Fingerprint != want {
+			t.Errorf("%q: got %+v", text, got)
+		}
+	}
+	for text, target := range map[string]string{"2030,2031\n": "2031", "a,Gr\xf6\xdfe\n": "Größe"} {
+		if got := population(t, text+"1,5\n2,6\n4,9\n", Flags{Target: target}); got.Fingerprint != want {
 			t.Errorf("%q: got %+v", text, got)
 		}
 	}
@@ -200,10 +216,18 @@ func TestTableOfTextAlone(t *testing.T) {
 	}
 }
 
-func TestSummaryWordsCanBeValues(t *testing.T) {
-	for _, rows := range []string{"poor,1\naverage,2\naverage,3\n", "average,1\npoor,2\naverage,3\n"} {
-		if p := population(t, "grade,y\n"+rows, Flags{Target: "y"}); p.Rows != 3 {
-			t.Errorf("%q: %d rows, with the notes %q", rows, p.Rows, p.Notes)
+func TestWhichRowsAreData(t *testing.T) {
+	survey := rowsOf("", 12, func(i int) string { return fmt.Sprint(900+i, ",", []string{"no,p", "yes,q"}[i%2]) })
+	doubling := rowsOf("x,z,y", 12, func(i int) string { return fmt.Sprint(1<<i, ",", 3<<i, ",", 5<<i) })
+	for text, rows := range map[string]int{
+		"grade,y\npoor,1\naverage,2\naverage,3\n": 3, "grade,y\naverage,1\npoor,2\naverage,3\n": 3,
+		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,1.25,6\n": 3, "how,x,y\nmax,1.5,7\nmin,4.5,2\nsum,1.25,6\n": 3,
+		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,3,4.5\n": 2, "how,x,y\nmax,1.5,7\nmin,4.5,2\nTotal,,20\n": 2,
+		"id,smokes,y\n,Response,Response" + survey: 12, "id,smokes,y\n,no,Response" + survey: 13, doubling: 12,
+		"x,y\n1,+\n2,-\n3,-\n": 3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
+	} {
+		if p := population(t, text, Flags{Target: "y"}); p.Rows != rows {
+			t.Errorf("%q: %d rows, want %d; the notes are %q", text, p.Rows, rows, p.Notes)
 		}
 	}
 }

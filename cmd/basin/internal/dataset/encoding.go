@@ -73,13 +73,14 @@ func (e *Encoding) Check() error {
 	return nil
 }
 
-// Fit finds the encoding of d's rows. Its target is a class number, or else a number that is standardised unless Unscaled.
+// Fit finds the encoding of d's rows. Its target is a class number, or else a number,
+// which is standardised unless Unscaled.
 func (d *Data) Fit(classes bool, scaling Scaling) (*Encoding, error) {
 	fitTarget := d.numberTarget
 	if classes {
 		fitTarget = d.classTarget
 	}
-	e := Encoding{FillsGaps: d.gapRule == fillGaps}
+	e := Encoding{FillsGaps: d.fillsGaps}
 	var err error
 	if e.Target, err = fitTarget(); err != nil {
 		return nil, fileError(d.path, err)
@@ -118,7 +119,7 @@ func (s *spread) add(value float64) {
 }
 
 func (d *Data) fitFeatures() ([]Feature, error) {
-	spreads, fills := make([]spread, len(d.columns)), d.gapRule == fillGaps
+	spreads, fills := make([]spread, len(d.columns)), d.fillsGaps
 	d.eachRow(d.subset, func(_ int, cells []float64) {
 		for j, value := range cells {
 			s := &spreads[j]
@@ -174,17 +175,17 @@ func Encode[T float32 | float64](e *Encoding, d *Data) (x, y []T, err error) {
 	inputs := e.Inputs()
 	if inputs > maxColumns+1 || d.Len() > (maxNumbers+d.Len())/inputs {
 		return nil, nil, fileError(d.path, fmt.Errorf(
-			"one-hot encoding gives %d rows of %d inputs, over the limit of %d columns or %d numbers: leave a text column out with --ignore",
+			"one-hot encoding gives %d rows of %d inputs, over the limit of %d columns or %d numbers: "+
+				"leave a text column out with --ignore",
 			d.Len(), inputs, maxColumns, maxNumbers))
 	}
-	targets, err := d.encodeTargets(e.Target)
+	y, err = encodeTargets[T](d, e.Target)
 	if err != nil {
 		return nil, nil, fileError(d.path, err)
 	}
-	x, y = make([]T, d.Len()*inputs), make([]T, d.Len())
+	x = make([]T, d.Len()*inputs)
 	d.eachRow(d.subset, func(i int, cells []float64) {
 		encodeRow(x[i*inputs:][:inputs], e, d.features, cells)
-		y[i] = T(targets[i])
 	})
 	return x, y, nil
 }

@@ -1,88 +1,84 @@
 package dataset
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 )
 
-// The reasons for which a column is left out, as the notes give them.
+// The values of --gaps.
 const (
-	valueless = "left out for having no values"
-	indexing  = "left out as row names, or as row numbers with no name"
-	unique    = "left out as text that differs in most rows, as names and dates do (--categorical keeps it)"
+	dropGaps = "drop"
+	fillGaps = "fill"
 )
-
-var countless = fmt.Sprintf("left out as text with over %d different values", maxLevels)
 
 // chooseFeatures takes every column but the target and those that would teach a network nothing.
 func (t *table) chooseFeatures() error {
+	const tooManyForChance = 50
 	values := make([]int, len(t.columns)) // that are not missing
 	t.everyRow(func(_ int, cells []float64) {
 		for j, value := range cells {
 			if !math.IsNaN(value) {
 				values[j]++
+				t.columns[j].use(value)
 			}
 		}
 	})
-	firstNamed := slices.IndexFunc(t.columns, func(c *column) bool { return c.name != "" })
 	for j, c := range t.columns {
+		whole, different := t.wholeNumbers(c)
+		// Row numbers repeat where tables were joined.
+		areRowNames := len(c.usedLevels()) == values[j] || whole > 0 && different == whole || different > 2
+		leftOut := ""
 		switch {
-		case c == t.target:
-		case c.leftOutAs == countless && c.Exact:
-			return fmt.Errorf("%v has more than the limit of %d different values: leave it out with --ignore %d", c, maxLevels, c.position)
-		case c.kind == ignored:
-		case c.kind == category && !c.Exact && mostlyDiffer(len(c.levels), values[j]):
-			c.leaveOut(unique)
+		case c == t.target || c.kind == ignored:
+			continue
+		case c.isCountless && c.Exact:
+			cause := fmt.Sprintf("%v has more than the limit of %d different values", c, maxLevels)
+			return refuse(cause, flag("ignore", c.reference))
+		case c.isCountless:
+			leftOut = fmt.Sprintf("as text with over %d different values", maxLevels)
+		case !c.Exact && mostlyDiffer(len(c.usedLevels()), values[j]):
+			leftOut = "as text that differs in most rows, as names do (--categorical keeps it)"
 		case values[j] == 0:
-			c.leaveOut(valueless)
-		case t.isIndex(c, j < firstNamed, values[j]):
-			c.leaveOut(indexing)
-		default:
-			t.features = append(t.features, c)
-			const tooManyForChance = 50
-			if whole, different := t.wholeNumbers(c); whole >= tooManyForChance && different == whole {
-				t.notes.list("kept, though all different whole numbers, as identifiers are (--ignore leaves it out)", c.String())
-			}
+			leftOut = "for having no values"
+		case t.isIndexName(c) && !c.isDeclared && (j == 0 && t.rowNames || areRowNames):
+			leftOut = "as row names, or as row numbers with no name"
+		case whole >= tooManyForChance && different == whole:
+			t.notes.list("kept, though all different whole numbers, as identifiers are (--ignore leaves it out)",
+				c.String())
 		}
-		if c.leftOutAs != "" {
-			t.notes.list(c.leftOutAs, c.String())
+		if leftOut == "" {
+			t.features = append(t.features, c)
+		} else {
+			c.kind = ignored
+			t.notes.list("left out "+leftOut, c.String())
 		}
 	}
 	if len(t.features) == 0 {
-		return fmt.Errorf("no column is left to predict from; %s", strings.Join(t.notes.lines(""), "; "))
+		return errors.New("no column is left to predict from" + strings.Join(t.notes.lines("; "), ""))
 	}
 	return nil
 }
 
-func (c *column) leaveOut(as string) {
-	c.kind, c.leftOutAs, c.levels, c.spellings = ignored, as, nil, nil
-}
-
 // mostlyDiffer reports whether a column has too many different values for them to be categories.
 func mostlyDiffer(different, values int) bool {
-	const few = 20
-	return different > few && 2*different > values
+	return different > 20 && 2*different > values || different >= 5 && 10*different >= 9*values
 }
 
-// isIndex holds for the columns without a name that pandas and R write before the
-// others: names that all differ, or whole numbers, which repeat where tables were joined.
-func (t *table) isIndex(c *column, isLeading bool, values int) bool {
-	isRenamed := strings.HasPrefix(c.name, "Unnamed: 0") // by pandas, as "...1" is by readr
-	if !t.isText || !t.named || !isLeading && !isRenamed && c.name != "...1" {
-		return false
-	}
-	whole, different := t.wholeNumbers(c)
-	neverRepeats := whole > 0 && different == whole
-	return !c.isDeclared && (c.position == 1 && t.rowNames || len(c.levels) == values || neverRepeats || different > 2)
+// isIndexName holds for the columns without a name that pandas and R write before the others,
+// and for what pandas and readr call those when they read them.
+func (t *table) isIndexName(c *column) bool {
+	return t.isText && (c.position <= t.unnamedColumns || strings.HasPrefix(c.name, "Unnamed: 0") || c.name == "...1")
 }
 
 // wholeNumbers counts the first values of a column of delimited text, and the
 // different ones among them. Both are 0 unless they are all whole numbers.
 func (t *table) wholeNumbers(c *column) (n, different int) {
 	seen := map[float64]bool{}
-	for i := 0; t.isText && c.kind == numbers && i < t.rows && n < min(sampleRecords, 1<<20/len(t.columns)); i++ {
+	for i := 0; t.isText && c.isQuantity() && i < t.rows && n < min(sampleRows, 1<<20/len(t.columns)); i++ {
 		if value := c.cell(t.row(i, nil)); value == math.Trunc(value) {
 			seen[value], n = true, n+1
 		} else if !math.IsNaN(value) {
@@ -90,4 +86,120 @@ func (t *table) wholeNumbers(c *column) (n, different int) {
 		}
 	}
 	return n, len(seen)
+}
+
+// chooseRows keeps the rows with a target, and of those only the complete ones if gaps are dropped.
+func (d *Data) chooseRows(drops bool) (err error) {
+	d.usable = make([]int, 0, d.rows)
+	countGap := func(c *column, cell float64, row int) {
+		if math.IsInf(cell, 0) && err == nil {
+			err = fmt.Errorf("row %d, %v: the value is infinite; make it NaN, which is a missing value", row+1, c)
+		}
+		c.gaps++
+	}
+	d.everyRow(func(row int, cells []float64) {
+		if !isFinite(d.targetCells[row]) {
+			countGap(d.target, d.targetCells[row], row)
+			return
+		}
+		isComplete := true
+		for _, c := range d.features {
+			if !isFinite(c.cell(cells)) {
+				countGap(c, c.cell(cells), row)
+				isComplete = false
+			}
+		}
+		if isComplete || !drops {
+			d.usable = append(d.usable, row)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	gaps, dropped, advice := describeGaps(d.features), describeGaps([]*column{d.target}), ""
+	if !drops {
+		d.notes.list("filled gaps with the mean or no category, and marked them (--gaps drop drops the rows)", gaps...)
+	} else if len(gaps) > 0 {
+		dropped, advice = append(gaps, dropped...), " (--gaps fill keeps those with a target)"
+	}
+	d.subset = d.usable
+	if d.Len() == 0 {
+		return errors.New("every row has a missing value" + advice + ": " + joinSome(dropped))
+	}
+	heading := fmt.Sprintf("dropped %s with missing values, leaving %d", count(d.rows-d.Len(), "row"), d.Len())
+	d.notes.list(heading+advice, dropped...)
+	return d.countLevels()
+}
+
+func isFinite(value float64) bool { return math.Abs(value) <= math.MaxFloat64 }
+
+func (c *column) hasGaps() bool { return c.gaps > 0 }
+
+func describeGaps(columns []*column) []string {
+	describe := func(c *column) string { return fmt.Sprintf("%d in %v", c.gaps, c) }
+	return mapped(filter(columns, (*column).hasGaps), describe)
+}
+
+func (c *column) isCategory() bool { return c.kind == category }
+
+// countLevels counts the levels in the usable rows, and checks that those are text.
+func (d *Data) countLevels() error {
+	text := filter(d.features, (*column).isCategory)
+	all := append(slices.Clip(text), d.target)
+	for _, c := range all {
+		for i := range c.levels {
+			c.levels[i].uses = 0
+		}
+	}
+	if len(text) > 0 || d.target.isCategory() {
+		d.eachRow(d.usable, func(i int, cells []float64) {
+			d.target.use(d.targetCells[d.usable[i]])
+			for _, c := range text {
+				c.use(c.cell(cells))
+			}
+		})
+	}
+	for _, c := range all {
+		for _, l := range c.usedLevels() {
+			if err := c.checkText(l); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	shortCode = regexp.MustCompile(`^[A-Z]{2,5}$`)
+	answer    = regexp.MustCompile(`(?i)^(yes|no|true|false)$`)
+	dash      = regexp.MustCompile(`^[-–—.]+$`)
+)
+
+// checkClasses stops at a class that may be a missing value, and at a missing value that may be a class.
+func (d *Data) checkClasses() error {
+	c := d.target
+	classes := mapped(c.usedLevels(), func(l level) string { return l.text })
+	var doubtful level
+	isLikeNA := func(class string) bool {
+		return len(class) == 2 && hasLetter(class[:1]) && hasLetter(class[1:]) && !answer.MatchString(class) &&
+			class[0]&0x20 == c.na.text[0]&0x20 && class[1]&0x20 == c.na.text[1]&0x20
+	}
+	isCode := func(class string) bool { return shortCode.MatchString(class) && !answer.MatchString(class) }
+	if c.na.text != "" && (slices.ContainsFunc(classes, isLikeNA) || countFunc(classes, isCode) == len(classes)) {
+		doubtful = c.na
+	}
+	// Beside +, a dash is a sign.
+	isSign := func(class string) bool { return strings.Trim(class, "+/±") == "" }
+	for _, l := range c.usedLevels() {
+		if dash.MatchString(l.text) && !c.Exact && !slices.ContainsFunc(classes, isSign) {
+			doubtful = l
+		}
+	}
+	isDeclared := func(mark string) bool { return strings.EqualFold(mark, doubtful.text) }
+	marks := slices.Concat(c.Missing, c.NotMissing, d.flags.Missing, d.flags.NotMissing)
+	if doubtful.text == "" || slices.ContainsFunc(marks, isDeclared) {
+		return nil
+	}
+	cause := fmt.Sprintf("line %d, %v: %s may be a class or a missing value", doubtful.line, c, quote(doubtful.text))
+	return refuse(cause, flag("not-missing", c.mark(doubtful.text)), flag("missing", c.mark(doubtful.text)))
 }

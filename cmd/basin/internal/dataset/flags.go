@@ -22,27 +22,37 @@ type Flags struct {
 	AnyCase     []string `help:"Columns in which letter case never tells categories apart." placeholder:"COLUMN"`
 	Missing     []string `help:"More values that mean missing, such as --missing=-999, or age=0 for one column." placeholder:"[COLUMN=]VALUE"`
 	NotMissing  []string `help:"Usual marks of a missing value that are real values here, such as NA, or garage=NA." placeholder:"[COLUMN=]VALUE"`
-	Gaps        string   `help:"Drop the rows that lack a feature, or fill and mark the gaps. Default: drop, unless that loses over half the rows or a class." placeholder:"drop|fill"`
+	Gaps        string   `help:"Drop the rows that lack a feature, or fill and mark the gaps. Default: fill." placeholder:"drop|fill"`
 	DropLines   []string `help:"Lines of the table to leave out, such as 1-3,57." placeholder:"LINES"`
 	Header      string   `help:"Whether the table's first row names its columns." placeholder:"yes|no"`
 	Delimiter   string   `help:"What separates the cells: one character, tab or space." placeholder:"CHAR"`
 	Decimal     string   `help:"The decimal mark." placeholder:"point|comma"`
+	Dates       string   `help:"The order of day, month and year in dates such as 01/02/2021." placeholder:"dmy|mdy|ymd"`
 	Encoding    string   `help:"The table's text encoding, such as windows-1251 or shift_jis." placeholder:"NAME"`
+
+	isOfTest, isOfLabels bool
+}
+
+// dropFlag names the flag that gives DropLines, if one does.
+func (f Flags) dropFlag() string {
+	switch {
+	case f.isOfLabels:
+		return ""
+	case f.isOfTest:
+		return "test-drop-lines"
+	}
+	return "drop-lines"
 }
 
 // Args gives the flags that are set as command-line words.
 func (f Flags) Args() []string {
 	var words []string
-	for _, flag := range kong.Must(&f, kong.NoDefaultHelp()).Model.Flags {
-		value, _ := flag.Target.Interface().(string)
-		if list, ok := flag.Target.Interface().([]string); ok {
+	for _, field := range kong.Must(&f, kong.NoDefaultHelp()).Model.Flags {
+		value, _ := field.Target.Interface().(string)
+		if list, ok := field.Target.Interface().([]string); ok {
 			value = kong.JoinEscaped(list, ',')
 		}
-		if strings.HasPrefix(value, "-") {
-			words = append(words, "--"+flag.Name+"="+value)
-		} else if value != "" {
-			words = append(words, "--"+flag.Name, value)
-		}
+		words = append(words, flag(field.Name, value)...)
 	}
 	return words
 }
@@ -67,6 +77,8 @@ func (f Flags) CheckForm() error {
 		return fmt.Errorf("--header is yes or no, not %s", quote(f.Header))
 	case !slices.Contains([]string{"", "point", "comma"}, f.Decimal):
 		return fmt.Errorf("--decimal is point or comma, not %s", quote(f.Decimal))
+	case f.Dates != "" && !slices.Contains(dateOrders, f.Dates):
+		return fmt.Errorf("--dates is dmy, mdy or ymd, not %s", quote(f.Dates))
 	}
 	if _, err := f.delimiter(); err != nil {
 		return err
@@ -74,12 +86,12 @@ func (f Flags) CheckForm() error {
 	if _, err := f.droppedLines(); err != nil {
 		return err
 	}
-	_, err := namedEncoding(f.Encoding)
+	_, err := decoder(f.Encoding)
 	return err
 }
 
 // delimiter is 0 when it is left to be guessed.
-func (f Flags) delimiter() (byte, error) {
+func (f Flags) delimiter() (rune, error) {
 	d := f.Delimiter
 	for delimiter, name := range delimiterNames {
 		if d == name {
@@ -91,8 +103,8 @@ func (f Flags) delimiter() (byte, error) {
 		return 0, nil
 	case d == `\t`:
 		return '\t', nil
-	case len(d) == 1 && d[0] < utf8.RuneSelf && !strings.ContainsAny(d, "\"\r\n"):
-		return d[0], nil
+	case len(d) == 1 && d[0] < utf8.RuneSelf && !strings.ContainsAny(d, "\"\r\n\x00"):
+		return rune(d[0]), nil
 	}
 	return 0, fmt.Errorf("--delimiter is one ASCII character, tab or space, not %s", quote(d))
 }

@@ -47,11 +47,7 @@ func float32Resolves(low, high float64) bool {
 
 func (h rowHasher) hash(features []*column, cells []float64, target float64) (sum uint64) {
 	for k, c := range features {
-		value := c.value(c.cell(cells))
-		if c.kind == category {
-			value = max(value, unknown)
-		}
-		sum += h.term(k, value)
+		sum += h.term(k, c.value(c.cell(cells)))
 	}
 	if h.class != nil {
 		target = h.class(target)

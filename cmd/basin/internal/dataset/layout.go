@@ -2,179 +2,289 @@ package dataset
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 )
 
-// layoutFinder tells titles, a header and rows apart, mainly by where words
-// stand in columns that otherwise hold numbers.
-type layoutFinder struct {
-	records []record
+// A text's layout and the kinds of its columns are judged from its start.
+const (
+	sampleRows  = 1000
+	sampleCells = 20_000
+	sampleBytes = 320 << 10
+	// A wide table gives more cells than that, to reach past any title and header.
+	fewestSampleRows = 12
+)
+
+// noHeader is the index of the header of a table that has none.
+const noHeader = -1
+
+// cellKind is what a cell looks like, before anything is known of its column.
+type cellKind int
+
+const (
+	gapCell cellKind = iota
+	wordCell
+	dateCell
+	numberCell
+)
+
+// sample is the first records of a text. It tells titles, a header and rows apart, mainly by where words stand in
+// columns that otherwise hold numbers or dates.
+type sample struct {
+	rows    []record
 	width   int
-	numeric []bool // by column
-	// firstNumbered is the first line that starts with a number.
-	firstNumbered int
-	missing       missingMarks
-	how           reading
+	missing missingMarks
+	kinds   []cellKind // of most cells, by column
 }
 
-// findLayout finds where in the first records the header and the rows are.
-func (r *textReader) findLayout(records []record) error {
-	width := len(r.columns)
-	f := layoutFinder{records: records, width: width, numeric: make([]bool, width), missing: anyColumnMarks(r.how.Flags), how: r.how}
-	for j := range f.numeric {
-		f.numeric[j] = mostlyNumbers(records, width, j, f.missing)
-	}
-	if i := slices.IndexFunc(records, func(r record) bool { return r.numbers[0].isNumber() }); i >= 0 {
-		f.firstNumbered = records[i].line
-	}
-	padded := f.padShortHeader()
-	header, firstRow, err := f.find()
-	if err != nil {
-		return err
-	}
-	if firstRow == len(records) {
-		return errNoRows
-	}
-	for i, above := range records[:firstRow] {
-		// The rows start right below, since one with nothing in its cells is no record.
-		switch r.firstLine = above.line + 1; {
-		case i == header:
-			r.header, r.headerLine, r.unitsRow, r.rowNames = above.cells[:width], above.line, firstRow > i+1, i == padded
-		case header < 0 && !above.comment && above.filled() > 1:
-			return f.errTitle(above, records[firstRow:], r.dialect)
-		default:
-			r.notes.list("skipped above the rows", fmt.Sprintf("line %d (%s)", above.line, quote(strings.TrimSpace(strings.Join(above.cells, " ")))))
-		}
-	}
-	return nil
-}
-
-// errTitle advises dropping the lines above the rows, if the rest is a table.
-func (f layoutFinder) errTitle(title record, rows []record, d dialect) error {
-	first := &fault{cause: fmt.Sprintf("line %d has %s and the rows below have %d", title.line, count(title.used(), "cell"), f.width), isMisfit: true}
-	if f.isOneShort(title) && title.line+1 == rows[0].line && f.how.Header == "" {
-		first.remedies = []string{"--header yes (if each row starts with its name)"}
-	}
-	var found faults
-	found.add(first, span{title.line, rows[0].line - 1})
-	good := 0
+func newSample(rows []record, missing missingMarks) *sample {
+	s := &sample{rows: rows, width: 1, missing: missing}
+	// The width is the usual number of cells, less any that a final delimiter adds.
+	plain := filter(rows, func(r record) bool { return !r.mayBeComment() })
+	usual, _ := commonest(mapped(plain, func(r record) int { return len(r.cells) }))
 	for _, r := range rows {
-		if r.fits(f.width) {
-			good++
-		} else if !r.comment {
-			found.add(first, span{r.line, r.line})
+		if len(r.cells) == usual {
+			s.width = max(s.width, r.used())
 		}
 	}
-	return found.err(d, good)
+	fitting := s.below(noHeader)
+	for j := range s.width {
+		kinds := mapped(cellsIn(fitting, j), s.kindOf)
+		kind, _ := commonest(filter(kinds, func(k cellKind) bool { return k != gapCell }))
+		s.kinds = append(s.kinds, max(kind, wordCell))
+	}
+	return s
 }
 
-// mostlyNumbers reports whether at least half the values of column j are numbers.
-func mostlyNumbers(records []record, width, j int, missing missingMarks) bool {
-	numbers, words := 0, 0
-	for _, r := range records {
-		switch {
-		case !r.fits(width) || missing.inNumbers(r.cells[j]):
-		case r.numbers[j].isNumber():
-			numbers++
-		default:
+func cellsIn(rows []record, j int) []string {
+	return mapped(rows, func(r record) string { return r.cells[j] })
+}
+
+// below gives the records after the i-th that have the table's width.
+func (s *sample) below(i int) []record {
+	return filter(s.rows[i+1:], func(r record) bool { return !r.isComment && r.fits(s.width) })
+}
+
+func (s *sample) kindOf(cell string) cellKind {
+	switch cell = strings.ToValidUTF8(cell, ""); {
+	case s.missing.inNumbers(cell):
+		return gapCell
+	case isNumber(cell):
+		return numberCell
+	case isDate(cell):
+		return dateCell
+	}
+	return wordCell
+}
+
+// tally counts what a record has in the columns of numbers or dates: such values, and words.
+func (s *sample) tally(r record) (values, words int) {
+	for j, kind := range s.kinds {
+		if kind == wordCell {
+			continue
+		}
+		// A unit that no other row has tells the name 1stFloor from the quantity 12 kg.
+		unit := parseWritten(r.cells[j]).unit
+		hasUnit := func(other record) bool {
+			return other.line != r.line && other.fits(s.width) && parseWritten(other.cells[j]).unit == unit
+		}
+		switch found := s.kindOf(r.cells[j]); {
+		case found == kind && (unit == "" || slices.ContainsFunc(s.rows, hasUnit)):
+			values++
+		case found != gapCell:
 			words++
 		}
 	}
-	return numbers > 0 && numbers >= words
+	return values, words
 }
 
-// find gives the indices of the header, or -1, and of the first row.
-func (f layoutFinder) find() (header, firstRow int, err error) {
-	if f.how.Header == "no" {
-		return -1, max(0, slices.IndexFunc(f.records, func(r record) bool { return !r.comment && r.fits(f.width) })), nil
-	}
-	start := slices.IndexFunc(f.records, f.isFullRow)
-	if start < 0 {
-		start = max(0, slices.IndexFunc(f.records, func(r record) bool { return r.fits(f.width) }))
-	}
-	// Export details above the header can look like rows, so the target's name comes first.
-	header = slices.IndexFunc(f.records, func(r record) bool { return f.isNames(r) && r.filled() > 1 && f.namesTarget(r) })
-	if header < 0 {
-		header = slices.IndexFunc(f.records[:start+1], f.namesTrainingColumns)
-	}
-	if header < 0 {
-		header = f.bestNames(f.records[:start])
-	}
-	if header >= 0 {
-		firstRow = header + 1
-		for firstRow+1 < len(f.records) && f.isUnits(f.records[firstRow], f.records[max(start, firstRow+1):]) {
-			firstRow++
+// compareText looks for the i-th record's text below it. lonely are the columns
+// whose other values all stand some times each, while this one never does again.
+func (s *sample) compareText(i, timesEach int) (lonely []int, recurs bool) {
+	below := s.below(i)
+	for j, cell := range s.rows[i].cells[:s.width] {
+		if s.kinds[j] != wordCell || s.missing.inText(cell) {
+			continue
 		}
-		return header, firstRow, nil
-	}
-	isHeader := f.how.Header == "yes"
-	if !isHeader {
-		if isHeader, err = f.namesColumns(f.records[start], f.records[start+1:]); err != nil {
-			return 0, 0, err
+		others := distinct(mapped(cellsIn(below, j), strings.ToLower))
+		if slices.Contains(others, strings.ToLower(cell)) {
+			recurs = true
+		} else if len(below) > 0 && timesEach*len(others) <= len(below) {
+			lonely = append(lonely, j)
 		}
 	}
-	if isHeader {
-		return start, start + 1, nil
-	}
-	for start > 0 && f.isSparseRow(f.records[start-1]) {
-		start--
-	}
-	return -1, start, nil
+	return lonely, recurs
 }
 
-// tally counts the numbers and the words that r has in numeric columns.
-func (f layoutFinder) tally(r record) (numbers, words int) {
-	for j, numeric := range f.numeric {
-		switch {
-		case !numeric || f.missing.inNumbers(r.cells[j]):
-		case r.numbers[j].isNumber() && f.hasUsualUnit(r, j):
-			numbers++
-		default:
-			words++
-		}
-	}
-	return numbers, words
-}
+func (s *sample) isAllText() bool { return slices.Max(s.kinds) == wordCell }
 
-// hasUsualUnit tells a name such as "1stFloor" from a quantity such as "12 kg".
-func (f layoutFinder) hasUsualUnit(r record, j int) bool {
-	unit := r.numbers[j].unit
-	return unit == "" || slices.ContainsFunc(f.records, func(other record) bool {
-		return other.line != r.line && other.fits(f.width) && other.numbers[j].unit == unit
-	})
+// isNames holds for a record that has words, and no values, over the numbers.
+func (s *sample) isNames(r record) bool {
+	if !r.fits(s.width) || 2*len(r.filled()) < s.width {
+		return false
+	}
+	values, words := s.tally(r)
+	return values == 0 && words > 0
 }
 
 // isFullRow holds for a record that is neither a title nor plainly a header.
-func (f layoutFinder) isFullRow(r record) bool {
-	if r.comment || !r.fits(f.width) || 2*r.filled() <= f.width {
+func (s *sample) isFullRow(r record) bool {
+	if r.mayBeComment() || !r.fits(s.width) || 2*len(r.filled()) <= s.width {
 		return false
 	}
-	numbers, _ := f.tally(r)
-	return numbers > 0 || !slices.Contains(f.numeric, true)
+	values, _ := s.tally(r)
+	return values > 0 || s.isAllText() || s.isIndexedText(r)
 }
 
-// isSparseRow holds for a row that is too incomplete to pass isFullRow. Predictions
-// are known by their order, so for them it holds for whatever may be a row.
-func (f layoutFinder) isSparseRow(r record) bool {
-	if f.how.sink != nil && !r.comment && (r.fits(f.width) || r.numbers[0].isNumber()) {
-		return true
-	}
-	if r.comment || !r.fits(f.width) || r.filled() < 2 {
-		return false
-	}
-	_, words := f.tally(r)
-	return words == 0
+// isIndexedText holds for the header of a table whose only numbers are its unnamed first column.
+func (s *sample) isIndexedText(r record) bool {
+	return r.cells[0] == "" && len(r.filled()) == s.width-1 && slices.Max(s.kinds[1:]) == wordCell
 }
 
-// isUnits holds for words over all the numbers. One word is enough unless the
-// record's text shows it to be a row. A row that wants a prediction is given the
-// benefit of the doubt, unless the training file had units too.
-func (f layoutFinder) isUnits(r record, below []record) bool {
-	if !r.fits(f.width) || f.how.sink != nil && !f.how.like.unitsRow {
+// startWithNames holds if the first cells below the i-th record all differ, and do not begin with a fraction.
+func (s *sample) startWithNames(i int) bool {
+	names := cellsIn(s.below(i), 0)
+	return len(names) > 0 && !hasFraction(names[0]) && len(distinct(append(names, ""))) == len(names)+1
+}
+
+// padShortHeader finds a header that has no cell over the rows' names, as R's write.table leaves it, and gives it one.
+// It returns the record's index.
+func (s *sample) padShortHeader(isHeader func(record) bool, flags Flags) (int, error) {
+	i := slices.IndexFunc(s.rows, func(r record) bool { return !r.mayBeComment() && r.fits(s.width) }) - 1
+	if i < 0 || flags.Header == "no" || s.isNames(s.rows[i+1]) || isHeader(s.rows[i+1]) {
+		return noHeader, nil
+	}
+	r := &s.rows[i]
+	if r.mayBeComment() || r.used() != s.width-1 || len(r.filled()) < max(2, s.width-1) {
+		return noHeader, nil
+	}
+	r.cells = slices.Insert(r.cells, 0, "")
+	if values, _ := s.tally(*r); flags.Header == "yes" || s.startWithNames(i) && (values == 0 || isHeader(*r)) {
+		return i, nil
+	}
+	cause := fmt.Sprintf("line %d has %s and the rows below have %d, as if each started with its name",
+		r.line, count(s.width-1, "cell"), s.width)
+	return noHeader, refuse(cause, flag("header", "yes"), flag(flags.dropFlag(), fmt.Sprint(r.line)))
+}
+
+// guessHeader gives the index of a training file's header: the row that names the target, or else the row of words
+// above the values.
+func (s *sample) guessHeader(namesTarget func(record) bool, isSaid bool) (int, error) {
+	start := slices.IndexFunc(s.rows, s.isFullRow)
+	if start < 0 {
+		start = slices.IndexFunc(s.rows, func(r record) bool { return r.fits(s.width) })
+	}
+	// Details of an export can look like rows, so the target's name comes first.
+	if i := s.bestNames(len(s.rows), namesTarget); i != noHeader || start < 0 {
+		return i, nil
+	}
+	named := slices.IndexFunc(s.rows, func(r record) bool { return r.fits(s.width) && namesTarget(r) })
+	if named >= 0 && (named <= start || s.isAllText()) {
+		return named, nil
+	}
+	if i := s.bestNames(start, func(record) bool { return true }); i != noHeader {
+		return i, nil
+	}
+	if isSaid {
+		return start, nil
+	}
+	return s.judgeFirstRow(start)
+}
+
+// bestNames picks the header among the first n records. A row of groups or of units has fewer different cells.
+func (s *sample) bestNames(n int, qualifies func(record) bool) int {
+	best, most := noHeader, 0
+	for i, r := range s.rows[:n] {
+		if !s.isNames(r) || !qualifies(r) {
+			continue
+		}
+		// Of equals, the first is the header and the second its units, unless something stands between them.
+		different := len(distinct(r.filled()))
+		isApart := best != noHeader && i == best+1 && (r.line > s.rows[best].line+1 || s.rows[best].mayBeComment())
+		if different > most || different == most && isApart {
+			best, most = i, different
+		}
+	}
+	return best
+}
+
+// judgeFirstRow decides on a record that has values where the rows have them, or heads a table of text alone.
+func (s *sample) judgeFirstRow(i int) (int, error) {
+	const timesEach = 8
+	r := s.rows[i]
+	values, words := s.tally(r)
+	lonely, recurs := s.compareText(i, timesEach)
+	counts, standsOut := s.judgeNumbers(i)
+	headsIndex := r.cells[0] == "" && len(r.filled()) == s.width-1 && len(s.below(i)) > 2 && s.startWithNames(i)
+	hasFractions := func(r record) bool { return slices.ContainsFunc(r.cells, hasFraction) }
+	j, because := 0, ""
+	switch {
+	case !recurs && (headsIndex || values == 0):
+		return i, nil
+	case counts && (words > 0 || lonely != nil || r.cells[0] == "" || slices.ContainsFunc(s.below(i), hasFractions)):
+		return i, nil // as pandas names the columns of a plain array
+	case words > 0:
+		because = "it mixes words and numbers"
+		for j+1 < s.width && (s.kinds[j] == wordCell || s.kindOf(r.cells[j]) == gapCell || isPlain(r.cells[j])) {
+			j++
+		}
+	case counts || standsOut && !recurs:
+		because = "its numbers run in order, unlike those below"
+	case lonely != nil && !recurs:
+		j, because = lonely[0], "no row below has this value"
+	default:
+		return noHeader, nil
+	}
+	cause := fmt.Sprintf("line %d, column %d (%s): cannot tell whether this line names the columns, because %s",
+		r.line, j+1, quote(r.cells[j]), because)
+	return noHeader, refuse(cause, flag("header", "yes"), flag("header", "no"))
+}
+
+// judgeNumbers reports whether the numbers of the i-th record count 0, 1, 2 and so on, and whether they stand out
+// as years or wavelengths do over a table: they run in order, in even steps or unlike the rest of their columns.
+func (s *sample) judgeNumbers(i int) (counts, standsOut bool) {
+	r, below := s.rows[i], s.below(i)
+	var numbers, steps []float64
+	odd := 0
+	for j, cell := range r.cells[:s.width] {
+		if !isPlain(cell) {
+			continue
+		}
+		value, others := numberIn(cell), filter(cellsIn(below, j), isNumber)
+		if numbers != nil {
+			steps = append(steps, value-numbers[len(numbers)-1])
+		}
+		numbers = append(numbers, value)
+		if values := distinct(mapped(others, numberIn)); len(others) > 2 {
+			low, high := values[0], values[len(values)-1]
+			isFar := max(low-value, value-high) > high-low
+			if isFar || !strings.ContainsAny(cell, ".,") && 4*countFunc(others, hasFraction) > 3*len(others) {
+				odd++
+			}
+		}
+	}
+	if steps == nil || slices.Min(steps) <= 0 && slices.Max(steps) >= 0 {
+		return false, false
+	}
+	const manySteps, largeStart = 4, 1000
+	isEven := slices.Min(steps) == slices.Max(steps)
+	counts = isEven && numbers[0] == 0 && steps[0] == 1 && r.used() > 2
+	isSeries := isEven && len(steps) > 1 && (len(steps) >= manySteps || math.Abs(numbers[0]) >= largeStart)
+	return counts, 2*odd > len(numbers) || isSeries
+}
+
+// isSubheader holds for a record under the header that is not data: units, a survey's second line of names, or totals.
+func (s *sample) isSubheader(i int) bool {
+	const timesEach = 3
+	r := s.rows[i]
+	if i+1 == len(s.rows) || !r.fits(s.width) {
 		return false
 	}
-	numbers, words := f.tally(r)
-	_, recurs := f.compareText(r, below)
-	return numbers == 0 && (words > 1 || words == 1 && !recurs)
+	values, words := s.tally(r)
+	lonely, recurs := s.compareText(i, timesEach)
+	if values > 0 {
+		return !recurs && summaryLabel(r) == totalLabel
+	}
+	return words > 1 || !recurs && (words == 1 || len(lonely) > 1 || len(lonely) == 1 && !s.isAllText())
 }

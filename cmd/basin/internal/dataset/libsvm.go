@@ -2,10 +2,8 @@ package dataset
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"regexp"
 	"slices"
@@ -18,35 +16,25 @@ var (
 	libsvmLine = regexp.MustCompile(`^([-+.\d][-+.,\deE]* )?(qid:\d+ )?(\d+:[-+.\w]+ )*$`)
 	// Times of day are the one other thing that such lines can be. No number has their zero.
 	timesOfDay = regexp.MustCompile(`^(\S+ (\d\d?:[0-5]\d )*\n)+$`)
-	paddedTime = regexp.MustCompile(` 0\d:|:0\d `)
+	paddedTime = regexp.MustCompile(`(^|\s)0\d:|:0\d `)
 )
 
-// isLIBSVM holds if nearly all the first lines have the form, so that a damaged one is reported as that.
-func (h head) isLIBSVM(d dialect) bool {
-	if d.delimiter != 0 || !bytes.Contains(h.text, []byte(":")) {
-		return false
-	}
-	d.delimiter = blanks
-	var lines, matches int
-	var matching strings.Builder
-	_ = h.scan(d, func(s *scanner) { // the full reading meets any error in its turn
-		if cells := withoutComment(s.cells); len(cells) > 0 {
-			line := string(bytes.Join(cells, []byte(" "))) + " "
-			if lines++; libsvmLine.MatchString(line) {
-				matches++
-				matching.WriteString(line + "\n")
-			}
-		}
-	})
-	text := matching.String()
-	return 4*matches >= 3*lines && strings.Contains(text, ":") && (!timesOfDay.MatchString(text) || !paddedTime.MatchString(text))
+func sparseWords(l line) []string {
+	text, _, _ := bytes.Cut(l.text, []byte("#"))
+	return strings.Fields(string(text))
 }
 
-func withoutComment(cells [][]byte) [][]byte {
-	if i := slices.IndexFunc(cells, func(cell []byte) bool { return bytes.HasPrefix(cell, []byte("#")) }); i >= 0 {
-		return cells[:i]
+// isLIBSVM holds if nearly all the first lines have the form, so that a damaged one is reported as that.
+func isLIBSVM(first []line) bool {
+	if !slices.ContainsFunc(first, func(l line) bool { return bytes.ContainsRune(l.text, ':') }) {
+		return false
 	}
-	return cells
+	lines := mapped(first, func(l line) string { return strings.Join(sparseWords(l), " ") + " " })
+	lines = filter(lines, isFilled)
+	matching := filter(lines, libsvmLine.MatchString)
+	text := strings.Join(matching, "\n") + "\n"
+	areTimes := timesOfDay.MatchString(text) && paddedTime.MatchString(text)
+	return 4*len(matching) >= 3*len(lines) && strings.Contains(text, ":") && !areTimes
 }
 
 // entry is a feature that is not 0.
@@ -57,26 +45,26 @@ type entry struct {
 
 type sparseRow struct {
 	label   float64 // NaN if there is none
-	entries []entry
+	entries []entry // in order
 }
 
-func parseSparseRow(cells [][]byte) (sparseRow, error) {
-	row := sparseRow{label: math.NaN(), entries: make([]entry, 0, len(cells))}
-	for i, cell := range cells {
-		key, text, isPair := bytes.Cut(cell, []byte(":"))
+func parseSparseRow(words []string) (sparseRow, error) {
+	row := sparseRow{label: math.NaN(), entries: make([]entry, 0, len(words))}
+	for i, word := range words {
+		key, text, isPair := strings.Cut(word, ":")
 		if !isPair {
-			text = cell
+			text = word
 		}
-		value, err := strconv.ParseFloat(string(text), 64)
-		index, indexErr := strconv.ParseUint(string(key), 10, 31)
+		value, err := strconv.ParseFloat(text, 64)
+		index, indexErr := strconv.ParseUint(key, 10, 31)
 		switch {
-		case i == 0 && !isPair && bytes.Contains(cell, []byte(",")):
-			return row, fmt.Errorf("%s is several labels, and basin predicts one", quote(string(cell)))
+		case i == 0 && !isPair && strings.Contains(word, ","):
+			return row, fmt.Errorf("%s is several labels, and basin predicts one", quote(word))
 		case i == 0 && !isPair && err == nil:
 			row.label = value
-		case isPair && string(key) == "qid":
+		case isPair && key == "qid":
 		case !isPair || err != nil || indexErr != nil:
-			return row, fmt.Errorf("%s is not LIBSVM's index:value", quote(string(cell)))
+			return row, fmt.Errorf("%s is not LIBSVM's index:value", quote(word))
 		case index >= maxColumns:
 			return row, fmt.Errorf("the index %d is %w", index, errTooWide)
 		default:
@@ -90,84 +78,100 @@ func parseSparseRow(cells [][]byte) (sparseRow, error) {
 	return row, nil
 }
 
-// indexRange is the features of a sparse table, whose columns are label, f1, f2 and so on.
-type indexRange struct{ first, last int }
+// sparseFile is in LIBSVM's format. Its columns are label, f1, f2 and so on.
+type sparseFile struct {
+	*table
+	lines   *lines
+	indices span
+	current sparseRow
+	held    []sparseRow // by infer, since the width is known only at the end
+}
 
-// expand gives a row's cells, with its zeros and without what lies outside the range.
-func (r indexRange) expand(row sparseRow, cells []float64) []float64 {
+func (f *sparseFile) nameColumns() {
+	f.named, f.columns = true, newColumns(f.indices.last-f.indices.first+2)
+	for j, c := range f.columns {
+		c.name, c.kind = fmt.Sprint("f", f.indices.first+j-1), numbers
+	}
+	f.columns[0].name = "label"
+	f.facts = fmt.Sprintf("LIBSVM: label, and f%d to f%d", f.indices.first, f.indices.last)
+}
+
+func (f *sparseFile) infer() error {
+	f.indices = span{1, 1}
+	err := f.collect(f.scan, func([]float64) int {
+		f.held, f.indices = append(f.held, f.current), f.cover()
+		return f.indices.last - f.indices.first + 2
+	})
+	if err != nil {
+		return err
+	}
+	f.nameColumns()
+	return f.applyFlags()
+}
+
+func (f *sparseFile) follow(trained *table) error {
+	if len(trained.columns) < 2 || trained.columns[1].name != "f0" && trained.columns[1].name != "f1" {
+		return errors.New("this is a LIBSVM file, and the training data was not")
+	}
+	first := int(trained.columns[1].name[1] - '0')
+	f.indices = span{first, first + len(trained.columns) - 2}
+	f.nameColumns()
+	return f.adopt(trained)
+}
+
+// cover gives the range of indices that also holds the current row's.
+func (f *sparseFile) cover() span {
+	wider := f.indices
+	for _, e := range f.current.entries {
+		wider = span{min(wider.first, int(e.index)), max(wider.last, int(e.index))}
+	}
+	return wider
+}
+
+// scan makes each row the current one, and visits it without cells.
+func (f *sparseFile) scan(visit func(row) error) (err error) {
+	for l, ok := f.lines.next(); ok; l, ok = f.lines.next() {
+		words, r := sparseWords(l), row{line: l.number}
+		if len(words) == 0 {
+			continue
+		}
+		if f.current, err = parseSparseRow(words); err != nil {
+			r.fault = &fault{cause: fmt.Sprintf("line %d: %v", l.number, err), isNoRow: true, hasNumber: true}
+		}
+		if err := visit(r); err != nil {
+			return err
+		}
+	}
+	return f.lines.err
+}
+
+// expand gives a row's cells, with its zeros and without what lies outside the indices.
+func (f *sparseFile) expand(r sparseRow, cells []float64) []float64 {
 	clear(cells)
-	cells[0] = row.label
-	for _, e := range row.entries {
-		if index := int(e.index); r.first <= index && index <= r.last {
-			cells[1+index-r.first] = e.value
+	cells[0] = r.label
+	for _, e := range r.entries {
+		if f.indices.contains(int(e.index)) {
+			cells[1+int(e.index)-f.indices.first] = e.value
 		}
 	}
 	return cells
 }
 
-// cover gives the range that also holds a row's indices.
-func (r indexRange) cover(row sparseRow) indexRange {
-	for _, e := range row.entries {
-		r = indexRange{min(r.first, int(e.index)), max(r.last, int(e.index))}
-	}
-	return r
+func (f *sparseFile) each(visit func(row) error) error {
+	cells := make([]float64, len(f.columns))
+	return f.scan(func(r row) error {
+		if f.cover() != f.indices {
+			f.notes.list("left out indices that the training data never has", fmt.Sprint("line ", r.line))
+		}
+		r.cells = f.convert(f.expand(f.current, cells), r.line)
+		return visit(r)
+	})
 }
 
-func (t *table) prepareSparse(r indexRange) error {
-	t.named, t.columns = true, newColumns(r.last-r.first+2)
-	for j, c := range t.columns {
-		c.name, c.kind = fmt.Sprint("f", r.first+j-1), numbers
+func (f *sparseFile) hold() error {
+	if f.held == nil {
+		return f.holdRows(f.each)
 	}
-	t.columns[0].name = "label"
-	return t.prepare()
-}
-
-// readLIBSVM keeps the rows sparse, since a training file's width is known only at its end.
-func (t *table) readLIBSVM(text io.Reader, d dialect) error {
-	indices, like := indexRange{1, 1}, t.how.like
-	if like != nil {
-		if len(like.columns) < 2 || like.columns[1].name != "f0" && like.columns[1].name != "f1" {
-			return errors.New("this is a LIBSVM file, and the training data was not")
-		}
-		indices.first = int(like.columns[1].name[1] - '0')
-		indices.last = indices.first + len(like.columns) - 2
-		if err := t.prepareSparse(indices); err != nil {
-			return err
-		}
-	}
-	var rows []sparseRow
-	var cells []float64
-	take := func(words [][]byte, line int) error {
-		row, err := parseSparseRow(words)
-		if err != nil {
-			return t.reject(&fault{cause: fmt.Sprintf("line %d: %v", line, err)}, line)
-		}
-		if like == nil {
-			indices = indices.cover(row)
-		} else if indices.cover(row) != indices {
-			t.notes.list("left out indices that the training data never has", fmt.Sprint("line ", line))
-		}
-		width := indices.last - indices.first + 2
-		if cells = slices.Grow(cells[:0], width)[:width]; t.how.sink != nil {
-			t.convert(indices.expand(row, cells), line)
-		} else {
-			rows = append(rows, row)
-		}
-		return t.accept(cells, line)
-	}
-	d.delimiter = blanks
-	s := newScanner(text, d)
-	var err error
-	for err == nil && s.scan() {
-		if words := withoutComment(s.cells); len(words) > 0 {
-			err = take(words, s.line)
-		}
-	}
-	if err = cmp.Or(t.faults.err(d, t.rows), err, s.err); err == nil && like == nil {
-		err = t.prepareSparse(indices)
-	}
-	if t.noteShape(fmt.Sprintf("LIBSVM: label, and f%d to f%d", indices.first, indices.last)); err == nil && t.how.sink == nil {
-		t.holdNumbers(func(i int, spare []float64) []float64 { return indices.expand(rows[i], spare) })
-	}
-	return err
+	f.holdNumbers(func(i int, spare []float64) []float64 { return f.expand(f.held[i], spare) })
+	return nil
 }

@@ -17,7 +17,8 @@ type missingMarks struct {
 var usualMissing = missingMarks{marks: map[string]bool{
 	"": true, "na": true, "n/a": true, "nan": true, "-nan": true, "null": true, "?": true, "<na>": true, `\n`: true,
 	"#n/a": true, "#div/0!": true, "#value!": true, "#ref!": true, "#num!": true, "#name?": true, "#null!": true,
-	"none": false, "nil": false, "missing": false, "n.a.": false, "-": false, "--": false, "–": false, "—": false, ".": false, "..": false,
+	"none": false, "nil": false, "missing": false, "n.a.": false,
+	"-": false, "--": false, "–": false, "—": false, ".": false, "..": false,
 }}
 
 // with gives m less some marks and then with some more.
@@ -28,13 +29,13 @@ func (m missingMarks) with(missing, notMissing []string) missingMarks {
 	m = missingMarks{maps.Clone(m.marks), slices.Clone(m.numbers)}
 	for _, mark := range notMissing {
 		delete(m.marks, strings.ToLower(mark))
-		if value, ok := parsePlain([]byte(mark), decimalPoint); ok {
+		if value, ok := parsePlain(mark, decimalPoint); ok {
 			m.numbers = slices.DeleteFunc(m.numbers, func(v float64) bool { return v == value })
 		}
 	}
 	for _, mark := range missing {
-		m.marks[strings.ToLower(cleanCell([]byte(mark)))] = true
-		if value, ok := parsePlain([]byte(mark), decimalPoint); ok {
+		m.marks[strings.ToLower(cleanCell(mark))] = true
+		if value, ok := parsePlain(mark, decimalPoint); ok {
 			m.numbers = append(m.numbers, value)
 		}
 	}

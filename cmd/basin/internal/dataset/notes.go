@@ -18,26 +18,18 @@ func quote(text string) string {
 // mostListed is the most items that a message lists.
 const mostListed = 12
 
-// enumerate joins the first few of n items.
-func enumerate(n int, item func(i int) string) string {
-	shown := make([]string, min(n, mostListed))
-	for i := range shown {
-		shown[i] = item(i)
-	}
-	list := strings.Join(shown, ", ")
+// listSome joins the first few of n items.
+func listSome(items []string, n int) string {
+	list := strings.Join(items[:min(len(items), mostListed)], ", ")
 	if n > mostListed {
 		list += fmt.Sprintf(" and %d more", n-mostListed)
 	}
 	return list
 }
 
-func joinSome(items []string) string {
-	return enumerate(len(items), func(i int) string { return items[i] })
-}
+func joinSome(items []string) string { return listSome(items, len(items)) }
 
-func quoteSome(texts []string) string {
-	return enumerate(len(texts), func(i int) string { return quote(texts[i]) })
-}
+func quoteSome(texts []string) string { return joinSome(mapped(texts, quote)) }
 
 // count writes "1 row" or "2 rows".
 func count(n int, noun string) string {
@@ -87,7 +79,7 @@ func (n *notes) lines(prefix string) []string {
 	lines := make([]string, len(n.all))
 	for i, note := range n.all {
 		if lines[i] = prefix + note.heading; note.n > 0 {
-			lines[i] += ": " + enumerate(note.n, func(i int) string { return note.items[i] })
+			lines[i] += ": " + listSome(note.items, note.n)
 		}
 	}
 	return lines

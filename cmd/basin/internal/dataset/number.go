@@ -1,27 +1,27 @@
 package dataset
 
 import (
-	"bytes"
+	"cmp"
+	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/text/width"
 )
 
-// decimalMark is '.' or ',', or undecided while no number has shown which.
+// decimalMark is '.' or ',', or noMark while no number has shown which.
 type decimalMark byte
 
 const (
-	undecided    decimalMark = 0
+	noMark       decimalMark = 0
 	decimalPoint decimalMark = '.'
 	decimalComma decimalMark = ','
 )
 
-var markNames = map[decimalMark]string{decimalPoint: "point", decimalComma: "comma"}
-
-func (m decimalMark) String() string { return markNames[m] }
+func (m decimalMark) String() string {
+	return map[decimalMark]string{decimalPoint: "point", decimalComma: "comma"}[m]
+}
 
 func markNamed(name string) decimalMark {
 	return map[string]decimalMark{"point": decimalPoint, "comma": decimalComma}[name]
@@ -32,23 +32,22 @@ var exactPowers = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 
 // parsePlain reads a number as programs write it: a sign, digits, the decimal
 // mark and an exponent. Nearly every cell of a large file ends here.
-func parsePlain(cell []byte, mark decimalMark) (float64, bool) {
-	if len(cell) == 0 {
+func parsePlain(cell string, mark decimalMark) (float64, bool) {
+	if cell == "" {
 		return 0, false
 	}
 	negative := 0 // a number, since a branch on the sign would be mispredicted
 	if cell[0] == '-' {
 		negative = 1
 	}
-	sign, rest := float64(1-2*negative), cell[negative:]
 	var mantissa uint64
 	digits, wholeDigits := 0, -1
-	for _, b := range rest {
+	for _, b := range []byte(cell[negative:]) {
 		switch {
 		case b-'0' <= 9:
 			mantissa = 10*mantissa + uint64(b-'0')
 			digits++
-		case b == byte(mark) && mark != undecided && wholeDigits < 0:
+		case b == byte(mark) && mark != noMark && wholeDigits < 0:
 			wholeDigits = digits
 		case b|0x20 == 'e' && digits > 0:
 			return parseLong(cell, mark)
@@ -63,55 +62,56 @@ func parsePlain(cell []byte, mark decimalMark) (float64, bool) {
 		wholeDigits = digits
 	}
 	// Both operands are exact, so the one division rounds correctly.
-	return sign * float64(mantissa) / exactPowers[digits-wholeDigits], true
+	return float64(1-2*negative) * float64(mantissa) / exactPowers[digits-wholeDigits], true
 }
 
 // parseLong finishes what parsePlain has found to start as a decimal number.
-func parseLong(cell []byte, mark decimalMark) (float64, bool) {
+func parseLong(cell string, mark decimalMark) (float64, bool) {
 	if mark == decimalComma {
-		cell = bytes.ReplaceAll(cell, []byte(","), []byte("."))
+		cell = strings.ReplaceAll(cell, ",", ".")
 	}
-	value, err := strconv.ParseFloat(string(cell), 64)
-	return value, err == nil && !slices.Contains(cell, '_') // Go's own digit separator
+	value, err := strconv.ParseFloat(cell, 64)
+	return value, err == nil && !strings.Contains(cell, "_") // Go's own digit separator
 }
 
 // written is a cell read as people write numbers: $1,200.50, (3,5), 12 kg.
 type written struct {
-	// The cell's value under each decimal mark with which it is a number.
-	withPoint, withComma     float64
-	fitsPoint, fitsComma     bool
-	unit                     string
-	pointGroups, commaGroups bool // whether that reading has thousands separators
+	// Its value under each decimal mark, or NaN if it is no number with that.
+	withPoint, withComma float64
+	unit                 string
 }
 
 var (
 	numberParts = regexp.MustCompile(`^([-+]?) ?((?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY)?) ?([-+]?)` +
-		`([.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?:[eEdD]([-+]?\d+))?(-?) ?((?:[\pL\p{Sc}\p{So}%‰][\pL\p{Sc}\p{So}%‰/²³. ]{0,11})?)$`)
+		`([.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?:[eEdD]([-+]?\d+))?(-?) ?` +
+		`((?:[\pL\p{Sc}\p{So}%‰][\pL\p{Sc}\p{So}%‰/²³. ]{0,11})?)$`)
 	// Groups are of three digits, or of two before the last as in India.
 	pointDigits = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?$`)
 	commaDigits = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?$`)
+	oneGroup    = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
 
-	typography = strings.NewReplacer("\u2212", "-", "\u2013", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "\u2019", "'")
+	typography = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'")
 )
 
 func parseWritten(cell string) written {
 	// A wide table's sample has a million cells, nearly all of them plain.
-	if value, ok := parsePlain([]byte(cell), undecided); ok {
-		return written{withPoint: value, withComma: value, fitsPoint: true, fitsComma: true}
+	switch value, ok := parsePlain(cell, decimalPoint); {
+	case !ok:
+		return parseByGrammar(cell)
+	case !strings.Contains(cell, "."):
+		return written{withPoint: value, withComma: value}
+	case oneGroup.MatchString(cell):
+		return written{withPoint: value, withComma: math.Round(1000 * value)}
+	default:
+		return written{withPoint: value, withComma: math.NaN()}
 	}
-	const groupDigits = 3
-	if _, decimals, _ := strings.Cut(cell, "."); len(decimals) != groupDigits {
-		if value, ok := parsePlain([]byte(cell), decimalPoint); ok {
-			return written{withPoint: value, fitsPoint: true}
-		}
-	}
-	return parseByGrammar(cell)
 }
 
 func parseByGrammar(cell string) written {
 	const longest = 400 // a float64 in full has 309 digits before its mark
-	if len(cell) > longest || !strings.ContainsFunc(cell, isDigit) {
-		return written{}
+	none := written{withPoint: math.NaN(), withComma: math.NaN()}
+	if len(cell) > longest || !hasDigit(cell) {
+		return none
 	}
 	cell = typography.Replace(width.Fold.String(cell))
 	if strings.HasPrefix(cell, "(") && strings.HasSuffix(cell, ")") { // an accountant's minus
@@ -119,52 +119,92 @@ func parseByGrammar(cell string) written {
 	}
 	parts := numberParts.FindStringSubmatch(cell)
 	if parts == nil {
-		return written{}
+		return none
 	}
 	sign, digits, exponent := parts[1]+parts[3]+parts[6], parts[4], parts[5]
-	w := written{unit: parts[2] + parts[7]}
-	w.withPoint, w.pointGroups, w.fitsPoint = readDigits(pointDigits, sign, digits, exponent)
-	w.withComma, w.commaGroups, w.fitsComma = readDigits(commaDigits, sign, digits, exponent)
-	return w
+	read := func(grammar *regexp.Regexp) float64 {
+		halves := grammar.FindStringSubmatch(digits)
+		if halves == nil {
+			return math.NaN()
+		}
+		whole := strings.Join(strings.FieldsFunc(halves[1], func(r rune) bool { return !isDigit(r) }), "")
+		value, err := strconv.ParseFloat(sign+whole+"."+halves[2]+"e"+cmp.Or(exponent, "0"), 64)
+		if err != nil || exponent != "" && whole != halves[1] {
+			return math.NaN()
+		}
+		return value
+	}
+	return written{read(pointDigits), read(commaDigits), parts[2] + parts[7]}
 }
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' || '０' <= r && r <= '９' }
 
-func readDigits(grammar *regexp.Regexp, sign, digits, exponent string) (value float64, grouped, ok bool) {
-	parts := grammar.FindStringSubmatch(digits)
-	if parts == nil {
-		return 0, false, false
+func hasDigit(text string) bool { return strings.ContainsFunc(text, isDigit) }
+
+func (w written) with(mark decimalMark) float64 {
+	if mark == decimalComma {
+		return w.withComma
 	}
-	whole := strings.Join(strings.FieldsFunc(parts[1], func(r rune) bool { return !isDigit(r) }), "")
-	grouped = len(whole) < len(parts[1])
-	text := sign + whole + "." + parts[2]
-	if exponent != "" {
-		text += "e" + exponent
-	}
-	value, err := strconv.ParseFloat(text, 64)
-	return value, grouped, err == nil && (!grouped || exponent == "")
+	return w.withPoint
 }
-
-func (w written) isNumber() bool { return w.fitsPoint || w.fitsComma }
-
-// isAmbiguous holds for 1,234 and 1.234.
-func (w written) isAmbiguous() bool { return w.fitsPoint && w.fitsComma && w.withPoint != w.withComma }
 
 // shows gives the only decimal mark with which the cell is a number, if there is one.
 func (w written) shows() decimalMark {
 	switch {
-	case w.fitsPoint == w.fitsComma:
-		return undecided
-	case w.fitsPoint:
+	case math.IsNaN(w.withPoint) == math.IsNaN(w.withComma):
+		return noMark
+	case math.IsNaN(w.withComma):
 		return decimalPoint
-	default:
-		return decimalComma
 	}
+	return decimalComma
 }
 
-func (w written) with(mark decimalMark) (value float64, grouped, ok bool) {
-	if mark == decimalComma {
-		return w.withComma, w.commaGroups, w.fitsComma
+func (w written) isNumber() bool { return !math.IsNaN(w.with(w.shows())) }
+
+// isAmbiguous holds for 1,234 and 1.234.
+func (w written) isAmbiguous() bool { return math.Abs(w.withPoint-w.withComma) > 0 }
+
+// numberIn gives a cell's value with whichever mark suits it, or NaN.
+func numberIn(cell string) float64 {
+	w := parseWritten(cell)
+	return w.with(w.shows())
+}
+
+func isNumber(cell string) bool { return parseWritten(cell).isNumber() }
+
+// isPlain holds for a number without a unit.
+func isPlain(cell string) bool { return isNumber(cell) && parseWritten(cell).unit == "" }
+
+func hasFraction(cell string) bool { return strings.ContainsAny(cell, ".,") && isNumber(cell) }
+
+func formatNumber(value float64) string { return strconv.FormatFloat(value+0, 'f', -1, 64) } // -0 is 0
+
+// codeForms is a set of the ways to write a number that are also ways to write a code.
+type codeForms uint8
+
+const (
+	bareE         codeForms = 1 << iota // 2E2
+	bareD                               // 1D1
+	trailingMinus                       // 3-
+	// AllForms takes each of them for a number.
+	AllForms = bareE | bareD | trailingMinus
+)
+
+// codeFormOf gives the form of a cell that is a number, or none.
+func codeFormOf(cell string) codeForms {
+	i := 0
+	for i < len(cell) && cell[i]-'0' <= 9 {
+		i++
 	}
-	return w.withPoint, w.pointGroups, w.fitsPoint
+	switch rest := cell[i:]; {
+	case i > 0 && rest == "-":
+		return trailingMinus
+	case i == 0 || len(rest) < 2 || rest[1]-'0' > 9:
+		return 0
+	case rest[0] == 'E':
+		return bareE
+	case rest[0]|0x20 == 'd':
+		return bareD
+	}
+	return 0
 }

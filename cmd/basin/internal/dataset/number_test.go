@@ -1,6 +1,7 @@
 package dataset
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 	"testing"
@@ -19,8 +20,8 @@ func TestWrittenNumbers(t *testing.T) {
 		"2024-01-02": {none, none}, "12:30": {none, none}, "<5": {none, none}, "1 2": {none, none}, "10²": {none, none},
 	} {
 		for i, mark := range []decimalMark{decimalPoint, decimalComma} {
-			if got, _, ok := parseWritten(cell).with(mark); ok == math.IsNaN(want[i]) || ok && got != want[i] {
-				t.Errorf("%q with a decimal %v: got %v, %v; want %v", cell, mark, got, ok, want[i])
+			if got := parseWritten(cell).with(mark); cmp.Compare(got, want[i]) != 0 {
+				t.Errorf("%q with a decimal %v: got %v, want %v", cell, mark, got, want[i])
 			}
 		}
 	}
@@ -30,7 +31,7 @@ func TestPlainNumbersRoundAsStrconvDoes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		cell := rapid.StringMatching(`-?[0-9]{1,17}(\.[0-9]{0,17})?(e-?[0-9]{1,2})?`).Draw(t, "cell")
 		want, _ := strconv.ParseFloat(cell, 64)
-		if got, ok := parsePlain([]byte(cell), decimalPoint); !ok || math.Float64bits(got) != math.Float64bits(want) {
+		if got, ok := parsePlain(cell, decimalPoint); !ok || math.Float64bits(got) != math.Float64bits(want) {
 			t.Fatalf("got %v, %v; want %v", got, ok, want)
 		}
 	})

@@ -23,7 +23,8 @@ func newOutliers(e *Encoding) outliers {
 func (o outliers) see(features []*column, cells []float64) {
 	for k, c := range features {
 		f, value := &o[k], c.cell(cells)
-		if f.Min != nil && max(*f.Min-value, value-*f.Max) > farWidths*(*f.Max-*f.Min) && !differByRounding(*f.Min, value) {
+		if f.Min != nil && max(*f.Min-value, value-*f.Max) > farWidths*(*f.Max-*f.Min) &&
+			!differByRounding(*f.Min, value) {
 			if f.count++; f.count == 1 {
 				f.first = value
 			}
@@ -41,7 +42,8 @@ func (o outliers) warnings(path string) []string {
 		if *f.Min == *f.Max {
 			trained = fmt.Sprintf("the constant %.7g, so the column is unused", *f.Min)
 		}
-		found.list("values far outside the training range", fmt.Sprintf("%d in %s (%.7g against %s)", f.count, quote(f.Column), f.first, trained))
+		found.list("values far outside the training range",
+			fmt.Sprintf("%d in %s (%.7g against %s)", f.count, quote(f.Column), f.first, trained))
 	}
 	return found.lines(path + ": ")
 }

@@ -70,11 +70,10 @@ func (s PopulationSchema) Load(ctx context.Context, path string, flags Flags) (*
 	return d.population(s.Encoding)
 }
 
-// LoadTest reads a test file by p's schema and encoding. Its Classes are p's, or nil if it has a number that is not among them.
+// LoadTest reads a test file by p's schema and encoding.
+// Its Classes are p's, or nil if it has a number that is not among them.
 func (p *Population) LoadTest(ctx context.Context, files TestFiles) (*Population, error) {
-	flags := p.flags
-	flags.Labels, flags.DropLines = files.Labels, files.DropLines
-	d, err := LoadAs(ctx, files.Path, flags, p.Schema.Encoding, p.Schema.Schema)
+	d, err := LoadAs(ctx, files.Path, files.flags(p.flags), p.Schema.Encoding, p.Schema.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +82,7 @@ func (p *Population) LoadTest(ctx context.Context, files TestFiles) (*Population
 		return nil, err
 	}
 	test.Class, test.Classes = nil, nil
-	if class, err := d.encodeTargets(Target{Classes: p.Classes}); err == nil && p.Classes != nil {
+	if class, err := encodeTargets[float64](d, Target{Classes: p.Classes}); err == nil && p.Classes != nil {
 		test.Class, test.Classes = class, p.Classes
 	}
 	return test, nil
@@ -92,7 +91,7 @@ func (p *Population) LoadTest(ctx context.Context, files TestFiles) (*Population
 func (d *Data) population(e *Encoding) (p *Population, err error) {
 	p = &Population{
 		Rows: d.Len(), Inputs: e.Inputs(), Target: e.Target.Column, Notes: d.Notes,
-		Schema: PopulationSchema{d.Schema(), e}, flags: d.how.Flags,
+		Schema: PopulationSchema{d.Schema(), e}, flags: d.flags,
 	}
 	if p.X, p.Y, err = Encode[float64](e, d); err != nil {
 		return nil, err
@@ -118,7 +117,7 @@ func (p *Population) addClasses(d *Data) {
 		return
 	}
 	p.Classes = target.Classes
-	p.Class, _ = d.encodeTargets(target) // the classes are those of these rows
+	p.Class, _ = encodeTargets[float64](d, target) // the classes are those of these rows
 	if isLike, because := d.LooksLikeClasses(); isLike && d.target.kind != category && len(p.Classes) > 2 {
 		p.LikeClasses = because
 	}

@@ -47,7 +47,9 @@ func (d *Data) standardise(features []Feature) {
 	}
 	// The conversions forbid fused multiply-adds, which some platforms would use.
 	centres := average(func(_ int, unit float64) float64 { return unit })
-	variances := average(func(k int, unit float64) float64 { return float64((unit - centres[k]) * (unit - centres[k])) })
+	variances := average(func(k int, unit float64) float64 {
+		return float64((unit - centres[k]) * (unit - centres[k]))
+	})
 	for k := range features {
 		if f := &features[k]; f.Min != nil {
 			span := *f.Max - *f.Min

@@ -2,7 +2,9 @@ package dataset
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	ft "github.com/basin/basin/internal/filetest"
@@ -65,6 +67,43 @@ func TestSavedSchemasReadAlike(t *testing.T) {
 		again, err := throughJSON(t, &p.Schema).Load(t.Context(), path, c.flags)
 		if err != nil || again.Fingerprint != p.Fingerprint || !slices.Equal(again.Class, p.Class) {
 			t.Errorf("%q gives another population by its schema: %+v, %v", c.text, again, err)
+		}
+	}
+}
+
+// Each row of another file gets the input x/10, or else none, which is -1 here.
+func TestOtherFilesFollowTheSchema(t *testing.T) {
+	const points, commas, unnamed = "x,y\n0,1.5\n10,2\n", "x;y\n0;1,5\n10;2\n", "0,1.5\n10,2\n"
+	const days = "x,y\n13/01/2021,1\n23/01/2021,2\n"
+	for _, c := range []struct {
+		training, other string
+		want            []float32
+		fault           string
+	}{
+		{points, "x\n1\n\n3\n\n", []float32{0.1, -1, 0.3}, "line 3"},
+		{points, "abc\n1\n2\n", []float32{-1, 0.1, 0.2}, "line 1"},
+		{unnamed, "abc,2\n1,2\n", []float32{-1, 0.1}, "line 1"},
+		{unnamed, "a,b\n1,2\n", []float32{0.1}, ""},
+		{points, "id,x\na,1\nb,2\nSubtotal,3\nc,4\nTotal,7\n\nSource: us\n", []float32{0.1, 0.2, -1, 0.4}, "totals"},
+		{points, "id,x\na,1.250\n", []float32{0.125}, ""},
+		{points, "id;x\na;1.250\n", []float32{-1}, "--decimal"},
+		{commas, "id;x\na;1,250\n", []float32{0.125}, ""},
+		{commas, "id,x\na,1.250\n", []float32{-1}, "--decimal"},
+		{days, "x\n02/02/2021\n2021-01-14\n", []float32{2, 0.1}, ""},
+		{days, "x\n02/02/2021\n01/14/2021\n02/12/2021\n", []float32{2, 0.1, 3}, ""},
+		{"x,y\n2021-01-13,1\n2021-01-23,2\n", "x\n01/02/2021\n", []float32{-1}, "--dates"},
+		{"x,y\né,1\nü,2\n", "x\né\n\xfc\n", []float32{1, -1}, "--encoding"},
+	} {
+		flags := Flags{Target: "2"}
+		s := throughJSON(t, &population(t, c.training, flags).Schema)
+		var got []float32
+		var faults string
+		_, err := Stream(t.Context(), ft.Write(t, "other", c.other), flags, s.Encoding, s.Schema, func(e Example) error {
+			got, faults = append(got, append(e.Inputs, -1)[0]), faults+fmt.Sprint(e.Fault)
+			return nil
+		})
+		if err != nil || !slices.Equal(got, c.want) || !strings.Contains(faults, c.fault) {
+			t.Errorf("%q after %q: got %v, %v, with the faults %s", c.other, c.training, got, err, faults)
 		}
 	}
 }

@@ -1,14 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
-)
 
-// sink takes a file's rows one at a time, so that its table need not hold them. It
-// is given the cells of a line or of an array's row, or else the fault that it has.
-type sink func(t *table, cells []float64, line int, fault error) error
+	"github.com/basin/basin/internal/source"
+)
 
 // Example is one row of a file, encoded.
 type Example struct {
@@ -24,61 +23,88 @@ type Example struct {
 
 // Stream encodes each row of a file as training did, and holds only one at a time.
 // The file need not have the target. It gives notes as Load does.
-func Stream(ctx context.Context, path string, flags Flags, e *Encoding, s *Schema, visit func(Example) error) ([]string, error) {
-	like, err := s.table(e)
+func Stream(
+	ctx context.Context, path string, flags Flags, e *Encoding, s *Schema, visit func(Example) error,
+) ([]string, error) {
+	trained, err := s.table(e)
 	if err != nil {
 		return nil, err
 	}
-	how := reading{Flags: flags, like: like, dropFlag: "--drop-lines"}
 	var labels *table
 	if flags.Labels != "" {
-		if labels, err = openLabels(ctx, how); err != nil {
-			return nil, fileError(flags.Labels, err)
+		if labels, err = trained.followLabels(ctx, flags); err != nil {
+			return nil, err
 		}
+	}
+	inputs, label, far := make([]float32, e.Inputs()), make([]float64, 1), newOutliers(e)
+	encodeTarget, hasher := e.Target.encoder(trained.target), newRowHasher(e, len(e.Features), trained.target)
+	encode := func(t *table, r row) Example {
+		example := Example{Fault: t.checkEncodable(r, e), Target: math.NaN()}
+		if example.Fault != nil {
+			return example
+		}
+		clear(inputs)
+		example.Inputs = encodeRow(inputs, e, t.features, r.cells)
+		far.see(t.features, r.cells)
+		target := math.NaN()
+		if labels != nil && t.rows < labels.rows {
+			target = labels.target.value(labels.row(t.rows, label)[0])
+		} else if t.target != nil {
+			target = t.target.value(t.target.cell(r.cells))
+		}
+		if !math.IsNaN(target) {
+			example.Target, example.Hash = encodeTarget(target), hasher.hash(t.features, r.cells, target)
+		}
+		return example
 	}
 	var visitErr error // kept apart, since it is not the file's
-	inputs, label, far, encodeTarget := make([]float32, e.Inputs()), make([]float64, 1), newOutliers(e), e.Target.encoder(like.target)
-	hasher := newRowHasher(e, len(e.Features), like.target)
-	how.sink = func(t *table, cells []float64, line int, fault error) error {
-		example := Example{Fault: fault, Target: math.NaN()}
-		if fault == nil {
-			example.Fault = t.checkEncodable(cells, line, e)
+	t, err := withFile(ctx, path, flags, func(f file) error {
+		if f.source.Format == source.Text {
+			f.source.Unlimit()
 		}
-		if example.Fault == nil {
-			clear(inputs)
-			example.Inputs = encodeRow(inputs, e, t.features, cells)
-			far.see(t.features, cells)
-			target := math.NaN()
-			if labels != nil && t.rows <= labels.rows {
-				target = labels.row(t.rows-1, label)[0]
-			} else if t.target != nil {
-				target = t.target.cell(cells)
-			}
-			if !math.IsNaN(target) {
-				example.Target, example.Hash = encodeTarget(target), hasher.hash(t.features, cells, target)
-			}
+		if err := f.follow(trained); err != nil {
+			return err
 		}
-		visitErr = visit(example)
-		return visitErr
-	}
-	t, err := openTable(ctx, path, how)
+		return f.each(func(r row) error {
+			visitErr = visit(encode(f.table, r))
+			f.rows++
+			return visitErr
+		})
+	})
 	switch {
 	case visitErr != nil:
 		return nil, visitErr
 	case err != nil:
-		return nil, fileError(path, err)
+		return nil, err
+	case t.rows == 0:
+		return nil, fileError(path, errNoRows)
 	case labels != nil && labels.rows != t.rows:
-		return nil, fileError(flags.Labels, labels.checkLabels(t.rows))
+		return nil, labels.checkCount(flags.Labels, t.rows)
 	}
-	return append(t.notes.lines(path+": "), far.warnings(path)...), nil
+	t.noteUnknownCategories()
+	return append(t.report(path), far.warnings(path)...), nil
 }
 
-func (t *table) checkEncodable(cells []float64, line int, e *Encoding) error {
+// checkEncodable says why a row has no inputs, if it has none. It counts the row's levels.
+func (t *table) checkEncodable(r row, e *Encoding) error {
+	if r.fault != nil && (r.fault.column == nil || r.fault.column != t.target) {
+		return r.fault
+	}
 	for _, c := range t.features {
-		if cell := c.cell(cells); math.IsInf(cell, 0) {
-			return fmt.Errorf("%s %d, %v: the value is infinite", t.rowNoun, line, c)
-		} else if math.IsNaN(cell) && !e.FillsGaps {
-			return fmt.Errorf("%s %d, %v: the value is missing, and the model was trained without --gaps fill", t.rowNoun, line, c)
+		cause := ""
+		switch cell := c.cell(r.cells); {
+		case math.IsInf(cell, 0):
+			cause = "infinite"
+		case math.IsNaN(cell) && !e.FillsGaps:
+			cause = "missing, and the model was trained without gaps and without --gaps fill"
+		case c.isCategory() && !math.IsNaN(cell):
+			if err := c.checkText(c.levels[int(cell)]); err != nil {
+				return err
+			}
+			c.use(cell)
+		}
+		if cause != "" {
+			return fmt.Errorf("%s %d, %v: the value is %s", cmp.Or(t.rowNoun, "line"), r.line, c, cause)
 		}
 	}
 	return nil

@@ -1,10 +1,12 @@
 package dataset
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"math/bits"
+	"runtime"
+	"runtime/debug"
 	"slices"
 )
 
@@ -18,7 +20,6 @@ const (
 )
 
 var (
-	errNoRows   = errors.New("the file has no rows of data")
 	errTooWide  = fmt.Errorf("over the limit of %d columns", maxColumns)
 	errTooLarge = fmt.Errorf("over the limit of %d numbers in a %d-bit program", maxNumbers, bits.UintSize)
 )
@@ -26,10 +27,10 @@ var (
 type columnKind int
 
 const (
-	empty    columnKind = iota // no value so far
-	numbers                    // cells hold their values
-	category                   // cells hold what readCategory gives
-	ignored                    // cells hold nothing of use
+	undecided columnKind = iota // no value so far
+	numbers                     // cells hold their values; dates are numbers too
+	category                    // cells hold the number of a level
+	ignored                     // cells hold nothing of use
 )
 
 // column describes a column of a table.
@@ -40,22 +41,13 @@ type column struct {
 	style
 	// reference is how a flag can change it: by its position in the training file. It is empty if none can.
 	reference string
-	// isDeclared says that a flag gave its kind, and anyCase that letter case never tells its categories apart.
+	// isDeclared says that a flag names it, and anyCase that letter case never tells its categories apart.
 	isDeclared, anyCase bool
 
 	missing missingMarks
-	// mayBeSerial says that the first rows have whole numbers that mostly differ, so one code shows them to be names.
-	mayBeSerial bool
-	grouped     bool   // whether a number had thousands separators
-	leftOutAs   string // why it is ignored, unless a flag said so
-	gaps        int    // missing values, in the rows that have a target
-
-	// levels are a category's spellings, in the order of their first rows, and spellings has each one's cell.
-	levels    []level
-	spellings map[string]float64
-	// categories are its different values, and categoryOf has each level's place among them.
-	categories categories
-	categoryOf []int
+	dates   dateReader
+	dictionary
+	gaps int // missing values, in the rows that have a target
 }
 
 func newColumns(n int) []*column {
@@ -75,18 +67,15 @@ func (c *column) String() string {
 }
 
 // title names the column in the outputs.
-func (c *column) title() string {
-	if c.name == "" {
-		return fmt.Sprint("column ", c.position)
-	}
-	return c.name
-}
+func (c *column) title() string { return cmp.Or(c.name, fmt.Sprint("column ", c.position)) }
 
 func (c *column) cell(row []float64) float64 { return row[c.position-1] }
 
-// table is a file's content as rows of float64, with NaN for a missing value.
+func (c *column) isQuantity() bool { return c.kind == numbers && c.Unit != DateUnit }
+
+// table is a file's columns and, once they are held, its rows of float64, with NaN for a missing value.
 type table struct {
-	how     reading
+	flags   Flags
 	columns []*column
 	// features and target are the columns in use. The target may be another file's.
 	features []*column
@@ -94,25 +83,42 @@ type table struct {
 
 	rows int
 	// row gives a row's cells, which the caller must not change. It may put them in spare.
-	row     func(i int, spare []float64) []float64
-	rowNoun string // what a message counts: lines or rows
+	row func(i int, spare []float64) []float64
 
-	named    bool // whether the file names its columns
-	isText   bool // whether it is delimited text
-	mark     decimalMark
-	unitsRow bool // whether a row of units was skipped
-	rowNames bool // whether the header had no cell for the first column
+	named     bool // whether the file names its columns
+	isText    bool // whether it is delimited text
+	delimiter string
+	mark      decimalMark
+	unitsRow  bool // whether a row under the header was skipped
+	rowNames  bool // whether the header had no cell for the first column
 	// A table recovered from a first release's model may know neither its units nor its target's place.
-	knowsUnits, unordered bool
+	unitsUnknown, unordered bool
 
-	notes  notes
-	faults faults
+	// unnamedColumns stand before the first that has a name.
+	unnamedColumns int
+	rowNoun        string // what a message counts, if not lines
+
+	facts string // on how it was read
+	notes notes
 }
 
-// noteShape makes the first note.
-func (t *table) noteShape(facts string) {
-	shape := fmt.Sprintf("read %s of %s (%s)", count(t.rows, "row"), count(len(t.columns), "column"), facts)
-	t.notes.all = slices.Insert(t.notes.all, 0, &note{heading: shape})
+// row is one of a file's, as it is read.
+type row struct {
+	line int // or, in an array, its number
+	// cells are valid until the next row is read. They may be nil if there is a fault.
+	cells []float64
+	fault *fault
+	// isFiller says that it is no data, as an empty row or a subtotal is. It still has its place among predictions.
+	isFiller bool
+}
+
+func (t *table) shape() string {
+	return fmt.Sprintf("read %s of %s (%s)", count(t.rows, "row"), count(len(t.columns), "column"), t.facts)
+}
+
+// report gives the notes on a file that has been read.
+func (t *table) report(path string) []string {
+	return append([]string{path + ": " + t.shape()}, t.notes.lines(path+": ")...)
 }
 
 // eachRow visits the given rows. The cells are valid during the visit.
@@ -137,29 +143,56 @@ func (t *table) cellsOf(c *column) []float64 {
 	return cells
 }
 
-// accept counts a row that has been read, and passes it to the sink if there is one.
-func (t *table) accept(cells []float64, line int) error {
-	if t.rows++; t.how.sink != nil {
-		return t.how.sink(t, cells, line, nil)
-	}
-	if t.rows > maxNumbers/len(cells) {
-		return fmt.Errorf("at line %d the table is %w", line, errTooLarge)
-	}
-	return nil
-}
-
-// reject passes a row that cannot be read to the sink, or else keeps its fault for the end.
-func (t *table) reject(found *fault, line int) error {
-	if t.how.sink == nil {
-		t.faults.add(found, span{line, line})
+// collect counts the rows that are data, and gives each to keep, which returns the table's width.
+// It fails if any has a fault.
+func (t *table) collect(each func(visit func(row) error) error, keep func(cells []float64) int) error {
+	const mostFaults = 1000
+	var found faults
+	err := each(func(r row) error {
+		switch {
+		case r.isFiller:
+		case r.fault != nil && found.rows == mostFaults:
+			return r.fault
+		case r.fault != nil:
+			found.add(r.fault, r.line)
+		default:
+			width := keep(r.cells)
+			t.rows++
+			if t.rows > maxNumbers/width {
+				return fmt.Errorf("at line %d the table is %w", r.line, errTooLarge)
+			}
+		}
 		return nil
+	})
+	if found.rows == 0 && err == nil && t.rows == 0 {
+		return errNoRows
 	}
-	t.rows++
-	return t.how.sink(t, nil, line, found)
+	return cmp.Or(found.err(t), err)
 }
 
-// needsConverting holds for a column of a file of numbers whose cells are not simply those numbers.
-func (c *column) needsConverting() bool { return c.kind == category || len(c.missing.numbers) > 0 }
+// holdRows keeps the rows in pieces, so that growing never copies them.
+func (t *table) holdRows(each func(visit func(row) error) error) error {
+	const numbersEach, piecesPerCollection = 1 << 15, 32
+	width := len(t.columns)
+	rowsEach := max(1, numbersEach/width)
+	var pieces [][]float64
+	t.row = func(i int, _ []float64) []float64 { return pieces[i/rowsEach][i%rowsEach*width:][:width] }
+	err := t.collect(each, func(cells []float64) int {
+		if t.rows%rowsEach == 0 {
+			pieces = append(pieces, make([]float64, 0, rowsEach*width))
+			// The text that has been read is garbage, which would otherwise grow as large as the rows.
+			if len(pieces)%piecesPerCollection == 0 {
+				runtime.GC()
+			}
+		}
+		pieces[len(pieces)-1] = append(pieces[len(pieces)-1], cells...)
+		return width
+	})
+	if len(pieces) >= piecesPerCollection {
+		debug.FreeOSMemory()
+	}
+	return err
+}
 
 // convert does to a row of a file of numbers what reading does to a line of text.
 func (t *table) convert(cells []float64, line int) []float64 {
@@ -167,7 +200,7 @@ func (t *table) convert(cells []float64, line int) []float64 {
 		if c.missing.isValue(cells[j]) {
 			cells[j] = math.NaN()
 		} else if c.kind == category && !math.IsNaN(cells[j]) {
-			cells[j] = t.readCategory(c, formatNumber(cells[j]), line)
+			cells[j] = c.readCategory(formatNumber(cells[j]), line)
 		}
 	}
 	return cells
@@ -175,7 +208,8 @@ func (t *table) convert(cells []float64, line int) []float64 {
 
 // holdNumbers makes the rows those of a file of numbers, as read gives them.
 func (t *table) holdNumbers(read func(i int, spare []float64) []float64) {
-	if t.row = read; slices.ContainsFunc(t.columns, (*column).needsConverting) {
+	t.row = read
+	if slices.ContainsFunc(t.columns, func(c *column) bool { return c.kind == category || c.missing.numbers != nil }) {
 		t.row = func(i int, spare []float64) []float64 { return t.convert(read(i, spare), i+1) }
 		t.everyRow(func(int, []float64) {}) // to find the levels
 	}

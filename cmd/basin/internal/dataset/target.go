@@ -16,15 +16,6 @@ type Target struct {
 	Deviation *float64 `json:"deviation,omitempty"`
 }
 
-// targets gives the target's cell in each row, as a category's place or a number.
-func (d *Data) targets() []float64 {
-	values := make([]float64, d.Len())
-	for i, row := range d.subset {
-		values[i] = d.target.value(d.targetCells[row])
-	}
-	return values
-}
-
 // distinctTargets lists the target's values in the rows, in order, or is nil if they pass maxLevels.
 func (d *Data) distinctTargets(rows []int) []float64 {
 	seen := map[uint64]float64{} // by their bits, which are far quicker to hash
@@ -84,7 +75,7 @@ func (d *Data) numberTarget() (Target, error) {
 		return t, fmt.Errorf("the target, %v, has %d classes (%s), where numbers or two classes are needed",
 			d.target, n, quoteSome(t.Classes))
 	}
-	values := d.targets()
+	values := mapped(d.subset, func(row int) float64 { return d.target.value(d.targetCells[row]) })
 	low := slices.Min(values)
 	span := slices.Max(values) - low
 	if isConstant(low, slices.Max(values)) {
@@ -112,7 +103,7 @@ func (d *Data) numberTarget() (Target, error) {
 // numberClasses gives the classes' values, which are sorted, or nil unless they are those of a column of numbers.
 func (t Target) numberClasses() (values []float64) {
 	for _, name := range t.Classes {
-		value, _ := parsePlain([]byte(name), decimalPoint)
+		value, _ := parsePlain(name, decimalPoint)
 		if values = append(values, value); t.Mean != nil || formatNumber(value) != name {
 			return nil
 		}
@@ -140,18 +131,21 @@ func (t Target) encoder(c *column) func(value float64) float64 {
 }
 
 // encodeTargets gives the network's target for each row.
-func (d *Data) encodeTargets(t Target) ([]float64, error) {
-	values, encode := d.targets(), t.encoder(d.target)
-	for i, value := range values {
-		if values[i] = encode(value); !math.IsNaN(values[i]) {
+func encodeTargets[T float32 | float64](d *Data, t Target) ([]T, error) {
+	values, encode := make([]T, d.Len()), t.encoder(d.target)
+	for i, row := range d.subset {
+		value := d.target.value(d.targetCells[row])
+		values[i] = T(encode(value))
+		if !math.IsNaN(float64(values[i])) {
 			continue
 		}
-		where, class := fmt.Sprint("row ", d.subset[i]+1), formatNumber(value)
+		where, class := fmt.Sprint("row ", row+1), formatNumber(value)
 		if d.target.kind == category {
-			l := d.target.levels[-1-int(value)]
+			l := d.target.levels[int(d.targetCells[row])]
 			where, class = fmt.Sprint("line ", l.line), l.text
 		}
-		return nil, fmt.Errorf("%s, %v: the training data has no class %s; correct it, or drop such rows with --missing=%[3]s", where, d.target, quote(class))
+		return nil, fmt.Errorf("%s, %v: the training data has no class %s; "+
+			"correct it, or drop such rows with --missing=%[3]s", where, d.target, quote(class))
 	}
 	return values, nil
 }

@@ -6,141 +6,165 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
-	utf16 "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
-	"golang.org/x/text/unicode/norm"
-	"golang.org/x/text/width"
+	"golang.org/x/text/transform"
 )
 
-const byteOrderMark = "\ufeff"
+// MixedEncoding is the --encoding that takes a line for UTF-8 if it can be that, and else for Windows-1252.
+// Earlier releases read every file so, and their models go on doing it.
+const MixedEncoding = "utf-8+latin1"
 
-// namedEncoding is nil for no name.
-func namedEncoding(name string) (encoding.Encoding, error) {
-	if name == "" {
-		return nil, nil
+// decoder turns the named encoding into UTF-8. Without a name, bad bytes pass, and stop only a value that is used.
+func decoder(name string) (transform.Transformer, error) {
+	switch strings.ToLower(name) {
+	case "", MixedEncoding:
+		return unicode.BOMOverride(transform.Nop), nil
+	case "utf-32":
+		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder(), nil
 	}
 	for _, spelling := range []string{name, strings.ReplaceAll(name, "-", "")} {
-		if enc, err := htmlindex.Get(spelling); err == nil {
-			return enc, nil
+		if encoding, err := htmlindex.Get(spelling); err == nil {
+			return unicode.BOMOverride(encoding.NewDecoder()), nil
 		}
 	}
-	return nil, fmt.Errorf("--encoding %s is not known: try utf-8, utf-16le, latin1, windows-1251, shift_jis or gbk", quote(name))
+	return nil, fmt.Errorf("--encoding %s is not known: try utf-16le, windows-1252, shift_jis or gbk", quote(name))
 }
 
-// decodeText converts r to UTF-8 if its encoding is named or shows in its first
-// bytes, and gives the encoding's name. Any other text passes unchanged, and
-// cleanCell reads the cells that are not UTF-8 as Latin-1.
-func decodeText(r io.Reader, name string) (io.Reader, string, error) {
-	buffered := bufio.NewReader(r)
-	head, err := buffered.Peek(buffered.Size())
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, "", err
-	}
-	enc, seen := wideEncoding(head)
-	if enc != nil {
-		name = seen
-	} else if enc, err = namedEncoding(name); err != nil {
-		return nil, "", err
-	}
-	if enc == nil {
-		return buffered, "", nil
-	}
-	return enc.NewDecoder().Reader(buffered), name, nil
+type line struct {
+	number int
+	text   []byte
 }
 
-// wideEncoding recognises UTF-16 and UTF-32 by a byte-order mark, and UTF-16
-// without one by the zero in every other byte of digits and delimiters.
-func wideEncoding(head []byte) (encoding.Encoding, string) {
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
+// lines gives a text's lines, less those of --drop-lines.
+type lines struct {
+	// ahead have been read from the scanner, and come next.
+	ahead   []line
+	scanner *bufio.Scanner // nil if there are no others
+	dropped []span
+	isMixed bool
+	scanned int
+	err     error
+}
+
+func newLines(file io.Reader, flags Flags) (*lines, error) {
+	decode, err := decoder(flags.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	l := &lines{scanner: bufio.NewScanner(transform.NewReader(file, decode))}
+	l.scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
+	l.scanner.Split(splitLines)
+	l.isMixed = strings.EqualFold(flags.Encoding, MixedEncoding)
+	l.dropped, err = flags.droppedLines()
+	return l, err
+}
+
+// splitLines is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
+func splitLines(data []byte, atEOF bool) (int, []byte, error) {
+	// By windows, the search for the line end that a file does not use costs no more than the line.
+	const window = 512
+	for start := 0; start < len(data); start += window {
+		part, _, hasLF := bytes.Cut(data[start:min(start+window, len(data))], []byte("\n"))
+		part, _, hasCR := bytes.Cut(part, []byte("\r"))
+		switch end := start + len(part); {
+		case hasCR && end+1 == len(data) && !atEOF:
+			return 0, nil, nil
+		case bytes.HasPrefix(data[end:], []byte("\r\n")):
+			return end + 2, data[:end], nil
+		case hasCR || hasLF:
+			return end + 1, data[:end], nil
 		}
 	}
-	mostlyAt := func(parity int) bool { return zeros[parity] > len(head)/6 && zeros[1-parity] <= zeros[parity]/16 }
-	startsWith := func(mark string) bool { return bytes.HasPrefix(head, []byte(mark)) }
-	switch {
-	case startsWith("\xff\xfe\x00\x00"), startsWith("\x00\x00\xfe\xff"):
-		return utf32.UTF32(utf32.BigEndian, utf32.UseBOM), "UTF-32"
-	case startsWith("\xff\xfe"), mostlyAt(1):
-		return utf16.UTF16(utf16.LittleEndian, utf16.UseBOM), "UTF-16"
-	case startsWith("\xfe\xff"), mostlyAt(0):
-		return utf16.UTF16(utf16.BigEndian, utf16.UseBOM), "UTF-16"
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
 	}
-	return nil, ""
+	return 0, nil, nil
 }
 
-// isBinary reports whether text holds more control characters than a table would.
-// Zeros count only by the run, because fixed-width exports pad cells with them.
-func isBinary(text []byte) bool {
-	controls := 0
-	for i, b := range text {
-		if b < '\t' && (i == 0 || b != 0 || text[i-1] != 0) || b > '\r' && b < 0x1a {
-			controls++
+// next gives a line that is valid until the next call. At the end, err says why if the end is an error.
+func (l *lines) next() (line, bool) {
+	if len(l.ahead) == 0 {
+		return l.scan()
+	}
+	first := l.ahead[0]
+	l.ahead[0], l.ahead = line{}, l.ahead[1:]
+	return first, true
+}
+
+func (l *lines) scan() (line, bool) {
+	for l.scanner != nil && l.err == nil {
+		more := l.scanner.Scan()
+		l.scanned++
+		l.err = l.scanner.Err()
+		if errors.Is(l.err, bufio.ErrTooLong) {
+			l.err = fmt.Errorf("line %d is over the limit of %d MiB for a line", l.scanned, maxLineBytes>>20)
+		}
+		// A read error comes with the part of a line before it, which must not be parsed.
+		if !more || l.err != nil {
+			break
+		}
+		text := l.scanner.Bytes()
+		if l.isMixed && !utf8.Valid(text) {
+			text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte decodes
+		}
+		if !slices.ContainsFunc(l.dropped, func(s span) bool { return s.contains(l.scanned) }) {
+			return line{l.scanned, text}, true
 		}
 	}
-	return controls > 4+len(text)/20 && bytes.ContainsAny(text, "\x01\x02\x03\x04\x05\x06\x07\x08")
+	return line{}, false
 }
 
-// cleanCell gives a cell as composed UTF-8, without the blanks around it.
-func cleanCell(raw []byte) string {
-	if !utf8.Valid(raw) {
-		// Windows-1252 is Latin-1 with more punctuation, and is what Excel means by it.
-		raw, _ = charmap.Windows1252.NewDecoder().Bytes(raw) // every byte decodes
+// readAhead reads about so many lines or bytes more, and a few lines however long they are.
+// Blank lines and comments do not count as lines.
+func (l *lines) readAhead(most, mostBytes int) {
+	const fewest, overhead = 2 * fewestSampleRows, 64
+	for n, size := 0, 0; n < most && (size < mostBytes || n < fewest) && size < 2*maxLineBytes; {
+		next, ok := l.scan()
+		if !ok {
+			return
+		}
+		l.ahead = append(l.ahead, line{next.number, bytes.Clone(next.text)})
+		size += len(next.text) + overhead
+		if !isRemark(next.text) {
+			n++
+		}
 	}
-	return norm.NFC.String(string(trimBlanks(raw)))
 }
 
-func cleanCells(raw [][]byte) []string {
-	cells := make([]string, len(raw))
-	for j, cell := range raw {
-		cells[j] = cleanCell(cell)
+// isRemark holds for a line that is blank, or starts as a comment does.
+func isRemark(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return len(text) == 0 || text[0] == '#' || text[0] == '%'
+}
+
+var wideText = regexp.MustCompile(`(?:[!-~]\x00{1,3}){3}`)
+
+// checkIsText refuses a file whose first lines have more control characters than a table would.
+// Zeros do not count, because fixed-width exports pad cells with them.
+func (l *lines) checkIsText() error {
+	controls, size := 0, 0
+	for i, next := range l.ahead {
+		if i < fewestSampleRows && wideText.Match(next.text[:min(len(next.text), 1000)]) {
+			return refuse(fmt.Sprintf("line %d has a zero byte after each letter, so it is not UTF-8", next.number),
+				flag("encoding", "utf-16le"), flag("encoding", "utf-16be"), flag("encoding", "utf-32"))
+		}
+		size += len(next.text)
+		for _, b := range next.text {
+			if 0 < b && b < '\t' || '\r' < b && b < 0x1a {
+				controls++
+			}
+		}
 	}
-	return cells
-}
-
-func trimBlanks(cell []byte) []byte {
-	if isPlain := func(b byte) bool { return ' ' < b && b < utf8.RuneSelf }; len(cell) > 0 && isPlain(cell[0]) && isPlain(cell[len(cell)-1]) {
-		return cell // as nearly every row's first cell is
+	if controls > 4+size/25 {
+		return errors.New("this is a binary file of an unknown kind, not a table, .npy, .npz or IDX file")
 	}
-	return bytes.TrimFunc(cell, isBlank)
+	return nil
 }
-
-func isBlank(r rune) bool {
-	const endOfDOSFile, zeroWidthSpace = 0x1a, 0x200b
-	return unicode.IsSpace(r) || r == 0 || r == endOfDOSFile || r == zeroWidthSpace || r == 0xfeff
-}
-
-// fold removes what typing varies: letter case, character width and runs of blanks.
-func fold(text string) string {
-	return strings.Join(strings.Fields(cases.Fold().String(width.Fold.String(text))), " ")
-}
-
-// valueKey is equal for spellings of one category. A single letter keeps its
-// case, which in codes and in handwriting data tells categories apart.
-func valueKey(value string) string {
-	if utf8.RuneCountInString(value) == 1 {
-		return width.Fold.String(value)
-	}
-	return strings.TrimSuffix(fold(value), ".")
-}
-
-// casedKey is equal for the spellings of a valueKey that have the same letter case.
-func casedKey(value string) string {
-	return strings.TrimSuffix(strings.Join(strings.Fields(width.Fold.String(value)), " "), ".")
-}
-
-// nameKey is equal for spellings of one column name: bill_length and Bill Length.
-func nameKey(name string) string {
-	return wordBreaks.Replace(fold(norm.NFC.String(name)))
-}
-
-var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "", "#", "")

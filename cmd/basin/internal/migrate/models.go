@@ -1,17 +1,20 @@
 package migrate
 
 import (
+	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 )
 
 var (
-	untitled  = regexp.MustCompile(`^column (\d{1,6})$`)
-	firstNote = regexp.MustCompile(`: read \d+ rows? of (\d{1,6}) columns? \(.*?(?:decimal (point|comma).*)?\)$`)
+	untitled      = regexp.MustCompile(`^column (\d{1,6})$`)
+	delimiterNote = regexp.MustCompile(`, (\w+)-separated[,)]`)
+	firstNote     = regexp.MustCompile(`: read \d+ rows? of (\d{1,6}) columns? \(.*?(?:decimal (point|comma).*)?\)$`)
 )
 
 // Schema finds that of a model of the first release, which saved none, from its encoding, its reading flags and
@@ -55,6 +58,22 @@ func Schema(e *dataset.Encoding, flags dataset.Flags, notes []string) *dataset.S
 	}
 	UseFirstRules(s)
 	return s
+}
+
+// Reading completes the schema and the flags of a model that a release saved, from the reader's notes.
+func Reading(s *dataset.Schema, e *dataset.Encoding, flags *dataset.Flags, notes []string) {
+	if s.Delimiter != "" {
+		return
+	}
+	all := strings.Join(notes, "\n")
+	if parts := delimiterNote.FindStringSubmatch(all); parts != nil {
+		s.Delimiter = parts[1]
+	}
+	// The releases took whatever was not UTF-8 for Latin-1, which matters to a model that has more than ASCII.
+	names, _ := json.Marshal([]any{s, e}) // both were read from JSON
+	if flags.Encoding == "" && (slices.Max(names) >= utf8.RuneSelf || strings.Contains(all, "as Latin-1")) {
+		flags.Encoding = dataset.MixedEncoding
+	}
 }
 
 // UseFirstRules has a schema take 2E2, 1D1 and 3- for numbers in every column, as the first release did.

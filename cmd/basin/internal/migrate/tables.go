@@ -51,66 +51,86 @@ func WithoutReader(flags []string) (rest []string, isFirst bool) {
 	return rest, isFirst
 }
 
-// FirstRules lists sets of flags, fewest first, that do what the first release did unasked where today's reader does
-// otherwise. One of them may give a stored run's numbers. today is the file as it is now read, or nil if it cannot be.
-func FirstRules(today *dataset.Population) [][]string {
-	sets := [][]string{nil}
-	for _, choices := range [][][]string{{{"--gaps", "drop"}}, columnRules(today), indexRules(today)} {
-		for _, set := range sets {
-			for _, choice := range choices {
-				sets = append(sets, slices.Concat(set, choice))
+// Reread looks for flags under which today's reader gives a stored run's numbers, which an earlier release got
+// unasked. It tries the fewest first. It returns nil if none do.
+func Reread(
+	fingerprint string, read func(added []string) (*dataset.Population, error),
+) (*dataset.Population, []string) {
+	const mostReadings = 200
+	type attempt struct {
+		added []string
+		// choices are those still open. They are nil until the file has been read.
+		choices [][][]string
+	}
+	queue := []attempt{{}, {added: []string{"--header", "no"}, choices: [][][]string{}}}
+	queue = append(queue, attempt{added: []string{"--header", "yes"}, choices: [][][]string{}})
+	for i := 0; i < min(len(queue), mostReadings); i++ {
+		a := queue[i]
+		p, err := read(a.added)
+		if err == nil && p.Fingerprint == fingerprint {
+			return p, a.added
+		}
+		if a.choices == nil && err == nil {
+			a.choices = oldRules(p)
+		} else if a.choices == nil {
+			for _, remedy := range oldRemedies(err) {
+				queue = append(queue, attempt{added: slices.Concat(a.added, remedy)})
+			}
+		}
+		for k, choice := range a.choices {
+			for _, flags := range choice {
+				queue = append(queue, attempt{slices.Concat(a.added, flags), a.choices[k+1:]})
 			}
 		}
 	}
-	slices.SortStableFunc(sets, func(a, b []string) int { return len(a) - len(b) })
-	return append(sets[1:], []string{"--header", "no"}, []string{"--header", "yes"})
+	return nil, nil
 }
 
-// columnRules joins all letter cases, and takes for numbers a column of them that also looks like codes.
-func columnRules(today *dataset.Population) (rules [][]string) {
-	if today == nil {
-		return nil
+// oldRemedies are those of an error, with the encoding that the releases fell back on.
+func oldRemedies(err error) [][]string {
+	remedies := dataset.Remedies(err)
+	if len(remedies) == 1 && remedies[0][0] == "--encoding" {
+		return append(remedies, []string{"--encoding", dataset.MixedEncoding})
 	}
-	var text, codes []string
-	features := today.Schema.Encoding.Features
-	for j, c := range today.Schema.Columns {
-		if c.Unused {
-			continue
-		}
-		categories := today.Schema.Encoding.Target.Classes
-		if j+1 != today.Schema.Target {
-			categories, features = features[0].Categories, features[1:]
-		}
-		switch {
-		case c.Exact || categories == nil:
-		case slices.ContainsFunc(categories, func(name string) bool { return !numberLike.MatchString(name) }):
-			text = append(text, strconv.Itoa(j+1))
-		default:
-			codes = append(codes, strconv.Itoa(j+1))
-		}
-	}
-	if text != nil {
-		rules = append(rules, []string{"--any-case", strings.Join(text, ",")})
-	}
-	if codes != nil {
-		rules = append(rules, []string{"--numeric", strings.Join(codes, ",")})
-	}
-	if len(rules) == 2 {
-		rules = append(rules, slices.Concat(rules...))
-	}
-	return rules
+	return remedies
 }
 
 var numberLike = regexp.MustCompile(`^[-+]?[.,]?\d`)
 
-// indexRules keeps a first column of row numbers that repeat, or of row names, as a feature.
-func indexRules(today *dataset.Population) [][]string {
-	if today == nil || !today.Schema.Columns[0].Unused {
-		return nil
+// oldRules lists what a release may have done otherwise with a file. Each choice is a few sets of flags, of which
+// at most one applies.
+func oldRules(today *dataset.Population) (choices [][][]string) {
+	e := today.Schema.Encoding
+	if e.FillsGaps {
+		choices = append(choices, [][]string{{"--gaps", "drop"}})
 	}
-	return [][]string{{"--numeric", "1"}, {"--categorical", "1"}}
+	features := e.Features
+	var text []string
+	var byColumn [][][]string
+	for j, c := range today.Schema.Columns {
+		position, categories := strconv.Itoa(j+1), e.Target.Classes
+		if j+1 != today.Schema.Target && !c.Unused {
+			categories, features = features[0].Categories, features[1:]
+		}
+		numeric, categorical := []string{"--numeric", position}, []string{"--categorical", position}
+		switch {
+		case c.Unused: // row numbers, or a few names
+			byColumn = append(byColumn, [][]string{numeric, categorical})
+		case c.Unit == dataset.DateUnit:
+			byColumn = append(byColumn, [][]string{{"--ignore", position}, categorical, numeric})
+		case categories == nil:
+		case slices.ContainsFunc(categories, func(name string) bool { return !numberLike.MatchString(name) }):
+			text = append(text, position)
+		default: // codes such as 2E2 or 12A
+			byColumn = append(byColumn, [][]string{numeric})
+		}
+	}
+	if list := strings.Join(text, ","); list != "" {
+		choices = append(choices, [][]string{{"--any-case", list}, {"--categorical", list}})
+	}
+	return append(choices, byColumn...)
 }
 
 // NoFlags is what to say when a stored run without a schema has other numbers than its file gives.
-const NoFlags = "if the file and its flags are the same, the first release read it by a rule for which there is no " +
-	"flag, and the stored run can be merged and reported, but not extended or exported"
+const NoFlags = "if the file and its flags are the same, an earlier release read it by a rule for which there is no " +
+	"flag, or none that basin could find, and the stored run can be merged and reported, but not extended or exported"

@@ -1,9 +1,12 @@
 package migrate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -48,5 +51,48 @@ func TestARecoveredSchemaReadsAsTrainingDid(t *testing.T) {
 		if err != nil || !slices.Equal(got.X, want.X) || !slices.Equal(got.Y, want.Y) {
 			t.Errorf("%q by %+v gave %+v, %v", c.text, recovered.Schema, got, err)
 		}
+	}
+}
+
+// Each table is given with flags that make today's reader do what a release did unasked.
+func TestRereadFindsAReleasesNumbers(t *testing.T) {
+	var days, names, prices string
+	for i := range 60 {
+		days += fmt.Sprintf("%02d/01/2021,%s,%d\n", 1+i%9, []string{"yes", "Yes", "no", ""}[i%4], i)
+		prices += fmt.Sprintf("%d,%dA,%d\n", 1000+7*i, i%5, i)
+	}
+	for i := range 10 {
+		names += fmt.Sprintf("n%d,2021-01-%02d,%d\n", i, 1+i, i)
+	}
+	for rows, old := range map[string]string{
+		days:                          "--categorical 1,2 --gaps drop",
+		names:                         "--categorical 1,2",
+		prices + "I234,1A,7\n":        "--ignore 1 --numeric 2",
+		"1,\xe9,EU\n2,é,NA\n3,ü,SA\n": "--missing 3=NA --encoding " + dataset.MixedEncoding,
+	} {
+		path := ft.Write(t, "data", "a,b,y\n"+rows)
+		read := func(added []string) (*dataset.Population, error) {
+			flags := dataset.Flags{}
+			if _, err := kong.Must(&flags).Parse(append(slices.Clip(added), "--target", "y")); err != nil {
+				return nil, err
+			}
+			return dataset.LoadPopulation(t.Context(), path, flags, dataset.Range)
+		}
+		want, err := read(strings.Fields(old))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, added := Reread(want.Fingerprint, read); got == nil || len(added) == 0 || !slices.Equal(got.X, want.X) {
+			t.Errorf("found %q in place of %s", added, old)
+		}
+	}
+}
+
+func TestAReleasesModelKeepsItsEncodingAndDelimiter(t *testing.T) {
+	var flags dataset.Flags
+	s, e := &dataset.Schema{}, &dataset.Encoding{Features: []dataset.Feature{{Categories: []string{"Genève"}}}}
+	Reading(s, e, &flags, []string{"a.csv: read 4 rows of 2 columns (header on line 1, semicolon-separated)"})
+	if s.Delimiter != "semicolon" || flags.Encoding != dataset.MixedEncoding {
+		t.Errorf("got %+v and %v", s, flags.Args())
 	}
 }

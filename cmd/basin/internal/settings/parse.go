@@ -31,6 +31,9 @@ func Parse(text string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(top) == 0 {
+		return nil, errors.New("the file has no settings: basin show NAME prints some to start from")
+	}
 	p := parser{plan: &Plan{Layer: Layer{Values: Values{}}}, meta: meta, swept: sweptKeys(meta)}
 	// The kind comes first, since it decides which other keys there are.
 	for _, step := range []struct {

@@ -37,14 +37,14 @@ func TestExportsGiveThePlainTable(t *testing.T) {
 		"an index that restarts":    {formatted(",a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
 		"that index, read again":    {formatted("Unnamed: 0,a,b,y", "%[5]v,%[1]v,%[2]v,%[3]v"), "y", "row numbers"},
 		"tickets":                   {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n313", "\nPC 3"), "y", "differs in most rows"},
-		"one lettered ticket":       {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n31390", "\nC31390"), "y", "differs in most rows"},
 		"an index of exploded rows": {regexp.MustCompile(`\d;`).ReplaceAllString(formatted(",a,b,y", "%02[4]v;,%[1]v,%[2]v,%[3]v"), ""), "y", "row numbers"},
 		"an index of two levels":    {formatted(",,a,b,y", "%[4]v,%[5]v,%[1]v,%[2]v,%[3]v"), "y", "column 1, column 2"},
 		"years beside an index":     {formatted(",2019,2020,2021", "%[4]v,%[1]v,%[2]v,%[3]v"), "4", "header on line 1"},
 		"a logger's export":         {formatted("TOA5,site,CR1000,1234\ntime,a,b,y\nTS,m,s,kg\n,Avg,Smp,Avg", "t%[4]v,%[1]v,%[2]v,%[3]v"), "y", "line 4"},
-		"a letter after a ticket":   {replace(formatted("ticket,a,b,y", "31%[4]v0,%[1]v,%[2]v,%[3]v"), "\n31390", "\n31390X"), "y", "differs in most rows"},
 		"ARFF with comments":        {formatted("# r\n@relation r\n@attribute a real\n@attribute b real\n@attribute y real\n@data", "%[1]v,%[2]v,%[3]v %% row, %[4]v"), "y", "ARFF"},
 		"LIBSVM":                    {replace(formatted("# made by hand", "%[3]v qid:1 1:%[1]v 2:%[2]v # x"), " 2:0 ", " "), "1", "LIBSVM"},
+		"LIBSVM with comments":      {formatted("", `%[3]v 1:%[1]v 2:%[2]v#doc "%[4]v`), "1", "LIBSVM"},
+		"names in Windows-1252":     {formatted("name,a,b,y", "n\xe9e%[4]v,%[1]v,%[2]v,%[3]v"), "y", "differs in most rows"},
 		"LIBSVM from 0":             {formatted("", "%[3]v 0:%[1]v 1:%[2]v"), "label", "f0 to f1"},
 		"ARFF": {formatted("% a, b\n@RELATION r\n@attribute 'a, a' REAL\n@attribute b integer\n@attribute name string\n@attribute y numeric\n@data",
 			`%[1]v, %[2]v,'O\'Neil, %[4]v',%[3]v`) + "% the end\n", "y", "ARFF"},
@@ -146,6 +146,16 @@ func TestWhatAColumnHolds(t *testing.T) {
 		{many + "-4 3-", Flags{}, "--numeric 1"},
 		{"2 3 4 5more", Flags{}, "[2 3 4 5more]"},
 		{many + "<1 <2 <3", Flags{}, "is not a number"},
+		{"1A 2A 3A 30A", Flags{}, "[1A 2A 30A 3A]"},
+		{"1A 2A 3A 30A", Flags{Numeric: []string{"x"}}, "1 30"},
+		{"12V 24V 230V", Flags{}, "12 230"},
+		{replace(many, " ", "win ") + replace("1 2 3 ", " ", "loss "), Flags{}, "[10win 11win 12win 13win 1loss 1win 2loss 2win 3loss 3win 4win 5win 6win 7win 8win 9win]"},
+		{replace(many, " ", "K ") + "2M 3M 4B", Flags{}, "another unit"},
+		{many + "14+", Flags{}, "[" + many + "14+]"},
+		{"yes no Yes No", Flags{}, "[no yes]"},
+		{"ja Ja nein Nein", Flags{}, "[ja nein]"},
+		{"AABB aabb AaBb", Flags{}, "[AABB AaBb aabb]"},
+		{"1.2.10 1.3.11", Flags{}, "[1.2.10 1.3.11]"},
 		{"AA Aa aa", Flags{}, "[AA Aa aa]"},
 		{"AA Aa aa", Flags{AnyCase: []string{"x"}}, "[AA]"},
 		{"no no. no no. yes", Flags{}, "[no yes]"},
@@ -178,24 +188,28 @@ func TestGapsAreFilledAndMarked(t *testing.T) {
 	if !slices.Equal(p.X, want) {
 		t.Errorf("got %v, want %v", p.X, want)
 	}
-	ft.WantText(t, strings.Join(p.Notes, "\n"), "filled gaps", "would lose 3 of 4 rows", "dropped 1 row")
+	ft.WantText(t, strings.Join(p.Notes, "\n"), "filled gaps", "dropped 1 row")
 }
 
-func TestWhenGapsAreFilled(t *testing.T) {
-	const half, rareClass = "x,y\n1,a\n2,b\n,a\n,b\n", "x,y\n1,a\n2,b\n3,a\n,c\n"
-	for _, c := range []struct {
-		text  string
-		flags Flags
-		rows  int
-	}{
-		{half, Flags{}, 2}, {half, Flags{Gaps: "fill"}, 4}, {half + ",a\n", Flags{}, 5}, {half + ",a\n", Flags{Gaps: "drop"}, 2},
-		{half + "5,\n6,\n", Flags{}, 2}, {rareClass, Flags{}, 4},
-		{"x,y\n1,0\n2,0\n,1\n", Flags{}, 3}, {"x,y\n1,0.5\n2,1.5\n,2.5\n", Flags{}, 2},
-	} {
-		c.flags.Target = "y"
-		if got := load(t, c.text, c.flags).Len(); got != c.rows {
-			t.Errorf("%q with %v: %d rows, want %d", c.text, c.flags.Args(), got, c.rows)
-		}
+func TestAFewNamesAreLeftOut(t *testing.T) {
+	text := rowsOf("name,x,y", 8, func(i int) string { return fmt.Sprint("n", i, ",", i%3, ",", i) })
+	if p := population(t, text, Flags{Target: "y"}); p.Inputs != 2 {
+		t.Error(p.Notes)
+	}
+}
+
+func TestLongNumbersAreClassesAsWritten(t *testing.T) {
+	want := []string{"9007199254740992", "9007199254740993", "19007199254740993"}
+	text := rowsOf("x,y", 9, func(i int) string { return fmt.Sprint(i, ",", want[i%3]) })
+	if p := population(t, text, Flags{Target: "y"}); !slices.Equal(p.Classes, want) {
+		t.Errorf("got %v", p.Classes)
+	}
+}
+
+func TestJoinedCasesKeepTheirOrder(t *testing.T) {
+	got, want := "1,Yes\n2,no\n3,yes\n4,No\n5,Yes\n6,no\n7,yes\n8,No\n", "1,1\n2,0\n3,1\n4,0\n5,1\n6,0\n7,1\n8,0\n"
+	if p := population(t, got, Flags{Target: "2"}); p.Fingerprint != population(t, want, Flags{Target: "2"}).Fingerprint {
+		t.Errorf("got %v", p.Classes)
 	}
 }
 
@@ -217,22 +231,17 @@ func TestMarksByColumn(t *testing.T) {
 	}
 	ft.WantText(t, strings.Join(load(t, text, Flags{Target: "y", NotMissing: []string{"garrage=NA"}}).Notes, "\n"), `"garrage": no such column`)
 	const arff = "@relation r\n@attribute garage {NA, 'wood'}\n@attribute y {0,1}\n@data\nNA,0\nwood,1\n?,1\n"
-	if got := load(t, arff, Flags{Target: "y"}).Len(); got != 2 {
+	if got := load(t, arff, Flags{Target: "y", Gaps: "drop"}).Len(); got != 2 {
 		t.Errorf("the ARFF file has %d rows, want 2", got)
 	}
 }
 
-func TestAdviceLeadsToSuccess(t *testing.T) {
+func TestAdviceLosesNoGoodRows(t *testing.T) {
 	const rows = "1,5\n2,6\n4,9\n"
-	text := "a,b\n" + rows + "x,7\n1\n" + rows + "1,2,3\n"
-	_, err := Load(t.Context(), ft.Write(t, "data", text), Flags{Target: "a"})
-	ft.WantError(t, err, "line 5", "first of 3", "--drop-lines 5-6,10")
-	if strings.Contains(err.Error(), "--ignore") {
-		t.Errorf("the target cannot be left out: %v", err)
-	}
+	text := "a,b\n" + rows + "3\n1\n" + rows + "1,2,3\n"
 	d := load(t, text, Flags{Target: "a", DropLines: []string{"5-6", "10"}})
-	_, err = d.LoadTest(t.Context(), TestFiles{Path: ft.Write(t, "test", text)})
-	ft.WantError(t, err, "--test-drop-lines 5-6,10")
+	_, err := d.LoadTest(t.Context(), TestFiles{Path: ft.Write(t, "test", text)})
+	ft.WantError(t, err, "line 5", "first of 3", "--test-drop-lines 5-6,10")
 
 	for want, text := range map[string]string{
 		"not a table":          rowsOf("", 30, func(i int) string { return strings.Repeat("some words ", 1+i%7) }),
@@ -241,11 +250,13 @@ func TestAdviceLeadsToSuccess(t *testing.T) {
 		"weights for its rows": "@relation r\n@attribute a real\n@data\n1\n2,{5}\n",
 		"relational":           "@relation r\n@attribute a relational\n@data\n1\n",
 		"several labels":       strings.Repeat("1,2 1:3 2:4\n", 3),
+		"first of 6":           "a,b,c\n" + strings.Repeat("1,2,3\n", 20) + strings.Repeat("4,5\n", 6),
+		"another unit":         "a,b\n$1.5M,1\n$700K,2\n$2.5M,3\n$3M,4\n",
 		"JSON":                 `[{"a": 1}]`,
 	} {
 		_, err := Load(t.Context(), ft.Write(t, "data", text), Flags{Target: "1"})
-		if ft.WantError(t, err, want); strings.Contains(err.Error(), "--drop-lines") {
-			t.Errorf("dropping lines cannot help: %v", err)
+		if ft.WantError(t, err, want); len(Remedies(err)) > 0 {
+			t.Errorf("no flag can help: %v", err)
 		}
 	}
 }

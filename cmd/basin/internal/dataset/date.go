@@ -1,0 +1,137 @@
+package dataset
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// DateUnit is the unit of a column of dates or times, which are seconds since 1970 or since midnight.
+// No number has it, so a basin that does not know dates refuses the column, and never misreads it.
+const DateUnit = "(date)"
+
+// dateOrders are the values of --dates.
+var dateOrders = []string{"dmy", "mdy", "ymd"}
+
+// dayLayouts are by the order that they need.
+var dayLayouts = map[string][]string{
+	"": {
+		"", "2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2006年1月2日", "2006-01", "2006/01", "01/2006",
+		"2 Jan 2006", "2. Jan 2006", "2 Jan, 2006", "2-Jan-2006", "2/Jan/2006", "2Jan2006", "2 Jan 06", "2-Jan-06",
+		"Jan 2, 2006", "Jan 2 2006", "Jan-2-2006", "2006-Jan-2", "2006 Jan 2", "Jan 2006", "Jan-2006", "Jan-06",
+		"Jan 2 15:04:05 2006", "Jan 2 15:04:05 -0700 2006", "Jan 2 15:04:05 MST 2006",
+	},
+	"dmy": {"2/1/2006", "2-1-2006", "2.1.2006", "2/1/06", "02-01-06", "02.01.06"},
+	"mdy": {"1/2/2006", "1-2-2006", "1.2.2006", "1/2/06", "01-02-06", "01.02.06"},
+	"ymd": {"06-01-02", "06/01/02", "06.01.02"},
+}
+
+var (
+	clockLayouts = func() (layouts []string) {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST", " Z0700 MST"} {
+			for _, clock := range []string{"15:04", "15:04:05", "3:04 PM", "3:04:05 PM", "3:04PM", "3:04:05PM"} {
+				layouts = append(layouts, clock+zone)
+			}
+		}
+		return layouts
+	}()
+	dateShape = regexp.MustCompile(`^(19|20)\d{6}$|\d[-/:年]\d|\d\.\d+\.\d|` +
+		`(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec).*\d`)
+	clockStart = regexp.MustCompile(`(^|T|,? +)\d\d?:\d\d`)
+	// dateWords are a weekday, the end of a month's name, and the "th" of a day.
+	dateWords = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d)(?:ST|ND|RD|TH)\b|` +
+		`(JAN|FEB|MAR|APR|JUN|JUL|AUG|SEP|OCT|NOV|DEC)(?:R?UARY|CH|IL|E|Y|UST|T|OBER|T?EMBER)?\b\.?`)
+)
+
+// parseDate gives the seconds of a text in a layout. The machine's own time zone plays no part.
+func parseDate(layout, text string) (float64, bool) {
+	const firstYear, lastYear = 1500, 2500
+	t, err := time.ParseInLocation(layout, text, time.UTC)
+	if err != nil {
+		return 0, false
+	}
+	if !strings.Contains(layout, "06") {
+		t = t.AddDate(1970, 0, 0)
+	}
+	return float64(t.Unix()) + float64(t.Nanosecond())/1e9, firstYear <= t.Year() && t.Year() <= lastYear
+}
+
+// findLayout gives the layout of a date that starts with one of days, or none.
+func findLayout(text string, days []string) string {
+	find := func(layouts []string, text string) (string, bool) {
+		i := slices.IndexFunc(layouts, func(layout string) bool { _, ok := parseDate(layout, text); return ok })
+		return layouts[max(i, 0)], i >= 0
+	}
+	if whole, ok := find(days, text); ok {
+		return whole
+	}
+	at := clockStart.FindStringSubmatchIndex(text)
+	if at == nil {
+		return ""
+	}
+	day, hasDay := find(days, text[:at[0]])
+	clock, hasClock := find(clockLayouts, text[at[3]:])
+	if !hasDay || !hasClock {
+		return ""
+	}
+	return day + text[at[0]:at[3]] + clock
+}
+
+// dateReader reads the dates of a column, of which most have the layout of the one before.
+type dateReader struct{ order, layout string }
+
+func (d *dateReader) read(cell string) (seconds float64, ok bool) {
+	const longest = 60
+	if seconds, ok = parseDate(d.layout, cell); ok || len(cell) > longest || !dateShape.MatchString(cell) {
+		return seconds, ok && cell != ""
+	}
+	text := dateWords.ReplaceAllString(typography.Replace(strings.ToUpper(cell)), "$1$2")
+	if seconds, ok = parseDate(d.layout, text); ok {
+		return seconds, true
+	}
+	d.layout = findLayout(text, slices.Concat(dayLayouts[""], dayLayouts[d.order]))
+	return parseDate(d.layout, text)
+}
+
+// readings gives a cell's value in each order in which it is a date.
+func readings(cell string) map[string]float64 {
+	values := map[string]float64{}
+	for _, order := range dateOrders {
+		if seconds, ok := (&dateReader{order: order}).read(cell); ok {
+			values[order] = seconds
+		}
+	}
+	if len(values) > 1 && !strings.Contains(cell, "-") { // few put a year of two digits first, except with dashes
+		delete(values, "ymd")
+	}
+	return values
+}
+
+func isDate(cell string) bool { return hasDigit(cell) && len(readings(cell)) > 0 }
+
+// needsOrder holds for a date such as 1/2/2021.
+func needsOrder(cell string) bool {
+	_, ok := new(dateReader).read(cell)
+	return !ok && isDate(cell)
+}
+
+// orderShown gives the one order in which the cells are dates, if there is one.
+func orderShown(cells []string) string {
+	first := slices.IndexFunc(cells, needsOrder)
+	if first < 0 {
+		return ""
+	}
+	orders := slices.Sorted(maps.Keys(readings(cells[first])))
+	left := mapped(orders, func(order string) *dateReader { return &dateReader{order: order} })
+	for _, cell := range cells[first:] {
+		fitting := filter(left, func(d *dateReader) bool { _, ok := d.read(cell); return ok })
+		if len(fitting) == 1 {
+			return fitting[0].order
+		} else if len(fitting) > 1 {
+			left = fitting
+		}
+	}
+	return ""
+}
