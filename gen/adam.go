@@ -22,8 +22,12 @@ func init() {
 // the arithmetic where they are subnormal. Each hands over to the next when it meets another.
 func adamKernel(t Target) {
 	arrays, n := [4]reg.Register{LoadArg("m"), LoadArg("v"), LoadArg("w"), LoadArg("grad")}, LoadArg("n")
+	if t.IsNEON() {
+		adamLoop(t, arrays, n, 0, "")
+		return
+	}
 	done := NewLabel("done")
-	for guarded := 0; guarded < 2 && !t.IsNEON(); guarded++ {
+	for guarded := range 2 {
 		next := NewLabel("subnormal")
 		offset := adamLoop(t, arrays, n, guarded, next)
 		JMP(done)
@@ -34,11 +38,7 @@ func adamKernel(t Target) {
 		SHRQ(U8(Log2(t.Size)), offset)
 		SUBQ(offset, n)
 	}
-	if t.IsNEON() {
-		adamLoop(t, arrays, n, 0, "")
-	} else {
-		adamLoop(t, arrays, n, 2, "")
-	}
+	adamLoop(t, arrays, n, 2, "")
 	Place(done)
 }
 
@@ -64,7 +64,7 @@ func adamLoop(t Target, arrays [4]reg.Register, n Op, guarded int, next LabelRef
 	kept, grad := times(s.Read(arrays[2]), "Keep"), s.Read(arrays[3])
 	var faint [2]Value
 	if guarded > 0 {
-		// These are signs: the gradient is 0, and the weight is light.
+		// A moment is faint if it is subnormal and its gradient 0, unless v is negative or the weight light.
 		idle := e.with(t.SubInt, e.abs(grad), f.At("idleBelow"))
 		if guarded > 1 {
 			faint[1] = e.where(moments[1], e.unless(e.Binary(t.And, idle, e.isSubnormal(moments[1])), moments[1]))

@@ -99,6 +99,9 @@ func (p *pass) stateField(name string) Mem {
 	return StructLike("states", p.state).At(name)
 }
 
+// held is a constant that keeps a register, for a loop too short to hide its broadcast.
+func (p *pass) held(at Mem) Value { return p.Held(p.pool.TakeBroadcast(at)) }
+
 // ofRow is a field of the row's state.
 func (p *pass) ofRow(name string) Value {
 	v, at := p.pool.Take(), p.stateField(name)

@@ -4,7 +4,7 @@ import . "github.com/basin/basin/gen/simd"
 
 // passFormulas is the values of vecmath.Formula, which says what each is.
 var passFormulas = map[string]func(p *pass){
-	"ReLU":        func(p *pass) { p.write(p.Binary(p.AtLeast, p.Held(p.pool.TakeBroadcast(p.Number(0))), p.read("a"))) },
+	"ReLU":        func(p *pass) { p.write(p.Binary(p.AtLeast, p.held(p.Number(0)), p.read("a"))) },
 	"GELU":        function(maths.gelu),
 	"GELUTanh":    function(maths.geluTanh),
 	"SiLU":        function(maths.silu),

@@ -44,7 +44,9 @@ func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts .
 	path, limit := option.Resolve(opts)
 	if threads := threadsFor(limit, x.Rows*x.Cols); threads > 1 {
 		y, x, frequencies := y, x, slices.Clone(frequencies)
-		spread(threads, x.Rows, x.Cols, func(i, j int) { rotate(path, y.rows(i, j), x.rows(i, j), frequencies, first, i) })
+		spread(threads, x.Rows, x.Cols, func(i, j int) {
+			rotate(path, y.rows(i, j), x.rows(i, j), frequencies, first, i)
+		})
 		return
 	}
 	rotate(path, y.unchecked(), x.unchecked(), frequencies, first, 0)

@@ -38,7 +38,9 @@ func SoftmaxGrad[T Float](dx, dy, y Matrix[T], opts ...Option) {
 	path, limit := option.Resolve(opts)
 	if threads := threadsFor(limit, y.Rows*y.Cols); threads > 1 {
 		dx, dy, y := dx, dy, y
-		spread(threads, y.Rows, y.Cols, func(i, j int) { vecmath.SoftmaxGrad(path, dx.rows(i, j), dy.rows(i, j), y.rows(i, j)) })
+		spread(threads, y.Rows, y.Cols, func(i, j int) {
+			vecmath.SoftmaxGrad(path, dx.rows(i, j), dy.rows(i, j), y.rows(i, j))
+		})
 		return
 	}
 	vecmath.SoftmaxGrad(path, dx.unchecked(), dy.unchecked(), y.unchecked())

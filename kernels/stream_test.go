@@ -131,7 +131,8 @@ func TestSourceSeeksAndIsRestored(t *testing.T) {
 }
 
 func TestTheStateOfASourceKeepsItsFormat(t *testing.T) {
-	const want = "philox:\x01\x23\x45\x67\x89\xab\xcd\xef\xfe\xdc\xba\x98\x76\x54\x32\x10\x00\x00\x00\x00\x00\x00\x01\x02"
+	const want = "philox:\x01\x23\x45\x67\x89\xab\xcd\xef\xfe\xdc\xba\x98\x76\x54\x32\x10" +
+		"\x00\x00\x00\x00\x00\x00\x01\x02"
 	source := kernels.NewSource(stream)
 	source.Seek(0x102)
 	for _, bad := range []string{"", want[1:], want[7:], want[:30], want + "\x00", want[:23] + "\x10" + want[24:]} {

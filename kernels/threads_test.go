@@ -72,11 +72,14 @@ func TestThreadsShareElementsAndRows(t *testing.T) {
 		"its gradient": func(y m, o kernels.Option) { y.Data[0] = kernels.CrossEntropyGrad(y, x, labels, o) },
 		"LayerNorm":    func(y m, o kernels.Option) { kernels.LayerNorm(y, x, gain, gain, 1e-5, o) },
 		"Rotary":       func(y m, o kernels.Option) { kernels.Rotary(y, x, []float64{1, 0.1, 0.01}, 7, o) },
-		"Transpose":    func(y m, o kernels.Option) { kernels.TransposeInto(kernels.MatrixOf(cols, rows, y.Data), x, o) },
+		"Transpose": func(y m, o kernels.Option) {
+			kernels.TransposeInto(kernels.MatrixOf(cols, rows, y.Data), x, o)
+		},
 		"AdamStep": func(y m, o kernels.Option) {
 			mean, squares := slices.Clone(dy.Data), make([]float32, rows*cols)
 			kernels.Mul(squares, mean, mean, kernels.Threads(1))
-			kernels.AdamStep(y.Data, mean, squares, x.Data, kernels.Adam{Rate: 1, Beta1: 0.5, Beta2: 0.5, Epsilon: 1}, 1, o)
+			adam := kernels.Adam{Rate: 1, Beta1: 0.5, Beta2: 0.5, Epsilon: 1}
+			kernels.AdamStep(y.Data, mean, squares, x.Data, adam, 1, o)
 		},
 	} {
 		one, two := random[float32](4, rows, cols), random[float32](4, rows, cols)

@@ -52,12 +52,13 @@ func TestAdamOnFaintMoments(t *testing.T) {
 
 func testFaintMoments[T asm.Float](t *testing.T, p asm.Path) {
 	ulp, least := T(asmtest.ByElement[T](0x1p-149, 0x1p-1074)), T(asmtest.ByElement[T](0x1p-126, 0x1p-1022))
+	special := []T{0, ulp, 5 * ulp, least - ulp, least, least * 0x1p30, 0.3, T(math.Inf(1)), T(math.NaN())}
 	const n, ordinary = 3001, 150
 	random := rand.New(rand.NewPCG(1, 2))
 	draw := func(usual func() T) []T {
 		values := slices.Repeat([]T{0.5}, ordinary)
 		for len(values) < n {
-			x := []T{0, ulp, 5 * ulp, least - ulp, least, least * 0x1p30, 0.3, T(math.Inf(1)), T(math.NaN())}[random.IntN(9)]
+			x := special[random.IntN(len(special))]
 			if random.IntN(2) == 0 {
 				x = usual()
 			}
@@ -76,6 +77,7 @@ func testFaintMoments[T asm.Float](t *testing.T, p asm.Path) {
 	} {
 		factors, grad := vecmath.NewAdamFactors[T](s, 4000), draw(func() T { return 0 })
 		got := slices.Concat(draw(weight), draw(subnormal), draw(subnormal))
+		copy(got[2*n:], slices.Repeat([]T{0.5}, n/2)) // so that m is faint for a while before v is
 		want := slices.Clone(got)
 		vecmath.Adam(asm.Generic, want[:n], want[n:], want[2*n:], grad, &factors)
 		vecmath.Adam(p, got[:n], got[n:], got[2*n:], grad, &factors)

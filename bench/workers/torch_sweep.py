@@ -26,8 +26,9 @@ class Operands:
     """Those of internal/suite/sweep_operands.go."""
 
     def __init__(self, precision: str, m: int, n: int, k: int) -> None:
-        self.start, self.x, self.dy = load("start", precision, -1), load("x", precision, m, k), load("dy", precision, m, n)
-        self.w, self.out = load("w", precision, -1, k), self.start.clone()
+        self.x, self.w, self.dy = load("x", precision, m, k), load("w", precision, -1, k), load("dy", precision, m, n)
+        self.start = load("start", precision, -1)
+        self.out = self.start.clone()
         self.gain, self.bias = load("vectors", precision, 2, n)
         self.y, self.dx, self.dw, self.xt = (
             self.out[: rows * cols].view(rows, cols) for rows, cols in [(m, n), (m, k), self.w.shape, (k, m)]
@@ -39,7 +40,8 @@ class Operands:
         self.m.zero_()
         self.v.zero_()
         results = collect(way())
-        flat = torch.cat([torch.as_tensor(part).reshape(-1) for part in (results if isinstance(results, tuple) else [results])])
+        parts = results if isinstance(results, tuple) else [results]
+        flat = torch.cat([torch.as_tensor(part).reshape(-1) for part in parts])
         self.out[: len(flat)] = flat
         return self.out
 
@@ -48,6 +50,7 @@ def elements(o: Operands) -> Calls:
     x, y, dy, step = o.x, o.y, o.dy, torch.tensor(1.0)
     flat_x, flat_dy, array, spare = x.view(-1), dy.view(-1), y.numpy(), torch.empty_like(y)
     generator, integers = np.random.Generator(np.random.SFC64(1)), torch.empty(y.shape, dtype=torch.int64)
+    normal = partial(generator.standard_normal, dtype=array.dtype)
 
     def adam() -> Tensor:
         fused_adam(y, o.m, o.v, x, step)
@@ -74,10 +77,10 @@ def elements(o: Operands) -> Calls:
         "ActivateGrad.silu": [lambda: aten.silu_backward.grad_input(dy, x, grad_input=y)],
         "ActivateGrad.sigmoid": [lambda: aten.sigmoid_backward.grad_input(dy, torch.sigmoid(x, out=y), grad_input=y)],
         "ActivateGrad.tanh": [lambda: aten.tanh_backward.grad_input(dy, torch.tanh(x, out=y), grad_input=y)],
-        "Normal": [y.normal_, lambda: generator.standard_normal(out=array, dtype=array.dtype)],
+        "Normal": [y.normal_, lambda: normal(out=array)],
         "AddNormal": [
             lambda: y.add_(spare.normal_(), alpha=0.5),
-            lambda: y.add_(torch.from_numpy(generator.standard_normal(out=spare.numpy(), dtype=array.dtype)), alpha=0.5),
+            lambda: y.add_(torch.from_numpy(normal(out=spare.numpy())), alpha=0.5),
         ],
         "Uniform": [y.uniform_, lambda: generator.random(out=array, dtype=array.dtype)],
         "Integers": [lambda: integers.random_(1000), lambda: generator.integers(1000, size=array.shape)],
@@ -111,18 +114,27 @@ def rows(o: Operands) -> Calls:
     def rotary() -> Tensor:
         angles = positions.outer(frequencies)[:, None]
         sin, cos = angles.sin().to(x.dtype), angles.cos_().to(x.dtype)
-        (a, b), (c, d) = (m[:, : len(gain) // (2 * half) * 2 * half].unflatten(1, (-1, 2, half)).unbind(2) for m in (x, y))
+        used = len(gain) - len(gain) % (2 * half)
+        (a, b), (c, d) = (m[:, :used].unflatten(1, (-1, 2, half)).unbind(2) for m in (x, y))
         torch.mul(a, cos, out=c).addcmul_(b, sin, value=-1)
         torch.mul(b, cos, out=d).addcmul_(a, sin)
         return y
 
     return {
-        "Softmax": [lambda: torch.softmax(x, 1, out=y), lambda: torch.sub(x, x.amax(1, True), out=y).exp_().div_(y.sum(1, True))],
+        "Softmax": [
+            lambda: torch.softmax(x, 1, out=y),
+            lambda: torch.sub(x, x.amax(1, True), out=y).exp_().div_(y.sum(1, True)),
+        ],
         "SoftmaxGrad": [lambda: aten._softmax_backward_data.out(x, dy, 1, x.dtype, grad_input=y)],
-        "CrossEntropy": [lambda: F.cross_entropy(x, labels), lambda: x.logsumexp(1).mean() - x.gather(1, labels[:, None]).mean()],
+        "CrossEntropy": [
+            lambda: F.cross_entropy(x, labels),
+            lambda: x.logsumexp(1).mean() - x.gather(1, labels[:, None]).mean(),
+        ],
         "CrossEntropyGrad": [cross_entropy_grad],
         "LayerNorm": [lambda: torch.layer_norm(x, gain.shape, gain, bias, EPS)],
-        "LayerNormGrad": [lambda: aten.native_layer_norm_backward(dy, x, gain.shape, *moments(), gain, bias, [True] * 3)],
+        "LayerNormGrad": [
+            lambda: aten.native_layer_norm_backward(dy, x, gain.shape, *moments(), gain, bias, [True] * 3),
+        ],
         "RMSNorm": [lambda: torch.rms_norm(x, gain.shape, gain, EPS), rms_norm],
         "RMSNormGrad": [rms_norm_grad],
         "Rotary": [rotary],
@@ -139,7 +151,10 @@ def products(o: Operands) -> Calls:
         "InputGradReLU": [lambda: aten.threshold_backward.grad_input(torch.mm(dy, w, out=dx), x, 0, grad_input=dx)],
         "WeightGrad": [lambda: (torch.mm(dyt, x, out=dw), dy.sum(0))],
         "Gemm": [lambda: dw.addmm_(dyt, x, alpha=0.5)],
-        "Attention": [lambda: F.scaled_dot_product_attention(q, k, k), lambda: (x @ wt).mul_(x.shape[1] ** -0.5).softmax(1) @ w],
+        "Attention": [
+            lambda: F.scaled_dot_product_attention(q, k, k),
+            lambda: (x @ wt).mul_(x.shape[1] ** -0.5).softmax(1) @ w,
+        ],
         "Pack": [lambda: wt.clone(memory_format=torch.contiguous_format)],
         "PackBFloat16": [lambda: wt.to(torch.bfloat16, memory_format=torch.contiguous_format)],
         "PackInt8": [lambda: torch.ops.quantized.linear_prepack(quantized(w), bias)],
@@ -217,5 +232,6 @@ def collector(o: Operands, name: str) -> Callable[[Any], Any]:
 
 def sweep(name: str, precision: str, *shape: str) -> dict[str, Form]:
     o = Operands(precision, *map(int, shape))
-    ways = next(calls[name] for calls in (family(o) for family in (elements, rows, products, norms, files)) if name in calls)
+    families = (family(o) for family in (elements, rows, products, norms, files))
+    ways = next(calls[name] for calls in families if name in calls)
     return {f"way-{i + 1}": Form(way, partial(o.result, way, collector(o, name))) for i, way in enumerate(ways)}

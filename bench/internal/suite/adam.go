@@ -131,10 +131,11 @@ func runAgedAdam(s *session) error {
 	entry := func(path kernels.ISA, step int) contest.Entry {
 		c := newClassifier[float32](32)
 		c.train(step)
-		want := slices.Clone(c.w)
-		kernels.AdamStep(want, slices.Clone(c.m), slices.Clone(c.v), c.grad, adamSettings, step, kernels.MaxISA(kernels.Generic))
+		want, m, v := slices.Clone(c.w), slices.Clone(c.m), slices.Clone(c.v)
+		kernels.AdamStep(want, m, v, c.grad, adamSettings, step, kernels.MaxISA(kernels.Generic))
 		call := func() { kernels.AdamStep(c.w, c.m, c.v, c.grad, adamSettings, step, oneThread, kernels.MaxISA(path)) }
-		return contest.Local(basin, fmt.Sprint("at step ", step), 1, func() {}, call, func() error { return within(c.w, want, 0) })
+		verify := func() error { return within(c.w, want, 0) }
+		return contest.Local(basin, fmt.Sprint("at step ", step), 1, func() {}, call, verify)
 	}
 	heading := scoreboard.Heading{Title: fmt.Sprintf("AdamStep after %d steps / its first", late), Unit: microseconds}
 	for _, path := range vectorPaths() {

@@ -21,6 +21,7 @@ type goCall[T kernels.Float] struct {
 
 func drawCalls[T kernels.Float]() []goCall[T] {
 	stream, random, few := kernels.Stream{Seed: 1}, rand.New(rand.NewPCG(1, 2)), []int{1, 16}
+	addNormal := func(z []T, at int) { kernels.AddNormal(z, 2, stream, uint64(at)) }
 	source := rand.New(kernels.NewSource(stream))
 	uniform := func(random *rand.Rand) func(z []T, _ int) {
 		return func(z []T, _ int) {
@@ -35,7 +36,7 @@ func drawCalls[T kernels.Float]() []goCall[T] {
 				z[i] = T(random.NormFloat64())
 			}
 		}},
-		{"AddNormal", goRand, few, func(z []T, at int) { kernels.AddNormal(z, 2, stream, uint64(at)) }, func(z []T, _ int) {
+		{"AddNormal", goRand, few, addNormal, func(z []T, _ int) {
 			for i := range z {
 				z[i] += 2 * T(random.NormFloat64())
 			}

@@ -23,7 +23,8 @@ var untimed = strings.Fields(`Threads MaxISA ActiveISA ByColumns Tolerance MaxIt
 
 func exportedCalls(t *testing.T, folder string) (names []string) {
 	files, _ := filepath.Glob(filepath.Join("../../..", folder, "*.go"))
-	for _, file := range slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") }) {
+	files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+	for _, file := range files {
 		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, 0)
 		if err != nil {
 			t.Fatal(err)
@@ -61,7 +62,9 @@ func TestTheSweepHasEveryCallAndCommand(t *testing.T) {
 			swept += c.Name + "\n"
 		}
 	}
-	for _, names := range [][]string{commands, exportedCalls(t, "kernels"), exportedCalls(t, "norms"), exportedCalls(t, "tensorfile")} {
+	for _, names := range [][]string{
+		commands, exportedCalls(t, "kernels"), exportedCalls(t, "norms"), exportedCalls(t, "tensorfile"),
+	} {
 		if len(names) == 0 {
 			t.Error("a list of names is empty")
 		}
