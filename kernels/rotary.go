@@ -54,11 +54,27 @@ func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts .
 
 // rotate takes the rows from top on of a call whose first row has that position.
 func rotate[T Float](path asm.Path, y, x *asm.Matrix[T], frequencies []float64, position float64, top int) {
-	table, loan := scratch.Borrow[T](2 * len(frequencies))
-	sin, cos := table[:len(frequencies)], table[len(frequencies):]
-	for i := range x.Rows {
-		vecmath.SinCos(path, sin, cos, frequencies, position+float64(top+i))
-		vecmath.Rotate(path, y.Data[i*y.Stride:][:x.Cols], x.Data[i*x.Stride:][:x.Cols], sin, cos)
+	var angles [64]float64 // of several rows, so that small heads fill the vectors
+	half := len(frequencies)
+	height := max(len(angles)/half, 1)
+	table, loan := scratch.Borrow[T](2 * height * half)
+	sin, cos := table[:height*half], table[height*half:]
+	for first := 0; first < x.Rows; first += height {
+		rows := min(height, x.Rows-first)
+		if rows == 1 {
+			vecmath.SinCos(path, sin, cos, frequencies, position+float64(top+first))
+		} else {
+			for i := range rows {
+				for j, frequency := range frequencies {
+					angles[i*half+j] = (position + float64(top+first+i)) * frequency
+				}
+			}
+			vecmath.SinCos(path, sin, cos, angles[:rows*half], 1)
+		}
+		for i := first; i < first+rows; i++ {
+			at := (i - first) * half
+			vecmath.Rotate(path, y.Data[i*y.Stride:][:x.Cols], x.Data[i*x.Stride:][:x.Cols], sin[at:at+half], cos[at:])
+		}
 	}
 	loan.Return()
 }
