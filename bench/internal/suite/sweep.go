@@ -84,11 +84,17 @@ func sweepCases[T kernels.Float](families []family[T], seed uint64) (cases []Cas
 	for _, f := range families {
 		for _, c := range f.calls {
 			for i, shape := range f.shapes(random) {
-				// On a small input, the peer's time is mostly Python's.
+				// On a small input the peer's time is mostly Python's, and short turns measure it well enough.
 				size := []string{"small", "large"}[min(i, 1)]
 				name := fmt.Sprintf("%s/%s/%v", c.name, operand.Precision[T](), shape)
 				h := sweepHeading(fmt.Sprintf("%s, %s / PyTorch, NumPy", f.title, size))
-				run := func(s *session) error { return f.run(s, c, shape, h, name) }
+				run := func(s *session) error {
+					defer func(usual contest.Schedule) { s.Schedule = usual }(s.Schedule)
+					if i == 0 {
+						s.Schedule.Sample /= 8
+					}
+					return f.run(s, c, shape, h, name)
+				}
 				cases = append(cases, Case{fmt.Sprintf("sweep/%s/%s/%s", f.title, size, name), run})
 			}
 		}

@@ -44,7 +44,7 @@ var sweptCommands = []sweptCommand{
 func commandCases(seed uint64) (cases []Case) {
 	random := rand.New(rand.NewPCG(seed, 2))
 	for _, c := range sweptCommands {
-		sizes := []int{logUniform(random, 8, 32), logUniform(random, 200, 600)}
+		sizes := []int{logUniform(random, 8, 32), logUniform(random, 100, 300)}
 		if c.file == "" && !strings.Contains(c.wants, "SIZE") { // it reads no input
 			sizes = []int{0}
 		}
