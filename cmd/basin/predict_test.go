@@ -52,6 +52,7 @@ func TestPredictGivesTrainsTestScore(t *testing.T) {
 	truth := csvRows(t, contentOf(t, "test.csv"))
 	for _, flags := range []string{
 		"--target kind", "--target kind --loss bounded --gaps fill", "--target mass --activation tanh", "--target 5 --gaps fill --categorical length",
+		"--target kind --loss hinge --activation linear",
 	} {
 		trained := decoded[train.Report](t, mustRun(t, strings.Fields("train train.csv --test test.csv --hidden 8 --epochs 30 --out m --force --json "+flags)...).stdout)
 		got := decoded[train.Summary](t, mustRun(t, "predict", "m", "test.csv", "--out", "p.csv", "--json").stdout)

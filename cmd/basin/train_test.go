@@ -243,7 +243,7 @@ func TestTrainAndNormsRefuseBadInput(t *testing.T) {
 	putPlots(t, "plots.csv", 20, 1)
 	for _, flags := range []string{
 		"--hidden 8,x", "--hidden 8,0", "--hidden 99999", "--epochs 0", "--batch 0", "--rate 0", "--rate NaN", "--box=-1", "--beta 1",
-		"--task sorting", "--loss hinge", "--rule adam", "--loss cross-entropy --task regression", "--test-share 1",
+		"--task sorting", "--loss huber", "--loss hinge --task regression", "--rule adam", "--loss cross-entropy --task regression", "--test-share 1",
 		"--momentum 0.5", "--momentum 1 --optimizer momentum", "--momentum 0 --optimizer nesterov", "--beta1 0.5", "--adam-epsilon 0 --optimizer adam",
 		"--optimizer adam --rule sgld", "--optimizer lion", "--sampling reshuffle --rule gaussian", "--tail 3", "--weight-decay=-1", "--warmup=-1", "--init-scale 0",
 		"--test-labels x", "--test x --test-share 0.5", "--labels x",

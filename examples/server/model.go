@@ -27,6 +27,8 @@ type buffers struct{ stages []kernels.Matrix[float32] }
 
 const batch = 64
 
+var activations = map[string]kernels.Activation{"relu": kernels.ReLU, "tanh": kernels.Tanh, "linear": kernels.Identity}
+
 func load(folder, format string) (*model, error) {
 	pack, err := pretrained.Format(format)
 	if err != nil {
@@ -39,7 +41,7 @@ func load(folder, format string) (*model, error) {
 	defer file.Close() //nolint:errcheck // it was only read
 
 	metadata := file.Metadata()
-	activation, known := map[string]kernels.Activation{"relu": kernels.ReLU, "tanh": kernels.Tanh}[metadata["activation"]]
+	activation, known := activations[metadata["activation"]]
 	if metadata["train_format"] != "1" || !known {
 		return nil, fmt.Errorf("%s is not from a basin train that this example knows", folder)
 	}

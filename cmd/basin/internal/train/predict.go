@@ -38,13 +38,11 @@ type predictor struct {
 	hashes  []uint64
 	faults  []error
 	text    []byte
-	// classCells are the classes' names as CSV. onehot and shares have a place for each output.
+	// classCells are the classes' names as CSV. shares has a place for each output.
 	classCells [][]byte
-	onehot     []float32
 	shares     []float64
 
 	summary Summary
-	loss    lossMeter
 	// all and unseen score the rows with a target, and those of them that are new to the model.
 	all, unseen totals
 	hasHistory  bool // it is read at the first such row
@@ -56,7 +54,7 @@ func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*S
 	widths := m.Network.Widths
 	outputs := widths[len(widths)-1]
 	p := &predictor{
-		Model: m, Request: request, out: out, onehot: make([]float32, outputs), shares: make([]float64, outputs),
+		Model: m, Request: request, out: out, shares: make([]float64, outputs),
 		x: kernels.NewMatrix[float32](min(mostRows, 1+blockValues/slices.Max(widths)), widths[0]),
 	}
 	header := []string{"prediction"}
@@ -80,7 +78,7 @@ func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*S
 		return nil, fmt.Errorf("%s: none of its %d rows could be predicted", request.Path, p.summary.Rows)
 	}
 	p.summary.Score = m.scoreOf(p.all)
-	if p.unseen.rows < p.all.rows {
+	if p.unseen.loss.rows < p.all.loss.rows {
 		p.summary.Unseen = new(m.scoreOf(p.unseen))
 	}
 	return &p.summary, nil
@@ -107,8 +105,13 @@ func (p *predictor) add(e dataset.Example) error {
 func (p *predictor) flush() error {
 	if n := len(p.targets); n > 0 {
 		predicted := sgd.Predict(p.Network, p.Weights, p.x.Slice(0, n, 0, p.x.Cols), kernels.Threads(p.Threads))
-		for i, isSeen := range p.seen.has(p.hashes) {
-			p.appendRow(predicted.Row(i), p.targets[i], isSeen, p.faults[i])
+		for i, fault := range p.faults {
+			if !p.appendRow(predicted.Row(i), fault) {
+				p.targets[i] = math.NaN()
+			}
+		}
+		if p.hasHistory {
+			p.score(predicted)
 		}
 	}
 	_, err := p.out.Write(p.text)
@@ -118,14 +121,15 @@ func (p *predictor) flush() error {
 
 var errOverflow = errors.New("the network overflows on its values")
 
-func (p *predictor) appendRow(outputs []float32, target float64, isSeen bool, fault error) {
+// appendRow reports whether the row has a prediction.
+func (p *predictor) appendRow(outputs []float32, fault error) bool {
 	p.summary.Rows++
 	if fault == nil && slices.ContainsFunc(outputs, isNotFinite) {
 		fault = fmt.Errorf("row %d: %w", p.summary.Rows, errOverflow)
 	}
 	if fault != nil {
 		p.appendEmptyRow(fault)
-		return
+		return false
 	}
 	p.summary.Predicted++
 	if t := p.Encoding.Target; p.classCells == nil {
@@ -139,9 +143,7 @@ func (p *predictor) appendRow(outputs []float32, target float64, isSeen bool, fa
 		}
 	}
 	p.text = append(p.text, '\n')
-	if !math.IsNaN(target) && !math.IsInf(target, 0) {
-		p.score(outputs, float32(target), isSeen)
-	}
+	return true
 }
 
 func isNotFinite(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) }
@@ -158,29 +160,36 @@ func (p *predictor) appendEmptyRow(fault error) {
 	p.text = append(p.text, cmp.Or(string(bytes.Repeat([]byte(","), len(p.classCells))), `""`)+"\n"...)
 }
 
-func (p *predictor) score(outputs []float32, truth float32, isSeen bool) {
-	y := []float32{truth}
-	if p.classCells != nil && p.Network.Loss != sgd.CrossEntropy {
-		y = p.onehot
-		clear(y)
-		y[int(truth)] = 1
+// score adds the block's rows that have a target to the totals.
+func (p *predictor) score(predicted kernels.Matrix[float32]) {
+	hasTarget := func(i int) bool { return !math.IsNaN(p.targets[i]) && !math.IsInf(p.targets[i], 0) }
+	truth := kernels.NewMatrix[float32](predicted.Rows, 1)
+	for i, target := range p.targets {
+		if hasTarget(i) {
+			truth.Data[i] = float32(target)
+		}
 	}
-	if p.loss.risk == nil {
-		p.loss = newLossMeter(p.Network.Loss, len(outputs), len(y))
-	}
-	loss := p.loss.of(outputs, y)
-	p.all.add(loss, outputs, truth, p.Settings.Task)
-	if !isSeen {
-		p.unseen.add(loss, outputs, truth, p.Settings.Task)
+	isSeen := p.seen.has(p.hashes)
+	for i, loss := range sgd.ExampleLosses(p.Network.Loss, predicted, p.Settings.targets(p.Network, truth)) {
+		if !hasTarget(i) {
+			continue
+		}
+		p.all.add(loss, predicted.Row(i), truth.Data[i], p.Settings.Task)
+		if !isSeen[i] {
+			p.unseen.add(loss, predicted.Row(i), truth.Data[i], p.Settings.Task)
+		}
 	}
 }
 
 // probabilities gives the softmax of logits. The other losses fit the outputs to
 // a one-hot row, so for them it gives the distribution nearest to the outputs.
 func probabilities(dst []float64, outputs []float32, loss sgd.Loss) {
-	top := float64(slices.Max(outputs))
+	top, span := float64(slices.Max(outputs)), 1.0
+	if loss == sgd.Hinge { // its targets are -1 and 1
+		span = 2
+	}
 	for i, v := range outputs {
-		dst[i] = float64(v) - top
+		dst[i] = (float64(v) - top) / span
 	}
 	if loss == sgd.CrossEntropy {
 		sum := 0.0
@@ -201,6 +210,6 @@ func probabilities(dst []float64, outputs []float32, loss sgd.Loss) {
 		lowering = max(lowering, (sum-1)/float64(len(dst)-i))
 	}
 	for i, v := range outputs {
-		dst[i] = max(0, float64(v)-top-lowering)
+		dst[i] = max(0, (float64(v)-top)/span-lowering)
 	}
 }

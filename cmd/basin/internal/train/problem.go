@@ -51,9 +51,13 @@ func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) 
 	}
 	var err error
 	var trainAt, testAt []int // nil with a test file
+	var rows []uint64         // in the file's order, which is far quicker than in the shuffle's
 	whole := data
+	if test == nil || from != nil {
+		rows = whole.RowHashes(p.encoding)
+	}
 	if test == nil {
-		if trainAt, testAt, err = p.holdOut(whole); err != nil {
+		if trainAt, testAt, err = p.holdOut(rows); err != nil {
 			return nil, err
 		}
 		data, test = whole.Subset(trainAt), whole.Subset(testAt)
@@ -65,9 +69,9 @@ func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) 
 		if p.encoding, err = data.Fit(p.settings.Task == classes, dataset.Range); err != nil {
 			return nil, err
 		}
+		rows = whole.RowHashes(p.encoding) // those without an encoding served only to split
 	}
 	var testFileRows []uint64
-	rows := whole.RowHashes(p.encoding) // in the file's order, which is far quicker than in the shuffle's
 	p.remember(rows, trainAt)
 	if trainAt == nil {
 		testFileRows = test.RowHashes(p.encoding)
@@ -108,8 +112,8 @@ func (p *Problem) chooseTask(data *dataset.Data) (because string) {
 	switch {
 	case s.Task != "":
 		because = "--task says so"
-	case s.Loss == sgd.CrossEntropy.String():
-		because = "the loss is cross-entropy"
+	case s.needsClasses():
+		because = "the loss is " + s.Loss
 	default:
 		isClasses, because = data.LooksLikeClasses()
 		because += "; --task overrides this"
@@ -170,18 +174,25 @@ func (p *Problem) encode(data *dataset.Data) (examples, error) {
 	if err != nil {
 		return examples{}, err
 	}
-	rows, inputs := data.Len(), p.encoding.Inputs()
-	var e examples
-	e.X = kernels.Matrix[float32]{Rows: rows, Cols: inputs, Data: x, Stride: inputs}
-	e.Y = kernels.Matrix[float32]{Rows: rows, Cols: 1, Data: y, Stride: 1}
-	e.truth = e.Y
-	if p.settings.Task == regression || p.network.Loss == sgd.CrossEntropy {
-		return e, nil
+	return p.examplesOf(kernels.MatrixOf(data.Len(), p.encoding.Inputs(), x), kernels.MatrixOf(data.Len(), 1, y)), nil
+}
+
+func (p *Problem) examplesOf(x, truth kernels.Matrix[float32]) examples {
+	return examples{sgd.Data[float32]{X: x, Y: p.settings.targets(p.network, truth)}, truth}
+}
+
+// targets puts a column of class numbers or standardised targets in the form that a network's loss takes.
+func (s Settings) targets(n sgd.Network, truth kernels.Matrix[float32]) kernels.Matrix[float32] {
+	if s.Task == regression || n.Loss == sgd.CrossEntropy {
+		return truth
 	}
-	// The other losses measure the distance to a one-hot row.
-	e.Y = kernels.NewMatrix[float32](rows, p.outputs())
-	for i, class := range y {
-		e.Y.Set(i, int(class), 1)
+	// The other losses measure the distance to a one-hot row, which for the hinge has -1 in place of 0.
+	y := kernels.NewMatrix[float32](truth.Rows, n.Widths[len(n.Widths)-1])
+	for i := 0; i < len(y.Data) && n.Loss == sgd.Hinge; i++ {
+		y.Data[i] = -1
 	}
-	return e, nil
+	for i, class := range truth.Data {
+		y.Set(i, int(class), 1)
+	}
+	return y
 }

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -35,31 +34,49 @@ func (p *Problem) score(w []float32, e examples) score { return p.scoreNetwork(p
 
 func (p *Problem) scoreNetwork(network sgd.Network, w []float32, e examples) score {
 	var t totals
-	loss := newLossMeter(network.Loss, p.outputs(), e.Y.Cols)
+	p.eachLoss(network, w, e, func(row int, loss float64, outputs []float32) {
+		t.add(loss, outputs, e.truth.At(row, 0), p.settings.Task)
+	})
+	return t.score(p.encoding)
+}
+
+func (p *Problem) eachLoss(network sgd.Network, w []float32, e examples, visit func(int, float64, []float32)) {
 	for first := 0; first < e.X.Rows; first += scoredTogether {
-		block := e.X.Slice(first, min(first+scoredTogether, e.X.Rows), 0, e.X.Cols)
-		predicted := sgd.Predict(network, w, block, kernels.Threads(p.threads))
-		for i := range predicted.Rows {
-			outputs := predicted.Row(i)
-			t.add(loss.of(outputs, e.Y.Row(first+i)), outputs, e.truth.At(first+i, 0), p.settings.Task)
+		end := min(first+scoredTogether, e.X.Rows)
+		predicted := sgd.Predict(network, w, e.X.Slice(first, end, 0, e.X.Cols), kernels.Threads(p.threads))
+		for i, loss := range sgd.ExampleLosses(network.Loss, predicted, e.Y.Slice(first, end, 0, e.Y.Cols)) {
+			visit(first+i, loss, predicted.Row(i))
 		}
 	}
-	return t.score(p.encoding)
+}
+
+// tally is the mean of some values, and their summed squares about it.
+type tally struct {
+	rows          int
+	mean, squares float64
+}
+
+func (t *tally) add(value float64) {
+	t.rows++
+	change := value - t.mean
+	t.mean += change / float64(t.rows)
+	t.squares += float64(change * (value - t.mean)) // the conversion forbids a fused multiply-add
+}
+
+func (t tally) standardError() float64 {
+	return math.Sqrt(t.squares / float64(t.rows-1) / float64(t.rows))
 }
 
 // totals gathers a score one row at a time.
 type totals struct {
-	rows, right int
-	// loss is the mean so far, and lossSquares the summed squares about it.
-	loss, lossSquares, squares float64
+	loss    tally
+	right   int
+	squares float64
 }
 
 // add takes a row whose truth is its class number or its standardised target.
 func (t *totals) add(loss float64, outputs []float32, truth float32, task string) {
-	t.rows++
-	change := loss - t.loss
-	t.loss += change / float64(t.rows)
-	t.lossSquares += change * (loss - t.loss)
+	t.loss.add(loss)
 	if task == regression {
 		t.squares += squaredDistance(outputs, []float32{truth})
 	} else if likeliest(outputs) == int(truth) {
@@ -68,12 +85,12 @@ func (t *totals) add(loss float64, outputs []float32, truth float32, task string
 }
 
 func (t *totals) score(e *dataset.Encoding) score {
-	if nan := math.NaN(); t.rows == 0 {
+	if nan := math.NaN(); t.loss.rows == 0 {
 		return score{nan, nan, nan, nan}
 	}
-	rows := float64(t.rows)
+	rows := float64(t.loss.rows)
 	s := score{
-		loss: t.loss, lossError: math.Sqrt(t.lossSquares / (rows - 1) / rows),
+		loss: t.loss.mean, lossError: t.loss.standardError(),
 		accuracy: float64(t.right) / rows, rmse: math.NaN(),
 	}
 	if deviation := e.Target.Deviation; deviation != nil {
@@ -83,30 +100,3 @@ func (t *totals) score(e *dataset.Encoding) score {
 }
 
 func likeliest(outputs []float32) int { return slices.Index(outputs, slices.Max(outputs)) }
-
-// lossMeter gives the loss of one example, where an sgd.Risk gives only a mean and so no standard error. It is the
-// risk of a network whose weights are its outputs, since it has one layer and the one input 1.
-type lossMeter struct {
-	risk             *sgd.Risk[float64]
-	outputs, targets []float64
-}
-
-func newLossMeter(loss sgd.Loss, outputs, targets int) lossMeter {
-	one, y := kernels.MatrixOf(1, 1, []float64{1}), kernels.NewMatrix[float64](1, targets)
-	network := sgd.Network{Widths: []int{1, outputs}, Loss: loss}
-	risk, err := sgd.NewRisk(network, sgd.Data[float64]{X: one, Y: y}, kernels.Threads(1))
-	if err != nil {
-		panic(fmt.Sprintf("train: scoring a checked network: %v", err))
-	}
-	return lossMeter{risk, make([]float64, outputs), y.Data}
-}
-
-func (m lossMeter) of(outputs, targets []float32) float64 {
-	for j, f := range outputs {
-		m.outputs[j] = float64(f)
-	}
-	for j, y := range targets {
-		m.targets[j] = float64(y)
-	}
-	return m.risk.Evaluate(m.outputs, nil)
-}

@@ -62,21 +62,23 @@ type Settings struct {
 // Words are the lists that the tags of Settings name.
 var Words = kong.Vars{
 	"activations": strings.Join(settings.Choices("activation"), ", "),
-	"losses":      strings.Join(losses, ", "),
+	"losses":      strings.Join(settings.Choices("loss"), ", "),
 }
 
-// losses leaves out the hinge, whose targets are signs and whose outputs give no probabilities.
-var losses = slices.DeleteFunc(settings.Choices("loss"), func(name string) bool { return name == sgd.Hinge.String() })
+// needsClasses reports whether the loss has no meaning for a quantity.
+func (s Settings) needsClasses() bool {
+	return s.Loss == sgd.CrossEntropy.String() || s.Loss == sgd.Hinge.String()
+}
 
 // Check reports settings that are wrong whatever the data.
 func (s Settings) Check() error {
 	switch {
 	case !slices.Contains([]string{"", regression, classes, "classification"}, s.Task):
 		return fmt.Errorf("--task is regression or classes, not %q", s.Task)
-	case s.Loss != "" && !slices.Contains(losses, s.Loss):
+	case s.Loss != "" && !slices.Contains(settings.Choices("loss"), s.Loss):
 		return fmt.Errorf("--loss is one of %s, not %q", Words["losses"], s.Loss)
-	case s.Task == regression && s.Loss == sgd.CrossEntropy.String():
-		return errors.New("--loss cross-entropy is for classes, not for --task regression")
+	case s.Task == regression && s.needsClasses():
+		return fmt.Errorf("--loss %s is for classes, not for --task regression", s.Loss)
 	case len(s.Hidden) >= maxLayers:
 		return fmt.Errorf("--hidden is over the limit of %d layers", maxLayers-1)
 	case slices.ContainsFunc(s.Hidden, func(width int) bool { return width < 1 || width > maxWidth }):

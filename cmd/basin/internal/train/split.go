@@ -21,10 +21,10 @@ func (s Settings) shuffle(rows int) []int {
 }
 
 // holdOut draws a test set from the rows that the weights have not seen, and
-// returns the positions of both sets in data. Equal rows stay together.
-func (p *Problem) holdOut(data *dataset.Data) (train, test []int, err error) {
+// returns the positions of both sets among them. Equal rows stay together.
+func (p *Problem) holdOut(rows []uint64) (train, test []int, err error) {
 	const defaultShare, fewestRows = 0.2, 3
-	n := data.Len()
+	n := len(rows)
 	if n < fewestRows {
 		return nil, nil, fmt.Errorf("holding out a test share needs %d complete rows, and the data has %d",
 			fewestRows, n)
@@ -37,7 +37,6 @@ func (p *Problem) holdOut(data *dataset.Data) (train, test []int, err error) {
 	if p.seen.isPartial {
 		wanted = 0
 	}
-	rows := data.RowHashes(p.encoding)
 	groups := groupsOf(rows)
 	train, test = splitRows(rows, groups, p.seen.has(rows), p.settings.shuffle(n), wanted)
 

@@ -49,9 +49,9 @@ func (s Score) figures() string {
 }
 
 func (m *Model) scoreOf(t totals) Score {
-	result, s := Score{Scored: t.rows}, t.score(m.Encoding)
+	result, s := Score{Scored: t.loss.rows}, t.score(m.Encoding)
 	switch {
-	case t.rows == 0:
+	case t.loss.rows == 0:
 	case m.Settings.Task == classes:
 		result.Loss, result.Accuracy = optional(s.loss), optional(s.accuracy)
 	default:
