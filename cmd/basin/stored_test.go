@@ -132,7 +132,9 @@ func TestStoredWeightsOpenAndAreTrainedAgain(t *testing.T) {
 		mustKeepKeys(t, measure(), contentOf(t, "norms.json"))
 		mustRun(t, strings.Fields("train rows.csv --target y --hidden 4 --epochs 3 --out trained")...)
 		mustKeepKeys(t, measure(), contentOf(t, "norms.json"))
-		mustKeepKeys(t, contentOf(t, "trained/train.json"), contentOf(t, filepath.Join(stored, "trained", "train.json")))
+		record := contentOf(t, filepath.Join(stored, "trained", "train.json"))
+		record = strings.Replace(record, `"train_format": 1`, `"train_format": 2`, 1)
+		mustKeepKeys(t, contentOf(t, "trained/train.json"), record)
 		mustKeepTables(t, "trained", filepath.Join(stored, "trained"))
 	})
 }

@@ -138,12 +138,12 @@ func (c trainCommand) load(ctx context.Context, from savedModel) (*dataset.Data,
 
 func trainWithProgress(ctx context.Context, con *console, problem *train.Problem) (*train.Trained, error) {
 	began := time.Now()
-	bar := output.NewProgress(con.stderr, "training", int64(problem.Steps()))
+	bar := output.NewProgress(con.stderr, "training", problem.MostSteps())
 	trained, err := interrupt.Await(ctx, func() (*train.Trained, error) { return problem.Run(ctx, func() { bar.Add(1) }) })
 	bar.Close()
 	if err != nil {
 		return nil, err
 	}
-	con.warnf("trained for %d steps in %.3f s", problem.Steps(), time.Since(began).Seconds())
+	con.warnf("trained for %d steps in %.3f s", trained.Steps(), time.Since(began).Seconds())
 	return trained, nil
 }

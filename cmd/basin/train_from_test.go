@@ -21,7 +21,7 @@ func TestEachTrainingFlagChangesTheWeightsAndStillLearns(t *testing.T) {
 		"--optimizer adam --beta2 0.9", "--optimizer adam --adam-epsilon 1e-4", "--weight-decay 1e-4", "--sampling reshuffle", "--bias", "--init-scale 0.5",
 		"--decay cosine", "--warmup 50", "--rule gaussian --batch 100000", "--rule gaussian --batch 100000 --tail 5", "--rule sgld", "--rule sgld --sampling reshuffle",
 	} {
-		o := mustRun(t, trainPlots(strings.Fields("--target band --ignore height --out m --force "+flags)...)...)
+		o := mustRun(t, trainPlots(strings.Fields("--target band --ignore height --no-tune --out m --force "+flags)...)...)
 		weights := fmt.Sprint(array(t, "m/weights.safetensors", "2.weight", 3, 24).Data)
 		if other, ok := seen[weights]; ok || decoded[trainResult](t, o.stdout).TestAccuracy < 0.8 {
 			t.Errorf("%q gave the weights of %q, or did not learn: %.400s", flags, other, o.stdout)
@@ -41,7 +41,7 @@ func TestTheSavedStartSplitAndNormsAreTheRuns(t *testing.T) {
 	t.Chdir(t.TempDir())
 	plots := putPlots(t, "plots.csv", 50, 1)
 	putFile(t, "plots.csv", strings.Replace(contentOf(t, "plots.csv"), "band\n", "band\n1,NA,clay,2,low\n", 1)) // a row that is dropped
-	r := decoded[trainResult](t, mustRun(t, trainPlots(strings.Fields("--target height --ignore band --bias --epochs 9 --out m")...)...).stdout)
+	r := decoded[trainResult](t, mustRun(t, trainPlots(strings.Fields("--target height --ignore band --gaps drop --bias --epochs 9 --out m")...)...).stdout)
 
 	var all [2][]float64
 	for i, c := range []struct {

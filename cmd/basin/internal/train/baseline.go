@@ -1,11 +1,9 @@
 package train
 
 import (
-	"math"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/output"
-	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
 )
 
@@ -25,26 +23,29 @@ type Baseline struct {
 	TestRMSE     *output.Float `json:"test_rmse,omitempty"`
 }
 
-func (p *Problem) baselines() (*Baselines, error) {
+func (p *Problem) linearNetwork() sgd.Network {
 	network := sgd.Network{Widths: []int{p.train.X.Cols, p.outputs()}, Loss: sgd.Squared}
 	if p.settings.Task == classes {
 		network.Loss = sgd.CrossEntropy
 	}
-	sample := p.train.spread(p.linearRows())
-	linear, err := p.fitLinear(network, sample)
+	return network
+}
+
+func (p *Problem) baselines() (*Baselines, error) {
+	network := p.linearNetwork()
+	linear, err := p.fitLinear(p.train)
 	if err != nil {
 		return nil, err
 	}
-	test := p.test
-	test.Y = test.truth
 	measure := func(w []float32) Baseline {
-		s := p.scoreNetwork(network, w, test)
+		s := p.scoreNetwork(network, w, p.test)
 		if p.settings.Task == classes {
 			return Baseline{TestAccuracy: optional(s.accuracy)}
 		}
 		return Baseline{TestRMSE: optional(s.rmse)}
 	}
-	return &Baselines{Constant: measure(p.fitConstant(network)), Linear: measure(linear), LinearRows: sample.X.Rows}, nil
+	rows := p.train.spread(p.linearRows()).X.Rows
+	return &Baselines{Constant: measure(p.fitConstant(network)), Linear: measure(linear), LinearRows: rows}, nil
 }
 
 // linearRows is the most rows that the linear model gets: on large data, as many
@@ -71,12 +72,14 @@ func (p *Problem) fitConstant(network sgd.Network) []float32 {
 
 // fitLinear minimises the summed loss plus a penalty on the squared weights, on
 // standardised inputs.
-func (p *Problem) fitLinear(network sgd.Network, sample examples) ([]float32, error) {
-	x, means, scales := standardised(sample.X)
-	risk, err := sgd.NewRisk(network, sgd.Data[float32]{X: x, Y: sample.truth}, kernels.Threads(p.threads))
+func (p *Problem) fitLinear(e examples) ([]float32, error) {
+	network, sample := p.linearNetwork(), e.spread(p.linearRows())
+	standard := standardScaling(sample.X, 1)
+	risk, err := p.risk(network, standard.apply(sample, nil))
 	if err != nil {
 		return nil, err
 	}
+	x := sample.X
 	constant, penalty := x.Cols-1, 1/float32(x.Rows)
 	if p.settings.Task == regression { // least squares needs a penalty only as the inputs near the rows in number
 		penalty *= float32(constant) / float32(x.Rows)
@@ -92,38 +95,6 @@ func (p *Problem) fitLinear(network sgd.Network, sample examples) ([]float32, er
 		}
 		return value
 	})
-	for row := range slices.Chunk(w, x.Cols) {
-		for j := range constant {
-			row[j] *= scales[j]
-			row[constant] -= float32(row[j] * means[j])
-		}
-	}
+	standard.fold(sgd.Layers(network, w)[0])
 	return w, nil
-}
-
-// standardised gives (x − mean)·scale, with variance 1 in each column that varies, and the last column as it is.
-func standardised(x kernels.Matrix[float32]) (z kernels.Matrix[float32], means, scales []float32) {
-	sums, squares := make([]float64, x.Cols), make([]float64, x.Cols)
-	for i := range x.Rows {
-		for j, v := range x.Row(i) {
-			sums[j] += float64(v)
-			squares[j] += float64(v) * float64(v) // exact, so fusing changes nothing
-		}
-	}
-	means, scales = make([]float32, x.Cols), make([]float32, x.Cols)
-	for j := range x.Cols - 1 {
-		mean := sums[j] / float64(x.Rows)
-		if variance := squares[j]/float64(x.Rows) - float64(mean*mean); variance > 1e-12 {
-			means[j], scales[j] = float32(mean), float32(1/math.Sqrt(variance))
-		}
-	}
-	scales[x.Cols-1] = 1
-	z = kernels.NewMatrix[float32](x.Rows, x.Cols)
-	for i := range x.Rows {
-		dst := z.Row(i)
-		for j, v := range x.Row(i) {
-			dst[j] = (v - means[j]) * scales[j]
-		}
-	}
-	return z, means, scales
 }

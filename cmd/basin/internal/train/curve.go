@@ -46,7 +46,7 @@ func (t *Trained) curveTable(curve []curvePoint) output.Table {
 	}}
 	for _, point := range curve {
 		train, test := point.train, point.test
-		table.Add(output.Numbers(t.epochAt(point), float64(point.step), t.recipe.Rates().At(point.step),
+		table.Add(output.Numbers(t.epochAt(point), float64(point.step), t.recipeFor(t.epochs).Rates().At(point.step),
 			train.loss, test.loss, train.accuracy, test.accuracy, train.rmse, test.rmse,
 			point.spectralProduct, point.l21, point.frobenius, point.fromStart)...)
 	}
@@ -73,7 +73,7 @@ func (t *Trained) curveChart(curve []curvePoint) figure.Chart {
 func squaredDistance(a, b []float32) (sum float64) {
 	for j := range a {
 		difference := float64(a[j]) - float64(b[j])
-		sum += difference * difference
+		sum += float64(difference * difference) // the conversion forbids a fused multiply-add
 	}
 	return sum
 }

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -26,9 +27,7 @@ func (m *Model) GoOn(s Settings, isGiven func(flag string) bool) (Settings, erro
 		}
 	}
 	s.Hidden, s.Activation, s.Bias, s.Task = saved.Hidden, saved.Activation, saved.Bias, saved.Task
-	if s.Loss == "" {
-		s.Loss = saved.Loss
-	}
+	s.Loss, s.Tune = cmp.Or(s.Loss, saved.Loss), cmp.Or(s.Tune, new(*saved.Tune && s.canTune()))
 	s.Round, s.SplitSeed = saved.Round+1, new(saved.splitSeed())
 	return s, s.Check()
 }

@@ -19,6 +19,9 @@ func (p *Problem) reserveMemory(rows int) error {
 	if p.network.Loss != sgd.CrossEntropy {
 		perRow += p.outputs()
 	}
+	if *p.settings.Tune { // which has a standardised copy of the rows
+		perRow *= 2
+	}
 	// One copy of the weights may be garbage, and not yet collected.
 	if err := memory.Reserve(4*(numbers+float64(rows)*float64(perRow)), 4*weights); err != nil {
 		return fmt.Errorf("training the widths %v, which make %.0f weights, on %d rows %w: "+

@@ -102,7 +102,7 @@ func (m *Model) readWeights(f *tensorfile.File) error {
 	if saved, ok := f.Metadata()["encoding"]; ok && (saved != string(encoding) || f.Metadata()["activation"] != m.Settings.Activation) {
 		return errMismatch
 	}
-	if format, _ := strconv.Atoi(f.Metadata()["train_format"]); format > formatVersion {
+	if format, _ := strconv.Atoi(f.Metadata()["train_format"]); format > weightsFormat {
 		return errMismatch
 	}
 	shapes, widths := map[string][]int{}, m.Network.Widths

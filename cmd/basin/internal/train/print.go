@@ -15,7 +15,8 @@ func (r *Report) Print(w io.Writer) error {
 	s := r.Settings
 	fmt.Fprintf(&text, "%s of %.60q: a %s %s network, %s loss\n",
 		r.Task, r.Target, weights.FormatShape(r.Widths, "-"), s.Activation, s.Loss)
-	fmt.Fprintf(&text, "%s rule, m = %d, rate %.3g, epochs %d, steps %d, seed %d\n\n", s.Rule, *s.Batch, *s.Rate, *s.Epochs, r.Steps, s.Seed)
+	fmt.Fprintf(&text, "%s rule, m = %d, rate %.3g, epochs %d, steps %d, seed %d\n%s\n",
+		s.Rule, *s.Batch, *s.Rate, r.Epochs, r.Steps, s.Seed, r.tuning())
 	if err := r.scoreTable().Print(&text); err != nil {
 		return err
 	}
@@ -35,6 +36,17 @@ func (r *Report) Print(w io.Writer) error {
 	}
 	_, err := io.WriteString(w, text.String())
 	return err
+}
+
+// tuning is a line on what the search chose, if there was one.
+func (r *Report) tuning() string {
+	switch {
+	case !*r.Settings.Tune || r.Settings.Round > 0:
+		return ""
+	case r.Epochs == 0:
+		return "tuned: no run clearly beat the linear model on held-out training rows, so the weights compute that model\n"
+	}
+	return fmt.Sprintf("tuned: of runs of up to %d epochs, this did best on held-out training rows\n", *r.Settings.Epochs)
 }
 
 // comparison sets the test score beside the baselines'.

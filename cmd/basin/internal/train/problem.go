@@ -28,6 +28,8 @@ type Problem struct {
 	train, test   examples
 	split         [2][]int // the data file's row numbers in each of those
 	testTwins     int      // the ordered pairs of equal rows that were held out
+	trainHashes   []uint64 // of each training row
+	scaling       scaling  // of the inputs, if the run is tuned
 	from          *Model   // nil for a random start
 	seen          history  // the rows of earlier rounds, and once they are chosen this one's too
 	fingerprint   string   // of all that shapes the result, but for the settings
@@ -35,16 +37,16 @@ type Problem struct {
 	threads       int
 }
 
-// examples are rows in the form that the loss takes.
+// examples are encoded rows.
 type examples struct {
-	sgd.Data[float32]
+	X     kernels.Matrix[float32]
 	truth kernels.Matrix[float32] // one column: the class number or the standardised target
 }
 
 // NewProblem prepares training on data, from a model's weights unless that is nil. If test is nil,
 // a share of data is held out.
 func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) (*Problem, error) {
-	p := &Problem{settings: s, schema: data.Schema(), from: from, threads: threads}
+	p := &Problem{settings: s.withMethod(), schema: data.Schema(), from: from, threads: threads}
 	because := p.chooseTask(data)
 	if from != nil {
 		p.encoding, p.seen, because = from.Encoding, from.seen, "the saved weights did"
@@ -65,7 +67,7 @@ func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) 
 	}
 	p.split[0] = data.RowNumbers()
 	if from == nil {
-		p.settings.InitScale = cmp.Or(p.settings.InitScale, new(1.0))
+		p.settings.InitScale = cmp.Or(p.settings.InitScale, new(p.defaultInitScale()))
 		if p.encoding, err = data.Fit(p.settings.Task == classes, dataset.Range); err != nil {
 			return nil, err
 		}
@@ -83,6 +85,9 @@ func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) 
 			"no row is left to test on, so there will be no test score: give new rows as --test FILE")
 	}
 	p.noteTask(because)
+	if s.Tune == nil && !*p.settings.Tune && s.canTune() {
+		p.Notes = append(p.Notes, "the run is not tuned, as flags say how to train: --tune would choose the rest")
+	}
 	p.Notes = append(p.Notes, p.encoding.Outliers(test)...)
 	if err := p.chooseNetwork(); err != nil {
 		return nil, err
@@ -100,6 +105,9 @@ func NewProblem(data, test *dataset.Data, s Settings, from *Model, threads int) 
 		return nil, err
 	}
 	p.inputNorm = norms.Frobenius(p.train.X, norms.Threads(threads))
+	if *p.settings.Tune {
+		p.scaling = standardScaling(p.train.X, tunedDeviation)
+	}
 	p.settings.Rate = cmp.Or(p.settings.Rate, new(p.defaultRate()))
 	p.recipe.Eta = *p.settings.Rate
 	return p, nil
@@ -121,7 +129,7 @@ func (p *Problem) chooseTask(data *dataset.Data) (because string) {
 	if isClasses {
 		s.Task, s.Loss = classes, cmp.Or(s.Loss, sgd.CrossEntropy.String())
 	} else {
-		s.Task, s.Loss = regression, cmp.Or(s.Loss, sgd.Bounded.String())
+		s.Task, s.Loss = regression, cmp.Or(s.Loss, ifTuned(*s, sgd.Squared, sgd.Bounded).String())
 	}
 	return because
 }
@@ -174,11 +182,12 @@ func (p *Problem) encode(data *dataset.Data) (examples, error) {
 	if err != nil {
 		return examples{}, err
 	}
-	return p.examplesOf(kernels.MatrixOf(data.Len(), p.encoding.Inputs(), x), kernels.MatrixOf(data.Len(), 1, y)), nil
+	return examples{kernels.MatrixOf(data.Len(), p.encoding.Inputs(), x), kernels.MatrixOf(data.Len(), 1, y)}, nil
 }
 
-func (p *Problem) examplesOf(x, truth kernels.Matrix[float32]) examples {
-	return examples{sgd.Data[float32]{X: x, Y: p.settings.targets(p.network, truth)}, truth}
+// risk is a network's mean loss over some examples.
+func (p *Problem) risk(n sgd.Network, e examples) (*sgd.Risk[float32], error) {
+	return sgd.NewRisk(n, sgd.Data[float32]{X: e.X, Y: p.settings.targets(n, e.truth)}, kernels.Threads(p.threads))
 }
 
 // targets puts a column of class numbers or standardised targets in the form that a network's loss takes.
@@ -191,8 +200,8 @@ func (s Settings) targets(n sgd.Network, truth kernels.Matrix[float32]) kernels.
 	for i := 0; i < len(y.Data) && n.Loss == sgd.Hinge; i++ {
 		y.Data[i] = -1
 	}
-	for i, class := range truth.Data {
-		y.Set(i, int(class), 1)
+	for i := range truth.Rows {
+		y.Set(i, int(truth.At(i, 0)), 1)
 	}
 	return y
 }

@@ -5,10 +5,15 @@ import (
 	"fmt"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
+	"github.com/basin/basin/cmd/basin/internal/migrate"
 )
 
-// formatVersion is that of train.json and of the weights' metadata.
-const formatVersion = 1
+const (
+	// formatVersion is that of train.json.
+	formatVersion = 2
+	// weightsFormat is that of the weights' metadata, which users' own programs read.
+	weightsFormat = 1
+)
 
 // Origin says what made a training folder.
 type Origin struct {
@@ -48,15 +53,13 @@ func formatOf(text []byte) int {
 
 func parseRecord(text []byte) (*record, error) {
 	r := new(record)
-	switch err := json.Unmarshal(text, r); {
+	switch err := json.Unmarshal(migrate.Trained(text), r); {
 	case formatOf(text) > formatVersion:
 		return nil, fmt.Errorf("%s has format %d, and this basin reads up to %d: use a newer basin",
 			recordName, formatOf(text), formatVersion)
-	case err != nil || r.Format < 1 || r.Report == nil || r.Encoding == nil || r.Encoding.Check() != nil:
+	case err != nil || r.Format < 1 || r.Report == nil || r.Settings.Tune == nil,
+		r.Encoding == nil || r.Encoding.Check() != nil:
 		return nil, fmt.Errorf("%s is damaged, or basin train did not write it", recordName)
-	}
-	if s := &r.Settings; s.Optimizer == "" { // the first release had no choice of these
-		s.Optimizer, s.Sampling, s.Decay, s.InitScale = "sgd", "replacement", "power", new(1.0)
 	}
 	return r, nil
 }

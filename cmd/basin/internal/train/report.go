@@ -28,6 +28,8 @@ type Report struct {
 	Task     string   `json:"task"`
 	Classes  []string `json:"classes,omitempty"`
 	Widths   []int    `json:"widths"`
+	// Epochs and Steps are those that gave the weights. In a tuned run the settings have only their limit.
+	Epochs   int      `json:"epochs"`
 	Steps    int      `json:"steps"`
 	Settings Settings `json:"settings"`
 
@@ -69,7 +71,8 @@ func (t *Trained) Measure() (*Report, error) {
 	r := &Report{
 		Rows: t.train.X.Rows, TrainRows: t.train.X.Rows, TestRows: t.test.X.Rows,
 		Features: t.encoding.Inputs() - 1, Target: t.encoding.Target.Column, Task: t.settings.Task,
-		Classes: t.encoding.Target.Classes, Widths: t.network.Widths, Steps: t.Steps(), Settings: t.settings,
+		Classes: t.encoding.Target.Classes, Widths: t.network.Widths,
+		Epochs: t.epochs, Steps: t.Steps(), Settings: t.settings,
 		TrainLoss: statistic(train.loss), TestLoss: statistic(test.loss),
 		Gap: statistic(test.loss - train.loss), GapError: statistic(test.lossError),
 	}
@@ -148,7 +151,7 @@ func (t *Trained) bounds() (*Bounds, error) {
 		Bartlett:       statistic(bounds.Bartlett(network, sample)),
 		FromStart:      statistic(bounds.FromStart(network, distances, sample)),
 	}
-	if t.from != nil {
+	if t.from != nil || *t.settings.Tune {
 		b.FromStart = output.Float(math.NaN()) // it needs a start that was chosen without the data
 	}
 	if t.network.Activation == sgd.ReLU && t.outputs() == 1 {

@@ -21,47 +21,98 @@ const (
 // Trained is a problem with the weights that training gave.
 type Trained struct {
 	*Problem
+	epochs         int // 0 if the weights are the linear model's
 	start, weights []float32
 	curve          []curvePoint // without its last point, which is the report's
 }
 
-// Run trains the network, and calls stepped after each step.
+// Steps is the length of the run that gave the weights.
+func (t *Trained) Steps() int { return t.epochs * t.stepsPerEpoch }
+
+// Run trains the network, and calls stepped at each step.
 func (p *Problem) Run(ctx context.Context, stepped func()) (*Trained, error) {
 	runtime.GC() // the file's table is garbage by now, and would set the pace of collections
-	threads := kernels.Threads(p.threads)
-	risk, err := sgd.NewRisk(p.network, p.train.Data, threads)
+	epochs, err := p.chooseEpochs(ctx, stepped)
 	if err != nil {
 		return nil, err
 	}
-	ensemble := settings.Ensemble[float32](p.recipe, p.network.Dim())
-	ensemble.Objective = risk
-	if p.from != nil {
-		ensemble.Start = p.from.Weights
-	} else {
+	t := &Trained{Problem: p, epochs: epochs}
+	if epochs > 0 {
+		return t, t.descend(ctx, stepped)
+	}
+	linear, err := p.fitLinear(p.train)
+	if err != nil {
+		return nil, err
+	}
+	t.weights = p.asNetwork(linear)
+	t.start = t.weights
+	return t, nil
+}
+
+// descend trains on all the training rows, and draws the learning curve.
+func (t *Trained) descend(ctx context.Context, stepped func()) error {
+	if t.from != nil {
+		t.start = t.from.Weights
+	}
+	rows, start := t.train, t.start
+	if *t.settings.Tune {
+		rows, start = t.scaling.apply(t.train, nil), t.folded(t.start, t.scaling.inverse())
+	}
+	pointEvery := t.stepsPerEpoch * (1 + (t.epochs-1)/curvePoints)
+	w, err := t.fit(ctx, rows, t.epochs, start, func(step int, w []float32) error {
+		stepped()
+		if step%pointEvery != 0 || step == t.Steps() {
+			return nil
+		}
+		w = t.folded(w, t.scaling)
+		if t.start == nil {
+			t.start = slices.Clone(w)
+		}
+		return t.addPoint(step, w)
+	})
+	t.weights = t.folded(w, t.scaling)
+	return err
+}
+
+// folded is w with the scaling in its first layer. It leaves w as it is.
+func (p *Problem) folded(w []float32, s scaling) []float32 {
+	if w != nil && s.scales != nil {
+		w = slices.Clone(w)
+		s.fold(sgd.Layers(p.network, w)[0])
+	}
+	return w
+}
+
+// fit trains from start, or from random weights if that is nil, and shows observe the weights from step 0 on.
+func (p *Problem) fit(
+	ctx context.Context, e examples, epochs int, start []float32, observe func(step int, w []float32) error,
+) ([]float32, error) {
+	threads := kernels.Threads(p.threads)
+	risk, err := p.risk(p.network, e)
+	if err != nil {
+		return nil, err
+	}
+	recipe := p.recipeFor(epochs)
+	if recipe.Reshuffles() {
+		recipe.M = min(recipe.M, float64(e.X.Rows)) // a fold may leave fewer rows than a batch
+	}
+	ensemble := settings.Ensemble[float32](recipe, p.network.Dim())
+	ensemble.Objective, ensemble.Start = risk, start
+	if start == nil {
 		ensemble.InitScale = *p.settings.InitScale
 		ensemble.DrawStart = func(w []float32, s kernels.Stream) { sgd.RandomWeights(p.network, w, s, threads) }
 	}
-	t := &Trained{Problem: p}
-	pointEvery := p.stepsPerEpoch * (1 + (*p.settings.Epochs-1)/curvePoints)
-	var curveErr error
+	var observerErr error
 	outcomes, err := ensemble.Run(ctx, p.settings.Round, 1, func(_, step int, w []float32) bool {
-		if step == 0 {
-			t.start = slices.Clone(w)
-		} else {
-			stepped()
-		}
-		if step%pointEvery == 0 && step < ensemble.Steps {
-			curveErr = t.addPoint(step, w)
-		}
-		return curveErr == nil
+		observerErr = observe(step, w)
+		return observerErr == nil
 	}, threads)
-	if err := cmp.Or(err, curveErr); err != nil {
+	if err := cmp.Or(err, observerErr); err != nil {
 		return nil, err
 	}
 	if outcomes[0].Diverged {
 		return nil, fmt.Errorf("training diverged at step %d of %d: lower --rate from %.3g, or set --box",
 			outcomes[0].Steps, ensemble.Steps, *p.settings.Rate)
 	}
-	t.weights = outcomes[0].Weights
-	return t, nil
+	return outcomes[0].Weights, nil
 }

@@ -65,7 +65,7 @@ func (t *Trained) writeWeights(w io.Writer, weights []float32) error {
 	}
 	return tensorfile.WriteSafetensors(w, arrays, map[string]string{
 		"format":       "pt", // the key that PyTorch loaders look for
-		"train_format": strconv.Itoa(formatVersion),
+		"train_format": strconv.Itoa(weightsFormat),
 		"activation":   t.settings.Activation,
 		"task":         t.settings.Task,
 		"encoding":     string(mustJSON(t.encoding)),

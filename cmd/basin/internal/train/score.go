@@ -22,8 +22,7 @@ func (e examples) spread(most int) examples {
 	view := func(m kernels.Matrix[float32]) kernels.Matrix[float32] {
 		return kernels.Matrix[float32]{Rows: 1 + (m.Rows-1)/step, Cols: m.Cols, Data: m.Data, Stride: step * m.Stride}
 	}
-	e.X, e.Y, e.truth = view(e.X), view(e.Y), view(e.truth)
-	return e
+	return examples{view(e.X), view(e.truth)}
 }
 
 // scoredTogether is a number of rows, so that memory does not grow with rows × classes.
@@ -44,7 +43,8 @@ func (p *Problem) eachLoss(network sgd.Network, w []float32, e examples, visit f
 	for first := 0; first < e.X.Rows; first += scoredTogether {
 		end := min(first+scoredTogether, e.X.Rows)
 		predicted := sgd.Predict(network, w, e.X.Slice(first, end, 0, e.X.Cols), kernels.Threads(p.threads))
-		for i, loss := range sgd.ExampleLosses(network.Loss, predicted, e.Y.Slice(first, end, 0, e.Y.Cols)) {
+		y := p.settings.targets(network, e.truth.Slice(first, end, 0, 1))
+		for i, loss := range sgd.ExampleLosses(network.Loss, predicted, y) {
 			visit(first+i, loss, predicted.Row(i))
 		}
 	}
@@ -69,19 +69,24 @@ func (t tally) standardError() float64 {
 
 // totals gathers a score one row at a time.
 type totals struct {
-	loss    tally
-	right   int
-	squares float64
+	loss   tally
+	errors float64 // the sum of rowError
 }
 
-// add takes a row whose truth is its class number or its standardised target.
 func (t *totals) add(loss float64, outputs []float32, truth float32, task string) {
 	t.loss.add(loss)
-	if task == regression {
-		t.squares += squaredDistance(outputs, []float32{truth})
-	} else if likeliest(outputs) == int(truth) {
-		t.right++
+	t.errors += rowError(outputs, truth, task)
+}
+
+// rowError is the squared distance from a standardised target, or for a class number 1 if the outputs miss it.
+func rowError(outputs []float32, truth float32, task string) float64 {
+	switch {
+	case task == regression:
+		return squaredDistance(outputs, []float32{truth})
+	case likeliest(outputs) == int(truth):
+		return 0
 	}
+	return 1
 }
 
 func (t *totals) score(e *dataset.Encoding) score {
@@ -91,10 +96,10 @@ func (t *totals) score(e *dataset.Encoding) score {
 	rows := float64(t.loss.rows)
 	s := score{
 		loss: t.loss.mean, lossError: t.loss.standardError(),
-		accuracy: float64(t.right) / rows, rmse: math.NaN(),
+		accuracy: (rows - t.errors) / rows, rmse: math.NaN(),
 	}
 	if deviation := e.Target.Deviation; deviation != nil {
-		s.accuracy, s.rmse = math.NaN(), *deviation*math.Sqrt(t.squares/rows)
+		s.accuracy, s.rmse = math.NaN(), *deviation*math.Sqrt(t.errors/rows)
 	}
 	return s
 }

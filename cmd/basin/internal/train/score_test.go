@@ -18,13 +18,12 @@ func TestScoredLossIsTheRiskThatTrainingMinimises(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, loss := range settings.Choices("loss") {
-		s := Settings{Hidden: Widths{5}, Activation: "relu", Loss: loss, Rule: gaussian}
-		s.Update = Update{Optimizer: "sgd", Sampling: "replacement", Decay: "power"}
+		s := Settings{Hidden: Widths{5}, Activation: "relu", Method: Method{Loss: loss, Rule: gaussian}}
 		p, err := NewProblem(data, data, s, nil, 1)
 		if err != nil {
 			t.Fatal(err)
 		}
-		risk, err := sgd.NewRisk(p.network, p.train.Data)
+		risk, err := p.risk(p.network, p.train)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -21,8 +21,9 @@ const (
 	regression = "regression"
 	classes    = "classes"
 
-	gaussian = "gaussian"
-	sgld     = "sgld"
+	minibatch = "minibatch"
+	gaussian  = "gaussian"
+	sgld      = "sgld"
 )
 
 // Limits on the size of a run. docs/train.md states them.
@@ -39,25 +40,51 @@ type Settings struct {
 	Hidden     Widths   `json:"hidden" default:"64,64" placeholder:"N,N" help:"The hidden layers' widths, or 0 for none (default: ${default})."`
 	Activation string   `json:"activation" default:"relu" enum:"${activations}" placeholder:"NAME" help:"One of ${activations} (default: ${default})."`
 	Task       string   `json:"task" placeholder:"regression|classes" help:"What the target is (default: guessed from its values)."`
-	Loss       string   `json:"loss" placeholder:"NAME" help:"One of ${losses} (default: bounded for regression, cross-entropy for classes)."`
-	Rule       string   `json:"rule" default:"minibatch" placeholder:"NAME" help:"The update rule: minibatch, gaussian or sgld (default: ${default})."`
-	Epochs     *int     `json:"epochs" placeholder:"N" help:"Passes over the data (default: 10, or more on small data)."`
-	Batch      *int     `json:"batch" placeholder:"M" help:"Examples in a step. Under the gaussian rule, the m that scales its noise."`
-	Rate       *float64 `json:"rate" placeholder:"X" help:"The learning rate before it decays (default: from the size of the inputs)."`
-	Beta       *float64 `json:"beta,omitempty" placeholder:"X" help:"The inverse temperature of sgld."`
-	Box        float64  `json:"box" placeholder:"X" help:"Clamp each weight to ±X (default: no box)."`
 	TestShare  *float64 `json:"test_share,omitempty" placeholder:"X" help:"The share of rows to hold out if there is no test file (default: 0.2)."`
 	Seed       uint64   `json:"seed" default:"1" placeholder:"N" help:"The seed of the split, the start, the batches and the noise (default: ${default})."`
 	Bias       bool     `json:"bias" help:"Give each unit a bias."`
-	InitScale  *float64 `json:"init_scale,omitempty" placeholder:"X" help:"Multiplies the random start (default: 1)."`
+	Tune       *bool    `json:"tune" negatable:"" help:"Standardise the inputs, use Adam, and choose the epochs by cross-validation, or else the linear model (default: on, unless a flag says how to train)."`
 
-	Update `embed:""`
+	Method `embed:"" group:"How to train (any of these turns tuning off, unless --tune is given)"`
 
 	// Round counts the runs that this one goes on from, so that each draws batches and noise of its own.
 	Round int `json:"round,omitempty" kong:"-"`
 	// SplitSeed is the seed of the first of those, if there are any.
 	SplitSeed *uint64 `json:"split_seed,omitempty" kong:"-"`
 }
+
+// Method is the settings that say how to train. Its zero value says nothing.
+type Method struct {
+	Loss      string   `json:"loss" placeholder:"NAME" help:"One of ${losses} (default: cross-entropy for classes; otherwise squared if tuned, or bounded)."`
+	Rule      string   `json:"rule" placeholder:"NAME" help:"The update rule: minibatch, gaussian or sgld (default: minibatch)."`
+	Epochs    *int     `json:"epochs" placeholder:"N" help:"Passes over the data, or with --tune the most to try (default: 10, or more on small data)."`
+	Batch     *int     `json:"batch" placeholder:"M" help:"Examples in a step. Under the gaussian rule, the m that scales its noise."`
+	Rate      *float64 `json:"rate" placeholder:"X" help:"The learning rate before it decays (default: from the size of the inputs)."`
+	Beta      *float64 `json:"beta,omitempty" placeholder:"X" help:"The inverse temperature of sgld."`
+	Box       float64  `json:"box" placeholder:"X" help:"Clamp each weight to ±X (default: no box)."`
+	InitScale *float64 `json:"init_scale,omitempty" placeholder:"X" help:"Multiplies the random start (default: 1, or 0.5 for a tuned regression)."`
+
+	Update `embed:""`
+}
+
+// withMethod settles whether the run is tuned, and the defaults that follow from that alone.
+func (s Settings) withMethod() Settings {
+	s.Tune = cmp.Or(s.Tune, new(s.Method == Method{}))
+	s.Rule, s.Sampling = cmp.Or(s.Rule, minibatch), cmp.Or(s.Sampling, "replacement")
+	s.Optimizer = cmp.Or(s.Optimizer, ifTuned(s, "adam", "sgd"))
+	s.Decay = cmp.Or(s.Decay, ifTuned(s, "cosine", "power"))
+	return s
+}
+
+func ifTuned[T any](s Settings, tuned, untuned T) T {
+	if *s.Tune {
+		return tuned
+	}
+	return untuned
+}
+
+// canTune is false if the settings give a size to the weights or to their noise, since tuning rescales them.
+func (m Method) canTune() bool { return m.Box == 0 && m.Rule != gaussian && m.Rule != sgld }
 
 // Words are the lists that the tags of Settings name.
 var Words = kong.Vars{
@@ -72,7 +99,10 @@ func (s Settings) needsClasses() bool {
 
 // Check reports settings that are wrong whatever the data.
 func (s Settings) Check() error {
+	s = s.withMethod()
 	switch {
+	case *s.Tune && !s.canTune():
+		return errors.New("--tune goes with neither --box nor a --rule other than minibatch")
 	case !slices.Contains([]string{"", regression, classes, "classification"}, s.Task):
 		return fmt.Errorf("--task is regression or classes, not %q", s.Task)
 	case s.Loss != "" && !slices.Contains(settings.Choices("loss"), s.Loss):

@@ -119,6 +119,9 @@ func (p *Problem) remember(rows []uint64, positions []int) {
 		}
 	}
 	p.seen = p.seen.with(trained)
+	if *p.settings.Tune {
+		p.trainHashes = trained
+	}
 }
 
 // withoutSeen leaves out the rows of a test file that the weights have been, or are about to be, trained on.

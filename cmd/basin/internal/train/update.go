@@ -13,15 +13,15 @@ import (
 
 // Update is the settings that vary how a step is taken. They mean what the keys of basin run do.
 type Update struct {
-	Optimizer   string   `json:"optimizer" default:"sgd" placeholder:"NAME" help:"sgd, momentum, nesterov or adam, as in PyTorch (default: ${default})."`
+	Optimizer   string   `json:"optimizer" placeholder:"NAME" help:"sgd, momentum, nesterov or adam, as in PyTorch (default: sgd, or adam if tuned)."`
 	Momentum    *float64 `json:"momentum,omitempty" placeholder:"X" help:"Of momentum and nesterov (default: 0.9)."`
 	Beta1       *float64 `json:"beta1,omitempty" name:"beta1" placeholder:"X" help:"Of Adam's mean gradient (default: 0.9)."`
 	Beta2       *float64 `json:"beta2,omitempty" name:"beta2" placeholder:"X" help:"Of Adam's mean squared gradient (default: 0.999)."`
 	AdamEpsilon *float64 `json:"adam_epsilon,omitempty" placeholder:"X" help:"Added to the root of that mean (default: 1e-8)."`
-	WeightDecay float64  `json:"weight_decay" placeholder:"X" help:"This times the weights is added to the gradient; under Adam it is decoupled (default: 0)."`
-	Sampling    string   `json:"sampling" default:"replacement" placeholder:"NAME" help:"Draw batches with replacement, or reshuffle the rows in each epoch (default: ${default})."`
+	WeightDecay *float64 `json:"weight_decay,omitempty" placeholder:"X" help:"This times the weights is added to the gradient; under Adam it is decoupled (default: 0, or from the size of the data if tuned)."`
+	Sampling    string   `json:"sampling" placeholder:"NAME" help:"Draw batches with replacement, or reshuffle the rows in each epoch (default: replacement)."`
 	Tail        float64  `json:"tail,omitempty" placeholder:"X" help:"Degrees of freedom of Student-t noise, under the gaussian rule (default: 0, for Gaussian noise)."`
-	Decay       string   `json:"decay" default:"power" placeholder:"NAME" help:"How the rate falls: power, late in the run, or cosine, over all of it (default: ${default})."`
+	Decay       string   `json:"decay" placeholder:"NAME" help:"How the rate falls: power, late in the run, or cosine, over all of it (default: power, or cosine if tuned)."`
 	Warmup      int      `json:"warmup" placeholder:"STEPS" help:"Steps over which the rate rises at the start (default: 0)."`
 }
 
@@ -58,6 +58,7 @@ func inFlags(err error) error {
 
 // record notes the optimizer's own numbers, which may be defaults, for the report.
 func (u *Update) record(r settings.Settings) {
+	u.WeightDecay = &r.WeightDecay
 	if r.HasMomentum() {
 		u.Momentum = &r.Momentum
 	} else if r.Method == "adam" {
