@@ -117,8 +117,11 @@ func (s Study[T]) validateQuickly() error {
 	return s.Validate()
 }
 
-func (s Study[T]) newWatcher(ctx context.Context, records []Record[T], histories *sync.Pool, opts []kernels.Option) *watcher[T] {
-	return &watcher[T]{Study: &s, path: machine.Of(opts).Path, cancelled: func() bool { return ctx.Err() != nil }, histories: histories, records: records}
+func (s Study[T]) newWatcher(
+	ctx context.Context, records []Record[T], histories *sync.Pool, opts []kernels.Option,
+) *watcher[T] {
+	cancelled, path := func() bool { return ctx.Err() != nil }, machine.Of(opts).Path
+	return &watcher[T]{Study: &s, path: path, cancelled: cancelled, histories: histories, records: records}
 }
 
 // record runs replicas, and has an observer from fill complete the blank records of each group.

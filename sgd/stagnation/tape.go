@@ -15,7 +15,9 @@ import (
 type playback[T kernels.Float] func(watch func(first, count int) sgd.GroupObserver[T]) ([]sgd.Outcome[T], error)
 
 // live is the playback that runs the replicas.
-func live[T kernels.Float](ctx context.Context, e sgd.Ensemble[T], first, count int, opts []kernels.Option) playback[T] {
+func live[T kernels.Float](
+	ctx context.Context, e sgd.Ensemble[T], first, count int, opts []kernels.Option,
+) playback[T] {
 	return func(watch func(first, count int) sgd.GroupObserver[T]) ([]sgd.Outcome[T], error) {
 		return e.RunGroups(ctx, first, count, watch, opts...)
 	}

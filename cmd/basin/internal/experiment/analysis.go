@@ -63,8 +63,8 @@ func (d *divergence) add(e ending) {
 
 func (a *analysis) warnOfDivergence(p *point, d divergence) {
 	if d.count > 0 {
-		a.warn("%s%d of %d replicas diverged, the first at step %d. They count as outside B, and are left out of means.",
-			lead(p.label()), d.count, p.Replicas, d.earliest)
+		a.warn("%s%d of %d replicas diverged, the first at step %d. "+
+			"They count as outside B, and are left out of means.", lead(p.label()), d.count, p.Replicas, d.earliest)
 	}
 }
 

@@ -137,8 +137,8 @@ func analyseAscent(a *analysis) {
 	a.judgeBallRadius(rs)
 	a.test(powerLaw{claim{text: "The worst gap falls like 1/√n."}, worstGap, "n", examples, -0.75, -0.25},
 		a.curvesAlong("n"), rs.atFocus)
-	a.test(powerLaw{claim{text: "The worst gap grows with the spectral product S."}, worstGap, "S", product, 0.1, unlimited},
-		a.curvesAlong("scale"), rs.atFocus)
+	a.test(powerLaw{claim{text: "The worst gap grows with the spectral product S."},
+		worstGap, "S", product, 0.1, unlimited}, a.curvesAlong("scale"), rs.atFocus)
 	for _, c := range a.curves() {
 		a.draw("worst_gap", lead(c.name)+worstGapWithin(c.points[0].focusRadius())+".",
 			figure.Chart{X: c.axis(), Y: worstGapAxis,

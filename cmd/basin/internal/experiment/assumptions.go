@@ -53,8 +53,8 @@ type gramRecord struct{ Entries []float64 }
 func checkAssumptions(p *point) error {
 	const mostWeights = 2000 // the time to find the eigenvalues is cubic in them
 	if p.outputs() > 1 {
-		return fmt.Errorf("kind assumptions is for a network with one output, and %w to a target of classes, or to a teacher with more",
-			settings.ErrForeignKey)
+		return fmt.Errorf("kind assumptions is for a network with one output, "+
+			"and %w to a target of classes, or to a teacher with more", settings.ErrForeignKey)
 	}
 	return atMost("the number of weights (see hidden)", weights(p), mostWeights)
 }

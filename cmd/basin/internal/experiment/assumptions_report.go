@@ -181,7 +181,8 @@ func (a *analysis) showDimension(p *point, values []float64) {
 	for i, v := range values {
 		dots.Points = append(dots.Points, figure.Point{X: float64(i + 1), Y: v})
 	}
-	a.draw("spectrum", lead(p.label())+"The eigenvalues of E[∇f∇fᵀ] at the minimum. Each zero is one dimension of the minimum.",
+	a.draw("spectrum", lead(p.label())+
+		"The eigenvalues of E[∇f∇fᵀ] at the minimum. Each zero is one dimension of the minimum.",
 		figure.Chart{X: figure.Axis{Label: "rank"}, Y: figure.Axis{Label: "eigenvalue", Log: true},
 			Series: []figure.Series{dots}})
 }

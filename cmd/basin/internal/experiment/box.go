@@ -30,7 +30,8 @@ func (a *analysis) boxesOf(p *point) []*point {
 }
 
 func (a *analysis) listBoxes(sizes []*point) string {
-	return listedWith(", ", mapped(sizes, func(p *point) string { return a.atFocus(p).Percent() + " with " + p.boxName() }))
+	parts := mapped(sizes, func(p *point) string { return a.atFocus(p).Percent() + " with " + p.boxName() })
+	return listedWith(", ", parts)
 }
 
 // judgeBox asks how much the box matters to the first point, and what else can do its work.
@@ -46,7 +47,7 @@ func (a *analysis) judgeBox() {
 		"At %s, it is %s. The first minus the last is %v; the claim needs that within ±%v.",
 		tightest.focus(), a.listBoxes(sizes), loss, alike))
 	highlight := "Stagnation is " + a.listBoxes(sizes) + "." + a.judgeRescaling(sizes)
-	if a.obstacle(same, sizes, report.Supports) == "" {
+	if a.canTest(same, sizes...) {
 		a.section.Highlight = highlight
 	}
 
@@ -60,7 +61,7 @@ func (a *analysis) judgeBox() {
 	}
 }
 
-// judgeRescaling asks how much of the box's effect comes from cutting off the orbits at ρ. It returns a sentence on that.
+// judgeRescaling asks how much of the box's effect comes from cutting off the orbits at ρ, and says so.
 func (a *analysis) judgeRescaling(sizes []*point) string {
 	widest := slices.MaxFunc(keep(a.points, func(p *point) bool { return p.differsOnlyIn(sizes[0], "box", "rho") }),
 		by(func(p *point) float64 { return p.Rho }))
@@ -69,11 +70,13 @@ func (a *analysis) judgeRescaling(sizes []*point) string {
 		return ""
 	}
 	var verdicts []report.Verdict
+	var shares []string
 	for i, p := range others {
+		shares = append(shares, a.atFocus(p).Percent())
 		verdicts = append(verdicts, a.atFocus(p).Minus(a.atFocus(sizes[i])).Widened(len(sizes)).Judge(-alike, alike))
 	}
 	sentence := fmt.Sprintf("Counting rescalings of the minima up to ρ = %.3g, and not %.3g, makes that %s.",
-		widest.Rho, sizes[0].Rho, listedWith(", ", mapped(others, func(p *point) string { return a.atFocus(p).Percent() })))
+		widest.Rho, sizes[0].Rho, listedWith(", ", shares))
 	a.find(aboutStagnation("Stagnation does not depend on ρ, at which basin cuts off the minima's rescalings."),
 		slices.Concat(sizes, others), stats.AllOf(verdicts...),
 		fmt.Sprintf("It is %s. %s The claim needs each within ±%v.", a.listBoxes(sizes), sentence, alike))

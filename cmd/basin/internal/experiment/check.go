@@ -95,7 +95,7 @@ func (p *point) isTeacherShaped() bool {
 
 func (p *point) checkTeacher() error {
 	if p.Copies > 1 && p.Activation != "relu" {
-		return errors.New("copies needs activation = \"relu\": only a ReLU unit can be split without changing its function")
+		return errors.New(`copies needs activation = "relu": only a ReLU unit keeps its function when split`)
 	}
 	if p.Copies > 1 && len(p.Layers) == 1 {
 		return errors.New("copies needs a teacher with a hidden layer")

@@ -25,32 +25,25 @@ func (a *analysis) describe(points []*point) string {
 	return "Stagnation " + strings.ReplaceAll(listed(parts), "; at t̄", ". That at t̄") + "."
 }
 
-// aboutMotion is a claim of basin's about what training does, which needs the replicas to move.
-func aboutMotion(text string) claim {
-	return claim{text: text, tests: []condition{startsOutside, offPlateau}}
-}
+// aboutMotion is a claim of basin's about what training does.
+func aboutMotion(text string) claim { return claim{text: text, tests: moves} }
 
-// aboutSettling is one that compares replicas by their history with B.
-func aboutSettling(text string) claim {
-	return claim{text: text, hypotheses: []condition{allMinima}, tests: aboutMotion(text).tests}
-}
-
-// aboutStagnation is one that also goes by the quoted t̄.
+// aboutStagnation is one that compares the stagnation at some points.
 func aboutStagnation(text string) claim {
-	c := aboutSettling(text)
-	c.tests = append(c.tests, longWindow)
-	return c
+	return claim{text: text, hypotheses: []condition{allMinima}, tests: movesInWindow}
 }
 
 // reachesLevel is basin's claim that stagnation is likely in some setting. What is understated can still be enough.
 func reachesLevel(where string) claim {
-	c := aboutStagnation("Stagnation is likely " + where + ".")
-	c.controls = c.hypotheses
-	c.hypotheses = []condition{func(t *tally) string {
-		return unless(t.data == nil || t.RelativeDelta, "A table has no natural δ. Set relative_delta = true, "+
-			"or holding_radius = true for the radius that holds most replicas.")
-	}}
-	return c
+	return claim{
+		text:       "Stagnation is likely " + where + ".",
+		hypotheses: []condition{meaningfulRadius}, tests: movesInWindow, controls: []condition{allMinima},
+	}
+}
+
+func meaningfulRadius(t *tally) string {
+	return unless(t.data == nil || t.RelativeDelta, "A table has no natural δ. Set relative_delta = true, "+
+		"or holding_radius = true for the radius that holds most replicas.")
 }
 
 // rarely is the share of replicas that may touch the wall without the box counting as a cause.
@@ -82,7 +75,7 @@ func (a *analysis) judgeStaying() {
 		a.section.Highlight = fmt.Sprintf("With %s on the weights, %s of %d runs stay within %s of %s from step %d "+
 			"to the last, %d.", p.boxName(), a.atFocus(p).Percent(), p.Replicas, p.focusRadius(), p.minimumName(),
 			p.tbar(), p.Steps)
-		if p.Convexity && a.obstacle(claim{hypotheses: stagnationHypotheses}, a.points, report.Supports) != "" {
+		if p.Convexity && !a.canTest(claim{hypotheses: stagnationHypotheses}, a.points...) {
 			a.section.Highlight += " That setting is outside the paper's hypotheses."
 		}
 	}

@@ -1,146 +1,54 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
-	"github.com/basin/basin/cmd/basin/internal/report"
 	"github.com/basin/basin/cmd/basin/internal/stats"
 )
-
-// fewestInGroup is how many replicas it takes for a group's mean to be shown or fitted.
-const fewestInGroup = 5
-
-// meanOfGroup is unknown for a small group, whose interval would dwarf a chart.
-func meanOfGroup(records []riskRecord, value func(riskRecord) float64) stats.Estimate {
-	if len(records) < fewestInGroup {
-		return stats.Unknown
-	}
-	return stats.MeanOf(records, value)
-}
-
-// given is the mean of a value over the replicas that stagnate at the quoted δ.
-func (rs risks) given(p *point, value func(riskRecord) float64) stats.Estimate {
-	did, _ := rs.stagnated(p, p.focusDelta())
-	return meanOfGroup(did, value)
-}
-
-func (rs risks) gapGiven(p *point) stats.Estimate { return rs.given(p, riskRecord.gap) }
-
-func (rs risks) productGiven(p *point) stats.Estimate {
-	return rs.given(p, func(r riskRecord) float64 { return r.Product })
-}
-
-// boundGiven is the neighbourhood bound, which is unknown where it does not apply.
-func (rs risks) boundGiven(p *point) stats.Estimate {
-	return rs.given(p, func(r riskRecord) float64 { return valueAt(r.Neighbourhood, p.focusDelta()) })
-}
-
-// scaleGiven is the order of the paper's bound on the gap, S·L·δ·‖x‖/√n.
-func (rs risks) scaleGiven(p *point) float64 {
-	return rs.given(p, func(r riskRecord) float64 {
-		switch {
-		case r.Own == nil:
-			return valueAt(r.Scale, p.focusDelta()) * math.Sqrt(float64(p.inputs()))
-		case p.RelativeDelta:
-			return p.boundScale(r.Product) * r.Own.Norm
-		}
-		return p.boundScale(r.Product)
-	}).Value
-}
-
-// boundScale is that order for a spectral product, with δ in its own unit.
-func (p *point) boundScale(product float64) float64 {
-	return product * layers(p) * p.Delta[p.focusDelta()] * math.Sqrt(float64(p.inputs())/examples(p))
-}
-
-// The claims that the paper's bound on the gap makes. Each is that the gap over the bound's order does not grow.
-var (
-	gapIgnoresWeights = powerLaw{
-		claim:  claim{text: "Near a minimum, what bounds the gap is S, L and δ, and not the number of weights D."},
-		symbol: "D", x: weights,
-	}
-	gapFallsWithExamples = powerLaw{
-		claim: claim{text: "Near a minimum, the gap falls at least as fast as 1/√n."}, symbol: "n", x: examples,
-	}
-)
-
-// testBound judges one of those claims along some curves.
-func (a *analysis) testBound(l powerLaw, curves []curve, gap func(*point) stats.Estimate, scale func(*point) float64) {
-	l.isPapers, l.isQuantitative = true, true
-	l.quantity, l.lowest, l.highest = "The gap divided by S·L·δ·‖x‖/√n", -unlimited, 0.1 // the paper ignores logarithms
-	l.hypotheses = slices.Concat(regression, []condition{func(t *tally) string {
-		return cmp.Or(unless(!t.Bias, "The paper's networks have no biases."),
-			unless(!t.trains() || t.Gradient == "sample", "The gap is that of the examples that a replica trains on."),
-			unless(t.Copies <= 1, "Copies of a unit add weights, but nothing to the function."))
-	}})
-	if a.points[0].trains() {
-		l.hypotheses, l.tests = slices.Concat(gaussianSGD, l.hypotheses), aboutStagnation("").tests
-	}
-	l.controls = []condition{func(t *tally) string {
-		return unless(gap(t.point).Low > max(scale(t.point), 1/math.Sqrt(examples(t.point))),
-			"The gap is still under the order of the bound, so its growth contradicts nothing.")
-	}}
-	ratios := map[*point]stats.Estimate{}
-	for _, c := range curves {
-		first, last := slices.MinFunc(c.points, by(l.x)), slices.MaxFunc(c.points, by(l.x))
-		for _, p := range c.points {
-			ratios[p] = gap(p).Times(1 / scale(p))
-			// To keep pace with the order, the gap here would have to exceed any loss, so the point could not fail.
-			if gap(first).Value*scale(p)/scale(first) > mostLoss {
-				ratios[p] = stats.Unknown
-				l.remark += fmt.Sprintf(" The fit leaves out %s, where no gap could keep pace.", p.label())
-			}
-		}
-		l.remark += fmt.Sprintf(" %sThe gap itself goes from %s to %s.",
-			lead(c.name), stats.Rounded(gap(first).Value), stats.Rounded(gap(last).Value))
-	}
-	a.test(l, curves, func(p *point) stats.Estimate { return ratios[p] })
-}
 
 // analyseDepth sets the gap of the replicas that stagnate against L, S and D.
 func (a *analysis) analyseDepth(rs risks) {
 	table := a.table("depth", "layers", "weights", "tbar", "delta", "stagnation±", "spectral_product±",
 		"gap_if_stagnated±", "scale", "neighbourhood_bound")
-	a.summarise([]string{"L", "D", "stagnation (95%)", "S", "gap if so (95%)", "S·L·δ·‖x‖/√n", "neighbourhood bound"},
-		func(p *point, add func(...string)) {
-			stagnation, scale, bound := a.atFocus(p), stats.Around(rs.scaleGiven(p), 0), rs.boundGiven(p)
-			table.row(p, numbers(layers(p), weights(p), float64(p.tbar())), exactly(p.Delta[p.focusDelta()]),
-				stagnation.Cells(), rs.productGiven(p).Cells(), rs.gapGiven(p).Cells(), numbers(scale.Value, bound.Value))
-			add(fmt.Sprint(layers(p)), fmt.Sprint(weights(p)), stagnation.String(), rs.productGiven(p).Brief(),
-				rs.gapGiven(p).String(), scale.Brief(), bound.Brief())
-		})
+	columns := []string{"L", "D", "stagnation (95%)", "S", "gap if so (95%)", "S·L·δ·‖x‖/√n", "neighbourhood bound"}
+	a.summarise(columns, func(p *point, add func(...string)) {
+		stagnation, scale, bound := a.atFocus(p), stats.Around(rs.scaleGiven(p), 0), rs.boundGiven(p)
+		table.row(p, numbers(layers(p), weights(p), float64(p.tbar())), exactly(p.Delta[p.focusDelta()]),
+			stagnation.Cells(), rs.productGiven(p).Cells(), rs.gapGiven(p).Cells(), numbers(scale.Value, bound.Value))
+		add(fmt.Sprint(layers(p)), fmt.Sprint(weights(p)), stagnation.String(), rs.productGiven(p).Brief(),
+			rs.gapGiven(p).String(), scale.Brief(), bound.Brief())
+	})
 	curves := a.curvesAlong(sizeKeys...)
 	a.testBound(gapIgnoresWeights, curves, rs.gapGiven, rs.scaleGiven)
 	a.cannotTellIfSilent(claim{text: gapIgnoresWeights.text, isPapers: true}, "a sweep over hidden")
-	product := func(p *point) float64 { return rs.productGiven(p).Value }
 	for _, c := range curves {
 		first, last := slices.MinFunc(c.points, by(weights)), slices.MaxFunc(c.points, by(weights))
 		if layers(first) < layers(last) {
 			a.judgeDepth(rs, c, first, last)
 		}
 	}
-	for _, axis := range []struct {
-		name, label string
-		x           func(*point) float64
-	}{{"layers", "layers L", layers}, {"product", "spectral product S", product}, {"weights", "weights D", weights}} {
-		along := func(label string, value func(*point) stats.Estimate) figure.Chart {
-			chart := figure.Chart{X: figure.Axis{Label: axis.label, Log: axis.name != "layers"}, Y: figure.Axis{Label: label}}
-			for _, c := range curves {
-				line := figure.Series{Name: c.name, Style: figure.Dots}
-				line.Points = mapped(c.points, func(p *point) figure.Point { return value(p).At(axis.x(p)) })
-				chart.Series = append(chart.Series, line)
-			}
-			return chart
+	draw := func(name string, x figure.Axis, at func(*point) float64) {
+		gaps := figure.Chart{X: x, Y: figure.Axis{Label: "gap R − Rn"}}
+		shares := figure.Chart{X: x, Y: figure.Probability("stagnation probability")}
+		for _, c := range curves {
+			gaps.Series = append(gaps.Series, c.against(at, rs.gapGiven))
+			shares.Series = append(shares.Series, c.against(at, a.atFocus))
 		}
-		a.draw("gap_by_"+axis.name, "The gap of the replicas that stagnate.", along("gap R − Rn", rs.gapGiven))
-		stagnation := along("", a.atFocus)
-		stagnation.Y = figure.Probability("stagnation probability")
-		a.draw("stagnation_by_"+axis.name, "The share of the replicas that stagnate.", stagnation)
+		a.draw("gap_by_"+name, "The gap of the replicas that stagnate.", gaps)
+		a.draw("stagnation_by_"+name, "The share of the replicas that stagnate.", shares)
 	}
+	draw("layers", figure.Axis{Label: "layers L"}, layers)
+	draw("product", figure.Axis{Label: "spectral product S", Log: true},
+		func(p *point) float64 { return rs.productGiven(p).Value })
+	draw("weights", figure.Axis{Label: "weights D", Log: true}, weights)
+}
+
+// against draws one value of a curve's points against another.
+func (c curve) against(x func(*point) float64, y func(*point) stats.Estimate) figure.Series {
+	dots := mapped(c.points, func(p *point) figure.Point { return y(p).At(x(p)) })
+	return figure.Series{Name: c.name, Style: figure.Dots, Points: dots}
 }
 
 // judgeDepth follows one curve from its shallowest network to its deepest.
@@ -153,9 +61,9 @@ func (a *analysis) judgeDepth(rs risks, c curve, first, last *point) {
 	a.find(grows, c.points, rs.gapGiven(last).Minus(rs.gapGiven(first)).JudgePositive(),
 		fmt.Sprintf("%sIt is %s, and %s.", lead(c.name), at(first), at(last)))
 	growth := rs.gapGiven(last).Value / rs.gapGiven(first).Value
-	if growth > 0 && a.obstacle(grows, c.points, report.Supports) == "" {
-		a.section.Highlight = fmt.Sprintf("With %s, %s of the runs with %v layers stay within %s of %s, and %s with %v. "+
-			"Their gap grows %s times with that depth, while S grows %s times.", first.boxName(),
+	if growth > 0 && a.canTest(grows, c.points...) {
+		a.section.Highlight = fmt.Sprintf("With %s, %s of the runs with %v layers stay within %s of %s, "+
+			"and %s with %v. Their gap grows %s times with that depth, while S grows %s times.", first.boxName(),
 			a.atFocus(first).Percent(), layers(first), first.focusRadius(), first.minimumName(),
 			a.atFocus(last).Percent(), layers(last), stats.RoundedTo(2, growth),
 			stats.RoundedTo(2, rs.productGiven(last).Value/rs.productGiven(first).Value))

@@ -62,8 +62,8 @@ func analyseDrift(a *analysis) {
 		add(fmt.Sprintf("%d of %d", len(fitted[p]), p.Replicas), distance(p).String(), stats.Rounded(taken(p).Value))
 	})
 	growth := powerLaw{claim{
-		text: "The distance from the start grows as a power of n, as the paper reports from earlier work.", isPapers: true,
-		hypotheses: []condition{plainSteps, func(t *tally) string {
+		text:     "The distance from the start grows as a power of n, as the paper reports from earlier work.",
+		isPapers: true, hypotheses: []condition{plainSteps, func(t *tally) string {
 			return unless(t.Box == 0, "A box limits the distance, whatever n is.")
 		}, func(t *tally) string {
 			return unless(2*len(fitted[t.point]) > t.Replicas, "Most replicas do not fit their examples. Raise steps.")

@@ -136,8 +136,8 @@ func (a *analysis) judgeBound(name string, rs risks, byDelta func(riskRecord) []
 	c.tests = []condition{func(t *tally) string { return t.leavesBall(0) }}
 	failures, allowed := stats.Proportion(over, trials), a.points[0].Failure
 	a.find(c, a.points, failures.Judge(0, allowed),
-		fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: a share of %v, where %v is allowed.",
-			measured, over, trials, failures, allowed))
+		fmt.Sprintf("%s Where it is under 1, %d of %d stagnated replicas exceed it: "+
+			"a share of %v, where %v is allowed.", measured, over, trials, failures, allowed))
 }
 
 // judgeStagnatedGap compares the two groups at the point that splits its replicas most evenly.

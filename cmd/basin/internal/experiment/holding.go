@@ -86,5 +86,5 @@ func (a *analysis) showHolding(points []*point) {
 			lead(p.label()), size, 100*p.Level, p.Replicas, p.tbar(), p.Steps))
 	}
 	a.section.Highlight = "On this table, " + listed(parts) + "."
-	a.draw("holding_radius", "The radius within which a share of the replicas stagnate, over the minimum's norm.", chart)
+	a.draw("holding_radius", "The δ within which a share of the replicas stagnate, over the minimum's norm.", chart)
 }

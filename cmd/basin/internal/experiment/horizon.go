@@ -29,7 +29,7 @@ func (a *analysis) judgeHorizon() {
 		})
 	middle := epsilons[len(epsilons)/2]
 	inSteps := powerLaw{
-		aboutSettling(fmt.Sprintf("The t̄ that gives stagnation %.6g hardly depends on T.", 1-middle)),
+		aboutStagnation(fmt.Sprintf("The t̄ that gives stagnation %.6g hardly depends on T.", 1-middle)),
 		"That t̄", "T", steps, -unlimited, 0.25,
 	}
 	curves := a.curvesAlong("steps")
@@ -57,7 +57,7 @@ func (a *analysis) judgeEpsilon(t *tally, epsilons []float64) {
 		line.Points = append(line.Points, t.needed(epsilon).At(1/epsilon))
 	}
 	l := powerLaw{
-		aboutSettling("The t̄ that gives stagnation 1 − ε grows like 1/ε."), fmt.Sprint("That t̄, with T = ", t.Steps),
+		aboutStagnation("The t̄ that gives stagnation 1 − ε grows like 1/ε."), fmt.Sprint("That t̄, with T = ", t.Steps),
 		"1/ε", nil, 0.5, 1.5,
 	}
 	verdict, fit := l.judge(inverses, needed)

@@ -19,8 +19,13 @@ var (
 	stagnationHypotheses = slices.Concat(gaussianSGD, regression, []condition{minimumInBox, smoothRisk, convexRisk})
 )
 
-// realStay is what it takes for staying in B to be more than a matter of course.
-var realStay = []condition{longWindow, noisyWindow, smallRadius, startsOutside, offPlateau, distinctMinimum}
+// What it takes for a claim to be able to fail.
+var (
+	moves         = []condition{startsOutside, offPlateau}
+	movesInWindow = slices.Concat(moves, []condition{longWindow})
+	// realStay makes staying in B more than a matter of course.
+	realStay = slices.Concat(movesInWindow, []condition{noisyWindow, smallRadius, distinctMinimum})
+)
 
 func gaussianNoise(t *tally) string {
 	if t.DrawsBatches() || t.IsOnline() || t.Tail != 0 {
@@ -30,7 +35,7 @@ func gaussianNoise(t *tally) string {
 	return unless(least > 0 && len(t.Frozen) == 0, "The paper assumes noise in every direction of the weights.")
 }
 
-// noiseSpectrum returns the least eigenvalue and the trace of Gaussian SGD's G. Of a matched G it counts only the ridge.
+// noiseSpectrum returns the least eigenvalue and the trace of G. Of a matched G it counts only the ridge.
 func (p *point) noiseSpectrum() (least, trace float64) {
 	values := []float64{p.Variance}
 	switch p.Covariance {

@@ -97,7 +97,7 @@ func (a *analysis) showBarrier(p *point, s surveyRecord) {
 	a.find(claim{text: "The surface is not convex: a ridge separates its minima.", isPapers: true}, []*point{p},
 		barrier.Judge(slight, unlimited), fmt.Sprintf(
 			"%sBetween the minima at (±%s, %s), where R is %s, the straight path rises by %v.",
-			lead(p.label()), stats.Rounded(s.Minimum.X), stats.Rounded(s.Minimum.Y), stats.Rounded(s.Segment[0]), barrier))
+			lead(p.label()), stats.Rounded(s.Minimum.X), stats.Rounded(s.Minimum.Y), s.risk(0).Brief(), barrier))
 	a.draw("segment", lead(p.label())+"The population risk on the straight path between the two minima.",
 		figure.Chart{X: figure.Axis{Label: "from one minimum to the other"},
 			Y: figure.Axis{Label: "population risk R"}, Series: []figure.Series{line}})

@@ -109,8 +109,8 @@ func (a *analysis) summariseOwn(owns map[*point]ownMinima) {
 			}
 			row := []string{fmt.Sprint(delta), a.tallies[p].stagnation(d, p.focusTBar()).String()}
 			if o, ok := owns[p]; ok {
-				row = append(row, o.gapIfStagnated(d).Brief(), o.finished().Brief(),
-					o.global().Brief(), o.withDeadUnits().Brief(), stats.Rounded(o.medianRisk()), stats.Rounded(o.medianNorm()))
+				row = append(row, o.gapIfStagnated(d).Brief(), o.finished().Brief(), o.global().Brief(),
+					o.withDeadUnits().Brief(), stats.Rounded(o.medianRisk()), stats.Rounded(o.medianNorm()))
 			}
 			add(append(row, make([]string, len(columns)-len(row))...)...)
 		}
@@ -142,7 +142,7 @@ func (a *analysis) judgeWidth(owns map[*point]ownMinima) {
 		global(last).Minus(global(first)).JudgePositive(), fmt.Sprintf(
 			"The share of minima within %v of the least R is %v at D = %v, and %v at D = %v.",
 			globalExcess, global(first), weights(first), global(last), weights(last)))
-	a.draw("global", "The share of the replicas whose own minimum is global, and of those whose minimum has a dead unit.",
+	a.draw("global", "The shares of the replicas whose own minimum is global, and has a dead unit.",
 		figure.Chart{X: c.axis(), Y: figure.Probability("share of replicas"), Series: []figure.Series{
 			c.series("global", figure.Marked, global), c.series("with dead units", figure.Marked,
 				func(p *point) stats.Estimate { return owns[p].withDeadUnits() }),

@@ -37,7 +37,7 @@ func (a *analysis) showPhases() {
 func (a *analysis) judgeWall(t *tally) {
 	overB := ""
 	if t.hasFixedMinima() {
-		overB = fmt.Sprintf(", and S over B is %s at %s", stats.Rounded(t.minima.SetProduct[t.focusDelta()]), t.focusRadius())
+		overB = ", and S over B is " + stats.Rounded(t.minima.SetProduct[t.focusDelta()]) + " at " + t.focusRadius()
 	}
 	a.find(aboutMotion("SGD keeps clear of the wall of the box."), []*point{t.point}, t.wall().Judge(0, rarely),
 		fmt.Sprintf("%sA share of %v of the replicas touch the wall; the claim needs at most %v. "+

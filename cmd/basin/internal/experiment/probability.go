@@ -155,8 +155,9 @@ const linesPerChart = 8
 func (a *analysis) drawComparison() {
 	for group := range slices.Chunk(a.points, linesPerChart) {
 		chart := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
-		caption := "Stagnation against t̄, at " + group[0].focusRadius() + "."
-		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.focusRadius() != group[0].focusRadius() })
+		radius := group[0].focusRadius()
+		caption := "Stagnation against t̄, at " + radius + "."
+		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.focusRadius() != radius })
 		for _, p := range group {
 			name := p.label()
 			if !sameDelta {

@@ -19,7 +19,8 @@ type watched[T kernels.Float] struct {
 
 // runStudy watches replicas against the minima that the point chooses, at its δ and then its ladder.
 func (w *problem[T]) runStudy(ctx context.Context, e sgd.Ensemble[T], first, count int) ([]watched[T], error) {
-	study := stagnation.Study[T]{Ensemble: e, Delta: slices.Concat(w.Delta, w.ladder()), TBar: w.TBar, FirstEntry: w.Phases}
+	radii := slices.Concat(w.Delta, w.ladder())
+	study := stagnation.Study[T]{Ensemble: e, Delta: radii, TBar: w.TBar, FirstEntry: w.Phases}
 	if w.isOwn() {
 		return w.watchOwn(ctx, study, first, count)
 	}
@@ -27,7 +28,7 @@ func (w *problem[T]) runStudy(ctx context.Context, e sgd.Ensemble[T], first, cou
 	if err != nil {
 		return nil, err
 	}
-	study.Set, study.Delta = found.set, w.asDistances(study.Delta, found.norm)
+	study.Set, study.Delta = found.set, w.asDistances(radii, found.norm)
 	records, err := study.Run(ctx, first, count, serial)
 	return mapped(records, func(r stagnation.Record[T]) watched[T] {
 		r.Distance = mapped(r.Distance, func(d float64) float64 { return w.inDeltaUnit(d, found.norm) })

@@ -20,9 +20,7 @@ var stagnationTheorem = claim{
 // limit, so the others only stop short of that. It returns the point if it supports the claim.
 func (a *analysis) judgeTheorem() *point {
 	const nearOne = 0.9
-	points := keep(a.points, func(p *point) bool {
-		return a.obstacle(stagnationTheorem, []*point{p}, report.Supports) == ""
-	})
+	points := keep(a.points, func(p *point) bool { return a.canTest(stagnationTheorem, p) })
 	if len(points) == 0 {
 		points = a.points
 	}
@@ -30,7 +28,7 @@ func (a *analysis) judgeTheorem() *point {
 	verdict := a.atFocus(p).Widened(len(points)).Judge(nearOne, unlimited)
 	a.find(stagnationTheorem, []*point{p}, verdict, fmt.Sprintf("%s The claim needs %v, "+
 		"in a setting that meets the paper's hypotheses.", a.describe(a.points), nearOne))
-	if a.section.Findings[len(a.section.Findings)-1].Verdict != report.Supports {
+	if verdict != report.Supports || !a.canTest(stagnationTheorem, p) {
 		return nil
 	}
 	return p
@@ -50,8 +48,8 @@ func (a *analysis) showTheorem() {
 			c.key, c.text(first), a.atFocus(last).Percent(), c.text(last), inBrackets(c.name)))
 	}
 	a.section.Highlight = fmt.Sprintf("Where the paper's hypotheses hold, stagnation nears 1. The share of the runs "+
-		"that stay within %s over the last %.0f%% of the steps %s.", p.focusRadius(), 100*(1-float64(p.tbar())/steps(p)),
-		cmp.Or(listedWith(", and ", rises), "is "+a.atFocus(p).Percent()))
+		"that stay within %s over the last %.0f%% of the steps %s.", p.focusRadius(),
+		100*(1-float64(p.tbar())/steps(p)), cmp.Or(listedWith(", and ", rises), "is "+a.atFocus(p).Percent()))
 }
 
 // drawTheorem draws stagnation against t̄ as a share of T, so that runs of any length have one axis.
@@ -66,7 +64,7 @@ func (a *analysis) drawTheorem() {
 		}
 		chart.Series = append(chart.Series, line)
 	}
-	if a.obstacle(claim{hypotheses: stagnationHypotheses}, points, report.Supports) == "" {
+	if a.canTest(claim{hypotheses: stagnationHypotheses}, points...) {
 		chart.Title = "Inside the paper's hypotheses"
 	}
 	settings := slices.Compact(mapped(points, func(p *point) string {

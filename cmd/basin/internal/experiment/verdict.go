@@ -65,6 +65,11 @@ func (a *analysis) obstacle(c claim, points []*point, suggested report.Verdict) 
 	return strings.Join(reasons, " ")
 }
 
+// canTest reports whether some points meet all that a claim asks of them.
+func (a *analysis) canTest(c claim, points ...*point) bool {
+	return a.obstacle(c, points, report.Supports) == ""
+}
+
 // find adds the finding on a claim, from the points that bear on it.
 func (a *analysis) find(c claim, points []*point, suggested report.Verdict, measured string) {
 	a.addFinding(c, suggested, measured+c.remark, a.obstacle(c, points, suggested))

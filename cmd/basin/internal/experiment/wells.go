@@ -115,7 +115,7 @@ func (a *analysis) judgeWells(es ends, noiseless *point) {
 	prefers := claim{
 		text: "Noise makes SGD end in the wide minimum more often than descent does.", isPapers: true,
 		hypotheses: append(slices.Clip(gaussianSGD), func(t *tally) string {
-			return unless(t.Wide > t.Narrow && t.Box > 1, "This needs wide above narrow, and both wells inside the box.")
+			return unless(t.Wide > t.Narrow && t.Box > 1, "This needs wide above narrow, and the wells inside the box.")
 		}),
 	}
 	noisy := keep(a.points, func(p *point) bool {

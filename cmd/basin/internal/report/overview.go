@@ -68,7 +68,8 @@ func rowsOf(sections []Section, source Source) (rows []row) {
 }
 
 var verbs = [...]string{
-	Supports: "supports", GoesAgainst: "goes against", Vacuous: "finds a vacuous bound in", CannotTell: "cannot tell on",
+	Supports: "supports", GoesAgainst: "goes against",
+	Vacuous: "finds a vacuous bound in", CannotTell: "cannot tell on",
 }
 
 func (f Finding) sentence() string {
@@ -94,7 +95,8 @@ func tally(sections []Section) string {
 	if opposed != nil {
 		against += " (in " + strings.Join(opposed, ", ") + ")"
 	}
-	return fmt.Sprintf("Of the paper's claims, this run tests %d: it supports %d, goes against %s, and cannot tell on %d.",
+	return fmt.Sprintf("Of the paper's claims, this run tests %d: "+
+		"it supports %d, goes against %s, and cannot tell on %d.",
 		len(rows), counts[Supports], against, counts[CannotTell])
 }
 
