@@ -15,7 +15,7 @@ func (a *analysis) describe(points []*point) string {
 	for i, p := range points {
 		part := a.atFocus(p).String()
 		if p.label() != "" {
-			part += " for " + p.label()
+			part += " for “" + p.label() + "”"
 		}
 		if i == 0 || p.focus() != points[i-1].focus() {
 			part = "at " + p.focus() + " is " + part

@@ -58,7 +58,7 @@ func (p *point) boundScale(product float64) float64 {
 // The claims that the paper's bound on the gap makes. Each is that the gap over the bound's order does not grow.
 var (
 	gapIgnoresWeights = powerLaw{
-		claim:  claim{text: "Near a minimum, what bounds the gap is S, L and δ, and not the number of weights D."},
+		claim:  claim{text: "Near a minimum, the gap grows no faster than S·L·δ, whatever the number of weights D."},
 		symbol: "D", x: weights,
 	}
 	gapFallsWithExamples = powerLaw{
@@ -90,11 +90,11 @@ func (a *analysis) testBound(l powerLaw, curves []curve, gap func(*point) stats.
 			// To keep pace with the order, the gap here would have to exceed any loss, so the point could not fail.
 			if gap(first).Value*scale(p)/scale(first) > mostLoss {
 				ratios[p] = stats.Unknown
-				l.remark += fmt.Sprintf(" The fit leaves out %s, where no gap could keep pace.", p.label())
+				l.remark += fmt.Sprintf(" The fit leaves out “%s”, where no gap could keep pace.", p.label())
 			}
 		}
-		l.remark += fmt.Sprintf(" %sThe gap itself goes from %s to %s.",
-			lead(c.name), stats.Rounded(gap(first).Value), stats.Rounded(gap(last).Value))
+		l.remark += fmt.Sprintf(" The gap itself goes from %s to %s%s.",
+			stats.Rounded(gap(first).Value), stats.Rounded(gap(last).Value), inBrackets(c.name))
 	}
 	a.test(l, curves, func(p *point) stats.Estimate { return ratios[p] })
 }

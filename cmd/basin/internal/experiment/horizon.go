@@ -57,8 +57,8 @@ func (a *analysis) judgeEpsilon(t *tally, epsilons []float64) {
 		line.Points = append(line.Points, t.needed(epsilon).At(1/epsilon))
 	}
 	l := powerLaw{
-		aboutStagnation("The t̄ that gives stagnation 1 − ε grows like 1/ε."), fmt.Sprint("That t̄, with T = ", t.Steps),
-		"1/ε", nil, 0.5, 1.5,
+		aboutStagnation("The t̄ that gives stagnation 1 − ε grows like 1/ε."),
+		fmt.Sprint("That t̄, with T = ", t.Steps), "1/ε", nil, 0.5, 1.5,
 	}
 	verdict, fit := l.judge(inverses, needed)
 	a.find(l.claim, []*point{t.point}, verdict, l.sentence(fit))

@@ -75,12 +75,15 @@ func (a *analysis) showProbabilities() {
 	switch {
 	case len(a.points) == 1:
 		a.drawOnePoint(a.tallies[a.points[0]])
-	case a.points[0].Claim == "theorem":
-		a.drawTheorem()
+	case a.points[0].Claim == "theorem" && a.curves() != nil:
+		for _, c := range a.curves() {
+			title := unless(!a.canTest(claim{hypotheses: stagnationHypotheses}, c.points...), "Inside the hypotheses")
+			a.drawComparison(title, c.points)
+		}
 		a.drawSweeps()
 	case a.points[0].Claim != "horizon":
 		a.drawSweeps()
-		a.drawComparison()
+		a.drawComparison("", a.points)
 	}
 }
 
@@ -151,10 +154,10 @@ func (a *analysis) drawSweeps() {
 
 const linesPerChart = 8
 
-// drawComparison draws every point's stagnation against t̄.
-func (a *analysis) drawComparison() {
-	for group := range slices.Chunk(a.points, linesPerChart) {
-		chart := figure.Chart{X: tbarAxis, Y: figure.Probability("stagnation probability")}
+// drawComparison draws some points' stagnation against t̄.
+func (a *analysis) drawComparison(title string, points []*point) {
+	for group := range slices.Chunk(points, linesPerChart) {
+		chart := figure.Chart{Title: title, X: tbarAxis, Y: figure.Probability("stagnation probability")}
 		radius := group[0].focusRadius()
 		caption := "Stagnation against t̄, at " + radius + "."
 		sameDelta := !slices.ContainsFunc(group, func(p *point) bool { return p.focusRadius() != radius })

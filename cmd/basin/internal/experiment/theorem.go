@@ -1,13 +1,9 @@
 package experiment
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
-	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/report"
-	"github.com/basin/basin/cmd/basin/internal/stats"
 )
 
 // stagnationTheorem is the paper's main claim.
@@ -26,8 +22,12 @@ func (a *analysis) judgeTheorem() *point {
 	}
 	p := a.best(points)
 	verdict := a.atFocus(p).Widened(len(points)).Judge(nearOne, unlimited)
-	a.find(stagnationTheorem, []*point{p}, verdict, fmt.Sprintf("%s The claim needs %v, "+
-		"in a setting that meets the paper's hypotheses.", a.describe(a.points), nearOne))
+	measured := fmt.Sprintf("%s The claim needs %v, in a setting that meets the paper's hypotheses.",
+		a.describe(a.points), nearOne)
+	if len(a.points) > 1 {
+		measured += " The verdict rests on “" + p.label() + "”."
+	}
+	a.find(stagnationTheorem, []*point{p}, verdict, measured)
 	if verdict != report.Supports || !a.canTest(stagnationTheorem, p) {
 		return nil
 	}
@@ -44,31 +44,14 @@ func (a *analysis) showTheorem() {
 	var rises []string
 	for _, c := range a.curves() {
 		first, last := c.points[0], c.points[len(c.points)-1]
-		rises = append(rises, fmt.Sprintf("goes from %s at %s = %s to %s at %s%s", a.atFocus(first).Percent(),
+		rises = append(rises, fmt.Sprintf("from %s at %s = %s to %s at %s%s", a.atFocus(first).Percent(),
 			c.key, c.text(first), a.atFocus(last).Percent(), c.text(last), inBrackets(c.name)))
+	}
+	course := "goes " + listedWith(", and ", rises)
+	if rises == nil {
+		course = "is " + a.atFocus(p).Percent()
 	}
 	a.section.Highlight = fmt.Sprintf("Where the paper's hypotheses hold, stagnation nears 1. The share of the runs "+
 		"that stay within %s over the last %.0f%% of the steps %s.", p.focusRadius(),
-		100*(1-float64(p.tbar())/steps(p)), cmp.Or(listedWith(", and ", rises), "is "+a.atFocus(p).Percent()))
-}
-
-// drawTheorem draws stagnation against t̄ as a share of T, so that runs of any length have one axis.
-func (a *analysis) drawTheorem() {
-	points := a.points[:min(len(a.points), linesPerChart)]
-	chart := figure.Chart{X: figure.Axis{Label: "t̄ as a share of T"}, Y: figure.Probability("stagnation probability")}
-	for _, p := range points {
-		t := a.tallies[p]
-		line := t.overTBar(p.label(), func(i int) stats.Estimate { return t.stagnation(p.focusDelta(), i) })
-		for i := range line.Points {
-			line.Points[i].X /= steps(p)
-		}
-		chart.Series = append(chart.Series, line)
-	}
-	if a.canTest(claim{hypotheses: stagnationHypotheses}, points...) {
-		chart.Title = "Inside the paper's hypotheses"
-	}
-	settings := slices.Compact(mapped(points, func(p *point) string {
-		return fmt.Sprintf("%s%d replicas, T = %d, %s", lead(p.spec.Case), p.Replicas, p.Steps, p.focusRadius())
-	}))
-	a.draw("theorem", "The probability of staying within δ of a minimum from t̄ to T ("+listed(settings)+").", chart)
+		100*(1-float64(p.tbar())/steps(p)), course)
 }
