@@ -135,7 +135,8 @@ func (j *job[T]) checkedData(ctx context.Context, replica, round int, opts []ker
 		return data, context.Cause(ctx)
 	}
 	if data.X.Rows != j.n {
-		return data, fmt.Errorf("sgd: the Population gave replica %d a sample of %d examples, not %d", replica, data.X.Rows, j.n)
+		return data, fmt.Errorf("sgd: the Population gave replica %d a sample of %d examples, not %d",
+			replica, data.X.Rows, j.n)
 	}
 	if err := data.check(j.e.Network, machine.Of(opts).Path); err != nil {
 		return data, fmt.Errorf("%w, in the sample of replica %d", err, replica)

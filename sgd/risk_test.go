@@ -35,11 +35,12 @@ func plainRisk(n Network, w []float64, d Data[float64]) float64 {
 	for i := range d.X.Rows {
 		f, y, inner := plainOutput(n, w, d.X.Row(i)), d.Y.Row(i), 0.0
 		for j := range f {
-			if n.Loss == CrossEntropy {
+			switch n.Loss {
+			case CrossEntropy:
 				inner += math.Exp(f[j] - f[int(y[0])])
-			} else if n.Loss == Hinge {
+			case Hinge:
 				inner += max(0, 1-y[j]*f[j])
-			} else {
+			default:
 				inner += (f[j] - y[j]) * (f[j] - y[j]) / 2
 			}
 		}

@@ -248,7 +248,7 @@ func TestAccuracyIsTheShareWhoseClassHasTheLargestOutput(t *testing.T) {
 	}
 }
 
-func TestSettingsThatMeanNothingAreRefusedByName(t *testing.T) {
+func TestCurvesAndTheirKeysRefuseWhatMeansNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	putPopulation(t, 40)
 	putFile(t, "c.toml", `kind = "curves"`)

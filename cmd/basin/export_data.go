@@ -48,8 +48,8 @@ func populationOf(
 		err = errors.New(cmp.Or(flags.Test, flags.Data) + " gives other numbers")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s was run on %s (target %s), but %w. Name that file with --data, any test file with --test, "+
-			"and give the reading flags that the run had", folder, m.Data.File, m.Data.Target, err)
+		return nil, fmt.Errorf("%s was run on %s (target %s), but %w. Name that file with --data, any test file "+
+			"with --test, and give the reading flags that the run had", folder, m.Data.File, m.Data.Target, err)
 	}
 	return p.tables, nil
 }

@@ -43,7 +43,8 @@ func (p *point) checkStart() error {
 			return fmt.Errorf("weights: for the widths %v (see hidden), layer %d must have %d rows of %d numbers",
 				widths, l+1, rows, columns)
 		}
-		if p.Box > 0 && slices.ContainsFunc(slices.Concat(layer...), func(v float64) bool { return math.Abs(v) > p.Box }) {
+		isOutside := func(v float64) bool { return p.Box > 0 && math.Abs(v) > p.Box }
+		if slices.ContainsFunc(slices.Concat(layer...), isOutside) {
 			return fmt.Errorf("weights: layer %d reaches beyond box = %v: raise box, or set it to 0", l+1, p.Box)
 		}
 	}
@@ -59,8 +60,9 @@ func (p *point) checkFrozen() error {
 	case len(p.Frozen) == layers:
 		return errors.New("frozen names every layer, and leaves nothing to train")
 	case p.hasMinima() && (p.Start == "random" || p.isOwn() || p.searches()):
-		return fmt.Errorf(`frozen %w to minima that are found with every layer free, or from a random start: in kind %s `+
-			`it needs the teacher's shape, minima = "fixed" and start = "minimum" or "given"`, settings.ErrForeignKey, p.Kind)
+		return fmt.Errorf(`frozen %w to minima that are found with every layer free, or from a random start: `+
+			`in kind %s it needs the teacher's shape, minima = "fixed" and start = "minimum" or "given"`,
+			settings.ErrForeignKey, p.Kind)
 	}
 	return nil
 }

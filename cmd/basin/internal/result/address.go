@@ -38,7 +38,8 @@ func (m Manifest) population() string {
 	}
 	file := fmt.Sprintf("%s (target %s, fingerprint %.8s)", m.Data.File, m.Data.Target, m.Data.Fingerprint)
 	if m.Data.More != "" {
-		return fmt.Sprintf("%s with %s (%.8x)", file, cmp.Or(m.Data.Test, "several scalings"), sha256.Sum256([]byte(m.Data.More)))
+		more := sha256.Sum256([]byte(m.Data.More))
+		return fmt.Sprintf("%s with %s (%.4x)", file, cmp.Or(m.Data.Test, "several scalings"), more)
 	}
 	return file
 }

@@ -8,7 +8,8 @@ package settings
 // Tags: key is the name in TOML; default and data are the value without and
 // with a data file, and a key with no default follows other keys unless set;
 // min, above, max and below bound a number or a list's numbers; most bounds how
-// many a list holds, and empty:"ok" lets one without a default hold none; oneof lists the words allowed, unless choices does; role:"report" marks a key
+// many a list holds, and empty:"ok" lets one without a default hold none;
+// oneof lists the words allowed, unless choices does; role:"report" marks a key
 // that can change without changing any record.
 //
 // Stored records are addressed by the keys that differ from their default, so a
