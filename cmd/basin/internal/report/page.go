@@ -38,12 +38,14 @@ func HTML(version string, sections []Section) ([]byte, error) {
 	if slices.ContainsFunc(sections, func(s Section) bool { return s.Quick }) {
 		caveat = QuickCaveat
 	}
+	hasClaims := slices.ContainsFunc(sections, func(s Section) bool { return len(s.Findings) > 0 })
 	var html bytes.Buffer
 	err = page.Execute(&html, struct {
 		Version, Caveat string
 		Overview        overview
 		Sources         []Source
 		Sections        []Section
-	}{version, caveat, newOverview(sections), []Source{Paper, Basin}, sections})
+		HasClaims       bool // without any, the page says nothing of the paper
+	}{version, caveat, newOverview(sections), []Source{Paper, Basin}, sections, hasClaims})
 	return html.Bytes(), err
 }
