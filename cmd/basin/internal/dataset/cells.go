@@ -21,6 +21,7 @@ func (f *textFile) readRow(r record, cells []float64) row {
 		next.fault = &fault{cause: cause, isNoRow: true, hasNumber: slices.ContainsFunc(r.cells, isNumber)}
 		return next
 	}
+	words := 0
 	for j, c := range f.columns {
 		// Nearly every cell of a large file is a plain number.
 		if c.kind == numbers && c.Unit == "" {
@@ -35,12 +36,15 @@ func (f *textFile) readRow(r record, cells []float64) row {
 			continue
 		}
 		cells[j], found.column = math.NaN(), c
+		if found.word != "" {
+			words++
+		}
 		found.cause = fmt.Sprintf("line %d, %v: %s", r.line, c, found.cause)
 		if next.fault == nil || next.fault.column == f.target { // a prediction needs no target
 			next.fault = found
 		}
 	}
-	if next.fault != nil && next.fault.word != "" && len(cells) > 1 && !slices.ContainsFunc(r.cells, isNumber) {
+	if words > 1 && words > countFunc(r.cells, isNumber) { // such as units
 		next.fault = &fault{cause: next.fault.cause, column: next.fault.column, isNoRow: true}
 	}
 	return next

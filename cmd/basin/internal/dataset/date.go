@@ -109,7 +109,9 @@ func readings(cell string) map[string]float64 {
 	return values
 }
 
-func isDate(cell string) bool { return hasDigit(cell) && len(readings(cell)) > 0 }
+func isDate(cell string) bool {
+	return hasDigit(cell) && dateShape.MatchString(cell) && len(readings(cell)) > 0
+}
 
 // needsOrder holds for a date such as 1/2/2021.
 func needsOrder(cell string) bool {

@@ -155,6 +155,7 @@ func ambiguities() map[string]ambiguity {
 		"a number for a name":     {"400,label\n" + classes, "line 1, column 2", "--header yes", classes},
 		"years for names":         {"2019,2020,2021" + replace(fractions, ".", "00"), "line 1", "--header yes", replace(fractions, ".", "00")},
 		"wavelengths for names":   {"400,450,620" + fractions, "line 1", "--header yes", fractions},
+		"a typo beside text":      {"a,b\n1,p\nl,q\n2,p\n", "line 3", "--missing 1=l", "a,b\n1,p\n,q\n2,p\n"},
 		"counting row":            {"0,1,2\n1,5,1\n", "line 1", "--header no", "a,b,c\n0,1,2\n1,5,1\n"},
 		"NA beside EU":            {regions, `line 3, column 2 ("b"): "NA" may be a class`, "--not-missing 2=NA", replace(regions, "NA", "NB")},
 		"NA beside EU is missing": {regions, "line 3", "--missing 2=NA", replace(regions, "2,NA\n", "")},
@@ -224,7 +225,8 @@ func TestWhichRowsAreData(t *testing.T) {
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,1.25,6\n": 3, "how,x,y\nmax,1.5,7\nmin,4.5,2\nsum,1.25,6\n": 3,
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,3,4.5\n": 2, "how,x,y\nmax,1.5,7\nmin,4.5,2\nTotal,,20\n": 2,
 		"id,smokes,y\n,Response,Response" + survey: 12, "id,smokes,y\n,no,Response" + survey: 13, doubling: 12,
-		"x,y\n1,+\n2,-\n3,-\n": 3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
+		"grade,y\naverage,1\npoor,3\naverage,2\n": 3,
+		"x,y\n1,+\n2,-\n3,-\n":                    3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
 	} {
 		if p := population(t, text, Flags{Target: "y"}); p.Rows != rows {
 			t.Errorf("%q: %d rows, want %d; the notes are %q", text, p.Rows, rows, p.Notes)

@@ -26,6 +26,7 @@ func summaryLabel(r record) label {
 	isText := func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) }
 	switch {
 	case strings.EqualFold(text[max(0, len(text)-len("total")):], "total"), // also "Subtotal" and "North total"
+		strings.HasPrefix(text, "Total "),
 		slices.ContainsFunc([]string{"totals", "totale", "totaal", "sum", "summe", "gesamt"}, isText):
 		return totalLabel
 	case slices.ContainsFunc([]string{"mean", "average", "avg"}, isText):
@@ -109,6 +110,8 @@ func (e *ending) isSummary(r record, next *row) bool {
 		next.isFiller, next.fault = true, &fault{cause: fmt.Sprintf("line %d is a row of totals", r.line)}
 		e.notes.list("skipped as totals or notes", r.String())
 		return true
+	case e.isKnownLabel(r, cells):
+		return false
 	case next.fault != nil || slices.ContainsFunc(e.columns, isFirstGap):
 		return true
 	case label == totalLabel:
@@ -116,6 +119,12 @@ func (e *ending) isSummary(r record, next *row) bool {
 	default:
 		return e.summed > 1 && e.most(cells, isMean)
 	}
+}
+
+// isKnownLabel holds if a row's label is a category that an earlier row or the training data has.
+func (e *ending) isKnownLabel(r record, cells []float64) bool {
+	c := e.columns[slices.IndexFunc(r.cells, isFilled)]
+	return c.isCategory() && !c.isCountless && !math.IsNaN(c.cell(cells)) && c.levels[int(c.cell(cells))].line < r.line
 }
 
 func isNear(value, sum float64) bool { return sum != 0 && math.Abs(value-sum) <= 0.005*math.Abs(sum) }

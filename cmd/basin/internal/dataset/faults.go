@@ -19,7 +19,7 @@ type fault struct {
 	column   *column
 	// word is a cell that could be taken for a missing value.
 	word string
-	// isNoRow says that the line has a wrong number of cells, or words in place of all its numbers.
+	// isNoRow says that the line has a wrong number of cells, or words in place of most of its numbers.
 	isNoRow, hasNumber bool
 }
 

@@ -115,7 +115,7 @@ func (t *tally) holdsDates() bool {
 
 // holdsLongNames holds for a few whole numbers of more digits than a float64 keeps.
 func (t *tally) holdsLongNames() bool {
-	isWhole := func(cell string) bool { return strings.Trim(cell, "-0123456789") == "" }
+	isWhole := func(cell string) bool { return strings.Trim(cell, "-.0123456789") == "" }
 	isLong := func(cell string) bool { return math.Abs(numberIn(cell)) >= 1<<53 }
 	return countFunc(t.cells, isWhole) == len(t.cells) && slices.ContainsFunc(t.cells, isLong) &&
 		!mostlyDiffer(len(t.counts), len(t.cells))

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
@@ -267,11 +266,13 @@ func (s *sample) judgeNumbers(i int) (counts, standsOut bool) {
 	if steps == nil || slices.Min(steps) <= 0 && slices.Max(steps) >= 0 {
 		return false, false
 	}
-	const manySteps, largeStart = 4, 1000
+	const manySteps = 4
+	isYear := func(cell string) bool { return len(cell) == 4 && "1900" <= cell && cell < "2100" && isPlain(cell) }
+	areYears := func(r record) bool { return countFunc(r.cells, isYear) == len(numbers) }
 	isEven := slices.Min(steps) == slices.Max(steps)
 	counts = isEven && numbers[0] == 0 && steps[0] == 1 && r.used() > 2
-	isSeries := isEven && len(steps) > 1 && (len(steps) >= manySteps || math.Abs(numbers[0]) >= largeStart)
-	return counts, 2*odd > len(numbers) || isSeries
+	onlyYears := areYears(r) && !slices.ContainsFunc(below, areYears)
+	return counts, 2*odd > len(numbers) || isEven && len(steps) >= manySteps || onlyYears
 }
 
 // isSubheader holds for a record under the header that is not data: units, a survey's second line of names, or totals.

@@ -110,7 +110,7 @@ func parseWritten(cell string) written {
 func parseByGrammar(cell string) written {
 	const longest = 400 // a float64 in full has 309 digits before its mark
 	none := written{withPoint: math.NaN(), withComma: math.NaN()}
-	if len(cell) > longest || !hasDigit(cell) {
+	if len(cell) > longest || !hasDigit(cell) || 'a' <= cell[0] && cell[0] <= 'z' {
 		return none
 	}
 	cell = typography.Replace(width.Fold.String(cell))
