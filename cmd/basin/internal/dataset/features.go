@@ -17,7 +17,6 @@ const (
 
 // chooseFeatures takes every column but the target and those that would teach a network nothing.
 func (t *table) chooseFeatures() error {
-	const tooManyForChance = 50
 	values := make([]int, len(t.columns)) // that are not missing
 	t.everyRow(func(_ int, cells []float64) {
 		for j, value := range cells {
@@ -28,9 +27,6 @@ func (t *table) chooseFeatures() error {
 		}
 	})
 	for j, c := range t.columns {
-		whole, different := t.wholeNumbers(c)
-		// Row numbers repeat where tables were joined.
-		areRowNames := len(c.usedLevels()) == values[j] || whole > 0 && different == whole || different > 2
 		leftOut := ""
 		switch {
 		case c == t.target || c.kind == ignored:
@@ -44,9 +40,9 @@ func (t *table) chooseFeatures() error {
 			leftOut = "as text that differs in most rows, as names do (--categorical keeps it)"
 		case values[j] == 0:
 			leftOut = "for having no values"
-		case t.isIndexName(c) && !c.isDeclared && (j == 0 && t.rowNames || areRowNames):
+		case t.holdsRowNames(c, values[j]):
 			leftOut = "as row names, or as row numbers with no name"
-		case whole >= tooManyForChance && different == whole:
+		case t.mayHoldIdentifiers(c):
 			t.notes.list("kept, though all different whole numbers, as identifiers are (--ignore leaves it out)",
 				c.String())
 		}
@@ -72,6 +68,21 @@ func mostlyDiffer(different, values int) bool {
 // and for what pandas and readr call those when they read them.
 func (t *table) isIndexName(c *column) bool {
 	return t.isText && (c.position <= t.unnamedColumns || strings.HasPrefix(c.name, "Unnamed: 0") || c.name == "...1")
+}
+
+// holdsRowNames holds for an index of names that all differ, or of numbers, which repeat where tables were joined.
+func (t *table) holdsRowNames(c *column, values int) bool {
+	if !t.isIndexName(c) || c.isDeclared {
+		return false
+	}
+	whole, different := t.wholeNumbers(c)
+	return c.position == 1 && t.rowNames || len(c.usedLevels()) == values || whole > 0 && different >= min(whole, 3)
+}
+
+func (t *table) mayHoldIdentifiers(c *column) bool {
+	const tooManyForChance = 50
+	whole, different := t.wholeNumbers(c)
+	return whole >= tooManyForChance && different == whole
 }
 
 // wholeNumbers counts the first values of a column of delimited text, and the

@@ -71,7 +71,7 @@ func (t *table) inferColumn(c *column, cells []string) {
 	case isTarget && found.holdsLongNames():
 		c.kind, c.Exact = category, true
 		return
-	case found.holdsCategories(c.Forms | found.forms()):
+	case found.holdsCategories():
 		c.kind = category
 		if found.numbers > 0 {
 			t.notes.list("read as text, being a mix of numbers and codes (--numeric overrides this)", c.String())
@@ -146,18 +146,26 @@ func (t *tally) holdsSuffixedCodes() bool {
 	return isMixed || seatLetter.MatchString(t.unit)
 }
 
-// holdsCategories tells names for things, such as grades or tickets, from quantities with a few slips among them.
-func (t *tally) holdsCategories(forms codeForms) bool {
-	const fewUnits, mostBands, manyWords = 3, 30, 5
-	isWord := func(cell string) bool {
-		w := parseWritten(cell)
-		isOdd := w.unit != t.unit &&
-			(t.unit == "" && t.numbers <= fewValues || len(t.units) > fewUnits && !measure.MatchString(w.unit))
-		isCode := w.unit == "" && codeFormOf(cell)&^forms != 0
-		return !w.isNumber() || isOdd || isCode || w.unit != t.unit && band.MatchString(cell)
+// isWord holds for a cell that does not pass for one of the column's numbers.
+// 5more and 12B do not, unless the column is of things with units: 1 kg, 500 g.
+func (t *tally) isWord(cell string) bool {
+	const fewUnits = 3
+	switch w := parseWritten(cell); {
+	case !w.isNumber() || w.unit == "" && codeFormOf(cell)&^t.forms() != 0:
+		return true
+	case w.unit == t.unit:
+		return false
+	default:
+		isOneOfMany := len(t.units) > fewUnits && !measure.MatchString(w.unit)
+		return t.unit == "" && t.numbers <= fewValues || isOneOfMany || band.MatchString(cell)
 	}
+}
+
+// holdsCategories tells names for things, such as grades or tickets, from quantities with a few slips among them.
+func (t *tally) holdsCategories() bool {
+	const mostBands, manyWords = 30, 5
 	n, different := len(t.cells), len(t.counts)
-	words := filter(t.cells, isWord)
+	words := filter(t.cells, t.isWord)
 	codes := filter(words, func(word string) bool {
 		return hasDigit(word) && !strings.ContainsAny(word, "<>≤≥~")
 	})

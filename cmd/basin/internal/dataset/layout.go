@@ -224,10 +224,7 @@ func (s *sample) judgeFirstRow(i int) (int, error) {
 	case counts && (words > 0 || lonely != nil || r.cells[0] == "" || slices.ContainsFunc(s.below(i), hasFractions)):
 		return i, nil // as pandas names the columns of a plain array
 	case words > 0:
-		because = "it mixes words and numbers"
-		for j+1 < s.width && (s.kinds[j] == wordCell || s.kindOf(r.cells[j]) == gapCell || isPlain(r.cells[j])) {
-			j++
-		}
+		j, because = s.firstWord(r), "it mixes words and numbers"
 	case counts || standsOut && !recurs:
 		because = "its numbers run in order, unlike those below"
 	case lonely != nil && !recurs:
@@ -238,6 +235,15 @@ func (s *sample) judgeFirstRow(i int) (int, error) {
 	cause := fmt.Sprintf("line %d, column %d (%s): cannot tell whether this line names the columns, because %s",
 		r.line, j+1, quote(r.cells[j]), because)
 	return noHeader, refuse(cause, flag("header", "yes"), flag("header", "no"))
+}
+
+func (s *sample) firstWord(r record) int {
+	for j, kind := range s.kinds {
+		if kind != wordCell && s.kindOf(r.cells[j]) != gapCell && !isPlain(r.cells[j]) {
+			return j
+		}
+	}
+	return 0
 }
 
 // judgeNumbers reports whether the numbers of the i-th record count 0, 1, 2 and so on, and whether they stand out
@@ -255,12 +261,8 @@ func (s *sample) judgeNumbers(i int) (counts, standsOut bool) {
 			steps = append(steps, value-numbers[len(numbers)-1])
 		}
 		numbers = append(numbers, value)
-		if values := distinct(mapped(others, numberIn)); len(others) > 2 {
-			low, high := values[0], values[len(values)-1]
-			isFar := max(low-value, value-high) > high-low
-			if isFar || !strings.ContainsAny(cell, ".,") && 4*countFunc(others, hasFraction) > 3*len(others) {
-				odd++
-			}
+		if len(others) > 2 && isUnlike(cell, others) {
+			odd++
 		}
 	}
 	if steps == nil || slices.Min(steps) <= 0 && slices.Max(steps) >= 0 {
@@ -273,6 +275,14 @@ func (s *sample) judgeNumbers(i int) (counts, standsOut bool) {
 	counts = isEven && numbers[0] == 0 && steps[0] == 1 && r.used() > 2
 	onlyYears := areYears(r) && !slices.ContainsFunc(below, areYears)
 	return counts, 2*odd > len(numbers) || isEven && len(steps) >= manySteps || onlyYears
+}
+
+// isUnlike holds for a number that is far outside the range of the others, or is whole where they are not.
+func isUnlike(cell string, others []string) bool {
+	value, values := numberIn(cell), mapped(others, numberIn)
+	low, high := slices.Min(values), slices.Max(values)
+	isFar := max(low-value, value-high) > high-low
+	return isFar || !hasFraction(cell) && 4*countFunc(others, hasFraction) > 3*len(others)
 }
 
 // isSubheader holds for a record under the header that is not data: units, a survey's second line of names, or totals.

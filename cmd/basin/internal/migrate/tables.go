@@ -64,7 +64,7 @@ func Reread(
 	}
 	queue := []attempt{{}, {added: []string{"--header", "no"}, choices: [][][]string{}}}
 	queue = append(queue, attempt{added: []string{"--header", "yes"}, choices: [][][]string{}})
-	for i := 0; i < min(len(queue), mostReadings); i++ {
+	for i := 0; i < len(queue) && i < mostReadings; i++ {
 		a := queue[i]
 		p, err := read(a.added)
 		if err == nil && p.Fingerprint == fingerprint {
