@@ -225,8 +225,9 @@ func TestWhichRowsAreData(t *testing.T) {
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,1.25,6\n": 3, "how,x,y\nmax,1.5,7\nmin,4.5,2\nsum,1.25,6\n": 3,
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,3,4.5\n": 2, "how,x,y\nmax,1.5,7\nmin,4.5,2\nTotal,,20\n": 2,
 		"id,smokes,y\n,Response,Response" + survey: 12, "id,smokes,y\n,no,Response" + survey: 13, doubling: 12,
-		"grade,y\naverage,1\npoor,3\naverage,2\n": 3,
-		"x,y\n1,+\n2,-\n3,-\n":                    3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
+		"grade,y\naverage,1\npoor,3\naverage,2\n":     3,
+		"how,y\nmax,1\nmin,3\nSource: Office, 2020\n": 2,
+		"x,y\n1,+\n2,-\n3,-\n":                        3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
 	} {
 		if p := population(t, text, Flags{Target: "y"}); p.Rows != rows {
 			t.Errorf("%q: %d rows, want %d; the notes are %q", text, p.Rows, rows, p.Notes)

@@ -70,14 +70,13 @@ type heldRow struct {
 func (e *ending) add(r record, next row) error {
 	const mostHeldCells = 1 << 18
 	held, width := heldRow{row: next, isBlankLine: r.cells == nil}, len(e.columns)
-	switch used := r.used(); {
+	switch {
 	case held.isBlankLine && width > 1: // in one column it is a missing value
 		e.afterBreak = true
 		return nil
-	case used == 0:
+	case r.used() == 0:
 		e.afterBreak = true
-	case width > 1 && (next.fault != nil || e.afterBreak || used == 1) && isNote(r),
-		e.afterBreak && !r.fits(width) && hasLetter(r.cells[0]) && !slices.ContainsFunc(r.cells, isNumber):
+	case width > 1 && e.endsRows(r, next):
 		held.text, e.afterBreak = r.String(), true
 	case !next.isFiller && e.isSummary(r, &held.row):
 		held.text = r.String()
@@ -91,6 +90,16 @@ func (e *ending) add(r record, next row) error {
 		return e.release(len(e.held))
 	}
 	return nil
+}
+
+// endsRows holds for a note, and for any prose that follows a break.
+func (e *ending) endsRows(r record, next row) bool {
+	if e.afterBreak && next.cells == nil && hasLetter(r.cells[0]) && !slices.ContainsFunc(r.cells, isNumber) {
+		return true
+	}
+	isNewText := e.columns[0].kind != numbers && strings.Contains(r.cells[0], ": ") && next.cells != nil &&
+		!e.isKnownLabel(r, next.cells)
+	return (next.fault != nil || e.afterBreak || r.used() == 1 || isNewText) && isNote(r)
 }
 
 // isSummary holds for a row of totals or means. A label alone does not make one, for it may be a value.

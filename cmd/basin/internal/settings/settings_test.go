@@ -172,3 +172,11 @@ func TestDefaultsThatShapeRecordsNeverChange(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileWithoutSettingsIsRefused(t *testing.T) {
+	for _, text := range []string{"", "\n# only a comment\n"} {
+		if _, err := Parse(text); err == nil {
+			t.Errorf("%q is taken for the defaults", text)
+		}
+	}
+}
