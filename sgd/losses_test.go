@@ -22,7 +22,8 @@ func TestExampleLossesFollowTheFormulas(t *testing.T) {
 		f := []float64{float64(outputs.At(i, 0)), float64(outputs.At(i, 1))}
 		half := math.Pow(math.Hypot(f[0]-float64(y.At(i, 0)), f[1]-float64(y.At(i, 1))), 2) / 2
 		entropy := math.Log(math.Exp(f[0])+math.Exp(f[1])) - f[i%3%2]
-		for _, pair := range [][2]float64{{squared[i], half}, {bounded[i], 1 - math.Exp(-half)}, {entropies[i], entropy}} {
+		pairs := [][2]float64{{squared[i], half}, {bounded[i], 1 - math.Exp(-half)}, {entropies[i], entropy}}
+		for _, pair := range pairs {
 			if !(math.Abs(pair[0]-pair[1]) < 1e-12) {
 				t.Fatalf("row %d has the loss %v, want %v", i, pair[0], pair[1])
 			}

@@ -78,7 +78,7 @@ func TestTheDefaultsKeepUpWithALinearModel(t *testing.T) {
 			return fmt.Sprint(math.Hypot(x[0]-0.5, x[1]-0.5) < 0.45)
 		}, 0.5},
 	} {
-		putDrawn(t, "rows.csv", c.rows, 1, c.column, c.y)
+		putDrawn(t, "rows.csv", c.rows, 2, c.column, c.y)
 		if r, ratio := trainRows(t, ""); !(ratio <= c.most) {
 			t.Errorf("%s: after %d epochs, the error is %.3g times the linear model's", name, r.Epochs, ratio)
 		}
@@ -115,7 +115,8 @@ func TestTuningSeesNoTestRowAndHasTheSameBitsOnEveryPath(t *testing.T) {
 	putDrawn(t, "rows.csv", 100, 3, normal, saddle)
 	for seed, y := range []formula{saddle, plane} {
 		putDrawn(t, "test.csv", 50, uint64(seed), lognormal, y)
-		if r, _ := trainRows(t, quickTuning+"--test test.csv"); r.Epochs == 0 || tensorsHash(t, "m") != "dcd68af1cefd80b5" {
+		r, _ := trainRows(t, quickTuning+"--test test.csv")
+		if r.Epochs == 0 || tensorsHash(t, "m") != "dcd68af1cefd80b5" {
 			t.Errorf("%d epochs gave the weights %s", r.Epochs, tensorsHash(t, "m"))
 		}
 	}
@@ -158,10 +159,10 @@ func TestTuningTakesAFewRowsAndAnyMethodThatItCan(t *testing.T) {
 // The hashes and the bound are those of the second release's defaults.
 func TestNoTuneGivesTheReleasedBits(t *testing.T) {
 	inCopyOf(t, "format2")
-	for flags, want := range map[string]string{"--task regression": "575df9e356d322d4", "--task classes": "0af83cf22ce8d17d"} {
-		r, _ := trainRows(t, "--no-tune "+flags)
+	for task, want := range map[string]string{"regression": "575df9e356d322d4", "classes": "0af83cf22ce8d17d"} {
+		r, _ := trainRows(t, "--no-tune --task "+task)
 		if got := tensorsHash(t, "m"); got != want || r.TestRMSE != nil && r.Bounds.FromStart != 20114.3 {
-			t.Errorf("%s gives the weights %s and the bounds %+v", flags, got, r.Bounds)
+			t.Errorf("%s gives the weights %s and the bounds %+v", task, got, r.Bounds)
 		}
 	}
 	// A flag that says how to train does the same, and the stored model counts as a repeat of it.

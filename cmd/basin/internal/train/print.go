@@ -44,9 +44,9 @@ func (r *Report) tuning() string {
 	case !*r.Settings.Tune || r.Settings.Round > 0:
 		return ""
 	case r.Epochs == 0:
-		return "tuned: no run clearly beat the linear model on held-out training rows, so the weights compute that model\n"
+		return "tuned: no run clearly beat the linear model in cross-validation, so the weights compute that model\n"
 	}
-	return fmt.Sprintf("tuned: of runs of up to %d epochs, this did best on held-out training rows\n", *r.Settings.Epochs)
+	return fmt.Sprintf("tuned: of runs of up to %d epochs, this did best in cross-validation\n", *r.Settings.Epochs)
 }
 
 // comparison sets the test score beside the baselines'.
