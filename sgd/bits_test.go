@@ -149,7 +149,7 @@ func testGroupRisks[T kernels.Float](t *testing.T, path asm.Path) {
 		risks = append(risks, newRisk(t, n, randomData[T](n, []int{3, mlp.BlockSize + 5, 16}[i%3], 1), on(path)))
 	}
 	for _, risk := range risks {
-		for _, stride := range []int{asm.Lanes[T](path), 3} {
+		for _, stride := range []int{asm.Lanes[T](path), 3, asm.Lanes[T](path) + 6} {
 			weights := asmtest.Guarded(t, asmtest.Back, asmtest.Random[T](2, risk.Dim()*stride))
 			group := kernels.Matrix[T]{Rows: risk.Dim(), Cols: max(2, stride-1), Stride: stride, Data: weights}
 			var own []*Risk[T]

@@ -11,31 +11,55 @@ import (
 	"github.com/basin/basin/sgd/internal/mlp"
 )
 
-// GroupRisk returns a function that evaluates a risk at each column of w, as a [GroupObserver]
-// is shown it. Give it one risk for all columns, or one for each. The values have the bits of
-// [Risk.Evaluate], and on small networks come several times as fast. The examples must not change.
+// GroupRisk returns a function that evaluates a risk at many weights at once: at each column of w, which
+// is how a [GroupObserver] is shown them. Give it one risk for all columns, or one for each. The values have
+// the bits of [Risk.Evaluate], and on small networks come several times as fast. The examples must not change.
 func GroupRisk[T kernels.Float](risks ...*Risk[T]) func(w kernels.Matrix[T]) []float64 {
+	if len(risks) == 0 || slices.ContainsFunc(risks, func(r *Risk[T]) bool { return r == nil || r.net == nil }) {
+		panic("sgd: GroupRisk needs risks that NewRisk or a Teacher has made")
+	}
 	risks = slices.Clone(risks)
-	inLanes := sync.OnceValue(func() func(w []T) []float64 { return termSums(risks) })
-	return func(w kernels.Matrix[T]) []float64 {
+	lanes := asm.Lanes[T](risks[0].machine.Path)
+	var groups []func(w kernels.Matrix[T]) []float64
+	for group := range slices.Chunk(risks, lanes) {
+		groups = append(groups, laneRisks(group, lanes))
+	}
+	return func(w kernels.Matrix[T]) (values []float64) {
 		must(checkMatrix("w", w))
-		if len(risks) == 0 || len(risks) > 1 && len(risks) != w.Cols {
+		if len(risks) > 1 && len(risks) != w.Cols {
 			panic(fmt.Sprintf("sgd: %d risks for the %d columns of w", len(risks), w.Cols))
 		}
-		first, column, values := risks[0], make([]T, w.Rows), make([]float64, w.Cols)
-		must(first.checkLength("a column of w", column))
-		lanes := asm.Lanes[T](first.machine.Path)
-		if w.Stride == lanes && len(w.Data) >= w.Rows*lanes && inLanes() != nil {
-			for j, sum := range inLanes()(w.Data[:w.Rows*lanes])[:w.Cols] {
-				values[j] = first.loss.Mean(sum, first.data.X.Rows)
+		must(risks[0].checkLength("a column of w", make([]T, w.Rows)))
+		for j := 0; j < w.Cols; j += lanes {
+			evaluate := groups[j/lanes%len(groups)]
+			values = append(values, evaluate(w.Slice(0, w.Rows, j, min(j+lanes, w.Cols)))...)
+		}
+		return values
+	}
+}
+
+// laneRisks is [GroupRisk] for no more columns than a vector has lanes.
+func laneRisks[T kernels.Float](risks []*Risk[T], lanes int) func(w kernels.Matrix[T]) []float64 {
+	inLanes := sync.OnceValue(func() func(w []T) []float64 { return termSums(risks) })
+	return func(w kernels.Matrix[T]) []float64 {
+		values := make([]float64, w.Cols)
+		// Idle lanes cost as much as busy ones.
+		if 4*w.Cols < lanes || inLanes() == nil {
+			column := make([]T, w.Rows)
+			for j := range values {
+				for d := range column {
+					column[d] = w.Data[d*w.Stride+j]
+				}
+				values[j] = risks[j%len(risks)].Evaluate(column, nil)
 			}
 			return values
 		}
-		for j := range values {
-			for d := range column {
-				column[d] = w.Data[d*w.Stride+j]
-			}
-			values[j] = risks[j%len(risks)].Evaluate(column, nil)
+		group := asm.Aligned[T](w.Rows * lanes)
+		for d := range w.Rows {
+			copy(group[d*lanes:], w.Row(d))
+		}
+		for j, sum := range inLanes()(group)[:w.Cols] {
+			values[j] = risks[0].loss.Mean(sum, risks[0].data.X.Rows)
 		}
 		return values
 	}

@@ -58,11 +58,11 @@ func (w *problem[T]) probeBall(
 	ctx context.Context, risk *sgd.Risk[T], found *minima[T], radius float64,
 ) (ballRecord, error) {
 	const segments = 128
-	rises := make([]float64, segments)
+	rises, riskAt := make([]float64, segments), sgd.GroupRisk(risk)
 	for i := range rises {
 		from, to := w.randomCorner(found, i, radius), make([]T, w.network.Dim())
 		found.set.Project(to, from)
-		values := mapped(cutSegment(from, to), func(at []T) float64 { return risk.Evaluate(at, nil) })
+		values := riskAt(asColumns(cutSegment(from, to)))
 		if ctx.Err() != nil || !isConvex(values) || values[segmentPieces] > slices.Min(values)+bendTolerance {
 			return ballRecord{Radius: radius}, ctx.Err()
 		}
@@ -87,6 +87,12 @@ func cutSegment[T kernels.Float](from, to []T) (points [][]T) {
 		points = append(points, combine(1-share, from, share, to))
 	}
 	return points
+}
+
+func asColumns[T kernels.Float](points [][]T) kernels.Matrix[T] {
+	columns := kernels.NewMatrix[T](len(points[0]), len(points))
+	kernels.TransposeInto(columns, kernels.MatrixOf(len(points), len(points[0]), slices.Concat(points...)), serial)
+	return columns
 }
 
 func isConvex(values []float64) bool {
