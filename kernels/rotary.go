@@ -16,7 +16,7 @@ import (
 // Rotary sets y to x with rotary position embeddings. A row is a token, and holds its heads
 // side by side. A head has 2·len(frequencies) columns, and its column j turns with column
 // j+len(frequencies), as in transformers. Row i turns by (position+i)·frequencies[j] radians,
-// which must be within ±2⁴⁰. y may be x.
+// which must be within ±2⁴⁰. position may be negative, and y may be x.
 //
 // The angles, their sines and their cosines are computed in float64, so far positions lose no
 // accuracy in float32. With the frequencies negated, it is its own gradient.
@@ -27,7 +27,10 @@ func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts .
 		return
 	}
 	half := len(frequencies)
-	if half == 0 || x.Cols%(2*half) != 0 {
+	if half == 0 {
+		c.fail("frequencies is empty")
+	}
+	if x.Cols%(2*half) != 0 {
 		c.fail(fmt.Sprintf("x has %d columns, but %d frequencies need whole heads of %d", x.Cols, half, 2*half))
 	}
 	if layout.Of(y.Rows, y.Cols, y.Stride, y.Data).Overlaps(layout.Of(1, half, half, frequencies)) {

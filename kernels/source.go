@@ -34,9 +34,10 @@ func (s *Source) refill() {
 	s.end += uint64(s.unread)
 }
 
-// Seek makes word number offset of the stream the next one, in constant time.
+// Seek makes word number offset of the stream the next one, in constant time. It panics beyond the
+// stream's 2⁶⁰ words.
 func (s *Source) Seek(offset uint64) {
-	checkIndices("Source.Seek", offset, 0)
+	checkIndices("Source.Seek", offset, 1)
 	s.end, s.unread = offset, 0
 }
 
@@ -53,10 +54,10 @@ func (s *Source) UnmarshalBinary(data []byte) error {
 	var state [3]uint64
 	data, ours := bytes.CutPrefix(data, []byte(sourcePrefix))
 	n, err := binary.Decode(data, binary.BigEndian, &state)
-	if !ours || err != nil || n < len(data) || state[2] > 1<<indexBits {
+	// A Source that was sought near the end may have read past it.
+	if !ours || err != nil || n < len(data) || state[2] >= 2<<indexBits {
 		return errors.New("kernels: the data is not the state of a Source")
 	}
-	s.stream = Stream{Seed: state[0], ID: state[1]}
-	s.Seek(state[2])
+	*s = Source{stream: Stream{Seed: state[0], ID: state[1]}, end: state[2]}
 	return nil
 }

@@ -135,7 +135,7 @@ func TestTheStateOfASourceKeepsItsFormat(t *testing.T) {
 		"\x00\x00\x00\x00\x00\x00\x01\x02"
 	source := kernels.NewSource(stream)
 	source.Seek(0x102)
-	for _, bad := range []string{"", want[1:], want[7:], want[:30], want + "\x00", want[:23] + "\x10" + want[24:]} {
+	for _, bad := range []string{"", want[1:], want[7:], want[:30], want + "\x00", want[:23] + "\x20" + want[24:]} {
 		if source.UnmarshalBinary([]byte(bad)) == nil {
 			t.Errorf("%q was taken for a state", bad)
 		}

@@ -101,25 +101,25 @@ func (d Data[T]) check(n Network, path asm.Path) error {
 	if err := checkEntries("X", d.X, path); err != nil {
 		return err
 	}
-	if n.hasSigns() {
-		return d.checkSigns()
+	if err := d.checkLabels(n); err != nil {
+		return err
 	}
-	if !n.hasClasses() {
-		return checkEntries("Y", d.Y, path)
-	}
-	for i := range d.Y.Rows {
-		if y := float64(d.Y.At(i, 0)); y < 0 || y >= float64(n.outputs()) || y != math.Trunc(y) {
-			return fmt.Errorf("sgd: Y has %v in row %d; a class is a whole number from 0 to %d", y, i, n.outputs()-1)
-		}
-	}
-	return nil
+	return checkEntries("Y", d.Y, path)
 }
 
-func (d Data[T]) checkSigns() error {
+// checkLabels checks the targets of a loss that takes classes or signs.
+func (d Data[T]) checkLabels(n Network) error {
+	classes, signs := n.hasClasses(), n.hasSigns()
+	if !classes && !signs {
+		return nil
+	}
 	for i := range d.Y.Rows {
 		for _, y := range d.Y.Row(i) {
-			if y*y != 1 {
+			switch y := float64(y); {
+			case signs && math.Abs(y) != 1:
 				return fmt.Errorf("sgd: Y has %v in row %d; under the hinge a target is 1 or -1", y, i)
+			case classes && (y < 0 || y >= float64(n.outputs()) || y != math.Trunc(y)):
+				return fmt.Errorf("sgd: Y has %v in row %d; a class is a whole number from 0 to %d", y, i, n.outputs()-1)
 			}
 		}
 	}

@@ -14,6 +14,7 @@ import (
 // GroupRisk returns a function that evaluates a risk at many weights at once: at each column of w, which
 // is how a [GroupObserver] is shown them. Give it one risk for all columns, or one for each. The values have
 // the bits of [Risk.Evaluate], and on small networks come several times as fast. The examples must not change.
+// The function may be called concurrently, and gives a new slice each time.
 func GroupRisk[T kernels.Float](risks ...*Risk[T]) func(w kernels.Matrix[T]) []float64 {
 	if len(risks) == 0 || slices.ContainsFunc(risks, func(r *Risk[T]) bool { return r == nil || r.net == nil }) {
 		panic("sgd: GroupRisk needs risks that NewRisk or a Teacher has made")

@@ -95,8 +95,15 @@ func (j *job[T]) describeSampling(p *engine.Problem[T]) (err error) {
 // describeRounds has an online replica draw the batches of several steps as one sample, and take them in order.
 func (j *job[T]) describeRounds(p *engine.Problem[T]) error {
 	const roundExamples = 1024 // trajectories depend on it
-	if j.e.Objective != nil || j.e.CountRows || p.Batch == 0 || j.sampling.Reshuffle {
-		return errors.New("sgd: Online needs a Population and a Minibatch or SGLD, without Reshuffle or CountRows")
+	switch {
+	case j.e.Objective != nil:
+		return errors.New("sgd: Online needs a Population, and no Objective")
+	case p.Batch == 0:
+		return errors.New("sgd: Online needs a Rule that is Minibatch or SGLD")
+	case j.sampling.Reshuffle:
+		return errors.New("sgd: an Online replica has no examples to Reshuffle")
+	case j.e.CountRows:
+		return errors.New("sgd: an Online replica has no examples for CountRows to count")
 	}
 	j.run.Round = max(1, roundExamples/p.Batch)
 	p.N = j.run.Round * p.Batch

@@ -1,6 +1,8 @@
 package sgd
 
 import (
+	"fmt"
+
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/internal/machine"
 	"github.com/basin/basin/sgd/internal/mlp"
@@ -9,12 +11,16 @@ import (
 // ExampleLosses has the loss of each example, where a [Risk] gives only their mean. outputs is what [Predict]
 // returned, and y is as in [Data]. The arithmetic is float64's. It panics if y does not suit the outputs and the loss.
 func ExampleLosses[T kernels.Float](l Loss, outputs, y kernels.Matrix[T], opts ...kernels.Option) []float64 {
+	if outputs.Rows != y.Rows {
+		panic(fmt.Sprintf("sgd: outputs has %d rows and y has %d", outputs.Rows, y.Rows))
+	}
+	if y.Rows == 0 {
+		return nil
+	}
 	n, path := Network{Widths: []int{outputs.Cols, outputs.Cols}, Loss: l}, machine.Of(opts).Path
 	must(n.Validate())
 	must(Data[T]{X: outputs, Y: y}.suits(n))
-	if n.hasClasses() {
-		must(Data[T]{X: y, Y: y}.check(Network{Widths: []int{1, outputs.Cols}, Loss: l}, path))
-	}
+	must(Data[T]{Y: y}.checkLabels(n))
 	loss, losses := n.loss(0), make([]float64, 0, y.Rows)
 	block := mlp.NewBlock[float64](path, loss, outputs.Cols, min(y.Rows, mlp.BlockSize))
 	targets := kernels.NewMatrix[float64](block.Out.Cols, y.Cols)

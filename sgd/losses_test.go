@@ -30,14 +30,18 @@ func TestExampleLossesFollowTheFormulas(t *testing.T) {
 		}
 	}
 	classes.Data[7] = 2
-	for name, wrong := range map[string]kernels.Matrix[float32]{"a third class": classes, "two columns": y} {
+	for name, wrong := range map[string]func(){
+		"a third class":      func() { ExampleLosses(CrossEntropy, outputs, classes) },
+		"two columns":        func() { ExampleLosses(CrossEntropy, outputs, y) },
+		"a hinge on no sign": func() { ExampleLosses(Hinge, outputs, kernels.NewMatrix[float32](y.Rows, 2)) },
+	} {
 		func() {
 			defer func() {
 				if recover() == nil {
 					t.Errorf("%s was accepted", name)
 				}
 			}()
-			ExampleLosses(CrossEntropy, outputs, wrong)
+			wrong()
 		}()
 	}
 }

@@ -20,8 +20,9 @@ type Network struct {
 	Loss       Loss
 	// Bias gives every unit and output a bias, as one more weight at the end of its row.
 	Bias bool
-	// Frozen lists the layers, counted from 1, whose weights are constants. They get no step,
-	// noise or decay, and their parts of a gradient and of the Hessian are 0.
+	// Frozen lists the layers, counted from 1, whose weights are constants. They get no step, noise
+	// or decay, and their parts of a gradient, a Jacobian and the Hessian are 0. An [Ensemble]'s Box
+	// clamps them once, with the rest of the start.
 	Frozen []int
 }
 

@@ -147,8 +147,8 @@ func TestSignsFrozenLayersAndOnlineStepsAreChecked(t *testing.T) {
 		"is 1 or -1":           func(e *Ensemble[float32]) { e.Population, e.Network.Loss = e.Data(0), Hinge },
 		"it must be 0":         func(e *Ensemble[float32]) { e.Online = true },
 		"Minibatch or SGLD":    func(e *Ensemble[float32]) { e.Online, e.N = true, 0 },
-		"without Reshuffle":    func(e *Ensemble[float32]) { online(e); e.Rule = Minibatch{Size: 4, Reshuffle: true} },
-		"or CountRows":         func(e *Ensemble[float32]) { online(e); e.CountRows = true },
+		"to Reshuffle":         func(e *Ensemble[float32]) { online(e); e.Rule = Minibatch{Size: 4, Reshuffle: true} },
+		"for CountRows":        func(e *Ensemble[float32]) { online(e); e.CountRows = true },
 	} {
 		e := flagship[float32](1)
 		change(&e)

@@ -20,7 +20,7 @@ func (e Ensemble[T]) describe(p *engine.Problem[T]) error {
 			return err
 		}
 		p.Net, p.Loss, p.N = e.Network.layout(), e.Network.loss(0), e.N
-	case e.Population != nil || e.N != 0 || e.Network.Widths != nil:
+	case e.Population != nil || e.N != 0 || e.Network.Widths != nil || e.Network.Frozen != nil:
 		return errors.New("sgd: an ensemble has either an Objective, or a Network, Population and N")
 	case isRisk && (risk == nil || risk.net == nil):
 		return errors.New("sgd: the Objective is a Risk that neither NewRisk nor a Teacher made")

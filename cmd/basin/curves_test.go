@@ -216,6 +216,14 @@ func TestATestFileIsThePopulation(t *testing.T) {
 	mustRefuse(t, exitUsage, curves("--set gradient=population"), "would train on the test file")
 	putFile(t, "test.csv", "a,b,y\n1,4,7\n")
 	mustRefuse(t, exitFailed, curves(""), "no class of train.csv")
+
+	amounts := "a,y\n"
+	for i := range 30 {
+		amounts += fmt.Sprintf("%d,%d.5\n", i%7, i)
+	}
+	putFile(t, "amounts.csv", amounts)
+	putFile(t, "plain.toml", `kind = "curves"`)
+	mustRefuse(t, exitFailed, strings.Fields("run plain.toml --data amounts.csv --target y --set loss=hinge"), "no set of classes")
 }
 
 func TestEachScalingOfASweepHasItsOwnNumbers(t *testing.T) {
@@ -261,7 +269,7 @@ func TestCurvesAndTheirKeysRefuseWhatMeansNothing(t *testing.T) {
 		"c.toml every=12001":                                    "at most steps",
 		"c.toml every=1":                                        "rows of curves.csv",
 		"c.toml every=1 steps=1000000000":                       "rows of curves.csv",
-		"c.toml measure=accuracy":                               "two classes",
+		"c.toml measure=accuracy":                               "of two values",
 		"c.toml measure=bounds loss=squared":                    `loss = "bounded"`,
 		"c.toml measure=train_risk gradient=online":             "keeps none",
 		"c.toml gradient=online rule=gaussian":                  `it needs "minibatch"`,

@@ -218,12 +218,17 @@ func (r *request) adopt(p population) (*result.Data, error) {
 			return strings.Contains(string(point.Values[key]), strconv.Quote(word))
 		})
 	}
+	const manyClasses = 20
 	took := fmt.Sprintf("took the target %.60q for ", p.Target)
 	switch {
 	case has("loss", settings.Hinge) && len(p.Classes) == 2:
 		d.Classes = 2
 		r.notes = append(r.notes, took+fmt.Sprintf("2 classes, of which %.60q is the hinge's y = 1", p.Classes[1]))
 	case d.OnlyClasses || has("loss", settings.CrossEntropy) || has("loss", settings.Hinge):
+		if !d.OnlyClasses && len(p.Classes) > max(p.Rows/2, manyClasses) {
+			return nil, fmt.Errorf("the target %.60q has %d different numbers in %d rows, which is no set of "+
+				"classes: use the bounded or the squared loss", p.Target, len(p.Classes), p.Rows)
+		}
 		d.Classes = len(p.Classes)
 		r.notes = append(r.notes, took+fmt.Sprintf("%d classes, with an output for each", d.Classes))
 	case has("measure", "accuracy") && len(p.Classes) == 2:

@@ -33,12 +33,13 @@ func syrkReadsC[T asm.Float](ul blas.Uplo, tA blas.Transpose, beta T) bool {
 	return beta == 0 && ul == blas.Lower && tA != blas.NoTrans
 }
 
-// Sdsdot is alpha + x·y, summed in float64.
+// Sdsdot is alpha + x·y, summed in float64. Unlike gonum's, it is alpha if n is 0.
 func (impl Implementation) Sdsdot(n int, alpha float32, x []float32, incX int, y []float32, incY int) float32 {
-	return float32(float64(alpha) + impl.Dsdot(n, x, incX, y, incY)) // gonum's leaves alpha out if n is 0
+	return float32(float64(alpha) + impl.Dsdot(n, x, incX, y, incY))
 }
 
-// Zgbmv computes y = alpha·op(A)·x + beta·y for a band matrix in complex128.
+// Zgbmv computes y = alpha·op(A)·x + beta·y for a band matrix in complex128. Unlike gonum's, it
+// reads neither A nor x if alpha is 0.
 func (impl Implementation) Zgbmv(tA blas.Transpose, m, n, kL, kU int, alpha complex128, a []complex128, lda int,
 	x []complex128, incX int, beta complex128, y []complex128, incY int,
 ) {
@@ -50,7 +51,7 @@ func (impl Implementation) Zgbmv(tA blas.Transpose, m, n, kL, kU int, alpha comp
 	impl.Zscal(outputs(tA, m, n), beta, y, max(incY, -incY))
 }
 
-// Cgbmv computes y = alpha·op(A)·x + beta·y for a band matrix in complex64.
+// Cgbmv is [Implementation.Zgbmv] in complex64.
 func (impl Implementation) Cgbmv(tA blas.Transpose, m, n, kL, kU int, alpha complex64, a []complex64, lda int,
 	x []complex64, incX int, beta complex64, y []complex64, incY int,
 ) {

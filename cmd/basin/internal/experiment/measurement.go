@@ -46,7 +46,7 @@ var measurements = []measurement{
 	{name: "distance_from_start", single: distanceFromStart[float32], double: distanceFromStart[float64]},
 	{
 		name: "accuracy", single: accuracy[float32], double: accuracy[float64], onRequest: true,
-		appliesTo: (*point).classifies, needs: `a target with two classes, or loss = "cross-entropy" or "hinge"`,
+		appliesTo: (*point).classifies, needs: `a target of text or of two values, or loss = "cross-entropy" or "hinge"`,
 	},
 }
 
