@@ -113,6 +113,7 @@ func readAsStored(ctx context.Context, flags dataFlags, stored *result.Data) (po
 		if err := parseReading(&reading, slices.Concat(added, flags.Reading.Args())); err != nil {
 			return nil, err
 		}
+		reading.Recode = migrate.OrLatin1 // it does no harm to a later run, whose fingerprint must match too
 		return read(ctx, flags.Data, reading)
 	}
 	if stored.Schema == nil {

@@ -111,7 +111,7 @@ func loadModel(ctx context.Context, dir string) (m savedModel, err error) {
 	} else if hasFirstRules {
 		migrate.UseFirstRules(m.Schema)
 	}
-	migrate.Reading(m.Schema, m.Encoding, &m.flags, m.Notes)
+	migrate.Reading(m.Schema, &m.flags, m.Notes)
 	return m, nil
 }
 

@@ -30,6 +30,9 @@ type Flags struct {
 	Dates       string   `help:"The order of day, month and year in dates such as 01/02/2021." placeholder:"dmy|mdy|ymd"`
 	Encoding    string   `help:"The table's text encoding, such as windows-1251 or shift_jis." placeholder:"NAME"`
 
+	// Recode, if set, rewrites each line of text. It lets what a release stored read files as that release did.
+	Recode func(line []byte) []byte `kong:"-"`
+
 	isOfTest, isOfLabels bool
 }
 

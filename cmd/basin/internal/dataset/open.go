@@ -92,7 +92,7 @@ func loadLabels(ctx context.Context, data Flags, findColumns func(file) error) (
 	isGeneral := func(mark string) bool { return !strings.Contains(mark, "=") }
 	t, err := loadTable(ctx, data.Labels, Flags{
 		Missing: filter(data.Missing, isGeneral), NotMissing: filter(data.NotMissing, isGeneral),
-		Decimal: data.Decimal, Dates: data.Dates, Encoding: data.Encoding, isOfLabels: true,
+		Decimal: data.Decimal, Dates: data.Dates, Encoding: data.Encoding, Recode: data.Recode, isOfLabels: true,
 	}, findColumns)
 	if err != nil {
 		return nil, err

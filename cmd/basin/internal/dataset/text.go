@@ -9,23 +9,17 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 	"golang.org/x/text/transform"
 )
 
-// MixedEncoding is the --encoding that takes a line for UTF-8 if it can be that, and else for Windows-1252.
-// Earlier releases read every file so, and their models go on doing it.
-const MixedEncoding = "utf-8+latin1"
-
 // decoder turns the named encoding into UTF-8. Without a name, bad bytes pass, and stop only a value that is used.
 func decoder(name string) (transform.Transformer, error) {
 	switch strings.ToLower(name) {
-	case "", MixedEncoding:
+	case "":
 		return unicode.BOMOverride(transform.Nop), nil
 	case "utf-32":
 		return utf32.UTF32(utf32.LittleEndian, utf32.UseBOM).NewDecoder(), nil
@@ -49,7 +43,7 @@ type lines struct {
 	ahead   []line
 	scanner *bufio.Scanner // nil if there are no others
 	dropped []span
-	isMixed bool
+	recode  func([]byte) []byte
 	scanned int
 	err     error
 }
@@ -59,10 +53,9 @@ func newLines(file io.Reader, flags Flags) (*lines, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &lines{scanner: bufio.NewScanner(transform.NewReader(file, decode))}
+	l := &lines{scanner: bufio.NewScanner(transform.NewReader(file, decode)), recode: flags.Recode}
 	l.scanner.Buffer(make([]byte, 64<<10), maxLineBytes)
 	l.scanner.Split(splitLines)
-	l.isMixed = strings.EqualFold(flags.Encoding, MixedEncoding)
 	l.dropped, err = flags.droppedLines()
 	return l, err
 }
@@ -112,8 +105,8 @@ func (l *lines) scan() (line, bool) {
 			break
 		}
 		text := l.scanner.Bytes()
-		if l.isMixed && !utf8.Valid(text) {
-			text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // every byte decodes
+		if l.recode != nil {
+			text = l.recode(text)
 		}
 		if !slices.ContainsFunc(l.dropped, func(s span) bool { return s.contains(l.scanned) }) {
 			return line{l.scanned, text}, true

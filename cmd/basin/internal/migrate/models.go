@@ -1,12 +1,10 @@
 package migrate
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 )
@@ -61,18 +59,13 @@ func Schema(e *dataset.Encoding, flags dataset.Flags, notes []string) *dataset.S
 }
 
 // Reading completes the schema and the flags of a model that a release saved, from the reader's notes.
-func Reading(s *dataset.Schema, e *dataset.Encoding, flags *dataset.Flags, notes []string) {
+func Reading(s *dataset.Schema, flags *dataset.Flags, notes []string) {
 	if s.Delimiter != "" {
 		return
 	}
-	all := strings.Join(notes, "\n")
-	if parts := delimiterNote.FindStringSubmatch(all); parts != nil {
+	flags.Recode = OrLatin1
+	if parts := delimiterNote.FindStringSubmatch(strings.Join(notes, "\n")); parts != nil {
 		s.Delimiter = parts[1]
-	}
-	// The releases took whatever was not UTF-8 for Latin-1, which matters to a model that has more than ASCII.
-	names, _ := json.Marshal([]any{s, e}) // both were read from JSON
-	if flags.Encoding == "" && (slices.Max(names) >= utf8.RuneSelf || strings.Contains(all, "as Latin-1")) {
-		flags.Encoding = dataset.MixedEncoding
 	}
 }
 

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -73,7 +76,7 @@ func Reread(
 		if a.choices == nil && err == nil {
 			a.choices = oldRules(p)
 		} else if a.choices == nil {
-			for _, remedy := range oldRemedies(err) {
+			for _, remedy := range dataset.Remedies(err) {
 				queue = append(queue, attempt{added: slices.Concat(a.added, remedy)})
 			}
 		}
@@ -86,16 +89,18 @@ func Reread(
 	return nil, nil
 }
 
-// oldRemedies are those of an error, with the encoding that the releases fell back on.
-func oldRemedies(err error) [][]string {
-	remedies := dataset.Remedies(err)
-	if len(remedies) == 1 && remedies[0][0] == "--encoding" {
-		return append(remedies, []string{"--encoding", dataset.MixedEncoding})
+// OrLatin1 is the releases' way with text: a line that is not UTF-8 is taken for Windows-1252.
+func OrLatin1(line []byte) []byte {
+	if !utf8.Valid(line) {
+		line, _ = charmap.Windows1252.NewDecoder().Bytes(line) // every byte decodes
 	}
-	return remedies
+	return line
 }
 
-var numberLike = regexp.MustCompile(`^[-+]?[.,]?\d`)
+var (
+	numberLike     = regexp.MustCompile(`^[-+]?[.,]?\d`)
+	letterCurrency = regexp.MustCompile(`^([A-Z]{3}$|[kK]r|R[sp])`) // most made a column text
+)
 
 // oldRules lists what a release may have done otherwise with a file. Each choice is a few sets of flags, of which
 // at most one applies.
@@ -116,7 +121,7 @@ func oldRules(today *dataset.Population) (choices [][][]string) {
 		switch {
 		case c.Unused: // row numbers, or a few names
 			byColumn = append(byColumn, [][]string{numeric, categorical})
-		case c.Unit == dataset.DateUnit:
+		case c.Unit == dataset.DateUnit || letterCurrency.MatchString(c.Unit):
 			byColumn = append(byColumn, [][]string{{"--ignore", position}, categorical, numeric})
 		case categories == nil:
 		case slices.ContainsFunc(categories, func(name string) bool { return !numberLike.MatchString(name) }):

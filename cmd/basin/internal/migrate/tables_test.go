@@ -56,19 +56,21 @@ func TestARecoveredSchemaReadsAsTrainingDid(t *testing.T) {
 
 // Each table is given with flags that make today's reader do what a release did unasked.
 func TestRereadFindsAReleasesNumbers(t *testing.T) {
-	var days, names, prices string
+	var days, names, prices, crowns string
 	for i := range 60 {
 		days += fmt.Sprintf("%02d/01/2021,%s,%d\n", 1+i%9, []string{"yes", "Yes", "no", ""}[i%4], i)
 		prices += fmt.Sprintf("%d,%dA,%d\n", 1000+7*i, i%5, i)
+		crowns += fmt.Sprintf("kr %d,%d,%d\n", 1000+7*i, i%5, i)
 	}
 	for i := range 10 {
 		names += fmt.Sprintf("n%d,2021-01-%02d,%d\n", i, 1+i, i)
 	}
 	for rows, old := range map[string]string{
 		days:                          "--categorical 1,2 --gaps drop",
+		crowns:                        "--ignore 1",
 		names:                         "--categorical 1,2",
 		prices + "I234,1A,7\n":        "--ignore 1 --numeric 2",
-		"1,\xe9,EU\n2,é,NA\n3,ü,SA\n": "--missing 3=NA --encoding " + dataset.MixedEncoding,
+		"1,\xe9,EU\n2,é,NA\n3,ü,SA\n": "--missing 3=NA",
 	} {
 		path := ft.Write(t, "data", "a,b,y\n"+rows)
 		read := func(added []string) (*dataset.Population, error) {
@@ -76,6 +78,7 @@ func TestRereadFindsAReleasesNumbers(t *testing.T) {
 			if _, err := kong.Must(&flags).Parse(append(slices.Clip(added), "--target", "y")); err != nil {
 				return nil, err
 			}
+			flags.Recode = OrLatin1
 			return dataset.LoadPopulation(t.Context(), path, flags, dataset.Range)
 		}
 		want, err := read(strings.Fields(old))
@@ -90,9 +93,9 @@ func TestRereadFindsAReleasesNumbers(t *testing.T) {
 
 func TestAReleasesModelKeepsItsEncodingAndDelimiter(t *testing.T) {
 	var flags dataset.Flags
-	s, e := &dataset.Schema{}, &dataset.Encoding{Features: []dataset.Feature{{Categories: []string{"Genève"}}}}
-	Reading(s, e, &flags, []string{"a.csv: read 4 rows of 2 columns (header on line 1, semicolon-separated)"})
-	if s.Delimiter != "semicolon" || flags.Encoding != dataset.MixedEncoding {
+	s := &dataset.Schema{}
+	Reading(s, &flags, []string{"a.csv: read 4 rows of 2 columns (header on line 1, semicolon-separated)"})
+	if s.Delimiter != "semicolon" || string(flags.Recode([]byte("Gen\xe8ve")))+string(flags.Recode([]byte("è"))) != "Genèveè" {
 		t.Errorf("got %+v and %v", s, flags.Args())
 	}
 }
