@@ -74,3 +74,9 @@ func TestUnusableArraysSayWhy(t *testing.T) {
 		ft.WantError(t, err, want)
 	}
 }
+
+func TestClassesThatFloat64MergesAreRefused(t *testing.T) {
+	labels := ft.Write(t, "labels", ft.NPY("<i8", "(3,)", ft.Little[int64](7, 1<<53, 1<<53+1)))
+	_, err := load(t, pixelsNPY, Flags{Labels: labels}).Fit(true, Range)
+	ft.WantError(t, err, "more digits than float64 keeps")
+}

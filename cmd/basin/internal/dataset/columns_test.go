@@ -24,6 +24,7 @@ func TestExportsGiveThePlainTable(t *testing.T) {
 	for name, c := range map[string]struct{ text, target, note string }{
 		"write.table":               {formatted(`"a" "b" "y"`, `"%[4]v" %[1]v %[2]v %[3]v`), "y", "no cell over the rows' names"},
 		"write.table, by number":    {formatted("a\tb\ty", "row%[4]v\t%[1]v\t%[2]v\t%[3]v"), "4", "column 1"},
+		"write.table, final tabs":   {formatted("a\tb\ty\t", "%[4]v\t%[1]v\t%[2]v\t%[3]v\t"), "y", "no cell over"},
 		"write.table with commas":   {formatted(`"name" "a" "b" "y"`, `"%[4]v" "Doe, J%[4]v" %[1]v %[2]v %[3]v`), "y", "space-separated"},
 		"write.table with escapes":  {formatted(`"name" "a" "b" "y"`, `"%[4]v" "J \"%[4]v x\" Doe" %[1]v %[2]v %[3]v`), "y", ""},
 		"JSON in CSV":               {formatted("note,a,b,y", `"{""k"": ""\""%[4]v""}",%[1]v,%[2]v,%[3]v`), "y", ""},
@@ -145,6 +146,7 @@ func TestWhatAColumnHolds(t *testing.T) {
 		{many + "3-", Flags{}, "-3 13"},
 		{many + "-4 3-", Flags{}, "--numeric 1"},
 		{"2 3 4 5more", Flags{}, "[2 3 4 5more]"},
+		{many + "1* 2* 3* 4* 5*", Flags{}, "is not a number"},
 		{many + "<1 <2 <3", Flags{}, "is not a number"},
 		{"1A 2A 3A 30A", Flags{}, "[1A 2A 30A 3A]"},
 		{"1A 2A 3A 30A", Flags{Numeric: []string{"x"}}, "1 30"},

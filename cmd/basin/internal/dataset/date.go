@@ -18,28 +18,32 @@ var dateOrders = []string{"dmy", "mdy", "ymd"}
 // dayLayouts are by the order that they need.
 var dayLayouts = map[string][]string{
 	"": {
-		"", "2006-1-2", "2006/1/2", "2006.1.2", "20060102", "2006年1月2日", "2006-01", "2006/01", "01/2006",
-		"2 Jan 2006", "2. Jan 2006", "2 Jan, 2006", "2-Jan-2006", "2/Jan/2006", "2Jan2006", "2 Jan 06", "2-Jan-06",
-		"Jan 2, 2006", "Jan 2 2006", "Jan-2-2006", "2006-Jan-2", "2006 Jan 2", "Jan 2006", "Jan-2006", "Jan-06",
-		"Jan 2 15:04:05 2006", "Jan 2 15:04:05 -0700 2006", "Jan 2 15:04:05 MST 2006",
+		"", "2006-1-2", "2006/1/2", "2006.1.2", "2006_01_02", "2006:01:02", "2006年1月2日",
+		"20060102", "20060102150405", "20060102T150405", "20060102T150405Z0700",
+		"2 Jan 2006", "2. Jan 2006", "2 Jan, 2006", "2-Jan-2006", "2/Jan/2006", "2Jan2006",
+		"2 Jan 06", "2-Jan-06", "2/Jan/06", "2Jan06",
+		"Jan 2, 2006", "Jan 2 2006", "Jan-2-2006", "Jan/2/2006", "2006-Jan-2", "2006 Jan 2",
+		"2006-01", "2006/01", "2006M01", "01/2006", "01-2006", "Jan 2006", "Jan-2006", "Jan-06", "2006 Jan", "2006-Jan",
+		"2/Jan/2006:15:04:05 -0700", "Jan 2 15:04:05 2006", "Jan 2 15:04:05 -0700 2006", "Jan 2 15:04:05 MST 2006",
 	},
-	"dmy": {"2/1/2006", "2-1-2006", "2.1.2006", "2/1/06", "02-01-06", "02.01.06"},
+	"dmy": {"2/1/2006", "2-1-2006", "2.1.2006", "2. 1. 2006", "2/1/06", "02-01-06", "02.01.06"},
 	"mdy": {"1/2/2006", "1-2-2006", "1.2.2006", "1/2/06", "01-02-06", "01.02.06"},
 	"ymd": {"06-01-02", "06/01/02", "06.01.02"},
 }
 
 var (
 	clockLayouts = func() (layouts []string) {
-		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " MST", " Z0700 MST"} {
+		for _, zone := range []string{"", "Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " GMT-0700", " MST", " Z0700 MST"} {
 			for _, clock := range []string{"15:04", "15:04:05", "3:04 PM", "3:04:05 PM", "3:04PM", "3:04:05PM"} {
 				layouts = append(layouts, clock+zone)
 			}
 		}
 		return layouts
 	}()
-	dateShape = regexp.MustCompile(`^(19|20)\d{6}$|\d[-/:年]\d|\d\.\d+\.\d|` +
-		`(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec).*\d`)
-	clockStart = regexp.MustCompile(`(^|T|,? +)\d\d?:\d\d`)
+	// dateStart spares most other cells the search for a layout.
+	dateStart = regexp.MustCompile(`^(?:\d{1,4}(?:[^\d.]|\.\d+\.|\. )|(?:19|20)\d{6}|` +
+		`(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun))`)
+	clockStart = regexp.MustCompile(`(^|T|,? +| AT )\d\d?:\d\d`)
 	// dateWords are a weekday, the end of a month's name, and the "th" of a day.
 	dateWords = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d)(?:ST|ND|RD|TH)\b|` +
 		`(JAN|FEB|MAR|APR|JUN|JUL|AUG|SEP|OCT|NOV|DEC)(?:R?UARY|CH|IL|E|Y|UST|T|OBER|T?EMBER)?\b\.?`)
@@ -84,7 +88,7 @@ type dateReader struct{ order, layout string }
 
 func (d *dateReader) read(cell string) (seconds float64, ok bool) {
 	const longest = 60
-	if seconds, ok = parseDate(d.layout, cell); ok || len(cell) > longest || !dateShape.MatchString(cell) {
+	if seconds, ok = parseDate(d.layout, cell); ok || len(cell) > longest || !dateStart.MatchString(cell) {
 		return seconds, ok && cell != ""
 	}
 	text := dateWords.ReplaceAllString(typography.Replace(strings.ToUpper(cell)), "$1$2")
@@ -110,7 +114,7 @@ func readings(cell string) map[string]float64 {
 }
 
 func isDate(cell string) bool {
-	return hasDigit(cell) && dateShape.MatchString(cell) && len(readings(cell)) > 0
+	return hasDigit(cell) && dateStart.MatchString(cell) && len(readings(cell)) > 0
 }
 
 // needsOrder holds for a date such as 1/2/2021.

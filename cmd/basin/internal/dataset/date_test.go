@@ -14,11 +14,14 @@ func TestSpellingsOfDates(t *testing.T) {
 		3 * day: {
 			"2006-01-02", "2006/1/2", "20060102", "02/01/2006", "1/2/2006", "02.01.2006", "1/2/06", "2 Jan 2006",
 			"02-Jan-06", "January 2, 2006", "Monday, 2 January 2006", "Jan. 2 2006", "2006年1月2日",
+			"02Jan06", "2006_01_02", "2. 1. 2006", "Jan/02/2006",
 		},
 		// Only after the sample does a 13th come.
 		7 * time.Minute: {"02/01/2006 15:04", "1/2/2006 3:04 PM"},
 		25*time.Hour + time.Second: {
 			time.DateTime, time.RFC3339, time.RFC1123, time.ANSIC, "2006-01-02T15:04:05.000Z0700", "2.1.2006, 3:04:05pm",
+			"20060102T150405", "20060102150405", "2006:01:02 15:04:05", "02/Jan/2006:15:04:05 -0700",
+			"Mon Jan 02 2006 15:04:05 GMT-0700", "January 2, 2006 at 3:04:05 PM",
 		},
 	} {
 		for _, layout := range layouts {
@@ -41,7 +44,7 @@ func TestSpellingsOfDates(t *testing.T) {
 
 func TestOtherTimes(t *testing.T) {
 	for cell, want := range map[string]float64{
-		"01:02:03.5": 3723.5, "1:02 PM": 46920, "1970-02": 31 * 86400, "Sept 3rd, 1970": 245 * 86400,
+		"01:02:03.5": 3723.5, "1:02 PM": 46920, "1970-02": 31 * 86400, "1970M02": 31 * 86400, "Sept 3rd, 1970": 245 * 86400,
 	} {
 		if got, ok := new(dateReader).read(cell); !ok || got != want {
 			t.Errorf("%s: got %v, %v; want %v", cell, got, ok, want)

@@ -170,10 +170,12 @@ func isTitle(r record) bool {
 // dataRows gives the sample without what may not be data.
 func (f *textFile) dataRows(s *sample) []record {
 	rows := filter(s.below(noHeader), func(r record) bool { return r.line >= f.dataLine && !f.repeatsHeader(r) })
-	for n := len(rows); n > 1 && (summaryLabel(rows[n-1]) != noLabel || s.width > 1 && isNote(rows[n-1])); n-- {
-		rows = rows[:n-1]
+	mayBeFooter := func(r record) bool { return summaryLabel(r) != noLabel || s.width > 1 && isNote(r) }
+	n := len(rows)
+	for n > max(1, len(rows)-fewestSampleRows) && mayBeFooter(rows[n-1]) {
+		n--
 	}
-	return rows
+	return rows[:n]
 }
 
 // repeatsHeader finds the header of a second file that was appended to the first.
@@ -193,7 +195,8 @@ func (f *textFile) isComment(r record) bool {
 
 func (f *textFile) each(visit func(row) error) error {
 	cells := make([]float64, len(f.columns))
-	end := &ending{table: f.table, visit: visit, sums: make([]columnSum, len(cells))}
+	newSum := func(c *column) columnSum { return columnSum{isCode: c.kind != undecided && !c.isQuantity()} }
+	end := &ending{table: f.table, visit: visit, sums: mapped(f.columns, newSum)}
 	for {
 		r, ok := f.records.next()
 		switch {

@@ -79,6 +79,10 @@ func savedForms() map[string]savedForm {
 		"total row":                 {cleanTable + "Total:,2,2550,15.75\n", "totals or notes: line 6"},
 		"total row without a label": {cleanTable + "All,2,2550,15.75\n", "line 6"},
 		"total row on top":          {cleanHeader + "Total,2,2550,15.75\n" + cleanRows, "line 2"},
+		"sums beside means":         {cleanTable + "All,0.5,2550,3.94\n", "line 6"},
+		"other total on top":        {cleanHeader + "World,2,2550,15.75\n" + cleanRows, "line 2"},
+		"statistics":                {cleanTable + "Overall,0.5,637.5,3.94\nSD,1.6,427,3.3\nMax,2.5,1200,8.5\n", "line 8"},
+		"crowns":                    {regexp.MustCompile(`;(\d+0);`).ReplaceAllString(semicolons, ";kr. $1;"), `"kr." in column 3`},
 		"subtotals":                 {replace(cleanTable, ",4\n", ",4\nSubtotal,-1,1400,6.25\n") + "Subtotal,3,1150,9.5\n,,,\n", "line 7"},
 		"row of means":              {cleanTable + "Mean,0.5,637.5,3.94\n", "line 6"},
 		"source line":               {cleanTable + "Source: Office, 2020\n", "line 6"},
@@ -132,6 +136,9 @@ func ambiguities() map[string]ambiguity {
 		return rowsOf("a,b", 1500, func(i int) string { return fmt.Sprint(cmp.Or(odd[i], fmt.Sprint(i*37%1499)), ",", i%5) })
 	}
 	fractions := rowsOf("", 9, func(i int) string { return fmt.Sprint(i, ".5,", i*i%7, ".25,", i%4, ".5") })
+	sparse := func(word string) string {
+		return rowsOf("a,b", 60, func(i int) string { return fmt.Sprint([]any{word, word, float64(i) / 4}[i%3], ",", i%5) })
+	}
 	const regions = "a,b\n1,EU\n2,NA\n3,SA\n4,EU\n"
 	return map[string]ambiguity{
 		"1,234": {"a;b\n1;5\n1,500;6\n4;9\n", `line 3, column 1 ("a"): "1,500" could be 1500 or 1.5`, "--decimal comma",
@@ -159,6 +166,8 @@ func ambiguities() map[string]ambiguity {
 		"counting row":            {"0,1,2\n1,5,1\n", "line 1", "--header no", "a,b,c\n0,1,2\n1,5,1\n"},
 		"NA beside EU":            {regions, `line 3, column 2 ("b"): "NA" may be a class`, "--not-missing 2=NA", replace(regions, "NA", "NB")},
 		"NA beside EU is missing": {regions, "line 3", "--missing 2=NA", replace(regions, "2,NA\n", "")},
+		"NA beside most codes":    {"a,b\n1,EMEA\n2,NA\n3,APAC\n4,LatAm\n", "line 3", "--missing 2=NA", "1,EMEA\n3,APAC\n4,LatAm\n"},
+		"mostly one word":         {sparse("unknown"), "line 2", "--missing 1=unknown", sparse("NA")},
 		"sodium":                  {"a,b\n1,Mg\n2,Na\n3,Mg\n", "line 3", "--not-missing 2=Na", "1,0\n2,1\n3,0\n"},
 		"a dash for a class":      {"a,b\n7,-\n" + classes, `line 2, column 2 ("b"): "-" may be`, "--missing 2=-", classes},
 		"day and month":           {"a,b\n01/02/2021,5\n02/02/2021,6\n04/02/2021,9\n", `line 2, column 1 ("a")`, "--dates dmy", plain},
@@ -225,9 +234,11 @@ func TestWhichRowsAreData(t *testing.T) {
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,1.25,6\n": 3, "how,x,y\nmax,1.5,7\nmin,4.5,2\nsum,1.25,6\n": 3,
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,3,4.5\n": 2, "how,x,y\nmax,1.5,7\nmin,4.5,2\nTotal,,20\n": 2,
 		"id,smokes,y\n,Response,Response" + survey: 12, "id,smokes,y\n,no,Response" + survey: 13, doubling: 12,
-		"grade,y\naverage,1\npoor,3\naverage,2\n":     3,
-		"how,y\nmax,1\nmin,3\nSource: Office, 2020\n": 2,
-		"x,y\n1,+\n2,-\n3,-\n":                        3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
+		"grade,y\naverage,1\npoor,3\naverage,2\n":           3,
+		"how,y\nmax,1\nmin,3\nSource: Office, 2020\n":       2,
+		"how,x,y\nmean,1.5,7\nmin,4.5,2\nmax,1.25,6\n":      3,
+		"how,y\nTotal fat,4\nTotal salt,3\nTotal sugar,2\n": 3,
+		"x,y\n1,+\n2,-\n3,-\n":                              3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
 	} {
 		if p := population(t, text, Flags{Target: "y"}); p.Rows != rows {
 			t.Errorf("%q: %d rows, want %d; the notes are %q", text, p.Rows, rows, p.Notes)

@@ -8,33 +8,6 @@ import (
 	"strings"
 )
 
-// label is what a row's first cell may announce.
-type label int
-
-const (
-	noLabel label = iota
-	totalLabel
-	meanLabel
-)
-
-func summaryLabel(r record) label {
-	j := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
-	if j < 0 || r.cells[j][0] > ' ' && r.cells[j][0] <= '9' {
-		return noLabel
-	}
-	text := strings.Trim(r.cells[j], ": ")
-	isText := func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) }
-	switch {
-	case strings.EqualFold(text[max(0, len(text)-len("total")):], "total"), // also "Subtotal" and "North total"
-		strings.HasPrefix(text, "Total "),
-		slices.ContainsFunc([]string{"totals", "totale", "totaal", "sum", "summe", "gesamt"}, isText):
-		return totalLabel
-	case slices.ContainsFunc([]string{"mean", "average", "avg"}, isText):
-		return meanLabel
-	}
-	return noLabel
-}
-
 var noteStart = regexp.MustCompile(`(?i)^(©|(data )?(sources?|notes?|quellen?|fuente|fonte|bron) ?:)`)
 
 // isNote holds for a source line, or a sentence that stands alone.
@@ -51,13 +24,8 @@ type ending struct {
 	// afterBreak says that a blank line or a note has come since the last row.
 	afterBreak bool
 	// sums are by column, of the rows of data so far.
-	sums   []columnSum
+	sums   sums
 	summed int
-}
-
-type columnSum struct {
-	all, atSubtotal, largest float64
-	n                        int
 }
 
 type heldRow struct {
@@ -105,14 +73,13 @@ func (e *ending) endsRows(r record, next row) bool {
 // isSummary holds for a row of totals or means. A label alone does not make one, for it may be a value.
 // Totals that add up under their label are marked as no data, wherever they stand.
 func (e *ending) isSummary(r record, next *row) bool {
-	const fewestRows, farLarger, beyondDoubling = 4, 1.5, 2.1
 	isFirstGap := func(c *column) bool { return math.IsNaN(c.cell(next.cells)) && e.sums[c.position-1].n == e.summed }
 	switch label, cells := summaryLabel(r), next.cells; {
 	case cells == nil:
 		return label != noLabel
 	case label == noLabel:
-		return e.summed >= fewestRows && e.exceeds(cells, beyondDoubling) && e.most(cells, isSum)
-	case label == totalLabel && e.summed > 1 && (e.most(cells, isSum) || e.most(cells, isSubtotal)):
+		return e.sums.areTotals(cells)
+	case label == totalLabel && e.sums.most(cells, columnSum.isSumOrSubtotal):
 		for j := range e.sums {
 			e.sums[j].atSubtotal = e.sums[j].all
 		}
@@ -121,12 +88,15 @@ func (e *ending) isSummary(r record, next *row) bool {
 		return true
 	case e.isKnownLabel(r, cells):
 		return false
-	case next.fault != nil || slices.ContainsFunc(e.columns, isFirstGap):
+	case label == statisticLabel:
+		return slices.ContainsFunc(e.held, func(held heldRow) bool { return held.text != "" })
+	case next.fault != nil || slices.ContainsFunc(e.columns, isFirstGap) || e.sums.areTotals(cells):
 		return true
 	case label == totalLabel:
-		return e.exceeds(cells, farLarger) || !slices.ContainsFunc(e.columns, (*column).isQuantity)
+		larger, _ := e.sums.count(cells, columnSum.isOutgrownBy)
+		return larger > 0 || !slices.ContainsFunc(e.columns, (*column).isQuantity)
 	default:
-		return e.summed > 1 && e.most(cells, isMean)
+		return e.sums.most(cells, columnSum.isMean)
 	}
 }
 
@@ -136,38 +106,6 @@ func (e *ending) isKnownLabel(r record, cells []float64) bool {
 	return c.isCategory() && !c.isCountless && !math.IsNaN(c.cell(cells)) && c.levels[int(c.cell(cells))].line < r.line
 }
 
-func isNear(value, sum float64) bool { return sum != 0 && math.Abs(value-sum) <= 0.005*math.Abs(sum) }
-
-func isSum(value float64, s columnSum) bool { return isNear(value, s.all) }
-
-func isSubtotal(value float64, s columnSum) bool { return isNear(value, s.all-s.atSubtotal) }
-
-// isMean allows for rounding to the digits that the value has.
-func isMean(value float64, s columnSum) bool {
-	_, decimals, _ := strings.Cut(formatNumber(value), ".")
-	rounding := max(0.51*math.Pow10(-len(decimals)), 1e-9*s.largest)
-	return math.Abs(value-s.all/float64(s.n)) <= min(rounding, s.largest/20)
-}
-
-// most reports whether over half of a row's numbers pass a test.
-func (e *ending) most(cells []float64, test func(float64, columnSum) bool) bool {
-	counted := filter(e.columns, func(c *column) bool {
-		return c.isQuantity() && !math.IsNaN(c.cell(cells)) && e.sums[c.position-1].largest > 0
-	})
-	passes := func(c *column) bool { return test(c.cell(cells), e.sums[c.position-1]) }
-	return 2*countFunc(counted, passes) > len(counted)
-}
-
-// exceeds reports whether one of a row's numbers is over some times the largest before it.
-func (e *ending) exceeds(cells []float64, times float64) bool {
-	for j, value := range cells {
-		if math.Abs(value) > times*e.sums[j].largest && e.sums[j].n > 1 && e.columns[j].isQuantity() {
-			return true
-		}
-	}
-	return false
-}
-
 // release passes on the first n rows that are held, forgets the others, and passes on any next row.
 func (e *ending) release(n int, next ...row) error {
 	if len(e.held) > 0 {
@@ -175,25 +113,14 @@ func (e *ending) release(n int, next ...row) error {
 	}
 	for _, r := range next {
 		if r.fault == nil && !r.isFiller {
-			e.sum(r.cells)
+			e.sums.add(r.cells)
+			e.summed++
 		}
 		if err := e.visit(r); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func (e *ending) sum(cells []float64) {
-	e.summed++
-	for j, value := range cells {
-		if s := &e.sums[j]; !math.IsNaN(value) {
-			s.all, s.n = s.all+value, s.n+1
-			if math.Abs(value) > s.largest { // faster than max, which minds NaN
-				s.largest = math.Abs(value)
-			}
-		}
-	}
 }
 
 // finish passes on the rows of empty cells that come right after the last row, and leaves out the rest.

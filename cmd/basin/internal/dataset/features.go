@@ -196,7 +196,7 @@ func (d *Data) checkClasses() error {
 			class[0]&0x20 == c.na.text[0]&0x20 && class[1]&0x20 == c.na.text[1]&0x20
 	}
 	isCode := func(class string) bool { return shortCode.MatchString(class) && !answer.MatchString(class) }
-	if c.na.text != "" && (slices.ContainsFunc(classes, isLikeNA) || countFunc(classes, isCode) == len(classes)) {
+	if c.na.text != "" && (slices.ContainsFunc(classes, isLikeNA) || 2*countFunc(classes, isCode) > len(classes)) {
 		doubtful = c.na
 	}
 	// Beside +, a dash is a sign.

@@ -138,7 +138,7 @@ func (t *tally) holdsSuffixedCodes() bool {
 	if len(t.units) > 1 && t.units[""] == 0 && different <= fewValues && 2*different <= n { // 1st, 2nd, 3rd
 		return true
 	}
-	if 2*countFunc(t.cells, suffixed.MatchString) <= n || t.fractions || t.negatives {
+	if t.units[""] == n || t.fractions || t.negatives || 2*countFunc(t.cells, suffixed.MatchString) <= n {
 		return false
 	}
 	units := slices.Collect(maps.Keys(t.units))
@@ -167,14 +167,15 @@ func (t *tally) holdsCategories() bool {
 	n, different := len(t.cells), len(t.counts)
 	words := filter(t.cells, t.isWord)
 	codes := filter(words, func(word string) bool {
-		return hasDigit(word) && !strings.ContainsAny(word, "<>≤≥~")
+		return hasDigit(word) && !strings.ContainsAny(word, "<>≤≥~*†")
 	})
 	repeated := countFunc(words, func(word string) bool { return t.counts[word] > 1 }) // as slips seldom are
 	areGrades := different <= min(fewValues, n/2) && repeated >= max(3, n/20)
 	areBands := different <= min(mostBands, n/2) && len(words) > 0 && countFunc(words, band.MatchString) == len(words)
 	areTickets := len(distinct(codes)) >= manyWords && 20*len(codes) >= n
 	areNames := countFunc(distinct(words), hasLetter) >= max(manyWords, n/10)
-	return n == 0 || 2*len(words) > n || areGrades || areNames || !t.fractions && (areBands || areTickets) ||
+	areWords := 2*len(words) > n && (t.numbers <= fewValues || len(distinct(words)) >= manyWords)
+	return n == 0 || areWords || areGrades || areNames || !t.fractions && (areBands || areTickets) ||
 		t.holdsSuffixedCodes()
 }
 

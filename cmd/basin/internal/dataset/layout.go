@@ -33,17 +33,17 @@ const (
 type sample struct {
 	rows    []record
 	width   int
+	cells   int // in most rows; a final delimiter makes it more than the width
 	missing missingMarks
 	kinds   []cellKind // of most cells, by column
 }
 
 func newSample(rows []record, missing missingMarks) *sample {
 	s := &sample{rows: rows, width: 1, missing: missing}
-	// The width is the usual number of cells, less any that a final delimiter adds.
 	plain := filter(rows, func(r record) bool { return !r.mayBeComment() })
-	usual, _ := commonest(mapped(plain, func(r record) int { return len(r.cells) }))
+	s.cells, _ = commonest(mapped(plain, func(r record) int { return len(r.cells) }))
 	for _, r := range rows {
-		if len(r.cells) == usual {
+		if len(r.cells) == s.cells {
 			s.width = max(s.width, r.used())
 		}
 	}
@@ -77,8 +77,8 @@ func (s *sample) kindOf(cell string) cellKind {
 	return wordCell
 }
 
-// tally counts what a record has in the columns of numbers or dates: such values, and words.
-func (s *sample) tally(r record) (values, words int) {
+// tally counts a record's values in the columns of numbers or dates, and gives those in which it has words.
+func (s *sample) tally(r record) (values int, words []int) {
 	for j, kind := range s.kinds {
 		if kind == wordCell {
 			continue
@@ -92,7 +92,7 @@ func (s *sample) tally(r record) (values, words int) {
 		case found == kind && (unit == "" || slices.ContainsFunc(s.rows, hasUnit)):
 			values++
 		case found != gapCell:
-			words++
+			words = append(words, j)
 		}
 	}
 	return values, words
@@ -124,7 +124,7 @@ func (s *sample) isNames(r record) bool {
 		return false
 	}
 	values, words := s.tally(r)
-	return values == 0 && words > 0
+	return values == 0 && words != nil
 }
 
 // isFullRow holds for a record that is neither a title nor plainly a header.
@@ -150,7 +150,10 @@ func (s *sample) startWithNames(i int) bool {
 // padShortHeader finds a header that has no cell over the rows' names, as R's write.table leaves it, and gives it one.
 // It returns the record's index.
 func (s *sample) padShortHeader(isHeader func(record) bool, flags Flags) (int, error) {
-	i := slices.IndexFunc(s.rows, func(r record) bool { return !r.mayBeComment() && r.fits(s.width) }) - 1
+	isWhole := func(r record) bool {
+		return !r.mayBeComment() && !isTitle(r) && r.fits(s.width) && (len(r.cells) >= s.cells || r.used() == s.width)
+	}
+	i := slices.IndexFunc(s.rows, isWhole) - 1
 	if i < 0 || flags.Header == "no" || s.isNames(s.rows[i+1]) || isHeader(s.rows[i+1]) {
 		return noHeader, nil
 	}
@@ -217,14 +220,15 @@ func (s *sample) judgeFirstRow(i int) (int, error) {
 	counts, standsOut := s.judgeNumbers(i)
 	headsIndex := r.cells[0] == "" && len(r.filled()) == s.width-1 && len(s.below(i)) > 2 && s.startWithNames(i)
 	hasFractions := func(r record) bool { return slices.ContainsFunc(r.cells, hasFraction) }
+	isUnlikeRows := words != nil || lonely != nil || r.cells[0] == ""
 	j, because := 0, ""
 	switch {
 	case !recurs && (headsIndex || values == 0):
 		return i, nil
-	case counts && (words > 0 || lonely != nil || r.cells[0] == "" || slices.ContainsFunc(s.below(i), hasFractions)):
+	case counts && (isUnlikeRows || slices.ContainsFunc(s.below(i), hasFractions)):
 		return i, nil // as pandas names the columns of a plain array
-	case words > 0:
-		j, because = s.firstWord(r), "it mixes words and numbers"
+	case words != nil:
+		j, because = words[0], "it mixes words and numbers"
 	case counts || standsOut && !recurs:
 		because = "its numbers run in order, unlike those below"
 	case lonely != nil && !recurs:
@@ -235,15 +239,6 @@ func (s *sample) judgeFirstRow(i int) (int, error) {
 	cause := fmt.Sprintf("line %d, column %d (%s): cannot tell whether this line names the columns, because %s",
 		r.line, j+1, quote(r.cells[j]), because)
 	return noHeader, refuse(cause, flag("header", "yes"), flag("header", "no"))
-}
-
-func (s *sample) firstWord(r record) int {
-	for j, kind := range s.kinds {
-		if kind != wordCell && s.kindOf(r.cells[j]) != gapCell && !isPlain(r.cells[j]) {
-			return j
-		}
-	}
-	return 0
 }
 
 // judgeNumbers reports whether the numbers of the i-th record count 0, 1, 2 and so on, and whether they stand out
@@ -295,7 +290,14 @@ func (s *sample) isSubheader(i int) bool {
 	values, words := s.tally(r)
 	lonely, recurs := s.compareText(i, timesEach)
 	if values > 0 {
-		return !recurs && summaryLabel(r) == totalLabel
+		numbers := func(r record) []float64 { return mapped(r.cells[:s.width], numberIn) }
+		below := make(sums, s.width)
+		for _, other := range s.below(i) {
+			below.add(numbers(other))
+		}
+		// "Total fat" over "Total salt" is a name like any other.
+		isLabelled := summaryLabel(r) == totalLabel && summaryLabel(s.rows[i+1]) != totalLabel
+		return !recurs && (isLabelled || below.areTotals(numbers(r)))
 	}
-	return words > 1 || !recurs && (words == 1 || len(lonely) > 1 || len(lonely) == 1 && !s.isAllText())
+	return len(words) > 1 || !recurs && (words != nil || len(lonely) > 1 || len(lonely) == 1 && !s.isAllText())
 }

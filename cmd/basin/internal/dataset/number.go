@@ -81,26 +81,30 @@ type written struct {
 	unit                 string
 }
 
+// currencies may stand before a number, as a sign may. Other letters there make a code.
+const currencies = `USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|(?:[kK]r|Rs|Rp)[. ]`
+
 var (
-	numberParts = regexp.MustCompile(`^([-+]?) ?((?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY)?) ?([-+]?)` +
+	numberParts = regexp.MustCompile(`^([-+]?) ?((?:[A-Z]{0,2}\p{Sc}|` + currencies + `)?) ?([-+]?)` +
 		`([.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?:[eEdD]([-+]?\d+))?(-?) ?` +
 		`((?:[\pL\p{Sc}\p{So}%‰][\pL\p{Sc}\p{So}%‰/²³. ]{0,11})?)$`)
 	// Groups are of three digits, or of two before the last as in India.
 	pointDigits = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?$`)
 	commaDigits = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?$`)
-	oneGroup    = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
 
 	typography = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'")
 )
 
 func parseWritten(cell string) written {
 	// A wide table's sample has a million cells, nearly all of them plain.
-	switch value, ok := parsePlain(cell, decimalPoint); {
-	case !ok:
+	value, ok := parsePlain(cell, decimalPoint)
+	whole, decimals, hasPoint := strings.Cut(strings.TrimPrefix(cell, "-"), ".")
+	switch {
+	case !ok || len(decimals) == 3 && strings.ContainsAny(cell, "eE"):
 		return parseByGrammar(cell)
-	case !strings.Contains(cell, "."):
+	case !hasPoint:
 		return written{withPoint: value, withComma: value}
-	case oneGroup.MatchString(cell):
+	case len(decimals) == 3 && len(whole) <= 3 && whole >= "1": // it may be a group of thousands
 		return written{withPoint: value, withComma: math.Round(1000 * value)}
 	default:
 		return written{withPoint: value, withComma: math.NaN()}
@@ -110,7 +114,7 @@ func parseWritten(cell string) written {
 func parseByGrammar(cell string) written {
 	const longest = 400 // a float64 in full has 309 digits before its mark
 	none := written{withPoint: math.NaN(), withComma: math.NaN()}
-	if len(cell) > longest || !hasDigit(cell) || 'a' <= cell[0] && cell[0] <= 'z' {
+	if len(cell) > longest || !hasDigit(cell) || 'a' <= cell[0] && cell[0] <= 'z' && !strings.HasPrefix(cell, "kr") {
 		return none
 	}
 	cell = typography.Replace(width.Fold.String(cell))

@@ -115,18 +115,20 @@ var blankRun = regexp.MustCompile(`[ \t]+`)
 
 // split sets a record's cells, and reports whether every quote is closed.
 func (r *records) split(found *record, text []byte) bool {
-	if r.delimiter == blanks {
-		text = bytes.Trim(text, " \t")
-		if len(text) > maxColumns || bytes.ContainsRune(text, '\t') {
-			text = blankRun.ReplaceAll(text, []byte(" "))
-		}
-	}
 	// Package csv would take a hundred times the memory of a line of commas.
 	isHuge := len(text) > maxColumns && bytes.Count(text, []byte(string(r.delimiter))) > maxColumns
+	if r.delimiter == blanks {
+		text = bytes.Trim(text, " \t")
+		if isHuge || bytes.ContainsRune(text, '\t') {
+			text, isHuge = blankRun.ReplaceAll(text, []byte(" ")), len(text) > maxColumns
+		}
+	}
 	switch {
 	case r.isARFF || isHuge:
 	case r.delimiter != blanks && r.delimiter != noDelimiter && !bytes.ContainsRune(text, '"'):
-		found.cells = r.splitPlain(string(text))
+		// Without quotes this is what package csv would give, only sooner.
+		r.plain = slices.AppendSeq(r.plain[:0], strings.SplitSeq(string(text), string(r.delimiter)))
+		found.cells = r.plain
 		return true
 	default:
 		if r.csv == nil {
@@ -147,19 +149,6 @@ func (r *records) split(found *record, text []byte) bool {
 	}
 	found.isLoose = true
 	return r.splitLoosely(found, string(text))
-}
-
-// splitPlain cuts a line without quotes as package csv would, only faster.
-func (r *records) splitPlain(text string) []string {
-	cells, start, delimiter := r.plain[:0], 0, byte(r.delimiter)
-	for i := range len(text) {
-		if text[i] == delimiter {
-			cells, start = append(cells, text[start:i]), i+1
-		}
-	}
-	cells = append(cells, text[start:])
-	r.plain = cells
-	return cells
 }
 
 // splitLoosely cuts what package csv refuses: blanks or text after a quote, a quote within a cell, R's \" and ARFF.

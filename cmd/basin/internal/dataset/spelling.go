@@ -17,10 +17,15 @@ func cleanCell(raw string) string { return norm.NFC.String(trimBlanks(raw)) }
 
 func trimBlanks(cell string) string {
 	const endOfDOSFile, zeroWidthSpace, byteOrderMark = 0x1a, 0x200b, 0xfeff
+	if n := len(cell); n > 0 && isVisible(cell[0]) && isVisible(cell[n-1]) {
+		return cell
+	}
 	return strings.TrimFunc(cell, func(r rune) bool {
 		return unicode.IsSpace(r) || r == 0 || r == endOfDOSFile || r == zeroWidthSpace || r == byteOrderMark
 	})
 }
+
+func isVisible(b byte) bool { return '!' <= b && b <= '~' }
 
 func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 

@@ -55,6 +55,9 @@ func (d *Data) classTarget() (Target, error) {
 			return t, fmt.Errorf("the target, %v, has more than the limit of %d classes", d.target, maxLevels)
 		}
 		for _, value := range d.targetValues {
+			if math.Abs(value) >= 1<<53 && !d.target.isDeclared {
+				return t, fmt.Errorf("the classes of %v have more digits than float64 keeps: renumber them", d.target)
+			}
 			t.Classes = append(t.Classes, formatNumber(value))
 		}
 	}

@@ -1,0 +1,113 @@
+package dataset
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// label is what a row's first cell may announce.
+type label int
+
+const (
+	noLabel label = iota
+	totalLabel
+	meanLabel
+	statisticLabel // which counts only under a total or a mean
+)
+
+var labelWords = map[label][]string{
+	totalLabel:     {"totals", "totale", "totaal", "sum", "summe", "gesamt"},
+	meanLabel:      {"mean", "average", "avg", "overall", "mittelwert", "durchschnitt", "moyenne", "promedio"},
+	statisticLabel: {"sd", "std", "stdev", "std dev", "median", "min", "minimum", "max", "maximum", "count"},
+}
+
+func summaryLabel(r record) label {
+	j := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
+	if j < 0 || r.cells[j][0] > ' ' && r.cells[j][0] <= '9' {
+		return noLabel
+	}
+	text := strings.Trim(r.cells[j], ": ")
+	// Also "Subtotal" and "North total".
+	if strings.EqualFold(text[max(0, len(text)-len("total")):], "total") || strings.HasPrefix(text, "Total ") {
+		return totalLabel
+	}
+	isText := func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) }
+	for l := totalLabel; l <= statisticLabel; l++ {
+		if slices.ContainsFunc(labelWords[l], isText) {
+			return l
+		}
+	}
+	return noLabel
+}
+
+// sums are those of each column, over some rows of data.
+type sums []columnSum
+
+type columnSum struct {
+	all, atSubtotal float64
+	largest         float64 // in size; it stays 0 in a column of codes
+	n               int
+	isCode          bool // a category or a date
+}
+
+func (s sums) add(cells []float64) {
+	for j, value := range cells {
+		if c := &s[j]; !math.IsNaN(value) {
+			c.all, c.n = c.all+value, c.n+1
+			if math.Abs(value) > c.largest && !c.isCode {
+				c.largest = math.Abs(value)
+			}
+		}
+	}
+}
+
+// count gives how many of a row's numbers pass a test, and how many it has.
+func (s sums) count(cells []float64, test func(columnSum, float64) bool) (passing, all int) {
+	for j, value := range cells {
+		if s[j].largest > 0 && !math.IsNaN(value) {
+			all++
+			if test(s[j], value) {
+				passing++
+			}
+		}
+	}
+	return passing, all
+}
+
+func (s sums) most(cells []float64, test func(columnSum, float64) bool) bool {
+	passing, all := s.count(cells, test)
+	return 2*passing > all
+}
+
+// areTotals judges a row without a label: one number is plainly a sum, and most are sums or means.
+func (s sums) areTotals(cells []float64) bool {
+	const fewestRows, beyondDoubling = 4, 2.1
+	for j, value := range cells {
+		c := &s[j]
+		if math.Abs(value) > beyondDoubling*c.largest && c.largest > 0 && c.n >= fewestRows && c.isSum(value) {
+			return s.most(cells, func(c columnSum, value float64) bool { return c.isSum(value) || c.isMean(value) })
+		}
+	}
+	return false
+}
+
+func isNear(value, sum float64) bool { return sum != 0 && math.Abs(value-sum) <= 0.005*math.Abs(sum) }
+
+func (c columnSum) isSum(value float64) bool { return isNear(value, c.all) }
+
+func (c columnSum) isSumOrSubtotal(value float64) bool {
+	return c.n > 1 && (c.isSum(value) || isNear(value, c.all-c.atSubtotal))
+}
+
+// isOutgrownBy holds for a value well above any in the column.
+func (c columnSum) isOutgrownBy(value float64) bool {
+	return c.n > 1 && math.Abs(value) > 1.5*c.largest
+}
+
+// isMean allows for rounding to the digits that the value has.
+func (c columnSum) isMean(value float64) bool {
+	_, decimals, _ := strings.Cut(formatNumber(value), ".")
+	rounding := max(0.51*math.Pow10(-len(decimals)), 1e-9*c.largest)
+	return c.n > 1 && math.Abs(value-c.all/float64(c.n)) <= min(rounding, c.largest/20)
+}
