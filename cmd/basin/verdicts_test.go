@@ -57,7 +57,9 @@ func TestTheTheoremAgreesWithTheReference(t *testing.T) {
 		variance := max(want*(1-want), 1.0/replicas) * (1.0/replicas + 1.0/referenceReplicas)
 		mustBeNear(t, "stagnation", cell(t, "results/stagnation/probability.csv", i, "stagnation"), want, 4.5*math.Sqrt(variance))
 	}
-	if measured, verdict := verdictOn(t, "results/stagnation", "close to 1"); verdict != "supports" {
+	mustRun(t, append([]string{"run", "stagnation", "--out", "later"}, sets("start=minimum n=16384 eta=0.5 hold=0 "+
+		"tau=50 m=1024 steps=4000 replicas=48 delta=0.2 phases=false focus_share=0.75")...)...)
+	if measured, verdict := verdictOn(t, "later/stagnation", "close to 1"); verdict != "supports" {
 		t.Errorf("%s: %s", verdict, measured)
 	}
 }

@@ -132,8 +132,9 @@ func analyseAscent(a *analysis) {
 		add(stats.Rounded(weights(p)), stats.Rounded(product(p)), stats.Rounded(a.tallies[p].minima.LogCount),
 			fmt.Sprint(p.Delta[p.focusDelta()]), rs.atFocus(p).String())
 	})
-	a.testBound(gapIgnoresWeights, a.curvesAlong(sizeKeys...), rs.atFocus,
-		func(p *point) float64 { return p.boundScale(product(p)) })
+	order := func(p *point) float64 { return p.boundScale(product(p)) }
+	a.testBound(gapIgnoresWeights, a.curvesAlong(sizeKeys...), rs.atFocus, order)
+	a.testBound(gapFallsWithExamples, a.curvesAlong("n"), rs.atFocus, order)
 	a.judgeBallRadius(rs)
 	a.test(powerLaw{claim{text: "The worst gap falls like 1/√n."}, worstGap, "n", examples, -0.75, -0.25},
 		a.curvesAlong("n"), rs.atFocus)

@@ -81,12 +81,12 @@ func (w *problem[T]) probe(ctx context.Context, replica int) (r probeRecord, err
 	}
 	d := w.network.Dim()
 	r.Segments, err = collect(ctx, len(w.Delta), func(i int) (segmentRecord, error) {
-		from, to := w.randomCorner(found, replica, w.Delta[i]), make([]T, d)
+		from, to := w.randomCorner(found.best(), replica, w.Delta[i]), make([]T, d)
 		found.set.Project(to, from)
 		return walkSegment(truth, from, to), nil
 	})
 	// The smallest ball, so that the record does not depend on which δ the verdicts quote.
-	gradients, direction := training.ExampleGradients(w.randomCorner(found, replica, w.Delta[0])), make([]T, d)
+	gradients, direction := training.ExampleGradients(w.randomCorner(found.best(), replica, w.Delta[0])), make([]T, d)
 	kernels.Normal(direction, w.stream(replica, forDirections), uint64(d), serial)
 	r.addTails(project(gradients, direction))
 	return r, err

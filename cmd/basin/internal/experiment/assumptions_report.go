@@ -94,7 +94,7 @@ func (a *analysis) showConvexity(p *point, ps probes) {
 	}
 	a.find(claim{
 		text:     "Close enough to a minimum, R is convex along the segment from a point to its projection.",
-		isPapers: true, tests: []condition{curved},
+		isPapers: true, hypotheses: []condition{minimumInBox}, tests: []condition{curved},
 	}, []*point{p}, ps.nonConvex(d).Judge(0, negligible), fmt.Sprintf(
 		"%sAt δ = %v, convexity fails on a share of %v of the segments, and the claim allows %v. At δ = %v it is %v.",
 		lead(p.label()), p.Delta[d], ps.nonConvex(d), negligible, p.Delta[widest], ps.nonConvex(widest)))
@@ -110,10 +110,11 @@ func (a *analysis) showSmoothness(p *point, ps probes) {
 	d := p.focusDelta()
 	growth := stats.MeanOf(ps, func(r probeRecord) float64 { return r.Segments[d].Fine / r.Segments[d].Coarse })
 	a.find(claim{
-		text: "The gradient of R is Lipschitz near a minimum.", isPapers: true, hypotheses: []condition{smoothRisk},
+		text: "The gradient of R is Lipschitz near a minimum.", isPapers: true,
+		hypotheses: []condition{minimumInBox, smoothRisk},
 	}, []*point{p}, growth.Judge(0, allowed), fmt.Sprintf(
 		"%sIts largest slope within δ = %v is %s. Measuring at %d times finer spacing multiplies the slope by %v: "+
-			"a jump in the gradient would give %[4]d, and the claim needs at most %[6]d.",
+			"a jump on every segment would give %[4]d, and the claim needs at most %[6]d.",
 		lead(p.label()), p.Delta[d], stats.Rounded(ps.largestLipschitz(d)), refinement, growth, allowed))
 	a.draw("lipschitz", lead(p.label())+"How fast the gradient of R changes along the same segments.",
 		figure.Chart{X: deltaAxis, Y: figure.Axis{Label: "slope of the gradient"}, Series: []figure.Series{
@@ -174,9 +175,12 @@ func (a *analysis) showDimension(p *point, values []float64) {
 	case 2*flat <= len(values):
 		verdict = report.Supports
 	}
-	a.find(claim{text: "A minimum has fewer dimensions d than there are weights D.", isPapers: true}, []*point{p},
-		verdict, fmt.Sprintf("%sThe network's function does not change along d = %d of D = %d directions; "+
-			"the claim needs at most half.", lead(p.label()), flat, len(values)))
+	a.find(claim{
+		text: "A minimum has fewer dimensions d than there are weights D.", isPapers: true,
+		hypotheses: []condition{minimumInBox},
+	}, []*point{p}, verdict, fmt.Sprintf(
+		"%sThe network's function does not change along d = %d of D = %d directions; the claim needs at most half.",
+		lead(p.label()), flat, len(values)))
 	dots := figure.Series{Style: figure.Dots}
 	for i, v := range values {
 		dots.Points = append(dots.Points, figure.Point{X: float64(i + 1), Y: v})

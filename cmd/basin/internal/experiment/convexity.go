@@ -53,14 +53,14 @@ func (w *problem[T]) checkConvexity() job[T] {
 	})
 }
 
-// probeBall follows R from random corners of a ball to their projections on the minima, until it bends the wrong way.
+// probeBall follows R from random corners of balls along the orbit to their projections, until it bends the wrong way.
 func (w *problem[T]) probeBall(
 	ctx context.Context, risk *sgd.Risk[T], found *minima[T], radius float64,
 ) (ballRecord, error) {
-	const segments = 128
+	const segments = 512
 	rises, riskAt := make([]float64, segments), sgd.GroupRisk(risk)
 	for i := range rises {
-		from, to := w.randomCorner(found, i, radius), make([]T, w.network.Dim())
+		from, to := w.randomCorner(w.rescaled(found.best(), i), i, radius), make([]T, w.network.Dim())
 		found.set.Project(to, from)
 		values := riskAt(asColumns(cutSegment(from, to)))
 		if ctx.Err() != nil || !isConvex(values) || values[segmentPieces] > slices.Min(values)+bendTolerance {
@@ -71,13 +71,42 @@ func (w *problem[T]) probeBall(
 	return ballRecord{radius, true, median(rises)}, nil
 }
 
-// randomCorner moves one random group of the best minimum's weights by a distance, in a random direction.
-func (w *problem[T]) randomCorner(found *minima[T], index int, distance float64) []T {
+// rescaled is a random point of a minimum's orbit. A ReLU unit keeps its scale where the new one would leave the box.
+func (w *problem[T]) rescaled(minimum []T, index int) []T {
+	if w.network.Activation != sgd.ReLU {
+		return minimum
+	}
+	factors := make([]T, len(minimum))
+	kernels.Uniform(factors, w.stream(index, forDirections), 0, serial)
+	for i, u := range factors {
+		factors[i] = T(w.Rho) * (u - 0.5) * 2
+	}
+	kernels.Exp(factors, factors, serial)
+	at := minimum
+	for l, units := range w.Hidden {
+		for unit := range units {
+			trial := slices.Clone(at)
+			below, above := sgd.Layers(w.network, trial)[l], sgd.Layers(w.network, trial)[l+1]
+			kernels.Scale(below.Row(unit), factors[0], below.Row(unit), serial)
+			for i := range above.Rows {
+				above.Row(i)[unit] /= factors[0]
+			}
+			factors = factors[1:]
+			if float64(max(slices.Max(trial), -slices.Min(trial))) <= w.room() {
+				at = trial
+			}
+		}
+	}
+	return at
+}
+
+// randomCorner moves one random group of a minimum's weights by a distance, in a random direction.
+func (w *problem[T]) randomCorner(minimum []T, index int, distance float64) []T {
 	stream, groups := w.stream(index, forDirections), w.groups()
 	direction, chosen := make([]T, w.network.Dim()), make([]int, 1)
 	kernels.Normal(direction, stream, 0, serial)
 	kernels.Integers(chosen, len(groups), stream, 0, serial)
-	return corner(found.best(), direction, groups[chosen[0]], distance)
+	return corner(minimum, direction, groups[chosen[0]], distance)
 }
 
 // cutSegment returns evenly spaced points from one end to the other.

@@ -78,6 +78,7 @@ func (a *analysis) testBound(l powerLaw, curves []curve, gap func(*point) stats.
 	if a.points[0].trains() {
 		l.hypotheses, l.tests = slices.Concat(gaussianSGD, l.hypotheses), movesInWindow
 	}
+	l.tests = append(slices.Clip(l.tests), smallRadius)
 	l.controls = []condition{func(t *tally) string {
 		return unless(gap(t.point).Low > max(scale(t.point), 1/math.Sqrt(examples(t.point))),
 			"The gap is still under the order of the bound, so its growth contradicts nothing.")
@@ -95,6 +96,9 @@ func (a *analysis) testBound(l powerLaw, curves []curve, gap func(*point) stats.
 		}
 		l.remark += fmt.Sprintf(" The gap itself goes from %s to %s%s.",
 			stats.Rounded(gap(first).Value), stats.Rounded(gap(last).Value), inBrackets(c.name))
+		if min(scale(first), scale(last)) > mostLoss {
+			l.remark += " There the order exceeds any loss, so only the growth is tested."
+		}
 	}
 	a.test(l, curves, func(p *point) stats.Estimate { return ratios[p] })
 }

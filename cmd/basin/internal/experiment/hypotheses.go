@@ -50,6 +50,11 @@ func (p *point) noiseSpectrum() (least, trace float64) {
 	return slices.Min(values), mean * weights(p)
 }
 
+func largeBatch(t *tally) string {
+	const fewest = 16
+	return unless(t.M >= fewest, fmt.Sprintf("The paper assumes a large batch, which basin takes as %d or more.", fewest))
+}
+
 func plainSteps(t *tally) string {
 	return unless(t.Method == "sgd" && t.WeightDecay == 0,
 		"The paper assumes plain steps, without momentum, Adam or weight decay.")
@@ -80,8 +85,10 @@ func minimumInBox(t *tally) string {
 }
 
 func smoothRisk(t *tally) string {
-	return unless(t.data == nil || t.network.Activation != sgd.ReLU,
-		"The paper assumes that the gradient of R is Lipschitz, and on a table's rows a ReLU makes it jump.")
+	const fewestPoints = 1024 // below which a teacher's R is a table too
+	return unless(t.data == nil && t.Points >= fewestPoints || t.network.Activation != sgd.ReLU,
+		"The paper assumes that the gradient of R is Lipschitz, and on a table's rows, or a few points, "+
+			"a ReLU makes it jump.")
 }
 
 func convexRisk(t *tally) string {

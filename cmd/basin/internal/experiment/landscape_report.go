@@ -3,6 +3,7 @@ package experiment
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -94,7 +95,14 @@ func (a *analysis) showBarrier(p *point, s surveyRecord) {
 	}
 	const slight = 1e-4 // several times the error of R over the default number of points
 	barrier := s.risk(top).Minus(s.risk(0))
-	a.find(claim{text: "The surface is not convex: a ridge separates its minima.", isPapers: true}, []*point{p},
+	inBox := func(t *tally) string {
+		weights := newTeacher[float64](t.point).Weights
+		return unless(max(slices.Max(weights), -slices.Min(weights)) < t.room(), "The minima lie outside the box.")
+	}
+	ridge := claim{
+		text: "The surface is not convex: a ridge separates its minima.", isPapers: true, hypotheses: []condition{inBox},
+	}
+	a.find(ridge, []*point{p},
 		barrier.Judge(slight, unlimited), fmt.Sprintf(
 			"%sBetween the minima at (±%s, %s), where R is %s, the straight path rises by %v.",
 			lead(p.label()), stats.Rounded(s.Minimum.X), stats.Rounded(s.Minimum.Y), s.risk(0).Brief(), barrier))

@@ -115,6 +115,8 @@ func TestBallsShowConvexityAndFlatness(t *testing.T) {
 	for line, want := range map[string]struct{ isConvex, isFlat bool }{
 		"delta=0.1": {true, false}, "delta=1": {false, false}, "delta=0.001": {true, true},
 		"delta=0.1 label_noise=100": {true, true},
+		// R bends where a unit's incoming weights are scaled down, which a small ρ leaves out.
+		"delta=0.25": {false, false}, "delta=0.25 rho=0.01": {true, false},
 	} {
 		e := builtin(t, "stagnation", append(strings.Fields(line), "points=4096")...)
 		a := &analysis{ctx: t.Context(), source: onDemand(e.Jobs)}

@@ -97,6 +97,14 @@ func (a *analysis) baseline(p *point) *point {
 	return nil
 }
 
+// noiseMatters reports whether some rule clearly stagnates more or less often than a run of minibatch SGD.
+func (a *analysis) noiseMatters(minibatch *point) bool {
+	return slices.ContainsFunc(a.points, func(p *point) bool {
+		difference := a.atFocus(p).Minus(a.atFocus(minibatch))
+		return a.baseline(p) == minibatch && difference.Judge(-alike, alike) == report.GoesAgainst
+	})
+}
+
 // judgeLikeness compares each other rule with minibatch SGD at the same m.
 func (a *analysis) judgeLikeness(fs finals) {
 	for _, p := range a.points {
@@ -107,8 +115,11 @@ func (a *analysis) judgeLikeness(fs finals) {
 		c := aboutStagnation(fmt.Sprintf("“%s” stagnates as often as minibatch SGD.", p.label()))
 		// The paper expects likeness where the two noises are close and m is large.
 		if p.Rule == "gaussian" && p.Covariance == "matched" && p.Ridge == 0 {
-			c.text, c.isPapers = "Gaussian SGD with a minibatch's covariance stagnates as often as minibatch SGD.", true
-			c.hypotheses = append(c.hypotheses, plainSteps)
+			c.text = "As the paper suspects, Gaussian SGD with a minibatch's covariance stagnates as often as minibatch SGD."
+			c.isPapers, c.hypotheses = true, append(c.hypotheses, plainSteps, largeBatch)
+			c.tests = append(c.tests, func(*tally) string {
+				return unless(a.noiseMatters(q), "No other noise changes the stagnation here, so any would pass.")
+			})
 		}
 		c.tests = append(c.tests, func(t *tally) string {
 			return unless(a.atFocus(t.point).High >= alike, "Neither stagnates often enough for the two to differ.")

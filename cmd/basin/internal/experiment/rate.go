@@ -20,7 +20,7 @@ func (rs risks) excessAtFocus(p *point) stats.Estimate { return rs.given(p, risk
 
 // excessFalls is about the limit in T, and its constant is not known.
 var excessFalls = powerLaw{claim{
-	text:     "Given stagnation, the excess risk falls like 1/T, down to the error of the sample.",
+	text:     "Given stagnation and unlimited examples, as in the population's gradient, the excess risk falls like 1/T.",
 	isPapers: true, tests: realStay,
 	hypotheses: append(slices.Clip(stagnationHypotheses), allMinima, func(t *tally) string {
 		return unless(t.Gradient == "population", "A finite sample puts a floor under the excess risk.")

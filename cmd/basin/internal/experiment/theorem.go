@@ -51,7 +51,7 @@ func (a *analysis) showTheorem() {
 	if rises == nil {
 		course = "is " + a.atFocus(p).Percent()
 	}
-	a.section.Highlight = fmt.Sprintf("Where the paper's hypotheses hold, stagnation nears 1. The share of the runs "+
-		"that stay within %s over the last %.0f%% of the steps %s.", p.focusRadius(),
+	a.section.Highlight = fmt.Sprintf("Where the paper's hypotheses hold, stagnation nears 1%s. The share of the runs "+
+		"that stay within %s over the last %.0f%% of the steps %s.", inBrackets(p.spec.Case), p.focusRadius(),
 		100*(1-float64(p.tbar())/steps(p)), course)
 }

@@ -143,7 +143,9 @@ var forgeries = map[string][]forgery{
 		return wellRecord{X: either(holds == (p.Variance > 0), -1.0, 1)}
 	})},
 	"optimizers": {
-		stagnating(func(p *point, holds bool) float64 { return either(holds || p.isPlainMinibatch(), 0.99, 0.2) }),
+		stagnating(func(p *point, holds bool) float64 {
+			return either(holds != (p.label() == unlikeRule) || p.isPlainMinibatch(), 0.99, 0.2)
+		}),
 		forge(batchNoiseJob, func(_ *point, holds bool, _ float64) batchNoiseRecord {
 			return batchNoiseRecord{Kurtosis: either(holds, 3.0, 99), Gap: either(holds, 0, 0.9), Trace: 100}
 		}),
@@ -168,7 +170,7 @@ var forgeries = map[string][]forgery{
 	})},
 	"neighbourhood": {forge(replicaJob, func(p *point, holds bool, _ float64) ascentRecord {
 		return ascentRecord{mapped(p.Delta, func(delta float64) float64 {
-			return either(holds, delta*p.Scale/math.Sqrt(examples(p)), weights(p)*weights(p)/1000)
+			return either(holds, delta*p.Scale/math.Sqrt(examples(p)), weights(p)*weights(p)/500)
 		})}
 	})},
 	"drift": {forge(replicaJob, func(p *point, holds bool, _ float64) driftRecord {
@@ -219,6 +221,9 @@ func forgedFindings(t *testing.T, name string, holds bool, assignments ...string
 	return section.Findings
 }
 
+// unlikeRule is forged the other way round, since likeness is no test unless some rule differs.
+const unlikeRule = "Gaussian, G = I"
+
 // falsifiable has the changes without which some of an experiment's claims are not tested.
 var falsifiable = map[string][]string{"stagnation": {"focus_delta=0.25"}, "assumptions": {"inputs=gaussian"}}
 
@@ -228,6 +233,9 @@ func TestContraryNumbersReverseEveryVerdictThatCanBeContradicted(t *testing.T) {
 			contrary := forgedFindings(t, name, false, falsifiable[name]...)
 			for i, yes := range forgedFindings(t, name, true, falsifiable[name]...) {
 				no, want := contrary[i], report.GoesAgainst
+				if strings.Contains(yes.Claim, "“"+unlikeRule+"”") {
+					yes, no = no, yes
+				}
 				if yes.Source == report.Paper && yes.Claim != gapIgnoresWeights.text && yes.Claim != gapFallsWithExamples.text {
 					want = report.CannotTell
 				}
@@ -267,6 +275,11 @@ func TestSettingsThatCannotTestAClaimSayWhy(t *testing.T) {
 	for _, c := range []struct{ line, claim, obstacle string }{
 		{"stagnation", "close to 1", "convex within δ = 1 of the minima, and it is not"},
 		{"stagnation hidden=[8] starts=1 descent_steps=1", "two phases", `minima = "own"`},
+		{"theorem points=16", "close to 1", "a few points"},
+		{"assumptions box=0.5", "convex along", "inside the box"},
+		{"landscape box=0.5", "a ridge", "outside the box"},
+		{"depth delta=[5] focus_delta=5", "number of weights", "too wide"},
+		{"optimizers m=1", "minibatch's covariance", "large batch"},
 		{"theorem rule=minibatch", "close to 1", "Gaussian noise"},
 		{"theorem tail=3", "close to 1", "Gaussian noise"},
 		{"theorem variance=0", "close to 1", "every direction"},

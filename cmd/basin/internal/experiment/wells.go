@@ -113,7 +113,7 @@ func analyseWells(a *analysis) {
 // judgeWells compares with descent without noise, since the wide well also draws more of the starts.
 func (a *analysis) judgeWells(es ends, noiseless *point) {
 	prefers := claim{
-		text: "Noise makes SGD end in the wide minimum more often than descent does.", isPapers: true,
+		text: "At some level, noise makes SGD end in the wide minimum more often than descent does.", isPapers: true,
 		hypotheses: append(slices.Clip(gaussianSGD), func(t *tally) string {
 			return unless(t.Wide > t.Narrow && t.Box > 1, "This needs wide above narrow, and the wells inside the box.")
 		}),

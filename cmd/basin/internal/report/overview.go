@@ -95,7 +95,7 @@ func tally(sections []Section) string {
 	if opposed != nil {
 		against += " (in " + strings.Join(opposed, ", ") + ")"
 	}
-	return fmt.Sprintf("Of the paper's claims, this run tests %d: "+
+	return fmt.Sprintf("Of the paper's claims and assumptions, this run tests %d: "+
 		"it supports %d, goes against %s, and cannot tell on %d.",
 		len(rows), counts[Supports], against, counts[CannotTell])
 }

@@ -18,7 +18,7 @@ func TestEachOfThePapersClaimsCountsOnce(t *testing.T) {
 	}
 	for want, sections := range map[string][]Section{
 		"None of the claims tested here is the paper's.": {own},
-		"Of the paper's claims, this run tests 4: it supports 2, goes against 1 (in b), and cannot tell on 1.": {
+		"Of the paper's claims and assumptions, this run tests 4: it supports 2, goes against 1 (in b), and cannot tell on 1.": {
 			own, papers("a", CannotTell, Supports, Supports, CannotTell), papers("b", Supports, CannotTell, GoesAgainst),
 		},
 	} {
