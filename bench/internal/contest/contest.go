@@ -107,6 +107,9 @@ func (s Schedule) Run(entries []Entry) (Results, []*Failure) {
 			return err
 		})
 	}
+	for _, r := range c.all {
+		r.Time, r.Check = nil, nil // they hold the operands, and a result lives to the end of the run
+	}
 	return c.all, c.failures
 }
 

@@ -107,6 +107,14 @@ func TestFailuresAreReportedAndLeftOut(t *testing.T) {
 	}
 }
 
+func TestResultsDoNotHoldTheOperands(t *testing.T) {
+	entry := clocked("a", "", steady(time.Millisecond))
+	results, _ := Schedule{Rounds: 1, Sample: time.Millisecond}.Run([]Entry{entry})
+	if r := results[0]; r.Time != nil || r.Check != nil {
+		t.Error("a result keeps its entry's calls")
+	}
+}
+
 func TestRatiosAreTakenRoundByRound(t *testing.T) {
 	ours, theirs := &Result{Rates: []float64{2, 20, 8, 200, 2}}, &Result{Rates: []float64{1, 10, 40, 100, 1}}
 	if got := ours.Over(theirs).Median; got != 2 {
