@@ -21,18 +21,25 @@ func updateKernel(t Target) {
 	beyond, x, spare := pool.Take(), pool.Take(), pool.Take()
 	t.Zero(beyond)
 	w, grad, noise := LoadArg("w"), LoadArg("grad"), LoadArg("noise")
-	t.EachVector(LoadArg("n"), &pool, func(s Slot) {
-		s.Load(x, s.In(w))
-		t.SubProduct(x, rate, s.Operand(s.In(grad), spare))
-		IfNonzero(noise, func() { t.AddProduct(x, sigma, s.Operand(s.In(noise), spare)) })
-		t.AtLeast(x, lo, x)
-		t.AtMost(x, hi, x)
-		s.Store(s.In(w), x)
-		// Sizes are ordered as their bits are, with NaN above all, so the
-		// difference is negative just where the limit is passed.
-		t.Abs(x, x)
-		t.SubInt(x, limit, x)
-		t.Or(beyond, beyond, x)
-	})
+	loop := func(isNoisy bool, pool Pool) {
+		t.EachVector(LoadArg("n"), &pool, func(s Slot) {
+			s.Load(x, s.In(w))
+			t.SubProduct(x, rate, s.Operand(s.In(grad), spare))
+			if isNoisy {
+				t.AddProduct(x, sigma, s.Operand(s.In(noise), spare))
+			}
+			t.AtLeast(x, lo, x)
+			t.AtMost(x, hi, x)
+			s.Store(s.In(w), x)
+			// Sizes are ordered as their bits are, with NaN above all, so the
+			// difference is negative just where the limit is passed.
+			t.Abs(x, x)
+			t.SubInt(x, limit, x)
+			t.Or(beyond, beyond, x)
+		})
+	}
+	// A branch in so short a loop makes its speed hang on where the linker puts it.
+	TESTQ(noise, noise)
+	Either(JEQ, func() { loop(false, pool) }, func() { loop(true, pool) })
 	Store(t.AnySign(beyond), ReturnIndex(0))
 }

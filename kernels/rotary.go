@@ -58,8 +58,10 @@ func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts .
 // rotate takes the rows from top on of a call whose first row has that position.
 func rotate[T Float](path asm.Path, y, x *asm.Matrix[T], frequencies []float64, position float64, top int) {
 	var angles [64]float64 // of several rows, so that small heads fill the vectors
-	half := len(frequencies)
-	height := max(len(angles)/half, 1)
+	half, height := len(frequencies), 1
+	if half < 8 {
+		height = len(angles) / half
+	}
 	table, loan := scratch.Borrow[T](2 * height * half)
 	sin, cos := table[:height*half], table[height*half:]
 	for first := 0; first < x.Rows; first += height {

@@ -26,6 +26,8 @@ TEXT ·updateAVX512F32(SB), $0-64
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
+	TESTQ        DX, DX
+	JEQ          then_1
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
 	SUBQ         $0x00000010, BX
@@ -34,26 +36,22 @@ TEXT ·updateAVX512F32(SB), $0-64
 step_1:
 	VMOVUPS      (AX)(SI*1), Z6
 	VFNMADD231PS (CX)(SI*1), Z0, Z6
-	TESTQ        DX, DX
-	JEQ          skip_2
 	VFMADD231PS  (DX)(SI*1), Z1, Z6
-
-skip_2:
-	VMAXPS  Z6, Z2, Z6
-	VMINPS  Z6, Z3, Z6
-	VMOVUPS Z6, (AX)(SI*1)
-	VPSLLD  $0x01, Z6, Z6
-	VPSRLD  $0x01, Z6, Z6
-	VPSUBD  Z6, Z4, Z6
-	VORPS   Z6, Z5, Z5
-	ADDQ    $0x40, SI
-	SUBQ    $0x00000010, BX
-	JGE     step_1
+	VMAXPS       Z6, Z2, Z6
+	VMINPS       Z6, Z3, Z6
+	VMOVUPS      Z6, (AX)(SI*1)
+	VPSLLD       $0x01, Z6, Z6
+	VPSRLD       $0x01, Z6, Z6
+	VPSUBD       Z6, Z4, Z6
+	VORPS        Z6, Z5, Z5
+	ADDQ         $0x40, SI
+	SUBQ         $0x00000010, BX
+	JGE          step_1
 
 skip_1:
 	ADDQ         $0x00000010, BX
 	TESTQ        BX, BX
-	JEQ          skip_3
+	JEQ          skip_2
 	XORL         DI, DI
 	BTSQ         BX, DI
 	DECQ         DI
@@ -61,21 +59,60 @@ skip_1:
 	VMOVUPS.Z    (AX)(SI*1), K1, Z6
 	VMOVUPS.Z    (CX)(SI*1), K1, Z7
 	VFNMADD231PS Z7, Z0, Z6
-	TESTQ        DX, DX
-	JEQ          skip_4
 	VMOVUPS.Z    (DX)(SI*1), K1, Z7
 	VFMADD231PS  Z7, Z1, Z6
+	VMAXPS       Z6, Z2, Z6
+	VMINPS       Z6, Z3, Z6
+	VMOVUPS      Z6, K1, (AX)(SI*1)
+	VPSLLD       $0x01, Z6, Z6
+	VPSRLD       $0x01, Z6, Z6
+	VPSUBD       Z6, Z4, Z6
+	VORPS        Z6, Z5, Z5
 
-skip_4:
-	VMAXPS  Z6, Z2, Z6
-	VMINPS  Z6, Z3, Z6
-	VMOVUPS Z6, K1, (AX)(SI*1)
-	VPSLLD  $0x01, Z6, Z6
-	VPSRLD  $0x01, Z6, Z6
-	VPSUBD  Z6, Z4, Z6
-	VORPS   Z6, Z5, Z5
+skip_2:
+	JMP done_1
+
+then_1:
+	MOVQ n+24(FP), DX
+	XORL BX, BX
+	SUBQ $0x00000010, DX
+	JLT  skip_3
+
+step_2:
+	VMOVUPS      (AX)(BX*1), Z6
+	VFNMADD231PS (CX)(BX*1), Z0, Z6
+	VMAXPS       Z6, Z2, Z6
+	VMINPS       Z6, Z3, Z6
+	VMOVUPS      Z6, (AX)(BX*1)
+	VPSLLD       $0x01, Z6, Z6
+	VPSRLD       $0x01, Z6, Z6
+	VPSUBD       Z6, Z4, Z6
+	VORPS        Z6, Z5, Z5
+	ADDQ         $0x40, BX
+	SUBQ         $0x00000010, DX
+	JGE          step_2
 
 skip_3:
+	ADDQ         $0x00000010, DX
+	TESTQ        DX, DX
+	JEQ          skip_4
+	XORL         SI, SI
+	BTSQ         DX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	VMOVUPS.Z    (AX)(BX*1), K1, Z6
+	VMOVUPS.Z    (CX)(BX*1), K1, Z7
+	VFNMADD231PS Z7, Z0, Z6
+	VMAXPS       Z6, Z2, Z6
+	VMINPS       Z6, Z3, Z6
+	VMOVUPS      Z6, K1, (AX)(BX*1)
+	VPSLLD       $0x01, Z6, Z6
+	VPSRLD       $0x01, Z6, Z6
+	VPSUBD       Z6, Z4, Z6
+	VORPS        Z6, Z5, Z5
+
+skip_4:
+done_1:
 	VPMOVD2M Z5, K2
 	KMOVW    K2, AX
 	MOVQ     AX, ret+56(FP)
@@ -94,6 +131,8 @@ TEXT ·updateAVX512F64(SB), $0-80
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
+	TESTQ        DX, DX
+	JEQ          then_1
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
 	SUBQ         $0x00000008, BX
@@ -102,26 +141,22 @@ TEXT ·updateAVX512F64(SB), $0-80
 step_1:
 	VMOVUPS      (AX)(SI*1), Z6
 	VFNMADD231PD (CX)(SI*1), Z0, Z6
-	TESTQ        DX, DX
-	JEQ          skip_2
 	VFMADD231PD  (DX)(SI*1), Z1, Z6
-
-skip_2:
-	VMAXPD  Z6, Z2, Z6
-	VMINPD  Z6, Z3, Z6
-	VMOVUPS Z6, (AX)(SI*1)
-	VPSLLQ  $0x01, Z6, Z6
-	VPSRLQ  $0x01, Z6, Z6
-	VPSUBQ  Z6, Z4, Z6
-	VORPD   Z6, Z5, Z5
-	ADDQ    $0x40, SI
-	SUBQ    $0x00000008, BX
-	JGE     step_1
+	VMAXPD       Z6, Z2, Z6
+	VMINPD       Z6, Z3, Z6
+	VMOVUPS      Z6, (AX)(SI*1)
+	VPSLLQ       $0x01, Z6, Z6
+	VPSRLQ       $0x01, Z6, Z6
+	VPSUBQ       Z6, Z4, Z6
+	VORPD        Z6, Z5, Z5
+	ADDQ         $0x40, SI
+	SUBQ         $0x00000008, BX
+	JGE          step_1
 
 skip_1:
 	ADDQ         $0x00000008, BX
 	TESTQ        BX, BX
-	JEQ          skip_3
+	JEQ          skip_2
 	XORL         DI, DI
 	BTSQ         BX, DI
 	DECQ         DI
@@ -129,21 +164,60 @@ skip_1:
 	VMOVUPD.Z    (AX)(SI*1), K1, Z6
 	VMOVUPD.Z    (CX)(SI*1), K1, Z7
 	VFNMADD231PD Z7, Z0, Z6
-	TESTQ        DX, DX
-	JEQ          skip_4
 	VMOVUPD.Z    (DX)(SI*1), K1, Z7
 	VFMADD231PD  Z7, Z1, Z6
+	VMAXPD       Z6, Z2, Z6
+	VMINPD       Z6, Z3, Z6
+	VMOVUPD      Z6, K1, (AX)(SI*1)
+	VPSLLQ       $0x01, Z6, Z6
+	VPSRLQ       $0x01, Z6, Z6
+	VPSUBQ       Z6, Z4, Z6
+	VORPD        Z6, Z5, Z5
 
-skip_4:
-	VMAXPD  Z6, Z2, Z6
-	VMINPD  Z6, Z3, Z6
-	VMOVUPD Z6, K1, (AX)(SI*1)
-	VPSLLQ  $0x01, Z6, Z6
-	VPSRLQ  $0x01, Z6, Z6
-	VPSUBQ  Z6, Z4, Z6
-	VORPD   Z6, Z5, Z5
+skip_2:
+	JMP done_1
+
+then_1:
+	MOVQ n+24(FP), DX
+	XORL BX, BX
+	SUBQ $0x00000008, DX
+	JLT  skip_3
+
+step_2:
+	VMOVUPS      (AX)(BX*1), Z6
+	VFNMADD231PD (CX)(BX*1), Z0, Z6
+	VMAXPD       Z6, Z2, Z6
+	VMINPD       Z6, Z3, Z6
+	VMOVUPS      Z6, (AX)(BX*1)
+	VPSLLQ       $0x01, Z6, Z6
+	VPSRLQ       $0x01, Z6, Z6
+	VPSUBQ       Z6, Z4, Z6
+	VORPD        Z6, Z5, Z5
+	ADDQ         $0x40, BX
+	SUBQ         $0x00000008, DX
+	JGE          step_2
 
 skip_3:
+	ADDQ         $0x00000008, DX
+	TESTQ        DX, DX
+	JEQ          skip_4
+	XORL         SI, SI
+	BTSQ         DX, SI
+	DECQ         SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (AX)(BX*1), K1, Z6
+	VMOVUPD.Z    (CX)(BX*1), K1, Z7
+	VFNMADD231PD Z7, Z0, Z6
+	VMAXPD       Z6, Z2, Z6
+	VMINPD       Z6, Z3, Z6
+	VMOVUPD      Z6, K1, (AX)(BX*1)
+	VPSLLQ       $0x01, Z6, Z6
+	VPSRLQ       $0x01, Z6, Z6
+	VPSUBQ       Z6, Z4, Z6
+	VORPD        Z6, Z5, Z5
+
+skip_4:
+done_1:
 	VPMOVQ2M Z5, K2
 	KMOVW    K2, AX
 	MOVQ     AX, ret+72(FP)
@@ -162,6 +236,8 @@ TEXT ·updateAVX2F32(SB), $0-64
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
+	TESTQ        DX, DX
+	JEQ          then_1
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
 	SUBQ         $0x00000008, BX
@@ -170,26 +246,22 @@ TEXT ·updateAVX2F32(SB), $0-64
 step_1:
 	VMOVUPS      (AX)(SI*1), Y6
 	VFNMADD231PS (CX)(SI*1), Y0, Y6
-	TESTQ        DX, DX
-	JEQ          skip_2
 	VFMADD231PS  (DX)(SI*1), Y1, Y6
-
-skip_2:
-	VMAXPS  Y6, Y2, Y6
-	VMINPS  Y6, Y3, Y6
-	VMOVUPS Y6, (AX)(SI*1)
-	VPSLLD  $0x01, Y6, Y6
-	VPSRLD  $0x01, Y6, Y6
-	VPSUBD  Y6, Y4, Y6
-	VORPS   Y6, Y5, Y5
-	ADDQ    $0x20, SI
-	SUBQ    $0x00000008, BX
-	JGE     step_1
+	VMAXPS       Y6, Y2, Y6
+	VMINPS       Y6, Y3, Y6
+	VMOVUPS      Y6, (AX)(SI*1)
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VPSUBD       Y6, Y4, Y6
+	VORPS        Y6, Y5, Y5
+	ADDQ         $0x20, SI
+	SUBQ         $0x00000008, BX
+	JGE          step_1
 
 skip_1:
 	ADDQ         $0x00000008, BX
 	TESTQ        BX, BX
-	JEQ          skip_3
+	JEQ          skip_2
 	MOVQ         BX, DI
 	LEAQ         literals<>+32(SB), BX
 	NEGQ         DI
@@ -197,21 +269,60 @@ skip_1:
 	VMASKMOVPS   (AX)(SI*1), Y8, Y6
 	VMASKMOVPS   (CX)(SI*1), Y8, Y7
 	VFNMADD231PS Y7, Y0, Y6
-	TESTQ        DX, DX
-	JEQ          skip_4
 	VMASKMOVPS   (DX)(SI*1), Y8, Y7
 	VFMADD231PS  Y7, Y1, Y6
+	VMAXPS       Y6, Y2, Y6
+	VMINPS       Y6, Y3, Y6
+	VMASKMOVPS   Y6, Y8, (AX)(SI*1)
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VPSUBD       Y6, Y4, Y6
+	VORPS        Y6, Y5, Y5
 
-skip_4:
-	VMAXPS     Y6, Y2, Y6
-	VMINPS     Y6, Y3, Y6
-	VMASKMOVPS Y6, Y8, (AX)(SI*1)
-	VPSLLD     $0x01, Y6, Y6
-	VPSRLD     $0x01, Y6, Y6
-	VPSUBD     Y6, Y4, Y6
-	VORPS      Y6, Y5, Y5
+skip_2:
+	JMP done_1
+
+then_1:
+	MOVQ n+24(FP), DX
+	XORL BX, BX
+	SUBQ $0x00000008, DX
+	JLT  skip_3
+
+step_2:
+	VMOVUPS      (AX)(BX*1), Y6
+	VFNMADD231PS (CX)(BX*1), Y0, Y6
+	VMAXPS       Y6, Y2, Y6
+	VMINPS       Y6, Y3, Y6
+	VMOVUPS      Y6, (AX)(BX*1)
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VPSUBD       Y6, Y4, Y6
+	VORPS        Y6, Y5, Y5
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000008, DX
+	JGE          step_2
 
 skip_3:
+	ADDQ         $0x00000008, DX
+	TESTQ        DX, DX
+	JEQ          skip_4
+	MOVQ         DX, SI
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         SI
+	VMOVUPS      (DX)(SI*4), Y8
+	VMASKMOVPS   (AX)(BX*1), Y8, Y6
+	VMASKMOVPS   (CX)(BX*1), Y8, Y7
+	VFNMADD231PS Y7, Y0, Y6
+	VMAXPS       Y6, Y2, Y6
+	VMINPS       Y6, Y3, Y6
+	VMASKMOVPS   Y6, Y8, (AX)(BX*1)
+	VPSLLD       $0x01, Y6, Y6
+	VPSRLD       $0x01, Y6, Y6
+	VPSUBD       Y6, Y4, Y6
+	VORPS        Y6, Y5, Y5
+
+skip_4:
+done_1:
 	VMOVMSKPS Y5, AX
 	MOVQ      AX, ret+56(FP)
 	VZEROUPPER
@@ -229,6 +340,8 @@ TEXT ·updateAVX2F64(SB), $0-80
 	MOVQ         w+0(FP), AX
 	MOVQ         grad+8(FP), CX
 	MOVQ         noise+16(FP), DX
+	TESTQ        DX, DX
+	JEQ          then_1
 	MOVQ         n+24(FP), BX
 	XORL         SI, SI
 	SUBQ         $0x00000004, BX
@@ -237,26 +350,22 @@ TEXT ·updateAVX2F64(SB), $0-80
 step_1:
 	VMOVUPS      (AX)(SI*1), Y6
 	VFNMADD231PD (CX)(SI*1), Y0, Y6
-	TESTQ        DX, DX
-	JEQ          skip_2
 	VFMADD231PD  (DX)(SI*1), Y1, Y6
-
-skip_2:
-	VMAXPD  Y6, Y2, Y6
-	VMINPD  Y6, Y3, Y6
-	VMOVUPS Y6, (AX)(SI*1)
-	VPSLLQ  $0x01, Y6, Y6
-	VPSRLQ  $0x01, Y6, Y6
-	VPSUBQ  Y6, Y4, Y6
-	VORPD   Y6, Y5, Y5
-	ADDQ    $0x20, SI
-	SUBQ    $0x00000004, BX
-	JGE     step_1
+	VMAXPD       Y6, Y2, Y6
+	VMINPD       Y6, Y3, Y6
+	VMOVUPS      Y6, (AX)(SI*1)
+	VPSLLQ       $0x01, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y6
+	VPSUBQ       Y6, Y4, Y6
+	VORPD        Y6, Y5, Y5
+	ADDQ         $0x20, SI
+	SUBQ         $0x00000004, BX
+	JGE          step_1
 
 skip_1:
 	ADDQ         $0x00000004, BX
 	TESTQ        BX, BX
-	JEQ          skip_3
+	JEQ          skip_2
 	MOVQ         BX, DI
 	LEAQ         literals<>+32(SB), BX
 	NEGQ         DI
@@ -264,21 +373,60 @@ skip_1:
 	VMASKMOVPD   (AX)(SI*1), Y8, Y6
 	VMASKMOVPD   (CX)(SI*1), Y8, Y7
 	VFNMADD231PD Y7, Y0, Y6
-	TESTQ        DX, DX
-	JEQ          skip_4
 	VMASKMOVPD   (DX)(SI*1), Y8, Y7
 	VFMADD231PD  Y7, Y1, Y6
+	VMAXPD       Y6, Y2, Y6
+	VMINPD       Y6, Y3, Y6
+	VMASKMOVPD   Y6, Y8, (AX)(SI*1)
+	VPSLLQ       $0x01, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y6
+	VPSUBQ       Y6, Y4, Y6
+	VORPD        Y6, Y5, Y5
 
-skip_4:
-	VMAXPD     Y6, Y2, Y6
-	VMINPD     Y6, Y3, Y6
-	VMASKMOVPD Y6, Y8, (AX)(SI*1)
-	VPSLLQ     $0x01, Y6, Y6
-	VPSRLQ     $0x01, Y6, Y6
-	VPSUBQ     Y6, Y4, Y6
-	VORPD      Y6, Y5, Y5
+skip_2:
+	JMP done_1
+
+then_1:
+	MOVQ n+24(FP), DX
+	XORL BX, BX
+	SUBQ $0x00000004, DX
+	JLT  skip_3
+
+step_2:
+	VMOVUPS      (AX)(BX*1), Y6
+	VFNMADD231PD (CX)(BX*1), Y0, Y6
+	VMAXPD       Y6, Y2, Y6
+	VMINPD       Y6, Y3, Y6
+	VMOVUPS      Y6, (AX)(BX*1)
+	VPSLLQ       $0x01, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y6
+	VPSUBQ       Y6, Y4, Y6
+	VORPD        Y6, Y5, Y5
+	ADDQ         $0x20, BX
+	SUBQ         $0x00000004, DX
+	JGE          step_2
 
 skip_3:
+	ADDQ         $0x00000004, DX
+	TESTQ        DX, DX
+	JEQ          skip_4
+	MOVQ         DX, SI
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         SI
+	VMOVUPS      (DX)(SI*8), Y8
+	VMASKMOVPD   (AX)(BX*1), Y8, Y6
+	VMASKMOVPD   (CX)(BX*1), Y8, Y7
+	VFNMADD231PD Y7, Y0, Y6
+	VMAXPD       Y6, Y2, Y6
+	VMINPD       Y6, Y3, Y6
+	VMASKMOVPD   Y6, Y8, (AX)(BX*1)
+	VPSLLQ       $0x01, Y6, Y6
+	VPSRLQ       $0x01, Y6, Y6
+	VPSUBQ       Y6, Y4, Y6
+	VORPD        Y6, Y5, Y5
+
+skip_4:
+done_1:
 	VMOVMSKPD Y5, AX
 	MOVQ      AX, ret+72(FP)
 	VZEROUPPER

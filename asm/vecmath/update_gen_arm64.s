@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func updateNEONF32(w *float32, grad *float32, noise *float32, n int, rate float32, sigma float32, lo float32, hi float32, limit float32) int
-TEXT ·updateNEONF32(SB), $16-64
+TEXT ·updateNEONF32(SB), $24-64
 	MOVD  $rate+32(FP), R16
 	VLD1R (R16), [V0.S4]
 	MOVD  $sigma+36(FP), R16
@@ -20,6 +20,7 @@ TEXT ·updateNEONF32(SB), $16-64
 	MOVD  w+0(FP), R0
 	MOVD  grad+8(FP), R1
 	MOVD  noise+16(FP), R2
+	CBZ   R2, then_1
 	MOVD  n+24(FP), R3
 	MOVD  ZR, R6
 	SUBS  $4, R3
@@ -29,11 +30,8 @@ step_1:
 	WORD $0x3ce66806 // ldr q6, [x0,x6]
 	WORD $0x3ce6683f // ldr q31, [x1,x6]
 	WORD $0x4ebfcc06 // fmls v6.4s, v0.4s, v31.4s
-	CBZ  R2, skip_2
 	WORD $0x3ce6685f // ldr q31, [x2,x6]
 	WORD $0x4e3fcc26 // fmla v6.4s, v1.4s, v31.4s
-
-skip_2:
 	WORD $0x6ea6e45e // fcmgt v30.4s, v2.4s, v6.4s
 	WORD $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
 	WORD $0x6ea3e4de // fcmgt v30.4s, v6.4s, v3.4s
@@ -48,7 +46,7 @@ skip_2:
 
 skip_1:
 	ADD    $4, R3
-	CBZ    R3, skip_3
+	CBZ    R3, skip_2
 	MOVD   R3, 16(RSP)
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   16(RSP), R17
@@ -83,7 +81,6 @@ lanes_done_1:
 
 lanes_done_2:
 	WORD   $0x4ea7cc06 // fmls v6.4s, v0.4s, v7.4s
-	CBZ    R2, skip_4
 	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R6, R2, R16
@@ -100,9 +97,7 @@ lanes_done_2:
 	VLD1.P 4(R16), V7.S[3]
 
 lanes_done_3:
-	WORD $0x4e27cc26 // fmla v6.4s, v1.4s, v7.4s
-
-skip_4:
+	WORD   $0x4e27cc26 // fmla v6.4s, v1.4s, v7.4s
 	WORD   $0x6ea6e45e // fcmgt v30.4s, v2.4s, v6.4s
 	WORD   $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
 	WORD   $0x6ea3e4de // fcmgt v30.4s, v6.4s, v3.4s
@@ -126,7 +121,93 @@ lanes_done_4:
 	WORD $0x6ea68486 // sub v6.4s, v4.4s, v6.4s
 	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
 
+skip_2:
+	B done_1
+
+then_1:
+	MOVD n+24(FP), R2
+	MOVD ZR, R3
+	SUBS $4, R2
+	BLT  skip_3
+
+step_2:
+	WORD $0x3ce36806 // ldr q6, [x0,x3]
+	WORD $0x3ce3683f // ldr q31, [x1,x3]
+	WORD $0x4ebfcc06 // fmls v6.4s, v0.4s, v31.4s
+	WORD $0x6ea6e45e // fcmgt v30.4s, v2.4s, v6.4s
+	WORD $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
+	WORD $0x6ea3e4de // fcmgt v30.4s, v6.4s, v3.4s
+	WORD $0x6ebe1c66 // bit v6.16b, v3.16b, v30.16b
+	WORD $0x3ca36806 // str q6, [x0,x3]
+	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
+	WORD $0x6ea68486 // sub v6.4s, v4.4s, v6.4s
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	ADD  $16, R3
+	SUBS $4, R2
+	BGE  step_2
+
 skip_3:
+	ADD    $4, R2
+	CBZ    R2, skip_4
+	MOVD   R2, 24(RSP)
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R3, R0, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 4(R16), V6.S[3]
+
+lanes_done_5:
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R3, R1, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 4(R16), V7.S[3]
+
+lanes_done_6:
+	WORD   $0x4ea7cc06 // fmls v6.4s, v0.4s, v7.4s
+	WORD   $0x6ea6e45e // fcmgt v30.4s, v2.4s, v6.4s
+	WORD   $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
+	WORD   $0x6ea3e4de // fcmgt v30.4s, v6.4s, v3.4s
+	WORD   $0x6ebe1c66 // bit v6.16b, v3.16b, v30.16b
+	MOVD   24(RSP), R17
+	ADD    R3, R0, R16
+	CBZ    R17, lanes_done_7
+	VST1.P V6.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VST1.P V6.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VST1.P V6.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VST1.P V6.S[3], 4(R16)
+
+lanes_done_7:
+	WORD $0x4ea0f8c6 // fabs v6.4s, v6.4s
+	WORD $0x6ea68486 // sub v6.4s, v4.4s, v6.4s
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+
+skip_4:
+done_1:
 	WORD $0x6f2104be // ushr v30.4s, v5.4s, #31
 	WORD $0x4efebfde // addp v30.2d, v30.2d, v30.2d
 	VMOV V30.D[0], R0
@@ -134,7 +215,7 @@ skip_3:
 	RET
 
 // func updateNEONF64(w *float64, grad *float64, noise *float64, n int, rate float64, sigma float64, lo float64, hi float64, limit float64) int
-TEXT ·updateNEONF64(SB), $16-80
+TEXT ·updateNEONF64(SB), $24-80
 	MOVD  $rate+32(FP), R16
 	VLD1R (R16), [V0.D2]
 	MOVD  $sigma+40(FP), R16
@@ -149,6 +230,7 @@ TEXT ·updateNEONF64(SB), $16-80
 	MOVD  w+0(FP), R0
 	MOVD  grad+8(FP), R1
 	MOVD  noise+16(FP), R2
+	CBZ   R2, then_1
 	MOVD  n+24(FP), R3
 	MOVD  ZR, R6
 	SUBS  $2, R3
@@ -158,11 +240,8 @@ step_1:
 	WORD $0x3ce66806 // ldr q6, [x0,x6]
 	WORD $0x3ce6683f // ldr q31, [x1,x6]
 	WORD $0x4effcc06 // fmls v6.2d, v0.2d, v31.2d
-	CBZ  R2, skip_2
 	WORD $0x3ce6685f // ldr q31, [x2,x6]
 	WORD $0x4e7fcc26 // fmla v6.2d, v1.2d, v31.2d
-
-skip_2:
 	WORD $0x6ee6e45e // fcmgt v30.2d, v2.2d, v6.2d
 	WORD $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
 	WORD $0x6ee3e4de // fcmgt v30.2d, v6.2d, v3.2d
@@ -177,7 +256,7 @@ skip_2:
 
 skip_1:
 	ADD    $2, R3
-	CBZ    R3, skip_3
+	CBZ    R3, skip_2
 	MOVD   R3, 16(RSP)
 	WORD   $0x6f00e406 // movi v6.2d, #0x0
 	MOVD   16(RSP), R17
@@ -200,7 +279,6 @@ lanes_done_1:
 
 lanes_done_2:
 	WORD   $0x4ee7cc06 // fmls v6.2d, v0.2d, v7.2d
-	CBZ    R2, skip_4
 	WORD   $0x6f00e407 // movi v7.2d, #0x0
 	MOVD   16(RSP), R17
 	ADD    R6, R2, R16
@@ -211,9 +289,7 @@ lanes_done_2:
 	VLD1.P 8(R16), V7.D[1]
 
 lanes_done_3:
-	WORD $0x4e67cc26 // fmla v6.2d, v1.2d, v7.2d
-
-skip_4:
+	WORD   $0x4e67cc26 // fmla v6.2d, v1.2d, v7.2d
 	WORD   $0x6ee6e45e // fcmgt v30.2d, v2.2d, v6.2d
 	WORD   $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
 	WORD   $0x6ee3e4de // fcmgt v30.2d, v6.2d, v3.2d
@@ -231,7 +307,75 @@ lanes_done_4:
 	WORD $0x6ee68486 // sub v6.2d, v4.2d, v6.2d
 	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
 
+skip_2:
+	B done_1
+
+then_1:
+	MOVD n+24(FP), R2
+	MOVD ZR, R3
+	SUBS $2, R2
+	BLT  skip_3
+
+step_2:
+	WORD $0x3ce36806 // ldr q6, [x0,x3]
+	WORD $0x3ce3683f // ldr q31, [x1,x3]
+	WORD $0x4effcc06 // fmls v6.2d, v0.2d, v31.2d
+	WORD $0x6ee6e45e // fcmgt v30.2d, v2.2d, v6.2d
+	WORD $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
+	WORD $0x6ee3e4de // fcmgt v30.2d, v6.2d, v3.2d
+	WORD $0x6ebe1c66 // bit v6.16b, v3.16b, v30.16b
+	WORD $0x3ca36806 // str q6, [x0,x3]
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x6ee68486 // sub v6.2d, v4.2d, v6.2d
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+	ADD  $16, R3
+	SUBS $2, R2
+	BGE  step_2
+
 skip_3:
+	ADD    $2, R2
+	CBZ    R2, skip_4
+	MOVD   R2, 24(RSP)
+	WORD   $0x6f00e406 // movi v6.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R3, R0, R16
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V6.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_5
+	VLD1.P 8(R16), V6.D[1]
+
+lanes_done_5:
+	WORD   $0x6f00e407 // movi v7.2d, #0x0
+	MOVD   24(RSP), R17
+	ADD    R3, R1, R16
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V7.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_6
+	VLD1.P 8(R16), V7.D[1]
+
+lanes_done_6:
+	WORD   $0x4ee7cc06 // fmls v6.2d, v0.2d, v7.2d
+	WORD   $0x6ee6e45e // fcmgt v30.2d, v2.2d, v6.2d
+	WORD   $0x6ebe1c46 // bit v6.16b, v2.16b, v30.16b
+	WORD   $0x6ee3e4de // fcmgt v30.2d, v6.2d, v3.2d
+	WORD   $0x6ebe1c66 // bit v6.16b, v3.16b, v30.16b
+	MOVD   24(RSP), R17
+	ADD    R3, R0, R16
+	CBZ    R17, lanes_done_7
+	VST1.P V6.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_7
+	VST1.P V6.D[1], 8(R16)
+
+lanes_done_7:
+	WORD $0x4ee0f8c6 // fabs v6.2d, v6.2d
+	WORD $0x6ee68486 // sub v6.2d, v4.2d, v6.2d
+	WORD $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
+
+skip_4:
+done_1:
 	WORD $0x6f4104be // ushr v30.2d, v5.2d, #63
 	WORD $0x4efebfde // addp v30.2d, v30.2d, v30.2d
 	VMOV V30.D[0], R0
