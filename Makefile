@@ -31,7 +31,7 @@ test: ## Run the tests of every module
 	@set -e; for module in $(MODULES); do $(GO) test -C $$module ./...; done
 
 lint: $(LINT) ## Run go vet and golangci-lint on every module
-	@set -e; for module in $(MODULES); do \
+	@set -e; for module in $(MODULES) bench/workers/gomlx; do \
 		echo "lint $$module"; \
 		$(GO) vet -C $$module -tags quality ./...; \
 		(cd $$module && $(LINT) run --build-tags quality); \

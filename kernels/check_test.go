@@ -158,7 +158,7 @@ func TestTransformerMistakesPanicBeforeWriting(t *testing.T) {
 		"Attention: y overlaps v":         func() { kernels.Attention(y, x, x, y, two) },
 		"Rotary: y is 2×4":                func() { kernels.Rotary(y, narrow, []float64{1}, 0) },
 		"Rotary: x has 4 columns, but 3":  func() { kernels.Rotary(y, x, []float64{1, 1, 1}, 0) },
-		"Rotary: frequencies is empty":  func() { kernels.Rotary(y, x, nil, 0) },
+		"Rotary: frequencies is empty":    func() { kernels.Rotary(y, x, nil, 0) },
 		"Rotary: frequencies[1] is NaN":   func() { kernels.Rotary(y, x, []float64{1, math.NaN()}, 0) },
 		"Rotary: frequencies[0] is 1e+12": func() { kernels.Rotary(y, x, []float64{1e12}, -2) },
 		"Rotary: y overlaps frequencies":  func() { kernels.Rotary(y, x, y.Data[5:7], 0) },
