@@ -92,10 +92,10 @@ func (k Kernel) arguments(t Target) []string {
 }
 
 func convert(name, from, to string) string {
-	switch {
-	case from == to:
+	switch from {
+	case to:
 		return name
-	case from == "T":
+	case "T":
 		return fmt.Sprintf("%s(%s)", to, name)
 	}
 	return fmt.Sprintf("(%s)(unsafe.Pointer(%s))", to, name)
