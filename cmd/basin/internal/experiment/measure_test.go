@@ -182,3 +182,14 @@ func TestOneTrainingServesEveryJobThatIsDue(t *testing.T) {
 		}
 	}
 }
+
+func TestNoiseAloneGivesTheTeachersRisk(t *testing.T) {
+	for _, loss := range []string{"bounded", "squared"} {
+		w := flagship(t, "teacher=[[[1,0],[0,1]],[[1,0],[0,1],[1,-1]]]", "points=64", "loss="+loss)
+		risk, err := w.risk()
+		if err != nil {
+			t.Fatal(err)
+		}
+		mustBeNear(t, "the "+loss+" risk", w.noiseRisk(), risk.Evaluate(w.teacher().Weights, nil), 1e-9)
+	}
+}
