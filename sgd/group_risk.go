@@ -8,6 +8,7 @@ import (
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd/internal/engine"
+	"github.com/basin/basin/sgd/internal/interleave"
 	"github.com/basin/basin/sgd/internal/mlp"
 )
 
@@ -46,11 +47,9 @@ func laneRisks[T kernels.Float](risks []*Risk[T], lanes int) func(w kernels.Matr
 		values := make([]float64, w.Cols)
 		// Idle lanes cost as much as busy ones.
 		if 4*w.Cols < lanes || inLanes() == nil {
-			column := make([]T, w.Rows)
+			var column []T
 			for j := range values {
-				for d := range column {
-					column[d] = w.Data[d*w.Stride+j]
-				}
+				column = interleave.Lane(column, w.Data[:(w.Rows-1)*w.Stride+w.Cols], j, w.Stride)
 				values[j] = risks[j%len(risks)].Evaluate(column, nil)
 			}
 			return values

@@ -118,7 +118,7 @@ func TestACurveHasWhatAShorterRunEndsWith(t *testing.T) {
 	if steps := column(t, "results/c/curves.csv", "step", "19"); !slices.Equal(steps, []float64{0, 13, 26, 30}) {
 		t.Fatalf("the steps are %v", steps)
 	}
-	if page := contentOf(t, "results/report.html"); strings.Contains(page, "stagnate") || strings.Contains(page, `"warning"`) {
+	if page := contentOf(t, "results/report.html"); strings.Contains(page, "stagna") || strings.Contains(page, `"warning"`) {
 		t.Error("the report speaks of the paper, or warns")
 	}
 	putFile(t, "end.toml", strings.NewReplacer("curves", "risk", "30", "26").Replace(smallCurves))

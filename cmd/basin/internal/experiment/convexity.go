@@ -92,7 +92,7 @@ func (w *problem[T]) rescaled(minimum []T, index int) []T {
 				above.Row(i)[unit] /= factors[0]
 			}
 			factors = factors[1:]
-			if float64(max(slices.Max(trial), -slices.Min(trial))) <= w.room() {
+			if largestSize(trial) <= w.room() {
 				at = trial
 			}
 		}

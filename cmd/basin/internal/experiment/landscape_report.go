@@ -3,7 +3,6 @@ package experiment
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/basin/basin/cmd/basin/internal/figure"
 	"github.com/basin/basin/cmd/basin/internal/settings"
@@ -96,8 +95,7 @@ func (a *analysis) showBarrier(p *point, s surveyRecord) {
 	const slight = 1e-4 // several times the error of R over the default number of points
 	barrier := s.risk(top).Minus(s.risk(0))
 	inBox := func(t *tally) string {
-		weights := newTeacher[float64](t.point).Weights
-		return unless(max(slices.Max(weights), -slices.Min(weights)) < t.room(), "The minima lie outside the box.")
+		return unless(largestSize(newTeacher[float64](t.point).Weights) < t.room(), "The minima lie outside the box.")
 	}
 	ridge := claim{
 		text: "The surface is not convex: a ridge separates its minima.", isPapers: true, hypotheses: []condition{inBox},

@@ -32,7 +32,7 @@ func (w *problem[T]) describeMinima() job[T] {
 			return r, err
 		}
 		r.Kept, r.LogCount = len(found.kept), found.set.LogCount()
-		r.LargestWeight = float64(max(slices.Max(found.best()), -slices.Min(found.best())))
+		r.LargestWeight = largestSize(found.best())
 		for _, m := range found.all {
 			r.Risk, r.GradientNorm = append(r.Risk, m.Risk), append(r.GradientNorm, m.GradientNorm)
 		}

@@ -56,11 +56,7 @@ func valueAt(values []float64, i int) float64 {
 
 // median passes over NaN.
 func median(values []float64) float64 {
-	values = slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN)
-	if len(values) == 0 {
-		return math.NaN()
-	}
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+	return percentile(slices.DeleteFunc(slices.Sorted(slices.Values(values)), math.IsNaN), 50)
 }
 
 // each visits the records of one of a point's jobs, in order. After a failure it visits none, and a.err says why.

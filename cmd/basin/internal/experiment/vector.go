@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"math"
+	"slices"
 
 	"github.com/basin/basin/kernels"
 	"github.com/basin/basin/sgd"
@@ -63,3 +64,5 @@ func withoutBiases[T kernels.Float](network sgd.Network, w []T) []kernels.Matrix
 	}
 	return layers
 }
+
+func largestSize[T kernels.Float](v []T) float64 { return float64(max(slices.Max(v), -slices.Min(v))) }
