@@ -11,7 +11,7 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
-// The race detector makes sync.Pool drop items, so these do not run under it.
+// Under the race detector no memory is kept between calls, hence the build tag.
 
 func TestCallsDoNotAllocate(t *testing.T) {
 	asmtest.EachKernel(t, testAllocations[float32], testAllocations[float64])

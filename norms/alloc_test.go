@@ -9,7 +9,7 @@ import (
 	"github.com/basin/basin/norms"
 )
 
-// The race detector makes a sync.Pool drop what it holds, hence the build tag.
+// Under the race detector no memory is kept between calls, hence the build tag.
 func TestNoAllocationInSteadyState(t *testing.T) {
 	tiny, single, double := uniform[float64](1, 2, 4), uniform[float32](1, 140, 30), uniform[float64](1, 140, 30)
 	large, batch, values := uniform[float64](1, 70, 150), []kernels.Matrix[float32]{single, single}, make([]float64, 2)

@@ -53,8 +53,8 @@ type queue struct {
 // solveRange is for the matrices from first to end. Those that the lanes leave as NaN, which
 // are large, empty or out of range, then go one by one.
 func solveRange[T kernels.Float](dst []float64, a []kernels.Matrix[T], first, end int, s *settings) error {
-	w := borrowWorkspace()
-	defer w.release()
+	w := workspaces.Get()
+	defer workspaces.Put(w)
 	solveInLanes(w, dst[first:end], a[first:end], s)
 	var errs []error
 	for i := first; i < end; i++ {
@@ -73,8 +73,8 @@ func solveRange[T kernels.Float](dst []float64, a []kernels.Matrix[T], first, en
 }
 
 func solveInLanes[T kernels.Float](w *workspace, dst []float64, a []kernels.Matrix[T], s *settings) {
-	l := borrowLanes()
-	defer l.release()
+	l := lanePool.Get()
+	defer lanePool.Put(l)
 	empty := func(q *queue) {
 		group := q.indices[:q.count]
 		solveGroup(w, l, a, group, s)

@@ -3,11 +3,11 @@ package norms
 import (
 	"fmt"
 	"math"
-	"sync"
 	"unsafe"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/lanesym"
+	"github.com/basin/basin/internal/scratch"
 	"github.com/basin/basin/internal/tridiagonal"
 	"github.com/basin/basin/kernels"
 )
@@ -31,11 +31,7 @@ type lanes struct {
 	lanesym.Batch
 }
 
-var lanePool = sync.Pool{New: func() any { return new(lanes) }}
-
-func borrowLanes() *lanes { return lanePool.Get().(*lanes) }
-
-func (l *lanes) release() { lanePool.Put(l) }
+var lanePool scratch.Pool[lanes]
 
 func (l *lanes) panelElements() []float64 {
 	return unsafe.Slice(&l.panel[0][0], panelCells*lanesym.Lanes)
@@ -128,8 +124,8 @@ func isDense[T kernels.Float](a *asm.Matrix[T], rows, cols int) bool {
 func solveDirectly[T kernels.Float](
 	w *workspace, a asm.Matrix[T], s *settings, vectors bool,
 ) (e scaledEstimate, err error) {
-	l := borrowLanes()
-	defer l.release()
+	l := lanePool.Get()
+	defer lanePool.Put(l)
 	a, e.magnitude = fit[float64](w, a, s, func(a asm.Matrix[T]) float64 {
 		solveGroup(w, l, []kernels.Matrix[T]{kernels.Matrix[T](a)}, []int{0}, s)
 		return l.Trace[0]

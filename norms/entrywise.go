@@ -14,8 +14,8 @@ import (
 // Frobenius returns the square root of the sum of the entries' squares. Like
 // all the entrywise norms, it is summed in float64.
 func Frobenius[T kernels.Float](a kernels.Matrix[T], opts ...Option) float64 {
-	w, s := borrowWorkspace(), resolve[T](opts)
-	defer w.release()
+	w, s := workspaces.Get(), resolve[T](opts)
+	defer workspaces.Put(w)
 	_, size := measure[float64](w, checked("a", a), &s)
 	return size.unscale(math.Sqrt(size.total))
 }
@@ -34,8 +34,8 @@ func PQ[T kernels.Float](a kernels.Matrix[T], p, q float64, opts ...Option) floa
 	case p == 2 && q == 2:
 		return Frobenius(a, opts...)
 	}
-	w, s := borrowWorkspace(), resolve[T](opts)
-	defer w.release()
+	w, s := workspaces.Get(), resolve[T](opts)
+	defer workspaces.Put(w)
 	groups, size := groupNorms(w, checked("a", a), p, &s)
 	if size.trivial() {
 		return size.total

@@ -53,8 +53,8 @@ func lowerGram[V, T kernels.Float](w *workspace, b *buffers[V], a asm.Matrix[T],
 	clear(shares.Data)
 	if threads := parallel.Threads(s.threads, count); threads > 1 {
 		parallel.For(threads, count, func(band int) {
-			own := borrowWorkspace()
-			defer own.release()
+			own := workspaces.Get()
+			defer workspaces.Put(own)
 			formBand(own, shares, a, band, path, 1)
 		})
 	} else {
@@ -119,8 +119,8 @@ func gramByProducts[V, T kernels.Float](w *workspace, p asm.Path, threads int, g
 // gramInLanes deals the terms out to the lanes, a panel at a time, and adds the lanes up.
 // Unlike a product's vectors, these are full however few rows g has.
 func gramInLanes[V, T kernels.Float](w *workspace, p asm.Path, g asm.Matrix[V], a asm.Matrix[T]) {
-	l := borrowLanes()
-	defer l.release()
+	l := lanePool.Get()
+	defer lanePool.Put(l)
 	n, m := sides(a)
 	l.Order, l.Count = n, lanesym.Lanes
 	// An odd count keeps a wide panel's rows from meeting in the cache.

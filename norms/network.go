@@ -22,8 +22,8 @@ func NetworkL21[T kernels.Float](layers []kernels.Matrix[T], opts ...Option) flo
 // [Spectral] gives it, and 1 if there are none. An error names the layer, counted
 // from 1; with [ErrNotConverged] comes the product of the best estimates.
 func SpectralProduct[T kernels.Float](layers []kernels.Matrix[T], opts ...Option) (float64, error) {
-	w, s := borrowWorkspace(), resolve[T](opts)
-	defer w.release()
+	w, s := workspaces.Get(), resolve[T](opts)
+	defer workspaces.Put(w)
 	// The exponent is kept apart, so that no partial product overflows.
 	fraction, exponent := 1.0, 0
 	var firstErr error

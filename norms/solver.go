@@ -32,8 +32,8 @@ func (s *Solver[T]) SetStart(v []T) {
 // Spectral is the function [Spectral], with the vectors kept. It always starts
 // cold, because its promise rests on a random start.
 func (s *Solver[T]) Spectral(a kernels.Matrix[T], opts ...Option) (Estimate, error) {
-	w, set := borrowWorkspace(), resolve[T](opts)
-	defer w.release()
+	w, set := workspaces.Get(), resolve[T](opts)
+	defer workspaces.Put(w)
 	e, err := spectral(w, checked("a", a), &set, true)
 	switch {
 	case e.Value > 0:
@@ -53,8 +53,8 @@ func (s *Solver[T]) Spectral(a kernels.Matrix[T], opts ...Option) (Estimate, err
 // in, so that no direction is lost for good. The only error is [ErrNotFinite].
 func (s *Solver[T]) Power(a kernels.Matrix[T], steps int, opts ...Option) (Estimate, error) {
 	checkPositive("steps", steps)
-	w, set, m := borrowWorkspace(), resolve[T](opts), checked("a", a)
-	defer w.release()
+	w, set, m := workspaces.Get(), resolve[T](opts), checked("a", a)
+	defer workspaces.Put(w)
 	if m.Rows > 0 && m.Cols > 0 {
 		// Checking the entries first would double the cost of a step. Whatever
 		// is wrong with them shows in the result.

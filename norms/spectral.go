@@ -40,8 +40,8 @@ type Estimate struct {
 //
 // The error is [ErrNotFinite], or wraps [ErrNotConverged].
 func Spectral[T kernels.Float](a kernels.Matrix[T], opts ...Option) (Estimate, error) {
-	w, s := borrowWorkspace(), resolve[T](opts)
-	defer w.release()
+	w, s := workspaces.Get(), resolve[T](opts)
+	defer workspaces.Put(w)
 	result, err := spectral(w, checked("a", a), &s, false)
 	return result.unscaled(), err
 }
@@ -77,8 +77,8 @@ func spectral[T kernels.Float](w *workspace, a asm.Matrix[T], s *settings, vecto
 // norm, which is between 1 and the rank, and 0 for a zero matrix. Its options and
 // errors are those of [Spectral].
 func StableRank[T kernels.Float](a kernels.Matrix[T], opts ...Option) (float64, error) {
-	w, s := borrowWorkspace(), resolve[T](opts)
-	defer w.release()
+	w, s := workspaces.Get(), resolve[T](opts)
+	defer workspaces.Put(w)
 	e, err := spectral(w, checked("a", a), &s, false)
 	if e.Value == 0 {
 		return 0, err
@@ -94,8 +94,8 @@ func Rescale[T kernels.Float](a kernels.Matrix[T], target float64, opts ...Optio
 	if !(target >= 0) || math.IsInf(float64(T(target)), 1) {
 		panic(fmt.Sprintf("norms: target %g is not a non-negative, finite %T", target, T(0)))
 	}
-	w, s, m := borrowWorkspace(), resolve[T](opts), checked("a", a)
-	defer w.release()
+	w, s, m := workspaces.Get(), resolve[T](opts), checked("a", a)
+	defer workspaces.Put(w)
 	e, err := spectral(w, m, &s, false)
 	switch {
 	case err != nil:

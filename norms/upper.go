@@ -21,8 +21,8 @@ var slacks = [...]float64{0x1p-32, 0x1p-20, 0x1p-11}
 // that takes about m·n² + n³/3 operations and 16·n² bytes. [Tolerance] and
 // [MaxIterations] affect only the first guess. The only error is [ErrNotFinite].
 func SpectralUpper[T kernels.Float](a kernels.Matrix[T], opts ...Option) (float64, error) {
-	w, s, m := borrowWorkspace(), resolve[T](opts), checked("a", a)
-	defer w.release()
+	w, s, m := workspaces.Get(), resolve[T](opts), checked("a", a)
+	defer workspaces.Put(w)
 	var g asm.Matrix[float64]
 	_, size := fit[float64](w, m, &s, func(a asm.Matrix[T]) (trace float64) {
 		g = wholeGram(w, &w.exact, a, &s)
@@ -48,8 +48,8 @@ func SpectralUpper[T kernels.Float](a kernels.Matrix[T], opts ...Option) (float6
 // guessFromGram is at most the spectral norm of the matrix whose Gram matrix is g.
 func guessFromGram(w *workspace, g asm.Matrix[float64], s settings) float64 {
 	if g.Rows <= lanesym.MaxOrder {
-		l := borrowLanes()
-		defer l.release()
+		l := lanePool.Get()
+		defer lanePool.Put(l)
 		l.add(g, 0)
 		l.Solve(s.path)
 		return math.Sqrt(l.Largest[0])

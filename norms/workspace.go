@@ -1,8 +1,7 @@
 package norms
 
 import (
-	"sync"
-
+	"github.com/basin/basin/internal/scratch"
 	"github.com/basin/basin/internal/tridiagonal"
 	"github.com/basin/basin/kernels"
 )
@@ -39,8 +38,4 @@ func buffersOf[V kernels.Float](w *workspace) *buffers[V] {
 	return any(&w.exact).(*buffers[V])
 }
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
-
-func borrowWorkspace() *workspace { return workspaces.Get().(*workspace) }
-
-func (w *workspace) release() { workspaces.Put(w) }
+var workspaces scratch.Pool[workspace]

@@ -11,7 +11,7 @@ import (
 	"github.com/basin/basin/kernels"
 )
 
-// The race detector makes a sync.Pool drop what it holds, hence the build tag.
+// Under the race detector no memory is kept between calls, hence the build tag.
 // So does a collection, hence none.
 func TestAStepAllocatesNothing(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))

@@ -5,6 +5,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/basin/basin/asm"
 )
 
 // Threads is how many goroutines to use on work that is worth that many,
@@ -41,7 +43,9 @@ func For(threads, tasks int, do func(task int)) {
 		// The newest goroutine is kept for this thread, and another takes it only
 		// after a sleep of some 60 µs. So the newest is one with nothing to do.
 		go func() {}()
-		jobs.Add(1)
+		if !asm.RaceDetector { // it would take the count as an order between callers, and miss their races
+			jobs.Add(1)
+		}
 	}
 	returned := false
 	defer func() {
