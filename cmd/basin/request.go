@@ -225,6 +225,9 @@ func (r *request) adopt(p population) (*result.Data, error) {
 		d.Classes = 2
 		r.notes = append(r.notes, took+fmt.Sprintf("2 classes, of which %.60q is the hinge's y = 1", p.Classes[1]))
 	case d.OnlyClasses || has("loss", settings.CrossEntropy) || has("loss", settings.Hinge):
+		if p.NoClasses != nil {
+			return nil, fmt.Errorf("the loss needs classes: %w", p.NoClasses)
+		}
 		if !d.OnlyClasses && len(p.Classes) > max(p.Rows/2, manyClasses) {
 			return nil, fmt.Errorf("the target %.60q has %d different numbers in %d rows, which is no set of "+
 				"classes: use the bounded or the squared loss", p.Target, len(p.Classes), p.Rows)

@@ -44,6 +44,9 @@ func (f *textFile) readRow(r record, cells []float64) row {
 			next.fault = found
 		}
 	}
+	if c := f.target; c != nil && c.firstNumerals != nil {
+		c.seeNumeral(r.cells[c.position-1], c.cell(cells), r.line)
+	}
 	if words > 1 && words > countFunc(r.cells, isNumber) { // such as units
 		next.fault = &fault{cause: next.fault.cause, column: next.fault.column, isNoRow: true}
 	}

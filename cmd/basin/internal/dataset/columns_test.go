@@ -316,3 +316,20 @@ func TestStreamingHoldsNoRows(t *testing.T) {
 		}
 	}
 }
+
+func TestClassesThatAreOneNumberAreRefused(t *testing.T) {
+	sections := []string{"1.1", "1.2", "1.10"}
+	text := rowsOf("x,y", 3000, func(i int) string { return fmt.Sprint(i%7, ",", sections[i/1000]) })
+	d := load(t, text, Flags{Target: "y"})
+	_, err := d.Fit(true, Range)
+	ft.WantError(t, err, `line 2002, column 2 ("y"): "1.10"`, "--categorical 2 or --numeric 2")
+	ft.WantError(t, population(t, text, Flags{Target: "y"}).NoClasses, "line 2002")
+	if _, err := d.Fit(false, Range); err != nil {
+		t.Errorf("as a quantity: %v", err)
+	}
+	for flag, want := range map[string]int{"--categorical": 3, "--numeric": 2} {
+		if got := population(t, text, parseFlags(t, "--target", "y", flag, "2")).Classes; len(got) != want {
+			t.Errorf("%s gives the classes %q", flag, got)
+		}
+	}
+}

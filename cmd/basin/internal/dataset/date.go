@@ -1,9 +1,11 @@
 package dataset
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -42,8 +44,10 @@ var (
 	}()
 	// dateStart spares most other cells the search for a layout.
 	dateStart = regexp.MustCompile(`^(?:\d{1,4}(?:[^\d.]|\.\d+\.|\. )|(?:19|20)\d{6}|` +
-		`(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun))`)
+		`(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun|q[1-4]))`)
 	clockStart = regexp.MustCompile(`(^|T|,? +| AT )\d\d?:\d\d`)
+	quarter    = regexp.MustCompile(`^(?:(\d{4})[ /-]?Q([1-4])|Q([1-4])[ /-]?(\d{4}))$`)
+	week       = regexp.MustCompile(`^(\d{4})-?W([0-5]\d)$`)
 	// dateWords are a weekday, the end of a month's name, and the "th" of a day.
 	dateWords = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d)(?:ST|ND|RD|TH)\b|` +
 		`(JAN|FEB|MAR|APR|JUN|JUL|AUG|SEP|OCT|NOV|DEC)(?:R?UARY|CH|IL|E|Y|UST|T|OBER|T?EMBER)?\b\.?`)
@@ -92,11 +96,26 @@ func (d *dateReader) read(cell string) (seconds float64, ok bool) {
 		return seconds, ok && cell != ""
 	}
 	text := dateWords.ReplaceAllString(typography.Replace(strings.ToUpper(cell)), "$1$2")
+	text = firstDayOf(text)
 	if seconds, ok = parseDate(d.layout, text); ok {
 		return seconds, true
 	}
 	d.layout = findLayout(text, slices.Concat(dayLayouts[""], dayLayouts[d.order]))
 	return parseDate(d.layout, text)
+}
+
+// firstDayOf writes a quarter or a week of ISO 8601 as its first day, since package time has no layout for them.
+func firstDayOf(text string) string {
+	number := func(digits string) int { n, _ := strconv.Atoi(digits); return n }
+	if parts := quarter.FindStringSubmatch(text); parts != nil {
+		return fmt.Sprintf("%s-%02d-01", parts[1]+parts[4], 3*number(parts[2]+parts[3])-2)
+	}
+	if parts := week.FindStringSubmatch(text); parts != nil {
+		inFirstWeek := time.Date(number(parts[1]), time.January, 4, 0, 0, 0, 0, time.UTC)
+		sinceMonday := (int(inFirstWeek.Weekday()) + 6) % 7
+		return inFirstWeek.AddDate(0, 0, 7*(number(parts[2])-1)-sinceMonday).Format(time.DateOnly)
+	}
+	return text
 }
 
 // readings gives a cell's value in each order in which it is a date.

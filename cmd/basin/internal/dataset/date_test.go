@@ -45,14 +45,30 @@ func TestSpellingsOfDates(t *testing.T) {
 func TestOtherTimes(t *testing.T) {
 	for cell, want := range map[string]float64{
 		"01:02:03.5": 3723.5, "1:02 PM": 46920, "1970-02": 31 * 86400, "1970M02": 31 * 86400, "Sept 3rd, 1970": 245 * 86400,
+		"1970Q2": 90 * 86400, "q3 1970": 181 * 86400, "1971-Q1": 365 * 86400,
 	} {
 		if got, ok := new(dateReader).read(cell); !ok || got != want {
 			t.Errorf("%s: got %v, %v; want %v", cell, got, ok, want)
 		}
 	}
-	for _, cell := range []string{"", "3-5", "1/2", "2021-13-01", "31/02/2021", "1234-05", "Market 2020", "10.0.0.1", "3:1"} {
+	for _, cell := range []string{"", "3-5", "1/2", "2021-13-01", "31/02/2021", "1234-05", "Market 2020", "10.0.0.1", "3:1", "Q1", "2021Q5", "7040W12"} {
 		if isDate(cell) {
 			t.Errorf("%q is taken for a date", cell)
+		}
+	}
+}
+
+func TestWeeksStartOnTheirMondays(t *testing.T) {
+	const weeks = 400
+	monday := func(i int) time.Time { return time.Date(2019, 1, 7+7*i, 0, 0, 0, 0, time.UTC) }
+	d := load(t, rowsOf("when,y", weeks, func(i int) string {
+		year, week := monday(i).ISOWeek()
+		return fmt.Sprintf("%d-W%02d,%d", year, week, i)
+	}), Flags{Target: "y"})
+	cells := d.cellsOf(d.columns[0])
+	for i := range weeks {
+		if cells[i] != float64(monday(i).Unix()) {
+			t.Fatalf("row %d is %v, want %v", i, time.Unix(int64(cells[i]), 0).UTC(), monday(i))
 		}
 	}
 }

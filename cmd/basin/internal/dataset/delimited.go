@@ -195,8 +195,7 @@ func (f *textFile) isComment(r record) bool {
 
 func (f *textFile) each(visit func(row) error) error {
 	cells := make([]float64, len(f.columns))
-	newSum := func(c *column) columnSum { return columnSum{isCode: c.kind != undecided && !c.isQuantity()} }
-	end := &ending{table: f.table, visit: visit, sums: mapped(f.columns, newSum)}
+	end := &ending{table: f.table, visit: visit, sums: newSums(f.columns)}
 	for {
 		r, ok := f.records.next()
 		switch {
@@ -228,7 +227,15 @@ func (f *textFile) each(visit func(row) error) error {
 	}
 }
 
-func (f *textFile) hold() error { return f.holdRows(f.each) }
+func (f *textFile) hold() error {
+	err := f.holdRows(f.each)
+	if err == nil && f.startsWithTotals() {
+		held := f.row
+		f.rows, f.row = f.rows-1, func(i int, spare []float64) []float64 { return held(i+1, spare) }
+		f.notes.list("skipped as totals or notes", "the first row")
+	}
+	return err
+}
 
 // describe notes how the text was read.
 func (f *textFile) describe() {

@@ -136,6 +136,7 @@ func ambiguities() map[string]ambiguity {
 		return rowsOf("a,b", 1500, func(i int) string { return fmt.Sprint(cmp.Or(odd[i], fmt.Sprint(i*37%1499)), ",", i%5) })
 	}
 	fractions := rowsOf("", 9, func(i int) string { return fmt.Sprint(i, ".5,", i*i%7, ".25,", i%4, ".5") })
+	shares := rowsOf("", 9, func(i int) string { return fmt.Sprintf("0.%d13,0.%d27,0.%d41", i, i*i%10, 9-i) })
 	sparse := func(word string) string {
 		return rowsOf("a,b", 60, func(i int) string { return fmt.Sprint([]any{word, word, float64(i) / 4}[i%3], ",", i%5) })
 	}
@@ -162,6 +163,7 @@ func ambiguities() map[string]ambiguity {
 		"a number for a name":     {"400,label\n" + classes, "line 1, column 2", "--header yes", classes},
 		"years for names":         {"2019,2020,2021" + replace(fractions, ".", "00"), "line 1", "--header yes", replace(fractions, ".", "00")},
 		"wavelengths for names":   {"400,450,620" + fractions, "line 1", "--header yes", fractions},
+		"quantiles for names":     {"0.1,0.5,0.9" + shares, "line 1", "--header yes", shares},
 		"a typo beside text":      {"a,b\n1,p\nl,q\n2,p\n", "line 3", "--missing 1=l", "a,b\n1,p\n,q\n2,p\n"},
 		"counting row":            {"0,1,2\n1,5,1\n", "line 1", "--header no", "a,b,c\n0,1,2\n1,5,1\n"},
 		"NA beside EU":            {regions, `line 3, column 2 ("b"): "NA" may be a class`, "--not-missing 2=NA", replace(regions, "NA", "NB")},
@@ -229,7 +231,9 @@ func TestTableOfTextAlone(t *testing.T) {
 func TestWhichRowsAreData(t *testing.T) {
 	survey := rowsOf("", 12, func(i int) string { return fmt.Sprint(900+i, ",", []string{"no,p", "yes,q"}[i%2]) })
 	doubling := rowsOf("x,z,y", 12, func(i int) string { return fmt.Sprint(1<<i, ",", 3<<i, ",", 5<<i) })
+	long := rowsOf("", 3000, func(i int) string { return fmt.Sprint(i%10, ",", i%4) })
 	for text, rows := range map[string]int{
+		"x,y\n13500,4500" + long: 3000, "x,y\n13500,2" + long: 3001, "x,y\n900,300" + long: 3001,
 		"grade,y\npoor,1\naverage,2\naverage,3\n": 3, "grade,y\naverage,1\npoor,2\naverage,3\n": 3,
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,1.25,6\n": 3, "how,x,y\nmax,1.5,7\nmin,4.5,2\nsum,1.25,6\n": 3,
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,3,4.5\n": 2, "how,x,y\nmax,1.5,7\nmin,4.5,2\nTotal,,20\n": 2,
@@ -241,7 +245,7 @@ func TestWhichRowsAreData(t *testing.T) {
 		"x,y\n1,+\n2,-\n3,-\n":                              3, "x,y\n1,M\n2,NA\n3,F\n": 2, "x,y\n1,YES\n2,NA\n3,NO\n": 2,
 	} {
 		if p := population(t, text, Flags{Target: "y"}); p.Rows != rows {
-			t.Errorf("%q: %d rows, want %d; the notes are %q", text, p.Rows, rows, p.Notes)
+			t.Errorf("%.200q: %d rows, want %d; the notes are %q", text, p.Rows, rows, p.Notes)
 		}
 	}
 }

@@ -79,6 +79,9 @@ func (t *table) inferColumn(c *column, cells []string) {
 		return
 	}
 	c.kind, c.Forms, c.Unit = numbers, c.Forms|found.forms(), found.unit
+	if c == t.target && !c.isDeclared {
+		c.firstNumerals = map[float64]string{}
+	}
 }
 
 // forms gives those that the other cells show to be numbers.

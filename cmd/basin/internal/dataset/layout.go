@@ -272,12 +272,15 @@ func (s *sample) judgeNumbers(i int) (counts, standsOut bool) {
 	return counts, 2*odd > len(numbers) || isEven && len(steps) >= manySteps || onlyYears
 }
 
-// isUnlike holds for a number that is far outside the range of the others, or is whole where they are not.
+// isUnlike holds for a number that is far outside the range of the others, or is far rounder than they are:
+// whole where they are not, or short of two of their decimals.
 func isUnlike(cell string, others []string) bool {
 	value, values := numberIn(cell), mapped(others, numberIn)
 	low, high := slices.Min(values), slices.Max(values)
 	isFar := max(low-value, value-high) > high-low
-	return isFar || !hasFraction(cell) && 4*countFunc(others, hasFraction) > 3*len(others)
+	own := decimalsOf(cell)
+	isFiner := func(other string) bool { return decimalsOf(other) > own+min(own, 1) }
+	return isFar || 4*countFunc(others, isFiner) > 3*len(others)
 }
 
 // isSubheader holds for a record under the header that is not data: units, a survey's second line of names, or totals.

@@ -181,6 +181,14 @@ func isPlain(cell string) bool { return isNumber(cell) && parseWritten(cell).uni
 
 func hasFraction(cell string) bool { return strings.ContainsAny(cell, ".,") && isNumber(cell) }
 
+// decimalsOf counts the characters after a number's last point or comma.
+func decimalsOf(cell string) int {
+	if mark := strings.LastIndexAny(cell, ".,"); mark >= 0 {
+		return len(cell) - mark - 1
+	}
+	return 0
+}
+
 func formatNumber(value float64) string { return strconv.FormatFloat(value+0, 'f', -1, 64) } // -0 is 0
 
 // codeForms is a set of the ways to write a number that are also ways to write a code.

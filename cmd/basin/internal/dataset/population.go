@@ -21,9 +21,10 @@ type Population struct {
 	// Y has mean 0 and variance 1, unless it is Unscaled. Two classes are 0 and 1 before that.
 	// It is nil if the target is text of more classes.
 	Y []float64
-	// Class has each row's place in Classes. Both are nil if the target has too many values to be classes.
-	Class   []float64
-	Classes []string
+	// Class has each row's place in Classes. Both are nil if the target cannot be classes, and NoClasses says why.
+	Class     []float64
+	Classes   []string
+	NoClasses error
 	// LikeClasses says why a numeric target of more than two values looks like classes, if it does.
 	LikeClasses string
 	// Target is the name of the target's column.
@@ -114,6 +115,7 @@ func (d *Data) population(e *Encoding) (p *Population, err error) {
 func (p *Population) addClasses(d *Data) {
 	target, err := d.classTarget()
 	if err != nil {
+		p.NoClasses = fileError(d.path, err)
 		return
 	}
 	p.Classes = target.Classes

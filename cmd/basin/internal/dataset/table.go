@@ -47,6 +47,7 @@ type column struct {
 	missing missingMarks
 	dates   dateReader
 	dictionary
+	numerals
 	gaps int // missing values, in the rows that have a target
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
 // Target says how the target becomes a network's output: the number of one of
@@ -14,6 +15,26 @@ type Target struct {
 	Classes   []string `json:"classes,omitempty"`
 	Mean      *float64 `json:"mean,omitempty"`
 	Deviation *float64 `json:"deviation,omitempty"`
+}
+
+// numerals are how the fractions in a target of numbers were written. As classes, 1.1 and 1.10 may be two.
+type numerals struct {
+	firstNumerals map[float64]string // nil once there is nothing more to find
+	twin          level              // the first that has an earlier one's value
+}
+
+func (n *numerals) seeNumeral(cell string, value float64, line int) {
+	if value == math.Trunc(value) || math.IsNaN(value) {
+		return
+	}
+	switch first, isKnown := n.firstNumerals[value]; {
+	case isKnown && first != trimBlanks(cell):
+		n.firstNumerals, n.twin = nil, level{text: trimBlanks(cell), line: line}
+	case len(n.firstNumerals) > maxLevels:
+		n.firstNumerals = nil
+	case !isKnown:
+		n.firstNumerals[value] = strings.Clone(trimBlanks(cell))
+	}
 }
 
 // distinctTargets lists the target's values in the rows, in order, or is nil if they pass maxLevels.
@@ -53,6 +74,11 @@ func (d *Data) classTarget() (Target, error) {
 	if d.target.kind == numbers {
 		if d.targetValues == nil {
 			return t, fmt.Errorf("the target, %v, has more than the limit of %d classes", d.target, maxLevels)
+		}
+		if c := d.target; c.twin.text != "" {
+			cause := fmt.Sprintf("line %d, %v: %s may be a class of its own, or the number that an earlier row spells otherwise",
+				c.twin.line, c, quote(c.twin.text))
+			return t, refuse(cause, flag("categorical", c.reference), flag("numeric", c.reference))
 		}
 		for _, value := range d.targetValues {
 			if math.Abs(value) >= 1<<53 && !d.target.isDeclared {

@@ -51,6 +51,10 @@ type columnSum struct {
 	isCode          bool // a category or a date
 }
 
+func newSums(columns []*column) sums {
+	return mapped(columns, func(c *column) columnSum { return columnSum{isCode: c.kind != undecided && !c.isQuantity()} })
+}
+
 func (s sums) add(cells []float64) {
 	for j, value := range cells {
 		if c := &s[j]; !math.IsNaN(value) {
@@ -90,6 +94,20 @@ func (s sums) areTotals(cells []float64) bool {
 		}
 	}
 	return false
+}
+
+// startsWithTotals judges the first row that is held by all the others, of which a sample may have too few.
+func (t *table) startsWithTotals() bool {
+	first, below := t.row(0, nil), newSums(t.columns)
+	for i := 1; i < t.rows; i++ {
+		below.add(t.row(i, nil))
+		if i == fewestSampleRows {
+			if larger, _ := below.count(first, columnSum.isOutgrownBy); larger == 0 {
+				return false
+			}
+		}
+	}
+	return below.areTotals(first)
 }
 
 func isNear(value, sum float64) bool { return sum != 0 && math.Abs(value-sum) <= 0.005*math.Abs(sum) }
