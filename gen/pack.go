@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -13,18 +15,27 @@ func init() {
 	register(File{Package: "matmul", Name: "pack", Kernels: []Kernel{
 		{Name: "transpose", Params: params, Body: transposeKernel},
 		{Name: "copyRows", Params: params, Body: copyRowsKernel},
+		{Name: "pairRows", Params: strings.ReplaceAll(params, "*T", "*float32"), Body: pairRowsKernel},
 	}})
 }
 
-// transposeKernel stores each column of up to a vector's worth of rows as a
-// whole vector.
+// transposeKernel takes a vector's worth of rows at a time, and stores each of their
+// columns as a whole vector.
 func transposeKernel(t Target) {
-	src := newColumnReader(t)
-	src.setRows(Arg("rows"), t.ByteStride(Arg("srcStride")))
-	dst, dstStride := LoadArg("dst"), t.ByteStride(Arg("dstStride"))
-	src.eachStrip(LoadArg("src"), Arg("cols"), t.Vectors(), func(columns []Vec, _ Vec) {
-		storeColumns(t, dst, dstStride, columns)
+	reader, left, src, dst := newColumnReader(t), Local(LoadArg("rows")), Local(LoadArg("src")), Local(LoadArg("dst"))
+	more := NewLabel("rows")
+	Place(more)
+	rows := Word(left)
+	CapAt(rows, Word(U32(t.Lanes())))
+	reader.setRows(rows, t.ByteStride(Arg("srcStride")))
+	column, dstStride := Word(dst), t.ByteStride(Arg("dstStride"))
+	reader.eachStrip(Word(src), Arg("cols"), t.Vectors(), func(columns []Vec, _ Vec) {
+		storeColumns(t, column, dstStride, columns)
 	})
+	ADDQ(Scaled(Arg("srcStride"), t.VectorBytes), src)
+	ADDQ(U8(t.VectorBytes), dst)
+	SUBQ(U8(t.Lanes()), left)
+	JGT(more)
 }
 
 // storeColumns advances dst past them.
@@ -48,5 +59,29 @@ func copyRowsKernel(t Target) {
 		})
 		ADDQ(dstStride, dst)
 		ADDQ(srcStride, src)
+	})
+}
+
+// pairRowsKernel rounds two rows to bfloat16, and joins them in one of words.
+func pairRowsKernel(t Target) {
+	e, pool := t.NewExpression(), t.Vectors()
+	bits := func(x uint64) Value { return e.Constant(t.Bits(x)) }
+	rounded := func(x Value) Value { // in the upper half
+		isOdd := e.Binary(t.And, e.ShiftRight(x, 16), bits(1))
+		nearest := e.Binary(t.AddInt, e.Binary(t.AddInt, x, bits(0x7fff)), isOdd)
+		quietNaN := e.Binary(t.Or, x, bits(0x40<<16))
+		return e.IfGreater(e.Abs(x), e.Literal(-1), nearest, quietNaN)
+	}
+	dst, even, odd, stride := LoadArg("dst"), LoadArg("src"), GP64(), t.ByteStride(Arg("srcStride"))
+	s := e.NewSweep()
+	lower, upper := e.ShiftRight(rounded(s.Read(even)), 16), e.Binary(t.And, rounded(s.Read(odd)), bits(0xffff<<16))
+	s.Write(dst, e.Binary(t.Or, lower, upper))
+
+	tail := t.TailOf(Arg("cols"), &pool)
+	Repeat(LoadArg("rows"), func() {
+		LEAQ(Mem{Base: even, Index: stride, Scale: 1}, odd)
+		s.Loop(Arg("cols"), tail, pool)
+		LEAQ(Mem{Base: odd, Index: stride, Scale: 1}, even)
+		ADDQ(t.ByteStride(Arg("dstStride")), dst)
 	})
 }

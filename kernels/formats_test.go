@@ -22,6 +22,7 @@ func formatShapes() []shape {
 			shapes = append(shapes, shape{m, n + 10, m + n%5}, shape{m, n + 4*(m%4), 17 + 10*m})
 		}
 	}
+	shapes = append(shapes, shape{2, 1, 1}, shape{1, 1, 6}, shape{2, 1, 515}, shape{1, 150, 3})
 	if !testing.Short() {
 		shapes = append(shapes, shape{27, 2100, 259}, shape{250, 131, 1025}, shape{2, 5, asm.ElementsPerCall + 21})
 	}
@@ -95,7 +96,7 @@ func TestBFloat16RoundsEdgeCases(t *testing.T) {
 	want := []float32{1, 1 + 0x1p-6, -1 - 0x1p-7, 2, 0x1p-133, 0, 0x1p-132, inf, -inf, nan[float32](), nan[float32]()}
 	asmtest.EachPath(t, func(t *testing.T, p asm.Path) {
 		y := kernels.NewMatrix[float32](1, len(w))
-		kernels.PackBFloat16(matrix(len(w), 1, w...), nil).Linear(y, matrix[float32](1, 1, 1), on(p))
+		kernels.PackBFloat16(matrix(len(w), 1, w...), nil, on(p)).Linear(y, matrix[float32](1, 1, 1), on(p))
 		asmtest.SameBits(t, "the rounded weights", y.Data, want)
 	})
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/basin/basin/asm"
 )
 
-// RoundToBFloat16 is the upper half of x's bits, rounded to nearest with ties to even.
+// roundToBFloat16 is the upper half of x's bits, rounded to nearest with ties to even.
 // NaN stays NaN.
-func RoundToBFloat16(x float32) uint16 {
+func roundToBFloat16(x float32) uint16 {
 	bits := math.Float32bits(x)
 	const infinity = 0x7f800000
 	if bits<<1 > infinity<<1 {
@@ -17,6 +17,21 @@ func RoundToBFloat16(x float32) uint16 {
 		return uint16(bits>>16) | quiet
 	}
 	return uint16((bits + 0x7fff + bits>>16&1) >> 16)
+}
+
+// PairRows makes so many rows of the words that [MultiplyBFloat16] reads, from twice as many of src.
+func PairRows(p asm.Path, dst *float32, dstStride int, src *float32, srcStride, rows, cols int) {
+	if p != asm.Generic {
+		pairRowsSIMD(p, dst, dstStride, src, srcStride, rows, cols)
+		return
+	}
+	for i := range rows {
+		words := unsafe.Slice((*uint32)(unsafe.Pointer(asm.Advance(dst, i*dstStride))), cols)
+		pair := unsafe.Slice(asm.Advance(src, 2*i*srcStride), srcStride+cols)
+		for j := range words {
+			words[j] = uint32(roundToBFloat16(pair[j])) | uint32(roundToBFloat16(pair[srcStride+j]))<<16
+		}
+	}
 }
 
 // MultiplyBFloat16 is [Multiply] for a B whose elements are words of two bfloat16s: row r

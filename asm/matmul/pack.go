@@ -6,8 +6,8 @@ import (
 	"github.com/basin/basin/asm"
 )
 
-// Transpose sets dst[j·dstStride + i] to src[i·srcStride + j], for at most [asm.Lanes]
-// rows. It writes whole vectors: the lanes past the last row get any values.
+// Transpose sets dst[j·dstStride + i] to src[i·srcStride + j], for a matrix that is not empty.
+// It writes whole vectors: the lanes past the last row get any values.
 func Transpose[T asm.Float](p asm.Path, dst *T, dstStride int, src *T, srcStride, rows, cols int) {
 	if p != asm.Generic {
 		transposeSIMD(p, dst, dstStride, src, srcStride, rows, cols)

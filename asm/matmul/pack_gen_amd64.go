@@ -65,3 +65,21 @@ func copyRowsAVX2F32(dst *float32, dstStride int, src *float32, srcStride, rows,
 
 //go:noescape
 func copyRowsAVX2F64(dst *float64, dstStride int, src *float64, srcStride, rows, cols int)
+
+//go:noinline
+func pairRowsSIMD(p asm.Path, dst *float32, dstStride int, src *float32, srcStride, rows, cols int) {
+	switch {
+	case p == asm.AVX512:
+		pairRowsAVX512(dst, dstStride, src, srcStride, rows, cols)
+	case p == asm.AVX2:
+		pairRowsAVX2(dst, dstStride, src, srcStride, rows, cols)
+	default:
+		panic("asm: this path has no assembly for pairRows")
+	}
+}
+
+//go:noescape
+func pairRowsAVX512(dst *float32, dstStride int, src *float32, srcStride, rows, cols int)
+
+//go:noescape
+func pairRowsAVX2(dst *float32, dstStride int, src *float32, srcStride, rows, cols int)

@@ -12,107 +12,124 @@ DATA literals<>+32(SB)/8, $0x0000000000000000
 DATA literals<>+40(SB)/8, $0x0000000000000000
 DATA literals<>+48(SB)/8, $0x0000000000000000
 DATA literals<>+56(SB)/8, $0x0000000000000000
-GLOBL literals<>(SB), RODATA|NOPTR, $64
+DATA literals<>+64(SB)/4, $0x00000001
+DATA literals<>+68(SB)/4, $0x00007fff
+DATA literals<>+72(SB)/4, $0x00400000
+DATA literals<>+76(SB)/4, $0x7fffffff
+DATA literals<>+80(SB)/4, $0xbf800000
+DATA literals<>+84(SB)/4, $0xffff0000
+GLOBL literals<>(SB), RODATA|NOPTR, $88
 
 // func transposeAVX512F32(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
 // Requires: AVX, AVX512F, AVX512VL, CMOV
-TEXT ·transposeAVX512F32(SB), $136-48
-	MOVQ    $0x00000000, 128(SP)
-	MOVQ    srcStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    rows+32(FP), CX
-	CMPQ    CX, 128(SP)
+TEXT ·transposeAVX512F32(SB), $160-48
+	MOVQ $0x00000000, 128(SP)
+	MOVQ rows+32(FP), AX
+	MOVQ AX, 136(SP)
+	MOVQ src+16(FP), AX
+	MOVQ AX, 144(SP)
+	MOVQ dst+0(FP), AX
+	MOVQ AX, 152(SP)
+
+rows_1:
+	MOVQ    136(SP), AX
+	MOVQ    $0x00000010, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
+	MOVQ    srcStride+24(FP), CX
+	SHLQ    $0x02, CX
+	CMPQ    AX, 128(SP)
 	JEQ     skip_1
-	MOVQ    CX, 128(SP)
-	DECQ    CX
-	IMULQ   AX, CX
+	MOVQ    AX, 128(SP)
+	DECQ    AX
+	IMULQ   CX, AX
 	XORL    DX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, (SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 8(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 16(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 24(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 32(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 40(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 48(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 56(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 64(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 72(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 80(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 88(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 96(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 104(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 112(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 120(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 
 skip_1:
-	MOVQ dst+0(FP), AX
+	MOVQ 152(SP), AX
 	MOVQ dstStride+8(FP), CX
 	SHLQ $0x02, CX
-	MOVQ src+16(FP), DX
+	MOVQ 144(SP), DX
 	MOVQ cols+40(FP), BX
 	SUBQ $0x00000010, BX
 	JLT  skip_2
@@ -494,68 +511,85 @@ skip_9:
 
 cases_done_1:
 skip_4:
+	MOVQ srcStride+24(FP), AX
+	SHLQ $0x06, AX
+	ADDQ AX, 144(SP)
+	ADDQ $0x40, 152(SP)
+	SUBQ $0x10, 136(SP)
+	JGT  rows_1
 	VZEROUPPER
 	RET
 
 // func transposeAVX512F64(dst *float64, dstStride int, src *float64, srcStride int, rows int, cols int)
 // Requires: AVX, AVX512F, AVX512VL, CMOV
-TEXT ·transposeAVX512F64(SB), $72-48
-	MOVQ    $0x00000000, 64(SP)
-	MOVQ    srcStride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    rows+32(FP), CX
-	CMPQ    CX, 64(SP)
+TEXT ·transposeAVX512F64(SB), $96-48
+	MOVQ $0x00000000, 64(SP)
+	MOVQ rows+32(FP), AX
+	MOVQ AX, 72(SP)
+	MOVQ src+16(FP), AX
+	MOVQ AX, 80(SP)
+	MOVQ dst+0(FP), AX
+	MOVQ AX, 88(SP)
+
+rows_1:
+	MOVQ    72(SP), AX
+	MOVQ    $0x00000008, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
+	MOVQ    srcStride+24(FP), CX
+	SHLQ    $0x03, CX
+	CMPQ    AX, 64(SP)
 	JEQ     skip_1
-	MOVQ    CX, 64(SP)
-	DECQ    CX
-	IMULQ   AX, CX
+	MOVQ    AX, 64(SP)
+	DECQ    AX
+	IMULQ   CX, AX
 	XORL    DX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, (SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 8(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 16(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 24(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 32(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 40(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 48(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 56(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 
 skip_1:
-	MOVQ dst+0(FP), AX
+	MOVQ 88(SP), AX
 	MOVQ dstStride+8(FP), CX
 	SHLQ $0x03, CX
-	MOVQ src+16(FP), DX
+	MOVQ 80(SP), DX
 	MOVQ cols+40(FP), BX
 	SUBQ $0x00000008, BX
 	JLT  skip_2
@@ -725,68 +759,85 @@ skip_6:
 
 cases_done_1:
 skip_4:
+	MOVQ srcStride+24(FP), AX
+	SHLQ $0x06, AX
+	ADDQ AX, 80(SP)
+	ADDQ $0x40, 88(SP)
+	SUBQ $0x08, 72(SP)
+	JGT  rows_1
 	VZEROUPPER
 	RET
 
 // func transposeAVX2F32(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
 // Requires: AVX, CMOV
-TEXT ·transposeAVX2F32(SB), $72-48
-	MOVQ    $0x00000000, 64(SP)
-	MOVQ    srcStride+24(FP), AX
-	SHLQ    $0x02, AX
-	MOVQ    rows+32(FP), CX
-	CMPQ    CX, 64(SP)
+TEXT ·transposeAVX2F32(SB), $96-48
+	MOVQ $0x00000000, 64(SP)
+	MOVQ rows+32(FP), AX
+	MOVQ AX, 72(SP)
+	MOVQ src+16(FP), AX
+	MOVQ AX, 80(SP)
+	MOVQ dst+0(FP), AX
+	MOVQ AX, 88(SP)
+
+rows_1:
+	MOVQ    72(SP), AX
+	MOVQ    $0x00000008, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
+	MOVQ    srcStride+24(FP), CX
+	SHLQ    $0x02, CX
+	CMPQ    AX, 64(SP)
 	JEQ     skip_1
-	MOVQ    CX, 64(SP)
-	DECQ    CX
-	IMULQ   AX, CX
+	MOVQ    AX, 64(SP)
+	DECQ    AX
+	IMULQ   CX, AX
 	XORL    DX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, (SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 8(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 16(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 24(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 32(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 40(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 48(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 56(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 
 skip_1:
-	MOVQ dst+0(FP), AX
+	MOVQ 88(SP), AX
 	MOVQ dstStride+8(FP), CX
 	SHLQ $0x02, CX
-	MOVQ src+16(FP), DX
+	MOVQ 80(SP), DX
 	MOVQ cols+40(FP), BX
 	SUBQ $0x00000008, BX
 	JLT  skip_2
@@ -956,48 +1007,65 @@ skip_6:
 
 cases_done_1:
 skip_4:
+	MOVQ srcStride+24(FP), AX
+	SHLQ $0x05, AX
+	ADDQ AX, 80(SP)
+	ADDQ $0x20, 88(SP)
+	SUBQ $0x08, 72(SP)
+	JGT  rows_1
 	VZEROUPPER
 	RET
 
 // func transposeAVX2F64(dst *float64, dstStride int, src *float64, srcStride int, rows int, cols int)
 // Requires: AVX, CMOV
-TEXT ·transposeAVX2F64(SB), $40-48
-	MOVQ    $0x00000000, 32(SP)
-	MOVQ    srcStride+24(FP), AX
-	SHLQ    $0x03, AX
-	MOVQ    rows+32(FP), CX
-	CMPQ    CX, 32(SP)
+TEXT ·transposeAVX2F64(SB), $64-48
+	MOVQ $0x00000000, 32(SP)
+	MOVQ rows+32(FP), AX
+	MOVQ AX, 40(SP)
+	MOVQ src+16(FP), AX
+	MOVQ AX, 48(SP)
+	MOVQ dst+0(FP), AX
+	MOVQ AX, 56(SP)
+
+rows_1:
+	MOVQ    40(SP), AX
+	MOVQ    $0x00000004, CX
+	CMPQ    AX, CX
+	CMOVQGT CX, AX
+	MOVQ    srcStride+24(FP), CX
+	SHLQ    $0x03, CX
+	CMPQ    AX, 32(SP)
 	JEQ     skip_1
-	MOVQ    CX, 32(SP)
-	DECQ    CX
-	IMULQ   AX, CX
+	MOVQ    AX, 32(SP)
+	DECQ    AX
+	IMULQ   CX, AX
 	XORL    DX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, (SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 8(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 16(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 	MOVQ    DX, BX
-	CMPQ    BX, CX
-	CMOVQGT CX, BX
+	CMPQ    BX, AX
+	CMOVQGT AX, BX
 	MOVQ    BX, 24(SP)
-	ADDQ    AX, DX
+	ADDQ    CX, DX
 
 skip_1:
-	MOVQ dst+0(FP), AX
+	MOVQ 56(SP), AX
 	MOVQ dstStride+8(FP), CX
 	SHLQ $0x03, CX
-	MOVQ src+16(FP), DX
+	MOVQ 48(SP), DX
 	MOVQ cols+40(FP), BX
 	SUBQ $0x00000004, BX
 	JLT  skip_2
@@ -1080,6 +1148,12 @@ skip_3:
 	ADDQ        CX, AX
 
 skip_4:
+	MOVQ srcStride+24(FP), AX
+	SHLQ $0x05, AX
+	ADDQ AX, 48(SP)
+	ADDQ $0x20, 56(SP)
+	SUBQ $0x04, 40(SP)
+	JGT  rows_1
 	VZEROUPPER
 	RET
 
@@ -1250,6 +1324,418 @@ skip_1:
 skip_2:
 	ADDQ CX, AX
 	ADDQ BX, DX
+	DECQ SI
+	JNZ  repeat_1
+	VZEROUPPER
+	RET
+
+// func pairRowsAVX512(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pairRowsAVX512(SB), $0-48
+	MOVQ  dst+0(FP), AX
+	MOVQ  src+16(FP), CX
+	MOVQ  srcStride+24(FP), BX
+	SHLQ  $0x02, BX
+	MOVQ  cols+40(FP), DX
+	ANDQ  $0x0f, DX
+	XORL  SI, SI
+	BTSQ  DX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  rows+32(FP), SI
+
+repeat_1:
+	LEAQ (CX)(BX*1), DX
+	MOVQ cols+40(FP), DI
+	XORL R8, R8
+	SUBQ $0x00000040, DI
+	JLT  skip_1
+
+step_1:
+	VMOVUPS      (CX)(R8*1), Z0
+	VMOVUPS      64(CX)(R8*1), Z1
+	VMOVUPS      128(CX)(R8*1), Z2
+	VMOVUPS      192(CX)(R8*1), Z3
+	VPSRLD       $0x10, Z0, Z4
+	VPSRLD       $0x10, Z1, Z5
+	VPSRLD       $0x10, Z2, Z6
+	VPSRLD       $0x10, Z3, Z7
+	VBROADCASTSS literals<>+64(SB), Z8
+	VANDPS       Z8, Z4, Z4
+	VANDPS       Z8, Z5, Z5
+	VANDPS       Z8, Z6, Z6
+	VANDPS       Z8, Z7, Z7
+	VBROADCASTSS literals<>+68(SB), Z8
+	VPADDD       Z8, Z0, Z9
+	VPADDD       Z8, Z1, Z10
+	VPADDD       Z8, Z2, Z11
+	VPADDD       Z8, Z3, Z12
+	VPADDD       Z4, Z9, Z9
+	VPADDD       Z5, Z10, Z10
+	VPADDD       Z6, Z11, Z11
+	VPADDD       Z7, Z12, Z12
+	VBROADCASTSS literals<>+72(SB), Z7
+	VORPS        Z7, Z0, Z6
+	VORPS        Z7, Z1, Z5
+	VORPS        Z7, Z2, Z4
+	VORPS        Z7, Z3, Z8
+	VBROADCASTSS literals<>+76(SB), Z7
+	VANDPS       Z7, Z0, Z0
+	VANDPS       Z7, Z1, Z1
+	VANDPS       Z7, Z2, Z2
+	VANDPS       Z7, Z3, Z3
+	VBROADCASTSS literals<>+80(SB), Z7
+	VCMPPS       $0x1e, Z7, Z0, K2
+	VBLENDMPS    Z9, Z6, K2, Z13
+	VCMPPS       $0x1e, Z7, Z1, K2
+	VBLENDMPS    Z10, Z5, K2, Z6
+	VCMPPS       $0x1e, Z7, Z2, K2
+	VBLENDMPS    Z11, Z4, K2, Z5
+	VCMPPS       $0x1e, Z7, Z3, K2
+	VBLENDMPS    Z12, Z8, K2, Z4
+	VPSRLD       $0x10, Z13, Z13
+	VPSRLD       $0x10, Z6, Z6
+	VPSRLD       $0x10, Z5, Z5
+	VPSRLD       $0x10, Z4, Z4
+	VMOVUPS      (DX)(R8*1), Z7
+	VMOVUPS      64(DX)(R8*1), Z8
+	VMOVUPS      128(DX)(R8*1), Z12
+	VMOVUPS      192(DX)(R8*1), Z3
+	VPSRLD       $0x10, Z7, Z11
+	VPSRLD       $0x10, Z8, Z2
+	VPSRLD       $0x10, Z12, Z10
+	VPSRLD       $0x10, Z3, Z1
+	VBROADCASTSS literals<>+64(SB), Z9
+	VANDPS       Z9, Z11, Z11
+	VANDPS       Z9, Z2, Z2
+	VANDPS       Z9, Z10, Z10
+	VANDPS       Z9, Z1, Z1
+	VBROADCASTSS literals<>+68(SB), Z9
+	VPADDD       Z9, Z7, Z0
+	VPADDD       Z9, Z8, Z14
+	VPADDD       Z9, Z12, Z15
+	VPADDD       Z9, Z3, Z16
+	VPADDD       Z11, Z0, Z0
+	VPADDD       Z2, Z14, Z14
+	VPADDD       Z10, Z15, Z15
+	VPADDD       Z1, Z16, Z16
+	VBROADCASTSS literals<>+72(SB), Z1
+	VORPS        Z1, Z7, Z10
+	VORPS        Z1, Z8, Z2
+	VORPS        Z1, Z12, Z11
+	VORPS        Z1, Z3, Z9
+	VBROADCASTSS literals<>+76(SB), Z1
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z12, Z12
+	VANDPS       Z1, Z3, Z3
+	VBROADCASTSS literals<>+80(SB), Z1
+	VCMPPS       $0x1e, Z1, Z7, K2
+	VBLENDMPS    Z0, Z10, K2, Z17
+	VCMPPS       $0x1e, Z1, Z8, K2
+	VBLENDMPS    Z14, Z2, K2, Z10
+	VCMPPS       $0x1e, Z1, Z12, K2
+	VBLENDMPS    Z15, Z11, K2, Z2
+	VCMPPS       $0x1e, Z1, Z3, K2
+	VBLENDMPS    Z16, Z9, K2, Z11
+	VBROADCASTSS literals<>+84(SB), Z1
+	VANDPS       Z1, Z17, Z17
+	VANDPS       Z1, Z10, Z10
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z11, Z11
+	VORPS        Z17, Z13, Z13
+	VORPS        Z10, Z6, Z6
+	VORPS        Z2, Z5, Z5
+	VORPS        Z11, Z4, Z4
+	VMOVUPS      Z13, (AX)(R8*1)
+	VMOVUPS      Z6, 64(AX)(R8*1)
+	VMOVUPS      Z5, 128(AX)(R8*1)
+	VMOVUPS      Z4, 192(AX)(R8*1)
+	ADDQ         $0x00000100, R8
+	SUBQ         $0x00000040, DI
+	JGE          step_1
+
+skip_1:
+	ADDQ $0x00000040, DI
+	SUBQ $0x00000010, DI
+	JLT  skip_2
+
+step_2:
+	VMOVUPS      (CX)(R8*1), Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS literals<>+64(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS literals<>+68(SB), Z2
+	VPADDD       Z2, Z0, Z3
+	VPADDD       Z1, Z3, Z3
+	VBROADCASTSS literals<>+72(SB), Z1
+	VORPS        Z1, Z0, Z2
+	VBROADCASTSS literals<>+76(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VBROADCASTSS literals<>+80(SB), Z1
+	VCMPPS       $0x1e, Z1, Z0, K2
+	VBLENDMPS    Z3, Z2, K2, Z4
+	VPSRLD       $0x10, Z4, Z4
+	VMOVUPS      (DX)(R8*1), Z1
+	VPSRLD       $0x10, Z1, Z2
+	VBROADCASTSS literals<>+64(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VBROADCASTSS literals<>+68(SB), Z3
+	VPADDD       Z3, Z1, Z0
+	VPADDD       Z2, Z0, Z0
+	VBROADCASTSS literals<>+72(SB), Z2
+	VORPS        Z2, Z1, Z3
+	VBROADCASTSS literals<>+76(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS literals<>+80(SB), Z2
+	VCMPPS       $0x1e, Z2, Z1, K2
+	VBLENDMPS    Z0, Z3, K2, Z5
+	VBROADCASTSS literals<>+84(SB), Z2
+	VANDPS       Z2, Z5, Z5
+	VORPS        Z5, Z4, Z4
+	VMOVUPS      Z4, (AX)(R8*1)
+	ADDQ         $0x00000040, R8
+	SUBQ         $0x00000010, DI
+	JGE          step_2
+
+skip_2:
+	ADDQ         $0x00000010, DI
+	TESTQ        DI, DI
+	JEQ          skip_3
+	VMOVUPS.Z    (CX)(R8*1), K1, Z0
+	VPSRLD       $0x10, Z0, Z1
+	VBROADCASTSS literals<>+64(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS literals<>+68(SB), Z2
+	VPADDD       Z2, Z0, Z3
+	VPADDD       Z1, Z3, Z3
+	VBROADCASTSS literals<>+72(SB), Z1
+	VORPS        Z1, Z0, Z2
+	VBROADCASTSS literals<>+76(SB), Z1
+	VANDPS       Z1, Z0, Z0
+	VBROADCASTSS literals<>+80(SB), Z1
+	VCMPPS       $0x1e, Z1, Z0, K2
+	VBLENDMPS    Z3, Z2, K2, Z4
+	VPSRLD       $0x10, Z4, Z4
+	VMOVUPS.Z    (DX)(R8*1), K1, Z1
+	VPSRLD       $0x10, Z1, Z2
+	VBROADCASTSS literals<>+64(SB), Z3
+	VANDPS       Z3, Z2, Z2
+	VBROADCASTSS literals<>+68(SB), Z3
+	VPADDD       Z3, Z1, Z0
+	VPADDD       Z2, Z0, Z0
+	VBROADCASTSS literals<>+72(SB), Z2
+	VORPS        Z2, Z1, Z3
+	VBROADCASTSS literals<>+76(SB), Z2
+	VANDPS       Z2, Z1, Z1
+	VBROADCASTSS literals<>+80(SB), Z2
+	VCMPPS       $0x1e, Z2, Z1, K2
+	VBLENDMPS    Z0, Z3, K2, Z5
+	VBROADCASTSS literals<>+84(SB), Z2
+	VANDPS       Z2, Z5, Z5
+	VORPS        Z5, Z4, Z4
+	VMOVUPS      Z4, K1, (AX)(R8*1)
+
+skip_3:
+	LEAQ (DX)(BX*1), CX
+	MOVQ dstStride+8(FP), DX
+	SHLQ $0x02, DX
+	ADDQ DX, AX
+	DECQ SI
+	JNZ  repeat_1
+	VZEROUPPER
+	RET
+
+// func pairRowsAVX2(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
+// Requires: AVX, AVX2
+TEXT ·pairRowsAVX2(SB), $0-48
+	MOVQ    dst+0(FP), AX
+	MOVQ    src+16(FP), CX
+	MOVQ    srcStride+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    cols+40(FP), DX
+	ANDQ    $0x07, DX
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), DX
+	NEGQ    SI
+	VMOVUPS (DX)(SI*4), Y0
+	MOVQ    rows+32(FP), SI
+
+repeat_1:
+	LEAQ (CX)(BX*1), DX
+	MOVQ cols+40(FP), DI
+	XORL R8, R8
+	SUBQ $0x00000018, DI
+	JLT  skip_1
+
+step_1:
+	VMOVUPS      (CX)(R8*1), Y1
+	VMOVUPS      32(CX)(R8*1), Y2
+	VMOVUPS      64(CX)(R8*1), Y3
+	VPSRLD       $0x10, Y1, Y4
+	VPSRLD       $0x10, Y2, Y5
+	VPSRLD       $0x10, Y3, Y6
+	VBROADCASTSS literals<>+64(SB), Y7
+	VANDPS       Y7, Y4, Y4
+	VANDPS       Y7, Y5, Y5
+	VANDPS       Y7, Y6, Y6
+	VBROADCASTSS literals<>+68(SB), Y7
+	VPADDD       Y7, Y1, Y8
+	VPADDD       Y7, Y2, Y9
+	VPADDD       Y7, Y3, Y10
+	VPADDD       Y4, Y8, Y8
+	VPADDD       Y5, Y9, Y9
+	VPADDD       Y6, Y10, Y10
+	VBROADCASTSS literals<>+72(SB), Y6
+	VORPS        Y6, Y1, Y5
+	VORPS        Y6, Y2, Y4
+	VORPS        Y6, Y3, Y7
+	VBROADCASTSS literals<>+76(SB), Y6
+	VANDPS       Y6, Y1, Y1
+	VANDPS       Y6, Y2, Y2
+	VANDPS       Y6, Y3, Y3
+	VBROADCASTSS literals<>+80(SB), Y6
+	VCMPPS       $0x1e, Y6, Y1, Y11
+	VBLENDVPS    Y11, Y8, Y5, Y11
+	VCMPPS       $0x1e, Y6, Y2, Y5
+	VBLENDVPS    Y5, Y9, Y4, Y5
+	VCMPPS       $0x1e, Y6, Y3, Y4
+	VBLENDVPS    Y4, Y10, Y7, Y4
+	VPSRLD       $0x10, Y11, Y11
+	VPSRLD       $0x10, Y5, Y5
+	VPSRLD       $0x10, Y4, Y4
+	VMOVUPS      (DX)(R8*1), Y6
+	VMOVUPS      32(DX)(R8*1), Y7
+	VMOVUPS      64(DX)(R8*1), Y10
+	VPSRLD       $0x10, Y6, Y3
+	VPSRLD       $0x10, Y7, Y9
+	VPSRLD       $0x10, Y10, Y2
+	VBROADCASTSS literals<>+64(SB), Y8
+	VANDPS       Y8, Y3, Y3
+	VANDPS       Y8, Y9, Y9
+	VANDPS       Y8, Y2, Y2
+	VBROADCASTSS literals<>+68(SB), Y8
+	VPADDD       Y8, Y6, Y1
+	VPADDD       Y8, Y7, Y12
+	VPADDD       Y8, Y10, Y13
+	VPADDD       Y3, Y1, Y1
+	VPADDD       Y9, Y12, Y12
+	VPADDD       Y2, Y13, Y13
+	VBROADCASTSS literals<>+72(SB), Y2
+	VORPS        Y2, Y6, Y9
+	VORPS        Y2, Y7, Y3
+	VORPS        Y2, Y10, Y8
+	VBROADCASTSS literals<>+76(SB), Y2
+	VANDPS       Y2, Y6, Y6
+	VANDPS       Y2, Y7, Y7
+	VANDPS       Y2, Y10, Y10
+	VBROADCASTSS literals<>+80(SB), Y2
+	VCMPPS       $0x1e, Y2, Y6, Y14
+	VBLENDVPS    Y14, Y1, Y9, Y14
+	VCMPPS       $0x1e, Y2, Y7, Y9
+	VBLENDVPS    Y9, Y12, Y3, Y9
+	VCMPPS       $0x1e, Y2, Y10, Y3
+	VBLENDVPS    Y3, Y13, Y8, Y3
+	VBROADCASTSS literals<>+84(SB), Y2
+	VANDPS       Y2, Y14, Y14
+	VANDPS       Y2, Y9, Y9
+	VANDPS       Y2, Y3, Y3
+	VORPS        Y14, Y11, Y11
+	VORPS        Y9, Y5, Y5
+	VORPS        Y3, Y4, Y4
+	VMOVUPS      Y11, (AX)(R8*1)
+	VMOVUPS      Y5, 32(AX)(R8*1)
+	VMOVUPS      Y4, 64(AX)(R8*1)
+	ADDQ         $0x00000060, R8
+	SUBQ         $0x00000018, DI
+	JGE          step_1
+
+skip_1:
+	ADDQ $0x00000018, DI
+	SUBQ $0x00000008, DI
+	JLT  skip_2
+
+step_2:
+	VMOVUPS      (CX)(R8*1), Y1
+	VPSRLD       $0x10, Y1, Y2
+	VBROADCASTSS literals<>+64(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS literals<>+68(SB), Y3
+	VPADDD       Y3, Y1, Y4
+	VPADDD       Y2, Y4, Y4
+	VBROADCASTSS literals<>+72(SB), Y2
+	VORPS        Y2, Y1, Y3
+	VBROADCASTSS literals<>+76(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS literals<>+80(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y5
+	VPSRLD       $0x10, Y5, Y5
+	VMOVUPS      (DX)(R8*1), Y2
+	VPSRLD       $0x10, Y2, Y3
+	VBROADCASTSS literals<>+64(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VBROADCASTSS literals<>+68(SB), Y4
+	VPADDD       Y4, Y2, Y1
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS literals<>+72(SB), Y3
+	VORPS        Y3, Y2, Y4
+	VBROADCASTSS literals<>+76(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS literals<>+80(SB), Y3
+	VCMPPS       $0x1e, Y3, Y2, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y6
+	VBROADCASTSS literals<>+84(SB), Y3
+	VANDPS       Y3, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      Y5, (AX)(R8*1)
+	ADDQ         $0x00000020, R8
+	SUBQ         $0x00000008, DI
+	JGE          step_2
+
+skip_2:
+	ADDQ         $0x00000008, DI
+	TESTQ        DI, DI
+	JEQ          skip_3
+	VMASKMOVPS   (CX)(R8*1), Y0, Y1
+	VPSRLD       $0x10, Y1, Y2
+	VBROADCASTSS literals<>+64(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS literals<>+68(SB), Y3
+	VPADDD       Y3, Y1, Y4
+	VPADDD       Y2, Y4, Y4
+	VBROADCASTSS literals<>+72(SB), Y2
+	VORPS        Y2, Y1, Y3
+	VBROADCASTSS literals<>+76(SB), Y2
+	VANDPS       Y2, Y1, Y1
+	VBROADCASTSS literals<>+80(SB), Y2
+	VCMPPS       $0x1e, Y2, Y1, Y5
+	VBLENDVPS    Y5, Y4, Y3, Y5
+	VPSRLD       $0x10, Y5, Y5
+	VMASKMOVPS   (DX)(R8*1), Y0, Y2
+	VPSRLD       $0x10, Y2, Y3
+	VBROADCASTSS literals<>+64(SB), Y4
+	VANDPS       Y4, Y3, Y3
+	VBROADCASTSS literals<>+68(SB), Y4
+	VPADDD       Y4, Y2, Y1
+	VPADDD       Y3, Y1, Y1
+	VBROADCASTSS literals<>+72(SB), Y3
+	VORPS        Y3, Y2, Y4
+	VBROADCASTSS literals<>+76(SB), Y3
+	VANDPS       Y3, Y2, Y2
+	VBROADCASTSS literals<>+80(SB), Y3
+	VCMPPS       $0x1e, Y3, Y2, Y6
+	VBLENDVPS    Y6, Y1, Y4, Y6
+	VBROADCASTSS literals<>+84(SB), Y3
+	VANDPS       Y3, Y6, Y6
+	VORPS        Y6, Y5, Y5
+	VMASKMOVPS   Y5, Y0, (AX)(R8*1)
+
+skip_3:
+	LEAQ (DX)(BX*1), CX
+	MOVQ dstStride+8(FP), DX
+	SHLQ $0x02, DX
+	ADDQ DX, AX
 	DECQ SI
 	JNZ  repeat_1
 	VZEROUPPER

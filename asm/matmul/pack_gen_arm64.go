@@ -45,3 +45,16 @@ func copyRowsNEONF32(dst *float32, dstStride int, src *float32, srcStride, rows,
 
 //go:noescape
 func copyRowsNEONF64(dst *float64, dstStride int, src *float64, srcStride, rows, cols int)
+
+//go:noinline
+func pairRowsSIMD(p asm.Path, dst *float32, dstStride int, src *float32, srcStride, rows, cols int) {
+	switch {
+	case p == asm.NEON:
+		pairRowsNEON(dst, dstStride, src, srcStride, rows, cols)
+	default:
+		panic("asm: this path has no assembly for pairRows")
+	}
+}
+
+//go:noescape
+func pairRowsNEON(dst *float32, dstStride int, src *float32, srcStride, rows, cols int)

@@ -4,46 +4,83 @@
 
 #include "textflag.h"
 
+DATA literals<>+0(SB)/4, $0x00000001
+DATA literals<>+4(SB)/4, $0x00000001
+DATA literals<>+8(SB)/4, $0x00000001
+DATA literals<>+12(SB)/4, $0x00000001
+DATA literals<>+16(SB)/4, $0x00007fff
+DATA literals<>+20(SB)/4, $0x00007fff
+DATA literals<>+24(SB)/4, $0x00007fff
+DATA literals<>+28(SB)/4, $0x00007fff
+DATA literals<>+32(SB)/4, $0x00400000
+DATA literals<>+36(SB)/4, $0x00400000
+DATA literals<>+40(SB)/4, $0x00400000
+DATA literals<>+44(SB)/4, $0x00400000
+DATA literals<>+48(SB)/4, $0x7fffffff
+DATA literals<>+52(SB)/4, $0x7fffffff
+DATA literals<>+56(SB)/4, $0x7fffffff
+DATA literals<>+60(SB)/4, $0x7fffffff
+DATA literals<>+64(SB)/4, $0xbf800000
+DATA literals<>+68(SB)/4, $0xbf800000
+DATA literals<>+72(SB)/4, $0xbf800000
+DATA literals<>+76(SB)/4, $0xbf800000
+DATA literals<>+80(SB)/4, $0xffff0000
+DATA literals<>+84(SB)/4, $0xffff0000
+DATA literals<>+88(SB)/4, $0xffff0000
+DATA literals<>+92(SB)/4, $0xffff0000
+GLOBL literals<>(SB), RODATA|NOPTR, $96
+
 // func transposeNEONF32(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
-TEXT ·transposeNEONF32(SB), $56-48
+TEXT ·transposeNEONF32(SB), $80-48
 	MOVD $0, R17
 	MOVD R17, 48(RSP)
-	MOVD srcStride+24(FP), R0
-	LSL  $2, R0
-	MOVD rows+32(FP), R1
+	MOVD rows+32(FP), R0
+	MOVD R0, 56(RSP)
+	MOVD src+16(FP), R0
+	MOVD R0, 64(RSP)
+	MOVD dst+0(FP), R0
+	MOVD R0, 72(RSP)
+
+rows_1:
+	MOVD 56(RSP), R0
+	MOVD $4, R1
+	CMP  R1, R0
+	CSEL GT, R1, R0, R0
+	MOVD srcStride+24(FP), R1
+	LSL  $2, R1
 	MOVD 48(RSP), R17
-	CMP  R17, R1
+	CMP  R17, R0
 	BEQ  skip_1
-	MOVD R1, 48(RSP)
-	SUB  $1, R1
-	MUL  R0, R1
+	MOVD R0, 48(RSP)
+	SUB  $1, R0
+	MUL  R1, R0
 	MOVD ZR, R2
 	MOVD R2, R3
-	CMP  R1, R3
-	CSEL GT, R1, R3, R3
+	CMP  R0, R3
+	CSEL GT, R0, R3, R3
 	MOVD R3, 16(RSP)
-	ADD  R0, R2
+	ADD  R1, R2
 	MOVD R2, R3
-	CMP  R1, R3
-	CSEL GT, R1, R3, R3
+	CMP  R0, R3
+	CSEL GT, R0, R3, R3
 	MOVD R3, 24(RSP)
-	ADD  R0, R2
+	ADD  R1, R2
 	MOVD R2, R3
-	CMP  R1, R3
-	CSEL GT, R1, R3, R3
+	CMP  R0, R3
+	CSEL GT, R0, R3, R3
 	MOVD R3, 32(RSP)
-	ADD  R0, R2
+	ADD  R1, R2
 	MOVD R2, R3
-	CMP  R1, R3
-	CSEL GT, R1, R3, R3
+	CMP  R0, R3
+	CSEL GT, R0, R3, R3
 	MOVD R3, 40(RSP)
-	ADD  R0, R2
+	ADD  R1, R2
 
 skip_1:
-	MOVD dst+0(FP), R0
+	MOVD 72(RSP), R0
 	MOVD dstStride+8(FP), R1
 	LSL  $2, R1
-	MOVD src+16(FP), R2
+	MOVD 64(RSP), R2
 	MOVD cols+40(FP), R3
 	MOVD 16(RSP), R6
 	MOVD 24(RSP), R7
@@ -80,9 +117,9 @@ step_1:
 skip_2:
 	ADD    $4, R3
 	CBZ    R3, skip_3
-	MOVD   R3, 56(RSP)
+	MOVD   R3, 80(RSP)
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   56(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R6, R2, R16
 	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V0.S[0]
@@ -98,7 +135,7 @@ skip_2:
 
 lanes_done_1:
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   56(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R7, R2, R16
 	CBZ    R17, lanes_done_2
 	VLD1.P 4(R16), V1.S[0]
@@ -114,7 +151,7 @@ lanes_done_1:
 
 lanes_done_2:
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
-	MOVD   56(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R8, R2, R16
 	CBZ    R17, lanes_done_3
 	VLD1.P 4(R16), V2.S[0]
@@ -130,7 +167,7 @@ lanes_done_2:
 
 lanes_done_3:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
-	MOVD   56(RSP), R17
+	MOVD   80(RSP), R17
 	ADD    R9, R2, R16
 	CBZ    R17, lanes_done_4
 	VLD1.P 4(R16), V3.S[0]
@@ -178,38 +215,61 @@ skip_5:
 
 cases_done_1:
 skip_3:
+	MOVD srcStride+24(FP), R0
+	LSL  $4, R0
+	MOVD 64(RSP), R16
+	ADD  R0, R16
+	MOVD R16, 64(RSP)
+	MOVD 72(RSP), R16
+	ADD  $16, R16
+	MOVD R16, 72(RSP)
+	MOVD 56(RSP), R16
+	SUBS $4, R16
+	MOVD R16, 56(RSP)
+	BGT  rows_1
 	RET
 
 // func transposeNEONF64(dst *float64, dstStride int, src *float64, srcStride int, rows int, cols int)
-TEXT ·transposeNEONF64(SB), $40-48
+TEXT ·transposeNEONF64(SB), $64-48
 	MOVD $0, R17
 	MOVD R17, 32(RSP)
-	MOVD srcStride+24(FP), R0
-	LSL  $3, R0
-	MOVD rows+32(FP), R1
+	MOVD rows+32(FP), R0
+	MOVD R0, 40(RSP)
+	MOVD src+16(FP), R0
+	MOVD R0, 48(RSP)
+	MOVD dst+0(FP), R0
+	MOVD R0, 56(RSP)
+
+rows_1:
+	MOVD 40(RSP), R0
+	MOVD $2, R1
+	CMP  R1, R0
+	CSEL GT, R1, R0, R0
+	MOVD srcStride+24(FP), R1
+	LSL  $3, R1
 	MOVD 32(RSP), R17
-	CMP  R17, R1
+	CMP  R17, R0
 	BEQ  skip_1
-	MOVD R1, 32(RSP)
-	SUB  $1, R1
-	MUL  R0, R1
+	MOVD R0, 32(RSP)
+	SUB  $1, R0
+	MUL  R1, R0
 	MOVD ZR, R2
 	MOVD R2, R3
-	CMP  R1, R3
-	CSEL GT, R1, R3, R3
+	CMP  R0, R3
+	CSEL GT, R0, R3, R3
 	MOVD R3, 16(RSP)
-	ADD  R0, R2
+	ADD  R1, R2
 	MOVD R2, R3
-	CMP  R1, R3
-	CSEL GT, R1, R3, R3
+	CMP  R0, R3
+	CSEL GT, R0, R3, R3
 	MOVD R3, 24(RSP)
-	ADD  R0, R2
+	ADD  R1, R2
 
 skip_1:
-	MOVD dst+0(FP), R0
+	MOVD 56(RSP), R0
 	MOVD dstStride+8(FP), R1
 	LSL  $3, R1
-	MOVD src+16(FP), R2
+	MOVD 48(RSP), R2
 	MOVD cols+40(FP), R3
 	MOVD 16(RSP), R6
 	MOVD 24(RSP), R7
@@ -232,9 +292,9 @@ step_1:
 skip_2:
 	ADD    $2, R3
 	CBZ    R3, skip_3
-	MOVD   R3, 40(RSP)
+	MOVD   R3, 64(RSP)
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
-	MOVD   40(RSP), R17
+	MOVD   64(RSP), R17
 	ADD    R6, R2, R16
 	CBZ    R17, lanes_done_1
 	VLD1.P 8(R16), V0.D[0]
@@ -244,7 +304,7 @@ skip_2:
 
 lanes_done_1:
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
-	MOVD   40(RSP), R17
+	MOVD   64(RSP), R17
 	ADD    R7, R2, R16
 	CBZ    R17, lanes_done_2
 	VLD1.P 8(R16), V1.D[0]
@@ -259,6 +319,18 @@ lanes_done_2:
 	ADD   R1, R0
 
 skip_3:
+	MOVD srcStride+24(FP), R0
+	LSL  $4, R0
+	MOVD 48(RSP), R16
+	ADD  R0, R16
+	MOVD R16, 48(RSP)
+	MOVD 56(RSP), R16
+	ADD  $16, R16
+	MOVD R16, 56(RSP)
+	MOVD 40(RSP), R16
+	SUBS $2, R16
+	MOVD R16, 40(RSP)
+	BGT  rows_1
 	RET
 
 // func copyRowsNEONF32(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
@@ -355,6 +427,258 @@ lanes_done_1:
 skip_2:
 	ADD  R1, R0
 	ADD  R3, R2
+	SUBS $1, R6
+	BNE  repeat_1
+	RET
+
+// func pairRowsNEON(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
+TEXT ·pairRowsNEON(SB), $16-48
+	MOVD $literals<>(SB), R26
+	MOVD dst+0(FP), R0
+	MOVD src+16(FP), R1
+	MOVD srcStride+24(FP), R3
+	LSL  $2, R3
+	MOVD cols+40(FP), R2
+	AND  $3, R2
+	MOVD R2, 16(RSP)
+	MOVD rows+32(FP), R6
+
+repeat_1:
+	ADD  R3, R1, R2
+	MOVD cols+40(FP), R7
+	MOVD ZR, R8
+	SUBS $16, R7
+	BLT  skip_1
+
+step_1:
+	ADD   R8, R1, R19
+	FLDPQ 0(R19), (F0, F1)
+	FLDPQ 32(R19), (F2, F3)
+	WORD  $0x6f300404 // ushr v4.4s, v0.4s, #16
+	WORD  $0x6f300425 // ushr v5.4s, v1.4s, #16
+	WORD  $0x6f300446 // ushr v6.4s, v2.4s, #16
+	WORD  $0x6f300467 // ushr v7.4s, v3.4s, #16
+	FMOVQ 0(R26), F8
+	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
+	WORD  $0x4e281ca5 // and v5.16b, v5.16b, v8.16b
+	WORD  $0x4e281cc6 // and v6.16b, v6.16b, v8.16b
+	WORD  $0x4e281ce7 // and v7.16b, v7.16b, v8.16b
+	FMOVQ 16(R26), F8
+	WORD  $0x4ea88409 // add v9.4s, v0.4s, v8.4s
+	WORD  $0x4ea8842a // add v10.4s, v1.4s, v8.4s
+	WORD  $0x4ea8844b // add v11.4s, v2.4s, v8.4s
+	WORD  $0x4ea8846c // add v12.4s, v3.4s, v8.4s
+	WORD  $0x4ea48529 // add v9.4s, v9.4s, v4.4s
+	WORD  $0x4ea5854a // add v10.4s, v10.4s, v5.4s
+	WORD  $0x4ea6856b // add v11.4s, v11.4s, v6.4s
+	WORD  $0x4ea7858c // add v12.4s, v12.4s, v7.4s
+	FMOVQ 32(R26), F7
+	WORD  $0x4ea71c06 // orr v6.16b, v0.16b, v7.16b
+	WORD  $0x4ea71c25 // orr v5.16b, v1.16b, v7.16b
+	WORD  $0x4ea71c44 // orr v4.16b, v2.16b, v7.16b
+	WORD  $0x4ea71c68 // orr v8.16b, v3.16b, v7.16b
+	FMOVQ 48(R26), F7
+	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD  $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	WORD  $0x4e271c42 // and v2.16b, v2.16b, v7.16b
+	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
+	FMOVQ 64(R26), F7
+	WORD  $0x6ea7e40d // fcmgt v13.4s, v0.4s, v7.4s
+	WORD  $0x6e661d2d // bsl v13.16b, v9.16b, v6.16b
+	WORD  $0x6ea7e426 // fcmgt v6.4s, v1.4s, v7.4s
+	WORD  $0x6e651d46 // bsl v6.16b, v10.16b, v5.16b
+	WORD  $0x6ea7e445 // fcmgt v5.4s, v2.4s, v7.4s
+	WORD  $0x6e641d65 // bsl v5.16b, v11.16b, v4.16b
+	WORD  $0x6ea7e464 // fcmgt v4.4s, v3.4s, v7.4s
+	WORD  $0x6e681d84 // bsl v4.16b, v12.16b, v8.16b
+	WORD  $0x6f3005ad // ushr v13.4s, v13.4s, #16
+	WORD  $0x6f3004c6 // ushr v6.4s, v6.4s, #16
+	WORD  $0x6f3004a5 // ushr v5.4s, v5.4s, #16
+	WORD  $0x6f300484 // ushr v4.4s, v4.4s, #16
+	ADD   R8, R2, R20
+	FLDPQ 0(R20), (F7, F8)
+	FLDPQ 32(R20), (F12, F3)
+	WORD  $0x6f3004eb // ushr v11.4s, v7.4s, #16
+	WORD  $0x6f300502 // ushr v2.4s, v8.4s, #16
+	WORD  $0x6f30058a // ushr v10.4s, v12.4s, #16
+	WORD  $0x6f300461 // ushr v1.4s, v3.4s, #16
+	FMOVQ 0(R26), F9
+	WORD  $0x4e291d6b // and v11.16b, v11.16b, v9.16b
+	WORD  $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	WORD  $0x4e291d4a // and v10.16b, v10.16b, v9.16b
+	WORD  $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	FMOVQ 16(R26), F9
+	WORD  $0x4ea984e0 // add v0.4s, v7.4s, v9.4s
+	WORD  $0x4ea9850e // add v14.4s, v8.4s, v9.4s
+	WORD  $0x4ea9858f // add v15.4s, v12.4s, v9.4s
+	WORD  $0x4ea98470 // add v16.4s, v3.4s, v9.4s
+	WORD  $0x4eab8400 // add v0.4s, v0.4s, v11.4s
+	WORD  $0x4ea285ce // add v14.4s, v14.4s, v2.4s
+	WORD  $0x4eaa85ef // add v15.4s, v15.4s, v10.4s
+	WORD  $0x4ea18610 // add v16.4s, v16.4s, v1.4s
+	FMOVQ 32(R26), F1
+	WORD  $0x4ea11cea // orr v10.16b, v7.16b, v1.16b
+	WORD  $0x4ea11d02 // orr v2.16b, v8.16b, v1.16b
+	WORD  $0x4ea11d8b // orr v11.16b, v12.16b, v1.16b
+	WORD  $0x4ea11c69 // orr v9.16b, v3.16b, v1.16b
+	FMOVQ 48(R26), F1
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
+	WORD  $0x4e211d08 // and v8.16b, v8.16b, v1.16b
+	WORD  $0x4e211d8c // and v12.16b, v12.16b, v1.16b
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	FMOVQ 64(R26), F1
+	WORD  $0x6ea1e4f1 // fcmgt v17.4s, v7.4s, v1.4s
+	WORD  $0x6e6a1c11 // bsl v17.16b, v0.16b, v10.16b
+	WORD  $0x6ea1e50a // fcmgt v10.4s, v8.4s, v1.4s
+	WORD  $0x6e621dca // bsl v10.16b, v14.16b, v2.16b
+	WORD  $0x6ea1e582 // fcmgt v2.4s, v12.4s, v1.4s
+	WORD  $0x6e6b1de2 // bsl v2.16b, v15.16b, v11.16b
+	WORD  $0x6ea1e46b // fcmgt v11.4s, v3.4s, v1.4s
+	WORD  $0x6e691e0b // bsl v11.16b, v16.16b, v9.16b
+	FMOVQ 80(R26), F1
+	WORD  $0x4e211e31 // and v17.16b, v17.16b, v1.16b
+	WORD  $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4e211d6b // and v11.16b, v11.16b, v1.16b
+	WORD  $0x4eb11dad // orr v13.16b, v13.16b, v17.16b
+	WORD  $0x4eaa1cc6 // orr v6.16b, v6.16b, v10.16b
+	WORD  $0x4ea21ca5 // orr v5.16b, v5.16b, v2.16b
+	WORD  $0x4eab1c84 // orr v4.16b, v4.16b, v11.16b
+	ADD   R8, R0, R21
+	FSTPQ (F13, F6), 0(R21)
+	FSTPQ (F5, F4), 32(R21)
+	ADD   $64, R8
+	SUBS  $16, R7
+	BGE   step_1
+
+skip_1:
+	ADD  $16, R7
+	SUBS $4, R7
+	BLT  skip_2
+
+step_2:
+	WORD  $0x3ce86820 // ldr q0, [x1,x8]
+	WORD  $0x6f300401 // ushr v1.4s, v0.4s, #16
+	FMOVQ 0(R26), F2
+	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	FMOVQ 16(R26), F2
+	WORD  $0x4ea28403 // add v3.4s, v0.4s, v2.4s
+	WORD  $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	FMOVQ 32(R26), F1
+	WORD  $0x4ea11c02 // orr v2.16b, v0.16b, v1.16b
+	FMOVQ 48(R26), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ 64(R26), F1
+	WORD  $0x6ea1e404 // fcmgt v4.4s, v0.4s, v1.4s
+	WORD  $0x6e621c64 // bsl v4.16b, v3.16b, v2.16b
+	WORD  $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD  $0x3ce86841 // ldr q1, [x2,x8]
+	WORD  $0x6f300422 // ushr v2.4s, v1.4s, #16
+	FMOVQ 0(R26), F3
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	FMOVQ 16(R26), F3
+	WORD  $0x4ea38420 // add v0.4s, v1.4s, v3.4s
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	FMOVQ 32(R26), F2
+	WORD  $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
+	FMOVQ 48(R26), F2
+	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	FMOVQ 64(R26), F2
+	WORD  $0x6ea2e425 // fcmgt v5.4s, v1.4s, v2.4s
+	WORD  $0x6e631c05 // bsl v5.16b, v0.16b, v3.16b
+	FMOVQ 80(R26), F2
+	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	WORD  $0x3ca86804 // str q4, [x0,x8]
+	ADD   $16, R8
+	SUBS  $4, R7
+	BGE   step_2
+
+skip_2:
+	ADD    $4, R7
+	CBZ    R7, skip_3
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8, R1, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_1:
+	WORD   $0x6f300401 // ushr v1.4s, v0.4s, #16
+	FMOVQ  0(R26), F2
+	WORD   $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	FMOVQ  16(R26), F2
+	WORD   $0x4ea28403 // add v3.4s, v0.4s, v2.4s
+	WORD   $0x4ea18463 // add v3.4s, v3.4s, v1.4s
+	FMOVQ  32(R26), F1
+	WORD   $0x4ea11c02 // orr v2.16b, v0.16b, v1.16b
+	FMOVQ  48(R26), F1
+	WORD   $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	FMOVQ  64(R26), F1
+	WORD   $0x6ea1e404 // fcmgt v4.4s, v0.4s, v1.4s
+	WORD   $0x6e621c64 // bsl v4.16b, v3.16b, v2.16b
+	WORD   $0x6f300484 // ushr v4.4s, v4.4s, #16
+	WORD   $0x6f00e401 // movi v1.2d, #0x0
+	MOVD   16(RSP), R17
+	ADD    R8, R2, R16
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_2
+	VLD1.P 4(R16), V1.S[3]
+
+lanes_done_2:
+	WORD   $0x6f300422 // ushr v2.4s, v1.4s, #16
+	FMOVQ  0(R26), F3
+	WORD   $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	FMOVQ  16(R26), F3
+	WORD   $0x4ea38420 // add v0.4s, v1.4s, v3.4s
+	WORD   $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	FMOVQ  32(R26), F2
+	WORD   $0x4ea21c23 // orr v3.16b, v1.16b, v2.16b
+	FMOVQ  48(R26), F2
+	WORD   $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	FMOVQ  64(R26), F2
+	WORD   $0x6ea2e425 // fcmgt v5.4s, v1.4s, v2.4s
+	WORD   $0x6e631c05 // bsl v5.16b, v0.16b, v3.16b
+	FMOVQ  80(R26), F2
+	WORD   $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
+	WORD   $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
+	MOVD   16(RSP), R17
+	ADD    R8, R0, R16
+	CBZ    R17, lanes_done_3
+	VST1.P V4.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VST1.P V4.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VST1.P V4.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_3
+	VST1.P V4.S[3], 4(R16)
+
+lanes_done_3:
+skip_3:
+	ADD  R3, R2, R1
+	MOVD dstStride+8(FP), R2
+	LSL  $2, R2
+	ADD  R2, R0
 	SUBS $1, R6
 	BNE  repeat_1
 	RET

@@ -13,3 +13,7 @@ func transposeSIMD[T asm.Float](p asm.Path, dst *T, dstStride int, src *T, srcSt
 func copyRowsSIMD[T asm.Float](p asm.Path, dst *T, dstStride int, src *T, srcStride, rows, cols int) {
 	panic("asm: this build has no assembly for copyRows")
 }
+
+func pairRowsSIMD(p asm.Path, dst *float32, dstStride int, src *float32, srcStride, rows, cols int) {
+	panic("asm: this build has no assembly for pairRows")
+}

@@ -28,9 +28,16 @@ func TransposeMatrix[T asm.Float](p asm.Path, dst, src *asm.Matrix[T]) {
 	const tileRows, tileCols = 256, 64
 	for top := 0; top < src.Rows; top += tileRows {
 		for j := 0; j < src.Cols; j += tileCols {
-			for i := top; i < min(top+tileRows, src.Rows); i += height {
-				i := min(i, src.Rows-height) // the last strip overlaps the one before
-				Transpose(p, &dst.Data[j*dst.Stride+i], dst.Stride, &src.Data[i*src.Stride+j], src.Stride, height, min(tileCols, src.Cols-j))
+			strips := func(i, rows int) {
+				cols := min(tileCols, src.Cols-j)
+				Transpose(p, &dst.Data[j*dst.Stride+i], dst.Stride, &src.Data[i*src.Stride+j], src.Stride, rows, cols)
+			}
+			rows := min(tileRows, src.Rows-top)
+			if rows >= height {
+				strips(top, rows&-height)
+			}
+			if rows&(height-1) != 0 {
+				strips(src.Rows-height, height) // it overlaps the one before
 			}
 		}
 	}

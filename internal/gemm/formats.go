@@ -5,6 +5,7 @@ import (
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/internal/scratch"
 )
 
 // A format is how packed weights are stored. The small ones put several terms of a column
@@ -33,18 +34,42 @@ func PackBFloat16(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
 		return Pack(path, w)
 	}
 	p := emptyPanels(path, bfloat16s, w.Rows, w.Cols)
-	words := make([]uint32, ceilDiv(w.Cols, 2))
-	for j := range w.Rows {
-		row := w.Data[j*w.Stride:][:w.Cols]
-		for k := 1; k < len(row); k += 2 {
-			words[k>>1] = uint32(matmul.RoundToBFloat16(row[k-1])) | uint32(matmul.RoundToBFloat16(row[k]))<<16
-		}
-		if len(row)%2 == 1 {
-			words[len(words)-1] = uint32(matmul.RoundToBFloat16(row[len(row)-1]))
-		}
-		p.setColumn(j, words)
+	asm.NoteMatrixRead(w)
+	if w.Rows > 1 {
+		fillBFloat16(&p, w)
+		return p
 	}
+	// One row would fill one lane. But its words lie side by side, as those of many rows of two weights do.
+	pairs := p
+	pairs.k, pairs.width = 2, matmul.PanelWidth[float32](path)
+	fillBFloat16(&pairs, asm.Matrix[float32]{Rows: w.Cols / 2, Cols: 2, Data: w.Data, Stride: 2})
+	pairs.k, pairs.panels = 1, p.panels[w.Cols/2:]
+	fillBFloat16(&pairs, asm.Matrix[float32]{Rows: w.Cols % 2, Cols: 1, Data: w.Data[w.Cols-1:], Stride: 1})
 	return p
+}
+
+// fillBFloat16 transposes a part of a panel that fits in L1, and rounds that into its place.
+func fillBFloat16(p *Packed[float32], w asm.Matrix[float32]) {
+	width := asm.LineWidth[float32]()
+	if p.k <= Chain/4 {
+		width = max(width, p.width)
+	}
+	exact, loan := scratch.Borrow[float32](width * min(p.k+1, Chain))
+	var from, to matmul.Block[float32]
+	setPanels(&from, &exact[0], width, Chain)
+	for j := 0; j < w.Rows; j += width {
+		cols, inPanel := min(width, w.Rows-j), j%p.width
+		for k := 0; k < p.k; k += Chain {
+			depth := min(Chain, p.k-k)
+			packB(p.path, &from, &View[float32]{w.Data, 1, w.Stride}, k, depth, j, cols)
+			if depth%2 == 1 {
+				clear(exact[depth*width:][:width])
+			}
+			p.locate(&to, k, j-inPanel)
+			matmul.PairRows(p.path, asm.Advance(to.B, inPanel), to.BStride, from.B, width, ceilDiv(depth, 2), cols)
+		}
+	}
+	loan.Return()
 }
 
 func emptyPanels(path asm.Path, f format, outputs, terms int) Packed[float32] {
@@ -56,18 +81,6 @@ func emptyPanels(path asm.Path, f format, outputs, terms int) Packed[float32] {
 	p.columns = roundUp(outputs, p.width)
 	p.panels = asm.Aligned[float32](ceilDiv(terms, f.termsPerRow())*p.columns + line)
 	return p
-}
-
-func (p *Packed[T]) setColumn(j int, words []uint32) {
-	panels := unsafe.Slice((*uint32)(unsafe.Pointer(&p.panels[0])), len(p.panels))
-	height := Chain / p.format.termsPerRow()
-	for first := 0; first < len(words); first += height {
-		chain := words[first:min(first+height, len(words))]
-		column := panels[first*p.columns+(j-j%p.width)*len(chain)+j%p.width:]
-		for k, word := range chain {
-			column[k*p.width] = word
-		}
-	}
 }
 
 // multiply runs the kernel of B's format on a block whose C starts at (i, j), for the

@@ -39,6 +39,17 @@ func PackInt8(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
 	return p
 }
 
+func (p *Packed[T]) setColumn(j int, words []uint32) {
+	panels := unsafe.Slice((*uint32)(unsafe.Pointer(&p.panels[0])), len(p.panels))
+	for first := 0; first < len(words); first += Chain {
+		chain := words[first:min(first+Chain, len(words))]
+		column := panels[first*p.columns+(j-j%p.width)*len(chain)+j%p.width:]
+		for k, word := range chain {
+			column[k*p.width] = word
+		}
+	}
+}
+
 // takeOutliers moves those of a run, which starts at the given input, to the layer's list.
 // They are above 6 times its root mean square, which Gaussian weights all but never are.
 func (p *Packed[T]) takeOutliers(run []float32, output, input int) {

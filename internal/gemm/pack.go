@@ -18,15 +18,12 @@ func setPanels[T asm.Float](b *matmul.Block[T], first *T, width, depth int) {
 // packB fills the block's panels from src, with rows k to k+depth and columns j
 // to j+cols.
 func packB[T asm.Float](path asm.Path, b *matmul.Block[T], src *View[T], k, depth, j, cols int) {
-	lanes := asm.Lanes[T](path)
 	for done, at := 0, 0; done < cols; done, at = done+b.PanelWidth, at+b.PanelStride {
 		width := min(b.PanelWidth, cols-done)
 		if src.ColStride == 1 {
 			matmul.CopyRows(path, asm.Advance(b.B, at), b.BStride, src.at(k, j+done), src.RowStride, depth, width)
-			continue
-		}
-		for c := 0; c < width; c += lanes {
-			matmul.Transpose(path, asm.Advance(b.B, at+c), b.BStride, src.at(k, j+done+c), src.ColStride, min(lanes, width-c), depth)
+		} else {
+			matmul.Transpose(path, asm.Advance(b.B, at), b.BStride, src.at(k, j+done), src.ColStride, width, depth)
 		}
 	}
 }
@@ -40,10 +37,7 @@ func packA[T asm.Float](path asm.Path, b *matmul.Block[T], buffer *T) {
 	if b.ATermStride == 1 {
 		matmul.CopyRows(path, buffer, stride, b.A, b.AStride, b.Rows, b.Depth)
 	} else {
-		lanes := asm.Lanes[T](path)
-		for k := 0; k < b.Depth; k += lanes {
-			matmul.Transpose(path, asm.Advance(buffer, k), stride, asm.Advance(b.A, k*b.ATermStride), b.ATermStride, min(lanes, b.Depth-k), b.Rows)
-		}
+		matmul.Transpose(path, buffer, stride, b.A, b.ATermStride, b.Depth, b.Rows)
 	}
 	b.A, b.AStride, b.ATermStride = buffer, stride, 1
 }
