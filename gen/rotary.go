@@ -11,7 +11,7 @@ import (
 func init() {
 	register(File{Package: "vecmath", Name: "rotary", Kernels: []Kernel{
 		{Name: "sinCos", Params: "sin, cos *T, frequencies *float64, n int, position float64", Body: sinCosKernel},
-		{Name: "rotate", Params: "y, x, sin, cos *T, half, n int", Body: rotateKernel},
+		{Name: "rotate", Params: "y, x, sin, cos *T, half, n, rows, yStride, xStride int", Body: rotateKernel},
 	}})
 }
 
@@ -54,31 +54,35 @@ func sinCosKernel(t Target) {
 	})
 }
 
-// rotateKernel takes each vector of sines and cosines through all the heads.
+// rotateKernel takes each vector of sines and cosines through all the heads of its row.
 func rotateKernel(t Target) {
 	pool := t.Vectors()
 	sin, cos, first, second, turned := pool.Take(), pool.Take(), pool.Take(), pool.Take(), pool.TakeN(2)
 	halfBytes := t.ByteStride(Arg("half"))
 	headBytes := Scaled(halfBytes, 2)
 	t.EachVector(LoadArg("half"), &pool, func(s Slot) {
-		s.Load(sin, s.In(LoadArg("sin")))
-		s.Load(cos, s.In(LoadArg("cos")))
-		x, y, left := LoadArg("x"), LoadArg("y"), t.ByteStride(Arg("n"))
-		ADDQ(s.Offset, x)
-		ADDQ(s.Offset, y)
-		head := NewLabel("head")
-		Place(head)
-		s.Load(first, Mem{Base: x})
-		s.Load(second, Mem{Base: x, Index: halfBytes, Scale: 1})
-		t.Mul(turned[0], first, cos)
-		t.Mul(turned[1], second, cos)
-		t.SubProduct(turned[0], second, sin)
-		t.AddProduct(turned[1], first, sin)
-		s.Store(Mem{Base: y}, turned[0])
-		s.Store(Mem{Base: y, Index: halfBytes, Scale: 1}, turned[1])
-		ADDQ(headBytes, x)
-		ADDQ(headBytes, y)
-		SUBQ(headBytes, left)
-		JNE(head)
+		x, y, angles := LoadArg("x"), LoadArg("y"), Word(s.Offset)
+		Repeat(LoadArg("rows"), func() {
+			s.Load(sin, Mem{Base: LoadArg("sin"), Index: angles, Scale: 1})
+			s.Load(cos, Mem{Base: LoadArg("cos"), Index: angles, Scale: 1})
+			at, left, head := Word(s.Offset), t.ByteStride(Arg("n")), NewLabel("head")
+			Place(head)
+			later := Word(at)
+			ADDQ(halfBytes, later)
+			s.Load(first, Mem{Base: x, Index: at, Scale: 1})
+			s.Load(second, Mem{Base: x, Index: later, Scale: 1})
+			t.Mul(turned[0], first, cos)
+			t.Mul(turned[1], second, cos)
+			t.SubProduct(turned[0], second, sin)
+			t.AddProduct(turned[1], first, sin)
+			s.Store(Mem{Base: y, Index: at, Scale: 1}, turned[0])
+			s.Store(Mem{Base: y, Index: later, Scale: 1}, turned[1])
+			ADDQ(headBytes, at)
+			SUBQ(headBytes, left)
+			JNE(head)
+			ADDQ(t.ByteStride(Arg("xStride")), x)
+			ADDQ(t.ByteStride(Arg("yStride")), y)
+			ADDQ(halfBytes, angles)
+		})
 	})
 }

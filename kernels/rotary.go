@@ -57,29 +57,33 @@ func Rotary[T Float](y, x Matrix[T], frequencies []float64, position int, opts .
 
 // rotate takes the rows from top on of a call whose first row has that position.
 func rotate[T Float](path asm.Path, y, x *asm.Matrix[T], frequencies []float64, position float64, top int) {
+	const cached = 2048    // elements of the rows that are turned together
 	var angles [64]float64 // of several rows, so that small heads fill the vectors
-	half, height := len(frequencies), 1
-	if half < 8 {
+	half, height := len(frequencies), x.Rows
+	isSmall := half < 8
+	if isSmall {
 		height = len(angles) / half
+	} else if x.Rows*x.Cols > cached {
+		height = max(1, cached/x.Cols)
 	}
 	table, loan := scratch.Borrow[T](2 * height * half)
 	sin, cos := table[:height*half], table[height*half:]
 	for first := 0; first < x.Rows; first += height {
 		rows := min(height, x.Rows-first)
-		if rows == 1 {
-			vecmath.SinCos(path, sin, cos, frequencies, position+float64(top+first))
-		} else {
-			for i := range rows {
-				for j, frequency := range frequencies {
-					angles[i*half+j] = (position + float64(top+first+i)) * frequency
-				}
+		for i := range rows {
+			at := position + float64(top+first+i)
+			if !isSmall {
+				vecmath.SinCos(path, sin[i*half:], cos[i*half:], frequencies, at)
+				continue
 			}
+			for j, frequency := range frequencies {
+				angles[i*half+j] = at * frequency
+			}
+		}
+		if isSmall {
 			vecmath.SinCos(path, sin, cos, angles[:rows*half], 1)
 		}
-		for i := first; i < first+rows; i++ {
-			at := (i - first) * half
-			vecmath.Rotate(path, y.Data[i*y.Stride:][:x.Cols], x.Data[i*x.Stride:][:x.Cols], sin[at:at+half], cos[at:])
-		}
+		vecmath.Rotate(path, y, x, first, rows, sin, cos, half)
 	}
 	loan.Return()
 }

@@ -16,12 +16,13 @@ func TestRotaryMultipliesComplexNumbersWithTheSameBitsEverywhere(t *testing.T) {
 }
 
 func testRotary[T kernels.Float](t *testing.T) {
-	cases := []struct{ half, heads, position int }{{1, 5, 0}, {4, 3, -2}, {7, 1, 1 << 30}, {16, 2, 131_071}, {43, 3, 9}}
+	type size struct{ rows, half, heads, position int }
+	cases := []size{{70, 1, 5, 0}, {3, 4, 3, -2}, {20, 7, 1, 1 << 30}, {3, 16, 2, 131_071}, {9, 43, 3, 9}}
 	if !testing.Short() {
-		cases = append(cases, struct{ half, heads, position int }{3, asm.ElementsPerCall/6 + 2, 5})
+		cases = append(cases, size{3, 3, asm.ElementsPerCall/6 + 2, 5})
 	}
 	for n, c := range cases {
-		x, frequencies := random[T](1, 3, 2*c.half*c.heads), asmtest.Random[float64](2, c.half)
+		x, frequencies := random[T](1, c.rows, 2*c.half*c.heads), asmtest.Random[float64](2, c.half)
 		want := kernels.NewMatrix[T](x.Rows, x.Cols)
 		kernels.Rotary(want, x, frequencies, c.position, on(asm.Generic))
 		for at := range len(x.Data) / 2 {

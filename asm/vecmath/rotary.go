@@ -20,27 +20,34 @@ func SinCos[T asm.Float](p asm.Path, sin, cos []T, frequencies []float64, positi
 	}
 }
 
-// Rotate takes x as heads of 2·len(sin) elements, and turns element j of each head's first
-// half with element j of its second. y may be x.
-func Rotate[T asm.Float](p asm.Path, y, x, sin, cos []T) {
-	asm.NoteRead(x)
-	asm.NoteWrite(y)
-	half := len(sin)
+// Rotate takes a few rows of x, from top on, as heads of 2·half elements. It turns element j of each head's
+// first half with element j of its second. sin and cos have half elements for each row. y may be x.
+func Rotate[T asm.Float](p asm.Path, y, x *asm.Matrix[T], top, rows int, sin, cos []T, half int) {
+	asm.NoteMatrixRead(x.RowRange(top, top+rows))
+	asm.NoteMatrixWrite(y.RowRange(top, top+rows))
+	to, from := y.Data[top*y.Stride:], x.Data[top*x.Stride:]
 	if p == asm.Generic {
-		for head := 0; head < len(x); head += 2 * half {
-			for j := range half {
-				first, second := x[head+j], x[head+half+j]
-				y[head+j] = scalar.FMA(-second, sin[j], scalar.Rounded(first*cos[j]))
-				y[head+half+j] = scalar.FMA(first, sin[j], scalar.Rounded(second*cos[j]))
-			}
+		for i := range rows {
+			rotateGeneric(to[i*y.Stride:], from[i*x.Stride:][:x.Cols], sin[i*half:][:half], cos[i*half:])
 		}
 		return
 	}
-	step := max(asm.ElementsPerCall, 2*half)
-	if len(x) > step {
-		step -= step % (2 * half)
+	step := x.Cols
+	if rows*x.Cols > asm.ElementsPerCall {
+		step = max(1, asm.ElementsPerCall/rows/(2*half)) * 2 * half
 	}
-	for i := 0; i < len(x); i += step {
-		rotateSIMD(p, &y[i], &x[i], &sin[0], &cos[0], half, min(len(x)-i, step))
+	for j := 0; j < x.Cols; j += step {
+		rotateSIMD(p, &to[j], &from[j], &sin[0], &cos[0], half, min(x.Cols-j, step), rows, y.Stride, x.Stride)
+	}
+}
+
+func rotateGeneric[T asm.Float](y, x, sin, cos []T) {
+	half := len(sin)
+	for head := 0; head < len(x); head += 2 * half {
+		for j := range half {
+			first, second := x[head+j], x[head+half+j]
+			y[head+j] = scalar.FMA(-second, sin[j], scalar.Rounded(first*cos[j]))
+			y[head+half+j] = scalar.FMA(first, sin[j], scalar.Rounded(second*cos[j]))
+		}
 	}
 }

@@ -39,29 +39,29 @@ func sinCosAVX2F32(sin, cos *float32, frequencies *float64, n int, position floa
 func sinCosAVX2F64(sin, cos *float64, frequencies *float64, n int, position float64)
 
 //go:noinline
-func rotateSIMD[T asm.Float](p asm.Path, y, x, sin, cos *T, half, n int) {
+func rotateSIMD[T asm.Float](p asm.Path, y, x, sin, cos *T, half, n, rows, yStride, xStride int) {
 	switch {
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 4:
-		rotateAVX512F32((*float32)(unsafe.Pointer(y)), (*float32)(unsafe.Pointer(x)), (*float32)(unsafe.Pointer(sin)), (*float32)(unsafe.Pointer(cos)), half, n)
+		rotateAVX512F32((*float32)(unsafe.Pointer(y)), (*float32)(unsafe.Pointer(x)), (*float32)(unsafe.Pointer(sin)), (*float32)(unsafe.Pointer(cos)), half, n, rows, yStride, xStride)
 	case p == asm.AVX512 && unsafe.Sizeof(T(0)) == 8:
-		rotateAVX512F64((*float64)(unsafe.Pointer(y)), (*float64)(unsafe.Pointer(x)), (*float64)(unsafe.Pointer(sin)), (*float64)(unsafe.Pointer(cos)), half, n)
+		rotateAVX512F64((*float64)(unsafe.Pointer(y)), (*float64)(unsafe.Pointer(x)), (*float64)(unsafe.Pointer(sin)), (*float64)(unsafe.Pointer(cos)), half, n, rows, yStride, xStride)
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 4:
-		rotateAVX2F32((*float32)(unsafe.Pointer(y)), (*float32)(unsafe.Pointer(x)), (*float32)(unsafe.Pointer(sin)), (*float32)(unsafe.Pointer(cos)), half, n)
+		rotateAVX2F32((*float32)(unsafe.Pointer(y)), (*float32)(unsafe.Pointer(x)), (*float32)(unsafe.Pointer(sin)), (*float32)(unsafe.Pointer(cos)), half, n, rows, yStride, xStride)
 	case p == asm.AVX2 && unsafe.Sizeof(T(0)) == 8:
-		rotateAVX2F64((*float64)(unsafe.Pointer(y)), (*float64)(unsafe.Pointer(x)), (*float64)(unsafe.Pointer(sin)), (*float64)(unsafe.Pointer(cos)), half, n)
+		rotateAVX2F64((*float64)(unsafe.Pointer(y)), (*float64)(unsafe.Pointer(x)), (*float64)(unsafe.Pointer(sin)), (*float64)(unsafe.Pointer(cos)), half, n, rows, yStride, xStride)
 	default:
 		panic("asm: this path has no assembly for rotate")
 	}
 }
 
 //go:noescape
-func rotateAVX512F32(y, x, sin, cos *float32, half, n int)
+func rotateAVX512F32(y, x, sin, cos *float32, half, n, rows, yStride, xStride int)
 
 //go:noescape
-func rotateAVX512F64(y, x, sin, cos *float64, half, n int)
+func rotateAVX512F64(y, x, sin, cos *float64, half, n, rows, yStride, xStride int)
 
 //go:noescape
-func rotateAVX2F32(y, x, sin, cos *float32, half, n int)
+func rotateAVX2F32(y, x, sin, cos *float32, half, n, rows, yStride, xStride int)
 
 //go:noescape
-func rotateAVX2F64(y, x, sin, cos *float64, half, n int)
+func rotateAVX2F64(y, x, sin, cos *float64, half, n, rows, yStride, xStride int)

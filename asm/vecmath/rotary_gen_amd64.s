@@ -703,9 +703,9 @@ skip_2:
 	VZEROUPPER
 	RET
 
-// func rotateAVX512F32(y *float32, x *float32, sin *float32, cos *float32, half int, n int)
+// func rotateAVX512F32(y *float32, x *float32, sin *float32, cos *float32, half int, n int, rows int, yStride int, xStride int)
 // Requires: AVX, AVX512F
-TEXT ·rotateAVX512F32(SB), $0-48
+TEXT ·rotateAVX512F32(SB), $0-72
 	MOVQ half+32(FP), AX
 	SHLQ $0x02, AX
 	MOVQ AX, CX
@@ -716,74 +716,100 @@ TEXT ·rotateAVX512F32(SB), $0-48
 	JLT  skip_1
 
 step_1:
-	MOVQ    sin+16(FP), SI
-	VMOVUPS (SI)(BX*1), Z0
-	MOVQ    cos+24(FP), SI
-	VMOVUPS (SI)(BX*1), Z1
-	MOVQ    x+8(FP), SI
-	MOVQ    y+0(FP), DI
-	MOVQ    n+40(FP), R8
-	SHLQ    $0x02, R8
-	ADDQ    BX, SI
-	ADDQ    BX, DI
+	MOVQ x+8(FP), SI
+	MOVQ y+0(FP), DI
+	MOVQ BX, R8
+	MOVQ rows+48(FP), R9
+
+repeat_1:
+	MOVQ    sin+16(FP), R10
+	VMOVUPS (R10)(R8*1), Z0
+	MOVQ    cos+24(FP), R10
+	VMOVUPS (R10)(R8*1), Z1
+	MOVQ    BX, R10
+	MOVQ    n+40(FP), R11
+	SHLQ    $0x02, R11
 
 head_1:
-	VMOVUPS      (SI), Z2
-	VMOVUPS      (SI)(AX*1), Z3
+	MOVQ         R10, R12
+	ADDQ         AX, R12
+	VMOVUPS      (SI)(R10*1), Z2
+	VMOVUPS      (SI)(R12*1), Z3
 	VMULPS       Z1, Z2, Z4
 	VMULPS       Z1, Z3, Z5
 	VFNMADD231PS Z0, Z3, Z4
 	VFMADD231PS  Z0, Z2, Z5
-	VMOVUPS      Z4, (DI)
-	VMOVUPS      Z5, (DI)(AX*1)
-	ADDQ         CX, SI
-	ADDQ         CX, DI
-	SUBQ         CX, R8
+	VMOVUPS      Z4, (DI)(R10*1)
+	VMOVUPS      Z5, (DI)(R12*1)
+	ADDQ         CX, R10
+	SUBQ         CX, R11
 	JNE          head_1
+	MOVQ         xStride+64(FP), R10
+	SHLQ         $0x02, R10
+	ADDQ         R10, SI
+	MOVQ         yStride+56(FP), R10
+	SHLQ         $0x02, R10
+	ADDQ         R10, DI
+	ADDQ         AX, R8
+	DECQ         R9
+	JNZ          repeat_1
 	ADDQ         $0x40, BX
 	SUBQ         $0x00000010, DX
 	JGE          step_1
 
 skip_1:
-	ADDQ      $0x00000010, DX
-	TESTQ     DX, DX
-	JEQ       skip_2
-	XORL      SI, SI
-	BTSQ      DX, SI
-	DECQ      SI
-	KMOVW     SI, K1
-	MOVQ      sin+16(FP), DX
-	VMOVUPS.Z (DX)(BX*1), K1, Z0
-	MOVQ      cos+24(FP), DX
-	VMOVUPS.Z (DX)(BX*1), K1, Z1
-	MOVQ      x+8(FP), DX
-	MOVQ      y+0(FP), SI
-	MOVQ      n+40(FP), DI
-	SHLQ      $0x02, DI
-	ADDQ      BX, DX
-	ADDQ      BX, SI
+	ADDQ  $0x00000010, DX
+	TESTQ DX, DX
+	JEQ   skip_2
+	XORL  SI, SI
+	BTSQ  DX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  x+8(FP), DX
+	MOVQ  y+0(FP), SI
+	MOVQ  BX, DI
+	MOVQ  rows+48(FP), R8
+
+repeat_2:
+	MOVQ      sin+16(FP), R9
+	VMOVUPS.Z (R9)(DI*1), K1, Z0
+	MOVQ      cos+24(FP), R9
+	VMOVUPS.Z (R9)(DI*1), K1, Z1
+	MOVQ      BX, R9
+	MOVQ      n+40(FP), R10
+	SHLQ      $0x02, R10
 
 head_2:
-	VMOVUPS.Z    (DX), K1, Z2
-	VMOVUPS.Z    (DX)(AX*1), K1, Z3
+	MOVQ         R9, R11
+	ADDQ         AX, R11
+	VMOVUPS.Z    (DX)(R9*1), K1, Z2
+	VMOVUPS.Z    (DX)(R11*1), K1, Z3
 	VMULPS       Z1, Z2, Z4
 	VMULPS       Z1, Z3, Z5
 	VFNMADD231PS Z0, Z3, Z4
 	VFMADD231PS  Z0, Z2, Z5
-	VMOVUPS      Z4, K1, (SI)
-	VMOVUPS      Z5, K1, (SI)(AX*1)
-	ADDQ         CX, DX
-	ADDQ         CX, SI
-	SUBQ         CX, DI
+	VMOVUPS      Z4, K1, (SI)(R9*1)
+	VMOVUPS      Z5, K1, (SI)(R11*1)
+	ADDQ         CX, R9
+	SUBQ         CX, R10
 	JNE          head_2
+	MOVQ         xStride+64(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         R9, DX
+	MOVQ         yStride+56(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         R9, SI
+	ADDQ         AX, DI
+	DECQ         R8
+	JNZ          repeat_2
 
 skip_2:
 	VZEROUPPER
 	RET
 
-// func rotateAVX512F64(y *float64, x *float64, sin *float64, cos *float64, half int, n int)
+// func rotateAVX512F64(y *float64, x *float64, sin *float64, cos *float64, half int, n int, rows int, yStride int, xStride int)
 // Requires: AVX, AVX512F
-TEXT ·rotateAVX512F64(SB), $0-48
+TEXT ·rotateAVX512F64(SB), $0-72
 	MOVQ half+32(FP), AX
 	SHLQ $0x03, AX
 	MOVQ AX, CX
@@ -794,74 +820,100 @@ TEXT ·rotateAVX512F64(SB), $0-48
 	JLT  skip_1
 
 step_1:
-	MOVQ    sin+16(FP), SI
-	VMOVUPS (SI)(BX*1), Z0
-	MOVQ    cos+24(FP), SI
-	VMOVUPS (SI)(BX*1), Z1
-	MOVQ    x+8(FP), SI
-	MOVQ    y+0(FP), DI
-	MOVQ    n+40(FP), R8
-	SHLQ    $0x03, R8
-	ADDQ    BX, SI
-	ADDQ    BX, DI
+	MOVQ x+8(FP), SI
+	MOVQ y+0(FP), DI
+	MOVQ BX, R8
+	MOVQ rows+48(FP), R9
+
+repeat_1:
+	MOVQ    sin+16(FP), R10
+	VMOVUPS (R10)(R8*1), Z0
+	MOVQ    cos+24(FP), R10
+	VMOVUPS (R10)(R8*1), Z1
+	MOVQ    BX, R10
+	MOVQ    n+40(FP), R11
+	SHLQ    $0x03, R11
 
 head_1:
-	VMOVUPS      (SI), Z2
-	VMOVUPS      (SI)(AX*1), Z3
+	MOVQ         R10, R12
+	ADDQ         AX, R12
+	VMOVUPS      (SI)(R10*1), Z2
+	VMOVUPS      (SI)(R12*1), Z3
 	VMULPD       Z1, Z2, Z4
 	VMULPD       Z1, Z3, Z5
 	VFNMADD231PD Z0, Z3, Z4
 	VFMADD231PD  Z0, Z2, Z5
-	VMOVUPS      Z4, (DI)
-	VMOVUPS      Z5, (DI)(AX*1)
-	ADDQ         CX, SI
-	ADDQ         CX, DI
-	SUBQ         CX, R8
+	VMOVUPS      Z4, (DI)(R10*1)
+	VMOVUPS      Z5, (DI)(R12*1)
+	ADDQ         CX, R10
+	SUBQ         CX, R11
 	JNE          head_1
+	MOVQ         xStride+64(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         R10, SI
+	MOVQ         yStride+56(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         R10, DI
+	ADDQ         AX, R8
+	DECQ         R9
+	JNZ          repeat_1
 	ADDQ         $0x40, BX
 	SUBQ         $0x00000008, DX
 	JGE          step_1
 
 skip_1:
-	ADDQ      $0x00000008, DX
-	TESTQ     DX, DX
-	JEQ       skip_2
-	XORL      SI, SI
-	BTSQ      DX, SI
-	DECQ      SI
-	KMOVW     SI, K1
-	MOVQ      sin+16(FP), DX
-	VMOVUPD.Z (DX)(BX*1), K1, Z0
-	MOVQ      cos+24(FP), DX
-	VMOVUPD.Z (DX)(BX*1), K1, Z1
-	MOVQ      x+8(FP), DX
-	MOVQ      y+0(FP), SI
-	MOVQ      n+40(FP), DI
-	SHLQ      $0x03, DI
-	ADDQ      BX, DX
-	ADDQ      BX, SI
+	ADDQ  $0x00000008, DX
+	TESTQ DX, DX
+	JEQ   skip_2
+	XORL  SI, SI
+	BTSQ  DX, SI
+	DECQ  SI
+	KMOVW SI, K1
+	MOVQ  x+8(FP), DX
+	MOVQ  y+0(FP), SI
+	MOVQ  BX, DI
+	MOVQ  rows+48(FP), R8
+
+repeat_2:
+	MOVQ      sin+16(FP), R9
+	VMOVUPD.Z (R9)(DI*1), K1, Z0
+	MOVQ      cos+24(FP), R9
+	VMOVUPD.Z (R9)(DI*1), K1, Z1
+	MOVQ      BX, R9
+	MOVQ      n+40(FP), R10
+	SHLQ      $0x03, R10
 
 head_2:
-	VMOVUPD.Z    (DX), K1, Z2
-	VMOVUPD.Z    (DX)(AX*1), K1, Z3
+	MOVQ         R9, R11
+	ADDQ         AX, R11
+	VMOVUPD.Z    (DX)(R9*1), K1, Z2
+	VMOVUPD.Z    (DX)(R11*1), K1, Z3
 	VMULPD       Z1, Z2, Z4
 	VMULPD       Z1, Z3, Z5
 	VFNMADD231PD Z0, Z3, Z4
 	VFMADD231PD  Z0, Z2, Z5
-	VMOVUPD      Z4, K1, (SI)
-	VMOVUPD      Z5, K1, (SI)(AX*1)
-	ADDQ         CX, DX
-	ADDQ         CX, SI
-	SUBQ         CX, DI
+	VMOVUPD      Z4, K1, (SI)(R9*1)
+	VMOVUPD      Z5, K1, (SI)(R11*1)
+	ADDQ         CX, R9
+	SUBQ         CX, R10
 	JNE          head_2
+	MOVQ         xStride+64(FP), R9
+	SHLQ         $0x03, R9
+	ADDQ         R9, DX
+	MOVQ         yStride+56(FP), R9
+	SHLQ         $0x03, R9
+	ADDQ         R9, SI
+	ADDQ         AX, DI
+	DECQ         R8
+	JNZ          repeat_2
 
 skip_2:
 	VZEROUPPER
 	RET
 
-// func rotateAVX2F32(y *float32, x *float32, sin *float32, cos *float32, half int, n int)
+// func rotateAVX2F32(y *float32, x *float32, sin *float32, cos *float32, half int, n int, rows int, yStride int, xStride int)
 // Requires: AVX, FMA3
-TEXT ·rotateAVX2F32(SB), $0-48
+TEXT ·rotateAVX2F32(SB), $0-72
 	MOVQ half+32(FP), AX
 	SHLQ $0x02, AX
 	MOVQ AX, CX
@@ -872,74 +924,100 @@ TEXT ·rotateAVX2F32(SB), $0-48
 	JLT  skip_1
 
 step_1:
-	MOVQ    sin+16(FP), SI
-	VMOVUPS (SI)(BX*1), Y0
-	MOVQ    cos+24(FP), SI
-	VMOVUPS (SI)(BX*1), Y1
-	MOVQ    x+8(FP), SI
-	MOVQ    y+0(FP), DI
-	MOVQ    n+40(FP), R8
-	SHLQ    $0x02, R8
-	ADDQ    BX, SI
-	ADDQ    BX, DI
+	MOVQ x+8(FP), SI
+	MOVQ y+0(FP), DI
+	MOVQ BX, R8
+	MOVQ rows+48(FP), R9
+
+repeat_1:
+	MOVQ    sin+16(FP), R10
+	VMOVUPS (R10)(R8*1), Y0
+	MOVQ    cos+24(FP), R10
+	VMOVUPS (R10)(R8*1), Y1
+	MOVQ    BX, R10
+	MOVQ    n+40(FP), R11
+	SHLQ    $0x02, R11
 
 head_1:
-	VMOVUPS      (SI), Y2
-	VMOVUPS      (SI)(AX*1), Y3
+	MOVQ         R10, R12
+	ADDQ         AX, R12
+	VMOVUPS      (SI)(R10*1), Y2
+	VMOVUPS      (SI)(R12*1), Y3
 	VMULPS       Y1, Y2, Y4
 	VMULPS       Y1, Y3, Y5
 	VFNMADD231PS Y0, Y3, Y4
 	VFMADD231PS  Y0, Y2, Y5
-	VMOVUPS      Y4, (DI)
-	VMOVUPS      Y5, (DI)(AX*1)
-	ADDQ         CX, SI
-	ADDQ         CX, DI
-	SUBQ         CX, R8
+	VMOVUPS      Y4, (DI)(R10*1)
+	VMOVUPS      Y5, (DI)(R12*1)
+	ADDQ         CX, R10
+	SUBQ         CX, R11
 	JNE          head_1
+	MOVQ         xStride+64(FP), R10
+	SHLQ         $0x02, R10
+	ADDQ         R10, SI
+	MOVQ         yStride+56(FP), R10
+	SHLQ         $0x02, R10
+	ADDQ         R10, DI
+	ADDQ         AX, R8
+	DECQ         R9
+	JNZ          repeat_1
 	ADDQ         $0x20, BX
 	SUBQ         $0x00000008, DX
 	JGE          step_1
 
 skip_1:
-	ADDQ       $0x00000008, DX
-	TESTQ      DX, DX
-	JEQ        skip_2
-	MOVQ       DX, SI
-	LEAQ       literals<>+232(SB), DX
-	NEGQ       SI
-	VMOVUPS    (DX)(SI*4), Y6
-	MOVQ       sin+16(FP), DX
-	VMASKMOVPS (DX)(BX*1), Y6, Y0
-	MOVQ       cos+24(FP), DX
-	VMASKMOVPS (DX)(BX*1), Y6, Y1
-	MOVQ       x+8(FP), DX
-	MOVQ       y+0(FP), SI
-	MOVQ       n+40(FP), DI
-	SHLQ       $0x02, DI
-	ADDQ       BX, DX
-	ADDQ       BX, SI
+	ADDQ    $0x00000008, DX
+	TESTQ   DX, DX
+	JEQ     skip_2
+	MOVQ    DX, SI
+	LEAQ    literals<>+232(SB), DX
+	NEGQ    SI
+	VMOVUPS (DX)(SI*4), Y6
+	MOVQ    x+8(FP), DX
+	MOVQ    y+0(FP), SI
+	MOVQ    BX, DI
+	MOVQ    rows+48(FP), R8
+
+repeat_2:
+	MOVQ       sin+16(FP), R9
+	VMASKMOVPS (R9)(DI*1), Y6, Y0
+	MOVQ       cos+24(FP), R9
+	VMASKMOVPS (R9)(DI*1), Y6, Y1
+	MOVQ       BX, R9
+	MOVQ       n+40(FP), R10
+	SHLQ       $0x02, R10
 
 head_2:
-	VMASKMOVPS   (DX), Y6, Y2
-	VMASKMOVPS   (DX)(AX*1), Y6, Y3
+	MOVQ         R9, R11
+	ADDQ         AX, R11
+	VMASKMOVPS   (DX)(R9*1), Y6, Y2
+	VMASKMOVPS   (DX)(R11*1), Y6, Y3
 	VMULPS       Y1, Y2, Y4
 	VMULPS       Y1, Y3, Y5
 	VFNMADD231PS Y0, Y3, Y4
 	VFMADD231PS  Y0, Y2, Y5
-	VMASKMOVPS   Y4, Y6, (SI)
-	VMASKMOVPS   Y5, Y6, (SI)(AX*1)
-	ADDQ         CX, DX
-	ADDQ         CX, SI
-	SUBQ         CX, DI
+	VMASKMOVPS   Y4, Y6, (SI)(R9*1)
+	VMASKMOVPS   Y5, Y6, (SI)(R11*1)
+	ADDQ         CX, R9
+	SUBQ         CX, R10
 	JNE          head_2
+	MOVQ         xStride+64(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         R9, DX
+	MOVQ         yStride+56(FP), R9
+	SHLQ         $0x02, R9
+	ADDQ         R9, SI
+	ADDQ         AX, DI
+	DECQ         R8
+	JNZ          repeat_2
 
 skip_2:
 	VZEROUPPER
 	RET
 
-// func rotateAVX2F64(y *float64, x *float64, sin *float64, cos *float64, half int, n int)
+// func rotateAVX2F64(y *float64, x *float64, sin *float64, cos *float64, half int, n int, rows int, yStride int, xStride int)
 // Requires: AVX, FMA3
-TEXT ·rotateAVX2F64(SB), $0-48
+TEXT ·rotateAVX2F64(SB), $0-72
 	MOVQ half+32(FP), AX
 	SHLQ $0x03, AX
 	MOVQ AX, CX
@@ -950,66 +1028,92 @@ TEXT ·rotateAVX2F64(SB), $0-48
 	JLT  skip_1
 
 step_1:
-	MOVQ    sin+16(FP), SI
-	VMOVUPS (SI)(BX*1), Y0
-	MOVQ    cos+24(FP), SI
-	VMOVUPS (SI)(BX*1), Y1
-	MOVQ    x+8(FP), SI
-	MOVQ    y+0(FP), DI
-	MOVQ    n+40(FP), R8
-	SHLQ    $0x03, R8
-	ADDQ    BX, SI
-	ADDQ    BX, DI
+	MOVQ x+8(FP), SI
+	MOVQ y+0(FP), DI
+	MOVQ BX, R8
+	MOVQ rows+48(FP), R9
+
+repeat_1:
+	MOVQ    sin+16(FP), R10
+	VMOVUPS (R10)(R8*1), Y0
+	MOVQ    cos+24(FP), R10
+	VMOVUPS (R10)(R8*1), Y1
+	MOVQ    BX, R10
+	MOVQ    n+40(FP), R11
+	SHLQ    $0x03, R11
 
 head_1:
-	VMOVUPS      (SI), Y2
-	VMOVUPS      (SI)(AX*1), Y3
+	MOVQ         R10, R12
+	ADDQ         AX, R12
+	VMOVUPS      (SI)(R10*1), Y2
+	VMOVUPS      (SI)(R12*1), Y3
 	VMULPD       Y1, Y2, Y4
 	VMULPD       Y1, Y3, Y5
 	VFNMADD231PD Y0, Y3, Y4
 	VFMADD231PD  Y0, Y2, Y5
-	VMOVUPS      Y4, (DI)
-	VMOVUPS      Y5, (DI)(AX*1)
-	ADDQ         CX, SI
-	ADDQ         CX, DI
-	SUBQ         CX, R8
+	VMOVUPS      Y4, (DI)(R10*1)
+	VMOVUPS      Y5, (DI)(R12*1)
+	ADDQ         CX, R10
+	SUBQ         CX, R11
 	JNE          head_1
+	MOVQ         xStride+64(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         R10, SI
+	MOVQ         yStride+56(FP), R10
+	SHLQ         $0x03, R10
+	ADDQ         R10, DI
+	ADDQ         AX, R8
+	DECQ         R9
+	JNZ          repeat_1
 	ADDQ         $0x20, BX
 	SUBQ         $0x00000004, DX
 	JGE          step_1
 
 skip_1:
-	ADDQ       $0x00000004, DX
-	TESTQ      DX, DX
-	JEQ        skip_2
-	MOVQ       DX, SI
-	LEAQ       literals<>+232(SB), DX
-	NEGQ       SI
-	VMOVUPS    (DX)(SI*8), Y6
-	MOVQ       sin+16(FP), DX
-	VMASKMOVPD (DX)(BX*1), Y6, Y0
-	MOVQ       cos+24(FP), DX
-	VMASKMOVPD (DX)(BX*1), Y6, Y1
-	MOVQ       x+8(FP), DX
-	MOVQ       y+0(FP), SI
-	MOVQ       n+40(FP), DI
-	SHLQ       $0x03, DI
-	ADDQ       BX, DX
-	ADDQ       BX, SI
+	ADDQ    $0x00000004, DX
+	TESTQ   DX, DX
+	JEQ     skip_2
+	MOVQ    DX, SI
+	LEAQ    literals<>+232(SB), DX
+	NEGQ    SI
+	VMOVUPS (DX)(SI*8), Y6
+	MOVQ    x+8(FP), DX
+	MOVQ    y+0(FP), SI
+	MOVQ    BX, DI
+	MOVQ    rows+48(FP), R8
+
+repeat_2:
+	MOVQ       sin+16(FP), R9
+	VMASKMOVPD (R9)(DI*1), Y6, Y0
+	MOVQ       cos+24(FP), R9
+	VMASKMOVPD (R9)(DI*1), Y6, Y1
+	MOVQ       BX, R9
+	MOVQ       n+40(FP), R10
+	SHLQ       $0x03, R10
 
 head_2:
-	VMASKMOVPD   (DX), Y6, Y2
-	VMASKMOVPD   (DX)(AX*1), Y6, Y3
+	MOVQ         R9, R11
+	ADDQ         AX, R11
+	VMASKMOVPD   (DX)(R9*1), Y6, Y2
+	VMASKMOVPD   (DX)(R11*1), Y6, Y3
 	VMULPD       Y1, Y2, Y4
 	VMULPD       Y1, Y3, Y5
 	VFNMADD231PD Y0, Y3, Y4
 	VFMADD231PD  Y0, Y2, Y5
-	VMASKMOVPD   Y4, Y6, (SI)
-	VMASKMOVPD   Y5, Y6, (SI)(AX*1)
-	ADDQ         CX, DX
-	ADDQ         CX, SI
-	SUBQ         CX, DI
+	VMASKMOVPD   Y4, Y6, (SI)(R9*1)
+	VMASKMOVPD   Y5, Y6, (SI)(R11*1)
+	ADDQ         CX, R9
+	SUBQ         CX, R10
 	JNE          head_2
+	MOVQ         xStride+64(FP), R9
+	SHLQ         $0x03, R9
+	ADDQ         R9, DX
+	MOVQ         yStride+56(FP), R9
+	SHLQ         $0x03, R9
+	ADDQ         R9, SI
+	ADDQ         AX, DI
+	DECQ         R8
+	JNZ          repeat_2
 
 skip_2:
 	VZEROUPPER

@@ -29,19 +29,19 @@ func sinCosNEONF32(sin, cos *float32, frequencies *float64, n int, position floa
 func sinCosNEONF64(sin, cos *float64, frequencies *float64, n int, position float64)
 
 //go:noinline
-func rotateSIMD[T asm.Float](p asm.Path, y, x, sin, cos *T, half, n int) {
+func rotateSIMD[T asm.Float](p asm.Path, y, x, sin, cos *T, half, n, rows, yStride, xStride int) {
 	switch {
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 4:
-		rotateNEONF32((*float32)(unsafe.Pointer(y)), (*float32)(unsafe.Pointer(x)), (*float32)(unsafe.Pointer(sin)), (*float32)(unsafe.Pointer(cos)), half, n)
+		rotateNEONF32((*float32)(unsafe.Pointer(y)), (*float32)(unsafe.Pointer(x)), (*float32)(unsafe.Pointer(sin)), (*float32)(unsafe.Pointer(cos)), half, n, rows, yStride, xStride)
 	case p == asm.NEON && unsafe.Sizeof(T(0)) == 8:
-		rotateNEONF64((*float64)(unsafe.Pointer(y)), (*float64)(unsafe.Pointer(x)), (*float64)(unsafe.Pointer(sin)), (*float64)(unsafe.Pointer(cos)), half, n)
+		rotateNEONF64((*float64)(unsafe.Pointer(y)), (*float64)(unsafe.Pointer(x)), (*float64)(unsafe.Pointer(sin)), (*float64)(unsafe.Pointer(cos)), half, n, rows, yStride, xStride)
 	default:
 		panic("asm: this path has no assembly for rotate")
 	}
 }
 
 //go:noescape
-func rotateNEONF32(y, x, sin, cos *float32, half, n int)
+func rotateNEONF32(y, x, sin, cos *float32, half, n, rows, yStride, xStride int)
 
 //go:noescape
-func rotateNEONF64(y, x, sin, cos *float64, half, n int)
+func rotateNEONF64(y, x, sin, cos *float64, half, n, rows, yStride, xStride int)

@@ -428,8 +428,8 @@ lanes_done_3:
 skip_2:
 	RET
 
-// func rotateNEONF32(y *float32, x *float32, sin *float32, cos *float32, half int, n int)
-TEXT ·rotateNEONF32(SB), $16-48
+// func rotateNEONF32(y *float32, x *float32, sin *float32, cos *float32, half int, n int, rows int, yStride int, xStride int)
+TEXT ·rotateNEONF32(SB), $16-72
 	MOVD half+32(FP), R0
 	LSL  $2, R0
 	MOVD R0, R1
@@ -440,42 +440,61 @@ TEXT ·rotateNEONF32(SB), $16-48
 	BLT  skip_1
 
 step_1:
-	MOVD sin+16(FP), R6
-	WORD $0x3ce368c0 // ldr q0, [x6,x3]
-	MOVD cos+24(FP), R6
-	WORD $0x3ce368c1 // ldr q1, [x6,x3]
 	MOVD x+8(FP), R6
 	MOVD y+0(FP), R7
-	MOVD n+40(FP), R8
-	LSL  $2, R8
-	ADD  R3, R6
-	ADD  R3, R7
+	MOVD R3, R8
+	MOVD rows+48(FP), R9
+
+repeat_1:
+	MOVD sin+16(FP), R10
+	WORD $0x3ce86940 // ldr q0, [x10,x8]
+	MOVD cos+24(FP), R10
+	WORD $0x3ce86941 // ldr q1, [x10,x8]
+	MOVD R3, R10
+	MOVD n+40(FP), R11
+	LSL  $2, R11
 
 head_1:
-	FMOVQ 0(R6), F2
-	WORD  $0x3ce068c3 // ldr q3, [x6,x0]
-	WORD  $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
-	WORD  $0x6e21dc65 // fmul v5.4s, v3.4s, v1.4s
-	WORD  $0x4ea0cc64 // fmls v4.4s, v3.4s, v0.4s
-	WORD  $0x4e20cc45 // fmla v5.4s, v2.4s, v0.4s
-	FMOVQ F4, 0(R7)
-	WORD  $0x3ca068e5 // str q5, [x7,x0]
-	ADD   R1, R6
-	ADD   R1, R7
-	SUBS  R1, R8
-	BNE   head_1
-	ADD   $16, R3
-	SUBS  $4, R2
-	BGE   step_1
+	MOVD R10, R12
+	ADD  R0, R12
+	WORD $0x3cea68c2 // ldr q2, [x6,x10]
+	WORD $0x3cec68c3 // ldr q3, [x6,x12]
+	WORD $0x6e21dc44 // fmul v4.4s, v2.4s, v1.4s
+	WORD $0x6e21dc65 // fmul v5.4s, v3.4s, v1.4s
+	WORD $0x4ea0cc64 // fmls v4.4s, v3.4s, v0.4s
+	WORD $0x4e20cc45 // fmla v5.4s, v2.4s, v0.4s
+	WORD $0x3caa68e4 // str q4, [x7,x10]
+	WORD $0x3cac68e5 // str q5, [x7,x12]
+	ADD  R1, R10
+	SUBS R1, R11
+	BNE  head_1
+	MOVD xStride+64(FP), R10
+	LSL  $2, R10
+	ADD  R10, R6
+	MOVD yStride+56(FP), R10
+	LSL  $2, R10
+	ADD  R10, R7
+	ADD  R0, R8
+	SUBS $1, R9
+	BNE  repeat_1
+	ADD  $16, R3
+	SUBS $4, R2
+	BGE  step_1
 
 skip_1:
-	ADD    $4, R2
-	CBZ    R2, skip_2
-	MOVD   R2, 16(RSP)
-	MOVD   sin+16(FP), R2
+	ADD  $4, R2
+	CBZ  R2, skip_2
+	MOVD R2, 16(RSP)
+	MOVD x+8(FP), R2
+	MOVD y+0(FP), R6
+	MOVD R3, R7
+	MOVD rows+48(FP), R8
+
+repeat_2:
+	MOVD   sin+16(FP), R9
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R7, R9, R16
 	CBZ    R17, lanes_done_1
 	VLD1.P 4(R16), V0.S[0]
 	SUB    $1, R17
@@ -489,10 +508,10 @@ skip_1:
 	VLD1.P 4(R16), V0.S[3]
 
 lanes_done_1:
-	MOVD   cos+24(FP), R2
+	MOVD   cos+24(FP), R9
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R7, R9, R16
 	CBZ    R17, lanes_done_2
 	VLD1.P 4(R16), V1.S[0]
 	SUB    $1, R17
@@ -506,17 +525,16 @@ lanes_done_1:
 	VLD1.P 4(R16), V1.S[3]
 
 lanes_done_2:
-	MOVD x+8(FP), R2
-	MOVD y+0(FP), R6
-	MOVD n+40(FP), R7
-	LSL  $2, R7
-	ADD  R3, R2
-	ADD  R3, R6
+	MOVD R3, R9
+	MOVD n+40(FP), R10
+	LSL  $2, R10
 
 head_2:
+	MOVD   R9, R11
+	ADD    R0, R11
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
-	MOVD   R2, R16
+	ADD    R9, R2, R16
 	CBZ    R17, lanes_done_3
 	VLD1.P 4(R16), V2.S[0]
 	SUB    $1, R17
@@ -532,7 +550,7 @@ head_2:
 lanes_done_3:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R0, R2, R16
+	ADD    R11, R2, R16
 	CBZ    R17, lanes_done_4
 	VLD1.P 4(R16), V3.S[0]
 	SUB    $1, R17
@@ -551,7 +569,7 @@ lanes_done_4:
 	WORD   $0x4ea0cc64 // fmls v4.4s, v3.4s, v0.4s
 	WORD   $0x4e20cc45 // fmla v5.4s, v2.4s, v0.4s
 	MOVD   16(RSP), R17
-	MOVD   R6, R16
+	ADD    R9, R6, R16
 	CBZ    R17, lanes_done_5
 	VST1.P V4.S[0], 4(R16)
 	SUB    $1, R17
@@ -566,7 +584,7 @@ lanes_done_4:
 
 lanes_done_5:
 	MOVD   16(RSP), R17
-	ADD    R0, R6, R16
+	ADD    R11, R6, R16
 	CBZ    R17, lanes_done_6
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
@@ -580,16 +598,24 @@ lanes_done_5:
 	VST1.P V5.S[3], 4(R16)
 
 lanes_done_6:
-	ADD  R1, R2
-	ADD  R1, R6
-	SUBS R1, R7
+	ADD  R1, R9
+	SUBS R1, R10
 	BNE  head_2
+	MOVD xStride+64(FP), R9
+	LSL  $2, R9
+	ADD  R9, R2
+	MOVD yStride+56(FP), R9
+	LSL  $2, R9
+	ADD  R9, R6
+	ADD  R0, R7
+	SUBS $1, R8
+	BNE  repeat_2
 
 skip_2:
 	RET
 
-// func rotateNEONF64(y *float64, x *float64, sin *float64, cos *float64, half int, n int)
-TEXT ·rotateNEONF64(SB), $16-48
+// func rotateNEONF64(y *float64, x *float64, sin *float64, cos *float64, half int, n int, rows int, yStride int, xStride int)
+TEXT ·rotateNEONF64(SB), $16-72
 	MOVD half+32(FP), R0
 	LSL  $3, R0
 	MOVD R0, R1
@@ -600,42 +626,61 @@ TEXT ·rotateNEONF64(SB), $16-48
 	BLT  skip_1
 
 step_1:
-	MOVD sin+16(FP), R6
-	WORD $0x3ce368c0 // ldr q0, [x6,x3]
-	MOVD cos+24(FP), R6
-	WORD $0x3ce368c1 // ldr q1, [x6,x3]
 	MOVD x+8(FP), R6
 	MOVD y+0(FP), R7
-	MOVD n+40(FP), R8
-	LSL  $3, R8
-	ADD  R3, R6
-	ADD  R3, R7
+	MOVD R3, R8
+	MOVD rows+48(FP), R9
+
+repeat_1:
+	MOVD sin+16(FP), R10
+	WORD $0x3ce86940 // ldr q0, [x10,x8]
+	MOVD cos+24(FP), R10
+	WORD $0x3ce86941 // ldr q1, [x10,x8]
+	MOVD R3, R10
+	MOVD n+40(FP), R11
+	LSL  $3, R11
 
 head_1:
-	FMOVQ 0(R6), F2
-	WORD  $0x3ce068c3 // ldr q3, [x6,x0]
-	WORD  $0x6e61dc44 // fmul v4.2d, v2.2d, v1.2d
-	WORD  $0x6e61dc65 // fmul v5.2d, v3.2d, v1.2d
-	WORD  $0x4ee0cc64 // fmls v4.2d, v3.2d, v0.2d
-	WORD  $0x4e60cc45 // fmla v5.2d, v2.2d, v0.2d
-	FMOVQ F4, 0(R7)
-	WORD  $0x3ca068e5 // str q5, [x7,x0]
-	ADD   R1, R6
-	ADD   R1, R7
-	SUBS  R1, R8
-	BNE   head_1
-	ADD   $16, R3
-	SUBS  $2, R2
-	BGE   step_1
+	MOVD R10, R12
+	ADD  R0, R12
+	WORD $0x3cea68c2 // ldr q2, [x6,x10]
+	WORD $0x3cec68c3 // ldr q3, [x6,x12]
+	WORD $0x6e61dc44 // fmul v4.2d, v2.2d, v1.2d
+	WORD $0x6e61dc65 // fmul v5.2d, v3.2d, v1.2d
+	WORD $0x4ee0cc64 // fmls v4.2d, v3.2d, v0.2d
+	WORD $0x4e60cc45 // fmla v5.2d, v2.2d, v0.2d
+	WORD $0x3caa68e4 // str q4, [x7,x10]
+	WORD $0x3cac68e5 // str q5, [x7,x12]
+	ADD  R1, R10
+	SUBS R1, R11
+	BNE  head_1
+	MOVD xStride+64(FP), R10
+	LSL  $3, R10
+	ADD  R10, R6
+	MOVD yStride+56(FP), R10
+	LSL  $3, R10
+	ADD  R10, R7
+	ADD  R0, R8
+	SUBS $1, R9
+	BNE  repeat_1
+	ADD  $16, R3
+	SUBS $2, R2
+	BGE  step_1
 
 skip_1:
-	ADD    $2, R2
-	CBZ    R2, skip_2
-	MOVD   R2, 16(RSP)
-	MOVD   sin+16(FP), R2
+	ADD  $2, R2
+	CBZ  R2, skip_2
+	MOVD R2, 16(RSP)
+	MOVD x+8(FP), R2
+	MOVD y+0(FP), R6
+	MOVD R3, R7
+	MOVD rows+48(FP), R8
+
+repeat_2:
+	MOVD   sin+16(FP), R9
 	WORD   $0x6f00e400 // movi v0.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R7, R9, R16
 	CBZ    R17, lanes_done_1
 	VLD1.P 8(R16), V0.D[0]
 	SUB    $1, R17
@@ -643,10 +688,10 @@ skip_1:
 	VLD1.P 8(R16), V0.D[1]
 
 lanes_done_1:
-	MOVD   cos+24(FP), R2
+	MOVD   cos+24(FP), R9
 	WORD   $0x6f00e401 // movi v1.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R3, R2, R16
+	ADD    R7, R9, R16
 	CBZ    R17, lanes_done_2
 	VLD1.P 8(R16), V1.D[0]
 	SUB    $1, R17
@@ -654,17 +699,16 @@ lanes_done_1:
 	VLD1.P 8(R16), V1.D[1]
 
 lanes_done_2:
-	MOVD x+8(FP), R2
-	MOVD y+0(FP), R6
-	MOVD n+40(FP), R7
-	LSL  $3, R7
-	ADD  R3, R2
-	ADD  R3, R6
+	MOVD R3, R9
+	MOVD n+40(FP), R10
+	LSL  $3, R10
 
 head_2:
+	MOVD   R9, R11
+	ADD    R0, R11
 	WORD   $0x6f00e402 // movi v2.2d, #0x0
 	MOVD   16(RSP), R17
-	MOVD   R2, R16
+	ADD    R9, R2, R16
 	CBZ    R17, lanes_done_3
 	VLD1.P 8(R16), V2.D[0]
 	SUB    $1, R17
@@ -674,7 +718,7 @@ head_2:
 lanes_done_3:
 	WORD   $0x6f00e403 // movi v3.2d, #0x0
 	MOVD   16(RSP), R17
-	ADD    R0, R2, R16
+	ADD    R11, R2, R16
 	CBZ    R17, lanes_done_4
 	VLD1.P 8(R16), V3.D[0]
 	SUB    $1, R17
@@ -687,7 +731,7 @@ lanes_done_4:
 	WORD   $0x4ee0cc64 // fmls v4.2d, v3.2d, v0.2d
 	WORD   $0x4e60cc45 // fmla v5.2d, v2.2d, v0.2d
 	MOVD   16(RSP), R17
-	MOVD   R6, R16
+	ADD    R9, R6, R16
 	CBZ    R17, lanes_done_5
 	VST1.P V4.D[0], 8(R16)
 	SUB    $1, R17
@@ -696,7 +740,7 @@ lanes_done_4:
 
 lanes_done_5:
 	MOVD   16(RSP), R17
-	ADD    R0, R6, R16
+	ADD    R11, R6, R16
 	CBZ    R17, lanes_done_6
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
@@ -704,10 +748,18 @@ lanes_done_5:
 	VST1.P V5.D[1], 8(R16)
 
 lanes_done_6:
-	ADD  R1, R2
-	ADD  R1, R6
-	SUBS R1, R7
+	ADD  R1, R9
+	SUBS R1, R10
 	BNE  head_2
+	MOVD xStride+64(FP), R9
+	LSL  $3, R9
+	ADD  R9, R2
+	MOVD yStride+56(FP), R9
+	LSL  $3, R9
+	ADD  R9, R6
+	ADD  R0, R7
+	SUBS $1, R8
+	BNE  repeat_2
 
 skip_2:
 	RET

@@ -10,6 +10,6 @@ func sinCosSIMD[T asm.Float](p asm.Path, sin, cos *T, frequencies *float64, n in
 	panic("asm: this build has no assembly for sinCos")
 }
 
-func rotateSIMD[T asm.Float](p asm.Path, y, x, sin, cos *T, half, n int) {
+func rotateSIMD[T asm.Float](p asm.Path, y, x, sin, cos *T, half, n, rows, yStride, xStride int) {
 	panic("asm: this build has no assembly for rotate")
 }
