@@ -113,7 +113,11 @@ func New(r io.Reader, size int64) (*File, error) {
 		f.at, _ = r.(io.ReaderAt)
 	}
 	for range maxGzipLayers + 1 {
-		f.content = bufio.NewReaderSize(r, bufferSize)
+		buffered := int64(bufferSize)
+		if f.Size != Unknown { // clearing a whole buffer takes longer than reading a small file
+			buffered = min(buffered, max(f.Size, headSize))
+		}
+		f.content = bufio.NewReaderSize(r, int(buffered))
 		head, err := f.content.Peek(headSize)
 		if err != nil && !errors.Is(err, io.EOF) {
 			return nil, err
