@@ -129,6 +129,24 @@ func TestPredictKeepsEveryRowInItsPlace(t *testing.T) {
 	mustMention(t, predict("a,b,y\n1,2,0\n3,4,1\n").stderr, mustRun(t, "predict", "m", "new", "--labels", "labels", "--out", "p.csv").stdout)
 }
 
+func TestPredictKeepsTheOrderOfALongFileOnThreads(t *testing.T) {
+	const times = 10_000
+	t.Chdir(t.TempDir())
+	putPopulation(t, 30)
+	mustRun(t, strings.Fields("train rows.csv --target y --task regression --hidden 4 --epochs 3 --out m")...)
+	const rows = "1,2,0\n3,4,1\n5,0,2\n"
+	putFile(t, "short", "a,b,y\n"+rows)
+	putFile(t, "long", "a,b,y\n"+strings.Repeat(rows, times))
+	header, three, _ := strings.Cut(mustRun(t, "predict", "m", "short").stdout, "\n")
+	one, two := mustRun(t, "predict", "m", "long", "--threads", "1"), mustRun(t, "predict", "m", "long", "--threads", "2")
+	if want := header + "\n" + strings.Repeat(three, times); one.stdout != want || two.stdout != want {
+		t.Error("the predictions are not those of the three rows, in turn")
+	}
+	if one.stderr != two.stderr {
+		t.Errorf("one thread says %q, and two say %q", one.stderr, two.stderr)
+	}
+}
+
 func TestPredictSpellsClassesAsTheFileDoes(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const joined = "\u0645\u06cc\u200c\u0631\u0648\u062f"

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -125,9 +126,9 @@ func (r *records) split(found *record, text []byte) bool {
 	}
 	switch {
 	case r.isARFF || isHuge:
-	case r.delimiter != blanks && r.delimiter != noDelimiter && !bytes.ContainsRune(text, '"'):
+	case r.delimiter != blanks && r.delimiter < utf8.RuneSelf && bytes.IndexByte(text, '"') < 0:
 		// Without quotes this is what package csv would give, only sooner.
-		r.plain = slices.AppendSeq(r.plain[:0], strings.SplitSeq(string(text), string(r.delimiter)))
+		r.plain = appendCells(r.plain[:0], string(text), byte(r.delimiter))
 		found.cells = r.plain
 		return true
 	default:
@@ -149,6 +150,17 @@ func (r *records) split(found *record, text []byte) bool {
 	}
 	found.isLoose = true
 	return r.splitLoosely(found, string(text))
+}
+
+// appendCells beats strings.Split on short cells, since it makes no call for each.
+func appendCells(cells []string, line string, delimiter byte) []string {
+	start := 0
+	for i := range len(line) {
+		if line[i] == delimiter {
+			cells, start = append(cells, line[start:i]), i+1
+		}
+	}
+	return append(cells, line[start:])
 }
 
 // splitLoosely cuts what package csv refuses: blanks or text after a quote, a quote within a cell, R's \" and ARFF.

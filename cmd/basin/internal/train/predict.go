@@ -10,6 +10,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/basin/basin/cmd/basin/internal/dataset"
 	"github.com/basin/basin/cmd/basin/internal/output"
@@ -26,17 +27,25 @@ type Request struct {
 	Warn func(string)
 }
 
-// predictor gathers rows into a block, and writes a block's predictions at a time.
+// block is some rows that are predicted together.
+type block struct {
+	x kernels.Matrix[float32]
+	// These have a place for each row that it holds.
+	targets []float64
+	hashes  []uint64
+	faults  []error
+}
+
+// predictor gathers rows into one block while it writes the predictions of another.
 type predictor struct {
 	*Model
 	Request
 	out io.Writer
 
-	x kernels.Matrix[float32]
-	// targets, hashes and faults have a place for each row of the block.
-	targets []float64
-	hashes  []uint64
-	faults  []error
+	filling, full *block
+	// writing has the use of full, and of all the fields below.
+	writing sync.WaitGroup
+	err     error
 	text    []byte
 	// classCells are the classes' names as CSV. shares has a place for each output.
 	classCells [][]byte
@@ -50,12 +59,14 @@ type predictor struct {
 
 // Predict writes CSV with a row for each of a file's, in memory that does not grow with the file.
 func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*Summary, error) {
-	const blockValues, mostRows = 1 << 20, 1024
+	const blockValues, mostRows = 1 << 19, 8192
 	widths := m.Network.Widths
 	outputs := widths[len(widths)-1]
+	newBlock := func() *block {
+		return &block{x: kernels.NewMatrix[float32](min(mostRows, 1+blockValues/slices.Max(widths)), widths[0])}
+	}
 	p := &predictor{
-		Model: m, Request: request, out: out, shares: make([]float64, outputs),
-		x: kernels.NewMatrix[float32](min(mostRows, 1+blockValues/slices.Max(widths)), widths[0]),
+		Model: m, Request: request, out: out, filling: newBlock(), full: newBlock(), shares: make([]float64, outputs),
 	}
 	header := []string{"prediction"}
 	if m.Settings.Task == classes {
@@ -65,8 +76,9 @@ func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*S
 	}
 	p.text = csvLine(header...)
 	notes, err := dataset.Stream(ctx, request.Path, request.Reading, m.Encoding, m.Schema, p.add)
-	if err == nil {
-		err = p.flush()
+	p.writing.Wait()
+	if err = cmp.Or(p.err, err); err == nil {
+		err = p.flush(p.filling)
 	}
 	if err != nil {
 		return nil, err
@@ -87,35 +99,45 @@ func (m *Model) Predict(ctx context.Context, request Request, out io.Writer) (*S
 func csvLine(cells ...string) []byte { return output.Table{Columns: cells}.CSV() }
 
 func (p *predictor) add(e dataset.Example) error {
-	if !p.hasHistory && !math.IsNaN(e.Target) {
+	b := p.filling
+	row := b.x.Row(len(b.targets))
+	clear(row[copy(row, e.Inputs):])
+	b.targets, b.hashes, b.faults = append(b.targets, e.Target), append(b.hashes, e.Hash), append(b.faults, e.Fault)
+	if len(b.targets) < b.x.Rows {
+		return nil
+	}
+	if p.Threads == 1 {
+		return p.flush(b)
+	}
+	if p.writing.Wait(); p.err != nil {
+		return p.err
+	}
+	p.filling, p.full = p.full, b
+	p.writing.Go(func() { p.err = p.flush(b) })
+	return nil
+}
+
+// flush writes a block's predictions, and empties it.
+func (p *predictor) flush(b *block) error {
+	if !p.hasHistory && slices.ContainsFunc(b.targets, func(target float64) bool { return !math.IsNaN(target) }) {
 		if _, err := p.ReadHistory(); err != nil {
 			return err
 		}
 		p.hasHistory = true
 	}
-	row := p.x.Row(len(p.targets))
-	clear(row[copy(row, e.Inputs):])
-	p.targets, p.hashes, p.faults = append(p.targets, e.Target), append(p.hashes, e.Hash), append(p.faults, e.Fault)
-	if len(p.targets) < p.x.Rows {
-		return nil
-	}
-	return p.flush()
-}
-
-func (p *predictor) flush() error {
-	if n := len(p.targets); n > 0 {
-		predicted := sgd.Predict(p.Network, p.Weights, p.x.Slice(0, n, 0, p.x.Cols), kernels.Threads(p.Threads))
-		for i, fault := range p.faults {
+	if n := len(b.targets); n > 0 {
+		predicted := sgd.Predict(p.Network, p.Weights, b.x.Slice(0, n, 0, b.x.Cols), kernels.Threads(p.Threads))
+		for i, fault := range b.faults {
 			if !p.appendRow(predicted.Row(i), fault) {
-				p.targets[i] = math.NaN()
+				b.targets[i] = math.NaN()
 			}
 		}
 		if p.hasHistory {
-			p.score(predicted)
+			p.score(b, predicted)
 		}
 	}
 	_, err := p.out.Write(p.text)
-	p.text, p.targets, p.hashes, p.faults = p.text[:0], p.targets[:0], p.hashes[:0], p.faults[:0]
+	p.text, b.targets, b.hashes, b.faults = p.text[:0], b.targets[:0], b.hashes[:0], b.faults[:0]
 	return err
 }
 
@@ -161,15 +183,15 @@ func (p *predictor) appendEmptyRow(fault error) {
 }
 
 // score adds the block's rows that have a target to the totals.
-func (p *predictor) score(predicted kernels.Matrix[float32]) {
-	hasTarget := func(i int) bool { return !math.IsNaN(p.targets[i]) && !math.IsInf(p.targets[i], 0) }
+func (p *predictor) score(b *block, predicted kernels.Matrix[float32]) {
+	hasTarget := func(i int) bool { return !math.IsNaN(b.targets[i]) && !math.IsInf(b.targets[i], 0) }
 	truth := kernels.NewMatrix[float32](predicted.Rows, 1)
-	for i, target := range p.targets {
+	for i, target := range b.targets {
 		if hasTarget(i) {
 			truth.Data[i] = float32(target)
 		}
 	}
-	isSeen := p.seen.has(p.hashes)
+	isSeen := p.seen.has(b.hashes)
 	for i, loss := range sgd.ExampleLosses(p.Network.Loss, predicted, p.Settings.targets(p.Network, truth)) {
 		if !hasTarget(i) {
 			continue
