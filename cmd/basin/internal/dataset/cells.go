@@ -155,7 +155,11 @@ func (f *textFile) readNumber(c *column, cell string) (float64, *fault) {
 	}
 	if math.IsNaN(w.with(f.mark)) {
 		cause := fmt.Sprintf("%s is not a number with a decimal %v, as the file has", quote(cell), f.mark)
-		return 0, &fault{cause: cause, remedies: [][]string{flag("decimal", w.shows().String())}, word: cell}
+		remedy := flag("decimal", w.shows().String())
+		if f.flags.Decimal != "" { // the file has both marks
+			remedy = flag("ignore", c.reference)
+		}
+		return 0, &fault{cause: cause, remedies: [][]string{remedy}, word: cell}
 	}
 	return w.with(f.mark), nil
 }

@@ -25,8 +25,9 @@ var dayLayouts = map[string][]string{
 		"2 Jan 2006", "2. Jan 2006", "2 Jan, 2006", "2-Jan-2006", "2/Jan/2006", "2Jan2006",
 		"2 Jan 06", "2-Jan-06", "2/Jan/06", "2Jan06",
 		"Jan 2, 2006", "Jan 2 2006", "Jan-2-2006", "Jan/2/2006", "2006-Jan-2", "2006 Jan 2",
-		"2006-01", "2006/01", "2006M01", "01/2006", "01-2006", "Jan 2006", "Jan-2006", "Jan-06", "2006 Jan", "2006-Jan",
-		"2/Jan/2006:15:04:05 -0700", "Jan 2 15:04:05 2006", "Jan 2 15:04:05 -0700 2006", "Jan 2 15:04:05 MST 2006",
+		"2006-01", "2006/01", "2006M1", "01/2006", "01-2006", "Jan 2006", "Jan-2006", "Jan-06", "2006 Jan", "2006-Jan",
+		"2/Jan/2006:15:04:05 -0700", "2Jan2006:15:04:05", "2Jan06:15:04:05",
+		"Jan 2 15:04:05 2006", "Jan 2 15:04:05 -0700 2006", "Jan 2 15:04:05 MST 2006",
 	},
 	"dmy": {"2/1/2006", "2-1-2006", "2.1.2006", "2. 1. 2006", "2/1/06", "02-01-06", "02.01.06"},
 	"mdy": {"1/2/2006", "1-2-2006", "1.2.2006", "1/2/06", "01-02-06", "01.02.06"},
@@ -46,22 +47,32 @@ var (
 	dateStart = regexp.MustCompile(`^(?:\d{1,4}(?:[^\d.]|\.\d+\.|\. )|(?:19|20)\d{6}|` +
 		`(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun|q[1-4]))`)
 	clockStart = regexp.MustCompile(`(^|T|,? +| AT )\d\d?:\d\d`)
+	otherClock = regexp.MustCompile(`(\d)[ _T](\d\d?)[.-](\d\d)[.-](\d\d)\b`) // 09.30.00, or 09-30-00 as in files' names
+	endOfDay   = regexp.MustCompile(`^(.*[ T]|)24(:00(?::00)?)$`)
 	quarter    = regexp.MustCompile(`^(?:(\d{4})[ /-]?Q([1-4])|Q([1-4])[ /-]?(\d{4}))$`)
 	week       = regexp.MustCompile(`^(\d{4})-?W([0-5]\d)$`)
-	// dateWords are a weekday, the end of a month's name, and the "th" of a day.
+	// dateWords are a weekday, the end of a month's name, the "th" of a day, the points of "a.m.", and a zone's long name.
 	dateWords = regexp.MustCompile(`^(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? |(\d)(?:ST|ND|RD|TH)\b|` +
-		`(JAN|FEB|MAR|APR|JUN|JUL|AUG|SEP|OCT|NOV|DEC)(?:R?UARY|CH|IL|E|Y|UST|T|OBER|T?EMBER)?\b\.?`)
+		`(JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC)(?:R?UARY|CH|IL|E|Y|UST|T|OBER|T?EMBER)?\b\.?|` +
+		`([AP])\.(M)\.| \([A-Z ]+ TIME\)$`)
 )
 
 // parseDate gives the seconds of a text in a layout. The machine's own time zone plays no part.
 func parseDate(layout, text string) (float64, bool) {
-	const firstYear, lastYear = 1500, 2500
+	const firstYear, lastYear, firstShortYear = 1500, 2500, 1940
 	t, err := time.ParseInLocation(layout, text, time.UTC)
 	if err != nil {
 		return 0, false
 	}
-	if !strings.Contains(layout, "06") {
+	switch {
+	case !strings.Contains(layout, "06"):
 		t = t.AddDate(1970, 0, 0)
+	case !strings.Contains(layout, "2006") && t.Year() >= firstShortYear+100:
+		t = t.AddDate(-100, 0, 0)
+	}
+	// Package time takes GMT+2 for the zone's name, and leaves the instant as if it were UTC.
+	if _, offset := t.Zone(); offset != 0 && !strings.Contains(layout, "07") {
+		t = t.Add(-time.Duration(offset) * time.Second)
 	}
 	return float64(t.Unix()) + float64(t.Nanosecond())/1e9, firstYear <= t.Year() && t.Year() <= lastYear
 }
@@ -81,7 +92,8 @@ func findLayout(text string, days []string) string {
 	}
 	day, hasDay := find(days, text[:at[0]])
 	clock, hasClock := find(clockLayouts, text[at[3]:])
-	if !hasDay || !hasClock {
+	isRange := day == "" && strings.HasPrefix(clock, "15:04Z") && strings.Contains(text, "-") // as in 06:00-14:00
+	if !hasDay || !hasClock || isRange {
 		return ""
 	}
 	return day + text[at[0]:at[3]] + clock
@@ -91,12 +103,20 @@ func findLayout(text string, days []string) string {
 type dateReader struct{ order, layout string }
 
 func (d *dateReader) read(cell string) (seconds float64, ok bool) {
-	const longest = 60
+	const longest = 100
 	if seconds, ok = parseDate(d.layout, cell); ok || len(cell) > longest || !dateStart.MatchString(cell) {
 		return seconds, ok && cell != ""
 	}
-	text := dateWords.ReplaceAllString(typography.Replace(strings.ToUpper(cell)), "$1$2")
-	text = firstDayOf(text)
+	text := dateWords.ReplaceAllString(typography.Replace(strings.ToUpper(cell)), "$1$2$3$4")
+	if seconds, ok = parseDate(d.layout, text); ok {
+		return seconds, true
+	}
+	// The rarer spellings come last, since each search takes longer than a date.
+	text = firstDayOf(otherClock.ReplaceAllString(text, "$1 $2:$3:$4"))
+	if parts := endOfDay.FindStringSubmatch(text); parts != nil {
+		seconds, ok = d.read(parts[1] + "00" + parts[2])
+		return seconds + 24*60*60, ok
+	}
 	if seconds, ok = parseDate(d.layout, text); ok {
 		return seconds, true
 	}

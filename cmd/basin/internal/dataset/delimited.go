@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -101,8 +102,8 @@ func (f *textFile) follow(trained *table) error {
 	}
 	rows := f.dataRows(s)
 	for j, c := range f.columns {
-		if trained.unitsUnknown && c.kind == numbers {
-			c.Unit = newTally(cellsIn(rows, j), c.missing).unit
+		if c.isQuantity() {
+			c.Unit = followedUnit(c.Unit, newTally(cellsIn(rows, j), c.missing), trained.unitsUnknown)
 		}
 	}
 	f.findNotation(rows)
@@ -113,6 +114,17 @@ func (f *textFile) follow(trained *table) error {
 	}
 	f.pointIsLikely = f.pointIsLikely && trained.mark != decimalComma
 	return nil
+}
+
+// followedUnit lets a currency's sign come and go, as a spreadsheet's format does. A % may only come: a share
+// without it may be a hundredth of the number.
+func followedUnit(trained string, found *tally, isUnknown bool) string {
+	gains := trained == "" && (found.unit == "%" || isCurrency(found.unit))
+	loses := found.unit == "" && found.numbers > 0 && isCurrency(trained)
+	if isUnknown || gains || loses {
+		return found.unit
+	}
+	return trained
 }
 
 // findLayout settles the delimiter, the columns' names and the first line of the rows.
@@ -186,12 +198,16 @@ func (f *textFile) repeatsHeader(r record) bool {
 		slices.ContainsFunc(names, hasLetter)
 }
 
-// isComment tells a comment from a row that starts with #N/A or #ff0000.
+// isComment tells a comment from a row that starts with #ff0000, or with a spreadsheet's error in any language.
 func (f *textFile) isComment(r record) bool {
-	first := f.columns[0]
-	return r.isComment || r.mayBeComment() &&
-		(!r.fits(len(f.columns)) || first.kind == numbers && !first.missing.inNumbers(cleanCell(r.cells[0])))
+	if !r.mayBeComment() {
+		return false
+	}
+	isError := sheetError.MatchString(r.cells[0]) || f.columns[0].missing.inNumbers(cleanCell(r.cells[0]))
+	return r.isComment || !r.fits(len(f.columns)) || f.columns[0].kind == numbers && !isError
 }
+
+var sheetError = regexp.MustCompile(`^#(¡?\p{Lu}[\p{Lu}/0]*[!?]|N/?\p{Lu})$`)
 
 func (f *textFile) each(visit func(row) error) error {
 	cells := make([]float64, len(f.columns))

@@ -137,6 +137,9 @@ func ambiguities() map[string]ambiguity {
 	}
 	fractions := rowsOf("", 9, func(i int) string { return fmt.Sprint(i, ".5,", i*i%7, ".25,", i%4, ".5") })
 	shares := rowsOf("", 9, func(i int) string { return fmt.Sprintf("0.%d13,0.%d27,0.%d41", i, i*i%10, 9-i) })
+	flagged := rowsOf("a,b", 40, func(i int) string {
+		return fmt.Sprint(i, ".5 ", []string{"p", "e", "u", "d", "", "", "", ""}[i%8], ",", i%5)
+	})
 	sparse := func(word string) string {
 		return rowsOf("a,b", 60, func(i int) string { return fmt.Sprint([]any{word, word, float64(i) / 4}[i%3], ",", i%5) })
 	}
@@ -164,6 +167,8 @@ func ambiguities() map[string]ambiguity {
 		"years for names":         {"2019,2020,2021" + replace(fractions, ".", "00"), "line 1", "--header yes", replace(fractions, ".", "00")},
 		"wavelengths for names":   {"400,450,620" + fractions, "line 1", "--header yes", fractions},
 		"quantiles for names":     {"0.1,0.5,0.9" + shares, "line 1", "--header yes", shares},
+		"Excel's error in German": {plain + "#NV,7\n", "line 5", `--missing "1=#NV"`, withGap},
+		"flags beside numbers":    {flagged, "line 2", "--ignore 1", ""},
 		"a typo beside text":      {"a,b\n1,p\nl,q\n2,p\n", "line 3", "--missing 1=l", "a,b\n1,p\n,q\n2,p\n"},
 		"counting row":            {"0,1,2\n1,5,1\n", "line 1", "--header no", "a,b,c\n0,1,2\n1,5,1\n"},
 		"NA beside EU":            {regions, `line 3, column 2 ("b"): "NA" may be a class`, "--not-missing 2=NA", replace(regions, "NA", "NB")},
@@ -233,6 +238,13 @@ func TestWhichRowsAreData(t *testing.T) {
 	doubling := rowsOf("x,z,y", 12, func(i int) string { return fmt.Sprint(1<<i, ",", 3<<i, ",", 5<<i) })
 	long := rowsOf("", 3000, func(i int) string { return fmt.Sprint(i%10, ",", i%4) })
 	for text, rows := range map[string]int{
+		"x,how,y\n1,p,7\n4,q,2\n5,Total,9\n2.5,Average,4.5\n": 2, "x,how,y\n1,p,7\n4,q,2\n2,Total,3\n3,mean,8\n": 4,
+		"how,x,y\np,1,7\nq,4,2\n,2.5,4.5\n": 2, "x,y\n1,7\n4,2\n\n2.5,4.5\n": 2, "how,x,y\np,1,7\nq,4,2\n,2.5,3\n": 3,
+		"how,x,y\np,1,7\nq,4,2\nAll,2.5,4.5\n": 2, "how,x,y\np,1,7\np,4,2\np Ergebnis,5,9\nq,1,1\n": 3,
+		"how,x,y\np,1,7\np,4,2\n,5,9\nq,1,1\nq,2,3\n,3,4\n": 4, "how,x,y\np,1,7\np,4,2\n,5,8\nq,1,1\n": 4,
+		"land,sex,y\nA,Total,9\nA,M,4\nA,F,5\nB,Total,30\nB,M,10\nB,F,20\n":                       4,
+		"land,sex,y\nA,Total,9\nA,M,4\nA,F,5\nB,Total,12\nB,M,10\nB,F,20\n":                       6,
+		"id,smokes,by,y\n,Response,mail,Response" + replace(survey, ",p", ",mail,p", ",q", ",,q"): 12,
 		"x,y\n13500,4500" + long: 3000, "x,y\n13500,2" + long: 3001, "x,y\n900,300" + long: 3001,
 		"grade,y\npoor,1\naverage,2\naverage,3\n": 3, "grade,y\naverage,1\npoor,2\naverage,3\n": 3,
 		"how,x,y\nmax,1.5,7\nmin,4.5,2\nmean,1.25,6\n": 3, "how,x,y\nmax,1.5,7\nmin,4.5,2\nsum,1.25,6\n": 3,

@@ -66,7 +66,7 @@ func (e *ending) endsRows(r record, next row) bool {
 		return true
 	}
 	isNewText := e.columns[0].kind != numbers && strings.Contains(r.cells[0], ": ") && next.cells != nil &&
-		!e.isKnownLabel(r, next.cells)
+		!e.isKnownLabel(r, 0, next.cells)
 	return (next.fault != nil || e.afterBreak || r.used() == 1 || isNewText) && isNote(r)
 }
 
@@ -74,19 +74,21 @@ func (e *ending) endsRows(r record, next row) bool {
 // Totals that add up under their label are marked as no data, wherever they stand.
 func (e *ending) isSummary(r record, next *row) bool {
 	isFirstGap := func(c *column) bool { return math.IsNaN(c.cell(next.cells)) && e.sums[c.position-1].n == e.summed }
+	lacksName := r.cells[0] == "" && !e.columns[0].isQuantity()
 	switch label, cells := summaryLabel(r), next.cells; {
 	case cells == nil:
 		return label != noLabel
-	case label == noLabel:
-		return e.sums.areTotals(cells)
-	case label == totalLabel && e.sums.most(cells, columnSum.isSumOrSubtotal):
+	case label == totalLabel && e.sums.most(cells, columnSum.isSumOrSubtotal),
+		lacksName && e.sums.every(cells, columnSum.isSumOrSubtotal):
 		for j := range e.sums {
 			e.sums[j].atSubtotal = e.sums[j].all
 		}
 		next.isFiller, next.fault = true, &fault{cause: fmt.Sprintf("line %d is a row of totals", r.line)}
 		e.notes.list("skipped as totals or notes", r.String())
 		return true
-	case e.isKnownLabel(r, cells):
+	case label == noLabel:
+		return e.sums.areTotals(cells) || (lacksName || e.afterBreak) && e.sums.every(cells, columnSum.isMean)
+	case e.isKnownLabel(r, firstWord(r), cells):
 		return false
 	case label == statisticLabel:
 		return slices.ContainsFunc(e.held, func(held heldRow) bool { return held.text != "" })
@@ -100,9 +102,9 @@ func (e *ending) isSummary(r record, next *row) bool {
 	}
 }
 
-// isKnownLabel holds if a row's label is a category that an earlier row or the training data has.
-func (e *ending) isKnownLabel(r record, cells []float64) bool {
-	c := e.columns[slices.IndexFunc(r.cells, isFilled)]
+// isKnownLabel holds if a row's j-th cell is a category that an earlier row or the training data has.
+func (e *ending) isKnownLabel(r record, j int, cells []float64) bool {
+	c := e.columns[j]
 	return c.isCategory() && !c.isCountless && !math.IsNaN(c.cell(cells)) && c.levels[int(c.cell(cells))].line < r.line
 }
 

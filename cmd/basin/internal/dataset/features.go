@@ -72,7 +72,7 @@ func (t *table) isIndexName(c *column) bool {
 
 // holdsRowNames holds for an index of names that all differ, or of numbers, which repeat where tables were joined.
 func (t *table) holdsRowNames(c *column, values int) bool {
-	if !t.isIndexName(c) || c.isDeclared {
+	if !t.isIndexName(c) || c.isDeclared || c.Unit == DateUnit {
 		return false
 	}
 	whole, different := t.wholeNumbers(c)
@@ -108,7 +108,12 @@ func (d *Data) chooseRows(drops bool) (err error) {
 		}
 		c.gaps++
 	}
+	isMargin, margins := d.marginTest(), 0
 	d.everyRow(func(row int, cells []float64) {
+		if isMargin(cells) {
+			margins++
+			return
+		}
 		if !isFinite(d.targetCells[row]) {
 			countGap(d.target, d.targetCells[row], row)
 			return
@@ -137,7 +142,7 @@ func (d *Data) chooseRows(drops bool) (err error) {
 	if d.Len() == 0 {
 		return errors.New("every row has a missing value" + advice + ": " + joinSome(dropped))
 	}
-	heading := fmt.Sprintf("dropped %s with missing values, leaving %d", count(d.rows-d.Len(), "row"), d.Len())
+	heading := fmt.Sprintf("dropped %s with missing values, leaving %d", count(d.rows-margins-d.Len(), "row"), d.Len())
 	d.notes.list(heading+advice, dropped...)
 	return d.countLevels()
 }

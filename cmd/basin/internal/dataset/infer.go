@@ -62,7 +62,8 @@ func (t *table) inferColumn(c *column, cells []string) {
 	}
 	found := newTally(cells, c.missing)
 	isTarget := c == t.target || t.flags.isOfLabels
-	mayBeDates := !t.isIndexName(c) && (!isTarget || len(found.counts) > fewValues)
+	mayBeRowNumbers := t.isIndexName(c) && found.numbers > 0
+	mayBeDates := !mayBeRowNumbers && (!isTarget || len(found.counts) > fewValues)
 	switch {
 	case (c.kind == undecided && mayBeDates || c.kind == numbers && found.numbers == 0) && found.holdsDates():
 		c.kind, c.Unit = numbers, DateUnit
@@ -98,18 +99,19 @@ func (t *tally) forms() (forms codeForms) {
 	return forms
 }
 
-// holdsDates allows for a few slips, unless the dates are also numbers, as 20210131 is.
+// holdsDates allows for a few slips or marks, unless the dates are also numbers, as 20210131 is.
 func (t *tally) holdsDates() bool {
-	allowed := min(max(3, len(t.cells)/10), (len(t.cells)-1)/2)
+	allowed := max(3, len(t.cells)/10)
 	if 2*t.units[""] > len(t.cells) {
 		allowed = 0
 	}
 	var last dateReader
-	for _, cell := range t.cells {
+	others := 0
+	for _, cell := range distinct(t.cells) {
 		if _, ok := last.read(cell); !ok && !isDate(cell) {
-			allowed--
+			allowed, others = allowed-1, others+t.counts[cell]
 		}
-		if allowed < 0 {
+		if allowed < 0 || 2*others >= len(t.cells) {
 			return false
 		}
 	}
@@ -159,7 +161,8 @@ func (t *tally) isWord(cell string) bool {
 	case w.unit == t.unit:
 		return false
 	default:
-		isOneOfMany := len(t.units) > fewUnits && !measure.MatchString(w.unit)
+		isFlagged := t.unit == "" && t.fractions // as in 12.3 p, for provisional
+		isOneOfMany := len(t.units) > fewUnits && !measure.MatchString(w.unit) && !isFlagged
 		return t.unit == "" && t.numbers <= fewValues || isOneOfMany || band.MatchString(cell)
 	}
 }

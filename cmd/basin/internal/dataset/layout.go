@@ -302,5 +302,9 @@ func (s *sample) isSubheader(i int) bool {
 		isLabelled := summaryLabel(r) == totalLabel && summaryLabel(s.rows[i+1]) != totalLabel
 		return !recurs && (isLabelled || below.areTotals(numbers(r)))
 	}
-	return len(words) > 1 || !recurs && (words != nil || len(lonely) > 1 || len(lonely) == 1 && !s.isAllText())
+	if s.isAllText() {
+		return !recurs && len(lonely) > 1
+	}
+	// It lacks every number. Under a question with tick boxes, a survey's header has one of the answers.
+	return len(words) > 1 || len(lonely) > 1 || !recurs && (words != nil || lonely != nil)
 }

@@ -17,7 +17,7 @@ type missingMarks struct {
 var usualMissing = missingMarks{marks: map[string]bool{
 	"": true, "na": true, "n/a": true, "nan": true, "-nan": true, "null": true, "?": true, "<na>": true, `\n`: true,
 	"#n/a": true, "#div/0!": true, "#value!": true, "#ref!": true, "#num!": true, "#name?": true, "#null!": true,
-	"none": false, "nil": false, "missing": false, "n.a.": false,
+	"none": false, "nil": false, "missing": false, "n.a.": false, "nat": false, "0000-00-00": false, "0000-00-00 00:00:00": false,
 	"-": false, "--": false, "–": false, "—": false, ".": false, "..": false,
 }}
 

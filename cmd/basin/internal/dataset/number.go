@@ -82,15 +82,21 @@ type written struct {
 }
 
 // currencies may stand before a number, as a sign may. Other letters there make a code.
-const currencies = `USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|(?:[kK]r|Rs|Rp)[. ]`
+const currencies = `[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|BRL|MXN|ZAR|` +
+	`(?:[kK]r|Rs|Rp)[. ]`
 
 var (
-	numberParts = regexp.MustCompile(`^([-+]?) ?((?:[A-Z]{0,2}\p{Sc}|` + currencies + `)?) ?([-+]?)` +
+	numberParts = regexp.MustCompile(`^([-+]?) ?((?:%|` + currencies + `)?) ?([-+]?)` +
 		`([.,]?\d(?:[\d.,' ]*\d)?[.,]?)(?:[eEdD]([-+]?\d+))?(-?) ?` +
 		`((?:[\pL\p{Sc}\p{So}%‰][\pL\p{Sc}\p{So}%‰/²³. ]{0,11})?)$`)
 	// Groups are of three digits, or of two before the last as in India.
 	pointDigits = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d*))?$`)
 	commaDigits = regexp.MustCompile(`^(\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,(\d*))?$`)
+
+	isCurrency = regexp.MustCompile(`^(?:` + currencies + `)$`).MatchString
+	// An accountant writes a negative number in brackets, and 0 as a dash beside the sign.
+	bracketed   = regexp.MustCompile(`^(` + currencies + `)? *\((.*)\)$`)
+	dashForZero = regexp.MustCompile(`^(\p{Sc}) *-$|^- *(\p{Sc})$`)
 
 	typography = strings.NewReplacer("−", "-", "–", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'")
 )
@@ -114,12 +120,15 @@ func parseWritten(cell string) written {
 func parseByGrammar(cell string) written {
 	const longest = 400 // a float64 in full has 309 digits before its mark
 	none := written{withPoint: math.NaN(), withComma: math.NaN()}
+	if strings.Contains(cell, "-") && !hasDigit(cell) {
+		cell = dashForZero.ReplaceAllString(cell, "${1}0$2")
+	}
 	if len(cell) > longest || !hasDigit(cell) || 'a' <= cell[0] && cell[0] <= 'z' && !strings.HasPrefix(cell, "kr") {
 		return none
 	}
 	cell = typography.Replace(width.Fold.String(cell))
-	if strings.HasPrefix(cell, "(") && strings.HasSuffix(cell, ")") { // an accountant's minus
-		cell = "-" + cell[1:len(cell)-1]
+	if strings.HasSuffix(cell, ")") {
+		cell = bracketed.ReplaceAllString(cell, "-$1$2")
 	}
 	parts := numberParts.FindStringSubmatch(cell)
 	if parts == nil {

@@ -148,7 +148,11 @@ func (t *table) errLacks(lacking []*column) error {
 // pairByName gives the counterpart in t of each trained column that has one. A repeated name pairs in order.
 func (t *table) pairByName(trained *table) map[*column]*column {
 	pairs, taken := map[*column]*column{}, map[*column]bool{}
-	for _, key := range nameKeys {
+	keys := nameKeys
+	if slices.ContainsFunc(trained.columns, func(c *column) bool { return isGarbled(c.name) }) {
+		keys = append(slices.Clip(keys), asciiKey)
+	}
+	for _, key := range keys {
 		byName := map[string][]*column{}
 		for _, c := range filter(t.columns, func(c *column) bool { return !taken[c] }) {
 			byName[key(c.name)] = append(byName[key(c.name)], c)

@@ -3,6 +3,7 @@ package dataset
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -87,6 +88,11 @@ func TestOtherFilesFollowTheSchema(t *testing.T) {
 		{points, "id,x\na,1\nb,2\nSubtotal,3\nc,4\nTotal,7\n\nSource: us\n", []float32{0.1, 0.2, -1, 0.4}, "totals"},
 		{points, "id,x\na,1.250\n", []float32{0.125}, ""},
 		{points, "id;x\na;1.250\n", []float32{-1}, "--decimal"},
+		{points, "x\n$1\n$2\n", []float32{0.1, 0.2}, ""},
+		{"x,y\n$0,1\n$10,2\n", "x\n1\n2\n", []float32{0.1, 0.2}, ""},
+		{"x,y\n$0,1\n$10,2\n", "x\n1 €\n", []float32{-1}, "another unit"},
+		{"x,y\n0%,1\n10%,2\n", "x\n0.01\n", []float32{-1}, "another unit"},
+		{"Gr\xf6\xdfe,y\n0,1\n10,2\n", "y,Größe\n5,1\n", []float32{0.1}, ""},
 		{commas, "id;x\na;1,250\n", []float32{0.125}, ""},
 		{commas, "id,x\na,1.250\n", []float32{-1}, "--decimal"},
 		{days, "x\n02/02/2021\n2021-01-14\n", []float32{2, 0.1}, ""},
@@ -105,5 +111,19 @@ func TestOtherFilesFollowTheSchema(t *testing.T) {
 		if err != nil || !slices.Equal(got, c.want) || !strings.Contains(faults, c.fault) {
 			t.Errorf("%q after %q: got %v, %v, with the faults %s", c.other, c.training, got, err, faults)
 		}
+	}
+}
+
+func TestTotalsOnTopAreNotScored(t *testing.T) {
+	const rows = "1,2\n2,4\n3,5\n4,9\n"
+	flags := Flags{Target: "y"}
+	s := population(t, "x,y\n"+rows, flags).Schema
+	var scored []bool
+	_, err := Stream(t.Context(), ft.Write(t, "other", "x,y\n10,20\n"+rows), flags, s.Encoding, s.Schema, func(e Example) error {
+		scored = append(scored, !math.IsNaN(e.Target))
+		return nil
+	})
+	if want := []bool{false, true, true, true, true}; err != nil || !slices.Equal(scored, want) {
+		t.Errorf("got %v, %v; want %v", scored, err, want)
 	}
 }

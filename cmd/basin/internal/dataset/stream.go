@@ -15,7 +15,7 @@ type Example struct {
 	Inputs []float32
 	Fault  error
 	// Target is the class number or the standardised target. It is NaN if the row
-	// has none, or has a class that the encoding lacks.
+	// has none, has a class that the encoding lacks, or is no data.
 	Target float64
 	// Hash is as in [Data.RowHashes], if the row has a Target.
 	Hash uint64
@@ -52,7 +52,7 @@ func Stream(
 		} else if t.target != nil {
 			target = t.target.value(t.target.cell(r.cells))
 		}
-		if !math.IsNaN(target) {
+		if !math.IsNaN(target) && !r.isFiller {
 			example.Target, example.Hash = encodeTarget(target), hasher.hash(t.features, r.cells, target)
 		}
 		return example

@@ -1,12 +1,13 @@
 package dataset
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
 )
 
-// label is what a row's first cell may announce.
+// label is what a row's first word may announce.
 type label int
 
 const (
@@ -18,18 +19,30 @@ const (
 
 var labelWords = map[label][]string{
 	totalLabel:     {"totals", "totale", "totaal", "sum", "summe", "gesamt"},
-	meanLabel:      {"mean", "average", "avg", "overall", "mittelwert", "durchschnitt", "moyenne", "promedio"},
+	meanLabel:      {"mean", "average", "avg", "overall", "all", "mittelwert", "durchschnitt", "moyenne", "promedio"},
 	statisticLabel: {"sd", "std", "stdev", "std dev", "median", "min", "minimum", "max", "maximum", "count"},
 }
 
+// firstWord is the place of a record's first cell that is neither empty nor starts as a number does, or -1.
+func firstWord(r record) int {
+	return slices.IndexFunc(r.cells, func(cell string) bool {
+		cell = strings.TrimLeft(cell, " ")
+		return cell != "" && cell[0] > '9'
+	})
+}
+
 func summaryLabel(r record) label {
-	j := slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" })
-	if j < 0 || r.cells[j][0] > ' ' && r.cells[j][0] <= '9' {
-		return noLabel
+	if j := firstWord(r); j >= 0 {
+		return labelOf(r.cells[j])
 	}
-	text := strings.Trim(r.cells[j], ": ")
+	return noLabel
+}
+
+func labelOf(cell string) label {
+	text := strings.Trim(cell, ": ")
 	// Also "Subtotal" and "North total".
-	if strings.EqualFold(text[max(0, len(text)-len("total")):], "total") || strings.HasPrefix(text, "Total ") {
+	endsIn := func(word string) bool { return strings.EqualFold(text[max(0, len(text)-len(word)):], word) }
+	if endsIn("total") || endsIn("ergebnis") || strings.HasPrefix(text, "Total ") {
 		return totalLabel
 	}
 	isText := func(word string) bool { return len(word) == len(text) && strings.EqualFold(word, text) }
@@ -84,6 +97,12 @@ func (s sums) most(cells []float64, test func(columnSum, float64) bool) bool {
 	return 2*passing > all
 }
 
+// every needs two numbers, since one may pass by chance.
+func (s sums) every(cells []float64, test func(columnSum, float64) bool) bool {
+	passing, all := s.count(cells, test)
+	return passing == all && all > 1
+}
+
 // areTotals judges a row without a label: one number is plainly a sum, and most are sums or means.
 func (s sums) areTotals(cells []float64) bool {
 	const fewestRows, beyondDoubling = 4, 2.1
@@ -108,6 +127,37 @@ func (t *table) startsWithTotals() bool {
 		}
 	}
 	return below.areTotals(first)
+}
+
+// marginTest gives a test for rows of a category such as Total, wherever they stand, if they add up to all the others.
+func (t *table) marginTest() func(cells []float64) bool {
+	var tests []func([]float64) bool
+	for _, c := range filter(t.columns, func(c *column) bool { return c.isCategory() && !c.Exact }) {
+		total := slices.IndexFunc(c.levels, func(l level) bool { return labelOf(l.text) == totalLabel })
+		if total < 0 {
+			continue
+		}
+		isMargin := func(cells []float64) bool { return c.cell(cells) == float64(total) }
+		margins, parts := newSums(t.columns), newSums(t.columns)
+		t.everyRow(func(_ int, cells []float64) {
+			if isMargin(cells) {
+				margins.add(cells)
+			} else {
+				parts.add(cells)
+			}
+		})
+		for j, margin := range margins {
+			if margin.largest > 0 && 2*margin.n <= parts[j].n && parts[j].isSum(margin.all) {
+				t.notes.list("skipped as the other rows' totals (--categorical keeps them)",
+					fmt.Sprintf("%s in %v", quote(c.levels[total].text), c))
+				tests = append(tests, isMargin)
+				break
+			}
+		}
+	}
+	return func(cells []float64) bool {
+		return slices.ContainsFunc(tests, func(test func([]float64) bool) bool { return test(cells) })
+	}
 }
 
 func isNear(value, sum float64) bool { return sum != 0 && math.Abs(value-sum) <= 0.005*math.Abs(sum) }
