@@ -212,7 +212,7 @@ skip_2:
 
 // func gatherAVX2F32(dst *float64, sources *struct{}, lane int, n int)
 // Requires: AVX
-TEXT ·gatherAVX2F32(SB), $0-32
+TEXT ·gatherAVX2F32(SB), $8-32
 	MOVQ dst+0(FP), AX
 	MOVQ n+24(FP), CX
 	MOVQ sources+8(FP), DX
@@ -246,10 +246,11 @@ skip_1:
 	ADDQ        $0x00000002, CX
 	TESTQ       CX, CX
 	JEQ         skip_2
-	MOVQ        CX, R9
-	LEAQ        literals<>+32(SB), CX
-	NEGQ        R9
-	VMOVUPS     (CX)(R9*4), Y3
+	MOVQ        CX, R10
+	LEAQ        literals<>+32(SB), R9
+	NEGQ        R10
+	VMOVUPS     (R9)(R10*4), Y3
+	MOVQ        CX, (SP)
 	VMASKMOVPS  (SI)(BX*1), X3, X0
 	VCVTPS2PD   X0, X0
 	VMASKMOVPS  (R8)(BX*1), X3, X2
@@ -270,7 +271,7 @@ skip_2:
 
 // func gatherAVX2F64(dst *float64, sources *struct{}, lane int, n int)
 // Requires: AVX
-TEXT ·gatherAVX2F64(SB), $0-32
+TEXT ·gatherAVX2F64(SB), $8-32
 	MOVQ dst+0(FP), AX
 	MOVQ n+24(FP), CX
 	MOVQ sources+8(FP), DX
@@ -304,10 +305,11 @@ skip_1:
 	ADDQ        $0x00000002, CX
 	TESTQ       CX, CX
 	JEQ         skip_2
-	MOVQ        CX, R9
-	LEAQ        literals<>+32(SB), CX
-	NEGQ        R9
-	VMOVUPS     (CX)(R9*8), Y3
+	MOVQ        CX, R10
+	LEAQ        literals<>+32(SB), R9
+	NEGQ        R10
+	VMOVUPS     (R9)(R10*8), Y3
+	MOVQ        CX, (SP)
 	VMASKMOVPD  (SI)(BX*1), X3, X0
 	VMASKMOVPD  (R8)(BX*1), X3, X2
 	VINSERTF128 $0x01, X2, Y0, Y0

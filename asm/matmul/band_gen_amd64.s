@@ -16395,7 +16395,7 @@ cases_done_1:
 
 // func bandsAVX2F32(y *struct{}, x *struct{}, w *struct{}, bias *float32, floor float32, alpha float32, chains int, prefetch bool)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·bandsAVX2F32(SB), $64-49
+TEXT ·bandsAVX2F32(SB), $160-49
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
 	CMPQ AX, $0x05
@@ -16644,6 +16644,7 @@ skip_4:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*4), Y10
+	MOVQ         DX, 64(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPS   (R9), X10, X12
 	LEAQ         (R9)(CX*4), R10
@@ -17119,6 +17120,7 @@ skip_11:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*4), Y10
+	MOVQ         DX, 72(SP)
 	LEAQ         (R8), R9
 	VMASKMOVPS   (R9), X10, X12
 	LEAQ         (R9)(CX*4), R10
@@ -17586,6 +17588,7 @@ skip_21:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*4), Y8
+	MOVQ         DX, 80(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPS   (R9), X8, X10
 	LEAQ         (R9)(CX*4), R10
@@ -18015,6 +18018,7 @@ skip_28:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*4), Y8
+	MOVQ         DX, 88(SP)
 	LEAQ         (R8), R9
 	VMASKMOVPS   (R9), X8, X10
 	LEAQ         (R9)(CX*4), R10
@@ -18432,6 +18436,7 @@ skip_36:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*4), Y6
+	MOVQ         DX, 96(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPS   (R9), X6, X8
 	LEAQ         (R9)(CX*4), R10
@@ -18797,6 +18802,7 @@ skip_43:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*4), Y6
+	MOVQ         DX, 104(SP)
 	LEAQ         (R8), R9
 	VMASKMOVPS   (R9), X6, X8
 	LEAQ         (R9)(CX*4), R10
@@ -19260,6 +19266,7 @@ skip_52:
 	LEAQ         literals<>+48(SB), R11
 	NEGQ         R12
 	VMOVUPS      (R11)(R12*4), Y8
+	MOVQ         DX, 112(SP)
 	LEAQ         (DI), R11
 	VMASKMOVPS   (R11), X8, X10
 	LEAQ         (R11)(CX*4), R12
@@ -19827,6 +19834,7 @@ skip_62:
 	LEAQ         literals<>+48(SB), R10
 	NEGQ         R11
 	VMOVUPS      (R10)(R11*4), Y8
+	MOVQ         DX, 120(SP)
 	LEAQ         (R8), R10
 	VMASKMOVPS   (R10), X8, X10
 	LEAQ         (R10)(CX*4), R11
@@ -20373,6 +20381,7 @@ skip_71:
 	LEAQ         literals<>+48(SB), R11
 	NEGQ         R12
 	VMOVUPS      (R11)(R12*4), Y8
+	MOVQ         DX, 128(SP)
 	LEAQ         (R10), R11
 	VMASKMOVPS   (R11), X8, X10
 	LEAQ         (R11)(CX*4), R12
@@ -20908,6 +20917,7 @@ skip_81:
 	LEAQ         literals<>+48(SB), R10
 	NEGQ         R11
 	VMOVUPS      (R10)(R11*4), Y4
+	MOVQ         DX, 136(SP)
 	LEAQ         (SI), R10
 	VMASKMOVPS   (R10), X4, X6
 	LEAQ         (R10)(CX*4), R11
@@ -21373,6 +21383,7 @@ skip_91:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*4), Y4
+	MOVQ         DX, 144(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPS   (R9), X4, X6
 	LEAQ         (R9)(CX*4), R10
@@ -21793,6 +21804,7 @@ skip_100:
 	LEAQ         literals<>+48(SB), R10
 	NEGQ         R11
 	VMOVUPS      (R10)(R11*4), Y4
+	MOVQ         DX, 152(SP)
 	LEAQ         (R9), R10
 	VMASKMOVPS   (R10), X4, X6
 	LEAQ         (R10)(CX*4), R11
@@ -21989,7 +22001,7 @@ cases_done_1:
 
 // func bandsAVX2F64(y *struct{}, x *struct{}, w *struct{}, bias *float64, floor float64, alpha float64, chains int, prefetch bool)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·bandsAVX2F64(SB), $64-57
+TEXT ·bandsAVX2F64(SB), $160-57
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
 	CMPQ AX, $0x05
@@ -22174,6 +22186,7 @@ skip_4:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*8), Y10
+	MOVQ         DX, 64(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPD   (R9), X10, X12
 	VMASKMOVPD   (R9)(CX*2), X10, X11
@@ -22498,6 +22511,7 @@ skip_11:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*8), Y10
+	MOVQ         DX, 72(SP)
 	LEAQ         (R8), R9
 	VMASKMOVPD   (R9), X10, X12
 	VMASKMOVPD   (R9)(CX*2), X10, X11
@@ -22818,6 +22832,7 @@ skip_21:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*8), Y8
+	MOVQ         DX, 80(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPD   (R9), X8, X10
 	VMASKMOVPD   (R9)(CX*2), X8, X9
@@ -23114,6 +23129,7 @@ skip_28:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*8), Y8
+	MOVQ         DX, 88(SP)
 	LEAQ         (R8), R9
 	VMASKMOVPD   (R9), X8, X10
 	VMASKMOVPD   (R9)(CX*2), X8, X9
@@ -23402,6 +23418,7 @@ skip_36:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*8), Y6
+	MOVQ         DX, 96(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPD   (R9), X6, X8
 	VMASKMOVPD   (R9)(CX*2), X6, X7
@@ -23667,6 +23684,7 @@ skip_43:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*8), Y6
+	MOVQ         DX, 104(SP)
 	LEAQ         (R8), R9
 	VMASKMOVPD   (R9), X6, X8
 	VMASKMOVPD   (R9)(CX*2), X6, X7
@@ -24002,6 +24020,7 @@ skip_52:
 	LEAQ         literals<>+48(SB), R11
 	NEGQ         R12
 	VMOVUPS      (R11)(R12*8), Y8
+	MOVQ         DX, 112(SP)
 	LEAQ         (DI), R11
 	VMASKMOVPD   (R11), X8, X10
 	VMASKMOVPD   (R11)(CX*2), X8, X9
@@ -24377,6 +24396,7 @@ skip_62:
 	LEAQ         literals<>+48(SB), R10
 	NEGQ         R11
 	VMOVUPS      (R10)(R11*8), Y8
+	MOVQ         DX, 120(SP)
 	LEAQ         (R8), R10
 	VMASKMOVPD   (R10), X8, X10
 	VMASKMOVPD   (R10)(CX*2), X8, X9
@@ -24711,6 +24731,7 @@ skip_71:
 	LEAQ         literals<>+48(SB), R11
 	NEGQ         R12
 	VMOVUPS      (R11)(R12*8), Y8
+	MOVQ         DX, 128(SP)
 	LEAQ         (R10), R11
 	VMASKMOVPD   (R11), X8, X10
 	VMASKMOVPD   (R11)(CX*2), X8, X9
@@ -25062,6 +25083,7 @@ skip_81:
 	LEAQ         literals<>+48(SB), R10
 	NEGQ         R11
 	VMOVUPS      (R10)(R11*8), Y4
+	MOVQ         DX, 136(SP)
 	LEAQ         (SI), R10
 	VMASKMOVPD   (R10), X4, X6
 	VMASKMOVPD   (R10)(CX*2), X4, X5
@@ -25383,6 +25405,7 @@ skip_91:
 	LEAQ         literals<>+48(SB), R9
 	NEGQ         R10
 	VMOVUPS      (R9)(R10*8), Y4
+	MOVQ         DX, 144(SP)
 	LEAQ         (DI), R9
 	VMASKMOVPD   (R9), X4, X6
 	VMASKMOVPD   (R9)(CX*2), X4, X5
@@ -25671,6 +25694,7 @@ skip_100:
 	LEAQ         literals<>+48(SB), R10
 	NEGQ         R11
 	VMOVUPS      (R10)(R11*8), Y4
+	MOVQ         DX, 152(SP)
 	LEAQ         (R9), R10
 	VMASKMOVPD   (R10), X4, X6
 	VMASKMOVPD   (R10)(CX*2), X4, X5

@@ -5425,7 +5425,7 @@ done_1:
 
 // func multiplyFewColsAVX2F32(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyFewColsAVX2F32(SB), $376-8
+TEXT ·multiplyFewColsAVX2F32(SB), $400-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 8(SP)
 	MOVQ 8(AX), CX
@@ -5886,6 +5886,7 @@ skip_7:
 	LEAQ         literals<>+288(SB), R8
 	NEGQ         R9
 	VMOVUPS      (R8)(R9*4), Y13
+	MOVQ         CX, 120(SP)
 	MOVQ         40(SP), R8
 	VMASKMOVPS   (DX)(R8*1), X13, X8
 	MOVQ         72(SP), R8
@@ -6080,38 +6081,38 @@ counted_6:
 
 cases_done_1:
 skip_10:
-	VMOVUPS Y0, 120(SP)
+	VMOVUPS Y0, 128(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_7
-	VMOVUPS Y1, 152(SP)
+	VMOVUPS Y1, 160(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_7
-	VMOVUPS Y2, 184(SP)
+	VMOVUPS Y2, 192(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_7
-	VMOVUPS Y3, 216(SP)
+	VMOVUPS Y3, 224(SP)
 	CMPQ    DI, $0x04
 	JEQ     counted_7
-	VMOVUPS Y4, 248(SP)
+	VMOVUPS Y4, 256(SP)
 	CMPQ    DI, $0x05
 	JEQ     counted_7
-	VMOVUPS Y5, 280(SP)
+	VMOVUPS Y5, 288(SP)
 	CMPQ    DI, $0x06
 	JEQ     counted_7
-	VMOVUPS Y6, 312(SP)
+	VMOVUPS Y6, 320(SP)
 	CMPQ    DI, $0x07
 	JEQ     counted_7
-	VMOVUPS Y7, 344(SP)
+	VMOVUPS Y7, 352(SP)
 
 counted_7:
-	VMOVUPS      120(SP), X8
-	VINSERTF128  $0x01, 248(SP), Y8, Y8
-	VMOVUPS      152(SP), X9
-	VINSERTF128  $0x01, 280(SP), Y9, Y9
-	VMOVUPS      184(SP), X10
-	VINSERTF128  $0x01, 312(SP), Y10, Y10
-	VMOVUPS      216(SP), X11
-	VINSERTF128  $0x01, 344(SP), Y11, Y11
+	VMOVUPS      128(SP), X8
+	VINSERTF128  $0x01, 256(SP), Y8, Y8
+	VMOVUPS      160(SP), X9
+	VINSERTF128  $0x01, 288(SP), Y9, Y9
+	VMOVUPS      192(SP), X10
+	VINSERTF128  $0x01, 320(SP), Y10, Y10
+	VMOVUPS      224(SP), X11
+	VINSERTF128  $0x01, 352(SP), Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
 	VSHUFPS      $0x44, Y11, Y10, Y8
@@ -6124,14 +6125,14 @@ counted_7:
 	VMOVAPS      Y8, Y1
 	VMOVAPS      Y12, Y2
 	VMOVAPS      Y11, Y3
-	VMOVUPS      136(SP), X8
-	VINSERTF128  $0x01, 264(SP), Y8, Y8
-	VMOVUPS      168(SP), X9
-	VINSERTF128  $0x01, 296(SP), Y9, Y9
-	VMOVUPS      200(SP), X10
-	VINSERTF128  $0x01, 328(SP), Y10, Y10
-	VMOVUPS      232(SP), X11
-	VINSERTF128  $0x01, 360(SP), Y11, Y11
+	VMOVUPS      144(SP), X8
+	VINSERTF128  $0x01, 272(SP), Y8, Y8
+	VMOVUPS      176(SP), X9
+	VINSERTF128  $0x01, 304(SP), Y9, Y9
+	VMOVUPS      208(SP), X10
+	VINSERTF128  $0x01, 336(SP), Y10, Y10
+	VMOVUPS      240(SP), X11
+	VINSERTF128  $0x01, 368(SP), Y11, Y11
 	VSHUFPS      $0x44, Y9, Y8, Y12
 	VSHUFPS      $0xee, Y9, Y8, Y9
 	VSHUFPS      $0x44, Y11, Y10, Y8
@@ -6215,10 +6216,11 @@ counted_8:
 then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+288(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y8
+	MOVQ         CX, BX
+	LEAQ         literals<>+288(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y8
+	MOVQ         CX, 384(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -6233,50 +6235,314 @@ then_2:
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_9
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_9
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_9
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x04
-	JEQ          counted_9
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x05
-	JEQ          counted_9
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x06
-	JEQ          counted_9
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x07
-	JEQ          counted_9
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         384(SP), $0x04
+	JLT          then_3
+	VMOVUPS      X0, (SI)
+	JEQ          skip_13
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         384(SP), $0x05
+	JLT          stored_1
+	VMOVSS       X0, 16(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X0, 20(SI)
+	CMPQ         384(SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X0, 24(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X0, 28(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_13:
+	JMP done_3
+
+then_3:
+	CMPQ       384(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X0, (SI)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X0, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X0, 8(SI)
+
+stored_2:
+done_3:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_9
+	VADDPS     Y10, Y1, Y1
+	VMAXPS     Y1, Y9, Y1
+	CMPQ       384(SP), $0x04
+	JLT        then_4
+	VMOVUPS    X1, (SI)
+	JEQ        skip_14
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       384(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X1, 16(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X1, 20(SI)
+	CMPQ       384(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X1, 24(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X1, 28(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_14:
+	JMP done_4
+
+then_4:
+	CMPQ       384(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X1, (SI)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X1, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X1, 8(SI)
+
+stored_4:
+done_4:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_9
+	VADDPS     Y10, Y2, Y2
+	VMAXPS     Y2, Y9, Y2
+	CMPQ       384(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X2, (SI)
+	JEQ        skip_15
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       384(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X2, 16(SI)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X2, 20(SI)
+	CMPQ       384(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X2, 24(SI)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X2, 28(SI)
+
+stored_5:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_15:
+	JMP done_5
+
+then_5:
+	CMPQ       384(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X2, (SI)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X2, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X2, 8(SI)
+
+stored_6:
+done_5:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_9
+	VADDPS     Y10, Y3, Y3
+	VMAXPS     Y3, Y9, Y3
+	CMPQ       384(SP), $0x04
+	JLT        then_6
+	VMOVUPS    X3, (SI)
+	JEQ        skip_16
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       384(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X3, 16(SI)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X3, 20(SI)
+	CMPQ       384(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X3, 24(SI)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X3, 28(SI)
+
+stored_7:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_16:
+	JMP done_6
+
+then_6:
+	CMPQ       384(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X3, (SI)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X3, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X3, 8(SI)
+
+stored_8:
+done_6:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x04
+	JEQ        counted_9
+	VADDPS     Y10, Y4, Y4
+	VMAXPS     Y4, Y9, Y4
+	CMPQ       384(SP), $0x04
+	JLT        then_7
+	VMOVUPS    X4, (SI)
+	JEQ        skip_17
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       384(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X4, 16(SI)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X4, 20(SI)
+	CMPQ       384(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X4, 24(SI)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X4, 28(SI)
+
+stored_9:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_17:
+	JMP done_7
+
+then_7:
+	CMPQ       384(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X4, (SI)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X4, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X4, 8(SI)
+
+stored_10:
+done_7:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x05
+	JEQ        counted_9
+	VADDPS     Y10, Y5, Y5
+	VMAXPS     Y5, Y9, Y5
+	CMPQ       384(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X5, (SI)
+	JEQ        skip_18
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       384(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X5, 16(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X5, 20(SI)
+	CMPQ       384(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X5, 24(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X5, 28(SI)
+
+stored_11:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_18:
+	JMP done_8
+
+then_8:
+	CMPQ       384(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X5, (SI)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X5, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X5, 8(SI)
+
+stored_12:
+done_8:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x06
+	JEQ        counted_9
+	VADDPS     Y10, Y6, Y6
+	VMAXPS     Y6, Y9, Y6
+	CMPQ       384(SP), $0x04
+	JLT        then_9
+	VMOVUPS    X6, (SI)
+	JEQ        skip_19
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       384(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X6, 16(SI)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X6, 20(SI)
+	CMPQ       384(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X6, 24(SI)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X6, 28(SI)
+
+stored_13:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_19:
+	JMP done_9
+
+then_9:
+	CMPQ       384(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X6, (SI)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X6, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X6, 8(SI)
+
+stored_14:
+done_9:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x07
+	JEQ        counted_9
+	VADDPS     Y10, Y7, Y7
+	VMAXPS     Y7, Y9, Y7
+	CMPQ       384(SP), $0x04
+	JLT        then_10
+	VMOVUPS    X7, (SI)
+	JEQ        skip_20
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       384(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X7, 16(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X7, 20(SI)
+	CMPQ       384(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X7, 24(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X7, 28(SI)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_20:
+	JMP done_10
+
+then_10:
+	CMPQ       384(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X7, (SI)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X7, 4(SI)
+	CMPQ       384(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X7, 8(SI)
+
+stored_16:
+done_10:
+	ADDQ BX, SI
 
 counted_9:
 done_2:
@@ -6284,9 +6550,9 @@ done_2:
 
 then_1:
 	CMPQ   24(SP), $0x08
-	JNE    then_3
+	JNE    then_11
 	CMPB   156(AX), $0x00
-	JNE    then_4
+	JNE    then_12
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -6326,9 +6592,9 @@ then_1:
 	VADDPS (DX), Y7, Y7
 
 counted_10:
-	JMP done_4
+	JMP done_12
 
-then_4:
+then_12:
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	MOVQ         120(AX), CX
@@ -6378,7 +6644,7 @@ then_4:
 	VFMADD213PS  Y8, Y9, Y7
 
 counted_11:
-done_4:
+done_12:
 	VBROADCASTSS 152(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -6389,10 +6655,10 @@ done_4:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_13
+	JEQ          skip_21
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
-	JNE          then_5
+	JNE          then_13
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -6448,9 +6714,9 @@ done_4:
 	VANDPS       Y9, Y7, Y7
 
 counted_12:
-	JMP done_5
+	JMP done_13
 
-then_5:
+then_13:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -6498,8 +6764,8 @@ then_5:
 	VBLENDVPS Y9, Y10, Y7, Y7
 
 counted_13:
-done_5:
-skip_13:
+done_13:
+skip_21:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -6539,17 +6805,18 @@ skip_13:
 	VMOVUPS Y7, (DX)
 
 counted_14:
-	JMP done_3
+	JMP done_11
 
-then_3:
+then_11:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+288(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*4), Y8
+	MOVQ       CX, BX
+	LEAQ       literals<>+288(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*4), Y8
+	MOVQ       CX, 392(SP)
 	CMPB       156(AX), $0x00
-	JNE        then_6
+	JNE        then_14
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -6597,9 +6864,9 @@ then_3:
 	VADDPS     Y9, Y7, Y7
 
 counted_15:
-	JMP done_6
+	JMP done_14
 
-then_6:
+then_14:
 	VBROADCASTSS 144(AX), Y10
 	VBROADCASTSS 148(AX), Y11
 	MOVQ         120(AX), CX
@@ -6657,7 +6924,7 @@ then_6:
 	VFMADD213PS  Y9, Y10, Y7
 
 counted_16:
-done_6:
+done_14:
 	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -6668,10 +6935,10 @@ done_6:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_14
+	JEQ          skip_22
 	VXORPS       Y11, Y11, Y11
 	CMPB         157(AX), $0x00
-	JNE          then_7
+	JNE          then_15
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -6727,9 +6994,9 @@ done_6:
 	VANDPS       Y10, Y7, Y7
 
 counted_17:
-	JMP done_7
+	JMP done_15
 
-then_7:
+then_15:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -6777,8 +7044,8 @@ then_7:
 	VBLENDVPS  Y10, Y11, Y7, Y7
 
 counted_18:
-done_7:
-skip_14:
+done_15:
+skip_22:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -6787,38 +7054,301 @@ skip_14:
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
-	VMASKMOVPS Y0, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_16
+	VMOVUPS    X0, (DX)
+	JEQ        skip_23
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       392(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X0, 16(DX)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X0, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X0, 24(DX)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X0, 28(DX)
+
+stored_17:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_23:
+	JMP done_16
+
+then_16:
+	CMPQ       392(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X0, (DX)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X0, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X0, 8(DX)
+
+stored_18:
+done_16:
 	CMPQ       BX, $0x01
 	JEQ        counted_19
 	ADDQ       CX, DX
-	VMASKMOVPS Y1, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_17
+	VMOVUPS    X1, (DX)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       392(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X1, 16(DX)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X1, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X1, 24(DX)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X1, 28(DX)
+
+stored_19:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_24:
+	JMP done_17
+
+then_17:
+	CMPQ       392(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X1, (DX)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X1, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X1, 8(DX)
+
+stored_20:
+done_17:
 	CMPQ       BX, $0x02
 	JEQ        counted_19
 	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_18
+	VMOVUPS    X2, (DX)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       392(SP), $0x05
+	JLT        stored_21
+	VMOVSS     X2, 16(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x01, X2, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_21
+	VEXTRACTPS $0x02, X2, 24(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x03, X2, 28(DX)
+
+stored_21:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_25:
+	JMP done_18
+
+then_18:
+	CMPQ       392(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X2, (DX)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X2, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X2, 8(DX)
+
+stored_22:
+done_18:
 	CMPQ       BX, $0x03
 	JEQ        counted_19
 	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_19
+	VMOVUPS    X3, (DX)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       392(SP), $0x05
+	JLT        stored_23
+	VMOVSS     X3, 16(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x01, X3, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_23
+	VEXTRACTPS $0x02, X3, 24(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x03, X3, 28(DX)
+
+stored_23:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_26:
+	JMP done_19
+
+then_19:
+	CMPQ       392(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X3, (DX)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X3, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X3, 8(DX)
+
+stored_24:
+done_19:
 	CMPQ       BX, $0x04
 	JEQ        counted_19
 	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_20
+	VMOVUPS    X4, (DX)
+	JEQ        skip_27
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       392(SP), $0x05
+	JLT        stored_25
+	VMOVSS     X4, 16(DX)
+	JEQ        stored_25
+	VEXTRACTPS $0x01, X4, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_25
+	VEXTRACTPS $0x02, X4, 24(DX)
+	JEQ        stored_25
+	VEXTRACTPS $0x03, X4, 28(DX)
+
+stored_25:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_27:
+	JMP done_20
+
+then_20:
+	CMPQ       392(SP), $0x01
+	JLT        stored_26
+	VMOVSS     X4, (DX)
+	JEQ        stored_26
+	VEXTRACTPS $0x01, X4, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_26
+	VEXTRACTPS $0x02, X4, 8(DX)
+
+stored_26:
+done_20:
 	CMPQ       BX, $0x05
 	JEQ        counted_19
 	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_21
+	VMOVUPS    X5, (DX)
+	JEQ        skip_28
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       392(SP), $0x05
+	JLT        stored_27
+	VMOVSS     X5, 16(DX)
+	JEQ        stored_27
+	VEXTRACTPS $0x01, X5, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_27
+	VEXTRACTPS $0x02, X5, 24(DX)
+	JEQ        stored_27
+	VEXTRACTPS $0x03, X5, 28(DX)
+
+stored_27:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_28:
+	JMP done_21
+
+then_21:
+	CMPQ       392(SP), $0x01
+	JLT        stored_28
+	VMOVSS     X5, (DX)
+	JEQ        stored_28
+	VEXTRACTPS $0x01, X5, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_28
+	VEXTRACTPS $0x02, X5, 8(DX)
+
+stored_28:
+done_21:
 	CMPQ       BX, $0x06
 	JEQ        counted_19
 	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_22
+	VMOVUPS    X6, (DX)
+	JEQ        skip_29
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       392(SP), $0x05
+	JLT        stored_29
+	VMOVSS     X6, 16(DX)
+	JEQ        stored_29
+	VEXTRACTPS $0x01, X6, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_29
+	VEXTRACTPS $0x02, X6, 24(DX)
+	JEQ        stored_29
+	VEXTRACTPS $0x03, X6, 28(DX)
+
+stored_29:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_29:
+	JMP done_22
+
+then_22:
+	CMPQ       392(SP), $0x01
+	JLT        stored_30
+	VMOVSS     X6, (DX)
+	JEQ        stored_30
+	VEXTRACTPS $0x01, X6, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_30
+	VEXTRACTPS $0x02, X6, 8(DX)
+
+stored_30:
+done_22:
 	CMPQ       BX, $0x07
 	JEQ        counted_19
 	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y8, (DX)
+	CMPQ       392(SP), $0x04
+	JLT        then_23
+	VMOVUPS    X7, (DX)
+	JEQ        skip_30
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       392(SP), $0x05
+	JLT        stored_31
+	VMOVSS     X7, 16(DX)
+	JEQ        stored_31
+	VEXTRACTPS $0x01, X7, 20(DX)
+	CMPQ       392(SP), $0x07
+	JLT        stored_31
+	VEXTRACTPS $0x02, X7, 24(DX)
+	JEQ        stored_31
+	VEXTRACTPS $0x03, X7, 28(DX)
 
+stored_31:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_30:
+	JMP done_23
+
+then_23:
+	CMPQ       392(SP), $0x01
+	JLT        stored_32
+	VMOVSS     X7, (DX)
+	JEQ        stored_32
+	VEXTRACTPS $0x01, X7, 4(DX)
+	CMPQ       392(SP), $0x03
+	JLT        stored_32
+	VEXTRACTPS $0x02, X7, 8(DX)
+
+stored_32:
+done_23:
 counted_19:
-done_3:
+done_11:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -6829,7 +7359,7 @@ done_1:
 
 // func multiplyFewColsAVX2F64(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyFewColsAVX2F64(SB), $216-8
+TEXT ·multiplyFewColsAVX2F64(SB), $240-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 8(SP)
 	MOVQ 8(AX), CX
@@ -7051,10 +7581,11 @@ skip_7:
 	ADDQ         $0x00000002, CX
 	TESTQ        CX, CX
 	JEQ          skip_10
-	MOVQ         CX, R8
-	LEAQ         literals<>+288(SB), CX
-	NEGQ         R8
-	VMOVUPS      (CX)(R8*8), Y7
+	MOVQ         CX, R9
+	LEAQ         literals<>+288(SB), R8
+	NEGQ         R9
+	VMOVUPS      (R8)(R9*8), Y7
+	MOVQ         CX, 88(SP)
 	MOVQ         40(SP), CX
 	VMASKMOVPD   (DX)(CX*1), X7, X4
 	MOVQ         56(SP), CX
@@ -7086,30 +7617,30 @@ counted_4:
 	ADDQ $0x08, BX
 
 skip_10:
-	VMOVUPS Y0, 88(SP)
+	VMOVUPS Y0, 96(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_5
-	VMOVUPS Y1, 120(SP)
+	VMOVUPS Y1, 128(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_5
-	VMOVUPS Y2, 152(SP)
+	VMOVUPS Y2, 160(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_5
-	VMOVUPS Y3, 184(SP)
+	VMOVUPS Y3, 192(SP)
 
 counted_5:
-	VMOVUPS      88(SP), X4
-	VINSERTF128  $0x01, 152(SP), Y4, Y4
-	VMOVUPS      120(SP), X5
-	VINSERTF128  $0x01, 184(SP), Y5, Y5
+	VMOVUPS      96(SP), X4
+	VINSERTF128  $0x01, 160(SP), Y4, Y4
+	VMOVUPS      128(SP), X5
+	VINSERTF128  $0x01, 192(SP), Y5, Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y5
 	VMOVAPS      Y6, Y0
 	VMOVAPS      Y5, Y1
-	VMOVUPS      104(SP), X4
-	VINSERTF128  $0x01, 168(SP), Y4, Y4
-	VMOVUPS      136(SP), X5
-	VINSERTF128  $0x01, 200(SP), Y5, Y5
+	VMOVUPS      112(SP), X4
+	VINSERTF128  $0x01, 176(SP), Y4, Y4
+	VMOVUPS      144(SP), X5
+	VINSERTF128  $0x01, 208(SP), Y5, Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y5
 	VMOVAPS      Y6, Y2
@@ -7161,10 +7692,11 @@ counted_6:
 then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+288(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*8), Y4
+	MOVQ         CX, BX
+	LEAQ         literals<>+288(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y4
+	MOVQ         CX, 224(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -7179,26 +7711,118 @@ then_2:
 	VMASKMOVPD   (CX)(DX*8), Y4, Y6
 	VADDPD       Y6, Y0, Y0
 	VMAXPD       Y0, Y5, Y0
-	VMASKMOVPD   Y0, Y4, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_7
-	VADDPD       Y6, Y1, Y1
-	VMAXPD       Y1, Y5, Y1
-	VMASKMOVPD   Y1, Y4, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_7
-	VADDPD       Y6, Y2, Y2
-	VMAXPD       Y2, Y5, Y2
-	VMASKMOVPD   Y2, Y4, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_7
-	VADDPD       Y6, Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMASKMOVPD   Y3, Y4, (SI)
-	ADDQ         BX, SI
+	CMPQ         224(SP), $0x02
+	JLT          then_3
+	VMOVUPS      X0, (SI)
+	JEQ          skip_11
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         224(SP), $0x03
+	JLT          stored_1
+	VMOVSD       X0, 16(SI)
+	JEQ          stored_1
+	VMOVHPD      X0, 24(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_11:
+	JMP done_3
+
+then_3:
+	CMPQ   224(SP), $0x01
+	JLT    stored_2
+	VMOVSD X0, (SI)
+
+stored_2:
+done_3:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_7
+	VADDPD     Y6, Y1, Y1
+	VMAXPD     Y1, Y5, Y1
+	CMPQ       224(SP), $0x02
+	JLT        then_4
+	VMOVUPS    X1, (SI)
+	JEQ        skip_12
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       224(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X1, 16(SI)
+	JEQ        stored_3
+	VMOVHPD    X1, 24(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_12:
+	JMP done_4
+
+then_4:
+	CMPQ   224(SP), $0x01
+	JLT    stored_4
+	VMOVSD X1, (SI)
+
+stored_4:
+done_4:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_7
+	VADDPD     Y6, Y2, Y2
+	VMAXPD     Y2, Y5, Y2
+	CMPQ       224(SP), $0x02
+	JLT        then_5
+	VMOVUPS    X2, (SI)
+	JEQ        skip_13
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       224(SP), $0x03
+	JLT        stored_5
+	VMOVSD     X2, 16(SI)
+	JEQ        stored_5
+	VMOVHPD    X2, 24(SI)
+
+stored_5:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_13:
+	JMP done_5
+
+then_5:
+	CMPQ   224(SP), $0x01
+	JLT    stored_6
+	VMOVSD X2, (SI)
+
+stored_6:
+done_5:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_7
+	VADDPD     Y6, Y3, Y3
+	VMAXPD     Y3, Y5, Y3
+	CMPQ       224(SP), $0x02
+	JLT        then_6
+	VMOVUPS    X3, (SI)
+	JEQ        skip_14
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       224(SP), $0x03
+	JLT        stored_7
+	VMOVSD     X3, 16(SI)
+	JEQ        stored_7
+	VMOVHPD    X3, 24(SI)
+
+stored_7:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_14:
+	JMP done_6
+
+then_6:
+	CMPQ   224(SP), $0x01
+	JLT    stored_8
+	VMOVSD X3, (SI)
+
+stored_8:
+done_6:
+	ADDQ BX, SI
 
 counted_7:
 done_2:
@@ -7206,9 +7830,9 @@ done_2:
 
 then_1:
 	CMPQ   24(SP), $0x04
-	JNE    then_3
+	JNE    then_7
 	CMPB   168(AX), $0x00
-	JNE    then_4
+	JNE    then_8
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -7232,9 +7856,9 @@ then_1:
 	VADDPD (DX), Y3, Y3
 
 counted_8:
-	JMP done_4
+	JMP done_8
 
-then_4:
+then_8:
 	VBROADCASTSD 144(AX), Y5
 	VBROADCASTSD 152(AX), Y6
 	MOVQ         120(AX), CX
@@ -7264,17 +7888,17 @@ then_4:
 	VFMADD213PD  Y4, Y5, Y3
 
 counted_9:
-done_4:
+done_8:
 	VBROADCASTSD 160(AX), Y4
 	VMAXPD       Y0, Y4, Y0
 	VMAXPD       Y1, Y4, Y1
 	VMAXPD       Y2, Y4, Y2
 	VMAXPD       Y3, Y4, Y3
 	CMPQ         128(AX), $0x00
-	JEQ          skip_11
+	JEQ          skip_15
 	VXORPS       Y6, Y6, Y6
 	CMPB         169(AX), $0x00
-	JNE          then_5
+	JNE          then_9
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -7306,9 +7930,9 @@ done_4:
 	VANDPD       Y5, Y3, Y3
 
 counted_10:
-	JMP done_5
+	JMP done_9
 
-then_5:
+then_9:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -7336,8 +7960,8 @@ then_5:
 	VBLENDVPD Y5, Y6, Y3, Y3
 
 counted_11:
-done_5:
-skip_11:
+done_9:
+skip_15:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -7361,17 +7985,18 @@ skip_11:
 	VMOVUPS Y3, (DX)
 
 counted_12:
-	JMP done_3
+	JMP done_7
 
-then_3:
+then_7:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+288(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*8), Y4
+	MOVQ       CX, BX
+	LEAQ       literals<>+288(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*8), Y4
+	MOVQ       CX, 232(SP)
 	CMPB       168(AX), $0x00
-	JNE        then_6
+	JNE        then_10
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -7399,9 +8024,9 @@ then_3:
 	VADDPD     Y5, Y3, Y3
 
 counted_13:
-	JMP done_6
+	JMP done_10
 
-then_6:
+then_10:
 	VBROADCASTSD 144(AX), Y6
 	VBROADCASTSD 152(AX), Y7
 	MOVQ         120(AX), CX
@@ -7435,17 +8060,17 @@ then_6:
 	VFMADD213PD  Y5, Y6, Y3
 
 counted_14:
-done_6:
+done_10:
 	VBROADCASTSD 160(AX), Y5
 	VMAXPD       Y0, Y5, Y0
 	VMAXPD       Y1, Y5, Y1
 	VMAXPD       Y2, Y5, Y2
 	VMAXPD       Y3, Y5, Y3
 	CMPQ         128(AX), $0x00
-	JEQ          skip_12
+	JEQ          skip_16
 	VXORPS       Y7, Y7, Y7
 	CMPB         169(AX), $0x00
-	JNE          then_7
+	JNE          then_11
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -7477,9 +8102,9 @@ done_6:
 	VANDPD       Y6, Y3, Y3
 
 counted_15:
-	JMP done_7
+	JMP done_11
 
-then_7:
+then_11:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -7507,8 +8132,8 @@ then_7:
 	VBLENDVPD  Y6, Y7, Y3, Y3
 
 counted_16:
-done_7:
-skip_12:
+done_11:
+skip_16:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -7517,22 +8142,113 @@ skip_12:
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
-	VMASKMOVPD Y0, Y4, (DX)
+	CMPQ       232(SP), $0x02
+	JLT        then_12
+	VMOVUPS    X0, (DX)
+	JEQ        skip_17
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       232(SP), $0x03
+	JLT        stored_9
+	VMOVSD     X0, 16(DX)
+	JEQ        stored_9
+	VMOVHPD    X0, 24(DX)
+
+stored_9:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_17:
+	JMP done_12
+
+then_12:
+	CMPQ   232(SP), $0x01
+	JLT    stored_10
+	VMOVSD X0, (DX)
+
+stored_10:
+done_12:
 	CMPQ       BX, $0x01
 	JEQ        counted_17
 	ADDQ       CX, DX
-	VMASKMOVPD Y1, Y4, (DX)
+	CMPQ       232(SP), $0x02
+	JLT        then_13
+	VMOVUPS    X1, (DX)
+	JEQ        skip_18
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       232(SP), $0x03
+	JLT        stored_11
+	VMOVSD     X1, 16(DX)
+	JEQ        stored_11
+	VMOVHPD    X1, 24(DX)
+
+stored_11:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_18:
+	JMP done_13
+
+then_13:
+	CMPQ   232(SP), $0x01
+	JLT    stored_12
+	VMOVSD X1, (DX)
+
+stored_12:
+done_13:
 	CMPQ       BX, $0x02
 	JEQ        counted_17
 	ADDQ       CX, DX
-	VMASKMOVPD Y2, Y4, (DX)
+	CMPQ       232(SP), $0x02
+	JLT        then_14
+	VMOVUPS    X2, (DX)
+	JEQ        skip_19
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       232(SP), $0x03
+	JLT        stored_13
+	VMOVSD     X2, 16(DX)
+	JEQ        stored_13
+	VMOVHPD    X2, 24(DX)
+
+stored_13:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_19:
+	JMP done_14
+
+then_14:
+	CMPQ   232(SP), $0x01
+	JLT    stored_14
+	VMOVSD X2, (DX)
+
+stored_14:
+done_14:
 	CMPQ       BX, $0x03
 	JEQ        counted_17
 	ADDQ       CX, DX
-	VMASKMOVPD Y3, Y4, (DX)
+	CMPQ       232(SP), $0x02
+	JLT        then_15
+	VMOVUPS    X3, (DX)
+	JEQ        skip_20
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       232(SP), $0x03
+	JLT        stored_15
+	VMOVSD     X3, 16(DX)
+	JEQ        stored_15
+	VMOVHPD    X3, 24(DX)
 
+stored_15:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_20:
+	JMP done_15
+
+then_15:
+	CMPQ   232(SP), $0x01
+	JLT    stored_16
+	VMOVSD X3, (DX)
+
+stored_16:
+done_15:
 counted_17:
-done_3:
+done_7:
 done_1:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX

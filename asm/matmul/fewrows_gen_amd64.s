@@ -5539,7 +5539,7 @@ done_2:
 
 // func multiplyFewRowsAVX2F32(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyFewRowsAVX2F32(SB), $136-8
+TEXT ·multiplyFewRowsAVX2F32(SB), $160-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 104(SP)
 	MOVQ 48(AX), CX
@@ -7373,6 +7373,7 @@ skip_58:
 	LEAQ         literals<>+32(SB), R8
 	NEGQ         R9
 	VMOVUPS      (R8)(R9*4), Y13
+	MOVQ         CX, 136(SP)
 	MOVQ         40(SP), R8
 	VMASKMOVPS   (DX)(R8*1), X13, X8
 	MOVQ         72(SP), R8
@@ -7659,10 +7660,11 @@ counted_7:
 then_3:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y8
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y8
+	MOVQ         CX, 144(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -7677,50 +7679,314 @@ then_3:
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_8
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_8
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_8
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x04
-	JEQ          counted_8
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x05
-	JEQ          counted_8
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x06
-	JEQ          counted_8
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x07
-	JEQ          counted_8
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         144(SP), $0x04
+	JLT          then_4
+	VMOVUPS      X0, (SI)
+	JEQ          skip_64
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         144(SP), $0x05
+	JLT          stored_1
+	VMOVSS       X0, 16(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X0, 20(SI)
+	CMPQ         144(SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X0, 24(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X0, 28(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_64:
+	JMP done_4
+
+then_4:
+	CMPQ       144(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X0, (SI)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X0, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X0, 8(SI)
+
+stored_2:
+done_4:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_8
+	VADDPS     Y10, Y1, Y1
+	VMAXPS     Y1, Y9, Y1
+	CMPQ       144(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X1, (SI)
+	JEQ        skip_65
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       144(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X1, 16(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X1, 20(SI)
+	CMPQ       144(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X1, 24(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X1, 28(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_65:
+	JMP done_5
+
+then_5:
+	CMPQ       144(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X1, (SI)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X1, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X1, 8(SI)
+
+stored_4:
+done_5:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_8
+	VADDPS     Y10, Y2, Y2
+	VMAXPS     Y2, Y9, Y2
+	CMPQ       144(SP), $0x04
+	JLT        then_6
+	VMOVUPS    X2, (SI)
+	JEQ        skip_66
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       144(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X2, 16(SI)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X2, 20(SI)
+	CMPQ       144(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X2, 24(SI)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X2, 28(SI)
+
+stored_5:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_66:
+	JMP done_6
+
+then_6:
+	CMPQ       144(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X2, (SI)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X2, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X2, 8(SI)
+
+stored_6:
+done_6:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_8
+	VADDPS     Y10, Y3, Y3
+	VMAXPS     Y3, Y9, Y3
+	CMPQ       144(SP), $0x04
+	JLT        then_7
+	VMOVUPS    X3, (SI)
+	JEQ        skip_67
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       144(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X3, 16(SI)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X3, 20(SI)
+	CMPQ       144(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X3, 24(SI)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X3, 28(SI)
+
+stored_7:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_67:
+	JMP done_7
+
+then_7:
+	CMPQ       144(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X3, (SI)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X3, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X3, 8(SI)
+
+stored_8:
+done_7:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x04
+	JEQ        counted_8
+	VADDPS     Y10, Y4, Y4
+	VMAXPS     Y4, Y9, Y4
+	CMPQ       144(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X4, (SI)
+	JEQ        skip_68
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       144(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X4, 16(SI)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X4, 20(SI)
+	CMPQ       144(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X4, 24(SI)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X4, 28(SI)
+
+stored_9:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_68:
+	JMP done_8
+
+then_8:
+	CMPQ       144(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X4, (SI)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X4, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X4, 8(SI)
+
+stored_10:
+done_8:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x05
+	JEQ        counted_8
+	VADDPS     Y10, Y5, Y5
+	VMAXPS     Y5, Y9, Y5
+	CMPQ       144(SP), $0x04
+	JLT        then_9
+	VMOVUPS    X5, (SI)
+	JEQ        skip_69
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       144(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X5, 16(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X5, 20(SI)
+	CMPQ       144(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X5, 24(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X5, 28(SI)
+
+stored_11:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_69:
+	JMP done_9
+
+then_9:
+	CMPQ       144(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X5, (SI)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X5, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X5, 8(SI)
+
+stored_12:
+done_9:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x06
+	JEQ        counted_8
+	VADDPS     Y10, Y6, Y6
+	VMAXPS     Y6, Y9, Y6
+	CMPQ       144(SP), $0x04
+	JLT        then_10
+	VMOVUPS    X6, (SI)
+	JEQ        skip_70
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       144(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X6, 16(SI)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X6, 20(SI)
+	CMPQ       144(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X6, 24(SI)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X6, 28(SI)
+
+stored_13:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_70:
+	JMP done_10
+
+then_10:
+	CMPQ       144(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X6, (SI)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X6, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X6, 8(SI)
+
+stored_14:
+done_10:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x07
+	JEQ        counted_8
+	VADDPS     Y10, Y7, Y7
+	VMAXPS     Y7, Y9, Y7
+	CMPQ       144(SP), $0x04
+	JLT        then_11
+	VMOVUPS    X7, (SI)
+	JEQ        skip_71
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       144(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X7, 16(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X7, 20(SI)
+	CMPQ       144(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X7, 24(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X7, 28(SI)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_71:
+	JMP done_11
+
+then_11:
+	CMPQ       144(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X7, (SI)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X7, 4(SI)
+	CMPQ       144(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X7, 8(SI)
+
+stored_16:
+done_11:
+	ADDQ BX, SI
 
 counted_8:
 done_3:
@@ -7728,9 +7994,9 @@ done_3:
 
 then_2:
 	CMPQ   24(SP), $0x08
-	JNE    then_4
+	JNE    then_12
 	CMPB   156(AX), $0x00
-	JNE    then_5
+	JNE    then_13
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -7770,9 +8036,9 @@ then_2:
 	VADDPS (DX), Y7, Y7
 
 counted_9:
-	JMP done_5
+	JMP done_13
 
-then_5:
+then_13:
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	MOVQ         120(AX), CX
@@ -7822,7 +8088,7 @@ then_5:
 	VFMADD213PS  Y8, Y9, Y7
 
 counted_10:
-done_5:
+done_13:
 	VBROADCASTSS 152(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -7833,10 +8099,10 @@ done_5:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_64
+	JEQ          skip_72
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
-	JNE          then_6
+	JNE          then_14
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -7892,9 +8158,9 @@ done_5:
 	VANDPS       Y9, Y7, Y7
 
 counted_11:
-	JMP done_6
+	JMP done_14
 
-then_6:
+then_14:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -7942,8 +8208,8 @@ then_6:
 	VBLENDVPS Y9, Y10, Y7, Y7
 
 counted_12:
-done_6:
-skip_64:
+done_14:
+skip_72:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -7983,17 +8249,18 @@ skip_64:
 	VMOVUPS Y7, (DX)
 
 counted_13:
-	JMP done_4
+	JMP done_12
 
-then_4:
+then_12:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*4), Y8
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*4), Y8
+	MOVQ       CX, 152(SP)
 	CMPB       156(AX), $0x00
-	JNE        then_7
+	JNE        then_15
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -8041,9 +8308,9 @@ then_4:
 	VADDPS     Y9, Y7, Y7
 
 counted_14:
-	JMP done_7
+	JMP done_15
 
-then_7:
+then_15:
 	VBROADCASTSS 144(AX), Y10
 	VBROADCASTSS 148(AX), Y11
 	MOVQ         120(AX), CX
@@ -8101,7 +8368,7 @@ then_7:
 	VFMADD213PS  Y9, Y10, Y7
 
 counted_15:
-done_7:
+done_15:
 	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -8112,10 +8379,10 @@ done_7:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_65
+	JEQ          skip_73
 	VXORPS       Y11, Y11, Y11
 	CMPB         157(AX), $0x00
-	JNE          then_8
+	JNE          then_16
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -8171,9 +8438,9 @@ done_7:
 	VANDPS       Y10, Y7, Y7
 
 counted_16:
-	JMP done_8
+	JMP done_16
 
-then_8:
+then_16:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -8221,8 +8488,8 @@ then_8:
 	VBLENDVPS  Y10, Y11, Y7, Y7
 
 counted_17:
-done_8:
-skip_65:
+done_16:
+skip_73:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -8231,38 +8498,301 @@ skip_65:
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
-	VMASKMOVPS Y0, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_17
+	VMOVUPS    X0, (DX)
+	JEQ        skip_74
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       152(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X0, 16(DX)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X0, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X0, 24(DX)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X0, 28(DX)
+
+stored_17:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_74:
+	JMP done_17
+
+then_17:
+	CMPQ       152(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X0, (DX)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X0, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X0, 8(DX)
+
+stored_18:
+done_17:
 	CMPQ       BX, $0x01
 	JEQ        counted_18
 	ADDQ       CX, DX
-	VMASKMOVPS Y1, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_18
+	VMOVUPS    X1, (DX)
+	JEQ        skip_75
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       152(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X1, 16(DX)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X1, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X1, 24(DX)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X1, 28(DX)
+
+stored_19:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_75:
+	JMP done_18
+
+then_18:
+	CMPQ       152(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X1, (DX)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X1, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X1, 8(DX)
+
+stored_20:
+done_18:
 	CMPQ       BX, $0x02
 	JEQ        counted_18
 	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_19
+	VMOVUPS    X2, (DX)
+	JEQ        skip_76
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       152(SP), $0x05
+	JLT        stored_21
+	VMOVSS     X2, 16(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x01, X2, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_21
+	VEXTRACTPS $0x02, X2, 24(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x03, X2, 28(DX)
+
+stored_21:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_76:
+	JMP done_19
+
+then_19:
+	CMPQ       152(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X2, (DX)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X2, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X2, 8(DX)
+
+stored_22:
+done_19:
 	CMPQ       BX, $0x03
 	JEQ        counted_18
 	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_20
+	VMOVUPS    X3, (DX)
+	JEQ        skip_77
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       152(SP), $0x05
+	JLT        stored_23
+	VMOVSS     X3, 16(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x01, X3, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_23
+	VEXTRACTPS $0x02, X3, 24(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x03, X3, 28(DX)
+
+stored_23:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_77:
+	JMP done_20
+
+then_20:
+	CMPQ       152(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X3, (DX)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X3, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X3, 8(DX)
+
+stored_24:
+done_20:
 	CMPQ       BX, $0x04
 	JEQ        counted_18
 	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_21
+	VMOVUPS    X4, (DX)
+	JEQ        skip_78
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       152(SP), $0x05
+	JLT        stored_25
+	VMOVSS     X4, 16(DX)
+	JEQ        stored_25
+	VEXTRACTPS $0x01, X4, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_25
+	VEXTRACTPS $0x02, X4, 24(DX)
+	JEQ        stored_25
+	VEXTRACTPS $0x03, X4, 28(DX)
+
+stored_25:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_78:
+	JMP done_21
+
+then_21:
+	CMPQ       152(SP), $0x01
+	JLT        stored_26
+	VMOVSS     X4, (DX)
+	JEQ        stored_26
+	VEXTRACTPS $0x01, X4, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_26
+	VEXTRACTPS $0x02, X4, 8(DX)
+
+stored_26:
+done_21:
 	CMPQ       BX, $0x05
 	JEQ        counted_18
 	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_22
+	VMOVUPS    X5, (DX)
+	JEQ        skip_79
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       152(SP), $0x05
+	JLT        stored_27
+	VMOVSS     X5, 16(DX)
+	JEQ        stored_27
+	VEXTRACTPS $0x01, X5, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_27
+	VEXTRACTPS $0x02, X5, 24(DX)
+	JEQ        stored_27
+	VEXTRACTPS $0x03, X5, 28(DX)
+
+stored_27:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_79:
+	JMP done_22
+
+then_22:
+	CMPQ       152(SP), $0x01
+	JLT        stored_28
+	VMOVSS     X5, (DX)
+	JEQ        stored_28
+	VEXTRACTPS $0x01, X5, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_28
+	VEXTRACTPS $0x02, X5, 8(DX)
+
+stored_28:
+done_22:
 	CMPQ       BX, $0x06
 	JEQ        counted_18
 	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_23
+	VMOVUPS    X6, (DX)
+	JEQ        skip_80
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       152(SP), $0x05
+	JLT        stored_29
+	VMOVSS     X6, 16(DX)
+	JEQ        stored_29
+	VEXTRACTPS $0x01, X6, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_29
+	VEXTRACTPS $0x02, X6, 24(DX)
+	JEQ        stored_29
+	VEXTRACTPS $0x03, X6, 28(DX)
+
+stored_29:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_80:
+	JMP done_23
+
+then_23:
+	CMPQ       152(SP), $0x01
+	JLT        stored_30
+	VMOVSS     X6, (DX)
+	JEQ        stored_30
+	VEXTRACTPS $0x01, X6, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_30
+	VEXTRACTPS $0x02, X6, 8(DX)
+
+stored_30:
+done_23:
 	CMPQ       BX, $0x07
 	JEQ        counted_18
 	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y8, (DX)
+	CMPQ       152(SP), $0x04
+	JLT        then_24
+	VMOVUPS    X7, (DX)
+	JEQ        skip_81
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       152(SP), $0x05
+	JLT        stored_31
+	VMOVSS     X7, 16(DX)
+	JEQ        stored_31
+	VEXTRACTPS $0x01, X7, 20(DX)
+	CMPQ       152(SP), $0x07
+	JLT        stored_31
+	VEXTRACTPS $0x02, X7, 24(DX)
+	JEQ        stored_31
+	VEXTRACTPS $0x03, X7, 28(DX)
 
+stored_31:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_81:
+	JMP done_24
+
+then_24:
+	CMPQ       152(SP), $0x01
+	JLT        stored_32
+	VMOVSS     X7, (DX)
+	JEQ        stored_32
+	VEXTRACTPS $0x01, X7, 4(DX)
+	CMPQ       152(SP), $0x03
+	JLT        stored_32
+	VEXTRACTPS $0x02, X7, 8(DX)
+
+stored_32:
+done_24:
 counted_18:
-done_4:
+done_12:
 done_2:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -8277,7 +8807,7 @@ done_2:
 
 // func multiplyFewRowsAVX2F64(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyFewRowsAVX2F64(SB), $104-8
+TEXT ·multiplyFewRowsAVX2F64(SB), $128-8
 	MOVQ block+0(FP), AX
 	MOVQ $0x00000000, 72(SP)
 	MOVQ 48(AX), CX
@@ -9436,10 +9966,11 @@ skip_58:
 	ADDQ         $0x00000002, CX
 	TESTQ        CX, CX
 	JEQ          skip_61
-	MOVQ         CX, R8
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         R8
-	VMOVUPS      (CX)(R8*8), Y11
+	MOVQ         CX, R9
+	LEAQ         literals<>+32(SB), R8
+	NEGQ         R9
+	VMOVUPS      (R8)(R9*8), Y11
+	MOVQ         CX, 104(SP)
 	MOVQ         40(SP), CX
 	VMASKMOVPD   (DX)(CX*1), X11, X8
 	MOVQ         56(SP), CX
@@ -9567,10 +10098,11 @@ counted_5:
 then_3:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*8), Y8
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y8
+	MOVQ         CX, 112(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -9585,50 +10117,234 @@ then_3:
 	VMASKMOVPD   (CX)(DX*8), Y8, Y10
 	VADDPD       Y10, Y0, Y0
 	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_6
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_6
-	VADDPD       Y10, Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_6
-	VADDPD       Y10, Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x04
-	JEQ          counted_6
-	VADDPD       Y10, Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x05
-	JEQ          counted_6
-	VADDPD       Y10, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x06
-	JEQ          counted_6
-	VADDPD       Y10, Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x07
-	JEQ          counted_6
-	VADDPD       Y10, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         112(SP), $0x02
+	JLT          then_4
+	VMOVUPS      X0, (SI)
+	JEQ          skip_62
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         112(SP), $0x03
+	JLT          stored_1
+	VMOVSD       X0, 16(SI)
+	JEQ          stored_1
+	VMOVHPD      X0, 24(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_62:
+	JMP done_4
+
+then_4:
+	CMPQ   112(SP), $0x01
+	JLT    stored_2
+	VMOVSD X0, (SI)
+
+stored_2:
+done_4:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_6
+	VADDPD     Y10, Y1, Y1
+	VMAXPD     Y1, Y9, Y1
+	CMPQ       112(SP), $0x02
+	JLT        then_5
+	VMOVUPS    X1, (SI)
+	JEQ        skip_63
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       112(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X1, 16(SI)
+	JEQ        stored_3
+	VMOVHPD    X1, 24(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_63:
+	JMP done_5
+
+then_5:
+	CMPQ   112(SP), $0x01
+	JLT    stored_4
+	VMOVSD X1, (SI)
+
+stored_4:
+done_5:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_6
+	VADDPD     Y10, Y2, Y2
+	VMAXPD     Y2, Y9, Y2
+	CMPQ       112(SP), $0x02
+	JLT        then_6
+	VMOVUPS    X2, (SI)
+	JEQ        skip_64
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       112(SP), $0x03
+	JLT        stored_5
+	VMOVSD     X2, 16(SI)
+	JEQ        stored_5
+	VMOVHPD    X2, 24(SI)
+
+stored_5:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_64:
+	JMP done_6
+
+then_6:
+	CMPQ   112(SP), $0x01
+	JLT    stored_6
+	VMOVSD X2, (SI)
+
+stored_6:
+done_6:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_6
+	VADDPD     Y10, Y3, Y3
+	VMAXPD     Y3, Y9, Y3
+	CMPQ       112(SP), $0x02
+	JLT        then_7
+	VMOVUPS    X3, (SI)
+	JEQ        skip_65
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       112(SP), $0x03
+	JLT        stored_7
+	VMOVSD     X3, 16(SI)
+	JEQ        stored_7
+	VMOVHPD    X3, 24(SI)
+
+stored_7:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_65:
+	JMP done_7
+
+then_7:
+	CMPQ   112(SP), $0x01
+	JLT    stored_8
+	VMOVSD X3, (SI)
+
+stored_8:
+done_7:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x04
+	JEQ        counted_6
+	VADDPD     Y10, Y4, Y4
+	VMAXPD     Y4, Y9, Y4
+	CMPQ       112(SP), $0x02
+	JLT        then_8
+	VMOVUPS    X4, (SI)
+	JEQ        skip_66
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       112(SP), $0x03
+	JLT        stored_9
+	VMOVSD     X4, 16(SI)
+	JEQ        stored_9
+	VMOVHPD    X4, 24(SI)
+
+stored_9:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_66:
+	JMP done_8
+
+then_8:
+	CMPQ   112(SP), $0x01
+	JLT    stored_10
+	VMOVSD X4, (SI)
+
+stored_10:
+done_8:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x05
+	JEQ        counted_6
+	VADDPD     Y10, Y5, Y5
+	VMAXPD     Y5, Y9, Y5
+	CMPQ       112(SP), $0x02
+	JLT        then_9
+	VMOVUPS    X5, (SI)
+	JEQ        skip_67
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       112(SP), $0x03
+	JLT        stored_11
+	VMOVSD     X5, 16(SI)
+	JEQ        stored_11
+	VMOVHPD    X5, 24(SI)
+
+stored_11:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_67:
+	JMP done_9
+
+then_9:
+	CMPQ   112(SP), $0x01
+	JLT    stored_12
+	VMOVSD X5, (SI)
+
+stored_12:
+done_9:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x06
+	JEQ        counted_6
+	VADDPD     Y10, Y6, Y6
+	VMAXPD     Y6, Y9, Y6
+	CMPQ       112(SP), $0x02
+	JLT        then_10
+	VMOVUPS    X6, (SI)
+	JEQ        skip_68
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       112(SP), $0x03
+	JLT        stored_13
+	VMOVSD     X6, 16(SI)
+	JEQ        stored_13
+	VMOVHPD    X6, 24(SI)
+
+stored_13:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_68:
+	JMP done_10
+
+then_10:
+	CMPQ   112(SP), $0x01
+	JLT    stored_14
+	VMOVSD X6, (SI)
+
+stored_14:
+done_10:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x07
+	JEQ        counted_6
+	VADDPD     Y10, Y7, Y7
+	VMAXPD     Y7, Y9, Y7
+	CMPQ       112(SP), $0x02
+	JLT        then_11
+	VMOVUPS    X7, (SI)
+	JEQ        skip_69
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       112(SP), $0x03
+	JLT        stored_15
+	VMOVSD     X7, 16(SI)
+	JEQ        stored_15
+	VMOVHPD    X7, 24(SI)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_69:
+	JMP done_11
+
+then_11:
+	CMPQ   112(SP), $0x01
+	JLT    stored_16
+	VMOVSD X7, (SI)
+
+stored_16:
+done_11:
+	ADDQ BX, SI
 
 counted_6:
 done_3:
@@ -9636,9 +10352,9 @@ done_3:
 
 then_2:
 	CMPQ   24(SP), $0x04
-	JNE    then_4
+	JNE    then_12
 	CMPB   168(AX), $0x00
-	JNE    then_5
+	JNE    then_13
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -9678,9 +10394,9 @@ then_2:
 	VADDPD (DX), Y7, Y7
 
 counted_7:
-	JMP done_5
+	JMP done_13
 
-then_5:
+then_13:
 	VBROADCASTSD 144(AX), Y9
 	VBROADCASTSD 152(AX), Y10
 	MOVQ         120(AX), CX
@@ -9730,7 +10446,7 @@ then_5:
 	VFMADD213PD  Y8, Y9, Y7
 
 counted_8:
-done_5:
+done_13:
 	VBROADCASTSD 160(AX), Y8
 	VMAXPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y8, Y1
@@ -9741,10 +10457,10 @@ done_5:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_62
+	JEQ          skip_70
 	VXORPS       Y10, Y10, Y10
 	CMPB         169(AX), $0x00
-	JNE          then_6
+	JNE          then_14
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -9800,9 +10516,9 @@ done_5:
 	VANDPD       Y9, Y7, Y7
 
 counted_9:
-	JMP done_6
+	JMP done_14
 
-then_6:
+then_14:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -9850,8 +10566,8 @@ then_6:
 	VBLENDVPD Y9, Y10, Y7, Y7
 
 counted_10:
-done_6:
-skip_62:
+done_14:
+skip_70:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -9891,17 +10607,18 @@ skip_62:
 	VMOVUPS Y7, (DX)
 
 counted_11:
-	JMP done_4
+	JMP done_12
 
-then_4:
+then_12:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*8), Y8
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*8), Y8
+	MOVQ       CX, 120(SP)
 	CMPB       168(AX), $0x00
-	JNE        then_7
+	JNE        then_15
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -9949,9 +10666,9 @@ then_4:
 	VADDPD     Y9, Y7, Y7
 
 counted_12:
-	JMP done_7
+	JMP done_15
 
-then_7:
+then_15:
 	VBROADCASTSD 144(AX), Y10
 	VBROADCASTSD 152(AX), Y11
 	MOVQ         120(AX), CX
@@ -10009,7 +10726,7 @@ then_7:
 	VFMADD213PD  Y9, Y10, Y7
 
 counted_13:
-done_7:
+done_15:
 	VBROADCASTSD 160(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -10020,10 +10737,10 @@ done_7:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_63
+	JEQ          skip_71
 	VXORPS       Y11, Y11, Y11
 	CMPB         169(AX), $0x00
-	JNE          then_8
+	JNE          then_16
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -10079,9 +10796,9 @@ done_7:
 	VANDPD       Y10, Y7, Y7
 
 counted_14:
-	JMP done_8
+	JMP done_16
 
-then_8:
+then_16:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -10129,8 +10846,8 @@ then_8:
 	VBLENDVPD  Y10, Y11, Y7, Y7
 
 counted_15:
-done_8:
-skip_63:
+done_16:
+skip_71:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -10139,38 +10856,221 @@ skip_63:
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
-	VMASKMOVPD Y0, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_17
+	VMOVUPS    X0, (DX)
+	JEQ        skip_72
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       120(SP), $0x03
+	JLT        stored_17
+	VMOVSD     X0, 16(DX)
+	JEQ        stored_17
+	VMOVHPD    X0, 24(DX)
+
+stored_17:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_72:
+	JMP done_17
+
+then_17:
+	CMPQ   120(SP), $0x01
+	JLT    stored_18
+	VMOVSD X0, (DX)
+
+stored_18:
+done_17:
 	CMPQ       BX, $0x01
 	JEQ        counted_16
 	ADDQ       CX, DX
-	VMASKMOVPD Y1, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_18
+	VMOVUPS    X1, (DX)
+	JEQ        skip_73
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       120(SP), $0x03
+	JLT        stored_19
+	VMOVSD     X1, 16(DX)
+	JEQ        stored_19
+	VMOVHPD    X1, 24(DX)
+
+stored_19:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_73:
+	JMP done_18
+
+then_18:
+	CMPQ   120(SP), $0x01
+	JLT    stored_20
+	VMOVSD X1, (DX)
+
+stored_20:
+done_18:
 	CMPQ       BX, $0x02
 	JEQ        counted_16
 	ADDQ       CX, DX
-	VMASKMOVPD Y2, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_19
+	VMOVUPS    X2, (DX)
+	JEQ        skip_74
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       120(SP), $0x03
+	JLT        stored_21
+	VMOVSD     X2, 16(DX)
+	JEQ        stored_21
+	VMOVHPD    X2, 24(DX)
+
+stored_21:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_74:
+	JMP done_19
+
+then_19:
+	CMPQ   120(SP), $0x01
+	JLT    stored_22
+	VMOVSD X2, (DX)
+
+stored_22:
+done_19:
 	CMPQ       BX, $0x03
 	JEQ        counted_16
 	ADDQ       CX, DX
-	VMASKMOVPD Y3, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_20
+	VMOVUPS    X3, (DX)
+	JEQ        skip_75
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       120(SP), $0x03
+	JLT        stored_23
+	VMOVSD     X3, 16(DX)
+	JEQ        stored_23
+	VMOVHPD    X3, 24(DX)
+
+stored_23:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_75:
+	JMP done_20
+
+then_20:
+	CMPQ   120(SP), $0x01
+	JLT    stored_24
+	VMOVSD X3, (DX)
+
+stored_24:
+done_20:
 	CMPQ       BX, $0x04
 	JEQ        counted_16
 	ADDQ       CX, DX
-	VMASKMOVPD Y4, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_21
+	VMOVUPS    X4, (DX)
+	JEQ        skip_76
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       120(SP), $0x03
+	JLT        stored_25
+	VMOVSD     X4, 16(DX)
+	JEQ        stored_25
+	VMOVHPD    X4, 24(DX)
+
+stored_25:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_76:
+	JMP done_21
+
+then_21:
+	CMPQ   120(SP), $0x01
+	JLT    stored_26
+	VMOVSD X4, (DX)
+
+stored_26:
+done_21:
 	CMPQ       BX, $0x05
 	JEQ        counted_16
 	ADDQ       CX, DX
-	VMASKMOVPD Y5, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_22
+	VMOVUPS    X5, (DX)
+	JEQ        skip_77
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       120(SP), $0x03
+	JLT        stored_27
+	VMOVSD     X5, 16(DX)
+	JEQ        stored_27
+	VMOVHPD    X5, 24(DX)
+
+stored_27:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_77:
+	JMP done_22
+
+then_22:
+	CMPQ   120(SP), $0x01
+	JLT    stored_28
+	VMOVSD X5, (DX)
+
+stored_28:
+done_22:
 	CMPQ       BX, $0x06
 	JEQ        counted_16
 	ADDQ       CX, DX
-	VMASKMOVPD Y6, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_23
+	VMOVUPS    X6, (DX)
+	JEQ        skip_78
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       120(SP), $0x03
+	JLT        stored_29
+	VMOVSD     X6, 16(DX)
+	JEQ        stored_29
+	VMOVHPD    X6, 24(DX)
+
+stored_29:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_78:
+	JMP done_23
+
+then_23:
+	CMPQ   120(SP), $0x01
+	JLT    stored_30
+	VMOVSD X6, (DX)
+
+stored_30:
+done_23:
 	CMPQ       BX, $0x07
 	JEQ        counted_16
 	ADDQ       CX, DX
-	VMASKMOVPD Y7, Y8, (DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_24
+	VMOVUPS    X7, (DX)
+	JEQ        skip_79
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       120(SP), $0x03
+	JLT        stored_31
+	VMOVSD     X7, 16(DX)
+	JEQ        stored_31
+	VMOVHPD    X7, 24(DX)
 
+stored_31:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_79:
+	JMP done_24
+
+then_24:
+	CMPQ   120(SP), $0x01
+	JLT    stored_32
+	VMOVSD X7, (DX)
+
+stored_32:
+done_24:
 counted_16:
-done_4:
+done_12:
 done_2:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX

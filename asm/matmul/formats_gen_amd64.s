@@ -2774,7 +2774,7 @@ cases_done_1:
 
 // func multiplyBFloat16AVX2(block *struct{})
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·multiplyBFloat16AVX2(SB), $64-8
+TEXT ·multiplyBFloat16AVX2(SB), $80-8
 	MOVQ block+0(FP), AX
 	MOVQ 48(AX), CX
 	MOVQ CX, 40(SP)
@@ -3330,10 +3330,11 @@ counted_2:
 then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x08, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+40(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y12
+	MOVQ         CX, BX
+	LEAQ         literals<>+40(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y12
+	MOVQ         CX, 64(SP)
 	VBROADCASTSS 152(AX), Y14
 	MOVQ         120(AX), CX
 	SHLQ         $0x02, CX
@@ -3399,33 +3400,230 @@ counted_3:
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
 	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y12, 32(DX)
+	CMPQ       64(SP), $0x04
+	JLT        then_3
+	VMOVUPS    X1, 32(DX)
+	JEQ        skip_9
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       64(SP), $0x05
+	JLT        stored_1
+	VMOVSS     X1, 48(DX)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X1, 52(DX)
+	CMPQ       64(SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X1, 56(DX)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X1, 60(DX)
+
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_9:
+	JMP done_3
+
+then_3:
+	CMPQ       64(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X1, 32(DX)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X1, 36(DX)
+	CMPQ       64(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X1, 40(DX)
+
+stored_2:
+done_3:
 	CMPQ       BX, $0x01
 	JEQ        counted_4
 	ADDQ       CX, DX
 	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y12, 32(DX)
+	CMPQ       64(SP), $0x04
+	JLT        then_4
+	VMOVUPS    X3, 32(DX)
+	JEQ        skip_10
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       64(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X3, 48(DX)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X3, 52(DX)
+	CMPQ       64(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X3, 56(DX)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X3, 60(DX)
+
+stored_3:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_10:
+	JMP done_4
+
+then_4:
+	CMPQ       64(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X3, 32(DX)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X3, 36(DX)
+	CMPQ       64(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X3, 40(DX)
+
+stored_4:
+done_4:
 	CMPQ       BX, $0x02
 	JEQ        counted_4
 	ADDQ       CX, DX
 	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y12, 32(DX)
+	CMPQ       64(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X5, 32(DX)
+	JEQ        skip_11
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       64(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X5, 48(DX)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X5, 52(DX)
+	CMPQ       64(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X5, 56(DX)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X5, 60(DX)
+
+stored_5:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_11:
+	JMP done_5
+
+then_5:
+	CMPQ       64(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X5, 32(DX)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X5, 36(DX)
+	CMPQ       64(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X5, 40(DX)
+
+stored_6:
+done_5:
 	CMPQ       BX, $0x03
 	JEQ        counted_4
 	ADDQ       CX, DX
 	VMOVUPS    Y6, (DX)
-	VMASKMOVPS Y7, Y12, 32(DX)
+	CMPQ       64(SP), $0x04
+	JLT        then_6
+	VMOVUPS    X7, 32(DX)
+	JEQ        skip_12
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       64(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X7, 48(DX)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X7, 52(DX)
+	CMPQ       64(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X7, 56(DX)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X7, 60(DX)
+
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_12:
+	JMP done_6
+
+then_6:
+	CMPQ       64(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X7, 32(DX)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X7, 36(DX)
+	CMPQ       64(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X7, 40(DX)
+
+stored_8:
+done_6:
 	CMPQ       BX, $0x04
 	JEQ        counted_4
 	ADDQ       CX, DX
 	VMOVUPS    Y8, (DX)
-	VMASKMOVPS Y9, Y12, 32(DX)
+	CMPQ       64(SP), $0x04
+	JLT        then_7
+	VMOVUPS    X9, 32(DX)
+	JEQ        skip_13
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       64(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X9, 48(DX)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X9, 52(DX)
+	CMPQ       64(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X9, 56(DX)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X9, 60(DX)
+
+stored_9:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_13:
+	JMP done_7
+
+then_7:
+	CMPQ       64(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X9, 32(DX)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X9, 36(DX)
+	CMPQ       64(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X9, 40(DX)
+
+stored_10:
+done_7:
 	CMPQ       BX, $0x05
 	JEQ        counted_4
 	ADDQ       CX, DX
 	VMOVUPS    Y10, (DX)
-	VMASKMOVPS Y11, Y12, 32(DX)
+	CMPQ       64(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X11, 32(DX)
+	JEQ        skip_14
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       64(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X11, 48(DX)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X11, 52(DX)
+	CMPQ       64(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X11, 56(DX)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X11, 60(DX)
 
+stored_11:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_14:
+	JMP done_8
+
+then_8:
+	CMPQ       64(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X11, 32(DX)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X11, 36(DX)
+	CMPQ       64(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X11, 40(DX)
+
+stored_12:
+done_8:
 counted_4:
 done_2:
 	MOVQ (SP), CX
@@ -3441,22 +3639,22 @@ tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_9
+	JLE  skip_15
 	CMPQ DX, $0x09
-	JLT  then_3
+	JLT  then_9
 	MOVQ $0x00000006, DX
-	JMP  done_3
+	JMP  done_9
 
-then_3:
+then_9:
 	SHRQ $0x01, DX
 
-done_3:
-skip_9:
+done_9:
+skip_15:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_10
+	JLT  skip_16
 
 	// A tile of 6 rows by 1 vectors.
 	MOVQ         32(AX), CX
@@ -3523,13 +3721,13 @@ summed_7:
 	MOVQ R9, 56(SP)
 	JMP  cases_done_3
 
-skip_10:
+skip_16:
 	CMPQ CX, $0x03
-	JLT  skip_11
+	JLT  skip_17
 	CMPQ CX, $0x04
-	JLT  skip_12
+	JLT  skip_18
 	CMPQ CX, $0x05
-	JLT  skip_13
+	JLT  skip_19
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ         32(AX), CX
@@ -3588,7 +3786,7 @@ summed_8:
 	MOVQ R8, 56(SP)
 	JMP  cases_done_3
 
-skip_13:
+skip_19:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ         32(AX), CX
 	SHLQ         $0x02, CX
@@ -3641,7 +3839,7 @@ summed_9:
 	MOVQ R8, 56(SP)
 	JMP  cases_done_3
 
-skip_12:
+skip_18:
 	// A tile of 3 rows by 1 vectors.
 	MOVQ         32(AX), CX
 	SHLQ         $0x02, CX
@@ -3688,9 +3886,9 @@ summed_10:
 	MOVQ DI, 56(SP)
 	JMP  cases_done_3
 
-skip_11:
+skip_17:
 	CMPQ CX, $0x02
-	JLT  skip_14
+	JLT  skip_20
 
 	// A tile of 2 rows by 1 vectors.
 	MOVQ         32(AX), CX
@@ -3733,7 +3931,7 @@ summed_11:
 	MOVQ DI, 56(SP)
 	JMP  cases_done_3
 
-skip_14:
+skip_20:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ         32(AX), CX
 	SHLQ         $0x02, CX
@@ -3770,7 +3968,7 @@ summed_12:
 
 cases_done_3:
 	CMPQ         24(SP), $0x08
-	JNE          then_4
+	JNE          then_10
 	VBROADCASTSS 152(AX), Y7
 	MOVQ         120(AX), CX
 	SHLQ         $0x02, CX
@@ -3840,15 +4038,16 @@ counted_5:
 	VMOVUPS Y5, (DX)
 
 counted_6:
-	JMP done_4
+	JMP done_10
 
-then_4:
+then_10:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+40(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y6
+	MOVQ         CX, BX
+	LEAQ         literals<>+40(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y6
+	MOVQ         CX, 72(SP)
 	VBROADCASTSS 152(AX), Y8
 	MOVQ         120(AX), CX
 	SHLQ         $0x02, CX
@@ -3901,30 +4100,227 @@ counted_7:
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
-	VMASKMOVPS Y0, Y6, (DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_11
+	VMOVUPS    X0, (DX)
+	JEQ        skip_21
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       72(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X0, 16(DX)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X0, 20(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X0, 24(DX)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X0, 28(DX)
+
+stored_13:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_21:
+	JMP done_11
+
+then_11:
+	CMPQ       72(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X0, (DX)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X0, 4(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X0, 8(DX)
+
+stored_14:
+done_11:
 	CMPQ       BX, $0x01
 	JEQ        counted_8
 	ADDQ       CX, DX
-	VMASKMOVPS Y1, Y6, (DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_12
+	VMOVUPS    X1, (DX)
+	JEQ        skip_22
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       72(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X1, 16(DX)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X1, 20(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X1, 24(DX)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X1, 28(DX)
+
+stored_15:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_22:
+	JMP done_12
+
+then_12:
+	CMPQ       72(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X1, (DX)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X1, 4(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X1, 8(DX)
+
+stored_16:
+done_12:
 	CMPQ       BX, $0x02
 	JEQ        counted_8
 	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y6, (DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_13
+	VMOVUPS    X2, (DX)
+	JEQ        skip_23
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       72(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X2, 16(DX)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X2, 20(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X2, 24(DX)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X2, 28(DX)
+
+stored_17:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_23:
+	JMP done_13
+
+then_13:
+	CMPQ       72(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X2, (DX)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X2, 4(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X2, 8(DX)
+
+stored_18:
+done_13:
 	CMPQ       BX, $0x03
 	JEQ        counted_8
 	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y6, (DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_14
+	VMOVUPS    X3, (DX)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       72(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X3, 16(DX)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X3, 20(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X3, 24(DX)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X3, 28(DX)
+
+stored_19:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_24:
+	JMP done_14
+
+then_14:
+	CMPQ       72(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X3, (DX)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X3, 4(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X3, 8(DX)
+
+stored_20:
+done_14:
 	CMPQ       BX, $0x04
 	JEQ        counted_8
 	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y6, (DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_15
+	VMOVUPS    X4, (DX)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       72(SP), $0x05
+	JLT        stored_21
+	VMOVSS     X4, 16(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x01, X4, 20(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_21
+	VEXTRACTPS $0x02, X4, 24(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x03, X4, 28(DX)
+
+stored_21:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_25:
+	JMP done_15
+
+then_15:
+	CMPQ       72(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X4, (DX)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X4, 4(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X4, 8(DX)
+
+stored_22:
+done_15:
 	CMPQ       BX, $0x05
 	JEQ        counted_8
 	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y6, (DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_16
+	VMOVUPS    X5, (DX)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       72(SP), $0x05
+	JLT        stored_23
+	VMOVSS     X5, 16(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x01, X5, 20(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_23
+	VEXTRACTPS $0x02, X5, 24(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x03, X5, 28(DX)
 
+stored_23:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_26:
+	JMP done_16
+
+then_16:
+	CMPQ       72(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X5, (DX)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X5, 4(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X5, 8(DX)
+
+stored_24:
+done_16:
 counted_8:
-done_4:
+done_10:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
@@ -7309,7 +7705,7 @@ cases_done_1:
 
 // func multiplyInt8AVX2(block *struct{}, runs *struct{}, scales *float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·multiplyInt8AVX2(SB), $2144-24
+TEXT ·multiplyInt8AVX2(SB), $2160-24
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	VBROADCASTSS literals<>+72(SB), Y0
@@ -7992,10 +8388,11 @@ counted_3:
 then_2:
 	MOVQ         2104(SP), DX
 	SUBQ         $0x08, DX
-	MOVQ         DX, BX
-	LEAQ         literals<>+40(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*4), Y12
+	MOVQ         DX, SI
+	LEAQ         literals<>+40(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*4), Y12
+	MOVQ         DX, 2144(SP)
 	VBROADCASTSS 152(CX), Y14
 	MOVQ         120(CX), DX
 	SHLQ         $0x02, DX
@@ -8061,33 +8458,230 @@ counted_4:
 	LEAQ       (BX)(SI*4), BX
 	MOVQ       2096(SP), SI
 	VMOVUPS    Y0, (BX)
-	VMASKMOVPS Y1, Y12, 32(BX)
+	CMPQ       2144(SP), $0x04
+	JLT        then_3
+	VMOVUPS    X1, 32(BX)
+	JEQ        skip_9
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       2144(SP), $0x05
+	JLT        stored_1
+	VMOVSS     X1, 48(BX)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X1, 52(BX)
+	CMPQ       2144(SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X1, 56(BX)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X1, 60(BX)
+
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_9:
+	JMP done_3
+
+then_3:
+	CMPQ       2144(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X1, 32(BX)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X1, 36(BX)
+	CMPQ       2144(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X1, 40(BX)
+
+stored_2:
+done_3:
 	CMPQ       SI, $0x01
 	JEQ        counted_5
 	ADDQ       DX, BX
 	VMOVUPS    Y2, (BX)
-	VMASKMOVPS Y3, Y12, 32(BX)
+	CMPQ       2144(SP), $0x04
+	JLT        then_4
+	VMOVUPS    X3, 32(BX)
+	JEQ        skip_10
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       2144(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X3, 48(BX)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X3, 52(BX)
+	CMPQ       2144(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X3, 56(BX)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X3, 60(BX)
+
+stored_3:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_10:
+	JMP done_4
+
+then_4:
+	CMPQ       2144(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X3, 32(BX)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X3, 36(BX)
+	CMPQ       2144(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X3, 40(BX)
+
+stored_4:
+done_4:
 	CMPQ       SI, $0x02
 	JEQ        counted_5
 	ADDQ       DX, BX
 	VMOVUPS    Y4, (BX)
-	VMASKMOVPS Y5, Y12, 32(BX)
+	CMPQ       2144(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X5, 32(BX)
+	JEQ        skip_11
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       2144(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X5, 48(BX)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X5, 52(BX)
+	CMPQ       2144(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X5, 56(BX)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X5, 60(BX)
+
+stored_5:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_11:
+	JMP done_5
+
+then_5:
+	CMPQ       2144(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X5, 32(BX)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X5, 36(BX)
+	CMPQ       2144(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X5, 40(BX)
+
+stored_6:
+done_5:
 	CMPQ       SI, $0x03
 	JEQ        counted_5
 	ADDQ       DX, BX
 	VMOVUPS    Y6, (BX)
-	VMASKMOVPS Y7, Y12, 32(BX)
+	CMPQ       2144(SP), $0x04
+	JLT        then_6
+	VMOVUPS    X7, 32(BX)
+	JEQ        skip_12
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       2144(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X7, 48(BX)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X7, 52(BX)
+	CMPQ       2144(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X7, 56(BX)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X7, 60(BX)
+
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_12:
+	JMP done_6
+
+then_6:
+	CMPQ       2144(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X7, 32(BX)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X7, 36(BX)
+	CMPQ       2144(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X7, 40(BX)
+
+stored_8:
+done_6:
 	CMPQ       SI, $0x04
 	JEQ        counted_5
 	ADDQ       DX, BX
 	VMOVUPS    Y8, (BX)
-	VMASKMOVPS Y9, Y12, 32(BX)
+	CMPQ       2144(SP), $0x04
+	JLT        then_7
+	VMOVUPS    X9, 32(BX)
+	JEQ        skip_13
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       2144(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X9, 48(BX)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X9, 52(BX)
+	CMPQ       2144(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X9, 56(BX)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X9, 60(BX)
+
+stored_9:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_13:
+	JMP done_7
+
+then_7:
+	CMPQ       2144(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X9, 32(BX)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X9, 36(BX)
+	CMPQ       2144(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X9, 40(BX)
+
+stored_10:
+done_7:
 	CMPQ       SI, $0x05
 	JEQ        counted_5
 	ADDQ       DX, BX
 	VMOVUPS    Y10, (BX)
-	VMASKMOVPS Y11, Y12, 32(BX)
+	CMPQ       2144(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X11, 32(BX)
+	JEQ        skip_14
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       2144(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X11, 48(BX)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X11, 52(BX)
+	CMPQ       2144(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X11, 56(BX)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X11, 60(BX)
 
+stored_11:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_14:
+	JMP done_8
+
+then_8:
+	CMPQ       2144(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X11, 32(BX)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X11, 36(BX)
+	CMPQ       2144(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X11, 40(BX)
+
+stored_12:
+done_8:
 counted_5:
 done_2:
 	MOVQ 2080(SP), DX
@@ -8103,22 +8697,22 @@ tiles_3:
 	MOVQ (CX), BX
 	SUBQ DX, BX
 	CMPQ BX, $0x06
-	JLE  skip_9
+	JLE  skip_15
 	CMPQ BX, $0x09
-	JLT  then_3
+	JLT  then_9
 	MOVQ $0x00000006, BX
-	JMP  done_3
+	JMP  done_9
 
-then_3:
+then_9:
 	SHRQ $0x01, BX
 
-done_3:
-skip_9:
+done_9:
+skip_15:
 	MOVQ DX, 2080(SP)
 	MOVQ BX, 2096(SP)
 	MOVQ 2096(SP), DX
 	CMPQ DX, $0x06
-	JLT  skip_10
+	JLT  skip_16
 
 	// A tile of 6 rows by 1 vectors.
 	MOVQ         32(CX), DX
@@ -8192,13 +8786,13 @@ repeat_7:
 	MOVQ         R10, 2136(SP)
 	JMP          cases_done_3
 
-skip_10:
+skip_16:
 	CMPQ DX, $0x03
-	JLT  skip_11
+	JLT  skip_17
 	CMPQ DX, $0x04
-	JLT  skip_12
+	JLT  skip_18
 	CMPQ DX, $0x05
-	JLT  skip_13
+	JLT  skip_19
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ         32(CX), DX
@@ -8262,7 +8856,7 @@ repeat_8:
 	MOVQ         R9, 2136(SP)
 	JMP          cases_done_3
 
-skip_13:
+skip_19:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ         32(CX), DX
 	SHLQ         $0x02, DX
@@ -8318,7 +8912,7 @@ repeat_9:
 	MOVQ         R9, 2136(SP)
 	JMP          cases_done_3
 
-skip_12:
+skip_18:
 	// A tile of 3 rows by 1 vectors.
 	MOVQ         32(CX), DX
 	SHLQ         $0x02, DX
@@ -8366,9 +8960,9 @@ repeat_10:
 	MOVQ         R8, 2136(SP)
 	JMP          cases_done_3
 
-skip_11:
+skip_17:
 	CMPQ DX, $0x02
-	JLT  skip_14
+	JLT  skip_20
 
 	// A tile of 2 rows by 1 vectors.
 	MOVQ         32(CX), DX
@@ -8410,7 +9004,7 @@ repeat_11:
 	MOVQ         R8, 2136(SP)
 	JMP          cases_done_3
 
-skip_14:
+skip_20:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ         32(CX), DX
 	SHLQ         $0x02, DX
@@ -8494,7 +9088,7 @@ cases_done_3:
 
 counted_6:
 	CMPQ         2104(SP), $0x08
-	JNE          then_4
+	JNE          then_10
 	VBROADCASTSS 152(CX), Y7
 	MOVQ         120(CX), DX
 	SHLQ         $0x02, DX
@@ -8564,15 +9158,16 @@ counted_7:
 	VMOVUPS Y5, (BX)
 
 counted_8:
-	JMP done_4
+	JMP done_10
 
-then_4:
+then_10:
 	MOVQ         2104(SP), DX
 	SUBQ         $0x00, DX
-	MOVQ         DX, BX
-	LEAQ         literals<>+40(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*4), Y6
+	MOVQ         DX, SI
+	LEAQ         literals<>+40(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*4), Y6
+	MOVQ         DX, 2152(SP)
 	VBROADCASTSS 152(CX), Y8
 	MOVQ         120(CX), DX
 	SHLQ         $0x02, DX
@@ -8625,30 +9220,227 @@ counted_9:
 	MOVQ       2088(SP), SI
 	LEAQ       (BX)(SI*4), BX
 	MOVQ       2096(SP), SI
-	VMASKMOVPS Y0, Y6, (BX)
+	CMPQ       2152(SP), $0x04
+	JLT        then_11
+	VMOVUPS    X0, (BX)
+	JEQ        skip_21
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       2152(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X0, 16(BX)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X0, 20(BX)
+	CMPQ       2152(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X0, 24(BX)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X0, 28(BX)
+
+stored_13:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_21:
+	JMP done_11
+
+then_11:
+	CMPQ       2152(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X0, (BX)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X0, 4(BX)
+	CMPQ       2152(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X0, 8(BX)
+
+stored_14:
+done_11:
 	CMPQ       SI, $0x01
 	JEQ        counted_10
 	ADDQ       DX, BX
-	VMASKMOVPS Y1, Y6, (BX)
+	CMPQ       2152(SP), $0x04
+	JLT        then_12
+	VMOVUPS    X1, (BX)
+	JEQ        skip_22
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       2152(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X1, 16(BX)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X1, 20(BX)
+	CMPQ       2152(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X1, 24(BX)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X1, 28(BX)
+
+stored_15:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_22:
+	JMP done_12
+
+then_12:
+	CMPQ       2152(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X1, (BX)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X1, 4(BX)
+	CMPQ       2152(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X1, 8(BX)
+
+stored_16:
+done_12:
 	CMPQ       SI, $0x02
 	JEQ        counted_10
 	ADDQ       DX, BX
-	VMASKMOVPS Y2, Y6, (BX)
+	CMPQ       2152(SP), $0x04
+	JLT        then_13
+	VMOVUPS    X2, (BX)
+	JEQ        skip_23
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       2152(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X2, 16(BX)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X2, 20(BX)
+	CMPQ       2152(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X2, 24(BX)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X2, 28(BX)
+
+stored_17:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_23:
+	JMP done_13
+
+then_13:
+	CMPQ       2152(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X2, (BX)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X2, 4(BX)
+	CMPQ       2152(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X2, 8(BX)
+
+stored_18:
+done_13:
 	CMPQ       SI, $0x03
 	JEQ        counted_10
 	ADDQ       DX, BX
-	VMASKMOVPS Y3, Y6, (BX)
+	CMPQ       2152(SP), $0x04
+	JLT        then_14
+	VMOVUPS    X3, (BX)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       2152(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X3, 16(BX)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X3, 20(BX)
+	CMPQ       2152(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X3, 24(BX)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X3, 28(BX)
+
+stored_19:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_24:
+	JMP done_14
+
+then_14:
+	CMPQ       2152(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X3, (BX)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X3, 4(BX)
+	CMPQ       2152(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X3, 8(BX)
+
+stored_20:
+done_14:
 	CMPQ       SI, $0x04
 	JEQ        counted_10
 	ADDQ       DX, BX
-	VMASKMOVPS Y4, Y6, (BX)
+	CMPQ       2152(SP), $0x04
+	JLT        then_15
+	VMOVUPS    X4, (BX)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       2152(SP), $0x05
+	JLT        stored_21
+	VMOVSS     X4, 16(BX)
+	JEQ        stored_21
+	VEXTRACTPS $0x01, X4, 20(BX)
+	CMPQ       2152(SP), $0x07
+	JLT        stored_21
+	VEXTRACTPS $0x02, X4, 24(BX)
+	JEQ        stored_21
+	VEXTRACTPS $0x03, X4, 28(BX)
+
+stored_21:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_25:
+	JMP done_15
+
+then_15:
+	CMPQ       2152(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X4, (BX)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X4, 4(BX)
+	CMPQ       2152(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X4, 8(BX)
+
+stored_22:
+done_15:
 	CMPQ       SI, $0x05
 	JEQ        counted_10
 	ADDQ       DX, BX
-	VMASKMOVPS Y5, Y6, (BX)
+	CMPQ       2152(SP), $0x04
+	JLT        then_16
+	VMOVUPS    X5, (BX)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       2152(SP), $0x05
+	JLT        stored_23
+	VMOVSS     X5, 16(BX)
+	JEQ        stored_23
+	VEXTRACTPS $0x01, X5, 20(BX)
+	CMPQ       2152(SP), $0x07
+	JLT        stored_23
+	VEXTRACTPS $0x02, X5, 24(BX)
+	JEQ        stored_23
+	VEXTRACTPS $0x03, X5, 28(BX)
 
+stored_23:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_26:
+	JMP done_16
+
+then_16:
+	CMPQ       2152(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X5, (BX)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X5, 4(BX)
+	CMPQ       2152(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X5, 8(BX)
+
+stored_24:
+done_16:
 counted_10:
-done_4:
+done_10:
 	MOVQ 2080(SP), DX
 	ADDQ 2096(SP), DX
 	CMPQ DX, (CX)

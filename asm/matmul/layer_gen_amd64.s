@@ -19518,7 +19518,7 @@ cases_done_1:
 
 // func layerAVX2F32(y *struct{}, x *struct{}, w *struct{}, panels *float32, width int, bias *float32, floor float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·layerAVX2F32(SB), NOSPLIT, $40-52
+TEXT ·layerAVX2F32(SB), NOSPLIT, $80-52
 	MOVQ x+8(FP), AX
 	MOVQ 8(AX), AX
 	MOVQ AX, 16(SP)
@@ -19628,10 +19628,11 @@ skip_1:
 	ADDQ        $0x00000004, R9
 	TESTQ       R9, R9
 	JEQ         skip_2
-	MOVQ        R9, R10
-	LEAQ        literals<>+32(SB), R9
-	NEGQ        R10
-	VMOVUPS     (R9)(R10*4), Y5
+	MOVQ        R9, R11
+	LEAQ        literals<>+32(SB), R10
+	NEGQ        R11
+	VMOVUPS     (R10)(R11*4), Y5
+	MOVQ        R9, 32(SP)
 	LEAQ        (CX)(CX*2), R9
 	CMPQ        SI, $0x08
 	JGE         then_3
@@ -19737,7 +19738,7 @@ then_4:
 done_4:
 skip_4:
 	SUBQ   R8, DI
-	MOVQ   R8, 32(SP)
+	MOVQ   R8, 40(SP)
 	CMPQ   R8, $0x06
 	JEQ    then_5
 	CMPQ   R8, $0x05
@@ -19913,7 +19914,7 @@ repeat_5:
 
 skip_13:
 cases_done_2:
-	MOVQ         32(SP), R8
+	MOVQ         40(SP), R8
 	CMPQ         8(SP), $0x10
 	JNE          then_6
 	MOVQ         bias+40(FP), R9
@@ -19980,10 +19981,11 @@ counted_3:
 then_6:
 	MOVQ         8(SP), R9
 	SUBQ         $0x08, R9
-	MOVQ         R9, R10
-	LEAQ         literals<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y12
+	MOVQ         R9, R11
+	LEAQ         literals<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y12
+	MOVQ         R9, 48(SP)
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSS floor+48(FP), Y13
@@ -19994,53 +19996,251 @@ then_6:
 	VADDPS       Y15, Y1, Y1
 	VMAXPS       Y1, Y13, Y1
 	VMOVUPS      Y0, (SI)
-	VMASKMOVPS   Y1, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x01
-	JEQ          counted_4
-	VADDPS       Y14, Y2, Y2
-	VMAXPS       Y2, Y13, Y2
-	VADDPS       Y15, Y3, Y3
-	VMAXPS       Y3, Y13, Y3
-	VMOVUPS      Y2, (SI)
-	VMASKMOVPS   Y3, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x02
-	JEQ          counted_4
-	VADDPS       Y14, Y4, Y4
-	VMAXPS       Y4, Y13, Y4
-	VADDPS       Y15, Y5, Y5
-	VMAXPS       Y5, Y13, Y5
-	VMOVUPS      Y4, (SI)
-	VMASKMOVPS   Y5, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x03
-	JEQ          counted_4
-	VADDPS       Y14, Y6, Y6
-	VMAXPS       Y6, Y13, Y6
-	VADDPS       Y15, Y7, Y7
-	VMAXPS       Y7, Y13, Y7
-	VMOVUPS      Y6, (SI)
-	VMASKMOVPS   Y7, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x04
-	JEQ          counted_4
-	VADDPS       Y14, Y8, Y8
-	VMAXPS       Y8, Y13, Y8
-	VADDPS       Y15, Y9, Y9
-	VMAXPS       Y9, Y13, Y9
-	VMOVUPS      Y8, (SI)
-	VMASKMOVPS   Y9, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x05
-	JEQ          counted_4
-	VADDPS       Y14, Y10, Y10
-	VMAXPS       Y10, Y13, Y10
-	VADDPS       Y15, Y11, Y11
-	VMAXPS       Y11, Y13, Y11
-	VMOVUPS      Y10, (SI)
-	VMASKMOVPS   Y11, Y12, 32(SI)
-	ADDQ         BX, SI
+	CMPQ         48(SP), $0x04
+	JLT          then_7
+	VMOVUPS      X1, 32(SI)
+	JEQ          skip_14
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	CMPQ         48(SP), $0x05
+	JLT          stored_1
+	VMOVSS       X1, 48(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X1, 52(SI)
+	CMPQ         48(SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X1, 56(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X1, 60(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_14:
+	JMP done_7
+
+then_7:
+	CMPQ       48(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X1, 32(SI)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X1, 36(SI)
+	CMPQ       48(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X1, 40(SI)
+
+stored_2:
+done_7:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x01
+	JEQ        counted_4
+	VADDPS     Y14, Y2, Y2
+	VMAXPS     Y2, Y13, Y2
+	VADDPS     Y15, Y3, Y3
+	VMAXPS     Y3, Y13, Y3
+	VMOVUPS    Y2, (SI)
+	CMPQ       48(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X3, 32(SI)
+	JEQ        skip_15
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       48(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X3, 48(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X3, 52(SI)
+	CMPQ       48(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X3, 56(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X3, 60(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_15:
+	JMP done_8
+
+then_8:
+	CMPQ       48(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X3, 32(SI)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X3, 36(SI)
+	CMPQ       48(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X3, 40(SI)
+
+stored_4:
+done_8:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x02
+	JEQ        counted_4
+	VADDPS     Y14, Y4, Y4
+	VMAXPS     Y4, Y13, Y4
+	VADDPS     Y15, Y5, Y5
+	VMAXPS     Y5, Y13, Y5
+	VMOVUPS    Y4, (SI)
+	CMPQ       48(SP), $0x04
+	JLT        then_9
+	VMOVUPS    X5, 32(SI)
+	JEQ        skip_16
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       48(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X5, 48(SI)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X5, 52(SI)
+	CMPQ       48(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X5, 56(SI)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X5, 60(SI)
+
+stored_5:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_16:
+	JMP done_9
+
+then_9:
+	CMPQ       48(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X5, 32(SI)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X5, 36(SI)
+	CMPQ       48(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X5, 40(SI)
+
+stored_6:
+done_9:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x03
+	JEQ        counted_4
+	VADDPS     Y14, Y6, Y6
+	VMAXPS     Y6, Y13, Y6
+	VADDPS     Y15, Y7, Y7
+	VMAXPS     Y7, Y13, Y7
+	VMOVUPS    Y6, (SI)
+	CMPQ       48(SP), $0x04
+	JLT        then_10
+	VMOVUPS    X7, 32(SI)
+	JEQ        skip_17
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       48(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X7, 48(SI)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X7, 52(SI)
+	CMPQ       48(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X7, 56(SI)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X7, 60(SI)
+
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_17:
+	JMP done_10
+
+then_10:
+	CMPQ       48(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X7, 32(SI)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X7, 36(SI)
+	CMPQ       48(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X7, 40(SI)
+
+stored_8:
+done_10:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x04
+	JEQ        counted_4
+	VADDPS     Y14, Y8, Y8
+	VMAXPS     Y8, Y13, Y8
+	VADDPS     Y15, Y9, Y9
+	VMAXPS     Y9, Y13, Y9
+	VMOVUPS    Y8, (SI)
+	CMPQ       48(SP), $0x04
+	JLT        then_11
+	VMOVUPS    X9, 32(SI)
+	JEQ        skip_18
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       48(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X9, 48(SI)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X9, 52(SI)
+	CMPQ       48(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X9, 56(SI)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X9, 60(SI)
+
+stored_9:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_18:
+	JMP done_11
+
+then_11:
+	CMPQ       48(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X9, 32(SI)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X9, 36(SI)
+	CMPQ       48(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X9, 40(SI)
+
+stored_10:
+done_11:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x05
+	JEQ        counted_4
+	VADDPS     Y14, Y10, Y10
+	VMAXPS     Y10, Y13, Y10
+	VADDPS     Y15, Y11, Y11
+	VMAXPS     Y11, Y13, Y11
+	VMOVUPS    Y10, (SI)
+	CMPQ       48(SP), $0x04
+	JLT        then_12
+	VMOVUPS    X11, 32(SI)
+	JEQ        skip_19
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       48(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X11, 48(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X11, 52(SI)
+	CMPQ       48(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X11, 56(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X11, 60(SI)
+
+stored_11:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_19:
+	JMP done_12
+
+then_12:
+	CMPQ       48(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X11, 32(SI)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X11, 36(SI)
+	CMPQ       48(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X11, 40(SI)
+
+stored_12:
+done_12:
+	ADDQ BX, SI
 
 counted_4:
 done_6:
@@ -20066,7 +20266,7 @@ then_5:
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_14
+	JLT    skip_20
 
 step_2:
 	VMOVUPS      (R11), Y12
@@ -20158,10 +20358,10 @@ step_2:
 	SUBQ         $0x00000004, R12
 	JGE          step_2
 
-skip_14:
+skip_20:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_15
+	JEQ   skip_21
 
 repeat_6:
 	VMOVUPS      (R11), Y12
@@ -20190,9 +20390,9 @@ repeat_6:
 	DECQ         R12
 	JNZ          repeat_6
 
-skip_15:
+skip_21:
 	CMPQ         8(SP), $0x10
-	JNE          then_7
+	JNE          then_13
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Y12
@@ -20240,15 +20440,16 @@ skip_15:
 	VMOVUPS      Y10, (SI)
 	VMOVUPS      Y11, 32(SI)
 	ADDQ         BX, SI
-	JMP          done_7
+	JMP          done_13
 
-then_7:
+then_13:
 	MOVQ         8(SP), R8
 	SUBQ         $0x08, R8
-	MOVQ         R8, R9
-	LEAQ         literals<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y12
+	MOVQ         R8, R10
+	LEAQ         literals<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y12
+	MOVQ         R8, 56(SP)
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Y13
@@ -20259,47 +20460,245 @@ then_7:
 	VADDPS       Y15, Y1, Y1
 	VMAXPS       Y1, Y13, Y1
 	VMOVUPS      Y0, (SI)
-	VMASKMOVPS   Y1, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPS       Y14, Y2, Y2
-	VMAXPS       Y2, Y13, Y2
-	VADDPS       Y15, Y3, Y3
-	VMAXPS       Y3, Y13, Y3
-	VMOVUPS      Y2, (SI)
-	VMASKMOVPS   Y3, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPS       Y14, Y4, Y4
-	VMAXPS       Y4, Y13, Y4
-	VADDPS       Y15, Y5, Y5
-	VMAXPS       Y5, Y13, Y5
-	VMOVUPS      Y4, (SI)
-	VMASKMOVPS   Y5, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPS       Y14, Y6, Y6
-	VMAXPS       Y6, Y13, Y6
-	VADDPS       Y15, Y7, Y7
-	VMAXPS       Y7, Y13, Y7
-	VMOVUPS      Y6, (SI)
-	VMASKMOVPS   Y7, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPS       Y14, Y8, Y8
-	VMAXPS       Y8, Y13, Y8
-	VADDPS       Y15, Y9, Y9
-	VMAXPS       Y9, Y13, Y9
-	VMOVUPS      Y8, (SI)
-	VMASKMOVPS   Y9, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPS       Y14, Y10, Y10
-	VMAXPS       Y10, Y13, Y10
-	VADDPS       Y15, Y11, Y11
-	VMAXPS       Y11, Y13, Y11
-	VMOVUPS      Y10, (SI)
-	VMASKMOVPS   Y11, Y12, 32(SI)
-	ADDQ         BX, SI
+	CMPQ         56(SP), $0x04
+	JLT          then_14
+	VMOVUPS      X1, 32(SI)
+	JEQ          skip_22
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	CMPQ         56(SP), $0x05
+	JLT          stored_13
+	VMOVSS       X1, 48(SI)
+	JEQ          stored_13
+	VEXTRACTPS   $0x01, X1, 52(SI)
+	CMPQ         56(SP), $0x07
+	JLT          stored_13
+	VEXTRACTPS   $0x02, X1, 56(SI)
+	JEQ          stored_13
+	VEXTRACTPS   $0x03, X1, 60(SI)
 
-done_7:
+stored_13:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_22:
+	JMP done_14
+
+then_14:
+	CMPQ       56(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X1, 32(SI)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X1, 36(SI)
+	CMPQ       56(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X1, 40(SI)
+
+stored_14:
+done_14:
+	ADDQ       BX, SI
+	VADDPS     Y14, Y2, Y2
+	VMAXPS     Y2, Y13, Y2
+	VADDPS     Y15, Y3, Y3
+	VMAXPS     Y3, Y13, Y3
+	VMOVUPS    Y2, (SI)
+	CMPQ       56(SP), $0x04
+	JLT        then_15
+	VMOVUPS    X3, 32(SI)
+	JEQ        skip_23
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       56(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X3, 48(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X3, 52(SI)
+	CMPQ       56(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X3, 56(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X3, 60(SI)
+
+stored_15:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_23:
+	JMP done_15
+
+then_15:
+	CMPQ       56(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X3, 32(SI)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X3, 36(SI)
+	CMPQ       56(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X3, 40(SI)
+
+stored_16:
+done_15:
+	ADDQ       BX, SI
+	VADDPS     Y14, Y4, Y4
+	VMAXPS     Y4, Y13, Y4
+	VADDPS     Y15, Y5, Y5
+	VMAXPS     Y5, Y13, Y5
+	VMOVUPS    Y4, (SI)
+	CMPQ       56(SP), $0x04
+	JLT        then_16
+	VMOVUPS    X5, 32(SI)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       56(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X5, 48(SI)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X5, 52(SI)
+	CMPQ       56(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X5, 56(SI)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X5, 60(SI)
+
+stored_17:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_24:
+	JMP done_16
+
+then_16:
+	CMPQ       56(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X5, 32(SI)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X5, 36(SI)
+	CMPQ       56(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X5, 40(SI)
+
+stored_18:
+done_16:
+	ADDQ       BX, SI
+	VADDPS     Y14, Y6, Y6
+	VMAXPS     Y6, Y13, Y6
+	VADDPS     Y15, Y7, Y7
+	VMAXPS     Y7, Y13, Y7
+	VMOVUPS    Y6, (SI)
+	CMPQ       56(SP), $0x04
+	JLT        then_17
+	VMOVUPS    X7, 32(SI)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       56(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X7, 48(SI)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X7, 52(SI)
+	CMPQ       56(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X7, 56(SI)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X7, 60(SI)
+
+stored_19:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_25:
+	JMP done_17
+
+then_17:
+	CMPQ       56(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X7, 32(SI)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X7, 36(SI)
+	CMPQ       56(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X7, 40(SI)
+
+stored_20:
+done_17:
+	ADDQ       BX, SI
+	VADDPS     Y14, Y8, Y8
+	VMAXPS     Y8, Y13, Y8
+	VADDPS     Y15, Y9, Y9
+	VMAXPS     Y9, Y13, Y9
+	VMOVUPS    Y8, (SI)
+	CMPQ       56(SP), $0x04
+	JLT        then_18
+	VMOVUPS    X9, 32(SI)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       56(SP), $0x05
+	JLT        stored_21
+	VMOVSS     X9, 48(SI)
+	JEQ        stored_21
+	VEXTRACTPS $0x01, X9, 52(SI)
+	CMPQ       56(SP), $0x07
+	JLT        stored_21
+	VEXTRACTPS $0x02, X9, 56(SI)
+	JEQ        stored_21
+	VEXTRACTPS $0x03, X9, 60(SI)
+
+stored_21:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_26:
+	JMP done_18
+
+then_18:
+	CMPQ       56(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X9, 32(SI)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X9, 36(SI)
+	CMPQ       56(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X9, 40(SI)
+
+stored_22:
+done_18:
+	ADDQ       BX, SI
+	VADDPS     Y14, Y10, Y10
+	VMAXPS     Y10, Y13, Y10
+	VADDPS     Y15, Y11, Y11
+	VMAXPS     Y11, Y13, Y11
+	VMOVUPS    Y10, (SI)
+	CMPQ       56(SP), $0x04
+	JLT        then_19
+	VMOVUPS    X11, 32(SI)
+	JEQ        skip_27
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       56(SP), $0x05
+	JLT        stored_23
+	VMOVSS     X11, 48(SI)
+	JEQ        stored_23
+	VEXTRACTPS $0x01, X11, 52(SI)
+	CMPQ       56(SP), $0x07
+	JLT        stored_23
+	VEXTRACTPS $0x02, X11, 56(SI)
+	JEQ        stored_23
+	VEXTRACTPS $0x03, X11, 60(SI)
+
+stored_23:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_27:
+	JMP done_19
+
+then_19:
+	CMPQ       56(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X11, 32(SI)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X11, 36(SI)
+	CMPQ       56(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X11, 40(SI)
+
+stored_24:
+done_19:
+	ADDQ BX, SI
+
+done_13:
 done_5:
-	MOVQ  32(SP), R8
+	MOVQ  40(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
@@ -20310,23 +20709,23 @@ skip_3:
 tile_2:
 	MOVQ DI, R8
 	CMPQ R8, $0x08
-	JLE  skip_16
+	JLE  skip_28
 	CMPQ R8, $0x0c
-	JLT  then_8
+	JLT  then_20
 	MOVQ $0x00000008, R8
-	JMP  done_8
+	JMP  done_20
 
-then_8:
+then_20:
 	SHRQ $0x01, R8
 
-done_8:
-skip_16:
+done_20:
+skip_28:
 	SUBQ   R8, DI
-	MOVQ   R8, 32(SP)
+	MOVQ   R8, 40(SP)
 	CMPQ   R8, $0x08
-	JEQ    then_9
+	JEQ    then_21
 	CMPQ   R8, $0x07
-	JLT    skip_17
+	JLT    skip_29
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -20341,7 +20740,7 @@ skip_16:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_18
+	JLT    skip_30
 
 step_3:
 	VMOVUPS      (R11), Y8
@@ -20413,10 +20812,10 @@ step_3:
 	SUBQ         $0x00000004, R12
 	JGE          step_3
 
-skip_18:
+skip_30:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_19
+	JEQ   skip_31
 
 repeat_7:
 	VMOVUPS      (R11), Y8
@@ -20440,16 +20839,16 @@ repeat_7:
 	DECQ         R12
 	JNZ          repeat_7
 
-skip_19:
+skip_31:
 	JMP cases_done_3
 
-skip_17:
+skip_29:
 	CMPQ   R8, $0x04
-	JLT    skip_20
+	JLT    skip_32
 	CMPQ   R8, $0x05
-	JLT    skip_21
+	JLT    skip_33
 	CMPQ   R8, $0x06
-	JLT    skip_22
+	JLT    skip_34
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -20463,7 +20862,7 @@ skip_17:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_23
+	JLT    skip_35
 
 step_4:
 	VMOVUPS      (R11), Y8
@@ -20527,10 +20926,10 @@ step_4:
 	SUBQ         $0x00000004, R12
 	JGE          step_4
 
-skip_23:
+skip_35:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_24
+	JEQ   skip_36
 
 repeat_8:
 	VMOVUPS      (R11), Y8
@@ -20552,10 +20951,10 @@ repeat_8:
 	DECQ         R12
 	JNZ          repeat_8
 
-skip_24:
+skip_36:
 	JMP cases_done_3
 
-skip_22:
+skip_34:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -20566,7 +20965,7 @@ skip_22:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_25
+	JLT    skip_37
 
 step_5:
 	VMOVUPS      (R10), Y8
@@ -20621,10 +21020,10 @@ step_5:
 	SUBQ         $0x00000004, R11
 	JGE          step_5
 
-skip_25:
+skip_37:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_26
+	JEQ   skip_38
 
 repeat_9:
 	VMOVUPS      (R10), Y8
@@ -20643,10 +21042,10 @@ repeat_9:
 	DECQ         R11
 	JNZ          repeat_9
 
-skip_26:
+skip_38:
 	JMP cases_done_3
 
-skip_21:
+skip_33:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -20656,7 +21055,7 @@ skip_21:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_27
+	JLT    skip_39
 
 step_6:
 	VMOVUPS      (R10), Y8
@@ -20703,10 +21102,10 @@ step_6:
 	SUBQ         $0x00000004, R11
 	JGE          step_6
 
-skip_27:
+skip_39:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_28
+	JEQ   skip_40
 
 repeat_10:
 	VMOVUPS      (R10), Y8
@@ -20723,14 +21122,14 @@ repeat_10:
 	DECQ         R11
 	JNZ          repeat_10
 
-skip_28:
+skip_40:
 	JMP cases_done_3
 
-skip_20:
+skip_32:
 	CMPQ   R8, $0x02
-	JLT    skip_29
+	JLT    skip_41
 	CMPQ   R8, $0x03
-	JLT    skip_30
+	JLT    skip_42
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Y0, Y0, Y0
@@ -20738,7 +21137,7 @@ skip_20:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_31
+	JLT    skip_43
 
 step_7:
 	VMOVUPS      (R9), Y8
@@ -20777,10 +21176,10 @@ step_7:
 	SUBQ         $0x00000004, R10
 	JGE          step_7
 
-skip_31:
+skip_43:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_32
+	JEQ   skip_44
 
 repeat_11:
 	VMOVUPS      (R9), Y8
@@ -20795,17 +21194,17 @@ repeat_11:
 	DECQ         R10
 	JNZ          repeat_11
 
-skip_32:
+skip_44:
 	JMP cases_done_3
 
-skip_30:
+skip_42:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_33
+	JLT    skip_45
 
 step_8:
 	VMOVUPS      (R9), Y8
@@ -20836,10 +21235,10 @@ step_8:
 	SUBQ         $0x00000004, R10
 	JGE          step_8
 
-skip_33:
+skip_45:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_34
+	JEQ   skip_46
 
 repeat_12:
 	VMOVUPS      (R9), Y8
@@ -20852,16 +21251,16 @@ repeat_12:
 	DECQ         R10
 	JNZ          repeat_12
 
-skip_34:
+skip_46:
 	JMP cases_done_3
 
-skip_29:
+skip_41:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_35
+	JLT    skip_47
 
 step_9:
 	VMOVUPS      (R9), Y8
@@ -20884,10 +21283,10 @@ step_9:
 	SUBQ         $0x00000004, R10
 	JGE          step_9
 
-skip_35:
+skip_47:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_36
+	JEQ   skip_48
 
 repeat_13:
 	VMOVUPS      (R9), Y8
@@ -20898,11 +21297,11 @@ repeat_13:
 	DECQ         R10
 	JNZ          repeat_13
 
-skip_36:
+skip_48:
 cases_done_3:
-	MOVQ         32(SP), R8
+	MOVQ         40(SP), R8
 	CMPQ         8(SP), $0x08
-	JNE          then_10
+	JNE          then_22
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSS floor+48(FP), Y8
@@ -20955,71 +21354,336 @@ cases_done_3:
 	ADDQ         BX, SI
 
 counted_7:
-	JMP done_10
+	JMP done_22
 
-then_10:
+then_22:
 	MOVQ         8(SP), R9
 	SUBQ         $0x00, R9
-	MOVQ         R9, R10
-	LEAQ         literals<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*4), Y8
+	MOVQ         R9, R11
+	LEAQ         literals<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*4), Y8
+	MOVQ         R9, 64(SP)
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSS floor+48(FP), Y9
 	VMASKMOVPS   (R9)(R10*4), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x01
-	JEQ          counted_8
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x02
-	JEQ          counted_8
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x03
-	JEQ          counted_8
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x04
-	JEQ          counted_8
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x05
-	JEQ          counted_8
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x06
-	JEQ          counted_8
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x07
-	JEQ          counted_8
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         64(SP), $0x04
+	JLT          then_23
+	VMOVUPS      X0, (SI)
+	JEQ          skip_49
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         64(SP), $0x05
+	JLT          stored_25
+	VMOVSS       X0, 16(SI)
+	JEQ          stored_25
+	VEXTRACTPS   $0x01, X0, 20(SI)
+	CMPQ         64(SP), $0x07
+	JLT          stored_25
+	VEXTRACTPS   $0x02, X0, 24(SI)
+	JEQ          stored_25
+	VEXTRACTPS   $0x03, X0, 28(SI)
+
+stored_25:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_49:
+	JMP done_23
+
+then_23:
+	CMPQ       64(SP), $0x01
+	JLT        stored_26
+	VMOVSS     X0, (SI)
+	JEQ        stored_26
+	VEXTRACTPS $0x01, X0, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_26
+	VEXTRACTPS $0x02, X0, 8(SI)
+
+stored_26:
+done_23:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x01
+	JEQ        counted_8
+	VADDPS     Y10, Y1, Y1
+	VMAXPS     Y1, Y9, Y1
+	CMPQ       64(SP), $0x04
+	JLT        then_24
+	VMOVUPS    X1, (SI)
+	JEQ        skip_50
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       64(SP), $0x05
+	JLT        stored_27
+	VMOVSS     X1, 16(SI)
+	JEQ        stored_27
+	VEXTRACTPS $0x01, X1, 20(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_27
+	VEXTRACTPS $0x02, X1, 24(SI)
+	JEQ        stored_27
+	VEXTRACTPS $0x03, X1, 28(SI)
+
+stored_27:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_50:
+	JMP done_24
+
+then_24:
+	CMPQ       64(SP), $0x01
+	JLT        stored_28
+	VMOVSS     X1, (SI)
+	JEQ        stored_28
+	VEXTRACTPS $0x01, X1, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_28
+	VEXTRACTPS $0x02, X1, 8(SI)
+
+stored_28:
+done_24:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x02
+	JEQ        counted_8
+	VADDPS     Y10, Y2, Y2
+	VMAXPS     Y2, Y9, Y2
+	CMPQ       64(SP), $0x04
+	JLT        then_25
+	VMOVUPS    X2, (SI)
+	JEQ        skip_51
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       64(SP), $0x05
+	JLT        stored_29
+	VMOVSS     X2, 16(SI)
+	JEQ        stored_29
+	VEXTRACTPS $0x01, X2, 20(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_29
+	VEXTRACTPS $0x02, X2, 24(SI)
+	JEQ        stored_29
+	VEXTRACTPS $0x03, X2, 28(SI)
+
+stored_29:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_51:
+	JMP done_25
+
+then_25:
+	CMPQ       64(SP), $0x01
+	JLT        stored_30
+	VMOVSS     X2, (SI)
+	JEQ        stored_30
+	VEXTRACTPS $0x01, X2, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_30
+	VEXTRACTPS $0x02, X2, 8(SI)
+
+stored_30:
+done_25:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x03
+	JEQ        counted_8
+	VADDPS     Y10, Y3, Y3
+	VMAXPS     Y3, Y9, Y3
+	CMPQ       64(SP), $0x04
+	JLT        then_26
+	VMOVUPS    X3, (SI)
+	JEQ        skip_52
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       64(SP), $0x05
+	JLT        stored_31
+	VMOVSS     X3, 16(SI)
+	JEQ        stored_31
+	VEXTRACTPS $0x01, X3, 20(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_31
+	VEXTRACTPS $0x02, X3, 24(SI)
+	JEQ        stored_31
+	VEXTRACTPS $0x03, X3, 28(SI)
+
+stored_31:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_52:
+	JMP done_26
+
+then_26:
+	CMPQ       64(SP), $0x01
+	JLT        stored_32
+	VMOVSS     X3, (SI)
+	JEQ        stored_32
+	VEXTRACTPS $0x01, X3, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_32
+	VEXTRACTPS $0x02, X3, 8(SI)
+
+stored_32:
+done_26:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x04
+	JEQ        counted_8
+	VADDPS     Y10, Y4, Y4
+	VMAXPS     Y4, Y9, Y4
+	CMPQ       64(SP), $0x04
+	JLT        then_27
+	VMOVUPS    X4, (SI)
+	JEQ        skip_53
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       64(SP), $0x05
+	JLT        stored_33
+	VMOVSS     X4, 16(SI)
+	JEQ        stored_33
+	VEXTRACTPS $0x01, X4, 20(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_33
+	VEXTRACTPS $0x02, X4, 24(SI)
+	JEQ        stored_33
+	VEXTRACTPS $0x03, X4, 28(SI)
+
+stored_33:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_53:
+	JMP done_27
+
+then_27:
+	CMPQ       64(SP), $0x01
+	JLT        stored_34
+	VMOVSS     X4, (SI)
+	JEQ        stored_34
+	VEXTRACTPS $0x01, X4, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_34
+	VEXTRACTPS $0x02, X4, 8(SI)
+
+stored_34:
+done_27:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x05
+	JEQ        counted_8
+	VADDPS     Y10, Y5, Y5
+	VMAXPS     Y5, Y9, Y5
+	CMPQ       64(SP), $0x04
+	JLT        then_28
+	VMOVUPS    X5, (SI)
+	JEQ        skip_54
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       64(SP), $0x05
+	JLT        stored_35
+	VMOVSS     X5, 16(SI)
+	JEQ        stored_35
+	VEXTRACTPS $0x01, X5, 20(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_35
+	VEXTRACTPS $0x02, X5, 24(SI)
+	JEQ        stored_35
+	VEXTRACTPS $0x03, X5, 28(SI)
+
+stored_35:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_54:
+	JMP done_28
+
+then_28:
+	CMPQ       64(SP), $0x01
+	JLT        stored_36
+	VMOVSS     X5, (SI)
+	JEQ        stored_36
+	VEXTRACTPS $0x01, X5, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_36
+	VEXTRACTPS $0x02, X5, 8(SI)
+
+stored_36:
+done_28:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x06
+	JEQ        counted_8
+	VADDPS     Y10, Y6, Y6
+	VMAXPS     Y6, Y9, Y6
+	CMPQ       64(SP), $0x04
+	JLT        then_29
+	VMOVUPS    X6, (SI)
+	JEQ        skip_55
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       64(SP), $0x05
+	JLT        stored_37
+	VMOVSS     X6, 16(SI)
+	JEQ        stored_37
+	VEXTRACTPS $0x01, X6, 20(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_37
+	VEXTRACTPS $0x02, X6, 24(SI)
+	JEQ        stored_37
+	VEXTRACTPS $0x03, X6, 28(SI)
+
+stored_37:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_55:
+	JMP done_29
+
+then_29:
+	CMPQ       64(SP), $0x01
+	JLT        stored_38
+	VMOVSS     X6, (SI)
+	JEQ        stored_38
+	VEXTRACTPS $0x01, X6, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_38
+	VEXTRACTPS $0x02, X6, 8(SI)
+
+stored_38:
+done_29:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x07
+	JEQ        counted_8
+	VADDPS     Y10, Y7, Y7
+	VMAXPS     Y7, Y9, Y7
+	CMPQ       64(SP), $0x04
+	JLT        then_30
+	VMOVUPS    X7, (SI)
+	JEQ        skip_56
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       64(SP), $0x05
+	JLT        stored_39
+	VMOVSS     X7, 16(SI)
+	JEQ        stored_39
+	VEXTRACTPS $0x01, X7, 20(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_39
+	VEXTRACTPS $0x02, X7, 24(SI)
+	JEQ        stored_39
+	VEXTRACTPS $0x03, X7, 28(SI)
+
+stored_39:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_56:
+	JMP done_30
+
+then_30:
+	CMPQ       64(SP), $0x01
+	JLT        stored_40
+	VMOVSS     X7, (SI)
+	JEQ        stored_40
+	VEXTRACTPS $0x01, X7, 4(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_40
+	VEXTRACTPS $0x02, X7, 8(SI)
+
+stored_40:
+done_30:
+	ADDQ BX, SI
 
 counted_8:
-done_10:
-	JMP done_9
+done_22:
+	JMP done_21
 
-then_9:
+then_21:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -21035,7 +21699,7 @@ then_9:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_37
+	JLT    skip_57
 
 step_10:
 	VMOVUPS      (R11), Y8
@@ -21115,10 +21779,10 @@ step_10:
 	SUBQ         $0x00000004, R12
 	JGE          step_10
 
-skip_37:
+skip_57:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_38
+	JEQ   skip_58
 
 repeat_14:
 	VMOVUPS      (R11), Y8
@@ -21144,9 +21808,9 @@ repeat_14:
 	DECQ         R12
 	JNZ          repeat_14
 
-skip_38:
+skip_58:
 	CMPQ         8(SP), $0x08
-	JNE          then_11
+	JNE          then_31
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Y8
@@ -21183,55 +21847,320 @@ skip_38:
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      Y7, (SI)
 	ADDQ         BX, SI
-	JMP          done_11
+	JMP          done_31
 
-then_11:
+then_31:
 	MOVQ         8(SP), R8
 	SUBQ         $0x00, R8
-	MOVQ         R8, R9
-	LEAQ         literals<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*4), Y8
+	MOVQ         R8, R10
+	LEAQ         literals<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y8
+	MOVQ         R8, 72(SP)
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSS floor+48(FP), Y9
 	VMASKMOVPS   (R8)(R9*4), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         72(SP), $0x04
+	JLT          then_32
+	VMOVUPS      X0, (SI)
+	JEQ          skip_59
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         72(SP), $0x05
+	JLT          stored_41
+	VMOVSS       X0, 16(SI)
+	JEQ          stored_41
+	VEXTRACTPS   $0x01, X0, 20(SI)
+	CMPQ         72(SP), $0x07
+	JLT          stored_41
+	VEXTRACTPS   $0x02, X0, 24(SI)
+	JEQ          stored_41
+	VEXTRACTPS   $0x03, X0, 28(SI)
 
-done_11:
-done_9:
-	MOVQ  32(SP), R8
+stored_41:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_59:
+	JMP done_32
+
+then_32:
+	CMPQ       72(SP), $0x01
+	JLT        stored_42
+	VMOVSS     X0, (SI)
+	JEQ        stored_42
+	VEXTRACTPS $0x01, X0, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_42
+	VEXTRACTPS $0x02, X0, 8(SI)
+
+stored_42:
+done_32:
+	ADDQ       BX, SI
+	VADDPS     Y10, Y1, Y1
+	VMAXPS     Y1, Y9, Y1
+	CMPQ       72(SP), $0x04
+	JLT        then_33
+	VMOVUPS    X1, (SI)
+	JEQ        skip_60
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       72(SP), $0x05
+	JLT        stored_43
+	VMOVSS     X1, 16(SI)
+	JEQ        stored_43
+	VEXTRACTPS $0x01, X1, 20(SI)
+	CMPQ       72(SP), $0x07
+	JLT        stored_43
+	VEXTRACTPS $0x02, X1, 24(SI)
+	JEQ        stored_43
+	VEXTRACTPS $0x03, X1, 28(SI)
+
+stored_43:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_60:
+	JMP done_33
+
+then_33:
+	CMPQ       72(SP), $0x01
+	JLT        stored_44
+	VMOVSS     X1, (SI)
+	JEQ        stored_44
+	VEXTRACTPS $0x01, X1, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_44
+	VEXTRACTPS $0x02, X1, 8(SI)
+
+stored_44:
+done_33:
+	ADDQ       BX, SI
+	VADDPS     Y10, Y2, Y2
+	VMAXPS     Y2, Y9, Y2
+	CMPQ       72(SP), $0x04
+	JLT        then_34
+	VMOVUPS    X2, (SI)
+	JEQ        skip_61
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       72(SP), $0x05
+	JLT        stored_45
+	VMOVSS     X2, 16(SI)
+	JEQ        stored_45
+	VEXTRACTPS $0x01, X2, 20(SI)
+	CMPQ       72(SP), $0x07
+	JLT        stored_45
+	VEXTRACTPS $0x02, X2, 24(SI)
+	JEQ        stored_45
+	VEXTRACTPS $0x03, X2, 28(SI)
+
+stored_45:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_61:
+	JMP done_34
+
+then_34:
+	CMPQ       72(SP), $0x01
+	JLT        stored_46
+	VMOVSS     X2, (SI)
+	JEQ        stored_46
+	VEXTRACTPS $0x01, X2, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_46
+	VEXTRACTPS $0x02, X2, 8(SI)
+
+stored_46:
+done_34:
+	ADDQ       BX, SI
+	VADDPS     Y10, Y3, Y3
+	VMAXPS     Y3, Y9, Y3
+	CMPQ       72(SP), $0x04
+	JLT        then_35
+	VMOVUPS    X3, (SI)
+	JEQ        skip_62
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       72(SP), $0x05
+	JLT        stored_47
+	VMOVSS     X3, 16(SI)
+	JEQ        stored_47
+	VEXTRACTPS $0x01, X3, 20(SI)
+	CMPQ       72(SP), $0x07
+	JLT        stored_47
+	VEXTRACTPS $0x02, X3, 24(SI)
+	JEQ        stored_47
+	VEXTRACTPS $0x03, X3, 28(SI)
+
+stored_47:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_62:
+	JMP done_35
+
+then_35:
+	CMPQ       72(SP), $0x01
+	JLT        stored_48
+	VMOVSS     X3, (SI)
+	JEQ        stored_48
+	VEXTRACTPS $0x01, X3, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_48
+	VEXTRACTPS $0x02, X3, 8(SI)
+
+stored_48:
+done_35:
+	ADDQ       BX, SI
+	VADDPS     Y10, Y4, Y4
+	VMAXPS     Y4, Y9, Y4
+	CMPQ       72(SP), $0x04
+	JLT        then_36
+	VMOVUPS    X4, (SI)
+	JEQ        skip_63
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       72(SP), $0x05
+	JLT        stored_49
+	VMOVSS     X4, 16(SI)
+	JEQ        stored_49
+	VEXTRACTPS $0x01, X4, 20(SI)
+	CMPQ       72(SP), $0x07
+	JLT        stored_49
+	VEXTRACTPS $0x02, X4, 24(SI)
+	JEQ        stored_49
+	VEXTRACTPS $0x03, X4, 28(SI)
+
+stored_49:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_63:
+	JMP done_36
+
+then_36:
+	CMPQ       72(SP), $0x01
+	JLT        stored_50
+	VMOVSS     X4, (SI)
+	JEQ        stored_50
+	VEXTRACTPS $0x01, X4, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_50
+	VEXTRACTPS $0x02, X4, 8(SI)
+
+stored_50:
+done_36:
+	ADDQ       BX, SI
+	VADDPS     Y10, Y5, Y5
+	VMAXPS     Y5, Y9, Y5
+	CMPQ       72(SP), $0x04
+	JLT        then_37
+	VMOVUPS    X5, (SI)
+	JEQ        skip_64
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       72(SP), $0x05
+	JLT        stored_51
+	VMOVSS     X5, 16(SI)
+	JEQ        stored_51
+	VEXTRACTPS $0x01, X5, 20(SI)
+	CMPQ       72(SP), $0x07
+	JLT        stored_51
+	VEXTRACTPS $0x02, X5, 24(SI)
+	JEQ        stored_51
+	VEXTRACTPS $0x03, X5, 28(SI)
+
+stored_51:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_64:
+	JMP done_37
+
+then_37:
+	CMPQ       72(SP), $0x01
+	JLT        stored_52
+	VMOVSS     X5, (SI)
+	JEQ        stored_52
+	VEXTRACTPS $0x01, X5, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_52
+	VEXTRACTPS $0x02, X5, 8(SI)
+
+stored_52:
+done_37:
+	ADDQ       BX, SI
+	VADDPS     Y10, Y6, Y6
+	VMAXPS     Y6, Y9, Y6
+	CMPQ       72(SP), $0x04
+	JLT        then_38
+	VMOVUPS    X6, (SI)
+	JEQ        skip_65
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       72(SP), $0x05
+	JLT        stored_53
+	VMOVSS     X6, 16(SI)
+	JEQ        stored_53
+	VEXTRACTPS $0x01, X6, 20(SI)
+	CMPQ       72(SP), $0x07
+	JLT        stored_53
+	VEXTRACTPS $0x02, X6, 24(SI)
+	JEQ        stored_53
+	VEXTRACTPS $0x03, X6, 28(SI)
+
+stored_53:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_65:
+	JMP done_38
+
+then_38:
+	CMPQ       72(SP), $0x01
+	JLT        stored_54
+	VMOVSS     X6, (SI)
+	JEQ        stored_54
+	VEXTRACTPS $0x01, X6, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_54
+	VEXTRACTPS $0x02, X6, 8(SI)
+
+stored_54:
+done_38:
+	ADDQ       BX, SI
+	VADDPS     Y10, Y7, Y7
+	VMAXPS     Y7, Y9, Y7
+	CMPQ       72(SP), $0x04
+	JLT        then_39
+	VMOVUPS    X7, (SI)
+	JEQ        skip_66
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       72(SP), $0x05
+	JLT        stored_55
+	VMOVSS     X7, 16(SI)
+	JEQ        stored_55
+	VEXTRACTPS $0x01, X7, 20(SI)
+	CMPQ       72(SP), $0x07
+	JLT        stored_55
+	VEXTRACTPS $0x02, X7, 24(SI)
+	JEQ        stored_55
+	VEXTRACTPS $0x03, X7, 28(SI)
+
+stored_55:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_66:
+	JMP done_39
+
+then_39:
+	CMPQ       72(SP), $0x01
+	JLT        stored_56
+	VMOVSS     X7, (SI)
+	JEQ        stored_56
+	VEXTRACTPS $0x01, X7, 4(SI)
+	CMPQ       72(SP), $0x03
+	JLT        stored_56
+	VEXTRACTPS $0x02, X7, 8(SI)
+
+stored_56:
+done_39:
+	ADDQ BX, SI
+
+done_31:
+done_21:
+	MOVQ  40(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
@@ -21248,7 +22177,7 @@ cases_done_1:
 
 // func layerAVX2F64(y *struct{}, x *struct{}, w *struct{}, panels *float64, width int, bias *float64, floor float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·layerAVX2F64(SB), NOSPLIT, $40-56
+TEXT ·layerAVX2F64(SB), NOSPLIT, $80-56
 	MOVQ x+8(FP), AX
 	MOVQ 8(AX), AX
 	MOVQ AX, 16(SP)
@@ -21330,10 +22259,11 @@ skip_1:
 	ADDQ        $0x00000002, R9
 	TESTQ       R9, R9
 	JEQ         skip_2
-	MOVQ        R9, R10
-	LEAQ        literals<>+32(SB), R9
-	NEGQ        R10
-	VMOVUPS     (R9)(R10*8), Y3
+	MOVQ        R9, R11
+	LEAQ        literals<>+32(SB), R10
+	NEGQ        R11
+	VMOVUPS     (R10)(R11*8), Y3
+	MOVQ        R9, 32(SP)
 	LEAQ        (CX)(CX*2), R9
 	CMPQ        SI, $0x04
 	JGE         then_3
@@ -21407,7 +22337,7 @@ then_4:
 done_4:
 skip_4:
 	SUBQ   R8, DI
-	MOVQ   R8, 32(SP)
+	MOVQ   R8, 40(SP)
 	CMPQ   R8, $0x06
 	JEQ    then_5
 	CMPQ   R8, $0x05
@@ -21583,7 +22513,7 @@ repeat_5:
 
 skip_13:
 cases_done_2:
-	MOVQ         32(SP), R8
+	MOVQ         40(SP), R8
 	CMPQ         8(SP), $0x08
 	JNE          then_6
 	MOVQ         bias+40(FP), R9
@@ -21650,10 +22580,11 @@ counted_3:
 then_6:
 	MOVQ         8(SP), R9
 	SUBQ         $0x04, R9
-	MOVQ         R9, R10
-	LEAQ         literals<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*8), Y12
+	MOVQ         R9, R11
+	LEAQ         literals<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*8), Y12
+	MOVQ         R9, 48(SP)
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSD floor+48(FP), Y13
@@ -21664,53 +22595,191 @@ then_6:
 	VADDPD       Y15, Y1, Y1
 	VMAXPD       Y1, Y13, Y1
 	VMOVUPS      Y0, (SI)
-	VMASKMOVPD   Y1, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x01
-	JEQ          counted_4
-	VADDPD       Y14, Y2, Y2
-	VMAXPD       Y2, Y13, Y2
-	VADDPD       Y15, Y3, Y3
-	VMAXPD       Y3, Y13, Y3
-	VMOVUPS      Y2, (SI)
-	VMASKMOVPD   Y3, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x02
-	JEQ          counted_4
-	VADDPD       Y14, Y4, Y4
-	VMAXPD       Y4, Y13, Y4
-	VADDPD       Y15, Y5, Y5
-	VMAXPD       Y5, Y13, Y5
-	VMOVUPS      Y4, (SI)
-	VMASKMOVPD   Y5, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x03
-	JEQ          counted_4
-	VADDPD       Y14, Y6, Y6
-	VMAXPD       Y6, Y13, Y6
-	VADDPD       Y15, Y7, Y7
-	VMAXPD       Y7, Y13, Y7
-	VMOVUPS      Y6, (SI)
-	VMASKMOVPD   Y7, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x04
-	JEQ          counted_4
-	VADDPD       Y14, Y8, Y8
-	VMAXPD       Y8, Y13, Y8
-	VADDPD       Y15, Y9, Y9
-	VMAXPD       Y9, Y13, Y9
-	VMOVUPS      Y8, (SI)
-	VMASKMOVPD   Y9, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x05
-	JEQ          counted_4
-	VADDPD       Y14, Y10, Y10
-	VMAXPD       Y10, Y13, Y10
-	VADDPD       Y15, Y11, Y11
-	VMAXPD       Y11, Y13, Y11
-	VMOVUPS      Y10, (SI)
-	VMASKMOVPD   Y11, Y12, 32(SI)
-	ADDQ         BX, SI
+	CMPQ         48(SP), $0x02
+	JLT          then_7
+	VMOVUPS      X1, 32(SI)
+	JEQ          skip_14
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	CMPQ         48(SP), $0x03
+	JLT          stored_1
+	VMOVSD       X1, 48(SI)
+	JEQ          stored_1
+	VMOVHPD      X1, 56(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_14:
+	JMP done_7
+
+then_7:
+	CMPQ   48(SP), $0x01
+	JLT    stored_2
+	VMOVSD X1, 32(SI)
+
+stored_2:
+done_7:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x01
+	JEQ        counted_4
+	VADDPD     Y14, Y2, Y2
+	VMAXPD     Y2, Y13, Y2
+	VADDPD     Y15, Y3, Y3
+	VMAXPD     Y3, Y13, Y3
+	VMOVUPS    Y2, (SI)
+	CMPQ       48(SP), $0x02
+	JLT        then_8
+	VMOVUPS    X3, 32(SI)
+	JEQ        skip_15
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       48(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X3, 48(SI)
+	JEQ        stored_3
+	VMOVHPD    X3, 56(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_15:
+	JMP done_8
+
+then_8:
+	CMPQ   48(SP), $0x01
+	JLT    stored_4
+	VMOVSD X3, 32(SI)
+
+stored_4:
+done_8:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x02
+	JEQ        counted_4
+	VADDPD     Y14, Y4, Y4
+	VMAXPD     Y4, Y13, Y4
+	VADDPD     Y15, Y5, Y5
+	VMAXPD     Y5, Y13, Y5
+	VMOVUPS    Y4, (SI)
+	CMPQ       48(SP), $0x02
+	JLT        then_9
+	VMOVUPS    X5, 32(SI)
+	JEQ        skip_16
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       48(SP), $0x03
+	JLT        stored_5
+	VMOVSD     X5, 48(SI)
+	JEQ        stored_5
+	VMOVHPD    X5, 56(SI)
+
+stored_5:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_16:
+	JMP done_9
+
+then_9:
+	CMPQ   48(SP), $0x01
+	JLT    stored_6
+	VMOVSD X5, 32(SI)
+
+stored_6:
+done_9:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x03
+	JEQ        counted_4
+	VADDPD     Y14, Y6, Y6
+	VMAXPD     Y6, Y13, Y6
+	VADDPD     Y15, Y7, Y7
+	VMAXPD     Y7, Y13, Y7
+	VMOVUPS    Y6, (SI)
+	CMPQ       48(SP), $0x02
+	JLT        then_10
+	VMOVUPS    X7, 32(SI)
+	JEQ        skip_17
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       48(SP), $0x03
+	JLT        stored_7
+	VMOVSD     X7, 48(SI)
+	JEQ        stored_7
+	VMOVHPD    X7, 56(SI)
+
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_17:
+	JMP done_10
+
+then_10:
+	CMPQ   48(SP), $0x01
+	JLT    stored_8
+	VMOVSD X7, 32(SI)
+
+stored_8:
+done_10:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x04
+	JEQ        counted_4
+	VADDPD     Y14, Y8, Y8
+	VMAXPD     Y8, Y13, Y8
+	VADDPD     Y15, Y9, Y9
+	VMAXPD     Y9, Y13, Y9
+	VMOVUPS    Y8, (SI)
+	CMPQ       48(SP), $0x02
+	JLT        then_11
+	VMOVUPS    X9, 32(SI)
+	JEQ        skip_18
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       48(SP), $0x03
+	JLT        stored_9
+	VMOVSD     X9, 48(SI)
+	JEQ        stored_9
+	VMOVHPD    X9, 56(SI)
+
+stored_9:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_18:
+	JMP done_11
+
+then_11:
+	CMPQ   48(SP), $0x01
+	JLT    stored_10
+	VMOVSD X9, 32(SI)
+
+stored_10:
+done_11:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x05
+	JEQ        counted_4
+	VADDPD     Y14, Y10, Y10
+	VMAXPD     Y10, Y13, Y10
+	VADDPD     Y15, Y11, Y11
+	VMAXPD     Y11, Y13, Y11
+	VMOVUPS    Y10, (SI)
+	CMPQ       48(SP), $0x02
+	JLT        then_12
+	VMOVUPS    X11, 32(SI)
+	JEQ        skip_19
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       48(SP), $0x03
+	JLT        stored_11
+	VMOVSD     X11, 48(SI)
+	JEQ        stored_11
+	VMOVHPD    X11, 56(SI)
+
+stored_11:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_19:
+	JMP done_12
+
+then_12:
+	CMPQ   48(SP), $0x01
+	JLT    stored_12
+	VMOVSD X11, 32(SI)
+
+stored_12:
+done_12:
+	ADDQ BX, SI
 
 counted_4:
 done_6:
@@ -21736,7 +22805,7 @@ then_5:
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_14
+	JLT    skip_20
 
 step_2:
 	VMOVUPS      (R11), Y12
@@ -21828,10 +22897,10 @@ step_2:
 	SUBQ         $0x00000004, R12
 	JGE          step_2
 
-skip_14:
+skip_20:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_15
+	JEQ   skip_21
 
 repeat_6:
 	VMOVUPS      (R11), Y12
@@ -21860,9 +22929,9 @@ repeat_6:
 	DECQ         R12
 	JNZ          repeat_6
 
-skip_15:
+skip_21:
 	CMPQ         8(SP), $0x08
-	JNE          then_7
+	JNE          then_13
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Y12
@@ -21910,15 +22979,16 @@ skip_15:
 	VMOVUPS      Y10, (SI)
 	VMOVUPS      Y11, 32(SI)
 	ADDQ         BX, SI
-	JMP          done_7
+	JMP          done_13
 
-then_7:
+then_13:
 	MOVQ         8(SP), R8
 	SUBQ         $0x04, R8
-	MOVQ         R8, R9
-	LEAQ         literals<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*8), Y12
+	MOVQ         R8, R10
+	LEAQ         literals<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*8), Y12
+	MOVQ         R8, 56(SP)
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Y13
@@ -21929,47 +22999,185 @@ then_7:
 	VADDPD       Y15, Y1, Y1
 	VMAXPD       Y1, Y13, Y1
 	VMOVUPS      Y0, (SI)
-	VMASKMOVPD   Y1, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPD       Y14, Y2, Y2
-	VMAXPD       Y2, Y13, Y2
-	VADDPD       Y15, Y3, Y3
-	VMAXPD       Y3, Y13, Y3
-	VMOVUPS      Y2, (SI)
-	VMASKMOVPD   Y3, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPD       Y14, Y4, Y4
-	VMAXPD       Y4, Y13, Y4
-	VADDPD       Y15, Y5, Y5
-	VMAXPD       Y5, Y13, Y5
-	VMOVUPS      Y4, (SI)
-	VMASKMOVPD   Y5, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPD       Y14, Y6, Y6
-	VMAXPD       Y6, Y13, Y6
-	VADDPD       Y15, Y7, Y7
-	VMAXPD       Y7, Y13, Y7
-	VMOVUPS      Y6, (SI)
-	VMASKMOVPD   Y7, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPD       Y14, Y8, Y8
-	VMAXPD       Y8, Y13, Y8
-	VADDPD       Y15, Y9, Y9
-	VMAXPD       Y9, Y13, Y9
-	VMOVUPS      Y8, (SI)
-	VMASKMOVPD   Y9, Y12, 32(SI)
-	ADDQ         BX, SI
-	VADDPD       Y14, Y10, Y10
-	VMAXPD       Y10, Y13, Y10
-	VADDPD       Y15, Y11, Y11
-	VMAXPD       Y11, Y13, Y11
-	VMOVUPS      Y10, (SI)
-	VMASKMOVPD   Y11, Y12, 32(SI)
-	ADDQ         BX, SI
+	CMPQ         56(SP), $0x02
+	JLT          then_14
+	VMOVUPS      X1, 32(SI)
+	JEQ          skip_22
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	CMPQ         56(SP), $0x03
+	JLT          stored_13
+	VMOVSD       X1, 48(SI)
+	JEQ          stored_13
+	VMOVHPD      X1, 56(SI)
 
-done_7:
+stored_13:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_22:
+	JMP done_14
+
+then_14:
+	CMPQ   56(SP), $0x01
+	JLT    stored_14
+	VMOVSD X1, 32(SI)
+
+stored_14:
+done_14:
+	ADDQ       BX, SI
+	VADDPD     Y14, Y2, Y2
+	VMAXPD     Y2, Y13, Y2
+	VADDPD     Y15, Y3, Y3
+	VMAXPD     Y3, Y13, Y3
+	VMOVUPS    Y2, (SI)
+	CMPQ       56(SP), $0x02
+	JLT        then_15
+	VMOVUPS    X3, 32(SI)
+	JEQ        skip_23
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       56(SP), $0x03
+	JLT        stored_15
+	VMOVSD     X3, 48(SI)
+	JEQ        stored_15
+	VMOVHPD    X3, 56(SI)
+
+stored_15:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_23:
+	JMP done_15
+
+then_15:
+	CMPQ   56(SP), $0x01
+	JLT    stored_16
+	VMOVSD X3, 32(SI)
+
+stored_16:
+done_15:
+	ADDQ       BX, SI
+	VADDPD     Y14, Y4, Y4
+	VMAXPD     Y4, Y13, Y4
+	VADDPD     Y15, Y5, Y5
+	VMAXPD     Y5, Y13, Y5
+	VMOVUPS    Y4, (SI)
+	CMPQ       56(SP), $0x02
+	JLT        then_16
+	VMOVUPS    X5, 32(SI)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       56(SP), $0x03
+	JLT        stored_17
+	VMOVSD     X5, 48(SI)
+	JEQ        stored_17
+	VMOVHPD    X5, 56(SI)
+
+stored_17:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_24:
+	JMP done_16
+
+then_16:
+	CMPQ   56(SP), $0x01
+	JLT    stored_18
+	VMOVSD X5, 32(SI)
+
+stored_18:
+done_16:
+	ADDQ       BX, SI
+	VADDPD     Y14, Y6, Y6
+	VMAXPD     Y6, Y13, Y6
+	VADDPD     Y15, Y7, Y7
+	VMAXPD     Y7, Y13, Y7
+	VMOVUPS    Y6, (SI)
+	CMPQ       56(SP), $0x02
+	JLT        then_17
+	VMOVUPS    X7, 32(SI)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       56(SP), $0x03
+	JLT        stored_19
+	VMOVSD     X7, 48(SI)
+	JEQ        stored_19
+	VMOVHPD    X7, 56(SI)
+
+stored_19:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_25:
+	JMP done_17
+
+then_17:
+	CMPQ   56(SP), $0x01
+	JLT    stored_20
+	VMOVSD X7, 32(SI)
+
+stored_20:
+done_17:
+	ADDQ       BX, SI
+	VADDPD     Y14, Y8, Y8
+	VMAXPD     Y8, Y13, Y8
+	VADDPD     Y15, Y9, Y9
+	VMAXPD     Y9, Y13, Y9
+	VMOVUPS    Y8, (SI)
+	CMPQ       56(SP), $0x02
+	JLT        then_18
+	VMOVUPS    X9, 32(SI)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       56(SP), $0x03
+	JLT        stored_21
+	VMOVSD     X9, 48(SI)
+	JEQ        stored_21
+	VMOVHPD    X9, 56(SI)
+
+stored_21:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_26:
+	JMP done_18
+
+then_18:
+	CMPQ   56(SP), $0x01
+	JLT    stored_22
+	VMOVSD X9, 32(SI)
+
+stored_22:
+done_18:
+	ADDQ       BX, SI
+	VADDPD     Y14, Y10, Y10
+	VMAXPD     Y10, Y13, Y10
+	VADDPD     Y15, Y11, Y11
+	VMAXPD     Y11, Y13, Y11
+	VMOVUPS    Y10, (SI)
+	CMPQ       56(SP), $0x02
+	JLT        then_19
+	VMOVUPS    X11, 32(SI)
+	JEQ        skip_27
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       56(SP), $0x03
+	JLT        stored_23
+	VMOVSD     X11, 48(SI)
+	JEQ        stored_23
+	VMOVHPD    X11, 56(SI)
+
+stored_23:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_27:
+	JMP done_19
+
+then_19:
+	CMPQ   56(SP), $0x01
+	JLT    stored_24
+	VMOVSD X11, 32(SI)
+
+stored_24:
+done_19:
+	ADDQ BX, SI
+
+done_13:
 done_5:
-	MOVQ  32(SP), R8
+	MOVQ  40(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI
@@ -21980,23 +23188,23 @@ skip_3:
 tile_2:
 	MOVQ DI, R8
 	CMPQ R8, $0x08
-	JLE  skip_16
+	JLE  skip_28
 	CMPQ R8, $0x0c
-	JLT  then_8
+	JLT  then_20
 	MOVQ $0x00000008, R8
-	JMP  done_8
+	JMP  done_20
 
-then_8:
+then_20:
 	SHRQ $0x01, R8
 
-done_8:
-skip_16:
+done_20:
+skip_28:
 	SUBQ   R8, DI
-	MOVQ   R8, 32(SP)
+	MOVQ   R8, 40(SP)
 	CMPQ   R8, $0x08
-	JEQ    then_9
+	JEQ    then_21
 	CMPQ   R8, $0x07
-	JLT    skip_17
+	JLT    skip_29
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -22011,7 +23219,7 @@ skip_16:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_18
+	JLT    skip_30
 
 step_3:
 	VMOVUPS      (R11), Y8
@@ -22083,10 +23291,10 @@ step_3:
 	SUBQ         $0x00000004, R12
 	JGE          step_3
 
-skip_18:
+skip_30:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_19
+	JEQ   skip_31
 
 repeat_7:
 	VMOVUPS      (R11), Y8
@@ -22110,16 +23318,16 @@ repeat_7:
 	DECQ         R12
 	JNZ          repeat_7
 
-skip_19:
+skip_31:
 	JMP cases_done_3
 
-skip_17:
+skip_29:
 	CMPQ   R8, $0x04
-	JLT    skip_20
+	JLT    skip_32
 	CMPQ   R8, $0x05
-	JLT    skip_21
+	JLT    skip_33
 	CMPQ   R8, $0x06
-	JLT    skip_22
+	JLT    skip_34
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -22133,7 +23341,7 @@ skip_17:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_23
+	JLT    skip_35
 
 step_4:
 	VMOVUPS      (R11), Y8
@@ -22197,10 +23405,10 @@ step_4:
 	SUBQ         $0x00000004, R12
 	JGE          step_4
 
-skip_23:
+skip_35:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_24
+	JEQ   skip_36
 
 repeat_8:
 	VMOVUPS      (R11), Y8
@@ -22222,10 +23430,10 @@ repeat_8:
 	DECQ         R12
 	JNZ          repeat_8
 
-skip_24:
+skip_36:
 	JMP cases_done_3
 
-skip_22:
+skip_34:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -22236,7 +23444,7 @@ skip_22:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_25
+	JLT    skip_37
 
 step_5:
 	VMOVUPS      (R10), Y8
@@ -22291,10 +23499,10 @@ step_5:
 	SUBQ         $0x00000004, R11
 	JGE          step_5
 
-skip_25:
+skip_37:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_26
+	JEQ   skip_38
 
 repeat_9:
 	VMOVUPS      (R10), Y8
@@ -22313,10 +23521,10 @@ repeat_9:
 	DECQ         R11
 	JNZ          repeat_9
 
-skip_26:
+skip_38:
 	JMP cases_done_3
 
-skip_21:
+skip_33:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	MOVQ   AX, R10
@@ -22326,7 +23534,7 @@ skip_21:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(SP), R11
 	SUBQ   $0x00000004, R11
-	JLT    skip_27
+	JLT    skip_39
 
 step_6:
 	VMOVUPS      (R10), Y8
@@ -22373,10 +23581,10 @@ step_6:
 	SUBQ         $0x00000004, R11
 	JGE          step_6
 
-skip_27:
+skip_39:
 	ADDQ  $0x00000004, R11
 	TESTQ R11, R11
-	JEQ   skip_28
+	JEQ   skip_40
 
 repeat_10:
 	VMOVUPS      (R10), Y8
@@ -22393,14 +23601,14 @@ repeat_10:
 	DECQ         R11
 	JNZ          repeat_10
 
-skip_28:
+skip_40:
 	JMP cases_done_3
 
-skip_20:
+skip_32:
 	CMPQ   R8, $0x02
-	JLT    skip_29
+	JLT    skip_41
 	CMPQ   R8, $0x03
-	JLT    skip_30
+	JLT    skip_42
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Y0, Y0, Y0
@@ -22408,7 +23616,7 @@ skip_20:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_31
+	JLT    skip_43
 
 step_7:
 	VMOVUPS      (R9), Y8
@@ -22447,10 +23655,10 @@ step_7:
 	SUBQ         $0x00000004, R10
 	JGE          step_7
 
-skip_31:
+skip_43:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_32
+	JEQ   skip_44
 
 repeat_11:
 	VMOVUPS      (R9), Y8
@@ -22465,17 +23673,17 @@ repeat_11:
 	DECQ         R10
 	JNZ          repeat_11
 
-skip_32:
+skip_44:
 	JMP cases_done_3
 
-skip_30:
+skip_42:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_33
+	JLT    skip_45
 
 step_8:
 	VMOVUPS      (R9), Y8
@@ -22506,10 +23714,10 @@ step_8:
 	SUBQ         $0x00000004, R10
 	JGE          step_8
 
-skip_33:
+skip_45:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_34
+	JEQ   skip_46
 
 repeat_12:
 	VMOVUPS      (R9), Y8
@@ -22522,16 +23730,16 @@ repeat_12:
 	DECQ         R10
 	JNZ          repeat_12
 
-skip_34:
+skip_46:
 	JMP cases_done_3
 
-skip_29:
+skip_41:
 	MOVQ   DX, R8
 	MOVQ   AX, R9
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(SP), R10
 	SUBQ   $0x00000004, R10
-	JLT    skip_35
+	JLT    skip_47
 
 step_9:
 	VMOVUPS      (R9), Y8
@@ -22554,10 +23762,10 @@ step_9:
 	SUBQ         $0x00000004, R10
 	JGE          step_9
 
-skip_35:
+skip_47:
 	ADDQ  $0x00000004, R10
 	TESTQ R10, R10
-	JEQ   skip_36
+	JEQ   skip_48
 
 repeat_13:
 	VMOVUPS      (R9), Y8
@@ -22568,11 +23776,11 @@ repeat_13:
 	DECQ         R10
 	JNZ          repeat_13
 
-skip_36:
+skip_48:
 cases_done_3:
-	MOVQ         32(SP), R8
+	MOVQ         40(SP), R8
 	CMPQ         8(SP), $0x04
-	JNE          then_10
+	JNE          then_22
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSD floor+48(FP), Y8
@@ -22625,71 +23833,256 @@ cases_done_3:
 	ADDQ         BX, SI
 
 counted_7:
-	JMP done_10
+	JMP done_22
 
-then_10:
+then_22:
 	MOVQ         8(SP), R9
 	SUBQ         $0x00, R9
-	MOVQ         R9, R10
-	LEAQ         literals<>+32(SB), R9
-	NEGQ         R10
-	VMOVUPS      (R9)(R10*8), Y8
+	MOVQ         R9, R11
+	LEAQ         literals<>+32(SB), R10
+	NEGQ         R11
+	VMOVUPS      (R10)(R11*8), Y8
+	MOVQ         R9, 64(SP)
 	MOVQ         bias+40(FP), R9
 	MOVQ         (SP), R10
 	VBROADCASTSD floor+48(FP), Y9
 	VMASKMOVPD   (R9)(R10*8), Y8, Y10
 	VADDPD       Y10, Y0, Y0
 	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x01
-	JEQ          counted_8
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x02
-	JEQ          counted_8
-	VADDPD       Y10, Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x03
-	JEQ          counted_8
-	VADDPD       Y10, Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x04
-	JEQ          counted_8
-	VADDPD       Y10, Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x05
-	JEQ          counted_8
-	VADDPD       Y10, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x06
-	JEQ          counted_8
-	VADDPD       Y10, Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         R8, $0x07
-	JEQ          counted_8
-	VADDPD       Y10, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         64(SP), $0x02
+	JLT          then_23
+	VMOVUPS      X0, (SI)
+	JEQ          skip_49
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         64(SP), $0x03
+	JLT          stored_25
+	VMOVSD       X0, 16(SI)
+	JEQ          stored_25
+	VMOVHPD      X0, 24(SI)
+
+stored_25:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_49:
+	JMP done_23
+
+then_23:
+	CMPQ   64(SP), $0x01
+	JLT    stored_26
+	VMOVSD X0, (SI)
+
+stored_26:
+done_23:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x01
+	JEQ        counted_8
+	VADDPD     Y10, Y1, Y1
+	VMAXPD     Y1, Y9, Y1
+	CMPQ       64(SP), $0x02
+	JLT        then_24
+	VMOVUPS    X1, (SI)
+	JEQ        skip_50
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       64(SP), $0x03
+	JLT        stored_27
+	VMOVSD     X1, 16(SI)
+	JEQ        stored_27
+	VMOVHPD    X1, 24(SI)
+
+stored_27:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_50:
+	JMP done_24
+
+then_24:
+	CMPQ   64(SP), $0x01
+	JLT    stored_28
+	VMOVSD X1, (SI)
+
+stored_28:
+done_24:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x02
+	JEQ        counted_8
+	VADDPD     Y10, Y2, Y2
+	VMAXPD     Y2, Y9, Y2
+	CMPQ       64(SP), $0x02
+	JLT        then_25
+	VMOVUPS    X2, (SI)
+	JEQ        skip_51
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       64(SP), $0x03
+	JLT        stored_29
+	VMOVSD     X2, 16(SI)
+	JEQ        stored_29
+	VMOVHPD    X2, 24(SI)
+
+stored_29:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_51:
+	JMP done_25
+
+then_25:
+	CMPQ   64(SP), $0x01
+	JLT    stored_30
+	VMOVSD X2, (SI)
+
+stored_30:
+done_25:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x03
+	JEQ        counted_8
+	VADDPD     Y10, Y3, Y3
+	VMAXPD     Y3, Y9, Y3
+	CMPQ       64(SP), $0x02
+	JLT        then_26
+	VMOVUPS    X3, (SI)
+	JEQ        skip_52
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       64(SP), $0x03
+	JLT        stored_31
+	VMOVSD     X3, 16(SI)
+	JEQ        stored_31
+	VMOVHPD    X3, 24(SI)
+
+stored_31:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_52:
+	JMP done_26
+
+then_26:
+	CMPQ   64(SP), $0x01
+	JLT    stored_32
+	VMOVSD X3, (SI)
+
+stored_32:
+done_26:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x04
+	JEQ        counted_8
+	VADDPD     Y10, Y4, Y4
+	VMAXPD     Y4, Y9, Y4
+	CMPQ       64(SP), $0x02
+	JLT        then_27
+	VMOVUPS    X4, (SI)
+	JEQ        skip_53
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       64(SP), $0x03
+	JLT        stored_33
+	VMOVSD     X4, 16(SI)
+	JEQ        stored_33
+	VMOVHPD    X4, 24(SI)
+
+stored_33:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_53:
+	JMP done_27
+
+then_27:
+	CMPQ   64(SP), $0x01
+	JLT    stored_34
+	VMOVSD X4, (SI)
+
+stored_34:
+done_27:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x05
+	JEQ        counted_8
+	VADDPD     Y10, Y5, Y5
+	VMAXPD     Y5, Y9, Y5
+	CMPQ       64(SP), $0x02
+	JLT        then_28
+	VMOVUPS    X5, (SI)
+	JEQ        skip_54
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       64(SP), $0x03
+	JLT        stored_35
+	VMOVSD     X5, 16(SI)
+	JEQ        stored_35
+	VMOVHPD    X5, 24(SI)
+
+stored_35:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_54:
+	JMP done_28
+
+then_28:
+	CMPQ   64(SP), $0x01
+	JLT    stored_36
+	VMOVSD X5, (SI)
+
+stored_36:
+done_28:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x06
+	JEQ        counted_8
+	VADDPD     Y10, Y6, Y6
+	VMAXPD     Y6, Y9, Y6
+	CMPQ       64(SP), $0x02
+	JLT        then_29
+	VMOVUPS    X6, (SI)
+	JEQ        skip_55
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       64(SP), $0x03
+	JLT        stored_37
+	VMOVSD     X6, 16(SI)
+	JEQ        stored_37
+	VMOVHPD    X6, 24(SI)
+
+stored_37:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_55:
+	JMP done_29
+
+then_29:
+	CMPQ   64(SP), $0x01
+	JLT    stored_38
+	VMOVSD X6, (SI)
+
+stored_38:
+done_29:
+	ADDQ       BX, SI
+	CMPQ       R8, $0x07
+	JEQ        counted_8
+	VADDPD     Y10, Y7, Y7
+	VMAXPD     Y7, Y9, Y7
+	CMPQ       64(SP), $0x02
+	JLT        then_30
+	VMOVUPS    X7, (SI)
+	JEQ        skip_56
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       64(SP), $0x03
+	JLT        stored_39
+	VMOVSD     X7, 16(SI)
+	JEQ        stored_39
+	VMOVHPD    X7, 24(SI)
+
+stored_39:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_56:
+	JMP done_30
+
+then_30:
+	CMPQ   64(SP), $0x01
+	JLT    stored_40
+	VMOVSD X7, (SI)
+
+stored_40:
+done_30:
+	ADDQ BX, SI
 
 counted_8:
-done_10:
-	JMP done_9
+done_22:
+	JMP done_21
 
-then_9:
+then_21:
 	MOVQ   DX, R8
 	LEAQ   (CX)(CX*2), R9
 	LEAQ   (R8)(CX*4), R10
@@ -22705,7 +24098,7 @@ then_9:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(SP), R12
 	SUBQ   $0x00000004, R12
-	JLT    skip_37
+	JLT    skip_57
 
 step_10:
 	VMOVUPS      (R11), Y8
@@ -22785,10 +24178,10 @@ step_10:
 	SUBQ         $0x00000004, R12
 	JGE          step_10
 
-skip_37:
+skip_57:
 	ADDQ  $0x00000004, R12
 	TESTQ R12, R12
-	JEQ   skip_38
+	JEQ   skip_58
 
 repeat_14:
 	VMOVUPS      (R11), Y8
@@ -22814,9 +24207,9 @@ repeat_14:
 	DECQ         R12
 	JNZ          repeat_14
 
-skip_38:
+skip_58:
 	CMPQ         8(SP), $0x04
-	JNE          then_11
+	JNE          then_31
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Y8
@@ -22853,55 +24246,240 @@ skip_38:
 	VMAXPD       Y7, Y8, Y7
 	VMOVUPS      Y7, (SI)
 	ADDQ         BX, SI
-	JMP          done_11
+	JMP          done_31
 
-then_11:
+then_31:
 	MOVQ         8(SP), R8
 	SUBQ         $0x00, R8
-	MOVQ         R8, R9
-	LEAQ         literals<>+32(SB), R8
-	NEGQ         R9
-	VMOVUPS      (R8)(R9*8), Y8
+	MOVQ         R8, R10
+	LEAQ         literals<>+32(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*8), Y8
+	MOVQ         R8, 72(SP)
 	MOVQ         bias+40(FP), R8
 	MOVQ         (SP), R9
 	VBROADCASTSD floor+48(FP), Y9
 	VMASKMOVPD   (R8)(R9*8), Y8, Y10
 	VADDPD       Y10, Y0, Y0
 	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPD       Y10, Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPD       Y10, Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPD       Y10, Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPD       Y10, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPD       Y10, Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	VADDPD       Y10, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         72(SP), $0x02
+	JLT          then_32
+	VMOVUPS      X0, (SI)
+	JEQ          skip_59
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         72(SP), $0x03
+	JLT          stored_41
+	VMOVSD       X0, 16(SI)
+	JEQ          stored_41
+	VMOVHPD      X0, 24(SI)
 
-done_11:
-done_9:
-	MOVQ  32(SP), R8
+stored_41:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_59:
+	JMP done_32
+
+then_32:
+	CMPQ   72(SP), $0x01
+	JLT    stored_42
+	VMOVSD X0, (SI)
+
+stored_42:
+done_32:
+	ADDQ       BX, SI
+	VADDPD     Y10, Y1, Y1
+	VMAXPD     Y1, Y9, Y1
+	CMPQ       72(SP), $0x02
+	JLT        then_33
+	VMOVUPS    X1, (SI)
+	JEQ        skip_60
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       72(SP), $0x03
+	JLT        stored_43
+	VMOVSD     X1, 16(SI)
+	JEQ        stored_43
+	VMOVHPD    X1, 24(SI)
+
+stored_43:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_60:
+	JMP done_33
+
+then_33:
+	CMPQ   72(SP), $0x01
+	JLT    stored_44
+	VMOVSD X1, (SI)
+
+stored_44:
+done_33:
+	ADDQ       BX, SI
+	VADDPD     Y10, Y2, Y2
+	VMAXPD     Y2, Y9, Y2
+	CMPQ       72(SP), $0x02
+	JLT        then_34
+	VMOVUPS    X2, (SI)
+	JEQ        skip_61
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       72(SP), $0x03
+	JLT        stored_45
+	VMOVSD     X2, 16(SI)
+	JEQ        stored_45
+	VMOVHPD    X2, 24(SI)
+
+stored_45:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_61:
+	JMP done_34
+
+then_34:
+	CMPQ   72(SP), $0x01
+	JLT    stored_46
+	VMOVSD X2, (SI)
+
+stored_46:
+done_34:
+	ADDQ       BX, SI
+	VADDPD     Y10, Y3, Y3
+	VMAXPD     Y3, Y9, Y3
+	CMPQ       72(SP), $0x02
+	JLT        then_35
+	VMOVUPS    X3, (SI)
+	JEQ        skip_62
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       72(SP), $0x03
+	JLT        stored_47
+	VMOVSD     X3, 16(SI)
+	JEQ        stored_47
+	VMOVHPD    X3, 24(SI)
+
+stored_47:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_62:
+	JMP done_35
+
+then_35:
+	CMPQ   72(SP), $0x01
+	JLT    stored_48
+	VMOVSD X3, (SI)
+
+stored_48:
+done_35:
+	ADDQ       BX, SI
+	VADDPD     Y10, Y4, Y4
+	VMAXPD     Y4, Y9, Y4
+	CMPQ       72(SP), $0x02
+	JLT        then_36
+	VMOVUPS    X4, (SI)
+	JEQ        skip_63
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       72(SP), $0x03
+	JLT        stored_49
+	VMOVSD     X4, 16(SI)
+	JEQ        stored_49
+	VMOVHPD    X4, 24(SI)
+
+stored_49:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_63:
+	JMP done_36
+
+then_36:
+	CMPQ   72(SP), $0x01
+	JLT    stored_50
+	VMOVSD X4, (SI)
+
+stored_50:
+done_36:
+	ADDQ       BX, SI
+	VADDPD     Y10, Y5, Y5
+	VMAXPD     Y5, Y9, Y5
+	CMPQ       72(SP), $0x02
+	JLT        then_37
+	VMOVUPS    X5, (SI)
+	JEQ        skip_64
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       72(SP), $0x03
+	JLT        stored_51
+	VMOVSD     X5, 16(SI)
+	JEQ        stored_51
+	VMOVHPD    X5, 24(SI)
+
+stored_51:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_64:
+	JMP done_37
+
+then_37:
+	CMPQ   72(SP), $0x01
+	JLT    stored_52
+	VMOVSD X5, (SI)
+
+stored_52:
+done_37:
+	ADDQ       BX, SI
+	VADDPD     Y10, Y6, Y6
+	VMAXPD     Y6, Y9, Y6
+	CMPQ       72(SP), $0x02
+	JLT        then_38
+	VMOVUPS    X6, (SI)
+	JEQ        skip_65
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       72(SP), $0x03
+	JLT        stored_53
+	VMOVSD     X6, 16(SI)
+	JEQ        stored_53
+	VMOVHPD    X6, 24(SI)
+
+stored_53:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_65:
+	JMP done_38
+
+then_38:
+	CMPQ   72(SP), $0x01
+	JLT    stored_54
+	VMOVSD X6, (SI)
+
+stored_54:
+done_38:
+	ADDQ       BX, SI
+	VADDPD     Y10, Y7, Y7
+	VMAXPD     Y7, Y9, Y7
+	CMPQ       72(SP), $0x02
+	JLT        then_39
+	VMOVUPS    X7, (SI)
+	JEQ        skip_66
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       72(SP), $0x03
+	JLT        stored_55
+	VMOVSD     X7, 16(SI)
+	JEQ        stored_55
+	VMOVHPD    X7, 24(SI)
+
+stored_55:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_66:
+	JMP done_39
+
+then_39:
+	CMPQ   72(SP), $0x01
+	JLT    stored_56
+	VMOVSD X7, (SI)
+
+stored_56:
+done_39:
+	ADDQ BX, SI
+
+done_31:
+done_21:
+	MOVQ  40(SP), R8
 	IMULQ CX, R8
 	ADDQ  R8, DX
 	TESTQ DI, DI

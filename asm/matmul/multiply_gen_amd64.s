@@ -22218,7 +22218,7 @@ cases_done_1:
 
 // func multiplyAVX2F32(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyAVX2F32(SB), $128-8
+TEXT ·multiplyAVX2F32(SB), $176-8
 	MOVQ block+0(FP), AX
 	MOVQ 64(AX), CX
 	SHLQ $0x02, CX
@@ -22400,10 +22400,11 @@ counted_1:
 then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x18, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y8
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y8
+	MOVQ         CX, 64(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -22430,23 +22431,89 @@ then_2:
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y1, 32(SI)
 	VMOVUPS      Y2, 64(SI)
-	VMASKMOVPS   Y3, Y8, 96(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_2
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VADDPS       Y11, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VADDPS       Y12, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VADDPS       Y13, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      Y4, (SI)
-	VMOVUPS      Y5, 32(SI)
-	VMOVUPS      Y6, 64(SI)
-	VMASKMOVPS   Y7, Y8, 96(SI)
-	ADDQ         BX, SI
+	CMPQ         64(SP), $0x04
+	JLT          then_3
+	VMOVUPS      X3, 96(SI)
+	JEQ          skip_3
+	VPERM2F128   $0x01, Y3, Y3, Y3
+	CMPQ         64(SP), $0x05
+	JLT          stored_1
+	VMOVSS       X3, 112(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X3, 116(SI)
+	CMPQ         64(SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X3, 120(SI)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X3, 124(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_3:
+	JMP done_3
+
+then_3:
+	CMPQ       64(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X3, 96(SI)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X3, 100(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X3, 104(SI)
+
+stored_2:
+done_3:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_2
+	VADDPS     Y10, Y4, Y4
+	VMAXPS     Y4, Y9, Y4
+	VADDPS     Y11, Y5, Y5
+	VMAXPS     Y5, Y9, Y5
+	VADDPS     Y12, Y6, Y6
+	VMAXPS     Y6, Y9, Y6
+	VADDPS     Y13, Y7, Y7
+	VMAXPS     Y7, Y9, Y7
+	VMOVUPS    Y4, (SI)
+	VMOVUPS    Y5, 32(SI)
+	VMOVUPS    Y6, 64(SI)
+	CMPQ       64(SP), $0x04
+	JLT        then_4
+	VMOVUPS    X7, 96(SI)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       64(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X7, 112(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X7, 116(SI)
+	CMPQ       64(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X7, 120(SI)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X7, 124(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_4:
+	JMP done_4
+
+then_4:
+	CMPQ       64(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X7, 96(SI)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X7, 100(SI)
+	CMPQ       64(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X7, 104(SI)
+
+stored_4:
+done_4:
+	ADDQ BX, SI
 
 counted_2:
 done_2:
@@ -22454,9 +22521,9 @@ done_2:
 
 then_1:
 	CMPQ   24(SP), $0x20
-	JNE    then_3
+	JNE    then_5
 	CMPB   156(AX), $0x00
-	JNE    then_4
+	JNE    then_6
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -22478,9 +22545,9 @@ then_1:
 	VADDPS 96(DX), Y7, Y7
 
 counted_3:
-	JMP done_4
+	JMP done_6
 
-then_4:
+then_6:
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	MOVQ         120(AX), CX
@@ -22512,7 +22579,7 @@ then_4:
 	VFMADD213PS  Y8, Y9, Y7
 
 counted_4:
-done_4:
+done_6:
 	VBROADCASTSS 152(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -22523,10 +22590,10 @@ done_4:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_3
+	JEQ          skip_5
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
-	JNE          then_5
+	JNE          then_7
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -22564,9 +22631,9 @@ done_4:
 	VANDPS       Y9, Y7, Y7
 
 counted_5:
-	JMP done_5
+	JMP done_7
 
-then_5:
+then_7:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -22596,8 +22663,8 @@ then_5:
 	VBLENDVPS Y9, Y10, Y7, Y7
 
 counted_6:
-done_5:
-skip_3:
+done_7:
+skip_5:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -22619,17 +22686,18 @@ skip_3:
 	VMOVUPS Y7, 96(DX)
 
 counted_7:
-	JMP done_3
+	JMP done_5
 
-then_3:
+then_5:
 	MOVQ       24(SP), CX
 	SUBQ       $0x18, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*4), Y8
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*4), Y8
+	MOVQ       CX, 72(SP)
 	CMPB       156(AX), $0x00
-	JNE        then_6
+	JNE        then_8
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -22653,9 +22721,9 @@ then_3:
 	VADDPS     Y9, Y7, Y7
 
 counted_8:
-	JMP done_6
+	JMP done_8
 
-then_6:
+then_8:
 	VBROADCASTSS 144(AX), Y10
 	VBROADCASTSS 148(AX), Y11
 	MOVQ         120(AX), CX
@@ -22689,7 +22757,7 @@ then_6:
 	VFMADD213PS  Y9, Y10, Y7
 
 counted_9:
-done_6:
+done_8:
 	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -22700,10 +22768,10 @@ done_6:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_6
 	VXORPS       Y11, Y11, Y11
 	CMPB         157(AX), $0x00
-	JNE          then_7
+	JNE          then_9
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -22741,9 +22809,9 @@ done_6:
 	VANDPS       Y10, Y7, Y7
 
 counted_10:
-	JMP done_7
+	JMP done_9
 
-then_7:
+then_9:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -22773,8 +22841,8 @@ then_7:
 	VBLENDVPS  Y10, Y11, Y7, Y7
 
 counted_11:
-done_7:
-skip_4:
+done_9:
+skip_6:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -22786,17 +22854,82 @@ skip_4:
 	VMOVUPS    Y0, (DX)
 	VMOVUPS    Y1, 32(DX)
 	VMOVUPS    Y2, 64(DX)
-	VMASKMOVPS Y3, Y8, 96(DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_10
+	VMOVUPS    X3, 96(DX)
+	JEQ        skip_7
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       72(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X3, 112(DX)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X3, 116(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X3, 120(DX)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X3, 124(DX)
+
+stored_5:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_7:
+	JMP done_10
+
+then_10:
+	CMPQ       72(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X3, 96(DX)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X3, 100(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X3, 104(DX)
+
+stored_6:
+done_10:
 	CMPQ       BX, $0x01
 	JEQ        counted_12
 	ADDQ       CX, DX
 	VMOVUPS    Y4, (DX)
 	VMOVUPS    Y5, 32(DX)
 	VMOVUPS    Y6, 64(DX)
-	VMASKMOVPS Y7, Y8, 96(DX)
+	CMPQ       72(SP), $0x04
+	JLT        then_11
+	VMOVUPS    X7, 96(DX)
+	JEQ        skip_8
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       72(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X7, 112(DX)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X7, 116(DX)
+	CMPQ       72(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X7, 120(DX)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X7, 124(DX)
 
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_8:
+	JMP done_11
+
+then_11:
+	CMPQ       72(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X7, 96(DX)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X7, 100(DX)
+	CMPQ       72(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X7, 104(DX)
+
+stored_8:
+done_11:
 counted_12:
-done_3:
+done_5:
 done_1:
 	JMP strip_1
 
@@ -22805,29 +22938,29 @@ alone_1:
 	ADDQ $0x07, CX
 	SHRQ $0x03, CX
 	CMPQ CX, $0x02
-	JLT  skip_5
+	JLT  skip_9
 	XORL CX, CX
 
 tiles_2:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_6
+	JLE  skip_10
 	CMPQ DX, $0x09
-	JLT  then_8
+	JLT  then_12
 	MOVQ $0x00000006, DX
-	JMP  done_8
+	JMP  done_12
 
-then_8:
+then_12:
 	SHRQ $0x01, DX
 
-done_8:
-skip_6:
+done_12:
+skip_10:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_7
+	JLT  skip_11
 
 	// A tile of 6 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -22855,7 +22988,7 @@ skip_6:
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(AX), R9
 	CMPQ   184(AX), $0x00
-	JEQ    skip_8
+	JEQ    skip_12
 	MOVQ   40(SP), R10
 
 repeat_3:
@@ -22888,11 +23021,11 @@ repeat_3:
 	JNZ          repeat_3
 	MOVQ         R10, 40(SP)
 
-skip_8:
+skip_12:
 	CMPQ  40(AX), $0x01
-	JNE   skip_9
+	JNE   skip_13
 	CMPB  160(AX), $0x00
-	JEQ   skip_10
+	JEQ   skip_14
 	MOVQ  104(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  R10, R11
@@ -22900,14 +23033,14 @@ skip_8:
 	ADDQ  96(AX), R11
 	MOVQ  8(SP), R12
 	LEAQ  (R11)(R12*4), R11
-	MOVQ  R10, 72(SP)
-	MOVQ  R11, 64(SP)
-	MOVQ  $0x00000000, 80(SP)
+	MOVQ  R10, 88(SP)
+	MOVQ  R11, 80(SP)
+	MOVQ  $0x00000000, 96(SP)
 	CMPQ  168(AX), $0x00
-	JEQ   skip_11
+	JEQ   skip_15
 	MOVQ  8(SP), R10
 	CMPQ  R10, 16(AX)
-	JGE   skip_12
+	JGE   skip_16
 	MOVQ  176(AX), R10
 	SHLQ  $0x02, R10
 	MOVQ  R10, R11
@@ -22915,31 +23048,31 @@ skip_8:
 	ADDQ  168(AX), R11
 	MOVQ  8(SP), R12
 	LEAQ  (R11)(R12*4), R11
-	MOVQ  R10, 88(SP)
-	MOVQ  R11, 80(SP)
+	MOVQ  R10, 104(SP)
+	MOVQ  R11, 96(SP)
 
-skip_12:
-skip_11:
+skip_16:
+skip_15:
 	SUBQ $0x00000020, R9
-	JLT  skip_13
+	JLT  skip_17
 
 step_1:
-	MOVQ       64(SP), R10
-	TESTQ      R10, R10
-	JEQ        skip_14
-	PREFETCHT0 (R10)
-	ADDQ       72(SP), R10
-	MOVQ       R10, 64(SP)
-
-skip_14:
 	MOVQ       80(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_15
+	JEQ        skip_18
 	PREFETCHT0 (R10)
 	ADDQ       88(SP), R10
 	MOVQ       R10, 80(SP)
 
-skip_15:
+skip_18:
+	MOVQ       96(SP), R10
+	TESTQ      R10, R10
+	JEQ        skip_19
+	PREFETCHT0 (R10)
+	ADDQ       104(SP), R10
+	MOVQ       R10, 96(SP)
+
+skip_19:
 	MOVQ $0x00000008, R10
 
 repeat_4:
@@ -23034,12 +23167,12 @@ repeat_4:
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_13:
+skip_17:
 	ADDQ $0x00000020, R9
 
-skip_10:
+skip_14:
 	SUBQ $0x00000004, R9
-	JLT  skip_16
+	JLT  skip_20
 
 step_2:
 	VMOVUPS      (DI), Y12
@@ -23131,12 +23264,12 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_16:
+skip_20:
 	ADDQ $0x00000004, R9
 
-skip_9:
+skip_13:
 	TESTQ R9, R9
-	JEQ   skip_17
+	JEQ   skip_21
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
@@ -23167,16 +23300,16 @@ repeat_5:
 	DECQ         R9
 	JNZ          repeat_5
 
-skip_17:
+skip_21:
 	JMP cases_done_3
 
-skip_7:
+skip_11:
 	CMPQ CX, $0x03
-	JLT  skip_18
+	JLT  skip_22
 	CMPQ CX, $0x04
-	JLT  skip_19
+	JLT  skip_23
 	CMPQ CX, $0x05
-	JLT  skip_20
+	JLT  skip_24
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -23200,7 +23333,7 @@ skip_7:
 	VXORPS Y9, Y9, Y9
 	MOVQ   16(AX), R8
 	CMPQ   184(AX), $0x00
-	JEQ    skip_21
+	JEQ    skip_25
 	MOVQ   40(SP), R9
 
 repeat_6:
@@ -23229,9 +23362,9 @@ repeat_6:
 	JNZ          repeat_6
 	MOVQ         R9, 40(SP)
 
-skip_21:
+skip_25:
 	TESTQ R8, R8
-	JEQ   skip_22
+	JEQ   skip_26
 	MOVQ  40(AX), R9
 	SHLQ  $0x02, R9
 
@@ -23258,10 +23391,10 @@ repeat_7:
 	DECQ         R8
 	JNZ          repeat_7
 
-skip_22:
+skip_26:
 	JMP cases_done_3
 
-skip_20:
+skip_24:
 	// A tile of 4 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -23282,7 +23415,7 @@ skip_20:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R8
 	CMPQ   184(AX), $0x00
-	JEQ    skip_23
+	JEQ    skip_27
 	MOVQ   40(SP), R9
 
 repeat_8:
@@ -23308,9 +23441,9 @@ repeat_8:
 	JNZ          repeat_8
 	MOVQ         R9, 40(SP)
 
-skip_23:
+skip_27:
 	TESTQ R8, R8
-	JEQ   skip_24
+	JEQ   skip_28
 	MOVQ  40(AX), R9
 	SHLQ  $0x02, R9
 
@@ -23334,10 +23467,10 @@ repeat_9:
 	DECQ         R8
 	JNZ          repeat_9
 
-skip_24:
+skip_28:
 	JMP cases_done_3
 
-skip_19:
+skip_23:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -23355,7 +23488,7 @@ skip_19:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), DI
 	CMPQ   184(AX), $0x00
-	JEQ    skip_25
+	JEQ    skip_29
 	MOVQ   40(SP), R8
 
 repeat_10:
@@ -23378,9 +23511,9 @@ repeat_10:
 	JNZ          repeat_10
 	MOVQ         R8, 40(SP)
 
-skip_25:
+skip_29:
 	TESTQ DI, DI
-	JEQ   skip_26
+	JEQ   skip_30
 	MOVQ  40(AX), R8
 	SHLQ  $0x02, R8
 
@@ -23401,12 +23534,12 @@ repeat_11:
 	DECQ         DI
 	JNZ          repeat_11
 
-skip_26:
+skip_30:
 	JMP cases_done_3
 
-skip_18:
+skip_22:
 	CMPQ CX, $0x02
-	JLT  skip_27
+	JLT  skip_31
 
 	// A tile of 2 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -23423,7 +23556,7 @@ skip_18:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), DI
 	CMPQ   184(AX), $0x00
-	JEQ    skip_28
+	JEQ    skip_32
 	MOVQ   40(SP), R8
 
 repeat_12:
@@ -23443,9 +23576,9 @@ repeat_12:
 	JNZ          repeat_12
 	MOVQ         R8, 40(SP)
 
-skip_28:
+skip_32:
 	TESTQ DI, DI
-	JEQ   skip_29
+	JEQ   skip_33
 	MOVQ  40(AX), R8
 	SHLQ  $0x02, R8
 
@@ -23463,10 +23596,10 @@ repeat_13:
 	DECQ         DI
 	JNZ          repeat_13
 
-skip_29:
+skip_33:
 	JMP cases_done_3
 
-skip_27:
+skip_31:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -23479,7 +23612,7 @@ skip_27:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), SI
 	CMPQ   184(AX), $0x00
-	JEQ    skip_30
+	JEQ    skip_34
 	MOVQ   40(SP), DI
 
 repeat_14:
@@ -23496,9 +23629,9 @@ repeat_14:
 	JNZ          repeat_14
 	MOVQ         DI, 40(SP)
 
-skip_30:
+skip_34:
 	TESTQ SI, SI
-	JEQ   skip_31
+	JEQ   skip_35
 	MOVQ  40(AX), DI
 	SHLQ  $0x02, DI
 
@@ -23513,14 +23646,14 @@ repeat_15:
 	DECQ         SI
 	JNZ          repeat_15
 
-skip_31:
+skip_35:
 cases_done_3:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_9
+	JNZ          then_13
 	CMPQ         24(SP), $0x10
-	JNE          then_10
+	JNE          then_14
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -23588,15 +23721,16 @@ cases_done_3:
 	ADDQ         BX, SI
 
 counted_13:
-	JMP done_10
+	JMP done_14
 
-then_10:
+then_14:
 	MOVQ         24(SP), CX
 	SUBQ         $0x08, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y12
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y12
+	MOVQ         CX, 112(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -23615,63 +23749,261 @@ then_10:
 	VADDPS       Y15, Y1, Y1
 	VMAXPS       Y1, Y13, Y1
 	VMOVUPS      Y0, (SI)
-	VMASKMOVPS   Y1, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_14
-	VADDPS       Y14, Y2, Y2
-	VMAXPS       Y2, Y13, Y2
-	VADDPS       Y15, Y3, Y3
-	VMAXPS       Y3, Y13, Y3
-	VMOVUPS      Y2, (SI)
-	VMASKMOVPS   Y3, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_14
-	VADDPS       Y14, Y4, Y4
-	VMAXPS       Y4, Y13, Y4
-	VADDPS       Y15, Y5, Y5
-	VMAXPS       Y5, Y13, Y5
-	VMOVUPS      Y4, (SI)
-	VMASKMOVPS   Y5, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_14
-	VADDPS       Y14, Y6, Y6
-	VMAXPS       Y6, Y13, Y6
-	VADDPS       Y15, Y7, Y7
-	VMAXPS       Y7, Y13, Y7
-	VMOVUPS      Y6, (SI)
-	VMASKMOVPS   Y7, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x04
-	JEQ          counted_14
-	VADDPS       Y14, Y8, Y8
-	VMAXPS       Y8, Y13, Y8
-	VADDPS       Y15, Y9, Y9
-	VMAXPS       Y9, Y13, Y9
-	VMOVUPS      Y8, (SI)
-	VMASKMOVPS   Y9, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x05
-	JEQ          counted_14
-	VADDPS       Y14, Y10, Y10
-	VMAXPS       Y10, Y13, Y10
-	VADDPS       Y15, Y11, Y11
-	VMAXPS       Y11, Y13, Y11
-	VMOVUPS      Y10, (SI)
-	VMASKMOVPS   Y11, Y12, 32(SI)
-	ADDQ         BX, SI
+	CMPQ         112(SP), $0x04
+	JLT          then_15
+	VMOVUPS      X1, 32(SI)
+	JEQ          skip_36
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	CMPQ         112(SP), $0x05
+	JLT          stored_9
+	VMOVSS       X1, 48(SI)
+	JEQ          stored_9
+	VEXTRACTPS   $0x01, X1, 52(SI)
+	CMPQ         112(SP), $0x07
+	JLT          stored_9
+	VEXTRACTPS   $0x02, X1, 56(SI)
+	JEQ          stored_9
+	VEXTRACTPS   $0x03, X1, 60(SI)
+
+stored_9:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_36:
+	JMP done_15
+
+then_15:
+	CMPQ       112(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X1, 32(SI)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X1, 36(SI)
+	CMPQ       112(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X1, 40(SI)
+
+stored_10:
+done_15:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_14
+	VADDPS     Y14, Y2, Y2
+	VMAXPS     Y2, Y13, Y2
+	VADDPS     Y15, Y3, Y3
+	VMAXPS     Y3, Y13, Y3
+	VMOVUPS    Y2, (SI)
+	CMPQ       112(SP), $0x04
+	JLT        then_16
+	VMOVUPS    X3, 32(SI)
+	JEQ        skip_37
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       112(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X3, 48(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X3, 52(SI)
+	CMPQ       112(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X3, 56(SI)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X3, 60(SI)
+
+stored_11:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_37:
+	JMP done_16
+
+then_16:
+	CMPQ       112(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X3, 32(SI)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X3, 36(SI)
+	CMPQ       112(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X3, 40(SI)
+
+stored_12:
+done_16:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_14
+	VADDPS     Y14, Y4, Y4
+	VMAXPS     Y4, Y13, Y4
+	VADDPS     Y15, Y5, Y5
+	VMAXPS     Y5, Y13, Y5
+	VMOVUPS    Y4, (SI)
+	CMPQ       112(SP), $0x04
+	JLT        then_17
+	VMOVUPS    X5, 32(SI)
+	JEQ        skip_38
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       112(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X5, 48(SI)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X5, 52(SI)
+	CMPQ       112(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X5, 56(SI)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X5, 60(SI)
+
+stored_13:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_38:
+	JMP done_17
+
+then_17:
+	CMPQ       112(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X5, 32(SI)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X5, 36(SI)
+	CMPQ       112(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X5, 40(SI)
+
+stored_14:
+done_17:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_14
+	VADDPS     Y14, Y6, Y6
+	VMAXPS     Y6, Y13, Y6
+	VADDPS     Y15, Y7, Y7
+	VMAXPS     Y7, Y13, Y7
+	VMOVUPS    Y6, (SI)
+	CMPQ       112(SP), $0x04
+	JLT        then_18
+	VMOVUPS    X7, 32(SI)
+	JEQ        skip_39
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       112(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X7, 48(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X7, 52(SI)
+	CMPQ       112(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X7, 56(SI)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X7, 60(SI)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_39:
+	JMP done_18
+
+then_18:
+	CMPQ       112(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X7, 32(SI)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X7, 36(SI)
+	CMPQ       112(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X7, 40(SI)
+
+stored_16:
+done_18:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x04
+	JEQ        counted_14
+	VADDPS     Y14, Y8, Y8
+	VMAXPS     Y8, Y13, Y8
+	VADDPS     Y15, Y9, Y9
+	VMAXPS     Y9, Y13, Y9
+	VMOVUPS    Y8, (SI)
+	CMPQ       112(SP), $0x04
+	JLT        then_19
+	VMOVUPS    X9, 32(SI)
+	JEQ        skip_40
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       112(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X9, 48(SI)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X9, 52(SI)
+	CMPQ       112(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X9, 56(SI)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X9, 60(SI)
+
+stored_17:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_40:
+	JMP done_19
+
+then_19:
+	CMPQ       112(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X9, 32(SI)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X9, 36(SI)
+	CMPQ       112(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X9, 40(SI)
+
+stored_18:
+done_19:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x05
+	JEQ        counted_14
+	VADDPS     Y14, Y10, Y10
+	VMAXPS     Y10, Y13, Y10
+	VADDPS     Y15, Y11, Y11
+	VMAXPS     Y11, Y13, Y11
+	VMOVUPS    Y10, (SI)
+	CMPQ       112(SP), $0x04
+	JLT        then_20
+	VMOVUPS    X11, 32(SI)
+	JEQ        skip_41
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       112(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X11, 48(SI)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X11, 52(SI)
+	CMPQ       112(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X11, 56(SI)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X11, 60(SI)
+
+stored_19:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_41:
+	JMP done_20
+
+then_20:
+	CMPQ       112(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X11, 32(SI)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X11, 36(SI)
+	CMPQ       112(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X11, 40(SI)
+
+stored_20:
+done_20:
+	ADDQ BX, SI
 
 counted_14:
-done_10:
-	JMP done_9
+done_14:
+	JMP done_13
 
-then_9:
+then_13:
 	CMPQ   24(SP), $0x10
-	JNE    then_11
+	JNE    then_21
 	CMPB   156(AX), $0x00
-	JNE    then_12
+	JNE    then_22
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -23709,9 +24041,9 @@ then_9:
 	VADDPS 32(DX), Y11, Y11
 
 counted_15:
-	JMP done_12
+	JMP done_22
 
-then_12:
+then_22:
 	VBROADCASTSS 144(AX), Y13
 	VBROADCASTSS 148(AX), Y14
 	MOVQ         120(AX), CX
@@ -23763,7 +24095,7 @@ then_12:
 	VFMADD213PS  Y12, Y13, Y11
 
 counted_16:
-done_12:
+done_22:
 	VBROADCASTSS 152(AX), Y12
 	VMAXPS       Y0, Y12, Y0
 	VMAXPS       Y1, Y12, Y1
@@ -23778,10 +24110,10 @@ done_12:
 	VMAXPS       Y10, Y12, Y10
 	VMAXPS       Y11, Y12, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_32
+	JEQ          skip_42
 	VXORPS       Y14, Y14, Y14
 	CMPB         157(AX), $0x00
-	JNE          then_13
+	JNE          then_23
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -23843,9 +24175,9 @@ done_12:
 	VANDPS       Y13, Y11, Y11
 
 counted_17:
-	JMP done_13
+	JMP done_23
 
-then_13:
+then_23:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -23895,8 +24227,8 @@ then_13:
 	VBLENDVPS Y13, Y14, Y11, Y11
 
 counted_18:
-done_13:
-skip_32:
+done_23:
+skip_42:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -23934,17 +24266,18 @@ skip_32:
 	VMOVUPS Y11, 32(DX)
 
 counted_19:
-	JMP done_11
+	JMP done_21
 
-then_11:
+then_21:
 	MOVQ       24(SP), CX
 	SUBQ       $0x08, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*4), Y12
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*4), Y12
+	MOVQ       CX, 120(SP)
 	CMPB       156(AX), $0x00
-	JNE        then_14
+	JNE        then_24
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -23988,9 +24321,9 @@ then_11:
 	VADDPS     Y13, Y11, Y11
 
 counted_20:
-	JMP done_14
+	JMP done_24
 
-then_14:
+then_24:
 	VBROADCASTSS 144(AX), Y14
 	VBROADCASTSS 148(AX), Y15
 	MOVQ         120(AX), CX
@@ -24048,7 +24381,7 @@ then_14:
 	VFMADD213PS  Y13, Y14, Y11
 
 counted_21:
-done_14:
+done_24:
 	VBROADCASTSS 152(AX), Y13
 	VMAXPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y13, Y1
@@ -24063,10 +24396,10 @@ done_14:
 	VMAXPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y13, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_33
+	JEQ          skip_43
 	VXORPS       Y15, Y15, Y15
 	CMPB         157(AX), $0x00
-	JNE          then_15
+	JNE          then_25
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -24128,9 +24461,9 @@ done_14:
 	VANDPS       Y14, Y11, Y11
 
 counted_22:
-	JMP done_15
+	JMP done_25
 
-then_15:
+then_25:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -24180,8 +24513,8 @@ then_15:
 	VBLENDVPS  Y14, Y15, Y11, Y11
 
 counted_23:
-done_15:
-skip_33:
+done_25:
+skip_43:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -24191,65 +24524,262 @@ skip_33:
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
 	VMOVUPS    Y0, (DX)
-	VMASKMOVPS Y1, Y12, 32(DX)
+	CMPQ       120(SP), $0x04
+	JLT        then_26
+	VMOVUPS    X1, 32(DX)
+	JEQ        skip_44
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       120(SP), $0x05
+	JLT        stored_21
+	VMOVSS     X1, 48(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x01, X1, 52(DX)
+	CMPQ       120(SP), $0x07
+	JLT        stored_21
+	VEXTRACTPS $0x02, X1, 56(DX)
+	JEQ        stored_21
+	VEXTRACTPS $0x03, X1, 60(DX)
+
+stored_21:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_44:
+	JMP done_26
+
+then_26:
+	CMPQ       120(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X1, 32(DX)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X1, 36(DX)
+	CMPQ       120(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X1, 40(DX)
+
+stored_22:
+done_26:
 	CMPQ       BX, $0x01
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y2, (DX)
-	VMASKMOVPS Y3, Y12, 32(DX)
+	CMPQ       120(SP), $0x04
+	JLT        then_27
+	VMOVUPS    X3, 32(DX)
+	JEQ        skip_45
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       120(SP), $0x05
+	JLT        stored_23
+	VMOVSS     X3, 48(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x01, X3, 52(DX)
+	CMPQ       120(SP), $0x07
+	JLT        stored_23
+	VEXTRACTPS $0x02, X3, 56(DX)
+	JEQ        stored_23
+	VEXTRACTPS $0x03, X3, 60(DX)
+
+stored_23:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_45:
+	JMP done_27
+
+then_27:
+	CMPQ       120(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X3, 32(DX)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X3, 36(DX)
+	CMPQ       120(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X3, 40(DX)
+
+stored_24:
+done_27:
 	CMPQ       BX, $0x02
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y4, (DX)
-	VMASKMOVPS Y5, Y12, 32(DX)
+	CMPQ       120(SP), $0x04
+	JLT        then_28
+	VMOVUPS    X5, 32(DX)
+	JEQ        skip_46
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       120(SP), $0x05
+	JLT        stored_25
+	VMOVSS     X5, 48(DX)
+	JEQ        stored_25
+	VEXTRACTPS $0x01, X5, 52(DX)
+	CMPQ       120(SP), $0x07
+	JLT        stored_25
+	VEXTRACTPS $0x02, X5, 56(DX)
+	JEQ        stored_25
+	VEXTRACTPS $0x03, X5, 60(DX)
+
+stored_25:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_46:
+	JMP done_28
+
+then_28:
+	CMPQ       120(SP), $0x01
+	JLT        stored_26
+	VMOVSS     X5, 32(DX)
+	JEQ        stored_26
+	VEXTRACTPS $0x01, X5, 36(DX)
+	CMPQ       120(SP), $0x03
+	JLT        stored_26
+	VEXTRACTPS $0x02, X5, 40(DX)
+
+stored_26:
+done_28:
 	CMPQ       BX, $0x03
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y6, (DX)
-	VMASKMOVPS Y7, Y12, 32(DX)
+	CMPQ       120(SP), $0x04
+	JLT        then_29
+	VMOVUPS    X7, 32(DX)
+	JEQ        skip_47
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       120(SP), $0x05
+	JLT        stored_27
+	VMOVSS     X7, 48(DX)
+	JEQ        stored_27
+	VEXTRACTPS $0x01, X7, 52(DX)
+	CMPQ       120(SP), $0x07
+	JLT        stored_27
+	VEXTRACTPS $0x02, X7, 56(DX)
+	JEQ        stored_27
+	VEXTRACTPS $0x03, X7, 60(DX)
+
+stored_27:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_47:
+	JMP done_29
+
+then_29:
+	CMPQ       120(SP), $0x01
+	JLT        stored_28
+	VMOVSS     X7, 32(DX)
+	JEQ        stored_28
+	VEXTRACTPS $0x01, X7, 36(DX)
+	CMPQ       120(SP), $0x03
+	JLT        stored_28
+	VEXTRACTPS $0x02, X7, 40(DX)
+
+stored_28:
+done_29:
 	CMPQ       BX, $0x04
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y8, (DX)
-	VMASKMOVPS Y9, Y12, 32(DX)
+	CMPQ       120(SP), $0x04
+	JLT        then_30
+	VMOVUPS    X9, 32(DX)
+	JEQ        skip_48
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       120(SP), $0x05
+	JLT        stored_29
+	VMOVSS     X9, 48(DX)
+	JEQ        stored_29
+	VEXTRACTPS $0x01, X9, 52(DX)
+	CMPQ       120(SP), $0x07
+	JLT        stored_29
+	VEXTRACTPS $0x02, X9, 56(DX)
+	JEQ        stored_29
+	VEXTRACTPS $0x03, X9, 60(DX)
+
+stored_29:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_48:
+	JMP done_30
+
+then_30:
+	CMPQ       120(SP), $0x01
+	JLT        stored_30
+	VMOVSS     X9, 32(DX)
+	JEQ        stored_30
+	VEXTRACTPS $0x01, X9, 36(DX)
+	CMPQ       120(SP), $0x03
+	JLT        stored_30
+	VEXTRACTPS $0x02, X9, 40(DX)
+
+stored_30:
+done_30:
 	CMPQ       BX, $0x05
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y10, (DX)
-	VMASKMOVPS Y11, Y12, 32(DX)
+	CMPQ       120(SP), $0x04
+	JLT        then_31
+	VMOVUPS    X11, 32(DX)
+	JEQ        skip_49
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       120(SP), $0x05
+	JLT        stored_31
+	VMOVSS     X11, 48(DX)
+	JEQ        stored_31
+	VEXTRACTPS $0x01, X11, 52(DX)
+	CMPQ       120(SP), $0x07
+	JLT        stored_31
+	VEXTRACTPS $0x02, X11, 56(DX)
+	JEQ        stored_31
+	VEXTRACTPS $0x03, X11, 60(DX)
 
+stored_31:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_49:
+	JMP done_31
+
+then_31:
+	CMPQ       120(SP), $0x01
+	JLT        stored_32
+	VMOVSS     X11, 32(DX)
+	JEQ        stored_32
+	VEXTRACTPS $0x01, X11, 36(DX)
+	CMPQ       120(SP), $0x03
+	JLT        stored_32
+	VEXTRACTPS $0x02, X11, 40(DX)
+
+stored_32:
+done_31:
 counted_24:
-done_11:
-done_9:
+done_21:
+done_13:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
 	JLT  tiles_2
 	JMP  cases_done_2
 
-skip_5:
+skip_9:
 	XORL CX, CX
 
 tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_34
+	JLE  skip_50
 	CMPQ DX, $0x0c
-	JLT  then_16
+	JLT  then_32
 	MOVQ $0x00000008, DX
-	JMP  done_16
+	JMP  done_32
 
-then_16:
+then_32:
 	SHRQ $0x01, DX
 
-done_16:
-skip_34:
+done_32:
+skip_50:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_35
+	JLT  skip_51
 
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -24273,9 +24803,9 @@ skip_34:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_36
+	JNE    skip_52
 	CMPB   160(AX), $0x00
-	JEQ    skip_37
+	JEQ    skip_53
 	MOVQ   104(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -24283,14 +24813,14 @@ skip_34:
 	ADDQ   96(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 104(SP)
-	MOVQ   R11, 96(SP)
-	MOVQ   $0x00000000, 112(SP)
+	MOVQ   R10, 136(SP)
+	MOVQ   R11, 128(SP)
+	MOVQ   $0x00000000, 144(SP)
 	CMPQ   168(AX), $0x00
-	JEQ    skip_38
+	JEQ    skip_54
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_39
+	JGE    skip_55
 	MOVQ   176(AX), R10
 	SHLQ   $0x02, R10
 	MOVQ   R10, R11
@@ -24298,31 +24828,31 @@ skip_34:
 	ADDQ   168(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*4), R11
-	MOVQ   R10, 120(SP)
-	MOVQ   R11, 112(SP)
+	MOVQ   R10, 152(SP)
+	MOVQ   R11, 144(SP)
 
-skip_39:
-skip_38:
+skip_55:
+skip_54:
 	SUBQ $0x00000020, R9
-	JLT  skip_40
+	JLT  skip_56
 
 step_3:
-	MOVQ       96(SP), R10
+	MOVQ       128(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_41
+	JEQ        skip_57
 	PREFETCHT0 (R10)
-	ADDQ       104(SP), R10
-	MOVQ       R10, 96(SP)
+	ADDQ       136(SP), R10
+	MOVQ       R10, 128(SP)
 
-skip_41:
-	MOVQ       112(SP), R10
+skip_57:
+	MOVQ       144(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_42
+	JEQ        skip_58
 	PREFETCHT0 (R10)
-	ADDQ       120(SP), R10
-	MOVQ       R10, 112(SP)
+	ADDQ       152(SP), R10
+	MOVQ       R10, 144(SP)
 
-skip_42:
+skip_58:
 	MOVQ $0x00000008, R10
 
 repeat_16:
@@ -24405,12 +24935,12 @@ repeat_16:
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_40:
+skip_56:
 	ADDQ $0x00000020, R9
 
-skip_37:
+skip_53:
 	SUBQ $0x00000004, R9
-	JLT  skip_43
+	JLT  skip_59
 
 step_4:
 	VMOVUPS      (DI), Y8
@@ -24490,12 +25020,12 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_43:
+skip_59:
 	ADDQ $0x00000004, R9
 
-skip_36:
+skip_52:
 	TESTQ R9, R9
-	JEQ   skip_44
+	JEQ   skip_60
 	MOVQ  40(AX), R10
 	SHLQ  $0x02, R10
 
@@ -24523,16 +25053,16 @@ repeat_17:
 	DECQ         R9
 	JNZ          repeat_17
 
-skip_44:
+skip_60:
 	JMP cases_done_4
 
-skip_35:
+skip_51:
 	CMPQ CX, $0x04
-	JLT  skip_45
+	JLT  skip_61
 	CMPQ CX, $0x06
-	JLT  skip_46
+	JLT  skip_62
 	CMPQ CX, $0x07
-	JLT  skip_47
+	JLT  skip_63
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -24555,7 +25085,7 @@ skip_35:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_48
+	JEQ    skip_64
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
@@ -24581,10 +25111,10 @@ repeat_18:
 	DECQ         R9
 	JNZ          repeat_18
 
-skip_48:
+skip_64:
 	JMP cases_done_4
 
-skip_47:
+skip_63:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24605,7 +25135,7 @@ skip_47:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_49
+	JEQ    skip_65
 	MOVQ   40(AX), R10
 	SHLQ   $0x02, R10
 
@@ -24629,12 +25159,12 @@ repeat_19:
 	DECQ         R9
 	JNZ          repeat_19
 
-skip_49:
+skip_65:
 	JMP cases_done_4
 
-skip_46:
+skip_62:
 	CMPQ CX, $0x05
-	JLT  skip_50
+	JLT  skip_66
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -24653,7 +25183,7 @@ skip_46:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_51
+	JEQ    skip_67
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
@@ -24674,10 +25204,10 @@ repeat_20:
 	DECQ         R8
 	JNZ          repeat_20
 
-skip_51:
+skip_67:
 	JMP cases_done_4
 
-skip_50:
+skip_66:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24694,7 +25224,7 @@ skip_50:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_52
+	JEQ    skip_68
 	MOVQ   40(AX), R9
 	SHLQ   $0x02, R9
 
@@ -24713,14 +25243,14 @@ repeat_21:
 	DECQ         R8
 	JNZ          repeat_21
 
-skip_52:
+skip_68:
 	JMP cases_done_4
 
-skip_45:
+skip_61:
 	CMPQ CX, $0x02
-	JLT  skip_53
+	JLT  skip_69
 	CMPQ CX, $0x03
-	JLT  skip_54
+	JLT  skip_70
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -24736,7 +25266,7 @@ skip_45:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_55
+	JEQ    skip_71
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
@@ -24753,10 +25283,10 @@ repeat_22:
 	DECQ         DI
 	JNZ          repeat_22
 
-skip_55:
+skip_71:
 	JMP cases_done_4
 
-skip_54:
+skip_70:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24770,7 +25300,7 @@ skip_54:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_56
+	JEQ    skip_72
 	MOVQ   40(AX), R8
 	SHLQ   $0x02, R8
 
@@ -24785,10 +25315,10 @@ repeat_23:
 	DECQ         DI
 	JNZ          repeat_23
 
-skip_56:
+skip_72:
 	JMP cases_done_4
 
-skip_53:
+skip_69:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x02, CX
@@ -24800,7 +25330,7 @@ skip_53:
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_57
+	JEQ    skip_73
 	MOVQ   40(AX), DI
 	SHLQ   $0x02, DI
 
@@ -24813,14 +25343,14 @@ repeat_24:
 	DECQ         SI
 	JNZ          repeat_24
 
-skip_57:
+skip_73:
 cases_done_4:
 	MOVBQZX      156(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_17
+	JNZ          then_33
 	CMPQ         24(SP), $0x08
-	JNE          then_18
+	JNE          then_34
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -24881,15 +25411,16 @@ cases_done_4:
 	ADDQ         BX, SI
 
 counted_25:
-	JMP done_18
+	JMP done_34
 
-then_18:
+then_34:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*4), Y8
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*4), Y8
+	MOVQ         CX, 160(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -24904,60 +25435,324 @@ then_18:
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_26
-	VADDPS       Y10, Y1, Y1
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_26
-	VADDPS       Y10, Y2, Y2
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_26
-	VADDPS       Y10, Y3, Y3
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x04
-	JEQ          counted_26
-	VADDPS       Y10, Y4, Y4
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x05
-	JEQ          counted_26
-	VADDPS       Y10, Y5, Y5
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x06
-	JEQ          counted_26
-	VADDPS       Y10, Y6, Y6
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x07
-	JEQ          counted_26
-	VADDPS       Y10, Y7, Y7
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         160(SP), $0x04
+	JLT          then_35
+	VMOVUPS      X0, (SI)
+	JEQ          skip_74
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         160(SP), $0x05
+	JLT          stored_33
+	VMOVSS       X0, 16(SI)
+	JEQ          stored_33
+	VEXTRACTPS   $0x01, X0, 20(SI)
+	CMPQ         160(SP), $0x07
+	JLT          stored_33
+	VEXTRACTPS   $0x02, X0, 24(SI)
+	JEQ          stored_33
+	VEXTRACTPS   $0x03, X0, 28(SI)
+
+stored_33:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_74:
+	JMP done_35
+
+then_35:
+	CMPQ       160(SP), $0x01
+	JLT        stored_34
+	VMOVSS     X0, (SI)
+	JEQ        stored_34
+	VEXTRACTPS $0x01, X0, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_34
+	VEXTRACTPS $0x02, X0, 8(SI)
+
+stored_34:
+done_35:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_26
+	VADDPS     Y10, Y1, Y1
+	VMAXPS     Y1, Y9, Y1
+	CMPQ       160(SP), $0x04
+	JLT        then_36
+	VMOVUPS    X1, (SI)
+	JEQ        skip_75
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       160(SP), $0x05
+	JLT        stored_35
+	VMOVSS     X1, 16(SI)
+	JEQ        stored_35
+	VEXTRACTPS $0x01, X1, 20(SI)
+	CMPQ       160(SP), $0x07
+	JLT        stored_35
+	VEXTRACTPS $0x02, X1, 24(SI)
+	JEQ        stored_35
+	VEXTRACTPS $0x03, X1, 28(SI)
+
+stored_35:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_75:
+	JMP done_36
+
+then_36:
+	CMPQ       160(SP), $0x01
+	JLT        stored_36
+	VMOVSS     X1, (SI)
+	JEQ        stored_36
+	VEXTRACTPS $0x01, X1, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_36
+	VEXTRACTPS $0x02, X1, 8(SI)
+
+stored_36:
+done_36:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_26
+	VADDPS     Y10, Y2, Y2
+	VMAXPS     Y2, Y9, Y2
+	CMPQ       160(SP), $0x04
+	JLT        then_37
+	VMOVUPS    X2, (SI)
+	JEQ        skip_76
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       160(SP), $0x05
+	JLT        stored_37
+	VMOVSS     X2, 16(SI)
+	JEQ        stored_37
+	VEXTRACTPS $0x01, X2, 20(SI)
+	CMPQ       160(SP), $0x07
+	JLT        stored_37
+	VEXTRACTPS $0x02, X2, 24(SI)
+	JEQ        stored_37
+	VEXTRACTPS $0x03, X2, 28(SI)
+
+stored_37:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_76:
+	JMP done_37
+
+then_37:
+	CMPQ       160(SP), $0x01
+	JLT        stored_38
+	VMOVSS     X2, (SI)
+	JEQ        stored_38
+	VEXTRACTPS $0x01, X2, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_38
+	VEXTRACTPS $0x02, X2, 8(SI)
+
+stored_38:
+done_37:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_26
+	VADDPS     Y10, Y3, Y3
+	VMAXPS     Y3, Y9, Y3
+	CMPQ       160(SP), $0x04
+	JLT        then_38
+	VMOVUPS    X3, (SI)
+	JEQ        skip_77
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       160(SP), $0x05
+	JLT        stored_39
+	VMOVSS     X3, 16(SI)
+	JEQ        stored_39
+	VEXTRACTPS $0x01, X3, 20(SI)
+	CMPQ       160(SP), $0x07
+	JLT        stored_39
+	VEXTRACTPS $0x02, X3, 24(SI)
+	JEQ        stored_39
+	VEXTRACTPS $0x03, X3, 28(SI)
+
+stored_39:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_77:
+	JMP done_38
+
+then_38:
+	CMPQ       160(SP), $0x01
+	JLT        stored_40
+	VMOVSS     X3, (SI)
+	JEQ        stored_40
+	VEXTRACTPS $0x01, X3, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_40
+	VEXTRACTPS $0x02, X3, 8(SI)
+
+stored_40:
+done_38:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x04
+	JEQ        counted_26
+	VADDPS     Y10, Y4, Y4
+	VMAXPS     Y4, Y9, Y4
+	CMPQ       160(SP), $0x04
+	JLT        then_39
+	VMOVUPS    X4, (SI)
+	JEQ        skip_78
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       160(SP), $0x05
+	JLT        stored_41
+	VMOVSS     X4, 16(SI)
+	JEQ        stored_41
+	VEXTRACTPS $0x01, X4, 20(SI)
+	CMPQ       160(SP), $0x07
+	JLT        stored_41
+	VEXTRACTPS $0x02, X4, 24(SI)
+	JEQ        stored_41
+	VEXTRACTPS $0x03, X4, 28(SI)
+
+stored_41:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_78:
+	JMP done_39
+
+then_39:
+	CMPQ       160(SP), $0x01
+	JLT        stored_42
+	VMOVSS     X4, (SI)
+	JEQ        stored_42
+	VEXTRACTPS $0x01, X4, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_42
+	VEXTRACTPS $0x02, X4, 8(SI)
+
+stored_42:
+done_39:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x05
+	JEQ        counted_26
+	VADDPS     Y10, Y5, Y5
+	VMAXPS     Y5, Y9, Y5
+	CMPQ       160(SP), $0x04
+	JLT        then_40
+	VMOVUPS    X5, (SI)
+	JEQ        skip_79
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       160(SP), $0x05
+	JLT        stored_43
+	VMOVSS     X5, 16(SI)
+	JEQ        stored_43
+	VEXTRACTPS $0x01, X5, 20(SI)
+	CMPQ       160(SP), $0x07
+	JLT        stored_43
+	VEXTRACTPS $0x02, X5, 24(SI)
+	JEQ        stored_43
+	VEXTRACTPS $0x03, X5, 28(SI)
+
+stored_43:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_79:
+	JMP done_40
+
+then_40:
+	CMPQ       160(SP), $0x01
+	JLT        stored_44
+	VMOVSS     X5, (SI)
+	JEQ        stored_44
+	VEXTRACTPS $0x01, X5, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_44
+	VEXTRACTPS $0x02, X5, 8(SI)
+
+stored_44:
+done_40:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x06
+	JEQ        counted_26
+	VADDPS     Y10, Y6, Y6
+	VMAXPS     Y6, Y9, Y6
+	CMPQ       160(SP), $0x04
+	JLT        then_41
+	VMOVUPS    X6, (SI)
+	JEQ        skip_80
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       160(SP), $0x05
+	JLT        stored_45
+	VMOVSS     X6, 16(SI)
+	JEQ        stored_45
+	VEXTRACTPS $0x01, X6, 20(SI)
+	CMPQ       160(SP), $0x07
+	JLT        stored_45
+	VEXTRACTPS $0x02, X6, 24(SI)
+	JEQ        stored_45
+	VEXTRACTPS $0x03, X6, 28(SI)
+
+stored_45:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_80:
+	JMP done_41
+
+then_41:
+	CMPQ       160(SP), $0x01
+	JLT        stored_46
+	VMOVSS     X6, (SI)
+	JEQ        stored_46
+	VEXTRACTPS $0x01, X6, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_46
+	VEXTRACTPS $0x02, X6, 8(SI)
+
+stored_46:
+done_41:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x07
+	JEQ        counted_26
+	VADDPS     Y10, Y7, Y7
+	VMAXPS     Y7, Y9, Y7
+	CMPQ       160(SP), $0x04
+	JLT        then_42
+	VMOVUPS    X7, (SI)
+	JEQ        skip_81
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       160(SP), $0x05
+	JLT        stored_47
+	VMOVSS     X7, 16(SI)
+	JEQ        stored_47
+	VEXTRACTPS $0x01, X7, 20(SI)
+	CMPQ       160(SP), $0x07
+	JLT        stored_47
+	VEXTRACTPS $0x02, X7, 24(SI)
+	JEQ        stored_47
+	VEXTRACTPS $0x03, X7, 28(SI)
+
+stored_47:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_81:
+	JMP done_42
+
+then_42:
+	CMPQ       160(SP), $0x01
+	JLT        stored_48
+	VMOVSS     X7, (SI)
+	JEQ        stored_48
+	VEXTRACTPS $0x01, X7, 4(SI)
+	CMPQ       160(SP), $0x03
+	JLT        stored_48
+	VEXTRACTPS $0x02, X7, 8(SI)
+
+stored_48:
+done_42:
+	ADDQ BX, SI
 
 counted_26:
-done_18:
-	JMP done_17
+done_34:
+	JMP done_33
 
-then_17:
+then_33:
 	CMPQ   24(SP), $0x08
-	JNE    then_19
+	JNE    then_43
 	CMPB   156(AX), $0x00
-	JNE    then_20
+	JNE    then_44
 	MOVQ   120(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
@@ -24997,9 +25792,9 @@ then_17:
 	VADDPS (DX), Y7, Y7
 
 counted_27:
-	JMP done_20
+	JMP done_44
 
-then_20:
+then_44:
 	VBROADCASTSS 144(AX), Y9
 	VBROADCASTSS 148(AX), Y10
 	MOVQ         120(AX), CX
@@ -25049,7 +25844,7 @@ then_20:
 	VFMADD213PS  Y8, Y9, Y7
 
 counted_28:
-done_20:
+done_44:
 	VBROADCASTSS 152(AX), Y8
 	VMAXPS       Y0, Y8, Y0
 	VMAXPS       Y1, Y8, Y1
@@ -25060,10 +25855,10 @@ done_20:
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_58
+	JEQ          skip_82
 	VXORPS       Y10, Y10, Y10
 	CMPB         157(AX), $0x00
-	JNE          then_21
+	JNE          then_45
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -25119,9 +25914,9 @@ done_20:
 	VANDPS       Y9, Y7, Y7
 
 counted_29:
-	JMP done_21
+	JMP done_45
 
-then_21:
+then_45:
 	MOVQ      136(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
@@ -25169,8 +25964,8 @@ then_21:
 	VBLENDVPS Y9, Y10, Y7, Y7
 
 counted_30:
-done_21:
-skip_58:
+done_45:
+skip_82:
 	MOVQ    104(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
@@ -25210,17 +26005,18 @@ skip_58:
 	VMOVUPS Y7, (DX)
 
 counted_31:
-	JMP done_19
+	JMP done_43
 
-then_19:
+then_43:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*4), Y8
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*4), Y8
+	MOVQ       CX, 168(SP)
 	CMPB       156(AX), $0x00
-	JNE        then_22
+	JNE        then_46
 	MOVQ       120(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -25268,9 +26064,9 @@ then_19:
 	VADDPS     Y9, Y7, Y7
 
 counted_32:
-	JMP done_22
+	JMP done_46
 
-then_22:
+then_46:
 	VBROADCASTSS 144(AX), Y10
 	VBROADCASTSS 148(AX), Y11
 	MOVQ         120(AX), CX
@@ -25328,7 +26124,7 @@ then_22:
 	VFMADD213PS  Y9, Y10, Y7
 
 counted_33:
-done_22:
+done_46:
 	VBROADCASTSS 152(AX), Y9
 	VMAXPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y9, Y1
@@ -25339,10 +26135,10 @@ done_22:
 	VMAXPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_59
+	JEQ          skip_83
 	VXORPS       Y11, Y11, Y11
 	CMPB         157(AX), $0x00
-	JNE          then_23
+	JNE          then_47
 	MOVQ         136(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
@@ -25398,9 +26194,9 @@ done_22:
 	VANDPS       Y10, Y7, Y7
 
 counted_34:
-	JMP done_23
+	JMP done_47
 
-then_23:
+then_47:
 	MOVQ       136(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -25448,8 +26244,8 @@ then_23:
 	VBLENDVPS  Y10, Y11, Y7, Y7
 
 counted_35:
-done_23:
-skip_59:
+done_47:
+skip_83:
 	MOVQ       104(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
@@ -25458,39 +26254,302 @@ skip_59:
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
-	VMASKMOVPS Y0, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_48
+	VMOVUPS    X0, (DX)
+	JEQ        skip_84
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       168(SP), $0x05
+	JLT        stored_49
+	VMOVSS     X0, 16(DX)
+	JEQ        stored_49
+	VEXTRACTPS $0x01, X0, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_49
+	VEXTRACTPS $0x02, X0, 24(DX)
+	JEQ        stored_49
+	VEXTRACTPS $0x03, X0, 28(DX)
+
+stored_49:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_84:
+	JMP done_48
+
+then_48:
+	CMPQ       168(SP), $0x01
+	JLT        stored_50
+	VMOVSS     X0, (DX)
+	JEQ        stored_50
+	VEXTRACTPS $0x01, X0, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_50
+	VEXTRACTPS $0x02, X0, 8(DX)
+
+stored_50:
+done_48:
 	CMPQ       BX, $0x01
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPS Y1, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_49
+	VMOVUPS    X1, (DX)
+	JEQ        skip_85
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       168(SP), $0x05
+	JLT        stored_51
+	VMOVSS     X1, 16(DX)
+	JEQ        stored_51
+	VEXTRACTPS $0x01, X1, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_51
+	VEXTRACTPS $0x02, X1, 24(DX)
+	JEQ        stored_51
+	VEXTRACTPS $0x03, X1, 28(DX)
+
+stored_51:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_85:
+	JMP done_49
+
+then_49:
+	CMPQ       168(SP), $0x01
+	JLT        stored_52
+	VMOVSS     X1, (DX)
+	JEQ        stored_52
+	VEXTRACTPS $0x01, X1, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_52
+	VEXTRACTPS $0x02, X1, 8(DX)
+
+stored_52:
+done_49:
 	CMPQ       BX, $0x02
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPS Y2, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_50
+	VMOVUPS    X2, (DX)
+	JEQ        skip_86
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       168(SP), $0x05
+	JLT        stored_53
+	VMOVSS     X2, 16(DX)
+	JEQ        stored_53
+	VEXTRACTPS $0x01, X2, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_53
+	VEXTRACTPS $0x02, X2, 24(DX)
+	JEQ        stored_53
+	VEXTRACTPS $0x03, X2, 28(DX)
+
+stored_53:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_86:
+	JMP done_50
+
+then_50:
+	CMPQ       168(SP), $0x01
+	JLT        stored_54
+	VMOVSS     X2, (DX)
+	JEQ        stored_54
+	VEXTRACTPS $0x01, X2, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_54
+	VEXTRACTPS $0x02, X2, 8(DX)
+
+stored_54:
+done_50:
 	CMPQ       BX, $0x03
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPS Y3, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_51
+	VMOVUPS    X3, (DX)
+	JEQ        skip_87
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       168(SP), $0x05
+	JLT        stored_55
+	VMOVSS     X3, 16(DX)
+	JEQ        stored_55
+	VEXTRACTPS $0x01, X3, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_55
+	VEXTRACTPS $0x02, X3, 24(DX)
+	JEQ        stored_55
+	VEXTRACTPS $0x03, X3, 28(DX)
+
+stored_55:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_87:
+	JMP done_51
+
+then_51:
+	CMPQ       168(SP), $0x01
+	JLT        stored_56
+	VMOVSS     X3, (DX)
+	JEQ        stored_56
+	VEXTRACTPS $0x01, X3, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_56
+	VEXTRACTPS $0x02, X3, 8(DX)
+
+stored_56:
+done_51:
 	CMPQ       BX, $0x04
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPS Y4, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_52
+	VMOVUPS    X4, (DX)
+	JEQ        skip_88
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       168(SP), $0x05
+	JLT        stored_57
+	VMOVSS     X4, 16(DX)
+	JEQ        stored_57
+	VEXTRACTPS $0x01, X4, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_57
+	VEXTRACTPS $0x02, X4, 24(DX)
+	JEQ        stored_57
+	VEXTRACTPS $0x03, X4, 28(DX)
+
+stored_57:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_88:
+	JMP done_52
+
+then_52:
+	CMPQ       168(SP), $0x01
+	JLT        stored_58
+	VMOVSS     X4, (DX)
+	JEQ        stored_58
+	VEXTRACTPS $0x01, X4, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_58
+	VEXTRACTPS $0x02, X4, 8(DX)
+
+stored_58:
+done_52:
 	CMPQ       BX, $0x05
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPS Y5, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_53
+	VMOVUPS    X5, (DX)
+	JEQ        skip_89
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       168(SP), $0x05
+	JLT        stored_59
+	VMOVSS     X5, 16(DX)
+	JEQ        stored_59
+	VEXTRACTPS $0x01, X5, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_59
+	VEXTRACTPS $0x02, X5, 24(DX)
+	JEQ        stored_59
+	VEXTRACTPS $0x03, X5, 28(DX)
+
+stored_59:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_89:
+	JMP done_53
+
+then_53:
+	CMPQ       168(SP), $0x01
+	JLT        stored_60
+	VMOVSS     X5, (DX)
+	JEQ        stored_60
+	VEXTRACTPS $0x01, X5, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_60
+	VEXTRACTPS $0x02, X5, 8(DX)
+
+stored_60:
+done_53:
 	CMPQ       BX, $0x06
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPS Y6, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_54
+	VMOVUPS    X6, (DX)
+	JEQ        skip_90
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       168(SP), $0x05
+	JLT        stored_61
+	VMOVSS     X6, 16(DX)
+	JEQ        stored_61
+	VEXTRACTPS $0x01, X6, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_61
+	VEXTRACTPS $0x02, X6, 24(DX)
+	JEQ        stored_61
+	VEXTRACTPS $0x03, X6, 28(DX)
+
+stored_61:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_90:
+	JMP done_54
+
+then_54:
+	CMPQ       168(SP), $0x01
+	JLT        stored_62
+	VMOVSS     X6, (DX)
+	JEQ        stored_62
+	VEXTRACTPS $0x01, X6, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_62
+	VEXTRACTPS $0x02, X6, 8(DX)
+
+stored_62:
+done_54:
 	CMPQ       BX, $0x07
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPS Y7, Y8, (DX)
+	CMPQ       168(SP), $0x04
+	JLT        then_55
+	VMOVUPS    X7, (DX)
+	JEQ        skip_91
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       168(SP), $0x05
+	JLT        stored_63
+	VMOVSS     X7, 16(DX)
+	JEQ        stored_63
+	VEXTRACTPS $0x01, X7, 20(DX)
+	CMPQ       168(SP), $0x07
+	JLT        stored_63
+	VEXTRACTPS $0x02, X7, 24(DX)
+	JEQ        stored_63
+	VEXTRACTPS $0x03, X7, 28(DX)
 
+stored_63:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_91:
+	JMP done_55
+
+then_55:
+	CMPQ       168(SP), $0x01
+	JLT        stored_64
+	VMOVSS     X7, (DX)
+	JEQ        stored_64
+	VEXTRACTPS $0x01, X7, 4(DX)
+	CMPQ       168(SP), $0x03
+	JLT        stored_64
+	VEXTRACTPS $0x02, X7, 8(DX)
+
+stored_64:
+done_55:
 counted_36:
-done_19:
-done_17:
+done_43:
+done_33:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
@@ -25507,7 +26566,7 @@ strip_1:
 
 // func multiplyAVX2F64(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·multiplyAVX2F64(SB), $128-8
+TEXT ·multiplyAVX2F64(SB), $176-8
 	MOVQ block+0(FP), AX
 	MOVQ 64(AX), CX
 	SHLQ $0x03, CX
@@ -25689,10 +26748,11 @@ counted_1:
 then_2:
 	MOVQ         24(SP), CX
 	SUBQ         $0x0c, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*8), Y8
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y8
+	MOVQ         CX, 64(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -25719,23 +26779,69 @@ then_2:
 	VMOVUPS      Y0, (SI)
 	VMOVUPS      Y1, 32(SI)
 	VMOVUPS      Y2, 64(SI)
-	VMASKMOVPD   Y3, Y8, 96(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_2
-	VADDPD       Y10, Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VADDPD       Y11, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VADDPD       Y12, Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VADDPD       Y13, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMOVUPS      Y4, (SI)
-	VMOVUPS      Y5, 32(SI)
-	VMOVUPS      Y6, 64(SI)
-	VMASKMOVPD   Y7, Y8, 96(SI)
-	ADDQ         BX, SI
+	CMPQ         64(SP), $0x02
+	JLT          then_3
+	VMOVUPS      X3, 96(SI)
+	JEQ          skip_3
+	VPERM2F128   $0x01, Y3, Y3, Y3
+	CMPQ         64(SP), $0x03
+	JLT          stored_1
+	VMOVSD       X3, 112(SI)
+	JEQ          stored_1
+	VMOVHPD      X3, 120(SI)
+
+stored_1:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_3:
+	JMP done_3
+
+then_3:
+	CMPQ   64(SP), $0x01
+	JLT    stored_2
+	VMOVSD X3, 96(SI)
+
+stored_2:
+done_3:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_2
+	VADDPD     Y10, Y4, Y4
+	VMAXPD     Y4, Y9, Y4
+	VADDPD     Y11, Y5, Y5
+	VMAXPD     Y5, Y9, Y5
+	VADDPD     Y12, Y6, Y6
+	VMAXPD     Y6, Y9, Y6
+	VADDPD     Y13, Y7, Y7
+	VMAXPD     Y7, Y9, Y7
+	VMOVUPS    Y4, (SI)
+	VMOVUPS    Y5, 32(SI)
+	VMOVUPS    Y6, 64(SI)
+	CMPQ       64(SP), $0x02
+	JLT        then_4
+	VMOVUPS    X7, 96(SI)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       64(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X7, 112(SI)
+	JEQ        stored_3
+	VMOVHPD    X7, 120(SI)
+
+stored_3:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_4:
+	JMP done_4
+
+then_4:
+	CMPQ   64(SP), $0x01
+	JLT    stored_4
+	VMOVSD X7, 96(SI)
+
+stored_4:
+done_4:
+	ADDQ BX, SI
 
 counted_2:
 done_2:
@@ -25743,9 +26849,9 @@ done_2:
 
 then_1:
 	CMPQ   24(SP), $0x10
-	JNE    then_3
+	JNE    then_5
 	CMPB   168(AX), $0x00
-	JNE    then_4
+	JNE    then_6
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -25767,9 +26873,9 @@ then_1:
 	VADDPD 96(DX), Y7, Y7
 
 counted_3:
-	JMP done_4
+	JMP done_6
 
-then_4:
+then_6:
 	VBROADCASTSD 144(AX), Y9
 	VBROADCASTSD 152(AX), Y10
 	MOVQ         120(AX), CX
@@ -25801,7 +26907,7 @@ then_4:
 	VFMADD213PD  Y8, Y9, Y7
 
 counted_4:
-done_4:
+done_6:
 	VBROADCASTSD 160(AX), Y8
 	VMAXPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y8, Y1
@@ -25812,10 +26918,10 @@ done_4:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_3
+	JEQ          skip_5
 	VXORPS       Y10, Y10, Y10
 	CMPB         169(AX), $0x00
-	JNE          then_5
+	JNE          then_7
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -25853,9 +26959,9 @@ done_4:
 	VANDPD       Y9, Y7, Y7
 
 counted_5:
-	JMP done_5
+	JMP done_7
 
-then_5:
+then_7:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -25885,8 +26991,8 @@ then_5:
 	VBLENDVPD Y9, Y10, Y7, Y7
 
 counted_6:
-done_5:
-skip_3:
+done_7:
+skip_5:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -25908,17 +27014,18 @@ skip_3:
 	VMOVUPS Y7, 96(DX)
 
 counted_7:
-	JMP done_3
+	JMP done_5
 
-then_3:
+then_5:
 	MOVQ       24(SP), CX
 	SUBQ       $0x0c, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*8), Y8
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*8), Y8
+	MOVQ       CX, 72(SP)
 	CMPB       168(AX), $0x00
-	JNE        then_6
+	JNE        then_8
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -25942,9 +27049,9 @@ then_3:
 	VADDPD     Y9, Y7, Y7
 
 counted_8:
-	JMP done_6
+	JMP done_8
 
-then_6:
+then_8:
 	VBROADCASTSD 144(AX), Y10
 	VBROADCASTSD 152(AX), Y11
 	MOVQ         120(AX), CX
@@ -25978,7 +27085,7 @@ then_6:
 	VFMADD213PD  Y9, Y10, Y7
 
 counted_9:
-done_6:
+done_8:
 	VBROADCASTSD 160(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -25989,10 +27096,10 @@ done_6:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_4
+	JEQ          skip_6
 	VXORPS       Y11, Y11, Y11
 	CMPB         169(AX), $0x00
-	JNE          then_7
+	JNE          then_9
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -26030,9 +27137,9 @@ done_6:
 	VANDPD       Y10, Y7, Y7
 
 counted_10:
-	JMP done_7
+	JMP done_9
 
-then_7:
+then_9:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -26062,8 +27169,8 @@ then_7:
 	VBLENDVPD  Y10, Y11, Y7, Y7
 
 counted_11:
-done_7:
-skip_4:
+done_9:
+skip_6:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -26075,17 +27182,62 @@ skip_4:
 	VMOVUPS    Y0, (DX)
 	VMOVUPS    Y1, 32(DX)
 	VMOVUPS    Y2, 64(DX)
-	VMASKMOVPD Y3, Y8, 96(DX)
+	CMPQ       72(SP), $0x02
+	JLT        then_10
+	VMOVUPS    X3, 96(DX)
+	JEQ        skip_7
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       72(SP), $0x03
+	JLT        stored_5
+	VMOVSD     X3, 112(DX)
+	JEQ        stored_5
+	VMOVHPD    X3, 120(DX)
+
+stored_5:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_7:
+	JMP done_10
+
+then_10:
+	CMPQ   72(SP), $0x01
+	JLT    stored_6
+	VMOVSD X3, 96(DX)
+
+stored_6:
+done_10:
 	CMPQ       BX, $0x01
 	JEQ        counted_12
 	ADDQ       CX, DX
 	VMOVUPS    Y4, (DX)
 	VMOVUPS    Y5, 32(DX)
 	VMOVUPS    Y6, 64(DX)
-	VMASKMOVPD Y7, Y8, 96(DX)
+	CMPQ       72(SP), $0x02
+	JLT        then_11
+	VMOVUPS    X7, 96(DX)
+	JEQ        skip_8
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       72(SP), $0x03
+	JLT        stored_7
+	VMOVSD     X7, 112(DX)
+	JEQ        stored_7
+	VMOVHPD    X7, 120(DX)
 
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_8:
+	JMP done_11
+
+then_11:
+	CMPQ   72(SP), $0x01
+	JLT    stored_8
+	VMOVSD X7, 96(DX)
+
+stored_8:
+done_11:
 counted_12:
-done_3:
+done_5:
 done_1:
 	JMP strip_1
 
@@ -26094,29 +27246,29 @@ alone_1:
 	ADDQ $0x03, CX
 	SHRQ $0x02, CX
 	CMPQ CX, $0x02
-	JLT  skip_5
+	JLT  skip_9
 	XORL CX, CX
 
 tiles_2:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x06
-	JLE  skip_6
+	JLE  skip_10
 	CMPQ DX, $0x09
-	JLT  then_8
+	JLT  then_12
 	MOVQ $0x00000006, DX
-	JMP  done_8
+	JMP  done_12
 
-then_8:
+then_12:
 	SHRQ $0x01, DX
 
-done_8:
-skip_6:
+done_12:
+skip_10:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x06
-	JLT  skip_7
+	JLT  skip_11
 
 	// A tile of 6 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -26144,7 +27296,7 @@ skip_6:
 	VXORPS Y11, Y11, Y11
 	MOVQ   16(AX), R9
 	CMPQ   200(AX), $0x00
-	JEQ    skip_8
+	JEQ    skip_12
 	MOVQ   40(SP), R10
 
 repeat_3:
@@ -26177,11 +27329,11 @@ repeat_3:
 	JNZ          repeat_3
 	MOVQ         R10, 40(SP)
 
-skip_8:
+skip_12:
 	CMPQ  40(AX), $0x01
-	JNE   skip_9
+	JNE   skip_13
 	CMPB  176(AX), $0x00
-	JEQ   skip_10
+	JEQ   skip_14
 	MOVQ  104(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  R10, R11
@@ -26189,14 +27341,14 @@ skip_8:
 	ADDQ  96(AX), R11
 	MOVQ  8(SP), R12
 	LEAQ  (R11)(R12*8), R11
-	MOVQ  R10, 72(SP)
-	MOVQ  R11, 64(SP)
-	MOVQ  $0x00000000, 80(SP)
+	MOVQ  R10, 88(SP)
+	MOVQ  R11, 80(SP)
+	MOVQ  $0x00000000, 96(SP)
 	CMPQ  184(AX), $0x00
-	JEQ   skip_11
+	JEQ   skip_15
 	MOVQ  8(SP), R10
 	CMPQ  R10, 16(AX)
-	JGE   skip_12
+	JGE   skip_16
 	MOVQ  192(AX), R10
 	SHLQ  $0x03, R10
 	MOVQ  R10, R11
@@ -26204,31 +27356,31 @@ skip_8:
 	ADDQ  184(AX), R11
 	MOVQ  8(SP), R12
 	LEAQ  (R11)(R12*8), R11
-	MOVQ  R10, 88(SP)
-	MOVQ  R11, 80(SP)
+	MOVQ  R10, 104(SP)
+	MOVQ  R11, 96(SP)
 
-skip_12:
-skip_11:
+skip_16:
+skip_15:
 	SUBQ $0x00000020, R9
-	JLT  skip_13
+	JLT  skip_17
 
 step_1:
-	MOVQ       64(SP), R10
-	TESTQ      R10, R10
-	JEQ        skip_14
-	PREFETCHT0 (R10)
-	ADDQ       72(SP), R10
-	MOVQ       R10, 64(SP)
-
-skip_14:
 	MOVQ       80(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_15
+	JEQ        skip_18
 	PREFETCHT0 (R10)
 	ADDQ       88(SP), R10
 	MOVQ       R10, 80(SP)
 
-skip_15:
+skip_18:
+	MOVQ       96(SP), R10
+	TESTQ      R10, R10
+	JEQ        skip_19
+	PREFETCHT0 (R10)
+	ADDQ       104(SP), R10
+	MOVQ       R10, 96(SP)
+
+skip_19:
 	MOVQ $0x00000008, R10
 
 repeat_4:
@@ -26323,12 +27475,12 @@ repeat_4:
 	SUBQ         $0x00000020, R9
 	JGE          step_1
 
-skip_13:
+skip_17:
 	ADDQ $0x00000020, R9
 
-skip_10:
+skip_14:
 	SUBQ $0x00000004, R9
-	JLT  skip_16
+	JLT  skip_20
 
 step_2:
 	VMOVUPS      (DI), Y12
@@ -26420,12 +27572,12 @@ step_2:
 	SUBQ         $0x00000004, R9
 	JGE          step_2
 
-skip_16:
+skip_20:
 	ADDQ $0x00000004, R9
 
-skip_9:
+skip_13:
 	TESTQ R9, R9
-	JEQ   skip_17
+	JEQ   skip_21
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
@@ -26456,16 +27608,16 @@ repeat_5:
 	DECQ         R9
 	JNZ          repeat_5
 
-skip_17:
+skip_21:
 	JMP cases_done_3
 
-skip_7:
+skip_11:
 	CMPQ CX, $0x03
-	JLT  skip_18
+	JLT  skip_22
 	CMPQ CX, $0x04
-	JLT  skip_19
+	JLT  skip_23
 	CMPQ CX, $0x05
-	JLT  skip_20
+	JLT  skip_24
 
 	// A tile of 5 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -26489,7 +27641,7 @@ skip_7:
 	VXORPS Y9, Y9, Y9
 	MOVQ   16(AX), R8
 	CMPQ   200(AX), $0x00
-	JEQ    skip_21
+	JEQ    skip_25
 	MOVQ   40(SP), R9
 
 repeat_6:
@@ -26518,9 +27670,9 @@ repeat_6:
 	JNZ          repeat_6
 	MOVQ         R9, 40(SP)
 
-skip_21:
+skip_25:
 	TESTQ R8, R8
-	JEQ   skip_22
+	JEQ   skip_26
 	MOVQ  40(AX), R9
 	SHLQ  $0x03, R9
 
@@ -26547,10 +27699,10 @@ repeat_7:
 	DECQ         R8
 	JNZ          repeat_7
 
-skip_22:
+skip_26:
 	JMP cases_done_3
 
-skip_20:
+skip_24:
 	// A tile of 4 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -26571,7 +27723,7 @@ skip_20:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R8
 	CMPQ   200(AX), $0x00
-	JEQ    skip_23
+	JEQ    skip_27
 	MOVQ   40(SP), R9
 
 repeat_8:
@@ -26597,9 +27749,9 @@ repeat_8:
 	JNZ          repeat_8
 	MOVQ         R9, 40(SP)
 
-skip_23:
+skip_27:
 	TESTQ R8, R8
-	JEQ   skip_24
+	JEQ   skip_28
 	MOVQ  40(AX), R9
 	SHLQ  $0x03, R9
 
@@ -26623,10 +27775,10 @@ repeat_9:
 	DECQ         R8
 	JNZ          repeat_9
 
-skip_24:
+skip_28:
 	JMP cases_done_3
 
-skip_19:
+skip_23:
 	// A tile of 3 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -26644,7 +27796,7 @@ skip_19:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), DI
 	CMPQ   200(AX), $0x00
-	JEQ    skip_25
+	JEQ    skip_29
 	MOVQ   40(SP), R8
 
 repeat_10:
@@ -26667,9 +27819,9 @@ repeat_10:
 	JNZ          repeat_10
 	MOVQ         R8, 40(SP)
 
-skip_25:
+skip_29:
 	TESTQ DI, DI
-	JEQ   skip_26
+	JEQ   skip_30
 	MOVQ  40(AX), R8
 	SHLQ  $0x03, R8
 
@@ -26690,12 +27842,12 @@ repeat_11:
 	DECQ         DI
 	JNZ          repeat_11
 
-skip_26:
+skip_30:
 	JMP cases_done_3
 
-skip_18:
+skip_22:
 	CMPQ CX, $0x02
-	JLT  skip_27
+	JLT  skip_31
 
 	// A tile of 2 rows by 2 vectors.
 	MOVQ   32(AX), CX
@@ -26712,7 +27864,7 @@ skip_18:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), DI
 	CMPQ   200(AX), $0x00
-	JEQ    skip_28
+	JEQ    skip_32
 	MOVQ   40(SP), R8
 
 repeat_12:
@@ -26732,9 +27884,9 @@ repeat_12:
 	JNZ          repeat_12
 	MOVQ         R8, 40(SP)
 
-skip_28:
+skip_32:
 	TESTQ DI, DI
-	JEQ   skip_29
+	JEQ   skip_33
 	MOVQ  40(AX), R8
 	SHLQ  $0x03, R8
 
@@ -26752,10 +27904,10 @@ repeat_13:
 	DECQ         DI
 	JNZ          repeat_13
 
-skip_29:
+skip_33:
 	JMP cases_done_3
 
-skip_27:
+skip_31:
 	// A tile of 1 rows by 2 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -26768,7 +27920,7 @@ skip_27:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), SI
 	CMPQ   200(AX), $0x00
-	JEQ    skip_30
+	JEQ    skip_34
 	MOVQ   40(SP), DI
 
 repeat_14:
@@ -26785,9 +27937,9 @@ repeat_14:
 	JNZ          repeat_14
 	MOVQ         DI, 40(SP)
 
-skip_30:
+skip_34:
 	TESTQ SI, SI
-	JEQ   skip_31
+	JEQ   skip_35
 	MOVQ  40(AX), DI
 	SHLQ  $0x03, DI
 
@@ -26802,14 +27954,14 @@ repeat_15:
 	DECQ         SI
 	JNZ          repeat_15
 
-skip_31:
+skip_35:
 cases_done_3:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_9
+	JNZ          then_13
 	CMPQ         24(SP), $0x08
-	JNE          then_10
+	JNE          then_14
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -26877,15 +28029,16 @@ cases_done_3:
 	ADDQ         BX, SI
 
 counted_13:
-	JMP done_10
+	JMP done_14
 
-then_10:
+then_14:
 	MOVQ         24(SP), CX
 	SUBQ         $0x04, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*8), Y12
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y12
+	MOVQ         CX, 112(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -26904,63 +28057,201 @@ then_10:
 	VADDPD       Y15, Y1, Y1
 	VMAXPD       Y1, Y13, Y1
 	VMOVUPS      Y0, (SI)
-	VMASKMOVPD   Y1, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_14
-	VADDPD       Y14, Y2, Y2
-	VMAXPD       Y2, Y13, Y2
-	VADDPD       Y15, Y3, Y3
-	VMAXPD       Y3, Y13, Y3
-	VMOVUPS      Y2, (SI)
-	VMASKMOVPD   Y3, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_14
-	VADDPD       Y14, Y4, Y4
-	VMAXPD       Y4, Y13, Y4
-	VADDPD       Y15, Y5, Y5
-	VMAXPD       Y5, Y13, Y5
-	VMOVUPS      Y4, (SI)
-	VMASKMOVPD   Y5, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_14
-	VADDPD       Y14, Y6, Y6
-	VMAXPD       Y6, Y13, Y6
-	VADDPD       Y15, Y7, Y7
-	VMAXPD       Y7, Y13, Y7
-	VMOVUPS      Y6, (SI)
-	VMASKMOVPD   Y7, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x04
-	JEQ          counted_14
-	VADDPD       Y14, Y8, Y8
-	VMAXPD       Y8, Y13, Y8
-	VADDPD       Y15, Y9, Y9
-	VMAXPD       Y9, Y13, Y9
-	VMOVUPS      Y8, (SI)
-	VMASKMOVPD   Y9, Y12, 32(SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x05
-	JEQ          counted_14
-	VADDPD       Y14, Y10, Y10
-	VMAXPD       Y10, Y13, Y10
-	VADDPD       Y15, Y11, Y11
-	VMAXPD       Y11, Y13, Y11
-	VMOVUPS      Y10, (SI)
-	VMASKMOVPD   Y11, Y12, 32(SI)
-	ADDQ         BX, SI
+	CMPQ         112(SP), $0x02
+	JLT          then_15
+	VMOVUPS      X1, 32(SI)
+	JEQ          skip_36
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	CMPQ         112(SP), $0x03
+	JLT          stored_9
+	VMOVSD       X1, 48(SI)
+	JEQ          stored_9
+	VMOVHPD      X1, 56(SI)
+
+stored_9:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_36:
+	JMP done_15
+
+then_15:
+	CMPQ   112(SP), $0x01
+	JLT    stored_10
+	VMOVSD X1, 32(SI)
+
+stored_10:
+done_15:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_14
+	VADDPD     Y14, Y2, Y2
+	VMAXPD     Y2, Y13, Y2
+	VADDPD     Y15, Y3, Y3
+	VMAXPD     Y3, Y13, Y3
+	VMOVUPS    Y2, (SI)
+	CMPQ       112(SP), $0x02
+	JLT        then_16
+	VMOVUPS    X3, 32(SI)
+	JEQ        skip_37
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       112(SP), $0x03
+	JLT        stored_11
+	VMOVSD     X3, 48(SI)
+	JEQ        stored_11
+	VMOVHPD    X3, 56(SI)
+
+stored_11:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_37:
+	JMP done_16
+
+then_16:
+	CMPQ   112(SP), $0x01
+	JLT    stored_12
+	VMOVSD X3, 32(SI)
+
+stored_12:
+done_16:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_14
+	VADDPD     Y14, Y4, Y4
+	VMAXPD     Y4, Y13, Y4
+	VADDPD     Y15, Y5, Y5
+	VMAXPD     Y5, Y13, Y5
+	VMOVUPS    Y4, (SI)
+	CMPQ       112(SP), $0x02
+	JLT        then_17
+	VMOVUPS    X5, 32(SI)
+	JEQ        skip_38
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       112(SP), $0x03
+	JLT        stored_13
+	VMOVSD     X5, 48(SI)
+	JEQ        stored_13
+	VMOVHPD    X5, 56(SI)
+
+stored_13:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_38:
+	JMP done_17
+
+then_17:
+	CMPQ   112(SP), $0x01
+	JLT    stored_14
+	VMOVSD X5, 32(SI)
+
+stored_14:
+done_17:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_14
+	VADDPD     Y14, Y6, Y6
+	VMAXPD     Y6, Y13, Y6
+	VADDPD     Y15, Y7, Y7
+	VMAXPD     Y7, Y13, Y7
+	VMOVUPS    Y6, (SI)
+	CMPQ       112(SP), $0x02
+	JLT        then_18
+	VMOVUPS    X7, 32(SI)
+	JEQ        skip_39
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       112(SP), $0x03
+	JLT        stored_15
+	VMOVSD     X7, 48(SI)
+	JEQ        stored_15
+	VMOVHPD    X7, 56(SI)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_39:
+	JMP done_18
+
+then_18:
+	CMPQ   112(SP), $0x01
+	JLT    stored_16
+	VMOVSD X7, 32(SI)
+
+stored_16:
+done_18:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x04
+	JEQ        counted_14
+	VADDPD     Y14, Y8, Y8
+	VMAXPD     Y8, Y13, Y8
+	VADDPD     Y15, Y9, Y9
+	VMAXPD     Y9, Y13, Y9
+	VMOVUPS    Y8, (SI)
+	CMPQ       112(SP), $0x02
+	JLT        then_19
+	VMOVUPS    X9, 32(SI)
+	JEQ        skip_40
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       112(SP), $0x03
+	JLT        stored_17
+	VMOVSD     X9, 48(SI)
+	JEQ        stored_17
+	VMOVHPD    X9, 56(SI)
+
+stored_17:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_40:
+	JMP done_19
+
+then_19:
+	CMPQ   112(SP), $0x01
+	JLT    stored_18
+	VMOVSD X9, 32(SI)
+
+stored_18:
+done_19:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x05
+	JEQ        counted_14
+	VADDPD     Y14, Y10, Y10
+	VMAXPD     Y10, Y13, Y10
+	VADDPD     Y15, Y11, Y11
+	VMAXPD     Y11, Y13, Y11
+	VMOVUPS    Y10, (SI)
+	CMPQ       112(SP), $0x02
+	JLT        then_20
+	VMOVUPS    X11, 32(SI)
+	JEQ        skip_41
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       112(SP), $0x03
+	JLT        stored_19
+	VMOVSD     X11, 48(SI)
+	JEQ        stored_19
+	VMOVHPD    X11, 56(SI)
+
+stored_19:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_41:
+	JMP done_20
+
+then_20:
+	CMPQ   112(SP), $0x01
+	JLT    stored_20
+	VMOVSD X11, 32(SI)
+
+stored_20:
+done_20:
+	ADDQ BX, SI
 
 counted_14:
-done_10:
-	JMP done_9
+done_14:
+	JMP done_13
 
-then_9:
+then_13:
 	CMPQ   24(SP), $0x08
-	JNE    then_11
+	JNE    then_21
 	CMPB   168(AX), $0x00
-	JNE    then_12
+	JNE    then_22
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -26998,9 +28289,9 @@ then_9:
 	VADDPD 32(DX), Y11, Y11
 
 counted_15:
-	JMP done_12
+	JMP done_22
 
-then_12:
+then_22:
 	VBROADCASTSD 144(AX), Y13
 	VBROADCASTSD 152(AX), Y14
 	MOVQ         120(AX), CX
@@ -27052,7 +28343,7 @@ then_12:
 	VFMADD213PD  Y12, Y13, Y11
 
 counted_16:
-done_12:
+done_22:
 	VBROADCASTSD 160(AX), Y12
 	VMAXPD       Y0, Y12, Y0
 	VMAXPD       Y1, Y12, Y1
@@ -27067,10 +28358,10 @@ done_12:
 	VMAXPD       Y10, Y12, Y10
 	VMAXPD       Y11, Y12, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_32
+	JEQ          skip_42
 	VXORPS       Y14, Y14, Y14
 	CMPB         169(AX), $0x00
-	JNE          then_13
+	JNE          then_23
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -27132,9 +28423,9 @@ done_12:
 	VANDPD       Y13, Y11, Y11
 
 counted_17:
-	JMP done_13
+	JMP done_23
 
-then_13:
+then_23:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -27184,8 +28475,8 @@ then_13:
 	VBLENDVPD Y13, Y14, Y11, Y11
 
 counted_18:
-done_13:
-skip_32:
+done_23:
+skip_42:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -27223,17 +28514,18 @@ skip_32:
 	VMOVUPS Y11, 32(DX)
 
 counted_19:
-	JMP done_11
+	JMP done_21
 
-then_11:
+then_21:
 	MOVQ       24(SP), CX
 	SUBQ       $0x04, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*8), Y12
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*8), Y12
+	MOVQ       CX, 120(SP)
 	CMPB       168(AX), $0x00
-	JNE        then_14
+	JNE        then_24
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -27277,9 +28569,9 @@ then_11:
 	VADDPD     Y13, Y11, Y11
 
 counted_20:
-	JMP done_14
+	JMP done_24
 
-then_14:
+then_24:
 	VBROADCASTSD 144(AX), Y14
 	VBROADCASTSD 152(AX), Y15
 	MOVQ         120(AX), CX
@@ -27337,7 +28629,7 @@ then_14:
 	VFMADD213PD  Y13, Y14, Y11
 
 counted_21:
-done_14:
+done_24:
 	VBROADCASTSD 160(AX), Y13
 	VMAXPD       Y0, Y13, Y0
 	VMAXPD       Y1, Y13, Y1
@@ -27352,10 +28644,10 @@ done_14:
 	VMAXPD       Y10, Y13, Y10
 	VMAXPD       Y11, Y13, Y11
 	CMPQ         128(AX), $0x00
-	JEQ          skip_33
+	JEQ          skip_43
 	VXORPS       Y15, Y15, Y15
 	CMPB         169(AX), $0x00
-	JNE          then_15
+	JNE          then_25
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -27417,9 +28709,9 @@ done_14:
 	VANDPD       Y14, Y11, Y11
 
 counted_22:
-	JMP done_15
+	JMP done_25
 
-then_15:
+then_25:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -27469,8 +28761,8 @@ then_15:
 	VBLENDVPD  Y14, Y15, Y11, Y11
 
 counted_23:
-done_15:
-skip_33:
+done_25:
+skip_43:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -27480,65 +28772,202 @@ skip_33:
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
 	VMOVUPS    Y0, (DX)
-	VMASKMOVPD Y1, Y12, 32(DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_26
+	VMOVUPS    X1, 32(DX)
+	JEQ        skip_44
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       120(SP), $0x03
+	JLT        stored_21
+	VMOVSD     X1, 48(DX)
+	JEQ        stored_21
+	VMOVHPD    X1, 56(DX)
+
+stored_21:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_44:
+	JMP done_26
+
+then_26:
+	CMPQ   120(SP), $0x01
+	JLT    stored_22
+	VMOVSD X1, 32(DX)
+
+stored_22:
+done_26:
 	CMPQ       BX, $0x01
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y2, (DX)
-	VMASKMOVPD Y3, Y12, 32(DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_27
+	VMOVUPS    X3, 32(DX)
+	JEQ        skip_45
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       120(SP), $0x03
+	JLT        stored_23
+	VMOVSD     X3, 48(DX)
+	JEQ        stored_23
+	VMOVHPD    X3, 56(DX)
+
+stored_23:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_45:
+	JMP done_27
+
+then_27:
+	CMPQ   120(SP), $0x01
+	JLT    stored_24
+	VMOVSD X3, 32(DX)
+
+stored_24:
+done_27:
 	CMPQ       BX, $0x02
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y4, (DX)
-	VMASKMOVPD Y5, Y12, 32(DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_28
+	VMOVUPS    X5, 32(DX)
+	JEQ        skip_46
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       120(SP), $0x03
+	JLT        stored_25
+	VMOVSD     X5, 48(DX)
+	JEQ        stored_25
+	VMOVHPD    X5, 56(DX)
+
+stored_25:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_46:
+	JMP done_28
+
+then_28:
+	CMPQ   120(SP), $0x01
+	JLT    stored_26
+	VMOVSD X5, 32(DX)
+
+stored_26:
+done_28:
 	CMPQ       BX, $0x03
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y6, (DX)
-	VMASKMOVPD Y7, Y12, 32(DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_29
+	VMOVUPS    X7, 32(DX)
+	JEQ        skip_47
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       120(SP), $0x03
+	JLT        stored_27
+	VMOVSD     X7, 48(DX)
+	JEQ        stored_27
+	VMOVHPD    X7, 56(DX)
+
+stored_27:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_47:
+	JMP done_29
+
+then_29:
+	CMPQ   120(SP), $0x01
+	JLT    stored_28
+	VMOVSD X7, 32(DX)
+
+stored_28:
+done_29:
 	CMPQ       BX, $0x04
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y8, (DX)
-	VMASKMOVPD Y9, Y12, 32(DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_30
+	VMOVUPS    X9, 32(DX)
+	JEQ        skip_48
+	VPERM2F128 $0x01, Y9, Y9, Y9
+	CMPQ       120(SP), $0x03
+	JLT        stored_29
+	VMOVSD     X9, 48(DX)
+	JEQ        stored_29
+	VMOVHPD    X9, 56(DX)
+
+stored_29:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_48:
+	JMP done_30
+
+then_30:
+	CMPQ   120(SP), $0x01
+	JLT    stored_30
+	VMOVSD X9, 32(DX)
+
+stored_30:
+done_30:
 	CMPQ       BX, $0x05
 	JEQ        counted_24
 	ADDQ       CX, DX
 	VMOVUPS    Y10, (DX)
-	VMASKMOVPD Y11, Y12, 32(DX)
+	CMPQ       120(SP), $0x02
+	JLT        then_31
+	VMOVUPS    X11, 32(DX)
+	JEQ        skip_49
+	VPERM2F128 $0x01, Y11, Y11, Y11
+	CMPQ       120(SP), $0x03
+	JLT        stored_31
+	VMOVSD     X11, 48(DX)
+	JEQ        stored_31
+	VMOVHPD    X11, 56(DX)
 
+stored_31:
+	VPERM2F128 $0x01, Y11, Y11, Y11
+
+skip_49:
+	JMP done_31
+
+then_31:
+	CMPQ   120(SP), $0x01
+	JLT    stored_32
+	VMOVSD X11, 32(DX)
+
+stored_32:
+done_31:
 counted_24:
-done_11:
-done_9:
+done_21:
+done_13:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)
 	JLT  tiles_2
 	JMP  cases_done_2
 
-skip_5:
+skip_9:
 	XORL CX, CX
 
 tiles_3:
 	MOVQ (AX), DX
 	SUBQ CX, DX
 	CMPQ DX, $0x08
-	JLE  skip_34
+	JLE  skip_50
 	CMPQ DX, $0x0c
-	JLT  then_16
+	JLT  then_32
 	MOVQ $0x00000008, DX
-	JMP  done_16
+	JMP  done_32
 
-then_16:
+then_32:
 	SHRQ $0x01, DX
 
-done_16:
-skip_34:
+done_32:
+skip_50:
 	MOVQ CX, (SP)
 	MOVQ DX, 16(SP)
 	MOVQ 16(SP), CX
 	CMPQ CX, $0x08
-	JLT  skip_35
+	JLT  skip_51
 
 	// A tile of 8 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -27562,9 +28991,9 @@ skip_34:
 	VXORPS Y7, Y7, Y7
 	MOVQ   16(AX), R9
 	CMPQ   40(AX), $0x01
-	JNE    skip_36
+	JNE    skip_52
 	CMPB   176(AX), $0x00
-	JEQ    skip_37
+	JEQ    skip_53
 	MOVQ   104(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -27572,14 +29001,14 @@ skip_34:
 	ADDQ   96(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 104(SP)
-	MOVQ   R11, 96(SP)
-	MOVQ   $0x00000000, 112(SP)
+	MOVQ   R10, 136(SP)
+	MOVQ   R11, 128(SP)
+	MOVQ   $0x00000000, 144(SP)
 	CMPQ   184(AX), $0x00
-	JEQ    skip_38
+	JEQ    skip_54
 	MOVQ   8(SP), R10
 	CMPQ   R10, 16(AX)
-	JGE    skip_39
+	JGE    skip_55
 	MOVQ   192(AX), R10
 	SHLQ   $0x03, R10
 	MOVQ   R10, R11
@@ -27587,31 +29016,31 @@ skip_34:
 	ADDQ   184(AX), R11
 	MOVQ   8(SP), R12
 	LEAQ   (R11)(R12*8), R11
-	MOVQ   R10, 120(SP)
-	MOVQ   R11, 112(SP)
+	MOVQ   R10, 152(SP)
+	MOVQ   R11, 144(SP)
 
-skip_39:
-skip_38:
+skip_55:
+skip_54:
 	SUBQ $0x00000020, R9
-	JLT  skip_40
+	JLT  skip_56
 
 step_3:
-	MOVQ       96(SP), R10
+	MOVQ       128(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_41
+	JEQ        skip_57
 	PREFETCHT0 (R10)
-	ADDQ       104(SP), R10
-	MOVQ       R10, 96(SP)
+	ADDQ       136(SP), R10
+	MOVQ       R10, 128(SP)
 
-skip_41:
-	MOVQ       112(SP), R10
+skip_57:
+	MOVQ       144(SP), R10
 	TESTQ      R10, R10
-	JEQ        skip_42
+	JEQ        skip_58
 	PREFETCHT0 (R10)
-	ADDQ       120(SP), R10
-	MOVQ       R10, 112(SP)
+	ADDQ       152(SP), R10
+	MOVQ       R10, 144(SP)
 
-skip_42:
+skip_58:
 	MOVQ $0x00000008, R10
 
 repeat_16:
@@ -27694,12 +29123,12 @@ repeat_16:
 	SUBQ         $0x00000020, R9
 	JGE          step_3
 
-skip_40:
+skip_56:
 	ADDQ $0x00000020, R9
 
-skip_37:
+skip_53:
 	SUBQ $0x00000004, R9
-	JLT  skip_43
+	JLT  skip_59
 
 step_4:
 	VMOVUPS      (DI), Y8
@@ -27779,12 +29208,12 @@ step_4:
 	SUBQ         $0x00000004, R9
 	JGE          step_4
 
-skip_43:
+skip_59:
 	ADDQ $0x00000004, R9
 
-skip_36:
+skip_52:
 	TESTQ R9, R9
-	JEQ   skip_44
+	JEQ   skip_60
 	MOVQ  40(AX), R10
 	SHLQ  $0x03, R10
 
@@ -27812,16 +29241,16 @@ repeat_17:
 	DECQ         R9
 	JNZ          repeat_17
 
-skip_44:
+skip_60:
 	JMP cases_done_4
 
-skip_35:
+skip_51:
 	CMPQ CX, $0x04
-	JLT  skip_45
+	JLT  skip_61
 	CMPQ CX, $0x06
-	JLT  skip_46
+	JLT  skip_62
 	CMPQ CX, $0x07
-	JLT  skip_47
+	JLT  skip_63
 
 	// A tile of 7 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -27844,7 +29273,7 @@ skip_35:
 	VXORPS Y6, Y6, Y6
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_48
+	JEQ    skip_64
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
@@ -27870,10 +29299,10 @@ repeat_18:
 	DECQ         R9
 	JNZ          repeat_18
 
-skip_48:
+skip_64:
 	JMP cases_done_4
 
-skip_47:
+skip_63:
 	// A tile of 6 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -27894,7 +29323,7 @@ skip_47:
 	VXORPS Y5, Y5, Y5
 	MOVQ   16(AX), R9
 	TESTQ  R9, R9
-	JEQ    skip_49
+	JEQ    skip_65
 	MOVQ   40(AX), R10
 	SHLQ   $0x03, R10
 
@@ -27918,12 +29347,12 @@ repeat_19:
 	DECQ         R9
 	JNZ          repeat_19
 
-skip_49:
+skip_65:
 	JMP cases_done_4
 
-skip_46:
+skip_62:
 	CMPQ CX, $0x05
-	JLT  skip_50
+	JLT  skip_66
 
 	// A tile of 5 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -27942,7 +29371,7 @@ skip_46:
 	VXORPS Y4, Y4, Y4
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_51
+	JEQ    skip_67
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
@@ -27963,10 +29392,10 @@ repeat_20:
 	DECQ         R8
 	JNZ          repeat_20
 
-skip_51:
+skip_67:
 	JMP cases_done_4
 
-skip_50:
+skip_66:
 	// A tile of 4 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -27983,7 +29412,7 @@ skip_50:
 	VXORPS Y3, Y3, Y3
 	MOVQ   16(AX), R8
 	TESTQ  R8, R8
-	JEQ    skip_52
+	JEQ    skip_68
 	MOVQ   40(AX), R9
 	SHLQ   $0x03, R9
 
@@ -28002,14 +29431,14 @@ repeat_21:
 	DECQ         R8
 	JNZ          repeat_21
 
-skip_52:
+skip_68:
 	JMP cases_done_4
 
-skip_45:
+skip_61:
 	CMPQ CX, $0x02
-	JLT  skip_53
+	JLT  skip_69
 	CMPQ CX, $0x03
-	JLT  skip_54
+	JLT  skip_70
 
 	// A tile of 3 rows by 1 vectors.
 	MOVQ   32(AX), CX
@@ -28025,7 +29454,7 @@ skip_45:
 	VXORPS Y2, Y2, Y2
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_55
+	JEQ    skip_71
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
@@ -28042,10 +29471,10 @@ repeat_22:
 	DECQ         DI
 	JNZ          repeat_22
 
-skip_55:
+skip_71:
 	JMP cases_done_4
 
-skip_54:
+skip_70:
 	// A tile of 2 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -28059,7 +29488,7 @@ skip_54:
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DI
 	TESTQ  DI, DI
-	JEQ    skip_56
+	JEQ    skip_72
 	MOVQ   40(AX), R8
 	SHLQ   $0x03, R8
 
@@ -28074,10 +29503,10 @@ repeat_23:
 	DECQ         DI
 	JNZ          repeat_23
 
-skip_56:
+skip_72:
 	JMP cases_done_4
 
-skip_53:
+skip_69:
 	// A tile of 1 rows by 1 vectors.
 	MOVQ   32(AX), CX
 	SHLQ   $0x03, CX
@@ -28089,7 +29518,7 @@ skip_53:
 	VXORPS Y0, Y0, Y0
 	MOVQ   16(AX), SI
 	TESTQ  SI, SI
-	JEQ    skip_57
+	JEQ    skip_73
 	MOVQ   40(AX), DI
 	SHLQ   $0x03, DI
 
@@ -28102,14 +29531,14 @@ repeat_24:
 	DECQ         SI
 	JNZ          repeat_24
 
-skip_57:
+skip_73:
 cases_done_4:
 	MOVBQZX      168(AX), CX
 	ORQ          128(AX), CX
 	ORQ          120(AX), CX
-	JNZ          then_17
+	JNZ          then_33
 	CMPQ         24(SP), $0x04
-	JNE          then_18
+	JNE          then_34
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -28170,15 +29599,16 @@ cases_done_4:
 	ADDQ         BX, SI
 
 counted_25:
-	JMP done_18
+	JMP done_34
 
-then_18:
+then_34:
 	MOVQ         24(SP), CX
 	SUBQ         $0x00, CX
-	MOVQ         CX, DX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         DX
-	VMOVUPS      (CX)(DX*8), Y8
+	MOVQ         CX, BX
+	LEAQ         literals<>+32(SB), DX
+	NEGQ         BX
+	VMOVUPS      (DX)(BX*8), Y8
+	MOVQ         CX, 160(SP)
 	MOVQ         112(AX), CX
 	MOVQ         8(SP), DX
 	MOVQ         104(AX), BX
@@ -28193,60 +29623,244 @@ then_18:
 	VMASKMOVPD   (CX)(DX*8), Y8, Y10
 	VADDPD       Y10, Y0, Y0
 	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x01
-	JEQ          counted_26
-	VADDPD       Y10, Y1, Y1
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x02
-	JEQ          counted_26
-	VADDPD       Y10, Y2, Y2
-	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x03
-	JEQ          counted_26
-	VADDPD       Y10, Y3, Y3
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x04
-	JEQ          counted_26
-	VADDPD       Y10, Y4, Y4
-	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x05
-	JEQ          counted_26
-	VADDPD       Y10, Y5, Y5
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x06
-	JEQ          counted_26
-	VADDPD       Y10, Y6, Y6
-	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (SI)
-	ADDQ         BX, SI
-	CMPQ         DI, $0x07
-	JEQ          counted_26
-	VADDPD       Y10, Y7, Y7
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (SI)
-	ADDQ         BX, SI
+	CMPQ         160(SP), $0x02
+	JLT          then_35
+	VMOVUPS      X0, (SI)
+	JEQ          skip_74
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         160(SP), $0x03
+	JLT          stored_33
+	VMOVSD       X0, 16(SI)
+	JEQ          stored_33
+	VMOVHPD      X0, 24(SI)
+
+stored_33:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_74:
+	JMP done_35
+
+then_35:
+	CMPQ   160(SP), $0x01
+	JLT    stored_34
+	VMOVSD X0, (SI)
+
+stored_34:
+done_35:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x01
+	JEQ        counted_26
+	VADDPD     Y10, Y1, Y1
+	VMAXPD     Y1, Y9, Y1
+	CMPQ       160(SP), $0x02
+	JLT        then_36
+	VMOVUPS    X1, (SI)
+	JEQ        skip_75
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       160(SP), $0x03
+	JLT        stored_35
+	VMOVSD     X1, 16(SI)
+	JEQ        stored_35
+	VMOVHPD    X1, 24(SI)
+
+stored_35:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_75:
+	JMP done_36
+
+then_36:
+	CMPQ   160(SP), $0x01
+	JLT    stored_36
+	VMOVSD X1, (SI)
+
+stored_36:
+done_36:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x02
+	JEQ        counted_26
+	VADDPD     Y10, Y2, Y2
+	VMAXPD     Y2, Y9, Y2
+	CMPQ       160(SP), $0x02
+	JLT        then_37
+	VMOVUPS    X2, (SI)
+	JEQ        skip_76
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       160(SP), $0x03
+	JLT        stored_37
+	VMOVSD     X2, 16(SI)
+	JEQ        stored_37
+	VMOVHPD    X2, 24(SI)
+
+stored_37:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_76:
+	JMP done_37
+
+then_37:
+	CMPQ   160(SP), $0x01
+	JLT    stored_38
+	VMOVSD X2, (SI)
+
+stored_38:
+done_37:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x03
+	JEQ        counted_26
+	VADDPD     Y10, Y3, Y3
+	VMAXPD     Y3, Y9, Y3
+	CMPQ       160(SP), $0x02
+	JLT        then_38
+	VMOVUPS    X3, (SI)
+	JEQ        skip_77
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       160(SP), $0x03
+	JLT        stored_39
+	VMOVSD     X3, 16(SI)
+	JEQ        stored_39
+	VMOVHPD    X3, 24(SI)
+
+stored_39:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_77:
+	JMP done_38
+
+then_38:
+	CMPQ   160(SP), $0x01
+	JLT    stored_40
+	VMOVSD X3, (SI)
+
+stored_40:
+done_38:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x04
+	JEQ        counted_26
+	VADDPD     Y10, Y4, Y4
+	VMAXPD     Y4, Y9, Y4
+	CMPQ       160(SP), $0x02
+	JLT        then_39
+	VMOVUPS    X4, (SI)
+	JEQ        skip_78
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       160(SP), $0x03
+	JLT        stored_41
+	VMOVSD     X4, 16(SI)
+	JEQ        stored_41
+	VMOVHPD    X4, 24(SI)
+
+stored_41:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_78:
+	JMP done_39
+
+then_39:
+	CMPQ   160(SP), $0x01
+	JLT    stored_42
+	VMOVSD X4, (SI)
+
+stored_42:
+done_39:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x05
+	JEQ        counted_26
+	VADDPD     Y10, Y5, Y5
+	VMAXPD     Y5, Y9, Y5
+	CMPQ       160(SP), $0x02
+	JLT        then_40
+	VMOVUPS    X5, (SI)
+	JEQ        skip_79
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       160(SP), $0x03
+	JLT        stored_43
+	VMOVSD     X5, 16(SI)
+	JEQ        stored_43
+	VMOVHPD    X5, 24(SI)
+
+stored_43:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_79:
+	JMP done_40
+
+then_40:
+	CMPQ   160(SP), $0x01
+	JLT    stored_44
+	VMOVSD X5, (SI)
+
+stored_44:
+done_40:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x06
+	JEQ        counted_26
+	VADDPD     Y10, Y6, Y6
+	VMAXPD     Y6, Y9, Y6
+	CMPQ       160(SP), $0x02
+	JLT        then_41
+	VMOVUPS    X6, (SI)
+	JEQ        skip_80
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       160(SP), $0x03
+	JLT        stored_45
+	VMOVSD     X6, 16(SI)
+	JEQ        stored_45
+	VMOVHPD    X6, 24(SI)
+
+stored_45:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_80:
+	JMP done_41
+
+then_41:
+	CMPQ   160(SP), $0x01
+	JLT    stored_46
+	VMOVSD X6, (SI)
+
+stored_46:
+done_41:
+	ADDQ       BX, SI
+	CMPQ       DI, $0x07
+	JEQ        counted_26
+	VADDPD     Y10, Y7, Y7
+	VMAXPD     Y7, Y9, Y7
+	CMPQ       160(SP), $0x02
+	JLT        then_42
+	VMOVUPS    X7, (SI)
+	JEQ        skip_81
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       160(SP), $0x03
+	JLT        stored_47
+	VMOVSD     X7, 16(SI)
+	JEQ        stored_47
+	VMOVHPD    X7, 24(SI)
+
+stored_47:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_81:
+	JMP done_42
+
+then_42:
+	CMPQ   160(SP), $0x01
+	JLT    stored_48
+	VMOVSD X7, (SI)
+
+stored_48:
+done_42:
+	ADDQ BX, SI
 
 counted_26:
-done_18:
-	JMP done_17
+done_34:
+	JMP done_33
 
-then_17:
+then_33:
 	CMPQ   24(SP), $0x04
-	JNE    then_19
+	JNE    then_43
 	CMPB   168(AX), $0x00
-	JNE    then_20
+	JNE    then_44
 	MOVQ   120(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
@@ -28286,9 +29900,9 @@ then_17:
 	VADDPD (DX), Y7, Y7
 
 counted_27:
-	JMP done_20
+	JMP done_44
 
-then_20:
+then_44:
 	VBROADCASTSD 144(AX), Y9
 	VBROADCASTSD 152(AX), Y10
 	MOVQ         120(AX), CX
@@ -28338,7 +29952,7 @@ then_20:
 	VFMADD213PD  Y8, Y9, Y7
 
 counted_28:
-done_20:
+done_44:
 	VBROADCASTSD 160(AX), Y8
 	VMAXPD       Y0, Y8, Y0
 	VMAXPD       Y1, Y8, Y1
@@ -28349,10 +29963,10 @@ done_20:
 	VMAXPD       Y6, Y8, Y6
 	VMAXPD       Y7, Y8, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_58
+	JEQ          skip_82
 	VXORPS       Y10, Y10, Y10
 	CMPB         169(AX), $0x00
-	JNE          then_21
+	JNE          then_45
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -28408,9 +30022,9 @@ done_20:
 	VANDPD       Y9, Y7, Y7
 
 counted_29:
-	JMP done_21
+	JMP done_45
 
-then_21:
+then_45:
 	MOVQ      136(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
@@ -28458,8 +30072,8 @@ then_21:
 	VBLENDVPD Y9, Y10, Y7, Y7
 
 counted_30:
-done_21:
-skip_58:
+done_45:
+skip_82:
 	MOVQ    104(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
@@ -28499,17 +30113,18 @@ skip_58:
 	VMOVUPS Y7, (DX)
 
 counted_31:
-	JMP done_19
+	JMP done_43
 
-then_19:
+then_43:
 	MOVQ       24(SP), CX
 	SUBQ       $0x00, CX
-	MOVQ       CX, DX
-	LEAQ       literals<>+32(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*8), Y8
+	MOVQ       CX, BX
+	LEAQ       literals<>+32(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*8), Y8
+	MOVQ       CX, 168(SP)
 	CMPB       168(AX), $0x00
-	JNE        then_22
+	JNE        then_46
 	MOVQ       120(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -28557,9 +30172,9 @@ then_19:
 	VADDPD     Y9, Y7, Y7
 
 counted_32:
-	JMP done_22
+	JMP done_46
 
-then_22:
+then_46:
 	VBROADCASTSD 144(AX), Y10
 	VBROADCASTSD 152(AX), Y11
 	MOVQ         120(AX), CX
@@ -28617,7 +30232,7 @@ then_22:
 	VFMADD213PD  Y9, Y10, Y7
 
 counted_33:
-done_22:
+done_46:
 	VBROADCASTSD 160(AX), Y9
 	VMAXPD       Y0, Y9, Y0
 	VMAXPD       Y1, Y9, Y1
@@ -28628,10 +30243,10 @@ done_22:
 	VMAXPD       Y6, Y9, Y6
 	VMAXPD       Y7, Y9, Y7
 	CMPQ         128(AX), $0x00
-	JEQ          skip_59
+	JEQ          skip_83
 	VXORPS       Y11, Y11, Y11
 	CMPB         169(AX), $0x00
-	JNE          then_23
+	JNE          then_47
 	MOVQ         136(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
@@ -28687,9 +30302,9 @@ done_22:
 	VANDPD       Y10, Y7, Y7
 
 counted_34:
-	JMP done_23
+	JMP done_47
 
-then_23:
+then_47:
 	MOVQ       136(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -28737,8 +30352,8 @@ then_23:
 	VBLENDVPD  Y10, Y11, Y7, Y7
 
 counted_35:
-done_23:
-skip_59:
+done_47:
+skip_83:
 	MOVQ       104(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
@@ -28747,39 +30362,222 @@ skip_59:
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
-	VMASKMOVPD Y0, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_48
+	VMOVUPS    X0, (DX)
+	JEQ        skip_84
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       168(SP), $0x03
+	JLT        stored_49
+	VMOVSD     X0, 16(DX)
+	JEQ        stored_49
+	VMOVHPD    X0, 24(DX)
+
+stored_49:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_84:
+	JMP done_48
+
+then_48:
+	CMPQ   168(SP), $0x01
+	JLT    stored_50
+	VMOVSD X0, (DX)
+
+stored_50:
+done_48:
 	CMPQ       BX, $0x01
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPD Y1, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_49
+	VMOVUPS    X1, (DX)
+	JEQ        skip_85
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       168(SP), $0x03
+	JLT        stored_51
+	VMOVSD     X1, 16(DX)
+	JEQ        stored_51
+	VMOVHPD    X1, 24(DX)
+
+stored_51:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_85:
+	JMP done_49
+
+then_49:
+	CMPQ   168(SP), $0x01
+	JLT    stored_52
+	VMOVSD X1, (DX)
+
+stored_52:
+done_49:
 	CMPQ       BX, $0x02
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPD Y2, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_50
+	VMOVUPS    X2, (DX)
+	JEQ        skip_86
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       168(SP), $0x03
+	JLT        stored_53
+	VMOVSD     X2, 16(DX)
+	JEQ        stored_53
+	VMOVHPD    X2, 24(DX)
+
+stored_53:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_86:
+	JMP done_50
+
+then_50:
+	CMPQ   168(SP), $0x01
+	JLT    stored_54
+	VMOVSD X2, (DX)
+
+stored_54:
+done_50:
 	CMPQ       BX, $0x03
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPD Y3, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_51
+	VMOVUPS    X3, (DX)
+	JEQ        skip_87
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       168(SP), $0x03
+	JLT        stored_55
+	VMOVSD     X3, 16(DX)
+	JEQ        stored_55
+	VMOVHPD    X3, 24(DX)
+
+stored_55:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_87:
+	JMP done_51
+
+then_51:
+	CMPQ   168(SP), $0x01
+	JLT    stored_56
+	VMOVSD X3, (DX)
+
+stored_56:
+done_51:
 	CMPQ       BX, $0x04
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPD Y4, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_52
+	VMOVUPS    X4, (DX)
+	JEQ        skip_88
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       168(SP), $0x03
+	JLT        stored_57
+	VMOVSD     X4, 16(DX)
+	JEQ        stored_57
+	VMOVHPD    X4, 24(DX)
+
+stored_57:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_88:
+	JMP done_52
+
+then_52:
+	CMPQ   168(SP), $0x01
+	JLT    stored_58
+	VMOVSD X4, (DX)
+
+stored_58:
+done_52:
 	CMPQ       BX, $0x05
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPD Y5, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_53
+	VMOVUPS    X5, (DX)
+	JEQ        skip_89
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       168(SP), $0x03
+	JLT        stored_59
+	VMOVSD     X5, 16(DX)
+	JEQ        stored_59
+	VMOVHPD    X5, 24(DX)
+
+stored_59:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_89:
+	JMP done_53
+
+then_53:
+	CMPQ   168(SP), $0x01
+	JLT    stored_60
+	VMOVSD X5, (DX)
+
+stored_60:
+done_53:
 	CMPQ       BX, $0x06
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPD Y6, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_54
+	VMOVUPS    X6, (DX)
+	JEQ        skip_90
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       168(SP), $0x03
+	JLT        stored_61
+	VMOVSD     X6, 16(DX)
+	JEQ        stored_61
+	VMOVHPD    X6, 24(DX)
+
+stored_61:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_90:
+	JMP done_54
+
+then_54:
+	CMPQ   168(SP), $0x01
+	JLT    stored_62
+	VMOVSD X6, (DX)
+
+stored_62:
+done_54:
 	CMPQ       BX, $0x07
 	JEQ        counted_36
 	ADDQ       CX, DX
-	VMASKMOVPD Y7, Y8, (DX)
+	CMPQ       168(SP), $0x02
+	JLT        then_55
+	VMOVUPS    X7, (DX)
+	JEQ        skip_91
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       168(SP), $0x03
+	JLT        stored_63
+	VMOVSD     X7, 16(DX)
+	JEQ        stored_63
+	VMOVHPD    X7, 24(DX)
 
+stored_63:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_91:
+	JMP done_55
+
+then_55:
+	CMPQ   168(SP), $0x01
+	JLT    stored_64
+	VMOVSD X7, (DX)
+
+stored_64:
+done_55:
 counted_36:
-done_19:
-done_17:
+done_43:
+done_33:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
 	CMPQ CX, (AX)

@@ -770,7 +770,7 @@ skip_4:
 
 // func transposeAVX2F32(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
 // Requires: AVX, CMOV
-TEXT ·transposeAVX2F32(SB), $96-48
+TEXT ·transposeAVX2F32(SB), $104-48
 	MOVQ $0x00000000, 64(SP)
 	MOVQ rows+32(FP), AX
 	MOVQ AX, 72(SP)
@@ -954,6 +954,7 @@ skip_3:
 	LEAQ        literals<>+32(SB), SI
 	NEGQ        DI
 	VMOVUPS     (SI)(DI*4), Y5
+	MOVQ        BX, 96(SP)
 	MOVQ        (SP), SI
 	VMASKMOVPS  (DX)(SI*1), X5, X0
 	MOVQ        32(SP), SI
@@ -1018,7 +1019,7 @@ skip_4:
 
 // func transposeAVX2F64(dst *float64, dstStride int, src *float64, srcStride int, rows int, cols int)
 // Requires: AVX, CMOV
-TEXT ·transposeAVX2F64(SB), $64-48
+TEXT ·transposeAVX2F64(SB), $72-48
 	MOVQ $0x00000000, 32(SP)
 	MOVQ rows+32(FP), AX
 	MOVQ AX, 40(SP)
@@ -1128,10 +1129,11 @@ skip_3:
 	ADDQ        $0x00000002, BX
 	TESTQ       BX, BX
 	JEQ         skip_4
-	MOVQ        BX, SI
-	LEAQ        literals<>+32(SB), BX
-	NEGQ        SI
-	VMOVUPS     (BX)(SI*8), Y3
+	MOVQ        BX, DI
+	LEAQ        literals<>+32(SB), SI
+	NEGQ        DI
+	VMOVUPS     (SI)(DI*8), Y3
+	MOVQ        BX, 64(SP)
 	MOVQ        (SP), BX
 	VMASKMOVPD  (DX)(BX*1), X3, X0
 	MOVQ        16(SP), BX
@@ -1245,7 +1247,7 @@ skip_2:
 
 // func copyRowsAVX2F32(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·copyRowsAVX2F32(SB), $0-48
+TEXT ·copyRowsAVX2F32(SB), $8-48
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), CX
 	SHLQ $0x02, CX
@@ -1271,10 +1273,11 @@ skip_1:
 	ADDQ       $0x00000008, DI
 	TESTQ      DI, DI
 	JEQ        skip_2
-	MOVQ       DI, R9
-	LEAQ       literals<>+32(SB), DI
-	NEGQ       R9
-	VMOVUPS    (DI)(R9*4), Y1
+	MOVQ       DI, R10
+	LEAQ       literals<>+32(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y1
+	MOVQ       DI, (SP)
 	VMASKMOVPS (DX)(R8*1), Y1, Y0
 	VMOVUPS    Y0, (AX)(R8*1)
 
@@ -1288,7 +1291,7 @@ skip_2:
 
 // func copyRowsAVX2F64(dst *float64, dstStride int, src *float64, srcStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·copyRowsAVX2F64(SB), $0-48
+TEXT ·copyRowsAVX2F64(SB), $8-48
 	MOVQ dst+0(FP), AX
 	MOVQ dstStride+8(FP), CX
 	SHLQ $0x03, CX
@@ -1314,10 +1317,11 @@ skip_1:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
 	JEQ        skip_2
-	MOVQ       DI, R9
-	LEAQ       literals<>+32(SB), DI
-	NEGQ       R9
-	VMOVUPS    (DI)(R9*8), Y1
+	MOVQ       DI, R10
+	LEAQ       literals<>+32(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y1
+	MOVQ       DI, (SP)
 	VMASKMOVPD (DX)(R8*1), Y1, Y0
 	VMOVUPS    Y0, (AX)(R8*1)
 
@@ -1548,17 +1552,18 @@ skip_3:
 
 // func pairRowsAVX2(dst *float32, dstStride int, src *float32, srcStride int, rows int, cols int)
 // Requires: AVX, AVX2
-TEXT ·pairRowsAVX2(SB), $0-48
+TEXT ·pairRowsAVX2(SB), $8-48
 	MOVQ    dst+0(FP), AX
 	MOVQ    src+16(FP), CX
 	MOVQ    srcStride+24(FP), BX
 	SHLQ    $0x02, BX
 	MOVQ    cols+40(FP), DX
 	ANDQ    $0x07, DX
-	MOVQ    DX, SI
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    SI
-	VMOVUPS (DX)(SI*4), Y0
+	MOVQ    DX, DI
+	LEAQ    literals<>+32(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y0
+	MOVQ    DX, (SP)
 	MOVQ    rows+32(FP), SI
 
 repeat_1:
@@ -1729,8 +1734,40 @@ skip_2:
 	VBROADCASTSS literals<>+84(SB), Y3
 	VANDPS       Y3, Y6, Y6
 	VORPS        Y6, Y5, Y5
-	VMASKMOVPS   Y5, Y0, (AX)(R8*1)
+	CMPQ         (SP), $0x04
+	JLT          then_1
+	VMOVUPS      X5, (AX)(R8*1)
+	JEQ          skip_4
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         (SP), $0x05
+	JLT          stored_1
+	VMOVSS       X5, 16(AX)(R8*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X5, 20(AX)(R8*1)
+	CMPQ         (SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X5, 24(AX)(R8*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X5, 28(AX)(R8*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_4:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X5, (AX)(R8*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X5, 4(AX)(R8*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X5, 8(AX)(R8*1)
+
+stored_2:
+done_1:
 skip_3:
 	LEAQ (DX)(BX*1), CX
 	MOVQ dstStride+8(FP), DX

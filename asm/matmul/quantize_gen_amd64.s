@@ -90,7 +90,7 @@ skip_2:
 
 // func quantizeAVX2(runs *struct{}, x *float32, rows int, cols int, stride int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·quantizeAVX2(SB), $0-40
+TEXT ·quantizeAVX2(SB), $8-40
 	VBROADCASTSS literals<>+0(SB), Y5
 	VBROADCASTSS literals<>+4(SB), Y6
 	MOVQ         runs+0(FP), AX
@@ -129,10 +129,11 @@ skip_1:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
 	JEQ          skip_2
-	MOVQ         DI, R9
-	LEAQ         literals<>+48(SB), DI
-	NEGQ         R9
-	VMOVUPS      (DI)(R9*4), Y7
+	MOVQ         DI, R10
+	LEAQ         literals<>+48(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y7
+	MOVQ         DI, (SP)
 	VMASKMOVPS   (CX)(R8*1), Y7, Y0
 	VFMADD213PS  Y5, Y2, Y0
 	VPSUBD       Y5, Y0, Y0

@@ -11616,7 +11616,7 @@ done_1:
 
 // func fewRowsLayerAVX2F32(y *struct{}, x *struct{}, w *struct{}, bias *float32, floor float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewRowsLayerAVX2F32(SB), $408-36
+TEXT ·fewRowsLayerAVX2F32(SB), $432-36
 	MOVQ $0x00000000, 64(SP)
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
@@ -13155,6 +13155,7 @@ skip_20:
 	LEAQ         literals<>+2848(SB), DI
 	NEGQ         R8
 	VMOVUPS      (DI)(R8*4), Y13
+	MOVQ         BX, 408(SP)
 	MOVQ         (SP), DI
 	VMASKMOVPS   (CX)(DI*1), X13, X8
 	MOVQ         32(SP), DI
@@ -13403,10 +13404,11 @@ counted_7:
 
 then_1:
 	MOVQ       80(SP), BX
-	MOVQ       BX, DI
-	LEAQ       literals<>+2848(SB), BX
-	NEGQ       DI
-	VMOVUPS    (BX)(DI*4), Y9
+	MOVQ       BX, R8
+	LEAQ       literals<>+2848(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*4), Y9
+	MOVQ       BX, 416(SP)
 	MOVQ       bias+24(FP), BX
 	MOVQ       72(SP), DI
 	VMASKMOVPS (BX)(DI*4), Y9, Y8
@@ -13521,50 +13523,315 @@ counted_10:
 then_2:
 	MOVQ         80(SP), DX
 	SUBQ         $0x00, DX
-	MOVQ         DX, BX
-	LEAQ         literals<>+2848(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*4), Y8
+	MOVQ         DX, SI
+	LEAQ         literals<>+2848(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*4), Y8
+	MOVQ         DX, 424(SP)
 	MOVQ         88(SP), DX
 	VBROADCASTSS floor+32(FP), Y9
 	VMAXPS       Y0, Y9, Y0
-	VMASKMOVPS   Y0, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_11
-	VMAXPS       Y1, Y9, Y1
-	VMASKMOVPS   Y1, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_11
-	VMAXPS       Y2, Y9, Y2
-	VMASKMOVPS   Y2, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_11
-	VMAXPS       Y3, Y9, Y3
-	VMASKMOVPS   Y3, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_11
-	VMAXPS       Y4, Y9, Y4
-	VMASKMOVPS   Y4, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_11
-	VMAXPS       Y5, Y9, Y5
-	VMASKMOVPS   Y5, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_11
-	VMAXPS       Y6, Y9, Y6
-	VMASKMOVPS   Y6, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_11
-	VMAXPS       Y7, Y9, Y7
-	VMASKMOVPS   Y7, Y8, (CX)
-	ADDQ         AX, CX
+	CMPQ         424(SP), $0x04
+	JLT          then_3
+	VMOVUPS      X0, (CX)
+	JEQ          skip_24
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         424(SP), $0x05
+	JLT          stored_1
+	VMOVSS       X0, 16(CX)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X0, 20(CX)
+	CMPQ         424(SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X0, 24(CX)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X0, 28(CX)
+
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_24:
+	JMP done_3
+
+then_3:
+	CMPQ       424(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X0, (CX)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X0, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X0, 8(CX)
+
+stored_2:
+done_3:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x01
+	JEQ        counted_11
+	VMAXPS     Y1, Y9, Y1
+	CMPQ       424(SP), $0x04
+	JLT        then_4
+	VMOVUPS    X1, (CX)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       424(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X1, 16(CX)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X1, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X1, 24(CX)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X1, 28(CX)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_25:
+	JMP done_4
+
+then_4:
+	CMPQ       424(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X1, (CX)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X1, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X1, 8(CX)
+
+stored_4:
+done_4:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x02
+	JEQ        counted_11
+	VMAXPS     Y2, Y9, Y2
+	CMPQ       424(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X2, (CX)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       424(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X2, 16(CX)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X2, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X2, 24(CX)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X2, 28(CX)
+
+stored_5:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_26:
+	JMP done_5
+
+then_5:
+	CMPQ       424(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X2, (CX)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X2, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X2, 8(CX)
+
+stored_6:
+done_5:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x03
+	JEQ        counted_11
+	VMAXPS     Y3, Y9, Y3
+	CMPQ       424(SP), $0x04
+	JLT        then_6
+	VMOVUPS    X3, (CX)
+	JEQ        skip_27
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       424(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X3, 16(CX)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X3, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X3, 24(CX)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X3, 28(CX)
+
+stored_7:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_27:
+	JMP done_6
+
+then_6:
+	CMPQ       424(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X3, (CX)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X3, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X3, 8(CX)
+
+stored_8:
+done_6:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x04
+	JEQ        counted_11
+	VMAXPS     Y4, Y9, Y4
+	CMPQ       424(SP), $0x04
+	JLT        then_7
+	VMOVUPS    X4, (CX)
+	JEQ        skip_28
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       424(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X4, 16(CX)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X4, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X4, 24(CX)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X4, 28(CX)
+
+stored_9:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_28:
+	JMP done_7
+
+then_7:
+	CMPQ       424(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X4, (CX)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X4, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X4, 8(CX)
+
+stored_10:
+done_7:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x05
+	JEQ        counted_11
+	VMAXPS     Y5, Y9, Y5
+	CMPQ       424(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X5, (CX)
+	JEQ        skip_29
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       424(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X5, 16(CX)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X5, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X5, 24(CX)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X5, 28(CX)
+
+stored_11:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_29:
+	JMP done_8
+
+then_8:
+	CMPQ       424(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X5, (CX)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X5, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X5, 8(CX)
+
+stored_12:
+done_8:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x06
+	JEQ        counted_11
+	VMAXPS     Y6, Y9, Y6
+	CMPQ       424(SP), $0x04
+	JLT        then_9
+	VMOVUPS    X6, (CX)
+	JEQ        skip_30
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       424(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X6, 16(CX)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X6, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X6, 24(CX)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X6, 28(CX)
+
+stored_13:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_30:
+	JMP done_9
+
+then_9:
+	CMPQ       424(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X6, (CX)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X6, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X6, 8(CX)
+
+stored_14:
+done_9:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x07
+	JEQ        counted_11
+	VMAXPS     Y7, Y9, Y7
+	CMPQ       424(SP), $0x04
+	JLT        then_10
+	VMOVUPS    X7, (CX)
+	JEQ        skip_31
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       424(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X7, 16(CX)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X7, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X7, 24(CX)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X7, 28(CX)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_31:
+	JMP done_10
+
+then_10:
+	CMPQ       424(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X7, (CX)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X7, 4(CX)
+	CMPQ       424(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X7, 8(CX)
+
+stored_16:
+done_10:
+	ADDQ AX, CX
 
 counted_11:
 done_2:
@@ -13578,7 +13845,7 @@ done_2:
 
 // func fewRowsLayerAVX2F64(y *struct{}, x *struct{}, w *struct{}, bias *float64, floor float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewRowsLayerAVX2F64(SB), $376-40
+TEXT ·fewRowsLayerAVX2F64(SB), $400-40
 	MOVQ $0x00000000, 32(SP)
 	MOVQ y+0(FP), AX
 	MOVQ (AX), AX
@@ -14461,10 +14728,11 @@ skip_20:
 	ADDQ         $0x00000002, BX
 	TESTQ        BX, BX
 	JEQ          skip_21
-	MOVQ         BX, DI
-	LEAQ         literals<>+2848(SB), BX
-	NEGQ         DI
-	VMOVUPS      (BX)(DI*8), Y11
+	MOVQ         BX, R8
+	LEAQ         literals<>+2848(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*8), Y11
+	MOVQ         BX, 376(SP)
 	MOVQ         (SP), BX
 	VMASKMOVPD   (CX)(BX*1), X11, X8
 	MOVQ         16(SP), BX
@@ -14554,10 +14822,11 @@ counted_5:
 
 then_1:
 	MOVQ       48(SP), BX
-	MOVQ       BX, DI
-	LEAQ       literals<>+2848(SB), BX
-	NEGQ       DI
-	VMOVUPS    (BX)(DI*8), Y9
+	MOVQ       BX, R8
+	LEAQ       literals<>+2848(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*8), Y9
+	MOVQ       BX, 384(SP)
 	MOVQ       bias+24(FP), BX
 	MOVQ       40(SP), DI
 	VMASKMOVPD (BX)(DI*8), Y9, Y8
@@ -14672,50 +14941,235 @@ counted_8:
 then_2:
 	MOVQ         48(SP), DX
 	SUBQ         $0x00, DX
-	MOVQ         DX, BX
-	LEAQ         literals<>+2848(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*8), Y8
+	MOVQ         DX, SI
+	LEAQ         literals<>+2848(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*8), Y8
+	MOVQ         DX, 392(SP)
 	MOVQ         56(SP), DX
 	VBROADCASTSD floor+32(FP), Y9
 	VMAXPD       Y0, Y9, Y0
-	VMASKMOVPD   Y0, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_9
-	VMAXPD       Y1, Y9, Y1
-	VMASKMOVPD   Y1, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_9
-	VMAXPD       Y2, Y9, Y2
-	VMASKMOVPD   Y2, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_9
-	VMAXPD       Y3, Y9, Y3
-	VMASKMOVPD   Y3, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_9
-	VMAXPD       Y4, Y9, Y4
-	VMASKMOVPD   Y4, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_9
-	VMAXPD       Y5, Y9, Y5
-	VMASKMOVPD   Y5, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_9
-	VMAXPD       Y6, Y9, Y6
-	VMASKMOVPD   Y6, Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_9
-	VMAXPD       Y7, Y9, Y7
-	VMASKMOVPD   Y7, Y8, (CX)
-	ADDQ         AX, CX
+	CMPQ         392(SP), $0x02
+	JLT          then_3
+	VMOVUPS      X0, (CX)
+	JEQ          skip_22
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         392(SP), $0x03
+	JLT          stored_1
+	VMOVSD       X0, 16(CX)
+	JEQ          stored_1
+	VMOVHPD      X0, 24(CX)
+
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_22:
+	JMP done_3
+
+then_3:
+	CMPQ   392(SP), $0x01
+	JLT    stored_2
+	VMOVSD X0, (CX)
+
+stored_2:
+done_3:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x01
+	JEQ        counted_9
+	VMAXPD     Y1, Y9, Y1
+	CMPQ       392(SP), $0x02
+	JLT        then_4
+	VMOVUPS    X1, (CX)
+	JEQ        skip_23
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       392(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X1, 16(CX)
+	JEQ        stored_3
+	VMOVHPD    X1, 24(CX)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_23:
+	JMP done_4
+
+then_4:
+	CMPQ   392(SP), $0x01
+	JLT    stored_4
+	VMOVSD X1, (CX)
+
+stored_4:
+done_4:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x02
+	JEQ        counted_9
+	VMAXPD     Y2, Y9, Y2
+	CMPQ       392(SP), $0x02
+	JLT        then_5
+	VMOVUPS    X2, (CX)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       392(SP), $0x03
+	JLT        stored_5
+	VMOVSD     X2, 16(CX)
+	JEQ        stored_5
+	VMOVHPD    X2, 24(CX)
+
+stored_5:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_24:
+	JMP done_5
+
+then_5:
+	CMPQ   392(SP), $0x01
+	JLT    stored_6
+	VMOVSD X2, (CX)
+
+stored_6:
+done_5:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x03
+	JEQ        counted_9
+	VMAXPD     Y3, Y9, Y3
+	CMPQ       392(SP), $0x02
+	JLT        then_6
+	VMOVUPS    X3, (CX)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       392(SP), $0x03
+	JLT        stored_7
+	VMOVSD     X3, 16(CX)
+	JEQ        stored_7
+	VMOVHPD    X3, 24(CX)
+
+stored_7:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_25:
+	JMP done_6
+
+then_6:
+	CMPQ   392(SP), $0x01
+	JLT    stored_8
+	VMOVSD X3, (CX)
+
+stored_8:
+done_6:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x04
+	JEQ        counted_9
+	VMAXPD     Y4, Y9, Y4
+	CMPQ       392(SP), $0x02
+	JLT        then_7
+	VMOVUPS    X4, (CX)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       392(SP), $0x03
+	JLT        stored_9
+	VMOVSD     X4, 16(CX)
+	JEQ        stored_9
+	VMOVHPD    X4, 24(CX)
+
+stored_9:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_26:
+	JMP done_7
+
+then_7:
+	CMPQ   392(SP), $0x01
+	JLT    stored_10
+	VMOVSD X4, (CX)
+
+stored_10:
+done_7:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x05
+	JEQ        counted_9
+	VMAXPD     Y5, Y9, Y5
+	CMPQ       392(SP), $0x02
+	JLT        then_8
+	VMOVUPS    X5, (CX)
+	JEQ        skip_27
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       392(SP), $0x03
+	JLT        stored_11
+	VMOVSD     X5, 16(CX)
+	JEQ        stored_11
+	VMOVHPD    X5, 24(CX)
+
+stored_11:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_27:
+	JMP done_8
+
+then_8:
+	CMPQ   392(SP), $0x01
+	JLT    stored_12
+	VMOVSD X5, (CX)
+
+stored_12:
+done_8:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x06
+	JEQ        counted_9
+	VMAXPD     Y6, Y9, Y6
+	CMPQ       392(SP), $0x02
+	JLT        then_9
+	VMOVUPS    X6, (CX)
+	JEQ        skip_28
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       392(SP), $0x03
+	JLT        stored_13
+	VMOVSD     X6, 16(CX)
+	JEQ        stored_13
+	VMOVHPD    X6, 24(CX)
+
+stored_13:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_28:
+	JMP done_9
+
+then_9:
+	CMPQ   392(SP), $0x01
+	JLT    stored_14
+	VMOVSD X6, (CX)
+
+stored_14:
+done_9:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x07
+	JEQ        counted_9
+	VMAXPD     Y7, Y9, Y7
+	CMPQ       392(SP), $0x02
+	JLT        then_10
+	VMOVUPS    X7, (CX)
+	JEQ        skip_29
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       392(SP), $0x03
+	JLT        stored_15
+	VMOVSD     X7, 16(CX)
+	JEQ        stored_15
+	VMOVHPD    X7, 24(CX)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_29:
+	JMP done_10
+
+then_10:
+	CMPQ   392(SP), $0x01
+	JLT    stored_16
+	VMOVSD X7, (CX)
+
+stored_16:
+done_10:
+	ADDQ AX, CX
 
 counted_9:
 done_2:
@@ -23228,7 +23682,7 @@ done_4:
 
 // func fewColsLayerAVX2F32(y *struct{}, x *struct{}, w *struct{}, bias *float32, floor float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewColsLayerAVX2F32(SB), $408-36
+TEXT ·fewColsLayerAVX2F32(SB), $424-36
 	MOVQ $0x00000000, 64(SP)
 	MOVQ y+0(FP), AX
 	MOVQ 8(AX), AX
@@ -24540,6 +24994,7 @@ skip_18:
 	LEAQ         literals<>+2848(SB), DI
 	NEGQ         R8
 	VMOVUPS      (DI)(R8*4), Y13
+	MOVQ         BX, 408(SP)
 	MOVQ         (SP), DI
 	VMASKMOVPS   (CX)(DI*1), X13, X8
 	MOVQ         32(SP), DI
@@ -24852,10 +25307,11 @@ counted_10:
 	IMULQ        AX, DX
 	ADDQ         DX, CX
 	MOVQ         88(SP), DX
-	MOVQ         DX, BX
-	LEAQ         literals<>+2848(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*4), Y0
+	MOVQ         DX, SI
+	LEAQ         literals<>+2848(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*4), Y0
+	MOVQ         DX, 416(SP)
 	VBROADCASTSS floor+32(FP), Y1
 	MOVQ         80(SP), DX
 	MOVQ         384(SP), BX
@@ -24878,23 +25334,155 @@ rows_1:
 	VSHUFPS     $0x88, Y5, Y3, Y6
 	VSHUFPS     $0xdd, Y5, Y3, Y5
 	VMAXPS      Y4, Y1, Y4
-	VMASKMOVPS  Y4, Y0, (CX)
-	ADDQ        AX, CX
-	CMPQ        DX, $0x01
-	JEQ         counted_11
-	VMAXPS      Y2, Y1, Y2
-	VMASKMOVPS  Y2, Y0, (CX)
-	ADDQ        AX, CX
-	CMPQ        DX, $0x02
-	JEQ         counted_11
-	VMAXPS      Y6, Y1, Y6
-	VMASKMOVPS  Y6, Y0, (CX)
-	ADDQ        AX, CX
-	CMPQ        DX, $0x03
-	JEQ         counted_11
-	VMAXPS      Y5, Y1, Y5
-	VMASKMOVPS  Y5, Y0, (CX)
-	ADDQ        AX, CX
+	CMPQ        416(SP), $0x04
+	JLT         then_2
+	VMOVUPS     X4, (CX)
+	JEQ         skip_22
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        416(SP), $0x05
+	JLT         stored_1
+	VMOVSS      X4, 16(CX)
+	JEQ         stored_1
+	VEXTRACTPS  $0x01, X4, 20(CX)
+	CMPQ        416(SP), $0x07
+	JLT         stored_1
+	VEXTRACTPS  $0x02, X4, 24(CX)
+	JEQ         stored_1
+	VEXTRACTPS  $0x03, X4, 28(CX)
+
+stored_1:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_22:
+	JMP done_2
+
+then_2:
+	CMPQ       416(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X4, (CX)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X4, 4(CX)
+	CMPQ       416(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X4, 8(CX)
+
+stored_2:
+done_2:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x01
+	JEQ        counted_11
+	VMAXPS     Y2, Y1, Y2
+	CMPQ       416(SP), $0x04
+	JLT        then_3
+	VMOVUPS    X2, (CX)
+	JEQ        skip_23
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       416(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X2, 16(CX)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X2, 20(CX)
+	CMPQ       416(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X2, 24(CX)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X2, 28(CX)
+
+stored_3:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_23:
+	JMP done_3
+
+then_3:
+	CMPQ       416(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X2, (CX)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X2, 4(CX)
+	CMPQ       416(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X2, 8(CX)
+
+stored_4:
+done_3:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x02
+	JEQ        counted_11
+	VMAXPS     Y6, Y1, Y6
+	CMPQ       416(SP), $0x04
+	JLT        then_4
+	VMOVUPS    X6, (CX)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       416(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X6, 16(CX)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X6, 20(CX)
+	CMPQ       416(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X6, 24(CX)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X6, 28(CX)
+
+stored_5:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_24:
+	JMP done_4
+
+then_4:
+	CMPQ       416(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X6, (CX)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X6, 4(CX)
+	CMPQ       416(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X6, 8(CX)
+
+stored_6:
+done_4:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x03
+	JEQ        counted_11
+	VMAXPS     Y5, Y1, Y5
+	CMPQ       416(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X5, (CX)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       416(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X5, 16(CX)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X5, 20(CX)
+	CMPQ       416(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X5, 24(CX)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X5, 28(CX)
+
+stored_7:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_25:
+	JMP done_5
+
+then_5:
+	CMPQ       416(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X5, (CX)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X5, 4(CX)
+	CMPQ       416(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X5, 8(CX)
+
+stored_8:
+done_5:
+	ADDQ AX, CX
 
 counted_11:
 	ADDQ $0x10, BX
@@ -24910,7 +25498,7 @@ counted_11:
 
 // func fewColsLayerAVX2F64(y *struct{}, x *struct{}, w *struct{}, bias *float64, floor float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·fewColsLayerAVX2F64(SB), $376-40
+TEXT ·fewColsLayerAVX2F64(SB), $392-40
 	MOVQ $0x00000000, 32(SP)
 	MOVQ y+0(FP), AX
 	MOVQ 8(AX), AX
@@ -25256,10 +25844,11 @@ skip_10:
 	ADDQ         $0x00000002, BX
 	TESTQ        BX, BX
 	JEQ          skip_11
-	MOVQ         BX, DI
-	LEAQ         literals<>+2848(SB), BX
-	NEGQ         DI
-	VMOVUPS      (BX)(DI*8), Y11
+	MOVQ         BX, R8
+	LEAQ         literals<>+2848(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*8), Y11
+	MOVQ         BX, 376(SP)
 	MOVQ         (SP), BX
 	VMASKMOVPD   (CX)(BX*1), X11, X8
 	MOVQ         16(SP), BX
@@ -25357,10 +25946,11 @@ counted_8:
 	IMULQ        AX, DX
 	ADDQ         DX, CX
 	MOVQ         56(SP), DX
-	MOVQ         DX, BX
-	LEAQ         literals<>+2848(SB), DX
-	NEGQ         BX
-	VMOVUPS      (DX)(BX*8), Y0
+	MOVQ         DX, SI
+	LEAQ         literals<>+2848(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*8), Y0
+	MOVQ         DX, 384(SP)
 	VBROADCASTSD floor+32(FP), Y1
 	MOVQ         48(SP), DX
 	MOVQ         352(SP), BX
@@ -25373,13 +25963,59 @@ rows_1:
 	VSHUFPS     $0x44, Y3, Y2, Y4
 	VSHUFPS     $0xee, Y3, Y2, Y3
 	VMAXPD      Y4, Y1, Y4
-	VMASKMOVPD  Y4, Y0, (CX)
-	ADDQ        AX, CX
-	CMPQ        DX, $0x01
-	JEQ         counted_9
-	VMAXPD      Y3, Y1, Y3
-	VMASKMOVPD  Y3, Y0, (CX)
-	ADDQ        AX, CX
+	CMPQ        384(SP), $0x02
+	JLT         then_2
+	VMOVUPS     X4, (CX)
+	JEQ         skip_12
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        384(SP), $0x03
+	JLT         stored_1
+	VMOVSD      X4, 16(CX)
+	JEQ         stored_1
+	VMOVHPD     X4, 24(CX)
+
+stored_1:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_12:
+	JMP done_2
+
+then_2:
+	CMPQ   384(SP), $0x01
+	JLT    stored_2
+	VMOVSD X4, (CX)
+
+stored_2:
+done_2:
+	ADDQ       AX, CX
+	CMPQ       DX, $0x01
+	JEQ        counted_9
+	VMAXPD     Y3, Y1, Y3
+	CMPQ       384(SP), $0x02
+	JLT        then_3
+	VMOVUPS    X3, (CX)
+	JEQ        skip_13
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       384(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X3, 16(CX)
+	JEQ        stored_3
+	VMOVHPD    X3, 24(CX)
+
+stored_3:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_13:
+	JMP done_3
+
+then_3:
+	CMPQ   384(SP), $0x01
+	JLT    stored_4
+	VMOVSD X3, (CX)
+
+stored_4:
+done_3:
+	ADDQ AX, CX
 
 counted_9:
 	ADDQ $0x10, BX

@@ -138,7 +138,7 @@ skip_2:
 
 // func markNonzerosAVX2F32(b *struct{})
 // Requires: AVX, AVX2
-TEXT ·markNonzerosAVX2F32(SB), $0-8
+TEXT ·markNonzerosAVX2F32(SB), $8-8
 	MOVQ   b+0(FP), AX
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DX
@@ -172,9 +172,11 @@ skip_1:
 	ADDQ       $0x00000008, R9
 	TESTQ      R9, R9
 	JEQ        skip_2
+	MOVQ       R9, R11
 	LEAQ       literals<>+32(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y2
+	NEGQ       R11
+	VMOVUPS    (CX)(R11*4), Y2
+	MOVQ       R9, (SP)
 	VMASKMOVPS (DX)(R10*1), Y2, Y0
 	VPSLLD     $0x01, Y0, Y0
 	VPSRLD     $0x01, Y0, Y0
@@ -196,7 +198,7 @@ skip_2:
 
 // func markNonzerosAVX2F64(b *struct{})
 // Requires: AVX, AVX2
-TEXT ·markNonzerosAVX2F64(SB), $0-8
+TEXT ·markNonzerosAVX2F64(SB), $8-8
 	MOVQ   b+0(FP), AX
 	VXORPS Y1, Y1, Y1
 	MOVQ   16(AX), DX
@@ -230,9 +232,11 @@ skip_1:
 	ADDQ       $0x00000004, R9
 	TESTQ      R9, R9
 	JEQ        skip_2
+	MOVQ       R9, R11
 	LEAQ       literals<>+32(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y2
+	NEGQ       R11
+	VMOVUPS    (CX)(R11*8), Y2
+	MOVQ       R9, (SP)
 	VMASKMOVPD (DX)(R10*1), Y2, Y0
 	VPSLLQ     $0x01, Y0, Y0
 	VPSRLQ     $0x01, Y0, Y0

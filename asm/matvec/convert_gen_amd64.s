@@ -125,7 +125,7 @@ skip_2:
 
 // func toFloat32AVX2F32(dst *float32, src *float32, rows int, cols int, dstStride int, srcStride int, scale float64)
 // Requires: AVX
-TEXT ·toFloat32AVX2F32(SB), $0-56
+TEXT ·toFloat32AVX2F32(SB), $16-56
 	VBROADCASTSD scale+48(FP), Y0
 	MOVQ         cols+24(FP), AX
 	ANDQ         $0x03, AX
@@ -133,10 +133,12 @@ TEXT ·toFloat32AVX2F32(SB), $0-56
 	LEAQ         literals<>+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*4), Y2
-	MOVQ         AX, CX
-	LEAQ         literals<>+32(SB), AX
-	NEGQ         CX
-	VMOVUPS      (AX)(CX*4), Y3
+	MOVQ         AX, (SP)
+	MOVQ         AX, DX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*4), Y3
+	MOVQ         AX, 8(SP)
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         dstStride+32(FP), DX
@@ -168,8 +170,18 @@ skip_1:
 	VCVTPS2PD  X1, Y1
 	VMULPD     Y0, Y1, Y1
 	VCVTPD2PSY Y1, X1
-	VMASKMOVPS X1, X2, (AX)(DI*4)
+	CMPQ       (SP), $0x01
+	JLT        stored_1
+	VMOVSS     X1, (AX)(DI*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X1, 4(AX)(DI*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VEXTRACTPS $0x02, X1, 8(AX)(DI*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X1, 12(AX)(DI*4)
 
+stored_1:
 skip_2:
 	ADDQ DX, AX
 	ADDQ BX, CX
@@ -180,7 +192,7 @@ skip_2:
 
 // func toFloat32AVX2F64(dst *float32, src *float64, rows int, cols int, dstStride int, srcStride int, scale float64)
 // Requires: AVX
-TEXT ·toFloat32AVX2F64(SB), $0-56
+TEXT ·toFloat32AVX2F64(SB), $16-56
 	VBROADCASTSD scale+48(FP), Y0
 	MOVQ         cols+24(FP), AX
 	ANDQ         $0x03, AX
@@ -188,10 +200,12 @@ TEXT ·toFloat32AVX2F64(SB), $0-56
 	LEAQ         literals<>+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*4), Y2
-	MOVQ         AX, CX
-	LEAQ         literals<>+32(SB), AX
-	NEGQ         CX
-	VMOVUPS      (AX)(CX*8), Y3
+	MOVQ         AX, (SP)
+	MOVQ         AX, DX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*8), Y3
+	MOVQ         AX, 8(SP)
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         dstStride+32(FP), DX
@@ -222,8 +236,18 @@ skip_1:
 	VMASKMOVPD (CX)(DI*8), Y3, Y1
 	VMULPD     Y0, Y1, Y1
 	VCVTPD2PSY Y1, X1
-	VMASKMOVPS X1, X2, (AX)(DI*4)
+	CMPQ       (SP), $0x01
+	JLT        stored_1
+	VMOVSS     X1, (AX)(DI*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X1, 4(AX)(DI*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VEXTRACTPS $0x02, X1, 8(AX)(DI*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X1, 12(AX)(DI*4)
 
+stored_1:
 skip_2:
 	ADDQ DX, AX
 	ADDQ BX, CX
@@ -339,7 +363,7 @@ skip_2:
 
 // func toFloat64AVX2F32(dst *float64, src *float32, rows int, cols int, dstStride int, srcStride int, scale float64)
 // Requires: AVX
-TEXT ·toFloat64AVX2F32(SB), $0-56
+TEXT ·toFloat64AVX2F32(SB), $16-56
 	VBROADCASTSD scale+48(FP), Y0
 	MOVQ         cols+24(FP), AX
 	ANDQ         $0x03, AX
@@ -347,10 +371,12 @@ TEXT ·toFloat64AVX2F32(SB), $0-56
 	LEAQ         literals<>+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*8), Y2
-	MOVQ         AX, CX
-	LEAQ         literals<>+32(SB), AX
-	NEGQ         CX
-	VMOVUPS      (AX)(CX*4), Y3
+	MOVQ         AX, (SP)
+	MOVQ         AX, DX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*4), Y3
+	MOVQ         AX, 8(SP)
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         dstStride+32(FP), DX
@@ -380,8 +406,30 @@ skip_1:
 	VMASKMOVPS (CX)(DI*4), X3, X1
 	VCVTPS2PD  X1, Y1
 	VMULPD     Y0, Y1, Y1
-	VMASKMOVPD Y1, Y2, (AX)(DI*8)
+	CMPQ       (SP), $0x02
+	JLT        then_1
+	VMOVUPS    X1, (AX)(DI*8)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X1, 16(AX)(DI*8)
+	JEQ        stored_1
+	VMOVHPD    X1, 24(AX)(DI*8)
 
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X1, (AX)(DI*8)
+
+stored_2:
+done_1:
 skip_2:
 	ADDQ DX, AX
 	ADDQ BX, CX
@@ -392,7 +440,7 @@ skip_2:
 
 // func toFloat64AVX2F64(dst *float64, src *float64, rows int, cols int, dstStride int, srcStride int, scale float64)
 // Requires: AVX
-TEXT ·toFloat64AVX2F64(SB), $0-56
+TEXT ·toFloat64AVX2F64(SB), $16-56
 	VBROADCASTSD scale+48(FP), Y0
 	MOVQ         cols+24(FP), AX
 	ANDQ         $0x03, AX
@@ -400,10 +448,12 @@ TEXT ·toFloat64AVX2F64(SB), $0-56
 	LEAQ         literals<>+32(SB), CX
 	NEGQ         DX
 	VMOVUPS      (CX)(DX*8), Y2
-	MOVQ         AX, CX
-	LEAQ         literals<>+32(SB), AX
-	NEGQ         CX
-	VMOVUPS      (AX)(CX*8), Y3
+	MOVQ         AX, (SP)
+	MOVQ         AX, DX
+	LEAQ         literals<>+32(SB), CX
+	NEGQ         DX
+	VMOVUPS      (CX)(DX*8), Y3
+	MOVQ         AX, 8(SP)
 	MOVQ         dst+0(FP), AX
 	MOVQ         src+8(FP), CX
 	MOVQ         dstStride+32(FP), DX
@@ -432,8 +482,30 @@ skip_1:
 	JEQ        skip_2
 	VMASKMOVPD (CX)(DI*8), Y3, Y1
 	VMULPD     Y0, Y1, Y1
-	VMASKMOVPD Y1, Y2, (AX)(DI*8)
+	CMPQ       (SP), $0x02
+	JLT        then_1
+	VMOVUPS    X1, (AX)(DI*8)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X1, 16(AX)(DI*8)
+	JEQ        stored_1
+	VMOVHPD    X1, 24(AX)(DI*8)
 
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X1, (AX)(DI*8)
+
+stored_2:
+done_1:
 skip_2:
 	ADDQ DX, AX
 	ADDQ BX, CX

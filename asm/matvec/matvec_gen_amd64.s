@@ -563,7 +563,7 @@ skip_10:
 
 // func dotsAVX2F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, alpha float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·dotsAVX2F32(SB), $0-52
+TEXT ·dotsAVX2F32(SB), $16-52
 	VBROADCASTSS alpha+48(FP), Y0
 	MOVQ         x+32(FP), AX
 	MOVQ         cols+16(FP), CX
@@ -577,10 +577,11 @@ TEXT ·dotsAVX2F32(SB), $0-52
 	MOVQ         $0x00000008, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y2
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*4), Y2
+	MOVQ         BX, (SP)
 	MOVQ         $0x00000000, SI
 	LEAQ         -8(DX), BX
 	CMPQ         BX, SI
@@ -588,10 +589,11 @@ TEXT ·dotsAVX2F32(SB), $0-52
 	MOVQ         $0x00000008, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y3
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*4), Y3
+	MOVQ         BX, 8(SP)
 	MOVQ         a+0(FP), BX
 	MOVQ         t+40(FP), SI
 	MOVQ         rows+8(FP), DI
@@ -870,7 +872,7 @@ skip_10:
 
 // func dotsAVX2F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, alpha float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·dotsAVX2F64(SB), $0-56
+TEXT ·dotsAVX2F64(SB), $16-56
 	VBROADCASTSD alpha+48(FP), Y0
 	MOVQ         x+32(FP), AX
 	MOVQ         cols+16(FP), CX
@@ -884,10 +886,11 @@ TEXT ·dotsAVX2F64(SB), $0-56
 	MOVQ         $0x00000004, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y2
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*8), Y2
+	MOVQ         BX, (SP)
 	MOVQ         $0x00000000, SI
 	LEAQ         -4(DX), BX
 	CMPQ         BX, SI
@@ -895,10 +898,11 @@ TEXT ·dotsAVX2F64(SB), $0-56
 	MOVQ         $0x00000004, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y3
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*8), Y3
+	MOVQ         BX, 8(SP)
 	MOVQ         a+0(FP), BX
 	MOVQ         t+40(FP), SI
 	MOVQ         rows+8(FP), DI
@@ -1573,7 +1577,7 @@ skip_10:
 
 // func axpysAVX2F32(a *float32, rows int, cols int, stride int, t *float32, y *float32, alpha float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·axpysAVX2F32(SB), $0-52
+TEXT ·axpysAVX2F32(SB), $16-52
 	VBROADCASTSS alpha+48(FP), Y0
 	MOVQ         y+40(FP), AX
 	MOVQ         cols+16(FP), CX
@@ -1587,10 +1591,11 @@ TEXT ·axpysAVX2F32(SB), $0-52
 	MOVQ         $0x00000008, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y1
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*4), Y1
+	MOVQ         BX, (SP)
 	MOVQ         $0x00000000, SI
 	LEAQ         -8(DX), BX
 	CMPQ         BX, SI
@@ -1598,10 +1603,11 @@ TEXT ·axpysAVX2F32(SB), $0-52
 	MOVQ         $0x00000008, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y2
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*4), Y2
+	MOVQ         BX, 8(SP)
 	MOVQ         a+0(FP), BX
 	MOVQ         t+32(FP), SI
 	MOVQ         rows+8(FP), DI
@@ -1655,7 +1661,40 @@ skip_2:
 	VFMADD231PS Y8, Y5, Y7
 	VMASKMOVPS  (R11)(R12*4), Y1, Y8
 	VFMADD231PS Y8, Y6, Y7
-	VMASKMOVPS  Y7, Y1, (AX)(R12*4)
+	CMPQ        (SP), $0x04
+	JLT         then_1
+	VMOVUPS     X7, (AX)(R12*4)
+	JEQ         skip_4
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        (SP), $0x05
+	JLT         stored_1
+	VMOVSS      X7, 16(AX)(R12*4)
+	JEQ         stored_1
+	VEXTRACTPS  $0x01, X7, 20(AX)(R12*4)
+	CMPQ        (SP), $0x07
+	JLT         stored_1
+	VEXTRACTPS  $0x02, X7, 24(AX)(R12*4)
+	JEQ         stored_1
+	VEXTRACTPS  $0x03, X7, 28(AX)(R12*4)
+
+stored_1:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_4:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X7, (AX)(R12*4)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X7, 4(AX)(R12*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X7, 8(AX)(R12*4)
+
+stored_2:
+done_1:
 	VMASKMOVPS  32(AX)(R12*4), Y2, Y7
 	VMASKMOVPS  32(BX)(R12*4), Y2, Y8
 	VFMADD231PS Y8, Y3, Y7
@@ -1665,8 +1704,40 @@ skip_2:
 	VFMADD231PS Y8, Y5, Y7
 	VMASKMOVPS  32(R11)(R12*4), Y2, Y8
 	VFMADD231PS Y8, Y6, Y7
-	VMASKMOVPS  Y7, Y2, 32(AX)(R12*4)
+	CMPQ        8(SP), $0x04
+	JLT         then_2
+	VMOVUPS     X7, 32(AX)(R12*4)
+	JEQ         skip_5
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        8(SP), $0x05
+	JLT         stored_3
+	VMOVSS      X7, 48(AX)(R12*4)
+	JEQ         stored_3
+	VEXTRACTPS  $0x01, X7, 52(AX)(R12*4)
+	CMPQ        8(SP), $0x07
+	JLT         stored_3
+	VEXTRACTPS  $0x02, X7, 56(AX)(R12*4)
+	JEQ         stored_3
+	VEXTRACTPS  $0x03, X7, 60(AX)(R12*4)
 
+stored_3:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_5:
+	JMP done_2
+
+then_2:
+	CMPQ       8(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X7, 32(AX)(R12*4)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X7, 36(AX)(R12*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X7, 40(AX)(R12*4)
+
+stored_4:
+done_2:
 skip_3:
 	LEAQ (R11)(R8*1), BX
 	ADDQ $0x10, SI
@@ -1676,7 +1747,7 @@ skip_3:
 skip_1:
 	ADDQ $0x00000004, DI
 	SUBQ $0x00000003, DI
-	JLT  skip_4
+	JLT  skip_6
 
 step_2:
 	LEAQ         (BX)(R8*1), R9
@@ -1689,7 +1760,7 @@ step_2:
 	VMULPS       Y0, Y5, Y5
 	XORL         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip_5
+	JEQ          skip_7
 
 line_2:
 	VMOVUPS     (AX)(R11*4), Y6
@@ -1706,9 +1777,9 @@ line_2:
 	CMPQ        R11, CX
 	JLT         line_2
 
-skip_5:
+skip_7:
 	TESTQ       DX, DX
-	JEQ         skip_6
+	JEQ         skip_8
 	VMASKMOVPS  (AX)(R11*4), Y1, Y6
 	VMASKMOVPS  (BX)(R11*4), Y1, Y7
 	VFMADD231PS Y7, Y3, Y6
@@ -1716,7 +1787,40 @@ skip_5:
 	VFMADD231PS Y7, Y4, Y6
 	VMASKMOVPS  (R10)(R11*4), Y1, Y7
 	VFMADD231PS Y7, Y5, Y6
-	VMASKMOVPS  Y6, Y1, (AX)(R11*4)
+	CMPQ        (SP), $0x04
+	JLT         then_3
+	VMOVUPS     X6, (AX)(R11*4)
+	JEQ         skip_9
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        (SP), $0x05
+	JLT         stored_5
+	VMOVSS      X6, 16(AX)(R11*4)
+	JEQ         stored_5
+	VEXTRACTPS  $0x01, X6, 20(AX)(R11*4)
+	CMPQ        (SP), $0x07
+	JLT         stored_5
+	VEXTRACTPS  $0x02, X6, 24(AX)(R11*4)
+	JEQ         stored_5
+	VEXTRACTPS  $0x03, X6, 28(AX)(R11*4)
+
+stored_5:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_9:
+	JMP done_3
+
+then_3:
+	CMPQ       (SP), $0x01
+	JLT        stored_6
+	VMOVSS     X6, (AX)(R11*4)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X6, 4(AX)(R11*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X6, 8(AX)(R11*4)
+
+stored_6:
+done_3:
 	VMASKMOVPS  32(AX)(R11*4), Y2, Y6
 	VMASKMOVPS  32(BX)(R11*4), Y2, Y7
 	VFMADD231PS Y7, Y3, Y6
@@ -1724,18 +1828,50 @@ skip_5:
 	VFMADD231PS Y7, Y4, Y6
 	VMASKMOVPS  32(R10)(R11*4), Y2, Y7
 	VFMADD231PS Y7, Y5, Y6
-	VMASKMOVPS  Y6, Y2, 32(AX)(R11*4)
+	CMPQ        8(SP), $0x04
+	JLT         then_4
+	VMOVUPS     X6, 32(AX)(R11*4)
+	JEQ         skip_10
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        8(SP), $0x05
+	JLT         stored_7
+	VMOVSS      X6, 48(AX)(R11*4)
+	JEQ         stored_7
+	VEXTRACTPS  $0x01, X6, 52(AX)(R11*4)
+	CMPQ        8(SP), $0x07
+	JLT         stored_7
+	VEXTRACTPS  $0x02, X6, 56(AX)(R11*4)
+	JEQ         stored_7
+	VEXTRACTPS  $0x03, X6, 60(AX)(R11*4)
 
-skip_6:
+stored_7:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_10:
+	JMP done_4
+
+then_4:
+	CMPQ       8(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X6, 32(AX)(R11*4)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X6, 36(AX)(R11*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X6, 40(AX)(R11*4)
+
+stored_8:
+done_4:
+skip_8:
 	LEAQ (R10)(R8*1), BX
 	ADDQ $0x0c, SI
 	SUBQ $0x00000003, DI
 	JGE  step_2
 
-skip_4:
+skip_6:
 	ADDQ $0x00000003, DI
 	SUBQ $0x00000002, DI
-	JLT  skip_7
+	JLT  skip_11
 
 step_3:
 	LEAQ         (BX)(R8*1), R9
@@ -1745,7 +1881,7 @@ step_3:
 	VMULPS       Y0, Y4, Y4
 	XORL         R10, R10
 	TESTQ        CX, CX
-	JEQ          skip_8
+	JEQ          skip_12
 
 line_3:
 	VMOVUPS     (AX)(R10*4), Y5
@@ -1760,39 +1896,104 @@ line_3:
 	CMPQ        R10, CX
 	JLT         line_3
 
-skip_8:
+skip_12:
 	TESTQ       DX, DX
-	JEQ         skip_9
+	JEQ         skip_13
 	VMASKMOVPS  (AX)(R10*4), Y1, Y5
 	VMASKMOVPS  (BX)(R10*4), Y1, Y6
 	VFMADD231PS Y6, Y3, Y5
 	VMASKMOVPS  (R9)(R10*4), Y1, Y6
 	VFMADD231PS Y6, Y4, Y5
-	VMASKMOVPS  Y5, Y1, (AX)(R10*4)
+	CMPQ        (SP), $0x04
+	JLT         then_5
+	VMOVUPS     X5, (AX)(R10*4)
+	JEQ         skip_14
+	VPERM2F128  $0x01, Y5, Y5, Y5
+	CMPQ        (SP), $0x05
+	JLT         stored_9
+	VMOVSS      X5, 16(AX)(R10*4)
+	JEQ         stored_9
+	VEXTRACTPS  $0x01, X5, 20(AX)(R10*4)
+	CMPQ        (SP), $0x07
+	JLT         stored_9
+	VEXTRACTPS  $0x02, X5, 24(AX)(R10*4)
+	JEQ         stored_9
+	VEXTRACTPS  $0x03, X5, 28(AX)(R10*4)
+
+stored_9:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_14:
+	JMP done_5
+
+then_5:
+	CMPQ       (SP), $0x01
+	JLT        stored_10
+	VMOVSS     X5, (AX)(R10*4)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X5, 4(AX)(R10*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X5, 8(AX)(R10*4)
+
+stored_10:
+done_5:
 	VMASKMOVPS  32(AX)(R10*4), Y2, Y5
 	VMASKMOVPS  32(BX)(R10*4), Y2, Y6
 	VFMADD231PS Y6, Y3, Y5
 	VMASKMOVPS  32(R9)(R10*4), Y2, Y6
 	VFMADD231PS Y6, Y4, Y5
-	VMASKMOVPS  Y5, Y2, 32(AX)(R10*4)
+	CMPQ        8(SP), $0x04
+	JLT         then_6
+	VMOVUPS     X5, 32(AX)(R10*4)
+	JEQ         skip_15
+	VPERM2F128  $0x01, Y5, Y5, Y5
+	CMPQ        8(SP), $0x05
+	JLT         stored_11
+	VMOVSS      X5, 48(AX)(R10*4)
+	JEQ         stored_11
+	VEXTRACTPS  $0x01, X5, 52(AX)(R10*4)
+	CMPQ        8(SP), $0x07
+	JLT         stored_11
+	VEXTRACTPS  $0x02, X5, 56(AX)(R10*4)
+	JEQ         stored_11
+	VEXTRACTPS  $0x03, X5, 60(AX)(R10*4)
 
-skip_9:
+stored_11:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_15:
+	JMP done_6
+
+then_6:
+	CMPQ       8(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X5, 32(AX)(R10*4)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X5, 36(AX)(R10*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X5, 40(AX)(R10*4)
+
+stored_12:
+done_6:
+skip_13:
 	LEAQ (R9)(R8*1), BX
 	ADDQ $0x08, SI
 	SUBQ $0x00000002, DI
 	JGE  step_3
 
-skip_7:
+skip_11:
 	ADDQ $0x00000002, DI
 	SUBQ $0x00000001, DI
-	JLT  skip_10
+	JLT  skip_16
 
 step_4:
 	VBROADCASTSS (SI), Y3
 	VMULPS       Y0, Y3, Y3
 	XORL         R9, R9
 	TESTQ        CX, CX
-	JEQ          skip_11
+	JEQ          skip_17
 
 line_4:
 	VMOVUPS     (AX)(R9*4), Y4
@@ -1805,32 +2006,97 @@ line_4:
 	CMPQ        R9, CX
 	JLT         line_4
 
-skip_11:
+skip_17:
 	TESTQ       DX, DX
-	JEQ         skip_12
+	JEQ         skip_18
 	VMASKMOVPS  (AX)(R9*4), Y1, Y4
 	VMASKMOVPS  (BX)(R9*4), Y1, Y5
 	VFMADD231PS Y5, Y3, Y4
-	VMASKMOVPS  Y4, Y1, (AX)(R9*4)
+	CMPQ        (SP), $0x04
+	JLT         then_7
+	VMOVUPS     X4, (AX)(R9*4)
+	JEQ         skip_19
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        (SP), $0x05
+	JLT         stored_13
+	VMOVSS      X4, 16(AX)(R9*4)
+	JEQ         stored_13
+	VEXTRACTPS  $0x01, X4, 20(AX)(R9*4)
+	CMPQ        (SP), $0x07
+	JLT         stored_13
+	VEXTRACTPS  $0x02, X4, 24(AX)(R9*4)
+	JEQ         stored_13
+	VEXTRACTPS  $0x03, X4, 28(AX)(R9*4)
+
+stored_13:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_19:
+	JMP done_7
+
+then_7:
+	CMPQ       (SP), $0x01
+	JLT        stored_14
+	VMOVSS     X4, (AX)(R9*4)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X4, 4(AX)(R9*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X4, 8(AX)(R9*4)
+
+stored_14:
+done_7:
 	VMASKMOVPS  32(AX)(R9*4), Y2, Y4
 	VMASKMOVPS  32(BX)(R9*4), Y2, Y5
 	VFMADD231PS Y5, Y3, Y4
-	VMASKMOVPS  Y4, Y2, 32(AX)(R9*4)
+	CMPQ        8(SP), $0x04
+	JLT         then_8
+	VMOVUPS     X4, 32(AX)(R9*4)
+	JEQ         skip_20
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        8(SP), $0x05
+	JLT         stored_15
+	VMOVSS      X4, 48(AX)(R9*4)
+	JEQ         stored_15
+	VEXTRACTPS  $0x01, X4, 52(AX)(R9*4)
+	CMPQ        8(SP), $0x07
+	JLT         stored_15
+	VEXTRACTPS  $0x02, X4, 56(AX)(R9*4)
+	JEQ         stored_15
+	VEXTRACTPS  $0x03, X4, 60(AX)(R9*4)
 
-skip_12:
+stored_15:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_20:
+	JMP done_8
+
+then_8:
+	CMPQ       8(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X4, 32(AX)(R9*4)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X4, 36(AX)(R9*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X4, 40(AX)(R9*4)
+
+stored_16:
+done_8:
+skip_18:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x04, SI
 	SUBQ $0x00000001, DI
 	JGE  step_4
 
-skip_10:
+skip_16:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
 
 // func axpysAVX2F64(a *float64, rows int, cols int, stride int, t *float64, y *float64, alpha float64)
 // Requires: AVX, CMOV, FMA3
-TEXT ·axpysAVX2F64(SB), $0-56
+TEXT ·axpysAVX2F64(SB), $16-56
 	VBROADCASTSD alpha+48(FP), Y0
 	MOVQ         y+40(FP), AX
 	MOVQ         cols+16(FP), CX
@@ -1844,10 +2110,11 @@ TEXT ·axpysAVX2F64(SB), $0-56
 	MOVQ         $0x00000004, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y1
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*8), Y1
+	MOVQ         BX, (SP)
 	MOVQ         $0x00000000, SI
 	LEAQ         -4(DX), BX
 	CMPQ         BX, SI
@@ -1855,10 +2122,11 @@ TEXT ·axpysAVX2F64(SB), $0-56
 	MOVQ         $0x00000004, SI
 	CMPQ         BX, SI
 	CMOVQGT      SI, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y2
+	MOVQ         BX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*8), Y2
+	MOVQ         BX, 8(SP)
 	MOVQ         a+0(FP), BX
 	MOVQ         t+32(FP), SI
 	MOVQ         rows+8(FP), DI
@@ -1912,7 +2180,30 @@ skip_2:
 	VFMADD231PD Y8, Y5, Y7
 	VMASKMOVPD  (R11)(R12*8), Y1, Y8
 	VFMADD231PD Y8, Y6, Y7
-	VMASKMOVPD  Y7, Y1, (AX)(R12*8)
+	CMPQ        (SP), $0x02
+	JLT         then_1
+	VMOVUPS     X7, (AX)(R12*8)
+	JEQ         skip_4
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        (SP), $0x03
+	JLT         stored_1
+	VMOVSD      X7, 16(AX)(R12*8)
+	JEQ         stored_1
+	VMOVHPD     X7, 24(AX)(R12*8)
+
+stored_1:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_4:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X7, (AX)(R12*8)
+
+stored_2:
+done_1:
 	VMASKMOVPD  32(AX)(R12*8), Y2, Y7
 	VMASKMOVPD  32(BX)(R12*8), Y2, Y8
 	VFMADD231PD Y8, Y3, Y7
@@ -1922,8 +2213,30 @@ skip_2:
 	VFMADD231PD Y8, Y5, Y7
 	VMASKMOVPD  32(R11)(R12*8), Y2, Y8
 	VFMADD231PD Y8, Y6, Y7
-	VMASKMOVPD  Y7, Y2, 32(AX)(R12*8)
+	CMPQ        8(SP), $0x02
+	JLT         then_2
+	VMOVUPS     X7, 32(AX)(R12*8)
+	JEQ         skip_5
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        8(SP), $0x03
+	JLT         stored_3
+	VMOVSD      X7, 48(AX)(R12*8)
+	JEQ         stored_3
+	VMOVHPD     X7, 56(AX)(R12*8)
 
+stored_3:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_5:
+	JMP done_2
+
+then_2:
+	CMPQ   8(SP), $0x01
+	JLT    stored_4
+	VMOVSD X7, 32(AX)(R12*8)
+
+stored_4:
+done_2:
 skip_3:
 	LEAQ (R11)(R8*1), BX
 	ADDQ $0x20, SI
@@ -1933,7 +2246,7 @@ skip_3:
 skip_1:
 	ADDQ $0x00000004, DI
 	SUBQ $0x00000003, DI
-	JLT  skip_4
+	JLT  skip_6
 
 step_2:
 	LEAQ         (BX)(R8*1), R9
@@ -1946,7 +2259,7 @@ step_2:
 	VMULPD       Y0, Y5, Y5
 	XORL         R11, R11
 	TESTQ        CX, CX
-	JEQ          skip_5
+	JEQ          skip_7
 
 line_2:
 	VMOVUPS     (AX)(R11*8), Y6
@@ -1963,9 +2276,9 @@ line_2:
 	CMPQ        R11, CX
 	JLT         line_2
 
-skip_5:
+skip_7:
 	TESTQ       DX, DX
-	JEQ         skip_6
+	JEQ         skip_8
 	VMASKMOVPD  (AX)(R11*8), Y1, Y6
 	VMASKMOVPD  (BX)(R11*8), Y1, Y7
 	VFMADD231PD Y7, Y3, Y6
@@ -1973,7 +2286,30 @@ skip_5:
 	VFMADD231PD Y7, Y4, Y6
 	VMASKMOVPD  (R10)(R11*8), Y1, Y7
 	VFMADD231PD Y7, Y5, Y6
-	VMASKMOVPD  Y6, Y1, (AX)(R11*8)
+	CMPQ        (SP), $0x02
+	JLT         then_3
+	VMOVUPS     X6, (AX)(R11*8)
+	JEQ         skip_9
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        (SP), $0x03
+	JLT         stored_5
+	VMOVSD      X6, 16(AX)(R11*8)
+	JEQ         stored_5
+	VMOVHPD     X6, 24(AX)(R11*8)
+
+stored_5:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_9:
+	JMP done_3
+
+then_3:
+	CMPQ   (SP), $0x01
+	JLT    stored_6
+	VMOVSD X6, (AX)(R11*8)
+
+stored_6:
+done_3:
 	VMASKMOVPD  32(AX)(R11*8), Y2, Y6
 	VMASKMOVPD  32(BX)(R11*8), Y2, Y7
 	VFMADD231PD Y7, Y3, Y6
@@ -1981,18 +2317,40 @@ skip_5:
 	VFMADD231PD Y7, Y4, Y6
 	VMASKMOVPD  32(R10)(R11*8), Y2, Y7
 	VFMADD231PD Y7, Y5, Y6
-	VMASKMOVPD  Y6, Y2, 32(AX)(R11*8)
+	CMPQ        8(SP), $0x02
+	JLT         then_4
+	VMOVUPS     X6, 32(AX)(R11*8)
+	JEQ         skip_10
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        8(SP), $0x03
+	JLT         stored_7
+	VMOVSD      X6, 48(AX)(R11*8)
+	JEQ         stored_7
+	VMOVHPD     X6, 56(AX)(R11*8)
 
-skip_6:
+stored_7:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_10:
+	JMP done_4
+
+then_4:
+	CMPQ   8(SP), $0x01
+	JLT    stored_8
+	VMOVSD X6, 32(AX)(R11*8)
+
+stored_8:
+done_4:
+skip_8:
 	LEAQ (R10)(R8*1), BX
 	ADDQ $0x18, SI
 	SUBQ $0x00000003, DI
 	JGE  step_2
 
-skip_4:
+skip_6:
 	ADDQ $0x00000003, DI
 	SUBQ $0x00000002, DI
-	JLT  skip_7
+	JLT  skip_11
 
 step_3:
 	LEAQ         (BX)(R8*1), R9
@@ -2002,7 +2360,7 @@ step_3:
 	VMULPD       Y0, Y4, Y4
 	XORL         R10, R10
 	TESTQ        CX, CX
-	JEQ          skip_8
+	JEQ          skip_12
 
 line_3:
 	VMOVUPS     (AX)(R10*8), Y5
@@ -2017,39 +2375,84 @@ line_3:
 	CMPQ        R10, CX
 	JLT         line_3
 
-skip_8:
+skip_12:
 	TESTQ       DX, DX
-	JEQ         skip_9
+	JEQ         skip_13
 	VMASKMOVPD  (AX)(R10*8), Y1, Y5
 	VMASKMOVPD  (BX)(R10*8), Y1, Y6
 	VFMADD231PD Y6, Y3, Y5
 	VMASKMOVPD  (R9)(R10*8), Y1, Y6
 	VFMADD231PD Y6, Y4, Y5
-	VMASKMOVPD  Y5, Y1, (AX)(R10*8)
+	CMPQ        (SP), $0x02
+	JLT         then_5
+	VMOVUPS     X5, (AX)(R10*8)
+	JEQ         skip_14
+	VPERM2F128  $0x01, Y5, Y5, Y5
+	CMPQ        (SP), $0x03
+	JLT         stored_9
+	VMOVSD      X5, 16(AX)(R10*8)
+	JEQ         stored_9
+	VMOVHPD     X5, 24(AX)(R10*8)
+
+stored_9:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_14:
+	JMP done_5
+
+then_5:
+	CMPQ   (SP), $0x01
+	JLT    stored_10
+	VMOVSD X5, (AX)(R10*8)
+
+stored_10:
+done_5:
 	VMASKMOVPD  32(AX)(R10*8), Y2, Y5
 	VMASKMOVPD  32(BX)(R10*8), Y2, Y6
 	VFMADD231PD Y6, Y3, Y5
 	VMASKMOVPD  32(R9)(R10*8), Y2, Y6
 	VFMADD231PD Y6, Y4, Y5
-	VMASKMOVPD  Y5, Y2, 32(AX)(R10*8)
+	CMPQ        8(SP), $0x02
+	JLT         then_6
+	VMOVUPS     X5, 32(AX)(R10*8)
+	JEQ         skip_15
+	VPERM2F128  $0x01, Y5, Y5, Y5
+	CMPQ        8(SP), $0x03
+	JLT         stored_11
+	VMOVSD      X5, 48(AX)(R10*8)
+	JEQ         stored_11
+	VMOVHPD     X5, 56(AX)(R10*8)
 
-skip_9:
+stored_11:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_15:
+	JMP done_6
+
+then_6:
+	CMPQ   8(SP), $0x01
+	JLT    stored_12
+	VMOVSD X5, 32(AX)(R10*8)
+
+stored_12:
+done_6:
+skip_13:
 	LEAQ (R9)(R8*1), BX
 	ADDQ $0x10, SI
 	SUBQ $0x00000002, DI
 	JGE  step_3
 
-skip_7:
+skip_11:
 	ADDQ $0x00000002, DI
 	SUBQ $0x00000001, DI
-	JLT  skip_10
+	JLT  skip_16
 
 step_4:
 	VBROADCASTSD (SI), Y3
 	VMULPD       Y0, Y3, Y3
 	XORL         R9, R9
 	TESTQ        CX, CX
-	JEQ          skip_11
+	JEQ          skip_17
 
 line_4:
 	VMOVUPS     (AX)(R9*8), Y4
@@ -2062,25 +2465,70 @@ line_4:
 	CMPQ        R9, CX
 	JLT         line_4
 
-skip_11:
+skip_17:
 	TESTQ       DX, DX
-	JEQ         skip_12
+	JEQ         skip_18
 	VMASKMOVPD  (AX)(R9*8), Y1, Y4
 	VMASKMOVPD  (BX)(R9*8), Y1, Y5
 	VFMADD231PD Y5, Y3, Y4
-	VMASKMOVPD  Y4, Y1, (AX)(R9*8)
+	CMPQ        (SP), $0x02
+	JLT         then_7
+	VMOVUPS     X4, (AX)(R9*8)
+	JEQ         skip_19
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        (SP), $0x03
+	JLT         stored_13
+	VMOVSD      X4, 16(AX)(R9*8)
+	JEQ         stored_13
+	VMOVHPD     X4, 24(AX)(R9*8)
+
+stored_13:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_19:
+	JMP done_7
+
+then_7:
+	CMPQ   (SP), $0x01
+	JLT    stored_14
+	VMOVSD X4, (AX)(R9*8)
+
+stored_14:
+done_7:
 	VMASKMOVPD  32(AX)(R9*8), Y2, Y4
 	VMASKMOVPD  32(BX)(R9*8), Y2, Y5
 	VFMADD231PD Y5, Y3, Y4
-	VMASKMOVPD  Y4, Y2, 32(AX)(R9*8)
+	CMPQ        8(SP), $0x02
+	JLT         then_8
+	VMOVUPS     X4, 32(AX)(R9*8)
+	JEQ         skip_20
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        8(SP), $0x03
+	JLT         stored_15
+	VMOVSD      X4, 48(AX)(R9*8)
+	JEQ         stored_15
+	VMOVHPD     X4, 56(AX)(R9*8)
 
-skip_12:
+stored_15:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_20:
+	JMP done_8
+
+then_8:
+	CMPQ   8(SP), $0x01
+	JLT    stored_16
+	VMOVSD X4, 32(AX)(R9*8)
+
+stored_16:
+done_8:
+skip_18:
 	LEAQ (BX)(R8*1), BX
 	ADDQ $0x08, SI
 	SUBQ $0x00000001, DI
 	JGE  step_4
 
-skip_10:
+skip_16:
 	ADDQ $0x00000001, DI
 	VZEROUPPER
 	RET
@@ -2488,7 +2936,7 @@ skip_12:
 
 // func gramStepAVX2F32(a *float32, rows int, cols int, stride int, x *float32, t *float32, y *float32)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·gramStepAVX2F32(SB), $0-56
+TEXT ·gramStepAVX2F32(SB), $16-56
 	MOVQ       x+32(FP), AX
 	MOVQ       y+48(FP), CX
 	MOVQ       cols+16(FP), DX
@@ -2502,10 +2950,11 @@ TEXT ·gramStepAVX2F32(SB), $0-56
 	MOVQ       $0x00000008, DI
 	CMPQ       SI, DI
 	CMOVQGT    DI, SI
-	MOVQ       SI, DI
-	LEAQ       literals<>+32(SB), SI
-	NEGQ       DI
-	VMOVUPS    (SI)(DI*4), Y2
+	MOVQ       SI, R8
+	LEAQ       literals<>+32(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*4), Y2
+	MOVQ       SI, (SP)
 	MOVQ       $0x00000000, DI
 	LEAQ       -8(BX), SI
 	CMPQ       SI, DI
@@ -2513,10 +2962,11 @@ TEXT ·gramStepAVX2F32(SB), $0-56
 	MOVQ       $0x00000008, DI
 	CMPQ       SI, DI
 	CMOVQGT    DI, SI
-	MOVQ       SI, DI
-	LEAQ       literals<>+32(SB), SI
-	NEGQ       DI
-	VMOVUPS    (SI)(DI*4), Y3
+	MOVQ       SI, R8
+	LEAQ       literals<>+32(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*4), Y3
+	MOVQ       SI, 8(SP)
 	TESTQ      BX, BX
 	JEQ        skip_1
 	VMASKMOVPS (CX)(DX*4), Y2, Y0
@@ -2731,16 +3181,81 @@ skip_7:
 	ADDQ       $0x00000001, R8
 	TESTQ      BX, BX
 	JEQ        skip_12
-	VMASKMOVPS Y0, Y2, (CX)(DX*4)
-	VMASKMOVPS Y1, Y3, 32(CX)(DX*4)
+	CMPQ       (SP), $0x04
+	JLT        then_1
+	VMOVUPS    X0, (CX)(DX*4)
+	JEQ        skip_13
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X0, 16(CX)(DX*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X0, 20(CX)(DX*4)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X0, 24(CX)(DX*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X0, 28(CX)(DX*4)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_13:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X0, (CX)(DX*4)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X0, 4(CX)(DX*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X0, 8(CX)(DX*4)
+
+stored_2:
+done_1:
+	CMPQ       8(SP), $0x04
+	JLT        then_2
+	VMOVUPS    X1, 32(CX)(DX*4)
+	JEQ        skip_14
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       8(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X1, 48(CX)(DX*4)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X1, 52(CX)(DX*4)
+	CMPQ       8(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X1, 56(CX)(DX*4)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X1, 60(CX)(DX*4)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_14:
+	JMP done_2
+
+then_2:
+	CMPQ       8(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X1, 32(CX)(DX*4)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X1, 36(CX)(DX*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X1, 40(CX)(DX*4)
+
+stored_4:
+done_2:
 skip_12:
 	VZEROUPPER
 	RET
 
 // func gramStepAVX2F64(a *float64, rows int, cols int, stride int, x *float64, t *float64, y *float64)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·gramStepAVX2F64(SB), $0-56
+TEXT ·gramStepAVX2F64(SB), $16-56
 	MOVQ       x+32(FP), AX
 	MOVQ       y+48(FP), CX
 	MOVQ       cols+16(FP), DX
@@ -2754,10 +3269,11 @@ TEXT ·gramStepAVX2F64(SB), $0-56
 	MOVQ       $0x00000004, DI
 	CMPQ       SI, DI
 	CMOVQGT    DI, SI
-	MOVQ       SI, DI
-	LEAQ       literals<>+32(SB), SI
-	NEGQ       DI
-	VMOVUPS    (SI)(DI*8), Y2
+	MOVQ       SI, R8
+	LEAQ       literals<>+32(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*8), Y2
+	MOVQ       SI, (SP)
 	MOVQ       $0x00000000, DI
 	LEAQ       -4(BX), SI
 	CMPQ       SI, DI
@@ -2765,10 +3281,11 @@ TEXT ·gramStepAVX2F64(SB), $0-56
 	MOVQ       $0x00000004, DI
 	CMPQ       SI, DI
 	CMOVQGT    DI, SI
-	MOVQ       SI, DI
-	LEAQ       literals<>+32(SB), SI
-	NEGQ       DI
-	VMOVUPS    (SI)(DI*8), Y3
+	MOVQ       SI, R8
+	LEAQ       literals<>+32(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*8), Y3
+	MOVQ       SI, 8(SP)
 	TESTQ      BX, BX
 	JEQ        skip_1
 	VMASKMOVPD (CX)(DX*8), Y2, Y0
@@ -2982,9 +3499,54 @@ skip_7:
 	ADDQ       $0x00000001, R8
 	TESTQ      BX, BX
 	JEQ        skip_12
-	VMASKMOVPD Y0, Y2, (CX)(DX*8)
-	VMASKMOVPD Y1, Y3, 32(CX)(DX*8)
+	CMPQ       (SP), $0x02
+	JLT        then_1
+	VMOVUPS    X0, (CX)(DX*8)
+	JEQ        skip_13
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X0, 16(CX)(DX*8)
+	JEQ        stored_1
+	VMOVHPD    X0, 24(CX)(DX*8)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_13:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X0, (CX)(DX*8)
+
+stored_2:
+done_1:
+	CMPQ       8(SP), $0x02
+	JLT        then_2
+	VMOVUPS    X1, 32(CX)(DX*8)
+	JEQ        skip_14
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       8(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X1, 48(CX)(DX*8)
+	JEQ        stored_3
+	VMOVHPD    X1, 56(CX)(DX*8)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_14:
+	JMP done_2
+
+then_2:
+	CMPQ   8(SP), $0x01
+	JLT    stored_4
+	VMOVSD X1, 32(CX)(DX*8)
+
+stored_4:
+done_2:
 skip_12:
 	VZEROUPPER
 	RET
@@ -3321,7 +3883,7 @@ skip_4:
 
 // func subtractPairAVX2F32(a *float32, rows int, cols int, stride int, t *float32, w *float32)
 // Requires: AVX, CMOV
-TEXT ·subtractPairAVX2F32(SB), $0-48
+TEXT ·subtractPairAVX2F32(SB), $16-48
 	MOVQ    t+32(FP), AX
 	MOVQ    w+40(FP), CX
 	MOVQ    cols+16(FP), DX
@@ -3335,10 +3897,11 @@ TEXT ·subtractPairAVX2F32(SB), $0-48
 	MOVQ    $0x00000008, DI
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+32(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y0
+	MOVQ    SI, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y0
+	MOVQ    SI, (SP)
 	MOVQ    $0x00000000, DI
 	LEAQ    -8(BX), SI
 	CMPQ    SI, DI
@@ -3346,10 +3909,11 @@ TEXT ·subtractPairAVX2F32(SB), $0-48
 	MOVQ    $0x00000008, DI
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+32(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y1
+	MOVQ    SI, 8(SP)
 	MOVQ    a+0(FP), SI
 	MOVQ    t+32(FP), DI
 	MOVQ    rows+8(FP), R8
@@ -3444,25 +4008,157 @@ skip_2:
 	VMULPS     Y11, Y6, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y0, (SI)(R13*4)
+	CMPQ       (SP), $0x04
+	JLT        then_1
+	VMOVUPS    X10, (SI)(R13*4)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X10, 16(SI)(R13*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X10, 20(SI)(R13*4)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X10, 24(SI)(R13*4)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X10, 28(SI)(R13*4)
+
+stored_1:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_4:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X10, (SI)(R13*4)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X10, 4(SI)(R13*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X10, 8(SI)(R13*4)
+
+stored_2:
+done_1:
 	VMASKMOVPS (R10)(R13*4), Y0, Y10
 	VMULPS     Y12, Y3, Y13
 	VMULPS     Y11, Y7, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y0, (R10)(R13*4)
+	CMPQ       (SP), $0x04
+	JLT        then_2
+	VMOVUPS    X10, (R10)(R13*4)
+	JEQ        skip_5
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x05
+	JLT        stored_3
+	VMOVSS     X10, 16(R10)(R13*4)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X10, 20(R10)(R13*4)
+	CMPQ       (SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X10, 24(R10)(R13*4)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X10, 28(R10)(R13*4)
+
+stored_3:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_5:
+	JMP done_2
+
+then_2:
+	CMPQ       (SP), $0x01
+	JLT        stored_4
+	VMOVSS     X10, (R10)(R13*4)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X10, 4(R10)(R13*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X10, 8(R10)(R13*4)
+
+stored_4:
+done_2:
 	VMASKMOVPS (R11)(R13*4), Y0, Y10
 	VMULPS     Y12, Y4, Y13
 	VMULPS     Y11, Y8, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y0, (R11)(R13*4)
+	CMPQ       (SP), $0x04
+	JLT        then_3
+	VMOVUPS    X10, (R11)(R13*4)
+	JEQ        skip_6
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x05
+	JLT        stored_5
+	VMOVSS     X10, 16(R11)(R13*4)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X10, 20(R11)(R13*4)
+	CMPQ       (SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X10, 24(R11)(R13*4)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X10, 28(R11)(R13*4)
+
+stored_5:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_6:
+	JMP done_3
+
+then_3:
+	CMPQ       (SP), $0x01
+	JLT        stored_6
+	VMOVSS     X10, (R11)(R13*4)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X10, 4(R11)(R13*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X10, 8(R11)(R13*4)
+
+stored_6:
+done_3:
 	VMASKMOVPS (R12)(R13*4), Y0, Y10
 	VMULPS     Y12, Y5, Y13
 	VMULPS     Y11, Y9, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y0, (R12)(R13*4)
+	CMPQ       (SP), $0x04
+	JLT        then_4
+	VMOVUPS    X10, (R12)(R13*4)
+	JEQ        skip_7
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x05
+	JLT        stored_7
+	VMOVSS     X10, 16(R12)(R13*4)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X10, 20(R12)(R13*4)
+	CMPQ       (SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X10, 24(R12)(R13*4)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X10, 28(R12)(R13*4)
+
+stored_7:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_7:
+	JMP done_4
+
+then_4:
+	CMPQ       (SP), $0x01
+	JLT        stored_8
+	VMOVSS     X10, (R12)(R13*4)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X10, 4(R12)(R13*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X10, 8(R12)(R13*4)
+
+stored_8:
+done_4:
 	VMASKMOVPS 32(AX)(R13*4), Y1, Y11
 	VMASKMOVPS 32(CX)(R13*4), Y1, Y12
 	VMASKMOVPS 32(SI)(R13*4), Y1, Y10
@@ -3470,26 +4166,157 @@ skip_2:
 	VMULPS     Y11, Y6, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y1, 32(SI)(R13*4)
+	CMPQ       8(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X10, 32(SI)(R13*4)
+	JEQ        skip_8
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X10, 48(SI)(R13*4)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X10, 52(SI)(R13*4)
+	CMPQ       8(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X10, 56(SI)(R13*4)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X10, 60(SI)(R13*4)
+
+stored_9:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_8:
+	JMP done_5
+
+then_5:
+	CMPQ       8(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X10, 32(SI)(R13*4)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X10, 36(SI)(R13*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X10, 40(SI)(R13*4)
+
+stored_10:
+done_5:
 	VMASKMOVPS 32(R10)(R13*4), Y1, Y10
 	VMULPS     Y12, Y3, Y13
 	VMULPS     Y11, Y7, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y1, 32(R10)(R13*4)
+	CMPQ       8(SP), $0x04
+	JLT        then_6
+	VMOVUPS    X10, 32(R10)(R13*4)
+	JEQ        skip_9
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X10, 48(R10)(R13*4)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X10, 52(R10)(R13*4)
+	CMPQ       8(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X10, 56(R10)(R13*4)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X10, 60(R10)(R13*4)
+
+stored_11:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_9:
+	JMP done_6
+
+then_6:
+	CMPQ       8(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X10, 32(R10)(R13*4)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X10, 36(R10)(R13*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X10, 40(R10)(R13*4)
+
+stored_12:
+done_6:
 	VMASKMOVPS 32(R11)(R13*4), Y1, Y10
 	VMULPS     Y12, Y4, Y13
 	VMULPS     Y11, Y8, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y1, 32(R11)(R13*4)
+	CMPQ       8(SP), $0x04
+	JLT        then_7
+	VMOVUPS    X10, 32(R11)(R13*4)
+	JEQ        skip_10
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X10, 48(R11)(R13*4)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X10, 52(R11)(R13*4)
+	CMPQ       8(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X10, 56(R11)(R13*4)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X10, 60(R11)(R13*4)
+
+stored_13:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_10:
+	JMP done_7
+
+then_7:
+	CMPQ       8(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X10, 32(R11)(R13*4)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X10, 36(R11)(R13*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X10, 40(R11)(R13*4)
+
+stored_14:
+done_7:
 	VMASKMOVPS 32(R12)(R13*4), Y1, Y10
 	VMULPS     Y12, Y5, Y13
 	VMULPS     Y11, Y9, Y14
 	VADDPS     Y14, Y13, Y13
 	VSUBPS     Y13, Y10, Y10
-	VMASKMOVPS Y10, Y1, 32(R12)(R13*4)
+	CMPQ       8(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X10, 32(R12)(R13*4)
+	JEQ        skip_11
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X10, 48(R12)(R13*4)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X10, 52(R12)(R13*4)
+	CMPQ       8(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X10, 56(R12)(R13*4)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X10, 60(R12)(R13*4)
 
+stored_15:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_11:
+	JMP done_8
+
+then_8:
+	CMPQ       8(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X10, 32(R12)(R13*4)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X10, 36(R12)(R13*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X10, 40(R12)(R13*4)
+
+stored_16:
+done_8:
 skip_3:
 	LEAQ (R12)(R9*1), SI
 	ADDQ $0x10, DI
@@ -3499,7 +4326,7 @@ skip_3:
 skip_1:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_4
+	JLT  skip_12
 
 step_2:
 	MOVQ         DI, R10
@@ -3509,7 +4336,7 @@ step_2:
 	VBROADCASTSS (R10), Y3
 	XORL         R10, R10
 	TESTQ        DX, DX
-	JEQ          skip_5
+	JEQ          skip_13
 
 line_2:
 	VMOVUPS (AX)(R10*4), Y5
@@ -3532,9 +4359,9 @@ line_2:
 	CMPQ    R10, DX
 	JLT     line_2
 
-skip_5:
+skip_13:
 	TESTQ      BX, BX
-	JEQ        skip_6
+	JEQ        skip_14
 	VMASKMOVPS (AX)(R10*4), Y0, Y5
 	VMASKMOVPS (CX)(R10*4), Y0, Y6
 	VMASKMOVPS (SI)(R10*4), Y0, Y4
@@ -3542,7 +4369,40 @@ skip_5:
 	VMULPS     Y5, Y3, Y8
 	VADDPS     Y8, Y7, Y7
 	VSUBPS     Y7, Y4, Y4
-	VMASKMOVPS Y4, Y0, (SI)(R10*4)
+	CMPQ       (SP), $0x04
+	JLT        then_9
+	VMOVUPS    X4, (SI)(R10*4)
+	JEQ        skip_15
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       (SP), $0x05
+	JLT        stored_17
+	VMOVSS     X4, 16(SI)(R10*4)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X4, 20(SI)(R10*4)
+	CMPQ       (SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X4, 24(SI)(R10*4)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X4, 28(SI)(R10*4)
+
+stored_17:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_15:
+	JMP done_9
+
+then_9:
+	CMPQ       (SP), $0x01
+	JLT        stored_18
+	VMOVSS     X4, (SI)(R10*4)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X4, 4(SI)(R10*4)
+	CMPQ       (SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X4, 8(SI)(R10*4)
+
+stored_18:
+done_9:
 	VMASKMOVPS 32(AX)(R10*4), Y1, Y5
 	VMASKMOVPS 32(CX)(R10*4), Y1, Y6
 	VMASKMOVPS 32(SI)(R10*4), Y1, Y4
@@ -3550,22 +4410,54 @@ skip_5:
 	VMULPS     Y5, Y3, Y8
 	VADDPS     Y8, Y7, Y7
 	VSUBPS     Y7, Y4, Y4
-	VMASKMOVPS Y4, Y1, 32(SI)(R10*4)
+	CMPQ       8(SP), $0x04
+	JLT        then_10
+	VMOVUPS    X4, 32(SI)(R10*4)
+	JEQ        skip_16
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       8(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X4, 48(SI)(R10*4)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X4, 52(SI)(R10*4)
+	CMPQ       8(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X4, 56(SI)(R10*4)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X4, 60(SI)(R10*4)
 
-skip_6:
+stored_19:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_16:
+	JMP done_10
+
+then_10:
+	CMPQ       8(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X4, 32(SI)(R10*4)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X4, 36(SI)(R10*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X4, 40(SI)(R10*4)
+
+stored_20:
+done_10:
+skip_14:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x04, DI
 	SUBQ $0x00000001, R8
 	JGE  step_2
 
-skip_4:
+skip_12:
 	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
 
 // func subtractPairAVX2F64(a *float64, rows int, cols int, stride int, t *float64, w *float64)
 // Requires: AVX, CMOV
-TEXT ·subtractPairAVX2F64(SB), $0-48
+TEXT ·subtractPairAVX2F64(SB), $16-48
 	MOVQ    t+32(FP), AX
 	MOVQ    w+40(FP), CX
 	MOVQ    cols+16(FP), DX
@@ -3579,10 +4471,11 @@ TEXT ·subtractPairAVX2F64(SB), $0-48
 	MOVQ    $0x00000004, DI
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+32(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y0
+	MOVQ    SI, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y0
+	MOVQ    SI, (SP)
 	MOVQ    $0x00000000, DI
 	LEAQ    -4(BX), SI
 	CMPQ    SI, DI
@@ -3590,10 +4483,11 @@ TEXT ·subtractPairAVX2F64(SB), $0-48
 	MOVQ    $0x00000004, DI
 	CMPQ    SI, DI
 	CMOVQGT DI, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+32(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y1
+	MOVQ    SI, 8(SP)
 	MOVQ    a+0(FP), SI
 	MOVQ    t+32(FP), DI
 	MOVQ    rows+8(FP), R8
@@ -3688,25 +4582,117 @@ skip_2:
 	VMULPD     Y11, Y6, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y0, (SI)(R13*8)
+	CMPQ       (SP), $0x02
+	JLT        then_1
+	VMOVUPS    X10, (SI)(R13*8)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X10, 16(SI)(R13*8)
+	JEQ        stored_1
+	VMOVHPD    X10, 24(SI)(R13*8)
+
+stored_1:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_4:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X10, (SI)(R13*8)
+
+stored_2:
+done_1:
 	VMASKMOVPD (R10)(R13*8), Y0, Y10
 	VMULPD     Y12, Y3, Y13
 	VMULPD     Y11, Y7, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y0, (R10)(R13*8)
+	CMPQ       (SP), $0x02
+	JLT        then_2
+	VMOVUPS    X10, (R10)(R13*8)
+	JEQ        skip_5
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x03
+	JLT        stored_3
+	VMOVSD     X10, 16(R10)(R13*8)
+	JEQ        stored_3
+	VMOVHPD    X10, 24(R10)(R13*8)
+
+stored_3:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_5:
+	JMP done_2
+
+then_2:
+	CMPQ   (SP), $0x01
+	JLT    stored_4
+	VMOVSD X10, (R10)(R13*8)
+
+stored_4:
+done_2:
 	VMASKMOVPD (R11)(R13*8), Y0, Y10
 	VMULPD     Y12, Y4, Y13
 	VMULPD     Y11, Y8, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y0, (R11)(R13*8)
+	CMPQ       (SP), $0x02
+	JLT        then_3
+	VMOVUPS    X10, (R11)(R13*8)
+	JEQ        skip_6
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x03
+	JLT        stored_5
+	VMOVSD     X10, 16(R11)(R13*8)
+	JEQ        stored_5
+	VMOVHPD    X10, 24(R11)(R13*8)
+
+stored_5:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_6:
+	JMP done_3
+
+then_3:
+	CMPQ   (SP), $0x01
+	JLT    stored_6
+	VMOVSD X10, (R11)(R13*8)
+
+stored_6:
+done_3:
 	VMASKMOVPD (R12)(R13*8), Y0, Y10
 	VMULPD     Y12, Y5, Y13
 	VMULPD     Y11, Y9, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y0, (R12)(R13*8)
+	CMPQ       (SP), $0x02
+	JLT        then_4
+	VMOVUPS    X10, (R12)(R13*8)
+	JEQ        skip_7
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       (SP), $0x03
+	JLT        stored_7
+	VMOVSD     X10, 16(R12)(R13*8)
+	JEQ        stored_7
+	VMOVHPD    X10, 24(R12)(R13*8)
+
+stored_7:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_7:
+	JMP done_4
+
+then_4:
+	CMPQ   (SP), $0x01
+	JLT    stored_8
+	VMOVSD X10, (R12)(R13*8)
+
+stored_8:
+done_4:
 	VMASKMOVPD 32(AX)(R13*8), Y1, Y11
 	VMASKMOVPD 32(CX)(R13*8), Y1, Y12
 	VMASKMOVPD 32(SI)(R13*8), Y1, Y10
@@ -3714,26 +4700,117 @@ skip_2:
 	VMULPD     Y11, Y6, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y1, 32(SI)(R13*8)
+	CMPQ       8(SP), $0x02
+	JLT        then_5
+	VMOVUPS    X10, 32(SI)(R13*8)
+	JEQ        skip_8
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x03
+	JLT        stored_9
+	VMOVSD     X10, 48(SI)(R13*8)
+	JEQ        stored_9
+	VMOVHPD    X10, 56(SI)(R13*8)
+
+stored_9:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_8:
+	JMP done_5
+
+then_5:
+	CMPQ   8(SP), $0x01
+	JLT    stored_10
+	VMOVSD X10, 32(SI)(R13*8)
+
+stored_10:
+done_5:
 	VMASKMOVPD 32(R10)(R13*8), Y1, Y10
 	VMULPD     Y12, Y3, Y13
 	VMULPD     Y11, Y7, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y1, 32(R10)(R13*8)
+	CMPQ       8(SP), $0x02
+	JLT        then_6
+	VMOVUPS    X10, 32(R10)(R13*8)
+	JEQ        skip_9
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x03
+	JLT        stored_11
+	VMOVSD     X10, 48(R10)(R13*8)
+	JEQ        stored_11
+	VMOVHPD    X10, 56(R10)(R13*8)
+
+stored_11:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_9:
+	JMP done_6
+
+then_6:
+	CMPQ   8(SP), $0x01
+	JLT    stored_12
+	VMOVSD X10, 32(R10)(R13*8)
+
+stored_12:
+done_6:
 	VMASKMOVPD 32(R11)(R13*8), Y1, Y10
 	VMULPD     Y12, Y4, Y13
 	VMULPD     Y11, Y8, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y1, 32(R11)(R13*8)
+	CMPQ       8(SP), $0x02
+	JLT        then_7
+	VMOVUPS    X10, 32(R11)(R13*8)
+	JEQ        skip_10
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x03
+	JLT        stored_13
+	VMOVSD     X10, 48(R11)(R13*8)
+	JEQ        stored_13
+	VMOVHPD    X10, 56(R11)(R13*8)
+
+stored_13:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_10:
+	JMP done_7
+
+then_7:
+	CMPQ   8(SP), $0x01
+	JLT    stored_14
+	VMOVSD X10, 32(R11)(R13*8)
+
+stored_14:
+done_7:
 	VMASKMOVPD 32(R12)(R13*8), Y1, Y10
 	VMULPD     Y12, Y5, Y13
 	VMULPD     Y11, Y9, Y14
 	VADDPD     Y14, Y13, Y13
 	VSUBPD     Y13, Y10, Y10
-	VMASKMOVPD Y10, Y1, 32(R12)(R13*8)
+	CMPQ       8(SP), $0x02
+	JLT        then_8
+	VMOVUPS    X10, 32(R12)(R13*8)
+	JEQ        skip_11
+	VPERM2F128 $0x01, Y10, Y10, Y10
+	CMPQ       8(SP), $0x03
+	JLT        stored_15
+	VMOVSD     X10, 48(R12)(R13*8)
+	JEQ        stored_15
+	VMOVHPD    X10, 56(R12)(R13*8)
 
+stored_15:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_11:
+	JMP done_8
+
+then_8:
+	CMPQ   8(SP), $0x01
+	JLT    stored_16
+	VMOVSD X10, 32(R12)(R13*8)
+
+stored_16:
+done_8:
 skip_3:
 	LEAQ (R12)(R9*1), SI
 	ADDQ $0x20, DI
@@ -3743,7 +4820,7 @@ skip_3:
 skip_1:
 	ADDQ $0x00000004, R8
 	SUBQ $0x00000001, R8
-	JLT  skip_4
+	JLT  skip_12
 
 step_2:
 	MOVQ         DI, R10
@@ -3753,7 +4830,7 @@ step_2:
 	VBROADCASTSD (R10), Y3
 	XORL         R10, R10
 	TESTQ        DX, DX
-	JEQ          skip_5
+	JEQ          skip_13
 
 line_2:
 	VMOVUPS (AX)(R10*8), Y5
@@ -3776,9 +4853,9 @@ line_2:
 	CMPQ    R10, DX
 	JLT     line_2
 
-skip_5:
+skip_13:
 	TESTQ      BX, BX
-	JEQ        skip_6
+	JEQ        skip_14
 	VMASKMOVPD (AX)(R10*8), Y0, Y5
 	VMASKMOVPD (CX)(R10*8), Y0, Y6
 	VMASKMOVPD (SI)(R10*8), Y0, Y4
@@ -3786,7 +4863,30 @@ skip_5:
 	VMULPD     Y5, Y3, Y8
 	VADDPD     Y8, Y7, Y7
 	VSUBPD     Y7, Y4, Y4
-	VMASKMOVPD Y4, Y0, (SI)(R10*8)
+	CMPQ       (SP), $0x02
+	JLT        then_9
+	VMOVUPS    X4, (SI)(R10*8)
+	JEQ        skip_15
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       (SP), $0x03
+	JLT        stored_17
+	VMOVSD     X4, 16(SI)(R10*8)
+	JEQ        stored_17
+	VMOVHPD    X4, 24(SI)(R10*8)
+
+stored_17:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_15:
+	JMP done_9
+
+then_9:
+	CMPQ   (SP), $0x01
+	JLT    stored_18
+	VMOVSD X4, (SI)(R10*8)
+
+stored_18:
+done_9:
 	VMASKMOVPD 32(AX)(R10*8), Y1, Y5
 	VMASKMOVPD 32(CX)(R10*8), Y1, Y6
 	VMASKMOVPD 32(SI)(R10*8), Y1, Y4
@@ -3794,15 +4894,37 @@ skip_5:
 	VMULPD     Y5, Y3, Y8
 	VADDPD     Y8, Y7, Y7
 	VSUBPD     Y7, Y4, Y4
-	VMASKMOVPD Y4, Y1, 32(SI)(R10*8)
+	CMPQ       8(SP), $0x02
+	JLT        then_10
+	VMOVUPS    X4, 32(SI)(R10*8)
+	JEQ        skip_16
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       8(SP), $0x03
+	JLT        stored_19
+	VMOVSD     X4, 48(SI)(R10*8)
+	JEQ        stored_19
+	VMOVHPD    X4, 56(SI)(R10*8)
 
-skip_6:
+stored_19:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_16:
+	JMP done_10
+
+then_10:
+	CMPQ   8(SP), $0x01
+	JLT    stored_20
+	VMOVSD X4, 32(SI)(R10*8)
+
+stored_20:
+done_10:
+skip_14:
 	LEAQ (SI)(R9*1), SI
 	ADDQ $0x08, DI
 	SUBQ $0x00000001, R8
 	JGE  step_2
 
-skip_4:
+skip_12:
 	ADDQ $0x00000001, R8
 	VZEROUPPER
 	RET
@@ -5258,7 +6380,7 @@ cases_done_1:
 
 // func rowPowersAVX2F32(a *float32, rows int, cols int, stride int, t *float64, power int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·rowPowersAVX2F32(SB), $0-48
+TEXT ·rowPowersAVX2F32(SB), $16-48
 	MOVQ    cols+16(FP), AX
 	MOVQ    AX, CX
 	ANDQ    $0x07, CX
@@ -5270,10 +6392,11 @@ TEXT ·rowPowersAVX2F32(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*4), Y2
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y2
+	MOVQ    DX, (SP)
 	MOVQ    $0x00000000, BX
 	LEAQ    -4(CX), DX
 	CMPQ    DX, BX
@@ -5281,10 +6404,11 @@ TEXT ·rowPowersAVX2F32(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*4), Y3
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y3
+	MOVQ    DX, 8(SP)
 	MOVQ    power+40(FP), DX
 	CMPQ    DX, $0x05
 	JLT     skip_1
@@ -6211,7 +7335,7 @@ cases_done_1:
 
 // func rowPowersAVX2F64(a *float64, rows int, cols int, stride int, t *float64, power int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·rowPowersAVX2F64(SB), $0-48
+TEXT ·rowPowersAVX2F64(SB), $16-48
 	MOVQ    cols+16(FP), AX
 	MOVQ    AX, CX
 	ANDQ    $0x07, CX
@@ -6223,10 +7347,11 @@ TEXT ·rowPowersAVX2F64(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*8), Y2
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y2
+	MOVQ    DX, (SP)
 	MOVQ    $0x00000000, BX
 	LEAQ    -4(CX), DX
 	CMPQ    DX, BX
@@ -6234,10 +7359,11 @@ TEXT ·rowPowersAVX2F64(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*8), Y3
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y3
+	MOVQ    DX, 8(SP)
 	MOVQ    power+40(FP), DX
 	CMPQ    DX, $0x05
 	JLT     skip_1
@@ -8257,7 +9383,7 @@ cases_done_1:
 
 // func columnPowersAVX2F32(a *float32, rows int, cols int, stride int, t *float64, power int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·columnPowersAVX2F32(SB), $0-48
+TEXT ·columnPowersAVX2F32(SB), $16-48
 	MOVQ    cols+16(FP), AX
 	MOVQ    AX, CX
 	ANDQ    $0x07, CX
@@ -8269,10 +9395,11 @@ TEXT ·columnPowersAVX2F32(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*4), Y2
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y2
+	MOVQ    DX, (SP)
 	MOVQ    $0x00000000, BX
 	LEAQ    -4(CX), DX
 	CMPQ    DX, BX
@@ -8280,10 +9407,11 @@ TEXT ·columnPowersAVX2F32(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*4), Y3
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y3
+	MOVQ    DX, 8(SP)
 	MOVQ    power+40(FP), DX
 	CMPQ    DX, $0x05
 	JLT     skip_1
@@ -9097,7 +10225,7 @@ cases_done_1:
 
 // func columnPowersAVX2F64(a *float64, rows int, cols int, stride int, t *float64, power int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·columnPowersAVX2F64(SB), $0-48
+TEXT ·columnPowersAVX2F64(SB), $16-48
 	MOVQ    cols+16(FP), AX
 	MOVQ    AX, CX
 	ANDQ    $0x07, CX
@@ -9109,10 +10237,11 @@ TEXT ·columnPowersAVX2F64(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*8), Y2
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y2
+	MOVQ    DX, (SP)
 	MOVQ    $0x00000000, BX
 	LEAQ    -4(CX), DX
 	CMPQ    DX, BX
@@ -9120,10 +10249,11 @@ TEXT ·columnPowersAVX2F64(SB), $0-48
 	MOVQ    $0x00000004, BX
 	CMPQ    DX, BX
 	CMOVQGT BX, DX
-	MOVQ    DX, BX
-	LEAQ    literals<>+32(SB), DX
-	NEGQ    BX
-	VMOVUPS (DX)(BX*8), Y3
+	MOVQ    DX, SI
+	LEAQ    literals<>+32(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y3
+	MOVQ    DX, 8(SP)
 	MOVQ    power+40(FP), DX
 	CMPQ    DX, $0x05
 	JLT     skip_1
@@ -10640,7 +11770,7 @@ skip_6:
 
 // func raiseRatiosAVX2(x *float64, n int, inverse float64, exponent float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·raiseRatiosAVX2(SB), $0-32
+TEXT ·raiseRatiosAVX2(SB), $16-32
 	MOVQ x+0(FP), AX
 	MOVQ n+8(FP), CX
 	XORL DX, DX
@@ -10857,10 +11987,11 @@ skip_2:
 	ADDQ         $0x00000004, CX
 	TESTQ        CX, CX
 	JEQ          skip_3
-	MOVQ         CX, BX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         BX
-	VMOVUPS      (CX)(BX*8), Y0
+	MOVQ         CX, SI
+	LEAQ         literals<>+32(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*8), Y0
+	MOVQ         CX, (SP)
 	VMASKMOVPD   (AX)(DX*1), Y0, Y1
 	VBROADCASTSD literals<>+80(SB), Y2
 	VANDPD       Y2, Y1, Y1
@@ -10921,14 +12052,36 @@ skip_2:
 	VMULPD       Y1, Y3, Y3
 	VBROADCASTSD literals<>+232(SB), Y1
 	VFMADD231PD  Y1, Y5, Y3
-	VMASKMOVPD   Y3, Y0, (AX)(DX*1)
+	CMPQ         (SP), $0x02
+	JLT          then_1
+	VMOVUPS      X3, (AX)(DX*1)
+	JEQ          skip_4
+	VPERM2F128   $0x01, Y3, Y3, Y3
+	CMPQ         (SP), $0x03
+	JLT          stored_1
+	VMOVSD       X3, 16(AX)(DX*1)
+	JEQ          stored_1
+	VMOVHPD      X3, 24(AX)(DX*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_4:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X3, (AX)(DX*1)
+
+stored_2:
+done_1:
 skip_3:
 	MOVQ x+0(FP), AX
 	MOVQ n+8(FP), CX
 	XORL DX, DX
 	SUBQ $0x00000010, CX
-	JLT  skip_4
+	JLT  skip_5
 
 step_3:
 	VMOVUPS      (AX)(DX*1), Y0
@@ -11041,11 +12194,11 @@ step_3:
 	SUBQ         $0x00000010, CX
 	JGE          step_3
 
-skip_4:
+skip_5:
 	ADDQ $0x00000010, CX
 	XORL DX, DX
 	SUBQ $0x00000004, CX
-	JLT  skip_5
+	JLT  skip_6
 
 step_4:
 	VMOVUPS      (AX)(DX*1), Y0
@@ -11092,14 +12245,15 @@ step_4:
 	SUBQ         $0x00000004, CX
 	JGE          step_4
 
-skip_5:
+skip_6:
 	ADDQ         $0x00000004, CX
 	TESTQ        CX, CX
-	JEQ          skip_6
-	MOVQ         CX, BX
-	LEAQ         literals<>+32(SB), CX
-	NEGQ         BX
-	VMOVUPS      (CX)(BX*8), Y0
+	JEQ          skip_7
+	MOVQ         CX, SI
+	LEAQ         literals<>+32(SB), BX
+	NEGQ         SI
+	VMOVUPS      (BX)(SI*8), Y0
+	MOVQ         CX, 8(SP)
 	VMASKMOVPD   (AX)(DX*1), Y0, Y1
 	VBROADCASTSD exponent+24(FP), Y2
 	VMULPD       Y2, Y1, Y1
@@ -11139,8 +12293,30 @@ skip_5:
 	VFMADD213PD  Y1, Y2, Y5
 	VPSLLQ       $0x34, Y4, Y4
 	VMULPD       Y4, Y5, Y5
-	VMASKMOVPD   Y5, Y0, (AX)(DX*1)
+	CMPQ         8(SP), $0x02
+	JLT          then_2
+	VMOVUPS      X5, (AX)(DX*1)
+	JEQ          skip_8
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         8(SP), $0x03
+	JLT          stored_3
+	VMOVSD       X5, 16(AX)(DX*1)
+	JEQ          stored_3
+	VMOVHPD      X5, 24(AX)(DX*1)
 
-skip_6:
+stored_3:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_8:
+	JMP done_2
+
+then_2:
+	CMPQ   8(SP), $0x01
+	JLT    stored_4
+	VMOVSD X5, (AX)(DX*1)
+
+stored_4:
+done_2:
+skip_7:
 	VZEROUPPER
 	RET

@@ -329,7 +329,7 @@ skip_2:
 
 // func momentsAVX2F32(cross *float32, square *float32, terms *struct{})
 // Requires: AVX, FMA3
-TEXT ·momentsAVX2F32(SB), $0-24
+TEXT ·momentsAVX2F32(SB), $8-24
 	MOVQ terms+16(FP), AX
 	MOVQ cross+0(FP), CX
 	MOVQ square+8(FP), DX
@@ -408,10 +408,11 @@ skip_1:
 	ADDQ    $0x00000008, BX
 	TESTQ   BX, BX
 	JEQ     skip_2
-	MOVQ    BX, DI
-	LEAQ    literals<>+32(SB), BX
-	NEGQ    DI
-	VMOVUPS (BX)(DI*4), Y2
+	MOVQ    BX, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y2
+	MOVQ    BX, (SP)
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	CMPB    80(AX), $0x00
@@ -471,16 +472,81 @@ repeat_4:
 	JNZ          repeat_4
 
 done_2:
-	VMASKMOVPS Y0, Y2, (CX)(SI*1)
-	VMASKMOVPS Y1, Y2, (DX)(SI*1)
+	CMPQ       (SP), $0x04
+	JLT        then_3
+	VMOVUPS    X0, (CX)(SI*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X0, 16(CX)(SI*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X0, 20(CX)(SI*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X0, 24(CX)(SI*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X0, 28(CX)(SI*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_3:
+	JMP done_3
+
+then_3:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X0, (CX)(SI*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X0, 4(CX)(SI*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X0, 8(CX)(SI*1)
+
+stored_2:
+done_3:
+	CMPQ       (SP), $0x04
+	JLT        then_4
+	VMOVUPS    X1, (DX)(SI*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       (SP), $0x05
+	JLT        stored_3
+	VMOVSS     X1, 16(DX)(SI*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X1, 20(DX)(SI*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X1, 24(DX)(SI*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X1, 28(DX)(SI*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_4:
+	JMP done_4
+
+then_4:
+	CMPQ       (SP), $0x01
+	JLT        stored_4
+	VMOVSS     X1, (DX)(SI*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X1, 4(DX)(SI*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X1, 8(DX)(SI*1)
+
+stored_4:
+done_4:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func momentsAVX2F64(cross *float64, square *float64, terms *struct{})
 // Requires: AVX, FMA3
-TEXT ·momentsAVX2F64(SB), $0-24
+TEXT ·momentsAVX2F64(SB), $8-24
 	MOVQ terms+16(FP), AX
 	MOVQ cross+0(FP), CX
 	MOVQ square+8(FP), DX
@@ -559,10 +625,11 @@ skip_1:
 	ADDQ    $0x00000004, BX
 	TESTQ   BX, BX
 	JEQ     skip_2
-	MOVQ    BX, DI
-	LEAQ    literals<>+32(SB), BX
-	NEGQ    DI
-	VMOVUPS (BX)(DI*8), Y2
+	MOVQ    BX, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y2
+	MOVQ    BX, (SP)
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	CMPB    80(AX), $0x00
@@ -622,9 +689,54 @@ repeat_4:
 	JNZ          repeat_4
 
 done_2:
-	VMASKMOVPD Y0, Y2, (CX)(SI*1)
-	VMASKMOVPD Y1, Y2, (DX)(SI*1)
+	CMPQ       (SP), $0x02
+	JLT        then_3
+	VMOVUPS    X0, (CX)(SI*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X0, 16(CX)(SI*1)
+	JEQ        stored_1
+	VMOVHPD    X0, 24(CX)(SI*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_3:
+	JMP done_3
+
+then_3:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X0, (CX)(SI*1)
+
+stored_2:
+done_3:
+	CMPQ       (SP), $0x02
+	JLT        then_4
+	VMOVUPS    X1, (DX)(SI*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       (SP), $0x03
+	JLT        stored_3
+	VMOVSD     X1, 16(DX)(SI*1)
+	JEQ        stored_3
+	VMOVHPD    X1, 24(DX)(SI*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_4:
+	JMP done_4
+
+then_4:
+	CMPQ   (SP), $0x01
+	JLT    stored_4
+	VMOVSD X1, (DX)(SI*1)
+
+stored_4:
+done_4:
 skip_2:
 	VZEROUPPER
 	RET
@@ -915,7 +1027,7 @@ skip_2:
 
 // func addSquaredGapsAVX2F32(sum *float32, terms *struct{})
 // Requires: AVX, FMA3
-TEXT ·addSquaredGapsAVX2F32(SB), $0-16
+TEXT ·addSquaredGapsAVX2F32(SB), $8-16
 	MOVQ terms+8(FP), AX
 	MOVQ sum+0(FP), CX
 	MOVQ 8(AX), DX
@@ -989,10 +1101,11 @@ skip_1:
 	ADDQ       $0x00000008, DX
 	TESTQ      DX, DX
 	JEQ        skip_2
-	MOVQ       DX, SI
-	LEAQ       literals<>+32(SB), DX
-	NEGQ       SI
-	VMOVUPS    (DX)(SI*4), Y1
+	MOVQ       DX, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*4), Y1
+	MOVQ       DX, (SP)
 	VMASKMOVPS (CX)(BX*1), Y1, Y0
 	CMPB       80(AX), $0x00
 	JNE        then_2
@@ -1049,15 +1162,47 @@ repeat_4:
 	JNZ          repeat_4
 
 done_2:
-	VMASKMOVPS Y0, Y1, (CX)(BX*1)
+	CMPQ       (SP), $0x04
+	JLT        then_3
+	VMOVUPS    X0, (CX)(BX*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X0, 16(CX)(BX*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X0, 20(CX)(BX*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X0, 24(CX)(BX*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X0, 28(CX)(BX*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_3:
+	JMP done_3
+
+then_3:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X0, (CX)(BX*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X0, 4(CX)(BX*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X0, 8(CX)(BX*1)
+
+stored_2:
+done_3:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func addSquaredGapsAVX2F64(sum *float64, terms *struct{})
 // Requires: AVX, FMA3
-TEXT ·addSquaredGapsAVX2F64(SB), $0-16
+TEXT ·addSquaredGapsAVX2F64(SB), $8-16
 	MOVQ terms+8(FP), AX
 	MOVQ sum+0(FP), CX
 	MOVQ 8(AX), DX
@@ -1131,10 +1276,11 @@ skip_1:
 	ADDQ       $0x00000004, DX
 	TESTQ      DX, DX
 	JEQ        skip_2
-	MOVQ       DX, SI
-	LEAQ       literals<>+32(SB), DX
-	NEGQ       SI
-	VMOVUPS    (DX)(SI*8), Y1
+	MOVQ       DX, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*8), Y1
+	MOVQ       DX, (SP)
 	VMASKMOVPD (CX)(BX*1), Y1, Y0
 	CMPB       80(AX), $0x00
 	JNE        then_2
@@ -1191,8 +1337,30 @@ repeat_4:
 	JNZ          repeat_4
 
 done_2:
-	VMASKMOVPD Y0, Y1, (CX)(BX*1)
+	CMPQ       (SP), $0x02
+	JLT        then_3
+	VMOVUPS    X0, (CX)(BX*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X0, 16(CX)(BX*1)
+	JEQ        stored_1
+	VMOVHPD    X0, 24(CX)(BX*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_3:
+	JMP done_3
+
+then_3:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X0, (CX)(BX*1)
+
+stored_2:
+done_3:
 skip_2:
 	VZEROUPPER
 	RET
@@ -1601,7 +1769,7 @@ skip_2:
 
 // func addLeastGapsAVX2F32(sum *float32, fits *float32, terms *struct{}, gain float32, lo float32, hi float32)
 // Requires: AVX, FMA3
-TEXT ·addLeastGapsAVX2F32(SB), $0-36
+TEXT ·addLeastGapsAVX2F32(SB), $8-36
 	MOVQ         terms+16(FP), AX
 	VBROADCASTSS lo+28(FP), Y0
 	VBROADCASTSS hi+32(FP), Y1
@@ -1707,10 +1875,11 @@ skip_1:
 	ADDQ    $0x00000008, BX
 	TESTQ   BX, BX
 	JEQ     skip_2
-	MOVQ    BX, DI
-	LEAQ    literals<>+32(SB), BX
-	NEGQ    DI
-	VMOVUPS (BX)(DI*4), Y7
+	MOVQ    BX, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y7
+	MOVQ    BX, (SP)
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPB    80(AX), $0x00
@@ -1755,10 +1924,43 @@ done_3:
 	VMULPS     Y3, Y4, Y4
 	VMAXPS     Y4, Y0, Y4
 	VMINPS     Y4, Y1, Y4
-	VMASKMOVPS Y4, Y7, (DX)(SI*1)
+	CMPQ       (SP), $0x04
+	JLT        then_4
+	VMOVUPS    X4, (DX)(SI*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X4, 16(DX)(SI*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X4, 20(DX)(SI*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X4, 24(DX)(SI*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X4, 28(DX)(SI*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_3:
+	JMP done_4
+
+then_4:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X4, (DX)(SI*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X4, 4(DX)(SI*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X4, 8(DX)(SI*1)
+
+stored_2:
+done_4:
 	VMASKMOVPS (CX)(SI*1), Y7, Y6
 	CMPB       80(AX), $0x00
-	JNE        then_4
+	JNE        then_5
 	MOVQ       16(AX), DX
 	MOVQ       24(AX), BX
 	MOVQ       (AX), DI
@@ -1774,9 +1976,9 @@ repeat_7:
 	VFMADD231PS  Y8, Y8, Y6
 	DECQ         DI
 	JNZ          repeat_7
-	JMP          done_4
+	JMP          done_5
 
-then_4:
+then_5:
 	MOVQ 16(AX), DX
 	MOVQ 24(AX), BX
 	MOVQ (AX), DI
@@ -1793,16 +1995,48 @@ repeat_8:
 	DECQ         DI
 	JNZ          repeat_8
 
-done_4:
-	VMASKMOVPS Y6, Y7, (CX)(SI*1)
+done_5:
+	CMPQ       (SP), $0x04
+	JLT        then_6
+	VMOVUPS    X6, (CX)(SI*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       (SP), $0x05
+	JLT        stored_3
+	VMOVSS     X6, 16(CX)(SI*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X6, 20(CX)(SI*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X6, 24(CX)(SI*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X6, 28(CX)(SI*1)
 
+stored_3:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_4:
+	JMP done_6
+
+then_6:
+	CMPQ       (SP), $0x01
+	JLT        stored_4
+	VMOVSS     X6, (CX)(SI*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X6, 4(CX)(SI*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X6, 8(CX)(SI*1)
+
+stored_4:
+done_6:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func addLeastGapsAVX2F64(sum *float64, fits *float64, terms *struct{}, gain float64, lo float64, hi float64)
 // Requires: AVX, FMA3
-TEXT ·addLeastGapsAVX2F64(SB), $0-48
+TEXT ·addLeastGapsAVX2F64(SB), $8-48
 	MOVQ         terms+16(FP), AX
 	VBROADCASTSD lo+32(FP), Y0
 	VBROADCASTSD hi+40(FP), Y1
@@ -1908,10 +2142,11 @@ skip_1:
 	ADDQ    $0x00000004, BX
 	TESTQ   BX, BX
 	JEQ     skip_2
-	MOVQ    BX, DI
-	LEAQ    literals<>+32(SB), BX
-	NEGQ    DI
-	VMOVUPS (BX)(DI*8), Y7
+	MOVQ    BX, R8
+	LEAQ    literals<>+32(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y7
+	MOVQ    BX, (SP)
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
 	CMPB    80(AX), $0x00
@@ -1956,10 +2191,33 @@ done_3:
 	VMULPD     Y3, Y4, Y4
 	VMAXPD     Y4, Y0, Y4
 	VMINPD     Y4, Y1, Y4
-	VMASKMOVPD Y4, Y7, (DX)(SI*1)
+	CMPQ       (SP), $0x02
+	JLT        then_4
+	VMOVUPS    X4, (DX)(SI*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y4, Y4, Y4
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X4, 16(DX)(SI*1)
+	JEQ        stored_1
+	VMOVHPD    X4, 24(DX)(SI*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_3:
+	JMP done_4
+
+then_4:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X4, (DX)(SI*1)
+
+stored_2:
+done_4:
 	VMASKMOVPD (CX)(SI*1), Y7, Y6
 	CMPB       80(AX), $0x00
-	JNE        then_4
+	JNE        then_5
 	MOVQ       16(AX), DX
 	MOVQ       24(AX), BX
 	MOVQ       (AX), DI
@@ -1975,9 +2233,9 @@ repeat_7:
 	VFMADD231PD  Y8, Y8, Y6
 	DECQ         DI
 	JNZ          repeat_7
-	JMP          done_4
+	JMP          done_5
 
-then_4:
+then_5:
 	MOVQ 16(AX), DX
 	MOVQ 24(AX), BX
 	MOVQ (AX), DI
@@ -1994,9 +2252,31 @@ repeat_8:
 	DECQ         DI
 	JNZ          repeat_8
 
-done_4:
-	VMASKMOVPD Y6, Y7, (CX)(SI*1)
+done_5:
+	CMPQ       (SP), $0x02
+	JLT        then_6
+	VMOVUPS    X6, (CX)(SI*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       (SP), $0x03
+	JLT        stored_3
+	VMOVSD     X6, 16(CX)(SI*1)
+	JEQ        stored_3
+	VMOVHPD    X6, 24(CX)(SI*1)
 
+stored_3:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_4:
+	JMP done_6
+
+then_6:
+	CMPQ   (SP), $0x01
+	JLT    stored_4
+	VMOVSD X6, (CX)(SI*1)
+
+stored_4:
+done_6:
 skip_2:
 	VZEROUPPER
 	RET
@@ -2203,7 +2483,7 @@ skip_2:
 
 // func rebalanceAVX2F32(scale *float32, inverse *float32, moments *float32, n int, lo float32, hi float32)
 // Requires: AVX
-TEXT ·rebalanceAVX2F32(SB), $0-40
+TEXT ·rebalanceAVX2F32(SB), $8-40
 	VBROADCASTSS literals<>+80(SB), Y0
 	VBROADCASTSS literals<>+84(SB), Y1
 	VBROADCASTSS literals<>+88(SB), Y2
@@ -2261,10 +2541,11 @@ skip_1:
 	ADDQ       $0x00000008, DX
 	TESTQ      DX, DX
 	JEQ        skip_2
-	MOVQ       DX, R10
-	LEAQ       literals<>+32(SB), DX
-	NEGQ       R10
-	VMOVUPS    (DX)(R10*4), Y12
+	MOVQ       DX, R11
+	LEAQ       literals<>+32(SB), R10
+	NEGQ       R11
+	VMOVUPS    (R10)(R11*4), Y12
+	MOVQ       DX, (SP)
 	VMASKMOVPS (AX)(R9*1), Y12, Y6
 	VMASKMOVPS (CX)(R9*1), Y12, Y7
 	VMASKMOVPS (BX)(R9*1), Y12, Y8
@@ -2294,16 +2575,81 @@ skip_1:
 	VMAXPS     Y6, Y4, Y6
 	VMINPS     Y6, Y5, Y6
 	VDIVPS     Y6, Y3, Y7
-	VMASKMOVPS Y6, Y12, (AX)(R9*1)
-	VMASKMOVPS Y7, Y12, (CX)(R9*1)
+	CMPQ       (SP), $0x04
+	JLT        then_1
+	VMOVUPS    X6, (AX)(R9*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X6, 16(AX)(R9*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X6, 20(AX)(R9*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X6, 24(AX)(R9*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X6, 28(AX)(R9*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X6, (AX)(R9*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X6, 4(AX)(R9*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X6, 8(AX)(R9*1)
+
+stored_2:
+done_1:
+	CMPQ       (SP), $0x04
+	JLT        then_2
+	VMOVUPS    X7, (CX)(R9*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       (SP), $0x05
+	JLT        stored_3
+	VMOVSS     X7, 16(CX)(R9*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X7, 20(CX)(R9*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X7, 24(CX)(R9*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X7, 28(CX)(R9*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ       (SP), $0x01
+	JLT        stored_4
+	VMOVSS     X7, (CX)(R9*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X7, 4(CX)(R9*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X7, 8(CX)(R9*1)
+
+stored_4:
+done_2:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func rebalanceAVX2F64(scale *float64, inverse *float64, moments *float64, n int, lo float64, hi float64)
 // Requires: AVX
-TEXT ·rebalanceAVX2F64(SB), $0-48
+TEXT ·rebalanceAVX2F64(SB), $8-48
 	VBROADCASTSD literals<>+96(SB), Y0
 	VBROADCASTSD literals<>+104(SB), Y1
 	VBROADCASTSD literals<>+112(SB), Y2
@@ -2361,10 +2707,11 @@ skip_1:
 	ADDQ       $0x00000004, DX
 	TESTQ      DX, DX
 	JEQ        skip_2
-	MOVQ       DX, R10
-	LEAQ       literals<>+32(SB), DX
-	NEGQ       R10
-	VMOVUPS    (DX)(R10*8), Y12
+	MOVQ       DX, R11
+	LEAQ       literals<>+32(SB), R10
+	NEGQ       R11
+	VMOVUPS    (R10)(R11*8), Y12
+	MOVQ       DX, (SP)
 	VMASKMOVPD (AX)(R9*1), Y12, Y6
 	VMASKMOVPD (CX)(R9*1), Y12, Y7
 	VMASKMOVPD (BX)(R9*1), Y12, Y8
@@ -2394,9 +2741,54 @@ skip_1:
 	VMAXPD     Y6, Y4, Y6
 	VMINPD     Y6, Y5, Y6
 	VDIVPD     Y6, Y3, Y7
-	VMASKMOVPD Y6, Y12, (AX)(R9*1)
-	VMASKMOVPD Y7, Y12, (CX)(R9*1)
+	CMPQ       (SP), $0x02
+	JLT        then_1
+	VMOVUPS    X6, (AX)(R9*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y6, Y6, Y6
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X6, 16(AX)(R9*1)
+	JEQ        stored_1
+	VMOVHPD    X6, 24(AX)(R9*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X6, (AX)(R9*1)
+
+stored_2:
+done_1:
+	CMPQ       (SP), $0x02
+	JLT        then_2
+	VMOVUPS    X7, (CX)(R9*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y7, Y7, Y7
+	CMPQ       (SP), $0x03
+	JLT        stored_3
+	VMOVSD     X7, 16(CX)(R9*1)
+	JEQ        stored_3
+	VMOVHPD    X7, 24(CX)(R9*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ   (SP), $0x01
+	JLT    stored_4
+	VMOVSD X7, (CX)(R9*1)
+
+stored_4:
+done_2:
 skip_2:
 	VZEROUPPER
 	RET

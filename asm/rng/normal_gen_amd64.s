@@ -4727,7 +4727,7 @@ skip_2:
 
 // func boxMullerAVX2F32(radius *float32, angle *float32, n int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·boxMullerAVX2F32(SB), $2080-24
+TEXT ·boxMullerAVX2F32(SB), $2088-24
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	VBROADCASTSS literals<>+352(SB), Y0
@@ -4825,10 +4825,11 @@ skip_1:
 	ADDQ        $0x00000008, BX
 	TESTQ       BX, BX
 	JEQ         skip_2
-	MOVQ        BX, DI
-	LEAQ        literals<>+408(SB), BX
-	NEGQ        DI
-	VMOVUPS     (BX)(DI*4), Y5
+	MOVQ        BX, R8
+	LEAQ        literals<>+408(SB), DI
+	NEGQ        R8
+	VMOVUPS     (DI)(R8*4), Y5
+	MOVQ        BX, 2080(SP)
 	VMASKMOVPS  (CX)(SI*1), Y5, Y0
 	VMASKMOVPS  (DX)(SI*1), Y5, Y1
 	VPSRLD      $0x08, Y0, Y3
@@ -4869,16 +4870,81 @@ skip_1:
 	VXORPS      Y4, Y0, Y0
 	VMULPS      Y0, Y1, Y1
 	VMULPS      Y3, Y0, Y0
-	VMASKMOVPS  Y0, Y5, (CX)(SI*1)
-	VMASKMOVPS  Y1, Y5, (DX)(SI*1)
+	CMPQ        2080(SP), $0x04
+	JLT         then_1
+	VMOVUPS     X0, (CX)(SI*1)
+	JEQ         skip_3
+	VPERM2F128  $0x01, Y0, Y0, Y0
+	CMPQ        2080(SP), $0x05
+	JLT         stored_1
+	VMOVSS      X0, 16(CX)(SI*1)
+	JEQ         stored_1
+	VEXTRACTPS  $0x01, X0, 20(CX)(SI*1)
+	CMPQ        2080(SP), $0x07
+	JLT         stored_1
+	VEXTRACTPS  $0x02, X0, 24(CX)(SI*1)
+	JEQ         stored_1
+	VEXTRACTPS  $0x03, X0, 28(CX)(SI*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ       2080(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X0, (CX)(SI*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X0, 4(CX)(SI*1)
+	CMPQ       2080(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X0, 8(CX)(SI*1)
+
+stored_2:
+done_1:
+	CMPQ       2080(SP), $0x04
+	JLT        then_2
+	VMOVUPS    X1, (DX)(SI*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       2080(SP), $0x05
+	JLT        stored_3
+	VMOVSS     X1, 16(DX)(SI*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X1, 20(DX)(SI*1)
+	CMPQ       2080(SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X1, 24(DX)(SI*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X1, 28(DX)(SI*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ       2080(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X1, (DX)(SI*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X1, 4(DX)(SI*1)
+	CMPQ       2080(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X1, 8(DX)(SI*1)
+
+stored_4:
+done_2:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func boxMullerAVX2F64(radius *float64, angle *float64, n int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·boxMullerAVX2F64(SB), $2080-24
+TEXT ·boxMullerAVX2F64(SB), $2088-24
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
 	VBROADCASTSD literals<>+104(SB), Y6
@@ -5007,10 +5073,11 @@ skip_1:
 	ADDQ        $0x00000004, BX
 	TESTQ       BX, BX
 	JEQ         skip_2
-	MOVQ        BX, DI
-	LEAQ        literals<>+408(SB), BX
-	NEGQ        DI
-	VMOVUPS     (BX)(DI*8), Y5
+	MOVQ        BX, R8
+	LEAQ        literals<>+408(SB), DI
+	NEGQ        R8
+	VMOVUPS     (DI)(R8*8), Y5
+	MOVQ        BX, 2080(SP)
 	VMASKMOVPD  (CX)(SI*1), Y5, Y0
 	VMASKMOVPD  (DX)(SI*1), Y5, Y1
 	VANDPD      Y6, Y0, Y0
@@ -5059,9 +5126,54 @@ skip_1:
 	VXORPD      Y4, Y0, Y0
 	VMULPD      Y0, Y1, Y1
 	VMULPD      Y3, Y0, Y0
-	VMASKMOVPD  Y0, Y5, (CX)(SI*1)
-	VMASKMOVPD  Y1, Y5, (DX)(SI*1)
+	CMPQ        2080(SP), $0x02
+	JLT         then_1
+	VMOVUPS     X0, (CX)(SI*1)
+	JEQ         skip_3
+	VPERM2F128  $0x01, Y0, Y0, Y0
+	CMPQ        2080(SP), $0x03
+	JLT         stored_1
+	VMOVSD      X0, 16(CX)(SI*1)
+	JEQ         stored_1
+	VMOVHPD     X0, 24(CX)(SI*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   2080(SP), $0x01
+	JLT    stored_2
+	VMOVSD X0, (CX)(SI*1)
+
+stored_2:
+done_1:
+	CMPQ       2080(SP), $0x02
+	JLT        then_2
+	VMOVUPS    X1, (DX)(SI*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       2080(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X1, 16(DX)(SI*1)
+	JEQ        stored_3
+	VMOVHPD    X1, 24(DX)(SI*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ   2080(SP), $0x01
+	JLT    stored_4
+	VMOVSD X1, (DX)(SI*1)
+
+stored_4:
+done_2:
 skip_2:
 	VZEROUPPER
 	RET

@@ -1715,7 +1715,7 @@ done_1:
 
 // func adamAVX2F32(w *float32, m *float32, v *float32, grad *float32, n int, f *struct{})
 // Requires: AVX, AVX2, FMA3
-TEXT ·adamAVX2F32(SB), $6240-48
+TEXT ·adamAVX2F32(SB), $6264-48
 	MOVQ         m+8(FP), AX
 	MOVQ         v+16(FP), CX
 	MOVQ         w+0(FP), DX
@@ -1743,10 +1743,11 @@ TEXT ·adamAVX2F32(SB), $6240-48
 	VBROADCASTSS 28(DI), Y5
 	MOVQ         SI, DI
 	ANDQ         $0x07, DI
-	MOVQ         DI, R9
-	LEAQ         literals<>+96(SB), DI
-	NEGQ         R9
-	VMOVUPS      (DI)(R9*4), Y0
+	MOVQ         DI, R10
+	LEAQ         literals<>+96(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y0
+	MOVQ         DI, 2080(SP)
 	MOVQ         SI, DI
 	XORL         R9, R9
 	SUBQ         $0x00000008, DI
@@ -1806,22 +1807,120 @@ skip_1:
 	JMP        subnormal_1
 
 skip_4:
-	VMASKMOVPS   (DX)(R9*1), Y0, Y8
-	VMULPS       96(R8), Y8, Y8
-	VMASKMOVPS   (BX)(R9*1), Y0, Y9
-	VMULPS       128(R8), Y9, Y10
-	VFMADD231PS  Y1, Y6, Y10
-	VMASKMOVPS   Y10, Y0, (AX)(R9*1)
-	VMULPS       160(R8), Y9, Y6
-	VMULPS       Y9, Y6, Y6
-	VFMADD231PS  Y2, Y7, Y6
-	VMASKMOVPS   Y6, Y0, (CX)(R9*1)
+	VMASKMOVPS  (DX)(R9*1), Y0, Y8
+	VMULPS      96(R8), Y8, Y8
+	VMASKMOVPS  (BX)(R9*1), Y0, Y9
+	VMULPS      128(R8), Y9, Y10
+	VFMADD231PS Y1, Y6, Y10
+	CMPQ        2080(SP), $0x04
+	JLT         then_1
+	VMOVUPS     X10, (AX)(R9*1)
+	JEQ         skip_5
+	VPERM2F128  $0x01, Y10, Y10, Y10
+	CMPQ        2080(SP), $0x05
+	JLT         stored_1
+	VMOVSS      X10, 16(AX)(R9*1)
+	JEQ         stored_1
+	VEXTRACTPS  $0x01, X10, 20(AX)(R9*1)
+	CMPQ        2080(SP), $0x07
+	JLT         stored_1
+	VEXTRACTPS  $0x02, X10, 24(AX)(R9*1)
+	JEQ         stored_1
+	VEXTRACTPS  $0x03, X10, 28(AX)(R9*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_5:
+	JMP done_2
+
+then_1:
+	CMPQ       2080(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X10, (AX)(R9*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X10, 4(AX)(R9*1)
+	CMPQ       2080(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X10, 8(AX)(R9*1)
+
+stored_2:
+done_2:
+	VMULPS      160(R8), Y9, Y6
+	VMULPS      Y9, Y6, Y6
+	VFMADD231PS Y2, Y7, Y6
+	CMPQ        2080(SP), $0x04
+	JLT         then_2
+	VMOVUPS     X6, (CX)(R9*1)
+	JEQ         skip_6
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        2080(SP), $0x05
+	JLT         stored_3
+	VMOVSS      X6, 16(CX)(R9*1)
+	JEQ         stored_3
+	VEXTRACTPS  $0x01, X6, 20(CX)(R9*1)
+	CMPQ        2080(SP), $0x07
+	JLT         stored_3
+	VEXTRACTPS  $0x02, X6, 24(CX)(R9*1)
+	JEQ         stored_3
+	VEXTRACTPS  $0x03, X6, 28(CX)(R9*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_6:
+	JMP done_3
+
+then_2:
+	CMPQ       2080(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X6, (CX)(R9*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X6, 4(CX)(R9*1)
+	CMPQ       2080(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X6, 8(CX)(R9*1)
+
+stored_4:
+done_3:
 	VSQRTPS      Y6, Y6
 	VFMADD213PS  Y4, Y3, Y6
 	VDIVPS       Y6, Y10, Y10
 	VFNMADD231PS Y10, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (DX)(R9*1)
+	CMPQ         2080(SP), $0x04
+	JLT          then_3
+	VMOVUPS      X8, (DX)(R9*1)
+	JEQ          skip_7
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         2080(SP), $0x05
+	JLT          stored_5
+	VMOVSS       X8, 16(DX)(R9*1)
+	JEQ          stored_5
+	VEXTRACTPS   $0x01, X8, 20(DX)(R9*1)
+	CMPQ         2080(SP), $0x07
+	JLT          stored_5
+	VEXTRACTPS   $0x02, X8, 24(DX)(R9*1)
+	JEQ          stored_5
+	VEXTRACTPS   $0x03, X8, 28(DX)(R9*1)
 
+stored_5:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_7:
+	JMP done_4
+
+then_3:
+	CMPQ       2080(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X8, (DX)(R9*1)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X8, 4(DX)(R9*1)
+	CMPQ       2080(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X8, 8(DX)(R9*1)
+
+stored_6:
+done_4:
 skip_3:
 	JMP done_1
 
@@ -1833,7 +1932,7 @@ subnormal_1:
 	SHRQ         $0x02, R9
 	SUBQ         R9, SI
 	MOVQ         f+40(FP), DI
-	LEAQ         2111(SP), R8
+	LEAQ         2119(SP), R8
 	ANDQ         $-32, R8
 	VBROADCASTSS (DI), Y1
 	VBROADCASTSS 8(DI), Y2
@@ -1862,14 +1961,15 @@ subnormal_1:
 	VBROADCASTSS 28(DI), Y5
 	MOVQ         SI, DI
 	ANDQ         $0x07, DI
-	MOVQ         DI, R9
-	LEAQ         literals<>+96(SB), DI
-	NEGQ         R9
-	VMOVUPS      (DI)(R9*4), Y0
+	MOVQ         DI, R10
+	LEAQ         literals<>+96(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y0
+	MOVQ         DI, 4168(SP)
 	MOVQ         SI, DI
 	XORL         R9, R9
 	SUBQ         $0x00000008, DI
-	JLT          skip_5
+	JLT          skip_8
 
 step_2:
 	VMOVUPS   (AX)(R9*1), Y6
@@ -1879,10 +1979,10 @@ step_2:
 	VPSUBD    64(R8), Y8, Y8
 	VMOVMSKPS Y8, R10
 	TESTQ     R10, R10
-	JEQ       skip_6
+	JEQ       skip_9
 	JMP       subnormal_2
 
-skip_6:
+skip_9:
 	VMOVUPS      (DX)(R9*1), Y8
 	VMULPS       96(R8), Y8, Y8
 	VMOVUPS      (BX)(R9*1), Y9
@@ -1920,10 +2020,10 @@ skip_6:
 	SUBQ         $0x00000008, DI
 	JGE          step_2
 
-skip_5:
+skip_8:
 	ADDQ       $0x00000008, DI
 	TESTQ      DI, DI
-	JEQ        skip_7
+	JEQ        skip_10
 	VMASKMOVPS (AX)(R9*1), Y0, Y6
 	VMASKMOVPS (CX)(R9*1), Y0, Y7
 	VPSUBD     (R8), Y7, Y8
@@ -1931,45 +2031,143 @@ skip_5:
 	VPSUBD     64(R8), Y8, Y8
 	VMOVMSKPS  Y8, DI
 	TESTQ      DI, DI
-	JEQ        skip_8
+	JEQ        skip_11
 	JMP        subnormal_2
 
-skip_8:
-	VMASKMOVPS   (DX)(R9*1), Y0, Y8
-	VMULPS       96(R8), Y8, Y8
-	VMASKMOVPS   (BX)(R9*1), Y0, Y9
-	VANDPS       32(R8), Y9, Y10
-	VPSUBD       128(R8), Y10, Y10
-	VANDPS       32(R8), Y8, Y11
-	VPSUBD       160(R8), Y11, Y11
-	VANDNPS      Y10, Y11, Y10
-	VPSUBD       (R8), Y6, Y11
-	VANDPS       32(R8), Y11, Y11
-	VPSUBD       64(R8), Y11, Y11
-	VANDPS       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
-	VANDPS       Y10, Y6, Y10
-	VXORPS       Y10, Y6, Y6
-	VMULPS       192(R8), Y9, Y11
-	VFMADD231PS  Y1, Y6, Y11
-	VORPS        224(R8), Y10, Y10
-	VANDPS       256(R8), Y10, Y6
-	VSUBPS       Y6, Y10, Y10
-	VFMADD231PS  Y1, Y10, Y6
-	VXORPS       224(R8), Y6, Y6
-	VORPS        Y6, Y11, Y6
-	VMASKMOVPS   Y6, Y0, (AX)(R9*1)
-	VMULPS       288(R8), Y9, Y6
-	VMULPS       Y9, Y6, Y6
-	VFMADD231PS  Y2, Y7, Y6
-	VMASKMOVPS   Y6, Y0, (CX)(R9*1)
+skip_11:
+	VMASKMOVPS  (DX)(R9*1), Y0, Y8
+	VMULPS      96(R8), Y8, Y8
+	VMASKMOVPS  (BX)(R9*1), Y0, Y9
+	VANDPS      32(R8), Y9, Y10
+	VPSUBD      128(R8), Y10, Y10
+	VANDPS      32(R8), Y8, Y11
+	VPSUBD      160(R8), Y11, Y11
+	VANDNPS     Y10, Y11, Y10
+	VPSUBD      (R8), Y6, Y11
+	VANDPS      32(R8), Y11, Y11
+	VPSUBD      64(R8), Y11, Y11
+	VANDPS      Y11, Y10, Y10
+	VPSRAD      $0x1f, Y10, Y10
+	VANDPS      Y10, Y6, Y10
+	VXORPS      Y10, Y6, Y6
+	VMULPS      192(R8), Y9, Y11
+	VFMADD231PS Y1, Y6, Y11
+	VORPS       224(R8), Y10, Y10
+	VANDPS      256(R8), Y10, Y6
+	VSUBPS      Y6, Y10, Y10
+	VFMADD231PS Y1, Y10, Y6
+	VXORPS      224(R8), Y6, Y6
+	VORPS       Y6, Y11, Y6
+	CMPQ        4168(SP), $0x04
+	JLT         then_4
+	VMOVUPS     X6, (AX)(R9*1)
+	JEQ         skip_12
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        4168(SP), $0x05
+	JLT         stored_7
+	VMOVSS      X6, 16(AX)(R9*1)
+	JEQ         stored_7
+	VEXTRACTPS  $0x01, X6, 20(AX)(R9*1)
+	CMPQ        4168(SP), $0x07
+	JLT         stored_7
+	VEXTRACTPS  $0x02, X6, 24(AX)(R9*1)
+	JEQ         stored_7
+	VEXTRACTPS  $0x03, X6, 28(AX)(R9*1)
+
+stored_7:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_12:
+	JMP done_5
+
+then_4:
+	CMPQ       4168(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X6, (AX)(R9*1)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X6, 4(AX)(R9*1)
+	CMPQ       4168(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X6, 8(AX)(R9*1)
+
+stored_8:
+done_5:
+	VMULPS      288(R8), Y9, Y6
+	VMULPS      Y9, Y6, Y6
+	VFMADD231PS Y2, Y7, Y6
+	CMPQ        4168(SP), $0x04
+	JLT         then_5
+	VMOVUPS     X6, (CX)(R9*1)
+	JEQ         skip_13
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        4168(SP), $0x05
+	JLT         stored_9
+	VMOVSS      X6, 16(CX)(R9*1)
+	JEQ         stored_9
+	VEXTRACTPS  $0x01, X6, 20(CX)(R9*1)
+	CMPQ        4168(SP), $0x07
+	JLT         stored_9
+	VEXTRACTPS  $0x02, X6, 24(CX)(R9*1)
+	JEQ         stored_9
+	VEXTRACTPS  $0x03, X6, 28(CX)(R9*1)
+
+stored_9:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_13:
+	JMP done_6
+
+then_5:
+	CMPQ       4168(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X6, (CX)(R9*1)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X6, 4(CX)(R9*1)
+	CMPQ       4168(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X6, 8(CX)(R9*1)
+
+stored_10:
+done_6:
 	VSQRTPS      Y6, Y6
 	VFMADD213PS  Y4, Y3, Y6
 	VDIVPS       Y6, Y11, Y11
 	VFNMADD231PS Y11, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (DX)(R9*1)
+	CMPQ         4168(SP), $0x04
+	JLT          then_6
+	VMOVUPS      X8, (DX)(R9*1)
+	JEQ          skip_14
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         4168(SP), $0x05
+	JLT          stored_11
+	VMOVSS       X8, 16(DX)(R9*1)
+	JEQ          stored_11
+	VEXTRACTPS   $0x01, X8, 20(DX)(R9*1)
+	CMPQ         4168(SP), $0x07
+	JLT          stored_11
+	VEXTRACTPS   $0x02, X8, 24(DX)(R9*1)
+	JEQ          stored_11
+	VEXTRACTPS   $0x03, X8, 28(DX)(R9*1)
 
-skip_7:
+stored_11:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_14:
+	JMP done_7
+
+then_6:
+	CMPQ       4168(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X8, (DX)(R9*1)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X8, 4(DX)(R9*1)
+	CMPQ       4168(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X8, 8(DX)(R9*1)
+
+stored_12:
+done_7:
+skip_10:
 	JMP done_1
 
 subnormal_2:
@@ -1980,7 +2178,7 @@ subnormal_2:
 	SHRQ         $0x02, R9
 	SUBQ         R9, SI
 	MOVQ         f+40(FP), DI
-	LEAQ         4191(SP), R8
+	LEAQ         4207(SP), R8
 	ANDQ         $-32, R8
 	VBROADCASTSS (DI), Y1
 	VBROADCASTSS 8(DI), Y2
@@ -2009,13 +2207,14 @@ subnormal_2:
 	VBROADCASTSS 28(DI), Y5
 	MOVQ         SI, DI
 	ANDQ         $0x07, DI
-	MOVQ         DI, R9
-	LEAQ         literals<>+96(SB), DI
-	NEGQ         R9
-	VMOVUPS      (DI)(R9*4), Y0
+	MOVQ         DI, R10
+	LEAQ         literals<>+96(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y0
+	MOVQ         DI, 6256(SP)
 	XORL         DI, DI
 	SUBQ         $0x00000008, SI
-	JLT          skip_9
+	JLT          skip_15
 
 step_3:
 	VMOVUPS      (AX)(DI*1), Y6
@@ -2071,68 +2270,166 @@ step_3:
 	SUBQ         $0x00000008, SI
 	JGE          step_3
 
-skip_9:
-	ADDQ         $0x00000008, SI
-	TESTQ        SI, SI
-	JEQ          skip_10
-	VMASKMOVPS   (AX)(DI*1), Y0, Y6
-	VMASKMOVPS   (CX)(DI*1), Y0, Y7
-	VMASKMOVPS   (DX)(DI*1), Y0, Y8
-	VMULPS       (R8), Y8, Y8
-	VMASKMOVPS   (BX)(DI*1), Y0, Y9
-	VANDPS       32(R8), Y9, Y10
-	VPSUBD       64(R8), Y10, Y10
-	VPSUBD       96(R8), Y7, Y11
-	VANDPS       32(R8), Y11, Y11
-	VPSUBD       128(R8), Y11, Y11
-	VANDPS       Y11, Y10, Y11
-	VANDNPS      Y11, Y7, Y11
-	VPSRAD       $0x1f, Y11, Y11
-	VANDPS       Y11, Y7, Y11
-	VANDPS       32(R8), Y8, Y12
-	VPSUBD       160(R8), Y12, Y12
-	VANDNPS      Y10, Y12, Y10
-	VPSUBD       96(R8), Y6, Y12
-	VANDPS       32(R8), Y12, Y12
-	VPSUBD       128(R8), Y12, Y12
-	VANDPS       Y12, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
-	VANDPS       Y10, Y6, Y10
-	VXORPS       Y10, Y6, Y6
-	VMULPS       192(R8), Y9, Y12
-	VFMADD231PS  Y1, Y6, Y12
-	VORPS        224(R8), Y10, Y10
-	VANDPS       256(R8), Y10, Y6
-	VSUBPS       Y6, Y10, Y10
-	VFMADD231PS  Y1, Y10, Y6
-	VXORPS       224(R8), Y6, Y6
-	VORPS        Y6, Y12, Y6
-	VMASKMOVPS   Y6, Y0, (AX)(DI*1)
-	VXORPS       Y11, Y7, Y7
-	VMULPS       288(R8), Y9, Y6
-	VMULPS       Y9, Y6, Y6
-	VFMADD231PS  Y2, Y7, Y6
-	VORPS        224(R8), Y11, Y11
-	VANDPS       256(R8), Y11, Y7
-	VSUBPS       Y7, Y11, Y11
-	VFMADD231PS  Y2, Y11, Y7
-	VXORPS       224(R8), Y7, Y7
-	VORPS        Y7, Y6, Y7
-	VMASKMOVPS   Y7, Y0, (CX)(DI*1)
+skip_15:
+	ADDQ        $0x00000008, SI
+	TESTQ       SI, SI
+	JEQ         skip_16
+	VMASKMOVPS  (AX)(DI*1), Y0, Y6
+	VMASKMOVPS  (CX)(DI*1), Y0, Y7
+	VMASKMOVPS  (DX)(DI*1), Y0, Y8
+	VMULPS      (R8), Y8, Y8
+	VMASKMOVPS  (BX)(DI*1), Y0, Y9
+	VANDPS      32(R8), Y9, Y10
+	VPSUBD      64(R8), Y10, Y10
+	VPSUBD      96(R8), Y7, Y11
+	VANDPS      32(R8), Y11, Y11
+	VPSUBD      128(R8), Y11, Y11
+	VANDPS      Y11, Y10, Y11
+	VANDNPS     Y11, Y7, Y11
+	VPSRAD      $0x1f, Y11, Y11
+	VANDPS      Y11, Y7, Y11
+	VANDPS      32(R8), Y8, Y12
+	VPSUBD      160(R8), Y12, Y12
+	VANDNPS     Y10, Y12, Y10
+	VPSUBD      96(R8), Y6, Y12
+	VANDPS      32(R8), Y12, Y12
+	VPSUBD      128(R8), Y12, Y12
+	VANDPS      Y12, Y10, Y10
+	VPSRAD      $0x1f, Y10, Y10
+	VANDPS      Y10, Y6, Y10
+	VXORPS      Y10, Y6, Y6
+	VMULPS      192(R8), Y9, Y12
+	VFMADD231PS Y1, Y6, Y12
+	VORPS       224(R8), Y10, Y10
+	VANDPS      256(R8), Y10, Y6
+	VSUBPS      Y6, Y10, Y10
+	VFMADD231PS Y1, Y10, Y6
+	VXORPS      224(R8), Y6, Y6
+	VORPS       Y6, Y12, Y6
+	CMPQ        6256(SP), $0x04
+	JLT         then_7
+	VMOVUPS     X6, (AX)(DI*1)
+	JEQ         skip_17
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        6256(SP), $0x05
+	JLT         stored_13
+	VMOVSS      X6, 16(AX)(DI*1)
+	JEQ         stored_13
+	VEXTRACTPS  $0x01, X6, 20(AX)(DI*1)
+	CMPQ        6256(SP), $0x07
+	JLT         stored_13
+	VEXTRACTPS  $0x02, X6, 24(AX)(DI*1)
+	JEQ         stored_13
+	VEXTRACTPS  $0x03, X6, 28(AX)(DI*1)
+
+stored_13:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_17:
+	JMP done_8
+
+then_7:
+	CMPQ       6256(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X6, (AX)(DI*1)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X6, 4(AX)(DI*1)
+	CMPQ       6256(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X6, 8(AX)(DI*1)
+
+stored_14:
+done_8:
+	VXORPS      Y11, Y7, Y7
+	VMULPS      288(R8), Y9, Y6
+	VMULPS      Y9, Y6, Y6
+	VFMADD231PS Y2, Y7, Y6
+	VORPS       224(R8), Y11, Y11
+	VANDPS      256(R8), Y11, Y7
+	VSUBPS      Y7, Y11, Y11
+	VFMADD231PS Y2, Y11, Y7
+	VXORPS      224(R8), Y7, Y7
+	VORPS       Y7, Y6, Y7
+	CMPQ        6256(SP), $0x04
+	JLT         then_8
+	VMOVUPS     X7, (CX)(DI*1)
+	JEQ         skip_18
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        6256(SP), $0x05
+	JLT         stored_15
+	VMOVSS      X7, 16(CX)(DI*1)
+	JEQ         stored_15
+	VEXTRACTPS  $0x01, X7, 20(CX)(DI*1)
+	CMPQ        6256(SP), $0x07
+	JLT         stored_15
+	VEXTRACTPS  $0x02, X7, 24(CX)(DI*1)
+	JEQ         stored_15
+	VEXTRACTPS  $0x03, X7, 28(CX)(DI*1)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_18:
+	JMP done_9
+
+then_8:
+	CMPQ       6256(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X7, (CX)(DI*1)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X7, 4(CX)(DI*1)
+	CMPQ       6256(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X7, 8(CX)(DI*1)
+
+stored_16:
+done_9:
 	VSQRTPS      Y6, Y6
 	VFMADD213PS  Y4, Y3, Y6
 	VDIVPS       Y6, Y12, Y12
 	VFNMADD231PS Y12, Y5, Y8
-	VMASKMOVPS   Y8, Y0, (DX)(DI*1)
+	CMPQ         6256(SP), $0x04
+	JLT          then_9
+	VMOVUPS      X8, (DX)(DI*1)
+	JEQ          skip_19
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         6256(SP), $0x05
+	JLT          stored_17
+	VMOVSS       X8, 16(DX)(DI*1)
+	JEQ          stored_17
+	VEXTRACTPS   $0x01, X8, 20(DX)(DI*1)
+	CMPQ         6256(SP), $0x07
+	JLT          stored_17
+	VEXTRACTPS   $0x02, X8, 24(DX)(DI*1)
+	JEQ          stored_17
+	VEXTRACTPS   $0x03, X8, 28(DX)(DI*1)
 
-skip_10:
+stored_17:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_19:
+	JMP done_10
+
+then_9:
+	CMPQ       6256(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X8, (DX)(DI*1)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X8, 4(DX)(DI*1)
+	CMPQ       6256(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X8, 8(DX)(DI*1)
+
+stored_18:
+done_10:
+skip_16:
 done_1:
 	VZEROUPPER
 	RET
 
 // func adamAVX2F64(w *float64, m *float64, v *float64, grad *float64, n int, f *struct{})
 // Requires: AVX, AVX2, FMA3
-TEXT ·adamAVX2F64(SB), $6240-48
+TEXT ·adamAVX2F64(SB), $6264-48
 	MOVQ         m+8(FP), AX
 	MOVQ         v+16(FP), CX
 	MOVQ         w+0(FP), DX
@@ -2160,10 +2457,11 @@ TEXT ·adamAVX2F64(SB), $6240-48
 	VBROADCASTSD 56(DI), Y5
 	MOVQ         SI, DI
 	ANDQ         $0x03, DI
-	MOVQ         DI, R9
-	LEAQ         literals<>+96(SB), DI
-	NEGQ         R9
-	VMOVUPS      (DI)(R9*8), Y0
+	MOVQ         DI, R10
+	LEAQ         literals<>+96(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*8), Y0
+	MOVQ         DI, 2080(SP)
 	MOVQ         SI, DI
 	XORL         R9, R9
 	SUBQ         $0x00000004, DI
@@ -2223,22 +2521,90 @@ skip_1:
 	JMP        subnormal_1
 
 skip_4:
-	VMASKMOVPD   (DX)(R9*1), Y0, Y8
-	VMULPD       96(R8), Y8, Y8
-	VMASKMOVPD   (BX)(R9*1), Y0, Y9
-	VMULPD       128(R8), Y9, Y10
-	VFMADD231PD  Y1, Y6, Y10
-	VMASKMOVPD   Y10, Y0, (AX)(R9*1)
-	VMULPD       160(R8), Y9, Y6
-	VMULPD       Y9, Y6, Y6
-	VFMADD231PD  Y2, Y7, Y6
-	VMASKMOVPD   Y6, Y0, (CX)(R9*1)
+	VMASKMOVPD  (DX)(R9*1), Y0, Y8
+	VMULPD      96(R8), Y8, Y8
+	VMASKMOVPD  (BX)(R9*1), Y0, Y9
+	VMULPD      128(R8), Y9, Y10
+	VFMADD231PD Y1, Y6, Y10
+	CMPQ        2080(SP), $0x02
+	JLT         then_1
+	VMOVUPS     X10, (AX)(R9*1)
+	JEQ         skip_5
+	VPERM2F128  $0x01, Y10, Y10, Y10
+	CMPQ        2080(SP), $0x03
+	JLT         stored_1
+	VMOVSD      X10, 16(AX)(R9*1)
+	JEQ         stored_1
+	VMOVHPD     X10, 24(AX)(R9*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y10, Y10, Y10
+
+skip_5:
+	JMP done_2
+
+then_1:
+	CMPQ   2080(SP), $0x01
+	JLT    stored_2
+	VMOVSD X10, (AX)(R9*1)
+
+stored_2:
+done_2:
+	VMULPD      160(R8), Y9, Y6
+	VMULPD      Y9, Y6, Y6
+	VFMADD231PD Y2, Y7, Y6
+	CMPQ        2080(SP), $0x02
+	JLT         then_2
+	VMOVUPS     X6, (CX)(R9*1)
+	JEQ         skip_6
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        2080(SP), $0x03
+	JLT         stored_3
+	VMOVSD      X6, 16(CX)(R9*1)
+	JEQ         stored_3
+	VMOVHPD     X6, 24(CX)(R9*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_6:
+	JMP done_3
+
+then_2:
+	CMPQ   2080(SP), $0x01
+	JLT    stored_4
+	VMOVSD X6, (CX)(R9*1)
+
+stored_4:
+done_3:
 	VSQRTPD      Y6, Y6
 	VFMADD213PD  Y4, Y3, Y6
 	VDIVPD       Y6, Y10, Y10
 	VFNMADD231PD Y10, Y5, Y8
-	VMASKMOVPD   Y8, Y0, (DX)(R9*1)
+	CMPQ         2080(SP), $0x02
+	JLT          then_3
+	VMOVUPS      X8, (DX)(R9*1)
+	JEQ          skip_7
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         2080(SP), $0x03
+	JLT          stored_5
+	VMOVSD       X8, 16(DX)(R9*1)
+	JEQ          stored_5
+	VMOVHPD      X8, 24(DX)(R9*1)
 
+stored_5:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_7:
+	JMP done_4
+
+then_3:
+	CMPQ   2080(SP), $0x01
+	JLT    stored_6
+	VMOVSD X8, (DX)(R9*1)
+
+stored_6:
+done_4:
 skip_3:
 	JMP done_1
 
@@ -2250,7 +2616,7 @@ subnormal_1:
 	SHRQ         $0x03, R9
 	SUBQ         R9, SI
 	MOVQ         f+40(FP), DI
-	LEAQ         2111(SP), R8
+	LEAQ         2119(SP), R8
 	ANDQ         $-32, R8
 	VBROADCASTSD (DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -2279,14 +2645,15 @@ subnormal_1:
 	VBROADCASTSD 56(DI), Y5
 	MOVQ         SI, DI
 	ANDQ         $0x03, DI
-	MOVQ         DI, R9
-	LEAQ         literals<>+96(SB), DI
-	NEGQ         R9
-	VMOVUPS      (DI)(R9*8), Y0
+	MOVQ         DI, R10
+	LEAQ         literals<>+96(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*8), Y0
+	MOVQ         DI, 4168(SP)
 	MOVQ         SI, DI
 	XORL         R9, R9
 	SUBQ         $0x00000004, DI
-	JLT          skip_5
+	JLT          skip_8
 
 step_2:
 	VMOVUPS   (AX)(R9*1), Y6
@@ -2296,10 +2663,10 @@ step_2:
 	VPSUBQ    64(R8), Y8, Y8
 	VMOVMSKPD Y8, R10
 	TESTQ     R10, R10
-	JEQ       skip_6
+	JEQ       skip_9
 	JMP       subnormal_2
 
-skip_6:
+skip_9:
 	VMOVUPS      (DX)(R9*1), Y8
 	VMULPD       96(R8), Y8, Y8
 	VMOVUPS      (BX)(R9*1), Y9
@@ -2338,10 +2705,10 @@ skip_6:
 	SUBQ         $0x00000004, DI
 	JGE          step_2
 
-skip_5:
+skip_8:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
-	JEQ        skip_7
+	JEQ        skip_10
 	VMASKMOVPD (AX)(R9*1), Y0, Y6
 	VMASKMOVPD (CX)(R9*1), Y0, Y7
 	VPSUBQ     (R8), Y7, Y8
@@ -2349,46 +2716,114 @@ skip_5:
 	VPSUBQ     64(R8), Y8, Y8
 	VMOVMSKPD  Y8, DI
 	TESTQ      DI, DI
-	JEQ        skip_8
+	JEQ        skip_11
 	JMP        subnormal_2
 
-skip_8:
-	VMASKMOVPD   (DX)(R9*1), Y0, Y8
-	VMULPD       96(R8), Y8, Y8
-	VMASKMOVPD   (BX)(R9*1), Y0, Y9
-	VANDPD       32(R8), Y9, Y10
-	VPSUBQ       128(R8), Y10, Y10
-	VANDPD       32(R8), Y8, Y11
-	VPSUBQ       160(R8), Y11, Y11
-	VANDNPS      Y10, Y11, Y10
-	VPSUBQ       (R8), Y6, Y11
-	VANDPD       32(R8), Y11, Y11
-	VPSUBQ       64(R8), Y11, Y11
-	VANDPD       Y11, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
-	VPSHUFD      $0xf5, Y10, Y10
-	VANDPD       Y10, Y6, Y10
-	VXORPD       Y10, Y6, Y6
-	VMULPD       192(R8), Y9, Y11
-	VFMADD231PD  Y1, Y6, Y11
-	VORPD        224(R8), Y10, Y10
-	VANDPD       256(R8), Y10, Y6
-	VSUBPD       Y6, Y10, Y10
-	VFMADD231PD  Y1, Y10, Y6
-	VXORPD       224(R8), Y6, Y6
-	VORPD        Y6, Y11, Y6
-	VMASKMOVPD   Y6, Y0, (AX)(R9*1)
-	VMULPD       288(R8), Y9, Y6
-	VMULPD       Y9, Y6, Y6
-	VFMADD231PD  Y2, Y7, Y6
-	VMASKMOVPD   Y6, Y0, (CX)(R9*1)
+skip_11:
+	VMASKMOVPD  (DX)(R9*1), Y0, Y8
+	VMULPD      96(R8), Y8, Y8
+	VMASKMOVPD  (BX)(R9*1), Y0, Y9
+	VANDPD      32(R8), Y9, Y10
+	VPSUBQ      128(R8), Y10, Y10
+	VANDPD      32(R8), Y8, Y11
+	VPSUBQ      160(R8), Y11, Y11
+	VANDNPS     Y10, Y11, Y10
+	VPSUBQ      (R8), Y6, Y11
+	VANDPD      32(R8), Y11, Y11
+	VPSUBQ      64(R8), Y11, Y11
+	VANDPD      Y11, Y10, Y10
+	VPSRAD      $0x1f, Y10, Y10
+	VPSHUFD     $0xf5, Y10, Y10
+	VANDPD      Y10, Y6, Y10
+	VXORPD      Y10, Y6, Y6
+	VMULPD      192(R8), Y9, Y11
+	VFMADD231PD Y1, Y6, Y11
+	VORPD       224(R8), Y10, Y10
+	VANDPD      256(R8), Y10, Y6
+	VSUBPD      Y6, Y10, Y10
+	VFMADD231PD Y1, Y10, Y6
+	VXORPD      224(R8), Y6, Y6
+	VORPD       Y6, Y11, Y6
+	CMPQ        4168(SP), $0x02
+	JLT         then_4
+	VMOVUPS     X6, (AX)(R9*1)
+	JEQ         skip_12
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        4168(SP), $0x03
+	JLT         stored_7
+	VMOVSD      X6, 16(AX)(R9*1)
+	JEQ         stored_7
+	VMOVHPD     X6, 24(AX)(R9*1)
+
+stored_7:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_12:
+	JMP done_5
+
+then_4:
+	CMPQ   4168(SP), $0x01
+	JLT    stored_8
+	VMOVSD X6, (AX)(R9*1)
+
+stored_8:
+done_5:
+	VMULPD      288(R8), Y9, Y6
+	VMULPD      Y9, Y6, Y6
+	VFMADD231PD Y2, Y7, Y6
+	CMPQ        4168(SP), $0x02
+	JLT         then_5
+	VMOVUPS     X6, (CX)(R9*1)
+	JEQ         skip_13
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        4168(SP), $0x03
+	JLT         stored_9
+	VMOVSD      X6, 16(CX)(R9*1)
+	JEQ         stored_9
+	VMOVHPD     X6, 24(CX)(R9*1)
+
+stored_9:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_13:
+	JMP done_6
+
+then_5:
+	CMPQ   4168(SP), $0x01
+	JLT    stored_10
+	VMOVSD X6, (CX)(R9*1)
+
+stored_10:
+done_6:
 	VSQRTPD      Y6, Y6
 	VFMADD213PD  Y4, Y3, Y6
 	VDIVPD       Y6, Y11, Y11
 	VFNMADD231PD Y11, Y5, Y8
-	VMASKMOVPD   Y8, Y0, (DX)(R9*1)
+	CMPQ         4168(SP), $0x02
+	JLT          then_6
+	VMOVUPS      X8, (DX)(R9*1)
+	JEQ          skip_14
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         4168(SP), $0x03
+	JLT          stored_11
+	VMOVSD       X8, 16(DX)(R9*1)
+	JEQ          stored_11
+	VMOVHPD      X8, 24(DX)(R9*1)
 
-skip_7:
+stored_11:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_14:
+	JMP done_7
+
+then_6:
+	CMPQ   4168(SP), $0x01
+	JLT    stored_12
+	VMOVSD X8, (DX)(R9*1)
+
+stored_12:
+done_7:
+skip_10:
 	JMP done_1
 
 subnormal_2:
@@ -2399,7 +2834,7 @@ subnormal_2:
 	SHRQ         $0x03, R9
 	SUBQ         R9, SI
 	MOVQ         f+40(FP), DI
-	LEAQ         4191(SP), R8
+	LEAQ         4207(SP), R8
 	ANDQ         $-32, R8
 	VBROADCASTSD (DI), Y1
 	VBROADCASTSD 16(DI), Y2
@@ -2428,13 +2863,14 @@ subnormal_2:
 	VBROADCASTSD 56(DI), Y5
 	MOVQ         SI, DI
 	ANDQ         $0x03, DI
-	MOVQ         DI, R9
-	LEAQ         literals<>+96(SB), DI
-	NEGQ         R9
-	VMOVUPS      (DI)(R9*8), Y0
+	MOVQ         DI, R10
+	LEAQ         literals<>+96(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*8), Y0
+	MOVQ         DI, 6256(SP)
 	XORL         DI, DI
 	SUBQ         $0x00000004, SI
-	JLT          skip_9
+	JLT          skip_15
 
 step_3:
 	VMOVUPS      (AX)(DI*1), Y6
@@ -2492,63 +2928,131 @@ step_3:
 	SUBQ         $0x00000004, SI
 	JGE          step_3
 
-skip_9:
-	ADDQ         $0x00000004, SI
-	TESTQ        SI, SI
-	JEQ          skip_10
-	VMASKMOVPD   (AX)(DI*1), Y0, Y6
-	VMASKMOVPD   (CX)(DI*1), Y0, Y7
-	VMASKMOVPD   (DX)(DI*1), Y0, Y8
-	VMULPD       (R8), Y8, Y8
-	VMASKMOVPD   (BX)(DI*1), Y0, Y9
-	VANDPD       32(R8), Y9, Y10
-	VPSUBQ       64(R8), Y10, Y10
-	VPSUBQ       96(R8), Y7, Y11
-	VANDPD       32(R8), Y11, Y11
-	VPSUBQ       128(R8), Y11, Y11
-	VANDPD       Y11, Y10, Y11
-	VANDNPS      Y11, Y7, Y11
-	VPSRAD       $0x1f, Y11, Y11
-	VPSHUFD      $0xf5, Y11, Y11
-	VANDPD       Y11, Y7, Y11
-	VANDPD       32(R8), Y8, Y12
-	VPSUBQ       160(R8), Y12, Y12
-	VANDNPS      Y10, Y12, Y10
-	VPSUBQ       96(R8), Y6, Y12
-	VANDPD       32(R8), Y12, Y12
-	VPSUBQ       128(R8), Y12, Y12
-	VANDPD       Y12, Y10, Y10
-	VPSRAD       $0x1f, Y10, Y10
-	VPSHUFD      $0xf5, Y10, Y10
-	VANDPD       Y10, Y6, Y10
-	VXORPD       Y10, Y6, Y6
-	VMULPD       192(R8), Y9, Y12
-	VFMADD231PD  Y1, Y6, Y12
-	VORPD        224(R8), Y10, Y10
-	VANDPD       256(R8), Y10, Y6
-	VSUBPD       Y6, Y10, Y10
-	VFMADD231PD  Y1, Y10, Y6
-	VXORPD       224(R8), Y6, Y6
-	VORPD        Y6, Y12, Y6
-	VMASKMOVPD   Y6, Y0, (AX)(DI*1)
-	VXORPD       Y11, Y7, Y7
-	VMULPD       288(R8), Y9, Y6
-	VMULPD       Y9, Y6, Y6
-	VFMADD231PD  Y2, Y7, Y6
-	VORPD        224(R8), Y11, Y11
-	VANDPD       256(R8), Y11, Y7
-	VSUBPD       Y7, Y11, Y11
-	VFMADD231PD  Y2, Y11, Y7
-	VXORPD       224(R8), Y7, Y7
-	VORPD        Y7, Y6, Y7
-	VMASKMOVPD   Y7, Y0, (CX)(DI*1)
+skip_15:
+	ADDQ        $0x00000004, SI
+	TESTQ       SI, SI
+	JEQ         skip_16
+	VMASKMOVPD  (AX)(DI*1), Y0, Y6
+	VMASKMOVPD  (CX)(DI*1), Y0, Y7
+	VMASKMOVPD  (DX)(DI*1), Y0, Y8
+	VMULPD      (R8), Y8, Y8
+	VMASKMOVPD  (BX)(DI*1), Y0, Y9
+	VANDPD      32(R8), Y9, Y10
+	VPSUBQ      64(R8), Y10, Y10
+	VPSUBQ      96(R8), Y7, Y11
+	VANDPD      32(R8), Y11, Y11
+	VPSUBQ      128(R8), Y11, Y11
+	VANDPD      Y11, Y10, Y11
+	VANDNPS     Y11, Y7, Y11
+	VPSRAD      $0x1f, Y11, Y11
+	VPSHUFD     $0xf5, Y11, Y11
+	VANDPD      Y11, Y7, Y11
+	VANDPD      32(R8), Y8, Y12
+	VPSUBQ      160(R8), Y12, Y12
+	VANDNPS     Y10, Y12, Y10
+	VPSUBQ      96(R8), Y6, Y12
+	VANDPD      32(R8), Y12, Y12
+	VPSUBQ      128(R8), Y12, Y12
+	VANDPD      Y12, Y10, Y10
+	VPSRAD      $0x1f, Y10, Y10
+	VPSHUFD     $0xf5, Y10, Y10
+	VANDPD      Y10, Y6, Y10
+	VXORPD      Y10, Y6, Y6
+	VMULPD      192(R8), Y9, Y12
+	VFMADD231PD Y1, Y6, Y12
+	VORPD       224(R8), Y10, Y10
+	VANDPD      256(R8), Y10, Y6
+	VSUBPD      Y6, Y10, Y10
+	VFMADD231PD Y1, Y10, Y6
+	VXORPD      224(R8), Y6, Y6
+	VORPD       Y6, Y12, Y6
+	CMPQ        6256(SP), $0x02
+	JLT         then_7
+	VMOVUPS     X6, (AX)(DI*1)
+	JEQ         skip_17
+	VPERM2F128  $0x01, Y6, Y6, Y6
+	CMPQ        6256(SP), $0x03
+	JLT         stored_13
+	VMOVSD      X6, 16(AX)(DI*1)
+	JEQ         stored_13
+	VMOVHPD     X6, 24(AX)(DI*1)
+
+stored_13:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_17:
+	JMP done_8
+
+then_7:
+	CMPQ   6256(SP), $0x01
+	JLT    stored_14
+	VMOVSD X6, (AX)(DI*1)
+
+stored_14:
+done_8:
+	VXORPD      Y11, Y7, Y7
+	VMULPD      288(R8), Y9, Y6
+	VMULPD      Y9, Y6, Y6
+	VFMADD231PD Y2, Y7, Y6
+	VORPD       224(R8), Y11, Y11
+	VANDPD      256(R8), Y11, Y7
+	VSUBPD      Y7, Y11, Y11
+	VFMADD231PD Y2, Y11, Y7
+	VXORPD      224(R8), Y7, Y7
+	VORPD       Y7, Y6, Y7
+	CMPQ        6256(SP), $0x02
+	JLT         then_8
+	VMOVUPS     X7, (CX)(DI*1)
+	JEQ         skip_18
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        6256(SP), $0x03
+	JLT         stored_15
+	VMOVSD      X7, 16(CX)(DI*1)
+	JEQ         stored_15
+	VMOVHPD     X7, 24(CX)(DI*1)
+
+stored_15:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_18:
+	JMP done_9
+
+then_8:
+	CMPQ   6256(SP), $0x01
+	JLT    stored_16
+	VMOVSD X7, (CX)(DI*1)
+
+stored_16:
+done_9:
 	VSQRTPD      Y6, Y6
 	VFMADD213PD  Y4, Y3, Y6
 	VDIVPD       Y6, Y12, Y12
 	VFNMADD231PD Y12, Y5, Y8
-	VMASKMOVPD   Y8, Y0, (DX)(DI*1)
+	CMPQ         6256(SP), $0x02
+	JLT          then_9
+	VMOVUPS      X8, (DX)(DI*1)
+	JEQ          skip_19
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         6256(SP), $0x03
+	JLT          stored_17
+	VMOVSD       X8, 16(DX)(DI*1)
+	JEQ          stored_17
+	VMOVHPD      X8, 24(DX)(DI*1)
 
-skip_10:
+stored_17:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_19:
+	JMP done_10
+
+then_9:
+	CMPQ   6256(SP), $0x01
+	JLT    stored_18
+	VMOVSD X8, (DX)(DI*1)
+
+stored_18:
+done_10:
+skip_16:
 done_1:
 	VZEROUPPER
 	RET

@@ -167,7 +167,7 @@ skip_3:
 
 // func dotAVX2F32(x *float32, y *float32, n int) float32
 // Requires: AVX, FMA3
-TEXT ·dotAVX2F32(SB), $0-28
+TEXT ·dotAVX2F32(SB), $8-28
 	MOVQ   x+0(FP), AX
 	MOVQ   y+8(FP), CX
 	MOVQ   n+16(FP), DX
@@ -230,10 +230,11 @@ skip_2:
 	ADDQ        $0x00000008, DX
 	TESTQ       DX, DX
 	JEQ         skip_3
-	MOVQ        DX, BX
-	LEAQ        literals<>+48(SB), DX
-	NEGQ        BX
-	VMOVUPS     (DX)(BX*4), Y11
+	MOVQ        DX, SI
+	LEAQ        literals<>+48(SB), BX
+	NEGQ        SI
+	VMOVUPS     (BX)(SI*4), Y11
+	MOVQ        DX, (SP)
 	VMASKMOVPS  (AX), Y11, Y0
 	VMASKMOVPS  (CX), Y11, Y1
 	VMOVAPS     Y3, Y2
@@ -260,7 +261,7 @@ skip_3:
 
 // func dotAVX2F64(x *float64, y *float64, n int) float64
 // Requires: AVX, FMA3
-TEXT ·dotAVX2F64(SB), $0-32
+TEXT ·dotAVX2F64(SB), $8-32
 	MOVQ   x+0(FP), AX
 	MOVQ   y+8(FP), CX
 	MOVQ   n+16(FP), DX
@@ -323,10 +324,11 @@ skip_2:
 	ADDQ        $0x00000004, DX
 	TESTQ       DX, DX
 	JEQ         skip_3
-	MOVQ        DX, BX
-	LEAQ        literals<>+48(SB), DX
-	NEGQ        BX
-	VMOVUPS     (DX)(BX*8), Y11
+	MOVQ        DX, SI
+	LEAQ        literals<>+48(SB), BX
+	NEGQ        SI
+	VMOVUPS     (BX)(SI*8), Y11
+	MOVQ        DX, (SP)
 	VMASKMOVPD  (AX), Y11, Y0
 	VMASKMOVPD  (CX), Y11, Y1
 	VMOVAPS     Y3, Y2

@@ -112,7 +112,7 @@ skip_2:
 
 // func dropoutAVX2F32(dst *float32, src *float32, draws *float32, least *float32, n int, scale float32)
 // Requires: AVX, AVX2
-TEXT ·dropoutAVX2F32(SB), $0-44
+TEXT ·dropoutAVX2F32(SB), $8-44
 	MOVQ         least+24(FP), AX
 	VBROADCASTSS (AX), Y0
 	VBROADCASTSS scale+40(FP), Y1
@@ -140,25 +140,58 @@ skip_1:
 	ADDQ       $0x00000008, BX
 	TESTQ      BX, BX
 	JEQ        skip_2
-	MOVQ       BX, DI
-	LEAQ       literals<>+32(SB), BX
-	NEGQ       DI
-	VMOVUPS    (BX)(DI*4), Y5
+	MOVQ       BX, R8
+	LEAQ       literals<>+32(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*4), Y5
+	MOVQ       BX, (SP)
 	VMASKMOVPS (DX)(SI*1), Y5, Y3
 	VPSRLD     $0x01, Y3, Y3
 	VPSUBD     Y0, Y3, Y3
 	VMASKMOVPS (CX)(SI*1), Y5, Y2
 	VMULPS     Y2, Y1, Y2
 	VBLENDVPS  Y3, Y4, Y2, Y2
-	VMASKMOVPS Y2, Y5, (AX)(SI*1)
+	CMPQ       (SP), $0x04
+	JLT        then_1
+	VMOVUPS    X2, (AX)(SI*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X2, 16(AX)(SI*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X2, 20(AX)(SI*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X2, 24(AX)(SI*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X2, 28(AX)(SI*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X2, (AX)(SI*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X2, 4(AX)(SI*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X2, 8(AX)(SI*1)
+
+stored_2:
+done_1:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func dropoutAVX2F64(dst *float64, src *float64, draws *float64, least *float64, n int, scale float64)
 // Requires: AVX, AVX2
-TEXT ·dropoutAVX2F64(SB), $0-48
+TEXT ·dropoutAVX2F64(SB), $8-48
 	MOVQ         least+24(FP), AX
 	VBROADCASTSD (AX), Y0
 	VBROADCASTSD scale+40(FP), Y1
@@ -186,18 +219,41 @@ skip_1:
 	ADDQ       $0x00000004, BX
 	TESTQ      BX, BX
 	JEQ        skip_2
-	MOVQ       BX, DI
-	LEAQ       literals<>+32(SB), BX
-	NEGQ       DI
-	VMOVUPS    (BX)(DI*8), Y5
+	MOVQ       BX, R8
+	LEAQ       literals<>+32(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*8), Y5
+	MOVQ       BX, (SP)
 	VMASKMOVPD (DX)(SI*1), Y5, Y3
 	VPSRLQ     $0x01, Y3, Y3
 	VPSUBQ     Y0, Y3, Y3
 	VMASKMOVPD (CX)(SI*1), Y5, Y2
 	VMULPD     Y2, Y1, Y2
 	VBLENDVPD  Y3, Y4, Y2, Y2
-	VMASKMOVPD Y2, Y5, (AX)(SI*1)
+	CMPQ       (SP), $0x02
+	JLT        then_1
+	VMOVUPS    X2, (AX)(SI*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y2, Y2, Y2
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X2, 16(AX)(SI*1)
+	JEQ        stored_1
+	VMOVHPD    X2, 24(AX)(SI*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X2, (AX)(SI*1)
+
+stored_2:
+done_1:
 skip_2:
 	VZEROUPPER
 	RET

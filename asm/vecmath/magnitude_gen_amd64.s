@@ -183,7 +183,7 @@ skip_3:
 
 // func absSumAVX2F32(x *float32, n int) float32
 // Requires: AVX, AVX2
-TEXT ·absSumAVX2F32(SB), $0-20
+TEXT ·absSumAVX2F32(SB), $8-20
 	MOVQ   x+0(FP), AX
 	MOVQ   n+8(FP), CX
 	VXORPS Y2, Y2, Y2
@@ -261,10 +261,11 @@ skip_2:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
 	JEQ        skip_3
-	MOVQ       CX, DX
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*4), Y10
+	MOVQ       CX, BX
+	LEAQ       literals<>+48(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*4), Y10
+	MOVQ       CX, (SP)
 	VMASKMOVPS (AX), Y10, Y0
 	VPSLLD     $0x01, Y0, Y0
 	VPSRLD     $0x01, Y0, Y0
@@ -292,7 +293,7 @@ skip_3:
 
 // func absSumAVX2F64(x *float64, n int) float64
 // Requires: AVX, AVX2
-TEXT ·absSumAVX2F64(SB), $0-24
+TEXT ·absSumAVX2F64(SB), $8-24
 	MOVQ   x+0(FP), AX
 	MOVQ   n+8(FP), CX
 	VXORPS Y2, Y2, Y2
@@ -370,10 +371,11 @@ skip_2:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
 	JEQ        skip_3
-	MOVQ       CX, DX
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*8), Y10
+	MOVQ       CX, BX
+	LEAQ       literals<>+48(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*8), Y10
+	MOVQ       CX, (SP)
 	VMASKMOVPD (AX), Y10, Y0
 	VPSLLQ     $0x01, Y0, Y0
 	VPSRLQ     $0x01, Y0, Y0
@@ -563,7 +565,7 @@ skip_3:
 
 // func absMaxAVX2F32(x *float32, n int) float32
 // Requires: AVX, AVX2
-TEXT ·absMaxAVX2F32(SB), $0-20
+TEXT ·absMaxAVX2F32(SB), $8-20
 	MOVQ   x+0(FP), AX
 	MOVQ   n+8(FP), CX
 	VXORPS Y2, Y2, Y2
@@ -641,10 +643,11 @@ skip_2:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
 	JEQ        skip_3
-	MOVQ       CX, DX
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*4), Y10
+	MOVQ       CX, BX
+	LEAQ       literals<>+48(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*4), Y10
+	MOVQ       CX, (SP)
 	VMASKMOVPS (AX), Y10, Y0
 	VPSLLD     $0x01, Y0, Y0
 	VPSRLD     $0x01, Y0, Y0
@@ -672,7 +675,7 @@ skip_3:
 
 // func absMaxAVX2F64(x *float64, n int) float64
 // Requires: AVX, AVX2
-TEXT ·absMaxAVX2F64(SB), $0-24
+TEXT ·absMaxAVX2F64(SB), $8-24
 	MOVQ   x+0(FP), AX
 	MOVQ   n+8(FP), CX
 	VXORPS Y2, Y2, Y2
@@ -750,10 +753,11 @@ skip_2:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
 	JEQ        skip_3
-	MOVQ       CX, DX
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DX
-	VMOVUPS    (CX)(DX*8), Y10
+	MOVQ       CX, BX
+	LEAQ       literals<>+48(SB), DX
+	NEGQ       BX
+	VMOVUPS    (DX)(BX*8), Y10
+	MOVQ       CX, (SP)
 	VMASKMOVPD (AX), Y10, Y0
 	VPSLLQ     $0x01, Y0, Y0
 	VPSRLQ     $0x01, Y0, Y0

@@ -1605,7 +1605,7 @@ done_1:
 
 // func mapAVX2F32(op int, dst *float32, a *float32, b *float32, c *float32, n int, scalars int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·mapAVX2F32(SB), $128-56
+TEXT ·mapAVX2F32(SB), $232-56
 	MOVQ         op+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -1667,10 +1667,11 @@ skip_5:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
 	JEQ          skip_6
-	MOVQ         CX, R11
-	LEAQ         literals<>+48(SB), CX
-	NEGQ         R11
-	VMOVUPS      (CX)(R11*4), Y4
+	MOVQ         CX, R12
+	LEAQ         literals<>+48(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*4), Y4
+	MOVQ         CX, 128(SP)
 	VMASKMOVPS   (DX), Y4, Y0
 	ADDQ         BX, DX
 	VMASKMOVPS   (SI), Y4, Y1
@@ -1680,50 +1681,82 @@ skip_5:
 	VMASKMOVPS   (AX)(R10*1), Y4, Y3
 	VFNMADD231PS Y2, Y1, Y0
 	VFMADD231PS  Y0, Y0, Y3
-	VMASKMOVPS   Y3, Y4, (AX)(R10*1)
+	CMPQ         128(SP), $0x04
+	JLT          then_1
+	VMOVUPS      X3, (AX)(R10*1)
+	JEQ          skip_7
+	VPERM2F128   $0x01, Y3, Y3, Y3
+	CMPQ         128(SP), $0x05
+	JLT          stored_1
+	VMOVSS       X3, 16(AX)(R10*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X3, 20(AX)(R10*1)
+	CMPQ         128(SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X3, 24(AX)(R10*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X3, 28(AX)(R10*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_7:
+	JMP done_2
+
+then_1:
+	CMPQ       128(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X3, (AX)(R10*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X3, 4(AX)(R10*1)
+	CMPQ       128(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X3, 8(AX)(R10*1)
+
+stored_2:
+done_2:
 skip_6:
 	JMP done_1
 
 skip_1:
 	CMPQ         AX, $0x06
-	JNE          skip_7
+	JNE          skip_8
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_8
+	JZ           skip_9
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_8:
+skip_9:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_9
+	JZ           skip_10
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_9:
+skip_10:
 	MOVQ         c+32(FP), R8
 	MOVQ         $0x00000020, R9
 	TESTQ        $0x00000004, AX
-	JZ           skip_10
+	JZ           skip_11
 	VBROADCASTSS (R8), Y3
 	LEAQ         64(CX), R8
 	VMOVUPS      Y3, (R8)
 	MOVQ         $0x00000000, R9
 
-skip_10:
+skip_11:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R10, R10
 	SUBQ $0x00000008, CX
-	JLT  skip_11
+	JLT  skip_12
 
 step_2:
 	VMOVUPS     (DX), Y0
@@ -1738,14 +1771,15 @@ step_2:
 	SUBQ        $0x00000008, CX
 	JGE         step_2
 
-skip_11:
+skip_12:
 	ADDQ        $0x00000008, CX
 	TESTQ       CX, CX
-	JEQ         skip_12
-	MOVQ        CX, R11
-	LEAQ        literals<>+48(SB), CX
-	NEGQ        R11
-	VMOVUPS     (CX)(R11*4), Y4
+	JEQ         skip_13
+	MOVQ        CX, R12
+	LEAQ        literals<>+48(SB), R11
+	NEGQ        R12
+	VMOVUPS     (R11)(R12*4), Y4
+	MOVQ        CX, 136(SP)
 	VMASKMOVPS  (DX), Y4, Y0
 	ADDQ        BX, DX
 	VMASKMOVPS  (SI), Y4, Y1
@@ -1753,40 +1787,72 @@ skip_11:
 	VMASKMOVPS  (R8), Y4, Y2
 	ADDQ        R9, R8
 	VFMADD231PS Y1, Y0, Y2
-	VMASKMOVPS  Y2, Y4, (AX)(R10*1)
+	CMPQ        136(SP), $0x04
+	JLT         then_2
+	VMOVUPS     X2, (AX)(R10*1)
+	JEQ         skip_14
+	VPERM2F128  $0x01, Y2, Y2, Y2
+	CMPQ        136(SP), $0x05
+	JLT         stored_3
+	VMOVSS      X2, 16(AX)(R10*1)
+	JEQ         stored_3
+	VEXTRACTPS  $0x01, X2, 20(AX)(R10*1)
+	CMPQ        136(SP), $0x07
+	JLT         stored_3
+	VEXTRACTPS  $0x02, X2, 24(AX)(R10*1)
+	JEQ         stored_3
+	VEXTRACTPS  $0x03, X2, 28(AX)(R10*1)
 
-skip_12:
+stored_3:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_14:
+	JMP done_3
+
+then_2:
+	CMPQ       136(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X2, (AX)(R10*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X2, 4(AX)(R10*1)
+	CMPQ       136(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X2, 8(AX)(R10*1)
+
+stored_4:
+done_3:
+skip_13:
 	JMP done_1
 
-skip_7:
+skip_8:
 	CMPQ         AX, $0x03
-	JNE          skip_13
+	JNE          skip_15
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_14
+	JZ           skip_16
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_14:
+skip_16:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_15
+	JZ           skip_17
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_15:
+skip_17:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_16
+	JLT  skip_18
 
 step_3:
 	VMOVUPS (DX), Y0
@@ -1799,53 +1865,86 @@ step_3:
 	SUBQ    $0x00000008, CX
 	JGE     step_3
 
-skip_16:
+skip_18:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_17
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
+	JEQ        skip_19
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 144(SP)
 	VMASKMOVPS (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPS (SI), Y4, Y1
 	ADDQ       DI, SI
 	VMULPS     Y1, Y0, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
+	CMPQ       144(SP), $0x04
+	JLT        then_3
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_20
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       144(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       144(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
 
-skip_17:
+stored_5:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_20:
+	JMP done_4
+
+then_3:
+	CMPQ       144(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       144(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_6:
+done_4:
+skip_19:
 	JMP done_1
 
-skip_13:
+skip_15:
 	CMPQ         AX, $0x01
-	JNE          skip_18
+	JNE          skip_21
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_19
+	JZ           skip_22
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_19:
+skip_22:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_20
+	JZ           skip_23
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_20:
+skip_23:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_21
+	JLT  skip_24
 
 step_4:
 	VMOVUPS (DX), Y0
@@ -1858,53 +1957,86 @@ step_4:
 	SUBQ    $0x00000008, CX
 	JGE     step_4
 
-skip_21:
+skip_24:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_22
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
+	JEQ        skip_25
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 152(SP)
 	VMASKMOVPS (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPS (SI), Y4, Y1
 	ADDQ       DI, SI
 	VADDPS     Y1, Y0, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
+	CMPQ       152(SP), $0x04
+	JLT        then_4
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       152(SP), $0x05
+	JLT        stored_7
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_7
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       152(SP), $0x07
+	JLT        stored_7
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_7
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
 
-skip_22:
+stored_7:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_26:
+	JMP done_5
+
+then_4:
+	CMPQ       152(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       152(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_8:
+done_5:
+skip_25:
 	JMP done_1
 
-skip_18:
+skip_21:
 	CMPQ         AX, $0x02
-	JNE          skip_23
+	JNE          skip_27
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_24
+	JZ           skip_28
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_24:
+skip_28:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_25
+	JZ           skip_29
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_25:
+skip_29:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_26
+	JLT  skip_30
 
 step_5:
 	VMOVUPS (DX), Y0
@@ -1917,85 +2049,59 @@ step_5:
 	SUBQ    $0x00000008, CX
 	JGE     step_5
 
-skip_26:
+skip_30:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_27
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
+	JEQ        skip_31
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 160(SP)
 	VMASKMOVPS (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPS (SI), Y4, Y1
 	ADDQ       DI, SI
 	VSUBPS     Y1, Y0, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
-
-skip_27:
-	JMP done_1
-
-skip_23:
-	CMPQ         AX, $0x04
-	JNE          skip_28
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_29
-	VBROADCASTSS (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_29:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_30
-	VBROADCASTSS (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_30:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R8, R8
-	SUBQ $0x00000008, CX
-	JLT  skip_31
-
-step_6:
-	VMOVUPS (DX), Y0
-	ADDQ    BX, DX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VDIVPS  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R8*1)
-	ADDQ    $0x20, R8
-	SUBQ    $0x00000008, CX
-	JGE     step_6
-
-skip_31:
-	ADDQ       $0x00000008, CX
-	TESTQ      CX, CX
+	CMPQ       160(SP), $0x04
+	JLT        then_5
+	VMOVUPS    X0, (AX)(R8*1)
 	JEQ        skip_32
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
-	VMASKMOVPS (DX), Y4, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS (SI), Y4, Y1
-	ADDQ       DI, SI
-	VDIVPS     Y1, Y0, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       160(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       160(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
+
+stored_9:
+	VPERM2F128 $0x01, Y0, Y0, Y0
 
 skip_32:
+	JMP done_6
+
+then_5:
+	CMPQ       160(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       160(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_10:
+done_6:
+skip_31:
 	JMP done_1
 
-skip_28:
-	CMPQ         AX, $0x07
+skip_27:
+	CMPQ         AX, $0x04
 	JNE          skip_33
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -2024,6 +2130,98 @@ skip_35:
 	SUBQ $0x00000008, CX
 	JLT  skip_36
 
+step_6:
+	VMOVUPS (DX), Y0
+	ADDQ    BX, DX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	SUBQ    $0x00000008, CX
+	JGE     step_6
+
+skip_36:
+	ADDQ       $0x00000008, CX
+	TESTQ      CX, CX
+	JEQ        skip_37
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 168(SP)
+	VMASKMOVPS (DX), Y4, Y0
+	ADDQ       BX, DX
+	VMASKMOVPS (SI), Y4, Y1
+	ADDQ       DI, SI
+	VDIVPS     Y1, Y0, Y0
+	CMPQ       168(SP), $0x04
+	JLT        then_6
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_38
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       168(SP), $0x05
+	JLT        stored_11
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_11
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       168(SP), $0x07
+	JLT        stored_11
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_11
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
+
+stored_11:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_38:
+	JMP done_7
+
+then_6:
+	CMPQ       168(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       168(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_12:
+done_7:
+skip_37:
+	JMP done_1
+
+skip_33:
+	CMPQ         AX, $0x07
+	JNE          skip_39
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_40
+	VBROADCASTSS (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_40:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000020, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_41
+	VBROADCASTSS (SI), Y3
+	LEAQ         32(CX), SI
+	VMOVUPS      Y3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_41:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000008, CX
+	JLT  skip_42
+
 step_7:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
@@ -2035,53 +2233,86 @@ step_7:
 	SUBQ    $0x00000008, CX
 	JGE     step_7
 
-skip_36:
+skip_42:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_37
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
+	JEQ        skip_43
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 176(SP)
 	VMASKMOVPS (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPS (SI), Y4, Y1
 	ADDQ       DI, SI
 	VMAXPS     Y0, Y1, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
+	CMPQ       176(SP), $0x04
+	JLT        then_7
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_44
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       176(SP), $0x05
+	JLT        stored_13
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_13
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       176(SP), $0x07
+	JLT        stored_13
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_13
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
 
-skip_37:
+stored_13:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_44:
+	JMP done_8
+
+then_7:
+	CMPQ       176(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       176(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_14:
+done_8:
+skip_43:
 	JMP done_1
 
-skip_33:
+skip_39:
 	CMPQ         AX, $0x08
-	JNE          skip_38
+	JNE          skip_45
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_39
+	JZ           skip_46
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_39:
+skip_46:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_40
+	JZ           skip_47
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_40:
+skip_47:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_41
+	JLT  skip_48
 
 step_8:
 	VMOVUPS (DX), Y0
@@ -2094,114 +2325,59 @@ step_8:
 	SUBQ    $0x00000008, CX
 	JGE     step_8
 
-skip_41:
+skip_48:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_42
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
+	JEQ        skip_49
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 184(SP)
 	VMASKMOVPS (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPS (SI), Y4, Y1
 	ADDQ       DI, SI
 	VMINPS     Y0, Y1, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
-
-skip_42:
-	JMP done_1
-
-skip_38:
-	CMPQ         AX, $0x05
-	JNE          skip_43
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_44
-	VBROADCASTSS (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_44:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000008, CX
-	JLT  skip_45
-
-step_9:
-	VMOVUPS (DX), Y0
-	ADDQ    BX, DX
-	VSQRTPS Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	ADDQ    $0x20, SI
-	SUBQ    $0x00000008, CX
-	JGE     step_9
-
-skip_45:
-	ADDQ       $0x00000008, CX
-	TESTQ      CX, CX
-	JEQ        skip_46
-	MOVQ       CX, DI
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DI
-	VMOVUPS    (CX)(DI*4), Y4
-	VMASKMOVPS (DX), Y4, Y0
-	ADDQ       BX, DX
-	VSQRTPS    Y0, Y0
-	VMASKMOVPS Y0, Y4, (AX)(SI*1)
-
-skip_46:
-	JMP done_1
-
-skip_43:
-	CMPQ         AX, $0x00
-	JNE          skip_47
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_48
-	VBROADCASTSS (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_48:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000008, CX
-	JLT  skip_49
-
-step_10:
-	VMOVUPS (DX), Y0
-	ADDQ    BX, DX
-	VMOVUPS Y0, (AX)(SI*1)
-	ADDQ    $0x20, SI
-	SUBQ    $0x00000008, CX
-	JGE     step_10
-
-skip_49:
-	ADDQ       $0x00000008, CX
-	TESTQ      CX, CX
+	CMPQ       184(SP), $0x04
+	JLT        then_8
+	VMOVUPS    X0, (AX)(R8*1)
 	JEQ        skip_50
-	MOVQ       CX, DI
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DI
-	VMOVUPS    (CX)(DI*4), Y4
-	VMASKMOVPS (DX), Y4, Y0
-	ADDQ       BX, DX
-	VMASKMOVPS Y0, Y4, (AX)(SI*1)
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       184(SP), $0x05
+	JLT        stored_15
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_15
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       184(SP), $0x07
+	JLT        stored_15
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_15
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
+
+stored_15:
+	VPERM2F128 $0x01, Y0, Y0, Y0
 
 skip_50:
+	JMP done_9
+
+then_8:
+	CMPQ       184(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       184(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_16:
+done_9:
+skip_49:
 	JMP done_1
 
-skip_47:
-	CMPQ         AX, $0x09
+skip_45:
+	CMPQ         AX, $0x05
 	JNE          skip_51
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -2214,21 +2390,175 @@ skip_47:
 	MOVQ         $0x00000000, BX
 
 skip_52:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL SI, SI
+	SUBQ $0x00000008, CX
+	JLT  skip_53
+
+step_9:
+	VMOVUPS (DX), Y0
+	ADDQ    BX, DX
+	VSQRTPS Y0, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	ADDQ    $0x20, SI
+	SUBQ    $0x00000008, CX
+	JGE     step_9
+
+skip_53:
+	ADDQ       $0x00000008, CX
+	TESTQ      CX, CX
+	JEQ        skip_54
+	MOVQ       CX, R8
+	LEAQ       literals<>+48(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*4), Y4
+	MOVQ       CX, 192(SP)
+	VMASKMOVPS (DX), Y4, Y0
+	ADDQ       BX, DX
+	VSQRTPS    Y0, Y0
+	CMPQ       192(SP), $0x04
+	JLT        then_9
+	VMOVUPS    X0, (AX)(SI*1)
+	JEQ        skip_55
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       192(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X0, 16(AX)(SI*1)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X0, 20(AX)(SI*1)
+	CMPQ       192(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X0, 24(AX)(SI*1)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X0, 28(AX)(SI*1)
+
+stored_17:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_55:
+	JMP done_10
+
+then_9:
+	CMPQ       192(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X0, (AX)(SI*1)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X0, 4(AX)(SI*1)
+	CMPQ       192(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X0, 8(AX)(SI*1)
+
+stored_18:
+done_10:
+skip_54:
+	JMP done_1
+
+skip_51:
+	CMPQ         AX, $0x00
+	JNE          skip_56
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_57
+	VBROADCASTSS (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_57:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL SI, SI
+	SUBQ $0x00000008, CX
+	JLT  skip_58
+
+step_10:
+	VMOVUPS (DX), Y0
+	ADDQ    BX, DX
+	VMOVUPS Y0, (AX)(SI*1)
+	ADDQ    $0x20, SI
+	SUBQ    $0x00000008, CX
+	JGE     step_10
+
+skip_58:
+	ADDQ       $0x00000008, CX
+	TESTQ      CX, CX
+	JEQ        skip_59
+	MOVQ       CX, R8
+	LEAQ       literals<>+48(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*4), Y4
+	MOVQ       CX, 200(SP)
+	VMASKMOVPS (DX), Y4, Y0
+	ADDQ       BX, DX
+	CMPQ       200(SP), $0x04
+	JLT        then_10
+	VMOVUPS    X0, (AX)(SI*1)
+	JEQ        skip_60
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       200(SP), $0x05
+	JLT        stored_19
+	VMOVSS     X0, 16(AX)(SI*1)
+	JEQ        stored_19
+	VEXTRACTPS $0x01, X0, 20(AX)(SI*1)
+	CMPQ       200(SP), $0x07
+	JLT        stored_19
+	VEXTRACTPS $0x02, X0, 24(AX)(SI*1)
+	JEQ        stored_19
+	VEXTRACTPS $0x03, X0, 28(AX)(SI*1)
+
+stored_19:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_60:
+	JMP done_11
+
+then_10:
+	CMPQ       200(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X0, (AX)(SI*1)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X0, 4(AX)(SI*1)
+	CMPQ       200(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X0, 8(AX)(SI*1)
+
+stored_20:
+done_11:
+skip_59:
+	JMP done_1
+
+skip_56:
+	CMPQ         AX, $0x09
+	JNE          skip_61
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_62
+	VBROADCASTSS (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_62:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_53
+	JZ           skip_63
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_53:
+skip_63:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_54
+	JLT  skip_64
 
 step_11:
 	VMOVUPS (DX), Y0
@@ -2243,14 +2573,15 @@ step_11:
 	SUBQ    $0x00000008, CX
 	JGE     step_11
 
-skip_54:
+skip_64:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_55
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
+	JEQ        skip_65
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 208(SP)
 	VMASKMOVPS (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPS (SI), Y4, Y1
@@ -2258,40 +2589,72 @@ skip_54:
 	VPSLLD     $0x01, Y0, Y0
 	VPSRLD     $0x01, Y0, Y0
 	VMAXPS     Y0, Y1, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
+	CMPQ       208(SP), $0x04
+	JLT        then_11
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_66
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       208(SP), $0x05
+	JLT        stored_21
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_21
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       208(SP), $0x07
+	JLT        stored_21
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_21
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
 
-skip_55:
+stored_21:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_66:
+	JMP done_12
+
+then_11:
+	CMPQ       208(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       208(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_22:
+done_12:
+skip_65:
 	JMP done_1
 
-skip_51:
+skip_61:
 	CMPQ         AX, $0x0b
-	JNE          skip_56
+	JNE          skip_67
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_57
+	JZ           skip_68
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_57:
+skip_68:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_58
+	JZ           skip_69
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_58:
+skip_69:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_59
+	JLT  skip_70
 
 step_12:
 	VMOVUPS      (DX), Y0
@@ -2307,14 +2670,15 @@ step_12:
 	SUBQ         $0x00000008, CX
 	JGE          step_12
 
-skip_59:
+skip_70:
 	ADDQ         $0x00000008, CX
 	TESTQ        CX, CX
-	JEQ          skip_60
-	MOVQ         CX, R9
-	LEAQ         literals<>+48(SB), CX
-	NEGQ         R9
-	VMOVUPS      (CX)(R9*4), Y4
+	JEQ          skip_71
+	MOVQ         CX, R10
+	LEAQ         literals<>+48(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*4), Y4
+	MOVQ         CX, 216(SP)
 	VMASKMOVPS   (DX), Y4, Y0
 	ADDQ         BX, DX
 	VMASKMOVPS   (SI), Y4, Y1
@@ -2323,40 +2687,72 @@ skip_59:
 	VMOVAPS      Y5, Y3
 	VFNMADD231PS Y1, Y1, Y3
 	VMULPS       Y3, Y0, Y0
-	VMASKMOVPS   Y0, Y4, (AX)(R8*1)
+	CMPQ         216(SP), $0x04
+	JLT          then_12
+	VMOVUPS      X0, (AX)(R8*1)
+	JEQ          skip_72
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         216(SP), $0x05
+	JLT          stored_23
+	VMOVSS       X0, 16(AX)(R8*1)
+	JEQ          stored_23
+	VEXTRACTPS   $0x01, X0, 20(AX)(R8*1)
+	CMPQ         216(SP), $0x07
+	JLT          stored_23
+	VEXTRACTPS   $0x02, X0, 24(AX)(R8*1)
+	JEQ          stored_23
+	VEXTRACTPS   $0x03, X0, 28(AX)(R8*1)
 
-skip_60:
+stored_23:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_72:
+	JMP done_13
+
+then_12:
+	CMPQ       216(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       216(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_24:
+done_13:
+skip_71:
 	JMP done_1
 
-skip_56:
+skip_67:
 	CMPQ         AX, $0x0c
-	JNE          skip_61
+	JNE          skip_73
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_62
+	JZ           skip_74
 	VBROADCASTSS (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_62:
+skip_74:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_63
+	JZ           skip_75
 	VBROADCASTSS (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_63:
+skip_75:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000008, CX
-	JLT  skip_64
+	JLT  skip_76
 
 step_13:
 	VMOVUPS   (DX), Y0
@@ -2370,33 +2766,66 @@ step_13:
 	SUBQ      $0x00000008, CX
 	JGE       step_13
 
-skip_64:
+skip_76:
 	ADDQ       $0x00000008, CX
 	TESTQ      CX, CX
-	JEQ        skip_65
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*4), Y4
+	JEQ        skip_77
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*4), Y4
+	MOVQ       CX, 224(SP)
 	VMASKMOVPS (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPS (SI), Y4, Y1
 	ADDQ       DI, SI
 	VXORPS     Y3, Y3, Y3
 	VBLENDVPS  Y1, Y3, Y0, Y0
-	VMASKMOVPS Y0, Y4, (AX)(R8*1)
+	CMPQ       224(SP), $0x04
+	JLT        then_13
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_78
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       224(SP), $0x05
+	JLT        stored_25
+	VMOVSS     X0, 16(AX)(R8*1)
+	JEQ        stored_25
+	VEXTRACTPS $0x01, X0, 20(AX)(R8*1)
+	CMPQ       224(SP), $0x07
+	JLT        stored_25
+	VEXTRACTPS $0x02, X0, 24(AX)(R8*1)
+	JEQ        stored_25
+	VEXTRACTPS $0x03, X0, 28(AX)(R8*1)
 
-skip_65:
+stored_25:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_78:
+	JMP done_14
+
+then_13:
+	CMPQ       224(SP), $0x01
+	JLT        stored_26
+	VMOVSS     X0, (AX)(R8*1)
+	JEQ        stored_26
+	VEXTRACTPS $0x01, X0, 4(AX)(R8*1)
+	CMPQ       224(SP), $0x03
+	JLT        stored_26
+	VEXTRACTPS $0x02, X0, 8(AX)(R8*1)
+
+stored_26:
+done_14:
+skip_77:
 	JMP done_1
 
-skip_61:
+skip_73:
 done_1:
 	VZEROUPPER
 	RET
 
 // func mapAVX2F64(op int, dst *float64, a *float64, b *float64, c *float64, n int, scalars int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·mapAVX2F64(SB), $128-56
+TEXT ·mapAVX2F64(SB), $232-56
 	MOVQ         op+0(FP), AX
 	LEAQ         31(SP), CX
 	ANDQ         $-32, CX
@@ -2458,10 +2887,11 @@ skip_5:
 	ADDQ         $0x00000004, CX
 	TESTQ        CX, CX
 	JEQ          skip_6
-	MOVQ         CX, R11
-	LEAQ         literals<>+48(SB), CX
-	NEGQ         R11
-	VMOVUPS      (CX)(R11*8), Y4
+	MOVQ         CX, R12
+	LEAQ         literals<>+48(SB), R11
+	NEGQ         R12
+	VMOVUPS      (R11)(R12*8), Y4
+	MOVQ         CX, 128(SP)
 	VMASKMOVPD   (DX), Y4, Y0
 	ADDQ         BX, DX
 	VMASKMOVPD   (SI), Y4, Y1
@@ -2471,50 +2901,72 @@ skip_5:
 	VMASKMOVPD   (AX)(R10*1), Y4, Y3
 	VFNMADD231PD Y2, Y1, Y0
 	VFMADD231PD  Y0, Y0, Y3
-	VMASKMOVPD   Y3, Y4, (AX)(R10*1)
+	CMPQ         128(SP), $0x02
+	JLT          then_1
+	VMOVUPS      X3, (AX)(R10*1)
+	JEQ          skip_7
+	VPERM2F128   $0x01, Y3, Y3, Y3
+	CMPQ         128(SP), $0x03
+	JLT          stored_1
+	VMOVSD       X3, 16(AX)(R10*1)
+	JEQ          stored_1
+	VMOVHPD      X3, 24(AX)(R10*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_7:
+	JMP done_2
+
+then_1:
+	CMPQ   128(SP), $0x01
+	JLT    stored_2
+	VMOVSD X3, (AX)(R10*1)
+
+stored_2:
+done_2:
 skip_6:
 	JMP done_1
 
 skip_1:
 	CMPQ         AX, $0x06
-	JNE          skip_7
+	JNE          skip_8
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_8
+	JZ           skip_9
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_8:
+skip_9:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_9
+	JZ           skip_10
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_9:
+skip_10:
 	MOVQ         c+32(FP), R8
 	MOVQ         $0x00000020, R9
 	TESTQ        $0x00000004, AX
-	JZ           skip_10
+	JZ           skip_11
 	VBROADCASTSD (R8), Y3
 	LEAQ         64(CX), R8
 	VMOVUPS      Y3, (R8)
 	MOVQ         $0x00000000, R9
 
-skip_10:
+skip_11:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R10, R10
 	SUBQ $0x00000004, CX
-	JLT  skip_11
+	JLT  skip_12
 
 step_2:
 	VMOVUPS     (DX), Y0
@@ -2529,14 +2981,15 @@ step_2:
 	SUBQ        $0x00000004, CX
 	JGE         step_2
 
-skip_11:
+skip_12:
 	ADDQ        $0x00000004, CX
 	TESTQ       CX, CX
-	JEQ         skip_12
-	MOVQ        CX, R11
-	LEAQ        literals<>+48(SB), CX
-	NEGQ        R11
-	VMOVUPS     (CX)(R11*8), Y4
+	JEQ         skip_13
+	MOVQ        CX, R12
+	LEAQ        literals<>+48(SB), R11
+	NEGQ        R12
+	VMOVUPS     (R11)(R12*8), Y4
+	MOVQ        CX, 136(SP)
 	VMASKMOVPD  (DX), Y4, Y0
 	ADDQ        BX, DX
 	VMASKMOVPD  (SI), Y4, Y1
@@ -2544,40 +2997,62 @@ skip_11:
 	VMASKMOVPD  (R8), Y4, Y2
 	ADDQ        R9, R8
 	VFMADD231PD Y1, Y0, Y2
-	VMASKMOVPD  Y2, Y4, (AX)(R10*1)
+	CMPQ        136(SP), $0x02
+	JLT         then_2
+	VMOVUPS     X2, (AX)(R10*1)
+	JEQ         skip_14
+	VPERM2F128  $0x01, Y2, Y2, Y2
+	CMPQ        136(SP), $0x03
+	JLT         stored_3
+	VMOVSD      X2, 16(AX)(R10*1)
+	JEQ         stored_3
+	VMOVHPD     X2, 24(AX)(R10*1)
 
-skip_12:
+stored_3:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_14:
+	JMP done_3
+
+then_2:
+	CMPQ   136(SP), $0x01
+	JLT    stored_4
+	VMOVSD X2, (AX)(R10*1)
+
+stored_4:
+done_3:
+skip_13:
 	JMP done_1
 
-skip_7:
+skip_8:
 	CMPQ         AX, $0x03
-	JNE          skip_13
+	JNE          skip_15
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_14
+	JZ           skip_16
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_14:
+skip_16:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_15
+	JZ           skip_17
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_15:
+skip_17:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_16
+	JLT  skip_18
 
 step_3:
 	VMOVUPS (DX), Y0
@@ -2590,53 +3065,76 @@ step_3:
 	SUBQ    $0x00000004, CX
 	JGE     step_3
 
-skip_16:
+skip_18:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_17
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
+	JEQ        skip_19
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 144(SP)
 	VMASKMOVPD (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPD (SI), Y4, Y1
 	ADDQ       DI, SI
 	VMULPD     Y1, Y0, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
+	CMPQ       144(SP), $0x02
+	JLT        then_3
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_20
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       144(SP), $0x03
+	JLT        stored_5
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_5
+	VMOVHPD    X0, 24(AX)(R8*1)
 
-skip_17:
+stored_5:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_20:
+	JMP done_4
+
+then_3:
+	CMPQ   144(SP), $0x01
+	JLT    stored_6
+	VMOVSD X0, (AX)(R8*1)
+
+stored_6:
+done_4:
+skip_19:
 	JMP done_1
 
-skip_13:
+skip_15:
 	CMPQ         AX, $0x01
-	JNE          skip_18
+	JNE          skip_21
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_19
+	JZ           skip_22
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_19:
+skip_22:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_20
+	JZ           skip_23
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_20:
+skip_23:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_21
+	JLT  skip_24
 
 step_4:
 	VMOVUPS (DX), Y0
@@ -2649,53 +3147,76 @@ step_4:
 	SUBQ    $0x00000004, CX
 	JGE     step_4
 
-skip_21:
+skip_24:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_22
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
+	JEQ        skip_25
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 152(SP)
 	VMASKMOVPD (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPD (SI), Y4, Y1
 	ADDQ       DI, SI
 	VADDPD     Y1, Y0, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
+	CMPQ       152(SP), $0x02
+	JLT        then_4
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_26
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       152(SP), $0x03
+	JLT        stored_7
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_7
+	VMOVHPD    X0, 24(AX)(R8*1)
 
-skip_22:
+stored_7:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_26:
+	JMP done_5
+
+then_4:
+	CMPQ   152(SP), $0x01
+	JLT    stored_8
+	VMOVSD X0, (AX)(R8*1)
+
+stored_8:
+done_5:
+skip_25:
 	JMP done_1
 
-skip_18:
+skip_21:
 	CMPQ         AX, $0x02
-	JNE          skip_23
+	JNE          skip_27
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_24
+	JZ           skip_28
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_24:
+skip_28:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_25
+	JZ           skip_29
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_25:
+skip_29:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_26
+	JLT  skip_30
 
 step_5:
 	VMOVUPS (DX), Y0
@@ -2708,85 +3229,49 @@ step_5:
 	SUBQ    $0x00000004, CX
 	JGE     step_5
 
-skip_26:
+skip_30:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_27
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
+	JEQ        skip_31
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 160(SP)
 	VMASKMOVPD (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPD (SI), Y4, Y1
 	ADDQ       DI, SI
 	VSUBPD     Y1, Y0, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
-
-skip_27:
-	JMP done_1
-
-skip_23:
-	CMPQ         AX, $0x04
-	JNE          skip_28
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_29
-	VBROADCASTSD (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_29:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_30
-	VBROADCASTSD (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_30:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL R8, R8
-	SUBQ $0x00000004, CX
-	JLT  skip_31
-
-step_6:
-	VMOVUPS (DX), Y0
-	ADDQ    BX, DX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VDIVPD  Y1, Y0, Y0
-	VMOVUPS Y0, (AX)(R8*1)
-	ADDQ    $0x20, R8
-	SUBQ    $0x00000004, CX
-	JGE     step_6
-
-skip_31:
-	ADDQ       $0x00000004, CX
-	TESTQ      CX, CX
+	CMPQ       160(SP), $0x02
+	JLT        then_5
+	VMOVUPS    X0, (AX)(R8*1)
 	JEQ        skip_32
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
-	VMASKMOVPD (DX), Y4, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y4, Y1
-	ADDQ       DI, SI
-	VDIVPD     Y1, Y0, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       160(SP), $0x03
+	JLT        stored_9
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_9
+	VMOVHPD    X0, 24(AX)(R8*1)
+
+stored_9:
+	VPERM2F128 $0x01, Y0, Y0, Y0
 
 skip_32:
+	JMP done_6
+
+then_5:
+	CMPQ   160(SP), $0x01
+	JLT    stored_10
+	VMOVSD X0, (AX)(R8*1)
+
+stored_10:
+done_6:
+skip_31:
 	JMP done_1
 
-skip_28:
-	CMPQ         AX, $0x07
+skip_27:
+	CMPQ         AX, $0x04
 	JNE          skip_33
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -2815,6 +3300,88 @@ skip_35:
 	SUBQ $0x00000004, CX
 	JLT  skip_36
 
+step_6:
+	VMOVUPS (DX), Y0
+	ADDQ    BX, DX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VDIVPD  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	SUBQ    $0x00000004, CX
+	JGE     step_6
+
+skip_36:
+	ADDQ       $0x00000004, CX
+	TESTQ      CX, CX
+	JEQ        skip_37
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 168(SP)
+	VMASKMOVPD (DX), Y4, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y4, Y1
+	ADDQ       DI, SI
+	VDIVPD     Y1, Y0, Y0
+	CMPQ       168(SP), $0x02
+	JLT        then_6
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_38
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       168(SP), $0x03
+	JLT        stored_11
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_11
+	VMOVHPD    X0, 24(AX)(R8*1)
+
+stored_11:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_38:
+	JMP done_7
+
+then_6:
+	CMPQ   168(SP), $0x01
+	JLT    stored_12
+	VMOVSD X0, (AX)(R8*1)
+
+stored_12:
+done_7:
+skip_37:
+	JMP done_1
+
+skip_33:
+	CMPQ         AX, $0x07
+	JNE          skip_39
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_40
+	VBROADCASTSD (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_40:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000020, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_41
+	VBROADCASTSD (SI), Y3
+	LEAQ         32(CX), SI
+	VMOVUPS      Y3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_41:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000004, CX
+	JLT  skip_42
+
 step_7:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
@@ -2826,53 +3393,76 @@ step_7:
 	SUBQ    $0x00000004, CX
 	JGE     step_7
 
-skip_36:
+skip_42:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_37
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
+	JEQ        skip_43
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 176(SP)
 	VMASKMOVPD (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPD (SI), Y4, Y1
 	ADDQ       DI, SI
 	VMAXPD     Y0, Y1, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
+	CMPQ       176(SP), $0x02
+	JLT        then_7
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_44
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       176(SP), $0x03
+	JLT        stored_13
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_13
+	VMOVHPD    X0, 24(AX)(R8*1)
 
-skip_37:
+stored_13:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_44:
+	JMP done_8
+
+then_7:
+	CMPQ   176(SP), $0x01
+	JLT    stored_14
+	VMOVSD X0, (AX)(R8*1)
+
+stored_14:
+done_8:
+skip_43:
 	JMP done_1
 
-skip_33:
+skip_39:
 	CMPQ         AX, $0x08
-	JNE          skip_38
+	JNE          skip_45
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
 	MOVQ         $0x00000020, BX
 	TESTQ        $0x00000001, AX
-	JZ           skip_39
+	JZ           skip_46
 	VBROADCASTSD (DX), Y3
 	LEAQ         (CX), DX
 	VMOVUPS      Y3, (DX)
 	MOVQ         $0x00000000, BX
 
-skip_39:
+skip_46:
 	MOVQ         b+24(FP), SI
 	MOVQ         $0x00000020, DI
 	TESTQ        $0x00000002, AX
-	JZ           skip_40
+	JZ           skip_47
 	VBROADCASTSD (SI), Y3
 	LEAQ         32(CX), SI
 	VMOVUPS      Y3, (SI)
 	MOVQ         $0x00000000, DI
 
-skip_40:
+skip_47:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
 	XORL R8, R8
 	SUBQ $0x00000004, CX
-	JLT  skip_41
+	JLT  skip_48
 
 step_8:
 	VMOVUPS (DX), Y0
@@ -2885,114 +3475,49 @@ step_8:
 	SUBQ    $0x00000004, CX
 	JGE     step_8
 
-skip_41:
+skip_48:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_42
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
+	JEQ        skip_49
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 184(SP)
 	VMASKMOVPD (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPD (SI), Y4, Y1
 	ADDQ       DI, SI
 	VMINPD     Y0, Y1, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
-
-skip_42:
-	JMP done_1
-
-skip_38:
-	CMPQ         AX, $0x05
-	JNE          skip_43
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_44
-	VBROADCASTSD (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_44:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000004, CX
-	JLT  skip_45
-
-step_9:
-	VMOVUPS (DX), Y0
-	ADDQ    BX, DX
-	VSQRTPD Y0, Y0
-	VMOVUPS Y0, (AX)(SI*1)
-	ADDQ    $0x20, SI
-	SUBQ    $0x00000004, CX
-	JGE     step_9
-
-skip_45:
-	ADDQ       $0x00000004, CX
-	TESTQ      CX, CX
-	JEQ        skip_46
-	MOVQ       CX, DI
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DI
-	VMOVUPS    (CX)(DI*8), Y4
-	VMASKMOVPD (DX), Y4, Y0
-	ADDQ       BX, DX
-	VSQRTPD    Y0, Y0
-	VMASKMOVPD Y0, Y4, (AX)(SI*1)
-
-skip_46:
-	JMP done_1
-
-skip_43:
-	CMPQ         AX, $0x00
-	JNE          skip_47
-	MOVQ         scalars+48(FP), AX
-	MOVQ         a+16(FP), DX
-	MOVQ         $0x00000020, BX
-	TESTQ        $0x00000001, AX
-	JZ           skip_48
-	VBROADCASTSD (DX), Y3
-	LEAQ         (CX), DX
-	VMOVUPS      Y3, (DX)
-	MOVQ         $0x00000000, BX
-
-skip_48:
-	MOVQ dst+8(FP), AX
-	MOVQ n+40(FP), CX
-	XORL SI, SI
-	SUBQ $0x00000004, CX
-	JLT  skip_49
-
-step_10:
-	VMOVUPS (DX), Y0
-	ADDQ    BX, DX
-	VMOVUPS Y0, (AX)(SI*1)
-	ADDQ    $0x20, SI
-	SUBQ    $0x00000004, CX
-	JGE     step_10
-
-skip_49:
-	ADDQ       $0x00000004, CX
-	TESTQ      CX, CX
+	CMPQ       184(SP), $0x02
+	JLT        then_8
+	VMOVUPS    X0, (AX)(R8*1)
 	JEQ        skip_50
-	MOVQ       CX, DI
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       DI
-	VMOVUPS    (CX)(DI*8), Y4
-	VMASKMOVPD (DX), Y4, Y0
-	ADDQ       BX, DX
-	VMASKMOVPD Y0, Y4, (AX)(SI*1)
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       184(SP), $0x03
+	JLT        stored_15
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_15
+	VMOVHPD    X0, 24(AX)(R8*1)
+
+stored_15:
+	VPERM2F128 $0x01, Y0, Y0, Y0
 
 skip_50:
+	JMP done_9
+
+then_8:
+	CMPQ   184(SP), $0x01
+	JLT    stored_16
+	VMOVSD X0, (AX)(R8*1)
+
+stored_16:
+done_9:
+skip_49:
 	JMP done_1
 
-skip_47:
-	CMPQ         AX, $0x09
+skip_45:
+	CMPQ         AX, $0x05
 	JNE          skip_51
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -3005,57 +3530,62 @@ skip_47:
 	MOVQ         $0x00000000, BX
 
 skip_52:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_53
-	VBROADCASTSD (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_53:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
-	XORL R8, R8
+	XORL SI, SI
 	SUBQ $0x00000004, CX
-	JLT  skip_54
+	JLT  skip_53
 
-step_11:
+step_9:
 	VMOVUPS (DX), Y0
 	ADDQ    BX, DX
-	VMOVUPS (SI), Y1
-	ADDQ    DI, SI
-	VPSLLQ  $0x01, Y0, Y0
-	VPSRLQ  $0x01, Y0, Y0
-	VMAXPD  Y0, Y1, Y0
-	VMOVUPS Y0, (AX)(R8*1)
-	ADDQ    $0x20, R8
+	VSQRTPD Y0, Y0
+	VMOVUPS Y0, (AX)(SI*1)
+	ADDQ    $0x20, SI
 	SUBQ    $0x00000004, CX
-	JGE     step_11
+	JGE     step_9
 
-skip_54:
+skip_53:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_55
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
+	JEQ        skip_54
+	MOVQ       CX, R8
+	LEAQ       literals<>+48(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*8), Y4
+	MOVQ       CX, 192(SP)
 	VMASKMOVPD (DX), Y4, Y0
 	ADDQ       BX, DX
-	VMASKMOVPD (SI), Y4, Y1
-	ADDQ       DI, SI
-	VPSLLQ     $0x01, Y0, Y0
-	VPSRLQ     $0x01, Y0, Y0
-	VMAXPD     Y0, Y1, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
+	VSQRTPD    Y0, Y0
+	CMPQ       192(SP), $0x02
+	JLT        then_9
+	VMOVUPS    X0, (AX)(SI*1)
+	JEQ        skip_55
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       192(SP), $0x03
+	JLT        stored_17
+	VMOVSD     X0, 16(AX)(SI*1)
+	JEQ        stored_17
+	VMOVHPD    X0, 24(AX)(SI*1)
+
+stored_17:
+	VPERM2F128 $0x01, Y0, Y0, Y0
 
 skip_55:
+	JMP done_10
+
+then_9:
+	CMPQ   192(SP), $0x01
+	JLT    stored_18
+	VMOVSD X0, (AX)(SI*1)
+
+stored_18:
+done_10:
+skip_54:
 	JMP done_1
 
 skip_51:
-	CMPQ         AX, $0x0b
+	CMPQ         AX, $0x00
 	JNE          skip_56
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -3068,59 +3598,60 @@ skip_51:
 	MOVQ         $0x00000000, BX
 
 skip_57:
-	MOVQ         b+24(FP), SI
-	MOVQ         $0x00000020, DI
-	TESTQ        $0x00000002, AX
-	JZ           skip_58
-	VBROADCASTSD (SI), Y3
-	LEAQ         32(CX), SI
-	VMOVUPS      Y3, (SI)
-	MOVQ         $0x00000000, DI
-
-skip_58:
 	MOVQ dst+8(FP), AX
 	MOVQ n+40(FP), CX
-	XORL R8, R8
+	XORL SI, SI
 	SUBQ $0x00000004, CX
-	JLT  skip_59
+	JLT  skip_58
 
-step_12:
-	VMOVUPS      (DX), Y0
-	ADDQ         BX, DX
-	VMOVUPS      (SI), Y1
-	ADDQ         DI, SI
-	VBROADCASTSD literals<>+8(SB), Y4
-	VMOVAPS      Y4, Y3
-	VFNMADD231PD Y1, Y1, Y3
-	VMULPD       Y3, Y0, Y0
-	VMOVUPS      Y0, (AX)(R8*1)
-	ADDQ         $0x20, R8
-	SUBQ         $0x00000004, CX
-	JGE          step_12
+step_10:
+	VMOVUPS (DX), Y0
+	ADDQ    BX, DX
+	VMOVUPS Y0, (AX)(SI*1)
+	ADDQ    $0x20, SI
+	SUBQ    $0x00000004, CX
+	JGE     step_10
 
-skip_59:
-	ADDQ         $0x00000004, CX
-	TESTQ        CX, CX
-	JEQ          skip_60
-	MOVQ         CX, R9
-	LEAQ         literals<>+48(SB), CX
-	NEGQ         R9
-	VMOVUPS      (CX)(R9*8), Y4
-	VMASKMOVPD   (DX), Y4, Y0
-	ADDQ         BX, DX
-	VMASKMOVPD   (SI), Y4, Y1
-	ADDQ         DI, SI
-	VBROADCASTSD literals<>+8(SB), Y5
-	VMOVAPS      Y5, Y3
-	VFNMADD231PD Y1, Y1, Y3
-	VMULPD       Y3, Y0, Y0
-	VMASKMOVPD   Y0, Y4, (AX)(R8*1)
+skip_58:
+	ADDQ       $0x00000004, CX
+	TESTQ      CX, CX
+	JEQ        skip_59
+	MOVQ       CX, R8
+	LEAQ       literals<>+48(SB), DI
+	NEGQ       R8
+	VMOVUPS    (DI)(R8*8), Y4
+	MOVQ       CX, 200(SP)
+	VMASKMOVPD (DX), Y4, Y0
+	ADDQ       BX, DX
+	CMPQ       200(SP), $0x02
+	JLT        then_10
+	VMOVUPS    X0, (AX)(SI*1)
+	JEQ        skip_60
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       200(SP), $0x03
+	JLT        stored_19
+	VMOVSD     X0, 16(AX)(SI*1)
+	JEQ        stored_19
+	VMOVHPD    X0, 24(AX)(SI*1)
+
+stored_19:
+	VPERM2F128 $0x01, Y0, Y0, Y0
 
 skip_60:
+	JMP done_11
+
+then_10:
+	CMPQ   200(SP), $0x01
+	JLT    stored_20
+	VMOVSD X0, (AX)(SI*1)
+
+stored_20:
+done_11:
+skip_59:
 	JMP done_1
 
 skip_56:
-	CMPQ         AX, $0x0c
+	CMPQ         AX, $0x09
 	JNE          skip_61
 	MOVQ         scalars+48(FP), AX
 	MOVQ         a+16(FP), DX
@@ -3149,6 +3680,180 @@ skip_63:
 	SUBQ $0x00000004, CX
 	JLT  skip_64
 
+step_11:
+	VMOVUPS (DX), Y0
+	ADDQ    BX, DX
+	VMOVUPS (SI), Y1
+	ADDQ    DI, SI
+	VPSLLQ  $0x01, Y0, Y0
+	VPSRLQ  $0x01, Y0, Y0
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(R8*1)
+	ADDQ    $0x20, R8
+	SUBQ    $0x00000004, CX
+	JGE     step_11
+
+skip_64:
+	ADDQ       $0x00000004, CX
+	TESTQ      CX, CX
+	JEQ        skip_65
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 208(SP)
+	VMASKMOVPD (DX), Y4, Y0
+	ADDQ       BX, DX
+	VMASKMOVPD (SI), Y4, Y1
+	ADDQ       DI, SI
+	VPSLLQ     $0x01, Y0, Y0
+	VPSRLQ     $0x01, Y0, Y0
+	VMAXPD     Y0, Y1, Y0
+	CMPQ       208(SP), $0x02
+	JLT        then_11
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_66
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       208(SP), $0x03
+	JLT        stored_21
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_21
+	VMOVHPD    X0, 24(AX)(R8*1)
+
+stored_21:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_66:
+	JMP done_12
+
+then_11:
+	CMPQ   208(SP), $0x01
+	JLT    stored_22
+	VMOVSD X0, (AX)(R8*1)
+
+stored_22:
+done_12:
+skip_65:
+	JMP done_1
+
+skip_61:
+	CMPQ         AX, $0x0b
+	JNE          skip_67
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_68
+	VBROADCASTSD (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_68:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000020, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_69
+	VBROADCASTSD (SI), Y3
+	LEAQ         32(CX), SI
+	VMOVUPS      Y3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_69:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000004, CX
+	JLT  skip_70
+
+step_12:
+	VMOVUPS      (DX), Y0
+	ADDQ         BX, DX
+	VMOVUPS      (SI), Y1
+	ADDQ         DI, SI
+	VBROADCASTSD literals<>+8(SB), Y4
+	VMOVAPS      Y4, Y3
+	VFNMADD231PD Y1, Y1, Y3
+	VMULPD       Y3, Y0, Y0
+	VMOVUPS      Y0, (AX)(R8*1)
+	ADDQ         $0x20, R8
+	SUBQ         $0x00000004, CX
+	JGE          step_12
+
+skip_70:
+	ADDQ         $0x00000004, CX
+	TESTQ        CX, CX
+	JEQ          skip_71
+	MOVQ         CX, R10
+	LEAQ         literals<>+48(SB), R9
+	NEGQ         R10
+	VMOVUPS      (R9)(R10*8), Y4
+	MOVQ         CX, 216(SP)
+	VMASKMOVPD   (DX), Y4, Y0
+	ADDQ         BX, DX
+	VMASKMOVPD   (SI), Y4, Y1
+	ADDQ         DI, SI
+	VBROADCASTSD literals<>+8(SB), Y5
+	VMOVAPS      Y5, Y3
+	VFNMADD231PD Y1, Y1, Y3
+	VMULPD       Y3, Y0, Y0
+	CMPQ         216(SP), $0x02
+	JLT          then_12
+	VMOVUPS      X0, (AX)(R8*1)
+	JEQ          skip_72
+	VPERM2F128   $0x01, Y0, Y0, Y0
+	CMPQ         216(SP), $0x03
+	JLT          stored_23
+	VMOVSD       X0, 16(AX)(R8*1)
+	JEQ          stored_23
+	VMOVHPD      X0, 24(AX)(R8*1)
+
+stored_23:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_72:
+	JMP done_13
+
+then_12:
+	CMPQ   216(SP), $0x01
+	JLT    stored_24
+	VMOVSD X0, (AX)(R8*1)
+
+stored_24:
+done_13:
+skip_71:
+	JMP done_1
+
+skip_67:
+	CMPQ         AX, $0x0c
+	JNE          skip_73
+	MOVQ         scalars+48(FP), AX
+	MOVQ         a+16(FP), DX
+	MOVQ         $0x00000020, BX
+	TESTQ        $0x00000001, AX
+	JZ           skip_74
+	VBROADCASTSD (DX), Y3
+	LEAQ         (CX), DX
+	VMOVUPS      Y3, (DX)
+	MOVQ         $0x00000000, BX
+
+skip_74:
+	MOVQ         b+24(FP), SI
+	MOVQ         $0x00000020, DI
+	TESTQ        $0x00000002, AX
+	JZ           skip_75
+	VBROADCASTSD (SI), Y3
+	LEAQ         32(CX), SI
+	VMOVUPS      Y3, (SI)
+	MOVQ         $0x00000000, DI
+
+skip_75:
+	MOVQ dst+8(FP), AX
+	MOVQ n+40(FP), CX
+	XORL R8, R8
+	SUBQ $0x00000004, CX
+	JLT  skip_76
+
 step_13:
 	VMOVUPS   (DX), Y0
 	ADDQ      BX, DX
@@ -3161,26 +3866,49 @@ step_13:
 	SUBQ      $0x00000004, CX
 	JGE       step_13
 
-skip_64:
+skip_76:
 	ADDQ       $0x00000004, CX
 	TESTQ      CX, CX
-	JEQ        skip_65
-	MOVQ       CX, R9
-	LEAQ       literals<>+48(SB), CX
-	NEGQ       R9
-	VMOVUPS    (CX)(R9*8), Y4
+	JEQ        skip_77
+	MOVQ       CX, R10
+	LEAQ       literals<>+48(SB), R9
+	NEGQ       R10
+	VMOVUPS    (R9)(R10*8), Y4
+	MOVQ       CX, 224(SP)
 	VMASKMOVPD (DX), Y4, Y0
 	ADDQ       BX, DX
 	VMASKMOVPD (SI), Y4, Y1
 	ADDQ       DI, SI
 	VXORPS     Y3, Y3, Y3
 	VBLENDVPD  Y1, Y3, Y0, Y0
-	VMASKMOVPD Y0, Y4, (AX)(R8*1)
+	CMPQ       224(SP), $0x02
+	JLT        then_13
+	VMOVUPS    X0, (AX)(R8*1)
+	JEQ        skip_78
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       224(SP), $0x03
+	JLT        stored_25
+	VMOVSD     X0, 16(AX)(R8*1)
+	JEQ        stored_25
+	VMOVHPD    X0, 24(AX)(R8*1)
 
-skip_65:
+stored_25:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_78:
+	JMP done_14
+
+then_13:
+	CMPQ   224(SP), $0x01
+	JLT    stored_26
+	VMOVSD X0, (AX)(R8*1)
+
+stored_26:
+done_14:
+skip_77:
 	JMP done_1
 
-skip_61:
+skip_73:
 done_1:
 	VZEROUPPER
 	RET

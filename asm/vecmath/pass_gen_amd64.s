@@ -12440,7 +12440,7 @@ cases_done_1:
 
 // func passAVX2F32(f int, over *struct{}, states *struct{})
 // Requires: AVX, AVX2, FMA3
-TEXT ·passAVX2F32(SB), $0-24
+TEXT ·passAVX2F32(SB), $256-24
 	MOVQ    f+0(FP), AX
 	CMPQ    AX, $0x20
 	JLT     skip_1
@@ -12452,10 +12452,11 @@ TEXT ·passAVX2F32(SB), $0-24
 	MOVQ    16(AX), DI
 	MOVQ    8(AX), R8
 	ANDQ    $0x07, R8
-	MOVQ    R8, R9
-	LEAQ    literals<>+912(SB), R8
-	NEGQ    R9
-	VMOVUPS (R8)(R9*4), Y7
+	MOVQ    R8, R10
+	LEAQ    literals<>+912(SB), R9
+	NEGQ    R10
+	VMOVUPS (R9)(R10*4), Y7
+	MOVQ    R8, (SP)
 	MOVQ    (AX), R8
 
 repeat_1:
@@ -12564,8 +12565,40 @@ done_4:
 	VSUBPS       Y5, Y9, Y9
 	VFNMADD231PS Y4, Y8, Y9
 	VMULPS       Y6, Y9, Y9
-	VMASKMOVPS   Y9, Y7, (DI)(R10*1)
+	CMPQ         (SP), $0x04
+	JLT          then_5
+	VMOVUPS      X9, (DI)(R10*1)
+	JEQ          skip_5
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	CMPQ         (SP), $0x05
+	JLT          stored_1
+	VMOVSS       X9, 16(DI)(R10*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X9, 20(DI)(R10*1)
+	CMPQ         (SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X9, 24(DI)(R10*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X9, 28(DI)(R10*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_5:
+	JMP done_5
+
+then_5:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X9, (DI)(R10*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X9, 4(DI)(R10*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X9, 8(DI)(R10*1)
+
+stored_2:
+done_5:
 skip_4:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
@@ -12578,15 +12611,15 @@ skip_4:
 
 skip_1:
 	CMPQ    AX, $0x10
-	JLT     skip_5
-	CMPQ    AX, $0x18
 	JLT     skip_6
-	CMPQ    AX, $0x1c
+	CMPQ    AX, $0x18
 	JLT     skip_7
-	CMPQ    AX, $0x1e
+	CMPQ    AX, $0x1c
 	JLT     skip_8
-	CMPQ    AX, $0x1f
+	CMPQ    AX, $0x1e
 	JLT     skip_9
+	CMPQ    AX, $0x1f
+	JLT     skip_10
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
 	MOVQ    64(AX), DX
@@ -12594,10 +12627,11 @@ skip_1:
 	MOVQ    32(AX), SI
 	MOVQ    8(AX), DI
 	ANDQ    $0x07, DI
-	MOVQ    DI, R8
-	LEAQ    literals<>+912(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*4), Y8
+	MOVQ    DI, R9
+	LEAQ    literals<>+912(SB), R8
+	NEGQ    R9
+	VMOVUPS (R8)(R9*4), Y8
+	MOVQ    DI, 8(SP)
 	MOVQ    (AX), DI
 
 repeat_2:
@@ -12611,39 +12645,39 @@ repeat_2:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000018, R8
-	JLT          skip_10
+	JLT          skip_11
 
 step_3:
 	VMOVUPS      (CX)(R9*1), Y9
 	VMOVUPS      32(CX)(R9*1), Y10
 	VMOVUPS      64(CX)(R9*1), Y11
 	TESTQ        DX, DX
-	JNE          then_5
-	VBROADCASTSS literals<>+0(SB), Y12
-	JMP          done_5
-
-then_5:
-	VMOVUPS (DX)(R9*1), Y12
-
-done_5:
-	TESTQ        DX, DX
 	JNE          then_6
-	VBROADCASTSS literals<>+0(SB), Y13
+	VBROADCASTSS literals<>+0(SB), Y12
 	JMP          done_6
 
 then_6:
-	VMOVUPS 32(DX)(R9*1), Y13
+	VMOVUPS (DX)(R9*1), Y12
 
 done_6:
 	TESTQ        DX, DX
 	JNE          then_7
-	VBROADCASTSS literals<>+0(SB), Y14
+	VBROADCASTSS literals<>+0(SB), Y13
 	JMP          done_7
 
 then_7:
-	VMOVUPS 64(DX)(R9*1), Y14
+	VMOVUPS 32(DX)(R9*1), Y13
 
 done_7:
+	TESTQ        DX, DX
+	JNE          then_8
+	VBROADCASTSS literals<>+0(SB), Y14
+	JMP          done_8
+
+then_8:
+	VMOVUPS 64(DX)(R9*1), Y14
+
+done_8:
 	VMULPS      Y12, Y9, Y9
 	VMULPS      Y13, Y10, Y10
 	VMULPS      Y14, Y11, Y11
@@ -12675,22 +12709,22 @@ done_7:
 	SUBQ        $0x00000018, R8
 	JGE         step_3
 
-skip_10:
+skip_11:
 	ADDQ $0x00000018, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_11
+	JLT  skip_12
 
 step_4:
 	VMOVUPS      (CX)(R9*1), Y9
 	TESTQ        DX, DX
-	JNE          then_8
+	JNE          then_9
 	VBROADCASTSS literals<>+0(SB), Y10
-	JMP          done_8
+	JMP          done_9
 
-then_8:
+then_9:
 	VMOVUPS (DX)(R9*1), Y10
 
-done_8:
+done_9:
 	VMULPS      Y10, Y9, Y9
 	VADDPS      Y9, Y1, Y1
 	VMOVUPS     (SI)(R9*1), Y10
@@ -12708,20 +12742,20 @@ done_8:
 	SUBQ        $0x00000008, R8
 	JGE         step_4
 
-skip_11:
+skip_12:
 	ADDQ         $0x00000008, R8
 	TESTQ        R8, R8
-	JEQ          skip_12
+	JEQ          skip_13
 	VMASKMOVPS   (CX)(R9*1), Y8, Y9
 	TESTQ        DX, DX
-	JNE          then_9
+	JNE          then_10
 	VBROADCASTSS literals<>+0(SB), Y10
-	JMP          done_9
+	JMP          done_10
 
-then_9:
+then_10:
 	VMASKMOVPS (DX)(R9*1), Y8, Y10
 
-done_9:
+done_10:
 	VMULPS      Y10, Y9, Y9
 	VMOVAPS     Y1, Y0
 	VADDPS      Y9, Y0, Y0
@@ -12734,7 +12768,7 @@ done_9:
 	VFMADD231PS Y10, Y9, Y0
 	VBLENDVPS   Y8, Y0, Y6, Y6
 
-skip_12:
+skip_13:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -12763,7 +12797,7 @@ skip_12:
 	JNZ          repeat_2
 	JMP          cases_done_1
 
-skip_9:
+skip_10:
 	MOVQ over+8(FP), AX
 	MOVQ 48(AX), CX
 	MOVQ 32(AX), DX
@@ -12771,7 +12805,7 @@ skip_9:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_13
+	JLT  skip_14
 
 step_5:
 	MOVQ    48(AX), CX
@@ -12779,16 +12813,16 @@ step_5:
 	MOVQ    states+16(FP), BX
 	MOVQ    16(AX), R8
 	TESTQ   R8, R8
-	JEQ     skip_14
+	JEQ     skip_15
 	VMOVUPS (R8)(DI*1), Y4
 
-skip_14:
+skip_15:
 	MOVQ    64(AX), R8
 	TESTQ   R8, R8
-	JEQ     skip_15
+	JEQ     skip_16
 	VMOVUPS (R8)(DI*1), Y5
 
-skip_15:
+skip_16:
 	MOVQ (AX), R8
 
 repeat_3:
@@ -12809,43 +12843,44 @@ repeat_3:
 	JNZ          repeat_3
 	MOVQ         16(AX), CX
 	TESTQ        CX, CX
-	JEQ          skip_16
+	JEQ          skip_17
 	VMOVUPS      Y4, (CX)(DI*1)
 
-skip_16:
+skip_17:
 	MOVQ    64(AX), CX
 	TESTQ   CX, CX
-	JEQ     skip_17
+	JEQ     skip_18
 	VMOVUPS Y5, (CX)(DI*1)
 
-skip_17:
+skip_18:
 	ADDQ $0x20, DI
 	SUBQ $0x00000008, SI
 	JGE  step_5
 
-skip_13:
+skip_14:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_18
+	JEQ        skip_19
 	MOVQ       SI, DX
 	LEAQ       literals<>+912(SB), CX
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*4), Y6
+	MOVQ       SI, 16(SP)
 	MOVQ       48(AX), CX
 	MOVQ       32(AX), DX
 	MOVQ       states+16(FP), BX
 	MOVQ       16(AX), SI
 	TESTQ      SI, SI
-	JEQ        skip_19
+	JEQ        skip_20
 	VMASKMOVPS (SI)(DI*1), Y6, Y4
 
-skip_19:
+skip_20:
 	MOVQ       64(AX), SI
 	TESTQ      SI, SI
-	JEQ        skip_20
+	JEQ        skip_21
 	VMASKMOVPS (SI)(DI*1), Y6, Y5
 
-skip_20:
+skip_21:
 	MOVQ (AX), SI
 
 repeat_4:
@@ -12866,22 +12901,86 @@ repeat_4:
 	JNZ          repeat_4
 	MOVQ         16(AX), CX
 	TESTQ        CX, CX
-	JEQ          skip_21
-	VMASKMOVPS   Y4, Y6, (CX)(DI*1)
+	JEQ          skip_22
+	CMPQ         16(SP), $0x04
+	JLT          then_11
+	VMOVUPS      X4, (CX)(DI*1)
+	JEQ          skip_23
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         16(SP), $0x05
+	JLT          stored_3
+	VMOVSS       X4, 16(CX)(DI*1)
+	JEQ          stored_3
+	VEXTRACTPS   $0x01, X4, 20(CX)(DI*1)
+	CMPQ         16(SP), $0x07
+	JLT          stored_3
+	VEXTRACTPS   $0x02, X4, 24(CX)(DI*1)
+	JEQ          stored_3
+	VEXTRACTPS   $0x03, X4, 28(CX)(DI*1)
 
-skip_21:
+stored_3:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_23:
+	JMP done_11
+
+then_11:
+	CMPQ       16(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X4, (CX)(DI*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X4, 4(CX)(DI*1)
+	CMPQ       16(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X4, 8(CX)(DI*1)
+
+stored_4:
+done_11:
+skip_22:
 	MOVQ       64(AX), AX
 	TESTQ      AX, AX
-	JEQ        skip_22
-	VMASKMOVPS Y5, Y6, (AX)(DI*1)
+	JEQ        skip_24
+	CMPQ       16(SP), $0x04
+	JLT        then_12
+	VMOVUPS    X5, (AX)(DI*1)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       16(SP), $0x05
+	JLT        stored_5
+	VMOVSS     X5, 16(AX)(DI*1)
+	JEQ        stored_5
+	VEXTRACTPS $0x01, X5, 20(AX)(DI*1)
+	CMPQ       16(SP), $0x07
+	JLT        stored_5
+	VEXTRACTPS $0x02, X5, 24(AX)(DI*1)
+	JEQ        stored_5
+	VEXTRACTPS $0x03, X5, 28(AX)(DI*1)
 
-skip_22:
-skip_18:
+stored_5:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_25:
+	JMP done_12
+
+then_12:
+	CMPQ       16(SP), $0x01
+	JLT        stored_6
+	VMOVSS     X5, (AX)(DI*1)
+	JEQ        stored_6
+	VEXTRACTPS $0x01, X5, 4(AX)(DI*1)
+	CMPQ       16(SP), $0x03
+	JLT        stored_6
+	VEXTRACTPS $0x02, X5, 8(AX)(DI*1)
+
+stored_6:
+done_12:
+skip_24:
+skip_19:
 	JMP cases_done_1
 
-skip_8:
+skip_9:
 	CMPQ    AX, $0x1d
-	JLT     skip_23
+	JLT     skip_26
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -12890,10 +12989,11 @@ skip_8:
 	MOVQ    16(AX), DI
 	MOVQ    8(AX), R8
 	ANDQ    $0x07, R8
-	MOVQ    R8, R9
-	LEAQ    literals<>+912(SB), R8
-	NEGQ    R9
-	VMOVUPS (R8)(R9*4), Y4
+	MOVQ    R8, R10
+	LEAQ    literals<>+912(SB), R9
+	NEGQ    R10
+	VMOVUPS (R9)(R10*4), Y4
+	MOVQ    R8, 24(SP)
 	MOVQ    (AX), R8
 
 repeat_5:
@@ -12903,7 +13003,7 @@ repeat_5:
 	MOVQ         8(AX), R9
 	XORL         R10, R10
 	SUBQ         $0x00000018, R9
-	JLT          skip_24
+	JLT          skip_27
 
 step_6:
 	VMOVUPS      (CX)(R10*1), Y5
@@ -12919,59 +13019,59 @@ step_6:
 	VMULPS       Y3, Y6, Y6
 	VMULPS       Y3, Y7, Y7
 	TESTQ        BX, BX
-	JNE          then_10
-	VBROADCASTSS literals<>+0(SB), Y8
-	JMP          done_10
-
-then_10:
-	VMOVUPS (BX)(R10*1), Y8
-
-done_10:
-	TESTQ        BX, BX
-	JNE          then_11
-	VBROADCASTSS literals<>+0(SB), Y9
-	JMP          done_11
-
-then_11:
-	VMOVUPS 32(BX)(R10*1), Y9
-
-done_11:
-	TESTQ        BX, BX
-	JNE          then_12
-	VBROADCASTSS literals<>+0(SB), Y10
-	JMP          done_12
-
-then_12:
-	VMOVUPS 64(BX)(R10*1), Y10
-
-done_12:
-	TESTQ        SI, SI
 	JNE          then_13
-	VBROADCASTSS literals<>+8(SB), Y11
+	VBROADCASTSS literals<>+0(SB), Y8
 	JMP          done_13
 
 then_13:
-	VMOVUPS (SI)(R10*1), Y11
+	VMOVUPS (BX)(R10*1), Y8
 
 done_13:
-	TESTQ        SI, SI
+	TESTQ        BX, BX
 	JNE          then_14
-	VBROADCASTSS literals<>+8(SB), Y12
+	VBROADCASTSS literals<>+0(SB), Y9
 	JMP          done_14
 
 then_14:
-	VMOVUPS 32(SI)(R10*1), Y12
+	VMOVUPS 32(BX)(R10*1), Y9
 
 done_14:
-	TESTQ        SI, SI
+	TESTQ        BX, BX
 	JNE          then_15
-	VBROADCASTSS literals<>+8(SB), Y13
+	VBROADCASTSS literals<>+0(SB), Y10
 	JMP          done_15
 
 then_15:
-	VMOVUPS 64(SI)(R10*1), Y13
+	VMOVUPS 64(BX)(R10*1), Y10
 
 done_15:
+	TESTQ        SI, SI
+	JNE          then_16
+	VBROADCASTSS literals<>+8(SB), Y11
+	JMP          done_16
+
+then_16:
+	VMOVUPS (SI)(R10*1), Y11
+
+done_16:
+	TESTQ        SI, SI
+	JNE          then_17
+	VBROADCASTSS literals<>+8(SB), Y12
+	JMP          done_17
+
+then_17:
+	VMOVUPS 32(SI)(R10*1), Y12
+
+done_17:
+	TESTQ        SI, SI
+	JNE          then_18
+	VBROADCASTSS literals<>+8(SB), Y13
+	JMP          done_18
+
+then_18:
+	VMOVUPS 64(SI)(R10*1), Y13
+
+done_18:
 	VFMADD231PS Y8, Y5, Y11
 	VFMADD231PS Y9, Y6, Y12
 	VFMADD231PS Y10, Y7, Y13
@@ -12982,10 +13082,10 @@ done_15:
 	SUBQ        $0x00000018, R9
 	JGE         step_6
 
-skip_24:
+skip_27:
 	ADDQ $0x00000018, R9
 	SUBQ $0x00000008, R9
-	JLT  skip_25
+	JLT  skip_28
 
 step_7:
 	VMOVUPS      (CX)(R10*1), Y5
@@ -12993,59 +13093,91 @@ step_7:
 	VSUBPS       Y2, Y5, Y5
 	VMULPS       Y3, Y5, Y5
 	TESTQ        BX, BX
-	JNE          then_16
+	JNE          then_19
 	VBROADCASTSS literals<>+0(SB), Y6
-	JMP          done_16
+	JMP          done_19
 
-then_16:
+then_19:
 	VMOVUPS (BX)(R10*1), Y6
 
-done_16:
+done_19:
 	TESTQ        SI, SI
-	JNE          then_17
+	JNE          then_20
 	VBROADCASTSS literals<>+8(SB), Y7
-	JMP          done_17
+	JMP          done_20
 
-then_17:
+then_20:
 	VMOVUPS (SI)(R10*1), Y7
 
-done_17:
+done_20:
 	VFMADD231PS Y6, Y5, Y7
 	VMOVUPS     Y7, (DI)(R10*1)
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000008, R9
 	JGE         step_7
 
-skip_25:
+skip_28:
 	ADDQ         $0x00000008, R9
 	TESTQ        R9, R9
-	JEQ          skip_26
+	JEQ          skip_29
 	VMASKMOVPS   (CX)(R10*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y2, Y5, Y5
 	VMULPS       Y3, Y5, Y5
 	TESTQ        BX, BX
-	JNE          then_18
+	JNE          then_21
 	VBROADCASTSS literals<>+0(SB), Y6
-	JMP          done_18
+	JMP          done_21
 
-then_18:
+then_21:
 	VMASKMOVPS (BX)(R10*1), Y4, Y6
 
-done_18:
+done_21:
 	TESTQ        SI, SI
-	JNE          then_19
+	JNE          then_22
 	VBROADCASTSS literals<>+8(SB), Y7
-	JMP          done_19
+	JMP          done_22
 
-then_19:
+then_22:
 	VMASKMOVPS (SI)(R10*1), Y4, Y7
 
-done_19:
+done_22:
 	VFMADD231PS Y6, Y5, Y7
-	VMASKMOVPS  Y7, Y4, (DI)(R10*1)
+	CMPQ        24(SP), $0x04
+	JLT         then_23
+	VMOVUPS     X7, (DI)(R10*1)
+	JEQ         skip_30
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        24(SP), $0x05
+	JLT         stored_7
+	VMOVSS      X7, 16(DI)(R10*1)
+	JEQ         stored_7
+	VEXTRACTPS  $0x01, X7, 20(DI)(R10*1)
+	CMPQ        24(SP), $0x07
+	JLT         stored_7
+	VEXTRACTPS  $0x02, X7, 24(DI)(R10*1)
+	JEQ         stored_7
+	VEXTRACTPS  $0x03, X7, 28(DI)(R10*1)
 
-skip_26:
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_30:
+	JMP done_23
+
+then_23:
+	CMPQ       24(SP), $0x01
+	JLT        stored_8
+	VMOVSS     X7, (DI)(R10*1)
+	JEQ        stored_8
+	VEXTRACTPS $0x01, X7, 4(DI)(R10*1)
+	CMPQ       24(SP), $0x03
+	JLT        stored_8
+	VEXTRACTPS $0x02, X7, 8(DI)(R10*1)
+
+stored_8:
+done_23:
+skip_29:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 72(AX), SI
@@ -13055,16 +13187,17 @@ skip_26:
 	JNZ  repeat_5
 	JMP  cases_done_1
 
-skip_23:
+skip_26:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y6
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y6
+	MOVQ    BX, 32(SP)
 	MOVQ    (AX), BX
 
 repeat_6:
@@ -13076,7 +13209,7 @@ repeat_6:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_27
+	JLT          skip_31
 
 step_8:
 	VMOVUPS     (CX)(DI*1), Y7
@@ -13099,10 +13232,10 @@ step_8:
 	SUBQ        $0x00000020, SI
 	JGE         step_8
 
-skip_27:
+skip_31:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_28
+	JLT  skip_32
 
 step_9:
 	VMOVUPS     (CX)(DI*1), Y7
@@ -13119,10 +13252,10 @@ step_9:
 	SUBQ        $0x00000008, SI
 	JGE         step_9
 
-skip_28:
+skip_32:
 	ADDQ        $0x00000008, SI
 	TESTQ       SI, SI
-	JEQ         skip_29
+	JEQ         skip_33
 	VMASKMOVPS  (CX)(DI*1), Y6, Y7
 	VSUBPS      Y1, Y7, Y7
 	VMOVAPS     Y2, Y0
@@ -13132,7 +13265,7 @@ skip_28:
 	VFMADD231PS Y7, Y7, Y0
 	VBLENDVPS   Y6, Y0, Y4, Y4
 
-skip_29:
+skip_33:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -13159,20 +13292,21 @@ skip_29:
 	JNZ          repeat_6
 	JMP          cases_done_1
 
-skip_7:
+skip_8:
 	CMPQ    AX, $0x1a
-	JLT     skip_30
+	JLT     skip_34
 	CMPQ    AX, $0x1b
-	JLT     skip_31
+	JLT     skip_35
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y3
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y3
+	MOVQ    BX, 40(SP)
 	MOVQ    (AX), BX
 
 repeat_7:
@@ -13181,7 +13315,7 @@ repeat_7:
 	MOVQ   8(AX), SI
 	XORL   DI, DI
 	SUBQ   $0x00000020, SI
-	JLT    skip_32
+	JLT    skip_36
 
 step_10:
 	VMOVUPS     (CX)(DI*1), Y4
@@ -13196,10 +13330,10 @@ step_10:
 	SUBQ        $0x00000020, SI
 	JGE         step_10
 
-skip_32:
+skip_36:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_33
+	JLT  skip_37
 
 step_11:
 	VMOVUPS     (CX)(DI*1), Y4
@@ -13211,16 +13345,16 @@ step_11:
 	SUBQ        $0x00000008, SI
 	JGE         step_11
 
-skip_33:
+skip_37:
 	ADDQ        $0x00000008, SI
 	TESTQ       SI, SI
-	JEQ         skip_34
+	JEQ         skip_38
 	VMASKMOVPS  (CX)(DI*1), Y3, Y4
 	VMOVAPS     Y1, Y0
 	VFMADD231PS Y4, Y4, Y0
 	VBLENDVPS   Y3, Y0, Y1, Y1
 
-skip_34:
+skip_38:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -13237,16 +13371,17 @@ skip_34:
 	JNZ          repeat_7
 	JMP          cases_done_1
 
-skip_31:
+skip_35:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y3
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y3
+	MOVQ    BX, 48(SP)
 	MOVQ    (AX), BX
 
 repeat_8:
@@ -13255,7 +13390,7 @@ repeat_8:
 	MOVQ   8(AX), SI
 	XORL   DI, DI
 	SUBQ   $0x00000020, SI
-	JLT    skip_35
+	JLT    skip_39
 
 step_12:
 	VMOVUPS (CX)(DI*1), Y4
@@ -13270,10 +13405,10 @@ step_12:
 	SUBQ    $0x00000020, SI
 	JGE     step_12
 
-skip_35:
+skip_39:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_36
+	JLT  skip_40
 
 step_13:
 	VMOVUPS (CX)(DI*1), Y4
@@ -13285,16 +13420,16 @@ step_13:
 	SUBQ    $0x00000008, SI
 	JGE     step_13
 
-skip_36:
+skip_40:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_37
+	JEQ        skip_41
 	VMASKMOVPS (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VADDPS     Y4, Y0, Y0
 	VBLENDVPS  Y3, Y0, Y1, Y1
 
-skip_37:
+skip_41:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -13311,18 +13446,19 @@ skip_37:
 	JNZ          repeat_8
 	JMP          cases_done_1
 
-skip_30:
+skip_34:
 	CMPQ    AX, $0x19
-	JLT     skip_38
+	JLT     skip_42
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y5
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y5
+	MOVQ    BX, 56(SP)
 	MOVQ    (AX), BX
 
 repeat_9:
@@ -13333,7 +13469,7 @@ repeat_9:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_39
+	JLT          skip_43
 
 step_14:
 	VMOVUPS      (CX)(DI*1), Y6
@@ -13357,10 +13493,10 @@ step_14:
 	SUBQ         $0x00000020, SI
 	JGE          step_14
 
-skip_39:
+skip_43:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_40
+	JLT  skip_44
 
 step_15:
 	VMOVUPS      (CX)(DI*1), Y6
@@ -13378,10 +13514,10 @@ step_15:
 	SUBQ         $0x00000008, SI
 	JGE          step_15
 
-skip_40:
+skip_44:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_41
+	JEQ          skip_45
 	VMASKMOVPS   (CX)(DI*1), Y5, Y6
 	VBROADCASTSS literals<>+12(SB), Y7
 	VANDPS       Y7, Y6, Y8
@@ -13392,7 +13528,7 @@ skip_40:
 	VFMADD231PS  Y6, Y6, Y0
 	VBLENDVPS    Y5, Y0, Y3, Y3
 
-skip_41:
+skip_45:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -13419,7 +13555,7 @@ skip_41:
 	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_38:
+skip_42:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -13427,10 +13563,11 @@ skip_38:
 	MOVQ    16(AX), SI
 	MOVQ    8(AX), DI
 	ANDQ    $0x07, DI
-	MOVQ    DI, R8
-	LEAQ    literals<>+912(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*4), Y2
+	MOVQ    DI, R9
+	LEAQ    literals<>+912(SB), R8
+	NEGQ    R9
+	VMOVUPS (R8)(R9*4), Y2
+	MOVQ    DI, 64(SP)
 	MOVQ    (AX), DI
 
 repeat_10:
@@ -13438,7 +13575,7 @@ repeat_10:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000020, R8
-	JLT          skip_42
+	JLT          skip_46
 
 step_16:
 	VMOVUPS (CX)(R9*1), Y3
@@ -13465,10 +13602,10 @@ step_16:
 	SUBQ    $0x00000020, R8
 	JGE     step_16
 
-skip_42:
+skip_46:
 	ADDQ $0x00000020, R8
 	SUBQ $0x00000008, R8
-	JLT  skip_43
+	JLT  skip_47
 
 step_17:
 	VMOVUPS (CX)(R9*1), Y3
@@ -13480,17 +13617,49 @@ step_17:
 	SUBQ    $0x00000008, R8
 	JGE     step_17
 
-skip_43:
+skip_47:
 	ADDQ       $0x00000008, R8
 	TESTQ      R8, R8
-	JEQ        skip_44
+	JEQ        skip_48
 	VMASKMOVPS (CX)(R9*1), Y2, Y3
 	VSUBPS     Y1, Y3, Y3
 	VMASKMOVPS (BX)(R9*1), Y2, Y4
 	VMULPS     Y4, Y3, Y3
-	VMASKMOVPS Y3, Y2, (SI)(R9*1)
+	CMPQ       64(SP), $0x04
+	JLT        then_24
+	VMOVUPS    X3, (SI)(R9*1)
+	JEQ        skip_49
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       64(SP), $0x05
+	JLT        stored_9
+	VMOVSS     X3, 16(SI)(R9*1)
+	JEQ        stored_9
+	VEXTRACTPS $0x01, X3, 20(SI)(R9*1)
+	CMPQ       64(SP), $0x07
+	JLT        stored_9
+	VEXTRACTPS $0x02, X3, 24(SI)(R9*1)
+	JEQ        stored_9
+	VEXTRACTPS $0x03, X3, 28(SI)(R9*1)
 
-skip_44:
+stored_9:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_49:
+	JMP done_24
+
+then_24:
+	CMPQ       64(SP), $0x01
+	JLT        stored_10
+	VMOVSS     X3, (SI)(R9*1)
+	JEQ        stored_10
+	VEXTRACTPS $0x01, X3, 4(SI)(R9*1)
+	CMPQ       64(SP), $0x03
+	JLT        stored_10
+	VEXTRACTPS $0x02, X3, 8(SI)(R9*1)
+
+stored_10:
+done_24:
+skip_48:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
@@ -13499,23 +13668,24 @@ skip_44:
 	JNZ  repeat_10
 	JMP  cases_done_1
 
-skip_6:
+skip_7:
 	CMPQ    AX, $0x14
-	JLT     skip_45
+	JLT     skip_50
 	CMPQ    AX, $0x16
-	JLT     skip_46
+	JLT     skip_51
 	CMPQ    AX, $0x17
-	JLT     skip_47
+	JLT     skip_52
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    states+16(FP), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y3
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y3
+	MOVQ    SI, 72(SP)
 	MOVQ    (AX), SI
 
 repeat_11:
@@ -13524,7 +13694,7 @@ repeat_11:
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000020, DI
-	JLT    skip_48
+	JLT    skip_53
 
 step_18:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -13543,10 +13713,10 @@ step_18:
 	SUBQ        $0x00000020, DI
 	JGE         step_18
 
-skip_48:
+skip_53:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_49
+	JLT  skip_54
 
 step_19:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -13559,17 +13729,17 @@ step_19:
 	SUBQ        $0x00000008, DI
 	JGE         step_19
 
-skip_49:
+skip_54:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_50
+	JEQ         skip_55
 	VMASKMOVPS  (CX)(R8*1), Y3, Y4
 	VMASKMOVPS  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PS Y5, Y4, Y0
 	VBLENDVPS   Y3, Y0, Y1, Y1
 
-skip_50:
+skip_55:
 	VADDPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPS       X0, X1, X1
@@ -13587,17 +13757,18 @@ skip_50:
 	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_47:
+skip_52:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y4
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y4
+	MOVQ    SI, 80(SP)
 	MOVQ    (AX), SI
 
 repeat_12:
@@ -13607,7 +13778,7 @@ repeat_12:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_51
+	JLT          skip_56
 
 step_20:
 	VMOVUPS      (CX)(R8*1), Y5
@@ -13659,10 +13830,10 @@ step_20:
 	SUBQ         $0x00000010, DI
 	JGE          step_20
 
-skip_51:
+skip_56:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_52
+	JLT  skip_57
 
 step_21:
 	VMOVUPS      (CX)(R8*1), Y5
@@ -13700,10 +13871,10 @@ step_21:
 	SUBQ         $0x00000008, DI
 	JGE          step_21
 
-skip_52:
+skip_57:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_53
+	JEQ          skip_58
 	VMASKMOVPS   (CX)(R8*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13730,12 +13901,45 @@ skip_52:
 	VFMADD213PS  Y5, Y6, Y9
 	VPSLLD       $0x17, Y8, Y8
 	VMULPS       Y8, Y9, Y9
-	VMASKMOVPS   Y9, Y4, (BX)(R8*1)
-	VMOVAPS      Y2, Y0
-	VADDPS       Y9, Y0, Y0
-	VBLENDVPS    Y4, Y0, Y2, Y2
+	CMPQ         80(SP), $0x04
+	JLT          then_25
+	VMOVUPS      X9, (BX)(R8*1)
+	JEQ          skip_59
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	CMPQ         80(SP), $0x05
+	JLT          stored_11
+	VMOVSS       X9, 16(BX)(R8*1)
+	JEQ          stored_11
+	VEXTRACTPS   $0x01, X9, 20(BX)(R8*1)
+	CMPQ         80(SP), $0x07
+	JLT          stored_11
+	VEXTRACTPS   $0x02, X9, 24(BX)(R8*1)
+	JEQ          stored_11
+	VEXTRACTPS   $0x03, X9, 28(BX)(R8*1)
 
-skip_53:
+stored_11:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_59:
+	JMP done_25
+
+then_25:
+	CMPQ       80(SP), $0x01
+	JLT        stored_12
+	VMOVSS     X9, (BX)(R8*1)
+	JEQ        stored_12
+	VEXTRACTPS $0x01, X9, 4(BX)(R8*1)
+	CMPQ       80(SP), $0x03
+	JLT        stored_12
+	VEXTRACTPS $0x02, X9, 8(BX)(R8*1)
+
+stored_12:
+done_25:
+	VMOVAPS   Y2, Y0
+	VADDPS    Y9, Y0, Y0
+	VBLENDVPS Y4, Y0, Y2, Y2
+
+skip_58:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -13753,18 +13957,19 @@ skip_53:
 	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_46:
+skip_51:
 	CMPQ    AX, $0x15
-	JLT     skip_54
+	JLT     skip_60
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y4
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y4
+	MOVQ    BX, 88(SP)
 	MOVQ    (AX), BX
 
 repeat_13:
@@ -13774,7 +13979,7 @@ repeat_13:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_55
+	JLT          skip_61
 
 step_22:
 	VMOVUPS      (CX)(DI*1), Y5
@@ -13824,10 +14029,10 @@ step_22:
 	SUBQ         $0x00000010, SI
 	JGE          step_22
 
-skip_55:
+skip_61:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_56
+	JLT  skip_62
 
 step_23:
 	VMOVUPS      (CX)(DI*1), Y5
@@ -13864,10 +14069,10 @@ step_23:
 	SUBQ         $0x00000008, SI
 	JGE          step_23
 
-skip_56:
+skip_62:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_57
+	JEQ          skip_63
 	VMASKMOVPS   (CX)(DI*1), Y4, Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS literals<>+20(SB), Y6
@@ -13898,7 +14103,7 @@ skip_56:
 	VADDPS       Y9, Y0, Y0
 	VBLENDVPS    Y4, Y0, Y2, Y2
 
-skip_57:
+skip_63:
 	VADDPS       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPS       X0, X2, X2
@@ -13915,16 +14120,17 @@ skip_57:
 	JNZ          repeat_13
 	JMP          cases_done_1
 
-skip_54:
+skip_60:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y3
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y3
+	MOVQ    BX, 96(SP)
 	MOVQ    (AX), BX
 
 repeat_14:
@@ -13933,7 +14139,7 @@ repeat_14:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000020, SI
-	JLT          skip_58
+	JLT          skip_64
 
 step_24:
 	VMOVUPS (CX)(DI*1), Y4
@@ -13948,10 +14154,10 @@ step_24:
 	SUBQ    $0x00000020, SI
 	JGE     step_24
 
-skip_58:
+skip_64:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_59
+	JLT  skip_65
 
 step_25:
 	VMOVUPS (CX)(DI*1), Y4
@@ -13963,16 +14169,16 @@ step_25:
 	SUBQ    $0x00000008, SI
 	JGE     step_25
 
-skip_59:
+skip_65:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_60
+	JEQ        skip_66
 	VMASKMOVPS (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPS     Y4, Y0, Y0
 	VBLENDVPS  Y3, Y0, Y1, Y1
 
-skip_60:
+skip_66:
 	VMAXPS       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPS       X0, X1, X1
@@ -13989,21 +14195,22 @@ skip_60:
 	JNZ          repeat_14
 	JMP          cases_done_1
 
-skip_45:
+skip_50:
 	CMPQ    AX, $0x12
-	JLT     skip_61
+	JLT     skip_67
 	CMPQ    AX, $0x13
-	JLT     skip_62
+	JLT     skip_68
 	MOVQ    over+8(FP), AX
 	MOVQ    states+16(FP), CX
 	MOVQ    32(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y3
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y3
+	MOVQ    SI, 104(SP)
 	MOVQ    (AX), SI
 
 repeat_15:
@@ -14012,7 +14219,7 @@ repeat_15:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000018, DI
-	JLT          skip_63
+	JLT          skip_69
 
 step_26:
 	VMOVUPS      (DX)(R8*1), Y4
@@ -14072,10 +14279,10 @@ step_26:
 	SUBQ         $0x00000018, DI
 	JGE          step_26
 
-skip_63:
+skip_69:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_64
+	JLT  skip_70
 
 step_27:
 	VMOVUPS      (DX)(R8*1), Y4
@@ -14105,10 +14312,10 @@ step_27:
 	SUBQ         $0x00000008, DI
 	JGE          step_27
 
-skip_64:
+skip_70:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_65
+	JEQ          skip_71
 	VMASKMOVPS   (DX)(R8*1), Y3, Y4
 	VMINPS       Y4, Y1, Y4
 	VBROADCASTSS literals<>+28(SB), Y5
@@ -14131,9 +14338,41 @@ skip_64:
 	VFMADD213PS  Y5, Y7, Y8
 	VPSLLD       $0x17, Y6, Y6
 	VMULPS       Y6, Y8, Y8
-	VMASKMOVPS   Y8, Y3, (BX)(R8*1)
+	CMPQ         104(SP), $0x04
+	JLT          then_26
+	VMOVUPS      X8, (BX)(R8*1)
+	JEQ          skip_72
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         104(SP), $0x05
+	JLT          stored_13
+	VMOVSS       X8, 16(BX)(R8*1)
+	JEQ          stored_13
+	VEXTRACTPS   $0x01, X8, 20(BX)(R8*1)
+	CMPQ         104(SP), $0x07
+	JLT          stored_13
+	VEXTRACTPS   $0x02, X8, 24(BX)(R8*1)
+	JEQ          stored_13
+	VEXTRACTPS   $0x03, X8, 28(BX)(R8*1)
 
-skip_65:
+stored_13:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_72:
+	JMP done_26
+
+then_26:
+	CMPQ       104(SP), $0x01
+	JLT        stored_14
+	VMOVSS     X8, (BX)(R8*1)
+	JEQ        stored_14
+	VEXTRACTPS $0x01, X8, 4(BX)(R8*1)
+	CMPQ       104(SP), $0x03
+	JLT        stored_14
+	VEXTRACTPS $0x02, X8, 8(BX)(R8*1)
+
+stored_14:
+done_26:
+skip_71:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, CX
@@ -14141,17 +14380,18 @@ skip_65:
 	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_62:
+skip_68:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y2
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y2
+	MOVQ    SI, 112(SP)
 	MOVQ    (AX), SI
 
 repeat_16:
@@ -14159,7 +14399,7 @@ repeat_16:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_66
+	JLT          skip_73
 
 step_28:
 	VMOVUPS     (CX)(R8*1), Y3
@@ -14182,10 +14422,10 @@ step_28:
 	SUBQ        $0x00000020, DI
 	JGE         step_28
 
-skip_66:
+skip_73:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_67
+	JLT  skip_74
 
 step_29:
 	VMOVUPS     (CX)(R8*1), Y3
@@ -14196,16 +14436,48 @@ step_29:
 	SUBQ        $0x00000008, DI
 	JGE         step_29
 
-skip_67:
+skip_74:
 	ADDQ        $0x00000008, DI
 	TESTQ       DI, DI
-	JEQ         skip_68
+	JEQ         skip_75
 	VMASKMOVPS  (CX)(R8*1), Y2, Y3
 	VMASKMOVPS  (BX)(R8*1), Y2, Y4
 	VFMADD231PS Y1, Y3, Y4
-	VMASKMOVPS  Y4, Y2, (BX)(R8*1)
+	CMPQ        112(SP), $0x04
+	JLT         then_27
+	VMOVUPS     X4, (BX)(R8*1)
+	JEQ         skip_76
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        112(SP), $0x05
+	JLT         stored_15
+	VMOVSS      X4, 16(BX)(R8*1)
+	JEQ         stored_15
+	VEXTRACTPS  $0x01, X4, 20(BX)(R8*1)
+	CMPQ        112(SP), $0x07
+	JLT         stored_15
+	VEXTRACTPS  $0x02, X4, 24(BX)(R8*1)
+	JEQ         stored_15
+	VEXTRACTPS  $0x03, X4, 28(BX)(R8*1)
 
-skip_68:
+stored_15:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_76:
+	JMP done_27
+
+then_27:
+	CMPQ       112(SP), $0x01
+	JLT        stored_16
+	VMOVSS     X4, (BX)(R8*1)
+	JEQ        stored_16
+	VEXTRACTPS $0x01, X4, 4(BX)(R8*1)
+	CMPQ       112(SP), $0x03
+	JLT        stored_16
+	VEXTRACTPS $0x02, X4, 8(BX)(R8*1)
+
+stored_16:
+done_27:
+skip_75:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
@@ -14213,19 +14485,20 @@ skip_68:
 	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_61:
+skip_67:
 	CMPQ    AX, $0x11
-	JLT     skip_69
+	JLT     skip_77
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y2
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y2
+	MOVQ    SI, 120(SP)
 	MOVQ    (AX), SI
 
 repeat_17:
@@ -14233,7 +14506,7 @@ repeat_17:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000020, DI
-	JLT          skip_70
+	JLT          skip_78
 
 step_30:
 	VMOVUPS (CX)(R8*1), Y3
@@ -14252,10 +14525,10 @@ step_30:
 	SUBQ    $0x00000020, DI
 	JGE     step_30
 
-skip_70:
+skip_78:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_71
+	JLT  skip_79
 
 step_31:
 	VMOVUPS (CX)(R8*1), Y3
@@ -14265,15 +14538,47 @@ step_31:
 	SUBQ    $0x00000008, DI
 	JGE     step_31
 
-skip_71:
+skip_79:
 	ADDQ       $0x00000008, DI
 	TESTQ      DI, DI
-	JEQ        skip_72
+	JEQ        skip_80
 	VMASKMOVPS (CX)(R8*1), Y2, Y3
 	VMULPS     Y1, Y3, Y3
-	VMASKMOVPS Y3, Y2, (BX)(R8*1)
+	CMPQ       120(SP), $0x04
+	JLT        then_28
+	VMOVUPS    X3, (BX)(R8*1)
+	JEQ        skip_81
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       120(SP), $0x05
+	JLT        stored_17
+	VMOVSS     X3, 16(BX)(R8*1)
+	JEQ        stored_17
+	VEXTRACTPS $0x01, X3, 20(BX)(R8*1)
+	CMPQ       120(SP), $0x07
+	JLT        stored_17
+	VEXTRACTPS $0x02, X3, 24(BX)(R8*1)
+	JEQ        stored_17
+	VEXTRACTPS $0x03, X3, 28(BX)(R8*1)
 
-skip_72:
+stored_17:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_81:
+	JMP done_28
+
+then_28:
+	CMPQ       120(SP), $0x01
+	JLT        stored_18
+	VMOVSS     X3, (BX)(R8*1)
+	JEQ        stored_18
+	VEXTRACTPS $0x01, X3, 4(BX)(R8*1)
+	CMPQ       120(SP), $0x03
+	JLT        stored_18
+	VEXTRACTPS $0x02, X3, 8(BX)(R8*1)
+
+stored_18:
+done_28:
+skip_80:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x14, DX
@@ -14281,24 +14586,25 @@ skip_72:
 	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_69:
+skip_77:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y1
+	MOVQ    SI, 128(SP)
 	MOVQ    (AX), SI
 
 repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_73
+	JLT  skip_82
 
 step_32:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -14412,10 +14718,10 @@ step_32:
 	SUBQ         $0x00000018, DI
 	JGE          step_32
 
-skip_73:
+skip_82:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_74
+	JLT  skip_83
 
 step_33:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -14469,10 +14775,10 @@ step_33:
 	SUBQ         $0x00000008, DI
 	JGE          step_33
 
-skip_74:
+skip_83:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_75
+	JEQ          skip_84
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VADDPS       Y2, Y2, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
@@ -14519,9 +14825,41 @@ skip_74:
 	VMULPS       Y3, Y6, Y6
 	VMASKMOVPS   (DX)(R8*1), Y1, Y3
 	VMULPS       Y3, Y6, Y6
-	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
+	CMPQ         128(SP), $0x04
+	JLT          then_29
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_85
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         128(SP), $0x05
+	JLT          stored_19
+	VMOVSS       X6, 16(BX)(R8*1)
+	JEQ          stored_19
+	VEXTRACTPS   $0x01, X6, 20(BX)(R8*1)
+	CMPQ         128(SP), $0x07
+	JLT          stored_19
+	VEXTRACTPS   $0x02, X6, 24(BX)(R8*1)
+	JEQ          stored_19
+	VEXTRACTPS   $0x03, X6, 28(BX)(R8*1)
 
-skip_75:
+stored_19:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_85:
+	JMP done_29
+
+then_29:
+	CMPQ       128(SP), $0x01
+	JLT        stored_20
+	VMOVSS     X6, (BX)(R8*1)
+	JEQ        stored_20
+	VEXTRACTPS $0x01, X6, 4(BX)(R8*1)
+	CMPQ       128(SP), $0x03
+	JLT        stored_20
+	VEXTRACTPS $0x02, X6, 8(BX)(R8*1)
+
+stored_20:
+done_29:
+skip_84:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -14529,32 +14867,33 @@ skip_75:
 	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_5:
+skip_6:
 	CMPQ    AX, $0x08
-	JLT     skip_76
+	JLT     skip_86
 	CMPQ    AX, $0x0c
-	JLT     skip_77
+	JLT     skip_87
 	CMPQ    AX, $0x0e
-	JLT     skip_78
+	JLT     skip_88
 	CMPQ    AX, $0x0f
-	JLT     skip_79
+	JLT     skip_89
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y1
+	MOVQ    SI, 136(SP)
 	MOVQ    (AX), SI
 
 repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000018, DI
-	JLT  skip_80
+	JLT  skip_90
 
 step_34:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -14661,10 +15000,10 @@ step_34:
 	SUBQ         $0x00000018, DI
 	JGE          step_34
 
-skip_80:
+skip_90:
 	ADDQ $0x00000018, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_81
+	JLT  skip_91
 
 step_35:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -14715,10 +15054,10 @@ step_35:
 	SUBQ         $0x00000008, DI
 	JGE          step_35
 
-skip_81:
+skip_91:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_82
+	JEQ          skip_92
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y2
@@ -14762,9 +15101,41 @@ skip_81:
 	VDIVPS       Y3, Y6, Y6
 	VMASKMOVPS   (DX)(R8*1), Y1, Y3
 	VMULPS       Y3, Y6, Y6
-	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
+	CMPQ         136(SP), $0x04
+	JLT          then_30
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_93
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         136(SP), $0x05
+	JLT          stored_21
+	VMOVSS       X6, 16(BX)(R8*1)
+	JEQ          stored_21
+	VEXTRACTPS   $0x01, X6, 20(BX)(R8*1)
+	CMPQ         136(SP), $0x07
+	JLT          stored_21
+	VEXTRACTPS   $0x02, X6, 24(BX)(R8*1)
+	JEQ          stored_21
+	VEXTRACTPS   $0x03, X6, 28(BX)(R8*1)
 
-skip_82:
+stored_21:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_93:
+	JMP done_30
+
+then_30:
+	CMPQ       136(SP), $0x01
+	JLT        stored_22
+	VMOVSS     X6, (BX)(R8*1)
+	JEQ        stored_22
+	VEXTRACTPS $0x01, X6, 4(BX)(R8*1)
+	CMPQ       136(SP), $0x03
+	JLT        stored_22
+	VEXTRACTPS $0x02, X6, 8(BX)(R8*1)
+
+stored_22:
+done_30:
+skip_92:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -14772,24 +15143,25 @@ skip_82:
 	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_79:
+skip_89:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y1
+	MOVQ    SI, 144(SP)
 	MOVQ    (AX), SI
 
 repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_83
+	JLT  skip_94
 
 step_36:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -14884,10 +15256,10 @@ step_36:
 	SUBQ         $0x00000010, DI
 	JGE          step_36
 
-skip_83:
+skip_94:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_84
+	JLT  skip_95
 
 step_37:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -14948,10 +15320,10 @@ step_37:
 	SUBQ         $0x00000008, DI
 	JGE          step_37
 
-skip_84:
+skip_95:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_85
+	JEQ          skip_96
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -15005,9 +15377,41 @@ skip_84:
 	VFMADD231PS  Y7, Y2, Y5
 	VMASKMOVPS   (DX)(R8*1), Y1, Y7
 	VMULPS       Y7, Y5, Y5
-	VMASKMOVPS   Y5, Y1, (BX)(R8*1)
+	CMPQ         144(SP), $0x04
+	JLT          then_31
+	VMOVUPS      X5, (BX)(R8*1)
+	JEQ          skip_97
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         144(SP), $0x05
+	JLT          stored_23
+	VMOVSS       X5, 16(BX)(R8*1)
+	JEQ          stored_23
+	VEXTRACTPS   $0x01, X5, 20(BX)(R8*1)
+	CMPQ         144(SP), $0x07
+	JLT          stored_23
+	VEXTRACTPS   $0x02, X5, 24(BX)(R8*1)
+	JEQ          stored_23
+	VEXTRACTPS   $0x03, X5, 28(BX)(R8*1)
 
-skip_85:
+stored_23:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_97:
+	JMP done_31
+
+then_31:
+	CMPQ       144(SP), $0x01
+	JLT        stored_24
+	VMOVSS     X5, (BX)(R8*1)
+	JEQ        stored_24
+	VEXTRACTPS $0x01, X5, 4(BX)(R8*1)
+	CMPQ       144(SP), $0x03
+	JLT        stored_24
+	VEXTRACTPS $0x02, X5, 8(BX)(R8*1)
+
+stored_24:
+done_31:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -15015,26 +15419,27 @@ skip_85:
 	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_78:
+skip_88:
 	CMPQ    AX, $0x0d
-	JLT     skip_86
+	JLT     skip_98
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y1
+	MOVQ    SI, 152(SP)
 	MOVQ    (AX), SI
 
 repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_87
+	JLT  skip_99
 
 step_38:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -15145,10 +15550,10 @@ step_38:
 	SUBQ         $0x00000010, DI
 	JGE          step_38
 
-skip_87:
+skip_99:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_88
+	JLT  skip_100
 
 step_39:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -15219,10 +15624,10 @@ step_39:
 	SUBQ         $0x00000008, DI
 	JGE          step_39
 
-skip_88:
+skip_100:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_89
+	JEQ          skip_101
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -15286,9 +15691,41 @@ skip_88:
 	VFMADD231PS  Y8, Y2, Y6
 	VMASKMOVPS   (DX)(R8*1), Y1, Y8
 	VMULPS       Y8, Y6, Y6
-	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
+	CMPQ         152(SP), $0x04
+	JLT          then_32
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_102
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         152(SP), $0x05
+	JLT          stored_25
+	VMOVSS       X6, 16(BX)(R8*1)
+	JEQ          stored_25
+	VEXTRACTPS   $0x01, X6, 20(BX)(R8*1)
+	CMPQ         152(SP), $0x07
+	JLT          stored_25
+	VEXTRACTPS   $0x02, X6, 24(BX)(R8*1)
+	JEQ          stored_25
+	VEXTRACTPS   $0x03, X6, 28(BX)(R8*1)
 
-skip_89:
+stored_25:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_102:
+	JMP done_32
+
+then_32:
+	CMPQ       152(SP), $0x01
+	JLT        stored_26
+	VMOVSS     X6, (BX)(R8*1)
+	JEQ        stored_26
+	VEXTRACTPS $0x01, X6, 4(BX)(R8*1)
+	CMPQ       152(SP), $0x03
+	JLT        stored_26
+	VEXTRACTPS $0x02, X6, 8(BX)(R8*1)
+
+stored_26:
+done_32:
+skip_101:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -15296,24 +15733,25 @@ skip_89:
 	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_86:
+skip_98:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y1
+	MOVQ    SI, 160(SP)
 	MOVQ    (AX), SI
 
 repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_90
+	JLT  skip_103
 
 step_40:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -15408,10 +15846,10 @@ step_40:
 	SUBQ         $0x00000010, DI
 	JGE          step_40
 
-skip_90:
+skip_103:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_91
+	JLT  skip_104
 
 step_41:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -15473,10 +15911,10 @@ step_41:
 	SUBQ         $0x00000008, DI
 	JGE          step_41
 
-skip_91:
+skip_104:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_92
+	JEQ          skip_105
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15531,9 +15969,41 @@ skip_91:
 	VBLENDVPS    Y4, Y3, Y8, Y4
 	VMASKMOVPS   (DX)(R8*1), Y1, Y6
 	VMULPS       Y6, Y4, Y4
-	VMASKMOVPS   Y4, Y1, (BX)(R8*1)
+	CMPQ         160(SP), $0x04
+	JLT          then_33
+	VMOVUPS      X4, (BX)(R8*1)
+	JEQ          skip_106
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         160(SP), $0x05
+	JLT          stored_27
+	VMOVSS       X4, 16(BX)(R8*1)
+	JEQ          stored_27
+	VEXTRACTPS   $0x01, X4, 20(BX)(R8*1)
+	CMPQ         160(SP), $0x07
+	JLT          stored_27
+	VEXTRACTPS   $0x02, X4, 24(BX)(R8*1)
+	JEQ          stored_27
+	VEXTRACTPS   $0x03, X4, 28(BX)(R8*1)
 
-skip_92:
+stored_27:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_106:
+	JMP done_33
+
+then_33:
+	CMPQ       160(SP), $0x01
+	JLT        stored_28
+	VMOVSS     X4, (BX)(R8*1)
+	JEQ        stored_28
+	VEXTRACTPS $0x01, X4, 4(BX)(R8*1)
+	CMPQ       160(SP), $0x03
+	JLT        stored_28
+	VEXTRACTPS $0x02, X4, 8(BX)(R8*1)
+
+stored_28:
+done_33:
+skip_105:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -15541,28 +16011,29 @@ skip_92:
 	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_77:
+skip_87:
 	CMPQ    AX, $0x0a
-	JLT     skip_93
+	JLT     skip_107
 	CMPQ    AX, $0x0b
-	JLT     skip_94
+	JLT     skip_108
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x07, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*4), Y1
+	MOVQ    SI, 168(SP)
 	MOVQ    (AX), SI
 
 repeat_23:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000020, DI
-	JLT  skip_95
+	JLT  skip_109
 
 step_42:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -15591,10 +16062,10 @@ step_42:
 	SUBQ         $0x00000020, DI
 	JGE          step_42
 
-skip_95:
+skip_109:
 	ADDQ $0x00000020, DI
 	SUBQ $0x00000008, DI
-	JLT  skip_96
+	JLT  skip_110
 
 step_43:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -15608,19 +16079,51 @@ step_43:
 	SUBQ         $0x00000008, DI
 	JGE          step_43
 
-skip_96:
+skip_110:
 	ADDQ         $0x00000008, DI
 	TESTQ        DI, DI
-	JEQ          skip_97
+	JEQ          skip_111
 	VMASKMOVPS   (CX)(R8*1), Y1, Y2
 	VMASKMOVPS   (DX)(R8*1), Y1, Y3
 	VBROADCASTSS literals<>+4(SB), Y4
 	VBROADCASTSS literals<>+4(SB), Y5
 	VCMPPS       $0x1e, Y4, Y2, Y6
 	VBLENDVPS    Y6, Y3, Y5, Y6
-	VMASKMOVPS   Y6, Y1, (BX)(R8*1)
+	CMPQ         168(SP), $0x04
+	JLT          then_34
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_112
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         168(SP), $0x05
+	JLT          stored_29
+	VMOVSS       X6, 16(BX)(R8*1)
+	JEQ          stored_29
+	VEXTRACTPS   $0x01, X6, 20(BX)(R8*1)
+	CMPQ         168(SP), $0x07
+	JLT          stored_29
+	VEXTRACTPS   $0x02, X6, 24(BX)(R8*1)
+	JEQ          stored_29
+	VEXTRACTPS   $0x03, X6, 28(BX)(R8*1)
 
-skip_97:
+stored_29:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_112:
+	JMP done_34
+
+then_34:
+	CMPQ       168(SP), $0x01
+	JLT        stored_30
+	VMOVSS     X6, (BX)(R8*1)
+	JEQ        stored_30
+	VEXTRACTPS $0x01, X6, 4(BX)(R8*1)
+	CMPQ       168(SP), $0x03
+	JLT        stored_30
+	VEXTRACTPS $0x02, X6, 8(BX)(R8*1)
+
+stored_30:
+done_34:
+skip_111:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -15628,23 +16131,24 @@ skip_97:
 	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_94:
+skip_108:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 176(SP)
 	MOVQ    (AX), BX
 
 repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_98
+	JLT  skip_113
 
 step_44:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -15711,10 +16215,10 @@ step_44:
 	SUBQ         $0x00000018, SI
 	JGE          step_44
 
-skip_98:
+skip_113:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_99
+	JLT  skip_114
 
 step_45:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -15749,10 +16253,10 @@ step_45:
 	SUBQ         $0x00000008, SI
 	JGE          step_45
 
-skip_99:
+skip_114:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_115
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+148(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -15780,34 +16284,67 @@ skip_99:
 	VFMADD213PS  Y2, Y3, Y6
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y5, Y6, Y6
-	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
+	CMPQ         176(SP), $0x04
+	JLT          then_35
+	VMOVUPS      X6, (DX)(DI*1)
+	JEQ          skip_116
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         176(SP), $0x05
+	JLT          stored_31
+	VMOVSS       X6, 16(DX)(DI*1)
+	JEQ          stored_31
+	VEXTRACTPS   $0x01, X6, 20(DX)(DI*1)
+	CMPQ         176(SP), $0x07
+	JLT          stored_31
+	VEXTRACTPS   $0x02, X6, 24(DX)(DI*1)
+	JEQ          stored_31
+	VEXTRACTPS   $0x03, X6, 28(DX)(DI*1)
 
-skip_100:
+stored_31:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_116:
+	JMP done_35
+
+then_35:
+	CMPQ       176(SP), $0x01
+	JLT        stored_32
+	VMOVSS     X6, (DX)(DI*1)
+	JEQ        stored_32
+	VEXTRACTPS $0x01, X6, 4(DX)(DI*1)
+	CMPQ       176(SP), $0x03
+	JLT        stored_32
+	VEXTRACTPS $0x02, X6, 8(DX)(DI*1)
+
+stored_32:
+done_35:
+skip_115:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_93:
+skip_107:
 	CMPQ    AX, $0x09
-	JLT     skip_101
+	JLT     skip_117
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 184(SP)
 	MOVQ    (AX), BX
 
 repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_102
+	JLT  skip_118
 
 step_46:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -15871,10 +16408,10 @@ step_46:
 	SUBQ         $0x00000010, SI
 	JGE          step_46
 
-skip_102:
+skip_118:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_103
+	JLT  skip_119
 
 step_47:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -15917,10 +16454,10 @@ step_47:
 	SUBQ         $0x00000008, SI
 	JGE          step_47
 
-skip_103:
+skip_119:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_120
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -15956,32 +16493,65 @@ skip_103:
 	VBROADCASTSS literals<>+8(SB), Y7
 	VANDPS       Y7, Y2, Y2
 	VORPS        Y2, Y4, Y4
-	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
+	CMPQ         184(SP), $0x04
+	JLT          then_36
+	VMOVUPS      X4, (DX)(DI*1)
+	JEQ          skip_121
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         184(SP), $0x05
+	JLT          stored_33
+	VMOVSS       X4, 16(DX)(DI*1)
+	JEQ          stored_33
+	VEXTRACTPS   $0x01, X4, 20(DX)(DI*1)
+	CMPQ         184(SP), $0x07
+	JLT          stored_33
+	VEXTRACTPS   $0x02, X4, 24(DX)(DI*1)
+	JEQ          stored_33
+	VEXTRACTPS   $0x03, X4, 28(DX)(DI*1)
 
-skip_104:
+stored_33:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_121:
+	JMP done_36
+
+then_36:
+	CMPQ       184(SP), $0x01
+	JLT        stored_34
+	VMOVSS     X4, (DX)(DI*1)
+	JEQ        stored_34
+	VEXTRACTPS $0x01, X4, 4(DX)(DI*1)
+	CMPQ       184(SP), $0x03
+	JLT        stored_34
+	VEXTRACTPS $0x02, X4, 8(DX)(DI*1)
+
+stored_34:
+done_36:
+skip_120:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_101:
+skip_117:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 192(SP)
 	MOVQ    (AX), BX
 
 repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_105
+	JLT  skip_122
 
 step_48:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16041,10 +16611,10 @@ step_48:
 	SUBQ         $0x00000008, SI
 	JGE          step_48
 
-skip_105:
+skip_122:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_106
+	JEQ          skip_123
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+168(SB), Y3
 	VMULPS       Y3, Y2, Y4
@@ -16097,38 +16667,71 @@ skip_105:
 	VBROADCASTSS literals<>+204(SB), Y5
 	VCMPPS       $0x1e, Y2, Y6, Y4
 	VBLENDVPS    Y4, Y5, Y3, Y4
-	VMASKMOVPS   Y4, Y1, (DX)(DI*1)
+	CMPQ         192(SP), $0x04
+	JLT          then_37
+	VMOVUPS      X4, (DX)(DI*1)
+	JEQ          skip_124
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         192(SP), $0x05
+	JLT          stored_35
+	VMOVSS       X4, 16(DX)(DI*1)
+	JEQ          stored_35
+	VEXTRACTPS   $0x01, X4, 20(DX)(DI*1)
+	CMPQ         192(SP), $0x07
+	JLT          stored_35
+	VEXTRACTPS   $0x02, X4, 24(DX)(DI*1)
+	JEQ          stored_35
+	VEXTRACTPS   $0x03, X4, 28(DX)(DI*1)
 
-skip_106:
+stored_35:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_124:
+	JMP done_37
+
+then_37:
+	CMPQ       192(SP), $0x01
+	JLT        stored_36
+	VMOVSS     X4, (DX)(DI*1)
+	JEQ        stored_36
+	VEXTRACTPS $0x01, X4, 4(DX)(DI*1)
+	CMPQ       192(SP), $0x03
+	JLT        stored_36
+	VEXTRACTPS $0x02, X4, 8(DX)(DI*1)
+
+stored_36:
+done_37:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_76:
+skip_86:
 	CMPQ    AX, $0x04
-	JLT     skip_107
+	JLT     skip_125
 	CMPQ    AX, $0x06
-	JLT     skip_108
+	JLT     skip_126
 	CMPQ    AX, $0x07
-	JLT     skip_109
+	JLT     skip_127
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 200(SP)
 	MOVQ    (AX), BX
 
 repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000018, SI
-	JLT  skip_110
+	JLT  skip_128
 
 step_49:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16219,10 +16822,10 @@ step_49:
 	SUBQ         $0x00000018, SI
 	JGE          step_49
 
-skip_110:
+skip_128:
 	ADDQ $0x00000018, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_111
+	JLT  skip_129
 
 step_50:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16267,10 +16870,10 @@ step_50:
 	SUBQ         $0x00000008, SI
 	JGE          step_50
 
-skip_111:
+skip_129:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_112
+	JEQ          skip_130
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+208(SB), Y3
 	VMINPS       Y2, Y3, Y2
@@ -16308,32 +16911,65 @@ skip_111:
 	VMULPS       Y3, Y6, Y6
 	VPSLLD       $0x17, Y5, Y5
 	VMULPS       Y5, Y6, Y6
-	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
+	CMPQ         200(SP), $0x04
+	JLT          then_38
+	VMOVUPS      X6, (DX)(DI*1)
+	JEQ          skip_131
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         200(SP), $0x05
+	JLT          stored_37
+	VMOVSS       X6, 16(DX)(DI*1)
+	JEQ          stored_37
+	VEXTRACTPS   $0x01, X6, 20(DX)(DI*1)
+	CMPQ         200(SP), $0x07
+	JLT          stored_37
+	VEXTRACTPS   $0x02, X6, 24(DX)(DI*1)
+	JEQ          stored_37
+	VEXTRACTPS   $0x03, X6, 28(DX)(DI*1)
 
-skip_112:
+stored_37:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_131:
+	JMP done_38
+
+then_38:
+	CMPQ       200(SP), $0x01
+	JLT        stored_38
+	VMOVSS     X6, (DX)(DI*1)
+	JEQ        stored_38
+	VEXTRACTPS $0x01, X6, 4(DX)(DI*1)
+	CMPQ       200(SP), $0x03
+	JLT        stored_38
+	VEXTRACTPS $0x02, X6, 8(DX)(DI*1)
+
+stored_38:
+done_38:
+skip_130:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_109:
+skip_127:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 208(SP)
 	MOVQ    (AX), BX
 
 repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_113
+	JLT  skip_132
 
 step_51:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16406,10 +17042,10 @@ step_51:
 	SUBQ         $0x00000010, SI
 	JGE          step_51
 
-skip_113:
+skip_132:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_114
+	JLT  skip_133
 
 step_52:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16457,10 +17093,10 @@ step_52:
 	SUBQ         $0x00000008, SI
 	JGE          step_52
 
-skip_114:
+skip_133:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_115
+	JEQ          skip_134
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -16501,34 +17137,67 @@ skip_114:
 	VBROADCASTSS literals<>+8(SB), Y4
 	VANDPS       Y4, Y2, Y2
 	VORPS        Y2, Y7, Y7
-	VMASKMOVPS   Y7, Y1, (DX)(DI*1)
+	CMPQ         208(SP), $0x04
+	JLT          then_39
+	VMOVUPS      X7, (DX)(DI*1)
+	JEQ          skip_135
+	VPERM2F128   $0x01, Y7, Y7, Y7
+	CMPQ         208(SP), $0x05
+	JLT          stored_39
+	VMOVSS       X7, 16(DX)(DI*1)
+	JEQ          stored_39
+	VEXTRACTPS   $0x01, X7, 20(DX)(DI*1)
+	CMPQ         208(SP), $0x07
+	JLT          stored_39
+	VEXTRACTPS   $0x02, X7, 24(DX)(DI*1)
+	JEQ          stored_39
+	VEXTRACTPS   $0x03, X7, 28(DX)(DI*1)
 
-skip_115:
+stored_39:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_135:
+	JMP done_39
+
+then_39:
+	CMPQ       208(SP), $0x01
+	JLT        stored_40
+	VMOVSS     X7, (DX)(DI*1)
+	JEQ        stored_40
+	VEXTRACTPS $0x01, X7, 4(DX)(DI*1)
+	CMPQ       208(SP), $0x03
+	JLT        stored_40
+	VEXTRACTPS $0x02, X7, 8(DX)(DI*1)
+
+stored_40:
+done_39:
+skip_134:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_108:
+skip_126:
 	CMPQ    AX, $0x05
-	JLT     skip_116
+	JLT     skip_136
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 216(SP)
 	MOVQ    (AX), BX
 
 repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_117
+	JLT  skip_137
 
 step_53:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16607,10 +17276,10 @@ step_53:
 	SUBQ         $0x00000010, SI
 	JGE          step_53
 
-skip_117:
+skip_137:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_118
+	JLT  skip_138
 
 step_54:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16662,10 +17331,10 @@ step_54:
 	SUBQ         $0x00000008, SI
 	JGE          step_54
 
-skip_118:
+skip_138:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_119
+	JEQ          skip_139
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16710,32 +17379,65 @@ skip_118:
 	VCMPPS       $0x1e, Y6, Y2, Y5
 	VBLENDVPS    Y5, Y4, Y7, Y5
 	VDIVPS       Y3, Y5, Y5
-	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
+	CMPQ         216(SP), $0x04
+	JLT          then_40
+	VMOVUPS      X5, (DX)(DI*1)
+	JEQ          skip_140
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         216(SP), $0x05
+	JLT          stored_41
+	VMOVSS       X5, 16(DX)(DI*1)
+	JEQ          stored_41
+	VEXTRACTPS   $0x01, X5, 20(DX)(DI*1)
+	CMPQ         216(SP), $0x07
+	JLT          stored_41
+	VEXTRACTPS   $0x02, X5, 24(DX)(DI*1)
+	JEQ          stored_41
+	VEXTRACTPS   $0x03, X5, 28(DX)(DI*1)
 
-skip_119:
+stored_41:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_140:
+	JMP done_40
+
+then_40:
+	CMPQ       216(SP), $0x01
+	JLT        stored_42
+	VMOVSS     X5, (DX)(DI*1)
+	JEQ        stored_42
+	VEXTRACTPS $0x01, X5, 4(DX)(DI*1)
+	CMPQ       216(SP), $0x03
+	JLT        stored_42
+	VEXTRACTPS $0x02, X5, 8(DX)(DI*1)
+
+stored_42:
+done_40:
+skip_139:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_116:
+skip_136:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 224(SP)
 	MOVQ    (AX), BX
 
 repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_120
+	JLT  skip_141
 
 step_55:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16819,10 +17521,10 @@ step_55:
 	SUBQ         $0x00000010, SI
 	JGE          step_55
 
-skip_120:
+skip_141:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_121
+	JLT  skip_142
 
 step_56:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -16877,10 +17579,10 @@ step_56:
 	SUBQ         $0x00000008, SI
 	JGE          step_56
 
-skip_121:
+skip_142:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_122
+	JEQ          skip_143
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+8(SB), Y3
 	VORPS        Y3, Y2, Y4
@@ -16928,36 +17630,69 @@ skip_121:
 	VBROADCASTSS literals<>+52(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VMULPS       Y2, Y5, Y5
-	VMASKMOVPS   Y5, Y1, (DX)(DI*1)
+	CMPQ         224(SP), $0x04
+	JLT          then_41
+	VMOVUPS      X5, (DX)(DI*1)
+	JEQ          skip_144
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         224(SP), $0x05
+	JLT          stored_43
+	VMOVSS       X5, 16(DX)(DI*1)
+	JEQ          stored_43
+	VEXTRACTPS   $0x01, X5, 20(DX)(DI*1)
+	CMPQ         224(SP), $0x07
+	JLT          stored_43
+	VEXTRACTPS   $0x02, X5, 24(DX)(DI*1)
+	JEQ          stored_43
+	VEXTRACTPS   $0x03, X5, 28(DX)(DI*1)
 
-skip_122:
+stored_43:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_144:
+	JMP done_41
+
+then_41:
+	CMPQ       224(SP), $0x01
+	JLT        stored_44
+	VMOVSS     X5, (DX)(DI*1)
+	JEQ        stored_44
+	VEXTRACTPS $0x01, X5, 4(DX)(DI*1)
+	CMPQ       224(SP), $0x03
+	JLT        stored_44
+	VEXTRACTPS $0x02, X5, 8(DX)(DI*1)
+
+stored_44:
+done_41:
+skip_143:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_107:
+skip_125:
 	CMPQ    AX, $0x02
-	JLT     skip_123
+	JLT     skip_145
 	CMPQ    AX, $0x03
-	JLT     skip_124
+	JLT     skip_146
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 232(SP)
 	MOVQ    (AX), BX
 
 repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_125
+	JLT  skip_147
 
 step_57:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -17049,10 +17784,10 @@ step_57:
 	SUBQ         $0x00000010, SI
 	JGE          step_57
 
-skip_125:
+skip_147:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_126
+	JLT  skip_148
 
 step_58:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -17112,10 +17847,10 @@ step_58:
 	SUBQ         $0x00000008, SI
 	JGE          step_58
 
-skip_126:
+skip_148:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_127
+	JEQ          skip_149
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VMULPS       Y2, Y2, Y3
 	VBROADCASTSS literals<>+96(SB), Y4
@@ -17168,32 +17903,65 @@ skip_126:
 	VBROADCASTSS literals<>+52(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VMULPS       Y2, Y6, Y6
-	VMASKMOVPS   Y6, Y1, (DX)(DI*1)
+	CMPQ         232(SP), $0x04
+	JLT          then_42
+	VMOVUPS      X6, (DX)(DI*1)
+	JEQ          skip_150
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         232(SP), $0x05
+	JLT          stored_45
+	VMOVSS       X6, 16(DX)(DI*1)
+	JEQ          stored_45
+	VEXTRACTPS   $0x01, X6, 20(DX)(DI*1)
+	CMPQ         232(SP), $0x07
+	JLT          stored_45
+	VEXTRACTPS   $0x02, X6, 24(DX)(DI*1)
+	JEQ          stored_45
+	VEXTRACTPS   $0x03, X6, 28(DX)(DI*1)
 
-skip_127:
+stored_45:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_150:
+	JMP done_42
+
+then_42:
+	CMPQ       232(SP), $0x01
+	JLT        stored_46
+	VMOVSS     X6, (DX)(DI*1)
+	JEQ        stored_46
+	VEXTRACTPS $0x01, X6, 4(DX)(DI*1)
+	CMPQ       232(SP), $0x03
+	JLT        stored_46
+	VEXTRACTPS $0x02, X6, 8(DX)(DI*1)
+
+stored_46:
+done_42:
+skip_149:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_31
 	JMP  cases_done_1
 
-skip_124:
+skip_146:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x07, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*4), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y1
+	MOVQ    BX, 240(SP)
 	MOVQ    (AX), BX
 
 repeat_32:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_128
+	JLT  skip_151
 
 step_59:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -17276,10 +18044,10 @@ step_59:
 	SUBQ         $0x00000010, SI
 	JGE          step_59
 
-skip_128:
+skip_151:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_129
+	JLT  skip_152
 
 step_60:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -17334,10 +18102,10 @@ step_60:
 	SUBQ         $0x00000008, SI
 	JGE          step_60
 
-skip_129:
+skip_152:
 	ADDQ         $0x00000008, SI
 	TESTQ        SI, SI
-	JEQ          skip_130
+	JEQ          skip_153
 	VMASKMOVPS   (CX)(DI*1), Y1, Y2
 	VBROADCASTSS literals<>+12(SB), Y3
 	VANDPS       Y3, Y2, Y4
@@ -17385,33 +18153,66 @@ skip_129:
 	VBROADCASTSS literals<>+8(SB), Y3
 	VMAXPS       Y2, Y3, Y2
 	VFNMADD231PS Y8, Y5, Y2
-	VMASKMOVPS   Y2, Y1, (DX)(DI*1)
+	CMPQ         240(SP), $0x04
+	JLT          then_43
+	VMOVUPS      X2, (DX)(DI*1)
+	JEQ          skip_154
+	VPERM2F128   $0x01, Y2, Y2, Y2
+	CMPQ         240(SP), $0x05
+	JLT          stored_47
+	VMOVSS       X2, 16(DX)(DI*1)
+	JEQ          stored_47
+	VEXTRACTPS   $0x01, X2, 20(DX)(DI*1)
+	CMPQ         240(SP), $0x07
+	JLT          stored_47
+	VEXTRACTPS   $0x02, X2, 24(DX)(DI*1)
+	JEQ          stored_47
+	VEXTRACTPS   $0x03, X2, 28(DX)(DI*1)
 
-skip_130:
+stored_47:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_154:
+	JMP done_43
+
+then_43:
+	CMPQ       240(SP), $0x01
+	JLT        stored_48
+	VMOVSS     X2, (DX)(DI*1)
+	JEQ        stored_48
+	VEXTRACTPS $0x01, X2, 4(DX)(DI*1)
+	CMPQ       240(SP), $0x03
+	JLT        stored_48
+	VEXTRACTPS $0x02, X2, 8(DX)(DI*1)
+
+stored_48:
+done_43:
+skip_153:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_32
 	JMP  cases_done_1
 
-skip_123:
+skip_145:
 	MOVQ         over+8(FP), AX
 	VBROADCASTSS literals<>+4(SB), Y1
 	MOVQ         32(AX), CX
 	MOVQ         16(AX), DX
 	MOVQ         8(AX), BX
 	ANDQ         $0x07, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+912(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y2
+	MOVQ         BX, DI
+	LEAQ         literals<>+912(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*4), Y2
+	MOVQ         BX, 248(SP)
 	MOVQ         (AX), BX
 
 repeat_33:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000020, SI
-	JLT  skip_131
+	JLT  skip_155
 
 step_61:
 	VMOVUPS (CX)(DI*1), Y3
@@ -17430,10 +18231,10 @@ step_61:
 	SUBQ    $0x00000020, SI
 	JGE     step_61
 
-skip_131:
+skip_155:
 	ADDQ $0x00000020, SI
 	SUBQ $0x00000008, SI
-	JLT  skip_132
+	JLT  skip_156
 
 step_62:
 	VMOVUPS (CX)(DI*1), Y3
@@ -17443,15 +18244,47 @@ step_62:
 	SUBQ    $0x00000008, SI
 	JGE     step_62
 
-skip_132:
+skip_156:
 	ADDQ       $0x00000008, SI
 	TESTQ      SI, SI
-	JEQ        skip_133
+	JEQ        skip_157
 	VMASKMOVPS (CX)(DI*1), Y2, Y3
 	VMAXPS     Y3, Y1, Y3
-	VMASKMOVPS Y3, Y2, (DX)(DI*1)
+	CMPQ       248(SP), $0x04
+	JLT        then_44
+	VMOVUPS    X3, (DX)(DI*1)
+	JEQ        skip_158
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       248(SP), $0x05
+	JLT        stored_49
+	VMOVSS     X3, 16(DX)(DI*1)
+	JEQ        stored_49
+	VEXTRACTPS $0x01, X3, 20(DX)(DI*1)
+	CMPQ       248(SP), $0x07
+	JLT        stored_49
+	VEXTRACTPS $0x02, X3, 24(DX)(DI*1)
+	JEQ        stored_49
+	VEXTRACTPS $0x03, X3, 28(DX)(DI*1)
 
-skip_133:
+stored_49:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_158:
+	JMP done_44
+
+then_44:
+	CMPQ       248(SP), $0x01
+	JLT        stored_50
+	VMOVSS     X3, (DX)(DI*1)
+	JEQ        stored_50
+	VEXTRACTPS $0x01, X3, 4(DX)(DI*1)
+	CMPQ       248(SP), $0x03
+	JLT        stored_50
+	VEXTRACTPS $0x02, X3, 8(DX)(DI*1)
+
+stored_50:
+done_44:
+skip_157:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
@@ -17463,7 +18296,7 @@ cases_done_1:
 
 // func passAVX2F64(f int, over *struct{}, states *struct{})
 // Requires: AVX, AVX2, FMA3
-TEXT ·passAVX2F64(SB), $0-24
+TEXT ·passAVX2F64(SB), $256-24
 	MOVQ    f+0(FP), AX
 	CMPQ    AX, $0x20
 	JLT     skip_1
@@ -17475,10 +18308,11 @@ TEXT ·passAVX2F64(SB), $0-24
 	MOVQ    16(AX), DI
 	MOVQ    8(AX), R8
 	ANDQ    $0x03, R8
-	MOVQ    R8, R9
-	LEAQ    literals<>+912(SB), R8
-	NEGQ    R9
-	VMOVUPS (R8)(R9*8), Y7
+	MOVQ    R8, R10
+	LEAQ    literals<>+912(SB), R9
+	NEGQ    R10
+	VMOVUPS (R9)(R10*8), Y7
+	MOVQ    R8, (SP)
 	MOVQ    (AX), R8
 
 repeat_1:
@@ -17587,8 +18421,30 @@ done_4:
 	VSUBPD       Y5, Y9, Y9
 	VFNMADD231PD Y4, Y8, Y9
 	VMULPD       Y6, Y9, Y9
-	VMASKMOVPD   Y9, Y7, (DI)(R10*1)
+	CMPQ         (SP), $0x02
+	JLT          then_5
+	VMOVUPS      X9, (DI)(R10*1)
+	JEQ          skip_5
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	CMPQ         (SP), $0x03
+	JLT          stored_1
+	VMOVSD       X9, 16(DI)(R10*1)
+	JEQ          stored_1
+	VMOVHPD      X9, 24(DI)(R10*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_5:
+	JMP done_5
+
+then_5:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X9, (DI)(R10*1)
+
+stored_2:
+done_5:
 skip_4:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
@@ -17601,15 +18457,15 @@ skip_4:
 
 skip_1:
 	CMPQ    AX, $0x10
-	JLT     skip_5
-	CMPQ    AX, $0x18
 	JLT     skip_6
-	CMPQ    AX, $0x1c
+	CMPQ    AX, $0x18
 	JLT     skip_7
-	CMPQ    AX, $0x1e
+	CMPQ    AX, $0x1c
 	JLT     skip_8
-	CMPQ    AX, $0x1f
+	CMPQ    AX, $0x1e
 	JLT     skip_9
+	CMPQ    AX, $0x1f
+	JLT     skip_10
 	MOVQ    over+8(FP), AX
 	MOVQ    48(AX), CX
 	MOVQ    64(AX), DX
@@ -17617,10 +18473,11 @@ skip_1:
 	MOVQ    32(AX), SI
 	MOVQ    8(AX), DI
 	ANDQ    $0x03, DI
-	MOVQ    DI, R8
-	LEAQ    literals<>+912(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*8), Y8
+	MOVQ    DI, R9
+	LEAQ    literals<>+912(SB), R8
+	NEGQ    R9
+	VMOVUPS (R8)(R9*8), Y8
+	MOVQ    DI, 8(SP)
 	MOVQ    (AX), DI
 
 repeat_2:
@@ -17634,39 +18491,39 @@ repeat_2:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x0000000c, R8
-	JLT          skip_10
+	JLT          skip_11
 
 step_3:
 	VMOVUPS      (CX)(R9*1), Y9
 	VMOVUPS      32(CX)(R9*1), Y10
 	VMOVUPS      64(CX)(R9*1), Y11
 	TESTQ        DX, DX
-	JNE          then_5
-	VBROADCASTSD literals<>+216(SB), Y12
-	JMP          done_5
-
-then_5:
-	VMOVUPS (DX)(R9*1), Y12
-
-done_5:
-	TESTQ        DX, DX
 	JNE          then_6
-	VBROADCASTSD literals<>+216(SB), Y13
+	VBROADCASTSD literals<>+216(SB), Y12
 	JMP          done_6
 
 then_6:
-	VMOVUPS 32(DX)(R9*1), Y13
+	VMOVUPS (DX)(R9*1), Y12
 
 done_6:
 	TESTQ        DX, DX
 	JNE          then_7
-	VBROADCASTSD literals<>+216(SB), Y14
+	VBROADCASTSD literals<>+216(SB), Y13
 	JMP          done_7
 
 then_7:
-	VMOVUPS 64(DX)(R9*1), Y14
+	VMOVUPS 32(DX)(R9*1), Y13
 
 done_7:
+	TESTQ        DX, DX
+	JNE          then_8
+	VBROADCASTSD literals<>+216(SB), Y14
+	JMP          done_8
+
+then_8:
+	VMOVUPS 64(DX)(R9*1), Y14
+
+done_8:
 	VMULPD      Y12, Y9, Y9
 	VMULPD      Y13, Y10, Y10
 	VMULPD      Y14, Y11, Y11
@@ -17698,22 +18555,22 @@ done_7:
 	SUBQ        $0x0000000c, R8
 	JGE         step_3
 
-skip_10:
+skip_11:
 	ADDQ $0x0000000c, R8
 	SUBQ $0x00000004, R8
-	JLT  skip_11
+	JLT  skip_12
 
 step_4:
 	VMOVUPS      (CX)(R9*1), Y9
 	TESTQ        DX, DX
-	JNE          then_8
+	JNE          then_9
 	VBROADCASTSD literals<>+216(SB), Y10
-	JMP          done_8
+	JMP          done_9
 
-then_8:
+then_9:
 	VMOVUPS (DX)(R9*1), Y10
 
-done_8:
+done_9:
 	VMULPD      Y10, Y9, Y9
 	VADDPD      Y9, Y1, Y1
 	VMOVUPS     (SI)(R9*1), Y10
@@ -17731,20 +18588,20 @@ done_8:
 	SUBQ        $0x00000004, R8
 	JGE         step_4
 
-skip_11:
+skip_12:
 	ADDQ         $0x00000004, R8
 	TESTQ        R8, R8
-	JEQ          skip_12
+	JEQ          skip_13
 	VMASKMOVPD   (CX)(R9*1), Y8, Y9
 	TESTQ        DX, DX
-	JNE          then_9
+	JNE          then_10
 	VBROADCASTSD literals<>+216(SB), Y10
-	JMP          done_9
+	JMP          done_10
 
-then_9:
+then_10:
 	VMASKMOVPD (DX)(R9*1), Y8, Y10
 
-done_9:
+done_10:
 	VMULPD      Y10, Y9, Y9
 	VMOVAPS     Y1, Y0
 	VADDPD      Y9, Y0, Y0
@@ -17757,7 +18614,7 @@ done_9:
 	VFMADD231PD Y10, Y9, Y0
 	VBLENDVPD   Y8, Y0, Y6, Y6
 
-skip_12:
+skip_13:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -17782,7 +18639,7 @@ skip_12:
 	JNZ          repeat_2
 	JMP          cases_done_1
 
-skip_9:
+skip_10:
 	MOVQ over+8(FP), AX
 	MOVQ 48(AX), CX
 	MOVQ 32(AX), DX
@@ -17790,7 +18647,7 @@ skip_9:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000004, SI
-	JLT  skip_13
+	JLT  skip_14
 
 step_5:
 	MOVQ    48(AX), CX
@@ -17798,16 +18655,16 @@ step_5:
 	MOVQ    states+16(FP), BX
 	MOVQ    16(AX), R8
 	TESTQ   R8, R8
-	JEQ     skip_14
+	JEQ     skip_15
 	VMOVUPS (R8)(DI*1), Y4
 
-skip_14:
+skip_15:
 	MOVQ    64(AX), R8
 	TESTQ   R8, R8
-	JEQ     skip_15
+	JEQ     skip_16
 	VMOVUPS (R8)(DI*1), Y5
 
-skip_15:
+skip_16:
 	MOVQ (AX), R8
 
 repeat_3:
@@ -17828,43 +18685,44 @@ repeat_3:
 	JNZ          repeat_3
 	MOVQ         16(AX), CX
 	TESTQ        CX, CX
-	JEQ          skip_16
+	JEQ          skip_17
 	VMOVUPS      Y4, (CX)(DI*1)
 
-skip_16:
+skip_17:
 	MOVQ    64(AX), CX
 	TESTQ   CX, CX
-	JEQ     skip_17
+	JEQ     skip_18
 	VMOVUPS Y5, (CX)(DI*1)
 
-skip_17:
+skip_18:
 	ADDQ $0x20, DI
 	SUBQ $0x00000004, SI
 	JGE  step_5
 
-skip_13:
+skip_14:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_18
+	JEQ        skip_19
 	MOVQ       SI, DX
 	LEAQ       literals<>+912(SB), CX
 	NEGQ       DX
 	VMOVUPS    (CX)(DX*8), Y6
+	MOVQ       SI, 16(SP)
 	MOVQ       48(AX), CX
 	MOVQ       32(AX), DX
 	MOVQ       states+16(FP), BX
 	MOVQ       16(AX), SI
 	TESTQ      SI, SI
-	JEQ        skip_19
+	JEQ        skip_20
 	VMASKMOVPD (SI)(DI*1), Y6, Y4
 
-skip_19:
+skip_20:
 	MOVQ       64(AX), SI
 	TESTQ      SI, SI
-	JEQ        skip_20
+	JEQ        skip_21
 	VMASKMOVPD (SI)(DI*1), Y6, Y5
 
-skip_20:
+skip_21:
 	MOVQ (AX), SI
 
 repeat_4:
@@ -17885,22 +18743,66 @@ repeat_4:
 	JNZ          repeat_4
 	MOVQ         16(AX), CX
 	TESTQ        CX, CX
-	JEQ          skip_21
-	VMASKMOVPD   Y4, Y6, (CX)(DI*1)
+	JEQ          skip_22
+	CMPQ         16(SP), $0x02
+	JLT          then_11
+	VMOVUPS      X4, (CX)(DI*1)
+	JEQ          skip_23
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         16(SP), $0x03
+	JLT          stored_3
+	VMOVSD       X4, 16(CX)(DI*1)
+	JEQ          stored_3
+	VMOVHPD      X4, 24(CX)(DI*1)
 
-skip_21:
+stored_3:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_23:
+	JMP done_11
+
+then_11:
+	CMPQ   16(SP), $0x01
+	JLT    stored_4
+	VMOVSD X4, (CX)(DI*1)
+
+stored_4:
+done_11:
+skip_22:
 	MOVQ       64(AX), AX
 	TESTQ      AX, AX
-	JEQ        skip_22
-	VMASKMOVPD Y5, Y6, (AX)(DI*1)
+	JEQ        skip_24
+	CMPQ       16(SP), $0x02
+	JLT        then_12
+	VMOVUPS    X5, (AX)(DI*1)
+	JEQ        skip_25
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       16(SP), $0x03
+	JLT        stored_5
+	VMOVSD     X5, 16(AX)(DI*1)
+	JEQ        stored_5
+	VMOVHPD    X5, 24(AX)(DI*1)
 
-skip_22:
-skip_18:
+stored_5:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_25:
+	JMP done_12
+
+then_12:
+	CMPQ   16(SP), $0x01
+	JLT    stored_6
+	VMOVSD X5, (AX)(DI*1)
+
+stored_6:
+done_12:
+skip_24:
+skip_19:
 	JMP cases_done_1
 
-skip_8:
+skip_9:
 	CMPQ    AX, $0x1d
-	JLT     skip_23
+	JLT     skip_26
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -17909,10 +18811,11 @@ skip_8:
 	MOVQ    16(AX), DI
 	MOVQ    8(AX), R8
 	ANDQ    $0x03, R8
-	MOVQ    R8, R9
-	LEAQ    literals<>+912(SB), R8
-	NEGQ    R9
-	VMOVUPS (R8)(R9*8), Y4
+	MOVQ    R8, R10
+	LEAQ    literals<>+912(SB), R9
+	NEGQ    R10
+	VMOVUPS (R9)(R10*8), Y4
+	MOVQ    R8, 24(SP)
 	MOVQ    (AX), R8
 
 repeat_5:
@@ -17922,7 +18825,7 @@ repeat_5:
 	MOVQ         8(AX), R9
 	XORL         R10, R10
 	SUBQ         $0x0000000c, R9
-	JLT          skip_24
+	JLT          skip_27
 
 step_6:
 	VMOVUPS      (CX)(R10*1), Y5
@@ -17938,59 +18841,59 @@ step_6:
 	VMULPD       Y3, Y6, Y6
 	VMULPD       Y3, Y7, Y7
 	TESTQ        BX, BX
-	JNE          then_10
-	VBROADCASTSD literals<>+216(SB), Y8
-	JMP          done_10
-
-then_10:
-	VMOVUPS (BX)(R10*1), Y8
-
-done_10:
-	TESTQ        BX, BX
-	JNE          then_11
-	VBROADCASTSD literals<>+216(SB), Y9
-	JMP          done_11
-
-then_11:
-	VMOVUPS 32(BX)(R10*1), Y9
-
-done_11:
-	TESTQ        BX, BX
-	JNE          then_12
-	VBROADCASTSD literals<>+216(SB), Y10
-	JMP          done_12
-
-then_12:
-	VMOVUPS 64(BX)(R10*1), Y10
-
-done_12:
-	TESTQ        SI, SI
 	JNE          then_13
-	VBROADCASTSD literals<>+232(SB), Y11
+	VBROADCASTSD literals<>+216(SB), Y8
 	JMP          done_13
 
 then_13:
-	VMOVUPS (SI)(R10*1), Y11
+	VMOVUPS (BX)(R10*1), Y8
 
 done_13:
-	TESTQ        SI, SI
+	TESTQ        BX, BX
 	JNE          then_14
-	VBROADCASTSD literals<>+232(SB), Y12
+	VBROADCASTSD literals<>+216(SB), Y9
 	JMP          done_14
 
 then_14:
-	VMOVUPS 32(SI)(R10*1), Y12
+	VMOVUPS 32(BX)(R10*1), Y9
 
 done_14:
-	TESTQ        SI, SI
+	TESTQ        BX, BX
 	JNE          then_15
-	VBROADCASTSD literals<>+232(SB), Y13
+	VBROADCASTSD literals<>+216(SB), Y10
 	JMP          done_15
 
 then_15:
-	VMOVUPS 64(SI)(R10*1), Y13
+	VMOVUPS 64(BX)(R10*1), Y10
 
 done_15:
+	TESTQ        SI, SI
+	JNE          then_16
+	VBROADCASTSD literals<>+232(SB), Y11
+	JMP          done_16
+
+then_16:
+	VMOVUPS (SI)(R10*1), Y11
+
+done_16:
+	TESTQ        SI, SI
+	JNE          then_17
+	VBROADCASTSD literals<>+232(SB), Y12
+	JMP          done_17
+
+then_17:
+	VMOVUPS 32(SI)(R10*1), Y12
+
+done_17:
+	TESTQ        SI, SI
+	JNE          then_18
+	VBROADCASTSD literals<>+232(SB), Y13
+	JMP          done_18
+
+then_18:
+	VMOVUPS 64(SI)(R10*1), Y13
+
+done_18:
 	VFMADD231PD Y8, Y5, Y11
 	VFMADD231PD Y9, Y6, Y12
 	VFMADD231PD Y10, Y7, Y13
@@ -18001,10 +18904,10 @@ done_15:
 	SUBQ        $0x0000000c, R9
 	JGE         step_6
 
-skip_24:
+skip_27:
 	ADDQ $0x0000000c, R9
 	SUBQ $0x00000004, R9
-	JLT  skip_25
+	JLT  skip_28
 
 step_7:
 	VMOVUPS      (CX)(R10*1), Y5
@@ -18012,59 +18915,81 @@ step_7:
 	VSUBPD       Y2, Y5, Y5
 	VMULPD       Y3, Y5, Y5
 	TESTQ        BX, BX
-	JNE          then_16
+	JNE          then_19
 	VBROADCASTSD literals<>+216(SB), Y6
-	JMP          done_16
+	JMP          done_19
 
-then_16:
+then_19:
 	VMOVUPS (BX)(R10*1), Y6
 
-done_16:
+done_19:
 	TESTQ        SI, SI
-	JNE          then_17
+	JNE          then_20
 	VBROADCASTSD literals<>+232(SB), Y7
-	JMP          done_17
+	JMP          done_20
 
-then_17:
+then_20:
 	VMOVUPS (SI)(R10*1), Y7
 
-done_17:
+done_20:
 	VFMADD231PD Y6, Y5, Y7
 	VMOVUPS     Y7, (DI)(R10*1)
 	ADDQ        $0x00000020, R10
 	SUBQ        $0x00000004, R9
 	JGE         step_7
 
-skip_25:
+skip_28:
 	ADDQ         $0x00000004, R9
 	TESTQ        R9, R9
-	JEQ          skip_26
+	JEQ          skip_29
 	VMASKMOVPD   (CX)(R10*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VSUBPD       Y2, Y5, Y5
 	VMULPD       Y3, Y5, Y5
 	TESTQ        BX, BX
-	JNE          then_18
+	JNE          then_21
 	VBROADCASTSD literals<>+216(SB), Y6
-	JMP          done_18
+	JMP          done_21
 
-then_18:
+then_21:
 	VMASKMOVPD (BX)(R10*1), Y4, Y6
 
-done_18:
+done_21:
 	TESTQ        SI, SI
-	JNE          then_19
+	JNE          then_22
 	VBROADCASTSD literals<>+232(SB), Y7
-	JMP          done_19
+	JMP          done_22
 
-then_19:
+then_22:
 	VMASKMOVPD (SI)(R10*1), Y4, Y7
 
-done_19:
+done_22:
 	VFMADD231PD Y6, Y5, Y7
-	VMASKMOVPD  Y7, Y4, (DI)(R10*1)
+	CMPQ        24(SP), $0x02
+	JLT         then_23
+	VMOVUPS     X7, (DI)(R10*1)
+	JEQ         skip_30
+	VPERM2F128  $0x01, Y7, Y7, Y7
+	CMPQ        24(SP), $0x03
+	JLT         stored_7
+	VMOVSD      X7, 16(DI)(R10*1)
+	JEQ         stored_7
+	VMOVHPD     X7, 24(DI)(R10*1)
 
-skip_26:
+stored_7:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_30:
+	JMP done_23
+
+then_23:
+	CMPQ   24(SP), $0x01
+	JLT    stored_8
+	VMOVSD X7, (DI)(R10*1)
+
+stored_8:
+done_23:
+skip_29:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 72(AX), SI
@@ -18074,16 +18999,17 @@ skip_26:
 	JNZ  repeat_5
 	JMP  cases_done_1
 
-skip_23:
+skip_26:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y6
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y6
+	MOVQ    BX, 32(SP)
 	MOVQ    (AX), BX
 
 repeat_6:
@@ -18095,7 +19021,7 @@ repeat_6:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_27
+	JLT          skip_31
 
 step_8:
 	VMOVUPS     (CX)(DI*1), Y7
@@ -18118,10 +19044,10 @@ step_8:
 	SUBQ        $0x00000010, SI
 	JGE         step_8
 
-skip_27:
+skip_31:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_28
+	JLT  skip_32
 
 step_9:
 	VMOVUPS     (CX)(DI*1), Y7
@@ -18138,10 +19064,10 @@ step_9:
 	SUBQ        $0x00000004, SI
 	JGE         step_9
 
-skip_28:
+skip_32:
 	ADDQ        $0x00000004, SI
 	TESTQ       SI, SI
-	JEQ         skip_29
+	JEQ         skip_33
 	VMASKMOVPD  (CX)(DI*1), Y6, Y7
 	VSUBPD      Y1, Y7, Y7
 	VMOVAPS     Y2, Y0
@@ -18151,7 +19077,7 @@ skip_28:
 	VFMADD231PD Y7, Y7, Y0
 	VBLENDVPD   Y6, Y0, Y4, Y4
 
-skip_29:
+skip_33:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -18174,20 +19100,21 @@ skip_29:
 	JNZ          repeat_6
 	JMP          cases_done_1
 
-skip_7:
+skip_8:
 	CMPQ    AX, $0x1a
-	JLT     skip_30
+	JLT     skip_34
 	CMPQ    AX, $0x1b
-	JLT     skip_31
+	JLT     skip_35
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y3
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y3
+	MOVQ    BX, 40(SP)
 	MOVQ    (AX), BX
 
 repeat_7:
@@ -18196,7 +19123,7 @@ repeat_7:
 	MOVQ   8(AX), SI
 	XORL   DI, DI
 	SUBQ   $0x00000010, SI
-	JLT    skip_32
+	JLT    skip_36
 
 step_10:
 	VMOVUPS     (CX)(DI*1), Y4
@@ -18211,10 +19138,10 @@ step_10:
 	SUBQ        $0x00000010, SI
 	JGE         step_10
 
-skip_32:
+skip_36:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_33
+	JLT  skip_37
 
 step_11:
 	VMOVUPS     (CX)(DI*1), Y4
@@ -18226,16 +19153,16 @@ step_11:
 	SUBQ        $0x00000004, SI
 	JGE         step_11
 
-skip_33:
+skip_37:
 	ADDQ        $0x00000004, SI
 	TESTQ       SI, SI
-	JEQ         skip_34
+	JEQ         skip_38
 	VMASKMOVPD  (CX)(DI*1), Y3, Y4
 	VMOVAPS     Y1, Y0
 	VFMADD231PD Y4, Y4, Y0
 	VBLENDVPD   Y3, Y0, Y1, Y1
 
-skip_34:
+skip_38:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -18250,16 +19177,17 @@ skip_34:
 	JNZ          repeat_7
 	JMP          cases_done_1
 
-skip_31:
+skip_35:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y3
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y3
+	MOVQ    BX, 48(SP)
 	MOVQ    (AX), BX
 
 repeat_8:
@@ -18268,7 +19196,7 @@ repeat_8:
 	MOVQ   8(AX), SI
 	XORL   DI, DI
 	SUBQ   $0x00000010, SI
-	JLT    skip_35
+	JLT    skip_39
 
 step_12:
 	VMOVUPS (CX)(DI*1), Y4
@@ -18283,10 +19211,10 @@ step_12:
 	SUBQ    $0x00000010, SI
 	JGE     step_12
 
-skip_35:
+skip_39:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_36
+	JLT  skip_40
 
 step_13:
 	VMOVUPS (CX)(DI*1), Y4
@@ -18298,16 +19226,16 @@ step_13:
 	SUBQ    $0x00000004, SI
 	JGE     step_13
 
-skip_36:
+skip_40:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_37
+	JEQ        skip_41
 	VMASKMOVPD (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VADDPD     Y4, Y0, Y0
 	VBLENDVPD  Y3, Y0, Y1, Y1
 
-skip_37:
+skip_41:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -18322,18 +19250,19 @@ skip_37:
 	JNZ          repeat_8
 	JMP          cases_done_1
 
-skip_30:
+skip_34:
 	CMPQ    AX, $0x19
-	JLT     skip_38
+	JLT     skip_42
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y5
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y5
+	MOVQ    BX, 56(SP)
 	MOVQ    (AX), BX
 
 repeat_9:
@@ -18344,7 +19273,7 @@ repeat_9:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_39
+	JLT          skip_43
 
 step_14:
 	VMOVUPS      (CX)(DI*1), Y6
@@ -18368,10 +19297,10 @@ step_14:
 	SUBQ         $0x00000010, SI
 	JGE          step_14
 
-skip_39:
+skip_43:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_40
+	JLT  skip_44
 
 step_15:
 	VMOVUPS      (CX)(DI*1), Y6
@@ -18389,10 +19318,10 @@ step_15:
 	SUBQ         $0x00000004, SI
 	JGE          step_15
 
-skip_40:
+skip_44:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_41
+	JEQ          skip_45
 	VMASKMOVPD   (CX)(DI*1), Y5, Y6
 	VBROADCASTSD literals<>+240(SB), Y7
 	VANDPD       Y7, Y6, Y8
@@ -18403,7 +19332,7 @@ skip_40:
 	VFMADD231PD  Y6, Y6, Y0
 	VBLENDVPD    Y5, Y0, Y3, Y3
 
-skip_41:
+skip_45:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -18426,7 +19355,7 @@ skip_41:
 	JNZ          repeat_9
 	JMP          cases_done_1
 
-skip_38:
+skip_42:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
@@ -18434,10 +19363,11 @@ skip_38:
 	MOVQ    16(AX), SI
 	MOVQ    8(AX), DI
 	ANDQ    $0x03, DI
-	MOVQ    DI, R8
-	LEAQ    literals<>+912(SB), DI
-	NEGQ    R8
-	VMOVUPS (DI)(R8*8), Y2
+	MOVQ    DI, R9
+	LEAQ    literals<>+912(SB), R8
+	NEGQ    R9
+	VMOVUPS (R8)(R9*8), Y2
+	MOVQ    DI, 64(SP)
 	MOVQ    (AX), DI
 
 repeat_10:
@@ -18445,7 +19375,7 @@ repeat_10:
 	MOVQ         8(AX), R8
 	XORL         R9, R9
 	SUBQ         $0x00000010, R8
-	JLT          skip_42
+	JLT          skip_46
 
 step_16:
 	VMOVUPS (CX)(R9*1), Y3
@@ -18472,10 +19402,10 @@ step_16:
 	SUBQ    $0x00000010, R8
 	JGE     step_16
 
-skip_42:
+skip_46:
 	ADDQ $0x00000010, R8
 	SUBQ $0x00000004, R8
-	JLT  skip_43
+	JLT  skip_47
 
 step_17:
 	VMOVUPS (CX)(R9*1), Y3
@@ -18487,17 +19417,39 @@ step_17:
 	SUBQ    $0x00000004, R8
 	JGE     step_17
 
-skip_43:
+skip_47:
 	ADDQ       $0x00000004, R8
 	TESTQ      R8, R8
-	JEQ        skip_44
+	JEQ        skip_48
 	VMASKMOVPD (CX)(R9*1), Y2, Y3
 	VSUBPD     Y1, Y3, Y3
 	VMASKMOVPD (BX)(R9*1), Y2, Y4
 	VMULPD     Y4, Y3, Y3
-	VMASKMOVPD Y3, Y2, (SI)(R9*1)
+	CMPQ       64(SP), $0x02
+	JLT        then_24
+	VMOVUPS    X3, (SI)(R9*1)
+	JEQ        skip_49
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       64(SP), $0x03
+	JLT        stored_9
+	VMOVSD     X3, 16(SI)(R9*1)
+	JEQ        stored_9
+	VMOVHPD    X3, 24(SI)(R9*1)
 
-skip_44:
+stored_9:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_49:
+	JMP done_24
+
+then_24:
+	CMPQ   64(SP), $0x01
+	JLT    stored_10
+	VMOVSD X3, (SI)(R9*1)
+
+stored_10:
+done_24:
+skip_48:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), BX
 	ADDQ 24(AX), SI
@@ -18506,23 +19458,24 @@ skip_44:
 	JNZ  repeat_10
 	JMP  cases_done_1
 
-skip_6:
+skip_7:
 	CMPQ    AX, $0x14
-	JLT     skip_45
+	JLT     skip_50
 	CMPQ    AX, $0x16
-	JLT     skip_46
+	JLT     skip_51
 	CMPQ    AX, $0x17
-	JLT     skip_47
+	JLT     skip_52
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    states+16(FP), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y3
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y3
+	MOVQ    SI, 72(SP)
 	MOVQ    (AX), SI
 
 repeat_11:
@@ -18531,7 +19484,7 @@ repeat_11:
 	MOVQ   8(AX), DI
 	XORL   R8, R8
 	SUBQ   $0x00000010, DI
-	JLT    skip_48
+	JLT    skip_53
 
 step_18:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -18550,10 +19503,10 @@ step_18:
 	SUBQ        $0x00000010, DI
 	JGE         step_18
 
-skip_48:
+skip_53:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_49
+	JLT  skip_54
 
 step_19:
 	VMOVUPS     (CX)(R8*1), Y4
@@ -18566,17 +19519,17 @@ step_19:
 	SUBQ        $0x00000004, DI
 	JGE         step_19
 
-skip_49:
+skip_54:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_50
+	JEQ         skip_55
 	VMASKMOVPD  (CX)(R8*1), Y3, Y4
 	VMASKMOVPD  (DX)(R8*1), Y3, Y5
 	VMOVAPS     Y1, Y0
 	VFMADD231PD Y5, Y4, Y0
 	VBLENDVPD   Y3, Y0, Y1, Y1
 
-skip_50:
+skip_55:
 	VADDPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VADDPD       X0, X1, X1
@@ -18592,17 +19545,18 @@ skip_50:
 	JNZ          repeat_11
 	JMP          cases_done_1
 
-skip_47:
+skip_52:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y4
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y4
+	MOVQ    SI, 80(SP)
 	MOVQ    (AX), SI
 
 repeat_12:
@@ -18612,7 +19566,7 @@ repeat_12:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000008, DI
-	JLT          skip_51
+	JLT          skip_56
 
 step_20:
 	VMOVUPS      (CX)(R8*1), Y5
@@ -18682,10 +19636,10 @@ step_20:
 	SUBQ         $0x00000008, DI
 	JGE          step_20
 
-skip_51:
+skip_56:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_52
+	JLT  skip_57
 
 step_21:
 	VMOVUPS      (CX)(R8*1), Y5
@@ -18735,10 +19689,10 @@ step_21:
 	SUBQ         $0x00000004, DI
 	JGE          step_21
 
-skip_52:
+skip_57:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_53
+	JEQ          skip_58
 	VMASKMOVPD   (CX)(R8*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18777,12 +19731,35 @@ skip_52:
 	VFMADD213PD  Y5, Y6, Y9
 	VPSLLQ       $0x34, Y8, Y8
 	VMULPD       Y8, Y9, Y9
-	VMASKMOVPD   Y9, Y4, (BX)(R8*1)
-	VMOVAPS      Y2, Y0
-	VADDPD       Y9, Y0, Y0
-	VBLENDVPD    Y4, Y0, Y2, Y2
+	CMPQ         80(SP), $0x02
+	JLT          then_25
+	VMOVUPS      X9, (BX)(R8*1)
+	JEQ          skip_59
+	VPERM2F128   $0x01, Y9, Y9, Y9
+	CMPQ         80(SP), $0x03
+	JLT          stored_11
+	VMOVSD       X9, 16(BX)(R8*1)
+	JEQ          stored_11
+	VMOVHPD      X9, 24(BX)(R8*1)
 
-skip_53:
+stored_11:
+	VPERM2F128 $0x01, Y9, Y9, Y9
+
+skip_59:
+	JMP done_25
+
+then_25:
+	CMPQ   80(SP), $0x01
+	JLT    stored_12
+	VMOVSD X9, (BX)(R8*1)
+
+stored_12:
+done_25:
+	VMOVAPS   Y2, Y0
+	VADDPD    Y9, Y0, Y0
+	VBLENDVPD Y4, Y0, Y2, Y2
+
+skip_58:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -18798,18 +19775,19 @@ skip_53:
 	JNZ          repeat_12
 	JMP          cases_done_1
 
-skip_46:
+skip_51:
 	CMPQ    AX, $0x15
-	JLT     skip_54
+	JLT     skip_60
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y4
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y4
+	MOVQ    BX, 88(SP)
 	MOVQ    (AX), BX
 
 repeat_13:
@@ -18819,7 +19797,7 @@ repeat_13:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000008, SI
-	JLT          skip_55
+	JLT          skip_61
 
 step_22:
 	VMOVUPS      (CX)(DI*1), Y5
@@ -18887,10 +19865,10 @@ step_22:
 	SUBQ         $0x00000008, SI
 	JGE          step_22
 
-skip_55:
+skip_61:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_56
+	JLT  skip_62
 
 step_23:
 	VMOVUPS      (CX)(DI*1), Y5
@@ -18939,10 +19917,10 @@ step_23:
 	SUBQ         $0x00000004, SI
 	JGE          step_23
 
-skip_56:
+skip_62:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_57
+	JEQ          skip_63
 	VMASKMOVPD   (CX)(DI*1), Y4, Y5
 	VSUBPD       Y1, Y5, Y5
 	VBROADCASTSD literals<>+256(SB), Y6
@@ -18985,7 +19963,7 @@ skip_56:
 	VADDPD       Y9, Y0, Y0
 	VBLENDVPD    Y4, Y0, Y2, Y2
 
-skip_57:
+skip_63:
 	VADDPD       Y3, Y2, Y2
 	VEXTRACTF128 $0x01, Y2, X0
 	VADDPD       X0, X2, X2
@@ -19000,16 +19978,17 @@ skip_57:
 	JNZ          repeat_13
 	JMP          cases_done_1
 
-skip_54:
+skip_60:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y3
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y3
+	MOVQ    BX, 96(SP)
 	MOVQ    (AX), BX
 
 repeat_14:
@@ -19018,7 +19997,7 @@ repeat_14:
 	MOVQ         8(AX), SI
 	XORL         DI, DI
 	SUBQ         $0x00000010, SI
-	JLT          skip_58
+	JLT          skip_64
 
 step_24:
 	VMOVUPS (CX)(DI*1), Y4
@@ -19033,10 +20012,10 @@ step_24:
 	SUBQ    $0x00000010, SI
 	JGE     step_24
 
-skip_58:
+skip_64:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_59
+	JLT  skip_65
 
 step_25:
 	VMOVUPS (CX)(DI*1), Y4
@@ -19048,16 +20027,16 @@ step_25:
 	SUBQ    $0x00000004, SI
 	JGE     step_25
 
-skip_59:
+skip_65:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_60
+	JEQ        skip_66
 	VMASKMOVPD (CX)(DI*1), Y3, Y4
 	VMOVAPS    Y1, Y0
 	VMAXPD     Y4, Y0, Y0
 	VBLENDVPD  Y3, Y0, Y1, Y1
 
-skip_60:
+skip_66:
 	VMAXPD       Y2, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X0
 	VMAXPD       X0, X1, X1
@@ -19072,21 +20051,22 @@ skip_60:
 	JNZ          repeat_14
 	JMP          cases_done_1
 
-skip_45:
+skip_50:
 	CMPQ    AX, $0x12
-	JLT     skip_61
+	JLT     skip_67
 	CMPQ    AX, $0x13
-	JLT     skip_62
+	JLT     skip_68
 	MOVQ    over+8(FP), AX
 	MOVQ    states+16(FP), CX
 	MOVQ    32(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y3
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y3
+	MOVQ    SI, 104(SP)
 	MOVQ    (AX), SI
 
 repeat_15:
@@ -19095,7 +20075,7 @@ repeat_15:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x0000000c, DI
-	JLT          skip_63
+	JLT          skip_69
 
 step_26:
 	VMOVUPS      (DX)(R8*1), Y4
@@ -19179,10 +20159,10 @@ step_26:
 	SUBQ         $0x0000000c, DI
 	JGE          step_26
 
-skip_63:
+skip_69:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_64
+	JLT  skip_70
 
 step_27:
 	VMOVUPS      (DX)(R8*1), Y4
@@ -19224,10 +20204,10 @@ step_27:
 	SUBQ         $0x00000004, DI
 	JGE          step_27
 
-skip_64:
+skip_70:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_65
+	JEQ          skip_71
 	VMASKMOVPD   (DX)(R8*1), Y3, Y4
 	VMINPD       Y4, Y1, Y4
 	VBROADCASTSD literals<>+272(SB), Y5
@@ -19262,9 +20242,31 @@ skip_64:
 	VFMADD213PD  Y5, Y7, Y8
 	VPSLLQ       $0x34, Y6, Y6
 	VMULPD       Y6, Y8, Y8
-	VMASKMOVPD   Y8, Y3, (BX)(R8*1)
+	CMPQ         104(SP), $0x02
+	JLT          then_26
+	VMOVUPS      X8, (BX)(R8*1)
+	JEQ          skip_72
+	VPERM2F128   $0x01, Y8, Y8, Y8
+	CMPQ         104(SP), $0x03
+	JLT          stored_13
+	VMOVSD       X8, 16(BX)(R8*1)
+	JEQ          stored_13
+	VMOVHPD      X8, 24(BX)(R8*1)
 
-skip_65:
+stored_13:
+	VPERM2F128 $0x01, Y8, Y8, Y8
+
+skip_72:
+	JMP done_26
+
+then_26:
+	CMPQ   104(SP), $0x01
+	JLT    stored_14
+	VMOVSD X8, (BX)(R8*1)
+
+stored_14:
+done_26:
+skip_71:
 	ADDQ 40(AX), DX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, CX
@@ -19272,17 +20274,18 @@ skip_65:
 	JNZ  repeat_15
 	JMP  cases_done_1
 
-skip_62:
+skip_68:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y2
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y2
+	MOVQ    SI, 112(SP)
 	MOVQ    (AX), SI
 
 repeat_16:
@@ -19290,7 +20293,7 @@ repeat_16:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_66
+	JLT          skip_73
 
 step_28:
 	VMOVUPS     (CX)(R8*1), Y3
@@ -19313,10 +20316,10 @@ step_28:
 	SUBQ        $0x00000010, DI
 	JGE         step_28
 
-skip_66:
+skip_73:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_67
+	JLT  skip_74
 
 step_29:
 	VMOVUPS     (CX)(R8*1), Y3
@@ -19327,16 +20330,38 @@ step_29:
 	SUBQ        $0x00000004, DI
 	JGE         step_29
 
-skip_67:
+skip_74:
 	ADDQ        $0x00000004, DI
 	TESTQ       DI, DI
-	JEQ         skip_68
+	JEQ         skip_75
 	VMASKMOVPD  (CX)(R8*1), Y2, Y3
 	VMASKMOVPD  (BX)(R8*1), Y2, Y4
 	VFMADD231PD Y1, Y3, Y4
-	VMASKMOVPD  Y4, Y2, (BX)(R8*1)
+	CMPQ        112(SP), $0x02
+	JLT         then_27
+	VMOVUPS     X4, (BX)(R8*1)
+	JEQ         skip_76
+	VPERM2F128  $0x01, Y4, Y4, Y4
+	CMPQ        112(SP), $0x03
+	JLT         stored_15
+	VMOVSD      X4, 16(BX)(R8*1)
+	JEQ         stored_15
+	VMOVHPD     X4, 24(BX)(R8*1)
 
-skip_68:
+stored_15:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_76:
+	JMP done_27
+
+then_27:
+	CMPQ   112(SP), $0x01
+	JLT    stored_16
+	VMOVSD X4, (BX)(R8*1)
+
+stored_16:
+done_27:
+skip_75:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
@@ -19344,19 +20369,20 @@ skip_68:
 	JNZ  repeat_16
 	JMP  cases_done_1
 
-skip_61:
+skip_67:
 	CMPQ    AX, $0x11
-	JLT     skip_69
+	JLT     skip_77
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    states+16(FP), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y2
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y2
+	MOVQ    SI, 120(SP)
 	MOVQ    (AX), SI
 
 repeat_17:
@@ -19364,7 +20390,7 @@ repeat_17:
 	MOVQ         8(AX), DI
 	XORL         R8, R8
 	SUBQ         $0x00000010, DI
-	JLT          skip_70
+	JLT          skip_78
 
 step_30:
 	VMOVUPS (CX)(R8*1), Y3
@@ -19383,10 +20409,10 @@ step_30:
 	SUBQ    $0x00000010, DI
 	JGE     step_30
 
-skip_70:
+skip_78:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_71
+	JLT  skip_79
 
 step_31:
 	VMOVUPS (CX)(R8*1), Y3
@@ -19396,15 +20422,37 @@ step_31:
 	SUBQ    $0x00000004, DI
 	JGE     step_31
 
-skip_71:
+skip_79:
 	ADDQ       $0x00000004, DI
 	TESTQ      DI, DI
-	JEQ        skip_72
+	JEQ        skip_80
 	VMASKMOVPD (CX)(R8*1), Y2, Y3
 	VMULPD     Y1, Y3, Y3
-	VMASKMOVPD Y3, Y2, (BX)(R8*1)
+	CMPQ       120(SP), $0x02
+	JLT        then_28
+	VMOVUPS    X3, (BX)(R8*1)
+	JEQ        skip_81
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       120(SP), $0x03
+	JLT        stored_17
+	VMOVSD     X3, 16(BX)(R8*1)
+	JEQ        stored_17
+	VMOVHPD    X3, 24(BX)(R8*1)
 
-skip_72:
+stored_17:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_81:
+	JMP done_28
+
+then_28:
+	CMPQ   120(SP), $0x01
+	JLT    stored_18
+	VMOVSD X3, (BX)(R8*1)
+
+stored_18:
+done_28:
+skip_80:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), BX
 	ADDQ $0x28, DX
@@ -19412,24 +20460,25 @@ skip_72:
 	JNZ  repeat_17
 	JMP  cases_done_1
 
-skip_69:
+skip_77:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y1
+	MOVQ    SI, 128(SP)
 	MOVQ    (AX), SI
 
 repeat_18:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_73
+	JLT  skip_82
 
 step_32:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -19567,10 +20616,10 @@ step_32:
 	SUBQ         $0x0000000c, DI
 	JGE          step_32
 
-skip_73:
+skip_82:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_74
+	JLT  skip_83
 
 step_33:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -19636,10 +20685,10 @@ step_33:
 	SUBQ         $0x00000004, DI
 	JGE          step_33
 
-skip_74:
+skip_83:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_75
+	JEQ          skip_84
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VADDPD       Y2, Y2, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
@@ -19698,9 +20747,31 @@ skip_74:
 	VMULPD       Y3, Y6, Y6
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
 	VMULPD       Y3, Y6, Y6
-	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
+	CMPQ         128(SP), $0x02
+	JLT          then_29
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_85
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         128(SP), $0x03
+	JLT          stored_19
+	VMOVSD       X6, 16(BX)(R8*1)
+	JEQ          stored_19
+	VMOVHPD      X6, 24(BX)(R8*1)
 
-skip_75:
+stored_19:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_85:
+	JMP done_29
+
+then_29:
+	CMPQ   128(SP), $0x01
+	JLT    stored_20
+	VMOVSD X6, (BX)(R8*1)
+
+stored_20:
+done_29:
+skip_84:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -19708,32 +20779,33 @@ skip_75:
 	JNZ  repeat_18
 	JMP  cases_done_1
 
-skip_5:
+skip_6:
 	CMPQ    AX, $0x08
-	JLT     skip_76
+	JLT     skip_86
 	CMPQ    AX, $0x0c
-	JLT     skip_77
+	JLT     skip_87
 	CMPQ    AX, $0x0e
-	JLT     skip_78
+	JLT     skip_88
 	CMPQ    AX, $0x0f
-	JLT     skip_79
+	JLT     skip_89
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y1
+	MOVQ    SI, 136(SP)
 	MOVQ    (AX), SI
 
 repeat_19:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x0000000c, DI
-	JLT  skip_80
+	JLT  skip_90
 
 step_34:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -19864,10 +20936,10 @@ step_34:
 	SUBQ         $0x0000000c, DI
 	JGE          step_34
 
-skip_80:
+skip_90:
 	ADDQ $0x0000000c, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_81
+	JLT  skip_91
 
 step_35:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -19930,10 +21002,10 @@ step_35:
 	SUBQ         $0x00000004, DI
 	JGE          step_35
 
-skip_81:
+skip_91:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_82
+	JEQ          skip_92
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y2
@@ -19989,9 +21061,31 @@ skip_81:
 	VDIVPD       Y3, Y6, Y6
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
 	VMULPD       Y3, Y6, Y6
-	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
+	CMPQ         136(SP), $0x02
+	JLT          then_30
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_93
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         136(SP), $0x03
+	JLT          stored_21
+	VMOVSD       X6, 16(BX)(R8*1)
+	JEQ          stored_21
+	VMOVHPD      X6, 24(BX)(R8*1)
 
-skip_82:
+stored_21:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_93:
+	JMP done_30
+
+then_30:
+	CMPQ   136(SP), $0x01
+	JLT    stored_22
+	VMOVSD X6, (BX)(R8*1)
+
+stored_22:
+done_30:
+skip_92:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -19999,24 +21093,25 @@ skip_82:
 	JNZ  repeat_19
 	JMP  cases_done_1
 
-skip_79:
+skip_89:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y1
+	MOVQ    SI, 144(SP)
 	MOVQ    (AX), SI
 
 repeat_20:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_83
+	JLT  skip_94
 
 step_36:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -20129,10 +21224,10 @@ step_36:
 	SUBQ         $0x00000008, DI
 	JGE          step_36
 
-skip_83:
+skip_94:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_84
+	JLT  skip_95
 
 step_37:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -20205,10 +21300,10 @@ step_37:
 	SUBQ         $0x00000004, DI
 	JGE          step_37
 
-skip_84:
+skip_95:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_85
+	JEQ          skip_96
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -20274,9 +21369,31 @@ skip_84:
 	VFMADD231PD  Y7, Y2, Y5
 	VMASKMOVPD   (DX)(R8*1), Y1, Y7
 	VMULPD       Y7, Y5, Y5
-	VMASKMOVPD   Y5, Y1, (BX)(R8*1)
+	CMPQ         144(SP), $0x02
+	JLT          then_31
+	VMOVUPS      X5, (BX)(R8*1)
+	JEQ          skip_97
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         144(SP), $0x03
+	JLT          stored_23
+	VMOVSD       X5, 16(BX)(R8*1)
+	JEQ          stored_23
+	VMOVHPD      X5, 24(BX)(R8*1)
 
-skip_85:
+stored_23:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_97:
+	JMP done_31
+
+then_31:
+	CMPQ   144(SP), $0x01
+	JLT    stored_24
+	VMOVSD X5, (BX)(R8*1)
+
+stored_24:
+done_31:
+skip_96:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -20284,26 +21401,27 @@ skip_85:
 	JNZ  repeat_20
 	JMP  cases_done_1
 
-skip_78:
+skip_88:
 	CMPQ    AX, $0x0d
-	JLT     skip_86
+	JLT     skip_98
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y1
+	MOVQ    SI, 152(SP)
 	MOVQ    (AX), SI
 
 repeat_21:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_87
+	JLT  skip_99
 
 step_38:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -20432,10 +21550,10 @@ step_38:
 	SUBQ         $0x00000008, DI
 	JGE          step_38
 
-skip_87:
+skip_99:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_88
+	JLT  skip_100
 
 step_39:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -20518,10 +21636,10 @@ step_39:
 	SUBQ         $0x00000004, DI
 	JGE          step_39
 
-skip_88:
+skip_100:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_89
+	JEQ          skip_101
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
@@ -20597,9 +21715,31 @@ skip_88:
 	VFMADD231PD  Y8, Y2, Y6
 	VMASKMOVPD   (DX)(R8*1), Y1, Y8
 	VMULPD       Y8, Y6, Y6
-	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
+	CMPQ         152(SP), $0x02
+	JLT          then_32
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_102
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         152(SP), $0x03
+	JLT          stored_25
+	VMOVSD       X6, 16(BX)(R8*1)
+	JEQ          stored_25
+	VMOVHPD      X6, 24(BX)(R8*1)
 
-skip_89:
+stored_25:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_102:
+	JMP done_32
+
+then_32:
+	CMPQ   152(SP), $0x01
+	JLT    stored_26
+	VMOVSD X6, (BX)(R8*1)
+
+stored_26:
+done_32:
+skip_101:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -20607,24 +21747,25 @@ skip_89:
 	JNZ  repeat_21
 	JMP  cases_done_1
 
-skip_86:
+skip_98:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y1
+	MOVQ    SI, 160(SP)
 	MOVQ    (AX), SI
 
 repeat_22:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000008, DI
-	JLT  skip_90
+	JLT  skip_103
 
 step_40:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -20776,10 +21917,10 @@ step_40:
 	SUBQ         $0x00000008, DI
 	JGE          step_40
 
-skip_90:
+skip_103:
 	ADDQ $0x00000008, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_91
+	JLT  skip_104
 
 step_41:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -20879,10 +22020,10 @@ step_41:
 	SUBQ         $0x00000004, DI
 	JGE          step_41
 
-skip_91:
+skip_104:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_92
+	JEQ          skip_105
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -20975,9 +22116,31 @@ skip_91:
 	VBLENDVPD    Y4, Y3, Y8, Y4
 	VMASKMOVPD   (DX)(R8*1), Y1, Y6
 	VMULPD       Y6, Y4, Y4
-	VMASKMOVPD   Y4, Y1, (BX)(R8*1)
+	CMPQ         160(SP), $0x02
+	JLT          then_33
+	VMOVUPS      X4, (BX)(R8*1)
+	JEQ          skip_106
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         160(SP), $0x03
+	JLT          stored_27
+	VMOVSD       X4, 16(BX)(R8*1)
+	JEQ          stored_27
+	VMOVHPD      X4, 24(BX)(R8*1)
 
-skip_92:
+stored_27:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_106:
+	JMP done_33
+
+then_33:
+	CMPQ   160(SP), $0x01
+	JLT    stored_28
+	VMOVSD X4, (BX)(R8*1)
+
+stored_28:
+done_33:
+skip_105:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -20985,28 +22148,29 @@ skip_92:
 	JNZ  repeat_22
 	JMP  cases_done_1
 
-skip_77:
+skip_87:
 	CMPQ    AX, $0x0a
-	JLT     skip_93
+	JLT     skip_107
 	CMPQ    AX, $0x0b
-	JLT     skip_94
+	JLT     skip_108
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    48(AX), DX
 	MOVQ    16(AX), BX
 	MOVQ    8(AX), SI
 	ANDQ    $0x03, SI
-	MOVQ    SI, DI
-	LEAQ    literals<>+912(SB), SI
-	NEGQ    DI
-	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    SI, R8
+	LEAQ    literals<>+912(SB), DI
+	NEGQ    R8
+	VMOVUPS (DI)(R8*8), Y1
+	MOVQ    SI, 168(SP)
 	MOVQ    (AX), SI
 
 repeat_23:
 	MOVQ 8(AX), DI
 	XORL R8, R8
 	SUBQ $0x00000010, DI
-	JLT  skip_95
+	JLT  skip_109
 
 step_42:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -21035,10 +22199,10 @@ step_42:
 	SUBQ         $0x00000010, DI
 	JGE          step_42
 
-skip_95:
+skip_109:
 	ADDQ $0x00000010, DI
 	SUBQ $0x00000004, DI
-	JLT  skip_96
+	JLT  skip_110
 
 step_43:
 	VMOVUPS      (CX)(R8*1), Y2
@@ -21052,19 +22216,41 @@ step_43:
 	SUBQ         $0x00000004, DI
 	JGE          step_43
 
-skip_96:
+skip_110:
 	ADDQ         $0x00000004, DI
 	TESTQ        DI, DI
-	JEQ          skip_97
+	JEQ          skip_111
 	VMASKMOVPD   (CX)(R8*1), Y1, Y2
 	VMASKMOVPD   (DX)(R8*1), Y1, Y3
 	VBROADCASTSD literals<>+224(SB), Y4
 	VBROADCASTSD literals<>+224(SB), Y5
 	VCMPPD       $0x1e, Y4, Y2, Y6
 	VBLENDVPD    Y6, Y3, Y5, Y6
-	VMASKMOVPD   Y6, Y1, (BX)(R8*1)
+	CMPQ         168(SP), $0x02
+	JLT          then_34
+	VMOVUPS      X6, (BX)(R8*1)
+	JEQ          skip_112
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         168(SP), $0x03
+	JLT          stored_29
+	VMOVSD       X6, 16(BX)(R8*1)
+	JEQ          stored_29
+	VMOVHPD      X6, 24(BX)(R8*1)
 
-skip_97:
+stored_29:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_112:
+	JMP done_34
+
+then_34:
+	CMPQ   168(SP), $0x01
+	JLT    stored_30
+	VMOVSD X6, (BX)(R8*1)
+
+stored_30:
+done_34:
+skip_111:
 	ADDQ 40(AX), CX
 	ADDQ 56(AX), DX
 	ADDQ 24(AX), BX
@@ -21072,23 +22258,24 @@ skip_97:
 	JNZ  repeat_23
 	JMP  cases_done_1
 
-skip_94:
+skip_108:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 176(SP)
 	MOVQ    (AX), BX
 
 repeat_24:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x0000000c, SI
-	JLT  skip_98
+	JLT  skip_113
 
 step_44:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -21179,10 +22366,10 @@ step_44:
 	SUBQ         $0x0000000c, SI
 	JGE          step_44
 
-skip_98:
+skip_113:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_99
+	JLT  skip_114
 
 step_45:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -21229,10 +22416,10 @@ step_45:
 	SUBQ         $0x00000004, SI
 	JGE          step_45
 
-skip_99:
+skip_114:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_100
+	JEQ          skip_115
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+712(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -21272,34 +22459,57 @@ skip_99:
 	VFMADD213PD  Y2, Y3, Y6
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y6, Y6
-	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
+	CMPQ         176(SP), $0x02
+	JLT          then_35
+	VMOVUPS      X6, (DX)(DI*1)
+	JEQ          skip_116
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         176(SP), $0x03
+	JLT          stored_31
+	VMOVSD       X6, 16(DX)(DI*1)
+	JEQ          stored_31
+	VMOVHPD      X6, 24(DX)(DI*1)
 
-skip_100:
+stored_31:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_116:
+	JMP done_35
+
+then_35:
+	CMPQ   176(SP), $0x01
+	JLT    stored_32
+	VMOVSD X6, (DX)(DI*1)
+
+stored_32:
+done_35:
+skip_115:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_24
 	JMP  cases_done_1
 
-skip_93:
+skip_107:
 	CMPQ    AX, $0x09
-	JLT     skip_101
+	JLT     skip_117
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 184(SP)
 	MOVQ    (AX), BX
 
 repeat_25:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_102
+	JLT  skip_118
 
 step_46:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -21381,10 +22591,10 @@ step_46:
 	SUBQ         $0x00000008, SI
 	JGE          step_46
 
-skip_102:
+skip_118:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_103
+	JLT  skip_119
 
 step_47:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -21439,10 +22649,10 @@ step_47:
 	SUBQ         $0x00000004, SI
 	JGE          step_47
 
-skip_103:
+skip_119:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_104
+	JEQ          skip_120
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -21490,32 +22700,55 @@ skip_103:
 	VBROADCASTSD literals<>+232(SB), Y7
 	VANDPD       Y7, Y2, Y2
 	VORPD        Y2, Y4, Y4
-	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
+	CMPQ         184(SP), $0x02
+	JLT          then_36
+	VMOVUPS      X4, (DX)(DI*1)
+	JEQ          skip_121
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         184(SP), $0x03
+	JLT          stored_33
+	VMOVSD       X4, 16(DX)(DI*1)
+	JEQ          stored_33
+	VMOVHPD      X4, 24(DX)(DI*1)
 
-skip_104:
+stored_33:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_121:
+	JMP done_36
+
+then_36:
+	CMPQ   184(SP), $0x01
+	JLT    stored_34
+	VMOVSD X4, (DX)(DI*1)
+
+stored_34:
+done_36:
+skip_120:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_25
 	JMP  cases_done_1
 
-skip_101:
+skip_117:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 192(SP)
 	MOVQ    (AX), BX
 
 repeat_26:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000004, SI
-	JLT  skip_105
+	JLT  skip_122
 
 step_48:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -21583,10 +22816,10 @@ step_48:
 	SUBQ         $0x00000004, SI
 	JGE          step_48
 
-skip_105:
+skip_122:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_106
+	JEQ          skip_123
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+752(SB), Y3
 	VMULPD       Y3, Y2, Y4
@@ -21647,38 +22880,61 @@ skip_105:
 	VBROADCASTSD literals<>+856(SB), Y5
 	VCMPPD       $0x1e, Y2, Y6, Y4
 	VBLENDVPD    Y4, Y5, Y3, Y4
-	VMASKMOVPD   Y4, Y1, (DX)(DI*1)
+	CMPQ         192(SP), $0x02
+	JLT          then_37
+	VMOVUPS      X4, (DX)(DI*1)
+	JEQ          skip_124
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         192(SP), $0x03
+	JLT          stored_35
+	VMOVSD       X4, 16(DX)(DI*1)
+	JEQ          stored_35
+	VMOVHPD      X4, 24(DX)(DI*1)
 
-skip_106:
+stored_35:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_124:
+	JMP done_37
+
+then_37:
+	CMPQ   192(SP), $0x01
+	JLT    stored_36
+	VMOVSD X4, (DX)(DI*1)
+
+stored_36:
+done_37:
+skip_123:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_26
 	JMP  cases_done_1
 
-skip_76:
+skip_86:
 	CMPQ    AX, $0x04
-	JLT     skip_107
+	JLT     skip_125
 	CMPQ    AX, $0x06
-	JLT     skip_108
+	JLT     skip_126
 	CMPQ    AX, $0x07
-	JLT     skip_109
+	JLT     skip_127
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 200(SP)
 	MOVQ    (AX), BX
 
 repeat_27:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x0000000c, SI
-	JLT  skip_110
+	JLT  skip_128
 
 step_49:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -21793,10 +23049,10 @@ step_49:
 	SUBQ         $0x0000000c, SI
 	JGE          step_49
 
-skip_110:
+skip_128:
 	ADDQ $0x0000000c, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_111
+	JLT  skip_129
 
 step_50:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -21853,10 +23109,10 @@ step_50:
 	SUBQ         $0x00000004, SI
 	JGE          step_50
 
-skip_111:
+skip_129:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_112
+	JEQ          skip_130
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+864(SB), Y3
 	VMINPD       Y2, Y3, Y2
@@ -21906,32 +23162,55 @@ skip_111:
 	VMULPD       Y3, Y6, Y6
 	VPSLLQ       $0x34, Y5, Y5
 	VMULPD       Y5, Y6, Y6
-	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
+	CMPQ         200(SP), $0x02
+	JLT          then_38
+	VMOVUPS      X6, (DX)(DI*1)
+	JEQ          skip_131
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         200(SP), $0x03
+	JLT          stored_37
+	VMOVSD       X6, 16(DX)(DI*1)
+	JEQ          stored_37
+	VMOVHPD      X6, 24(DX)(DI*1)
 
-skip_112:
+stored_37:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_131:
+	JMP done_38
+
+then_38:
+	CMPQ   200(SP), $0x01
+	JLT    stored_38
+	VMOVSD X6, (DX)(DI*1)
+
+stored_38:
+done_38:
+skip_130:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_27
 	JMP  cases_done_1
 
-skip_109:
+skip_127:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 208(SP)
 	MOVQ    (AX), BX
 
 repeat_28:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_113
+	JLT  skip_132
 
 step_51:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22022,10 +23301,10 @@ step_51:
 	SUBQ         $0x00000008, SI
 	JGE          step_51
 
-skip_113:
+skip_132:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_114
+	JLT  skip_133
 
 step_52:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22085,10 +23364,10 @@ step_52:
 	SUBQ         $0x00000004, SI
 	JGE          step_52
 
-skip_114:
+skip_133:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_115
+	JEQ          skip_134
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -22141,34 +23420,57 @@ skip_114:
 	VBROADCASTSD literals<>+232(SB), Y4
 	VANDPD       Y4, Y2, Y2
 	VORPD        Y2, Y7, Y7
-	VMASKMOVPD   Y7, Y1, (DX)(DI*1)
+	CMPQ         208(SP), $0x02
+	JLT          then_39
+	VMOVUPS      X7, (DX)(DI*1)
+	JEQ          skip_135
+	VPERM2F128   $0x01, Y7, Y7, Y7
+	CMPQ         208(SP), $0x03
+	JLT          stored_39
+	VMOVSD       X7, 16(DX)(DI*1)
+	JEQ          stored_39
+	VMOVHPD      X7, 24(DX)(DI*1)
 
-skip_115:
+stored_39:
+	VPERM2F128 $0x01, Y7, Y7, Y7
+
+skip_135:
+	JMP done_39
+
+then_39:
+	CMPQ   208(SP), $0x01
+	JLT    stored_40
+	VMOVSD X7, (DX)(DI*1)
+
+stored_40:
+done_39:
+skip_134:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_28
 	JMP  cases_done_1
 
-skip_108:
+skip_126:
 	CMPQ    AX, $0x05
-	JLT     skip_116
+	JLT     skip_136
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 216(SP)
 	MOVQ    (AX), BX
 
 repeat_29:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_117
+	JLT  skip_137
 
 step_53:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22265,10 +23567,10 @@ step_53:
 	SUBQ         $0x00000008, SI
 	JGE          step_53
 
-skip_117:
+skip_137:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_118
+	JLT  skip_138
 
 step_54:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22332,10 +23634,10 @@ step_54:
 	SUBQ         $0x00000004, SI
 	JGE          step_54
 
-skip_118:
+skip_138:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_119
+	JEQ          skip_139
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22392,32 +23694,55 @@ skip_118:
 	VCMPPD       $0x1e, Y6, Y2, Y5
 	VBLENDVPD    Y5, Y4, Y7, Y5
 	VDIVPD       Y3, Y5, Y5
-	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
+	CMPQ         216(SP), $0x02
+	JLT          then_40
+	VMOVUPS      X5, (DX)(DI*1)
+	JEQ          skip_140
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         216(SP), $0x03
+	JLT          stored_41
+	VMOVSD       X5, 16(DX)(DI*1)
+	JEQ          stored_41
+	VMOVHPD      X5, 24(DX)(DI*1)
 
-skip_119:
+stored_41:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_140:
+	JMP done_40
+
+then_40:
+	CMPQ   216(SP), $0x01
+	JLT    stored_42
+	VMOVSD X5, (DX)(DI*1)
+
+stored_42:
+done_40:
+skip_139:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_29
 	JMP  cases_done_1
 
-skip_116:
+skip_136:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 224(SP)
 	MOVQ    (AX), BX
 
 repeat_30:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_120
+	JLT  skip_141
 
 step_55:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22519,10 +23844,10 @@ step_55:
 	SUBQ         $0x00000008, SI
 	JGE          step_55
 
-skip_120:
+skip_141:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_121
+	JLT  skip_142
 
 step_56:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22589,10 +23914,10 @@ step_56:
 	SUBQ         $0x00000004, SI
 	JGE          step_56
 
-skip_121:
+skip_142:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_122
+	JEQ          skip_143
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+232(SB), Y3
 	VORPD        Y3, Y2, Y4
@@ -22652,36 +23977,59 @@ skip_121:
 	VBROADCASTSD literals<>+368(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VMULPD       Y2, Y5, Y5
-	VMASKMOVPD   Y5, Y1, (DX)(DI*1)
+	CMPQ         224(SP), $0x02
+	JLT          then_41
+	VMOVUPS      X5, (DX)(DI*1)
+	JEQ          skip_144
+	VPERM2F128   $0x01, Y5, Y5, Y5
+	CMPQ         224(SP), $0x03
+	JLT          stored_43
+	VMOVSD       X5, 16(DX)(DI*1)
+	JEQ          stored_43
+	VMOVHPD      X5, 24(DX)(DI*1)
 
-skip_122:
+stored_43:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_144:
+	JMP done_41
+
+then_41:
+	CMPQ   224(SP), $0x01
+	JLT    stored_44
+	VMOVSD X5, (DX)(DI*1)
+
+stored_44:
+done_41:
+skip_143:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_30
 	JMP  cases_done_1
 
-skip_107:
+skip_125:
 	CMPQ    AX, $0x02
-	JLT     skip_123
+	JLT     skip_145
 	CMPQ    AX, $0x03
-	JLT     skip_124
+	JLT     skip_146
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 232(SP)
 	MOVQ    (AX), BX
 
 repeat_31:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_125
+	JLT  skip_147
 
 step_57:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22791,10 +24139,10 @@ step_57:
 	SUBQ         $0x00000008, SI
 	JGE          step_57
 
-skip_125:
+skip_147:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_126
+	JLT  skip_148
 
 step_58:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -22866,10 +24214,10 @@ step_58:
 	SUBQ         $0x00000004, SI
 	JGE          step_58
 
-skip_126:
+skip_148:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_127
+	JEQ          skip_149
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VMULPD       Y2, Y2, Y3
 	VBROADCASTSD literals<>+504(SB), Y4
@@ -22934,32 +24282,55 @@ skip_126:
 	VBROADCASTSD literals<>+368(SB), Y5
 	VMAXPD       Y2, Y5, Y2
 	VMULPD       Y2, Y6, Y6
-	VMASKMOVPD   Y6, Y1, (DX)(DI*1)
+	CMPQ         232(SP), $0x02
+	JLT          then_42
+	VMOVUPS      X6, (DX)(DI*1)
+	JEQ          skip_150
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         232(SP), $0x03
+	JLT          stored_45
+	VMOVSD       X6, 16(DX)(DI*1)
+	JEQ          stored_45
+	VMOVHPD      X6, 24(DX)(DI*1)
 
-skip_127:
+stored_45:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_150:
+	JMP done_42
+
+then_42:
+	CMPQ   232(SP), $0x01
+	JLT    stored_46
+	VMOVSD X6, (DX)(DI*1)
+
+stored_46:
+done_42:
+skip_149:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_31
 	JMP  cases_done_1
 
-skip_124:
+skip_146:
 	MOVQ    over+8(FP), AX
 	MOVQ    32(AX), CX
 	MOVQ    16(AX), DX
 	MOVQ    8(AX), BX
 	ANDQ    $0x03, BX
-	MOVQ    BX, SI
-	LEAQ    literals<>+912(SB), BX
-	NEGQ    SI
-	VMOVUPS (BX)(SI*8), Y1
+	MOVQ    BX, DI
+	LEAQ    literals<>+912(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y1
+	MOVQ    BX, 240(SP)
 	MOVQ    (AX), BX
 
 repeat_32:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000008, SI
-	JLT  skip_128
+	JLT  skip_151
 
 step_59:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -23099,10 +24470,10 @@ step_59:
 	SUBQ         $0x00000008, SI
 	JGE          step_59
 
-skip_128:
+skip_151:
 	ADDQ $0x00000008, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_129
+	JLT  skip_152
 
 step_60:
 	VMOVUPS      (CX)(DI*1), Y2
@@ -23195,10 +24566,10 @@ step_60:
 	SUBQ         $0x00000004, SI
 	JGE          step_60
 
-skip_129:
+skip_152:
 	ADDQ         $0x00000004, SI
 	TESTQ        SI, SI
-	JEQ          skip_130
+	JEQ          skip_153
 	VMASKMOVPD   (CX)(DI*1), Y1, Y2
 	VBROADCASTSD literals<>+240(SB), Y3
 	VANDPD       Y3, Y2, Y4
@@ -23284,33 +24655,56 @@ skip_129:
 	VBROADCASTSD literals<>+232(SB), Y3
 	VMAXPD       Y2, Y3, Y2
 	VFNMADD231PD Y8, Y5, Y2
-	VMASKMOVPD   Y2, Y1, (DX)(DI*1)
+	CMPQ         240(SP), $0x02
+	JLT          then_43
+	VMOVUPS      X2, (DX)(DI*1)
+	JEQ          skip_154
+	VPERM2F128   $0x01, Y2, Y2, Y2
+	CMPQ         240(SP), $0x03
+	JLT          stored_47
+	VMOVSD       X2, 16(DX)(DI*1)
+	JEQ          stored_47
+	VMOVHPD      X2, 24(DX)(DI*1)
 
-skip_130:
+stored_47:
+	VPERM2F128 $0x01, Y2, Y2, Y2
+
+skip_154:
+	JMP done_43
+
+then_43:
+	CMPQ   240(SP), $0x01
+	JLT    stored_48
+	VMOVSD X2, (DX)(DI*1)
+
+stored_48:
+done_43:
+skip_153:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX
 	JNZ  repeat_32
 	JMP  cases_done_1
 
-skip_123:
+skip_145:
 	MOVQ         over+8(FP), AX
 	VBROADCASTSD literals<>+224(SB), Y1
 	MOVQ         32(AX), CX
 	MOVQ         16(AX), DX
 	MOVQ         8(AX), BX
 	ANDQ         $0x03, BX
-	MOVQ         BX, SI
-	LEAQ         literals<>+912(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y2
+	MOVQ         BX, DI
+	LEAQ         literals<>+912(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*8), Y2
+	MOVQ         BX, 248(SP)
 	MOVQ         (AX), BX
 
 repeat_33:
 	MOVQ 8(AX), SI
 	XORL DI, DI
 	SUBQ $0x00000010, SI
-	JLT  skip_131
+	JLT  skip_155
 
 step_61:
 	VMOVUPS (CX)(DI*1), Y3
@@ -23329,10 +24723,10 @@ step_61:
 	SUBQ    $0x00000010, SI
 	JGE     step_61
 
-skip_131:
+skip_155:
 	ADDQ $0x00000010, SI
 	SUBQ $0x00000004, SI
-	JLT  skip_132
+	JLT  skip_156
 
 step_62:
 	VMOVUPS (CX)(DI*1), Y3
@@ -23342,15 +24736,37 @@ step_62:
 	SUBQ    $0x00000004, SI
 	JGE     step_62
 
-skip_132:
+skip_156:
 	ADDQ       $0x00000004, SI
 	TESTQ      SI, SI
-	JEQ        skip_133
+	JEQ        skip_157
 	VMASKMOVPD (CX)(DI*1), Y2, Y3
 	VMAXPD     Y3, Y1, Y3
-	VMASKMOVPD Y3, Y2, (DX)(DI*1)
+	CMPQ       248(SP), $0x02
+	JLT        then_44
+	VMOVUPS    X3, (DX)(DI*1)
+	JEQ        skip_158
+	VPERM2F128 $0x01, Y3, Y3, Y3
+	CMPQ       248(SP), $0x03
+	JLT        stored_49
+	VMOVSD     X3, 16(DX)(DI*1)
+	JEQ        stored_49
+	VMOVHPD    X3, 24(DX)(DI*1)
 
-skip_133:
+stored_49:
+	VPERM2F128 $0x01, Y3, Y3, Y3
+
+skip_158:
+	JMP done_44
+
+then_44:
+	CMPQ   248(SP), $0x01
+	JLT    stored_50
+	VMOVSD X3, (DX)(DI*1)
+
+stored_50:
+done_44:
+skip_157:
 	ADDQ 40(AX), CX
 	ADDQ 24(AX), DX
 	DECQ BX

@@ -373,7 +373,7 @@ skip_2:
 
 // func sinCosAVX2F32(sin *float32, cos *float32, frequencies *float64, n int, position float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·sinCosAVX2F32(SB), $0-40
+TEXT ·sinCosAVX2F32(SB), $16-40
 	VBROADCASTSD position+32(FP), Y0
 	MOVQ         n+24(FP), AX
 	XORL         CX, CX
@@ -463,10 +463,12 @@ skip_1:
 	LEAQ         literals<>+232(SB), DI
 	NEGQ         R8
 	VMOVUPS      (DI)(R8*8), Y2
-	MOVQ         AX, DI
-	LEAQ         literals<>+232(SB), AX
-	NEGQ         DI
-	VMOVUPS      (AX)(DI*4), Y3
+	MOVQ         AX, (SP)
+	MOVQ         AX, R8
+	LEAQ         literals<>+232(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*4), Y3
+	MOVQ         AX, 8(SP)
 	VMASKMOVPD   (DX)(CX*8), Y2, Y4
 	VMULPD       Y0, Y4, Y4
 	VBROADCASTSD literals<>+8(SB), Y5
@@ -530,18 +532,39 @@ skip_1:
 	VXORPD       Y7, Y5, Y5
 	VMOVAPS      Y4, Y1
 	VCVTPD2PSY   Y1, X1
-	VMASKMOVPS   X1, X3, (BX)(CX*4)
-	VMOVAPS      Y5, Y1
-	VCVTPD2PSY   Y1, X1
-	VMASKMOVPS   X1, X3, (SI)(CX*4)
+	CMPQ         8(SP), $0x01
+	JLT          stored_1
+	VMOVSS       X1, (BX)(CX*4)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X1, 4(BX)(CX*4)
+	CMPQ         8(SP), $0x03
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X1, 8(BX)(CX*4)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X1, 12(BX)(CX*4)
 
+stored_1:
+	VMOVAPS    Y5, Y1
+	VCVTPD2PSY Y1, X1
+	CMPQ       8(SP), $0x01
+	JLT        stored_2
+	VMOVSS     X1, (SI)(CX*4)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X1, 4(SI)(CX*4)
+	CMPQ       8(SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X1, 8(SI)(CX*4)
+	JEQ        stored_2
+	VEXTRACTPS $0x03, X1, 12(SI)(CX*4)
+
+stored_2:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func sinCosAVX2F64(sin *float64, cos *float64, frequencies *float64, n int, position float64)
 // Requires: AVX, AVX2, FMA3
-TEXT ·sinCosAVX2F64(SB), $0-40
+TEXT ·sinCosAVX2F64(SB), $16-40
 	VBROADCASTSD position+32(FP), Y0
 	MOVQ         n+24(FP), AX
 	XORL         CX, CX
@@ -629,10 +652,12 @@ skip_1:
 	LEAQ         literals<>+232(SB), DI
 	NEGQ         R8
 	VMOVUPS      (DI)(R8*8), Y2
-	MOVQ         AX, DI
-	LEAQ         literals<>+232(SB), AX
-	NEGQ         DI
-	VMOVUPS      (AX)(DI*8), Y3
+	MOVQ         AX, (SP)
+	MOVQ         AX, R8
+	LEAQ         literals<>+232(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*8), Y3
+	MOVQ         AX, 8(SP)
 	VMASKMOVPD   (DX)(CX*8), Y2, Y4
 	VMULPD       Y0, Y4, Y4
 	VBROADCASTSD literals<>+8(SB), Y5
@@ -695,10 +720,55 @@ skip_1:
 	VXORPD       Y7, Y4, Y4
 	VXORPD       Y7, Y5, Y5
 	VMOVAPS      Y4, Y1
-	VMASKMOVPD   Y1, Y3, (BX)(CX*8)
-	VMOVAPS      Y5, Y1
-	VMASKMOVPD   Y1, Y3, (SI)(CX*8)
+	CMPQ         8(SP), $0x02
+	JLT          then_1
+	VMOVUPS      X1, (BX)(CX*8)
+	JEQ          skip_3
+	VPERM2F128   $0x01, Y1, Y1, Y1
+	CMPQ         8(SP), $0x03
+	JLT          stored_1
+	VMOVSD       X1, 16(BX)(CX*8)
+	JEQ          stored_1
+	VMOVHPD      X1, 24(BX)(CX*8)
 
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   8(SP), $0x01
+	JLT    stored_2
+	VMOVSD X1, (BX)(CX*8)
+
+stored_2:
+done_1:
+	VMOVAPS    Y5, Y1
+	CMPQ       8(SP), $0x02
+	JLT        then_2
+	VMOVUPS    X1, (SI)(CX*8)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       8(SP), $0x03
+	JLT        stored_3
+	VMOVSD     X1, 16(SI)(CX*8)
+	JEQ        stored_3
+	VMOVHPD    X1, 24(SI)(CX*8)
+
+stored_3:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ   8(SP), $0x01
+	JLT    stored_4
+	VMOVSD X1, (SI)(CX*8)
+
+stored_4:
+done_2:
 skip_2:
 	VZEROUPPER
 	RET
@@ -913,7 +983,7 @@ skip_2:
 
 // func rotateAVX2F32(y *float32, x *float32, sin *float32, cos *float32, half int, n int, rows int, yStride int, xStride int)
 // Requires: AVX, FMA3
-TEXT ·rotateAVX2F32(SB), $0-72
+TEXT ·rotateAVX2F32(SB), $8-72
 	MOVQ half+32(FP), AX
 	SHLQ $0x02, AX
 	MOVQ AX, CX
@@ -969,10 +1039,11 @@ skip_1:
 	ADDQ    $0x00000008, DX
 	TESTQ   DX, DX
 	JEQ     skip_2
-	MOVQ    DX, SI
-	LEAQ    literals<>+232(SB), DX
-	NEGQ    SI
-	VMOVUPS (DX)(SI*4), Y6
+	MOVQ    DX, DI
+	LEAQ    literals<>+232(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*4), Y6
+	MOVQ    DX, (SP)
 	MOVQ    x+8(FP), DX
 	MOVQ    y+0(FP), SI
 	MOVQ    BX, DI
@@ -996,20 +1067,86 @@ head_2:
 	VMULPS       Y1, Y3, Y5
 	VFNMADD231PS Y0, Y3, Y4
 	VFMADD231PS  Y0, Y2, Y5
-	VMASKMOVPS   Y4, Y6, (SI)(R9*1)
-	VMASKMOVPS   Y5, Y6, (SI)(R11*1)
-	ADDQ         CX, R9
-	SUBQ         CX, R10
-	JNE          head_2
-	MOVQ         xStride+64(FP), R9
-	SHLQ         $0x02, R9
-	ADDQ         R9, DX
-	MOVQ         yStride+56(FP), R9
-	SHLQ         $0x02, R9
-	ADDQ         R9, SI
-	ADDQ         AX, DI
-	DECQ         R8
-	JNZ          repeat_2
+	CMPQ         (SP), $0x04
+	JLT          then_1
+	VMOVUPS      X4, (SI)(R9*1)
+	JEQ          skip_3
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         (SP), $0x05
+	JLT          stored_1
+	VMOVSS       X4, 16(SI)(R9*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X4, 20(SI)(R9*1)
+	CMPQ         (SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X4, 24(SI)(R9*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X4, 28(SI)(R9*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X4, (SI)(R9*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X4, 4(SI)(R9*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X4, 8(SI)(R9*1)
+
+stored_2:
+done_1:
+	CMPQ       (SP), $0x04
+	JLT        then_2
+	VMOVUPS    X5, (SI)(R11*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       (SP), $0x05
+	JLT        stored_3
+	VMOVSS     X5, 16(SI)(R11*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X5, 20(SI)(R11*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X5, 24(SI)(R11*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X5, 28(SI)(R11*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ       (SP), $0x01
+	JLT        stored_4
+	VMOVSS     X5, (SI)(R11*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X5, 4(SI)(R11*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X5, 8(SI)(R11*1)
+
+stored_4:
+done_2:
+	ADDQ CX, R9
+	SUBQ CX, R10
+	JNE  head_2
+	MOVQ xStride+64(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, DX
+	MOVQ yStride+56(FP), R9
+	SHLQ $0x02, R9
+	ADDQ R9, SI
+	ADDQ AX, DI
+	DECQ R8
+	JNZ  repeat_2
 
 skip_2:
 	VZEROUPPER
@@ -1017,7 +1154,7 @@ skip_2:
 
 // func rotateAVX2F64(y *float64, x *float64, sin *float64, cos *float64, half int, n int, rows int, yStride int, xStride int)
 // Requires: AVX, FMA3
-TEXT ·rotateAVX2F64(SB), $0-72
+TEXT ·rotateAVX2F64(SB), $8-72
 	MOVQ half+32(FP), AX
 	SHLQ $0x03, AX
 	MOVQ AX, CX
@@ -1073,10 +1210,11 @@ skip_1:
 	ADDQ    $0x00000004, DX
 	TESTQ   DX, DX
 	JEQ     skip_2
-	MOVQ    DX, SI
-	LEAQ    literals<>+232(SB), DX
-	NEGQ    SI
-	VMOVUPS (DX)(SI*8), Y6
+	MOVQ    DX, DI
+	LEAQ    literals<>+232(SB), SI
+	NEGQ    DI
+	VMOVUPS (SI)(DI*8), Y6
+	MOVQ    DX, (SP)
 	MOVQ    x+8(FP), DX
 	MOVQ    y+0(FP), SI
 	MOVQ    BX, DI
@@ -1100,20 +1238,66 @@ head_2:
 	VMULPD       Y1, Y3, Y5
 	VFNMADD231PD Y0, Y3, Y4
 	VFMADD231PD  Y0, Y2, Y5
-	VMASKMOVPD   Y4, Y6, (SI)(R9*1)
-	VMASKMOVPD   Y5, Y6, (SI)(R11*1)
-	ADDQ         CX, R9
-	SUBQ         CX, R10
-	JNE          head_2
-	MOVQ         xStride+64(FP), R9
-	SHLQ         $0x03, R9
-	ADDQ         R9, DX
-	MOVQ         yStride+56(FP), R9
-	SHLQ         $0x03, R9
-	ADDQ         R9, SI
-	ADDQ         AX, DI
-	DECQ         R8
-	JNZ          repeat_2
+	CMPQ         (SP), $0x02
+	JLT          then_1
+	VMOVUPS      X4, (SI)(R9*1)
+	JEQ          skip_3
+	VPERM2F128   $0x01, Y4, Y4, Y4
+	CMPQ         (SP), $0x03
+	JLT          stored_1
+	VMOVSD       X4, 16(SI)(R9*1)
+	JEQ          stored_1
+	VMOVHPD      X4, 24(SI)(R9*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y4, Y4, Y4
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X4, (SI)(R9*1)
+
+stored_2:
+done_1:
+	CMPQ       (SP), $0x02
+	JLT        then_2
+	VMOVUPS    X5, (SI)(R11*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y5, Y5, Y5
+	CMPQ       (SP), $0x03
+	JLT        stored_3
+	VMOVSD     X5, 16(SI)(R11*1)
+	JEQ        stored_3
+	VMOVHPD    X5, 24(SI)(R11*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y5, Y5, Y5
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ   (SP), $0x01
+	JLT    stored_4
+	VMOVSD X5, (SI)(R11*1)
+
+stored_4:
+done_2:
+	ADDQ CX, R9
+	SUBQ CX, R10
+	JNE  head_2
+	MOVQ xStride+64(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, DX
+	MOVQ yStride+56(FP), R9
+	SHLQ $0x03, R9
+	ADDQ R9, SI
+	ADDQ AX, DI
+	DECQ R8
+	JNZ  repeat_2
 
 skip_2:
 	VZEROUPPER

@@ -88,7 +88,7 @@ skip_2:
 
 // func swapAVX2F32(x *float32, y *float32, n int)
 // Requires: AVX
-TEXT ·swapAVX2F32(SB), $0-24
+TEXT ·swapAVX2F32(SB), $8-24
 	MOVQ x+0(FP), AX
 	MOVQ y+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -109,22 +109,88 @@ skip_1:
 	ADDQ       $0x00000008, DX
 	TESTQ      DX, DX
 	JEQ        skip_2
-	MOVQ       DX, SI
-	LEAQ       literals<>+32(SB), DX
-	NEGQ       SI
-	VMOVUPS    (DX)(SI*4), Y2
+	MOVQ       DX, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*4), Y2
+	MOVQ       DX, (SP)
 	VMASKMOVPS (AX)(BX*1), Y2, Y0
 	VMASKMOVPS (CX)(BX*1), Y2, Y1
-	VMASKMOVPS Y1, Y2, (AX)(BX*1)
-	VMASKMOVPS Y0, Y2, (CX)(BX*1)
+	CMPQ       (SP), $0x04
+	JLT        then_1
+	VMOVUPS    X1, (AX)(BX*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       (SP), $0x05
+	JLT        stored_1
+	VMOVSS     X1, 16(AX)(BX*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X1, 20(AX)(BX*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X1, 24(AX)(BX*1)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X1, 28(AX)(BX*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X1, (AX)(BX*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X1, 4(AX)(BX*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X1, 8(AX)(BX*1)
+
+stored_2:
+done_1:
+	CMPQ       (SP), $0x04
+	JLT        then_2
+	VMOVUPS    X0, (CX)(BX*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x05
+	JLT        stored_3
+	VMOVSS     X0, 16(CX)(BX*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x01, X0, 20(CX)(BX*1)
+	CMPQ       (SP), $0x07
+	JLT        stored_3
+	VEXTRACTPS $0x02, X0, 24(CX)(BX*1)
+	JEQ        stored_3
+	VEXTRACTPS $0x03, X0, 28(CX)(BX*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ       (SP), $0x01
+	JLT        stored_4
+	VMOVSS     X0, (CX)(BX*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X0, 4(CX)(BX*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X0, 8(CX)(BX*1)
+
+stored_4:
+done_2:
 skip_2:
 	VZEROUPPER
 	RET
 
 // func swapAVX2F64(x *float64, y *float64, n int)
 // Requires: AVX
-TEXT ·swapAVX2F64(SB), $0-24
+TEXT ·swapAVX2F64(SB), $8-24
 	MOVQ x+0(FP), AX
 	MOVQ y+8(FP), CX
 	MOVQ n+16(FP), DX
@@ -145,15 +211,61 @@ skip_1:
 	ADDQ       $0x00000004, DX
 	TESTQ      DX, DX
 	JEQ        skip_2
-	MOVQ       DX, SI
-	LEAQ       literals<>+32(SB), DX
-	NEGQ       SI
-	VMOVUPS    (DX)(SI*8), Y2
+	MOVQ       DX, DI
+	LEAQ       literals<>+32(SB), SI
+	NEGQ       DI
+	VMOVUPS    (SI)(DI*8), Y2
+	MOVQ       DX, (SP)
 	VMASKMOVPD (AX)(BX*1), Y2, Y0
 	VMASKMOVPD (CX)(BX*1), Y2, Y1
-	VMASKMOVPD Y1, Y2, (AX)(BX*1)
-	VMASKMOVPD Y0, Y2, (CX)(BX*1)
+	CMPQ       (SP), $0x02
+	JLT        then_1
+	VMOVUPS    X1, (AX)(BX*1)
+	JEQ        skip_3
+	VPERM2F128 $0x01, Y1, Y1, Y1
+	CMPQ       (SP), $0x03
+	JLT        stored_1
+	VMOVSD     X1, 16(AX)(BX*1)
+	JEQ        stored_1
+	VMOVHPD    X1, 24(AX)(BX*1)
 
+stored_1:
+	VPERM2F128 $0x01, Y1, Y1, Y1
+
+skip_3:
+	JMP done_1
+
+then_1:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X1, (AX)(BX*1)
+
+stored_2:
+done_1:
+	CMPQ       (SP), $0x02
+	JLT        then_2
+	VMOVUPS    X0, (CX)(BX*1)
+	JEQ        skip_4
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       (SP), $0x03
+	JLT        stored_3
+	VMOVSD     X0, 16(CX)(BX*1)
+	JEQ        stored_3
+	VMOVHPD    X0, 24(CX)(BX*1)
+
+stored_3:
+	VPERM2F128 $0x01, Y0, Y0, Y0
+
+skip_4:
+	JMP done_2
+
+then_2:
+	CMPQ   (SP), $0x01
+	JLT    stored_4
+	VMOVSD X0, (CX)(BX*1)
+
+stored_4:
+done_2:
 skip_2:
 	VZEROUPPER
 	RET

@@ -226,7 +226,7 @@ done_1:
 
 // func updateAVX2F32(w *float32, grad *float32, noise *float32, n int, rate float32, sigma float32, lo float32, hi float32, limit float32) int
 // Requires: AVX, AVX2, FMA3
-TEXT ·updateAVX2F32(SB), $0-64
+TEXT ·updateAVX2F32(SB), $16-64
 	VBROADCASTSS rate+32(FP), Y0
 	VBROADCASTSS sigma+36(FP), Y1
 	VBROADCASTSS lo+40(FP), Y2
@@ -262,10 +262,11 @@ skip_1:
 	ADDQ         $0x00000008, BX
 	TESTQ        BX, BX
 	JEQ          skip_2
-	MOVQ         BX, DI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         DI
-	VMOVUPS      (BX)(DI*4), Y8
+	MOVQ         BX, R8
+	LEAQ         literals<>+32(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*4), Y8
+	MOVQ         BX, (SP)
 	VMASKMOVPS   (AX)(SI*1), Y8, Y6
 	VMASKMOVPS   (CX)(SI*1), Y8, Y7
 	VFNMADD231PS Y7, Y0, Y6
@@ -273,11 +274,44 @@ skip_1:
 	VFMADD231PS  Y7, Y1, Y6
 	VMAXPS       Y6, Y2, Y6
 	VMINPS       Y6, Y3, Y6
-	VMASKMOVPS   Y6, Y8, (AX)(SI*1)
-	VPSLLD       $0x01, Y6, Y6
-	VPSRLD       $0x01, Y6, Y6
-	VPSUBD       Y6, Y4, Y6
-	VORPS        Y6, Y5, Y5
+	CMPQ         (SP), $0x04
+	JLT          then_2
+	VMOVUPS      X6, (AX)(SI*1)
+	JEQ          skip_3
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         (SP), $0x05
+	JLT          stored_1
+	VMOVSS       X6, 16(AX)(SI*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x01, X6, 20(AX)(SI*1)
+	CMPQ         (SP), $0x07
+	JLT          stored_1
+	VEXTRACTPS   $0x02, X6, 24(AX)(SI*1)
+	JEQ          stored_1
+	VEXTRACTPS   $0x03, X6, 28(AX)(SI*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_3:
+	JMP done_2
+
+then_2:
+	CMPQ       (SP), $0x01
+	JLT        stored_2
+	VMOVSS     X6, (AX)(SI*1)
+	JEQ        stored_2
+	VEXTRACTPS $0x01, X6, 4(AX)(SI*1)
+	CMPQ       (SP), $0x03
+	JLT        stored_2
+	VEXTRACTPS $0x02, X6, 8(AX)(SI*1)
+
+stored_2:
+done_2:
+	VPSLLD $0x01, Y6, Y6
+	VPSRLD $0x01, Y6, Y6
+	VPSUBD Y6, Y4, Y6
+	VORPS  Y6, Y5, Y5
 
 skip_2:
 	JMP done_1
@@ -286,7 +320,7 @@ then_1:
 	MOVQ n+24(FP), DX
 	XORL BX, BX
 	SUBQ $0x00000008, DX
-	JLT  skip_3
+	JLT  skip_4
 
 step_2:
 	VMOVUPS      (AX)(BX*1), Y6
@@ -302,26 +336,60 @@ step_2:
 	SUBQ         $0x00000008, DX
 	JGE          step_2
 
-skip_3:
+skip_4:
 	ADDQ         $0x00000008, DX
 	TESTQ        DX, DX
-	JEQ          skip_4
-	MOVQ         DX, SI
-	LEAQ         literals<>+32(SB), DX
-	NEGQ         SI
-	VMOVUPS      (DX)(SI*4), Y8
+	JEQ          skip_5
+	MOVQ         DX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*4), Y8
+	MOVQ         DX, 8(SP)
 	VMASKMOVPS   (AX)(BX*1), Y8, Y6
 	VMASKMOVPS   (CX)(BX*1), Y8, Y7
 	VFNMADD231PS Y7, Y0, Y6
 	VMAXPS       Y6, Y2, Y6
 	VMINPS       Y6, Y3, Y6
-	VMASKMOVPS   Y6, Y8, (AX)(BX*1)
-	VPSLLD       $0x01, Y6, Y6
-	VPSRLD       $0x01, Y6, Y6
-	VPSUBD       Y6, Y4, Y6
-	VORPS        Y6, Y5, Y5
+	CMPQ         8(SP), $0x04
+	JLT          then_3
+	VMOVUPS      X6, (AX)(BX*1)
+	JEQ          skip_6
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         8(SP), $0x05
+	JLT          stored_3
+	VMOVSS       X6, 16(AX)(BX*1)
+	JEQ          stored_3
+	VEXTRACTPS   $0x01, X6, 20(AX)(BX*1)
+	CMPQ         8(SP), $0x07
+	JLT          stored_3
+	VEXTRACTPS   $0x02, X6, 24(AX)(BX*1)
+	JEQ          stored_3
+	VEXTRACTPS   $0x03, X6, 28(AX)(BX*1)
 
-skip_4:
+stored_3:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_6:
+	JMP done_3
+
+then_3:
+	CMPQ       8(SP), $0x01
+	JLT        stored_4
+	VMOVSS     X6, (AX)(BX*1)
+	JEQ        stored_4
+	VEXTRACTPS $0x01, X6, 4(AX)(BX*1)
+	CMPQ       8(SP), $0x03
+	JLT        stored_4
+	VEXTRACTPS $0x02, X6, 8(AX)(BX*1)
+
+stored_4:
+done_3:
+	VPSLLD $0x01, Y6, Y6
+	VPSRLD $0x01, Y6, Y6
+	VPSUBD Y6, Y4, Y6
+	VORPS  Y6, Y5, Y5
+
+skip_5:
 done_1:
 	VMOVMSKPS Y5, AX
 	MOVQ      AX, ret+56(FP)
@@ -330,7 +398,7 @@ done_1:
 
 // func updateAVX2F64(w *float64, grad *float64, noise *float64, n int, rate float64, sigma float64, lo float64, hi float64, limit float64) int
 // Requires: AVX, AVX2, FMA3
-TEXT ·updateAVX2F64(SB), $0-80
+TEXT ·updateAVX2F64(SB), $16-80
 	VBROADCASTSD rate+32(FP), Y0
 	VBROADCASTSD sigma+40(FP), Y1
 	VBROADCASTSD lo+48(FP), Y2
@@ -366,10 +434,11 @@ skip_1:
 	ADDQ         $0x00000004, BX
 	TESTQ        BX, BX
 	JEQ          skip_2
-	MOVQ         BX, DI
-	LEAQ         literals<>+32(SB), BX
-	NEGQ         DI
-	VMOVUPS      (BX)(DI*8), Y8
+	MOVQ         BX, R8
+	LEAQ         literals<>+32(SB), DI
+	NEGQ         R8
+	VMOVUPS      (DI)(R8*8), Y8
+	MOVQ         BX, (SP)
 	VMASKMOVPD   (AX)(SI*1), Y8, Y6
 	VMASKMOVPD   (CX)(SI*1), Y8, Y7
 	VFNMADD231PD Y7, Y0, Y6
@@ -377,11 +446,34 @@ skip_1:
 	VFMADD231PD  Y7, Y1, Y6
 	VMAXPD       Y6, Y2, Y6
 	VMINPD       Y6, Y3, Y6
-	VMASKMOVPD   Y6, Y8, (AX)(SI*1)
-	VPSLLQ       $0x01, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y6
-	VPSUBQ       Y6, Y4, Y6
-	VORPD        Y6, Y5, Y5
+	CMPQ         (SP), $0x02
+	JLT          then_2
+	VMOVUPS      X6, (AX)(SI*1)
+	JEQ          skip_3
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         (SP), $0x03
+	JLT          stored_1
+	VMOVSD       X6, 16(AX)(SI*1)
+	JEQ          stored_1
+	VMOVHPD      X6, 24(AX)(SI*1)
+
+stored_1:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_3:
+	JMP done_2
+
+then_2:
+	CMPQ   (SP), $0x01
+	JLT    stored_2
+	VMOVSD X6, (AX)(SI*1)
+
+stored_2:
+done_2:
+	VPSLLQ $0x01, Y6, Y6
+	VPSRLQ $0x01, Y6, Y6
+	VPSUBQ Y6, Y4, Y6
+	VORPD  Y6, Y5, Y5
 
 skip_2:
 	JMP done_1
@@ -390,7 +482,7 @@ then_1:
 	MOVQ n+24(FP), DX
 	XORL BX, BX
 	SUBQ $0x00000004, DX
-	JLT  skip_3
+	JLT  skip_4
 
 step_2:
 	VMOVUPS      (AX)(BX*1), Y6
@@ -406,26 +498,50 @@ step_2:
 	SUBQ         $0x00000004, DX
 	JGE          step_2
 
-skip_3:
+skip_4:
 	ADDQ         $0x00000004, DX
 	TESTQ        DX, DX
-	JEQ          skip_4
-	MOVQ         DX, SI
-	LEAQ         literals<>+32(SB), DX
-	NEGQ         SI
-	VMOVUPS      (DX)(SI*8), Y8
+	JEQ          skip_5
+	MOVQ         DX, DI
+	LEAQ         literals<>+32(SB), SI
+	NEGQ         DI
+	VMOVUPS      (SI)(DI*8), Y8
+	MOVQ         DX, 8(SP)
 	VMASKMOVPD   (AX)(BX*1), Y8, Y6
 	VMASKMOVPD   (CX)(BX*1), Y8, Y7
 	VFNMADD231PD Y7, Y0, Y6
 	VMAXPD       Y6, Y2, Y6
 	VMINPD       Y6, Y3, Y6
-	VMASKMOVPD   Y6, Y8, (AX)(BX*1)
-	VPSLLQ       $0x01, Y6, Y6
-	VPSRLQ       $0x01, Y6, Y6
-	VPSUBQ       Y6, Y4, Y6
-	VORPD        Y6, Y5, Y5
+	CMPQ         8(SP), $0x02
+	JLT          then_3
+	VMOVUPS      X6, (AX)(BX*1)
+	JEQ          skip_6
+	VPERM2F128   $0x01, Y6, Y6, Y6
+	CMPQ         8(SP), $0x03
+	JLT          stored_3
+	VMOVSD       X6, 16(AX)(BX*1)
+	JEQ          stored_3
+	VMOVHPD      X6, 24(AX)(BX*1)
 
-skip_4:
+stored_3:
+	VPERM2F128 $0x01, Y6, Y6, Y6
+
+skip_6:
+	JMP done_3
+
+then_3:
+	CMPQ   8(SP), $0x01
+	JLT    stored_4
+	VMOVSD X6, (AX)(BX*1)
+
+stored_4:
+done_3:
+	VPSLLQ $0x01, Y6, Y6
+	VPSRLQ $0x01, Y6, Y6
+	VPSUBQ Y6, Y4, Y6
+	VORPD  Y6, Y5, Y5
+
+skip_5:
 done_1:
 	VMOVMSKPD Y5, AX
 	MOVQ      AX, ret+72(FP)

@@ -15,6 +15,8 @@ type Mask struct {
 	// lanes is nil for all. AVX-512 has a mask register, and AVX2 a vector. NEON has
 	// neither: it keeps the count on the stack, and goes lane by lane.
 	lanes Op
+	// count is on the stack for AVX2's stores, which do the same.
+	count Mem
 }
 
 // AllLanes is the mask of a whole vector.
@@ -29,15 +31,15 @@ func (t Target) FirstLanes(n, k reg.Register, pool *Pool) Mask {
 		BTSQ(n, bits)
 		DECQ(bits)
 		KMOVW(bits.As32(), k)
-		return Mask{t, k}
+		return Mask{t: t, lanes: k}
 	case t.IsNEON():
-		return Mask{t, Local(n)}
+		return Mask{t: t, lanes: Local(n)}
 	}
 	mask, window, back := pool.Take(), GP64(), Word(n)
 	LEAQ(onesThenZeros().Offset(t.VectorBytes), window)
 	NEGQ(back)
 	t.Load(mask, t.Index(window, back))
-	return Mask{t, mask}
+	return Mask{t, mask, Local(n)}
 }
 
 // Ragged emits body with the mask of the last of width vectors that hold n elements.
@@ -89,7 +91,7 @@ func (m Mask) Load(dst Vec, src Mem) {
 	}
 }
 
-// Store writes the mask's lanes.
+// Store writes the mask's lanes. It may change the flags.
 func (m Mask) Store(dst Mem, src Vec) {
 	switch t := m.t; {
 	case m.Whole():
@@ -99,8 +101,47 @@ func (m Mask) Store(dst Mem, src Vec) {
 	case t.IsNEON():
 		arm64.StoreFirst(dst, src, m.lanes.(Mem), t.Size)
 	default:
-		ByElement(t, VMASKMOVPS, VMASKMOVPD)(src, m.lanes, dst)
+		m.storePieces(dst, src)
 	}
+}
+
+// storePieces does without AVX2's masked store, which takes about 16 cycles on a Zen 3.
+func (m Mask) storePieces(dst Mem, src Vec) {
+	t, low, quad := m.t, src.AsX(), QuadBytes/m.t.Size
+	singly := func(first, most int) {
+		done := NewLabel("stored")
+		for lane := range most {
+			if lane%2 == 0 {
+				CMPQ(m.count, U8(first+lane+1))
+				JLT(done)
+			} else {
+				JEQ(done)
+			}
+			switch at := dst.Offset((first + lane) * t.Size); {
+			case lane == 0:
+				ByElement(t, VMOVSS, VMOVSD)(low, at)
+			case t.Single():
+				VEXTRACTPS(U8(lane), low, at)
+			default:
+				VMOVHPD(low, at)
+			}
+		}
+		Place(done)
+	}
+	if t.VectorBytes == QuadBytes {
+		singly(0, quad)
+		return
+	}
+	CMPQ(m.count, U8(quad))
+	Either(JLT, func() { singly(0, quad-1) }, func() {
+		VMOVUPS(low, dst)
+		Unless(JEQ, func() {
+			swapQuads := func() { VPERM2F128(U8(1), src, src, src) }
+			swapQuads()
+			singly(quad, quad)
+			swapQuads()
+		})
+	})
 }
 
 // Operand is src as the last source of an operation: the memory itself where all
