@@ -1,31 +1,39 @@
 package gemm
 
 import (
+	"unsafe"
+
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/asm/vecmath"
 	"github.com/basin/basin/internal/scratch"
 )
 
 // Layer computes y = activation(x·wᵀ + bias). It takes matrices because a small
 // layer takes about as long as filling in a [Product] does.
 func Layer[T asm.Float](path asm.Path, threads int, y, x, w *asm.Matrix[T], bias []T, a Activation) {
-	if isBare(a) && isTiny(y.Rows, y.Cols, x.Cols) && !mayBand(y.Rows, y.Cols, x.Cols) && asm.Paths[path].Layer {
-		matmul.Layer(path, y, x, w, biasAt(bias, 0), floorOf[T](a))
+	if isLongColumn(y, x.Cols) {
+		columnLayer(path, threads, y, x, w, biasAt(bias, 0), a)
 		return
 	}
-	if y.Cols == 1 && y.Stride == 1 && y.Rows > matmul.MostLaneChains && x.Cols >= Chain {
-		columnLayer(path, threads, y, x, w, *biasAt(bias, 0), a)
+	if isBare(a) && isTiny(y.Rows, y.Cols, x.Cols) && !mayBand(y.Rows, y.Cols, x.Cols) && asm.Paths[path].Layer {
+		matmul.Layer(path, y, x, w, biasAt(bias, 0), floorOf[T](a))
 		return
 	}
 	runLayer(path, threads, isLayer|termsAdjoin|gapless, y, x, w, nil, bias, a)
 }
 
-// columnLayer computes a single column as a row, for which there are faster kernels.
-func columnLayer[T asm.Float](path asm.Path, threads int, y, x, w *asm.Matrix[T], bias T, a Activation) {
+// isLongColumn reports whether y is a column without gaps, with work enough to repay [columnLayer].
+func isLongColumn[T asm.Float](y *asm.Matrix[T], terms int) bool {
+	const leastTerms, leastWork = 16, 1 << 10
+	return y.Cols == 1 && y.Stride == 1 && y.Rows > matmul.MostLaneChains &&
+		(y.Rows > widestLayer || terms >= leastTerms && y.Rows*terms >= leastWork)
+}
+
+// columnLayer computes a single column as a row, which fills the vectors.
+func columnLayer[T asm.Float](path asm.Path, threads int, y, x, w *asm.Matrix[T], bias *T, a Activation) {
 	biases, loan := scratch.Borrow[T](y.Rows)
-	for i := range biases {
-		biases[i] = bias
-	}
+	vecmath.Map(path, vecmath.Copy, biases, unsafe.Slice(bias, 1), nil, nil)
 	Layer(path, threads, &asm.Matrix[T]{Rows: 1, Cols: y.Rows, Data: y.Data, Stride: y.Rows}, w, x, biases, a)
 	loan.Return()
 }
@@ -37,6 +45,8 @@ func (w *Packed[T]) Layer(path asm.Path, threads int, y, x *asm.Matrix[T], a Act
 		f &^= isLayer
 	}
 	switch {
+	case w.edge.Rows == 1 && isLongColumn(y, x.Cols):
+		columnLayer(path, threads, y, x, &w.edge, biasAt(w.Bias, 0), a)
 	case f&isLayer != 0 && isBare(a) && isTiny(y.Rows, y.Cols, x.Cols):
 		matmul.PackedLayer(path, y, x, &w.panels[0], w.width, biasAt(w.Bias, 0), floorOf[T](a))
 	case w.panels == nil:
