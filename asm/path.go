@@ -44,6 +44,8 @@ type Traits struct {
 	FewCols, Layer, Sparse, Lanewise bool
 	// BandVectors[i] is how many vectors of sums each of i+1 rows has in the kernel for bands.
 	BandVectors []int
+	// FollowedRowBytes is the length from which the CPU prefetches a band's rows better than the kernel does, or 0.
+	FollowedRowBytes int
 	// FewRowsPacks says that the kernel for few rows can pack B on its way, for the rows that
 	// follow. With few registers, packing first is faster.
 	FewRowsPacks bool
@@ -83,7 +85,7 @@ var Paths = [...]Traits{
 		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 8, FewCols: true, Layer: true, Sparse: true, Lanewise: true,
-		BandVectors: []int{4, 4, 2, 2, 2},
+		BandVectors: []int{4, 4, 2, 2, 2}, FollowedRowBytes: 2 << 10,
 	},
 	AVX512: {
 		Name: "avx512", Fallback: AVX2, VectorBytes: 64,

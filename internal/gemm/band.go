@@ -2,9 +2,11 @@ package gemm
 
 import (
 	"math/bits"
+	"unsafe"
 
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
+	"github.com/basin/basin/internal/scratch"
 )
 
 // bandChains is how many chains the bands of a product of few rows should sum side by side, or 0 if
@@ -61,6 +63,15 @@ func runBands[T asm.Float](path asm.Path, chains int, y, x, w *asm.Matrix[T], bi
 	}
 	// The fewer the rows, the more a needless prefetch costs. It runs straight through any gaps in w.
 	prefetch := exceedsL2[T](min(y.Rows, 4), weights/4) && w.Stride-x.Cols <= x.Cols/4
+	if followed := asm.Paths[path].FollowedRowBytes; chains == 1 && followed > 0 && x.Cols >= followed/asm.SizeOf[T]() {
+		prefetch = false
+	}
+	var loan *scratch.Loan
+	var moved asm.Matrix[T]
+	if y.Cols > widestBand/2 && formOfB[T](w.Stride, y.Cols) != 0 {
+		loan = moveAside(path, &moved, x, y.Rows, &w.Data[0])
+		x = &moved
+	}
 	var yPart, wPart asm.Matrix[T]
 	yPart.Rows, yPart.Stride, wPart.Stride = y.Rows, y.Stride, w.Stride
 	for j := 0; j < y.Cols; j += yPart.Cols {
@@ -74,6 +85,21 @@ func runBands[T asm.Float](path asm.Path, chains int, y, x, w *asm.Matrix[T], bi
 			activateRows(path, a, &yPart.Data[0], y.Rows, yPart.Cols, y.Stride)
 		}
 	}
+	if loan != nil {
+		loan.Return()
+	}
+}
+
+// moveAside copies x's rows to other sets of L1 than those that the chains of w fill. Large
+// arrays all start on a page, so x would share them, and both would be evicted for every strip.
+func moveAside[T asm.Float](path asm.Path, dst, x *asm.Matrix[T], rows int, w *T) *scratch.Loan {
+	line := asm.LineWidth[T]()
+	dst.Cols, dst.Stride = x.Cols, roundUp(x.Cols, Chain)+line
+	memory, loan := scratch.Borrow[T](rows*dst.Stride + Chain)
+	apart := int(uintptr(unsafe.Pointer(w))-uintptr(unsafe.Pointer(&memory[0]))) / asm.SizeOf[T]()
+	dst.Data = memory[(apart+4*line)&(Chain-line):]
+	matmul.CopyRows(path, &dst.Data[0], dst.Stride, &x.Data[0], x.Stride, rows, x.Cols)
+	return loan
 }
 
 func (p *Product[T]) runBands(path asm.Path, chains int, r region) {
