@@ -22,7 +22,7 @@ func formatShapes() []shape {
 			shapes = append(shapes, shape{m, n + 10, m + n%5}, shape{m, n + 4*(m%4), 17 + 10*m})
 		}
 	}
-	shapes = append(shapes, shape{2, 1, 1}, shape{1, 1, 6}, shape{2, 1, 515}, shape{1, 150, 3})
+	shapes = append(shapes, shape{2, 1, 1}, shape{1, 1, 6}, shape{2, 1, 515}, shape{1, 150, 3}, shape{1, 1100, 1}, shape{2, 1030, 2})
 	if !testing.Short() {
 		shapes = append(shapes, shape{27, 2100, 259}, shape{250, 131, 1025}, shape{2, 5, asm.ElementsPerCall + 21})
 	}

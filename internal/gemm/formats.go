@@ -41,7 +41,7 @@ func PackBFloat16(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
 	}
 	// One row would fill one lane. But its words lie side by side, as those of many rows of two weights do.
 	pairs := p
-	pairs.k, pairs.width = 2, matmul.PanelWidth[float32](path)
+	pairs.k = 2
 	fillBFloat16(&pairs, asm.Matrix[float32]{Rows: w.Cols / 2, Cols: 2, Data: w.Data, Stride: 2})
 	pairs.k, pairs.panels = 1, p.panels[w.Cols/2:]
 	fillBFloat16(&pairs, asm.Matrix[float32]{Rows: w.Cols % 2, Cols: 1, Data: w.Data[w.Cols-1:], Stride: 1})
@@ -51,7 +51,10 @@ func PackBFloat16(path asm.Path, w asm.Matrix[float32]) Packed[float32] {
 // fillBFloat16 transposes a part of a panel that fits in L1, and rounds that into its place.
 func fillBFloat16(p *Packed[float32], w asm.Matrix[float32]) {
 	width := asm.LineWidth[float32]()
-	if p.k <= Chain/4 {
+	switch {
+	case p.k <= 2: // panels of one row lie end to end
+		width = min(roundUp(w.Rows+1, width), widestLayer)
+	case p.k <= Chain/4:
 		width = max(width, p.width)
 	}
 	exact, loan := scratch.Borrow[float32](width * min(p.k+1, Chain))

@@ -18,8 +18,12 @@ func setPanels[T asm.Float](b *matmul.Block[T], first *T, width, depth int) {
 // packB fills the block's panels from src, with rows k to k+depth and columns j
 // to j+cols.
 func packB[T asm.Float](path asm.Path, b *matmul.Block[T], src *View[T], k, depth, j, cols int) {
-	for done, at := 0, 0; done < cols; done, at = done+b.PanelWidth, at+b.PanelStride {
-		width := min(b.PanelWidth, cols-done)
+	step, stride := b.PanelWidth, b.PanelStride
+	if stride == step { // panels of one row lie end to end
+		step, stride = widestLayer, widestLayer
+	}
+	for done, at := 0, 0; done < cols; done, at = done+step, at+stride {
+		width := min(step, cols-done)
 		if src.ColStride == 1 {
 			matmul.CopyRows(path, asm.Advance(b.B, at), b.BStride, src.at(k, j+done), src.RowStride, depth, width)
 		} else {
