@@ -25,6 +25,8 @@ type Traits struct {
 	TileRows []int
 	// PanelBytes is the width of the widest tile, and so of a panel of B.
 	PanelBytes int
+	// PairedRows is how many rows have too few sums in one panel to hide the latency of an FMA, and take two.
+	PairedRows int
 	// LaneTile is how many examples a lane network has in registers together.
 	LaneTile int
 	// SharedCells says that examples which all lanes share are stored once, and broadcast
@@ -82,7 +84,7 @@ var Paths = [...]Traits{
 	},
 	AVX2: {
 		Name: "avx2", Fallback: Generic, VectorBytes: 32,
-		TileRows: []int{8, 6}, PanelBytes: 64, LaneTile: 4, SharedCells: true,
+		TileRows: []int{8, 6}, PanelBytes: 64, PairedRows: 2, LaneTile: 4, SharedCells: true,
 		ThreadWork: 12 << 20, PackAStride: 256,
 		FewRows: 8, FewCols: true, Layer: true, Sparse: true, Lanewise: true,
 		BandVectors: []int{4, 4, 2, 2, 2}, FollowedRowBytes: 2 << 10,

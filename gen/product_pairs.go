@@ -10,20 +10,16 @@ import (
 	. "github.com/basin/basin/gen/simd"
 )
 
-// AVX2's panels are two vectors wide, so a block of one or two rows has too few sums to
-// hide the latency of an FMA. It takes two panels at a time.
-const mostPairedRows = 2
-
 // pairOfPanelsOr computes the strip and the following one together if it can, and else runs single.
 func pairOfPanelsOr(at tile, following Mem, single func()) {
 	t := at.t
-	if !t.IsAVX2() {
+	if t.PairedRows == 0 {
 		single()
 		return
 	}
 	alone, done, width := NewLabel("alone"), NewLabel("strip"), t.PanelBytes/t.Size
 	rows, colsLeft := Word(at.block.At("Rows")), Word(at.block.At("Cols"))
-	CMPQ(rows, U8(mostPairedRows))
+	CMPQ(rows, U8(t.PairedRows))
 	JGT(alone)
 	CMPQ(at.block.At("PanelWidth"), U8(width))
 	JNE(alone)
@@ -36,8 +32,8 @@ func pairOfPanelsOr(at tile, following Mem, single func()) {
 	MOVQ(U32(2*width), at.cols)
 	apart, pool := t.ByteStride(at.block.At("PanelStride")), t.Vectors()
 	ADDQ(apart, following)
-	sums := pool.TakeRows(mostPairedRows, 2*len(t.TileRows))
-	EachCase(rows, mostPairedRows, func(height int) { sumPair(at, sums[:height], apart, pool) })
+	sums := pool.TakeRows(t.PairedRows, 2*len(t.TileRows))
+	EachCase(rows, t.PairedRows, func(height int) { sumPair(at, sums[:height], apart, pool) })
 	newEpilogue(at, sums).emit(pool)
 	JMP(done)
 

@@ -40,7 +40,8 @@ func (p *Product[T]) runBlock(bl *blocking[T], r region, k int) {
 	case bl.driver == transposing:
 		b.PanelWidth = r.cols()
 	default:
-		b.B, b.PanelWidth, b.BStride = p.B.at(k, r.j0), r.cols(), p.B.RowStride
+		width := matmul.PanelWidth[T](bl.path)
+		b.B, b.PanelWidth, b.BStride, b.PanelStride = p.B.at(k, r.j0), width, p.B.RowStride, width
 	}
 
 	switch {

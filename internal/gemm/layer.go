@@ -47,7 +47,7 @@ func (w *Packed[T]) Layer(path asm.Path, threads int, y, x *asm.Matrix[T], a Act
 	switch {
 	case w.edge.Rows == 1 && isLongColumn(y, x.Cols):
 		columnLayer(path, threads, y, x, &w.edge, biasAt(w.Bias, 0), a)
-	case f&isLayer != 0 && isBare(a) && isTiny(y.Rows, y.Cols, x.Cols):
+	case f&isLayer != 0 && isBare(a) && isTiny(y.Rows, y.Cols, x.Cols) && !repaysPairs[T](path, y.Rows, y.Cols, x.Cols):
 		matmul.PackedLayer(path, y, x, &w.panels[0], w.width, biasAt(w.Bias, 0), floorOf[T](a))
 	case w.panels == nil:
 		Layer(path, threads, y, x, &w.edge, w.Bias, a)

@@ -135,6 +135,8 @@ func layerDriver[T asm.Float](path asm.Path, m, n, k, edge int, f form) driver {
 	switch {
 	case f&crowdedB != 0 && repaysSpreading[T](m, edge, k):
 		return blocked
+	case f&bByRows != 0 && repaysPairs[T](path, m, n, k):
+		return blocked
 	case edge == n && fitsSkinnyCall[T](m, k), fitsOneCall[T](m, n, k, f):
 		return wholeLayer
 	case f&(bByRows|crowdedA) == 0 && m <= asm.Paths[path].FewRows && n <= widestLayer && fitsSkinnyCall[T](n, k):
@@ -152,6 +154,12 @@ func isTiny[I ~int](m, n, k I) bool {
 
 // mayBand reports whether a tiny layer's weights are too many to store their transpose for so few rows.
 func mayBand[I ~int](m, n, k I) bool { return 12*m <= k && n > 16 && n*k >= 1<<10 }
+
+// repaysPairs reports whether a packed layer gains more by two panels at a time than blocks cost.
+func repaysPairs[T asm.Float](path asm.Path, m, n, k int) bool {
+	const leastWeights = 3 << 10
+	return n*k >= leastWeights && m <= asm.Paths[path].PairedRows && n >= 2*matmul.PanelWidth[T](path)
+}
 
 // fitsOneCall reports whether a layer lies in the nearest caches, and has few
 // enough terms for the layer kernel.

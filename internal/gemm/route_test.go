@@ -26,6 +26,8 @@ func TestShapesTakeTheirRoutes(t *testing.T) {
 		{"one term more", asm.AVX2, 2, 32, 32, 65, layer, route{blocked, 0, 1, 0}},
 		{"a packed chain", asm.AVX512, 2, 16, 32, 256, packed, whole},
 		{"two packed chains", asm.AVX512, 2, 16, 32, 257, packed, route{blocked, 0, 1, 0}},
+		{"two rows on narrow panels", asm.AVX2, 2, 2, 64, 64, packed, route{blocked, 0, 1, 0}},
+		{"two rows on wide ones", asm.AVX512, 2, 2, 128, 64, packed, whole},
 		{"panels of another path", asm.AVX2, 2, 16, 32, 16, packed &^ isLayer, route{blocked, 0, 1, 0}},
 		{"a single row", asm.AVX512, 1, 1, 1000, 1000, layer, route{banded, 0, 1, 1}},
 		{"a single row, on weights a page apart", asm.AVX512, 1, 1, 1024, 1024, layer | crowdedB, route{banded, 0, 1, 4}},
