@@ -22,8 +22,8 @@ import (
 // Go's own loops and ifs run at generation time, and unroll. EachCase, InSteps, Unless and
 // the like emit those that the kernel runs, and Word emits a load into a general register.
 //
-// product_tile.go keeps the place in the block. The other product_*.go files are
-// optional kernels, and prefetching.
+// product_tile.go keeps the place in the block, and product_tail.go reads B's end. The other
+// product_*.go files are optional kernels, and prefetching.
 
 func init() {
 	register(File{Package: "matmul", Name: "multiply", Kernels: []Kernel{
@@ -41,7 +41,7 @@ func multiplyKernel(t Target) {
 
 // multiplyStrip has code for each width of tile, and within that for each height.
 func multiplyStrip(at tile, nextPanel panelPrefetch) {
-	t := at.t
+	t, tail := at.t, copyTail(at)
 	EachCase(vectorsIn(t, at.cols), len(t.TileRows), func(width int) {
 		tallest := t.TileRows[width-1]
 		at.eachRowTile(func(left reg.Register) { limitHeight(left, tallest) }, func() {
@@ -50,7 +50,7 @@ func multiplyStrip(at tile, nextPanel panelPrefetch) {
 			trimmed(t, at.cols, sums, func(sums [][]Vec) {
 				EachCase(Word(at.rows), tallest, func(height int) {
 					Comment(fmt.Sprintf("A tile of %d rows by %d vectors.", height, width))
-					sumTile(at, sums[:height], height == tallest, nextPanel, pool)
+					sumTile(at, sums[:height], height == tallest, tail, nextPanel, pool)
 				})
 			})
 			newEpilogue(at, sums).emit(pool)
@@ -110,12 +110,12 @@ func limitHeight(left reg.Register, tallest int) {
 const unroll = 4
 
 // sumTile takes a tile through all its terms.
-func sumTile(at tile, sums [][]Vec, isTallest bool, nextPanel panelPrefetch, pool Pool) {
+func sumTile(at tile, sums [][]Vec, isTallest bool, tail tail, nextPanel panelPrefetch, pool Pool) {
 	t, termStride := at.t, at.block.At("ATermStride")
 	a, aStride := at.rowOf(at.block, "A", at.row)
 	c := startChains(t, sums, walkRows(t, a, aStride, len(sums)), Word(at.b), t.ByteStride(at.block.At("BStride")), pool)
 
-	depth := Word(at.block.At("Depth"))
+	depth := Word(tail.before)
 	if len(sums[0]) == len(t.TileRows) {
 		nextPanel.takeTerms(c, depth)
 	}
@@ -131,11 +131,13 @@ func sumTile(at tile, sums [][]Vec, isTallest bool, nextPanel panelPrefetch, poo
 			InSteps(depth, unroll, turn)
 		})
 	}
-	IfNonzero(depth, func() {
-		step := t.ByteStride(termStride)
-		Repeat(depth, func() {
-			c.addTerm(0)
-			c.a.advance(step)
+	tail.after(c.b, depth, func() {
+		IfNonzero(depth, func() {
+			step := t.ByteStride(termStride)
+			Repeat(depth, func() {
+				c.addTerm(0)
+				c.a.advance(step)
+			})
 		})
 	})
 }

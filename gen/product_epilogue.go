@@ -1,8 +1,6 @@
 package main
 
 import (
-	"slices"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -69,9 +67,11 @@ func storeLayer(t Target, sums [][]Vec, rows reg.Register, last Mask, pool Pool,
 func (e epilogue) stepByStep(last Mask, pool Pool) {
 	e.addAddend(last, pool)
 	floor := pool.TakeBroadcast(e.settings.At("Floor"))
-	for _, sum := range slices.Concat(e.sums...) {
-		e.t.AtLeast(sum, floor, sum)
-	}
+	UpTo(Word(e.rows), len(e.sums), func(i int) {
+		for _, sum := range e.sums[i] {
+			e.t.AtLeast(sum, floor, sum)
+		}
+	})
 	IfNonzero(e.settings.At("Gate"), func() { e.gate(last, pool) })
 	e.eachVector(e.block, "C", last, func(sum Vec, at Mem, m Mask) { m.Store(at, sum) })
 }

@@ -66,7 +66,8 @@ func fewColsKernel(t Target) {
 	tileOn := func(t Target) func() {
 		at, a, pool := at, newColumnReader(t), at.t.Vectors().Narrowed(t.VectorBytes)
 		at.t = t
-		return func() { fewColsTile(at, a, pool) }
+		stored := zeroSquare(t)
+		return func() { fewColsTile(at, a, stored, pool) }
 	}
 	body := tileOn(t)
 	if t.HalfVectors {
@@ -84,7 +85,7 @@ func fewColsKernel(t Target) {
 }
 
 // fewColsTile sums columns of C, and turns them into rows at the end.
-func fewColsTile(at tile, a columnReader, pool Pool) {
+func fewColsTile(at tile, a columnReader, stored Mem, pool Pool) {
 	t := at.t
 	rows := pool.TakeRows(t.Lanes(), 1)
 	square := slices.Concat(rows...)
@@ -96,7 +97,7 @@ func fewColsTile(at tile, a columnReader, pool Pool) {
 		ahead.fetch(len(columns))
 		w.addTerms(columns, free)
 	})
-	transposeSquare(t, square, w.count, pool)
+	transposeSquare(t, square, w.count, stored, pool)
 	newEpilogue(at, rows).emit(pool)
 }
 

@@ -37,9 +37,7 @@ func fewRowsLayer(t Target) {
 		})
 		y, stride := matrixArg(t, "y")
 		LEAQ(t.Index(y, Word(l.first)), y)
-		t.WholeOrRagged(l.lanes, 1, pool, func(cols Mask, pool Pool) {
-			storeRows(t, sums, Word(l.count), cols, pool.TakeBroadcast(Arg("floor")), y, stride)
-		})
+		t.WholeOrRagged(l.lanes, 1, pool, func(cols Mask, _ Pool) { storeRows(sums, Word(l.count), cols, y, stride) })
 	}, func() {})
 }
 
@@ -64,21 +62,20 @@ func (l skinnyLayer) storeColumns(t Target) {
 	y, stride := matrixArg(t, "y")
 	skipRows(y, stride, l.first)
 	pool, top := t.Vectors(), NewLabel("rows")
-	cols, floor := t.FirstLanes(Word(l.count), reg.K1, &pool), pool.TakeBroadcast(Arg("floor"))
+	cols := t.FirstLanes(Word(l.count), reg.K1, &pool)
 	s, left, totals := newStrip(t, &pool), Word(l.lanes), Word(l.totals)
 	Place(top)
 	s.loadAll(t.AllLanes(), func(j int) Mem { return Mem{Base: totals, Disp: j * l.VectorBytes} })
 	rows, _ := s.transpose()
-	storeRows(t, rows, left, cols, floor, y, stride)
+	storeRows(rows, left, cols, y, stride)
 	ADDQ(U8(len(rows)*t.Size), totals)
 	SUBQ(U8(len(rows)), left)
 	JGT(top)
 }
 
-// storeRows stores max(floor, row) for at most count rows, and moves y past them.
-func storeRows(t Target, rows []Vec, count reg.Register, cols Mask, floor Vec, y, stride reg.Register) {
+// storeRows stores at most count rows, and moves y past them.
+func storeRows(rows []Vec, count reg.Register, cols Mask, y, stride reg.Register) {
 	UpTo(count, len(rows), func(i int) {
-		t.AtLeast(rows[i], floor, rows[i])
 		cols.Store(Mem{Base: y}, rows[i])
 		ADDQ(stride, y)
 	})
@@ -136,7 +133,7 @@ func (l skinnyLayer) eachTile(sum func(t Target, sums []Vec, pool Pool), finish 
 	JLT(top)
 }
 
-// sumChains leaves the tile's totals in sums. addBias folds in the first chains.
+// sumChains leaves max(floor, total) in sums. addBias folds in the first chains.
 func (l skinnyLayer) sumChains(t Target, sums []Vec, pool Pool, addBias func(count reg.Register, pool Pool)) {
 	tall, tallStride := matrixArg(t, l.tall.name)
 	skipRows(tall, tallStride, l.first)
@@ -162,6 +159,8 @@ func (l skinnyLayer) sumChains(t Target, sums []Vec, pool Pool, addBias func(cou
 	l.storeTotals(t, sums)
 	JMP(top)
 	Place(done)
+	floor := pool.TakeBroadcast(Arg("floor"))
+	UpTo(Word(l.count), len(sums), func(i int) { t.AtLeast(sums[i], floor, sums[i]) })
 }
 
 func (l skinnyLayer) storeTotals(t Target, sums []Vec) {

@@ -114,10 +114,19 @@ func (s strip) transpose() (columns []Vec, free Vec) {
 func evenQuads(dst, a, b Vec) { VSHUFF32X4(U8(0x88), b, a, dst) }
 func oddQuads(dst, a, b Vec)  { VSHUFF32X4(U8(0xdd), b, a, dst) }
 
-// transposeSquare transposes a square of registers by way of the stack. Only the
-// first count of them matter.
-func transposeSquare(t Target, square []Vec, count reg.Register, pool Pool) {
-	stored := AllocLocal(len(square) * t.VectorBytes)
+// zeroSquare is room on the stack for transposeSquare. What else lies there may be subnormal, and so slow.
+func zeroSquare(t Target) Mem {
+	stored, pool := AllocLocal(t.Lanes()*t.VectorBytes), t.Vectors()
+	zero := pool.Take()
+	t.Zero(zero)
+	for j := 1; j < t.Lanes(); j++ {
+		t.Store(stored.Offset(j*t.VectorBytes), zero)
+	}
+	return stored
+}
+
+// transposeSquare transposes the first count of a square of registers, by way of the stack.
+func transposeSquare(t Target, square []Vec, count reg.Register, stored Mem, pool Pool) {
 	UpTo(count, len(square), func(j int) { t.Store(stored.Offset(j*t.VectorBytes), square[j]) })
 	s := newStrip(t, &pool)
 	for first := 0; first < len(square); first += len(s.v) {

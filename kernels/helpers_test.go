@@ -104,7 +104,8 @@ func routeShapes() []shape {
 			shape{7, 21, 520}, shape{6, 3, 600}, shape{20, 33, 1023}, shape{33, 17, 61}, shape{15, 33, 300},
 			shape{32, 5, 1022}, shape{32, 21, 512},
 			shape{1, 1, 4400}, shape{2, 1, 4352}, shape{2, 3, 4200}, shape{4400, 1, 2}, shape{2, 4200, 1},
-			shape{9, 1, 300}, shape{70, 1, 17}, shape{2, 19, 1024}, shape{3, 40, 1021}, shape{5, 24, 512})
+			shape{9, 1, 300}, shape{70, 1, 17}, shape{2, 19, 1024}, shape{3, 40, 1021}, shape{5, 24, 512},
+			shape{9, 257, 2}, shape{257, 9, 2})
 	}
 	return shapes
 }

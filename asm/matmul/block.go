@@ -27,6 +27,9 @@ type Block[T asm.Float] struct {
 	// divisor of that in whole vectors, or at least Cols.
 	B                                *T
 	PanelWidth, PanelStride, BStride int
+	// TailTerms is how many of the last rows [Multiply] must not read past Cols. They all
+	// start within a vector of the first. PanelWidth is then the path's own, and NextPanelStep 0.
+	TailTerms int
 
 	// W is B's transpose: b(k,j) is W[j·WStride + k].
 	W       *T

@@ -81,13 +81,37 @@ GLOBL literals<>(SB), RODATA|NOPTR, $320
 // func multiplyFewColsAVX512F32(block *struct{})
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3, MMX+
 TEXT ·multiplyFewColsAVX512F32(SB), $1544-8
-	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 8(SP)
-	MOVQ 8(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ $0x00000000, 168(SP)
-	MOVQ $0x00000000, 240(SP)
-	XORL CX, CX
+	MOVQ    block+0(FP), AX
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    8(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    $0x00000000, 168(SP)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 240(SP)
+	VMOVUPS Z0, 304(SP)
+	VMOVUPS Z0, 368(SP)
+	VMOVUPS Z0, 432(SP)
+	VMOVUPS Z0, 496(SP)
+	VMOVUPS Z0, 560(SP)
+	VMOVUPS Z0, 624(SP)
+	VMOVUPS Z0, 688(SP)
+	VMOVUPS Z0, 752(SP)
+	VMOVUPS Z0, 816(SP)
+	VMOVUPS Z0, 880(SP)
+	VMOVUPS Z0, 944(SP)
+	VMOVUPS Z0, 1008(SP)
+	VMOVUPS Z0, 1072(SP)
+	VMOVUPS Z0, 1136(SP)
+	MOVQ    $0x00000000, 1264(SP)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1304(SP)
+	VMOVUPS Y0, 1336(SP)
+	VMOVUPS Y0, 1368(SP)
+	VMOVUPS Y0, 1400(SP)
+	VMOVUPS Y0, 1432(SP)
+	VMOVUPS Y0, 1464(SP)
+	VMOVUPS Y0, 1496(SP)
+	XORL    CX, CX
 
 tiles_1:
 	MOVQ    (AX), DX
@@ -196,8 +220,8 @@ tiles_1:
 	ADDQ    CX, SI
 
 skip_1:
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
+	MOVQ   88(AX), BX
+	MOVQ   96(AX), SI
 	SHLQ   $0x02, SI
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -221,7 +245,7 @@ skip_1:
 	SHLQ   $0x02, R9
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 248(SP)
+	MOVQ   CX, 1528(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000010, CX
 	JLT    skip_2
@@ -297,7 +321,7 @@ step_1:
 	VSHUFF32X4   $0xdd, Z17, Z24, Z17
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_3
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -311,7 +335,7 @@ step_1:
 	SUBQ         $0x00000200, R9
 	JGT          skip_4
 	ADDQ         R9, R8
-	ADDQ         248(SP), R8
+	ADDQ         1528(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
@@ -513,7 +537,7 @@ counted_1:
 	VSHUFF32X4   $0xdd, Z26, Z24, Z26
 	VSHUFF32X4   $0x88, Z23, Z28, Z24
 	VSHUFF32X4   $0xdd, Z23, Z28, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_5
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -527,7 +551,7 @@ counted_1:
 	SUBQ         $0x00000200, R9
 	JGT          skip_6
 	ADDQ         R9, R8
-	ADDQ         248(SP), R8
+	ADDQ         1528(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
@@ -766,7 +790,7 @@ step_2:
 	VSHUFF32X4   $0xdd, Z17, Z24, Z17
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -780,7 +804,7 @@ step_2:
 	SUBQ         $0x00000200, R9
 	JGT          skip_9
 	ADDQ         R9, R8
-	ADDQ         248(SP), R8
+	ADDQ         1528(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x02, R9
 
@@ -1811,70 +1835,70 @@ counted_10:
 
 cases_done_1:
 skip_10:
-	VMOVUPS Z0, 256(SP)
+	VMOVUPS Z0, 176(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_11
-	VMOVUPS Z1, 320(SP)
+	VMOVUPS Z1, 240(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_11
-	VMOVUPS Z2, 384(SP)
+	VMOVUPS Z2, 304(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_11
-	VMOVUPS Z3, 448(SP)
+	VMOVUPS Z3, 368(SP)
 	CMPQ    DI, $0x04
 	JEQ     counted_11
-	VMOVUPS Z4, 512(SP)
+	VMOVUPS Z4, 432(SP)
 	CMPQ    DI, $0x05
 	JEQ     counted_11
-	VMOVUPS Z5, 576(SP)
+	VMOVUPS Z5, 496(SP)
 	CMPQ    DI, $0x06
 	JEQ     counted_11
-	VMOVUPS Z6, 640(SP)
+	VMOVUPS Z6, 560(SP)
 	CMPQ    DI, $0x07
 	JEQ     counted_11
-	VMOVUPS Z7, 704(SP)
+	VMOVUPS Z7, 624(SP)
 	CMPQ    DI, $0x08
 	JEQ     counted_11
-	VMOVUPS Z8, 768(SP)
+	VMOVUPS Z8, 688(SP)
 	CMPQ    DI, $0x09
 	JEQ     counted_11
-	VMOVUPS Z9, 832(SP)
+	VMOVUPS Z9, 752(SP)
 	CMPQ    DI, $0x0a
 	JEQ     counted_11
-	VMOVUPS Z10, 896(SP)
+	VMOVUPS Z10, 816(SP)
 	CMPQ    DI, $0x0b
 	JEQ     counted_11
-	VMOVUPS Z11, 960(SP)
+	VMOVUPS Z11, 880(SP)
 	CMPQ    DI, $0x0c
 	JEQ     counted_11
-	VMOVUPS Z12, 1024(SP)
+	VMOVUPS Z12, 944(SP)
 	CMPQ    DI, $0x0d
 	JEQ     counted_11
-	VMOVUPS Z13, 1088(SP)
+	VMOVUPS Z13, 1008(SP)
 	CMPQ    DI, $0x0e
 	JEQ     counted_11
-	VMOVUPS Z14, 1152(SP)
+	VMOVUPS Z14, 1072(SP)
 	CMPQ    DI, $0x0f
 	JEQ     counted_11
-	VMOVUPS Z15, 1216(SP)
+	VMOVUPS Z15, 1136(SP)
 
 counted_11:
-	VMOVUPS      256(SP), Y16
-	VINSERTF64X4 $0x01, 512(SP), Z16, Z16
-	VMOVUPS      320(SP), Y17
-	VINSERTF64X4 $0x01, 576(SP), Z17, Z17
-	VMOVUPS      384(SP), Y18
-	VINSERTF64X4 $0x01, 640(SP), Z18, Z18
-	VMOVUPS      448(SP), Y19
-	VINSERTF64X4 $0x01, 704(SP), Z19, Z19
-	VMOVUPS      768(SP), Y20
-	VINSERTF64X4 $0x01, 1024(SP), Z20, Z20
-	VMOVUPS      832(SP), Y21
-	VINSERTF64X4 $0x01, 1088(SP), Z21, Z21
-	VMOVUPS      896(SP), Y22
-	VINSERTF64X4 $0x01, 1152(SP), Z22, Z22
-	VMOVUPS      960(SP), Y23
-	VINSERTF64X4 $0x01, 1216(SP), Z23, Z23
+	VMOVUPS      176(SP), Y16
+	VINSERTF64X4 $0x01, 432(SP), Z16, Z16
+	VMOVUPS      240(SP), Y17
+	VINSERTF64X4 $0x01, 496(SP), Z17, Z17
+	VMOVUPS      304(SP), Y18
+	VINSERTF64X4 $0x01, 560(SP), Z18, Z18
+	VMOVUPS      368(SP), Y19
+	VINSERTF64X4 $0x01, 624(SP), Z19, Z19
+	VMOVUPS      688(SP), Y20
+	VINSERTF64X4 $0x01, 944(SP), Z20, Z20
+	VMOVUPS      752(SP), Y21
+	VINSERTF64X4 $0x01, 1008(SP), Z21, Z21
+	VMOVUPS      816(SP), Y22
+	VINSERTF64X4 $0x01, 1072(SP), Z22, Z22
+	VMOVUPS      880(SP), Y23
+	VINSERTF64X4 $0x01, 1136(SP), Z23, Z23
 	VSHUFPS      $0x44, Z17, Z16, Z24
 	VSHUFPS      $0xee, Z17, Z16, Z17
 	VSHUFPS      $0x44, Z19, Z18, Z16
@@ -1907,22 +1931,22 @@ counted_11:
 	VMOVAPS      Z20, Z5
 	VMOVAPS      Z17, Z6
 	VMOVAPS      Z23, Z7
-	VMOVUPS      288(SP), Y16
-	VINSERTF64X4 $0x01, 544(SP), Z16, Z16
-	VMOVUPS      352(SP), Y17
-	VINSERTF64X4 $0x01, 608(SP), Z17, Z17
-	VMOVUPS      416(SP), Y18
-	VINSERTF64X4 $0x01, 672(SP), Z18, Z18
-	VMOVUPS      480(SP), Y19
-	VINSERTF64X4 $0x01, 736(SP), Z19, Z19
-	VMOVUPS      800(SP), Y20
-	VINSERTF64X4 $0x01, 1056(SP), Z20, Z20
-	VMOVUPS      864(SP), Y21
-	VINSERTF64X4 $0x01, 1120(SP), Z21, Z21
-	VMOVUPS      928(SP), Y22
-	VINSERTF64X4 $0x01, 1184(SP), Z22, Z22
-	VMOVUPS      992(SP), Y23
-	VINSERTF64X4 $0x01, 1248(SP), Z23, Z23
+	VMOVUPS      208(SP), Y16
+	VINSERTF64X4 $0x01, 464(SP), Z16, Z16
+	VMOVUPS      272(SP), Y17
+	VINSERTF64X4 $0x01, 528(SP), Z17, Z17
+	VMOVUPS      336(SP), Y18
+	VINSERTF64X4 $0x01, 592(SP), Z18, Z18
+	VMOVUPS      400(SP), Y19
+	VINSERTF64X4 $0x01, 656(SP), Z19, Z19
+	VMOVUPS      720(SP), Y20
+	VINSERTF64X4 $0x01, 976(SP), Z20, Z20
+	VMOVUPS      784(SP), Y21
+	VINSERTF64X4 $0x01, 1040(SP), Z21, Z21
+	VMOVUPS      848(SP), Y22
+	VINSERTF64X4 $0x01, 1104(SP), Z22, Z22
+	VMOVUPS      912(SP), Y23
+	VINSERTF64X4 $0x01, 1168(SP), Z23, Z23
 	VSHUFPS      $0x44, Z17, Z16, Z24
 	VSHUFPS      $0xee, Z17, Z16, Z17
 	VSHUFPS      $0x44, Z19, Z18, Z16
@@ -1955,23 +1979,23 @@ counted_11:
 	VMOVAPS      Z20, Z13
 	VMOVAPS      Z17, Z14
 	VMOVAPS      Z23, Z15
-	MOVBQZX      156(AX), CX
+	MOVBQZX      164(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_2
 	CMPQ         24(SP), $0x10
 	JNE          then_3
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 160(AX), Z16
 	VMOVUPS      (CX)(DX*4), Z17
 	VADDPS       Z17, Z0, Z0
 	VMAXPS       Z0, Z16, Z0
@@ -2078,17 +2102,17 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 160(AX), Z16
 	VMOVUPS.Z    (CX)(DX*4), K1, Z17
 	VADDPS       Z17, Z0, Z0
 	VMAXPS       Z0, Z16, Z0
@@ -2196,13 +2220,13 @@ then_2:
 	BTSQ   CX, DX
 	DECQ   DX
 	KMOVW  DX, K1
-	CMPB   156(AX), $0x00
+	CMPB   164(AX), $0x00
 	JNE    then_4
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*4), DX
 	MOVQ   16(SP), BX
@@ -2272,13 +2296,13 @@ counted_14:
 	JMP done_4
 
 then_4:
-	VBROADCASTSS 144(AX), Z17
-	VBROADCASTSS 148(AX), Z18
-	MOVQ         120(AX), CX
+	VBROADCASTSS 152(AX), Z17
+	VBROADCASTSS 156(AX), Z18
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -2378,139 +2402,172 @@ then_4:
 
 counted_15:
 done_4:
-	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 160(AX), Z16
+	MOVQ         16(SP), CX
 	VMAXPS       Z0, Z16, Z0
+	CMPQ         CX, $0x01
+	JEQ          counted_16
 	VMAXPS       Z1, Z16, Z1
+	CMPQ         CX, $0x02
+	JEQ          counted_16
 	VMAXPS       Z2, Z16, Z2
+	CMPQ         CX, $0x03
+	JEQ          counted_16
 	VMAXPS       Z3, Z16, Z3
+	CMPQ         CX, $0x04
+	JEQ          counted_16
 	VMAXPS       Z4, Z16, Z4
+	CMPQ         CX, $0x05
+	JEQ          counted_16
 	VMAXPS       Z5, Z16, Z5
+	CMPQ         CX, $0x06
+	JEQ          counted_16
 	VMAXPS       Z6, Z16, Z6
+	CMPQ         CX, $0x07
+	JEQ          counted_16
 	VMAXPS       Z7, Z16, Z7
+	CMPQ         CX, $0x08
+	JEQ          counted_16
 	VMAXPS       Z8, Z16, Z8
+	CMPQ         CX, $0x09
+	JEQ          counted_16
 	VMAXPS       Z9, Z16, Z9
+	CMPQ         CX, $0x0a
+	JEQ          counted_16
 	VMAXPS       Z10, Z16, Z10
+	CMPQ         CX, $0x0b
+	JEQ          counted_16
 	VMAXPS       Z11, Z16, Z11
+	CMPQ         CX, $0x0c
+	JEQ          counted_16
 	VMAXPS       Z12, Z16, Z12
+	CMPQ         CX, $0x0d
+	JEQ          counted_16
 	VMAXPS       Z13, Z16, Z13
+	CMPQ         CX, $0x0e
+	JEQ          counted_16
 	VMAXPS       Z14, Z16, Z14
+	CMPQ         CX, $0x0f
+	JEQ          counted_16
 	VMAXPS       Z15, Z16, Z15
-	CMPQ         128(AX), $0x00
-	JEQ          skip_17
-	VXORPS       Z18, Z18, Z18
-	CMPB         157(AX), $0x00
-	JNE          then_5
-	MOVQ         136(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	CMPQ         BX, $0x01
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	CMPQ         BX, $0x02
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	CMPQ         BX, $0x03
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	CMPQ         BX, $0x04
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	CMPQ         BX, $0x05
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	CMPQ         BX, $0x06
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	CMPQ         BX, $0x07
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	CMPQ         BX, $0x08
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	CMPQ         BX, $0x09
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	CMPQ         BX, $0x0a
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	CMPQ         BX, $0x0b
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	CMPQ         BX, $0x0c
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	CMPQ         BX, $0x0d
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	CMPQ         BX, $0x0e
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	CMPQ         BX, $0x0f
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z15, K2, Z15
 
 counted_16:
-	JMP done_5
-
-then_5:
-	MOVQ      136(AX), CX
+	CMPQ      136(AX), $0x00
+	JEQ       skip_17
+	VXORPS    Z18, Z18, Z18
+	CMPB      165(AX), $0x00
+	JNE       then_5
+	MOVQ      144(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z0, K2, Z0
+	CMPQ      BX, $0x01
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z1, K2, Z1
+	CMPQ      BX, $0x02
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z2, K2, Z2
+	CMPQ      BX, $0x03
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z3, K2, Z3
+	CMPQ      BX, $0x04
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z4, K2, Z4
+	CMPQ      BX, $0x05
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z5, K2, Z5
+	CMPQ      BX, $0x06
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z6, K2, Z6
+	CMPQ      BX, $0x07
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z7, K2, Z7
+	CMPQ      BX, $0x08
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z8, K2, Z8
+	CMPQ      BX, $0x09
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z9, K2, Z9
+	CMPQ      BX, $0x0a
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z10, K2, Z10
+	CMPQ      BX, $0x0b
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z11, K2, Z11
+	CMPQ      BX, $0x0c
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z12, K2, Z12
+	CMPQ      BX, $0x0d
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z13, K2, Z13
+	CMPQ      BX, $0x0e
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z14, K2, Z14
+	CMPQ      BX, $0x0f
+	JEQ       counted_17
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z15, K2, Z15
+
+counted_17:
+	JMP done_5
+
+then_5:
+	MOVQ      144(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*4), DX
 	MOVQ      16(SP), BX
@@ -2518,170 +2575,170 @@ then_5:
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z0, Z17, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z1, Z17, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z2, Z17, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z3, Z17, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z4, Z17, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z5, Z17, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z6, Z17, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z7, Z17, Z7
 	CMPQ      BX, $0x08
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z8, Z17, Z8
 	CMPQ      BX, $0x09
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z9, Z17, Z9
 	CMPQ      BX, $0x0a
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z10, Z17, Z10
 	CMPQ      BX, $0x0b
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z11, Z17, Z11
 	CMPQ      BX, $0x0c
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z12, Z17, Z12
 	CMPQ      BX, $0x0d
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z13, Z17, Z13
 	CMPQ      BX, $0x0e
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z14, Z17, Z14
 	CMPQ      BX, $0x0f
-	JEQ       counted_17
+	JEQ       counted_18
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z15, Z17, Z15
 
-counted_17:
+counted_18:
 done_5:
 skip_17:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
 	VMOVUPS Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z7, K1, (DX)
 	CMPQ    BX, $0x08
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z8, K1, (DX)
 	CMPQ    BX, $0x09
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z9, K1, (DX)
 	CMPQ    BX, $0x0a
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z10, K1, (DX)
 	CMPQ    BX, $0x0b
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z11, K1, (DX)
 	CMPQ    BX, $0x0c
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z12, K1, (DX)
 	CMPQ    BX, $0x0d
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z13, K1, (DX)
 	CMPQ    BX, $0x0e
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z14, K1, (DX)
 	CMPQ    BX, $0x0f
-	JEQ     counted_18
+	JEQ     counted_19
 	ADDQ    CX, DX
 	VMOVUPS Z15, K1, (DX)
 
-counted_18:
+counted_19:
 done_2:
 	JMP done_1
 
@@ -2692,56 +2749,56 @@ then_1:
 	IMULQ   (SP), DX
 	ADDQ    24(AX), DX
 	MOVQ    16(SP), BX
-	CMPQ    BX, 240(SP)
+	CMPQ    BX, 1264(SP)
 	JEQ     skip_18
-	MOVQ    BX, 240(SP)
+	MOVQ    BX, 1264(SP)
 	DECQ    BX
 	IMULQ   CX, BX
 	XORL    SI, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 176(SP)
+	MOVQ    DI, 1200(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 184(SP)
+	MOVQ    DI, 1208(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 192(SP)
+	MOVQ    DI, 1216(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 200(SP)
+	MOVQ    DI, 1224(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 208(SP)
+	MOVQ    DI, 1232(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 216(SP)
+	MOVQ    DI, 1240(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 224(SP)
+	MOVQ    DI, 1248(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 232(SP)
+	MOVQ    DI, 1256(SP)
 	ADDQ    CX, SI
 
 skip_18:
-	MOVQ    80(AX), BX
-	MOVQ    88(AX), SI
+	MOVQ    88(AX), BX
+	MOVQ    96(AX), SI
 	SHLQ    $0x02, SI
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
@@ -2757,7 +2814,7 @@ skip_18:
 	SHLQ    $0x02, R9
 	ADDQ    DX, R8
 	SUBQ    R9, CX
-	MOVQ    CX, 1280(SP)
+	MOVQ    CX, 1536(SP)
 	MOVQ    16(AX), CX
 	VMOVUPS literals<>+0(SB), Z17
 	VMOVUPS literals<>+64(SB), Z18
@@ -2765,21 +2822,21 @@ skip_18:
 	JLT     skip_19
 
 step_3:
-	MOVQ          176(SP), R10
+	MOVQ          1200(SP), R10
 	VMOVUPS       (DX)(R10*1), Y8
-	MOVQ          208(SP), R10
+	MOVQ          1232(SP), R10
 	VINSERTF64X4  $0x01, (DX)(R10*1), Z8, Z8
-	MOVQ          184(SP), R10
+	MOVQ          1208(SP), R10
 	VMOVUPS       (DX)(R10*1), Y9
-	MOVQ          216(SP), R10
+	MOVQ          1240(SP), R10
 	VINSERTF64X4  $0x01, (DX)(R10*1), Z9, Z9
-	MOVQ          192(SP), R10
+	MOVQ          1216(SP), R10
 	VMOVUPS       (DX)(R10*1), Y10
-	MOVQ          224(SP), R10
+	MOVQ          1248(SP), R10
 	VINSERTF64X4  $0x01, (DX)(R10*1), Z10, Z10
-	MOVQ          200(SP), R10
+	MOVQ          1224(SP), R10
 	VMOVUPS       (DX)(R10*1), Y11
-	MOVQ          232(SP), R10
+	MOVQ          1256(SP), R10
 	VINSERTF64X4  $0x01, (DX)(R10*1), Z11, Z11
 	VSHUFPS       $0x44, Z9, Z8, Z12
 	VSHUFPS       $0xee, Z9, Z8, Z9
@@ -2795,7 +2852,7 @@ step_3:
 	VEXTRACTF64X4 $0x01, Z15, Y16
 	VPERMT2PS     Z11, Z18, Z9
 	VEXTRACTF64X4 $0x01, Z9, Y11
-	CMPB          160(AX), $0x00
+	CMPB          168(AX), $0x00
 	JEQ           skip_20
 	PREFETCHT1    (R8)
 	PREFETCHT1    64(R8)
@@ -2805,7 +2862,7 @@ step_3:
 	SUBQ          $0x00000100, R9
 	JGT           skip_21
 	ADDQ          R9, R8
-	ADDQ          1280(SP), R8
+	ADDQ          1536(SP), R8
 	MOVQ          16(AX), R9
 	SHLQ          $0x02, R9
 
@@ -2822,7 +2879,7 @@ skip_20:
 	VFMADD231PS.BCST 28(R10), Y11, Y0
 	ADDQ             SI, R10
 	CMPQ             DI, $0x01
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (R10), Y13, Y1
 	VFMADD231PS.BCST 4(R10), Y12, Y1
 	VFMADD231PS.BCST 8(R10), Y15, Y1
@@ -2833,7 +2890,7 @@ skip_20:
 	VFMADD231PS.BCST 28(R10), Y11, Y1
 	ADDQ             SI, R10
 	CMPQ             DI, $0x02
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (R10), Y13, Y2
 	VFMADD231PS.BCST 4(R10), Y12, Y2
 	VFMADD231PS.BCST 8(R10), Y15, Y2
@@ -2844,7 +2901,7 @@ skip_20:
 	VFMADD231PS.BCST 28(R10), Y11, Y2
 	ADDQ             SI, R10
 	CMPQ             DI, $0x03
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (R10), Y13, Y3
 	VFMADD231PS.BCST 4(R10), Y12, Y3
 	VFMADD231PS.BCST 8(R10), Y15, Y3
@@ -2855,7 +2912,7 @@ skip_20:
 	VFMADD231PS.BCST 28(R10), Y11, Y3
 	ADDQ             SI, R10
 	CMPQ             DI, $0x04
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (R10), Y13, Y4
 	VFMADD231PS.BCST 4(R10), Y12, Y4
 	VFMADD231PS.BCST 8(R10), Y15, Y4
@@ -2866,7 +2923,7 @@ skip_20:
 	VFMADD231PS.BCST 28(R10), Y11, Y4
 	ADDQ             SI, R10
 	CMPQ             DI, $0x05
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (R10), Y13, Y5
 	VFMADD231PS.BCST 4(R10), Y12, Y5
 	VFMADD231PS.BCST 8(R10), Y15, Y5
@@ -2877,7 +2934,7 @@ skip_20:
 	VFMADD231PS.BCST 28(R10), Y11, Y5
 	ADDQ             SI, R10
 	CMPQ             DI, $0x06
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (R10), Y13, Y6
 	VFMADD231PS.BCST 4(R10), Y12, Y6
 	VFMADD231PS.BCST 8(R10), Y15, Y6
@@ -2888,7 +2945,7 @@ skip_20:
 	VFMADD231PS.BCST 28(R10), Y11, Y6
 	ADDQ             SI, R10
 
-counted_19:
+counted_20:
 	ADDQ $0x20, BX
 	ADDQ $0x20, DX
 	SUBQ $0x00000008, CX
@@ -2902,24 +2959,24 @@ skip_19:
 	BTSQ          CX, R10
 	DECQ          R10
 	KMOVW         R10, K1
-	MOVQ          176(SP), R10
+	MOVQ          1200(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y8
-	MOVQ          208(SP), R10
+	MOVQ          1232(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y12
 	VINSERTF64X4  $0x01, Y12, Z8, Z8
-	MOVQ          184(SP), R10
+	MOVQ          1208(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y9
-	MOVQ          216(SP), R10
+	MOVQ          1240(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y12
 	VINSERTF64X4  $0x01, Y12, Z9, Z9
-	MOVQ          192(SP), R10
+	MOVQ          1216(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y10
-	MOVQ          224(SP), R10
+	MOVQ          1248(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y12
 	VINSERTF64X4  $0x01, Y12, Z10, Z10
-	MOVQ          200(SP), R10
+	MOVQ          1224(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y11
-	MOVQ          232(SP), R10
+	MOVQ          1256(SP), R10
 	VMOVUPS.Z     (DX)(R10*1), K1, Y12
 	VINSERTF64X4  $0x01, Y12, Z11, Z11
 	VSHUFPS       $0x44, Z9, Z8, Z12
@@ -2938,7 +2995,7 @@ skip_19:
 	VEXTRACTF64X4 $0x01, Z9, Y11
 	CMPQ          CX, $0x07
 	JLT           skip_23
-	CMPB          160(AX), $0x00
+	CMPB          168(AX), $0x00
 	JEQ           skip_24
 	PREFETCHT1    (R8)
 	PREFETCHT1    64(R8)
@@ -2948,7 +3005,7 @@ skip_19:
 	SUBQ          $0x000000e0, R9
 	JGT           skip_25
 	ADDQ          R9, R8
-	ADDQ          1280(SP), R8
+	ADDQ          1536(SP), R8
 	MOVQ          16(AX), CX
 	SHLQ          $0x02, CX
 	MOVQ          CX, R9
@@ -2965,7 +3022,7 @@ skip_24:
 	VFMADD231PS.BCST 24(CX), Y16, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (CX), Y13, Y1
 	VFMADD231PS.BCST 4(CX), Y12, Y1
 	VFMADD231PS.BCST 8(CX), Y15, Y1
@@ -2975,7 +3032,7 @@ skip_24:
 	VFMADD231PS.BCST 24(CX), Y16, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (CX), Y13, Y2
 	VFMADD231PS.BCST 4(CX), Y12, Y2
 	VFMADD231PS.BCST 8(CX), Y15, Y2
@@ -2985,7 +3042,7 @@ skip_24:
 	VFMADD231PS.BCST 24(CX), Y16, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (CX), Y13, Y3
 	VFMADD231PS.BCST 4(CX), Y12, Y3
 	VFMADD231PS.BCST 8(CX), Y15, Y3
@@ -2995,7 +3052,7 @@ skip_24:
 	VFMADD231PS.BCST 24(CX), Y16, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (CX), Y13, Y4
 	VFMADD231PS.BCST 4(CX), Y12, Y4
 	VFMADD231PS.BCST 8(CX), Y15, Y4
@@ -3005,7 +3062,7 @@ skip_24:
 	VFMADD231PS.BCST 24(CX), Y16, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (CX), Y13, Y5
 	VFMADD231PS.BCST 4(CX), Y12, Y5
 	VFMADD231PS.BCST 8(CX), Y15, Y5
@@ -3015,7 +3072,7 @@ skip_24:
 	VFMADD231PS.BCST 24(CX), Y16, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (CX), Y13, Y6
 	VFMADD231PS.BCST 4(CX), Y12, Y6
 	VFMADD231PS.BCST 8(CX), Y15, Y6
@@ -3025,7 +3082,7 @@ skip_24:
 	VFMADD231PS.BCST 24(CX), Y16, Y6
 	ADDQ             SI, CX
 
-counted_20:
+counted_21:
 	ADDQ $0x1c, BX
 	JMP  cases_done_2
 
@@ -3036,7 +3093,7 @@ skip_23:
 	JLT        skip_27
 	CMPQ       CX, $0x06
 	JLT        skip_28
-	CMPB       160(AX), $0x00
+	CMPB       168(AX), $0x00
 	JEQ        skip_29
 	PREFETCHT1 (R8)
 	PREFETCHT1 64(R8)
@@ -3045,7 +3102,7 @@ skip_23:
 	SUBQ       $0x000000c0, R9
 	JGT        skip_30
 	ADDQ       R9, R8
-	ADDQ       1280(SP), R8
+	ADDQ       1536(SP), R8
 	MOVQ       16(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, R9
@@ -3061,7 +3118,7 @@ skip_29:
 	VFMADD231PS.BCST 20(CX), Y8, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (CX), Y13, Y1
 	VFMADD231PS.BCST 4(CX), Y12, Y1
 	VFMADD231PS.BCST 8(CX), Y15, Y1
@@ -3070,7 +3127,7 @@ skip_29:
 	VFMADD231PS.BCST 20(CX), Y8, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (CX), Y13, Y2
 	VFMADD231PS.BCST 4(CX), Y12, Y2
 	VFMADD231PS.BCST 8(CX), Y15, Y2
@@ -3079,7 +3136,7 @@ skip_29:
 	VFMADD231PS.BCST 20(CX), Y8, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (CX), Y13, Y3
 	VFMADD231PS.BCST 4(CX), Y12, Y3
 	VFMADD231PS.BCST 8(CX), Y15, Y3
@@ -3088,7 +3145,7 @@ skip_29:
 	VFMADD231PS.BCST 20(CX), Y8, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (CX), Y13, Y4
 	VFMADD231PS.BCST 4(CX), Y12, Y4
 	VFMADD231PS.BCST 8(CX), Y15, Y4
@@ -3097,7 +3154,7 @@ skip_29:
 	VFMADD231PS.BCST 20(CX), Y8, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (CX), Y13, Y5
 	VFMADD231PS.BCST 4(CX), Y12, Y5
 	VFMADD231PS.BCST 8(CX), Y15, Y5
@@ -3106,7 +3163,7 @@ skip_29:
 	VFMADD231PS.BCST 20(CX), Y8, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (CX), Y13, Y6
 	VFMADD231PS.BCST 4(CX), Y12, Y6
 	VFMADD231PS.BCST 8(CX), Y15, Y6
@@ -3115,12 +3172,12 @@ skip_29:
 	VFMADD231PS.BCST 20(CX), Y8, Y6
 	ADDQ             SI, CX
 
-counted_21:
+counted_22:
 	ADDQ $0x18, BX
 	JMP  cases_done_2
 
 skip_28:
-	CMPB       160(AX), $0x00
+	CMPB       168(AX), $0x00
 	JEQ        skip_31
 	PREFETCHT1 (R8)
 	PREFETCHT1 64(R8)
@@ -3129,7 +3186,7 @@ skip_28:
 	SUBQ       $0x000000a0, R9
 	JGT        skip_32
 	ADDQ       R9, R8
-	ADDQ       1280(SP), R8
+	ADDQ       1536(SP), R8
 	MOVQ       16(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, R9
@@ -3144,7 +3201,7 @@ skip_31:
 	VFMADD231PS.BCST 16(CX), Y14, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (CX), Y13, Y1
 	VFMADD231PS.BCST 4(CX), Y12, Y1
 	VFMADD231PS.BCST 8(CX), Y15, Y1
@@ -3152,7 +3209,7 @@ skip_31:
 	VFMADD231PS.BCST 16(CX), Y14, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (CX), Y13, Y2
 	VFMADD231PS.BCST 4(CX), Y12, Y2
 	VFMADD231PS.BCST 8(CX), Y15, Y2
@@ -3160,7 +3217,7 @@ skip_31:
 	VFMADD231PS.BCST 16(CX), Y14, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (CX), Y13, Y3
 	VFMADD231PS.BCST 4(CX), Y12, Y3
 	VFMADD231PS.BCST 8(CX), Y15, Y3
@@ -3168,7 +3225,7 @@ skip_31:
 	VFMADD231PS.BCST 16(CX), Y14, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (CX), Y13, Y4
 	VFMADD231PS.BCST 4(CX), Y12, Y4
 	VFMADD231PS.BCST 8(CX), Y15, Y4
@@ -3176,7 +3233,7 @@ skip_31:
 	VFMADD231PS.BCST 16(CX), Y14, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (CX), Y13, Y5
 	VFMADD231PS.BCST 4(CX), Y12, Y5
 	VFMADD231PS.BCST 8(CX), Y15, Y5
@@ -3184,7 +3241,7 @@ skip_31:
 	VFMADD231PS.BCST 16(CX), Y14, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (CX), Y13, Y6
 	VFMADD231PS.BCST 4(CX), Y12, Y6
 	VFMADD231PS.BCST 8(CX), Y15, Y6
@@ -3192,12 +3249,12 @@ skip_31:
 	VFMADD231PS.BCST 16(CX), Y14, Y6
 	ADDQ             SI, CX
 
-counted_22:
+counted_23:
 	ADDQ $0x14, BX
 	JMP  cases_done_2
 
 skip_27:
-	CMPB       160(AX), $0x00
+	CMPB       168(AX), $0x00
 	JEQ        skip_33
 	PREFETCHT1 (R8)
 	PREFETCHT1 64(R8)
@@ -3205,7 +3262,7 @@ skip_27:
 	SUBQ       $0x00000080, R9
 	JGT        skip_34
 	ADDQ       R9, R8
-	ADDQ       1280(SP), R8
+	ADDQ       1536(SP), R8
 	MOVQ       16(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, R9
@@ -3219,49 +3276,49 @@ skip_33:
 	VFMADD231PS.BCST 12(CX), Y9, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (CX), Y13, Y1
 	VFMADD231PS.BCST 4(CX), Y12, Y1
 	VFMADD231PS.BCST 8(CX), Y15, Y1
 	VFMADD231PS.BCST 12(CX), Y9, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (CX), Y13, Y2
 	VFMADD231PS.BCST 4(CX), Y12, Y2
 	VFMADD231PS.BCST 8(CX), Y15, Y2
 	VFMADD231PS.BCST 12(CX), Y9, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (CX), Y13, Y3
 	VFMADD231PS.BCST 4(CX), Y12, Y3
 	VFMADD231PS.BCST 8(CX), Y15, Y3
 	VFMADD231PS.BCST 12(CX), Y9, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (CX), Y13, Y4
 	VFMADD231PS.BCST 4(CX), Y12, Y4
 	VFMADD231PS.BCST 8(CX), Y15, Y4
 	VFMADD231PS.BCST 12(CX), Y9, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (CX), Y13, Y5
 	VFMADD231PS.BCST 4(CX), Y12, Y5
 	VFMADD231PS.BCST 8(CX), Y15, Y5
 	VFMADD231PS.BCST 12(CX), Y9, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (CX), Y13, Y6
 	VFMADD231PS.BCST 4(CX), Y12, Y6
 	VFMADD231PS.BCST 8(CX), Y15, Y6
 	VFMADD231PS.BCST 12(CX), Y9, Y6
 	ADDQ             SI, CX
 
-counted_23:
+counted_24:
 	ADDQ $0x10, BX
 	JMP  cases_done_2
 
@@ -3276,43 +3333,43 @@ skip_26:
 	VFMADD231PS.BCST 8(CX), Y15, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_24
+	JEQ              counted_25
 	VFMADD231PS.BCST (CX), Y13, Y1
 	VFMADD231PS.BCST 4(CX), Y12, Y1
 	VFMADD231PS.BCST 8(CX), Y15, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_24
+	JEQ              counted_25
 	VFMADD231PS.BCST (CX), Y13, Y2
 	VFMADD231PS.BCST 4(CX), Y12, Y2
 	VFMADD231PS.BCST 8(CX), Y15, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
-	JEQ              counted_24
+	JEQ              counted_25
 	VFMADD231PS.BCST (CX), Y13, Y3
 	VFMADD231PS.BCST 4(CX), Y12, Y3
 	VFMADD231PS.BCST 8(CX), Y15, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
-	JEQ              counted_24
+	JEQ              counted_25
 	VFMADD231PS.BCST (CX), Y13, Y4
 	VFMADD231PS.BCST 4(CX), Y12, Y4
 	VFMADD231PS.BCST 8(CX), Y15, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
-	JEQ              counted_24
+	JEQ              counted_25
 	VFMADD231PS.BCST (CX), Y13, Y5
 	VFMADD231PS.BCST 4(CX), Y12, Y5
 	VFMADD231PS.BCST 8(CX), Y15, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
-	JEQ              counted_24
+	JEQ              counted_25
 	VFMADD231PS.BCST (CX), Y13, Y6
 	VFMADD231PS.BCST 4(CX), Y12, Y6
 	VFMADD231PS.BCST 8(CX), Y15, Y6
 	ADDQ             SI, CX
 
-counted_24:
+counted_25:
 	ADDQ $0x0c, BX
 	JMP  cases_done_2
 
@@ -3322,37 +3379,37 @@ skip_36:
 	VFMADD231PS.BCST 4(CX), Y12, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_25
+	JEQ              counted_26
 	VFMADD231PS.BCST (CX), Y13, Y1
 	VFMADD231PS.BCST 4(CX), Y12, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_25
+	JEQ              counted_26
 	VFMADD231PS.BCST (CX), Y13, Y2
 	VFMADD231PS.BCST 4(CX), Y12, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
-	JEQ              counted_25
+	JEQ              counted_26
 	VFMADD231PS.BCST (CX), Y13, Y3
 	VFMADD231PS.BCST 4(CX), Y12, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
-	JEQ              counted_25
+	JEQ              counted_26
 	VFMADD231PS.BCST (CX), Y13, Y4
 	VFMADD231PS.BCST 4(CX), Y12, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
-	JEQ              counted_25
+	JEQ              counted_26
 	VFMADD231PS.BCST (CX), Y13, Y5
 	VFMADD231PS.BCST 4(CX), Y12, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
-	JEQ              counted_25
+	JEQ              counted_26
 	VFMADD231PS.BCST (CX), Y13, Y6
 	VFMADD231PS.BCST 4(CX), Y12, Y6
 	ADDQ             SI, CX
 
-counted_25:
+counted_26:
 	ADDQ $0x08, BX
 	JMP  cases_done_2
 
@@ -3361,59 +3418,79 @@ skip_35:
 	VFMADD231PS.BCST (CX), Y13, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_26
+	JEQ              counted_27
 	VFMADD231PS.BCST (CX), Y13, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_26
+	JEQ              counted_27
 	VFMADD231PS.BCST (CX), Y13, Y2
 	ADDQ             SI, CX
 	CMPQ             DI, $0x03
-	JEQ              counted_26
+	JEQ              counted_27
 	VFMADD231PS.BCST (CX), Y13, Y3
 	ADDQ             SI, CX
 	CMPQ             DI, $0x04
-	JEQ              counted_26
+	JEQ              counted_27
 	VFMADD231PS.BCST (CX), Y13, Y4
 	ADDQ             SI, CX
 	CMPQ             DI, $0x05
-	JEQ              counted_26
+	JEQ              counted_27
 	VFMADD231PS.BCST (CX), Y13, Y5
 	ADDQ             SI, CX
 	CMPQ             DI, $0x06
-	JEQ              counted_26
+	JEQ              counted_27
 	VFMADD231PS.BCST (CX), Y13, Y6
 	ADDQ             SI, CX
 
-counted_26:
+counted_27:
 	ADDQ $0x04, BX
 
 cases_done_2:
 skip_22:
-	VMOVUPS Y0, 1288(SP)
+	VMOVUPS Y0, 1272(SP)
 	CMPQ    DI, $0x01
-	JEQ     counted_27
-	VMOVUPS Y1, 1320(SP)
+	JEQ     counted_28
+	VMOVUPS Y1, 1304(SP)
 	CMPQ    DI, $0x02
-	JEQ     counted_27
-	VMOVUPS Y2, 1352(SP)
+	JEQ     counted_28
+	VMOVUPS Y2, 1336(SP)
 	CMPQ    DI, $0x03
-	JEQ     counted_27
-	VMOVUPS Y3, 1384(SP)
+	JEQ     counted_28
+	VMOVUPS Y3, 1368(SP)
 	CMPQ    DI, $0x04
-	JEQ     counted_27
-	VMOVUPS Y4, 1416(SP)
+	JEQ     counted_28
+	VMOVUPS Y4, 1400(SP)
 	CMPQ    DI, $0x05
-	JEQ     counted_27
-	VMOVUPS Y5, 1448(SP)
+	JEQ     counted_28
+	VMOVUPS Y5, 1432(SP)
 	CMPQ    DI, $0x06
-	JEQ     counted_27
-	VMOVUPS Y6, 1480(SP)
+	JEQ     counted_28
+	VMOVUPS Y6, 1464(SP)
 	CMPQ    DI, $0x07
-	JEQ     counted_27
-	VMOVUPS Y7, 1512(SP)
+	JEQ     counted_28
+	VMOVUPS Y7, 1496(SP)
 
-counted_27:
+counted_28:
+	VMOVUPS      1272(SP), X8
+	VINSERTF128  $0x01, 1400(SP), Y8, Y8
+	VMOVUPS      1304(SP), X9
+	VINSERTF128  $0x01, 1432(SP), Y9, Y9
+	VMOVUPS      1336(SP), X10
+	VINSERTF128  $0x01, 1464(SP), Y10, Y10
+	VMOVUPS      1368(SP), X11
+	VINSERTF128  $0x01, 1496(SP), Y11, Y11
+	VSHUFPS      $0x44, Y9, Y8, Y12
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	VSHUFPS      $0x44, Y11, Y10, Y8
+	VSHUFPS      $0xee, Y11, Y10, Y11
+	VSHUFPS      $0x88, Y8, Y12, Y10
+	VSHUFPS      $0xdd, Y8, Y12, Y8
+	VSHUFPS      $0x88, Y11, Y9, Y12
+	VSHUFPS      $0xdd, Y11, Y9, Y11
+	VMOVAPS      Y10, Y0
+	VMOVAPS      Y8, Y1
+	VMOVAPS      Y12, Y2
+	VMOVAPS      Y11, Y3
 	VMOVUPS      1288(SP), X8
 	VINSERTF128  $0x01, 1416(SP), Y8, Y8
 	VMOVUPS      1320(SP), X9
@@ -3430,96 +3507,76 @@ counted_27:
 	VSHUFPS      $0xdd, Y8, Y12, Y8
 	VSHUFPS      $0x88, Y11, Y9, Y12
 	VSHUFPS      $0xdd, Y11, Y9, Y11
-	VMOVAPS      Y10, Y0
-	VMOVAPS      Y8, Y1
-	VMOVAPS      Y12, Y2
-	VMOVAPS      Y11, Y3
-	VMOVUPS      1304(SP), X8
-	VINSERTF128  $0x01, 1432(SP), Y8, Y8
-	VMOVUPS      1336(SP), X9
-	VINSERTF128  $0x01, 1464(SP), Y9, Y9
-	VMOVUPS      1368(SP), X10
-	VINSERTF128  $0x01, 1496(SP), Y10, Y10
-	VMOVUPS      1400(SP), X11
-	VINSERTF128  $0x01, 1528(SP), Y11, Y11
-	VSHUFPS      $0x44, Y9, Y8, Y12
-	VSHUFPS      $0xee, Y9, Y8, Y9
-	VSHUFPS      $0x44, Y11, Y10, Y8
-	VSHUFPS      $0xee, Y11, Y10, Y11
-	VSHUFPS      $0x88, Y8, Y12, Y10
-	VSHUFPS      $0xdd, Y8, Y12, Y8
-	VSHUFPS      $0x88, Y11, Y9, Y12
-	VSHUFPS      $0xdd, Y11, Y9, Y11
 	VMOVAPS      Y10, Y4
 	VMOVAPS      Y8, Y5
 	VMOVAPS      Y12, Y6
 	VMOVAPS      Y11, Y7
-	MOVBQZX      156(AX), CX
+	MOVBQZX      164(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_6
 	CMPQ         24(SP), $0x08
 	JNE          then_7
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 160(AX), Y8
 	VMOVUPS      (CX)(DX*4), Y9
 	VADDPS       Y9, Y0, Y0
 	VMAXPS       Y0, Y8, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_28
+	JEQ          counted_29
 	VADDPS       Y9, Y1, Y1
 	VMAXPS       Y1, Y8, Y1
 	VMOVUPS      Y1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_28
+	JEQ          counted_29
 	VADDPS       Y9, Y2, Y2
 	VMAXPS       Y2, Y8, Y2
 	VMOVUPS      Y2, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_28
+	JEQ          counted_29
 	VADDPS       Y9, Y3, Y3
 	VMAXPS       Y3, Y8, Y3
 	VMOVUPS      Y3, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_28
+	JEQ          counted_29
 	VADDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y4
 	VMOVUPS      Y4, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_28
+	JEQ          counted_29
 	VADDPS       Y9, Y5, Y5
 	VMAXPS       Y5, Y8, Y5
 	VMOVUPS      Y5, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_28
+	JEQ          counted_29
 	VADDPS       Y9, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
 	VMOVUPS      Y6, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_28
+	JEQ          counted_29
 	VADDPS       Y9, Y7, Y7
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      Y7, (SI)
 	ADDQ         BX, SI
 
-counted_28:
+counted_29:
 	JMP done_7
 
 then_7:
@@ -3529,66 +3586,66 @@ then_7:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 160(AX), Y8
 	VMOVUPS.Z    (CX)(DX*4), K1, Y9
 	VADDPS       Y9, Y0, Y0
 	VMAXPS       Y0, Y8, Y0
 	VMOVUPS      Y0, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_29
+	JEQ          counted_30
 	VADDPS       Y9, Y1, Y1
 	VMAXPS       Y1, Y8, Y1
 	VMOVUPS      Y1, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_29
+	JEQ          counted_30
 	VADDPS       Y9, Y2, Y2
 	VMAXPS       Y2, Y8, Y2
 	VMOVUPS      Y2, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_29
+	JEQ          counted_30
 	VADDPS       Y9, Y3, Y3
 	VMAXPS       Y3, Y8, Y3
 	VMOVUPS      Y3, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x04
-	JEQ          counted_29
+	JEQ          counted_30
 	VADDPS       Y9, Y4, Y4
 	VMAXPS       Y4, Y8, Y4
 	VMOVUPS      Y4, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x05
-	JEQ          counted_29
+	JEQ          counted_30
 	VADDPS       Y9, Y5, Y5
 	VMAXPS       Y5, Y8, Y5
 	VMOVUPS      Y5, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x06
-	JEQ          counted_29
+	JEQ          counted_30
 	VADDPS       Y9, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
 	VMOVUPS      Y6, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x07
-	JEQ          counted_29
+	JEQ          counted_30
 	VADDPS       Y9, Y7, Y7
 	VMAXPS       Y7, Y8, Y7
 	VMOVUPS      Y7, K1, (SI)
 	ADDQ         BX, SI
 
-counted_29:
+counted_30:
 done_7:
 	JMP done_6
 
@@ -3599,57 +3656,57 @@ then_6:
 	BTSQ   CX, DX
 	DECQ   DX
 	KMOVW  DX, K1
-	CMPB   156(AX), $0x00
+	CMPB   164(AX), $0x00
 	JNE    then_8
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*4), DX
 	MOVQ   16(SP), BX
 	VADDPS (DX), Y0, K1, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_30
+	JEQ    counted_31
 	ADDQ   CX, DX
 	VADDPS (DX), Y1, K1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_30
+	JEQ    counted_31
 	ADDQ   CX, DX
 	VADDPS (DX), Y2, K1, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_30
+	JEQ    counted_31
 	ADDQ   CX, DX
 	VADDPS (DX), Y3, K1, Y3
 	CMPQ   BX, $0x04
-	JEQ    counted_30
+	JEQ    counted_31
 	ADDQ   CX, DX
 	VADDPS (DX), Y4, K1, Y4
 	CMPQ   BX, $0x05
-	JEQ    counted_30
+	JEQ    counted_31
 	ADDQ   CX, DX
 	VADDPS (DX), Y5, K1, Y5
 	CMPQ   BX, $0x06
-	JEQ    counted_30
+	JEQ    counted_31
 	ADDQ   CX, DX
 	VADDPS (DX), Y6, K1, Y6
 	CMPQ   BX, $0x07
-	JEQ    counted_30
+	JEQ    counted_31
 	ADDQ   CX, DX
 	VADDPS (DX), Y7, K1, Y7
 
-counted_30:
+counted_31:
 	JMP done_8
 
 then_8:
-	VBROADCASTSS 144(AX), Y9
-	VBROADCASTSS 148(AX), Y10
-	MOVQ         120(AX), CX
+	VBROADCASTSS 152(AX), Y9
+	VBROADCASTSS 156(AX), Y10
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -3657,127 +3714,144 @@ then_8:
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_31
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_31
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_31
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_31
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_31
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_31
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_31
+	JEQ          counted_32
 	ADDQ         CX, DX
 	VMOVUPS.Z    (DX), K1, Y8
 	VMULPS       Y8, Y10, Y8
 	VFMADD213PS  Y8, Y9, Y7
 
-counted_31:
-done_8:
-	VBROADCASTSS 152(AX), Y8
-	VMAXPS       Y0, Y8, Y0
-	VMAXPS       Y1, Y8, Y1
-	VMAXPS       Y2, Y8, Y2
-	VMAXPS       Y3, Y8, Y3
-	VMAXPS       Y4, Y8, Y4
-	VMAXPS       Y5, Y8, Y5
-	VMAXPS       Y6, Y8, Y6
-	VMAXPS       Y7, Y8, Y7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_37
-	VXORPS       Y10, Y10, Y10
-	CMPB         157(AX), $0x00
-	JNE          then_9
-	MOVQ         136(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y0, K2, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_32
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y1, K2, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_32
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y2, K2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_32
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y3, K2, Y3
-	CMPQ         BX, $0x04
-	JEQ          counted_32
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y4, K2, Y4
-	CMPQ         BX, $0x05
-	JEQ          counted_32
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y5, K2, Y5
-	CMPQ         BX, $0x06
-	JEQ          counted_32
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y6, K2, Y6
-	CMPQ         BX, $0x07
-	JEQ          counted_32
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Y9
-	VCMPPS       $0x1e, Y10, Y9, K2
-	VMOVAPS.Z    Y7, K2, Y7
-
 counted_32:
-	JMP done_9
+done_8:
+	VBROADCASTSS 160(AX), Y8
+	MOVQ         16(SP), CX
+	VMAXPS       Y0, Y8, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_33
+	VMAXPS       Y1, Y8, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_33
+	VMAXPS       Y2, Y8, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_33
+	VMAXPS       Y3, Y8, Y3
+	CMPQ         CX, $0x04
+	JEQ          counted_33
+	VMAXPS       Y4, Y8, Y4
+	CMPQ         CX, $0x05
+	JEQ          counted_33
+	VMAXPS       Y5, Y8, Y5
+	CMPQ         CX, $0x06
+	JEQ          counted_33
+	VMAXPS       Y6, Y8, Y6
+	CMPQ         CX, $0x07
+	JEQ          counted_33
+	VMAXPS       Y7, Y8, Y7
 
-then_9:
-	MOVQ      136(AX), CX
+counted_33:
+	CMPQ      136(AX), $0x00
+	JEQ       skip_37
+	VXORPS    Y10, Y10, Y10
+	CMPB      165(AX), $0x00
+	JNE       then_9
+	MOVQ      144(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y0, K2, Y0
+	CMPQ      BX, $0x01
+	JEQ       counted_34
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y1, K2, Y1
+	CMPQ      BX, $0x02
+	JEQ       counted_34
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y2, K2, Y2
+	CMPQ      BX, $0x03
+	JEQ       counted_34
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y3, K2, Y3
+	CMPQ      BX, $0x04
+	JEQ       counted_34
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y4, K2, Y4
+	CMPQ      BX, $0x05
+	JEQ       counted_34
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y5, K2, Y5
+	CMPQ      BX, $0x06
+	JEQ       counted_34
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y6, K2, Y6
+	CMPQ      BX, $0x07
+	JEQ       counted_34
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Y9
+	VCMPPS    $0x1e, Y10, Y9, K2
+	VMOVAPS.Z Y7, K2, Y7
+
+counted_34:
+	JMP done_9
+
+then_9:
+	MOVQ      144(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*4), DX
 	MOVQ      16(SP), BX
@@ -3785,90 +3859,90 @@ then_9:
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y0, Y9, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_33
+	JEQ       counted_35
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y1, Y9, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_33
+	JEQ       counted_35
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y2, Y9, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_33
+	JEQ       counted_35
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y3, Y9, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_33
+	JEQ       counted_35
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y4, Y9, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_33
+	JEQ       counted_35
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y5, Y9, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_33
+	JEQ       counted_35
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y6, Y9, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_33
+	JEQ       counted_35
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Y9
 	VPSRAD    $0x1f, Y9, Y9
 	VANDNPS   Y7, Y9, Y7
 
-counted_33:
+counted_35:
 done_9:
 skip_37:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_34
+	JEQ     counted_36
 	ADDQ    CX, DX
 	VMOVUPS Y1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_34
+	JEQ     counted_36
 	ADDQ    CX, DX
 	VMOVUPS Y2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_34
+	JEQ     counted_36
 	ADDQ    CX, DX
 	VMOVUPS Y3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_34
+	JEQ     counted_36
 	ADDQ    CX, DX
 	VMOVUPS Y4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_34
+	JEQ     counted_36
 	ADDQ    CX, DX
 	VMOVUPS Y5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_34
+	JEQ     counted_36
 	ADDQ    CX, DX
 	VMOVUPS Y6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_34
+	JEQ     counted_36
 	ADDQ    CX, DX
 	VMOVUPS Y7, K1, (DX)
 
-counted_34:
+counted_36:
 done_6:
 done_1:
 	MOVQ (SP), CX
@@ -3881,13 +3955,25 @@ done_1:
 // func multiplyFewColsAVX512F64(block *struct{})
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, CMOV, FMA3, MMX+
 TEXT ·multiplyFewColsAVX512F64(SB), $808-8
-	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 8(SP)
-	MOVQ 8(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ $0x00000000, 104(SP)
-	MOVQ $0x00000000, 144(SP)
-	XORL CX, CX
+	MOVQ    block+0(FP), AX
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    8(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    $0x00000000, 104(SP)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 176(SP)
+	VMOVUPS Z0, 240(SP)
+	VMOVUPS Z0, 304(SP)
+	VMOVUPS Z0, 368(SP)
+	VMOVUPS Z0, 432(SP)
+	VMOVUPS Z0, 496(SP)
+	VMOVUPS Z0, 560(SP)
+	MOVQ    $0x00000000, 656(SP)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 696(SP)
+	VMOVUPS Y0, 728(SP)
+	VMOVUPS Y0, 760(SP)
+	XORL    CX, CX
 
 tiles_1:
 	MOVQ    (AX), DX
@@ -3956,8 +4042,8 @@ tiles_1:
 	ADDQ    CX, SI
 
 skip_1:
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
+	MOVQ   88(AX), BX
+	MOVQ   96(AX), SI
 	SHLQ   $0x03, SI
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
@@ -3973,7 +4059,7 @@ skip_1:
 	SHLQ   $0x03, R9
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 152(SP)
+	MOVQ   CX, 792(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000008, CX
 	JLT    skip_2
@@ -4011,7 +4097,7 @@ step_1:
 	VSHUFF32X4   $0xdd, Z8, Z12, Z8
 	VSHUFF32X4   $0x88, Z11, Z9, Z12
 	VSHUFF32X4   $0xdd, Z11, Z9, Z11
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_3
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -4021,7 +4107,7 @@ step_1:
 	SUBQ         $0x00000100, R9
 	JGT          skip_4
 	ADDQ         R9, R8
-	ADDQ         152(SP), R8
+	ADDQ         792(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x03, R9
 
@@ -4087,7 +4173,7 @@ counted_1:
 	VSHUFF32X4 $0xdd, Z13, Z12, Z13
 	VSHUFF32X4 $0x88, Z16, Z14, Z12
 	VSHUFF32X4 $0xdd, Z16, Z14, Z16
-	CMPB       176(AX), $0x00
+	CMPB       184(AX), $0x00
 	JEQ        skip_5
 	PREFETCHT1 (R8)
 	PREFETCHT1 64(R8)
@@ -4097,7 +4183,7 @@ counted_1:
 	SUBQ       $0x00000100, R9
 	JGT        skip_6
 	ADDQ       R9, R8
-	ADDQ       152(SP), R8
+	ADDQ       792(SP), R8
 	MOVQ       16(AX), R9
 	SHLQ       $0x03, R9
 
@@ -4188,7 +4274,7 @@ step_2:
 	VSHUFF32X4   $0xdd, Z8, Z12, Z8
 	VSHUFF32X4   $0x88, Z11, Z9, Z12
 	VSHUFF32X4   $0xdd, Z11, Z9, Z11
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -4198,7 +4284,7 @@ step_2:
 	SUBQ         $0x00000100, R9
 	JGT          skip_9
 	ADDQ         R9, R8
-	ADDQ         152(SP), R8
+	ADDQ         792(SP), R8
 	MOVQ         16(AX), R9
 	SHLQ         $0x03, R9
 
@@ -4419,38 +4505,38 @@ counted_6:
 
 cases_done_1:
 skip_10:
-	VMOVUPS Z0, 160(SP)
+	VMOVUPS Z0, 112(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_7
-	VMOVUPS Z1, 224(SP)
+	VMOVUPS Z1, 176(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_7
-	VMOVUPS Z2, 288(SP)
+	VMOVUPS Z2, 240(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_7
-	VMOVUPS Z3, 352(SP)
+	VMOVUPS Z3, 304(SP)
 	CMPQ    DI, $0x04
 	JEQ     counted_7
-	VMOVUPS Z4, 416(SP)
+	VMOVUPS Z4, 368(SP)
 	CMPQ    DI, $0x05
 	JEQ     counted_7
-	VMOVUPS Z5, 480(SP)
+	VMOVUPS Z5, 432(SP)
 	CMPQ    DI, $0x06
 	JEQ     counted_7
-	VMOVUPS Z6, 544(SP)
+	VMOVUPS Z6, 496(SP)
 	CMPQ    DI, $0x07
 	JEQ     counted_7
-	VMOVUPS Z7, 608(SP)
+	VMOVUPS Z7, 560(SP)
 
 counted_7:
-	VMOVUPS      160(SP), Y8
-	VINSERTF64X4 $0x01, 288(SP), Z8, Z8
-	VMOVUPS      224(SP), Y9
-	VINSERTF64X4 $0x01, 352(SP), Z9, Z9
-	VMOVUPS      416(SP), Y10
-	VINSERTF64X4 $0x01, 544(SP), Z10, Z10
-	VMOVUPS      480(SP), Y11
-	VINSERTF64X4 $0x01, 608(SP), Z11, Z11
+	VMOVUPS      112(SP), Y8
+	VINSERTF64X4 $0x01, 240(SP), Z8, Z8
+	VMOVUPS      176(SP), Y9
+	VINSERTF64X4 $0x01, 304(SP), Z9, Z9
+	VMOVUPS      368(SP), Y10
+	VINSERTF64X4 $0x01, 496(SP), Z10, Z10
+	VMOVUPS      432(SP), Y11
+	VINSERTF64X4 $0x01, 560(SP), Z11, Z11
 	VSHUFPS      $0x44, Z9, Z8, Z12
 	VSHUFPS      $0xee, Z9, Z8, Z9
 	VSHUFPS      $0x44, Z11, Z10, Z8
@@ -4463,14 +4549,14 @@ counted_7:
 	VMOVAPS      Z12, Z1
 	VMOVAPS      Z8, Z2
 	VMOVAPS      Z11, Z3
-	VMOVUPS      192(SP), Y8
-	VINSERTF64X4 $0x01, 320(SP), Z8, Z8
-	VMOVUPS      256(SP), Y9
-	VINSERTF64X4 $0x01, 384(SP), Z9, Z9
-	VMOVUPS      448(SP), Y10
-	VINSERTF64X4 $0x01, 576(SP), Z10, Z10
-	VMOVUPS      512(SP), Y11
-	VINSERTF64X4 $0x01, 640(SP), Z11, Z11
+	VMOVUPS      144(SP), Y8
+	VINSERTF64X4 $0x01, 272(SP), Z8, Z8
+	VMOVUPS      208(SP), Y9
+	VINSERTF64X4 $0x01, 336(SP), Z9, Z9
+	VMOVUPS      400(SP), Y10
+	VINSERTF64X4 $0x01, 528(SP), Z10, Z10
+	VMOVUPS      464(SP), Y11
+	VINSERTF64X4 $0x01, 592(SP), Z11, Z11
 	VSHUFPS      $0x44, Z9, Z8, Z12
 	VSHUFPS      $0xee, Z9, Z8, Z9
 	VSHUFPS      $0x44, Z11, Z10, Z8
@@ -4483,23 +4569,23 @@ counted_7:
 	VMOVAPS      Z12, Z5
 	VMOVAPS      Z8, Z6
 	VMOVAPS      Z11, Z7
-	MOVBQZX      168(AX), CX
+	MOVBQZX      176(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_2
 	CMPQ         24(SP), $0x08
 	JNE          then_3
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Z8
+	VBROADCASTSD 168(AX), Z8
 	VMOVUPS      (CX)(DX*8), Z9
 	VADDPD       Z9, Z0, Z0
 	VMAXPD       Z0, Z8, Z0
@@ -4558,17 +4644,17 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Z8
+	VBROADCASTSD 168(AX), Z8
 	VMOVUPD.Z    (CX)(DX*8), K1, Z9
 	VADDPD       Z9, Z0, Z0
 	VMAXPD       Z0, Z8, Z0
@@ -4628,13 +4714,13 @@ then_2:
 	BTSQ   CX, DX
 	DECQ   DX
 	KMOVW  DX, K1
-	CMPB   168(AX), $0x00
+	CMPB   176(AX), $0x00
 	JNE    then_4
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*8), DX
 	MOVQ   16(SP), BX
@@ -4672,13 +4758,13 @@ counted_10:
 	JMP done_4
 
 then_4:
-	VBROADCASTSD 144(AX), Z9
-	VBROADCASTSD 152(AX), Z10
-	MOVQ         120(AX), CX
+	VBROADCASTSD 152(AX), Z9
+	VBROADCASTSD 160(AX), Z10
+	MOVQ         128(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
@@ -4730,83 +4816,100 @@ then_4:
 
 counted_11:
 done_4:
-	VBROADCASTSD 160(AX), Z8
+	VBROADCASTSD 168(AX), Z8
+	MOVQ         16(SP), CX
 	VMAXPD       Z0, Z8, Z0
+	CMPQ         CX, $0x01
+	JEQ          counted_12
 	VMAXPD       Z1, Z8, Z1
+	CMPQ         CX, $0x02
+	JEQ          counted_12
 	VMAXPD       Z2, Z8, Z2
+	CMPQ         CX, $0x03
+	JEQ          counted_12
 	VMAXPD       Z3, Z8, Z3
+	CMPQ         CX, $0x04
+	JEQ          counted_12
 	VMAXPD       Z4, Z8, Z4
+	CMPQ         CX, $0x05
+	JEQ          counted_12
 	VMAXPD       Z5, Z8, Z5
+	CMPQ         CX, $0x06
+	JEQ          counted_12
 	VMAXPD       Z6, Z8, Z6
+	CMPQ         CX, $0x07
+	JEQ          counted_12
 	VMAXPD       Z7, Z8, Z7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_13
-	VXORPS       Z10, Z10, Z10
-	CMPB         169(AX), $0x00
-	JNE          then_5
-	MOVQ         136(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         16(SP), BX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	CMPQ         BX, $0x01
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	CMPQ         BX, $0x02
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	CMPQ         BX, $0x03
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	CMPQ         BX, $0x04
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	CMPQ         BX, $0x05
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	CMPQ         BX, $0x06
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	CMPQ         BX, $0x07
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z9
-	VCMPPD       $0x1e, Z10, Z9, K2
-	VMOVAPD.Z    Z7, K2, Z7
 
 counted_12:
-	JMP done_5
-
-then_5:
-	MOVQ      136(AX), CX
+	CMPQ      136(AX), $0x00
+	JEQ       skip_13
+	VXORPS    Z10, Z10, Z10
+	CMPB      177(AX), $0x00
+	JNE       then_5
+	MOVQ      144(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z0, K2, Z0
+	CMPQ      BX, $0x01
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z1, K2, Z1
+	CMPQ      BX, $0x02
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z2, K2, Z2
+	CMPQ      BX, $0x03
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z3, K2, Z3
+	CMPQ      BX, $0x04
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z4, K2, Z4
+	CMPQ      BX, $0x05
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z5, K2, Z5
+	CMPQ      BX, $0x06
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z6, K2, Z6
+	CMPQ      BX, $0x07
+	JEQ       counted_13
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z9
+	VCMPPD    $0x1e, Z10, Z9, K2
+	VMOVAPD.Z Z7, K2, Z7
+
+counted_13:
+	JMP done_5
+
+then_5:
+	MOVQ      144(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*8), DX
 	MOVQ      16(SP), BX
@@ -4814,90 +4917,90 @@ then_5:
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z0, Z9, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z9
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z1, Z9, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z9
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z2, Z9, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z9
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z3, Z9, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z9
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z4, Z9, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z9
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z5, Z9, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z9
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z6, Z9, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z9
 	VPSRAQ    $0x3f, Z9, Z9
 	VANDNPS   Z7, Z9, Z7
 
-counted_13:
+counted_14:
 done_5:
 skip_13:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*8), DX
 	MOVQ    16(SP), BX
 	VMOVUPD Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPD Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPD Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPD Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPD Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPD Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPD Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPD Z7, K1, (DX)
 
-counted_14:
+counted_15:
 done_2:
 	JMP done_1
 
@@ -4908,36 +5011,36 @@ then_1:
 	IMULQ   (SP), DX
 	ADDQ    24(AX), DX
 	MOVQ    16(SP), BX
-	CMPQ    BX, 144(SP)
+	CMPQ    BX, 656(SP)
 	JEQ     skip_14
-	MOVQ    BX, 144(SP)
+	MOVQ    BX, 656(SP)
 	DECQ    BX
 	IMULQ   CX, BX
 	XORL    SI, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 112(SP)
+	MOVQ    DI, 624(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 120(SP)
+	MOVQ    DI, 632(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 128(SP)
+	MOVQ    DI, 640(SP)
 	ADDQ    CX, SI
 	MOVQ    SI, DI
 	CMPQ    DI, BX
 	CMOVQGT BX, DI
-	MOVQ    DI, 136(SP)
+	MOVQ    DI, 648(SP)
 	ADDQ    CX, SI
 
 skip_14:
-	MOVQ    80(AX), BX
-	MOVQ    88(AX), SI
+	MOVQ    88(AX), BX
+	MOVQ    96(AX), SI
 	SHLQ    $0x03, SI
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
@@ -4949,7 +5052,7 @@ skip_14:
 	SHLQ    $0x03, R9
 	ADDQ    DX, R8
 	SUBQ    R9, CX
-	MOVQ    CX, 672(SP)
+	MOVQ    CX, 800(SP)
 	MOVQ    16(AX), CX
 	VMOVUPS literals<>+128(SB), Z9
 	VMOVUPS literals<>+192(SB), Z10
@@ -4957,20 +5060,20 @@ skip_14:
 	JLT     skip_15
 
 step_3:
-	MOVQ          112(SP), R10
+	MOVQ          624(SP), R10
 	VMOVUPS       (DX)(R10*1), Y4
-	MOVQ          128(SP), R10
+	MOVQ          640(SP), R10
 	VINSERTF64X4  $0x01, (DX)(R10*1), Z4, Z4
-	MOVQ          120(SP), R10
+	MOVQ          632(SP), R10
 	VMOVUPS       (DX)(R10*1), Y5
-	MOVQ          136(SP), R10
+	MOVQ          648(SP), R10
 	VINSERTF64X4  $0x01, (DX)(R10*1), Z5, Z5
 	VMOVAPS       Z4, Z7
 	VPERMT2PS     Z5, Z9, Z7
 	VEXTRACTF64X4 $0x01, Z7, Y8
 	VPERMT2PS     Z5, Z10, Z4
 	VEXTRACTF64X4 $0x01, Z4, Y5
-	CMPB          176(AX), $0x00
+	CMPB          184(AX), $0x00
 	JEQ           skip_16
 	PREFETCHT1    (R8)
 	PREFETCHT1    64(R8)
@@ -4978,7 +5081,7 @@ step_3:
 	SUBQ          $0x00000080, R9
 	JGT           skip_17
 	ADDQ          R9, R8
-	ADDQ          672(SP), R8
+	ADDQ          800(SP), R8
 	MOVQ          16(AX), R9
 	SHLQ          $0x03, R9
 
@@ -4991,21 +5094,21 @@ skip_16:
 	VFMADD231PD.BCST 24(R10), Y5, Y0
 	ADDQ             SI, R10
 	CMPQ             DI, $0x01
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (R10), Y7, Y1
 	VFMADD231PD.BCST 8(R10), Y4, Y1
 	VFMADD231PD.BCST 16(R10), Y8, Y1
 	VFMADD231PD.BCST 24(R10), Y5, Y1
 	ADDQ             SI, R10
 	CMPQ             DI, $0x02
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (R10), Y7, Y2
 	VFMADD231PD.BCST 8(R10), Y4, Y2
 	VFMADD231PD.BCST 16(R10), Y8, Y2
 	VFMADD231PD.BCST 24(R10), Y5, Y2
 	ADDQ             SI, R10
 
-counted_15:
+counted_16:
 	ADDQ $0x20, BX
 	ADDQ $0x20, DX
 	SUBQ $0x00000004, CX
@@ -5019,14 +5122,14 @@ skip_15:
 	BTSQ          CX, R10
 	DECQ          R10
 	KMOVW         R10, K1
-	MOVQ          112(SP), R10
+	MOVQ          624(SP), R10
 	VMOVUPD.Z     (DX)(R10*1), K1, Y4
-	MOVQ          128(SP), R10
+	MOVQ          640(SP), R10
 	VMOVUPD.Z     (DX)(R10*1), K1, Y6
 	VINSERTF64X4  $0x01, Y6, Z4, Z4
-	MOVQ          120(SP), R10
+	MOVQ          632(SP), R10
 	VMOVUPD.Z     (DX)(R10*1), K1, Y5
-	MOVQ          136(SP), R10
+	MOVQ          648(SP), R10
 	VMOVUPD.Z     (DX)(R10*1), K1, Y6
 	VINSERTF64X4  $0x01, Y6, Z5, Z5
 	VMOVAPS       Z4, Z7
@@ -5036,7 +5139,7 @@ skip_15:
 	VEXTRACTF64X4 $0x01, Z4, Y5
 	CMPQ          CX, $0x03
 	JLT           skip_19
-	CMPB          176(AX), $0x00
+	CMPB          184(AX), $0x00
 	JEQ           skip_20
 	PREFETCHT1    (R8)
 	PREFETCHT1    64(R8)
@@ -5044,7 +5147,7 @@ skip_15:
 	SUBQ          $0x00000060, R9
 	JGT           skip_21
 	ADDQ          R9, R8
-	ADDQ          672(SP), R8
+	ADDQ          800(SP), R8
 	MOVQ          16(AX), CX
 	SHLQ          $0x03, CX
 	MOVQ          CX, R9
@@ -5057,33 +5160,33 @@ skip_20:
 	VFMADD231PD.BCST 16(CX), Y8, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PD.BCST (CX), Y7, Y1
 	VFMADD231PD.BCST 8(CX), Y4, Y1
 	VFMADD231PD.BCST 16(CX), Y8, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PD.BCST (CX), Y7, Y2
 	VFMADD231PD.BCST 8(CX), Y4, Y2
 	VFMADD231PD.BCST 16(CX), Y8, Y2
 	ADDQ             SI, CX
 
-counted_16:
+counted_17:
 	ADDQ $0x18, BX
 	JMP  cases_done_2
 
 skip_19:
 	CMPQ       CX, $0x02
 	JLT        skip_22
-	CMPB       176(AX), $0x00
+	CMPB       184(AX), $0x00
 	JEQ        skip_23
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000040, R9
 	JGT        skip_24
 	ADDQ       R9, R8
-	ADDQ       672(SP), R8
+	ADDQ       800(SP), R8
 	MOVQ       16(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, R9
@@ -5095,17 +5198,17 @@ skip_23:
 	VFMADD231PD.BCST 8(CX), Y4, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PD.BCST (CX), Y7, Y1
 	VFMADD231PD.BCST 8(CX), Y4, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PD.BCST (CX), Y7, Y2
 	VFMADD231PD.BCST 8(CX), Y4, Y2
 	ADDQ             SI, CX
 
-counted_17:
+counted_18:
 	ADDQ $0x10, BX
 	JMP  cases_done_2
 
@@ -5114,89 +5217,89 @@ skip_22:
 	VFMADD231PD.BCST (CX), Y7, Y0
 	ADDQ             SI, CX
 	CMPQ             DI, $0x01
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PD.BCST (CX), Y7, Y1
 	ADDQ             SI, CX
 	CMPQ             DI, $0x02
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PD.BCST (CX), Y7, Y2
 	ADDQ             SI, CX
 
-counted_18:
+counted_19:
 	ADDQ $0x08, BX
 
 cases_done_2:
 skip_18:
-	VMOVUPS Y0, 680(SP)
+	VMOVUPS Y0, 664(SP)
 	CMPQ    DI, $0x01
-	JEQ     counted_19
-	VMOVUPS Y1, 712(SP)
+	JEQ     counted_20
+	VMOVUPS Y1, 696(SP)
 	CMPQ    DI, $0x02
-	JEQ     counted_19
-	VMOVUPS Y2, 744(SP)
+	JEQ     counted_20
+	VMOVUPS Y2, 728(SP)
 	CMPQ    DI, $0x03
-	JEQ     counted_19
-	VMOVUPS Y3, 776(SP)
+	JEQ     counted_20
+	VMOVUPS Y3, 760(SP)
 
-counted_19:
+counted_20:
+	VMOVUPS      664(SP), X4
+	VINSERTF128  $0x01, 728(SP), Y4, Y4
+	VMOVUPS      696(SP), X5
+	VINSERTF128  $0x01, 760(SP), Y5, Y5
+	VSHUFPS      $0x44, Y5, Y4, Y6
+	VSHUFPS      $0xee, Y5, Y4, Y5
+	VMOVAPS      Y6, Y0
+	VMOVAPS      Y5, Y1
 	VMOVUPS      680(SP), X4
 	VINSERTF128  $0x01, 744(SP), Y4, Y4
 	VMOVUPS      712(SP), X5
 	VINSERTF128  $0x01, 776(SP), Y5, Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y5
-	VMOVAPS      Y6, Y0
-	VMOVAPS      Y5, Y1
-	VMOVUPS      696(SP), X4
-	VINSERTF128  $0x01, 760(SP), Y4, Y4
-	VMOVUPS      728(SP), X5
-	VINSERTF128  $0x01, 792(SP), Y5, Y5
-	VSHUFPS      $0x44, Y5, Y4, Y6
-	VSHUFPS      $0xee, Y5, Y4, Y5
 	VMOVAPS      Y6, Y2
 	VMOVAPS      Y5, Y3
-	MOVBQZX      168(AX), CX
+	MOVBQZX      176(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_6
 	CMPQ         24(SP), $0x04
 	JNE          then_7
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Y4
+	VBROADCASTSD 168(AX), Y4
 	VMOVUPS      (CX)(DX*8), Y5
 	VADDPD       Y5, Y0, Y0
 	VMAXPD       Y0, Y4, Y0
 	VMOVUPS      Y0, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_20
+	JEQ          counted_21
 	VADDPD       Y5, Y1, Y1
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPS      Y1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_20
+	JEQ          counted_21
 	VADDPD       Y5, Y2, Y2
 	VMAXPD       Y2, Y4, Y2
 	VMOVUPS      Y2, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_20
+	JEQ          counted_21
 	VADDPD       Y5, Y3, Y3
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPS      Y3, (SI)
 	ADDQ         BX, SI
 
-counted_20:
+counted_21:
 	JMP done_7
 
 then_7:
@@ -5206,42 +5309,42 @@ then_7:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Y4
+	VBROADCASTSD 168(AX), Y4
 	VMOVUPD.Z    (CX)(DX*8), K1, Y5
 	VADDPD       Y5, Y0, Y0
 	VMAXPD       Y0, Y4, Y0
 	VMOVUPD      Y0, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x01
-	JEQ          counted_21
+	JEQ          counted_22
 	VADDPD       Y5, Y1, Y1
 	VMAXPD       Y1, Y4, Y1
 	VMOVUPD      Y1, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x02
-	JEQ          counted_21
+	JEQ          counted_22
 	VADDPD       Y5, Y2, Y2
 	VMAXPD       Y2, Y4, Y2
 	VMOVUPD      Y2, K1, (SI)
 	ADDQ         BX, SI
 	CMPQ         DI, $0x03
-	JEQ          counted_21
+	JEQ          counted_22
 	VADDPD       Y5, Y3, Y3
 	VMAXPD       Y3, Y4, Y3
 	VMOVUPD      Y3, K1, (SI)
 	ADDQ         BX, SI
 
-counted_21:
+counted_22:
 done_7:
 	JMP done_6
 
@@ -5252,41 +5355,41 @@ then_6:
 	BTSQ   CX, DX
 	DECQ   DX
 	KMOVW  DX, K1
-	CMPB   168(AX), $0x00
+	CMPB   176(AX), $0x00
 	JNE    then_8
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*8), DX
 	MOVQ   16(SP), BX
 	VADDPD (DX), Y0, K1, Y0
 	CMPQ   BX, $0x01
-	JEQ    counted_22
+	JEQ    counted_23
 	ADDQ   CX, DX
 	VADDPD (DX), Y1, K1, Y1
 	CMPQ   BX, $0x02
-	JEQ    counted_22
+	JEQ    counted_23
 	ADDQ   CX, DX
 	VADDPD (DX), Y2, K1, Y2
 	CMPQ   BX, $0x03
-	JEQ    counted_22
+	JEQ    counted_23
 	ADDQ   CX, DX
 	VADDPD (DX), Y3, K1, Y3
 
-counted_22:
+counted_23:
 	JMP done_8
 
 then_8:
-	VBROADCASTSD 144(AX), Y5
-	VBROADCASTSD 152(AX), Y6
-	MOVQ         120(AX), CX
+	VBROADCASTSD 152(AX), Y5
+	VBROADCASTSD 160(AX), Y6
+	MOVQ         128(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
@@ -5294,75 +5397,84 @@ then_8:
 	VMULPD       Y4, Y6, Y4
 	VFMADD213PD  Y4, Y5, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_23
+	JEQ          counted_24
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Y4
 	VMULPD       Y4, Y6, Y4
 	VFMADD213PD  Y4, Y5, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_23
+	JEQ          counted_24
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Y4
 	VMULPD       Y4, Y6, Y4
 	VFMADD213PD  Y4, Y5, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_23
+	JEQ          counted_24
 	ADDQ         CX, DX
 	VMOVUPD.Z    (DX), K1, Y4
 	VMULPD       Y4, Y6, Y4
 	VFMADD213PD  Y4, Y5, Y3
 
-counted_23:
-done_8:
-	VBROADCASTSD 160(AX), Y4
-	VMAXPD       Y0, Y4, Y0
-	VMAXPD       Y1, Y4, Y1
-	VMAXPD       Y2, Y4, Y2
-	VMAXPD       Y3, Y4, Y3
-	CMPQ         128(AX), $0x00
-	JEQ          skip_25
-	VXORPS       Y6, Y6, Y6
-	CMPB         169(AX), $0x00
-	JNE          then_9
-	MOVQ         136(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         16(SP), BX
-	VMOVUPD.Z    (DX), K1, Y5
-	VCMPPD       $0x1e, Y6, Y5, K2
-	VMOVAPD.Z    Y0, K2, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_24
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Y5
-	VCMPPD       $0x1e, Y6, Y5, K2
-	VMOVAPD.Z    Y1, K2, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_24
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Y5
-	VCMPPD       $0x1e, Y6, Y5, K2
-	VMOVAPD.Z    Y2, K2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_24
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Y5
-	VCMPPD       $0x1e, Y6, Y5, K2
-	VMOVAPD.Z    Y3, K2, Y3
-
 counted_24:
-	JMP done_9
+done_8:
+	VBROADCASTSD 168(AX), Y4
+	MOVQ         16(SP), CX
+	VMAXPD       Y0, Y4, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_25
+	VMAXPD       Y1, Y4, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_25
+	VMAXPD       Y2, Y4, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_25
+	VMAXPD       Y3, Y4, Y3
 
-then_9:
-	MOVQ      136(AX), CX
+counted_25:
+	CMPQ      136(AX), $0x00
+	JEQ       skip_25
+	VXORPS    Y6, Y6, Y6
+	CMPB      177(AX), $0x00
+	JNE       then_9
+	MOVQ      144(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPD.Z (DX), K1, Y5
+	VCMPPD    $0x1e, Y6, Y5, K2
+	VMOVAPD.Z Y0, K2, Y0
+	CMPQ      BX, $0x01
+	JEQ       counted_26
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Y5
+	VCMPPD    $0x1e, Y6, Y5, K2
+	VMOVAPD.Z Y1, K2, Y1
+	CMPQ      BX, $0x02
+	JEQ       counted_26
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Y5
+	VCMPPD    $0x1e, Y6, Y5, K2
+	VMOVAPD.Z Y2, K2, Y2
+	CMPQ      BX, $0x03
+	JEQ       counted_26
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Y5
+	VCMPPD    $0x1e, Y6, Y5, K2
+	VMOVAPD.Z Y3, K2, Y3
+
+counted_26:
+	JMP done_9
+
+then_9:
+	MOVQ      144(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*8), DX
 	MOVQ      16(SP), BX
@@ -5370,50 +5482,50 @@ then_9:
 	VPSRAQ    $0x3f, Y5, Y5
 	VANDNPS   Y0, Y5, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_25
+	JEQ       counted_27
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Y5
 	VPSRAQ    $0x3f, Y5, Y5
 	VANDNPS   Y1, Y5, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_25
+	JEQ       counted_27
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Y5
 	VPSRAQ    $0x3f, Y5, Y5
 	VANDNPS   Y2, Y5, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_25
+	JEQ       counted_27
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Y5
 	VPSRAQ    $0x3f, Y5, Y5
 	VANDNPS   Y3, Y5, Y3
 
-counted_25:
+counted_27:
 done_9:
 skip_25:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*8), DX
 	MOVQ    16(SP), BX
 	VMOVUPD Y0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_26
+	JEQ     counted_28
 	ADDQ    CX, DX
 	VMOVUPD Y1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_26
+	JEQ     counted_28
 	ADDQ    CX, DX
 	VMOVUPD Y2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_26
+	JEQ     counted_28
 	ADDQ    CX, DX
 	VMOVUPD Y3, K1, (DX)
 
-counted_26:
+counted_28:
 done_6:
 done_1:
 	MOVQ (SP), CX
@@ -5426,12 +5538,20 @@ done_1:
 // func multiplyFewColsAVX2F32(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·multiplyFewColsAVX2F32(SB), $400-8
-	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 8(SP)
-	MOVQ 8(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ $0x00000000, 104(SP)
-	XORL CX, CX
+	MOVQ    block+0(FP), AX
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    8(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    $0x00000000, 104(SP)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 144(SP)
+	VMOVUPS Y0, 176(SP)
+	VMOVUPS Y0, 208(SP)
+	VMOVUPS Y0, 240(SP)
+	VMOVUPS Y0, 272(SP)
+	VMOVUPS Y0, 304(SP)
+	VMOVUPS Y0, 336(SP)
+	XORL    CX, CX
 
 tiles_1:
 	MOVQ    (AX), DX
@@ -5495,8 +5615,8 @@ tiles_1:
 	ADDQ    CX, SI
 
 skip_1:
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
+	MOVQ   88(AX), BX
+	MOVQ   96(AX), SI
 	SHLQ   $0x02, SI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -5512,7 +5632,7 @@ skip_1:
 	SHLQ   $0x02, R9
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 112(SP)
+	MOVQ   CX, 368(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000008, CX
 	JLT    skip_2
@@ -5548,7 +5668,7 @@ step_1:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_3
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -5556,7 +5676,7 @@ step_1:
 	SUBQ        $0x00000080, R9
 	JGT         skip_4
 	ADDQ        R9, R8
-	ADDQ        112(SP), R8
+	ADDQ        368(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
@@ -5654,7 +5774,7 @@ counted_1:
 	VSHUFPS     $0xdd, Y13, Y12, Y13
 	VSHUFPS     $0x88, Y11, Y14, Y12
 	VSHUFPS     $0xdd, Y11, Y14, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_5
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -5662,7 +5782,7 @@ counted_1:
 	SUBQ        $0x00000080, R9
 	JGT         skip_6
 	ADDQ        R9, R8
-	ADDQ        112(SP), R8
+	ADDQ        368(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
@@ -5781,7 +5901,7 @@ step_2:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_8
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -5789,7 +5909,7 @@ step_2:
 	SUBQ        $0x00000080, R9
 	JGT         skip_9
 	ADDQ        R9, R8
-	ADDQ        112(SP), R8
+	ADDQ        368(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x02, R9
 
@@ -5886,7 +6006,7 @@ skip_7:
 	LEAQ         literals<>+288(SB), R8
 	NEGQ         R9
 	VMOVUPS      (R8)(R9*4), Y13
-	MOVQ         CX, 120(SP)
+	MOVQ         CX, 376(SP)
 	MOVQ         40(SP), R8
 	VMASKMOVPS   (DX)(R8*1), X13, X8
 	MOVQ         72(SP), R8
@@ -6081,30 +6201,50 @@ counted_6:
 
 cases_done_1:
 skip_10:
-	VMOVUPS Y0, 128(SP)
+	VMOVUPS Y0, 112(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_7
-	VMOVUPS Y1, 160(SP)
+	VMOVUPS Y1, 144(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_7
-	VMOVUPS Y2, 192(SP)
+	VMOVUPS Y2, 176(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_7
-	VMOVUPS Y3, 224(SP)
+	VMOVUPS Y3, 208(SP)
 	CMPQ    DI, $0x04
 	JEQ     counted_7
-	VMOVUPS Y4, 256(SP)
+	VMOVUPS Y4, 240(SP)
 	CMPQ    DI, $0x05
 	JEQ     counted_7
-	VMOVUPS Y5, 288(SP)
+	VMOVUPS Y5, 272(SP)
 	CMPQ    DI, $0x06
 	JEQ     counted_7
-	VMOVUPS Y6, 320(SP)
+	VMOVUPS Y6, 304(SP)
 	CMPQ    DI, $0x07
 	JEQ     counted_7
-	VMOVUPS Y7, 352(SP)
+	VMOVUPS Y7, 336(SP)
 
 counted_7:
+	VMOVUPS      112(SP), X8
+	VINSERTF128  $0x01, 240(SP), Y8, Y8
+	VMOVUPS      144(SP), X9
+	VINSERTF128  $0x01, 272(SP), Y9, Y9
+	VMOVUPS      176(SP), X10
+	VINSERTF128  $0x01, 304(SP), Y10, Y10
+	VMOVUPS      208(SP), X11
+	VINSERTF128  $0x01, 336(SP), Y11, Y11
+	VSHUFPS      $0x44, Y9, Y8, Y12
+	VSHUFPS      $0xee, Y9, Y8, Y9
+	VSHUFPS      $0x44, Y11, Y10, Y8
+	VSHUFPS      $0xee, Y11, Y10, Y11
+	VSHUFPS      $0x88, Y8, Y12, Y10
+	VSHUFPS      $0xdd, Y8, Y12, Y8
+	VSHUFPS      $0x88, Y11, Y9, Y12
+	VSHUFPS      $0xdd, Y11, Y9, Y11
+	VMOVAPS      Y10, Y0
+	VMOVAPS      Y8, Y1
+	VMOVAPS      Y12, Y2
+	VMOVAPS      Y11, Y3
 	VMOVUPS      128(SP), X8
 	VINSERTF128  $0x01, 256(SP), Y8, Y8
 	VMOVUPS      160(SP), X9
@@ -6121,47 +6261,27 @@ counted_7:
 	VSHUFPS      $0xdd, Y8, Y12, Y8
 	VSHUFPS      $0x88, Y11, Y9, Y12
 	VSHUFPS      $0xdd, Y11, Y9, Y11
-	VMOVAPS      Y10, Y0
-	VMOVAPS      Y8, Y1
-	VMOVAPS      Y12, Y2
-	VMOVAPS      Y11, Y3
-	VMOVUPS      144(SP), X8
-	VINSERTF128  $0x01, 272(SP), Y8, Y8
-	VMOVUPS      176(SP), X9
-	VINSERTF128  $0x01, 304(SP), Y9, Y9
-	VMOVUPS      208(SP), X10
-	VINSERTF128  $0x01, 336(SP), Y10, Y10
-	VMOVUPS      240(SP), X11
-	VINSERTF128  $0x01, 368(SP), Y11, Y11
-	VSHUFPS      $0x44, Y9, Y8, Y12
-	VSHUFPS      $0xee, Y9, Y8, Y9
-	VSHUFPS      $0x44, Y11, Y10, Y8
-	VSHUFPS      $0xee, Y11, Y10, Y11
-	VSHUFPS      $0x88, Y8, Y12, Y10
-	VSHUFPS      $0xdd, Y8, Y12, Y8
-	VSHUFPS      $0x88, Y11, Y9, Y12
-	VSHUFPS      $0xdd, Y11, Y9, Y11
 	VMOVAPS      Y10, Y4
 	VMOVAPS      Y8, Y5
 	VMOVAPS      Y12, Y6
 	VMOVAPS      Y11, Y7
-	MOVBQZX      156(AX), CX
+	MOVBQZX      164(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_1
 	CMPQ         24(SP), $0x08
 	JNE          then_2
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 160(AX), Y8
 	VMOVUPS      (CX)(DX*4), Y9
 	VADDPS       Y9, Y0, Y0
 	VMAXPS       Y0, Y8, Y0
@@ -6221,17 +6341,17 @@ then_2:
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*4), Y8
 	MOVQ         CX, 384(SP)
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Y9
+	VBROADCASTSS 160(AX), Y9
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
@@ -6551,13 +6671,13 @@ done_2:
 then_1:
 	CMPQ   24(SP), $0x08
 	JNE    then_11
-	CMPB   156(AX), $0x00
+	CMPB   164(AX), $0x00
 	JNE    then_12
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*4), DX
 	MOVQ   16(SP), BX
@@ -6595,13 +6715,13 @@ counted_10:
 	JMP done_12
 
 then_12:
-	VBROADCASTSS 144(AX), Y9
-	VBROADCASTSS 148(AX), Y10
-	MOVQ         120(AX), CX
+	VBROADCASTSS 152(AX), Y9
+	VBROADCASTSS 156(AX), Y10
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -6645,166 +6765,183 @@ then_12:
 
 counted_11:
 done_12:
-	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 160(AX), Y8
+	MOVQ         16(SP), CX
 	VMAXPS       Y0, Y8, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_12
 	VMAXPS       Y1, Y8, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_12
 	VMAXPS       Y2, Y8, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_12
 	VMAXPS       Y3, Y8, Y3
+	CMPQ         CX, $0x04
+	JEQ          counted_12
 	VMAXPS       Y4, Y8, Y4
+	CMPQ         CX, $0x05
+	JEQ          counted_12
 	VMAXPS       Y5, Y8, Y5
+	CMPQ         CX, $0x06
+	JEQ          counted_12
 	VMAXPS       Y6, Y8, Y6
+	CMPQ         CX, $0x07
+	JEQ          counted_12
 	VMAXPS       Y7, Y8, Y7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_21
-	VXORPS       Y10, Y10, Y10
-	CMPB         157(AX), $0x00
-	JNE          then_13
-	MOVQ         136(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
-	CMPQ         BX, $0x04
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
-	CMPQ         BX, $0x05
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
-	CMPQ         BX, $0x06
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
-	CMPQ         BX, $0x07
-	JEQ          counted_12
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
 
 counted_12:
+	CMPQ    136(AX), $0x00
+	JEQ     skip_21
+	VXORPS  Y10, Y10, Y10
+	CMPB    165(AX), $0x00
+	JNE     then_13
+	MOVQ    144(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    136(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y0, Y0
+	CMPQ    BX, $0x01
+	JEQ     counted_13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y1, Y1
+	CMPQ    BX, $0x02
+	JEQ     counted_13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y2, Y2
+	CMPQ    BX, $0x03
+	JEQ     counted_13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y3, Y3
+	CMPQ    BX, $0x04
+	JEQ     counted_13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y4, Y4
+	CMPQ    BX, $0x05
+	JEQ     counted_13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y5, Y5
+	CMPQ    BX, $0x06
+	JEQ     counted_13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y6, Y6
+	CMPQ    BX, $0x07
+	JEQ     counted_13
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y7, Y7
+
+counted_13:
 	JMP done_13
 
 then_13:
-	MOVQ      136(AX), CX
+	MOVQ      144(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*4), DX
 	MOVQ      16(SP), BX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_13
+	JEQ       counted_14
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y7, Y7
 
-counted_13:
+counted_14:
 done_13:
 skip_21:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_14
+	JEQ     counted_15
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_14:
+counted_15:
 	JMP done_11
 
 then_11:
@@ -6815,65 +6952,65 @@ then_11:
 	NEGQ       BX
 	VMOVUPS    (DX)(BX*4), Y8
 	MOVQ       CX, 392(SP)
-	CMPB       156(AX), $0x00
+	CMPB       164(AX), $0x00
 	JNE        then_14
-	MOVQ       120(AX), CX
+	MOVQ       128(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_15
+	JEQ        counted_16
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_15
+	JEQ        counted_16
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_15
+	JEQ        counted_16
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_15
+	JEQ        counted_16
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_15
+	JEQ        counted_16
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_15
+	JEQ        counted_16
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_15
+	JEQ        counted_16
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
 
-counted_15:
+counted_16:
 	JMP done_14
 
 then_14:
-	VBROADCASTSS 144(AX), Y10
-	VBROADCASTSS 148(AX), Y11
-	MOVQ         120(AX), CX
+	VBROADCASTSS 152(AX), Y10
+	VBROADCASTSS 156(AX), Y11
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -6881,176 +7018,193 @@ then_14:
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_16
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_16
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_16
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_16
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_16
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_16
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_16
+	JEQ          counted_17
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y7
 
-counted_16:
-done_14:
-	VBROADCASTSS 152(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_22
-	VXORPS       Y11, Y11, Y11
-	CMPB         157(AX), $0x00
-	JNE          then_15
-	MOVQ         136(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_17
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_17
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_17
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y3, Y3
-	CMPQ         BX, $0x04
-	JEQ          counted_17
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y4, Y4
-	CMPQ         BX, $0x05
-	JEQ          counted_17
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y5, Y5
-	CMPQ         BX, $0x06
-	JEQ          counted_17
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y6, Y6
-	CMPQ         BX, $0x07
-	JEQ          counted_17
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y7, Y7
-
 counted_17:
-	JMP done_15
+done_14:
+	VBROADCASTSS 160(AX), Y9
+	MOVQ         16(SP), CX
+	VMAXPS       Y0, Y9, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_18
+	VMAXPS       Y1, Y9, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_18
+	VMAXPS       Y2, Y9, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_18
+	VMAXPS       Y3, Y9, Y3
+	CMPQ         CX, $0x04
+	JEQ          counted_18
+	VMAXPS       Y4, Y9, Y4
+	CMPQ         CX, $0x05
+	JEQ          counted_18
+	VMAXPS       Y5, Y9, Y5
+	CMPQ         CX, $0x06
+	JEQ          counted_18
+	VMAXPS       Y6, Y9, Y6
+	CMPQ         CX, $0x07
+	JEQ          counted_18
+	VMAXPS       Y7, Y9, Y7
 
-then_15:
-	MOVQ       136(AX), CX
+counted_18:
+	CMPQ       136(AX), $0x00
+	JEQ        skip_22
+	VXORPS     Y11, Y11, Y11
+	CMPB       165(AX), $0x00
+	JNE        then_15
+	MOVQ       144(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       128(AX), DX
+	ADDQ       136(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_19
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_19
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_19
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y3, Y3
+	CMPQ       BX, $0x04
+	JEQ        counted_19
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y4, Y4
+	CMPQ       BX, $0x05
+	JEQ        counted_19
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y5, Y5
+	CMPQ       BX, $0x06
+	JEQ        counted_19
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y6, Y6
+	CMPQ       BX, $0x07
+	JEQ        counted_19
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y7, Y7
+
+counted_19:
+	JMP done_15
+
+then_15:
+	MOVQ       144(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       136(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y7, Y7
 
-counted_18:
+counted_20:
 done_15:
 skip_22:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
+	ADDQ       104(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
@@ -7089,7 +7243,7 @@ then_16:
 stored_18:
 done_16:
 	CMPQ       BX, $0x01
-	JEQ        counted_19
+	JEQ        counted_21
 	ADDQ       CX, DX
 	CMPQ       392(SP), $0x04
 	JLT        then_17
@@ -7126,7 +7280,7 @@ then_17:
 stored_20:
 done_17:
 	CMPQ       BX, $0x02
-	JEQ        counted_19
+	JEQ        counted_21
 	ADDQ       CX, DX
 	CMPQ       392(SP), $0x04
 	JLT        then_18
@@ -7163,7 +7317,7 @@ then_18:
 stored_22:
 done_18:
 	CMPQ       BX, $0x03
-	JEQ        counted_19
+	JEQ        counted_21
 	ADDQ       CX, DX
 	CMPQ       392(SP), $0x04
 	JLT        then_19
@@ -7200,7 +7354,7 @@ then_19:
 stored_24:
 done_19:
 	CMPQ       BX, $0x04
-	JEQ        counted_19
+	JEQ        counted_21
 	ADDQ       CX, DX
 	CMPQ       392(SP), $0x04
 	JLT        then_20
@@ -7237,7 +7391,7 @@ then_20:
 stored_26:
 done_20:
 	CMPQ       BX, $0x05
-	JEQ        counted_19
+	JEQ        counted_21
 	ADDQ       CX, DX
 	CMPQ       392(SP), $0x04
 	JLT        then_21
@@ -7274,7 +7428,7 @@ then_21:
 stored_28:
 done_21:
 	CMPQ       BX, $0x06
-	JEQ        counted_19
+	JEQ        counted_21
 	ADDQ       CX, DX
 	CMPQ       392(SP), $0x04
 	JLT        then_22
@@ -7311,7 +7465,7 @@ then_22:
 stored_30:
 done_22:
 	CMPQ       BX, $0x07
-	JEQ        counted_19
+	JEQ        counted_21
 	ADDQ       CX, DX
 	CMPQ       392(SP), $0x04
 	JLT        then_23
@@ -7347,7 +7501,7 @@ then_23:
 
 stored_32:
 done_23:
-counted_19:
+counted_21:
 done_11:
 done_1:
 	MOVQ (SP), CX
@@ -7360,12 +7514,16 @@ done_1:
 // func multiplyFewColsAVX2F64(block *struct{})
 // Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·multiplyFewColsAVX2F64(SB), $240-8
-	MOVQ block+0(FP), AX
-	MOVQ $0x00000000, 8(SP)
-	MOVQ 8(AX), CX
-	MOVQ CX, 24(SP)
-	MOVQ $0x00000000, 72(SP)
-	XORL CX, CX
+	MOVQ    block+0(FP), AX
+	MOVQ    $0x00000000, 8(SP)
+	MOVQ    8(AX), CX
+	MOVQ    CX, 24(SP)
+	MOVQ    $0x00000000, 72(SP)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 112(SP)
+	VMOVUPS Y0, 144(SP)
+	VMOVUPS Y0, 176(SP)
+	XORL    CX, CX
 
 tiles_1:
 	MOVQ    (AX), DX
@@ -7409,8 +7567,8 @@ tiles_1:
 	ADDQ    CX, SI
 
 skip_1:
-	MOVQ   80(AX), BX
-	MOVQ   88(AX), SI
+	MOVQ   88(AX), BX
+	MOVQ   96(AX), SI
 	SHLQ   $0x03, SI
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
@@ -7422,7 +7580,7 @@ skip_1:
 	SHLQ   $0x03, R9
 	ADDQ   DX, R8
 	SUBQ   R9, CX
-	MOVQ   CX, 80(SP)
+	MOVQ   CX, 208(SP)
 	MOVQ   16(AX), CX
 	SUBQ   $0x00000004, CX
 	JLT    skip_2
@@ -7442,14 +7600,14 @@ step_1:
 	VINSERTF128 $0x01, 16(DX)(R11*1), Y8, Y8
 	VSHUFPS     $0x44, Y5, Y4, Y6
 	VSHUFPS     $0xee, Y5, Y4, Y5
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_3
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000040, R9
 	JGT         skip_4
 	ADDQ        R9, R8
-	ADDQ        80(SP), R8
+	ADDQ        208(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x03, R9
 
@@ -7481,14 +7639,14 @@ counted_1:
 	ADDQ       $0x10, DX
 	VSHUFPS    $0x44, Y8, Y7, Y6
 	VSHUFPS    $0xee, Y8, Y7, Y8
-	CMPB       176(AX), $0x00
+	CMPB       184(AX), $0x00
 	JEQ        skip_5
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
 	SUBQ       $0x00000040, R9
 	JGT        skip_6
 	ADDQ       R9, R8
-	ADDQ       80(SP), R8
+	ADDQ       208(SP), R8
 	MOVQ       16(AX), R9
 	SHLQ       $0x03, R9
 
@@ -7537,14 +7695,14 @@ step_2:
 	VINSERTF128 $0x01, (DX)(R10*1), Y5, Y5
 	VSHUFPS     $0x44, Y5, Y4, Y6
 	VSHUFPS     $0xee, Y5, Y4, Y5
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_8
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000040, R9
 	JGT         skip_9
 	ADDQ        R9, R8
-	ADDQ        80(SP), R8
+	ADDQ        208(SP), R8
 	MOVQ        16(AX), R9
 	SHLQ        $0x03, R9
 
@@ -7585,7 +7743,7 @@ skip_7:
 	LEAQ         literals<>+288(SB), R8
 	NEGQ         R9
 	VMOVUPS      (R8)(R9*8), Y7
-	MOVQ         CX, 88(SP)
+	MOVQ         CX, 216(SP)
 	MOVQ         40(SP), CX
 	VMASKMOVPD   (DX)(CX*1), X7, X4
 	MOVQ         56(SP), CX
@@ -7617,51 +7775,51 @@ counted_4:
 	ADDQ $0x08, BX
 
 skip_10:
-	VMOVUPS Y0, 96(SP)
+	VMOVUPS Y0, 80(SP)
 	CMPQ    DI, $0x01
 	JEQ     counted_5
-	VMOVUPS Y1, 128(SP)
+	VMOVUPS Y1, 112(SP)
 	CMPQ    DI, $0x02
 	JEQ     counted_5
-	VMOVUPS Y2, 160(SP)
+	VMOVUPS Y2, 144(SP)
 	CMPQ    DI, $0x03
 	JEQ     counted_5
-	VMOVUPS Y3, 192(SP)
+	VMOVUPS Y3, 176(SP)
 
 counted_5:
+	VMOVUPS      80(SP), X4
+	VINSERTF128  $0x01, 144(SP), Y4, Y4
+	VMOVUPS      112(SP), X5
+	VINSERTF128  $0x01, 176(SP), Y5, Y5
+	VSHUFPS      $0x44, Y5, Y4, Y6
+	VSHUFPS      $0xee, Y5, Y4, Y5
+	VMOVAPS      Y6, Y0
+	VMOVAPS      Y5, Y1
 	VMOVUPS      96(SP), X4
 	VINSERTF128  $0x01, 160(SP), Y4, Y4
 	VMOVUPS      128(SP), X5
 	VINSERTF128  $0x01, 192(SP), Y5, Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y5
-	VMOVAPS      Y6, Y0
-	VMOVAPS      Y5, Y1
-	VMOVUPS      112(SP), X4
-	VINSERTF128  $0x01, 176(SP), Y4, Y4
-	VMOVUPS      144(SP), X5
-	VINSERTF128  $0x01, 208(SP), Y5, Y5
-	VSHUFPS      $0x44, Y5, Y4, Y6
-	VSHUFPS      $0xee, Y5, Y4, Y5
 	VMOVAPS      Y6, Y2
 	VMOVAPS      Y5, Y3
-	MOVBQZX      168(AX), CX
+	MOVBQZX      176(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_1
 	CMPQ         24(SP), $0x04
 	JNE          then_2
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Y4
+	VBROADCASTSD 168(AX), Y4
 	VMOVUPS      (CX)(DX*8), Y5
 	VADDPD       Y5, Y0, Y0
 	VMAXPD       Y0, Y4, Y0
@@ -7697,17 +7855,17 @@ then_2:
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*8), Y4
 	MOVQ         CX, 224(SP)
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Y5
+	VBROADCASTSD 168(AX), Y5
 	VMASKMOVPD   (CX)(DX*8), Y4, Y6
 	VADDPD       Y6, Y0, Y0
 	VMAXPD       Y0, Y5, Y0
@@ -7831,13 +7989,13 @@ done_2:
 then_1:
 	CMPQ   24(SP), $0x04
 	JNE    then_7
-	CMPB   168(AX), $0x00
+	CMPB   176(AX), $0x00
 	JNE    then_8
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*8), DX
 	MOVQ   16(SP), BX
@@ -7859,13 +8017,13 @@ counted_8:
 	JMP done_8
 
 then_8:
-	VBROADCASTSD 144(AX), Y5
-	VBROADCASTSD 152(AX), Y6
-	MOVQ         120(AX), CX
+	VBROADCASTSD 152(AX), Y5
+	VBROADCASTSD 160(AX), Y6
+	MOVQ         128(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
@@ -7889,102 +8047,111 @@ then_8:
 
 counted_9:
 done_8:
-	VBROADCASTSD 160(AX), Y4
+	VBROADCASTSD 168(AX), Y4
+	MOVQ         16(SP), CX
 	VMAXPD       Y0, Y4, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_10
 	VMAXPD       Y1, Y4, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_10
 	VMAXPD       Y2, Y4, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_10
 	VMAXPD       Y3, Y4, Y3
-	CMPQ         128(AX), $0x00
-	JEQ          skip_15
-	VXORPS       Y6, Y6, Y6
-	CMPB         169(AX), $0x00
-	JNE          then_9
-	MOVQ         136(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_10
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y5
-	VCMPPD       $0x1e, Y6, Y5, Y5
-	VANDPD       Y5, Y3, Y3
 
 counted_10:
+	CMPQ    136(AX), $0x00
+	JEQ     skip_15
+	VXORPS  Y6, Y6, Y6
+	CMPB    177(AX), $0x00
+	JNE     then_9
+	MOVQ    144(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    136(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPS (DX), Y5
+	VCMPPD  $0x1e, Y6, Y5, Y5
+	VANDPD  Y5, Y0, Y0
+	CMPQ    BX, $0x01
+	JEQ     counted_11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y5
+	VCMPPD  $0x1e, Y6, Y5, Y5
+	VANDPD  Y5, Y1, Y1
+	CMPQ    BX, $0x02
+	JEQ     counted_11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y5
+	VCMPPD  $0x1e, Y6, Y5, Y5
+	VANDPD  Y5, Y2, Y2
+	CMPQ    BX, $0x03
+	JEQ     counted_11
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y5
+	VCMPPD  $0x1e, Y6, Y5, Y5
+	VANDPD  Y5, Y3, Y3
+
+counted_11:
 	JMP done_9
 
 then_9:
-	MOVQ      136(AX), CX
+	MOVQ      144(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*8), DX
 	MOVQ      16(SP), BX
 	VMOVUPS   (DX), Y5
 	VBLENDVPD Y5, Y6, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y5
 	VBLENDVPD Y5, Y6, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y5
 	VBLENDVPD Y5, Y6, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_11
+	JEQ       counted_12
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y5
 	VBLENDVPD Y5, Y6, Y3, Y3
 
-counted_11:
+counted_12:
 done_9:
 skip_15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*8), DX
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_12
+	JEQ     counted_13
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 
-counted_12:
+counted_13:
 	JMP done_7
 
 then_7:
@@ -7995,45 +8162,45 @@ then_7:
 	NEGQ       BX
 	VMOVUPS    (DX)(BX*8), Y4
 	MOVQ       CX, 232(SP)
-	CMPB       168(AX), $0x00
+	CMPB       176(AX), $0x00
 	JNE        then_10
-	MOVQ       120(AX), CX
+	MOVQ       128(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_13
+	JEQ        counted_14
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_13
+	JEQ        counted_14
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_13
+	JEQ        counted_14
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y4, Y5
 	VADDPD     Y5, Y3, Y3
 
-counted_13:
+counted_14:
 	JMP done_10
 
 then_10:
-	VBROADCASTSD 144(AX), Y6
-	VBROADCASTSD 152(AX), Y7
-	MOVQ         120(AX), CX
+	VBROADCASTSD 152(AX), Y6
+	VBROADCASTSD 160(AX), Y7
+	MOVQ         128(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
@@ -8041,104 +8208,113 @@ then_10:
 	VMULPD       Y5, Y7, Y5
 	VFMADD213PD  Y5, Y6, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y4, Y5
 	VMULPD       Y5, Y7, Y5
 	VFMADD213PD  Y5, Y6, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y4, Y5
 	VMULPD       Y5, Y7, Y5
 	VFMADD213PD  Y5, Y6, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_14
+	JEQ          counted_15
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y4, Y5
 	VMULPD       Y5, Y7, Y5
 	VFMADD213PD  Y5, Y6, Y3
 
-counted_14:
-done_10:
-	VBROADCASTSD 160(AX), Y5
-	VMAXPD       Y0, Y5, Y0
-	VMAXPD       Y1, Y5, Y1
-	VMAXPD       Y2, Y5, Y2
-	VMAXPD       Y3, Y5, Y3
-	CMPQ         128(AX), $0x00
-	JEQ          skip_16
-	VXORPS       Y7, Y7, Y7
-	CMPB         169(AX), $0x00
-	JNE          then_11
-	MOVQ         136(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         16(SP), BX
-	VMASKMOVPD   (DX), Y4, Y6
-	VCMPPD       $0x1e, Y7, Y6, Y6
-	VANDPD       Y6, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_15
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y4, Y6
-	VCMPPD       $0x1e, Y7, Y6, Y6
-	VANDPD       Y6, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_15
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y4, Y6
-	VCMPPD       $0x1e, Y7, Y6, Y6
-	VANDPD       Y6, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_15
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y4, Y6
-	VCMPPD       $0x1e, Y7, Y6, Y6
-	VANDPD       Y6, Y3, Y3
-
 counted_15:
-	JMP done_11
+done_10:
+	VBROADCASTSD 168(AX), Y5
+	MOVQ         16(SP), CX
+	VMAXPD       Y0, Y5, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_16
+	VMAXPD       Y1, Y5, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_16
+	VMAXPD       Y2, Y5, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_16
+	VMAXPD       Y3, Y5, Y3
 
-then_11:
-	MOVQ       136(AX), CX
+counted_16:
+	CMPQ       136(AX), $0x00
+	JEQ        skip_16
+	VXORPS     Y7, Y7, Y7
+	CMPB       177(AX), $0x00
+	JNE        then_11
+	MOVQ       144(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       128(AX), DX
+	ADDQ       136(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD (DX), Y4, Y6
+	VCMPPD     $0x1e, Y7, Y6, Y6
+	VANDPD     Y6, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y4, Y6
+	VCMPPD     $0x1e, Y7, Y6, Y6
+	VANDPD     Y6, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y4, Y6
+	VCMPPD     $0x1e, Y7, Y6, Y6
+	VANDPD     Y6, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_17
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y4, Y6
+	VCMPPD     $0x1e, Y7, Y6, Y6
+	VANDPD     Y6, Y3, Y3
+
+counted_17:
+	JMP done_11
+
+then_11:
+	MOVQ       144(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       136(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPD (DX), Y4, Y6
 	VBLENDVPD  Y6, Y7, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y4, Y6
 	VBLENDVPD  Y6, Y7, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y4, Y6
 	VBLENDVPD  Y6, Y7, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y4, Y6
 	VBLENDVPD  Y6, Y7, Y3, Y3
 
-counted_16:
+counted_18:
 done_11:
 skip_16:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
+	ADDQ       104(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
@@ -8167,7 +8343,7 @@ then_12:
 stored_10:
 done_12:
 	CMPQ       BX, $0x01
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	CMPQ       232(SP), $0x02
 	JLT        then_13
@@ -8194,7 +8370,7 @@ then_13:
 stored_12:
 done_13:
 	CMPQ       BX, $0x02
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	CMPQ       232(SP), $0x02
 	JLT        then_14
@@ -8221,7 +8397,7 @@ then_14:
 stored_14:
 done_14:
 	CMPQ       BX, $0x03
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	CMPQ       232(SP), $0x02
 	JLT        then_15
@@ -8247,7 +8423,7 @@ then_15:
 
 stored_16:
 done_15:
-counted_17:
+counted_19:
 done_7:
 done_1:
 	MOVQ (SP), CX

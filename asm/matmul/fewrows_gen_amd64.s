@@ -68,11 +68,11 @@ done_1:
 skip_2:
 	MOVQ    CX, (SP)
 	MOVQ    DX, 16(SP)
-	MOVQ    88(AX), CX
+	MOVQ    96(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   8(SP), DX
-	ADDQ    80(AX), DX
+	ADDQ    88(AX), DX
 	MOVQ    24(SP), BX
 	CMPQ    BX, 168(SP)
 	JEQ     skip_3
@@ -269,7 +269,7 @@ step_1:
 	VSHUFF32X4   $0xdd, Z17, Z24, Z17
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_5
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -516,7 +516,7 @@ counted_1:
 	VSHUFF32X4   $0xdd, Z26, Z24, Z26
 	VSHUFF32X4   $0x88, Z23, Z28, Z24
 	VSHUFF32X4   $0xdd, Z23, Z28, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_8
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -805,7 +805,7 @@ counted_2:
 	VSHUFF32X4   $0xdd, Z17, Z24, Z17
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_11
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -1052,7 +1052,7 @@ counted_3:
 	VSHUFF32X4   $0xdd, Z26, Z24, Z26
 	VSHUFF32X4   $0x88, Z23, Z28, Z24
 	VSHUFF32X4   $0xdd, Z23, Z28, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_14
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -1350,7 +1350,7 @@ step_2:
 	VSHUFF32X4   $0xdd, Z17, Z24, Z17
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_18
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -1597,7 +1597,7 @@ counted_5:
 	VSHUFF32X4   $0xdd, Z26, Z24, Z26
 	VSHUFF32X4   $0x88, Z23, Z28, Z24
 	VSHUFF32X4   $0xdd, Z23, Z28, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_21
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -1881,7 +1881,7 @@ step_3:
 	VSHUFF32X4   $0xdd, Z17, Z24, Z17
 	VSHUFF32X4   $0x88, Z23, Z19, Z24
 	VSHUFF32X4   $0xdd, Z23, Z19, Z23
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_25
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -3090,23 +3090,23 @@ counted_14:
 
 cases_done_1:
 skip_28:
-	MOVBQZX      156(AX), CX
+	MOVBQZX      164(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_2
 	CMPQ         24(SP), $0x10
 	JNE          then_3
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 160(AX), Z16
 	VMOVUPS      (CX)(DX*4), Z17
 	VADDPS       Z17, Z0, Z0
 	VMAXPS       Z0, Z16, Z0
@@ -3213,17 +3213,17 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 160(AX), Z16
 	VMOVUPS.Z    (CX)(DX*4), K1, Z17
 	VADDPS       Z17, Z0, Z0
 	VMAXPS       Z0, Z16, Z0
@@ -3331,13 +3331,13 @@ then_2:
 	BTSQ   CX, DX
 	DECQ   DX
 	KMOVW  DX, K1
-	CMPB   156(AX), $0x00
+	CMPB   164(AX), $0x00
 	JNE    then_4
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*4), DX
 	MOVQ   16(SP), BX
@@ -3407,13 +3407,13 @@ counted_17:
 	JMP done_4
 
 then_4:
-	VBROADCASTSS 144(AX), Z17
-	VBROADCASTSS 148(AX), Z18
-	MOVQ         120(AX), CX
+	VBROADCASTSS 152(AX), Z17
+	VBROADCASTSS 156(AX), Z18
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -3513,139 +3513,172 @@ then_4:
 
 counted_18:
 done_4:
-	VBROADCASTSS 152(AX), Z16
+	VBROADCASTSS 160(AX), Z16
+	MOVQ         16(SP), CX
 	VMAXPS       Z0, Z16, Z0
+	CMPQ         CX, $0x01
+	JEQ          counted_19
 	VMAXPS       Z1, Z16, Z1
+	CMPQ         CX, $0x02
+	JEQ          counted_19
 	VMAXPS       Z2, Z16, Z2
+	CMPQ         CX, $0x03
+	JEQ          counted_19
 	VMAXPS       Z3, Z16, Z3
+	CMPQ         CX, $0x04
+	JEQ          counted_19
 	VMAXPS       Z4, Z16, Z4
+	CMPQ         CX, $0x05
+	JEQ          counted_19
 	VMAXPS       Z5, Z16, Z5
+	CMPQ         CX, $0x06
+	JEQ          counted_19
 	VMAXPS       Z6, Z16, Z6
+	CMPQ         CX, $0x07
+	JEQ          counted_19
 	VMAXPS       Z7, Z16, Z7
+	CMPQ         CX, $0x08
+	JEQ          counted_19
 	VMAXPS       Z8, Z16, Z8
+	CMPQ         CX, $0x09
+	JEQ          counted_19
 	VMAXPS       Z9, Z16, Z9
+	CMPQ         CX, $0x0a
+	JEQ          counted_19
 	VMAXPS       Z10, Z16, Z10
+	CMPQ         CX, $0x0b
+	JEQ          counted_19
 	VMAXPS       Z11, Z16, Z11
+	CMPQ         CX, $0x0c
+	JEQ          counted_19
 	VMAXPS       Z12, Z16, Z12
+	CMPQ         CX, $0x0d
+	JEQ          counted_19
 	VMAXPS       Z13, Z16, Z13
+	CMPQ         CX, $0x0e
+	JEQ          counted_19
 	VMAXPS       Z14, Z16, Z14
+	CMPQ         CX, $0x0f
+	JEQ          counted_19
 	VMAXPS       Z15, Z16, Z15
-	CMPQ         128(AX), $0x00
-	JEQ          skip_42
-	VXORPS       Z18, Z18, Z18
-	CMPB         157(AX), $0x00
-	JNE          then_5
-	MOVQ         136(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z0, K2, Z0
-	CMPQ         BX, $0x01
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z1, K2, Z1
-	CMPQ         BX, $0x02
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z2, K2, Z2
-	CMPQ         BX, $0x03
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z3, K2, Z3
-	CMPQ         BX, $0x04
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z4, K2, Z4
-	CMPQ         BX, $0x05
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z5, K2, Z5
-	CMPQ         BX, $0x06
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z6, K2, Z6
-	CMPQ         BX, $0x07
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z7, K2, Z7
-	CMPQ         BX, $0x08
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z8, K2, Z8
-	CMPQ         BX, $0x09
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z9, K2, Z9
-	CMPQ         BX, $0x0a
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z10, K2, Z10
-	CMPQ         BX, $0x0b
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z11, K2, Z11
-	CMPQ         BX, $0x0c
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z12, K2, Z12
-	CMPQ         BX, $0x0d
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z13, K2, Z13
-	CMPQ         BX, $0x0e
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z14, K2, Z14
-	CMPQ         BX, $0x0f
-	JEQ          counted_19
-	ADDQ         CX, DX
-	VMOVUPS.Z    (DX), K1, Z17
-	VCMPPS       $0x1e, Z18, Z17, K2
-	VMOVAPS.Z    Z15, K2, Z15
 
 counted_19:
-	JMP done_5
-
-then_5:
-	MOVQ      136(AX), CX
+	CMPQ      136(AX), $0x00
+	JEQ       skip_42
+	VXORPS    Z18, Z18, Z18
+	CMPB      165(AX), $0x00
+	JNE       then_5
+	MOVQ      144(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*4), DX
+	MOVQ      16(SP), BX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z0, K2, Z0
+	CMPQ      BX, $0x01
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z1, K2, Z1
+	CMPQ      BX, $0x02
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z2, K2, Z2
+	CMPQ      BX, $0x03
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z3, K2, Z3
+	CMPQ      BX, $0x04
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z4, K2, Z4
+	CMPQ      BX, $0x05
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z5, K2, Z5
+	CMPQ      BX, $0x06
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z6, K2, Z6
+	CMPQ      BX, $0x07
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z7, K2, Z7
+	CMPQ      BX, $0x08
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z8, K2, Z8
+	CMPQ      BX, $0x09
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z9, K2, Z9
+	CMPQ      BX, $0x0a
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z10, K2, Z10
+	CMPQ      BX, $0x0b
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z11, K2, Z11
+	CMPQ      BX, $0x0c
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z12, K2, Z12
+	CMPQ      BX, $0x0d
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z13, K2, Z13
+	CMPQ      BX, $0x0e
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z14, K2, Z14
+	CMPQ      BX, $0x0f
+	JEQ       counted_20
+	ADDQ      CX, DX
+	VMOVUPS.Z (DX), K1, Z17
+	VCMPPS    $0x1e, Z18, Z17, K2
+	VMOVAPS.Z Z15, K2, Z15
+
+counted_20:
+	JMP done_5
+
+then_5:
+	MOVQ      144(AX), CX
+	SHLQ      $0x02, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*4), DX
 	MOVQ      16(SP), BX
@@ -3653,170 +3686,170 @@ then_5:
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z0, Z17, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z1, Z17, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z2, Z17, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z3, Z17, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z4, Z17, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z5, Z17, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z6, Z17, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z7, Z17, Z7
 	CMPQ      BX, $0x08
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z8, Z17, Z8
 	CMPQ      BX, $0x09
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z9, Z17, Z9
 	CMPQ      BX, $0x0a
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z10, Z17, Z10
 	CMPQ      BX, $0x0b
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z11, Z17, Z11
 	CMPQ      BX, $0x0c
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z12, Z17, Z12
 	CMPQ      BX, $0x0d
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z13, Z17, Z13
 	CMPQ      BX, $0x0e
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z14, Z17, Z14
 	CMPQ      BX, $0x0f
-	JEQ       counted_20
+	JEQ       counted_21
 	ADDQ      CX, DX
 	VMOVUPS.Z (DX), K1, Z17
 	VPSRAD    $0x1f, Z17, Z17
 	VANDNPS   Z15, Z17, Z15
 
-counted_20:
+counted_21:
 done_5:
 skip_42:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
 	VMOVUPS Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z7, K1, (DX)
 	CMPQ    BX, $0x08
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z8, K1, (DX)
 	CMPQ    BX, $0x09
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z9, K1, (DX)
 	CMPQ    BX, $0x0a
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z10, K1, (DX)
 	CMPQ    BX, $0x0b
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z11, K1, (DX)
 	CMPQ    BX, $0x0c
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z12, K1, (DX)
 	CMPQ    BX, $0x0d
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z13, K1, (DX)
 	CMPQ    BX, $0x0e
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z14, K1, (DX)
 	CMPQ    BX, $0x0f
-	JEQ     counted_21
+	JEQ     counted_22
 	ADDQ    CX, DX
 	VMOVUPS Z15, K1, (DX)
 
-counted_21:
+counted_22:
 done_2:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -3883,11 +3916,11 @@ done_1:
 skip_2:
 	MOVQ    CX, (SP)
 	MOVQ    DX, 16(SP)
-	MOVQ    88(AX), CX
+	MOVQ    96(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
 	IMULQ   8(SP), DX
-	ADDQ    80(AX), DX
+	ADDQ    88(AX), DX
 	MOVQ    24(SP), BX
 	CMPQ    BX, 104(SP)
 	JEQ     skip_3
@@ -4006,7 +4039,7 @@ step_1:
 	VSHUFF32X4   $0xdd, Z16, Z20, Z16
 	VSHUFF32X4   $0x88, Z19, Z17, Z20
 	VSHUFF32X4   $0xdd, Z19, Z17, Z19
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_5
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -4157,7 +4190,7 @@ counted_1:
 	VSHUFF32X4 $0xdd, Z21, Z20, Z21
 	VSHUFF32X4 $0x88, Z24, Z22, Z20
 	VSHUFF32X4 $0xdd, Z24, Z22, Z24
-	CMPB       176(AX), $0x00
+	CMPB       184(AX), $0x00
 	JEQ        skip_8
 	PREFETCHT1 (R8)
 	PREFETCHT1 64(R8)
@@ -4333,7 +4366,7 @@ step_2:
 	VSHUFF32X4   $0xdd, Z16, Z20, Z16
 	VSHUFF32X4   $0x88, Z19, Z17, Z20
 	VSHUFF32X4   $0xdd, Z19, Z17, Z19
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_12
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -4798,23 +4831,23 @@ counted_6:
 
 cases_done_1:
 skip_15:
-	MOVBQZX      168(AX), CX
+	MOVBQZX      176(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_2
 	CMPQ         24(SP), $0x08
 	JNE          then_3
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Z16
+	VBROADCASTSD 168(AX), Z16
 	VMOVUPS      (CX)(DX*8), Z17
 	VADDPD       Z17, Z0, Z0
 	VMAXPD       Z0, Z16, Z0
@@ -4921,17 +4954,17 @@ then_3:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Z16
+	VBROADCASTSD 168(AX), Z16
 	VMOVUPD.Z    (CX)(DX*8), K1, Z17
 	VADDPD       Z17, Z0, Z0
 	VMAXPD       Z0, Z16, Z0
@@ -5039,13 +5072,13 @@ then_2:
 	BTSQ   CX, DX
 	DECQ   DX
 	KMOVW  DX, K1
-	CMPB   168(AX), $0x00
+	CMPB   176(AX), $0x00
 	JNE    then_4
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*8), DX
 	MOVQ   16(SP), BX
@@ -5115,13 +5148,13 @@ counted_9:
 	JMP done_4
 
 then_4:
-	VBROADCASTSD 144(AX), Z17
-	VBROADCASTSD 152(AX), Z18
-	MOVQ         120(AX), CX
+	VBROADCASTSD 152(AX), Z17
+	VBROADCASTSD 160(AX), Z18
+	MOVQ         128(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
@@ -5221,139 +5254,172 @@ then_4:
 
 counted_10:
 done_4:
-	VBROADCASTSD 160(AX), Z16
+	VBROADCASTSD 168(AX), Z16
+	MOVQ         16(SP), CX
 	VMAXPD       Z0, Z16, Z0
+	CMPQ         CX, $0x01
+	JEQ          counted_11
 	VMAXPD       Z1, Z16, Z1
+	CMPQ         CX, $0x02
+	JEQ          counted_11
 	VMAXPD       Z2, Z16, Z2
+	CMPQ         CX, $0x03
+	JEQ          counted_11
 	VMAXPD       Z3, Z16, Z3
+	CMPQ         CX, $0x04
+	JEQ          counted_11
 	VMAXPD       Z4, Z16, Z4
+	CMPQ         CX, $0x05
+	JEQ          counted_11
 	VMAXPD       Z5, Z16, Z5
+	CMPQ         CX, $0x06
+	JEQ          counted_11
 	VMAXPD       Z6, Z16, Z6
+	CMPQ         CX, $0x07
+	JEQ          counted_11
 	VMAXPD       Z7, Z16, Z7
+	CMPQ         CX, $0x08
+	JEQ          counted_11
 	VMAXPD       Z8, Z16, Z8
+	CMPQ         CX, $0x09
+	JEQ          counted_11
 	VMAXPD       Z9, Z16, Z9
+	CMPQ         CX, $0x0a
+	JEQ          counted_11
 	VMAXPD       Z10, Z16, Z10
+	CMPQ         CX, $0x0b
+	JEQ          counted_11
 	VMAXPD       Z11, Z16, Z11
+	CMPQ         CX, $0x0c
+	JEQ          counted_11
 	VMAXPD       Z12, Z16, Z12
+	CMPQ         CX, $0x0d
+	JEQ          counted_11
 	VMAXPD       Z13, Z16, Z13
+	CMPQ         CX, $0x0e
+	JEQ          counted_11
 	VMAXPD       Z14, Z16, Z14
+	CMPQ         CX, $0x0f
+	JEQ          counted_11
 	VMAXPD       Z15, Z16, Z15
-	CMPQ         128(AX), $0x00
-	JEQ          skip_21
-	VXORPS       Z18, Z18, Z18
-	CMPB         169(AX), $0x00
-	JNE          then_5
-	MOVQ         136(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         16(SP), BX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z0, K2, Z0
-	CMPQ         BX, $0x01
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z1, K2, Z1
-	CMPQ         BX, $0x02
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z2, K2, Z2
-	CMPQ         BX, $0x03
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z3, K2, Z3
-	CMPQ         BX, $0x04
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z4, K2, Z4
-	CMPQ         BX, $0x05
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z5, K2, Z5
-	CMPQ         BX, $0x06
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z6, K2, Z6
-	CMPQ         BX, $0x07
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z7, K2, Z7
-	CMPQ         BX, $0x08
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z8, K2, Z8
-	CMPQ         BX, $0x09
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z9, K2, Z9
-	CMPQ         BX, $0x0a
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z10, K2, Z10
-	CMPQ         BX, $0x0b
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z11, K2, Z11
-	CMPQ         BX, $0x0c
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z12, K2, Z12
-	CMPQ         BX, $0x0d
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z13, K2, Z13
-	CMPQ         BX, $0x0e
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z14, K2, Z14
-	CMPQ         BX, $0x0f
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPD.Z    (DX), K1, Z17
-	VCMPPD       $0x1e, Z18, Z17, K2
-	VMOVAPD.Z    Z15, K2, Z15
 
 counted_11:
-	JMP done_5
-
-then_5:
-	MOVQ      136(AX), CX
+	CMPQ      136(AX), $0x00
+	JEQ       skip_21
+	VXORPS    Z18, Z18, Z18
+	CMPB      177(AX), $0x00
+	JNE       then_5
+	MOVQ      144(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
+	MOVQ      8(SP), BX
+	LEAQ      (DX)(BX*8), DX
+	MOVQ      16(SP), BX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z0, K2, Z0
+	CMPQ      BX, $0x01
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z1, K2, Z1
+	CMPQ      BX, $0x02
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z2, K2, Z2
+	CMPQ      BX, $0x03
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z3, K2, Z3
+	CMPQ      BX, $0x04
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z4, K2, Z4
+	CMPQ      BX, $0x05
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z5, K2, Z5
+	CMPQ      BX, $0x06
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z6, K2, Z6
+	CMPQ      BX, $0x07
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z7, K2, Z7
+	CMPQ      BX, $0x08
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z8, K2, Z8
+	CMPQ      BX, $0x09
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z9, K2, Z9
+	CMPQ      BX, $0x0a
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z10, K2, Z10
+	CMPQ      BX, $0x0b
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z11, K2, Z11
+	CMPQ      BX, $0x0c
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z12, K2, Z12
+	CMPQ      BX, $0x0d
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z13, K2, Z13
+	CMPQ      BX, $0x0e
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z14, K2, Z14
+	CMPQ      BX, $0x0f
+	JEQ       counted_12
+	ADDQ      CX, DX
+	VMOVUPD.Z (DX), K1, Z17
+	VCMPPD    $0x1e, Z18, Z17, K2
+	VMOVAPD.Z Z15, K2, Z15
+
+counted_12:
+	JMP done_5
+
+then_5:
+	MOVQ      144(AX), CX
+	SHLQ      $0x03, CX
+	MOVQ      CX, DX
+	IMULQ     (SP), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*8), DX
 	MOVQ      16(SP), BX
@@ -5361,170 +5427,170 @@ then_5:
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z0, Z17, Z0
 	CMPQ      BX, $0x01
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z1, Z17, Z1
 	CMPQ      BX, $0x02
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z2, Z17, Z2
 	CMPQ      BX, $0x03
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z3, Z17, Z3
 	CMPQ      BX, $0x04
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z4, Z17, Z4
 	CMPQ      BX, $0x05
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z5, Z17, Z5
 	CMPQ      BX, $0x06
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z6, Z17, Z6
 	CMPQ      BX, $0x07
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z7, Z17, Z7
 	CMPQ      BX, $0x08
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z8, Z17, Z8
 	CMPQ      BX, $0x09
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z9, Z17, Z9
 	CMPQ      BX, $0x0a
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z10, Z17, Z10
 	CMPQ      BX, $0x0b
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z11, Z17, Z11
 	CMPQ      BX, $0x0c
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z12, Z17, Z12
 	CMPQ      BX, $0x0d
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z13, Z17, Z13
 	CMPQ      BX, $0x0e
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z14, Z17, Z14
 	CMPQ      BX, $0x0f
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPD.Z (DX), K1, Z17
 	VPSRAQ    $0x3f, Z17, Z17
 	VANDNPS   Z15, Z17, Z15
 
-counted_12:
+counted_13:
 done_5:
 skip_21:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*8), DX
 	MOVQ    16(SP), BX
 	VMOVUPD Z0, K1, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z1, K1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z2, K1, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z3, K1, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z4, K1, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z5, K1, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z6, K1, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z7, K1, (DX)
 	CMPQ    BX, $0x08
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z8, K1, (DX)
 	CMPQ    BX, $0x09
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z9, K1, (DX)
 	CMPQ    BX, $0x0a
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z10, K1, (DX)
 	CMPQ    BX, $0x0b
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z11, K1, (DX)
 	CMPQ    BX, $0x0c
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z12, K1, (DX)
 	CMPQ    BX, $0x0d
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z13, K1, (DX)
 	CMPQ    BX, $0x0e
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z14, K1, (DX)
 	CMPQ    BX, $0x0f
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPD Z15, K1, (DX)
 
-counted_13:
+counted_14:
 done_2:
 	MOVQ (SP), CX
 	ADDQ 16(SP), CX
@@ -5591,11 +5657,11 @@ done_1:
 skip_2:
 	MOVQ    CX, (SP)
 	MOVQ    DX, 16(SP)
-	MOVQ    88(AX), CX
+	MOVQ    96(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   8(SP), DX
-	ADDQ    80(AX), DX
+	ADDQ    88(AX), DX
 	MOVQ    24(SP), BX
 	CMPQ    BX, 104(SP)
 	JEQ     skip_3
@@ -5711,7 +5777,7 @@ step_1:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_8
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -5804,7 +5870,7 @@ skip_8:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_10
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -5936,7 +6002,7 @@ step_2:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_16
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -6021,7 +6087,7 @@ skip_16:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_18
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -6139,7 +6205,7 @@ step_3:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_21
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -6216,7 +6282,7 @@ skip_21:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_23
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -6326,7 +6392,7 @@ step_4:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_27
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -6394,7 +6460,7 @@ skip_27:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_29
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -6493,7 +6559,7 @@ step_5:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_32
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -6553,7 +6619,7 @@ skip_32:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_34
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -6647,7 +6713,7 @@ step_6:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_39
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -6699,7 +6765,7 @@ skip_39:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_41
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -6781,7 +6847,7 @@ step_7:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_44
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -6825,7 +6891,7 @@ skip_44:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_46
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -6899,7 +6965,7 @@ step_8:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_49
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -6935,7 +7001,7 @@ skip_49:
 	VSHUFPS      $0xdd, Y13, Y12, Y13
 	VSHUFPS      $0x88, Y11, Y14, Y12
 	VSHUFPS      $0xdd, Y11, Y14, Y11
-	CMPB         160(AX), $0x00
+	CMPB         168(AX), $0x00
 	JEQ          skip_51
 	PREFETCHT1   (R8)
 	PREFETCHT1   64(R8)
@@ -7002,7 +7068,7 @@ step_9:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_54
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -7119,7 +7185,7 @@ counted_1:
 	VSHUFPS     $0xdd, Y13, Y12, Y13
 	VSHUFPS     $0x88, Y11, Y14, Y12
 	VSHUFPS     $0xdd, Y11, Y14, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_56
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -7257,7 +7323,7 @@ step_10:
 	VSHUFPS     $0xdd, Y8, Y12, Y8
 	VSHUFPS     $0x88, Y11, Y9, Y12
 	VSHUFPS     $0xdd, Y11, Y9, Y11
-	CMPB        160(AX), $0x00
+	CMPB        168(AX), $0x00
 	JEQ         skip_59
 	PREFETCHT1  (R8)
 	PREFETCHT1  64(R8)
@@ -7589,23 +7655,23 @@ counted_6:
 
 cases_done_2:
 skip_61:
-	MOVBQZX      156(AX), CX
+	MOVBQZX      164(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_2
 	CMPQ         24(SP), $0x08
 	JNE          then_3
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 160(AX), Y8
 	VMOVUPS      (CX)(DX*4), Y9
 	VADDPS       Y9, Y0, Y0
 	VMAXPS       Y0, Y8, Y0
@@ -7665,17 +7731,17 @@ then_3:
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*4), Y8
 	MOVQ         CX, 144(SP)
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*4), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSS 152(AX), Y9
+	VBROADCASTSS 160(AX), Y9
 	VMASKMOVPS   (CX)(DX*4), Y8, Y10
 	VADDPS       Y10, Y0, Y0
 	VMAXPS       Y0, Y9, Y0
@@ -7995,13 +8061,13 @@ done_3:
 then_2:
 	CMPQ   24(SP), $0x08
 	JNE    then_12
-	CMPB   156(AX), $0x00
+	CMPB   164(AX), $0x00
 	JNE    then_13
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x02, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*4), DX
 	MOVQ   16(SP), BX
@@ -8039,13 +8105,13 @@ counted_9:
 	JMP done_13
 
 then_13:
-	VBROADCASTSS 144(AX), Y9
-	VBROADCASTSS 148(AX), Y10
-	MOVQ         120(AX), CX
+	VBROADCASTSS 152(AX), Y9
+	VBROADCASTSS 156(AX), Y10
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -8089,166 +8155,183 @@ then_13:
 
 counted_10:
 done_13:
-	VBROADCASTSS 152(AX), Y8
+	VBROADCASTSS 160(AX), Y8
+	MOVQ         16(SP), CX
 	VMAXPS       Y0, Y8, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_11
 	VMAXPS       Y1, Y8, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_11
 	VMAXPS       Y2, Y8, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_11
 	VMAXPS       Y3, Y8, Y3
+	CMPQ         CX, $0x04
+	JEQ          counted_11
 	VMAXPS       Y4, Y8, Y4
+	CMPQ         CX, $0x05
+	JEQ          counted_11
 	VMAXPS       Y5, Y8, Y5
+	CMPQ         CX, $0x06
+	JEQ          counted_11
 	VMAXPS       Y6, Y8, Y6
+	CMPQ         CX, $0x07
+	JEQ          counted_11
 	VMAXPS       Y7, Y8, Y7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_72
-	VXORPS       Y10, Y10, Y10
-	CMPB         157(AX), $0x00
-	JNE          then_14
-	MOVQ         136(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y3, Y3
-	CMPQ         BX, $0x04
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y4, Y4
-	CMPQ         BX, $0x05
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y5, Y5
-	CMPQ         BX, $0x06
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y6, Y6
-	CMPQ         BX, $0x07
-	JEQ          counted_11
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPS       $0x1e, Y10, Y9, Y9
-	VANDPS       Y9, Y7, Y7
 
 counted_11:
+	CMPQ    136(AX), $0x00
+	JEQ     skip_72
+	VXORPS  Y10, Y10, Y10
+	CMPB    165(AX), $0x00
+	JNE     then_14
+	MOVQ    144(AX), CX
+	SHLQ    $0x02, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    136(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*4), DX
+	MOVQ    16(SP), BX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y0, Y0
+	CMPQ    BX, $0x01
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y1, Y1
+	CMPQ    BX, $0x02
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y2, Y2
+	CMPQ    BX, $0x03
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y3, Y3
+	CMPQ    BX, $0x04
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y4, Y4
+	CMPQ    BX, $0x05
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y5, Y5
+	CMPQ    BX, $0x06
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y6, Y6
+	CMPQ    BX, $0x07
+	JEQ     counted_12
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPS  $0x1e, Y10, Y9, Y9
+	VANDPS  Y9, Y7, Y7
+
+counted_12:
 	JMP done_14
 
 then_14:
-	MOVQ      136(AX), CX
+	MOVQ      144(AX), CX
 	SHLQ      $0x02, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*4), DX
 	MOVQ      16(SP), BX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_12
+	JEQ       counted_13
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPS Y9, Y10, Y7, Y7
 
-counted_12:
+counted_13:
 done_14:
 skip_72:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_13
+	JEQ     counted_14
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_13:
+counted_14:
 	JMP done_12
 
 then_12:
@@ -8259,65 +8342,65 @@ then_12:
 	NEGQ       BX
 	VMOVUPS    (DX)(BX*4), Y8
 	MOVQ       CX, 152(SP)
-	CMPB       156(AX), $0x00
+	CMPB       164(AX), $0x00
 	JNE        then_15
-	MOVQ       120(AX), CX
+	MOVQ       128(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_14
+	JEQ        counted_15
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_14
+	JEQ        counted_15
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_14
+	JEQ        counted_15
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_14
+	JEQ        counted_15
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_14
+	JEQ        counted_15
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_14
+	JEQ        counted_15
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_14
+	JEQ        counted_15
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y9
 	VADDPS     Y9, Y7, Y7
 
-counted_14:
+counted_15:
 	JMP done_15
 
 then_15:
-	VBROADCASTSS 144(AX), Y10
-	VBROADCASTSS 148(AX), Y11
-	MOVQ         120(AX), CX
+	VBROADCASTSS 152(AX), Y10
+	VBROADCASTSS 156(AX), Y11
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -8325,176 +8408,193 @@ then_15:
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_15
+	JEQ          counted_16
 	ADDQ         CX, DX
 	VMASKMOVPS   (DX), Y8, Y9
 	VMULPS       Y9, Y11, Y9
 	VFMADD213PS  Y9, Y10, Y7
 
-counted_15:
-done_15:
-	VBROADCASTSS 152(AX), Y9
-	VMAXPS       Y0, Y9, Y0
-	VMAXPS       Y1, Y9, Y1
-	VMAXPS       Y2, Y9, Y2
-	VMAXPS       Y3, Y9, Y3
-	VMAXPS       Y4, Y9, Y4
-	VMAXPS       Y5, Y9, Y5
-	VMAXPS       Y6, Y9, Y6
-	VMAXPS       Y7, Y9, Y7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_73
-	VXORPS       Y11, Y11, Y11
-	CMPB         157(AX), $0x00
-	JNE          then_16
-	MOVQ         136(AX), CX
-	SHLQ         $0x02, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*4), DX
-	MOVQ         16(SP), BX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y3, Y3
-	CMPQ         BX, $0x04
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y4, Y4
-	CMPQ         BX, $0x05
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y5, Y5
-	CMPQ         BX, $0x06
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y6, Y6
-	CMPQ         BX, $0x07
-	JEQ          counted_16
-	ADDQ         CX, DX
-	VMASKMOVPS   (DX), Y8, Y10
-	VCMPPS       $0x1e, Y11, Y10, Y10
-	VANDPS       Y10, Y7, Y7
-
 counted_16:
-	JMP done_16
+done_15:
+	VBROADCASTSS 160(AX), Y9
+	MOVQ         16(SP), CX
+	VMAXPS       Y0, Y9, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_17
+	VMAXPS       Y1, Y9, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_17
+	VMAXPS       Y2, Y9, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_17
+	VMAXPS       Y3, Y9, Y3
+	CMPQ         CX, $0x04
+	JEQ          counted_17
+	VMAXPS       Y4, Y9, Y4
+	CMPQ         CX, $0x05
+	JEQ          counted_17
+	VMAXPS       Y5, Y9, Y5
+	CMPQ         CX, $0x06
+	JEQ          counted_17
+	VMAXPS       Y6, Y9, Y6
+	CMPQ         CX, $0x07
+	JEQ          counted_17
+	VMAXPS       Y7, Y9, Y7
 
-then_16:
-	MOVQ       136(AX), CX
+counted_17:
+	CMPQ       136(AX), $0x00
+	JEQ        skip_73
+	VXORPS     Y11, Y11, Y11
+	CMPB       165(AX), $0x00
+	JNE        then_16
+	MOVQ       144(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       128(AX), DX
+	ADDQ       136(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*4), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y3, Y3
+	CMPQ       BX, $0x04
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y4, Y4
+	CMPQ       BX, $0x05
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y5, Y5
+	CMPQ       BX, $0x06
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y6, Y6
+	CMPQ       BX, $0x07
+	JEQ        counted_18
+	ADDQ       CX, DX
+	VMASKMOVPS (DX), Y8, Y10
+	VCMPPS     $0x1e, Y11, Y10, Y10
+	VANDPS     Y10, Y7, Y7
+
+counted_18:
+	JMP done_16
+
+then_16:
+	MOVQ       144(AX), CX
+	SHLQ       $0x02, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       136(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_17
+	JEQ        counted_19
 	ADDQ       CX, DX
 	VMASKMOVPS (DX), Y8, Y10
 	VBLENDVPS  Y10, Y11, Y7, Y7
 
-counted_17:
+counted_19:
 done_16:
 skip_73:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
+	ADDQ       104(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
@@ -8533,7 +8633,7 @@ then_17:
 stored_18:
 done_17:
 	CMPQ       BX, $0x01
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	CMPQ       152(SP), $0x04
 	JLT        then_18
@@ -8570,7 +8670,7 @@ then_18:
 stored_20:
 done_18:
 	CMPQ       BX, $0x02
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	CMPQ       152(SP), $0x04
 	JLT        then_19
@@ -8607,7 +8707,7 @@ then_19:
 stored_22:
 done_19:
 	CMPQ       BX, $0x03
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	CMPQ       152(SP), $0x04
 	JLT        then_20
@@ -8644,7 +8744,7 @@ then_20:
 stored_24:
 done_20:
 	CMPQ       BX, $0x04
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	CMPQ       152(SP), $0x04
 	JLT        then_21
@@ -8681,7 +8781,7 @@ then_21:
 stored_26:
 done_21:
 	CMPQ       BX, $0x05
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	CMPQ       152(SP), $0x04
 	JLT        then_22
@@ -8718,7 +8818,7 @@ then_22:
 stored_28:
 done_22:
 	CMPQ       BX, $0x06
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	CMPQ       152(SP), $0x04
 	JLT        then_23
@@ -8755,7 +8855,7 @@ then_23:
 stored_30:
 done_23:
 	CMPQ       BX, $0x07
-	JEQ        counted_18
+	JEQ        counted_20
 	ADDQ       CX, DX
 	CMPQ       152(SP), $0x04
 	JLT        then_24
@@ -8791,7 +8891,7 @@ then_24:
 
 stored_32:
 done_24:
-counted_18:
+counted_20:
 done_12:
 done_2:
 	MOVQ (SP), CX
@@ -8859,11 +8959,11 @@ done_1:
 skip_2:
 	MOVQ    CX, (SP)
 	MOVQ    DX, 16(SP)
-	MOVQ    88(AX), CX
+	MOVQ    96(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
 	IMULQ   8(SP), DX
-	ADDQ    80(AX), DX
+	ADDQ    88(AX), DX
 	MOVQ    24(SP), BX
 	CMPQ    BX, 72(SP)
 	JEQ     skip_3
@@ -8943,7 +9043,7 @@ step_1:
 	VINSERTF128 $0x01, 16(DX)(R13*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_8
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -8993,7 +9093,7 @@ skip_8:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_10
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9076,7 +9176,7 @@ step_2:
 	VINSERTF128 $0x01, 16(DX)(R13*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_16
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9122,7 +9222,7 @@ skip_16:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_18
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9195,7 +9295,7 @@ step_3:
 	VINSERTF128 $0x01, 16(DX)(R13*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_21
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9237,7 +9337,7 @@ skip_21:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_23
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9306,7 +9406,7 @@ step_4:
 	VINSERTF128 $0x01, 16(DX)(R12*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_27
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9343,7 +9443,7 @@ skip_27:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_29
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9405,7 +9505,7 @@ step_5:
 	VINSERTF128 $0x01, 16(DX)(R12*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_32
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9438,7 +9538,7 @@ skip_32:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_34
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9499,7 +9599,7 @@ step_6:
 	VINSERTF128 $0x01, 16(DX)(R11*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_39
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9528,7 +9628,7 @@ skip_39:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_41
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9581,7 +9681,7 @@ step_7:
 	VINSERTF128 $0x01, 16(DX)(R11*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_44
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9606,7 +9706,7 @@ skip_44:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_46
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9655,7 +9755,7 @@ step_8:
 	VINSERTF128 $0x01, 16(DX)(R11*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_49
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9676,7 +9776,7 @@ skip_49:
 	ADDQ         $0x10, DX
 	VSHUFPS      $0x44, Y12, Y11, Y10
 	VSHUFPS      $0xee, Y12, Y11, Y12
-	CMPB         176(AX), $0x00
+	CMPB         184(AX), $0x00
 	JEQ          skip_51
 	PREFETCHT1   (R8)
 	ADDQ         $0x00000040, R8
@@ -9722,7 +9822,7 @@ step_9:
 	VINSERTF128 $0x01, 16(DX)(R11*1), Y12, Y12
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_54
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -9796,7 +9896,7 @@ counted_1:
 	ADDQ       $0x10, DX
 	VSHUFPS    $0x44, Y12, Y11, Y10
 	VSHUFPS    $0xee, Y12, Y11, Y12
-	CMPB       176(AX), $0x00
+	CMPB       184(AX), $0x00
 	JEQ        skip_56
 	PREFETCHT1 (R8)
 	ADDQ       $0x00000040, R8
@@ -9887,7 +9987,7 @@ step_10:
 	VINSERTF128 $0x01, (DX)(R10*1), Y9, Y9
 	VSHUFPS     $0x44, Y9, Y8, Y10
 	VSHUFPS     $0xee, Y9, Y8, Y9
-	CMPB        176(AX), $0x00
+	CMPB        184(AX), $0x00
 	JEQ         skip_59
 	PREFETCHT1  (R8)
 	ADDQ        $0x00000040, R8
@@ -10027,23 +10127,23 @@ counted_4:
 	ADDQ $0x08, SI
 
 skip_61:
-	MOVBQZX      168(AX), CX
+	MOVBQZX      176(AX), CX
+	ORQ          136(AX), CX
 	ORQ          128(AX), CX
-	ORQ          120(AX), CX
 	JNZ          then_2
 	CMPQ         24(SP), $0x04
 	JNE          then_3
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Y8
+	VBROADCASTSD 168(AX), Y8
 	VMOVUPS      (CX)(DX*8), Y9
 	VADDPD       Y9, Y0, Y0
 	VMAXPD       Y0, Y8, Y0
@@ -10103,17 +10203,17 @@ then_3:
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*8), Y8
 	MOVQ         CX, 112(SP)
-	MOVQ         112(AX), CX
+	MOVQ         120(AX), CX
 	MOVQ         8(SP), DX
-	MOVQ         104(AX), BX
+	MOVQ         112(AX), BX
 	SHLQ         $0x03, BX
 	MOVQ         BX, SI
 	IMULQ        (SP), SI
-	ADDQ         96(AX), SI
+	ADDQ         104(AX), SI
 	MOVQ         8(SP), DI
 	LEAQ         (SI)(DI*8), SI
 	MOVQ         16(SP), DI
-	VBROADCASTSD 160(AX), Y9
+	VBROADCASTSD 168(AX), Y9
 	VMASKMOVPD   (CX)(DX*8), Y8, Y10
 	VADDPD       Y10, Y0, Y0
 	VMAXPD       Y0, Y9, Y0
@@ -10353,13 +10453,13 @@ done_3:
 then_2:
 	CMPQ   24(SP), $0x04
 	JNE    then_12
-	CMPB   168(AX), $0x00
+	CMPB   176(AX), $0x00
 	JNE    then_13
-	MOVQ   120(AX), CX
+	MOVQ   128(AX), CX
 	SHLQ   $0x03, CX
 	MOVQ   CX, DX
 	IMULQ  (SP), DX
-	ADDQ   112(AX), DX
+	ADDQ   120(AX), DX
 	MOVQ   8(SP), BX
 	LEAQ   (DX)(BX*8), DX
 	MOVQ   16(SP), BX
@@ -10397,13 +10497,13 @@ counted_7:
 	JMP done_13
 
 then_13:
-	VBROADCASTSD 144(AX), Y9
-	VBROADCASTSD 152(AX), Y10
-	MOVQ         120(AX), CX
+	VBROADCASTSD 152(AX), Y9
+	VBROADCASTSD 160(AX), Y10
+	MOVQ         128(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
@@ -10447,166 +10547,183 @@ then_13:
 
 counted_8:
 done_13:
-	VBROADCASTSD 160(AX), Y8
+	VBROADCASTSD 168(AX), Y8
+	MOVQ         16(SP), CX
 	VMAXPD       Y0, Y8, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_9
 	VMAXPD       Y1, Y8, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_9
 	VMAXPD       Y2, Y8, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_9
 	VMAXPD       Y3, Y8, Y3
+	CMPQ         CX, $0x04
+	JEQ          counted_9
 	VMAXPD       Y4, Y8, Y4
+	CMPQ         CX, $0x05
+	JEQ          counted_9
 	VMAXPD       Y5, Y8, Y5
+	CMPQ         CX, $0x06
+	JEQ          counted_9
 	VMAXPD       Y6, Y8, Y6
+	CMPQ         CX, $0x07
+	JEQ          counted_9
 	VMAXPD       Y7, Y8, Y7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_70
-	VXORPS       Y10, Y10, Y10
-	CMPB         169(AX), $0x00
-	JNE          then_14
-	MOVQ         136(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         16(SP), BX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y3, Y3
-	CMPQ         BX, $0x04
-	JEQ          counted_9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y4, Y4
-	CMPQ         BX, $0x05
-	JEQ          counted_9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y5, Y5
-	CMPQ         BX, $0x06
-	JEQ          counted_9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y6, Y6
-	CMPQ         BX, $0x07
-	JEQ          counted_9
-	ADDQ         CX, DX
-	VMOVUPS      (DX), Y9
-	VCMPPD       $0x1e, Y10, Y9, Y9
-	VANDPD       Y9, Y7, Y7
 
 counted_9:
+	CMPQ    136(AX), $0x00
+	JEQ     skip_70
+	VXORPS  Y10, Y10, Y10
+	CMPB    177(AX), $0x00
+	JNE     then_14
+	MOVQ    144(AX), CX
+	SHLQ    $0x03, CX
+	MOVQ    CX, DX
+	IMULQ   (SP), DX
+	ADDQ    136(AX), DX
+	MOVQ    8(SP), BX
+	LEAQ    (DX)(BX*8), DX
+	MOVQ    16(SP), BX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y0, Y0
+	CMPQ    BX, $0x01
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y1, Y1
+	CMPQ    BX, $0x02
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y2, Y2
+	CMPQ    BX, $0x03
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y3, Y3
+	CMPQ    BX, $0x04
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y4, Y4
+	CMPQ    BX, $0x05
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y5, Y5
+	CMPQ    BX, $0x06
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y6, Y6
+	CMPQ    BX, $0x07
+	JEQ     counted_10
+	ADDQ    CX, DX
+	VMOVUPS (DX), Y9
+	VCMPPD  $0x1e, Y10, Y9, Y9
+	VANDPD  Y9, Y7, Y7
+
+counted_10:
 	JMP done_14
 
 then_14:
-	MOVQ      136(AX), CX
+	MOVQ      144(AX), CX
 	SHLQ      $0x03, CX
 	MOVQ      CX, DX
 	IMULQ     (SP), DX
-	ADDQ      128(AX), DX
+	ADDQ      136(AX), DX
 	MOVQ      8(SP), BX
 	LEAQ      (DX)(BX*8), DX
 	MOVQ      16(SP), BX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y0, Y0
 	CMPQ      BX, $0x01
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y1, Y1
 	CMPQ      BX, $0x02
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y2, Y2
 	CMPQ      BX, $0x03
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y3, Y3
 	CMPQ      BX, $0x04
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y4, Y4
 	CMPQ      BX, $0x05
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y5, Y5
 	CMPQ      BX, $0x06
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y6, Y6
 	CMPQ      BX, $0x07
-	JEQ       counted_10
+	JEQ       counted_11
 	ADDQ      CX, DX
 	VMOVUPS   (DX), Y9
 	VBLENDVPD Y9, Y10, Y7, Y7
 
-counted_10:
+counted_11:
 done_14:
 skip_70:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x03, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*8), DX
 	MOVQ    16(SP), BX
 	VMOVUPS Y0, (DX)
 	CMPQ    BX, $0x01
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y1, (DX)
 	CMPQ    BX, $0x02
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y2, (DX)
 	CMPQ    BX, $0x03
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y3, (DX)
 	CMPQ    BX, $0x04
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y4, (DX)
 	CMPQ    BX, $0x05
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y5, (DX)
 	CMPQ    BX, $0x06
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y6, (DX)
 	CMPQ    BX, $0x07
-	JEQ     counted_11
+	JEQ     counted_12
 	ADDQ    CX, DX
 	VMOVUPS Y7, (DX)
 
-counted_11:
+counted_12:
 	JMP done_12
 
 then_12:
@@ -10617,65 +10734,65 @@ then_12:
 	NEGQ       BX
 	VMOVUPS    (DX)(BX*8), Y8
 	MOVQ       CX, 120(SP)
-	CMPB       168(AX), $0x00
+	CMPB       176(AX), $0x00
 	JNE        then_15
-	MOVQ       120(AX), CX
+	MOVQ       128(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       112(AX), DX
+	ADDQ       120(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_12
+	JEQ        counted_13
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_12
+	JEQ        counted_13
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_12
+	JEQ        counted_13
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_12
+	JEQ        counted_13
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_12
+	JEQ        counted_13
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_12
+	JEQ        counted_13
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_12
+	JEQ        counted_13
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y9
 	VADDPD     Y9, Y7, Y7
 
-counted_12:
+counted_13:
 	JMP done_15
 
 then_15:
-	VBROADCASTSD 144(AX), Y10
-	VBROADCASTSD 152(AX), Y11
-	MOVQ         120(AX), CX
+	VBROADCASTSD 152(AX), Y10
+	VBROADCASTSD 160(AX), Y11
+	MOVQ         128(AX), CX
 	SHLQ         $0x03, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*8), DX
 	MOVQ         16(SP), BX
@@ -10683,176 +10800,193 @@ then_15:
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y0
 	CMPQ         BX, $0x01
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y1
 	CMPQ         BX, $0x02
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y2
 	CMPQ         BX, $0x03
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y3
 	CMPQ         BX, $0x04
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y4
 	CMPQ         BX, $0x05
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y5
 	CMPQ         BX, $0x06
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y6
 	CMPQ         BX, $0x07
-	JEQ          counted_13
+	JEQ          counted_14
 	ADDQ         CX, DX
 	VMASKMOVPD   (DX), Y8, Y9
 	VMULPD       Y9, Y11, Y9
 	VFMADD213PD  Y9, Y10, Y7
 
-counted_13:
-done_15:
-	VBROADCASTSD 160(AX), Y9
-	VMAXPD       Y0, Y9, Y0
-	VMAXPD       Y1, Y9, Y1
-	VMAXPD       Y2, Y9, Y2
-	VMAXPD       Y3, Y9, Y3
-	VMAXPD       Y4, Y9, Y4
-	VMAXPD       Y5, Y9, Y5
-	VMAXPD       Y6, Y9, Y6
-	VMAXPD       Y7, Y9, Y7
-	CMPQ         128(AX), $0x00
-	JEQ          skip_71
-	VXORPS       Y11, Y11, Y11
-	CMPB         169(AX), $0x00
-	JNE          then_16
-	MOVQ         136(AX), CX
-	SHLQ         $0x03, CX
-	MOVQ         CX, DX
-	IMULQ        (SP), DX
-	ADDQ         128(AX), DX
-	MOVQ         8(SP), BX
-	LEAQ         (DX)(BX*8), DX
-	MOVQ         16(SP), BX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y0, Y0
-	CMPQ         BX, $0x01
-	JEQ          counted_14
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y1, Y1
-	CMPQ         BX, $0x02
-	JEQ          counted_14
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y2, Y2
-	CMPQ         BX, $0x03
-	JEQ          counted_14
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y3, Y3
-	CMPQ         BX, $0x04
-	JEQ          counted_14
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y4, Y4
-	CMPQ         BX, $0x05
-	JEQ          counted_14
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y5, Y5
-	CMPQ         BX, $0x06
-	JEQ          counted_14
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y6, Y6
-	CMPQ         BX, $0x07
-	JEQ          counted_14
-	ADDQ         CX, DX
-	VMASKMOVPD   (DX), Y8, Y10
-	VCMPPD       $0x1e, Y11, Y10, Y10
-	VANDPD       Y10, Y7, Y7
-
 counted_14:
-	JMP done_16
+done_15:
+	VBROADCASTSD 168(AX), Y9
+	MOVQ         16(SP), CX
+	VMAXPD       Y0, Y9, Y0
+	CMPQ         CX, $0x01
+	JEQ          counted_15
+	VMAXPD       Y1, Y9, Y1
+	CMPQ         CX, $0x02
+	JEQ          counted_15
+	VMAXPD       Y2, Y9, Y2
+	CMPQ         CX, $0x03
+	JEQ          counted_15
+	VMAXPD       Y3, Y9, Y3
+	CMPQ         CX, $0x04
+	JEQ          counted_15
+	VMAXPD       Y4, Y9, Y4
+	CMPQ         CX, $0x05
+	JEQ          counted_15
+	VMAXPD       Y5, Y9, Y5
+	CMPQ         CX, $0x06
+	JEQ          counted_15
+	VMAXPD       Y6, Y9, Y6
+	CMPQ         CX, $0x07
+	JEQ          counted_15
+	VMAXPD       Y7, Y9, Y7
 
-then_16:
-	MOVQ       136(AX), CX
+counted_15:
+	CMPQ       136(AX), $0x00
+	JEQ        skip_71
+	VXORPS     Y11, Y11, Y11
+	CMPB       177(AX), $0x00
+	JNE        then_16
+	MOVQ       144(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       128(AX), DX
+	ADDQ       136(AX), DX
+	MOVQ       8(SP), BX
+	LEAQ       (DX)(BX*8), DX
+	MOVQ       16(SP), BX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y0, Y0
+	CMPQ       BX, $0x01
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y1, Y1
+	CMPQ       BX, $0x02
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y2, Y2
+	CMPQ       BX, $0x03
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y3, Y3
+	CMPQ       BX, $0x04
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y4, Y4
+	CMPQ       BX, $0x05
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y5, Y5
+	CMPQ       BX, $0x06
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y6, Y6
+	CMPQ       BX, $0x07
+	JEQ        counted_16
+	ADDQ       CX, DX
+	VMASKMOVPD (DX), Y8, Y10
+	VCMPPD     $0x1e, Y11, Y10, Y10
+	VANDPD     Y10, Y7, Y7
+
+counted_16:
+	JMP done_16
+
+then_16:
+	MOVQ       144(AX), CX
+	SHLQ       $0x03, CX
+	MOVQ       CX, DX
+	IMULQ      (SP), DX
+	ADDQ       136(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y0, Y0
 	CMPQ       BX, $0x01
-	JEQ        counted_15
+	JEQ        counted_17
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y1, Y1
 	CMPQ       BX, $0x02
-	JEQ        counted_15
+	JEQ        counted_17
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y2, Y2
 	CMPQ       BX, $0x03
-	JEQ        counted_15
+	JEQ        counted_17
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y3, Y3
 	CMPQ       BX, $0x04
-	JEQ        counted_15
+	JEQ        counted_17
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y4, Y4
 	CMPQ       BX, $0x05
-	JEQ        counted_15
+	JEQ        counted_17
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y5, Y5
 	CMPQ       BX, $0x06
-	JEQ        counted_15
+	JEQ        counted_17
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y6, Y6
 	CMPQ       BX, $0x07
-	JEQ        counted_15
+	JEQ        counted_17
 	ADDQ       CX, DX
 	VMASKMOVPD (DX), Y8, Y10
 	VBLENDVPD  Y10, Y11, Y7, Y7
 
-counted_15:
+counted_17:
 done_16:
 skip_71:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	SHLQ       $0x03, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
+	ADDQ       104(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*8), DX
 	MOVQ       16(SP), BX
@@ -10881,7 +11015,7 @@ then_17:
 stored_18:
 done_17:
 	CMPQ       BX, $0x01
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	CMPQ       120(SP), $0x02
 	JLT        then_18
@@ -10908,7 +11042,7 @@ then_18:
 stored_20:
 done_18:
 	CMPQ       BX, $0x02
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	CMPQ       120(SP), $0x02
 	JLT        then_19
@@ -10935,7 +11069,7 @@ then_19:
 stored_22:
 done_19:
 	CMPQ       BX, $0x03
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	CMPQ       120(SP), $0x02
 	JLT        then_20
@@ -10962,7 +11096,7 @@ then_20:
 stored_24:
 done_20:
 	CMPQ       BX, $0x04
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	CMPQ       120(SP), $0x02
 	JLT        then_21
@@ -10989,7 +11123,7 @@ then_21:
 stored_26:
 done_21:
 	CMPQ       BX, $0x05
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	CMPQ       120(SP), $0x02
 	JLT        then_22
@@ -11016,7 +11150,7 @@ then_22:
 stored_28:
 done_22:
 	CMPQ       BX, $0x06
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	CMPQ       120(SP), $0x02
 	JLT        then_23
@@ -11043,7 +11177,7 @@ then_23:
 stored_30:
 done_23:
 	CMPQ       BX, $0x07
-	JEQ        counted_16
+	JEQ        counted_18
 	ADDQ       CX, DX
 	CMPQ       120(SP), $0x02
 	JLT        then_24
@@ -11069,7 +11203,7 @@ then_24:
 
 stored_32:
 done_24:
-counted_16:
+counted_18:
 done_12:
 done_2:
 	MOVQ (SP), CX

@@ -657,12 +657,12 @@ summed_6:
 cases_done_2:
 	CMPQ         24(SP), $0x40
 	JNE          then_2
-	VBROADCASTSS 152(AX), Z25
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z25
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -731,11 +731,11 @@ cases_done_2:
 	VMAXPS       Z23, Z25, Z23
 
 counted_1:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -789,12 +789,12 @@ then_2:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z25
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z25
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -863,11 +863,11 @@ then_2:
 	VMAXPS       Z23, Z25, Z23
 
 counted_3:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -1434,12 +1434,12 @@ summed_12:
 cases_done_3:
 	CMPQ         24(SP), $0x30
 	JNE          then_4
-	VBROADCASTSS 152(AX), Z19
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z19
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -1496,11 +1496,11 @@ cases_done_3:
 	VMAXPS       Z17, Z19, Z17
 
 counted_5:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -1548,12 +1548,12 @@ then_4:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z19
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z19
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -1610,11 +1610,11 @@ then_4:
 	VMAXPS       Z17, Z19, Z17
 
 counted_7:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -2084,12 +2084,12 @@ summed_18:
 cases_done_4:
 	CMPQ         24(SP), $0x20
 	JNE          then_6
-	VBROADCASTSS 152(AX), Z13
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z13
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -2134,11 +2134,11 @@ cases_done_4:
 	VMAXPS       Z11, Z13, Z11
 
 counted_9:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -2180,12 +2180,12 @@ then_6:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z13
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z13
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -2230,11 +2230,11 @@ then_6:
 	VMAXPS       Z11, Z13, Z11
 
 counted_11:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -2611,12 +2611,12 @@ summed_24:
 cases_done_5:
 	CMPQ         24(SP), $0x10
 	JNE          then_8
-	VBROADCASTSS 152(AX), Z7
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z7
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -2649,11 +2649,11 @@ cases_done_5:
 	VMAXPS       Z5, Z7, Z5
 
 counted_13:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -2689,12 +2689,12 @@ then_8:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z7
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z7
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -2727,11 +2727,11 @@ then_8:
 	VMAXPS       Z5, Z7, Z5
 
 counted_15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -3238,12 +3238,12 @@ summed_6:
 cases_done_2:
 	CMPQ         24(SP), $0x10
 	JNE          then_2
-	VBROADCASTSS 152(AX), Y13
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Y13
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -3288,11 +3288,11 @@ cases_done_2:
 	VMAXPS       Y11, Y13, Y11
 
 counted_1:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -3335,12 +3335,12 @@ then_2:
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*4), Y12
 	MOVQ         CX, 64(SP)
-	VBROADCASTSS 152(AX), Y14
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Y14
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -3391,11 +3391,11 @@ then_2:
 	VMAXPS       Y11, Y14, Y11
 
 counted_3:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
+	ADDQ       104(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
@@ -3969,12 +3969,12 @@ summed_12:
 cases_done_3:
 	CMPQ         24(SP), $0x08
 	JNE          then_10
-	VBROADCASTSS 152(AX), Y7
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Y7
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -4007,11 +4007,11 @@ cases_done_3:
 	VMAXPS       Y5, Y7, Y5
 
 counted_5:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -4048,12 +4048,12 @@ then_10:
 	NEGQ         BX
 	VMOVUPS      (DX)(BX*4), Y6
 	MOVQ         CX, 72(SP)
-	VBROADCASTSS 152(AX), Y8
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Y8
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -4092,11 +4092,11 @@ then_10:
 	VMAXPS       Y5, Y8, Y5
 
 counted_7:
-	MOVQ       104(AX), CX
+	MOVQ       112(AX), CX
 	SHLQ       $0x02, CX
 	MOVQ       CX, DX
 	IMULQ      (SP), DX
-	ADDQ       96(AX), DX
+	ADDQ       104(AX), DX
 	MOVQ       8(SP), BX
 	LEAQ       (DX)(BX*4), DX
 	MOVQ       16(SP), BX
@@ -5219,12 +5219,12 @@ cases_done_2:
 counted_1:
 	CMPQ         24(SP), $0x40
 	JNE          then_2
-	VBROADCASTSS 152(AX), Z25
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z25
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -5293,11 +5293,11 @@ counted_1:
 	VMAXPS       Z23, Z25, Z23
 
 counted_2:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -5351,12 +5351,12 @@ then_2:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z25
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z25
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -5425,11 +5425,11 @@ then_2:
 	VMAXPS       Z23, Z25, Z23
 
 counted_4:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -6180,12 +6180,12 @@ cases_done_3:
 counted_6:
 	CMPQ         24(SP), $0x30
 	JNE          then_4
-	VBROADCASTSS 152(AX), Z19
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z19
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -6242,11 +6242,11 @@ counted_6:
 	VMAXPS       Z17, Z19, Z17
 
 counted_7:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -6294,12 +6294,12 @@ then_4:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z19
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z19
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -6356,11 +6356,11 @@ then_4:
 	VMAXPS       Z17, Z19, Z17
 
 counted_9:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -6953,12 +6953,12 @@ cases_done_4:
 counted_11:
 	CMPQ         24(SP), $0x20
 	JNE          then_6
-	VBROADCASTSS 152(AX), Z13
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z13
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -7003,11 +7003,11 @@ counted_11:
 	VMAXPS       Z11, Z13, Z11
 
 counted_12:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -7049,12 +7049,12 @@ then_6:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z13
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z13
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -7099,11 +7099,11 @@ then_6:
 	VMAXPS       Z11, Z13, Z11
 
 counted_14:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -7542,12 +7542,12 @@ cases_done_5:
 counted_16:
 	CMPQ         24(SP), $0x10
 	JNE          then_8
-	VBROADCASTSS 152(AX), Z7
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z7
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -7580,11 +7580,11 @@ counted_16:
 	VMAXPS       Z5, Z7, Z5
 
 counted_17:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -7620,12 +7620,12 @@ then_8:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z7
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z7
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -7658,11 +7658,11 @@ then_8:
 	VMAXPS       Z5, Z7, Z5
 
 counted_19:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -8296,12 +8296,12 @@ cases_done_2:
 counted_1:
 	CMPQ         2104(SP), $0x10
 	JNE          then_2
-	VBROADCASTSS 152(CX), Y13
-	MOVQ         120(CX), DX
+	VBROADCASTSS 160(CX), Y13
+	MOVQ         128(CX), DX
 	SHLQ         $0x02, DX
 	MOVQ         DX, BX
 	IMULQ        2080(SP), BX
-	ADDQ         112(CX), BX
+	ADDQ         120(CX), BX
 	MOVQ         2088(SP), SI
 	LEAQ         (BX)(SI*4), BX
 	MOVQ         2096(SP), SI
@@ -8346,11 +8346,11 @@ counted_1:
 	VMAXPS       Y11, Y13, Y11
 
 counted_2:
-	MOVQ    104(CX), DX
+	MOVQ    112(CX), DX
 	SHLQ    $0x02, DX
 	MOVQ    DX, BX
 	IMULQ   2080(SP), BX
-	ADDQ    96(CX), BX
+	ADDQ    104(CX), BX
 	MOVQ    2088(SP), SI
 	LEAQ    (BX)(SI*4), BX
 	MOVQ    2096(SP), SI
@@ -8393,12 +8393,12 @@ then_2:
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y12
 	MOVQ         DX, 2144(SP)
-	VBROADCASTSS 152(CX), Y14
-	MOVQ         120(CX), DX
+	VBROADCASTSS 160(CX), Y14
+	MOVQ         128(CX), DX
 	SHLQ         $0x02, DX
 	MOVQ         DX, BX
 	IMULQ        2080(SP), BX
-	ADDQ         112(CX), BX
+	ADDQ         120(CX), BX
 	MOVQ         2088(SP), SI
 	LEAQ         (BX)(SI*4), BX
 	MOVQ         2096(SP), SI
@@ -8449,11 +8449,11 @@ then_2:
 	VMAXPS       Y11, Y14, Y11
 
 counted_4:
-	MOVQ       104(CX), DX
+	MOVQ       112(CX), DX
 	SHLQ       $0x02, DX
 	MOVQ       DX, BX
 	IMULQ      2080(SP), BX
-	ADDQ       96(CX), BX
+	ADDQ       104(CX), BX
 	MOVQ       2088(SP), SI
 	LEAQ       (BX)(SI*4), BX
 	MOVQ       2096(SP), SI
@@ -9089,12 +9089,12 @@ cases_done_3:
 counted_6:
 	CMPQ         2104(SP), $0x08
 	JNE          then_10
-	VBROADCASTSS 152(CX), Y7
-	MOVQ         120(CX), DX
+	VBROADCASTSS 160(CX), Y7
+	MOVQ         128(CX), DX
 	SHLQ         $0x02, DX
 	MOVQ         DX, BX
 	IMULQ        2080(SP), BX
-	ADDQ         112(CX), BX
+	ADDQ         120(CX), BX
 	MOVQ         2088(SP), SI
 	LEAQ         (BX)(SI*4), BX
 	MOVQ         2096(SP), SI
@@ -9127,11 +9127,11 @@ counted_6:
 	VMAXPS       Y5, Y7, Y5
 
 counted_7:
-	MOVQ    104(CX), DX
+	MOVQ    112(CX), DX
 	SHLQ    $0x02, DX
 	MOVQ    DX, BX
 	IMULQ   2080(SP), BX
-	ADDQ    96(CX), BX
+	ADDQ    104(CX), BX
 	MOVQ    2088(SP), SI
 	LEAQ    (BX)(SI*4), BX
 	MOVQ    2096(SP), SI
@@ -9168,12 +9168,12 @@ then_10:
 	NEGQ         SI
 	VMOVUPS      (BX)(SI*4), Y6
 	MOVQ         DX, 2152(SP)
-	VBROADCASTSS 152(CX), Y8
-	MOVQ         120(CX), DX
+	VBROADCASTSS 160(CX), Y8
+	MOVQ         128(CX), DX
 	SHLQ         $0x02, DX
 	MOVQ         DX, BX
 	IMULQ        2080(SP), BX
-	ADDQ         112(CX), BX
+	ADDQ         120(CX), BX
 	MOVQ         2088(SP), SI
 	LEAQ         (BX)(SI*4), BX
 	MOVQ         2096(SP), SI
@@ -9212,11 +9212,11 @@ then_10:
 	VMAXPS       Y5, Y8, Y5
 
 counted_9:
-	MOVQ       104(CX), DX
+	MOVQ       112(CX), DX
 	SHLQ       $0x02, DX
 	MOVQ       DX, BX
 	IMULQ      2080(SP), BX
-	ADDQ       96(CX), BX
+	ADDQ       104(CX), BX
 	MOVQ       2088(SP), SI
 	LEAQ       (BX)(SI*4), BX
 	MOVQ       2096(SP), SI

@@ -675,14 +675,14 @@ cases_done_2:
 	MOVD  40(RSP), R16
 	CMP   $16, R16
 	BNE   then_2
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V25.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -800,12 +800,12 @@ cases_done_2:
 	WORD  $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
 counted_1:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -845,14 +845,14 @@ then_2:
 	MOVD   40(RSP), R1
 	SUB    $12, R1
 	MOVD   R1, 80(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V25.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -1060,12 +1060,12 @@ lanes_done_6:
 	WORD $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
 counted_3:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -1743,14 +1743,14 @@ cases_done_3:
 	MOVD  40(RSP), R16
 	CMP   $12, R16
 	BNE   then_4
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V19.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -1844,12 +1844,12 @@ cases_done_3:
 	WORD  $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
 counted_5:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -1889,14 +1889,14 @@ then_4:
 	MOVD   40(RSP), R1
 	SUB    $8, R1
 	MOVD   R1, 88(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V19.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -2080,12 +2080,12 @@ lanes_done_18:
 	WORD $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
 counted_7:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -2666,14 +2666,14 @@ cases_done_4:
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_6
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V13.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -2743,12 +2743,12 @@ cases_done_4:
 	WORD  $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
 counted_9:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -2782,14 +2782,14 @@ then_6:
 	MOVD   40(RSP), R1
 	SUB    $4, R1
 	MOVD   R1, 96(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V13.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -2949,12 +2949,12 @@ lanes_done_30:
 	WORD $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
 counted_11:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -3460,14 +3460,14 @@ cases_done_5:
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_8
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V7.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -3513,12 +3513,12 @@ cases_done_5:
 	WORD  $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
 counted_13:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -3552,14 +3552,14 @@ then_8:
 	MOVD   40(RSP), R1
 	SUB    $0, R1
 	MOVD   R1, 104(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V7.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -3695,12 +3695,12 @@ lanes_done_42:
 	WORD $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
 counted_15:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -4984,14 +4984,14 @@ counted_2:
 	MOVD  40(RSP), R16
 	CMP   $16, R16
 	BNE   then_2
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V25.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -5109,12 +5109,12 @@ counted_2:
 	WORD  $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
 counted_3:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -5154,14 +5154,14 @@ then_2:
 	MOVD   40(RSP), R1
 	SUB    $12, R1
 	MOVD   R1, 80(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V25.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -5369,12 +5369,12 @@ lanes_done_6:
 	WORD $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
 counted_5:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -6448,14 +6448,14 @@ counted_8:
 	MOVD  40(RSP), R16
 	CMP   $12, R16
 	BNE   then_4
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V19.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -6549,12 +6549,12 @@ counted_8:
 	WORD  $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
 counted_9:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -6594,14 +6594,14 @@ then_4:
 	MOVD   40(RSP), R1
 	SUB    $8, R1
 	MOVD   R1, 88(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V19.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -6785,12 +6785,12 @@ lanes_done_18:
 	WORD $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
 counted_11:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -7676,14 +7676,14 @@ counted_14:
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_6
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V13.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -7753,12 +7753,12 @@ counted_14:
 	WORD  $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
 counted_15:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -7792,14 +7792,14 @@ then_6:
 	MOVD   40(RSP), R1
 	SUB    $4, R1
 	MOVD   R1, 96(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V13.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -7959,12 +7959,12 @@ lanes_done_30:
 	WORD $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
 counted_17:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -8679,14 +8679,14 @@ counted_20:
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_8
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V7.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -8732,12 +8732,12 @@ counted_20:
 	WORD  $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
 counted_21:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -8771,14 +8771,14 @@ then_8:
 	MOVD   40(RSP), R1
 	SUB    $0, R1
 	MOVD   R1, 104(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V7.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -8914,12 +8914,12 @@ lanes_done_42:
 	WORD $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
 counted_23:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2

@@ -767,12 +767,12 @@ counted_1:
 counted_2:
 	CMPQ         24(SP), $0x40
 	JNE          then_2
-	VBROADCASTSS 152(AX), Z25
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z25
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -841,11 +841,11 @@ counted_2:
 	VMAXPS       Z23, Z25, Z23
 
 counted_3:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -899,12 +899,12 @@ then_2:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z25
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z25
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -973,11 +973,11 @@ then_2:
 	VMAXPS       Z23, Z25, Z23
 
 counted_5:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -1657,12 +1657,12 @@ counted_7:
 counted_8:
 	CMPQ         24(SP), $0x30
 	JNE          then_4
-	VBROADCASTSS 152(AX), Z19
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z19
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -1719,11 +1719,11 @@ counted_8:
 	VMAXPS       Z17, Z19, Z17
 
 counted_9:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -1771,12 +1771,12 @@ then_4:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z19
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z19
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -1833,11 +1833,11 @@ then_4:
 	VMAXPS       Z17, Z19, Z17
 
 counted_11:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -2410,12 +2410,12 @@ counted_13:
 counted_14:
 	CMPQ         24(SP), $0x20
 	JNE          then_6
-	VBROADCASTSS 152(AX), Z13
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z13
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -2460,11 +2460,11 @@ counted_14:
 	VMAXPS       Z11, Z13, Z11
 
 counted_15:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -2506,12 +2506,12 @@ then_6:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z13
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z13
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -2556,11 +2556,11 @@ then_6:
 	VMAXPS       Z11, Z13, Z11
 
 counted_17:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -3030,12 +3030,12 @@ counted_19:
 counted_20:
 	CMPQ         24(SP), $0x10
 	JNE          then_8
-	VBROADCASTSS 152(AX), Z7
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z7
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -3068,11 +3068,11 @@ counted_20:
 	VMAXPS       Z5, Z7, Z5
 
 counted_21:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX
@@ -3108,12 +3108,12 @@ then_8:
 	BTSQ         CX, DX
 	DECQ         DX
 	KMOVW        DX, K1
-	VBROADCASTSS 152(AX), Z7
-	MOVQ         120(AX), CX
+	VBROADCASTSS 160(AX), Z7
+	MOVQ         128(AX), CX
 	SHLQ         $0x02, CX
 	MOVQ         CX, DX
 	IMULQ        (SP), DX
-	ADDQ         112(AX), DX
+	ADDQ         120(AX), DX
 	MOVQ         8(SP), BX
 	LEAQ         (DX)(BX*4), DX
 	MOVQ         16(SP), BX
@@ -3146,11 +3146,11 @@ then_8:
 	VMAXPS       Z5, Z7, Z5
 
 counted_23:
-	MOVQ    104(AX), CX
+	MOVQ    112(AX), CX
 	SHLQ    $0x02, CX
 	MOVQ    CX, DX
 	IMULQ   (SP), DX
-	ADDQ    96(AX), DX
+	ADDQ    104(AX), DX
 	MOVQ    8(SP), BX
 	LEAQ    (DX)(BX*4), DX
 	MOVQ    16(SP), BX

@@ -809,14 +809,14 @@ counted_2:
 	MOVD  40(RSP), R16
 	CMP   $16, R16
 	BNE   then_2
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V25.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -934,12 +934,12 @@ counted_2:
 	WORD  $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
 counted_3:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -979,14 +979,14 @@ then_2:
 	MOVD   40(RSP), R1
 	SUB    $12, R1
 	MOVD   R1, 80(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V25.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -1194,12 +1194,12 @@ lanes_done_6:
 	WORD $0x6ebe1f37 // bit v23.16b, v25.16b, v30.16b
 
 counted_5:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -2003,14 +2003,14 @@ counted_8:
 	MOVD  40(RSP), R16
 	CMP   $12, R16
 	BNE   then_4
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V19.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -2104,12 +2104,12 @@ counted_8:
 	WORD  $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
 counted_9:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -2149,14 +2149,14 @@ then_4:
 	MOVD   40(RSP), R1
 	SUB    $8, R1
 	MOVD   R1, 88(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V19.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -2340,12 +2340,12 @@ lanes_done_18:
 	WORD $0x6ebe1e71 // bit v17.16b, v19.16b, v30.16b
 
 counted_11:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -3042,14 +3042,14 @@ counted_14:
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_6
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V13.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -3119,12 +3119,12 @@ counted_14:
 	WORD  $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
 counted_15:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -3158,14 +3158,14 @@ then_6:
 	MOVD   40(RSP), R1
 	SUB    $4, R1
 	MOVD   R1, 96(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V13.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -3325,12 +3325,12 @@ lanes_done_30:
 	WORD $0x6ebe1dab // bit v11.16b, v13.16b, v30.16b
 
 counted_17:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -3937,14 +3937,14 @@ counted_20:
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_8
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V7.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -3990,12 +3990,12 @@ counted_20:
 	WORD  $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
 counted_21:
-	MOVD  104(R0), R1
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -4029,14 +4029,14 @@ then_8:
 	MOVD   40(RSP), R1
 	SUB    $0, R1
 	MOVD   R1, 104(RSP)
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V7.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -4172,12 +4172,12 @@ lanes_done_42:
 	WORD $0x6ebe1ce5 // bit v5.16b, v7.16b, v30.16b
 
 counted_23:
-	MOVD   104(R0), R1
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2

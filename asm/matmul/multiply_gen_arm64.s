@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func multiplyNEONF32(block *struct{})
-TEXT ·multiplyNEONF32(SB), $128-8
+TEXT ·multiplyNEONF32(SB), $232-8
 	MOVD block+0(FP), R0
 	MOVD 48(R0), R1
 	MOVD R1, 56(RSP)
@@ -42,18 +42,85 @@ tiles_1:
 
 skip_1:
 	MOVD R2, 64(RSP)
+	MOVD 16(R0), R1
+	MOVD R1, 152(RSP)
+	MOVD $0, R17
+	MOVD R17, 160(RSP)
+	MOVD 80(R0), R16
+	CBZ  R16, skip_2
+	MOVD 24(RSP), R1
+	MOVD 40(RSP), R17
+	ADD  R17, R1
+	MOVD 8(R0), R17
+	CMP  R17, R1
+	BNE  skip_3
+	MOVD 80(R0), R1
+	MOVD 72(R0), R2
+	LSL  $2, R2
+	MOVD 152(RSP), R3
+	SUB  R1, R3
+	MOVD R3, 152(RSP)
+	MUL  R2, R3
+	MOVD 48(RSP), R17
+	ADD  R17, R3
+	MOVD R3, 160(RSP)
+	ADD  $72, RSP, R6
+
+repeat_1:
+	MOVD 40(RSP), R7
+	MOVD ZR, R8
+	SUBS $4, R7
+	BLT  skip_4
+
+step_1:
+	WORD $0x3ce86860 // ldr q0, [x3,x8]
+	WORD $0x3ca868c0 // str q0, [x6,x8]
+	ADD  $16, R8
+	SUBS $4, R7
+	BGE  step_1
+
+skip_4:
+	ADD    $4, R7
+	CBZ    R7, skip_5
+	MOVD   R7, 168(RSP)
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   168(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 4(R16), V0.S[3]
+
+lanes_done_1:
+	WORD $0x3ca868c0 // str q0, [x6,x8]
+
+skip_5:
+	ADD  R2, R3
+	ADD  R2, R6
+	SUBS $1, R1
+	BNE  repeat_1
+
+skip_3:
+skip_2:
 	MOVD 40(RSP), R1
 	ADD  $3, R1
 	LSR  $2, R1
 	CMP  $4, R1
-	BLT  skip_2
+	BLT  skip_6
 	MOVD ZR, R1
 
 tiles_2:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_3
+	BLE  skip_7
 	CMP  $9, R2
 	BLT  then_1
 	MOVD $6, R2
@@ -63,12 +130,12 @@ then_1:
 	LSR $1, R2
 
 done_1:
-skip_3:
+skip_7:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_4
+	BLT  skip_8
 
 	// A tile of 6 rows by 4 vectors.
 	MOVD 32(R0), R1
@@ -112,14 +179,14 @@ skip_3:
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
 	SUB  $32, R11
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_5
+	BNE  skip_9
 	SUBS $4, R12
-	BLT  skip_6
+	BLT  skip_10
 
-step_1:
+step_2:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -232,17 +299,18 @@ step_1:
 	WORD   $0x4fbd1bf7 // fmla v23.4s, v31.4s, v29.s[3]
 	ADD    $16, R3
 	SUBS   $4, R12
-	BGE    step_1
+	BGE    step_2
 
-skip_6:
+skip_10:
 	ADD $4, R12
 
-skip_5:
-	CBZ  R12, skip_7
+skip_9:
+terms_1:
+	CBZ  R12, skip_11
 	MOVD 40(R0), R13
 	LSL  $2, R13
 
-repeat_1:
+repeat_2:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F24
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -277,18 +345,26 @@ repeat_1:
 	WORD   $0x4f9d13f7 // fmla v23.4s, v31.4s, v29.s[0]
 	ADD    R13, R3
 	SUBS   $1, R12
-	BNE    repeat_1
+	BNE    repeat_2
 
-skip_7:
+skip_11:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_12
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_1
+
+skip_12:
 	B cases_done_2
 
-skip_4:
+skip_8:
 	CMP $3, R1
-	BLT skip_8
+	BLT skip_13
 	CMP $4, R1
-	BLT skip_9
+	BLT skip_14
 	CMP $5, R1
-	BLT skip_10
+	BLT skip_15
 
 	// A tile of 5 rows by 4 vectors.
 	MOVD 32(R0), R1
@@ -327,14 +403,14 @@ skip_4:
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
 	SUB  $32, R10
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_11
+	BNE  skip_16
 	SUBS $4, R11
-	BLT  skip_12
+	BLT  skip_17
 
-step_2:
+step_3:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -430,17 +506,18 @@ step_2:
 	WORD   $0x4fbc1bf3 // fmla v19.4s, v31.4s, v28.s[3]
 	ADD    $16, R3
 	SUBS   $4, R11
-	BGE    step_2
+	BGE    step_3
 
-skip_12:
+skip_17:
 	ADD $4, R11
 
-skip_11:
-	CBZ  R11, skip_13
+skip_16:
+terms_2:
+	CBZ  R11, skip_18
 	MOVD 40(R0), R12
 	LSL  $2, R12
 
-repeat_2:
+repeat_3:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F24
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -470,12 +547,20 @@ repeat_2:
 	WORD   $0x4f9c13f3 // fmla v19.4s, v31.4s, v28.s[0]
 	ADD    R12, R3
 	SUBS   $1, R11
-	BNE    repeat_2
+	BNE    repeat_3
 
-skip_13:
+skip_18:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_19
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_2
+
+skip_19:
 	B cases_done_2
 
-skip_10:
+skip_15:
 	// A tile of 4 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -508,14 +593,14 @@ skip_10:
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	SUB  $32, R9
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_14
+	BNE  skip_20
 	SUBS $4, R10
-	BLT  skip_15
+	BLT  skip_21
 
-step_3:
+step_4:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -594,17 +679,18 @@ step_3:
 	WORD   $0x4fbb1bef // fmla v15.4s, v31.4s, v27.s[3]
 	ADD    $16, R3
 	SUBS   $4, R10
-	BGE    step_3
+	BGE    step_4
 
-skip_15:
+skip_21:
 	ADD $4, R10
 
-skip_14:
-	CBZ  R10, skip_16
+skip_20:
+terms_3:
+	CBZ  R10, skip_22
 	MOVD 40(R0), R11
 	LSL  $2, R11
 
-repeat_3:
+repeat_4:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F24
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -629,12 +715,20 @@ repeat_3:
 	WORD   $0x4f9b13ef // fmla v15.4s, v31.4s, v27.s[0]
 	ADD    R11, R3
 	SUBS   $1, R10
-	BNE    repeat_3
+	BNE    repeat_4
 
-skip_16:
+skip_22:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_23
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_3
+
+skip_23:
 	B cases_done_2
 
-skip_9:
+skip_14:
 	// A tile of 3 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -662,14 +756,14 @@ skip_9:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	SUB  $32, R8
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_17
+	BNE  skip_24
 	SUBS $4, R9
-	BLT  skip_18
+	BLT  skip_25
 
-step_4:
+step_5:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -731,17 +825,18 @@ step_4:
 	WORD   $0x4fba1beb // fmla v11.4s, v31.4s, v26.s[3]
 	ADD    $16, R3
 	SUBS   $4, R9
-	BGE    step_4
+	BGE    step_5
 
-skip_18:
+skip_25:
 	ADD $4, R9
 
-skip_17:
-	CBZ  R9, skip_19
+skip_24:
+terms_4:
+	CBZ  R9, skip_26
 	MOVD 40(R0), R10
 	LSL  $2, R10
 
-repeat_4:
+repeat_5:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F24
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -761,14 +856,22 @@ repeat_4:
 	WORD   $0x4f9a13eb // fmla v11.4s, v31.4s, v26.s[0]
 	ADD    R10, R3
 	SUBS   $1, R9
-	BNE    repeat_4
+	BNE    repeat_5
 
-skip_19:
+skip_26:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_27
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_4
+
+skip_27:
 	B cases_done_2
 
-skip_8:
+skip_13:
 	CMP $2, R1
-	BLT skip_20
+	BLT skip_28
 
 	// A tile of 2 rows by 4 vectors.
 	MOVD 32(R0), R1
@@ -792,14 +895,14 @@ skip_8:
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	SUB  $32, R7
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_21
+	BNE  skip_29
 	SUBS $4, R8
-	BLT  skip_22
+	BLT  skip_30
 
-step_5:
+step_6:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -844,17 +947,18 @@ step_5:
 	WORD   $0x4fb91be7 // fmla v7.4s, v31.4s, v25.s[3]
 	ADD    $16, R3
 	SUBS   $4, R8
-	BGE    step_5
+	BGE    step_6
 
-skip_22:
+skip_30:
 	ADD $4, R8
 
-skip_21:
-	CBZ  R8, skip_23
+skip_29:
+terms_5:
+	CBZ  R8, skip_31
 	MOVD 40(R0), R9
 	LSL  $2, R9
 
-repeat_5:
+repeat_6:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F24
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -869,12 +973,20 @@ repeat_5:
 	WORD   $0x4f9913e7 // fmla v7.4s, v31.4s, v25.s[0]
 	ADD    R9, R3
 	SUBS   $1, R8
-	BNE    repeat_5
+	BNE    repeat_6
 
-skip_23:
+skip_31:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_32
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_5
+
+skip_32:
 	B cases_done_2
 
-skip_20:
+skip_28:
 	// A tile of 1 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -891,14 +1003,14 @@ skip_20:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	SUB  $32, R6
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_24
+	BNE  skip_33
 	SUBS $4, R7
-	BLT  skip_25
+	BLT  skip_34
 
-step_6:
+step_7:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	WORD   $0x3ce26838 // ldr q24, [x1,x2]
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -926,17 +1038,18 @@ step_6:
 	WORD   $0x4fb81be3 // fmla v3.4s, v31.4s, v24.s[3]
 	ADD    $16, R2
 	SUBS   $4, R7
-	BGE    step_6
+	BGE    step_7
 
-skip_25:
+skip_34:
 	ADD $4, R7
 
-skip_24:
-	CBZ  R7, skip_26
+skip_33:
+terms_6:
+	CBZ  R7, skip_35
 	MOVD 40(R0), R8
 	LSL  $2, R8
 
-repeat_6:
+repeat_7:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	FMOVS  (R1)(R2), F24
 	WORD   $0x4f9813c0 // fmla v0.4s, v30.4s, v24.s[0]
@@ -946,33 +1059,41 @@ repeat_6:
 	WORD   $0x4f9813e3 // fmla v3.4s, v31.4s, v24.s[0]
 	ADD    R8, R2
 	SUBS   $1, R7
-	BNE    repeat_6
+	BNE    repeat_7
 
-skip_26:
+skip_35:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_36
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_6
+
+skip_36:
 cases_done_2:
-	MOVBU 156(R0), R1
-	MOVD  128(R0), R17
+	MOVBU 164(R0), R1
+	MOVD  136(R0), R17
 	ORR   R17, R1
-	MOVD  120(R0), R17
+	MOVD  128(R0), R17
 	ORR   R17, R1
 	TST   R1, R1
 	BNE   then_2
 	MOVD  40(RSP), R16
 	CMP   $16, R16
 	BNE   then_3
-	MOVD  112(R0), R1
+	MOVD  120(R0), R1
 	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
+	MOVD  112(R0), R3
 	LSL   $2, R3
 	MOVD  R3, R6
 	MOVD  16(RSP), R17
 	MUL   R17, R6
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R6
 	MOVD  24(RSP), R7
 	ADD   R7<<2, R6, R6
 	MOVD  32(RSP), R7
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V24.S4]
 	ADD   R2<<2, R1, R19
 	FLDPQ 0(R19), (F25, F26)
@@ -1084,40 +1205,40 @@ counted_1:
 then_3:
 	MOVD   40(RSP), R1
 	SUB    $12, R1
-	MOVD   R1, 72(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 176(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $2, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<2, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V24.S4]
 	ADD    R2<<2, R1, R19
 	FLDPQ  0(R19), (F25, F26)
 	FMOVQ  32(R19), F27
 	WORD   $0x6f00e41c // movi v28.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_1
+	CBZ    R17, lanes_done_2
 	VLD1.P 4(R16), V28.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_1
+	CBZ    R17, lanes_done_2
 	VLD1.P 4(R16), V28.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_1
+	CBZ    R17, lanes_done_2
 	VLD1.P 4(R16), V28.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_1
+	CBZ    R17, lanes_done_2
 	VLD1.P 4(R16), V28.S[3]
 
-lanes_done_1:
+lanes_done_2:
 	WORD   $0x4e39d400 // fadd v0.4s, v0.4s, v25.4s
 	WORD   $0x6ea0e71e // fcmgt v30.4s, v24.4s, v0.4s
 	WORD   $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
@@ -1132,21 +1253,21 @@ lanes_done_1:
 	WORD   $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
 	FSTPQ  (F0, F1), 0(R6)
 	FMOVQ  F2, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_3
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_3
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_3
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_3
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_2:
+lanes_done_3:
 	ADD    R3, R6
 	CMP    $1, R7
 	BEQ    counted_2
@@ -1164,21 +1285,21 @@ lanes_done_2:
 	WORD   $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
 	FSTPQ  (F4, F5), 0(R6)
 	FMOVQ  F6, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_3
+	CBZ    R17, lanes_done_4
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_3
+	CBZ    R17, lanes_done_4
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_3
+	CBZ    R17, lanes_done_4
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_3
+	CBZ    R17, lanes_done_4
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_3:
+lanes_done_4:
 	ADD    R3, R6
 	CMP    $2, R7
 	BEQ    counted_2
@@ -1196,21 +1317,21 @@ lanes_done_3:
 	WORD   $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
 	FSTPQ  (F8, F9), 0(R6)
 	FMOVQ  F10, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_4
+	CBZ    R17, lanes_done_5
 	VST1.P V11.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_4
+	CBZ    R17, lanes_done_5
 	VST1.P V11.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_4
+	CBZ    R17, lanes_done_5
 	VST1.P V11.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_4
+	CBZ    R17, lanes_done_5
 	VST1.P V11.S[3], 4(R16)
 
-lanes_done_4:
+lanes_done_5:
 	ADD    R3, R6
 	CMP    $3, R7
 	BEQ    counted_2
@@ -1228,21 +1349,21 @@ lanes_done_4:
 	WORD   $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
 	FSTPQ  (F12, F13), 0(R6)
 	FMOVQ  F14, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_5
+	CBZ    R17, lanes_done_6
 	VST1.P V15.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_5
+	CBZ    R17, lanes_done_6
 	VST1.P V15.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_5
+	CBZ    R17, lanes_done_6
 	VST1.P V15.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_5
+	CBZ    R17, lanes_done_6
 	VST1.P V15.S[3], 4(R16)
 
-lanes_done_5:
+lanes_done_6:
 	ADD    R3, R6
 	CMP    $4, R7
 	BEQ    counted_2
@@ -1260,21 +1381,21 @@ lanes_done_5:
 	WORD   $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
 	FSTPQ  (F16, F17), 0(R6)
 	FMOVQ  F18, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_6
+	CBZ    R17, lanes_done_7
 	VST1.P V19.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_6
+	CBZ    R17, lanes_done_7
 	VST1.P V19.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_6
+	CBZ    R17, lanes_done_7
 	VST1.P V19.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_6
+	CBZ    R17, lanes_done_7
 	VST1.P V19.S[3], 4(R16)
 
-lanes_done_6:
+lanes_done_7:
 	ADD    R3, R6
 	CMP    $5, R7
 	BEQ    counted_2
@@ -1292,21 +1413,21 @@ lanes_done_6:
 	WORD   $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
 	FSTPQ  (F20, F21), 0(R6)
 	FMOVQ  F22, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_7
+	CBZ    R17, lanes_done_8
 	VST1.P V23.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
+	CBZ    R17, lanes_done_8
 	VST1.P V23.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
+	CBZ    R17, lanes_done_8
 	VST1.P V23.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
+	CBZ    R17, lanes_done_8
 	VST1.P V23.S[3], 4(R16)
 
-lanes_done_7:
+lanes_done_8:
 	ADD R3, R6
 
 counted_2:
@@ -1317,14 +1438,14 @@ then_2:
 	MOVD  40(RSP), R16
 	CMP   $16, R16
 	BNE   then_4
-	MOVB  156(R0), R16
+	MOVB  164(R0), R16
 	CBNZ  R16, then_5
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -1397,16 +1518,16 @@ counted_3:
 	B done_5
 
 then_5:
-	ADD   $144, R0, R16
+	ADD   $152, R0, R16
 	VLD1R (R16), [V25.S4]
-	ADD   $148, R0, R16
+	ADD   $156, R0, R16
 	VLD1R (R16), [V26.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -1549,8 +1670,9 @@ then_5:
 
 counted_4:
 done_5:
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V24.S4]
+	MOVD  32(RSP), R1
 	WORD  $0x6ea0e71e // fcmgt v30.4s, v24.4s, v0.4s
 	WORD  $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
 	WORD  $0x6ea1e71e // fcmgt v30.4s, v24.4s, v1.4s
@@ -1559,6 +1681,8 @@ done_5:
 	WORD  $0x6ebe1f02 // bit v2.16b, v24.16b, v30.16b
 	WORD  $0x6ea3e71e // fcmgt v30.4s, v24.4s, v3.4s
 	WORD  $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_5
 	WORD  $0x6ea4e71e // fcmgt v30.4s, v24.4s, v4.4s
 	WORD  $0x6ebe1f04 // bit v4.16b, v24.16b, v30.16b
 	WORD  $0x6ea5e71e // fcmgt v30.4s, v24.4s, v5.4s
@@ -1567,6 +1691,8 @@ done_5:
 	WORD  $0x6ebe1f06 // bit v6.16b, v24.16b, v30.16b
 	WORD  $0x6ea7e71e // fcmgt v30.4s, v24.4s, v7.4s
 	WORD  $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_5
 	WORD  $0x6ea8e71e // fcmgt v30.4s, v24.4s, v8.4s
 	WORD  $0x6ebe1f08 // bit v8.16b, v24.16b, v30.16b
 	WORD  $0x6ea9e71e // fcmgt v30.4s, v24.4s, v9.4s
@@ -1575,6 +1701,8 @@ done_5:
 	WORD  $0x6ebe1f0a // bit v10.16b, v24.16b, v30.16b
 	WORD  $0x6eabe71e // fcmgt v30.4s, v24.4s, v11.4s
 	WORD  $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_5
 	WORD  $0x6eace71e // fcmgt v30.4s, v24.4s, v12.4s
 	WORD  $0x6ebe1f0c // bit v12.16b, v24.16b, v30.16b
 	WORD  $0x6eade71e // fcmgt v30.4s, v24.4s, v13.4s
@@ -1583,6 +1711,8 @@ done_5:
 	WORD  $0x6ebe1f0e // bit v14.16b, v24.16b, v30.16b
 	WORD  $0x6eafe71e // fcmgt v30.4s, v24.4s, v15.4s
 	WORD  $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_5
 	WORD  $0x6eb0e71e // fcmgt v30.4s, v24.4s, v16.4s
 	WORD  $0x6ebe1f10 // bit v16.16b, v24.16b, v30.16b
 	WORD  $0x6eb1e71e // fcmgt v30.4s, v24.4s, v17.4s
@@ -1591,6 +1721,8 @@ done_5:
 	WORD  $0x6ebe1f12 // bit v18.16b, v24.16b, v30.16b
 	WORD  $0x6eb3e71e // fcmgt v30.4s, v24.4s, v19.4s
 	WORD  $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_5
 	WORD  $0x6eb4e71e // fcmgt v30.4s, v24.4s, v20.4s
 	WORD  $0x6ebe1f14 // bit v20.16b, v24.16b, v30.16b
 	WORD  $0x6eb5e71e // fcmgt v30.4s, v24.4s, v21.4s
@@ -1599,220 +1731,222 @@ done_5:
 	WORD  $0x6ebe1f16 // bit v22.16b, v24.16b, v30.16b
 	WORD  $0x6eb7e71e // fcmgt v30.4s, v24.4s, v23.4s
 	WORD  $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_27
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	MOVB  157(R0), R16
-	CBNZ  R16, then_6
-	MOVD  136(R0), R1
-	LSL   $2, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  128(R0), R17
-	ADD   R17, R2
-	MOVD  24(RSP), R3
-	ADD   R3<<2, R2, R2
-	MOVD  32(RSP), R3
-	FMOVQ 0(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391c00 // and v0.16b, v0.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391c21 // and v1.16b, v1.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391c42 // and v2.16b, v2.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391c63 // and v3.16b, v3.16b, v25.16b
-	CMP   $1, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391c84 // and v4.16b, v4.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
-	CMP   $2, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391d08 // and v8.16b, v8.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391d29 // and v9.16b, v9.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391d4a // and v10.16b, v10.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391d6b // and v11.16b, v11.16b, v25.16b
-	CMP   $3, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391d8c // and v12.16b, v12.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391dad // and v13.16b, v13.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391dce // and v14.16b, v14.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391def // and v15.16b, v15.16b, v25.16b
-	CMP   $4, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391e10 // and v16.16b, v16.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391e31 // and v17.16b, v17.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391e52 // and v18.16b, v18.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391e73 // and v19.16b, v19.16b, v25.16b
-	CMP   $5, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391e94 // and v20.16b, v20.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 
 counted_5:
-	B done_6
-
-then_6:
-	MOVD  136(R0), R1
+	MOVD  136(R0), R16
+	CBZ   R16, skip_37
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	MOVB  165(R0), R16
+	CBNZ  R16, then_6
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
 	MOVD  32(RSP), R3
 	FMOVQ 0(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391c00 // and v0.16b, v0.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391c21 // and v1.16b, v1.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391c42 // and v2.16b, v2.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391c63 // and v3.16b, v3.16b, v25.16b
 	CMP   $1, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391c84 // and v4.16b, v4.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
 	CMP   $2, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391d08 // and v8.16b, v8.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391d29 // and v9.16b, v9.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391d4a // and v10.16b, v10.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391d6b // and v11.16b, v11.16b, v25.16b
 	CMP   $3, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391d8c // and v12.16b, v12.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391dad // and v13.16b, v13.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391dce // and v14.16b, v14.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391def // and v15.16b, v15.16b, v25.16b
 	CMP   $4, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391e10 // and v16.16b, v16.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391e31 // and v17.16b, v17.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391e52 // and v18.16b, v18.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391e73 // and v19.16b, v19.16b, v25.16b
 	CMP   $5, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391e94 // and v20.16b, v20.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 
 counted_6:
-done_6:
-skip_27:
-	MOVD  104(R0), R1
+	B done_6
+
+then_6:
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  136(R0), R17
+	ADD   R17, R2
+	MOVD  24(RSP), R3
+	ADD   R3<<2, R2, R2
+	MOVD  32(RSP), R3
+	FMOVQ 0(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391c00 // and v0.16b, v0.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391c21 // and v1.16b, v1.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391c42 // and v2.16b, v2.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	CMP   $1, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391c84 // and v4.16b, v4.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
+	CMP   $2, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391d08 // and v8.16b, v8.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391d29 // and v9.16b, v9.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391d4a // and v10.16b, v10.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391d6b // and v11.16b, v11.16b, v25.16b
+	CMP   $3, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391d8c // and v12.16b, v12.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391dad // and v13.16b, v13.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391dce // and v14.16b, v14.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391def // and v15.16b, v15.16b, v25.16b
+	CMP   $4, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391e10 // and v16.16b, v16.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391e31 // and v17.16b, v17.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391e52 // and v18.16b, v18.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	CMP   $5, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+
+counted_7:
+done_6:
+skip_37:
+	MOVD  112(R0), R1
+	LSL   $2, R1
+	MOVD  R1, R2
+	MOVD  16(RSP), R17
+	MUL   R17, R2
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -1820,46 +1954,46 @@ skip_27:
 	FSTPQ (F0, F1), 0(R2)
 	FSTPQ (F2, F3), 32(R2)
 	CMP   $1, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	FSTPQ (F6, F7), 32(R2)
 	CMP   $2, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	FSTPQ (F10, F11), 32(R2)
 	CMP   $3, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FSTPQ (F14, F15), 32(R2)
 	CMP   $4, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F16, F17), 0(R2)
 	FSTPQ (F18, F19), 32(R2)
 	CMP   $5, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F20, F21), 0(R2)
 	FSTPQ (F22, F23), 32(R2)
 
-counted_7:
+counted_8:
 	B done_4
 
 then_4:
 	MOVD   40(RSP), R1
 	SUB    $12, R1
-	MOVD   R1, 80(RSP)
-	MOVB   156(R0), R16
+	MOVD   R1, 184(RSP)
+	MOVB   164(R0), R16
 	CBNZ   R16, then_7
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -1871,33 +2005,7 @@ then_4:
 	FMOVQ  32(R2), F31
 	WORD   $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
-	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V24.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V24.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V24.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 4(R16), V24.S[3]
-
-lanes_done_8:
-	WORD   $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
-	CMP    $1, R3
-	BEQ    counted_8
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
-	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd4a5 // fadd v5.4s, v5.4s, v31.4s
-	FMOVQ  32(R2), F31
-	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
-	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_9
 	VLD1.P 4(R16), V24.S[0]
@@ -1912,18 +2020,18 @@ lanes_done_8:
 	VLD1.P 4(R16), V24.S[3]
 
 lanes_done_9:
-	WORD   $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
-	CMP    $2, R3
-	BEQ    counted_8
+	WORD   $0x4e38d463 // fadd v3.4s, v3.4s, v24.4s
+	CMP    $1, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
+	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
+	WORD   $0x4e3fd4a5 // fadd v5.4s, v5.4s, v31.4s
 	FMOVQ  32(R2), F31
-	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
+	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_10
 	VLD1.P 4(R16), V24.S[0]
@@ -1938,18 +2046,18 @@ lanes_done_9:
 	VLD1.P 4(R16), V24.S[3]
 
 lanes_done_10:
-	WORD   $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
-	CMP    $3, R3
-	BEQ    counted_8
+	WORD   $0x4e38d4e7 // fadd v7.4s, v7.4s, v24.4s
+	CMP    $2, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
+	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd5ad // fadd v13.4s, v13.4s, v31.4s
+	WORD   $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
 	FMOVQ  32(R2), F31
-	WORD   $0x4e3fd5ce // fadd v14.4s, v14.4s, v31.4s
+	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_11
 	VLD1.P 4(R16), V24.S[0]
@@ -1964,18 +2072,18 @@ lanes_done_10:
 	VLD1.P 4(R16), V24.S[3]
 
 lanes_done_11:
-	WORD   $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
-	CMP    $4, R3
-	BEQ    counted_8
+	WORD   $0x4e38d56b // fadd v11.4s, v11.4s, v24.4s
+	CMP    $3, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
+	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd631 // fadd v17.4s, v17.4s, v31.4s
+	WORD   $0x4e3fd5ad // fadd v13.4s, v13.4s, v31.4s
 	FMOVQ  32(R2), F31
-	WORD   $0x4e3fd652 // fadd v18.4s, v18.4s, v31.4s
+	WORD   $0x4e3fd5ce // fadd v14.4s, v14.4s, v31.4s
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_12
 	VLD1.P 4(R16), V24.S[0]
@@ -1990,18 +2098,18 @@ lanes_done_11:
 	VLD1.P 4(R16), V24.S[3]
 
 lanes_done_12:
-	WORD   $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
-	CMP    $5, R3
-	BEQ    counted_8
+	WORD   $0x4e38d5ef // fadd v15.4s, v15.4s, v24.4s
+	CMP    $4, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd694 // fadd v20.4s, v20.4s, v31.4s
+	WORD   $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd6b5 // fadd v21.4s, v21.4s, v31.4s
+	WORD   $0x4e3fd631 // fadd v17.4s, v17.4s, v31.4s
 	FMOVQ  32(R2), F31
-	WORD   $0x4e3fd6d6 // fadd v22.4s, v22.4s, v31.4s
+	WORD   $0x4e3fd652 // fadd v18.4s, v18.4s, v31.4s
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_13
 	VLD1.P 4(R16), V24.S[0]
@@ -2016,22 +2124,48 @@ lanes_done_12:
 	VLD1.P 4(R16), V24.S[3]
 
 lanes_done_13:
+	WORD   $0x4e38d673 // fadd v19.4s, v19.4s, v24.4s
+	CMP    $5, R3
+	BEQ    counted_9
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x4e3fd694 // fadd v20.4s, v20.4s, v31.4s
+	FMOVQ  16(R2), F31
+	WORD   $0x4e3fd6b5 // fadd v21.4s, v21.4s, v31.4s
+	FMOVQ  32(R2), F31
+	WORD   $0x4e3fd6d6 // fadd v22.4s, v22.4s, v31.4s
+	WORD   $0x6f00e418 // movi v24.2d, #0x0
+	MOVD   184(RSP), R17
+	ADD    $48, R2, R16
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V24.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V24.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V24.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 4(R16), V24.S[3]
+
+lanes_done_14:
 	WORD $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 
-counted_8:
+counted_9:
 	B done_7
 
 then_7:
-	ADD    $144, R0, R16
+	ADD    $152, R0, R16
 	VLD1R  (R16), [V25.S4]
-	ADD    $148, R0, R16
+	ADD    $156, R0, R16
 	VLD1R  (R16), [V26.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -2052,27 +2186,27 @@ then_7:
 	WORD   $0x4e39cc5e // fmla v30.4s, v2.4s, v25.4s
 	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_15
 	VLD1.P 4(R16), V24.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_15
 	VLD1.P 4(R16), V24.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_15
 	VLD1.P 4(R16), V24.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_15
 	VLD1.P 4(R16), V24.S[3]
 
-lanes_done_14:
+lanes_done_15:
 	WORD   $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e39cc7e // fmla v30.4s, v3.4s, v25.4s
 	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fdf58 // fmul v24.4s, v26.4s, v31.4s
@@ -2090,27 +2224,27 @@ lanes_done_14:
 	WORD   $0x4e39ccde // fmla v30.4s, v6.4s, v25.4s
 	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V24.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V24.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V24.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_16
 	VLD1.P 4(R16), V24.S[3]
 
-lanes_done_15:
+lanes_done_16:
 	WORD   $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e39ccfe // fmla v30.4s, v7.4s, v25.4s
 	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fdf58 // fmul v24.4s, v26.4s, v31.4s
@@ -2128,27 +2262,27 @@ lanes_done_15:
 	WORD   $0x4e39cd5e // fmla v30.4s, v10.4s, v25.4s
 	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V24.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V24.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V24.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_17
 	VLD1.P 4(R16), V24.S[3]
 
-lanes_done_16:
+lanes_done_17:
 	WORD   $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e39cd7e // fmla v30.4s, v11.4s, v25.4s
 	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fdf58 // fmul v24.4s, v26.4s, v31.4s
@@ -2166,27 +2300,27 @@ lanes_done_16:
 	WORD   $0x4e39cdde // fmla v30.4s, v14.4s, v25.4s
 	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V24.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V24.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V24.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_18
 	VLD1.P 4(R16), V24.S[3]
 
-lanes_done_17:
+lanes_done_18:
 	WORD   $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e39cdfe // fmla v30.4s, v15.4s, v25.4s
 	WORD   $0x4ebe1fcf // mov v15.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fdf58 // fmul v24.4s, v26.4s, v31.4s
@@ -2204,27 +2338,27 @@ lanes_done_17:
 	WORD   $0x4e39ce5e // fmla v30.4s, v18.4s, v25.4s
 	WORD   $0x4ebe1fd2 // mov v18.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_19
 	VLD1.P 4(R16), V24.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_19
 	VLD1.P 4(R16), V24.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_19
 	VLD1.P 4(R16), V24.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_19
 	VLD1.P 4(R16), V24.S[3]
 
-lanes_done_18:
+lanes_done_19:
 	WORD   $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e39ce7e // fmla v30.4s, v19.4s, v25.4s
 	WORD   $0x4ebe1fd3 // mov v19.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fdf58 // fmul v24.4s, v26.4s, v31.4s
@@ -2242,89 +2376,102 @@ lanes_done_18:
 	WORD   $0x4e39cede // fmla v30.4s, v22.4s, v25.4s
 	WORD   $0x4ebe1fd6 // mov v22.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V24.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V24.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V24.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_20
 	VLD1.P 4(R16), V24.S[3]
 
-lanes_done_19:
+lanes_done_20:
 	WORD $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
 	WORD $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD $0x4e39cefe // fmla v30.4s, v23.4s, v25.4s
 	WORD $0x4ebe1fd7 // mov v23.16b, v30.16b
 
-counted_9:
+counted_10:
 done_7:
-	ADD    $152, R0, R16
-	VLD1R  (R16), [V24.S4]
-	WORD   $0x6ea0e71e // fcmgt v30.4s, v24.4s, v0.4s
-	WORD   $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
-	WORD   $0x6ea1e71e // fcmgt v30.4s, v24.4s, v1.4s
-	WORD   $0x6ebe1f01 // bit v1.16b, v24.16b, v30.16b
-	WORD   $0x6ea2e71e // fcmgt v30.4s, v24.4s, v2.4s
-	WORD   $0x6ebe1f02 // bit v2.16b, v24.16b, v30.16b
-	WORD   $0x6ea3e71e // fcmgt v30.4s, v24.4s, v3.4s
-	WORD   $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
-	WORD   $0x6ea4e71e // fcmgt v30.4s, v24.4s, v4.4s
-	WORD   $0x6ebe1f04 // bit v4.16b, v24.16b, v30.16b
-	WORD   $0x6ea5e71e // fcmgt v30.4s, v24.4s, v5.4s
-	WORD   $0x6ebe1f05 // bit v5.16b, v24.16b, v30.16b
-	WORD   $0x6ea6e71e // fcmgt v30.4s, v24.4s, v6.4s
-	WORD   $0x6ebe1f06 // bit v6.16b, v24.16b, v30.16b
-	WORD   $0x6ea7e71e // fcmgt v30.4s, v24.4s, v7.4s
-	WORD   $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
-	WORD   $0x6ea8e71e // fcmgt v30.4s, v24.4s, v8.4s
-	WORD   $0x6ebe1f08 // bit v8.16b, v24.16b, v30.16b
-	WORD   $0x6ea9e71e // fcmgt v30.4s, v24.4s, v9.4s
-	WORD   $0x6ebe1f09 // bit v9.16b, v24.16b, v30.16b
-	WORD   $0x6eaae71e // fcmgt v30.4s, v24.4s, v10.4s
-	WORD   $0x6ebe1f0a // bit v10.16b, v24.16b, v30.16b
-	WORD   $0x6eabe71e // fcmgt v30.4s, v24.4s, v11.4s
-	WORD   $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
-	WORD   $0x6eace71e // fcmgt v30.4s, v24.4s, v12.4s
-	WORD   $0x6ebe1f0c // bit v12.16b, v24.16b, v30.16b
-	WORD   $0x6eade71e // fcmgt v30.4s, v24.4s, v13.4s
-	WORD   $0x6ebe1f0d // bit v13.16b, v24.16b, v30.16b
-	WORD   $0x6eaee71e // fcmgt v30.4s, v24.4s, v14.4s
-	WORD   $0x6ebe1f0e // bit v14.16b, v24.16b, v30.16b
-	WORD   $0x6eafe71e // fcmgt v30.4s, v24.4s, v15.4s
-	WORD   $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
-	WORD   $0x6eb0e71e // fcmgt v30.4s, v24.4s, v16.4s
-	WORD   $0x6ebe1f10 // bit v16.16b, v24.16b, v30.16b
-	WORD   $0x6eb1e71e // fcmgt v30.4s, v24.4s, v17.4s
-	WORD   $0x6ebe1f11 // bit v17.16b, v24.16b, v30.16b
-	WORD   $0x6eb2e71e // fcmgt v30.4s, v24.4s, v18.4s
-	WORD   $0x6ebe1f12 // bit v18.16b, v24.16b, v30.16b
-	WORD   $0x6eb3e71e // fcmgt v30.4s, v24.4s, v19.4s
-	WORD   $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
-	WORD   $0x6eb4e71e // fcmgt v30.4s, v24.4s, v20.4s
-	WORD   $0x6ebe1f14 // bit v20.16b, v24.16b, v30.16b
-	WORD   $0x6eb5e71e // fcmgt v30.4s, v24.4s, v21.4s
-	WORD   $0x6ebe1f15 // bit v21.16b, v24.16b, v30.16b
-	WORD   $0x6eb6e71e // fcmgt v30.4s, v24.4s, v22.4s
-	WORD   $0x6ebe1f16 // bit v22.16b, v24.16b, v30.16b
-	WORD   $0x6eb7e71e // fcmgt v30.4s, v24.4s, v23.4s
-	WORD   $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_28
+	ADD   $160, R0, R16
+	VLD1R (R16), [V24.S4]
+	MOVD  32(RSP), R1
+	WORD  $0x6ea0e71e // fcmgt v30.4s, v24.4s, v0.4s
+	WORD  $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
+	WORD  $0x6ea1e71e // fcmgt v30.4s, v24.4s, v1.4s
+	WORD  $0x6ebe1f01 // bit v1.16b, v24.16b, v30.16b
+	WORD  $0x6ea2e71e // fcmgt v30.4s, v24.4s, v2.4s
+	WORD  $0x6ebe1f02 // bit v2.16b, v24.16b, v30.16b
+	WORD  $0x6ea3e71e // fcmgt v30.4s, v24.4s, v3.4s
+	WORD  $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_11
+	WORD  $0x6ea4e71e // fcmgt v30.4s, v24.4s, v4.4s
+	WORD  $0x6ebe1f04 // bit v4.16b, v24.16b, v30.16b
+	WORD  $0x6ea5e71e // fcmgt v30.4s, v24.4s, v5.4s
+	WORD  $0x6ebe1f05 // bit v5.16b, v24.16b, v30.16b
+	WORD  $0x6ea6e71e // fcmgt v30.4s, v24.4s, v6.4s
+	WORD  $0x6ebe1f06 // bit v6.16b, v24.16b, v30.16b
+	WORD  $0x6ea7e71e // fcmgt v30.4s, v24.4s, v7.4s
+	WORD  $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_11
+	WORD  $0x6ea8e71e // fcmgt v30.4s, v24.4s, v8.4s
+	WORD  $0x6ebe1f08 // bit v8.16b, v24.16b, v30.16b
+	WORD  $0x6ea9e71e // fcmgt v30.4s, v24.4s, v9.4s
+	WORD  $0x6ebe1f09 // bit v9.16b, v24.16b, v30.16b
+	WORD  $0x6eaae71e // fcmgt v30.4s, v24.4s, v10.4s
+	WORD  $0x6ebe1f0a // bit v10.16b, v24.16b, v30.16b
+	WORD  $0x6eabe71e // fcmgt v30.4s, v24.4s, v11.4s
+	WORD  $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_11
+	WORD  $0x6eace71e // fcmgt v30.4s, v24.4s, v12.4s
+	WORD  $0x6ebe1f0c // bit v12.16b, v24.16b, v30.16b
+	WORD  $0x6eade71e // fcmgt v30.4s, v24.4s, v13.4s
+	WORD  $0x6ebe1f0d // bit v13.16b, v24.16b, v30.16b
+	WORD  $0x6eaee71e // fcmgt v30.4s, v24.4s, v14.4s
+	WORD  $0x6ebe1f0e // bit v14.16b, v24.16b, v30.16b
+	WORD  $0x6eafe71e // fcmgt v30.4s, v24.4s, v15.4s
+	WORD  $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_11
+	WORD  $0x6eb0e71e // fcmgt v30.4s, v24.4s, v16.4s
+	WORD  $0x6ebe1f10 // bit v16.16b, v24.16b, v30.16b
+	WORD  $0x6eb1e71e // fcmgt v30.4s, v24.4s, v17.4s
+	WORD  $0x6ebe1f11 // bit v17.16b, v24.16b, v30.16b
+	WORD  $0x6eb2e71e // fcmgt v30.4s, v24.4s, v18.4s
+	WORD  $0x6ebe1f12 // bit v18.16b, v24.16b, v30.16b
+	WORD  $0x6eb3e71e // fcmgt v30.4s, v24.4s, v19.4s
+	WORD  $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_11
+	WORD  $0x6eb4e71e // fcmgt v30.4s, v24.4s, v20.4s
+	WORD  $0x6ebe1f14 // bit v20.16b, v24.16b, v30.16b
+	WORD  $0x6eb5e71e // fcmgt v30.4s, v24.4s, v21.4s
+	WORD  $0x6ebe1f15 // bit v21.16b, v24.16b, v30.16b
+	WORD  $0x6eb6e71e // fcmgt v30.4s, v24.4s, v22.4s
+	WORD  $0x6ebe1f16 // bit v22.16b, v24.16b, v30.16b
+	WORD  $0x6eb7e71e // fcmgt v30.4s, v24.4s, v23.4s
+	WORD  $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
+
+counted_11:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_38
 	WORD   $0x6f00e41a // movi v26.2d, #0x0
-	MOVB   157(R0), R16
+	MOVB   165(R0), R16
 	CBNZ   R16, then_8
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -2339,37 +2486,7 @@ done_7:
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
 	WORD   $0x4e391c42 // and v2.16b, v2.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
-	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V25.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V25.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V25.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 4(R16), V25.S[3]
-
-lanes_done_20:
-	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391c63 // and v3.16b, v3.16b, v25.16b
-	CMP    $1, R3
-	BEQ    counted_10
-	ADD    R1, R2
-	FMOVQ  0(R2), F25
-	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391c84 // and v4.16b, v4.16b, v25.16b
-	FMOVQ  16(R2), F25
-	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
-	FMOVQ  32(R2), F25
-	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
-	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_21
 	VLD1.P 4(R16), V25.S[0]
@@ -2385,21 +2502,21 @@ lanes_done_20:
 
 lanes_done_21:
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
-	CMP    $2, R3
-	BEQ    counted_10
+	WORD   $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	CMP    $1, R3
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d08 // and v8.16b, v8.16b, v25.16b
+	WORD   $0x4e391c84 // and v4.16b, v4.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d29 // and v9.16b, v9.16b, v25.16b
+	WORD   $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d4a // and v10.16b, v10.16b, v25.16b
+	WORD   $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_22
 	VLD1.P 4(R16), V25.S[0]
@@ -2415,21 +2532,21 @@ lanes_done_21:
 
 lanes_done_22:
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d6b // and v11.16b, v11.16b, v25.16b
-	CMP    $3, R3
-	BEQ    counted_10
+	WORD   $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
+	CMP    $2, R3
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d8c // and v12.16b, v12.16b, v25.16b
+	WORD   $0x4e391d08 // and v8.16b, v8.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391dad // and v13.16b, v13.16b, v25.16b
+	WORD   $0x4e391d29 // and v9.16b, v9.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391dce // and v14.16b, v14.16b, v25.16b
+	WORD   $0x4e391d4a // and v10.16b, v10.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_23
 	VLD1.P 4(R16), V25.S[0]
@@ -2445,21 +2562,21 @@ lanes_done_22:
 
 lanes_done_23:
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391def // and v15.16b, v15.16b, v25.16b
-	CMP    $4, R3
-	BEQ    counted_10
+	WORD   $0x4e391d6b // and v11.16b, v11.16b, v25.16b
+	CMP    $3, R3
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e10 // and v16.16b, v16.16b, v25.16b
+	WORD   $0x4e391d8c // and v12.16b, v12.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e31 // and v17.16b, v17.16b, v25.16b
+	WORD   $0x4e391dad // and v13.16b, v13.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e52 // and v18.16b, v18.16b, v25.16b
+	WORD   $0x4e391dce // and v14.16b, v14.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_24
 	VLD1.P 4(R16), V25.S[0]
@@ -2475,21 +2592,21 @@ lanes_done_23:
 
 lanes_done_24:
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e73 // and v19.16b, v19.16b, v25.16b
-	CMP    $5, R3
-	BEQ    counted_10
+	WORD   $0x4e391def // and v15.16b, v15.16b, v25.16b
+	CMP    $4, R3
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	WORD   $0x4e391e10 // and v16.16b, v16.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	WORD   $0x4e391e31 // and v17.16b, v17.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
+	WORD   $0x4e391e52 // and v18.16b, v18.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_25
 	VLD1.P 4(R16), V25.S[0]
@@ -2504,34 +2621,22 @@ lanes_done_24:
 	VLD1.P 4(R16), V25.S[3]
 
 lanes_done_25:
-	WORD $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
-	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-
-counted_10:
-	B done_8
-
-then_8:
-	MOVD   136(R0), R1
-	LSL    $2, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   128(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<2, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	CMP    $5, R3
+	BEQ    counted_12
+	ADD    R1, R2
 	FMOVQ  0(R2), F25
-	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391c00 // and v0.16b, v0.16b, v25.16b
+	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391e94 // and v20.16b, v20.16b, v25.16b
 	FMOVQ  16(R2), F25
-	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391c21 // and v1.16b, v1.16b, v25.16b
+	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
 	FMOVQ  32(R2), F25
-	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391c42 // and v2.16b, v2.16b, v25.16b
+	WORD   $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_26
 	VLD1.P 4(R16), V25.S[0]
@@ -2546,22 +2651,34 @@ then_8:
 	VLD1.P 4(R16), V25.S[3]
 
 lanes_done_26:
-	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391c63 // and v3.16b, v3.16b, v25.16b
-	CMP    $1, R3
-	BEQ    counted_11
-	ADD    R1, R2
+	WORD $0x6ebae739 // fcmgt v25.4s, v25.4s, v26.4s
+	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+
+counted_12:
+	B done_8
+
+then_8:
+	MOVD   144(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   136(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<2, R2, R2
+	MOVD   32(RSP), R3
 	FMOVQ  0(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391c84 // and v4.16b, v4.16b, v25.16b
+	WORD   $0x4e391c00 // and v0.16b, v0.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
+	WORD   $0x4e391c21 // and v1.16b, v1.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
+	WORD   $0x4e391c42 // and v2.16b, v2.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_27
 	VLD1.P 4(R16), V25.S[0]
@@ -2577,21 +2694,21 @@ lanes_done_26:
 
 lanes_done_27:
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
-	CMP    $2, R3
-	BEQ    counted_11
+	WORD   $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	CMP    $1, R3
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d08 // and v8.16b, v8.16b, v25.16b
+	WORD   $0x4e391c84 // and v4.16b, v4.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d29 // and v9.16b, v9.16b, v25.16b
+	WORD   $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d4a // and v10.16b, v10.16b, v25.16b
+	WORD   $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_28
 	VLD1.P 4(R16), V25.S[0]
@@ -2607,21 +2724,21 @@ lanes_done_27:
 
 lanes_done_28:
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d6b // and v11.16b, v11.16b, v25.16b
-	CMP    $3, R3
-	BEQ    counted_11
+	WORD   $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
+	CMP    $2, R3
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391d8c // and v12.16b, v12.16b, v25.16b
+	WORD   $0x4e391d08 // and v8.16b, v8.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391dad // and v13.16b, v13.16b, v25.16b
+	WORD   $0x4e391d29 // and v9.16b, v9.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391dce // and v14.16b, v14.16b, v25.16b
+	WORD   $0x4e391d4a // and v10.16b, v10.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_29
 	VLD1.P 4(R16), V25.S[0]
@@ -2637,21 +2754,21 @@ lanes_done_28:
 
 lanes_done_29:
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391def // and v15.16b, v15.16b, v25.16b
-	CMP    $4, R3
-	BEQ    counted_11
+	WORD   $0x4e391d6b // and v11.16b, v11.16b, v25.16b
+	CMP    $3, R3
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e10 // and v16.16b, v16.16b, v25.16b
+	WORD   $0x4e391d8c // and v12.16b, v12.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e31 // and v17.16b, v17.16b, v25.16b
+	WORD   $0x4e391dad // and v13.16b, v13.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e52 // and v18.16b, v18.16b, v25.16b
+	WORD   $0x4e391dce // and v14.16b, v14.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_30
 	VLD1.P 4(R16), V25.S[0]
@@ -2667,21 +2784,21 @@ lanes_done_29:
 
 lanes_done_30:
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e73 // and v19.16b, v19.16b, v25.16b
-	CMP    $5, R3
-	BEQ    counted_11
+	WORD   $0x4e391def // and v15.16b, v15.16b, v25.16b
+	CMP    $4, R3
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	WORD   $0x4e391e10 // and v16.16b, v16.16b, v25.16b
 	FMOVQ  16(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	WORD   $0x4e391e31 // and v17.16b, v17.16b, v25.16b
 	FMOVQ  32(R2), F25
 	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
-	WORD   $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
+	WORD   $0x4e391e52 // and v18.16b, v18.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_31
 	VLD1.P 4(R16), V25.S[0]
@@ -2696,140 +2813,170 @@ lanes_done_30:
 	VLD1.P 4(R16), V25.S[3]
 
 lanes_done_31:
+	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	CMP    $5, R3
+	BEQ    counted_13
+	ADD    R1, R2
+	FMOVQ  0(R2), F25
+	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	FMOVQ  16(R2), F25
+	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	FMOVQ  32(R2), F25
+	WORD   $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
+	WORD   $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
+	WORD   $0x6f00e419 // movi v25.2d, #0x0
+	MOVD   184(RSP), R17
+	ADD    $48, R2, R16
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V25.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V25.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V25.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_32
+	VLD1.P 4(R16), V25.S[3]
+
+lanes_done_32:
 	WORD $0x4eba3f39 // cmge v25.4s, v25.4s, v26.4s
 	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 
-counted_11:
+counted_13:
 done_8:
-skip_28:
-	MOVD   104(R0), R1
+skip_38:
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
 	MOVD   32(RSP), R3
 	FSTPQ  (F0, F1), 0(R2)
 	FMOVQ  F2, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_33
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_33
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_33
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_33
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_32:
+lanes_done_33:
 	CMP    $1, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F4, F5), 0(R2)
 	FMOVQ  F6, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_34
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_34
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_34
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_34
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_33:
+lanes_done_34:
 	CMP    $2, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F8, F9), 0(R2)
 	FMOVQ  F10, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_35
 	VST1.P V11.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_35
 	VST1.P V11.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_35
 	VST1.P V11.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_35
 	VST1.P V11.S[3], 4(R16)
 
-lanes_done_34:
+lanes_done_35:
 	CMP    $3, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
 	FMOVQ  F14, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_36
 	VST1.P V15.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_36
 	VST1.P V15.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_36
 	VST1.P V15.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_36
 	VST1.P V15.S[3], 4(R16)
 
-lanes_done_35:
+lanes_done_36:
 	CMP    $4, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F16, F17), 0(R2)
 	FMOVQ  F18, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_37
 	VST1.P V19.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_37
 	VST1.P V19.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_37
 	VST1.P V19.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_37
 	VST1.P V19.S[3], 4(R16)
 
-lanes_done_36:
+lanes_done_37:
 	CMP    $5, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F20, F21), 0(R2)
 	FMOVQ  F22, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_38
 	VST1.P V23.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_38
 	VST1.P V23.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_38
 	VST1.P V23.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_38
 	VST1.P V23.S[3], 4(R16)
 
-lanes_done_37:
-counted_12:
+lanes_done_38:
+counted_14:
 done_4:
 done_2:
 	MOVD 16(RSP), R1
@@ -2840,18 +2987,18 @@ done_2:
 	BLT  tiles_2
 	B    cases_done_1
 
-skip_2:
+skip_6:
 	CMP  $2, R1
-	BLT  skip_29
+	BLT  skip_39
 	CMP  $3, R1
-	BLT  skip_30
+	BLT  skip_40
 	MOVD ZR, R1
 
 tiles_3:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_31
+	BLE  skip_41
 	CMP  $9, R2
 	BLT  then_9
 	MOVD $6, R2
@@ -2861,12 +3008,12 @@ then_9:
 	LSR $1, R2
 
 done_9:
-skip_31:
+skip_41:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_32
+	BLT  skip_42
 
 	// A tile of 6 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -2904,14 +3051,14 @@ skip_31:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	SUB  $32, R11
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_33
+	BNE  skip_43
 	SUBS $4, R12
-	BLT  skip_34
+	BLT  skip_44
 
-step_7:
+step_8:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3004,17 +3151,18 @@ step_7:
 	WORD   $0x4fb71bd1 // fmla v17.4s, v30.4s, v23.s[3]
 	ADD    $16, R3
 	SUBS   $4, R12
-	BGE    step_7
+	BGE    step_8
 
-skip_34:
+skip_44:
 	ADD $4, R12
 
-skip_33:
-	CBZ  R12, skip_35
+skip_43:
+terms_7:
+	CBZ  R12, skip_45
 	MOVD 40(R0), R13
 	LSL  $2, R13
 
-repeat_7:
+repeat_8:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F18
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3044,18 +3192,26 @@ repeat_7:
 	WORD   $0x4f9713d1 // fmla v17.4s, v30.4s, v23.s[0]
 	ADD    R13, R3
 	SUBS   $1, R12
-	BNE    repeat_7
+	BNE    repeat_8
 
-skip_35:
+skip_45:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_46
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_7
+
+skip_46:
 	B cases_done_3
 
-skip_32:
+skip_42:
 	CMP $3, R1
-	BLT skip_36
+	BLT skip_47
 	CMP $4, R1
-	BLT skip_37
+	BLT skip_48
 	CMP $5, R1
-	BLT skip_38
+	BLT skip_49
 
 	// A tile of 5 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -3089,14 +3245,14 @@ skip_32:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	SUB  $32, R10
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_39
+	BNE  skip_50
 	SUBS $4, R11
-	BLT  skip_40
+	BLT  skip_51
 
-step_8:
+step_9:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3176,17 +3332,18 @@ step_8:
 	WORD   $0x4fb61bce // fmla v14.4s, v30.4s, v22.s[3]
 	ADD    $16, R3
 	SUBS   $4, R11
-	BGE    step_8
+	BGE    step_9
 
-skip_40:
+skip_51:
 	ADD $4, R11
 
-skip_39:
-	CBZ  R11, skip_41
+skip_50:
+terms_8:
+	CBZ  R11, skip_52
 	MOVD 40(R0), R12
 	LSL  $2, R12
 
-repeat_8:
+repeat_9:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F18
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3212,12 +3369,20 @@ repeat_8:
 	WORD   $0x4f9613ce // fmla v14.4s, v30.4s, v22.s[0]
 	ADD    R12, R3
 	SUBS   $1, R11
-	BNE    repeat_8
+	BNE    repeat_9
 
-skip_41:
+skip_52:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_53
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_8
+
+skip_53:
 	B cases_done_3
 
-skip_38:
+skip_49:
 	// A tile of 4 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -3246,14 +3411,14 @@ skip_38:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	SUB  $32, R9
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_42
+	BNE  skip_54
 	SUBS $4, R10
-	BLT  skip_43
+	BLT  skip_55
 
-step_9:
+step_10:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3320,17 +3485,18 @@ step_9:
 	WORD   $0x4fb51bcb // fmla v11.4s, v30.4s, v21.s[3]
 	ADD    $16, R3
 	SUBS   $4, R10
-	BGE    step_9
+	BGE    step_10
 
-skip_43:
+skip_55:
 	ADD $4, R10
 
-skip_42:
-	CBZ  R10, skip_44
+skip_54:
+terms_9:
+	CBZ  R10, skip_56
 	MOVD 40(R0), R11
 	LSL  $2, R11
 
-repeat_9:
+repeat_10:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F18
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3352,12 +3518,20 @@ repeat_9:
 	WORD   $0x4f9513cb // fmla v11.4s, v30.4s, v21.s[0]
 	ADD    R11, R3
 	SUBS   $1, R10
-	BNE    repeat_9
+	BNE    repeat_10
 
-skip_44:
+skip_56:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_57
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_9
+
+skip_57:
 	B cases_done_3
 
-skip_37:
+skip_48:
 	// A tile of 3 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -3382,14 +3556,14 @@ skip_37:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	SUB  $32, R8
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_45
+	BNE  skip_58
 	SUBS $4, R9
-	BLT  skip_46
+	BLT  skip_59
 
-step_10:
+step_11:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3443,17 +3617,18 @@ step_10:
 	WORD   $0x4fb41bc8 // fmla v8.4s, v30.4s, v20.s[3]
 	ADD    $16, R3
 	SUBS   $4, R9
-	BGE    step_10
+	BGE    step_11
 
-skip_46:
+skip_59:
 	ADD $4, R9
 
-skip_45:
-	CBZ  R9, skip_47
+skip_58:
+terms_10:
+	CBZ  R9, skip_60
 	MOVD 40(R0), R10
 	LSL  $2, R10
 
-repeat_10:
+repeat_11:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F18
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3471,14 +3646,22 @@ repeat_10:
 	WORD   $0x4f9413c8 // fmla v8.4s, v30.4s, v20.s[0]
 	ADD    R10, R3
 	SUBS   $1, R9
-	BNE    repeat_10
+	BNE    repeat_11
 
-skip_47:
+skip_60:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_61
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_10
+
+skip_61:
 	B cases_done_3
 
-skip_36:
+skip_47:
 	CMP $2, R1
-	BLT skip_48
+	BLT skip_62
 
 	// A tile of 2 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -3500,14 +3683,14 @@ skip_36:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	SUB  $32, R7
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_49
+	BNE  skip_63
 	SUBS $4, R8
-	BLT  skip_50
+	BLT  skip_64
 
-step_11:
+step_12:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3548,17 +3731,18 @@ step_11:
 	WORD   $0x4fb31bc5 // fmla v5.4s, v30.4s, v19.s[3]
 	ADD    $16, R3
 	SUBS   $4, R8
-	BGE    step_11
+	BGE    step_12
 
-skip_50:
+skip_64:
 	ADD $4, R8
 
-skip_49:
-	CBZ  R8, skip_51
+skip_63:
+terms_11:
+	CBZ  R8, skip_65
 	MOVD 40(R0), R9
 	LSL  $2, R9
 
-repeat_11:
+repeat_12:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F18
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3572,12 +3756,20 @@ repeat_11:
 	WORD   $0x4f9313c5 // fmla v5.4s, v30.4s, v19.s[0]
 	ADD    R9, R3
 	SUBS   $1, R8
-	BNE    repeat_11
+	BNE    repeat_12
 
-skip_51:
+skip_65:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_66
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_11
+
+skip_66:
 	B cases_done_3
 
-skip_48:
+skip_62:
 	// A tile of 1 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -3593,14 +3785,14 @@ skip_48:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	SUB  $32, R6
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_52
+	BNE  skip_67
 	SUBS $4, R7
-	BLT  skip_53
+	BLT  skip_68
 
-step_12:
+step_13:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	WORD   $0x3ce26832 // ldr q18, [x1,x2]
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3628,17 +3820,18 @@ step_12:
 	WORD   $0x4fb21bc2 // fmla v2.4s, v30.4s, v18.s[3]
 	ADD    $16, R2
 	SUBS   $4, R7
-	BGE    step_12
+	BGE    step_13
 
-skip_53:
+skip_68:
 	ADD $4, R7
 
-skip_52:
-	CBZ  R7, skip_54
+skip_67:
+terms_12:
+	CBZ  R7, skip_69
 	MOVD 40(R0), R8
 	LSL  $2, R8
 
-repeat_12:
+repeat_13:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	FMOVS  (R1)(R2), F18
 	WORD   $0x4f9213c0 // fmla v0.4s, v30.4s, v18.s[0]
@@ -3648,33 +3841,41 @@ repeat_12:
 	WORD   $0x4f9213c2 // fmla v2.4s, v30.4s, v18.s[0]
 	ADD    R8, R2
 	SUBS   $1, R7
-	BNE    repeat_12
+	BNE    repeat_13
 
-skip_54:
+skip_69:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_70
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_12
+
+skip_70:
 cases_done_3:
-	MOVBU 156(R0), R1
-	MOVD  128(R0), R17
+	MOVBU 164(R0), R1
+	MOVD  136(R0), R17
 	ORR   R17, R1
-	MOVD  120(R0), R17
+	MOVD  128(R0), R17
 	ORR   R17, R1
 	TST   R1, R1
 	BNE   then_10
 	MOVD  40(RSP), R16
 	CMP   $12, R16
 	BNE   then_11
-	MOVD  112(R0), R1
+	MOVD  120(R0), R1
 	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
+	MOVD  112(R0), R3
 	LSL   $2, R3
 	MOVD  R3, R6
 	MOVD  16(RSP), R17
 	MUL   R17, R6
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R6
 	MOVD  24(RSP), R7
 	ADD   R7<<2, R6, R6
 	MOVD  32(RSP), R7
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V18.S4]
 	ADD   R2<<2, R1, R19
 	FLDPQ 0(R19), (F19, F20)
@@ -3692,7 +3893,7 @@ cases_done_3:
 	FMOVQ F2, 32(R6)
 	ADD   R3, R6
 	CMP   $1, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
 	WORD  $0x6ea3e65e // fcmgt v30.4s, v18.4s, v3.4s
 	WORD  $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
@@ -3706,7 +3907,7 @@ cases_done_3:
 	FMOVQ F5, 32(R6)
 	ADD   R3, R6
 	CMP   $2, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
 	WORD  $0x6ea6e65e // fcmgt v30.4s, v18.4s, v6.4s
 	WORD  $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
@@ -3720,7 +3921,7 @@ cases_done_3:
 	FMOVQ F8, 32(R6)
 	ADD   R3, R6
 	CMP   $3, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
 	WORD  $0x6ea9e65e // fcmgt v30.4s, v18.4s, v9.4s
 	WORD  $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
@@ -3734,7 +3935,7 @@ cases_done_3:
 	FMOVQ F11, 32(R6)
 	ADD   R3, R6
 	CMP   $4, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
 	WORD  $0x6eace65e // fcmgt v30.4s, v18.4s, v12.4s
 	WORD  $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
@@ -3748,7 +3949,7 @@ cases_done_3:
 	FMOVQ F14, 32(R6)
 	ADD   R3, R6
 	CMP   $5, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 	WORD  $0x6eafe65e // fcmgt v30.4s, v18.4s, v15.4s
 	WORD  $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
@@ -3762,45 +3963,45 @@ cases_done_3:
 	FMOVQ F17, 32(R6)
 	ADD   R3, R6
 
-counted_13:
+counted_15:
 	B done_11
 
 then_11:
 	MOVD   40(RSP), R1
 	SUB    $8, R1
-	MOVD   R1, 88(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 192(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $2, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<2, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V18.S4]
 	ADD    R2<<2, R1, R19
 	FLDPQ  0(R19), (F19, F20)
 	WORD   $0x6f00e415 // movi v21.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V21.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V21.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V21.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_39
 	VLD1.P 4(R16), V21.S[3]
 
-lanes_done_38:
+lanes_done_39:
 	WORD   $0x4e33d400 // fadd v0.4s, v0.4s, v19.4s
 	WORD   $0x6ea0e65e // fcmgt v30.4s, v18.4s, v0.4s
 	WORD   $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
@@ -3811,24 +4012,24 @@ lanes_done_38:
 	WORD   $0x6ea2e65e // fcmgt v30.4s, v18.4s, v2.4s
 	WORD   $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
 	FSTPQ  (F0, F1), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_40
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_40
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_40
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_40
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_39:
+lanes_done_40:
 	ADD    R3, R6
 	CMP    $1, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e33d463 // fadd v3.4s, v3.4s, v19.4s
 	WORD   $0x6ea3e65e // fcmgt v30.4s, v18.4s, v3.4s
 	WORD   $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
@@ -3839,24 +4040,24 @@ lanes_done_39:
 	WORD   $0x6ea5e65e // fcmgt v30.4s, v18.4s, v5.4s
 	WORD   $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
 	FSTPQ  (F3, F4), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_41
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_41
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_41
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_41
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_40:
+lanes_done_41:
 	ADD    R3, R6
 	CMP    $2, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e33d4c6 // fadd v6.4s, v6.4s, v19.4s
 	WORD   $0x6ea6e65e // fcmgt v30.4s, v18.4s, v6.4s
 	WORD   $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
@@ -3867,24 +4068,24 @@ lanes_done_40:
 	WORD   $0x6ea8e65e // fcmgt v30.4s, v18.4s, v8.4s
 	WORD   $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
 	FSTPQ  (F6, F7), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_42
 	VST1.P V8.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_42
 	VST1.P V8.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_42
 	VST1.P V8.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_42
 	VST1.P V8.S[3], 4(R16)
 
-lanes_done_41:
+lanes_done_42:
 	ADD    R3, R6
 	CMP    $3, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e33d529 // fadd v9.4s, v9.4s, v19.4s
 	WORD   $0x6ea9e65e // fcmgt v30.4s, v18.4s, v9.4s
 	WORD   $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
@@ -3895,24 +4096,24 @@ lanes_done_41:
 	WORD   $0x6eabe65e // fcmgt v30.4s, v18.4s, v11.4s
 	WORD   $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
 	FSTPQ  (F9, F10), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_43
 	VST1.P V11.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_43
 	VST1.P V11.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_43
 	VST1.P V11.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_43
 	VST1.P V11.S[3], 4(R16)
 
-lanes_done_42:
+lanes_done_43:
 	ADD    R3, R6
 	CMP    $4, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e33d58c // fadd v12.4s, v12.4s, v19.4s
 	WORD   $0x6eace65e // fcmgt v30.4s, v18.4s, v12.4s
 	WORD   $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
@@ -3923,24 +4124,24 @@ lanes_done_42:
 	WORD   $0x6eaee65e // fcmgt v30.4s, v18.4s, v14.4s
 	WORD   $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
 	FSTPQ  (F12, F13), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_44
 	VST1.P V14.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_44
 	VST1.P V14.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_44
 	VST1.P V14.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_44
 	VST1.P V14.S[3], 4(R16)
 
-lanes_done_43:
+lanes_done_44:
 	ADD    R3, R6
 	CMP    $5, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e33d5ef // fadd v15.4s, v15.4s, v19.4s
 	WORD   $0x6eafe65e // fcmgt v30.4s, v18.4s, v15.4s
 	WORD   $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
@@ -3951,24 +4152,24 @@ lanes_done_43:
 	WORD   $0x6eb1e65e // fcmgt v30.4s, v18.4s, v17.4s
 	WORD   $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
 	FSTPQ  (F15, F16), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_45
 	VST1.P V17.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_45
 	VST1.P V17.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_45
 	VST1.P V17.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_45
 	VST1.P V17.S[3], 4(R16)
 
-lanes_done_44:
+lanes_done_45:
 	ADD R3, R6
 
-counted_14:
+counted_16:
 done_11:
 	B done_10
 
@@ -3976,14 +4177,14 @@ then_10:
 	MOVD  40(RSP), R16
 	CMP   $12, R16
 	BNE   then_12
-	MOVB  156(R0), R16
+	MOVB  164(R0), R16
 	CBNZ  R16, then_13
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -3995,7 +4196,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
 	CMP   $1, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
@@ -4004,7 +4205,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e3fd4a5 // fadd v5.4s, v5.4s, v31.4s
 	CMP   $2, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
@@ -4013,7 +4214,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
 	CMP   $3, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
@@ -4022,7 +4223,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e3fd56b // fadd v11.4s, v11.4s, v31.4s
 	CMP   $4, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
@@ -4031,7 +4232,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e3fd5ce // fadd v14.4s, v14.4s, v31.4s
 	CMP   $5, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
@@ -4040,20 +4241,20 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e3fd631 // fadd v17.4s, v17.4s, v31.4s
 
-counted_15:
+counted_17:
 	B done_13
 
 then_13:
-	ADD   $144, R0, R16
+	ADD   $152, R0, R16
 	VLD1R (R16), [V19.S4]
-	ADD   $148, R0, R16
+	ADD   $156, R0, R16
 	VLD1R (R16), [V20.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -4074,7 +4275,7 @@ then_13:
 	WORD  $0x4e33cc5e // fmla v30.4s, v2.4s, v19.4s
 	WORD  $0x4ebe1fc2 // mov v2.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
@@ -4092,7 +4293,7 @@ then_13:
 	WORD  $0x4e33ccbe // fmla v30.4s, v5.4s, v19.4s
 	WORD  $0x4ebe1fc5 // mov v5.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
@@ -4110,7 +4311,7 @@ then_13:
 	WORD  $0x4e33cd1e // fmla v30.4s, v8.4s, v19.4s
 	WORD  $0x4ebe1fc8 // mov v8.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
@@ -4128,7 +4329,7 @@ then_13:
 	WORD  $0x4e33cd7e // fmla v30.4s, v11.4s, v19.4s
 	WORD  $0x4ebe1fcb // mov v11.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
@@ -4146,7 +4347,7 @@ then_13:
 	WORD  $0x4e33cdde // fmla v30.4s, v14.4s, v19.4s
 	WORD  $0x4ebe1fce // mov v14.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
@@ -4164,57 +4365,70 @@ then_13:
 	WORD  $0x4e33ce3e // fmla v30.4s, v17.4s, v19.4s
 	WORD  $0x4ebe1fd1 // mov v17.16b, v30.16b
 
-counted_16:
+counted_18:
 done_13:
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V18.S4]
+	MOVD  32(RSP), R1
 	WORD  $0x6ea0e65e // fcmgt v30.4s, v18.4s, v0.4s
 	WORD  $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
 	WORD  $0x6ea1e65e // fcmgt v30.4s, v18.4s, v1.4s
 	WORD  $0x6ebe1e41 // bit v1.16b, v18.16b, v30.16b
 	WORD  $0x6ea2e65e // fcmgt v30.4s, v18.4s, v2.4s
 	WORD  $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_19
 	WORD  $0x6ea3e65e // fcmgt v30.4s, v18.4s, v3.4s
 	WORD  $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
 	WORD  $0x6ea4e65e // fcmgt v30.4s, v18.4s, v4.4s
 	WORD  $0x6ebe1e44 // bit v4.16b, v18.16b, v30.16b
 	WORD  $0x6ea5e65e // fcmgt v30.4s, v18.4s, v5.4s
 	WORD  $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_19
 	WORD  $0x6ea6e65e // fcmgt v30.4s, v18.4s, v6.4s
 	WORD  $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
 	WORD  $0x6ea7e65e // fcmgt v30.4s, v18.4s, v7.4s
 	WORD  $0x6ebe1e47 // bit v7.16b, v18.16b, v30.16b
 	WORD  $0x6ea8e65e // fcmgt v30.4s, v18.4s, v8.4s
 	WORD  $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_19
 	WORD  $0x6ea9e65e // fcmgt v30.4s, v18.4s, v9.4s
 	WORD  $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
 	WORD  $0x6eaae65e // fcmgt v30.4s, v18.4s, v10.4s
 	WORD  $0x6ebe1e4a // bit v10.16b, v18.16b, v30.16b
 	WORD  $0x6eabe65e // fcmgt v30.4s, v18.4s, v11.4s
 	WORD  $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_19
 	WORD  $0x6eace65e // fcmgt v30.4s, v18.4s, v12.4s
 	WORD  $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
 	WORD  $0x6eade65e // fcmgt v30.4s, v18.4s, v13.4s
 	WORD  $0x6ebe1e4d // bit v13.16b, v18.16b, v30.16b
 	WORD  $0x6eaee65e // fcmgt v30.4s, v18.4s, v14.4s
 	WORD  $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_19
 	WORD  $0x6eafe65e // fcmgt v30.4s, v18.4s, v15.4s
 	WORD  $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
 	WORD  $0x6eb0e65e // fcmgt v30.4s, v18.4s, v16.4s
 	WORD  $0x6ebe1e50 // bit v16.16b, v18.16b, v30.16b
 	WORD  $0x6eb1e65e // fcmgt v30.4s, v18.4s, v17.4s
 	WORD  $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_55
+
+counted_19:
+	MOVD  136(R0), R16
+	CBZ   R16, skip_71
 	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	MOVB  157(R0), R16
+	MOVB  165(R0), R16
 	CBNZ  R16, then_14
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -4229,7 +4443,7 @@ done_13:
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331c42 // and v2.16b, v2.16b, v19.16b
 	CMP   $1, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
@@ -4241,7 +4455,7 @@ done_13:
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
 	CMP   $2, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
@@ -4253,7 +4467,7 @@ done_13:
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331d08 // and v8.16b, v8.16b, v19.16b
 	CMP   $3, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
@@ -4265,7 +4479,7 @@ done_13:
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331d6b // and v11.16b, v11.16b, v19.16b
 	CMP   $4, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
@@ -4277,7 +4491,7 @@ done_13:
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331dce // and v14.16b, v14.16b, v19.16b
 	CMP   $5, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
@@ -4289,16 +4503,16 @@ done_13:
 	WORD  $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 
-counted_17:
+counted_20:
 	B done_14
 
 then_14:
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -4313,7 +4527,7 @@ then_14:
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331c42 // and v2.16b, v2.16b, v19.16b
 	CMP   $1, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
@@ -4325,7 +4539,7 @@ then_14:
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
 	CMP   $2, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
@@ -4337,7 +4551,7 @@ then_14:
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331d08 // and v8.16b, v8.16b, v19.16b
 	CMP   $3, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
@@ -4349,7 +4563,7 @@ then_14:
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331d6b // and v11.16b, v11.16b, v19.16b
 	CMP   $4, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
@@ -4361,7 +4575,7 @@ then_14:
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331dce // and v14.16b, v14.16b, v19.16b
 	CMP   $5, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
@@ -4373,15 +4587,15 @@ then_14:
 	WORD  $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 
-counted_18:
+counted_21:
 done_14:
-skip_55:
-	MOVD  104(R0), R1
+skip_71:
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -4389,46 +4603,46 @@ skip_55:
 	FSTPQ (F0, F1), 0(R2)
 	FMOVQ F2, 32(R2)
 	CMP   $1, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F3, F4), 0(R2)
 	FMOVQ F5, 32(R2)
 	CMP   $2, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	FMOVQ F8, 32(R2)
 	CMP   $3, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F9, F10), 0(R2)
 	FMOVQ F11, 32(R2)
 	CMP   $4, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FMOVQ F14, 32(R2)
 	CMP   $5, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F15, F16), 0(R2)
 	FMOVQ F17, 32(R2)
 
-counted_19:
+counted_22:
 	B done_12
 
 then_12:
 	MOVD   40(RSP), R1
 	SUB    $8, R1
-	MOVD   R1, 96(RSP)
-	MOVB   156(R0), R16
+	MOVD   R1, 200(RSP)
+	MOVB   164(R0), R16
 	CBNZ   R16, then_15
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -4438,31 +4652,7 @@ then_12:
 	FMOVQ  16(R2), F31
 	WORD   $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
-	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V18.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V18.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V18.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 4(R16), V18.S[3]
-
-lanes_done_45:
-	WORD   $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
-	CMP    $1, R3
-	BEQ    counted_20
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
-	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
-	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_46
 	VLD1.P 4(R16), V18.S[0]
@@ -4477,16 +4667,16 @@ lanes_done_45:
 	VLD1.P 4(R16), V18.S[3]
 
 lanes_done_46:
-	WORD   $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
-	CMP    $2, R3
-	BEQ    counted_20
+	WORD   $0x4e32d442 // fadd v2.4s, v2.4s, v18.4s
+	CMP    $1, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
+	WORD   $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
+	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_47
 	VLD1.P 4(R16), V18.S[0]
@@ -4501,16 +4691,16 @@ lanes_done_46:
 	VLD1.P 4(R16), V18.S[3]
 
 lanes_done_47:
-	WORD   $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
-	CMP    $3, R3
-	BEQ    counted_20
+	WORD   $0x4e32d4a5 // fadd v5.4s, v5.4s, v18.4s
+	CMP    $2, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
+	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
+	WORD   $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_48
 	VLD1.P 4(R16), V18.S[0]
@@ -4525,16 +4715,16 @@ lanes_done_47:
 	VLD1.P 4(R16), V18.S[3]
 
 lanes_done_48:
-	WORD   $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
-	CMP    $4, R3
-	BEQ    counted_20
+	WORD   $0x4e32d508 // fadd v8.4s, v8.4s, v18.4s
+	CMP    $3, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
+	WORD   $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd5ad // fadd v13.4s, v13.4s, v31.4s
+	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_49
 	VLD1.P 4(R16), V18.S[0]
@@ -4549,16 +4739,16 @@ lanes_done_48:
 	VLD1.P 4(R16), V18.S[3]
 
 lanes_done_49:
-	WORD   $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
-	CMP    $5, R3
-	BEQ    counted_20
+	WORD   $0x4e32d56b // fadd v11.4s, v11.4s, v18.4s
+	CMP    $4, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
 	FMOVQ  16(R2), F31
-	WORD   $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
+	WORD   $0x4e3fd5ad // fadd v13.4s, v13.4s, v31.4s
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_50
 	VLD1.P 4(R16), V18.S[0]
@@ -4573,22 +4763,46 @@ lanes_done_49:
 	VLD1.P 4(R16), V18.S[3]
 
 lanes_done_50:
+	WORD   $0x4e32d5ce // fadd v14.4s, v14.4s, v18.4s
+	CMP    $5, R3
+	BEQ    counted_23
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
+	FMOVQ  16(R2), F31
+	WORD   $0x4e3fd610 // fadd v16.4s, v16.4s, v31.4s
+	WORD   $0x6f00e412 // movi v18.2d, #0x0
+	MOVD   200(RSP), R17
+	ADD    $32, R2, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V18.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V18.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V18.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 4(R16), V18.S[3]
+
+lanes_done_51:
 	WORD $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 
-counted_20:
+counted_23:
 	B done_15
 
 then_15:
-	ADD    $144, R0, R16
+	ADD    $152, R0, R16
 	VLD1R  (R16), [V19.S4]
-	ADD    $148, R0, R16
+	ADD    $156, R0, R16
 	VLD1R  (R16), [V20.S4]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -4604,40 +4818,7 @@ then_15:
 	WORD   $0x4e33cc3e // fmla v30.4s, v1.4s, v19.4s
 	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
-	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V18.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V18.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V18.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_51
-	VLD1.P 4(R16), V18.S[3]
-
-lanes_done_51:
-	WORD   $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
-	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cc5e // fmla v30.4s, v2.4s, v19.4s
-	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
-	CMP    $1, R3
-	BEQ    counted_21
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
-	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cc7e // fmla v30.4s, v3.4s, v19.4s
-	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
-	FMOVQ  16(R2), F31
-	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
-	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cc9e // fmla v30.4s, v4.4s, v19.4s
-	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
-	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_52
 	VLD1.P 4(R16), V18.S[0]
@@ -4654,23 +4835,23 @@ lanes_done_51:
 lanes_done_52:
 	WORD   $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33ccbe // fmla v30.4s, v5.4s, v19.4s
-	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
-	CMP    $2, R3
-	BEQ    counted_21
+	WORD   $0x4e33cc5e // fmla v30.4s, v2.4s, v19.4s
+	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
+	CMP    $1, R3
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33ccde // fmla v30.4s, v6.4s, v19.4s
-	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
+	WORD   $0x4e33cc7e // fmla v30.4s, v3.4s, v19.4s
+	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
 	FMOVQ  16(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33ccfe // fmla v30.4s, v7.4s, v19.4s
-	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
+	WORD   $0x4e33cc9e // fmla v30.4s, v4.4s, v19.4s
+	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_53
 	VLD1.P 4(R16), V18.S[0]
@@ -4687,23 +4868,23 @@ lanes_done_52:
 lanes_done_53:
 	WORD   $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cd1e // fmla v30.4s, v8.4s, v19.4s
-	WORD   $0x4ebe1fc8 // mov v8.16b, v30.16b
-	CMP    $3, R3
-	BEQ    counted_21
+	WORD   $0x4e33ccbe // fmla v30.4s, v5.4s, v19.4s
+	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
+	CMP    $2, R3
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cd3e // fmla v30.4s, v9.4s, v19.4s
-	WORD   $0x4ebe1fc9 // mov v9.16b, v30.16b
+	WORD   $0x4e33ccde // fmla v30.4s, v6.4s, v19.4s
+	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
 	FMOVQ  16(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cd5e // fmla v30.4s, v10.4s, v19.4s
-	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
+	WORD   $0x4e33ccfe // fmla v30.4s, v7.4s, v19.4s
+	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_54
 	VLD1.P 4(R16), V18.S[0]
@@ -4720,23 +4901,23 @@ lanes_done_53:
 lanes_done_54:
 	WORD   $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cd7e // fmla v30.4s, v11.4s, v19.4s
-	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
-	CMP    $4, R3
-	BEQ    counted_21
+	WORD   $0x4e33cd1e // fmla v30.4s, v8.4s, v19.4s
+	WORD   $0x4ebe1fc8 // mov v8.16b, v30.16b
+	CMP    $3, R3
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cd9e // fmla v30.4s, v12.4s, v19.4s
-	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
+	WORD   $0x4e33cd3e // fmla v30.4s, v9.4s, v19.4s
+	WORD   $0x4ebe1fc9 // mov v9.16b, v30.16b
 	FMOVQ  16(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cdbe // fmla v30.4s, v13.4s, v19.4s
-	WORD   $0x4ebe1fcd // mov v13.16b, v30.16b
+	WORD   $0x4e33cd5e // fmla v30.4s, v10.4s, v19.4s
+	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_55
 	VLD1.P 4(R16), V18.S[0]
@@ -4753,23 +4934,23 @@ lanes_done_54:
 lanes_done_55:
 	WORD   $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cdde // fmla v30.4s, v14.4s, v19.4s
-	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
-	CMP    $5, R3
-	BEQ    counted_21
+	WORD   $0x4e33cd7e // fmla v30.4s, v11.4s, v19.4s
+	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
+	CMP    $4, R3
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33cdfe // fmla v30.4s, v15.4s, v19.4s
-	WORD   $0x4ebe1fcf // mov v15.16b, v30.16b
+	WORD   $0x4e33cd9e // fmla v30.4s, v12.4s, v19.4s
+	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
 	FMOVQ  16(R2), F31
 	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
-	WORD   $0x4e33ce1e // fmla v30.4s, v16.4s, v19.4s
-	WORD   $0x4ebe1fd0 // mov v16.16b, v30.16b
+	WORD   $0x4e33cdbe // fmla v30.4s, v13.4s, v19.4s
+	WORD   $0x4ebe1fcd // mov v13.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_56
 	VLD1.P 4(R16), V18.S[0]
@@ -4784,62 +4965,108 @@ lanes_done_55:
 	VLD1.P 4(R16), V18.S[3]
 
 lanes_done_56:
+	WORD   $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
+	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
+	WORD   $0x4e33cdde // fmla v30.4s, v14.4s, v19.4s
+	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
+	CMP    $5, R3
+	BEQ    counted_24
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
+	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
+	WORD   $0x4e33cdfe // fmla v30.4s, v15.4s, v19.4s
+	WORD   $0x4ebe1fcf // mov v15.16b, v30.16b
+	FMOVQ  16(R2), F31
+	WORD   $0x6e3fde92 // fmul v18.4s, v20.4s, v31.4s
+	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
+	WORD   $0x4e33ce1e // fmla v30.4s, v16.4s, v19.4s
+	WORD   $0x4ebe1fd0 // mov v16.16b, v30.16b
+	WORD   $0x6f00e412 // movi v18.2d, #0x0
+	MOVD   200(RSP), R17
+	ADD    $32, R2, R16
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V18.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V18.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V18.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_57
+	VLD1.P 4(R16), V18.S[3]
+
+lanes_done_57:
 	WORD $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	WORD $0x4eb21e5e // mov v30.16b, v18.16b
 	WORD $0x4e33ce3e // fmla v30.4s, v17.4s, v19.4s
 	WORD $0x4ebe1fd1 // mov v17.16b, v30.16b
 
-counted_21:
+counted_24:
 done_15:
-	ADD    $152, R0, R16
-	VLD1R  (R16), [V18.S4]
-	WORD   $0x6ea0e65e // fcmgt v30.4s, v18.4s, v0.4s
-	WORD   $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
-	WORD   $0x6ea1e65e // fcmgt v30.4s, v18.4s, v1.4s
-	WORD   $0x6ebe1e41 // bit v1.16b, v18.16b, v30.16b
-	WORD   $0x6ea2e65e // fcmgt v30.4s, v18.4s, v2.4s
-	WORD   $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
-	WORD   $0x6ea3e65e // fcmgt v30.4s, v18.4s, v3.4s
-	WORD   $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
-	WORD   $0x6ea4e65e // fcmgt v30.4s, v18.4s, v4.4s
-	WORD   $0x6ebe1e44 // bit v4.16b, v18.16b, v30.16b
-	WORD   $0x6ea5e65e // fcmgt v30.4s, v18.4s, v5.4s
-	WORD   $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
-	WORD   $0x6ea6e65e // fcmgt v30.4s, v18.4s, v6.4s
-	WORD   $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
-	WORD   $0x6ea7e65e // fcmgt v30.4s, v18.4s, v7.4s
-	WORD   $0x6ebe1e47 // bit v7.16b, v18.16b, v30.16b
-	WORD   $0x6ea8e65e // fcmgt v30.4s, v18.4s, v8.4s
-	WORD   $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
-	WORD   $0x6ea9e65e // fcmgt v30.4s, v18.4s, v9.4s
-	WORD   $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
-	WORD   $0x6eaae65e // fcmgt v30.4s, v18.4s, v10.4s
-	WORD   $0x6ebe1e4a // bit v10.16b, v18.16b, v30.16b
-	WORD   $0x6eabe65e // fcmgt v30.4s, v18.4s, v11.4s
-	WORD   $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
-	WORD   $0x6eace65e // fcmgt v30.4s, v18.4s, v12.4s
-	WORD   $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
-	WORD   $0x6eade65e // fcmgt v30.4s, v18.4s, v13.4s
-	WORD   $0x6ebe1e4d // bit v13.16b, v18.16b, v30.16b
-	WORD   $0x6eaee65e // fcmgt v30.4s, v18.4s, v14.4s
-	WORD   $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
-	WORD   $0x6eafe65e // fcmgt v30.4s, v18.4s, v15.4s
-	WORD   $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
-	WORD   $0x6eb0e65e // fcmgt v30.4s, v18.4s, v16.4s
-	WORD   $0x6ebe1e50 // bit v16.16b, v18.16b, v30.16b
-	WORD   $0x6eb1e65e // fcmgt v30.4s, v18.4s, v17.4s
-	WORD   $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_56
+	ADD   $160, R0, R16
+	VLD1R (R16), [V18.S4]
+	MOVD  32(RSP), R1
+	WORD  $0x6ea0e65e // fcmgt v30.4s, v18.4s, v0.4s
+	WORD  $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
+	WORD  $0x6ea1e65e // fcmgt v30.4s, v18.4s, v1.4s
+	WORD  $0x6ebe1e41 // bit v1.16b, v18.16b, v30.16b
+	WORD  $0x6ea2e65e // fcmgt v30.4s, v18.4s, v2.4s
+	WORD  $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_25
+	WORD  $0x6ea3e65e // fcmgt v30.4s, v18.4s, v3.4s
+	WORD  $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
+	WORD  $0x6ea4e65e // fcmgt v30.4s, v18.4s, v4.4s
+	WORD  $0x6ebe1e44 // bit v4.16b, v18.16b, v30.16b
+	WORD  $0x6ea5e65e // fcmgt v30.4s, v18.4s, v5.4s
+	WORD  $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_25
+	WORD  $0x6ea6e65e // fcmgt v30.4s, v18.4s, v6.4s
+	WORD  $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
+	WORD  $0x6ea7e65e // fcmgt v30.4s, v18.4s, v7.4s
+	WORD  $0x6ebe1e47 // bit v7.16b, v18.16b, v30.16b
+	WORD  $0x6ea8e65e // fcmgt v30.4s, v18.4s, v8.4s
+	WORD  $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_25
+	WORD  $0x6ea9e65e // fcmgt v30.4s, v18.4s, v9.4s
+	WORD  $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
+	WORD  $0x6eaae65e // fcmgt v30.4s, v18.4s, v10.4s
+	WORD  $0x6ebe1e4a // bit v10.16b, v18.16b, v30.16b
+	WORD  $0x6eabe65e // fcmgt v30.4s, v18.4s, v11.4s
+	WORD  $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_25
+	WORD  $0x6eace65e // fcmgt v30.4s, v18.4s, v12.4s
+	WORD  $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
+	WORD  $0x6eade65e // fcmgt v30.4s, v18.4s, v13.4s
+	WORD  $0x6ebe1e4d // bit v13.16b, v18.16b, v30.16b
+	WORD  $0x6eaee65e // fcmgt v30.4s, v18.4s, v14.4s
+	WORD  $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_25
+	WORD  $0x6eafe65e // fcmgt v30.4s, v18.4s, v15.4s
+	WORD  $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
+	WORD  $0x6eb0e65e // fcmgt v30.4s, v18.4s, v16.4s
+	WORD  $0x6ebe1e50 // bit v16.16b, v18.16b, v30.16b
+	WORD  $0x6eb1e65e // fcmgt v30.4s, v18.4s, v17.4s
+	WORD  $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
+
+counted_25:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_72
 	WORD   $0x6f00e414 // movi v20.2d, #0x0
-	MOVB   157(R0), R16
+	MOVB   165(R0), R16
 	CBNZ   R16, then_16
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -4851,34 +5078,7 @@ done_15:
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
 	WORD   $0x4e331c21 // and v1.16b, v1.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
-	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V19.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V19.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V19.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 4(R16), V19.S[3]
-
-lanes_done_57:
-	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
-	CMP    $1, R3
-	BEQ    counted_22
-	ADD    R1, R2
-	FMOVQ  0(R2), F19
-	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
-	FMOVQ  16(R2), F19
-	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
-	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_58
 	VLD1.P 4(R16), V19.S[0]
@@ -4894,18 +5094,18 @@ lanes_done_57:
 
 lanes_done_58:
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
-	CMP    $2, R3
-	BEQ    counted_22
+	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
+	CMP    $1, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
+	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
+	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_59
 	VLD1.P 4(R16), V19.S[0]
@@ -4921,18 +5121,18 @@ lanes_done_58:
 
 lanes_done_59:
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
-	CMP    $3, R3
-	BEQ    counted_22
+	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
+	CMP    $2, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
+	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
+	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_60
 	VLD1.P 4(R16), V19.S[0]
@@ -4948,18 +5148,18 @@ lanes_done_59:
 
 lanes_done_60:
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
-	CMP    $4, R3
-	BEQ    counted_22
+	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
+	CMP    $3, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
+	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_61
 	VLD1.P 4(R16), V19.S[0]
@@ -4975,18 +5175,18 @@ lanes_done_60:
 
 lanes_done_61:
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
-	CMP    $5, R3
-	BEQ    counted_22
+	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
+	CMP    $4, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_62
 	VLD1.P 4(R16), V19.S[0]
@@ -5001,31 +5201,19 @@ lanes_done_61:
 	VLD1.P 4(R16), V19.S[3]
 
 lanes_done_62:
-	WORD $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
-	WORD $0x4e331e31 // and v17.16b, v17.16b, v19.16b
-
-counted_22:
-	B done_16
-
-then_16:
-	MOVD   136(R0), R1
-	LSL    $2, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   128(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<2, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
+	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
+	CMP    $5, R3
+	BEQ    counted_26
+	ADD    R1, R2
 	FMOVQ  0(R2), F19
-	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c00 // and v0.16b, v0.16b, v19.16b
+	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
+	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
 	FMOVQ  16(R2), F19
-	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c21 // and v1.16b, v1.16b, v19.16b
+	WORD   $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
+	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_63
 	VLD1.P 4(R16), V19.S[0]
@@ -5040,19 +5228,31 @@ then_16:
 	VLD1.P 4(R16), V19.S[3]
 
 lanes_done_63:
-	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
-	CMP    $1, R3
-	BEQ    counted_23
-	ADD    R1, R2
+	WORD $0x6eb4e673 // fcmgt v19.4s, v19.4s, v20.4s
+	WORD $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+
+counted_26:
+	B done_16
+
+then_16:
+	MOVD   144(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   136(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<2, R2, R2
+	MOVD   32(RSP), R3
 	FMOVQ  0(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
+	WORD   $0x4e331c00 // and v0.16b, v0.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
+	WORD   $0x4e331c21 // and v1.16b, v1.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_64
 	VLD1.P 4(R16), V19.S[0]
@@ -5068,18 +5268,18 @@ lanes_done_63:
 
 lanes_done_64:
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
-	CMP    $2, R3
-	BEQ    counted_23
+	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
+	CMP    $1, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
+	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
+	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_65
 	VLD1.P 4(R16), V19.S[0]
@@ -5095,18 +5295,18 @@ lanes_done_64:
 
 lanes_done_65:
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
-	CMP    $3, R3
-	BEQ    counted_23
+	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
+	CMP    $2, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
+	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
+	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_66
 	VLD1.P 4(R16), V19.S[0]
@@ -5122,18 +5322,18 @@ lanes_done_65:
 
 lanes_done_66:
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
-	CMP    $4, R3
-	BEQ    counted_23
+	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
+	CMP    $3, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
+	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_67
 	VLD1.P 4(R16), V19.S[0]
@@ -5149,18 +5349,18 @@ lanes_done_66:
 
 lanes_done_67:
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
-	CMP    $5, R3
-	BEQ    counted_23
+	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
+	CMP    $4, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
-	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_68
 	VLD1.P 4(R16), V19.S[0]
@@ -5175,134 +5375,161 @@ lanes_done_67:
 	VLD1.P 4(R16), V19.S[3]
 
 lanes_done_68:
+	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
+	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
+	CMP    $5, R3
+	BEQ    counted_27
+	ADD    R1, R2
+	FMOVQ  0(R2), F19
+	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
+	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
+	FMOVQ  16(R2), F19
+	WORD   $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
+	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD   $0x6f00e413 // movi v19.2d, #0x0
+	MOVD   200(RSP), R17
+	ADD    $32, R2, R16
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V19.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V19.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V19.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 4(R16), V19.S[3]
+
+lanes_done_69:
 	WORD $0x4eb43e73 // cmge v19.4s, v19.4s, v20.4s
 	WORD $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 
-counted_23:
+counted_27:
 done_16:
-skip_56:
-	MOVD   104(R0), R1
+skip_72:
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
 	MOVD   32(RSP), R3
 	FSTPQ  (F0, F1), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_70
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_70
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_70
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_70
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_69:
+lanes_done_70:
 	CMP    $1, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F3, F4), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_71
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_70:
+lanes_done_71:
 	CMP    $2, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F6, F7), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_72
 	VST1.P V8.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_72
 	VST1.P V8.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_72
 	VST1.P V8.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_72
 	VST1.P V8.S[3], 4(R16)
 
-lanes_done_71:
+lanes_done_72:
 	CMP    $3, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F9, F10), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_73
 	VST1.P V11.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_73
 	VST1.P V11.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_73
 	VST1.P V11.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_73
 	VST1.P V11.S[3], 4(R16)
 
-lanes_done_72:
+lanes_done_73:
 	CMP    $4, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_74
 	VST1.P V14.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_74
 	VST1.P V14.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_74
 	VST1.P V14.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_74
 	VST1.P V14.S[3], 4(R16)
 
-lanes_done_73:
+lanes_done_74:
 	CMP    $5, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F15, F16), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_75
 	VST1.P V17.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_75
 	VST1.P V17.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_75
 	VST1.P V17.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_75
 	VST1.P V17.S[3], 4(R16)
 
-lanes_done_74:
-counted_24:
+lanes_done_75:
+counted_28:
 done_12:
 done_10:
 	MOVD 16(RSP), R1
@@ -5313,14 +5540,14 @@ done_10:
 	BLT  tiles_3
 	B    cases_done_1
 
-skip_30:
+skip_40:
 	MOVD ZR, R1
 
 tiles_4:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $8, R2
-	BLE  skip_57
+	BLE  skip_73
 	CMP  $12, R2
 	BLT  then_17
 	MOVD $8, R2
@@ -5330,12 +5557,12 @@ then_17:
 	LSR $1, R2
 
 done_17:
-skip_57:
+skip_73:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $8, R1
-	BLT  skip_58
+	BLT  skip_74
 
 	// A tile of 8 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -5372,14 +5599,14 @@ skip_57:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD 16(R0), R14
+	MOVD 152(RSP), R14
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_59
+	BNE  skip_75
 	SUBS $4, R14
-	BLT  skip_60
+	BLT  skip_76
 
-step_13:
+step_14:
 	VLD1.P (R12)(R13), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5458,17 +5685,18 @@ step_13:
 	WORD   $0x4fb71bef // fmla v15.4s, v31.4s, v23.s[3]
 	ADD    $16, R3
 	SUBS   $4, R14
-	BGE    step_13
+	BGE    step_14
 
-skip_60:
+skip_76:
 	ADD $4, R14
 
-skip_59:
-	CBZ  R14, skip_61
+skip_75:
+terms_13:
+	CBZ  R14, skip_77
 	MOVD 40(R0), R15
 	LSL  $2, R15
 
-repeat_13:
+repeat_14:
 	VLD1.P (R12)(R13), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5496,18 +5724,26 @@ repeat_13:
 	WORD   $0x4f9713ef // fmla v15.4s, v31.4s, v23.s[0]
 	ADD    R15, R3
 	SUBS   $1, R14
-	BNE    repeat_13
+	BNE    repeat_14
 
-skip_61:
+skip_77:
+	MOVD 160(RSP), R17
+	CMP  R17, R12
+	BNE  skip_78
+	ADD  $72, RSP, R12
+	MOVD 80(R0), R14
+	B    terms_13
+
+skip_78:
 	B cases_done_4
 
-skip_58:
+skip_74:
 	CMP $4, R1
-	BLT skip_62
+	BLT skip_79
 	CMP $6, R1
-	BLT skip_63
+	BLT skip_80
 	CMP $7, R1
-	BLT skip_64
+	BLT skip_81
 
 	// A tile of 7 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -5541,14 +5777,14 @@ skip_58:
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
-	MOVD 16(R0), R13
+	MOVD 152(RSP), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_65
+	BNE  skip_82
 	SUBS $4, R13
-	BLT  skip_66
+	BLT  skip_83
 
-step_14:
+step_15:
 	VLD1.P (R11)(R12), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5618,17 +5854,18 @@ step_14:
 	WORD   $0x4fb61bed // fmla v13.4s, v31.4s, v22.s[3]
 	ADD    $16, R3
 	SUBS   $4, R13
-	BGE    step_14
+	BGE    step_15
 
-skip_66:
+skip_83:
 	ADD $4, R13
 
-skip_65:
-	CBZ  R13, skip_67
+skip_82:
+terms_14:
+	CBZ  R13, skip_84
 	MOVD 40(R0), R14
 	LSL  $2, R14
 
-repeat_14:
+repeat_15:
 	VLD1.P (R11)(R12), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5653,12 +5890,20 @@ repeat_14:
 	WORD   $0x4f9613ed // fmla v13.4s, v31.4s, v22.s[0]
 	ADD    R14, R3
 	SUBS   $1, R13
-	BNE    repeat_14
+	BNE    repeat_15
 
-skip_67:
+skip_84:
+	MOVD 160(RSP), R17
+	CMP  R17, R11
+	BNE  skip_85
+	ADD  $72, RSP, R11
+	MOVD 80(R0), R13
+	B    terms_14
+
+skip_85:
 	B cases_done_4
 
-skip_64:
+skip_81:
 	// A tile of 6 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -5688,14 +5933,14 @@ skip_64:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_68
+	BNE  skip_86
 	SUBS $4, R12
-	BLT  skip_69
+	BLT  skip_87
 
-step_15:
+step_16:
 	VLD1.P (R10)(R11), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5756,17 +6001,18 @@ step_15:
 	WORD   $0x4fb51beb // fmla v11.4s, v31.4s, v21.s[3]
 	ADD    $16, R3
 	SUBS   $4, R12
-	BGE    step_15
+	BGE    step_16
 
-skip_69:
+skip_87:
 	ADD $4, R12
 
-skip_68:
-	CBZ  R12, skip_70
+skip_86:
+terms_15:
+	CBZ  R12, skip_88
 	MOVD 40(R0), R13
 	LSL  $2, R13
 
-repeat_15:
+repeat_16:
 	VLD1.P (R10)(R11), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5788,14 +6034,22 @@ repeat_15:
 	WORD   $0x4f9513eb // fmla v11.4s, v31.4s, v21.s[0]
 	ADD    R13, R3
 	SUBS   $1, R12
-	BNE    repeat_15
+	BNE    repeat_16
 
-skip_70:
+skip_88:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_89
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_15
+
+skip_89:
 	B cases_done_4
 
-skip_63:
+skip_80:
 	CMP $5, R1
-	BLT skip_71
+	BLT skip_90
 
 	// A tile of 5 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -5823,14 +6077,14 @@ skip_63:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_72
+	BNE  skip_91
 	SUBS $4, R11
-	BLT  skip_73
+	BLT  skip_92
 
-step_16:
+step_17:
 	VLD1.P (R9)(R10), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5882,17 +6136,18 @@ step_16:
 	WORD   $0x4fb41be9 // fmla v9.4s, v31.4s, v20.s[3]
 	ADD    $16, R3
 	SUBS   $4, R11
-	BGE    step_16
+	BGE    step_17
 
-skip_73:
+skip_92:
 	ADD $4, R11
 
-skip_72:
-	CBZ  R11, skip_74
+skip_91:
+terms_16:
+	CBZ  R11, skip_93
 	MOVD 40(R0), R12
 	LSL  $2, R12
 
-repeat_16:
+repeat_17:
 	VLD1.P (R9)(R10), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5911,12 +6166,20 @@ repeat_16:
 	WORD   $0x4f9413e9 // fmla v9.4s, v31.4s, v20.s[0]
 	ADD    R12, R3
 	SUBS   $1, R11
-	BNE    repeat_16
+	BNE    repeat_17
 
-skip_74:
+skip_93:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_94
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_16
+
+skip_94:
 	B cases_done_4
 
-skip_71:
+skip_90:
 	// A tile of 4 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -5940,14 +6203,14 @@ skip_71:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_75
+	BNE  skip_95
 	SUBS $4, R10
-	BLT  skip_76
+	BLT  skip_96
 
-step_17:
+step_18:
 	VLD1.P (R8)(R9), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -5990,17 +6253,18 @@ step_17:
 	WORD   $0x4fb31be7 // fmla v7.4s, v31.4s, v19.s[3]
 	ADD    $16, R3
 	SUBS   $4, R10
-	BGE    step_17
+	BGE    step_18
 
-skip_76:
+skip_96:
 	ADD $4, R10
 
-skip_75:
-	CBZ  R10, skip_77
+skip_95:
+terms_17:
+	CBZ  R10, skip_97
 	MOVD 40(R0), R11
 	LSL  $2, R11
 
-repeat_17:
+repeat_18:
 	VLD1.P (R8)(R9), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -6016,16 +6280,24 @@ repeat_17:
 	WORD   $0x4f9313e7 // fmla v7.4s, v31.4s, v19.s[0]
 	ADD    R11, R3
 	SUBS   $1, R10
-	BNE    repeat_17
+	BNE    repeat_18
 
-skip_77:
+skip_97:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_98
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_17
+
+skip_98:
 	B cases_done_4
 
-skip_62:
+skip_79:
 	CMP $2, R1
-	BLT skip_78
+	BLT skip_99
 	CMP $3, R1
-	BLT skip_79
+	BLT skip_100
 
 	// A tile of 3 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -6047,14 +6319,14 @@ skip_62:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_80
+	BNE  skip_101
 	SUBS $4, R9
-	BLT  skip_81
+	BLT  skip_102
 
-step_18:
+step_19:
 	VLD1.P (R7)(R8), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -6088,17 +6360,18 @@ step_18:
 	WORD   $0x4fb21be5 // fmla v5.4s, v31.4s, v18.s[3]
 	ADD    $16, R3
 	SUBS   $4, R9
-	BGE    step_18
+	BGE    step_19
 
-skip_81:
+skip_102:
 	ADD $4, R9
 
-skip_80:
-	CBZ  R9, skip_82
+skip_101:
+terms_18:
+	CBZ  R9, skip_103
 	MOVD 40(R0), R10
 	LSL  $2, R10
 
-repeat_18:
+repeat_19:
 	VLD1.P (R7)(R8), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -6111,12 +6384,20 @@ repeat_18:
 	WORD   $0x4f9213e5 // fmla v5.4s, v31.4s, v18.s[0]
 	ADD    R10, R3
 	SUBS   $1, R9
-	BNE    repeat_18
+	BNE    repeat_19
 
-skip_82:
+skip_103:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_104
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_18
+
+skip_104:
 	B cases_done_4
 
-skip_79:
+skip_100:
 	// A tile of 2 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -6134,14 +6415,14 @@ skip_79:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_83
+	BNE  skip_105
 	SUBS $4, R8
-	BLT  skip_84
+	BLT  skip_106
 
-step_19:
+step_20:
 	VLD1.P (R6)(R7), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -6166,17 +6447,18 @@ step_19:
 	WORD   $0x4fb11be3 // fmla v3.4s, v31.4s, v17.s[3]
 	ADD    $16, R3
 	SUBS   $4, R8
-	BGE    step_19
+	BGE    step_20
 
-skip_84:
+skip_106:
 	ADD $4, R8
 
-skip_83:
-	CBZ  R8, skip_85
+skip_105:
+terms_19:
+	CBZ  R8, skip_107
 	MOVD 40(R0), R9
 	LSL  $2, R9
 
-repeat_19:
+repeat_20:
 	VLD1.P (R6)(R7), [V30.B16, V31.B16]
 	FMOVS  (R2)(R3), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -6186,12 +6468,20 @@ repeat_19:
 	WORD   $0x4f9113e3 // fmla v3.4s, v31.4s, v17.s[0]
 	ADD    R9, R3
 	SUBS   $1, R8
-	BNE    repeat_19
+	BNE    repeat_20
 
-skip_85:
+skip_107:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_108
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_19
+
+skip_108:
 	B cases_done_4
 
-skip_78:
+skip_99:
 	// A tile of 1 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -6205,14 +6495,14 @@ skip_78:
 	LSL  $2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_86
+	BNE  skip_109
 	SUBS $4, R7
-	BLT  skip_87
+	BLT  skip_110
 
-step_20:
+step_21:
 	VLD1.P (R3)(R6), [V30.B16, V31.B16]
 	WORD   $0x3ce26830 // ldr q16, [x1,x2]
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
@@ -6228,50 +6518,59 @@ step_20:
 	WORD   $0x4fb01be1 // fmla v1.4s, v31.4s, v16.s[3]
 	ADD    $16, R2
 	SUBS   $4, R7
-	BGE    step_20
+	BGE    step_21
 
-skip_87:
+skip_110:
 	ADD $4, R7
 
-skip_86:
-	CBZ  R7, skip_88
+skip_109:
+terms_20:
+	CBZ  R7, skip_111
 	MOVD 40(R0), R8
 	LSL  $2, R8
 
-repeat_20:
+repeat_21:
 	VLD1.P (R3)(R6), [V30.B16, V31.B16]
 	FMOVS  (R1)(R2), F16
 	WORD   $0x4f9013c0 // fmla v0.4s, v30.4s, v16.s[0]
 	WORD   $0x4f9013e1 // fmla v1.4s, v31.4s, v16.s[0]
 	ADD    R8, R2
 	SUBS   $1, R7
-	BNE    repeat_20
+	BNE    repeat_21
 
-skip_88:
+skip_111:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_112
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_20
+
+skip_112:
 cases_done_4:
-	MOVBU  156(R0), R1
-	MOVD   128(R0), R17
+	MOVBU  164(R0), R1
+	MOVD   136(R0), R17
 	ORR    R17, R1
-	MOVD   120(R0), R17
+	MOVD   128(R0), R17
 	ORR    R17, R1
 	TST    R1, R1
 	BNE    then_18
 	MOVD   40(RSP), R16
 	CMP    $8, R16
 	BNE    then_19
-	MOVD   112(R0), R1
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $2, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<2, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V16.S4]
 	ADD    R2<<2, R1, R19
 	FLDPQ  0(R19), (F17, F18)
@@ -6283,7 +6582,7 @@ cases_done_4:
 	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
 	VST1.P [V0.B16, V1.B16], (R6)(R3)
 	CMP    $1, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
 	WORD   $0x6ea2e61e // fcmgt v30.4s, v16.4s, v2.4s
 	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
@@ -6292,7 +6591,7 @@ cases_done_4:
 	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
 	VST1.P [V2.B16, V3.B16], (R6)(R3)
 	CMP    $2, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
 	WORD   $0x6ea4e61e // fcmgt v30.4s, v16.4s, v4.4s
 	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
@@ -6301,7 +6600,7 @@ cases_done_4:
 	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
 	VST1.P [V4.B16, V5.B16], (R6)(R3)
 	CMP    $3, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
 	WORD   $0x6ea6e61e // fcmgt v30.4s, v16.4s, v6.4s
 	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
@@ -6310,7 +6609,7 @@ cases_done_4:
 	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
 	VST1.P [V6.B16, V7.B16], (R6)(R3)
 	CMP    $4, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 	WORD   $0x6ea8e61e // fcmgt v30.4s, v16.4s, v8.4s
 	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
@@ -6319,7 +6618,7 @@ cases_done_4:
 	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
 	VST1.P [V8.B16, V9.B16], (R6)(R3)
 	CMP    $5, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
 	WORD   $0x6eaae61e // fcmgt v30.4s, v16.4s, v10.4s
 	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
@@ -6328,7 +6627,7 @@ cases_done_4:
 	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
 	VST1.P [V10.B16, V11.B16], (R6)(R3)
 	CMP    $6, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
 	WORD   $0x6eace61e // fcmgt v30.4s, v16.4s, v12.4s
 	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
@@ -6337,7 +6636,7 @@ cases_done_4:
 	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
 	VST1.P [V12.B16, V13.B16], (R6)(R3)
 	CMP    $7, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	WORD   $0x6eaee61e // fcmgt v30.4s, v16.4s, v14.4s
 	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
@@ -6346,45 +6645,45 @@ cases_done_4:
 	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
 	VST1.P [V14.B16, V15.B16], (R6)(R3)
 
-counted_25:
+counted_29:
 	B done_19
 
 then_19:
 	MOVD   40(RSP), R1
 	SUB    $4, R1
-	MOVD   R1, 104(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 208(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $2, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<2, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V16.S4]
 	ADD    R2<<2, R1, R19
 	FMOVQ  0(R19), F17
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V18.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V18.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V18.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_76
 	VLD1.P 4(R16), V18.S[3]
 
-lanes_done_75:
+lanes_done_76:
 	WORD   $0x4e31d400 // fadd v0.4s, v0.4s, v17.4s
 	WORD   $0x6ea0e61e // fcmgt v30.4s, v16.4s, v0.4s
 	WORD   $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
@@ -6392,24 +6691,24 @@ lanes_done_75:
 	WORD   $0x6ea1e61e // fcmgt v30.4s, v16.4s, v1.4s
 	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
 	FMOVQ  F0, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_77
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_76:
+lanes_done_77:
 	ADD    R3, R6
 	CMP    $1, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e31d442 // fadd v2.4s, v2.4s, v17.4s
 	WORD   $0x6ea2e61e // fcmgt v30.4s, v16.4s, v2.4s
 	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
@@ -6417,24 +6716,24 @@ lanes_done_76:
 	WORD   $0x6ea3e61e // fcmgt v30.4s, v16.4s, v3.4s
 	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
 	FMOVQ  F2, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_78
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_78
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_78
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_78
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_77:
+lanes_done_78:
 	ADD    R3, R6
 	CMP    $2, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e31d484 // fadd v4.4s, v4.4s, v17.4s
 	WORD   $0x6ea4e61e // fcmgt v30.4s, v16.4s, v4.4s
 	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
@@ -6442,24 +6741,24 @@ lanes_done_77:
 	WORD   $0x6ea5e61e // fcmgt v30.4s, v16.4s, v5.4s
 	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
 	FMOVQ  F4, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_79
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_79
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_79
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_79
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_78:
+lanes_done_79:
 	ADD    R3, R6
 	CMP    $3, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e31d4c6 // fadd v6.4s, v6.4s, v17.4s
 	WORD   $0x6ea6e61e // fcmgt v30.4s, v16.4s, v6.4s
 	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
@@ -6467,24 +6766,24 @@ lanes_done_78:
 	WORD   $0x6ea7e61e // fcmgt v30.4s, v16.4s, v7.4s
 	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
 	FMOVQ  F6, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_80
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_80
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_80
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_80
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_79:
+lanes_done_80:
 	ADD    R3, R6
 	CMP    $4, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e31d508 // fadd v8.4s, v8.4s, v17.4s
 	WORD   $0x6ea8e61e // fcmgt v30.4s, v16.4s, v8.4s
 	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
@@ -6492,24 +6791,24 @@ lanes_done_79:
 	WORD   $0x6ea9e61e // fcmgt v30.4s, v16.4s, v9.4s
 	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
 	FMOVQ  F8, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_81
 	VST1.P V9.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_81
 	VST1.P V9.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_81
 	VST1.P V9.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_81
 	VST1.P V9.S[3], 4(R16)
 
-lanes_done_80:
+lanes_done_81:
 	ADD    R3, R6
 	CMP    $5, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e31d54a // fadd v10.4s, v10.4s, v17.4s
 	WORD   $0x6eaae61e // fcmgt v30.4s, v16.4s, v10.4s
 	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
@@ -6517,24 +6816,24 @@ lanes_done_80:
 	WORD   $0x6eabe61e // fcmgt v30.4s, v16.4s, v11.4s
 	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
 	FMOVQ  F10, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_82
 	VST1.P V11.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_82
 	VST1.P V11.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_82
 	VST1.P V11.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_82
 	VST1.P V11.S[3], 4(R16)
 
-lanes_done_81:
+lanes_done_82:
 	ADD    R3, R6
 	CMP    $6, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e31d58c // fadd v12.4s, v12.4s, v17.4s
 	WORD   $0x6eace61e // fcmgt v30.4s, v16.4s, v12.4s
 	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
@@ -6542,24 +6841,24 @@ lanes_done_81:
 	WORD   $0x6eade61e // fcmgt v30.4s, v16.4s, v13.4s
 	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
 	FMOVQ  F12, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_83
 	VST1.P V13.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_83
 	VST1.P V13.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_83
 	VST1.P V13.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_83
 	VST1.P V13.S[3], 4(R16)
 
-lanes_done_82:
+lanes_done_83:
 	ADD    R3, R6
 	CMP    $7, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e31d5ce // fadd v14.4s, v14.4s, v17.4s
 	WORD   $0x6eaee61e // fcmgt v30.4s, v16.4s, v14.4s
 	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
@@ -6567,24 +6866,24 @@ lanes_done_82:
 	WORD   $0x6eafe61e // fcmgt v30.4s, v16.4s, v15.4s
 	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
 	FMOVQ  F14, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_84
 	VST1.P V15.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_84
 	VST1.P V15.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_84
 	VST1.P V15.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_84
 	VST1.P V15.S[3], 4(R16)
 
-lanes_done_83:
+lanes_done_84:
 	ADD R3, R6
 
-counted_26:
+counted_30:
 done_19:
 	B done_18
 
@@ -6592,14 +6891,14 @@ then_18:
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_20
-	MOVB  156(R0), R16
+	MOVB  164(R0), R16
 	CBNZ  R16, then_21
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -6609,69 +6908,69 @@ then_18:
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
 	CMP   $1, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
 	CMP   $2, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd4a5 // fadd v5.4s, v5.4s, v31.4s
 	CMP   $3, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
 	CMP   $4, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd529 // fadd v9.4s, v9.4s, v31.4s
 	CMP   $5, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd56b // fadd v11.4s, v11.4s, v31.4s
 	CMP   $6, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd5ad // fadd v13.4s, v13.4s, v31.4s
 	CMP   $7, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd5ce // fadd v14.4s, v14.4s, v31.4s
 	FMOVQ 16(R2), F31
 	WORD  $0x4e3fd5ef // fadd v15.4s, v15.4s, v31.4s
 
-counted_27:
+counted_31:
 	B done_21
 
 then_21:
-	ADD   $144, R0, R16
+	ADD   $152, R0, R16
 	VLD1R (R16), [V17.S4]
-	ADD   $148, R0, R16
+	ADD   $156, R0, R16
 	VLD1R (R16), [V18.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -6687,7 +6986,7 @@ then_21:
 	WORD  $0x4e31cc3e // fmla v30.4s, v1.4s, v17.4s
 	WORD  $0x4ebe1fc1 // mov v1.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
@@ -6700,7 +6999,7 @@ then_21:
 	WORD  $0x4e31cc7e // fmla v30.4s, v3.4s, v17.4s
 	WORD  $0x4ebe1fc3 // mov v3.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
@@ -6713,7 +7012,7 @@ then_21:
 	WORD  $0x4e31ccbe // fmla v30.4s, v5.4s, v17.4s
 	WORD  $0x4ebe1fc5 // mov v5.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
@@ -6726,7 +7025,7 @@ then_21:
 	WORD  $0x4e31ccfe // fmla v30.4s, v7.4s, v17.4s
 	WORD  $0x4ebe1fc7 // mov v7.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
@@ -6739,7 +7038,7 @@ then_21:
 	WORD  $0x4e31cd3e // fmla v30.4s, v9.4s, v17.4s
 	WORD  $0x4ebe1fc9 // mov v9.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
@@ -6752,7 +7051,7 @@ then_21:
 	WORD  $0x4e31cd7e // fmla v30.4s, v11.4s, v17.4s
 	WORD  $0x4ebe1fcb // mov v11.16b, v30.16b
 	CMP   $6, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
@@ -6765,7 +7064,7 @@ then_21:
 	WORD  $0x4e31cdbe // fmla v30.4s, v13.4s, v17.4s
 	WORD  $0x4ebe1fcd // mov v13.16b, v30.16b
 	CMP   $7, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
@@ -6778,53 +7077,70 @@ then_21:
 	WORD  $0x4e31cdfe // fmla v30.4s, v15.4s, v17.4s
 	WORD  $0x4ebe1fcf // mov v15.16b, v30.16b
 
-counted_28:
+counted_32:
 done_21:
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V16.S4]
+	MOVD  32(RSP), R1
 	WORD  $0x6ea0e61e // fcmgt v30.4s, v16.4s, v0.4s
 	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
 	WORD  $0x6ea1e61e // fcmgt v30.4s, v16.4s, v1.4s
 	WORD  $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_33
 	WORD  $0x6ea2e61e // fcmgt v30.4s, v16.4s, v2.4s
 	WORD  $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
 	WORD  $0x6ea3e61e // fcmgt v30.4s, v16.4s, v3.4s
 	WORD  $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_33
 	WORD  $0x6ea4e61e // fcmgt v30.4s, v16.4s, v4.4s
 	WORD  $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
 	WORD  $0x6ea5e61e // fcmgt v30.4s, v16.4s, v5.4s
 	WORD  $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_33
 	WORD  $0x6ea6e61e // fcmgt v30.4s, v16.4s, v6.4s
 	WORD  $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
 	WORD  $0x6ea7e61e // fcmgt v30.4s, v16.4s, v7.4s
 	WORD  $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_33
 	WORD  $0x6ea8e61e // fcmgt v30.4s, v16.4s, v8.4s
 	WORD  $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
 	WORD  $0x6ea9e61e // fcmgt v30.4s, v16.4s, v9.4s
 	WORD  $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_33
 	WORD  $0x6eaae61e // fcmgt v30.4s, v16.4s, v10.4s
 	WORD  $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
 	WORD  $0x6eabe61e // fcmgt v30.4s, v16.4s, v11.4s
 	WORD  $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_33
 	WORD  $0x6eace61e // fcmgt v30.4s, v16.4s, v12.4s
 	WORD  $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
 	WORD  $0x6eade61e // fcmgt v30.4s, v16.4s, v13.4s
 	WORD  $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_33
 	WORD  $0x6eaee61e // fcmgt v30.4s, v16.4s, v14.4s
 	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
 	WORD  $0x6eafe61e // fcmgt v30.4s, v16.4s, v15.4s
 	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_89
+
+counted_33:
+	MOVD  136(R0), R16
+	CBZ   R16, skip_113
 	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	MOVB  157(R0), R16
+	MOVB  165(R0), R16
 	CBNZ  R16, then_22
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -6836,7 +7152,7 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311c21 // and v1.16b, v1.16b, v17.16b
 	CMP   $1, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
@@ -6845,7 +7161,7 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311c63 // and v3.16b, v3.16b, v17.16b
 	CMP   $2, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
@@ -6854,7 +7170,7 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
 	CMP   $3, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
@@ -6863,7 +7179,7 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
 	CMP   $4, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
@@ -6872,7 +7188,7 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311d29 // and v9.16b, v9.16b, v17.16b
 	CMP   $5, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
@@ -6881,7 +7197,7 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311d6b // and v11.16b, v11.16b, v17.16b
 	CMP   $6, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
@@ -6890,7 +7206,7 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	CMP   $7, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
@@ -6899,16 +7215,16 @@ done_21:
 	WORD  $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
 
-counted_29:
+counted_34:
 	B done_22
 
 then_22:
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -6920,7 +7236,7 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311c21 // and v1.16b, v1.16b, v17.16b
 	CMP   $1, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
@@ -6929,7 +7245,7 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311c63 // and v3.16b, v3.16b, v17.16b
 	CMP   $2, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
@@ -6938,7 +7254,7 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
 	CMP   $3, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
@@ -6947,7 +7263,7 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
 	CMP   $4, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
@@ -6956,7 +7272,7 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311d29 // and v9.16b, v9.16b, v17.16b
 	CMP   $5, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
@@ -6965,7 +7281,7 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311d6b // and v11.16b, v11.16b, v17.16b
 	CMP   $6, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
@@ -6974,7 +7290,7 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	CMP   $7, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
@@ -6983,64 +7299,64 @@ then_22:
 	WORD  $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
 
-counted_30:
+counted_35:
 done_22:
-skip_89:
-	MOVD  104(R0), R1
+skip_113:
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
 	MOVD  32(RSP), R3
 	FSTPQ (F0, F1), 0(R2)
 	CMP   $1, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F2, F3), 0(R2)
 	CMP   $2, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	CMP   $3, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	CMP   $4, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	CMP   $5, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F10, F11), 0(R2)
 	CMP   $6, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	CMP   $7, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F14, F15), 0(R2)
 
-counted_31:
+counted_36:
 	B done_20
 
 then_20:
 	MOVD   40(RSP), R1
 	SUB    $4, R1
-	MOVD   R1, 112(RSP)
-	MOVB   156(R0), R16
+	MOVD   R1, 216(RSP)
+	MOVB   164(R0), R16
 	CBNZ   R16, then_23
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -7048,29 +7364,7 @@ then_20:
 	FMOVQ  0(R2), F31
 	WORD   $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
-	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_84
-	VLD1.P 4(R16), V16.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_84
-	VLD1.P 4(R16), V16.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_84
-	VLD1.P 4(R16), V16.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_84
-	VLD1.P 4(R16), V16.S[3]
-
-lanes_done_84:
-	WORD   $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
-	CMP    $1, R3
-	BEQ    counted_32
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
-	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_85
 	VLD1.P 4(R16), V16.S[0]
@@ -7085,14 +7379,14 @@ lanes_done_84:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_85:
-	WORD   $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
-	CMP    $2, R3
-	BEQ    counted_32
+	WORD   $0x4e30d421 // fadd v1.4s, v1.4s, v16.4s
+	CMP    $1, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
+	WORD   $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_86
 	VLD1.P 4(R16), V16.S[0]
@@ -7107,14 +7401,14 @@ lanes_done_85:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_86:
-	WORD   $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
-	CMP    $3, R3
-	BEQ    counted_32
+	WORD   $0x4e30d463 // fadd v3.4s, v3.4s, v16.4s
+	CMP    $2, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
+	WORD   $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_87
 	VLD1.P 4(R16), V16.S[0]
@@ -7129,14 +7423,14 @@ lanes_done_86:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_87:
-	WORD   $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
-	CMP    $4, R3
-	BEQ    counted_32
+	WORD   $0x4e30d4a5 // fadd v5.4s, v5.4s, v16.4s
+	CMP    $3, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
+	WORD   $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_88
 	VLD1.P 4(R16), V16.S[0]
@@ -7151,14 +7445,14 @@ lanes_done_87:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_88:
-	WORD   $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
-	CMP    $5, R3
-	BEQ    counted_32
+	WORD   $0x4e30d4e7 // fadd v7.4s, v7.4s, v16.4s
+	CMP    $4, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
+	WORD   $0x4e3fd508 // fadd v8.4s, v8.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_89
 	VLD1.P 4(R16), V16.S[0]
@@ -7173,14 +7467,14 @@ lanes_done_88:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_89:
-	WORD   $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
-	CMP    $6, R3
-	BEQ    counted_32
+	WORD   $0x4e30d529 // fadd v9.4s, v9.4s, v16.4s
+	CMP    $5, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
+	WORD   $0x4e3fd54a // fadd v10.4s, v10.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_90
 	VLD1.P 4(R16), V16.S[0]
@@ -7195,14 +7489,14 @@ lanes_done_89:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_90:
-	WORD   $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
-	CMP    $7, R3
-	BEQ    counted_32
+	WORD   $0x4e30d56b // fadd v11.4s, v11.4s, v16.4s
+	CMP    $6, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e3fd5ce // fadd v14.4s, v14.4s, v31.4s
+	WORD   $0x4e3fd58c // fadd v12.4s, v12.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_91
 	VLD1.P 4(R16), V16.S[0]
@@ -7217,33 +7511,14 @@ lanes_done_90:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_91:
-	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-
-counted_32:
-	B done_23
-
-then_23:
-	ADD    $144, R0, R16
-	VLD1R  (R16), [V17.S4]
-	ADD    $148, R0, R16
-	VLD1R  (R16), [V18.S4]
-	MOVD   120(R0), R1
-	LSL    $2, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   112(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<2, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x4e30d5ad // fadd v13.4s, v13.4s, v16.4s
+	CMP    $7, R3
+	BEQ    counted_37
+	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
-	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cc1e // fmla v30.4s, v0.4s, v17.4s
-	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
+	WORD   $0x4e3fd5ce // fadd v14.4s, v14.4s, v31.4s
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_92
 	VLD1.P 4(R16), V16.S[0]
@@ -7258,20 +7533,33 @@ then_23:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_92:
-	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
-	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cc3e // fmla v30.4s, v1.4s, v17.4s
-	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
-	CMP    $1, R3
-	BEQ    counted_33
-	ADD    R1, R2
+	WORD $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+
+counted_37:
+	B done_23
+
+then_23:
+	ADD    $152, R0, R16
+	VLD1R  (R16), [V17.S4]
+	ADD    $156, R0, R16
+	VLD1R  (R16), [V18.S4]
+	MOVD   128(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   120(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<2, R2, R2
+	MOVD   32(RSP), R3
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cc5e // fmla v30.4s, v2.4s, v17.4s
-	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
+	WORD   $0x4e31cc1e // fmla v30.4s, v0.4s, v17.4s
+	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_93
 	VLD1.P 4(R16), V16.S[0]
@@ -7288,18 +7576,18 @@ lanes_done_92:
 lanes_done_93:
 	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cc7e // fmla v30.4s, v3.4s, v17.4s
-	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
-	CMP    $2, R3
-	BEQ    counted_33
+	WORD   $0x4e31cc3e // fmla v30.4s, v1.4s, v17.4s
+	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
+	CMP    $1, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cc9e // fmla v30.4s, v4.4s, v17.4s
-	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
+	WORD   $0x4e31cc5e // fmla v30.4s, v2.4s, v17.4s
+	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_94
 	VLD1.P 4(R16), V16.S[0]
@@ -7316,18 +7604,18 @@ lanes_done_93:
 lanes_done_94:
 	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31ccbe // fmla v30.4s, v5.4s, v17.4s
-	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
-	CMP    $3, R3
-	BEQ    counted_33
+	WORD   $0x4e31cc7e // fmla v30.4s, v3.4s, v17.4s
+	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
+	CMP    $2, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31ccde // fmla v30.4s, v6.4s, v17.4s
-	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
+	WORD   $0x4e31cc9e // fmla v30.4s, v4.4s, v17.4s
+	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_95
 	VLD1.P 4(R16), V16.S[0]
@@ -7344,18 +7632,18 @@ lanes_done_94:
 lanes_done_95:
 	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31ccfe // fmla v30.4s, v7.4s, v17.4s
-	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
-	CMP    $4, R3
-	BEQ    counted_33
+	WORD   $0x4e31ccbe // fmla v30.4s, v5.4s, v17.4s
+	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
+	CMP    $3, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cd1e // fmla v30.4s, v8.4s, v17.4s
-	WORD   $0x4ebe1fc8 // mov v8.16b, v30.16b
+	WORD   $0x4e31ccde // fmla v30.4s, v6.4s, v17.4s
+	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_96
 	VLD1.P 4(R16), V16.S[0]
@@ -7372,18 +7660,18 @@ lanes_done_95:
 lanes_done_96:
 	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cd3e // fmla v30.4s, v9.4s, v17.4s
-	WORD   $0x4ebe1fc9 // mov v9.16b, v30.16b
-	CMP    $5, R3
-	BEQ    counted_33
+	WORD   $0x4e31ccfe // fmla v30.4s, v7.4s, v17.4s
+	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
+	CMP    $4, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cd5e // fmla v30.4s, v10.4s, v17.4s
-	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
+	WORD   $0x4e31cd1e // fmla v30.4s, v8.4s, v17.4s
+	WORD   $0x4ebe1fc8 // mov v8.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_97
 	VLD1.P 4(R16), V16.S[0]
@@ -7400,18 +7688,18 @@ lanes_done_96:
 lanes_done_97:
 	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cd7e // fmla v30.4s, v11.4s, v17.4s
-	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
-	CMP    $6, R3
-	BEQ    counted_33
+	WORD   $0x4e31cd3e // fmla v30.4s, v9.4s, v17.4s
+	WORD   $0x4ebe1fc9 // mov v9.16b, v30.16b
+	CMP    $5, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cd9e // fmla v30.4s, v12.4s, v17.4s
-	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
+	WORD   $0x4e31cd5e // fmla v30.4s, v10.4s, v17.4s
+	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_98
 	VLD1.P 4(R16), V16.S[0]
@@ -7428,18 +7716,18 @@ lanes_done_97:
 lanes_done_98:
 	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cdbe // fmla v30.4s, v13.4s, v17.4s
-	WORD   $0x4ebe1fcd // mov v13.16b, v30.16b
-	CMP    $7, R3
-	BEQ    counted_33
+	WORD   $0x4e31cd7e // fmla v30.4s, v11.4s, v17.4s
+	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
+	CMP    $6, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e31cdde // fmla v30.4s, v14.4s, v17.4s
-	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
+	WORD   $0x4e31cd9e // fmla v30.4s, v12.4s, v17.4s
+	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_99
 	VLD1.P 4(R16), V16.S[0]
@@ -7454,58 +7742,103 @@ lanes_done_98:
 	VLD1.P 4(R16), V16.S[3]
 
 lanes_done_99:
+	WORD   $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
+	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
+	WORD   $0x4e31cdbe // fmla v30.4s, v13.4s, v17.4s
+	WORD   $0x4ebe1fcd // mov v13.16b, v30.16b
+	CMP    $7, R3
+	BEQ    counted_38
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x6e3fde50 // fmul v16.4s, v18.4s, v31.4s
+	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
+	WORD   $0x4e31cdde // fmla v30.4s, v14.4s, v17.4s
+	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
+	WORD   $0x6f00e410 // movi v16.2d, #0x0
+	MOVD   216(RSP), R17
+	ADD    $16, R2, R16
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V16.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V16.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V16.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 4(R16), V16.S[3]
+
+lanes_done_100:
 	WORD $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
 	WORD $0x4eb01e1e // mov v30.16b, v16.16b
 	WORD $0x4e31cdfe // fmla v30.4s, v15.4s, v17.4s
 	WORD $0x4ebe1fcf // mov v15.16b, v30.16b
 
-counted_33:
+counted_38:
 done_23:
-	ADD    $152, R0, R16
-	VLD1R  (R16), [V16.S4]
-	WORD   $0x6ea0e61e // fcmgt v30.4s, v16.4s, v0.4s
-	WORD   $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
-	WORD   $0x6ea1e61e // fcmgt v30.4s, v16.4s, v1.4s
-	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
-	WORD   $0x6ea2e61e // fcmgt v30.4s, v16.4s, v2.4s
-	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
-	WORD   $0x6ea3e61e // fcmgt v30.4s, v16.4s, v3.4s
-	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
-	WORD   $0x6ea4e61e // fcmgt v30.4s, v16.4s, v4.4s
-	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
-	WORD   $0x6ea5e61e // fcmgt v30.4s, v16.4s, v5.4s
-	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
-	WORD   $0x6ea6e61e // fcmgt v30.4s, v16.4s, v6.4s
-	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
-	WORD   $0x6ea7e61e // fcmgt v30.4s, v16.4s, v7.4s
-	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
-	WORD   $0x6ea8e61e // fcmgt v30.4s, v16.4s, v8.4s
-	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
-	WORD   $0x6ea9e61e // fcmgt v30.4s, v16.4s, v9.4s
-	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
-	WORD   $0x6eaae61e // fcmgt v30.4s, v16.4s, v10.4s
-	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
-	WORD   $0x6eabe61e // fcmgt v30.4s, v16.4s, v11.4s
-	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
-	WORD   $0x6eace61e // fcmgt v30.4s, v16.4s, v12.4s
-	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
-	WORD   $0x6eade61e // fcmgt v30.4s, v16.4s, v13.4s
-	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
-	WORD   $0x6eaee61e // fcmgt v30.4s, v16.4s, v14.4s
-	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
-	WORD   $0x6eafe61e // fcmgt v30.4s, v16.4s, v15.4s
-	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_90
+	ADD   $160, R0, R16
+	VLD1R (R16), [V16.S4]
+	MOVD  32(RSP), R1
+	WORD  $0x6ea0e61e // fcmgt v30.4s, v16.4s, v0.4s
+	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
+	WORD  $0x6ea1e61e // fcmgt v30.4s, v16.4s, v1.4s
+	WORD  $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_39
+	WORD  $0x6ea2e61e // fcmgt v30.4s, v16.4s, v2.4s
+	WORD  $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
+	WORD  $0x6ea3e61e // fcmgt v30.4s, v16.4s, v3.4s
+	WORD  $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_39
+	WORD  $0x6ea4e61e // fcmgt v30.4s, v16.4s, v4.4s
+	WORD  $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
+	WORD  $0x6ea5e61e // fcmgt v30.4s, v16.4s, v5.4s
+	WORD  $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_39
+	WORD  $0x6ea6e61e // fcmgt v30.4s, v16.4s, v6.4s
+	WORD  $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
+	WORD  $0x6ea7e61e // fcmgt v30.4s, v16.4s, v7.4s
+	WORD  $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_39
+	WORD  $0x6ea8e61e // fcmgt v30.4s, v16.4s, v8.4s
+	WORD  $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
+	WORD  $0x6ea9e61e // fcmgt v30.4s, v16.4s, v9.4s
+	WORD  $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_39
+	WORD  $0x6eaae61e // fcmgt v30.4s, v16.4s, v10.4s
+	WORD  $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
+	WORD  $0x6eabe61e // fcmgt v30.4s, v16.4s, v11.4s
+	WORD  $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_39
+	WORD  $0x6eace61e // fcmgt v30.4s, v16.4s, v12.4s
+	WORD  $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
+	WORD  $0x6eade61e // fcmgt v30.4s, v16.4s, v13.4s
+	WORD  $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_39
+	WORD  $0x6eaee61e // fcmgt v30.4s, v16.4s, v14.4s
+	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
+	WORD  $0x6eafe61e // fcmgt v30.4s, v16.4s, v15.4s
+	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
+
+counted_39:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_114
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVB   157(R0), R16
+	MOVB   165(R0), R16
 	CBNZ   R16, then_24
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
@@ -7514,31 +7847,7 @@ done_23:
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
 	WORD   $0x4e311c00 // and v0.16b, v0.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
-	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_100
-	VLD1.P 4(R16), V17.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_100
-	VLD1.P 4(R16), V17.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_100
-	VLD1.P 4(R16), V17.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_100
-	VLD1.P 4(R16), V17.S[3]
-
-lanes_done_100:
-	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
-	CMP    $1, R3
-	BEQ    counted_34
-	ADD    R1, R2
-	FMOVQ  0(R2), F17
-	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
-	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_101
 	VLD1.P 4(R16), V17.S[0]
@@ -7554,15 +7863,15 @@ lanes_done_100:
 
 lanes_done_101:
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
-	CMP    $2, R3
-	BEQ    counted_34
+	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	CMP    $1, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
+	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_102
 	VLD1.P 4(R16), V17.S[0]
@@ -7578,15 +7887,15 @@ lanes_done_101:
 
 lanes_done_102:
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
-	CMP    $3, R3
-	BEQ    counted_34
+	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	CMP    $2, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
+	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_103
 	VLD1.P 4(R16), V17.S[0]
@@ -7602,15 +7911,15 @@ lanes_done_102:
 
 lanes_done_103:
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
-	CMP    $4, R3
-	BEQ    counted_34
+	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
+	CMP    $3, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
+	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_104
 	VLD1.P 4(R16), V17.S[0]
@@ -7626,15 +7935,15 @@ lanes_done_103:
 
 lanes_done_104:
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
-	CMP    $5, R3
-	BEQ    counted_34
+	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
+	CMP    $4, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
+	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_105
 	VLD1.P 4(R16), V17.S[0]
@@ -7650,15 +7959,15 @@ lanes_done_104:
 
 lanes_done_105:
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
-	CMP    $6, R3
-	BEQ    counted_34
+	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
+	CMP    $5, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_106
 	VLD1.P 4(R16), V17.S[0]
@@ -7674,15 +7983,15 @@ lanes_done_105:
 
 lanes_done_106:
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
-	CMP    $7, R3
-	BEQ    counted_34
+	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
+	CMP    $6, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_107
 	VLD1.P 4(R16), V17.S[0]
@@ -7697,28 +8006,16 @@ lanes_done_106:
 	VLD1.P 4(R16), V17.S[3]
 
 lanes_done_107:
-	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
-	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-
-counted_34:
-	B done_24
-
-then_24:
-	MOVD   136(R0), R1
-	LSL    $2, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   128(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<2, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
+	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	CMP    $7, R3
+	BEQ    counted_40
+	ADD    R1, R2
 	FMOVQ  0(R2), F17
-	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c00 // and v0.16b, v0.16b, v17.16b
+	WORD   $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
+	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_108
 	VLD1.P 4(R16), V17.S[0]
@@ -7733,16 +8030,28 @@ then_24:
 	VLD1.P 4(R16), V17.S[3]
 
 lanes_done_108:
-	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
-	CMP    $1, R3
-	BEQ    counted_35
-	ADD    R1, R2
+	WORD $0x6eb2e631 // fcmgt v17.4s, v17.4s, v18.4s
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+
+counted_40:
+	B done_24
+
+then_24:
+	MOVD   144(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   136(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<2, R2, R2
+	MOVD   32(RSP), R3
 	FMOVQ  0(R2), F17
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
+	WORD   $0x4e311c00 // and v0.16b, v0.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_109
 	VLD1.P 4(R16), V17.S[0]
@@ -7758,15 +8067,15 @@ lanes_done_108:
 
 lanes_done_109:
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
-	CMP    $2, R3
-	BEQ    counted_35
+	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	CMP    $1, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
+	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_110
 	VLD1.P 4(R16), V17.S[0]
@@ -7782,15 +8091,15 @@ lanes_done_109:
 
 lanes_done_110:
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
-	CMP    $3, R3
-	BEQ    counted_35
+	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	CMP    $2, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
+	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_111
 	VLD1.P 4(R16), V17.S[0]
@@ -7806,15 +8115,15 @@ lanes_done_110:
 
 lanes_done_111:
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
-	CMP    $4, R3
-	BEQ    counted_35
+	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
+	CMP    $3, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
+	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_112
 	VLD1.P 4(R16), V17.S[0]
@@ -7830,15 +8139,15 @@ lanes_done_111:
 
 lanes_done_112:
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
-	CMP    $5, R3
-	BEQ    counted_35
+	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
+	CMP    $4, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
+	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_113
 	VLD1.P 4(R16), V17.S[0]
@@ -7854,15 +8163,15 @@ lanes_done_112:
 
 lanes_done_113:
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
-	CMP    $6, R3
-	BEQ    counted_35
+	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
+	CMP    $5, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_114
 	VLD1.P 4(R16), V17.S[0]
@@ -7878,15 +8187,15 @@ lanes_done_113:
 
 lanes_done_114:
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
-	CMP    $7, R3
-	BEQ    counted_35
+	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
+	CMP    $6, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
-	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_115
 	VLD1.P 4(R16), V17.S[0]
@@ -7901,172 +8210,196 @@ lanes_done_114:
 	VLD1.P 4(R16), V17.S[3]
 
 lanes_done_115:
+	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
+	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	CMP    $7, R3
+	BEQ    counted_41
+	ADD    R1, R2
+	FMOVQ  0(R2), F17
+	WORD   $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
+	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD   $0x6f00e411 // movi v17.2d, #0x0
+	MOVD   216(RSP), R17
+	ADD    $16, R2, R16
+	CBZ    R17, lanes_done_116
+	VLD1.P 4(R16), V17.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_116
+	VLD1.P 4(R16), V17.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_116
+	VLD1.P 4(R16), V17.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_116
+	VLD1.P 4(R16), V17.S[3]
+
+lanes_done_116:
 	WORD $0x4eb23e31 // cmge v17.4s, v17.4s, v18.4s
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
 
-counted_35:
+counted_41:
 done_24:
-skip_90:
-	MOVD   104(R0), R1
+skip_114:
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
 	MOVD   32(RSP), R3
 	FMOVQ  F0, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_116
+	CBZ    R17, lanes_done_117
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_116
+	CBZ    R17, lanes_done_117
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_116
+	CBZ    R17, lanes_done_117
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_116
+	CBZ    R17, lanes_done_117
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_116:
+lanes_done_117:
 	CMP    $1, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F2, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_117
+	CBZ    R17, lanes_done_118
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_117
+	CBZ    R17, lanes_done_118
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_117
+	CBZ    R17, lanes_done_118
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_117
+	CBZ    R17, lanes_done_118
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_117:
+lanes_done_118:
 	CMP    $2, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F4, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_118
+	CBZ    R17, lanes_done_119
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_118
+	CBZ    R17, lanes_done_119
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_118
+	CBZ    R17, lanes_done_119
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_118
+	CBZ    R17, lanes_done_119
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_118:
+lanes_done_119:
 	CMP    $3, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F6, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_119
+	CBZ    R17, lanes_done_120
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_119
+	CBZ    R17, lanes_done_120
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_119
+	CBZ    R17, lanes_done_120
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_119
+	CBZ    R17, lanes_done_120
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_119:
+lanes_done_120:
 	CMP    $4, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F8, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_120
+	CBZ    R17, lanes_done_121
 	VST1.P V9.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_120
+	CBZ    R17, lanes_done_121
 	VST1.P V9.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_120
+	CBZ    R17, lanes_done_121
 	VST1.P V9.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_120
+	CBZ    R17, lanes_done_121
 	VST1.P V9.S[3], 4(R16)
 
-lanes_done_120:
+lanes_done_121:
 	CMP    $5, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F10, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_121
+	CBZ    R17, lanes_done_122
 	VST1.P V11.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_121
+	CBZ    R17, lanes_done_122
 	VST1.P V11.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_121
+	CBZ    R17, lanes_done_122
 	VST1.P V11.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_121
+	CBZ    R17, lanes_done_122
 	VST1.P V11.S[3], 4(R16)
 
-lanes_done_121:
+lanes_done_122:
 	CMP    $6, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F12, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_122
+	CBZ    R17, lanes_done_123
 	VST1.P V13.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_122
+	CBZ    R17, lanes_done_123
 	VST1.P V13.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_122
+	CBZ    R17, lanes_done_123
 	VST1.P V13.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_122
+	CBZ    R17, lanes_done_123
 	VST1.P V13.S[3], 4(R16)
 
-lanes_done_122:
+lanes_done_123:
 	CMP    $7, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F14, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_123
+	CBZ    R17, lanes_done_124
 	VST1.P V15.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_123
+	CBZ    R17, lanes_done_124
 	VST1.P V15.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_123
+	CBZ    R17, lanes_done_124
 	VST1.P V15.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_123
+	CBZ    R17, lanes_done_124
 	VST1.P V15.S[3], 4(R16)
 
-lanes_done_123:
-counted_36:
+lanes_done_124:
+counted_42:
 done_20:
 done_18:
 	MOVD 16(RSP), R1
@@ -8077,14 +8410,14 @@ done_18:
 	BLT  tiles_4
 	B    cases_done_1
 
-skip_29:
+skip_39:
 	MOVD ZR, R1
 
 tiles_5:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $8, R2
-	BLE  skip_91
+	BLE  skip_115
 	CMP  $12, R2
 	BLT  then_25
 	MOVD $8, R2
@@ -8094,12 +8427,12 @@ then_25:
 	LSR $1, R2
 
 done_25:
-skip_91:
+skip_115:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $8, R1
-	BLT  skip_92
+	BLT  skip_116
 
 	// A tile of 8 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -8128,14 +8461,14 @@ skip_91:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R14
+	MOVD 152(RSP), R14
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_93
+	BNE  skip_117
 	SUBS $4, R14
-	BLT  skip_94
+	BLT  skip_118
 
-step_21:
+step_22:
 	FMOVQ 0(R12), F30
 	ADD   R13, R12
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -8186,17 +8519,18 @@ step_21:
 	WORD  $0x4faf1bc7 // fmla v7.4s, v30.4s, v15.s[3]
 	ADD   $16, R3
 	SUBS  $4, R14
-	BGE   step_21
+	BGE   step_22
 
-skip_94:
+skip_118:
 	ADD $4, R14
 
-skip_93:
-	CBZ  R14, skip_95
+skip_117:
+terms_21:
+	CBZ  R14, skip_119
 	MOVD 40(R0), R15
 	LSL  $2, R15
 
-repeat_21:
+repeat_22:
 	FMOVQ 0(R12), F30
 	ADD   R13, R12
 	FMOVS (R2)(R3), F8
@@ -8217,18 +8551,26 @@ repeat_21:
 	WORD  $0x4f8f13c7 // fmla v7.4s, v30.4s, v15.s[0]
 	ADD   R15, R3
 	SUBS  $1, R14
-	BNE   repeat_21
+	BNE   repeat_22
 
-skip_95:
+skip_119:
+	MOVD 160(RSP), R17
+	CMP  R17, R12
+	BNE  skip_120
+	ADD  $72, RSP, R12
+	MOVD 80(R0), R14
+	B    terms_21
+
+skip_120:
 	B cases_done_5
 
-skip_92:
+skip_116:
 	CMP $4, R1
-	BLT skip_96
+	BLT skip_121
 	CMP $6, R1
-	BLT skip_97
+	BLT skip_122
 	CMP $7, R1
-	BLT skip_98
+	BLT skip_123
 
 	// A tile of 7 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -8255,14 +8597,14 @@ skip_92:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
-	MOVD 16(R0), R13
+	MOVD 152(RSP), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_99
+	BNE  skip_124
 	SUBS $4, R13
-	BLT  skip_100
+	BLT  skip_125
 
-step_22:
+step_23:
 	FMOVQ 0(R11), F30
 	ADD   R12, R11
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -8308,17 +8650,18 @@ step_22:
 	WORD  $0x4fae1bc6 // fmla v6.4s, v30.4s, v14.s[3]
 	ADD   $16, R3
 	SUBS  $4, R13
-	BGE   step_22
+	BGE   step_23
 
-skip_100:
+skip_125:
 	ADD $4, R13
 
-skip_99:
-	CBZ  R13, skip_101
+skip_124:
+terms_22:
+	CBZ  R13, skip_126
 	MOVD 40(R0), R14
 	LSL  $2, R14
 
-repeat_22:
+repeat_23:
 	FMOVQ 0(R11), F30
 	ADD   R12, R11
 	FMOVS (R2)(R3), F8
@@ -8337,12 +8680,20 @@ repeat_22:
 	WORD  $0x4f8e13c6 // fmla v6.4s, v30.4s, v14.s[0]
 	ADD   R14, R3
 	SUBS  $1, R13
-	BNE   repeat_22
+	BNE   repeat_23
 
-skip_101:
+skip_126:
+	MOVD 160(RSP), R17
+	CMP  R17, R11
+	BNE  skip_127
+	ADD  $72, RSP, R11
+	MOVD 80(R0), R13
+	B    terms_22
+
+skip_127:
 	B cases_done_5
 
-skip_98:
+skip_123:
 	// A tile of 6 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -8366,14 +8717,14 @@ skip_98:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_102
+	BNE  skip_128
 	SUBS $4, R12
-	BLT  skip_103
+	BLT  skip_129
 
-step_23:
+step_24:
 	FMOVQ 0(R10), F30
 	ADD   R11, R10
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -8414,17 +8765,18 @@ step_23:
 	WORD  $0x4fad1bc5 // fmla v5.4s, v30.4s, v13.s[3]
 	ADD   $16, R3
 	SUBS  $4, R12
-	BGE   step_23
+	BGE   step_24
 
-skip_103:
+skip_129:
 	ADD $4, R12
 
-skip_102:
-	CBZ  R12, skip_104
+skip_128:
+terms_23:
+	CBZ  R12, skip_130
 	MOVD 40(R0), R13
 	LSL  $2, R13
 
-repeat_23:
+repeat_24:
 	FMOVQ 0(R10), F30
 	ADD   R11, R10
 	FMOVS (R2)(R3), F8
@@ -8441,14 +8793,22 @@ repeat_23:
 	WORD  $0x4f8d13c5 // fmla v5.4s, v30.4s, v13.s[0]
 	ADD   R13, R3
 	SUBS  $1, R12
-	BNE   repeat_23
+	BNE   repeat_24
 
-skip_104:
+skip_130:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_131
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_23
+
+skip_131:
 	B cases_done_5
 
-skip_97:
+skip_122:
 	CMP $5, R1
-	BLT skip_105
+	BLT skip_132
 
 	// A tile of 5 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -8471,14 +8831,14 @@ skip_97:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_106
+	BNE  skip_133
 	SUBS $4, R11
-	BLT  skip_107
+	BLT  skip_134
 
-step_24:
+step_25:
 	FMOVQ 0(R9), F30
 	ADD   R10, R9
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -8514,17 +8874,18 @@ step_24:
 	WORD  $0x4fac1bc4 // fmla v4.4s, v30.4s, v12.s[3]
 	ADD   $16, R3
 	SUBS  $4, R11
-	BGE   step_24
+	BGE   step_25
 
-skip_107:
+skip_134:
 	ADD $4, R11
 
-skip_106:
-	CBZ  R11, skip_108
+skip_133:
+terms_24:
+	CBZ  R11, skip_135
 	MOVD 40(R0), R12
 	LSL  $2, R12
 
-repeat_24:
+repeat_25:
 	FMOVQ 0(R9), F30
 	ADD   R10, R9
 	FMOVS (R2)(R3), F8
@@ -8539,12 +8900,20 @@ repeat_24:
 	WORD  $0x4f8c13c4 // fmla v4.4s, v30.4s, v12.s[0]
 	ADD   R12, R3
 	SUBS  $1, R11
-	BNE   repeat_24
+	BNE   repeat_25
 
-skip_108:
+skip_135:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_136
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_24
+
+skip_136:
 	B cases_done_5
 
-skip_105:
+skip_132:
 	// A tile of 4 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -8564,14 +8933,14 @@ skip_105:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_109
+	BNE  skip_137
 	SUBS $4, R10
-	BLT  skip_110
+	BLT  skip_138
 
-step_25:
+step_26:
 	FMOVQ 0(R8), F30
 	ADD   R9, R8
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -8602,17 +8971,18 @@ step_25:
 	WORD  $0x4fab1bc3 // fmla v3.4s, v30.4s, v11.s[3]
 	ADD   $16, R3
 	SUBS  $4, R10
-	BGE   step_25
+	BGE   step_26
 
-skip_110:
+skip_138:
 	ADD $4, R10
 
-skip_109:
-	CBZ  R10, skip_111
+skip_137:
+terms_25:
+	CBZ  R10, skip_139
 	MOVD 40(R0), R11
 	LSL  $2, R11
 
-repeat_25:
+repeat_26:
 	FMOVQ 0(R8), F30
 	ADD   R9, R8
 	FMOVS (R2)(R3), F8
@@ -8625,16 +8995,24 @@ repeat_25:
 	WORD  $0x4f8b13c3 // fmla v3.4s, v30.4s, v11.s[0]
 	ADD   R11, R3
 	SUBS  $1, R10
-	BNE   repeat_25
+	BNE   repeat_26
 
-skip_111:
+skip_139:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_140
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_25
+
+skip_140:
 	B cases_done_5
 
-skip_96:
+skip_121:
 	CMP $2, R1
-	BLT skip_112
+	BLT skip_141
 	CMP $3, R1
-	BLT skip_113
+	BLT skip_142
 
 	// A tile of 3 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -8653,14 +9031,14 @@ skip_96:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_114
+	BNE  skip_143
 	SUBS $4, R9
-	BLT  skip_115
+	BLT  skip_144
 
-step_26:
+step_27:
 	FMOVQ 0(R7), F30
 	ADD   R8, R7
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -8686,17 +9064,18 @@ step_26:
 	WORD  $0x4faa1bc2 // fmla v2.4s, v30.4s, v10.s[3]
 	ADD   $16, R3
 	SUBS  $4, R9
-	BGE   step_26
+	BGE   step_27
 
-skip_115:
+skip_144:
 	ADD $4, R9
 
-skip_114:
-	CBZ  R9, skip_116
+skip_143:
+terms_26:
+	CBZ  R9, skip_145
 	MOVD 40(R0), R10
 	LSL  $2, R10
 
-repeat_26:
+repeat_27:
 	FMOVQ 0(R7), F30
 	ADD   R8, R7
 	FMOVS (R2)(R3), F8
@@ -8707,12 +9086,20 @@ repeat_26:
 	WORD  $0x4f8a13c2 // fmla v2.4s, v30.4s, v10.s[0]
 	ADD   R10, R3
 	SUBS  $1, R9
-	BNE   repeat_26
+	BNE   repeat_27
 
-skip_116:
+skip_145:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_146
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_26
+
+skip_146:
 	B cases_done_5
 
-skip_113:
+skip_142:
 	// A tile of 2 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -8728,14 +9115,14 @@ skip_113:
 	LSL  $2, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_117
+	BNE  skip_147
 	SUBS $4, R8
-	BLT  skip_118
+	BLT  skip_148
 
-step_27:
+step_28:
 	FMOVQ 0(R6), F30
 	ADD   R7, R6
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -8756,17 +9143,18 @@ step_27:
 	WORD  $0x4fa91bc1 // fmla v1.4s, v30.4s, v9.s[3]
 	ADD   $16, R3
 	SUBS  $4, R8
-	BGE   step_27
+	BGE   step_28
 
-skip_118:
+skip_148:
 	ADD $4, R8
 
-skip_117:
-	CBZ  R8, skip_119
+skip_147:
+terms_27:
+	CBZ  R8, skip_149
 	MOVD 40(R0), R9
 	LSL  $2, R9
 
-repeat_27:
+repeat_28:
 	FMOVQ 0(R6), F30
 	ADD   R7, R6
 	FMOVS (R2)(R3), F8
@@ -8775,12 +9163,20 @@ repeat_27:
 	WORD  $0x4f8913c1 // fmla v1.4s, v30.4s, v9.s[0]
 	ADD   R9, R3
 	SUBS  $1, R8
-	BNE   repeat_27
+	BNE   repeat_28
 
-skip_119:
+skip_149:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_150
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_27
+
+skip_150:
 	B cases_done_5
 
-skip_112:
+skip_141:
 	// A tile of 1 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $2, R1
@@ -8793,14 +9189,14 @@ skip_112:
 	MOVD 72(R0), R6
 	LSL  $2, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_120
+	BNE  skip_151
 	SUBS $4, R7
-	BLT  skip_121
+	BLT  skip_152
 
-step_28:
+step_29:
 	FMOVQ 0(R3), F30
 	ADD   R6, R3
 	WORD  $0x3ce26828 // ldr q8, [x1,x2]
@@ -8816,50 +9212,59 @@ step_28:
 	WORD  $0x4fa81bc0 // fmla v0.4s, v30.4s, v8.s[3]
 	ADD   $16, R2
 	SUBS  $4, R7
-	BGE   step_28
+	BGE   step_29
 
-skip_121:
+skip_152:
 	ADD $4, R7
 
-skip_120:
-	CBZ  R7, skip_122
+skip_151:
+terms_28:
+	CBZ  R7, skip_153
 	MOVD 40(R0), R8
 	LSL  $2, R8
 
-repeat_28:
+repeat_29:
 	FMOVQ 0(R3), F30
 	ADD   R6, R3
 	FMOVS (R1)(R2), F8
 	WORD  $0x4f8813c0 // fmla v0.4s, v30.4s, v8.s[0]
 	ADD   R8, R2
 	SUBS  $1, R7
-	BNE   repeat_28
+	BNE   repeat_29
 
-skip_122:
+skip_153:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_154
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_28
+
+skip_154:
 cases_done_5:
-	MOVBU 156(R0), R1
-	MOVD  128(R0), R17
+	MOVBU 164(R0), R1
+	MOVD  136(R0), R17
 	ORR   R17, R1
-	MOVD  120(R0), R17
+	MOVD  128(R0), R17
 	ORR   R17, R1
 	TST   R1, R1
 	BNE   then_26
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_27
-	MOVD  112(R0), R1
+	MOVD  120(R0), R1
 	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
+	MOVD  112(R0), R3
 	LSL   $2, R3
 	MOVD  R3, R6
 	MOVD  16(RSP), R17
 	MUL   R17, R6
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R6
 	MOVD  24(RSP), R7
 	ADD   R7<<2, R6, R6
 	MOVD  32(RSP), R7
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V8.S4]
 	ADD   R2<<2, R1, R19
 	FMOVQ 0(R19), F9
@@ -8869,260 +9274,260 @@ cases_done_5:
 	FMOVQ F0, 0(R6)
 	ADD   R3, R6
 	CMP   $1, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
 	WORD  $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
 	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
 	FMOVQ F1, 0(R6)
 	ADD   R3, R6
 	CMP   $2, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
 	WORD  $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
 	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
 	FMOVQ F2, 0(R6)
 	ADD   R3, R6
 	CMP   $3, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
 	WORD  $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
 	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
 	FMOVQ F3, 0(R6)
 	ADD   R3, R6
 	CMP   $4, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
 	WORD  $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
 	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
 	FMOVQ F4, 0(R6)
 	ADD   R3, R6
 	CMP   $5, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
 	WORD  $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
 	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
 	FMOVQ F5, 0(R6)
 	ADD   R3, R6
 	CMP   $6, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
 	WORD  $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
 	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
 	FMOVQ F6, 0(R6)
 	ADD   R3, R6
 	CMP   $7, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD  $0x6ea7e51e // fcmgt v30.4s, v8.4s, v7.4s
 	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
 	FMOVQ F7, 0(R6)
 	ADD   R3, R6
 
-counted_37:
+counted_43:
 	B done_27
 
 then_27:
 	MOVD   40(RSP), R1
 	SUB    $0, R1
-	MOVD   R1, 120(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 224(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $2, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<2, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $152, R0, R16
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V8.S4]
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   120(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R2<<2, R1, R16
-	CBZ    R17, lanes_done_124
+	CBZ    R17, lanes_done_125
 	VLD1.P 4(R16), V9.S[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_124
+	CBZ    R17, lanes_done_125
 	VLD1.P 4(R16), V9.S[1]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_124
+	CBZ    R17, lanes_done_125
 	VLD1.P 4(R16), V9.S[2]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_124
+	CBZ    R17, lanes_done_125
 	VLD1.P 4(R16), V9.S[3]
 
-lanes_done_124:
+lanes_done_125:
 	WORD   $0x4e29d400 // fadd v0.4s, v0.4s, v9.4s
 	WORD   $0x6ea0e51e // fcmgt v30.4s, v8.4s, v0.4s
 	WORD   $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
-	CBZ    R17, lanes_done_125
+	CBZ    R17, lanes_done_126
 	VST1.P V0.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_125
+	CBZ    R17, lanes_done_126
 	VST1.P V0.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_125
+	CBZ    R17, lanes_done_126
 	VST1.P V0.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_125
+	CBZ    R17, lanes_done_126
 	VST1.P V0.S[3], 4(R16)
-
-lanes_done_125:
-	ADD    R3, R6
-	CMP    $1, R7
-	BEQ    counted_38
-	WORD   $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
-	WORD   $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
-	WORD   $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
-	MOVD   R6, R16
-	CBZ    R17, lanes_done_126
-	VST1.P V1.S[0], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_126
-	VST1.P V1.S[1], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_126
-	VST1.P V1.S[2], 4(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_126
-	VST1.P V1.S[3], 4(R16)
 
 lanes_done_126:
 	ADD    R3, R6
-	CMP    $2, R7
-	BEQ    counted_38
-	WORD   $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
-	WORD   $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
-	WORD   $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $1, R7
+	BEQ    counted_44
+	WORD   $0x4e29d421 // fadd v1.4s, v1.4s, v9.4s
+	WORD   $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
+	WORD   $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_127
-	VST1.P V2.S[0], 4(R16)
+	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_127
-	VST1.P V2.S[1], 4(R16)
+	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_127
-	VST1.P V2.S[2], 4(R16)
+	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_127
-	VST1.P V2.S[3], 4(R16)
+	VST1.P V1.S[3], 4(R16)
 
 lanes_done_127:
 	ADD    R3, R6
-	CMP    $3, R7
-	BEQ    counted_38
-	WORD   $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
-	WORD   $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
-	WORD   $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $2, R7
+	BEQ    counted_44
+	WORD   $0x4e29d442 // fadd v2.4s, v2.4s, v9.4s
+	WORD   $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
+	WORD   $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_128
-	VST1.P V3.S[0], 4(R16)
+	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_128
-	VST1.P V3.S[1], 4(R16)
+	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_128
-	VST1.P V3.S[2], 4(R16)
+	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_128
-	VST1.P V3.S[3], 4(R16)
+	VST1.P V2.S[3], 4(R16)
 
 lanes_done_128:
 	ADD    R3, R6
-	CMP    $4, R7
-	BEQ    counted_38
-	WORD   $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
-	WORD   $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
-	WORD   $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $3, R7
+	BEQ    counted_44
+	WORD   $0x4e29d463 // fadd v3.4s, v3.4s, v9.4s
+	WORD   $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
+	WORD   $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_129
-	VST1.P V4.S[0], 4(R16)
+	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_129
-	VST1.P V4.S[1], 4(R16)
+	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_129
-	VST1.P V4.S[2], 4(R16)
+	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_129
-	VST1.P V4.S[3], 4(R16)
+	VST1.P V3.S[3], 4(R16)
 
 lanes_done_129:
 	ADD    R3, R6
-	CMP    $5, R7
-	BEQ    counted_38
-	WORD   $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
-	WORD   $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
-	WORD   $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $4, R7
+	BEQ    counted_44
+	WORD   $0x4e29d484 // fadd v4.4s, v4.4s, v9.4s
+	WORD   $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
+	WORD   $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_130
-	VST1.P V5.S[0], 4(R16)
+	VST1.P V4.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_130
-	VST1.P V5.S[1], 4(R16)
+	VST1.P V4.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_130
-	VST1.P V5.S[2], 4(R16)
+	VST1.P V4.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_130
-	VST1.P V5.S[3], 4(R16)
+	VST1.P V4.S[3], 4(R16)
 
 lanes_done_130:
 	ADD    R3, R6
-	CMP    $6, R7
-	BEQ    counted_38
-	WORD   $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
-	WORD   $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
-	WORD   $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $5, R7
+	BEQ    counted_44
+	WORD   $0x4e29d4a5 // fadd v5.4s, v5.4s, v9.4s
+	WORD   $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
+	WORD   $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_131
-	VST1.P V6.S[0], 4(R16)
+	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_131
-	VST1.P V6.S[1], 4(R16)
+	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_131
-	VST1.P V6.S[2], 4(R16)
+	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_131
-	VST1.P V6.S[3], 4(R16)
+	VST1.P V5.S[3], 4(R16)
 
 lanes_done_131:
 	ADD    R3, R6
+	CMP    $6, R7
+	BEQ    counted_44
+	WORD   $0x4e29d4c6 // fadd v6.4s, v6.4s, v9.4s
+	WORD   $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
+	WORD   $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
+	MOVD   R6, R16
+	CBZ    R17, lanes_done_132
+	VST1.P V6.S[0], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_132
+	VST1.P V6.S[1], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_132
+	VST1.P V6.S[2], 4(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_132
+	VST1.P V6.S[3], 4(R16)
+
+lanes_done_132:
+	ADD    R3, R6
 	CMP    $7, R7
-	BEQ    counted_38
+	BEQ    counted_44
 	WORD   $0x4e29d4e7 // fadd v7.4s, v7.4s, v9.4s
 	WORD   $0x6ea7e51e // fcmgt v30.4s, v8.4s, v7.4s
 	WORD   $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
-	CBZ    R17, lanes_done_132
+	CBZ    R17, lanes_done_133
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_132
+	CBZ    R17, lanes_done_133
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_132
+	CBZ    R17, lanes_done_133
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_132
+	CBZ    R17, lanes_done_133
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_132:
+lanes_done_133:
 	ADD R3, R6
 
-counted_38:
+counted_44:
 done_27:
 	B done_26
 
@@ -9130,14 +9535,14 @@ then_26:
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_28
-	MOVB  156(R0), R16
+	MOVB  164(R0), R16
 	CBNZ  R16, then_29
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -9145,55 +9550,55 @@ then_26:
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd400 // fadd v0.4s, v0.4s, v31.4s
 	CMP   $1, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd421 // fadd v1.4s, v1.4s, v31.4s
 	CMP   $2, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd442 // fadd v2.4s, v2.4s, v31.4s
 	CMP   $3, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd463 // fadd v3.4s, v3.4s, v31.4s
 	CMP   $4, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd484 // fadd v4.4s, v4.4s, v31.4s
 	CMP   $5, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4a5 // fadd v5.4s, v5.4s, v31.4s
 	CMP   $6, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4c6 // fadd v6.4s, v6.4s, v31.4s
 	CMP   $7, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e3fd4e7 // fadd v7.4s, v7.4s, v31.4s
 
-counted_39:
+counted_45:
 	B done_29
 
 then_29:
-	ADD   $144, R0, R16
+	ADD   $152, R0, R16
 	VLD1R (R16), [V9.S4]
-	ADD   $148, R0, R16
+	ADD   $156, R0, R16
 	VLD1R (R16), [V10.S4]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -9204,7 +9609,7 @@ then_29:
 	WORD  $0x4e29cc1e // fmla v30.4s, v0.4s, v9.4s
 	WORD  $0x4ebe1fc0 // mov v0.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fdd48 // fmul v8.4s, v10.4s, v31.4s
@@ -9212,7 +9617,7 @@ then_29:
 	WORD  $0x4e29cc3e // fmla v30.4s, v1.4s, v9.4s
 	WORD  $0x4ebe1fc1 // mov v1.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fdd48 // fmul v8.4s, v10.4s, v31.4s
@@ -9220,7 +9625,7 @@ then_29:
 	WORD  $0x4e29cc5e // fmla v30.4s, v2.4s, v9.4s
 	WORD  $0x4ebe1fc2 // mov v2.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fdd48 // fmul v8.4s, v10.4s, v31.4s
@@ -9228,7 +9633,7 @@ then_29:
 	WORD  $0x4e29cc7e // fmla v30.4s, v3.4s, v9.4s
 	WORD  $0x4ebe1fc3 // mov v3.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fdd48 // fmul v8.4s, v10.4s, v31.4s
@@ -9236,7 +9641,7 @@ then_29:
 	WORD  $0x4e29cc9e // fmla v30.4s, v4.4s, v9.4s
 	WORD  $0x4ebe1fc4 // mov v4.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fdd48 // fmul v8.4s, v10.4s, v31.4s
@@ -9244,7 +9649,7 @@ then_29:
 	WORD  $0x4e29ccbe // fmla v30.4s, v5.4s, v9.4s
 	WORD  $0x4ebe1fc5 // mov v5.16b, v30.16b
 	CMP   $6, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fdd48 // fmul v8.4s, v10.4s, v31.4s
@@ -9252,7 +9657,7 @@ then_29:
 	WORD  $0x4e29ccde // fmla v30.4s, v6.4s, v9.4s
 	WORD  $0x4ebe1fc6 // mov v6.16b, v30.16b
 	CMP   $7, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e3fdd48 // fmul v8.4s, v10.4s, v31.4s
@@ -9260,37 +9665,54 @@ then_29:
 	WORD  $0x4e29ccfe // fmla v30.4s, v7.4s, v9.4s
 	WORD  $0x4ebe1fc7 // mov v7.16b, v30.16b
 
-counted_40:
+counted_46:
 done_29:
-	ADD   $152, R0, R16
+	ADD   $160, R0, R16
 	VLD1R (R16), [V8.S4]
+	MOVD  32(RSP), R1
 	WORD  $0x6ea0e51e // fcmgt v30.4s, v8.4s, v0.4s
 	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_47
 	WORD  $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
 	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_47
 	WORD  $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
 	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_47
 	WORD  $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
 	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_47
 	WORD  $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
 	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_47
 	WORD  $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
 	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_47
 	WORD  $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
 	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_47
 	WORD  $0x6ea7e51e // fcmgt v30.4s, v8.4s, v7.4s
 	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_123
+
+counted_47:
+	MOVD  136(R0), R16
+	CBZ   R16, skip_155
 	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	MOVB  157(R0), R16
+	MOVB  165(R0), R16
 	CBNZ  R16, then_30
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -9299,58 +9721,58 @@ done_29:
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c00 // and v0.16b, v0.16b, v9.16b
 	CMP   $1, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c21 // and v1.16b, v1.16b, v9.16b
 	CMP   $2, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c42 // and v2.16b, v2.16b, v9.16b
 	CMP   $3, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c63 // and v3.16b, v3.16b, v9.16b
 	CMP   $4, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c84 // and v4.16b, v4.16b, v9.16b
 	CMP   $5, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	CMP   $6, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
 	CMP   $7, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 
-counted_41:
+counted_48:
 	B done_30
 
 then_30:
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
@@ -9359,132 +9781,112 @@ then_30:
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c00 // and v0.16b, v0.16b, v9.16b
 	CMP   $1, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c21 // and v1.16b, v1.16b, v9.16b
 	CMP   $2, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c42 // and v2.16b, v2.16b, v9.16b
 	CMP   $3, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c63 // and v3.16b, v3.16b, v9.16b
 	CMP   $4, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291c84 // and v4.16b, v4.16b, v9.16b
 	CMP   $5, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	CMP   $6, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
 	CMP   $7, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD  $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 
-counted_42:
+counted_49:
 done_30:
-skip_123:
-	MOVD  104(R0), R1
+skip_155:
+	MOVD  112(R0), R1
 	LSL   $2, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<2, R2, R2
 	MOVD  32(RSP), R3
 	FMOVQ F0, 0(R2)
 	CMP   $1, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F1, 0(R2)
 	CMP   $2, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F2, 0(R2)
 	CMP   $3, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F3, 0(R2)
 	CMP   $4, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F4, 0(R2)
 	CMP   $5, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F5, 0(R2)
 	CMP   $6, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F6, 0(R2)
 	CMP   $7, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F7, 0(R2)
 
-counted_43:
+counted_50:
 	B done_28
 
 then_28:
 	MOVD   40(RSP), R1
 	SUB    $0, R1
-	MOVD   R1, 128(RSP)
-	MOVB   156(R0), R16
+	MOVD   R1, 232(RSP)
+	MOVB   164(R0), R16
 	CBNZ   R16, then_31
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
 	MOVD   32(RSP), R3
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_133
-	VLD1.P 4(R16), V8.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_133
-	VLD1.P 4(R16), V8.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_133
-	VLD1.P 4(R16), V8.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_133
-	VLD1.P 4(R16), V8.S[3]
-
-lanes_done_133:
-	WORD   $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
-	CMP    $1, R3
-	BEQ    counted_44
-	ADD    R1, R2
-	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_134
 	VLD1.P 4(R16), V8.S[0]
@@ -9499,12 +9901,12 @@ lanes_done_133:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_134:
-	WORD   $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
-	CMP    $2, R3
-	BEQ    counted_44
+	WORD   $0x4e28d400 // fadd v0.4s, v0.4s, v8.4s
+	CMP    $1, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_135
 	VLD1.P 4(R16), V8.S[0]
@@ -9519,12 +9921,12 @@ lanes_done_134:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_135:
-	WORD   $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
-	CMP    $3, R3
-	BEQ    counted_44
+	WORD   $0x4e28d421 // fadd v1.4s, v1.4s, v8.4s
+	CMP    $2, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_136
 	VLD1.P 4(R16), V8.S[0]
@@ -9539,12 +9941,12 @@ lanes_done_135:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_136:
-	WORD   $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
-	CMP    $4, R3
-	BEQ    counted_44
+	WORD   $0x4e28d442 // fadd v2.4s, v2.4s, v8.4s
+	CMP    $3, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_137
 	VLD1.P 4(R16), V8.S[0]
@@ -9559,12 +9961,12 @@ lanes_done_136:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_137:
-	WORD   $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
-	CMP    $5, R3
-	BEQ    counted_44
+	WORD   $0x4e28d463 // fadd v3.4s, v3.4s, v8.4s
+	CMP    $4, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_138
 	VLD1.P 4(R16), V8.S[0]
@@ -9579,12 +9981,12 @@ lanes_done_137:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_138:
-	WORD   $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
-	CMP    $6, R3
-	BEQ    counted_44
+	WORD   $0x4e28d484 // fadd v4.4s, v4.4s, v8.4s
+	CMP    $5, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_139
 	VLD1.P 4(R16), V8.S[0]
@@ -9599,12 +10001,12 @@ lanes_done_138:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_139:
-	WORD   $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
-	CMP    $7, R3
-	BEQ    counted_44
+	WORD   $0x4e28d4a5 // fadd v5.4s, v5.4s, v8.4s
+	CMP    $6, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_140
 	VLD1.P 4(R16), V8.S[0]
@@ -9619,28 +10021,12 @@ lanes_done_139:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_140:
-	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
-
-counted_44:
-	B done_31
-
-then_31:
-	ADD    $144, R0, R16
-	VLD1R  (R16), [V9.S4]
-	ADD    $148, R0, R16
-	VLD1R  (R16), [V10.S4]
-	MOVD   120(R0), R1
-	LSL    $2, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   112(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<2, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x4e28d4c6 // fadd v6.4s, v6.4s, v8.4s
+	CMP    $7, R3
+	BEQ    counted_51
+	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_141
 	VLD1.P 4(R16), V8.S[0]
@@ -9655,15 +10041,28 @@ then_31:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_141:
-	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
-	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e29cc1e // fmla v30.4s, v0.4s, v9.4s
-	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
-	CMP    $1, R3
-	BEQ    counted_45
-	ADD    R1, R2
+	WORD $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+
+counted_51:
+	B done_31
+
+then_31:
+	ADD    $152, R0, R16
+	VLD1R  (R16), [V9.S4]
+	ADD    $156, R0, R16
+	VLD1R  (R16), [V10.S4]
+	MOVD   128(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   120(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<2, R2, R2
+	MOVD   32(RSP), R3
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_142
 	VLD1.P 4(R16), V8.S[0]
@@ -9680,13 +10079,13 @@ lanes_done_141:
 lanes_done_142:
 	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e29cc3e // fmla v30.4s, v1.4s, v9.4s
-	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
-	CMP    $2, R3
-	BEQ    counted_45
+	WORD   $0x4e29cc1e // fmla v30.4s, v0.4s, v9.4s
+	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
+	CMP    $1, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_143
 	VLD1.P 4(R16), V8.S[0]
@@ -9703,13 +10102,13 @@ lanes_done_142:
 lanes_done_143:
 	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e29cc5e // fmla v30.4s, v2.4s, v9.4s
-	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
-	CMP    $3, R3
-	BEQ    counted_45
+	WORD   $0x4e29cc3e // fmla v30.4s, v1.4s, v9.4s
+	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
+	CMP    $2, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_144
 	VLD1.P 4(R16), V8.S[0]
@@ -9726,13 +10125,13 @@ lanes_done_143:
 lanes_done_144:
 	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e29cc7e // fmla v30.4s, v3.4s, v9.4s
-	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
-	CMP    $4, R3
-	BEQ    counted_45
+	WORD   $0x4e29cc5e // fmla v30.4s, v2.4s, v9.4s
+	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
+	CMP    $3, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_145
 	VLD1.P 4(R16), V8.S[0]
@@ -9749,13 +10148,13 @@ lanes_done_144:
 lanes_done_145:
 	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e29cc9e // fmla v30.4s, v4.4s, v9.4s
-	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
-	CMP    $5, R3
-	BEQ    counted_45
+	WORD   $0x4e29cc7e // fmla v30.4s, v3.4s, v9.4s
+	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
+	CMP    $4, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_146
 	VLD1.P 4(R16), V8.S[0]
@@ -9772,13 +10171,13 @@ lanes_done_145:
 lanes_done_146:
 	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e29ccbe // fmla v30.4s, v5.4s, v9.4s
-	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
-	CMP    $6, R3
-	BEQ    counted_45
+	WORD   $0x4e29cc9e // fmla v30.4s, v4.4s, v9.4s
+	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
+	CMP    $5, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_147
 	VLD1.P 4(R16), V8.S[0]
@@ -9795,13 +10194,13 @@ lanes_done_146:
 lanes_done_147:
 	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e29ccde // fmla v30.4s, v6.4s, v9.4s
-	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
-	CMP    $7, R3
-	BEQ    counted_45
+	WORD   $0x4e29ccbe // fmla v30.4s, v5.4s, v9.4s
+	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
+	CMP    $6, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_148
 	VLD1.P 4(R16), V8.S[0]
@@ -9816,69 +10215,88 @@ lanes_done_147:
 	VLD1.P 4(R16), V8.S[3]
 
 lanes_done_148:
+	WORD   $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
+	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
+	WORD   $0x4e29ccde // fmla v30.4s, v6.4s, v9.4s
+	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
+	CMP    $7, R3
+	BEQ    counted_52
+	ADD    R1, R2
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   232(RSP), R17
+	MOVD   R2, R16
+	CBZ    R17, lanes_done_149
+	VLD1.P 4(R16), V8.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_149
+	VLD1.P 4(R16), V8.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_149
+	VLD1.P 4(R16), V8.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_149
+	VLD1.P 4(R16), V8.S[3]
+
+lanes_done_149:
 	WORD $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
 	WORD $0x4ea81d1e // mov v30.16b, v8.16b
 	WORD $0x4e29ccfe // fmla v30.4s, v7.4s, v9.4s
 	WORD $0x4ebe1fc7 // mov v7.16b, v30.16b
 
-counted_45:
+counted_52:
 done_31:
-	ADD    $152, R0, R16
-	VLD1R  (R16), [V8.S4]
-	WORD   $0x6ea0e51e // fcmgt v30.4s, v8.4s, v0.4s
-	WORD   $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
-	WORD   $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
-	WORD   $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
-	WORD   $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
-	WORD   $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
-	WORD   $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
-	WORD   $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
-	WORD   $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
-	WORD   $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
-	WORD   $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
-	WORD   $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
-	WORD   $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
-	WORD   $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
-	WORD   $0x6ea7e51e // fcmgt v30.4s, v8.4s, v7.4s
-	WORD   $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_124
+	ADD   $160, R0, R16
+	VLD1R (R16), [V8.S4]
+	MOVD  32(RSP), R1
+	WORD  $0x6ea0e51e // fcmgt v30.4s, v8.4s, v0.4s
+	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_53
+	WORD  $0x6ea1e51e // fcmgt v30.4s, v8.4s, v1.4s
+	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_53
+	WORD  $0x6ea2e51e // fcmgt v30.4s, v8.4s, v2.4s
+	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_53
+	WORD  $0x6ea3e51e // fcmgt v30.4s, v8.4s, v3.4s
+	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_53
+	WORD  $0x6ea4e51e // fcmgt v30.4s, v8.4s, v4.4s
+	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_53
+	WORD  $0x6ea5e51e // fcmgt v30.4s, v8.4s, v5.4s
+	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_53
+	WORD  $0x6ea6e51e // fcmgt v30.4s, v8.4s, v6.4s
+	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_53
+	WORD  $0x6ea7e51e // fcmgt v30.4s, v8.4s, v7.4s
+	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
+
+counted_53:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_156
 	WORD   $0x6f00e40a // movi v10.2d, #0x0
-	MOVB   157(R0), R16
+	MOVB   165(R0), R16
 	CBNZ   R16, then_32
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
 	MOVD   32(RSP), R3
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_149
-	VLD1.P 4(R16), V9.S[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_149
-	VLD1.P 4(R16), V9.S[1]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_149
-	VLD1.P 4(R16), V9.S[2]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_149
-	VLD1.P 4(R16), V9.S[3]
-
-lanes_done_149:
-	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
-	CMP    $1, R3
-	BEQ    counted_46
-	ADD    R1, R2
-	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_150
 	VLD1.P 4(R16), V9.S[0]
@@ -9894,12 +10312,12 @@ lanes_done_149:
 
 lanes_done_150:
 	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
-	CMP    $2, R3
-	BEQ    counted_46
+	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	CMP    $1, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_151
 	VLD1.P 4(R16), V9.S[0]
@@ -9915,12 +10333,12 @@ lanes_done_150:
 
 lanes_done_151:
 	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
-	CMP    $3, R3
-	BEQ    counted_46
+	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	CMP    $2, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_152
 	VLD1.P 4(R16), V9.S[0]
@@ -9936,12 +10354,12 @@ lanes_done_151:
 
 lanes_done_152:
 	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
-	CMP    $4, R3
-	BEQ    counted_46
+	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	CMP    $3, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_153
 	VLD1.P 4(R16), V9.S[0]
@@ -9957,12 +10375,12 @@ lanes_done_152:
 
 lanes_done_153:
 	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
-	CMP    $5, R3
-	BEQ    counted_46
+	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	CMP    $4, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_154
 	VLD1.P 4(R16), V9.S[0]
@@ -9978,12 +10396,12 @@ lanes_done_153:
 
 lanes_done_154:
 	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	CMP    $6, R3
-	BEQ    counted_46
+	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
+	CMP    $5, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_155
 	VLD1.P 4(R16), V9.S[0]
@@ -9999,12 +10417,12 @@ lanes_done_154:
 
 lanes_done_155:
 	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	CMP    $7, R3
-	BEQ    counted_46
+	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	CMP    $6, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_156
 	VLD1.P 4(R16), V9.S[0]
@@ -10019,25 +10437,13 @@ lanes_done_155:
 	VLD1.P 4(R16), V9.S[3]
 
 lanes_done_156:
-	WORD $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
-	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-
-counted_46:
-	B done_32
-
-then_32:
-	MOVD   136(R0), R1
-	LSL    $2, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   128(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<2, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
+	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	CMP    $7, R3
+	BEQ    counted_54
+	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_157
 	VLD1.P 4(R16), V9.S[0]
@@ -10052,13 +10458,25 @@ then_32:
 	VLD1.P 4(R16), V9.S[3]
 
 lanes_done_157:
-	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
-	CMP    $1, R3
-	BEQ    counted_47
-	ADD    R1, R2
+	WORD $0x6eaae529 // fcmgt v9.4s, v9.4s, v10.4s
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+
+counted_54:
+	B done_32
+
+then_32:
+	MOVD   144(R0), R1
+	LSL    $2, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   136(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<2, R2, R2
+	MOVD   32(RSP), R3
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_158
 	VLD1.P 4(R16), V9.S[0]
@@ -10074,12 +10492,12 @@ lanes_done_157:
 
 lanes_done_158:
 	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
-	CMP    $2, R3
-	BEQ    counted_47
+	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	CMP    $1, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_159
 	VLD1.P 4(R16), V9.S[0]
@@ -10095,12 +10513,12 @@ lanes_done_158:
 
 lanes_done_159:
 	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
-	CMP    $3, R3
-	BEQ    counted_47
+	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	CMP    $2, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_160
 	VLD1.P 4(R16), V9.S[0]
@@ -10116,12 +10534,12 @@ lanes_done_159:
 
 lanes_done_160:
 	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
-	CMP    $4, R3
-	BEQ    counted_47
+	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	CMP    $3, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_161
 	VLD1.P 4(R16), V9.S[0]
@@ -10137,12 +10555,12 @@ lanes_done_160:
 
 lanes_done_161:
 	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
-	CMP    $5, R3
-	BEQ    counted_47
+	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	CMP    $4, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_162
 	VLD1.P 4(R16), V9.S[0]
@@ -10158,12 +10576,12 @@ lanes_done_161:
 
 lanes_done_162:
 	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	CMP    $6, R3
-	BEQ    counted_47
+	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
+	CMP    $5, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_163
 	VLD1.P 4(R16), V9.S[0]
@@ -10179,12 +10597,12 @@ lanes_done_162:
 
 lanes_done_163:
 	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
-	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	CMP    $7, R3
-	BEQ    counted_47
+	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	CMP    $6, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_164
 	VLD1.P 4(R16), V9.S[0]
@@ -10199,164 +10617,185 @@ lanes_done_163:
 	VLD1.P 4(R16), V9.S[3]
 
 lanes_done_164:
+	WORD   $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
+	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	CMP    $7, R3
+	BEQ    counted_55
+	ADD    R1, R2
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   232(RSP), R17
+	MOVD   R2, R16
+	CBZ    R17, lanes_done_165
+	VLD1.P 4(R16), V9.S[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_165
+	VLD1.P 4(R16), V9.S[1]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_165
+	VLD1.P 4(R16), V9.S[2]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_165
+	VLD1.P 4(R16), V9.S[3]
+
+lanes_done_165:
 	WORD $0x4eaa3d29 // cmge v9.4s, v9.4s, v10.4s
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 
-counted_47:
+counted_55:
 done_32:
-skip_124:
-	MOVD   104(R0), R1
+skip_156:
+	MOVD   112(R0), R1
 	LSL    $2, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<2, R2, R2
 	MOVD   32(RSP), R3
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_165
+	CBZ    R17, lanes_done_166
 	VST1.P V0.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_165
+	CBZ    R17, lanes_done_166
 	VST1.P V0.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_165
+	CBZ    R17, lanes_done_166
 	VST1.P V0.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_165
+	CBZ    R17, lanes_done_166
 	VST1.P V0.S[3], 4(R16)
 
-lanes_done_165:
+lanes_done_166:
 	CMP    $1, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_166
+	CBZ    R17, lanes_done_167
 	VST1.P V1.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_166
+	CBZ    R17, lanes_done_167
 	VST1.P V1.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_166
+	CBZ    R17, lanes_done_167
 	VST1.P V1.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_166
+	CBZ    R17, lanes_done_167
 	VST1.P V1.S[3], 4(R16)
 
-lanes_done_166:
+lanes_done_167:
 	CMP    $2, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_167
+	CBZ    R17, lanes_done_168
 	VST1.P V2.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_167
+	CBZ    R17, lanes_done_168
 	VST1.P V2.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_167
+	CBZ    R17, lanes_done_168
 	VST1.P V2.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_167
+	CBZ    R17, lanes_done_168
 	VST1.P V2.S[3], 4(R16)
 
-lanes_done_167:
+lanes_done_168:
 	CMP    $3, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_168
+	CBZ    R17, lanes_done_169
 	VST1.P V3.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_168
+	CBZ    R17, lanes_done_169
 	VST1.P V3.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_168
+	CBZ    R17, lanes_done_169
 	VST1.P V3.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_168
+	CBZ    R17, lanes_done_169
 	VST1.P V3.S[3], 4(R16)
 
-lanes_done_168:
+lanes_done_169:
 	CMP    $4, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_169
+	CBZ    R17, lanes_done_170
 	VST1.P V4.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_169
+	CBZ    R17, lanes_done_170
 	VST1.P V4.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_169
+	CBZ    R17, lanes_done_170
 	VST1.P V4.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_169
+	CBZ    R17, lanes_done_170
 	VST1.P V4.S[3], 4(R16)
 
-lanes_done_169:
+lanes_done_170:
 	CMP    $5, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_170
+	CBZ    R17, lanes_done_171
 	VST1.P V5.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_170
+	CBZ    R17, lanes_done_171
 	VST1.P V5.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_170
+	CBZ    R17, lanes_done_171
 	VST1.P V5.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_170
+	CBZ    R17, lanes_done_171
 	VST1.P V5.S[3], 4(R16)
 
-lanes_done_170:
+lanes_done_171:
 	CMP    $6, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_171
+	CBZ    R17, lanes_done_172
 	VST1.P V6.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_171
+	CBZ    R17, lanes_done_172
 	VST1.P V6.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_171
+	CBZ    R17, lanes_done_172
 	VST1.P V6.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_171
+	CBZ    R17, lanes_done_172
 	VST1.P V6.S[3], 4(R16)
 
-lanes_done_171:
+lanes_done_172:
 	CMP    $7, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_172
+	CBZ    R17, lanes_done_173
 	VST1.P V7.S[0], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_172
+	CBZ    R17, lanes_done_173
 	VST1.P V7.S[1], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_172
+	CBZ    R17, lanes_done_173
 	VST1.P V7.S[2], 4(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_172
+	CBZ    R17, lanes_done_173
 	VST1.P V7.S[3], 4(R16)
 
-lanes_done_172:
-counted_48:
+lanes_done_173:
+counted_56:
 done_28:
 done_26:
 	MOVD 16(RSP), R1
@@ -10376,7 +10815,7 @@ cases_done_1:
 	RET
 
 // func multiplyNEONF64(block *struct{})
-TEXT ·multiplyNEONF64(SB), $128-8
+TEXT ·multiplyNEONF64(SB), $232-8
 	MOVD block+0(FP), R0
 	MOVD 48(R0), R1
 	MOVD R1, 56(RSP)
@@ -10413,18 +10852,79 @@ tiles_1:
 
 skip_1:
 	MOVD R2, 64(RSP)
+	MOVD 16(R0), R1
+	MOVD R1, 152(RSP)
+	MOVD $0, R17
+	MOVD R17, 160(RSP)
+	MOVD 80(R0), R16
+	CBZ  R16, skip_2
+	MOVD 24(RSP), R1
+	MOVD 40(RSP), R17
+	ADD  R17, R1
+	MOVD 8(R0), R17
+	CMP  R17, R1
+	BNE  skip_3
+	MOVD 80(R0), R1
+	MOVD 72(R0), R2
+	LSL  $3, R2
+	MOVD 152(RSP), R3
+	SUB  R1, R3
+	MOVD R3, 152(RSP)
+	MUL  R2, R3
+	MOVD 48(RSP), R17
+	ADD  R17, R3
+	MOVD R3, 160(RSP)
+	ADD  $72, RSP, R6
+
+repeat_1:
+	MOVD 40(RSP), R7
+	MOVD ZR, R8
+	SUBS $2, R7
+	BLT  skip_4
+
+step_1:
+	WORD $0x3ce86860 // ldr q0, [x3,x8]
+	WORD $0x3ca868c0 // str q0, [x6,x8]
+	ADD  $16, R8
+	SUBS $2, R7
+	BGE  step_1
+
+skip_4:
+	ADD    $2, R7
+	CBZ    R7, skip_5
+	MOVD   R7, 168(RSP)
+	WORD   $0x6f00e400 // movi v0.2d, #0x0
+	MOVD   168(RSP), R17
+	ADD    R8, R3, R16
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_1
+	VLD1.P 8(R16), V0.D[1]
+
+lanes_done_1:
+	WORD $0x3ca868c0 // str q0, [x6,x8]
+
+skip_5:
+	ADD  R2, R3
+	ADD  R2, R6
+	SUBS $1, R1
+	BNE  repeat_1
+
+skip_3:
+skip_2:
 	MOVD 40(RSP), R1
 	ADD  $1, R1
 	LSR  $1, R1
 	CMP  $4, R1
-	BLT  skip_2
+	BLT  skip_6
 	MOVD ZR, R1
 
 tiles_2:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_3
+	BLE  skip_7
 	CMP  $9, R2
 	BLT  then_1
 	MOVD $6, R2
@@ -10434,12 +10934,12 @@ then_1:
 	LSR $1, R2
 
 done_1:
-skip_3:
+skip_7:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_4
+	BLT  skip_8
 
 	// A tile of 6 rows by 4 vectors.
 	MOVD 32(R0), R1
@@ -10483,14 +10983,14 @@ skip_3:
 	WORD $0x6f00e416 // movi v22.2d, #0x0
 	WORD $0x6f00e417 // movi v23.2d, #0x0
 	SUB  $32, R11
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_5
+	BNE  skip_9
 	SUBS $4, R12
-	BLT  skip_6
+	BLT  skip_10
 
-step_1:
+step_2:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -10610,17 +11110,18 @@ step_1:
 	WORD   $0x4fdd1bf7 // fmla v23.2d, v31.2d, v29.d[1]
 	ADD    $16, R3
 	SUBS   $4, R12
-	BGE    step_1
+	BGE    step_2
 
-skip_6:
+skip_10:
 	ADD $4, R12
 
-skip_5:
-	CBZ  R12, skip_7
+skip_9:
+terms_1:
+	CBZ  R12, skip_11
 	MOVD 40(R0), R13
 	LSL  $3, R13
 
-repeat_1:
+repeat_2:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F24
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -10655,18 +11156,26 @@ repeat_1:
 	WORD   $0x4fdd13f7 // fmla v23.2d, v31.2d, v29.d[0]
 	ADD    R13, R3
 	SUBS   $1, R12
-	BNE    repeat_1
+	BNE    repeat_2
 
-skip_7:
+skip_11:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_12
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_1
+
+skip_12:
 	B cases_done_2
 
-skip_4:
+skip_8:
 	CMP $3, R1
-	BLT skip_8
+	BLT skip_13
 	CMP $4, R1
-	BLT skip_9
+	BLT skip_14
 	CMP $5, R1
-	BLT skip_10
+	BLT skip_15
 
 	// A tile of 5 rows by 4 vectors.
 	MOVD 32(R0), R1
@@ -10705,14 +11214,14 @@ skip_4:
 	WORD $0x6f00e412 // movi v18.2d, #0x0
 	WORD $0x6f00e413 // movi v19.2d, #0x0
 	SUB  $32, R10
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_11
+	BNE  skip_16
 	SUBS $4, R11
-	BLT  skip_12
+	BLT  skip_17
 
-step_2:
+step_3:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -10814,17 +11323,18 @@ step_2:
 	WORD   $0x4fdc1bf3 // fmla v19.2d, v31.2d, v28.d[1]
 	ADD    $16, R3
 	SUBS   $4, R11
-	BGE    step_2
+	BGE    step_3
 
-skip_12:
+skip_17:
 	ADD $4, R11
 
-skip_11:
-	CBZ  R11, skip_13
+skip_16:
+terms_2:
+	CBZ  R11, skip_18
 	MOVD 40(R0), R12
 	LSL  $3, R12
 
-repeat_2:
+repeat_3:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F24
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -10854,12 +11364,20 @@ repeat_2:
 	WORD   $0x4fdc13f3 // fmla v19.2d, v31.2d, v28.d[0]
 	ADD    R12, R3
 	SUBS   $1, R11
-	BNE    repeat_2
+	BNE    repeat_3
 
-skip_13:
+skip_18:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_19
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_2
+
+skip_19:
 	B cases_done_2
 
-skip_10:
+skip_15:
 	// A tile of 4 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -10892,14 +11410,14 @@ skip_10:
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
 	SUB  $32, R9
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_14
+	BNE  skip_20
 	SUBS $4, R10
-	BLT  skip_15
+	BLT  skip_21
 
-step_3:
+step_4:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -10983,17 +11501,18 @@ step_3:
 	WORD   $0x4fdb1bef // fmla v15.2d, v31.2d, v27.d[1]
 	ADD    $16, R3
 	SUBS   $4, R10
-	BGE    step_3
+	BGE    step_4
 
-skip_15:
+skip_21:
 	ADD $4, R10
 
-skip_14:
-	CBZ  R10, skip_16
+skip_20:
+terms_3:
+	CBZ  R10, skip_22
 	MOVD 40(R0), R11
 	LSL  $3, R11
 
-repeat_3:
+repeat_4:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F24
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -11018,12 +11537,20 @@ repeat_3:
 	WORD   $0x4fdb13ef // fmla v15.2d, v31.2d, v27.d[0]
 	ADD    R11, R3
 	SUBS   $1, R10
-	BNE    repeat_3
+	BNE    repeat_4
 
-skip_16:
+skip_22:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_23
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_3
+
+skip_23:
 	B cases_done_2
 
-skip_9:
+skip_14:
 	// A tile of 3 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -11051,14 +11578,14 @@ skip_9:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	SUB  $32, R8
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_17
+	BNE  skip_24
 	SUBS $4, R9
-	BLT  skip_18
+	BLT  skip_25
 
-step_4:
+step_5:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -11124,17 +11651,18 @@ step_4:
 	WORD   $0x4fda1beb // fmla v11.2d, v31.2d, v26.d[1]
 	ADD    $16, R3
 	SUBS   $4, R9
-	BGE    step_4
+	BGE    step_5
 
-skip_18:
+skip_25:
 	ADD $4, R9
 
-skip_17:
-	CBZ  R9, skip_19
+skip_24:
+terms_4:
+	CBZ  R9, skip_26
 	MOVD 40(R0), R10
 	LSL  $3, R10
 
-repeat_4:
+repeat_5:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F24
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -11154,14 +11682,22 @@ repeat_4:
 	WORD   $0x4fda13eb // fmla v11.2d, v31.2d, v26.d[0]
 	ADD    R10, R3
 	SUBS   $1, R9
-	BNE    repeat_4
+	BNE    repeat_5
 
-skip_19:
+skip_26:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_27
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_4
+
+skip_27:
 	B cases_done_2
 
-skip_8:
+skip_13:
 	CMP $2, R1
-	BLT skip_20
+	BLT skip_28
 
 	// A tile of 2 rows by 4 vectors.
 	MOVD 32(R0), R1
@@ -11185,14 +11721,14 @@ skip_8:
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	SUB  $32, R7
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_21
+	BNE  skip_29
 	SUBS $4, R8
-	BLT  skip_22
+	BLT  skip_30
 
-step_5:
+step_6:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	WORD   $0x3ce36858 // ldr q24, [x2,x3]
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -11240,17 +11776,18 @@ step_5:
 	WORD   $0x4fd91be7 // fmla v7.2d, v31.2d, v25.d[1]
 	ADD    $16, R3
 	SUBS   $4, R8
-	BGE    step_5
+	BGE    step_6
 
-skip_22:
+skip_30:
 	ADD $4, R8
 
-skip_21:
-	CBZ  R8, skip_23
+skip_29:
+terms_5:
+	CBZ  R8, skip_31
 	MOVD 40(R0), R9
 	LSL  $3, R9
 
-repeat_5:
+repeat_6:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F24
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -11265,12 +11802,20 @@ repeat_5:
 	WORD   $0x4fd913e7 // fmla v7.2d, v31.2d, v25.d[0]
 	ADD    R9, R3
 	SUBS   $1, R8
-	BNE    repeat_5
+	BNE    repeat_6
 
-skip_23:
+skip_31:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_32
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_5
+
+skip_32:
 	B cases_done_2
 
-skip_20:
+skip_28:
 	// A tile of 1 rows by 4 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -11287,14 +11832,14 @@ skip_20:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	SUB  $32, R6
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_24
+	BNE  skip_33
 	SUBS $4, R7
-	BLT  skip_25
+	BLT  skip_34
 
-step_6:
+step_7:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	WORD   $0x3ce26838 // ldr q24, [x1,x2]
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -11324,17 +11869,18 @@ step_6:
 	WORD   $0x4fd81be3 // fmla v3.2d, v31.2d, v24.d[1]
 	ADD    $16, R2
 	SUBS   $4, R7
-	BGE    step_6
+	BGE    step_7
 
-skip_25:
+skip_34:
 	ADD $4, R7
 
-skip_24:
-	CBZ  R7, skip_26
+skip_33:
+terms_6:
+	CBZ  R7, skip_35
 	MOVD 40(R0), R8
 	LSL  $3, R8
 
-repeat_6:
+repeat_7:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	FMOVD  (R1)(R2), F24
 	WORD   $0x4fd813c0 // fmla v0.2d, v30.2d, v24.d[0]
@@ -11344,33 +11890,41 @@ repeat_6:
 	WORD   $0x4fd813e3 // fmla v3.2d, v31.2d, v24.d[0]
 	ADD    R8, R2
 	SUBS   $1, R7
-	BNE    repeat_6
+	BNE    repeat_7
 
-skip_26:
+skip_35:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_36
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_6
+
+skip_36:
 cases_done_2:
-	MOVBU 168(R0), R1
-	MOVD  128(R0), R17
+	MOVBU 176(R0), R1
+	MOVD  136(R0), R17
 	ORR   R17, R1
-	MOVD  120(R0), R17
+	MOVD  128(R0), R17
 	ORR   R17, R1
 	TST   R1, R1
 	BNE   then_2
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_3
-	MOVD  112(R0), R1
+	MOVD  120(R0), R1
 	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
+	MOVD  112(R0), R3
 	LSL   $3, R3
 	MOVD  R3, R6
 	MOVD  16(RSP), R17
 	MUL   R17, R6
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R6
 	MOVD  24(RSP), R7
 	ADD   R7<<3, R6, R6
 	MOVD  32(RSP), R7
-	ADD   $160, R0, R16
+	ADD   $168, R0, R16
 	VLD1R (R16), [V24.D2]
 	ADD   R2<<3, R1, R19
 	FLDPQ 0(R19), (F25, F26)
@@ -11482,34 +12036,34 @@ counted_1:
 then_3:
 	MOVD   40(RSP), R1
 	SUB    $6, R1
-	MOVD   R1, 72(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 176(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $3, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<3, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $160, R0, R16
+	ADD    $168, R0, R16
 	VLD1R  (R16), [V24.D2]
 	ADD    R2<<3, R1, R19
 	FLDPQ  0(R19), (F25, F26)
 	FMOVQ  32(R19), F27
 	WORD   $0x6f00e41c // movi v28.2d, #0x0
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R19, R16
-	CBZ    R17, lanes_done_1
+	CBZ    R17, lanes_done_2
 	VLD1.P 8(R16), V28.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_1
+	CBZ    R17, lanes_done_2
 	VLD1.P 8(R16), V28.D[1]
 
-lanes_done_1:
+lanes_done_2:
 	WORD   $0x4e79d400 // fadd v0.2d, v0.2d, v25.2d
 	WORD   $0x6ee0e71e // fcmgt v30.2d, v24.2d, v0.2d
 	WORD   $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
@@ -11524,15 +12078,15 @@ lanes_done_1:
 	WORD   $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
 	FSTPQ  (F0, F1), 0(R6)
 	FMOVQ  F2, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_3
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_2
+	CBZ    R17, lanes_done_3
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_2:
+lanes_done_3:
 	ADD    R3, R6
 	CMP    $1, R7
 	BEQ    counted_2
@@ -11550,15 +12104,15 @@ lanes_done_2:
 	WORD   $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
 	FSTPQ  (F4, F5), 0(R6)
 	FMOVQ  F6, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_3
+	CBZ    R17, lanes_done_4
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_3
+	CBZ    R17, lanes_done_4
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_3:
+lanes_done_4:
 	ADD    R3, R6
 	CMP    $2, R7
 	BEQ    counted_2
@@ -11576,15 +12130,15 @@ lanes_done_3:
 	WORD   $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
 	FSTPQ  (F8, F9), 0(R6)
 	FMOVQ  F10, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_4
+	CBZ    R17, lanes_done_5
 	VST1.P V11.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_4
+	CBZ    R17, lanes_done_5
 	VST1.P V11.D[1], 8(R16)
 
-lanes_done_4:
+lanes_done_5:
 	ADD    R3, R6
 	CMP    $3, R7
 	BEQ    counted_2
@@ -11602,15 +12156,15 @@ lanes_done_4:
 	WORD   $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
 	FSTPQ  (F12, F13), 0(R6)
 	FMOVQ  F14, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_5
+	CBZ    R17, lanes_done_6
 	VST1.P V15.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_5
+	CBZ    R17, lanes_done_6
 	VST1.P V15.D[1], 8(R16)
 
-lanes_done_5:
+lanes_done_6:
 	ADD    R3, R6
 	CMP    $4, R7
 	BEQ    counted_2
@@ -11628,15 +12182,15 @@ lanes_done_5:
 	WORD   $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
 	FSTPQ  (F16, F17), 0(R6)
 	FMOVQ  F18, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_6
+	CBZ    R17, lanes_done_7
 	VST1.P V19.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_6
+	CBZ    R17, lanes_done_7
 	VST1.P V19.D[1], 8(R16)
 
-lanes_done_6:
+lanes_done_7:
 	ADD    R3, R6
 	CMP    $5, R7
 	BEQ    counted_2
@@ -11654,15 +12208,15 @@ lanes_done_6:
 	WORD   $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
 	FSTPQ  (F20, F21), 0(R6)
 	FMOVQ  F22, 32(R6)
-	MOVD   72(RSP), R17
+	MOVD   176(RSP), R17
 	ADD    $48, R6, R16
-	CBZ    R17, lanes_done_7
+	CBZ    R17, lanes_done_8
 	VST1.P V23.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_7
+	CBZ    R17, lanes_done_8
 	VST1.P V23.D[1], 8(R16)
 
-lanes_done_7:
+lanes_done_8:
 	ADD R3, R6
 
 counted_2:
@@ -11673,14 +12227,14 @@ then_2:
 	MOVD  40(RSP), R16
 	CMP   $8, R16
 	BNE   then_4
-	MOVB  168(R0), R16
+	MOVB  176(R0), R16
 	CBNZ  R16, then_5
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -11753,16 +12307,16 @@ counted_3:
 	B done_5
 
 then_5:
-	ADD   $144, R0, R16
-	VLD1R (R16), [V25.D2]
 	ADD   $152, R0, R16
+	VLD1R (R16), [V25.D2]
+	ADD   $160, R0, R16
 	VLD1R (R16), [V26.D2]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -11905,8 +12459,9 @@ then_5:
 
 counted_4:
 done_5:
-	ADD   $160, R0, R16
+	ADD   $168, R0, R16
 	VLD1R (R16), [V24.D2]
+	MOVD  32(RSP), R1
 	WORD  $0x6ee0e71e // fcmgt v30.2d, v24.2d, v0.2d
 	WORD  $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
 	WORD  $0x6ee1e71e // fcmgt v30.2d, v24.2d, v1.2d
@@ -11915,6 +12470,8 @@ done_5:
 	WORD  $0x6ebe1f02 // bit v2.16b, v24.16b, v30.16b
 	WORD  $0x6ee3e71e // fcmgt v30.2d, v24.2d, v3.2d
 	WORD  $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_5
 	WORD  $0x6ee4e71e // fcmgt v30.2d, v24.2d, v4.2d
 	WORD  $0x6ebe1f04 // bit v4.16b, v24.16b, v30.16b
 	WORD  $0x6ee5e71e // fcmgt v30.2d, v24.2d, v5.2d
@@ -11923,6 +12480,8 @@ done_5:
 	WORD  $0x6ebe1f06 // bit v6.16b, v24.16b, v30.16b
 	WORD  $0x6ee7e71e // fcmgt v30.2d, v24.2d, v7.2d
 	WORD  $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_5
 	WORD  $0x6ee8e71e // fcmgt v30.2d, v24.2d, v8.2d
 	WORD  $0x6ebe1f08 // bit v8.16b, v24.16b, v30.16b
 	WORD  $0x6ee9e71e // fcmgt v30.2d, v24.2d, v9.2d
@@ -11931,6 +12490,8 @@ done_5:
 	WORD  $0x6ebe1f0a // bit v10.16b, v24.16b, v30.16b
 	WORD  $0x6eebe71e // fcmgt v30.2d, v24.2d, v11.2d
 	WORD  $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_5
 	WORD  $0x6eece71e // fcmgt v30.2d, v24.2d, v12.2d
 	WORD  $0x6ebe1f0c // bit v12.16b, v24.16b, v30.16b
 	WORD  $0x6eede71e // fcmgt v30.2d, v24.2d, v13.2d
@@ -11939,6 +12500,8 @@ done_5:
 	WORD  $0x6ebe1f0e // bit v14.16b, v24.16b, v30.16b
 	WORD  $0x6eefe71e // fcmgt v30.2d, v24.2d, v15.2d
 	WORD  $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_5
 	WORD  $0x6ef0e71e // fcmgt v30.2d, v24.2d, v16.2d
 	WORD  $0x6ebe1f10 // bit v16.16b, v24.16b, v30.16b
 	WORD  $0x6ef1e71e // fcmgt v30.2d, v24.2d, v17.2d
@@ -11947,6 +12510,8 @@ done_5:
 	WORD  $0x6ebe1f12 // bit v18.16b, v24.16b, v30.16b
 	WORD  $0x6ef3e71e // fcmgt v30.2d, v24.2d, v19.2d
 	WORD  $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_5
 	WORD  $0x6ef4e71e // fcmgt v30.2d, v24.2d, v20.2d
 	WORD  $0x6ebe1f14 // bit v20.16b, v24.16b, v30.16b
 	WORD  $0x6ef5e71e // fcmgt v30.2d, v24.2d, v21.2d
@@ -11955,220 +12520,222 @@ done_5:
 	WORD  $0x6ebe1f16 // bit v22.16b, v24.16b, v30.16b
 	WORD  $0x6ef7e71e // fcmgt v30.2d, v24.2d, v23.2d
 	WORD  $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_27
-	WORD  $0x6f00e41a // movi v26.2d, #0x0
-	MOVB  169(R0), R16
-	CBNZ  R16, then_6
-	MOVD  136(R0), R1
-	LSL   $3, R1
-	MOVD  R1, R2
-	MOVD  16(RSP), R17
-	MUL   R17, R2
-	MOVD  128(R0), R17
-	ADD   R17, R2
-	MOVD  24(RSP), R3
-	ADD   R3<<3, R2, R2
-	MOVD  32(RSP), R3
-	FMOVQ 0(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391c00 // and v0.16b, v0.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391c21 // and v1.16b, v1.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391c42 // and v2.16b, v2.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391c63 // and v3.16b, v3.16b, v25.16b
-	CMP   $1, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391c84 // and v4.16b, v4.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
-	CMP   $2, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391d08 // and v8.16b, v8.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391d29 // and v9.16b, v9.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391d4a // and v10.16b, v10.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391d6b // and v11.16b, v11.16b, v25.16b
-	CMP   $3, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391d8c // and v12.16b, v12.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391dad // and v13.16b, v13.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391dce // and v14.16b, v14.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391def // and v15.16b, v15.16b, v25.16b
-	CMP   $4, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391e10 // and v16.16b, v16.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391e31 // and v17.16b, v17.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391e52 // and v18.16b, v18.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391e73 // and v19.16b, v19.16b, v25.16b
-	CMP   $5, R3
-	BEQ   counted_5
-	ADD   R1, R2
-	FMOVQ 0(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391e94 // and v20.16b, v20.16b, v25.16b
-	FMOVQ 16(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
-	FMOVQ 32(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
-	FMOVQ 48(R2), F25
-	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 
 counted_5:
-	B done_6
-
-then_6:
-	MOVD  136(R0), R1
+	MOVD  136(R0), R16
+	CBZ   R16, skip_37
+	WORD  $0x6f00e41a // movi v26.2d, #0x0
+	MOVB  177(R0), R16
+	CBNZ  R16, then_6
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
 	MOVD  32(RSP), R3
 	FMOVQ 0(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391c00 // and v0.16b, v0.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391c21 // and v1.16b, v1.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391c42 // and v2.16b, v2.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391c63 // and v3.16b, v3.16b, v25.16b
 	CMP   $1, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391c84 // and v4.16b, v4.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
 	CMP   $2, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391d08 // and v8.16b, v8.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391d29 // and v9.16b, v9.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391d4a // and v10.16b, v10.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391d6b // and v11.16b, v11.16b, v25.16b
 	CMP   $3, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391d8c // and v12.16b, v12.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391dad // and v13.16b, v13.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391dce // and v14.16b, v14.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391def // and v15.16b, v15.16b, v25.16b
 	CMP   $4, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391e10 // and v16.16b, v16.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391e31 // and v17.16b, v17.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391e52 // and v18.16b, v18.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391e73 // and v19.16b, v19.16b, v25.16b
 	CMP   $5, R3
 	BEQ   counted_6
 	ADD   R1, R2
 	FMOVQ 0(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391e94 // and v20.16b, v20.16b, v25.16b
 	FMOVQ 16(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
 	FMOVQ 32(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
 	FMOVQ 48(R2), F25
-	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 
 counted_6:
-done_6:
-skip_27:
-	MOVD  104(R0), R1
+	B done_6
+
+then_6:
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  136(R0), R17
+	ADD   R17, R2
+	MOVD  24(RSP), R3
+	ADD   R3<<3, R2, R2
+	MOVD  32(RSP), R3
+	FMOVQ 0(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391c00 // and v0.16b, v0.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391c21 // and v1.16b, v1.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391c42 // and v2.16b, v2.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	CMP   $1, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391c84 // and v4.16b, v4.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
+	CMP   $2, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391d08 // and v8.16b, v8.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391d29 // and v9.16b, v9.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391d4a // and v10.16b, v10.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391d6b // and v11.16b, v11.16b, v25.16b
+	CMP   $3, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391d8c // and v12.16b, v12.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391dad // and v13.16b, v13.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391dce // and v14.16b, v14.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391def // and v15.16b, v15.16b, v25.16b
+	CMP   $4, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391e10 // and v16.16b, v16.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391e31 // and v17.16b, v17.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391e52 // and v18.16b, v18.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391e73 // and v19.16b, v19.16b, v25.16b
+	CMP   $5, R3
+	BEQ   counted_7
+	ADD   R1, R2
+	FMOVQ 0(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391e94 // and v20.16b, v20.16b, v25.16b
+	FMOVQ 16(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391eb5 // and v21.16b, v21.16b, v25.16b
+	FMOVQ 32(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
+	FMOVQ 48(R2), F25
+	WORD  $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+
+counted_7:
+done_6:
+skip_37:
+	MOVD  112(R0), R1
+	LSL   $3, R1
+	MOVD  R1, R2
+	MOVD  16(RSP), R17
+	MUL   R17, R2
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -12176,46 +12743,46 @@ skip_27:
 	FSTPQ (F0, F1), 0(R2)
 	FSTPQ (F2, F3), 32(R2)
 	CMP   $1, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	FSTPQ (F6, F7), 32(R2)
 	CMP   $2, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	FSTPQ (F10, F11), 32(R2)
 	CMP   $3, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FSTPQ (F14, F15), 32(R2)
 	CMP   $4, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F16, F17), 0(R2)
 	FSTPQ (F18, F19), 32(R2)
 	CMP   $5, R3
-	BEQ   counted_7
+	BEQ   counted_8
 	ADD   R1, R2
 	FSTPQ (F20, F21), 0(R2)
 	FSTPQ (F22, F23), 32(R2)
 
-counted_7:
+counted_8:
 	B done_4
 
 then_4:
 	MOVD   40(RSP), R1
 	SUB    $6, R1
-	MOVD   R1, 80(RSP)
-	MOVB   168(R0), R16
+	MOVD   R1, 184(RSP)
+	MOVB   176(R0), R16
 	CBNZ   R16, then_7
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -12227,27 +12794,7 @@ then_4:
 	FMOVQ  32(R2), F31
 	WORD   $0x4e7fd442 // fadd v2.2d, v2.2d, v31.2d
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
-	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_8
-	VLD1.P 8(R16), V24.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_8
-	VLD1.P 8(R16), V24.D[1]
-
-lanes_done_8:
-	WORD   $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
-	CMP    $1, R3
-	BEQ    counted_8
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
-	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd4a5 // fadd v5.2d, v5.2d, v31.2d
-	FMOVQ  32(R2), F31
-	WORD   $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
-	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_9
 	VLD1.P 8(R16), V24.D[0]
@@ -12256,18 +12803,18 @@ lanes_done_8:
 	VLD1.P 8(R16), V24.D[1]
 
 lanes_done_9:
-	WORD   $0x4e78d4e7 // fadd v7.2d, v7.2d, v24.2d
-	CMP    $2, R3
-	BEQ    counted_8
+	WORD   $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
+	CMP    $1, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
+	WORD   $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
+	WORD   $0x4e7fd4a5 // fadd v5.2d, v5.2d, v31.2d
 	FMOVQ  32(R2), F31
-	WORD   $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
+	WORD   $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_10
 	VLD1.P 8(R16), V24.D[0]
@@ -12276,18 +12823,18 @@ lanes_done_9:
 	VLD1.P 8(R16), V24.D[1]
 
 lanes_done_10:
-	WORD   $0x4e78d56b // fadd v11.2d, v11.2d, v24.2d
-	CMP    $3, R3
-	BEQ    counted_8
+	WORD   $0x4e78d4e7 // fadd v7.2d, v7.2d, v24.2d
+	CMP    $2, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
+	WORD   $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd5ad // fadd v13.2d, v13.2d, v31.2d
+	WORD   $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
 	FMOVQ  32(R2), F31
-	WORD   $0x4e7fd5ce // fadd v14.2d, v14.2d, v31.2d
+	WORD   $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_11
 	VLD1.P 8(R16), V24.D[0]
@@ -12296,18 +12843,18 @@ lanes_done_10:
 	VLD1.P 8(R16), V24.D[1]
 
 lanes_done_11:
-	WORD   $0x4e78d5ef // fadd v15.2d, v15.2d, v24.2d
-	CMP    $4, R3
-	BEQ    counted_8
+	WORD   $0x4e78d56b // fadd v11.2d, v11.2d, v24.2d
+	CMP    $3, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd610 // fadd v16.2d, v16.2d, v31.2d
+	WORD   $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd631 // fadd v17.2d, v17.2d, v31.2d
+	WORD   $0x4e7fd5ad // fadd v13.2d, v13.2d, v31.2d
 	FMOVQ  32(R2), F31
-	WORD   $0x4e7fd652 // fadd v18.2d, v18.2d, v31.2d
+	WORD   $0x4e7fd5ce // fadd v14.2d, v14.2d, v31.2d
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_12
 	VLD1.P 8(R16), V24.D[0]
@@ -12316,18 +12863,18 @@ lanes_done_11:
 	VLD1.P 8(R16), V24.D[1]
 
 lanes_done_12:
-	WORD   $0x4e78d673 // fadd v19.2d, v19.2d, v24.2d
-	CMP    $5, R3
-	BEQ    counted_8
+	WORD   $0x4e78d5ef // fadd v15.2d, v15.2d, v24.2d
+	CMP    $4, R3
+	BEQ    counted_9
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd694 // fadd v20.2d, v20.2d, v31.2d
+	WORD   $0x4e7fd610 // fadd v16.2d, v16.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd6b5 // fadd v21.2d, v21.2d, v31.2d
+	WORD   $0x4e7fd631 // fadd v17.2d, v17.2d, v31.2d
 	FMOVQ  32(R2), F31
-	WORD   $0x4e7fd6d6 // fadd v22.2d, v22.2d, v31.2d
+	WORD   $0x4e7fd652 // fadd v18.2d, v18.2d, v31.2d
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_13
 	VLD1.P 8(R16), V24.D[0]
@@ -12336,22 +12883,42 @@ lanes_done_12:
 	VLD1.P 8(R16), V24.D[1]
 
 lanes_done_13:
+	WORD   $0x4e78d673 // fadd v19.2d, v19.2d, v24.2d
+	CMP    $5, R3
+	BEQ    counted_9
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x4e7fd694 // fadd v20.2d, v20.2d, v31.2d
+	FMOVQ  16(R2), F31
+	WORD   $0x4e7fd6b5 // fadd v21.2d, v21.2d, v31.2d
+	FMOVQ  32(R2), F31
+	WORD   $0x4e7fd6d6 // fadd v22.2d, v22.2d, v31.2d
+	WORD   $0x6f00e418 // movi v24.2d, #0x0
+	MOVD   184(RSP), R17
+	ADD    $48, R2, R16
+	CBZ    R17, lanes_done_14
+	VLD1.P 8(R16), V24.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_14
+	VLD1.P 8(R16), V24.D[1]
+
+lanes_done_14:
 	WORD $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 
-counted_8:
+counted_9:
 	B done_7
 
 then_7:
-	ADD    $144, R0, R16
-	VLD1R  (R16), [V25.D2]
 	ADD    $152, R0, R16
+	VLD1R  (R16), [V25.D2]
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V26.D2]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -12372,21 +12939,21 @@ then_7:
 	WORD   $0x4e79cc5e // fmla v30.2d, v2.2d, v25.2d
 	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_15
 	VLD1.P 8(R16), V24.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_14
+	CBZ    R17, lanes_done_15
 	VLD1.P 8(R16), V24.D[1]
 
-lanes_done_14:
+lanes_done_15:
 	WORD   $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e79cc7e // fmla v30.2d, v3.2d, v25.2d
 	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fdf58 // fmul v24.2d, v26.2d, v31.2d
@@ -12404,21 +12971,21 @@ lanes_done_14:
 	WORD   $0x4e79ccde // fmla v30.2d, v6.2d, v25.2d
 	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_16
 	VLD1.P 8(R16), V24.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_15
+	CBZ    R17, lanes_done_16
 	VLD1.P 8(R16), V24.D[1]
 
-lanes_done_15:
+lanes_done_16:
 	WORD   $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e79ccfe // fmla v30.2d, v7.2d, v25.2d
 	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fdf58 // fmul v24.2d, v26.2d, v31.2d
@@ -12436,21 +13003,21 @@ lanes_done_15:
 	WORD   $0x4e79cd5e // fmla v30.2d, v10.2d, v25.2d
 	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_17
 	VLD1.P 8(R16), V24.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_16
+	CBZ    R17, lanes_done_17
 	VLD1.P 8(R16), V24.D[1]
 
-lanes_done_16:
+lanes_done_17:
 	WORD   $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e79cd7e // fmla v30.2d, v11.2d, v25.2d
 	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fdf58 // fmul v24.2d, v26.2d, v31.2d
@@ -12468,21 +13035,21 @@ lanes_done_16:
 	WORD   $0x4e79cdde // fmla v30.2d, v14.2d, v25.2d
 	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_18
 	VLD1.P 8(R16), V24.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_17
+	CBZ    R17, lanes_done_18
 	VLD1.P 8(R16), V24.D[1]
 
-lanes_done_17:
+lanes_done_18:
 	WORD   $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e79cdfe // fmla v30.2d, v15.2d, v25.2d
 	WORD   $0x4ebe1fcf // mov v15.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fdf58 // fmul v24.2d, v26.2d, v31.2d
@@ -12500,21 +13067,21 @@ lanes_done_17:
 	WORD   $0x4e79ce5e // fmla v30.2d, v18.2d, v25.2d
 	WORD   $0x4ebe1fd2 // mov v18.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_19
 	VLD1.P 8(R16), V24.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_18
+	CBZ    R17, lanes_done_19
 	VLD1.P 8(R16), V24.D[1]
 
-lanes_done_18:
+lanes_done_19:
 	WORD   $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
 	WORD   $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD   $0x4e79ce7e // fmla v30.2d, v19.2d, v25.2d
 	WORD   $0x4ebe1fd3 // mov v19.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_9
+	BEQ    counted_10
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fdf58 // fmul v24.2d, v26.2d, v31.2d
@@ -12532,83 +13099,96 @@ lanes_done_18:
 	WORD   $0x4e79cede // fmla v30.2d, v22.2d, v25.2d
 	WORD   $0x4ebe1fd6 // mov v22.16b, v30.16b
 	WORD   $0x6f00e418 // movi v24.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_20
 	VLD1.P 8(R16), V24.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_19
+	CBZ    R17, lanes_done_20
 	VLD1.P 8(R16), V24.D[1]
 
-lanes_done_19:
+lanes_done_20:
 	WORD $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
 	WORD $0x4eb81f1e // mov v30.16b, v24.16b
 	WORD $0x4e79cefe // fmla v30.2d, v23.2d, v25.2d
 	WORD $0x4ebe1fd7 // mov v23.16b, v30.16b
 
-counted_9:
+counted_10:
 done_7:
-	ADD    $160, R0, R16
-	VLD1R  (R16), [V24.D2]
-	WORD   $0x6ee0e71e // fcmgt v30.2d, v24.2d, v0.2d
-	WORD   $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
-	WORD   $0x6ee1e71e // fcmgt v30.2d, v24.2d, v1.2d
-	WORD   $0x6ebe1f01 // bit v1.16b, v24.16b, v30.16b
-	WORD   $0x6ee2e71e // fcmgt v30.2d, v24.2d, v2.2d
-	WORD   $0x6ebe1f02 // bit v2.16b, v24.16b, v30.16b
-	WORD   $0x6ee3e71e // fcmgt v30.2d, v24.2d, v3.2d
-	WORD   $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
-	WORD   $0x6ee4e71e // fcmgt v30.2d, v24.2d, v4.2d
-	WORD   $0x6ebe1f04 // bit v4.16b, v24.16b, v30.16b
-	WORD   $0x6ee5e71e // fcmgt v30.2d, v24.2d, v5.2d
-	WORD   $0x6ebe1f05 // bit v5.16b, v24.16b, v30.16b
-	WORD   $0x6ee6e71e // fcmgt v30.2d, v24.2d, v6.2d
-	WORD   $0x6ebe1f06 // bit v6.16b, v24.16b, v30.16b
-	WORD   $0x6ee7e71e // fcmgt v30.2d, v24.2d, v7.2d
-	WORD   $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
-	WORD   $0x6ee8e71e // fcmgt v30.2d, v24.2d, v8.2d
-	WORD   $0x6ebe1f08 // bit v8.16b, v24.16b, v30.16b
-	WORD   $0x6ee9e71e // fcmgt v30.2d, v24.2d, v9.2d
-	WORD   $0x6ebe1f09 // bit v9.16b, v24.16b, v30.16b
-	WORD   $0x6eeae71e // fcmgt v30.2d, v24.2d, v10.2d
-	WORD   $0x6ebe1f0a // bit v10.16b, v24.16b, v30.16b
-	WORD   $0x6eebe71e // fcmgt v30.2d, v24.2d, v11.2d
-	WORD   $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
-	WORD   $0x6eece71e // fcmgt v30.2d, v24.2d, v12.2d
-	WORD   $0x6ebe1f0c // bit v12.16b, v24.16b, v30.16b
-	WORD   $0x6eede71e // fcmgt v30.2d, v24.2d, v13.2d
-	WORD   $0x6ebe1f0d // bit v13.16b, v24.16b, v30.16b
-	WORD   $0x6eeee71e // fcmgt v30.2d, v24.2d, v14.2d
-	WORD   $0x6ebe1f0e // bit v14.16b, v24.16b, v30.16b
-	WORD   $0x6eefe71e // fcmgt v30.2d, v24.2d, v15.2d
-	WORD   $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
-	WORD   $0x6ef0e71e // fcmgt v30.2d, v24.2d, v16.2d
-	WORD   $0x6ebe1f10 // bit v16.16b, v24.16b, v30.16b
-	WORD   $0x6ef1e71e // fcmgt v30.2d, v24.2d, v17.2d
-	WORD   $0x6ebe1f11 // bit v17.16b, v24.16b, v30.16b
-	WORD   $0x6ef2e71e // fcmgt v30.2d, v24.2d, v18.2d
-	WORD   $0x6ebe1f12 // bit v18.16b, v24.16b, v30.16b
-	WORD   $0x6ef3e71e // fcmgt v30.2d, v24.2d, v19.2d
-	WORD   $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
-	WORD   $0x6ef4e71e // fcmgt v30.2d, v24.2d, v20.2d
-	WORD   $0x6ebe1f14 // bit v20.16b, v24.16b, v30.16b
-	WORD   $0x6ef5e71e // fcmgt v30.2d, v24.2d, v21.2d
-	WORD   $0x6ebe1f15 // bit v21.16b, v24.16b, v30.16b
-	WORD   $0x6ef6e71e // fcmgt v30.2d, v24.2d, v22.2d
-	WORD   $0x6ebe1f16 // bit v22.16b, v24.16b, v30.16b
-	WORD   $0x6ef7e71e // fcmgt v30.2d, v24.2d, v23.2d
-	WORD   $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_28
+	ADD   $168, R0, R16
+	VLD1R (R16), [V24.D2]
+	MOVD  32(RSP), R1
+	WORD  $0x6ee0e71e // fcmgt v30.2d, v24.2d, v0.2d
+	WORD  $0x6ebe1f00 // bit v0.16b, v24.16b, v30.16b
+	WORD  $0x6ee1e71e // fcmgt v30.2d, v24.2d, v1.2d
+	WORD  $0x6ebe1f01 // bit v1.16b, v24.16b, v30.16b
+	WORD  $0x6ee2e71e // fcmgt v30.2d, v24.2d, v2.2d
+	WORD  $0x6ebe1f02 // bit v2.16b, v24.16b, v30.16b
+	WORD  $0x6ee3e71e // fcmgt v30.2d, v24.2d, v3.2d
+	WORD  $0x6ebe1f03 // bit v3.16b, v24.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_11
+	WORD  $0x6ee4e71e // fcmgt v30.2d, v24.2d, v4.2d
+	WORD  $0x6ebe1f04 // bit v4.16b, v24.16b, v30.16b
+	WORD  $0x6ee5e71e // fcmgt v30.2d, v24.2d, v5.2d
+	WORD  $0x6ebe1f05 // bit v5.16b, v24.16b, v30.16b
+	WORD  $0x6ee6e71e // fcmgt v30.2d, v24.2d, v6.2d
+	WORD  $0x6ebe1f06 // bit v6.16b, v24.16b, v30.16b
+	WORD  $0x6ee7e71e // fcmgt v30.2d, v24.2d, v7.2d
+	WORD  $0x6ebe1f07 // bit v7.16b, v24.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_11
+	WORD  $0x6ee8e71e // fcmgt v30.2d, v24.2d, v8.2d
+	WORD  $0x6ebe1f08 // bit v8.16b, v24.16b, v30.16b
+	WORD  $0x6ee9e71e // fcmgt v30.2d, v24.2d, v9.2d
+	WORD  $0x6ebe1f09 // bit v9.16b, v24.16b, v30.16b
+	WORD  $0x6eeae71e // fcmgt v30.2d, v24.2d, v10.2d
+	WORD  $0x6ebe1f0a // bit v10.16b, v24.16b, v30.16b
+	WORD  $0x6eebe71e // fcmgt v30.2d, v24.2d, v11.2d
+	WORD  $0x6ebe1f0b // bit v11.16b, v24.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_11
+	WORD  $0x6eece71e // fcmgt v30.2d, v24.2d, v12.2d
+	WORD  $0x6ebe1f0c // bit v12.16b, v24.16b, v30.16b
+	WORD  $0x6eede71e // fcmgt v30.2d, v24.2d, v13.2d
+	WORD  $0x6ebe1f0d // bit v13.16b, v24.16b, v30.16b
+	WORD  $0x6eeee71e // fcmgt v30.2d, v24.2d, v14.2d
+	WORD  $0x6ebe1f0e // bit v14.16b, v24.16b, v30.16b
+	WORD  $0x6eefe71e // fcmgt v30.2d, v24.2d, v15.2d
+	WORD  $0x6ebe1f0f // bit v15.16b, v24.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_11
+	WORD  $0x6ef0e71e // fcmgt v30.2d, v24.2d, v16.2d
+	WORD  $0x6ebe1f10 // bit v16.16b, v24.16b, v30.16b
+	WORD  $0x6ef1e71e // fcmgt v30.2d, v24.2d, v17.2d
+	WORD  $0x6ebe1f11 // bit v17.16b, v24.16b, v30.16b
+	WORD  $0x6ef2e71e // fcmgt v30.2d, v24.2d, v18.2d
+	WORD  $0x6ebe1f12 // bit v18.16b, v24.16b, v30.16b
+	WORD  $0x6ef3e71e // fcmgt v30.2d, v24.2d, v19.2d
+	WORD  $0x6ebe1f13 // bit v19.16b, v24.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_11
+	WORD  $0x6ef4e71e // fcmgt v30.2d, v24.2d, v20.2d
+	WORD  $0x6ebe1f14 // bit v20.16b, v24.16b, v30.16b
+	WORD  $0x6ef5e71e // fcmgt v30.2d, v24.2d, v21.2d
+	WORD  $0x6ebe1f15 // bit v21.16b, v24.16b, v30.16b
+	WORD  $0x6ef6e71e // fcmgt v30.2d, v24.2d, v22.2d
+	WORD  $0x6ebe1f16 // bit v22.16b, v24.16b, v30.16b
+	WORD  $0x6ef7e71e // fcmgt v30.2d, v24.2d, v23.2d
+	WORD  $0x6ebe1f17 // bit v23.16b, v24.16b, v30.16b
+
+counted_11:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_38
 	WORD   $0x6f00e41a // movi v26.2d, #0x0
-	MOVB   169(R0), R16
+	MOVB   177(R0), R16
 	CBNZ   R16, then_8
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -12623,31 +13203,7 @@ done_7:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391c42 // and v2.16b, v2.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
-	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_20
-	VLD1.P 8(R16), V25.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_20
-	VLD1.P 8(R16), V25.D[1]
-
-lanes_done_20:
-	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD   $0x4e391c63 // and v3.16b, v3.16b, v25.16b
-	CMP    $1, R3
-	BEQ    counted_10
-	ADD    R1, R2
-	FMOVQ  0(R2), F25
-	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD   $0x4e391c84 // and v4.16b, v4.16b, v25.16b
-	FMOVQ  16(R2), F25
-	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD   $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
-	FMOVQ  32(R2), F25
-	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
-	WORD   $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
-	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
 	CBZ    R17, lanes_done_21
 	VLD1.P 8(R16), V25.D[0]
@@ -12657,9 +13213,33 @@ lanes_done_20:
 
 lanes_done_21:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
+	WORD   $0x4e391c63 // and v3.16b, v3.16b, v25.16b
+	CMP    $1, R3
+	BEQ    counted_12
+	ADD    R1, R2
+	FMOVQ  0(R2), F25
+	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
+	WORD   $0x4e391c84 // and v4.16b, v4.16b, v25.16b
+	FMOVQ  16(R2), F25
+	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
+	WORD   $0x4e391ca5 // and v5.16b, v5.16b, v25.16b
+	FMOVQ  32(R2), F25
+	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
+	WORD   $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
+	WORD   $0x6f00e419 // movi v25.2d, #0x0
+	MOVD   184(RSP), R17
+	ADD    $48, R2, R16
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V25.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_22
+	VLD1.P 8(R16), V25.D[1]
+
+lanes_done_22:
+	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
 	CMP    $2, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
@@ -12671,19 +13251,19 @@ lanes_done_21:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391d4a // and v10.16b, v10.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_23
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_22
+	CBZ    R17, lanes_done_23
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_22:
+lanes_done_23:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391d6b // and v11.16b, v11.16b, v25.16b
 	CMP    $3, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
@@ -12695,19 +13275,19 @@ lanes_done_22:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391dce // and v14.16b, v14.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_24
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_23
+	CBZ    R17, lanes_done_24
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_23:
+lanes_done_24:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391def // and v15.16b, v15.16b, v25.16b
 	CMP    $4, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
@@ -12719,19 +13299,19 @@ lanes_done_23:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391e52 // and v18.16b, v18.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_25
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_24
+	CBZ    R17, lanes_done_25
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_24:
+lanes_done_25:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391e73 // and v19.16b, v19.16b, v25.16b
 	CMP    $5, R3
-	BEQ    counted_10
+	BEQ    counted_12
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
@@ -12743,28 +13323,28 @@ lanes_done_24:
 	WORD   $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_26
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_25
+	CBZ    R17, lanes_done_26
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_25:
+lanes_done_26:
 	WORD $0x6efae739 // fcmgt v25.2d, v25.2d, v26.2d
 	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 
-counted_10:
+counted_12:
 	B done_8
 
 then_8:
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -12779,19 +13359,19 @@ then_8:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391c42 // and v2.16b, v2.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_26
+	CBZ    R17, lanes_done_27
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_26:
+lanes_done_27:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391c63 // and v3.16b, v3.16b, v25.16b
 	CMP    $1, R3
-	BEQ    counted_11
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
@@ -12803,19 +13383,19 @@ lanes_done_26:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391cc6 // and v6.16b, v6.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_28
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_27
+	CBZ    R17, lanes_done_28
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_27:
+lanes_done_28:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391ce7 // and v7.16b, v7.16b, v25.16b
 	CMP    $2, R3
-	BEQ    counted_11
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
@@ -12827,19 +13407,19 @@ lanes_done_27:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391d4a // and v10.16b, v10.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_28
+	CBZ    R17, lanes_done_29
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_28:
+lanes_done_29:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391d6b // and v11.16b, v11.16b, v25.16b
 	CMP    $3, R3
-	BEQ    counted_11
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
@@ -12851,19 +13431,19 @@ lanes_done_28:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391dce // and v14.16b, v14.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_30
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_29
+	CBZ    R17, lanes_done_30
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_29:
+lanes_done_30:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391def // and v15.16b, v15.16b, v25.16b
 	CMP    $4, R3
-	BEQ    counted_11
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
@@ -12875,19 +13455,19 @@ lanes_done_29:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391e52 // and v18.16b, v18.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_30
+	CBZ    R17, lanes_done_31
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_30:
+lanes_done_31:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391e73 // and v19.16b, v19.16b, v25.16b
 	CMP    $5, R3
-	BEQ    counted_11
+	BEQ    counted_13
 	ADD    R1, R2
 	FMOVQ  0(R2), F25
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
@@ -12899,113 +13479,113 @@ lanes_done_30:
 	WORD   $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD   $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
 	WORD   $0x6f00e419 // movi v25.2d, #0x0
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_32
 	VLD1.P 8(R16), V25.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_31
+	CBZ    R17, lanes_done_32
 	VLD1.P 8(R16), V25.D[1]
 
-lanes_done_31:
+lanes_done_32:
 	WORD $0x4efa3f39 // cmge v25.2d, v25.2d, v26.2d
 	WORD $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 
-counted_11:
+counted_13:
 done_8:
-skip_28:
-	MOVD   104(R0), R1
+skip_38:
+	MOVD   112(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
 	MOVD   32(RSP), R3
 	FSTPQ  (F0, F1), 0(R2)
 	FMOVQ  F2, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_33
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_32
+	CBZ    R17, lanes_done_33
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_32:
+lanes_done_33:
 	CMP    $1, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F4, F5), 0(R2)
 	FMOVQ  F6, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_34
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_33
+	CBZ    R17, lanes_done_34
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_33:
+lanes_done_34:
 	CMP    $2, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F8, F9), 0(R2)
 	FMOVQ  F10, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_35
 	VST1.P V11.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_34
+	CBZ    R17, lanes_done_35
 	VST1.P V11.D[1], 8(R16)
 
-lanes_done_34:
+lanes_done_35:
 	CMP    $3, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
 	FMOVQ  F14, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_36
 	VST1.P V15.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_35
+	CBZ    R17, lanes_done_36
 	VST1.P V15.D[1], 8(R16)
 
-lanes_done_35:
+lanes_done_36:
 	CMP    $4, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F16, F17), 0(R2)
 	FMOVQ  F18, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_37
 	VST1.P V19.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_36
+	CBZ    R17, lanes_done_37
 	VST1.P V19.D[1], 8(R16)
 
-lanes_done_36:
+lanes_done_37:
 	CMP    $5, R3
-	BEQ    counted_12
+	BEQ    counted_14
 	ADD    R1, R2
 	FSTPQ  (F20, F21), 0(R2)
 	FMOVQ  F22, 32(R2)
-	MOVD   80(RSP), R17
+	MOVD   184(RSP), R17
 	ADD    $48, R2, R16
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_38
 	VST1.P V23.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_37
+	CBZ    R17, lanes_done_38
 	VST1.P V23.D[1], 8(R16)
 
-lanes_done_37:
-counted_12:
+lanes_done_38:
+counted_14:
 done_4:
 done_2:
 	MOVD 16(RSP), R1
@@ -13016,18 +13596,18 @@ done_2:
 	BLT  tiles_2
 	B    cases_done_1
 
-skip_2:
+skip_6:
 	CMP  $2, R1
-	BLT  skip_29
+	BLT  skip_39
 	CMP  $3, R1
-	BLT  skip_30
+	BLT  skip_40
 	MOVD ZR, R1
 
 tiles_3:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $6, R2
-	BLE  skip_31
+	BLE  skip_41
 	CMP  $9, R2
 	BLT  then_9
 	MOVD $6, R2
@@ -13037,12 +13617,12 @@ then_9:
 	LSR $1, R2
 
 done_9:
-skip_31:
+skip_41:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $6, R1
-	BLT  skip_32
+	BLT  skip_42
 
 	// A tile of 6 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -13080,14 +13660,14 @@ skip_31:
 	WORD $0x6f00e410 // movi v16.2d, #0x0
 	WORD $0x6f00e411 // movi v17.2d, #0x0
 	SUB  $32, R11
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_33
+	BNE  skip_43
 	SUBS $4, R12
-	BLT  skip_34
+	BLT  skip_44
 
-step_7:
+step_8:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13187,17 +13767,18 @@ step_7:
 	WORD   $0x4fd71bd1 // fmla v17.2d, v30.2d, v23.d[1]
 	ADD    $16, R3
 	SUBS   $4, R12
-	BGE    step_7
+	BGE    step_8
 
-skip_34:
+skip_44:
 	ADD $4, R12
 
-skip_33:
-	CBZ  R12, skip_35
+skip_43:
+terms_7:
+	CBZ  R12, skip_45
 	MOVD 40(R0), R13
 	LSL  $3, R13
 
-repeat_7:
+repeat_8:
 	VLD1.P 32(R10), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F18
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13227,18 +13808,26 @@ repeat_7:
 	WORD   $0x4fd713d1 // fmla v17.2d, v30.2d, v23.d[0]
 	ADD    R13, R3
 	SUBS   $1, R12
-	BNE    repeat_7
+	BNE    repeat_8
 
-skip_35:
+skip_45:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_46
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_7
+
+skip_46:
 	B cases_done_3
 
-skip_32:
+skip_42:
 	CMP $3, R1
-	BLT skip_36
+	BLT skip_47
 	CMP $4, R1
-	BLT skip_37
+	BLT skip_48
 	CMP $5, R1
-	BLT skip_38
+	BLT skip_49
 
 	// A tile of 5 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -13272,14 +13861,14 @@ skip_32:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	SUB  $32, R10
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_39
+	BNE  skip_50
 	SUBS $4, R11
-	BLT  skip_40
+	BLT  skip_51
 
-step_8:
+step_9:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13365,17 +13954,18 @@ step_8:
 	WORD   $0x4fd61bce // fmla v14.2d, v30.2d, v22.d[1]
 	ADD    $16, R3
 	SUBS   $4, R11
-	BGE    step_8
+	BGE    step_9
 
-skip_40:
+skip_51:
 	ADD $4, R11
 
-skip_39:
-	CBZ  R11, skip_41
+skip_50:
+terms_8:
+	CBZ  R11, skip_52
 	MOVD 40(R0), R12
 	LSL  $3, R12
 
-repeat_8:
+repeat_9:
 	VLD1.P 32(R9), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F18
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13401,12 +13991,20 @@ repeat_8:
 	WORD   $0x4fd613ce // fmla v14.2d, v30.2d, v22.d[0]
 	ADD    R12, R3
 	SUBS   $1, R11
-	BNE    repeat_8
+	BNE    repeat_9
 
-skip_41:
+skip_52:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_53
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_8
+
+skip_53:
 	B cases_done_3
 
-skip_38:
+skip_49:
 	// A tile of 4 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -13435,14 +14033,14 @@ skip_38:
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	SUB  $32, R9
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_42
+	BNE  skip_54
 	SUBS $4, R10
-	BLT  skip_43
+	BLT  skip_55
 
-step_9:
+step_10:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13514,17 +14112,18 @@ step_9:
 	WORD   $0x4fd51bcb // fmla v11.2d, v30.2d, v21.d[1]
 	ADD    $16, R3
 	SUBS   $4, R10
-	BGE    step_9
+	BGE    step_10
 
-skip_43:
+skip_55:
 	ADD $4, R10
 
-skip_42:
-	CBZ  R10, skip_44
+skip_54:
+terms_9:
+	CBZ  R10, skip_56
 	MOVD 40(R0), R11
 	LSL  $3, R11
 
-repeat_9:
+repeat_10:
 	VLD1.P 32(R8), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F18
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13546,12 +14145,20 @@ repeat_9:
 	WORD   $0x4fd513cb // fmla v11.2d, v30.2d, v21.d[0]
 	ADD    R11, R3
 	SUBS   $1, R10
-	BNE    repeat_9
+	BNE    repeat_10
 
-skip_44:
+skip_56:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_57
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_9
+
+skip_57:
 	B cases_done_3
 
-skip_37:
+skip_48:
 	// A tile of 3 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -13576,14 +14183,14 @@ skip_37:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	SUB  $32, R8
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_45
+	BNE  skip_58
 	SUBS $4, R9
-	BLT  skip_46
+	BLT  skip_59
 
-step_10:
+step_11:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13641,17 +14248,18 @@ step_10:
 	WORD   $0x4fd41bc8 // fmla v8.2d, v30.2d, v20.d[1]
 	ADD    $16, R3
 	SUBS   $4, R9
-	BGE    step_10
+	BGE    step_11
 
-skip_46:
+skip_59:
 	ADD $4, R9
 
-skip_45:
-	CBZ  R9, skip_47
+skip_58:
+terms_10:
+	CBZ  R9, skip_60
 	MOVD 40(R0), R10
 	LSL  $3, R10
 
-repeat_10:
+repeat_11:
 	VLD1.P 32(R7), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F18
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13669,14 +14277,22 @@ repeat_10:
 	WORD   $0x4fd413c8 // fmla v8.2d, v30.2d, v20.d[0]
 	ADD    R10, R3
 	SUBS   $1, R9
-	BNE    repeat_10
+	BNE    repeat_11
 
-skip_47:
+skip_60:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_61
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_10
+
+skip_61:
 	B cases_done_3
 
-skip_36:
+skip_47:
 	CMP $2, R1
-	BLT skip_48
+	BLT skip_62
 
 	// A tile of 2 rows by 3 vectors.
 	MOVD 32(R0), R1
@@ -13698,14 +14314,14 @@ skip_36:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	SUB  $32, R7
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_49
+	BNE  skip_63
 	SUBS $4, R8
-	BLT  skip_50
+	BLT  skip_64
 
-step_11:
+step_12:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	WORD   $0x3ce36852 // ldr q18, [x2,x3]
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13749,17 +14365,18 @@ step_11:
 	WORD   $0x4fd31bc5 // fmla v5.2d, v30.2d, v19.d[1]
 	ADD    $16, R3
 	SUBS   $4, R8
-	BGE    step_11
+	BGE    step_12
 
-skip_50:
+skip_64:
 	ADD $4, R8
 
-skip_49:
-	CBZ  R8, skip_51
+skip_63:
+terms_11:
+	CBZ  R8, skip_65
 	MOVD 40(R0), R9
 	LSL  $3, R9
 
-repeat_11:
+repeat_12:
 	VLD1.P 32(R6), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F18
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13773,12 +14390,20 @@ repeat_11:
 	WORD   $0x4fd313c5 // fmla v5.2d, v30.2d, v19.d[0]
 	ADD    R9, R3
 	SUBS   $1, R8
-	BNE    repeat_11
+	BNE    repeat_12
 
-skip_51:
+skip_65:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_66
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_11
+
+skip_66:
 	B cases_done_3
 
-skip_48:
+skip_62:
 	// A tile of 1 rows by 3 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -13794,14 +14419,14 @@ skip_48:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	SUB  $32, R6
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_52
+	BNE  skip_67
 	SUBS $4, R7
-	BLT  skip_53
+	BLT  skip_68
 
-step_12:
+step_13:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	WORD   $0x3ce26832 // ldr q18, [x1,x2]
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13831,17 +14456,18 @@ step_12:
 	WORD   $0x4fd21bc2 // fmla v2.2d, v30.2d, v18.d[1]
 	ADD    $16, R2
 	SUBS   $4, R7
-	BGE    step_12
+	BGE    step_13
 
-skip_53:
+skip_68:
 	ADD $4, R7
 
-skip_52:
-	CBZ  R7, skip_54
+skip_67:
+terms_12:
+	CBZ  R7, skip_69
 	MOVD 40(R0), R8
 	LSL  $3, R8
 
-repeat_12:
+repeat_13:
 	VLD1.P 32(R3), [V30.B16, V31.B16]
 	FMOVD  (R1)(R2), F18
 	WORD   $0x4fd213c0 // fmla v0.2d, v30.2d, v18.d[0]
@@ -13851,33 +14477,41 @@ repeat_12:
 	WORD   $0x4fd213c2 // fmla v2.2d, v30.2d, v18.d[0]
 	ADD    R8, R2
 	SUBS   $1, R7
-	BNE    repeat_12
+	BNE    repeat_13
 
-skip_54:
+skip_69:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_70
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_12
+
+skip_70:
 cases_done_3:
-	MOVBU 168(R0), R1
-	MOVD  128(R0), R17
+	MOVBU 176(R0), R1
+	MOVD  136(R0), R17
 	ORR   R17, R1
-	MOVD  120(R0), R17
+	MOVD  128(R0), R17
 	ORR   R17, R1
 	TST   R1, R1
 	BNE   then_10
 	MOVD  40(RSP), R16
 	CMP   $6, R16
 	BNE   then_11
-	MOVD  112(R0), R1
+	MOVD  120(R0), R1
 	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
+	MOVD  112(R0), R3
 	LSL   $3, R3
 	MOVD  R3, R6
 	MOVD  16(RSP), R17
 	MUL   R17, R6
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R6
 	MOVD  24(RSP), R7
 	ADD   R7<<3, R6, R6
 	MOVD  32(RSP), R7
-	ADD   $160, R0, R16
+	ADD   $168, R0, R16
 	VLD1R (R16), [V18.D2]
 	ADD   R2<<3, R1, R19
 	FLDPQ 0(R19), (F19, F20)
@@ -13895,7 +14529,7 @@ cases_done_3:
 	FMOVQ F2, 32(R6)
 	ADD   R3, R6
 	CMP   $1, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
 	WORD  $0x6ee3e65e // fcmgt v30.2d, v18.2d, v3.2d
 	WORD  $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
@@ -13909,7 +14543,7 @@ cases_done_3:
 	FMOVQ F5, 32(R6)
 	ADD   R3, R6
 	CMP   $2, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
 	WORD  $0x6ee6e65e // fcmgt v30.2d, v18.2d, v6.2d
 	WORD  $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
@@ -13923,7 +14557,7 @@ cases_done_3:
 	FMOVQ F8, 32(R6)
 	ADD   R3, R6
 	CMP   $3, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e73d529 // fadd v9.2d, v9.2d, v19.2d
 	WORD  $0x6ee9e65e // fcmgt v30.2d, v18.2d, v9.2d
 	WORD  $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
@@ -13937,7 +14571,7 @@ cases_done_3:
 	FMOVQ F11, 32(R6)
 	ADD   R3, R6
 	CMP   $4, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
 	WORD  $0x6eece65e // fcmgt v30.2d, v18.2d, v12.2d
 	WORD  $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
@@ -13951,7 +14585,7 @@ cases_done_3:
 	FMOVQ F14, 32(R6)
 	ADD   R3, R6
 	CMP   $5, R7
-	BEQ   counted_13
+	BEQ   counted_15
 	WORD  $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	WORD  $0x6eefe65e // fcmgt v30.2d, v18.2d, v15.2d
 	WORD  $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
@@ -13965,39 +14599,39 @@ cases_done_3:
 	FMOVQ F17, 32(R6)
 	ADD   R3, R6
 
-counted_13:
+counted_15:
 	B done_11
 
 then_11:
 	MOVD   40(RSP), R1
 	SUB    $4, R1
-	MOVD   R1, 88(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 192(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $3, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<3, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $160, R0, R16
+	ADD    $168, R0, R16
 	VLD1R  (R16), [V18.D2]
 	ADD    R2<<3, R1, R19
 	FLDPQ  0(R19), (F19, F20)
 	WORD   $0x6f00e415 // movi v21.2d, #0x0
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R19, R16
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V21.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_38
+	CBZ    R17, lanes_done_39
 	VLD1.P 8(R16), V21.D[1]
 
-lanes_done_38:
+lanes_done_39:
 	WORD   $0x4e73d400 // fadd v0.2d, v0.2d, v19.2d
 	WORD   $0x6ee0e65e // fcmgt v30.2d, v18.2d, v0.2d
 	WORD   $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
@@ -14008,18 +14642,18 @@ lanes_done_38:
 	WORD   $0x6ee2e65e // fcmgt v30.2d, v18.2d, v2.2d
 	WORD   $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
 	FSTPQ  (F0, F1), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_40
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_39
+	CBZ    R17, lanes_done_40
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_39:
+lanes_done_40:
 	ADD    R3, R6
 	CMP    $1, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e73d463 // fadd v3.2d, v3.2d, v19.2d
 	WORD   $0x6ee3e65e // fcmgt v30.2d, v18.2d, v3.2d
 	WORD   $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
@@ -14030,18 +14664,18 @@ lanes_done_39:
 	WORD   $0x6ee5e65e // fcmgt v30.2d, v18.2d, v5.2d
 	WORD   $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
 	FSTPQ  (F3, F4), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_41
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_40
+	CBZ    R17, lanes_done_41
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_40:
+lanes_done_41:
 	ADD    R3, R6
 	CMP    $2, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e73d4c6 // fadd v6.2d, v6.2d, v19.2d
 	WORD   $0x6ee6e65e // fcmgt v30.2d, v18.2d, v6.2d
 	WORD   $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
@@ -14052,18 +14686,18 @@ lanes_done_40:
 	WORD   $0x6ee8e65e // fcmgt v30.2d, v18.2d, v8.2d
 	WORD   $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
 	FSTPQ  (F6, F7), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_42
 	VST1.P V8.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_41
+	CBZ    R17, lanes_done_42
 	VST1.P V8.D[1], 8(R16)
 
-lanes_done_41:
+lanes_done_42:
 	ADD    R3, R6
 	CMP    $3, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e73d529 // fadd v9.2d, v9.2d, v19.2d
 	WORD   $0x6ee9e65e // fcmgt v30.2d, v18.2d, v9.2d
 	WORD   $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
@@ -14074,18 +14708,18 @@ lanes_done_41:
 	WORD   $0x6eebe65e // fcmgt v30.2d, v18.2d, v11.2d
 	WORD   $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
 	FSTPQ  (F9, F10), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_43
 	VST1.P V11.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_42
+	CBZ    R17, lanes_done_43
 	VST1.P V11.D[1], 8(R16)
 
-lanes_done_42:
+lanes_done_43:
 	ADD    R3, R6
 	CMP    $4, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e73d58c // fadd v12.2d, v12.2d, v19.2d
 	WORD   $0x6eece65e // fcmgt v30.2d, v18.2d, v12.2d
 	WORD   $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
@@ -14096,18 +14730,18 @@ lanes_done_42:
 	WORD   $0x6eeee65e // fcmgt v30.2d, v18.2d, v14.2d
 	WORD   $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
 	FSTPQ  (F12, F13), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_44
 	VST1.P V14.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_43
+	CBZ    R17, lanes_done_44
 	VST1.P V14.D[1], 8(R16)
 
-lanes_done_43:
+lanes_done_44:
 	ADD    R3, R6
 	CMP    $5, R7
-	BEQ    counted_14
+	BEQ    counted_16
 	WORD   $0x4e73d5ef // fadd v15.2d, v15.2d, v19.2d
 	WORD   $0x6eefe65e // fcmgt v30.2d, v18.2d, v15.2d
 	WORD   $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
@@ -14118,18 +14752,18 @@ lanes_done_43:
 	WORD   $0x6ef1e65e // fcmgt v30.2d, v18.2d, v17.2d
 	WORD   $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
 	FSTPQ  (F15, F16), 0(R6)
-	MOVD   88(RSP), R17
+	MOVD   192(RSP), R17
 	ADD    $32, R6, R16
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_45
 	VST1.P V17.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_44
+	CBZ    R17, lanes_done_45
 	VST1.P V17.D[1], 8(R16)
 
-lanes_done_44:
+lanes_done_45:
 	ADD R3, R6
 
-counted_14:
+counted_16:
 done_11:
 	B done_10
 
@@ -14137,14 +14771,14 @@ then_10:
 	MOVD  40(RSP), R16
 	CMP   $6, R16
 	BNE   then_12
-	MOVB  168(R0), R16
+	MOVB  176(R0), R16
 	CBNZ  R16, then_13
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -14156,7 +14790,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e7fd442 // fadd v2.2d, v2.2d, v31.2d
 	CMP   $1, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
@@ -14165,7 +14799,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e7fd4a5 // fadd v5.2d, v5.2d, v31.2d
 	CMP   $2, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
@@ -14174,7 +14808,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
 	CMP   $3, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
@@ -14183,7 +14817,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e7fd56b // fadd v11.2d, v11.2d, v31.2d
 	CMP   $4, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
@@ -14192,7 +14826,7 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e7fd5ce // fadd v14.2d, v14.2d, v31.2d
 	CMP   $5, R3
-	BEQ   counted_15
+	BEQ   counted_17
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd5ef // fadd v15.2d, v15.2d, v31.2d
@@ -14201,20 +14835,20 @@ then_10:
 	FMOVQ 32(R2), F31
 	WORD  $0x4e7fd631 // fadd v17.2d, v17.2d, v31.2d
 
-counted_15:
+counted_17:
 	B done_13
 
 then_13:
-	ADD   $144, R0, R16
-	VLD1R (R16), [V19.D2]
 	ADD   $152, R0, R16
+	VLD1R (R16), [V19.D2]
+	ADD   $160, R0, R16
 	VLD1R (R16), [V20.D2]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -14235,7 +14869,7 @@ then_13:
 	WORD  $0x4e73cc5e // fmla v30.2d, v2.2d, v19.2d
 	WORD  $0x4ebe1fc2 // mov v2.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14253,7 +14887,7 @@ then_13:
 	WORD  $0x4e73ccbe // fmla v30.2d, v5.2d, v19.2d
 	WORD  $0x4ebe1fc5 // mov v5.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14271,7 +14905,7 @@ then_13:
 	WORD  $0x4e73cd1e // fmla v30.2d, v8.2d, v19.2d
 	WORD  $0x4ebe1fc8 // mov v8.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14289,7 +14923,7 @@ then_13:
 	WORD  $0x4e73cd7e // fmla v30.2d, v11.2d, v19.2d
 	WORD  $0x4ebe1fcb // mov v11.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14307,7 +14941,7 @@ then_13:
 	WORD  $0x4e73cdde // fmla v30.2d, v14.2d, v19.2d
 	WORD  $0x4ebe1fce // mov v14.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_16
+	BEQ   counted_18
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14325,57 +14959,70 @@ then_13:
 	WORD  $0x4e73ce3e // fmla v30.2d, v17.2d, v19.2d
 	WORD  $0x4ebe1fd1 // mov v17.16b, v30.16b
 
-counted_16:
+counted_18:
 done_13:
-	ADD   $160, R0, R16
+	ADD   $168, R0, R16
 	VLD1R (R16), [V18.D2]
+	MOVD  32(RSP), R1
 	WORD  $0x6ee0e65e // fcmgt v30.2d, v18.2d, v0.2d
 	WORD  $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
 	WORD  $0x6ee1e65e // fcmgt v30.2d, v18.2d, v1.2d
 	WORD  $0x6ebe1e41 // bit v1.16b, v18.16b, v30.16b
 	WORD  $0x6ee2e65e // fcmgt v30.2d, v18.2d, v2.2d
 	WORD  $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_19
 	WORD  $0x6ee3e65e // fcmgt v30.2d, v18.2d, v3.2d
 	WORD  $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
 	WORD  $0x6ee4e65e // fcmgt v30.2d, v18.2d, v4.2d
 	WORD  $0x6ebe1e44 // bit v4.16b, v18.16b, v30.16b
 	WORD  $0x6ee5e65e // fcmgt v30.2d, v18.2d, v5.2d
 	WORD  $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_19
 	WORD  $0x6ee6e65e // fcmgt v30.2d, v18.2d, v6.2d
 	WORD  $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
 	WORD  $0x6ee7e65e // fcmgt v30.2d, v18.2d, v7.2d
 	WORD  $0x6ebe1e47 // bit v7.16b, v18.16b, v30.16b
 	WORD  $0x6ee8e65e // fcmgt v30.2d, v18.2d, v8.2d
 	WORD  $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_19
 	WORD  $0x6ee9e65e // fcmgt v30.2d, v18.2d, v9.2d
 	WORD  $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
 	WORD  $0x6eeae65e // fcmgt v30.2d, v18.2d, v10.2d
 	WORD  $0x6ebe1e4a // bit v10.16b, v18.16b, v30.16b
 	WORD  $0x6eebe65e // fcmgt v30.2d, v18.2d, v11.2d
 	WORD  $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_19
 	WORD  $0x6eece65e // fcmgt v30.2d, v18.2d, v12.2d
 	WORD  $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
 	WORD  $0x6eede65e // fcmgt v30.2d, v18.2d, v13.2d
 	WORD  $0x6ebe1e4d // bit v13.16b, v18.16b, v30.16b
 	WORD  $0x6eeee65e // fcmgt v30.2d, v18.2d, v14.2d
 	WORD  $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_19
 	WORD  $0x6eefe65e // fcmgt v30.2d, v18.2d, v15.2d
 	WORD  $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
 	WORD  $0x6ef0e65e // fcmgt v30.2d, v18.2d, v16.2d
 	WORD  $0x6ebe1e50 // bit v16.16b, v18.16b, v30.16b
 	WORD  $0x6ef1e65e // fcmgt v30.2d, v18.2d, v17.2d
 	WORD  $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_55
+
+counted_19:
+	MOVD  136(R0), R16
+	CBZ   R16, skip_71
 	WORD  $0x6f00e414 // movi v20.2d, #0x0
-	MOVB  169(R0), R16
+	MOVB  177(R0), R16
 	CBNZ  R16, then_14
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -14390,7 +15037,7 @@ done_13:
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331c42 // and v2.16b, v2.16b, v19.16b
 	CMP   $1, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
@@ -14402,7 +15049,7 @@ done_13:
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
 	CMP   $2, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
@@ -14414,7 +15061,7 @@ done_13:
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331d08 // and v8.16b, v8.16b, v19.16b
 	CMP   $3, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
@@ -14426,7 +15073,7 @@ done_13:
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331d6b // and v11.16b, v11.16b, v19.16b
 	CMP   $4, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
@@ -14438,7 +15085,7 @@ done_13:
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331dce // and v14.16b, v14.16b, v19.16b
 	CMP   $5, R3
-	BEQ   counted_17
+	BEQ   counted_20
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
@@ -14450,16 +15097,16 @@ done_13:
 	WORD  $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 
-counted_17:
+counted_20:
 	B done_14
 
 then_14:
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -14474,7 +15121,7 @@ then_14:
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331c42 // and v2.16b, v2.16b, v19.16b
 	CMP   $1, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
@@ -14486,7 +15133,7 @@ then_14:
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
 	CMP   $2, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
@@ -14498,7 +15145,7 @@ then_14:
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331d08 // and v8.16b, v8.16b, v19.16b
 	CMP   $3, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
@@ -14510,7 +15157,7 @@ then_14:
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331d6b // and v11.16b, v11.16b, v19.16b
 	CMP   $4, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
@@ -14522,7 +15169,7 @@ then_14:
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331dce // and v14.16b, v14.16b, v19.16b
 	CMP   $5, R3
-	BEQ   counted_18
+	BEQ   counted_21
 	ADD   R1, R2
 	FMOVQ 0(R2), F19
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
@@ -14534,15 +15181,15 @@ then_14:
 	WORD  $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 
-counted_18:
+counted_21:
 done_14:
-skip_55:
-	MOVD  104(R0), R1
+skip_71:
+	MOVD  112(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -14550,46 +15197,46 @@ skip_55:
 	FSTPQ (F0, F1), 0(R2)
 	FMOVQ F2, 32(R2)
 	CMP   $1, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F3, F4), 0(R2)
 	FMOVQ F5, 32(R2)
 	CMP   $2, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	FMOVQ F8, 32(R2)
 	CMP   $3, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F9, F10), 0(R2)
 	FMOVQ F11, 32(R2)
 	CMP   $4, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	FMOVQ F14, 32(R2)
 	CMP   $5, R3
-	BEQ   counted_19
+	BEQ   counted_22
 	ADD   R1, R2
 	FSTPQ (F15, F16), 0(R2)
 	FMOVQ F17, 32(R2)
 
-counted_19:
+counted_22:
 	B done_12
 
 then_12:
 	MOVD   40(RSP), R1
 	SUB    $4, R1
-	MOVD   R1, 96(RSP)
-	MOVB   168(R0), R16
+	MOVD   R1, 200(RSP)
+	MOVB   176(R0), R16
 	CBNZ   R16, then_15
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -14599,25 +15246,7 @@ then_12:
 	FMOVQ  16(R2), F31
 	WORD   $0x4e7fd421 // fadd v1.2d, v1.2d, v31.2d
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
-	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_45
-	VLD1.P 8(R16), V18.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_45
-	VLD1.P 8(R16), V18.D[1]
-
-lanes_done_45:
-	WORD   $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
-	CMP    $1, R3
-	BEQ    counted_20
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
-	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
-	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_46
 	VLD1.P 8(R16), V18.D[0]
@@ -14626,16 +15255,16 @@ lanes_done_45:
 	VLD1.P 8(R16), V18.D[1]
 
 lanes_done_46:
-	WORD   $0x4e72d4a5 // fadd v5.2d, v5.2d, v18.2d
-	CMP    $2, R3
-	BEQ    counted_20
+	WORD   $0x4e72d442 // fadd v2.2d, v2.2d, v18.2d
+	CMP    $1, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
+	WORD   $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd4e7 // fadd v7.2d, v7.2d, v31.2d
+	WORD   $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_47
 	VLD1.P 8(R16), V18.D[0]
@@ -14644,16 +15273,16 @@ lanes_done_46:
 	VLD1.P 8(R16), V18.D[1]
 
 lanes_done_47:
-	WORD   $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
-	CMP    $3, R3
-	BEQ    counted_20
+	WORD   $0x4e72d4a5 // fadd v5.2d, v5.2d, v18.2d
+	CMP    $2, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
+	WORD   $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
+	WORD   $0x4e7fd4e7 // fadd v7.2d, v7.2d, v31.2d
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_48
 	VLD1.P 8(R16), V18.D[0]
@@ -14662,16 +15291,16 @@ lanes_done_47:
 	VLD1.P 8(R16), V18.D[1]
 
 lanes_done_48:
-	WORD   $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
-	CMP    $4, R3
-	BEQ    counted_20
+	WORD   $0x4e72d508 // fadd v8.2d, v8.2d, v18.2d
+	CMP    $3, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
+	WORD   $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd5ad // fadd v13.2d, v13.2d, v31.2d
+	WORD   $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_49
 	VLD1.P 8(R16), V18.D[0]
@@ -14680,16 +15309,16 @@ lanes_done_48:
 	VLD1.P 8(R16), V18.D[1]
 
 lanes_done_49:
-	WORD   $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
-	CMP    $5, R3
-	BEQ    counted_20
+	WORD   $0x4e72d56b // fadd v11.2d, v11.2d, v18.2d
+	CMP    $4, R3
+	BEQ    counted_23
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd5ef // fadd v15.2d, v15.2d, v31.2d
+	WORD   $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
 	FMOVQ  16(R2), F31
-	WORD   $0x4e7fd610 // fadd v16.2d, v16.2d, v31.2d
+	WORD   $0x4e7fd5ad // fadd v13.2d, v13.2d, v31.2d
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_50
 	VLD1.P 8(R16), V18.D[0]
@@ -14698,22 +15327,40 @@ lanes_done_49:
 	VLD1.P 8(R16), V18.D[1]
 
 lanes_done_50:
+	WORD   $0x4e72d5ce // fadd v14.2d, v14.2d, v18.2d
+	CMP    $5, R3
+	BEQ    counted_23
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x4e7fd5ef // fadd v15.2d, v15.2d, v31.2d
+	FMOVQ  16(R2), F31
+	WORD   $0x4e7fd610 // fadd v16.2d, v16.2d, v31.2d
+	WORD   $0x6f00e412 // movi v18.2d, #0x0
+	MOVD   200(RSP), R17
+	ADD    $32, R2, R16
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V18.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_51
+	VLD1.P 8(R16), V18.D[1]
+
+lanes_done_51:
 	WORD $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
 
-counted_20:
+counted_23:
 	B done_15
 
 then_15:
-	ADD    $144, R0, R16
-	VLD1R  (R16), [V19.D2]
 	ADD    $152, R0, R16
+	VLD1R  (R16), [V19.D2]
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V20.D2]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -14729,21 +15376,21 @@ then_15:
 	WORD   $0x4e73cc3e // fmla v30.2d, v1.2d, v19.2d
 	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V18.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_51
+	CBZ    R17, lanes_done_52
 	VLD1.P 8(R16), V18.D[1]
 
-lanes_done_51:
+lanes_done_52:
 	WORD   $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
 	WORD   $0x4e73cc5e // fmla v30.2d, v2.2d, v19.2d
 	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
 	CMP    $1, R3
-	BEQ    counted_21
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14756,21 +15403,21 @@ lanes_done_51:
 	WORD   $0x4e73cc9e // fmla v30.2d, v4.2d, v19.2d
 	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V18.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_52
+	CBZ    R17, lanes_done_53
 	VLD1.P 8(R16), V18.D[1]
 
-lanes_done_52:
+lanes_done_53:
 	WORD   $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
 	WORD   $0x4e73ccbe // fmla v30.2d, v5.2d, v19.2d
 	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
 	CMP    $2, R3
-	BEQ    counted_21
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14783,21 +15430,21 @@ lanes_done_52:
 	WORD   $0x4e73ccfe // fmla v30.2d, v7.2d, v19.2d
 	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V18.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_53
+	CBZ    R17, lanes_done_54
 	VLD1.P 8(R16), V18.D[1]
 
-lanes_done_53:
+lanes_done_54:
 	WORD   $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
 	WORD   $0x4e73cd1e // fmla v30.2d, v8.2d, v19.2d
 	WORD   $0x4ebe1fc8 // mov v8.16b, v30.16b
 	CMP    $3, R3
-	BEQ    counted_21
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14810,21 +15457,21 @@ lanes_done_53:
 	WORD   $0x4e73cd5e // fmla v30.2d, v10.2d, v19.2d
 	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V18.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_54
+	CBZ    R17, lanes_done_55
 	VLD1.P 8(R16), V18.D[1]
 
-lanes_done_54:
+lanes_done_55:
 	WORD   $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
 	WORD   $0x4e73cd7e // fmla v30.2d, v11.2d, v19.2d
 	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
 	CMP    $4, R3
-	BEQ    counted_21
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14837,21 +15484,21 @@ lanes_done_54:
 	WORD   $0x4e73cdbe // fmla v30.2d, v13.2d, v19.2d
 	WORD   $0x4ebe1fcd // mov v13.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V18.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_55
+	CBZ    R17, lanes_done_56
 	VLD1.P 8(R16), V18.D[1]
 
-lanes_done_55:
+lanes_done_56:
 	WORD   $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	WORD   $0x4eb21e5e // mov v30.16b, v18.16b
 	WORD   $0x4e73cdde // fmla v30.2d, v14.2d, v19.2d
 	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
 	CMP    $5, R3
-	BEQ    counted_21
+	BEQ    counted_24
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde92 // fmul v18.2d, v20.2d, v31.2d
@@ -14864,71 +15511,84 @@ lanes_done_55:
 	WORD   $0x4e73ce1e // fmla v30.2d, v16.2d, v19.2d
 	WORD   $0x4ebe1fd0 // mov v16.16b, v30.16b
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V18.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_56
+	CBZ    R17, lanes_done_57
 	VLD1.P 8(R16), V18.D[1]
 
-lanes_done_56:
+lanes_done_57:
 	WORD $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
 	WORD $0x4eb21e5e // mov v30.16b, v18.16b
 	WORD $0x4e73ce3e // fmla v30.2d, v17.2d, v19.2d
 	WORD $0x4ebe1fd1 // mov v17.16b, v30.16b
 
-counted_21:
+counted_24:
 done_15:
-	ADD    $160, R0, R16
-	VLD1R  (R16), [V18.D2]
-	WORD   $0x6ee0e65e // fcmgt v30.2d, v18.2d, v0.2d
-	WORD   $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
-	WORD   $0x6ee1e65e // fcmgt v30.2d, v18.2d, v1.2d
-	WORD   $0x6ebe1e41 // bit v1.16b, v18.16b, v30.16b
-	WORD   $0x6ee2e65e // fcmgt v30.2d, v18.2d, v2.2d
-	WORD   $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
-	WORD   $0x6ee3e65e // fcmgt v30.2d, v18.2d, v3.2d
-	WORD   $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
-	WORD   $0x6ee4e65e // fcmgt v30.2d, v18.2d, v4.2d
-	WORD   $0x6ebe1e44 // bit v4.16b, v18.16b, v30.16b
-	WORD   $0x6ee5e65e // fcmgt v30.2d, v18.2d, v5.2d
-	WORD   $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
-	WORD   $0x6ee6e65e // fcmgt v30.2d, v18.2d, v6.2d
-	WORD   $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
-	WORD   $0x6ee7e65e // fcmgt v30.2d, v18.2d, v7.2d
-	WORD   $0x6ebe1e47 // bit v7.16b, v18.16b, v30.16b
-	WORD   $0x6ee8e65e // fcmgt v30.2d, v18.2d, v8.2d
-	WORD   $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
-	WORD   $0x6ee9e65e // fcmgt v30.2d, v18.2d, v9.2d
-	WORD   $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
-	WORD   $0x6eeae65e // fcmgt v30.2d, v18.2d, v10.2d
-	WORD   $0x6ebe1e4a // bit v10.16b, v18.16b, v30.16b
-	WORD   $0x6eebe65e // fcmgt v30.2d, v18.2d, v11.2d
-	WORD   $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
-	WORD   $0x6eece65e // fcmgt v30.2d, v18.2d, v12.2d
-	WORD   $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
-	WORD   $0x6eede65e // fcmgt v30.2d, v18.2d, v13.2d
-	WORD   $0x6ebe1e4d // bit v13.16b, v18.16b, v30.16b
-	WORD   $0x6eeee65e // fcmgt v30.2d, v18.2d, v14.2d
-	WORD   $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
-	WORD   $0x6eefe65e // fcmgt v30.2d, v18.2d, v15.2d
-	WORD   $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
-	WORD   $0x6ef0e65e // fcmgt v30.2d, v18.2d, v16.2d
-	WORD   $0x6ebe1e50 // bit v16.16b, v18.16b, v30.16b
-	WORD   $0x6ef1e65e // fcmgt v30.2d, v18.2d, v17.2d
-	WORD   $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_56
+	ADD   $168, R0, R16
+	VLD1R (R16), [V18.D2]
+	MOVD  32(RSP), R1
+	WORD  $0x6ee0e65e // fcmgt v30.2d, v18.2d, v0.2d
+	WORD  $0x6ebe1e40 // bit v0.16b, v18.16b, v30.16b
+	WORD  $0x6ee1e65e // fcmgt v30.2d, v18.2d, v1.2d
+	WORD  $0x6ebe1e41 // bit v1.16b, v18.16b, v30.16b
+	WORD  $0x6ee2e65e // fcmgt v30.2d, v18.2d, v2.2d
+	WORD  $0x6ebe1e42 // bit v2.16b, v18.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_25
+	WORD  $0x6ee3e65e // fcmgt v30.2d, v18.2d, v3.2d
+	WORD  $0x6ebe1e43 // bit v3.16b, v18.16b, v30.16b
+	WORD  $0x6ee4e65e // fcmgt v30.2d, v18.2d, v4.2d
+	WORD  $0x6ebe1e44 // bit v4.16b, v18.16b, v30.16b
+	WORD  $0x6ee5e65e // fcmgt v30.2d, v18.2d, v5.2d
+	WORD  $0x6ebe1e45 // bit v5.16b, v18.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_25
+	WORD  $0x6ee6e65e // fcmgt v30.2d, v18.2d, v6.2d
+	WORD  $0x6ebe1e46 // bit v6.16b, v18.16b, v30.16b
+	WORD  $0x6ee7e65e // fcmgt v30.2d, v18.2d, v7.2d
+	WORD  $0x6ebe1e47 // bit v7.16b, v18.16b, v30.16b
+	WORD  $0x6ee8e65e // fcmgt v30.2d, v18.2d, v8.2d
+	WORD  $0x6ebe1e48 // bit v8.16b, v18.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_25
+	WORD  $0x6ee9e65e // fcmgt v30.2d, v18.2d, v9.2d
+	WORD  $0x6ebe1e49 // bit v9.16b, v18.16b, v30.16b
+	WORD  $0x6eeae65e // fcmgt v30.2d, v18.2d, v10.2d
+	WORD  $0x6ebe1e4a // bit v10.16b, v18.16b, v30.16b
+	WORD  $0x6eebe65e // fcmgt v30.2d, v18.2d, v11.2d
+	WORD  $0x6ebe1e4b // bit v11.16b, v18.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_25
+	WORD  $0x6eece65e // fcmgt v30.2d, v18.2d, v12.2d
+	WORD  $0x6ebe1e4c // bit v12.16b, v18.16b, v30.16b
+	WORD  $0x6eede65e // fcmgt v30.2d, v18.2d, v13.2d
+	WORD  $0x6ebe1e4d // bit v13.16b, v18.16b, v30.16b
+	WORD  $0x6eeee65e // fcmgt v30.2d, v18.2d, v14.2d
+	WORD  $0x6ebe1e4e // bit v14.16b, v18.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_25
+	WORD  $0x6eefe65e // fcmgt v30.2d, v18.2d, v15.2d
+	WORD  $0x6ebe1e4f // bit v15.16b, v18.16b, v30.16b
+	WORD  $0x6ef0e65e // fcmgt v30.2d, v18.2d, v16.2d
+	WORD  $0x6ebe1e50 // bit v16.16b, v18.16b, v30.16b
+	WORD  $0x6ef1e65e // fcmgt v30.2d, v18.2d, v17.2d
+	WORD  $0x6ebe1e51 // bit v17.16b, v18.16b, v30.16b
+
+counted_25:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_72
 	WORD   $0x6f00e414 // movi v20.2d, #0x0
-	MOVB   169(R0), R16
+	MOVB   177(R0), R16
 	CBNZ   R16, then_16
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -14940,28 +15600,7 @@ done_15:
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD   $0x4e331c21 // and v1.16b, v1.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
-	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_57
-	VLD1.P 8(R16), V19.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_57
-	VLD1.P 8(R16), V19.D[1]
-
-lanes_done_57:
-	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
-	CMP    $1, R3
-	BEQ    counted_22
-	ADD    R1, R2
-	FMOVQ  0(R2), F19
-	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
-	FMOVQ  16(R2), F19
-	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
-	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_58
 	VLD1.P 8(R16), V19.D[0]
@@ -14971,18 +15610,18 @@ lanes_done_57:
 
 lanes_done_58:
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
-	CMP    $2, R3
-	BEQ    counted_22
+	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
+	CMP    $1, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
+	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
+	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_59
 	VLD1.P 8(R16), V19.D[0]
@@ -14992,18 +15631,18 @@ lanes_done_58:
 
 lanes_done_59:
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
-	CMP    $3, R3
-	BEQ    counted_22
+	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
+	CMP    $2, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
+	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
+	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_60
 	VLD1.P 8(R16), V19.D[0]
@@ -15013,18 +15652,18 @@ lanes_done_59:
 
 lanes_done_60:
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
-	CMP    $4, R3
-	BEQ    counted_22
+	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
+	CMP    $3, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
+	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_61
 	VLD1.P 8(R16), V19.D[0]
@@ -15034,18 +15673,18 @@ lanes_done_60:
 
 lanes_done_61:
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
-	CMP    $5, R3
-	BEQ    counted_22
+	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
+	CMP    $4, R3
+	BEQ    counted_26
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_62
 	VLD1.P 8(R16), V19.D[0]
@@ -15054,19 +15693,40 @@ lanes_done_61:
 	VLD1.P 8(R16), V19.D[1]
 
 lanes_done_62:
+	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
+	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
+	CMP    $5, R3
+	BEQ    counted_26
+	ADD    R1, R2
+	FMOVQ  0(R2), F19
+	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
+	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
+	FMOVQ  16(R2), F19
+	WORD   $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
+	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD   $0x6f00e413 // movi v19.2d, #0x0
+	MOVD   200(RSP), R17
+	ADD    $32, R2, R16
+	CBZ    R17, lanes_done_63
+	VLD1.P 8(R16), V19.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_63
+	VLD1.P 8(R16), V19.D[1]
+
+lanes_done_63:
 	WORD $0x6ef4e673 // fcmgt v19.2d, v19.2d, v20.2d
 	WORD $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 
-counted_22:
+counted_26:
 	B done_16
 
 then_16:
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -15078,28 +15738,7 @@ then_16:
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD   $0x4e331c21 // and v1.16b, v1.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
-	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_63
-	VLD1.P 8(R16), V19.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_63
-	VLD1.P 8(R16), V19.D[1]
-
-lanes_done_63:
-	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
-	CMP    $1, R3
-	BEQ    counted_23
-	ADD    R1, R2
-	FMOVQ  0(R2), F19
-	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
-	FMOVQ  16(R2), F19
-	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
-	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_64
 	VLD1.P 8(R16), V19.D[0]
@@ -15109,18 +15748,18 @@ lanes_done_63:
 
 lanes_done_64:
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
-	CMP    $2, R3
-	BEQ    counted_23
+	WORD   $0x4e331c42 // and v2.16b, v2.16b, v19.16b
+	CMP    $1, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
+	WORD   $0x4e331c63 // and v3.16b, v3.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
+	WORD   $0x4e331c84 // and v4.16b, v4.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_65
 	VLD1.P 8(R16), V19.D[0]
@@ -15130,18 +15769,18 @@ lanes_done_64:
 
 lanes_done_65:
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
-	CMP    $3, R3
-	BEQ    counted_23
+	WORD   $0x4e331ca5 // and v5.16b, v5.16b, v19.16b
+	CMP    $2, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
+	WORD   $0x4e331cc6 // and v6.16b, v6.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
+	WORD   $0x4e331ce7 // and v7.16b, v7.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_66
 	VLD1.P 8(R16), V19.D[0]
@@ -15151,18 +15790,18 @@ lanes_done_65:
 
 lanes_done_66:
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
-	CMP    $4, R3
-	BEQ    counted_23
+	WORD   $0x4e331d08 // and v8.16b, v8.16b, v19.16b
+	CMP    $3, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
+	WORD   $0x4e331d29 // and v9.16b, v9.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
+	WORD   $0x4e331d4a // and v10.16b, v10.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_67
 	VLD1.P 8(R16), V19.D[0]
@@ -15172,18 +15811,18 @@ lanes_done_66:
 
 lanes_done_67:
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
-	CMP    $5, R3
-	BEQ    counted_23
+	WORD   $0x4e331d6b // and v11.16b, v11.16b, v19.16b
+	CMP    $4, R3
+	BEQ    counted_27
 	ADD    R1, R2
 	FMOVQ  0(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD   $0x4e331d8c // and v12.16b, v12.16b, v19.16b
 	FMOVQ  16(R2), F19
 	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
-	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD   $0x4e331dad // and v13.16b, v13.16b, v19.16b
 	WORD   $0x6f00e413 // movi v19.2d, #0x0
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
 	CBZ    R17, lanes_done_68
 	VLD1.P 8(R16), V19.D[0]
@@ -15192,98 +15831,119 @@ lanes_done_67:
 	VLD1.P 8(R16), V19.D[1]
 
 lanes_done_68:
+	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
+	WORD   $0x4e331dce // and v14.16b, v14.16b, v19.16b
+	CMP    $5, R3
+	BEQ    counted_27
+	ADD    R1, R2
+	FMOVQ  0(R2), F19
+	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
+	WORD   $0x4e331def // and v15.16b, v15.16b, v19.16b
+	FMOVQ  16(R2), F19
+	WORD   $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
+	WORD   $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	WORD   $0x6f00e413 // movi v19.2d, #0x0
+	MOVD   200(RSP), R17
+	ADD    $32, R2, R16
+	CBZ    R17, lanes_done_69
+	VLD1.P 8(R16), V19.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_69
+	VLD1.P 8(R16), V19.D[1]
+
+lanes_done_69:
 	WORD $0x4ef43e73 // cmge v19.2d, v19.2d, v20.2d
 	WORD $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 
-counted_23:
+counted_27:
 done_16:
-skip_56:
-	MOVD   104(R0), R1
+skip_72:
+	MOVD   112(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
 	MOVD   32(RSP), R3
 	FSTPQ  (F0, F1), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_70
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_69
+	CBZ    R17, lanes_done_70
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_69:
+lanes_done_70:
 	CMP    $1, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F3, F4), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_71
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_70
+	CBZ    R17, lanes_done_71
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_70:
+lanes_done_71:
 	CMP    $2, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F6, F7), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_72
 	VST1.P V8.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_71
+	CBZ    R17, lanes_done_72
 	VST1.P V8.D[1], 8(R16)
 
-lanes_done_71:
+lanes_done_72:
 	CMP    $3, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F9, F10), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_73
 	VST1.P V11.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_72
+	CBZ    R17, lanes_done_73
 	VST1.P V11.D[1], 8(R16)
 
-lanes_done_72:
+lanes_done_73:
 	CMP    $4, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F12, F13), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_74
 	VST1.P V14.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_73
+	CBZ    R17, lanes_done_74
 	VST1.P V14.D[1], 8(R16)
 
-lanes_done_73:
+lanes_done_74:
 	CMP    $5, R3
-	BEQ    counted_24
+	BEQ    counted_28
 	ADD    R1, R2
 	FSTPQ  (F15, F16), 0(R2)
-	MOVD   96(RSP), R17
+	MOVD   200(RSP), R17
 	ADD    $32, R2, R16
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_75
 	VST1.P V17.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_74
+	CBZ    R17, lanes_done_75
 	VST1.P V17.D[1], 8(R16)
 
-lanes_done_74:
-counted_24:
+lanes_done_75:
+counted_28:
 done_12:
 done_10:
 	MOVD 16(RSP), R1
@@ -15294,14 +15954,14 @@ done_10:
 	BLT  tiles_3
 	B    cases_done_1
 
-skip_30:
+skip_40:
 	MOVD ZR, R1
 
 tiles_4:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $8, R2
-	BLE  skip_57
+	BLE  skip_73
 	CMP  $12, R2
 	BLT  then_17
 	MOVD $8, R2
@@ -15311,12 +15971,12 @@ then_17:
 	LSR $1, R2
 
 done_17:
-skip_57:
+skip_73:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $8, R1
-	BLT  skip_58
+	BLT  skip_74
 
 	// A tile of 8 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -15353,14 +16013,14 @@ skip_57:
 	WORD $0x6f00e40d // movi v13.2d, #0x0
 	WORD $0x6f00e40e // movi v14.2d, #0x0
 	WORD $0x6f00e40f // movi v15.2d, #0x0
-	MOVD 16(R0), R14
+	MOVD 152(RSP), R14
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_59
+	BNE  skip_75
 	SUBS $4, R14
-	BLT  skip_60
+	BLT  skip_76
 
-step_13:
+step_14:
 	VLD1.P (R12)(R13), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15448,17 +16108,18 @@ step_13:
 	WORD   $0x4fd71bef // fmla v15.2d, v31.2d, v23.d[1]
 	ADD    $16, R3
 	SUBS   $4, R14
-	BGE    step_13
+	BGE    step_14
 
-skip_60:
+skip_76:
 	ADD $4, R14
 
-skip_59:
-	CBZ  R14, skip_61
+skip_75:
+terms_13:
+	CBZ  R14, skip_77
 	MOVD 40(R0), R15
 	LSL  $3, R15
 
-repeat_13:
+repeat_14:
 	VLD1.P (R12)(R13), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15486,18 +16147,26 @@ repeat_13:
 	WORD   $0x4fd713ef // fmla v15.2d, v31.2d, v23.d[0]
 	ADD    R15, R3
 	SUBS   $1, R14
-	BNE    repeat_13
+	BNE    repeat_14
 
-skip_61:
+skip_77:
+	MOVD 160(RSP), R17
+	CMP  R17, R12
+	BNE  skip_78
+	ADD  $72, RSP, R12
+	MOVD 80(R0), R14
+	B    terms_13
+
+skip_78:
 	B cases_done_4
 
-skip_58:
+skip_74:
 	CMP $4, R1
-	BLT skip_62
+	BLT skip_79
 	CMP $6, R1
-	BLT skip_63
+	BLT skip_80
 	CMP $7, R1
-	BLT skip_64
+	BLT skip_81
 
 	// A tile of 7 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -15531,14 +16200,14 @@ skip_58:
 	WORD $0x6f00e40b // movi v11.2d, #0x0
 	WORD $0x6f00e40c // movi v12.2d, #0x0
 	WORD $0x6f00e40d // movi v13.2d, #0x0
-	MOVD 16(R0), R13
+	MOVD 152(RSP), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_65
+	BNE  skip_82
 	SUBS $4, R13
-	BLT  skip_66
+	BLT  skip_83
 
-step_14:
+step_15:
 	VLD1.P (R11)(R12), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15616,17 +16285,18 @@ step_14:
 	WORD   $0x4fd61bed // fmla v13.2d, v31.2d, v22.d[1]
 	ADD    $16, R3
 	SUBS   $4, R13
-	BGE    step_14
+	BGE    step_15
 
-skip_66:
+skip_83:
 	ADD $4, R13
 
-skip_65:
-	CBZ  R13, skip_67
+skip_82:
+terms_14:
+	CBZ  R13, skip_84
 	MOVD 40(R0), R14
 	LSL  $3, R14
 
-repeat_14:
+repeat_15:
 	VLD1.P (R11)(R12), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15651,12 +16321,20 @@ repeat_14:
 	WORD   $0x4fd613ed // fmla v13.2d, v31.2d, v22.d[0]
 	ADD    R14, R3
 	SUBS   $1, R13
-	BNE    repeat_14
+	BNE    repeat_15
 
-skip_67:
+skip_84:
+	MOVD 160(RSP), R17
+	CMP  R17, R11
+	BNE  skip_85
+	ADD  $72, RSP, R11
+	MOVD 80(R0), R13
+	B    terms_14
+
+skip_85:
 	B cases_done_4
 
-skip_64:
+skip_81:
 	// A tile of 6 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -15686,14 +16364,14 @@ skip_64:
 	WORD $0x6f00e409 // movi v9.2d, #0x0
 	WORD $0x6f00e40a // movi v10.2d, #0x0
 	WORD $0x6f00e40b // movi v11.2d, #0x0
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_68
+	BNE  skip_86
 	SUBS $4, R12
-	BLT  skip_69
+	BLT  skip_87
 
-step_15:
+step_16:
 	VLD1.P (R10)(R11), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15761,17 +16439,18 @@ step_15:
 	WORD   $0x4fd51beb // fmla v11.2d, v31.2d, v21.d[1]
 	ADD    $16, R3
 	SUBS   $4, R12
-	BGE    step_15
+	BGE    step_16
 
-skip_69:
+skip_87:
 	ADD $4, R12
 
-skip_68:
-	CBZ  R12, skip_70
+skip_86:
+terms_15:
+	CBZ  R12, skip_88
 	MOVD 40(R0), R13
 	LSL  $3, R13
 
-repeat_15:
+repeat_16:
 	VLD1.P (R10)(R11), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15793,14 +16472,22 @@ repeat_15:
 	WORD   $0x4fd513eb // fmla v11.2d, v31.2d, v21.d[0]
 	ADD    R13, R3
 	SUBS   $1, R12
-	BNE    repeat_15
+	BNE    repeat_16
 
-skip_70:
+skip_88:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_89
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_15
+
+skip_89:
 	B cases_done_4
 
-skip_63:
+skip_80:
 	CMP $5, R1
-	BLT skip_71
+	BLT skip_90
 
 	// A tile of 5 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -15828,14 +16515,14 @@ skip_63:
 	WORD $0x6f00e407 // movi v7.2d, #0x0
 	WORD $0x6f00e408 // movi v8.2d, #0x0
 	WORD $0x6f00e409 // movi v9.2d, #0x0
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_72
+	BNE  skip_91
 	SUBS $4, R11
-	BLT  skip_73
+	BLT  skip_92
 
-step_16:
+step_17:
 	VLD1.P (R9)(R10), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15893,17 +16580,18 @@ step_16:
 	WORD   $0x4fd41be9 // fmla v9.2d, v31.2d, v20.d[1]
 	ADD    $16, R3
 	SUBS   $4, R11
-	BGE    step_16
+	BGE    step_17
 
-skip_73:
+skip_92:
 	ADD $4, R11
 
-skip_72:
-	CBZ  R11, skip_74
+skip_91:
+terms_16:
+	CBZ  R11, skip_93
 	MOVD 40(R0), R12
 	LSL  $3, R12
 
-repeat_16:
+repeat_17:
 	VLD1.P (R9)(R10), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -15922,12 +16610,20 @@ repeat_16:
 	WORD   $0x4fd413e9 // fmla v9.2d, v31.2d, v20.d[0]
 	ADD    R12, R3
 	SUBS   $1, R11
-	BNE    repeat_16
+	BNE    repeat_17
 
-skip_74:
+skip_93:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_94
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_16
+
+skip_94:
 	B cases_done_4
 
-skip_71:
+skip_90:
 	// A tile of 4 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -15951,14 +16647,14 @@ skip_71:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_75
+	BNE  skip_95
 	SUBS $4, R10
-	BLT  skip_76
+	BLT  skip_96
 
-step_17:
+step_18:
 	VLD1.P (R8)(R9), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -16006,17 +16702,18 @@ step_17:
 	WORD   $0x4fd31be7 // fmla v7.2d, v31.2d, v19.d[1]
 	ADD    $16, R3
 	SUBS   $4, R10
-	BGE    step_17
+	BGE    step_18
 
-skip_76:
+skip_96:
 	ADD $4, R10
 
-skip_75:
-	CBZ  R10, skip_77
+skip_95:
+terms_17:
+	CBZ  R10, skip_97
 	MOVD 40(R0), R11
 	LSL  $3, R11
 
-repeat_17:
+repeat_18:
 	VLD1.P (R8)(R9), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -16032,16 +16729,24 @@ repeat_17:
 	WORD   $0x4fd313e7 // fmla v7.2d, v31.2d, v19.d[0]
 	ADD    R11, R3
 	SUBS   $1, R10
-	BNE    repeat_17
+	BNE    repeat_18
 
-skip_77:
+skip_97:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_98
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_17
+
+skip_98:
 	B cases_done_4
 
-skip_62:
+skip_79:
 	CMP $2, R1
-	BLT skip_78
+	BLT skip_99
 	CMP $3, R1
-	BLT skip_79
+	BLT skip_100
 
 	// A tile of 3 rows by 2 vectors.
 	MOVD 32(R0), R1
@@ -16063,14 +16768,14 @@ skip_62:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_80
+	BNE  skip_101
 	SUBS $4, R9
-	BLT  skip_81
+	BLT  skip_102
 
-step_18:
+step_19:
 	VLD1.P (R7)(R8), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -16108,17 +16813,18 @@ step_18:
 	WORD   $0x4fd21be5 // fmla v5.2d, v31.2d, v18.d[1]
 	ADD    $16, R3
 	SUBS   $4, R9
-	BGE    step_18
+	BGE    step_19
 
-skip_81:
+skip_102:
 	ADD $4, R9
 
-skip_80:
-	CBZ  R9, skip_82
+skip_101:
+terms_18:
+	CBZ  R9, skip_103
 	MOVD 40(R0), R10
 	LSL  $3, R10
 
-repeat_18:
+repeat_19:
 	VLD1.P (R7)(R8), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -16131,12 +16837,20 @@ repeat_18:
 	WORD   $0x4fd213e5 // fmla v5.2d, v31.2d, v18.d[0]
 	ADD    R10, R3
 	SUBS   $1, R9
-	BNE    repeat_18
+	BNE    repeat_19
 
-skip_82:
+skip_103:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_104
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_18
+
+skip_104:
 	B cases_done_4
 
-skip_79:
+skip_100:
 	// A tile of 2 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -16154,14 +16868,14 @@ skip_79:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_83
+	BNE  skip_105
 	SUBS $4, R8
-	BLT  skip_84
+	BLT  skip_106
 
-step_19:
+step_20:
 	VLD1.P (R6)(R7), [V30.B16, V31.B16]
 	WORD   $0x3ce36850 // ldr q16, [x2,x3]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -16189,17 +16903,18 @@ step_19:
 	WORD   $0x4fd11be3 // fmla v3.2d, v31.2d, v17.d[1]
 	ADD    $16, R3
 	SUBS   $4, R8
-	BGE    step_19
+	BGE    step_20
 
-skip_84:
+skip_106:
 	ADD $4, R8
 
-skip_83:
-	CBZ  R8, skip_85
+skip_105:
+terms_19:
+	CBZ  R8, skip_107
 	MOVD 40(R0), R9
 	LSL  $3, R9
 
-repeat_19:
+repeat_20:
 	VLD1.P (R6)(R7), [V30.B16, V31.B16]
 	FMOVD  (R2)(R3), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -16209,12 +16924,20 @@ repeat_19:
 	WORD   $0x4fd113e3 // fmla v3.2d, v31.2d, v17.d[0]
 	ADD    R9, R3
 	SUBS   $1, R8
-	BNE    repeat_19
+	BNE    repeat_20
 
-skip_85:
+skip_107:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_108
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_19
+
+skip_108:
 	B cases_done_4
 
-skip_78:
+skip_99:
 	// A tile of 1 rows by 2 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -16228,14 +16951,14 @@ skip_78:
 	LSL  $3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_86
+	BNE  skip_109
 	SUBS $4, R7
-	BLT  skip_87
+	BLT  skip_110
 
-step_20:
+step_21:
 	VLD1.P (R3)(R6), [V30.B16, V31.B16]
 	WORD   $0x3ce26830 // ldr q16, [x1,x2]
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
@@ -16253,50 +16976,59 @@ step_20:
 	WORD   $0x4fd01be1 // fmla v1.2d, v31.2d, v16.d[1]
 	ADD    $16, R2
 	SUBS   $4, R7
-	BGE    step_20
+	BGE    step_21
 
-skip_87:
+skip_110:
 	ADD $4, R7
 
-skip_86:
-	CBZ  R7, skip_88
+skip_109:
+terms_20:
+	CBZ  R7, skip_111
 	MOVD 40(R0), R8
 	LSL  $3, R8
 
-repeat_20:
+repeat_21:
 	VLD1.P (R3)(R6), [V30.B16, V31.B16]
 	FMOVD  (R1)(R2), F16
 	WORD   $0x4fd013c0 // fmla v0.2d, v30.2d, v16.d[0]
 	WORD   $0x4fd013e1 // fmla v1.2d, v31.2d, v16.d[0]
 	ADD    R8, R2
 	SUBS   $1, R7
-	BNE    repeat_20
+	BNE    repeat_21
 
-skip_88:
+skip_111:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_112
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_20
+
+skip_112:
 cases_done_4:
-	MOVBU  168(R0), R1
-	MOVD   128(R0), R17
+	MOVBU  176(R0), R1
+	MOVD   136(R0), R17
 	ORR    R17, R1
-	MOVD   120(R0), R17
+	MOVD   128(R0), R17
 	ORR    R17, R1
 	TST    R1, R1
 	BNE    then_18
 	MOVD   40(RSP), R16
 	CMP    $4, R16
 	BNE    then_19
-	MOVD   112(R0), R1
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $3, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<3, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $160, R0, R16
+	ADD    $168, R0, R16
 	VLD1R  (R16), [V16.D2]
 	ADD    R2<<3, R1, R19
 	FLDPQ  0(R19), (F17, F18)
@@ -16308,7 +17040,7 @@ cases_done_4:
 	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
 	VST1.P [V0.B16, V1.B16], (R6)(R3)
 	CMP    $1, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
 	WORD   $0x6ee2e61e // fcmgt v30.2d, v16.2d, v2.2d
 	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
@@ -16317,7 +17049,7 @@ cases_done_4:
 	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
 	VST1.P [V2.B16, V3.B16], (R6)(R3)
 	CMP    $2, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	WORD   $0x6ee4e61e // fcmgt v30.2d, v16.2d, v4.2d
 	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
@@ -16326,7 +17058,7 @@ cases_done_4:
 	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
 	VST1.P [V4.B16, V5.B16], (R6)(R3)
 	CMP    $3, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
 	WORD   $0x6ee6e61e // fcmgt v30.2d, v16.2d, v6.2d
 	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
@@ -16335,7 +17067,7 @@ cases_done_4:
 	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
 	VST1.P [V6.B16, V7.B16], (R6)(R3)
 	CMP    $4, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
 	WORD   $0x6ee8e61e // fcmgt v30.2d, v16.2d, v8.2d
 	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
@@ -16344,7 +17076,7 @@ cases_done_4:
 	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
 	VST1.P [V8.B16, V9.B16], (R6)(R3)
 	CMP    $5, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
 	WORD   $0x6eeae61e // fcmgt v30.2d, v16.2d, v10.2d
 	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
@@ -16353,7 +17085,7 @@ cases_done_4:
 	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
 	VST1.P [V10.B16, V11.B16], (R6)(R3)
 	CMP    $6, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
 	WORD   $0x6eece61e // fcmgt v30.2d, v16.2d, v12.2d
 	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
@@ -16362,7 +17094,7 @@ cases_done_4:
 	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
 	VST1.P [V12.B16, V13.B16], (R6)(R3)
 	CMP    $7, R7
-	BEQ    counted_25
+	BEQ    counted_29
 	WORD   $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
 	WORD   $0x6eeee61e // fcmgt v30.2d, v16.2d, v14.2d
 	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
@@ -16371,39 +17103,39 @@ cases_done_4:
 	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
 	VST1.P [V14.B16, V15.B16], (R6)(R3)
 
-counted_25:
+counted_29:
 	B done_19
 
 then_19:
 	MOVD   40(RSP), R1
 	SUB    $2, R1
-	MOVD   R1, 104(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 208(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $3, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<3, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $160, R0, R16
+	ADD    $168, R0, R16
 	VLD1R  (R16), [V16.D2]
 	ADD    R2<<3, R1, R19
 	FMOVQ  0(R19), F17
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R19, R16
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V18.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_75
+	CBZ    R17, lanes_done_76
 	VLD1.P 8(R16), V18.D[1]
 
-lanes_done_75:
+lanes_done_76:
 	WORD   $0x4e71d400 // fadd v0.2d, v0.2d, v17.2d
 	WORD   $0x6ee0e61e // fcmgt v30.2d, v16.2d, v0.2d
 	WORD   $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
@@ -16411,18 +17143,18 @@ lanes_done_75:
 	WORD   $0x6ee1e61e // fcmgt v30.2d, v16.2d, v1.2d
 	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
 	FMOVQ  F0, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_77
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_76
+	CBZ    R17, lanes_done_77
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_76:
+lanes_done_77:
 	ADD    R3, R6
 	CMP    $1, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e71d442 // fadd v2.2d, v2.2d, v17.2d
 	WORD   $0x6ee2e61e // fcmgt v30.2d, v16.2d, v2.2d
 	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
@@ -16430,18 +17162,18 @@ lanes_done_76:
 	WORD   $0x6ee3e61e // fcmgt v30.2d, v16.2d, v3.2d
 	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
 	FMOVQ  F2, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_78
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_77
+	CBZ    R17, lanes_done_78
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_77:
+lanes_done_78:
 	ADD    R3, R6
 	CMP    $2, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e71d484 // fadd v4.2d, v4.2d, v17.2d
 	WORD   $0x6ee4e61e // fcmgt v30.2d, v16.2d, v4.2d
 	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
@@ -16449,18 +17181,18 @@ lanes_done_77:
 	WORD   $0x6ee5e61e // fcmgt v30.2d, v16.2d, v5.2d
 	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
 	FMOVQ  F4, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_79
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_78
+	CBZ    R17, lanes_done_79
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_78:
+lanes_done_79:
 	ADD    R3, R6
 	CMP    $3, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e71d4c6 // fadd v6.2d, v6.2d, v17.2d
 	WORD   $0x6ee6e61e // fcmgt v30.2d, v16.2d, v6.2d
 	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
@@ -16468,18 +17200,18 @@ lanes_done_78:
 	WORD   $0x6ee7e61e // fcmgt v30.2d, v16.2d, v7.2d
 	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
 	FMOVQ  F6, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_80
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_79
+	CBZ    R17, lanes_done_80
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_79:
+lanes_done_80:
 	ADD    R3, R6
 	CMP    $4, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e71d508 // fadd v8.2d, v8.2d, v17.2d
 	WORD   $0x6ee8e61e // fcmgt v30.2d, v16.2d, v8.2d
 	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
@@ -16487,18 +17219,18 @@ lanes_done_79:
 	WORD   $0x6ee9e61e // fcmgt v30.2d, v16.2d, v9.2d
 	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
 	FMOVQ  F8, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_81
 	VST1.P V9.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_80
+	CBZ    R17, lanes_done_81
 	VST1.P V9.D[1], 8(R16)
 
-lanes_done_80:
+lanes_done_81:
 	ADD    R3, R6
 	CMP    $5, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e71d54a // fadd v10.2d, v10.2d, v17.2d
 	WORD   $0x6eeae61e // fcmgt v30.2d, v16.2d, v10.2d
 	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
@@ -16506,18 +17238,18 @@ lanes_done_80:
 	WORD   $0x6eebe61e // fcmgt v30.2d, v16.2d, v11.2d
 	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
 	FMOVQ  F10, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_82
 	VST1.P V11.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_81
+	CBZ    R17, lanes_done_82
 	VST1.P V11.D[1], 8(R16)
 
-lanes_done_81:
+lanes_done_82:
 	ADD    R3, R6
 	CMP    $6, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e71d58c // fadd v12.2d, v12.2d, v17.2d
 	WORD   $0x6eece61e // fcmgt v30.2d, v16.2d, v12.2d
 	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
@@ -16525,18 +17257,18 @@ lanes_done_81:
 	WORD   $0x6eede61e // fcmgt v30.2d, v16.2d, v13.2d
 	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
 	FMOVQ  F12, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_83
 	VST1.P V13.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_82
+	CBZ    R17, lanes_done_83
 	VST1.P V13.D[1], 8(R16)
 
-lanes_done_82:
+lanes_done_83:
 	ADD    R3, R6
 	CMP    $7, R7
-	BEQ    counted_26
+	BEQ    counted_30
 	WORD   $0x4e71d5ce // fadd v14.2d, v14.2d, v17.2d
 	WORD   $0x6eeee61e // fcmgt v30.2d, v16.2d, v14.2d
 	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
@@ -16544,18 +17276,18 @@ lanes_done_82:
 	WORD   $0x6eefe61e // fcmgt v30.2d, v16.2d, v15.2d
 	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
 	FMOVQ  F14, 0(R6)
-	MOVD   104(RSP), R17
+	MOVD   208(RSP), R17
 	ADD    $16, R6, R16
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_84
 	VST1.P V15.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_83
+	CBZ    R17, lanes_done_84
 	VST1.P V15.D[1], 8(R16)
 
-lanes_done_83:
+lanes_done_84:
 	ADD R3, R6
 
-counted_26:
+counted_30:
 done_19:
 	B done_18
 
@@ -16563,14 +17295,14 @@ then_18:
 	MOVD  40(RSP), R16
 	CMP   $4, R16
 	BNE   then_20
-	MOVB  168(R0), R16
+	MOVB  176(R0), R16
 	CBNZ  R16, then_21
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -16580,69 +17312,69 @@ then_18:
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd421 // fadd v1.2d, v1.2d, v31.2d
 	CMP   $1, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd442 // fadd v2.2d, v2.2d, v31.2d
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
 	CMP   $2, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd4a5 // fadd v5.2d, v5.2d, v31.2d
 	CMP   $3, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd4e7 // fadd v7.2d, v7.2d, v31.2d
 	CMP   $4, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd529 // fadd v9.2d, v9.2d, v31.2d
 	CMP   $5, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd56b // fadd v11.2d, v11.2d, v31.2d
 	CMP   $6, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd5ad // fadd v13.2d, v13.2d, v31.2d
 	CMP   $7, R3
-	BEQ   counted_27
+	BEQ   counted_31
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd5ce // fadd v14.2d, v14.2d, v31.2d
 	FMOVQ 16(R2), F31
 	WORD  $0x4e7fd5ef // fadd v15.2d, v15.2d, v31.2d
 
-counted_27:
+counted_31:
 	B done_21
 
 then_21:
-	ADD   $144, R0, R16
-	VLD1R (R16), [V17.D2]
 	ADD   $152, R0, R16
+	VLD1R (R16), [V17.D2]
+	ADD   $160, R0, R16
 	VLD1R (R16), [V18.D2]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -16658,7 +17390,7 @@ then_21:
 	WORD  $0x4e71cc3e // fmla v30.2d, v1.2d, v17.2d
 	WORD  $0x4ebe1fc1 // mov v1.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
@@ -16671,7 +17403,7 @@ then_21:
 	WORD  $0x4e71cc7e // fmla v30.2d, v3.2d, v17.2d
 	WORD  $0x4ebe1fc3 // mov v3.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
@@ -16684,7 +17416,7 @@ then_21:
 	WORD  $0x4e71ccbe // fmla v30.2d, v5.2d, v17.2d
 	WORD  $0x4ebe1fc5 // mov v5.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
@@ -16697,7 +17429,7 @@ then_21:
 	WORD  $0x4e71ccfe // fmla v30.2d, v7.2d, v17.2d
 	WORD  $0x4ebe1fc7 // mov v7.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
@@ -16710,7 +17442,7 @@ then_21:
 	WORD  $0x4e71cd3e // fmla v30.2d, v9.2d, v17.2d
 	WORD  $0x4ebe1fc9 // mov v9.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
@@ -16723,7 +17455,7 @@ then_21:
 	WORD  $0x4e71cd7e // fmla v30.2d, v11.2d, v17.2d
 	WORD  $0x4ebe1fcb // mov v11.16b, v30.16b
 	CMP   $6, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
@@ -16736,7 +17468,7 @@ then_21:
 	WORD  $0x4e71cdbe // fmla v30.2d, v13.2d, v17.2d
 	WORD  $0x4ebe1fcd // mov v13.16b, v30.16b
 	CMP   $7, R3
-	BEQ   counted_28
+	BEQ   counted_32
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
@@ -16749,53 +17481,70 @@ then_21:
 	WORD  $0x4e71cdfe // fmla v30.2d, v15.2d, v17.2d
 	WORD  $0x4ebe1fcf // mov v15.16b, v30.16b
 
-counted_28:
+counted_32:
 done_21:
-	ADD   $160, R0, R16
+	ADD   $168, R0, R16
 	VLD1R (R16), [V16.D2]
+	MOVD  32(RSP), R1
 	WORD  $0x6ee0e61e // fcmgt v30.2d, v16.2d, v0.2d
 	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
 	WORD  $0x6ee1e61e // fcmgt v30.2d, v16.2d, v1.2d
 	WORD  $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_33
 	WORD  $0x6ee2e61e // fcmgt v30.2d, v16.2d, v2.2d
 	WORD  $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
 	WORD  $0x6ee3e61e // fcmgt v30.2d, v16.2d, v3.2d
 	WORD  $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_33
 	WORD  $0x6ee4e61e // fcmgt v30.2d, v16.2d, v4.2d
 	WORD  $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
 	WORD  $0x6ee5e61e // fcmgt v30.2d, v16.2d, v5.2d
 	WORD  $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_33
 	WORD  $0x6ee6e61e // fcmgt v30.2d, v16.2d, v6.2d
 	WORD  $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
 	WORD  $0x6ee7e61e // fcmgt v30.2d, v16.2d, v7.2d
 	WORD  $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_33
 	WORD  $0x6ee8e61e // fcmgt v30.2d, v16.2d, v8.2d
 	WORD  $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
 	WORD  $0x6ee9e61e // fcmgt v30.2d, v16.2d, v9.2d
 	WORD  $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_33
 	WORD  $0x6eeae61e // fcmgt v30.2d, v16.2d, v10.2d
 	WORD  $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
 	WORD  $0x6eebe61e // fcmgt v30.2d, v16.2d, v11.2d
 	WORD  $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_33
 	WORD  $0x6eece61e // fcmgt v30.2d, v16.2d, v12.2d
 	WORD  $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
 	WORD  $0x6eede61e // fcmgt v30.2d, v16.2d, v13.2d
 	WORD  $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_33
 	WORD  $0x6eeee61e // fcmgt v30.2d, v16.2d, v14.2d
 	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
 	WORD  $0x6eefe61e // fcmgt v30.2d, v16.2d, v15.2d
 	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_89
+
+counted_33:
+	MOVD  136(R0), R16
+	CBZ   R16, skip_113
 	WORD  $0x6f00e412 // movi v18.2d, #0x0
-	MOVB  169(R0), R16
+	MOVB  177(R0), R16
 	CBNZ  R16, then_22
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -16807,7 +17556,7 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311c21 // and v1.16b, v1.16b, v17.16b
 	CMP   $1, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
@@ -16816,7 +17565,7 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311c63 // and v3.16b, v3.16b, v17.16b
 	CMP   $2, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
@@ -16825,7 +17574,7 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
 	CMP   $3, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
@@ -16834,7 +17583,7 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
 	CMP   $4, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
@@ -16843,7 +17592,7 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311d29 // and v9.16b, v9.16b, v17.16b
 	CMP   $5, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
@@ -16852,7 +17601,7 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311d6b // and v11.16b, v11.16b, v17.16b
 	CMP   $6, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
@@ -16861,7 +17610,7 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	CMP   $7, R3
-	BEQ   counted_29
+	BEQ   counted_34
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
@@ -16870,16 +17619,16 @@ done_21:
 	WORD  $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
 
-counted_29:
+counted_34:
 	B done_22
 
 then_22:
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -16891,7 +17640,7 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311c21 // and v1.16b, v1.16b, v17.16b
 	CMP   $1, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
@@ -16900,7 +17649,7 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311c63 // and v3.16b, v3.16b, v17.16b
 	CMP   $2, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
@@ -16909,7 +17658,7 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
 	CMP   $3, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
@@ -16918,7 +17667,7 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
 	CMP   $4, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
@@ -16927,7 +17676,7 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311d29 // and v9.16b, v9.16b, v17.16b
 	CMP   $5, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
@@ -16936,7 +17685,7 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311d6b // and v11.16b, v11.16b, v17.16b
 	CMP   $6, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
@@ -16945,7 +17694,7 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	CMP   $7, R3
-	BEQ   counted_30
+	BEQ   counted_35
 	ADD   R1, R2
 	FMOVQ 0(R2), F17
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
@@ -16954,64 +17703,64 @@ then_22:
 	WORD  $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
 
-counted_30:
+counted_35:
 done_22:
-skip_89:
-	MOVD  104(R0), R1
+skip_113:
+	MOVD  112(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
 	MOVD  32(RSP), R3
 	FSTPQ (F0, F1), 0(R2)
 	CMP   $1, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F2, F3), 0(R2)
 	CMP   $2, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F4, F5), 0(R2)
 	CMP   $3, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F6, F7), 0(R2)
 	CMP   $4, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F8, F9), 0(R2)
 	CMP   $5, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F10, F11), 0(R2)
 	CMP   $6, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F12, F13), 0(R2)
 	CMP   $7, R3
-	BEQ   counted_31
+	BEQ   counted_36
 	ADD   R1, R2
 	FSTPQ (F14, F15), 0(R2)
 
-counted_31:
+counted_36:
 	B done_20
 
 then_20:
 	MOVD   40(RSP), R1
 	SUB    $2, R1
-	MOVD   R1, 112(RSP)
-	MOVB   168(R0), R16
+	MOVD   R1, 216(RSP)
+	MOVB   176(R0), R16
 	CBNZ   R16, then_23
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -17019,23 +17768,7 @@ then_20:
 	FMOVQ  0(R2), F31
 	WORD   $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
-	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_84
-	VLD1.P 8(R16), V16.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_84
-	VLD1.P 8(R16), V16.D[1]
-
-lanes_done_84:
-	WORD   $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
-	CMP    $1, R3
-	BEQ    counted_32
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd442 // fadd v2.2d, v2.2d, v31.2d
-	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_85
 	VLD1.P 8(R16), V16.D[0]
@@ -17044,14 +17777,14 @@ lanes_done_84:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_85:
-	WORD   $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
-	CMP    $2, R3
-	BEQ    counted_32
+	WORD   $0x4e70d421 // fadd v1.2d, v1.2d, v16.2d
+	CMP    $1, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
+	WORD   $0x4e7fd442 // fadd v2.2d, v2.2d, v31.2d
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_86
 	VLD1.P 8(R16), V16.D[0]
@@ -17060,14 +17793,14 @@ lanes_done_85:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_86:
-	WORD   $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
-	CMP    $3, R3
-	BEQ    counted_32
+	WORD   $0x4e70d463 // fadd v3.2d, v3.2d, v16.2d
+	CMP    $2, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
+	WORD   $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_87
 	VLD1.P 8(R16), V16.D[0]
@@ -17076,14 +17809,14 @@ lanes_done_86:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_87:
-	WORD   $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
-	CMP    $4, R3
-	BEQ    counted_32
+	WORD   $0x4e70d4a5 // fadd v5.2d, v5.2d, v16.2d
+	CMP    $3, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
+	WORD   $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_88
 	VLD1.P 8(R16), V16.D[0]
@@ -17092,14 +17825,14 @@ lanes_done_87:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_88:
-	WORD   $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
-	CMP    $5, R3
-	BEQ    counted_32
+	WORD   $0x4e70d4e7 // fadd v7.2d, v7.2d, v16.2d
+	CMP    $4, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
+	WORD   $0x4e7fd508 // fadd v8.2d, v8.2d, v31.2d
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_89
 	VLD1.P 8(R16), V16.D[0]
@@ -17108,14 +17841,14 @@ lanes_done_88:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_89:
-	WORD   $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
-	CMP    $6, R3
-	BEQ    counted_32
+	WORD   $0x4e70d529 // fadd v9.2d, v9.2d, v16.2d
+	CMP    $5, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
+	WORD   $0x4e7fd54a // fadd v10.2d, v10.2d, v31.2d
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_90
 	VLD1.P 8(R16), V16.D[0]
@@ -17124,14 +17857,14 @@ lanes_done_89:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_90:
-	WORD   $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
-	CMP    $7, R3
-	BEQ    counted_32
+	WORD   $0x4e70d56b // fadd v11.2d, v11.2d, v16.2d
+	CMP    $6, R3
+	BEQ    counted_37
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
-	WORD   $0x4e7fd5ce // fadd v14.2d, v14.2d, v31.2d
+	WORD   $0x4e7fd58c // fadd v12.2d, v12.2d, v31.2d
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_91
 	VLD1.P 8(R16), V16.D[0]
@@ -17140,22 +17873,38 @@ lanes_done_90:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_91:
+	WORD   $0x4e70d5ad // fadd v13.2d, v13.2d, v16.2d
+	CMP    $7, R3
+	BEQ    counted_37
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x4e7fd5ce // fadd v14.2d, v14.2d, v31.2d
+	WORD   $0x6f00e410 // movi v16.2d, #0x0
+	MOVD   216(RSP), R17
+	ADD    $16, R2, R16
+	CBZ    R17, lanes_done_92
+	VLD1.P 8(R16), V16.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_92
+	VLD1.P 8(R16), V16.D[1]
+
+lanes_done_92:
 	WORD $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 
-counted_32:
+counted_37:
 	B done_23
 
 then_23:
-	ADD    $144, R0, R16
-	VLD1R  (R16), [V17.D2]
 	ADD    $152, R0, R16
+	VLD1R  (R16), [V17.D2]
+	ADD    $160, R0, R16
 	VLD1R  (R16), [V18.D2]
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -17166,29 +17915,7 @@ then_23:
 	WORD   $0x4e71cc1e // fmla v30.2d, v0.2d, v17.2d
 	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
-	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_92
-	VLD1.P 8(R16), V16.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_92
-	VLD1.P 8(R16), V16.D[1]
-
-lanes_done_92:
-	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
-	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cc3e // fmla v30.2d, v1.2d, v17.2d
-	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
-	CMP    $1, R3
-	BEQ    counted_33
-	ADD    R1, R2
-	FMOVQ  0(R2), F31
-	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
-	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cc5e // fmla v30.2d, v2.2d, v17.2d
-	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
-	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_93
 	VLD1.P 8(R16), V16.D[0]
@@ -17199,18 +17926,18 @@ lanes_done_92:
 lanes_done_93:
 	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cc7e // fmla v30.2d, v3.2d, v17.2d
-	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
-	CMP    $2, R3
-	BEQ    counted_33
+	WORD   $0x4e71cc3e // fmla v30.2d, v1.2d, v17.2d
+	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
+	CMP    $1, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cc9e // fmla v30.2d, v4.2d, v17.2d
-	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
+	WORD   $0x4e71cc5e // fmla v30.2d, v2.2d, v17.2d
+	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_94
 	VLD1.P 8(R16), V16.D[0]
@@ -17221,18 +17948,18 @@ lanes_done_93:
 lanes_done_94:
 	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71ccbe // fmla v30.2d, v5.2d, v17.2d
-	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
-	CMP    $3, R3
-	BEQ    counted_33
+	WORD   $0x4e71cc7e // fmla v30.2d, v3.2d, v17.2d
+	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
+	CMP    $2, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71ccde // fmla v30.2d, v6.2d, v17.2d
-	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
+	WORD   $0x4e71cc9e // fmla v30.2d, v4.2d, v17.2d
+	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_95
 	VLD1.P 8(R16), V16.D[0]
@@ -17243,18 +17970,18 @@ lanes_done_94:
 lanes_done_95:
 	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71ccfe // fmla v30.2d, v7.2d, v17.2d
-	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
-	CMP    $4, R3
-	BEQ    counted_33
+	WORD   $0x4e71ccbe // fmla v30.2d, v5.2d, v17.2d
+	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
+	CMP    $3, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cd1e // fmla v30.2d, v8.2d, v17.2d
-	WORD   $0x4ebe1fc8 // mov v8.16b, v30.16b
+	WORD   $0x4e71ccde // fmla v30.2d, v6.2d, v17.2d
+	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_96
 	VLD1.P 8(R16), V16.D[0]
@@ -17265,18 +17992,18 @@ lanes_done_95:
 lanes_done_96:
 	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cd3e // fmla v30.2d, v9.2d, v17.2d
-	WORD   $0x4ebe1fc9 // mov v9.16b, v30.16b
-	CMP    $5, R3
-	BEQ    counted_33
+	WORD   $0x4e71ccfe // fmla v30.2d, v7.2d, v17.2d
+	WORD   $0x4ebe1fc7 // mov v7.16b, v30.16b
+	CMP    $4, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cd5e // fmla v30.2d, v10.2d, v17.2d
-	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
+	WORD   $0x4e71cd1e // fmla v30.2d, v8.2d, v17.2d
+	WORD   $0x4ebe1fc8 // mov v8.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_97
 	VLD1.P 8(R16), V16.D[0]
@@ -17287,18 +18014,18 @@ lanes_done_96:
 lanes_done_97:
 	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cd7e // fmla v30.2d, v11.2d, v17.2d
-	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
-	CMP    $6, R3
-	BEQ    counted_33
+	WORD   $0x4e71cd3e // fmla v30.2d, v9.2d, v17.2d
+	WORD   $0x4ebe1fc9 // mov v9.16b, v30.16b
+	CMP    $5, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cd9e // fmla v30.2d, v12.2d, v17.2d
-	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
+	WORD   $0x4e71cd5e // fmla v30.2d, v10.2d, v17.2d
+	WORD   $0x4ebe1fca // mov v10.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_98
 	VLD1.P 8(R16), V16.D[0]
@@ -17309,18 +18036,18 @@ lanes_done_97:
 lanes_done_98:
 	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cdbe // fmla v30.2d, v13.2d, v17.2d
-	WORD   $0x4ebe1fcd // mov v13.16b, v30.16b
-	CMP    $7, R3
-	BEQ    counted_33
+	WORD   $0x4e71cd7e // fmla v30.2d, v11.2d, v17.2d
+	WORD   $0x4ebe1fcb // mov v11.16b, v30.16b
+	CMP    $6, R3
+	BEQ    counted_38
 	ADD    R1, R2
 	FMOVQ  0(R2), F31
 	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
 	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
-	WORD   $0x4e71cdde // fmla v30.2d, v14.2d, v17.2d
-	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
+	WORD   $0x4e71cd9e // fmla v30.2d, v12.2d, v17.2d
+	WORD   $0x4ebe1fcc // mov v12.16b, v30.16b
 	WORD   $0x6f00e410 // movi v16.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_99
 	VLD1.P 8(R16), V16.D[0]
@@ -17329,58 +18056,97 @@ lanes_done_98:
 	VLD1.P 8(R16), V16.D[1]
 
 lanes_done_99:
+	WORD   $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
+	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
+	WORD   $0x4e71cdbe // fmla v30.2d, v13.2d, v17.2d
+	WORD   $0x4ebe1fcd // mov v13.16b, v30.16b
+	CMP    $7, R3
+	BEQ    counted_38
+	ADD    R1, R2
+	FMOVQ  0(R2), F31
+	WORD   $0x6e7fde50 // fmul v16.2d, v18.2d, v31.2d
+	WORD   $0x4eb01e1e // mov v30.16b, v16.16b
+	WORD   $0x4e71cdde // fmla v30.2d, v14.2d, v17.2d
+	WORD   $0x4ebe1fce // mov v14.16b, v30.16b
+	WORD   $0x6f00e410 // movi v16.2d, #0x0
+	MOVD   216(RSP), R17
+	ADD    $16, R2, R16
+	CBZ    R17, lanes_done_100
+	VLD1.P 8(R16), V16.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_100
+	VLD1.P 8(R16), V16.D[1]
+
+lanes_done_100:
 	WORD $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	WORD $0x4eb01e1e // mov v30.16b, v16.16b
 	WORD $0x4e71cdfe // fmla v30.2d, v15.2d, v17.2d
 	WORD $0x4ebe1fcf // mov v15.16b, v30.16b
 
-counted_33:
+counted_38:
 done_23:
-	ADD    $160, R0, R16
-	VLD1R  (R16), [V16.D2]
-	WORD   $0x6ee0e61e // fcmgt v30.2d, v16.2d, v0.2d
-	WORD   $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
-	WORD   $0x6ee1e61e // fcmgt v30.2d, v16.2d, v1.2d
-	WORD   $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
-	WORD   $0x6ee2e61e // fcmgt v30.2d, v16.2d, v2.2d
-	WORD   $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
-	WORD   $0x6ee3e61e // fcmgt v30.2d, v16.2d, v3.2d
-	WORD   $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
-	WORD   $0x6ee4e61e // fcmgt v30.2d, v16.2d, v4.2d
-	WORD   $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
-	WORD   $0x6ee5e61e // fcmgt v30.2d, v16.2d, v5.2d
-	WORD   $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
-	WORD   $0x6ee6e61e // fcmgt v30.2d, v16.2d, v6.2d
-	WORD   $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
-	WORD   $0x6ee7e61e // fcmgt v30.2d, v16.2d, v7.2d
-	WORD   $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
-	WORD   $0x6ee8e61e // fcmgt v30.2d, v16.2d, v8.2d
-	WORD   $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
-	WORD   $0x6ee9e61e // fcmgt v30.2d, v16.2d, v9.2d
-	WORD   $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
-	WORD   $0x6eeae61e // fcmgt v30.2d, v16.2d, v10.2d
-	WORD   $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
-	WORD   $0x6eebe61e // fcmgt v30.2d, v16.2d, v11.2d
-	WORD   $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
-	WORD   $0x6eece61e // fcmgt v30.2d, v16.2d, v12.2d
-	WORD   $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
-	WORD   $0x6eede61e // fcmgt v30.2d, v16.2d, v13.2d
-	WORD   $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
-	WORD   $0x6eeee61e // fcmgt v30.2d, v16.2d, v14.2d
-	WORD   $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
-	WORD   $0x6eefe61e // fcmgt v30.2d, v16.2d, v15.2d
-	WORD   $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_90
+	ADD   $168, R0, R16
+	VLD1R (R16), [V16.D2]
+	MOVD  32(RSP), R1
+	WORD  $0x6ee0e61e // fcmgt v30.2d, v16.2d, v0.2d
+	WORD  $0x6ebe1e00 // bit v0.16b, v16.16b, v30.16b
+	WORD  $0x6ee1e61e // fcmgt v30.2d, v16.2d, v1.2d
+	WORD  $0x6ebe1e01 // bit v1.16b, v16.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_39
+	WORD  $0x6ee2e61e // fcmgt v30.2d, v16.2d, v2.2d
+	WORD  $0x6ebe1e02 // bit v2.16b, v16.16b, v30.16b
+	WORD  $0x6ee3e61e // fcmgt v30.2d, v16.2d, v3.2d
+	WORD  $0x6ebe1e03 // bit v3.16b, v16.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_39
+	WORD  $0x6ee4e61e // fcmgt v30.2d, v16.2d, v4.2d
+	WORD  $0x6ebe1e04 // bit v4.16b, v16.16b, v30.16b
+	WORD  $0x6ee5e61e // fcmgt v30.2d, v16.2d, v5.2d
+	WORD  $0x6ebe1e05 // bit v5.16b, v16.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_39
+	WORD  $0x6ee6e61e // fcmgt v30.2d, v16.2d, v6.2d
+	WORD  $0x6ebe1e06 // bit v6.16b, v16.16b, v30.16b
+	WORD  $0x6ee7e61e // fcmgt v30.2d, v16.2d, v7.2d
+	WORD  $0x6ebe1e07 // bit v7.16b, v16.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_39
+	WORD  $0x6ee8e61e // fcmgt v30.2d, v16.2d, v8.2d
+	WORD  $0x6ebe1e08 // bit v8.16b, v16.16b, v30.16b
+	WORD  $0x6ee9e61e // fcmgt v30.2d, v16.2d, v9.2d
+	WORD  $0x6ebe1e09 // bit v9.16b, v16.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_39
+	WORD  $0x6eeae61e // fcmgt v30.2d, v16.2d, v10.2d
+	WORD  $0x6ebe1e0a // bit v10.16b, v16.16b, v30.16b
+	WORD  $0x6eebe61e // fcmgt v30.2d, v16.2d, v11.2d
+	WORD  $0x6ebe1e0b // bit v11.16b, v16.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_39
+	WORD  $0x6eece61e // fcmgt v30.2d, v16.2d, v12.2d
+	WORD  $0x6ebe1e0c // bit v12.16b, v16.16b, v30.16b
+	WORD  $0x6eede61e // fcmgt v30.2d, v16.2d, v13.2d
+	WORD  $0x6ebe1e0d // bit v13.16b, v16.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_39
+	WORD  $0x6eeee61e // fcmgt v30.2d, v16.2d, v14.2d
+	WORD  $0x6ebe1e0e // bit v14.16b, v16.16b, v30.16b
+	WORD  $0x6eefe61e // fcmgt v30.2d, v16.2d, v15.2d
+	WORD  $0x6ebe1e0f // bit v15.16b, v16.16b, v30.16b
+
+counted_39:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_114
 	WORD   $0x6f00e412 // movi v18.2d, #0x0
-	MOVB   169(R0), R16
+	MOVB   177(R0), R16
 	CBNZ   R16, then_24
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
@@ -17389,25 +18155,7 @@ done_23:
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
 	WORD   $0x4e311c00 // and v0.16b, v0.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
-	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_100
-	VLD1.P 8(R16), V17.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_100
-	VLD1.P 8(R16), V17.D[1]
-
-lanes_done_100:
-	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
-	CMP    $1, R3
-	BEQ    counted_34
-	ADD    R1, R2
-	FMOVQ  0(R2), F17
-	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
-	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_101
 	VLD1.P 8(R16), V17.D[0]
@@ -17417,15 +18165,15 @@ lanes_done_100:
 
 lanes_done_101:
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
-	CMP    $2, R3
-	BEQ    counted_34
+	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	CMP    $1, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
+	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_102
 	VLD1.P 8(R16), V17.D[0]
@@ -17435,15 +18183,15 @@ lanes_done_101:
 
 lanes_done_102:
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
-	CMP    $3, R3
-	BEQ    counted_34
+	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	CMP    $2, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
+	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_103
 	VLD1.P 8(R16), V17.D[0]
@@ -17453,15 +18201,15 @@ lanes_done_102:
 
 lanes_done_103:
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
-	CMP    $4, R3
-	BEQ    counted_34
+	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
+	CMP    $3, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
+	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_104
 	VLD1.P 8(R16), V17.D[0]
@@ -17471,15 +18219,15 @@ lanes_done_103:
 
 lanes_done_104:
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
-	CMP    $5, R3
-	BEQ    counted_34
+	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
+	CMP    $4, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
+	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_105
 	VLD1.P 8(R16), V17.D[0]
@@ -17489,15 +18237,15 @@ lanes_done_104:
 
 lanes_done_105:
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
-	CMP    $6, R3
-	BEQ    counted_34
+	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
+	CMP    $5, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_106
 	VLD1.P 8(R16), V17.D[0]
@@ -17507,15 +18255,15 @@ lanes_done_105:
 
 lanes_done_106:
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
-	CMP    $7, R3
-	BEQ    counted_34
+	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
+	CMP    $6, R3
+	BEQ    counted_40
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_107
 	VLD1.P 8(R16), V17.D[0]
@@ -17524,28 +18272,16 @@ lanes_done_106:
 	VLD1.P 8(R16), V17.D[1]
 
 lanes_done_107:
-	WORD $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
-	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
-
-counted_34:
-	B done_24
-
-then_24:
-	MOVD   136(R0), R1
-	LSL    $3, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   128(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<3, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
+	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	CMP    $7, R3
+	BEQ    counted_40
+	ADD    R1, R2
 	FMOVQ  0(R2), F17
-	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c00 // and v0.16b, v0.16b, v17.16b
+	WORD   $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
+	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_108
 	VLD1.P 8(R16), V17.D[0]
@@ -17554,16 +18290,28 @@ then_24:
 	VLD1.P 8(R16), V17.D[1]
 
 lanes_done_108:
-	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
-	CMP    $1, R3
-	BEQ    counted_35
-	ADD    R1, R2
+	WORD $0x6ef2e631 // fcmgt v17.2d, v17.2d, v18.2d
+	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
+
+counted_40:
+	B done_24
+
+then_24:
+	MOVD   144(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   136(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<3, R2, R2
+	MOVD   32(RSP), R3
 	FMOVQ  0(R2), F17
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
+	WORD   $0x4e311c00 // and v0.16b, v0.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_109
 	VLD1.P 8(R16), V17.D[0]
@@ -17573,15 +18321,15 @@ lanes_done_108:
 
 lanes_done_109:
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
-	CMP    $2, R3
-	BEQ    counted_35
+	WORD   $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	CMP    $1, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
+	WORD   $0x4e311c42 // and v2.16b, v2.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_110
 	VLD1.P 8(R16), V17.D[0]
@@ -17591,15 +18339,15 @@ lanes_done_109:
 
 lanes_done_110:
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
-	CMP    $3, R3
-	BEQ    counted_35
+	WORD   $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	CMP    $2, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
+	WORD   $0x4e311c84 // and v4.16b, v4.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_111
 	VLD1.P 8(R16), V17.D[0]
@@ -17609,15 +18357,15 @@ lanes_done_110:
 
 lanes_done_111:
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
-	CMP    $4, R3
-	BEQ    counted_35
+	WORD   $0x4e311ca5 // and v5.16b, v5.16b, v17.16b
+	CMP    $3, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
+	WORD   $0x4e311cc6 // and v6.16b, v6.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_112
 	VLD1.P 8(R16), V17.D[0]
@@ -17627,15 +18375,15 @@ lanes_done_111:
 
 lanes_done_112:
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
-	CMP    $5, R3
-	BEQ    counted_35
+	WORD   $0x4e311ce7 // and v7.16b, v7.16b, v17.16b
+	CMP    $4, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
+	WORD   $0x4e311d08 // and v8.16b, v8.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_113
 	VLD1.P 8(R16), V17.D[0]
@@ -17645,15 +18393,15 @@ lanes_done_112:
 
 lanes_done_113:
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
-	CMP    $6, R3
-	BEQ    counted_35
+	WORD   $0x4e311d29 // and v9.16b, v9.16b, v17.16b
+	CMP    $5, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
+	WORD   $0x4e311d4a // and v10.16b, v10.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_114
 	VLD1.P 8(R16), V17.D[0]
@@ -17663,15 +18411,15 @@ lanes_done_113:
 
 lanes_done_114:
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
-	CMP    $7, R3
-	BEQ    counted_35
+	WORD   $0x4e311d6b // and v11.16b, v11.16b, v17.16b
+	CMP    $6, R3
+	BEQ    counted_41
 	ADD    R1, R2
 	FMOVQ  0(R2), F17
 	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
-	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD   $0x4e311d8c // and v12.16b, v12.16b, v17.16b
 	WORD   $0x6f00e411 // movi v17.2d, #0x0
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
 	CBZ    R17, lanes_done_115
 	VLD1.P 8(R16), V17.D[0]
@@ -17680,124 +18428,142 @@ lanes_done_114:
 	VLD1.P 8(R16), V17.D[1]
 
 lanes_done_115:
+	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
+	WORD   $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	CMP    $7, R3
+	BEQ    counted_41
+	ADD    R1, R2
+	FMOVQ  0(R2), F17
+	WORD   $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
+	WORD   $0x4e311dce // and v14.16b, v14.16b, v17.16b
+	WORD   $0x6f00e411 // movi v17.2d, #0x0
+	MOVD   216(RSP), R17
+	ADD    $16, R2, R16
+	CBZ    R17, lanes_done_116
+	VLD1.P 8(R16), V17.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_116
+	VLD1.P 8(R16), V17.D[1]
+
+lanes_done_116:
 	WORD $0x4ef23e31 // cmge v17.2d, v17.2d, v18.2d
 	WORD $0x4e311def // and v15.16b, v15.16b, v17.16b
 
-counted_35:
+counted_41:
 done_24:
-skip_90:
-	MOVD   104(R0), R1
+skip_114:
+	MOVD   112(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
 	MOVD   32(RSP), R3
 	FMOVQ  F0, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_116
+	CBZ    R17, lanes_done_117
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_116
+	CBZ    R17, lanes_done_117
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_116:
+lanes_done_117:
 	CMP    $1, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F2, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_117
+	CBZ    R17, lanes_done_118
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_117
+	CBZ    R17, lanes_done_118
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_117:
+lanes_done_118:
 	CMP    $2, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F4, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_118
+	CBZ    R17, lanes_done_119
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_118
+	CBZ    R17, lanes_done_119
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_118:
+lanes_done_119:
 	CMP    $3, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F6, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_119
+	CBZ    R17, lanes_done_120
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_119
+	CBZ    R17, lanes_done_120
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_119:
+lanes_done_120:
 	CMP    $4, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F8, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_120
+	CBZ    R17, lanes_done_121
 	VST1.P V9.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_120
+	CBZ    R17, lanes_done_121
 	VST1.P V9.D[1], 8(R16)
 
-lanes_done_120:
+lanes_done_121:
 	CMP    $5, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F10, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_121
+	CBZ    R17, lanes_done_122
 	VST1.P V11.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_121
+	CBZ    R17, lanes_done_122
 	VST1.P V11.D[1], 8(R16)
 
-lanes_done_121:
+lanes_done_122:
 	CMP    $6, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F12, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_122
+	CBZ    R17, lanes_done_123
 	VST1.P V13.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_122
+	CBZ    R17, lanes_done_123
 	VST1.P V13.D[1], 8(R16)
 
-lanes_done_122:
+lanes_done_123:
 	CMP    $7, R3
-	BEQ    counted_36
+	BEQ    counted_42
 	ADD    R1, R2
 	FMOVQ  F14, 0(R2)
-	MOVD   112(RSP), R17
+	MOVD   216(RSP), R17
 	ADD    $16, R2, R16
-	CBZ    R17, lanes_done_123
+	CBZ    R17, lanes_done_124
 	VST1.P V15.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_123
+	CBZ    R17, lanes_done_124
 	VST1.P V15.D[1], 8(R16)
 
-lanes_done_123:
-counted_36:
+lanes_done_124:
+counted_42:
 done_20:
 done_18:
 	MOVD 16(RSP), R1
@@ -17808,14 +18574,14 @@ done_18:
 	BLT  tiles_4
 	B    cases_done_1
 
-skip_29:
+skip_39:
 	MOVD ZR, R1
 
 tiles_5:
 	MOVD 0(R0), R2
 	SUB  R1, R2
 	CMP  $8, R2
-	BLE  skip_91
+	BLE  skip_115
 	CMP  $12, R2
 	BLT  then_25
 	MOVD $8, R2
@@ -17825,12 +18591,12 @@ then_25:
 	LSR $1, R2
 
 done_25:
-skip_91:
+skip_115:
 	MOVD R1, 16(RSP)
 	MOVD R2, 32(RSP)
 	MOVD 32(RSP), R1
 	CMP  $8, R1
-	BLT  skip_92
+	BLT  skip_116
 
 	// A tile of 8 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -17859,14 +18625,14 @@ skip_91:
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
 	WORD $0x6f00e407 // movi v7.2d, #0x0
-	MOVD 16(R0), R14
+	MOVD 152(RSP), R14
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_93
+	BNE  skip_117
 	SUBS $4, R14
-	BLT  skip_94
+	BLT  skip_118
 
-step_21:
+step_22:
 	FMOVQ 0(R12), F30
 	ADD   R13, R12
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -17926,17 +18692,18 @@ step_21:
 	WORD  $0x4fcf1bc7 // fmla v7.2d, v30.2d, v15.d[1]
 	ADD   $16, R3
 	SUBS  $4, R14
-	BGE   step_21
+	BGE   step_22
 
-skip_94:
+skip_118:
 	ADD $4, R14
 
-skip_93:
-	CBZ  R14, skip_95
+skip_117:
+terms_21:
+	CBZ  R14, skip_119
 	MOVD 40(R0), R15
 	LSL  $3, R15
 
-repeat_21:
+repeat_22:
 	FMOVQ 0(R12), F30
 	ADD   R13, R12
 	FMOVD (R2)(R3), F8
@@ -17957,18 +18724,26 @@ repeat_21:
 	WORD  $0x4fcf13c7 // fmla v7.2d, v30.2d, v15.d[0]
 	ADD   R15, R3
 	SUBS  $1, R14
-	BNE   repeat_21
+	BNE   repeat_22
 
-skip_95:
+skip_119:
+	MOVD 160(RSP), R17
+	CMP  R17, R12
+	BNE  skip_120
+	ADD  $72, RSP, R12
+	MOVD 80(R0), R14
+	B    terms_21
+
+skip_120:
 	B cases_done_5
 
-skip_92:
+skip_116:
 	CMP $4, R1
-	BLT skip_96
+	BLT skip_121
 	CMP $6, R1
-	BLT skip_97
+	BLT skip_122
 	CMP $7, R1
-	BLT skip_98
+	BLT skip_123
 
 	// A tile of 7 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -17995,14 +18770,14 @@ skip_92:
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
 	WORD $0x6f00e406 // movi v6.2d, #0x0
-	MOVD 16(R0), R13
+	MOVD 152(RSP), R13
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_99
+	BNE  skip_124
 	SUBS $4, R13
-	BLT  skip_100
+	BLT  skip_125
 
-step_22:
+step_23:
 	FMOVQ 0(R11), F30
 	ADD   R12, R11
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -18056,17 +18831,18 @@ step_22:
 	WORD  $0x4fce1bc6 // fmla v6.2d, v30.2d, v14.d[1]
 	ADD   $16, R3
 	SUBS  $4, R13
-	BGE   step_22
+	BGE   step_23
 
-skip_100:
+skip_125:
 	ADD $4, R13
 
-skip_99:
-	CBZ  R13, skip_101
+skip_124:
+terms_22:
+	CBZ  R13, skip_126
 	MOVD 40(R0), R14
 	LSL  $3, R14
 
-repeat_22:
+repeat_23:
 	FMOVQ 0(R11), F30
 	ADD   R12, R11
 	FMOVD (R2)(R3), F8
@@ -18085,12 +18861,20 @@ repeat_22:
 	WORD  $0x4fce13c6 // fmla v6.2d, v30.2d, v14.d[0]
 	ADD   R14, R3
 	SUBS  $1, R13
-	BNE   repeat_22
+	BNE   repeat_23
 
-skip_101:
+skip_126:
+	MOVD 160(RSP), R17
+	CMP  R17, R11
+	BNE  skip_127
+	ADD  $72, RSP, R11
+	MOVD 80(R0), R13
+	B    terms_22
+
+skip_127:
 	B cases_done_5
 
-skip_98:
+skip_123:
 	// A tile of 6 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -18114,14 +18898,14 @@ skip_98:
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
 	WORD $0x6f00e405 // movi v5.2d, #0x0
-	MOVD 16(R0), R12
+	MOVD 152(RSP), R12
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_102
+	BNE  skip_128
 	SUBS $4, R12
-	BLT  skip_103
+	BLT  skip_129
 
-step_23:
+step_24:
 	FMOVQ 0(R10), F30
 	ADD   R11, R10
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -18169,17 +18953,18 @@ step_23:
 	WORD  $0x4fcd1bc5 // fmla v5.2d, v30.2d, v13.d[1]
 	ADD   $16, R3
 	SUBS  $4, R12
-	BGE   step_23
+	BGE   step_24
 
-skip_103:
+skip_129:
 	ADD $4, R12
 
-skip_102:
-	CBZ  R12, skip_104
+skip_128:
+terms_23:
+	CBZ  R12, skip_130
 	MOVD 40(R0), R13
 	LSL  $3, R13
 
-repeat_23:
+repeat_24:
 	FMOVQ 0(R10), F30
 	ADD   R11, R10
 	FMOVD (R2)(R3), F8
@@ -18196,14 +18981,22 @@ repeat_23:
 	WORD  $0x4fcd13c5 // fmla v5.2d, v30.2d, v13.d[0]
 	ADD   R13, R3
 	SUBS  $1, R12
-	BNE   repeat_23
+	BNE   repeat_24
 
-skip_104:
+skip_130:
+	MOVD 160(RSP), R17
+	CMP  R17, R10
+	BNE  skip_131
+	ADD  $72, RSP, R10
+	MOVD 80(R0), R12
+	B    terms_23
+
+skip_131:
 	B cases_done_5
 
-skip_97:
+skip_122:
 	CMP $5, R1
-	BLT skip_105
+	BLT skip_132
 
 	// A tile of 5 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -18226,14 +19019,14 @@ skip_97:
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
 	WORD $0x6f00e404 // movi v4.2d, #0x0
-	MOVD 16(R0), R11
+	MOVD 152(RSP), R11
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_106
+	BNE  skip_133
 	SUBS $4, R11
-	BLT  skip_107
+	BLT  skip_134
 
-step_24:
+step_25:
 	FMOVQ 0(R9), F30
 	ADD   R10, R9
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -18275,17 +19068,18 @@ step_24:
 	WORD  $0x4fcc1bc4 // fmla v4.2d, v30.2d, v12.d[1]
 	ADD   $16, R3
 	SUBS  $4, R11
-	BGE   step_24
+	BGE   step_25
 
-skip_107:
+skip_134:
 	ADD $4, R11
 
-skip_106:
-	CBZ  R11, skip_108
+skip_133:
+terms_24:
+	CBZ  R11, skip_135
 	MOVD 40(R0), R12
 	LSL  $3, R12
 
-repeat_24:
+repeat_25:
 	FMOVQ 0(R9), F30
 	ADD   R10, R9
 	FMOVD (R2)(R3), F8
@@ -18300,12 +19094,20 @@ repeat_24:
 	WORD  $0x4fcc13c4 // fmla v4.2d, v30.2d, v12.d[0]
 	ADD   R12, R3
 	SUBS  $1, R11
-	BNE   repeat_24
+	BNE   repeat_25
 
-skip_108:
+skip_135:
+	MOVD 160(RSP), R17
+	CMP  R17, R9
+	BNE  skip_136
+	ADD  $72, RSP, R9
+	MOVD 80(R0), R11
+	B    terms_24
+
+skip_136:
 	B cases_done_5
 
-skip_105:
+skip_132:
 	// A tile of 4 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -18325,14 +19127,14 @@ skip_105:
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
 	WORD $0x6f00e403 // movi v3.2d, #0x0
-	MOVD 16(R0), R10
+	MOVD 152(RSP), R10
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_109
+	BNE  skip_137
 	SUBS $4, R10
-	BLT  skip_110
+	BLT  skip_138
 
-step_25:
+step_26:
 	FMOVQ 0(R8), F30
 	ADD   R9, R8
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -18368,17 +19170,18 @@ step_25:
 	WORD  $0x4fcb1bc3 // fmla v3.2d, v30.2d, v11.d[1]
 	ADD   $16, R3
 	SUBS  $4, R10
-	BGE   step_25
+	BGE   step_26
 
-skip_110:
+skip_138:
 	ADD $4, R10
 
-skip_109:
-	CBZ  R10, skip_111
+skip_137:
+terms_25:
+	CBZ  R10, skip_139
 	MOVD 40(R0), R11
 	LSL  $3, R11
 
-repeat_25:
+repeat_26:
 	FMOVQ 0(R8), F30
 	ADD   R9, R8
 	FMOVD (R2)(R3), F8
@@ -18391,16 +19194,24 @@ repeat_25:
 	WORD  $0x4fcb13c3 // fmla v3.2d, v30.2d, v11.d[0]
 	ADD   R11, R3
 	SUBS  $1, R10
-	BNE   repeat_25
+	BNE   repeat_26
 
-skip_111:
+skip_139:
+	MOVD 160(RSP), R17
+	CMP  R17, R8
+	BNE  skip_140
+	ADD  $72, RSP, R8
+	MOVD 80(R0), R10
+	B    terms_25
+
+skip_140:
 	B cases_done_5
 
-skip_96:
+skip_121:
 	CMP $2, R1
-	BLT skip_112
+	BLT skip_141
 	CMP $3, R1
-	BLT skip_113
+	BLT skip_142
 
 	// A tile of 3 rows by 1 vectors.
 	MOVD 32(R0), R1
@@ -18419,14 +19230,14 @@ skip_96:
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
 	WORD $0x6f00e402 // movi v2.2d, #0x0
-	MOVD 16(R0), R9
+	MOVD 152(RSP), R9
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_114
+	BNE  skip_143
 	SUBS $4, R9
-	BLT  skip_115
+	BLT  skip_144
 
-step_26:
+step_27:
 	FMOVQ 0(R7), F30
 	ADD   R8, R7
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -18456,17 +19267,18 @@ step_26:
 	WORD  $0x4fca1bc2 // fmla v2.2d, v30.2d, v10.d[1]
 	ADD   $16, R3
 	SUBS  $4, R9
-	BGE   step_26
+	BGE   step_27
 
-skip_115:
+skip_144:
 	ADD $4, R9
 
-skip_114:
-	CBZ  R9, skip_116
+skip_143:
+terms_26:
+	CBZ  R9, skip_145
 	MOVD 40(R0), R10
 	LSL  $3, R10
 
-repeat_26:
+repeat_27:
 	FMOVQ 0(R7), F30
 	ADD   R8, R7
 	FMOVD (R2)(R3), F8
@@ -18477,12 +19289,20 @@ repeat_26:
 	WORD  $0x4fca13c2 // fmla v2.2d, v30.2d, v10.d[0]
 	ADD   R10, R3
 	SUBS  $1, R9
-	BNE   repeat_26
+	BNE   repeat_27
 
-skip_116:
+skip_145:
+	MOVD 160(RSP), R17
+	CMP  R17, R7
+	BNE  skip_146
+	ADD  $72, RSP, R7
+	MOVD 80(R0), R9
+	B    terms_26
+
+skip_146:
 	B cases_done_5
 
-skip_113:
+skip_142:
 	// A tile of 2 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -18498,14 +19318,14 @@ skip_113:
 	LSL  $3, R7
 	WORD $0x6f00e400 // movi v0.2d, #0x0
 	WORD $0x6f00e401 // movi v1.2d, #0x0
-	MOVD 16(R0), R8
+	MOVD 152(RSP), R8
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_117
+	BNE  skip_147
 	SUBS $4, R8
-	BLT  skip_118
+	BLT  skip_148
 
-step_27:
+step_28:
 	FMOVQ 0(R6), F30
 	ADD   R7, R6
 	WORD  $0x3ce36848 // ldr q8, [x2,x3]
@@ -18529,17 +19349,18 @@ step_27:
 	WORD  $0x4fc91bc1 // fmla v1.2d, v30.2d, v9.d[1]
 	ADD   $16, R3
 	SUBS  $4, R8
-	BGE   step_27
+	BGE   step_28
 
-skip_118:
+skip_148:
 	ADD $4, R8
 
-skip_117:
-	CBZ  R8, skip_119
+skip_147:
+terms_27:
+	CBZ  R8, skip_149
 	MOVD 40(R0), R9
 	LSL  $3, R9
 
-repeat_27:
+repeat_28:
 	FMOVQ 0(R6), F30
 	ADD   R7, R6
 	FMOVD (R2)(R3), F8
@@ -18548,12 +19369,20 @@ repeat_27:
 	WORD  $0x4fc913c1 // fmla v1.2d, v30.2d, v9.d[0]
 	ADD   R9, R3
 	SUBS  $1, R8
-	BNE   repeat_27
+	BNE   repeat_28
 
-skip_119:
+skip_149:
+	MOVD 160(RSP), R17
+	CMP  R17, R6
+	BNE  skip_150
+	ADD  $72, RSP, R6
+	MOVD 80(R0), R8
+	B    terms_27
+
+skip_150:
 	B cases_done_5
 
-skip_112:
+skip_141:
 	// A tile of 1 rows by 1 vectors.
 	MOVD 32(R0), R1
 	LSL  $3, R1
@@ -18566,14 +19395,14 @@ skip_112:
 	MOVD 72(R0), R6
 	LSL  $3, R6
 	WORD $0x6f00e400 // movi v0.2d, #0x0
-	MOVD 16(R0), R7
+	MOVD 152(RSP), R7
 	MOVD 40(R0), R16
 	CMP  $1, R16
-	BNE  skip_120
+	BNE  skip_151
 	SUBS $4, R7
-	BLT  skip_121
+	BLT  skip_152
 
-step_28:
+step_29:
 	FMOVQ 0(R3), F30
 	ADD   R6, R3
 	WORD  $0x3ce26828 // ldr q8, [x1,x2]
@@ -18591,50 +19420,59 @@ step_28:
 	WORD  $0x4fc81bc0 // fmla v0.2d, v30.2d, v8.d[1]
 	ADD   $16, R2
 	SUBS  $4, R7
-	BGE   step_28
+	BGE   step_29
 
-skip_121:
+skip_152:
 	ADD $4, R7
 
-skip_120:
-	CBZ  R7, skip_122
+skip_151:
+terms_28:
+	CBZ  R7, skip_153
 	MOVD 40(R0), R8
 	LSL  $3, R8
 
-repeat_28:
+repeat_29:
 	FMOVQ 0(R3), F30
 	ADD   R6, R3
 	FMOVD (R1)(R2), F8
 	WORD  $0x4fc813c0 // fmla v0.2d, v30.2d, v8.d[0]
 	ADD   R8, R2
 	SUBS  $1, R7
-	BNE   repeat_28
+	BNE   repeat_29
 
-skip_122:
+skip_153:
+	MOVD 160(RSP), R17
+	CMP  R17, R3
+	BNE  skip_154
+	ADD  $72, RSP, R3
+	MOVD 80(R0), R7
+	B    terms_28
+
+skip_154:
 cases_done_5:
-	MOVBU 168(R0), R1
-	MOVD  128(R0), R17
+	MOVBU 176(R0), R1
+	MOVD  136(R0), R17
 	ORR   R17, R1
-	MOVD  120(R0), R17
+	MOVD  128(R0), R17
 	ORR   R17, R1
 	TST   R1, R1
 	BNE   then_26
 	MOVD  40(RSP), R16
 	CMP   $2, R16
 	BNE   then_27
-	MOVD  112(R0), R1
+	MOVD  120(R0), R1
 	MOVD  24(RSP), R2
-	MOVD  104(R0), R3
+	MOVD  112(R0), R3
 	LSL   $3, R3
 	MOVD  R3, R6
 	MOVD  16(RSP), R17
 	MUL   R17, R6
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R6
 	MOVD  24(RSP), R7
 	ADD   R7<<3, R6, R6
 	MOVD  32(RSP), R7
-	ADD   $160, R0, R16
+	ADD   $168, R0, R16
 	VLD1R (R16), [V8.D2]
 	ADD   R2<<3, R1, R19
 	FMOVQ 0(R19), F9
@@ -18644,206 +19482,206 @@ cases_done_5:
 	FMOVQ F0, 0(R6)
 	ADD   R3, R6
 	CMP   $1, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
 	WORD  $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
 	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
 	FMOVQ F1, 0(R6)
 	ADD   R3, R6
 	CMP   $2, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
 	WORD  $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
 	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
 	FMOVQ F2, 0(R6)
 	ADD   R3, R6
 	CMP   $3, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
 	WORD  $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
 	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
 	FMOVQ F3, 0(R6)
 	ADD   R3, R6
 	CMP   $4, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
 	WORD  $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
 	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
 	FMOVQ F4, 0(R6)
 	ADD   R3, R6
 	CMP   $5, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
 	WORD  $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
 	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
 	FMOVQ F5, 0(R6)
 	ADD   R3, R6
 	CMP   $6, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
 	WORD  $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
 	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
 	FMOVQ F6, 0(R6)
 	ADD   R3, R6
 	CMP   $7, R7
-	BEQ   counted_37
+	BEQ   counted_43
 	WORD  $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD  $0x6ee7e51e // fcmgt v30.2d, v8.2d, v7.2d
 	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
 	FMOVQ F7, 0(R6)
 	ADD   R3, R6
 
-counted_37:
+counted_43:
 	B done_27
 
 then_27:
 	MOVD   40(RSP), R1
 	SUB    $0, R1
-	MOVD   R1, 120(RSP)
-	MOVD   112(R0), R1
+	MOVD   R1, 224(RSP)
+	MOVD   120(R0), R1
 	MOVD   24(RSP), R2
-	MOVD   104(R0), R3
+	MOVD   112(R0), R3
 	LSL    $3, R3
 	MOVD   R3, R6
 	MOVD   16(RSP), R17
 	MUL    R17, R6
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R6
 	MOVD   24(RSP), R7
 	ADD    R7<<3, R6, R6
 	MOVD   32(RSP), R7
-	ADD    $160, R0, R16
+	ADD    $168, R0, R16
 	VLD1R  (R16), [V8.D2]
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   120(RSP), R17
+	MOVD   224(RSP), R17
 	ADD    R2<<3, R1, R16
-	CBZ    R17, lanes_done_124
+	CBZ    R17, lanes_done_125
 	VLD1.P 8(R16), V9.D[0]
 	SUB    $1, R17
-	CBZ    R17, lanes_done_124
+	CBZ    R17, lanes_done_125
 	VLD1.P 8(R16), V9.D[1]
 
-lanes_done_124:
+lanes_done_125:
 	WORD   $0x4e69d400 // fadd v0.2d, v0.2d, v9.2d
 	WORD   $0x6ee0e51e // fcmgt v30.2d, v8.2d, v0.2d
 	WORD   $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
-	CBZ    R17, lanes_done_125
+	CBZ    R17, lanes_done_126
 	VST1.P V0.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_125
+	CBZ    R17, lanes_done_126
 	VST1.P V0.D[1], 8(R16)
-
-lanes_done_125:
-	ADD    R3, R6
-	CMP    $1, R7
-	BEQ    counted_38
-	WORD   $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
-	WORD   $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
-	WORD   $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
-	MOVD   R6, R16
-	CBZ    R17, lanes_done_126
-	VST1.P V1.D[0], 8(R16)
-	SUB    $1, R17
-	CBZ    R17, lanes_done_126
-	VST1.P V1.D[1], 8(R16)
 
 lanes_done_126:
 	ADD    R3, R6
-	CMP    $2, R7
-	BEQ    counted_38
-	WORD   $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
-	WORD   $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
-	WORD   $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $1, R7
+	BEQ    counted_44
+	WORD   $0x4e69d421 // fadd v1.2d, v1.2d, v9.2d
+	WORD   $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
+	WORD   $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_127
-	VST1.P V2.D[0], 8(R16)
+	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_127
-	VST1.P V2.D[1], 8(R16)
+	VST1.P V1.D[1], 8(R16)
 
 lanes_done_127:
 	ADD    R3, R6
-	CMP    $3, R7
-	BEQ    counted_38
-	WORD   $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
-	WORD   $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
-	WORD   $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $2, R7
+	BEQ    counted_44
+	WORD   $0x4e69d442 // fadd v2.2d, v2.2d, v9.2d
+	WORD   $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
+	WORD   $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_128
-	VST1.P V3.D[0], 8(R16)
+	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_128
-	VST1.P V3.D[1], 8(R16)
+	VST1.P V2.D[1], 8(R16)
 
 lanes_done_128:
 	ADD    R3, R6
-	CMP    $4, R7
-	BEQ    counted_38
-	WORD   $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
-	WORD   $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
-	WORD   $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $3, R7
+	BEQ    counted_44
+	WORD   $0x4e69d463 // fadd v3.2d, v3.2d, v9.2d
+	WORD   $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
+	WORD   $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_129
-	VST1.P V4.D[0], 8(R16)
+	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_129
-	VST1.P V4.D[1], 8(R16)
+	VST1.P V3.D[1], 8(R16)
 
 lanes_done_129:
 	ADD    R3, R6
-	CMP    $5, R7
-	BEQ    counted_38
-	WORD   $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
-	WORD   $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
-	WORD   $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $4, R7
+	BEQ    counted_44
+	WORD   $0x4e69d484 // fadd v4.2d, v4.2d, v9.2d
+	WORD   $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
+	WORD   $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_130
-	VST1.P V5.D[0], 8(R16)
+	VST1.P V4.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_130
-	VST1.P V5.D[1], 8(R16)
+	VST1.P V4.D[1], 8(R16)
 
 lanes_done_130:
 	ADD    R3, R6
-	CMP    $6, R7
-	BEQ    counted_38
-	WORD   $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
-	WORD   $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
-	WORD   $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	CMP    $5, R7
+	BEQ    counted_44
+	WORD   $0x4e69d4a5 // fadd v5.2d, v5.2d, v9.2d
+	WORD   $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
+	WORD   $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
 	CBZ    R17, lanes_done_131
-	VST1.P V6.D[0], 8(R16)
+	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
 	CBZ    R17, lanes_done_131
-	VST1.P V6.D[1], 8(R16)
+	VST1.P V5.D[1], 8(R16)
 
 lanes_done_131:
 	ADD    R3, R6
+	CMP    $6, R7
+	BEQ    counted_44
+	WORD   $0x4e69d4c6 // fadd v6.2d, v6.2d, v9.2d
+	WORD   $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
+	WORD   $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	MOVD   224(RSP), R17
+	MOVD   R6, R16
+	CBZ    R17, lanes_done_132
+	VST1.P V6.D[0], 8(R16)
+	SUB    $1, R17
+	CBZ    R17, lanes_done_132
+	VST1.P V6.D[1], 8(R16)
+
+lanes_done_132:
+	ADD    R3, R6
 	CMP    $7, R7
-	BEQ    counted_38
+	BEQ    counted_44
 	WORD   $0x4e69d4e7 // fadd v7.2d, v7.2d, v9.2d
 	WORD   $0x6ee7e51e // fcmgt v30.2d, v8.2d, v7.2d
 	WORD   $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
-	MOVD   120(RSP), R17
+	MOVD   224(RSP), R17
 	MOVD   R6, R16
-	CBZ    R17, lanes_done_132
+	CBZ    R17, lanes_done_133
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_132
+	CBZ    R17, lanes_done_133
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_132:
+lanes_done_133:
 	ADD R3, R6
 
-counted_38:
+counted_44:
 done_27:
 	B done_26
 
@@ -18851,14 +19689,14 @@ then_26:
 	MOVD  40(RSP), R16
 	CMP   $2, R16
 	BNE   then_28
-	MOVB  168(R0), R16
+	MOVB  176(R0), R16
 	CBNZ  R16, then_29
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -18866,55 +19704,55 @@ then_26:
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd400 // fadd v0.2d, v0.2d, v31.2d
 	CMP   $1, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd421 // fadd v1.2d, v1.2d, v31.2d
 	CMP   $2, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd442 // fadd v2.2d, v2.2d, v31.2d
 	CMP   $3, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd463 // fadd v3.2d, v3.2d, v31.2d
 	CMP   $4, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd484 // fadd v4.2d, v4.2d, v31.2d
 	CMP   $5, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd4a5 // fadd v5.2d, v5.2d, v31.2d
 	CMP   $6, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd4c6 // fadd v6.2d, v6.2d, v31.2d
 	CMP   $7, R3
-	BEQ   counted_39
+	BEQ   counted_45
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x4e7fd4e7 // fadd v7.2d, v7.2d, v31.2d
 
-counted_39:
+counted_45:
 	B done_29
 
 then_29:
-	ADD   $144, R0, R16
-	VLD1R (R16), [V9.D2]
 	ADD   $152, R0, R16
+	VLD1R (R16), [V9.D2]
+	ADD   $160, R0, R16
 	VLD1R (R16), [V10.D2]
-	MOVD  120(R0), R1
+	MOVD  128(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  112(R0), R17
+	MOVD  120(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -18925,7 +19763,7 @@ then_29:
 	WORD  $0x4e69cc1e // fmla v30.2d, v0.2d, v9.2d
 	WORD  $0x4ebe1fc0 // mov v0.16b, v30.16b
 	CMP   $1, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fdd48 // fmul v8.2d, v10.2d, v31.2d
@@ -18933,7 +19771,7 @@ then_29:
 	WORD  $0x4e69cc3e // fmla v30.2d, v1.2d, v9.2d
 	WORD  $0x4ebe1fc1 // mov v1.16b, v30.16b
 	CMP   $2, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fdd48 // fmul v8.2d, v10.2d, v31.2d
@@ -18941,7 +19779,7 @@ then_29:
 	WORD  $0x4e69cc5e // fmla v30.2d, v2.2d, v9.2d
 	WORD  $0x4ebe1fc2 // mov v2.16b, v30.16b
 	CMP   $3, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fdd48 // fmul v8.2d, v10.2d, v31.2d
@@ -18949,7 +19787,7 @@ then_29:
 	WORD  $0x4e69cc7e // fmla v30.2d, v3.2d, v9.2d
 	WORD  $0x4ebe1fc3 // mov v3.16b, v30.16b
 	CMP   $4, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fdd48 // fmul v8.2d, v10.2d, v31.2d
@@ -18957,7 +19795,7 @@ then_29:
 	WORD  $0x4e69cc9e // fmla v30.2d, v4.2d, v9.2d
 	WORD  $0x4ebe1fc4 // mov v4.16b, v30.16b
 	CMP   $5, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fdd48 // fmul v8.2d, v10.2d, v31.2d
@@ -18965,7 +19803,7 @@ then_29:
 	WORD  $0x4e69ccbe // fmla v30.2d, v5.2d, v9.2d
 	WORD  $0x4ebe1fc5 // mov v5.16b, v30.16b
 	CMP   $6, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fdd48 // fmul v8.2d, v10.2d, v31.2d
@@ -18973,7 +19811,7 @@ then_29:
 	WORD  $0x4e69ccde // fmla v30.2d, v6.2d, v9.2d
 	WORD  $0x4ebe1fc6 // mov v6.16b, v30.16b
 	CMP   $7, R3
-	BEQ   counted_40
+	BEQ   counted_46
 	ADD   R1, R2
 	FMOVQ 0(R2), F31
 	WORD  $0x6e7fdd48 // fmul v8.2d, v10.2d, v31.2d
@@ -18981,37 +19819,54 @@ then_29:
 	WORD  $0x4e69ccfe // fmla v30.2d, v7.2d, v9.2d
 	WORD  $0x4ebe1fc7 // mov v7.16b, v30.16b
 
-counted_40:
+counted_46:
 done_29:
-	ADD   $160, R0, R16
+	ADD   $168, R0, R16
 	VLD1R (R16), [V8.D2]
+	MOVD  32(RSP), R1
 	WORD  $0x6ee0e51e // fcmgt v30.2d, v8.2d, v0.2d
 	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_47
 	WORD  $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
 	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_47
 	WORD  $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
 	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_47
 	WORD  $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
 	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_47
 	WORD  $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
 	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_47
 	WORD  $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
 	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_47
 	WORD  $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
 	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_47
 	WORD  $0x6ee7e51e // fcmgt v30.2d, v8.2d, v7.2d
 	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
-	MOVD  128(R0), R16
-	CBZ   R16, skip_123
+
+counted_47:
+	MOVD  136(R0), R16
+	CBZ   R16, skip_155
 	WORD  $0x6f00e40a // movi v10.2d, #0x0
-	MOVB  169(R0), R16
+	MOVB  177(R0), R16
 	CBNZ  R16, then_30
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -19020,58 +19875,58 @@ done_29:
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c00 // and v0.16b, v0.16b, v9.16b
 	CMP   $1, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c21 // and v1.16b, v1.16b, v9.16b
 	CMP   $2, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c42 // and v2.16b, v2.16b, v9.16b
 	CMP   $3, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c63 // and v3.16b, v3.16b, v9.16b
 	CMP   $4, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c84 // and v4.16b, v4.16b, v9.16b
 	CMP   $5, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	CMP   $6, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
 	CMP   $7, R3
-	BEQ   counted_41
+	BEQ   counted_48
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 
-counted_41:
+counted_48:
 	B done_30
 
 then_30:
-	MOVD  136(R0), R1
+	MOVD  144(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  128(R0), R17
+	MOVD  136(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
@@ -19080,126 +19935,112 @@ then_30:
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c00 // and v0.16b, v0.16b, v9.16b
 	CMP   $1, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c21 // and v1.16b, v1.16b, v9.16b
 	CMP   $2, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c42 // and v2.16b, v2.16b, v9.16b
 	CMP   $3, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c63 // and v3.16b, v3.16b, v9.16b
 	CMP   $4, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291c84 // and v4.16b, v4.16b, v9.16b
 	CMP   $5, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	CMP   $6, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
 	CMP   $7, R3
-	BEQ   counted_42
+	BEQ   counted_49
 	ADD   R1, R2
 	FMOVQ 0(R2), F9
 	WORD  $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD  $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 
-counted_42:
+counted_49:
 done_30:
-skip_123:
-	MOVD  104(R0), R1
+skip_155:
+	MOVD  112(R0), R1
 	LSL   $3, R1
 	MOVD  R1, R2
 	MOVD  16(RSP), R17
 	MUL   R17, R2
-	MOVD  96(R0), R17
+	MOVD  104(R0), R17
 	ADD   R17, R2
 	MOVD  24(RSP), R3
 	ADD   R3<<3, R2, R2
 	MOVD  32(RSP), R3
 	FMOVQ F0, 0(R2)
 	CMP   $1, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F1, 0(R2)
 	CMP   $2, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F2, 0(R2)
 	CMP   $3, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F3, 0(R2)
 	CMP   $4, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F4, 0(R2)
 	CMP   $5, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F5, 0(R2)
 	CMP   $6, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F6, 0(R2)
 	CMP   $7, R3
-	BEQ   counted_43
+	BEQ   counted_50
 	ADD   R1, R2
 	FMOVQ F7, 0(R2)
 
-counted_43:
+counted_50:
 	B done_28
 
 then_28:
 	MOVD   40(RSP), R1
 	SUB    $0, R1
-	MOVD   R1, 128(RSP)
-	MOVB   168(R0), R16
+	MOVD   R1, 232(RSP)
+	MOVB   176(R0), R16
 	CBNZ   R16, then_31
-	MOVD   120(R0), R1
+	MOVD   128(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   112(R0), R17
+	MOVD   120(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
 	MOVD   32(RSP), R3
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_133
-	VLD1.P 8(R16), V8.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_133
-	VLD1.P 8(R16), V8.D[1]
-
-lanes_done_133:
-	WORD   $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
-	CMP    $1, R3
-	BEQ    counted_44
-	ADD    R1, R2
-	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_134
 	VLD1.P 8(R16), V8.D[0]
@@ -19208,12 +20049,12 @@ lanes_done_133:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_134:
-	WORD   $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
-	CMP    $2, R3
-	BEQ    counted_44
+	WORD   $0x4e68d400 // fadd v0.2d, v0.2d, v8.2d
+	CMP    $1, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_135
 	VLD1.P 8(R16), V8.D[0]
@@ -19222,12 +20063,12 @@ lanes_done_134:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_135:
-	WORD   $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
-	CMP    $3, R3
-	BEQ    counted_44
+	WORD   $0x4e68d421 // fadd v1.2d, v1.2d, v8.2d
+	CMP    $2, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_136
 	VLD1.P 8(R16), V8.D[0]
@@ -19236,12 +20077,12 @@ lanes_done_135:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_136:
-	WORD   $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
-	CMP    $4, R3
-	BEQ    counted_44
+	WORD   $0x4e68d442 // fadd v2.2d, v2.2d, v8.2d
+	CMP    $3, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_137
 	VLD1.P 8(R16), V8.D[0]
@@ -19250,12 +20091,12 @@ lanes_done_136:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_137:
-	WORD   $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
-	CMP    $5, R3
-	BEQ    counted_44
+	WORD   $0x4e68d463 // fadd v3.2d, v3.2d, v8.2d
+	CMP    $4, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_138
 	VLD1.P 8(R16), V8.D[0]
@@ -19264,12 +20105,12 @@ lanes_done_137:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_138:
-	WORD   $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
-	CMP    $6, R3
-	BEQ    counted_44
+	WORD   $0x4e68d484 // fadd v4.2d, v4.2d, v8.2d
+	CMP    $5, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_139
 	VLD1.P 8(R16), V8.D[0]
@@ -19278,12 +20119,12 @@ lanes_done_138:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_139:
-	WORD   $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
-	CMP    $7, R3
-	BEQ    counted_44
+	WORD   $0x4e68d4a5 // fadd v5.2d, v5.2d, v8.2d
+	CMP    $6, R3
+	BEQ    counted_51
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_140
 	VLD1.P 8(R16), V8.D[0]
@@ -19292,28 +20133,12 @@ lanes_done_139:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_140:
-	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
-
-counted_44:
-	B done_31
-
-then_31:
-	ADD    $144, R0, R16
-	VLD1R  (R16), [V9.D2]
-	ADD    $152, R0, R16
-	VLD1R  (R16), [V10.D2]
-	MOVD   120(R0), R1
-	LSL    $3, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   112(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<3, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x4e68d4c6 // fadd v6.2d, v6.2d, v8.2d
+	CMP    $7, R3
+	BEQ    counted_51
+	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_141
 	VLD1.P 8(R16), V8.D[0]
@@ -19322,15 +20147,28 @@ then_31:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_141:
-	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
-	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e69cc1e // fmla v30.2d, v0.2d, v9.2d
-	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
-	CMP    $1, R3
-	BEQ    counted_45
-	ADD    R1, R2
+	WORD $0x4e68d4e7 // fadd v7.2d, v7.2d, v8.2d
+
+counted_51:
+	B done_31
+
+then_31:
+	ADD    $152, R0, R16
+	VLD1R  (R16), [V9.D2]
+	ADD    $160, R0, R16
+	VLD1R  (R16), [V10.D2]
+	MOVD   128(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   120(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<3, R2, R2
+	MOVD   32(RSP), R3
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_142
 	VLD1.P 8(R16), V8.D[0]
@@ -19341,13 +20179,13 @@ lanes_done_141:
 lanes_done_142:
 	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e69cc3e // fmla v30.2d, v1.2d, v9.2d
-	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
-	CMP    $2, R3
-	BEQ    counted_45
+	WORD   $0x4e69cc1e // fmla v30.2d, v0.2d, v9.2d
+	WORD   $0x4ebe1fc0 // mov v0.16b, v30.16b
+	CMP    $1, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_143
 	VLD1.P 8(R16), V8.D[0]
@@ -19358,13 +20196,13 @@ lanes_done_142:
 lanes_done_143:
 	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e69cc5e // fmla v30.2d, v2.2d, v9.2d
-	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
-	CMP    $3, R3
-	BEQ    counted_45
+	WORD   $0x4e69cc3e // fmla v30.2d, v1.2d, v9.2d
+	WORD   $0x4ebe1fc1 // mov v1.16b, v30.16b
+	CMP    $2, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_144
 	VLD1.P 8(R16), V8.D[0]
@@ -19375,13 +20213,13 @@ lanes_done_143:
 lanes_done_144:
 	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e69cc7e // fmla v30.2d, v3.2d, v9.2d
-	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
-	CMP    $4, R3
-	BEQ    counted_45
+	WORD   $0x4e69cc5e // fmla v30.2d, v2.2d, v9.2d
+	WORD   $0x4ebe1fc2 // mov v2.16b, v30.16b
+	CMP    $3, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_145
 	VLD1.P 8(R16), V8.D[0]
@@ -19392,13 +20230,13 @@ lanes_done_144:
 lanes_done_145:
 	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e69cc9e // fmla v30.2d, v4.2d, v9.2d
-	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
-	CMP    $5, R3
-	BEQ    counted_45
+	WORD   $0x4e69cc7e // fmla v30.2d, v3.2d, v9.2d
+	WORD   $0x4ebe1fc3 // mov v3.16b, v30.16b
+	CMP    $4, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_146
 	VLD1.P 8(R16), V8.D[0]
@@ -19409,13 +20247,13 @@ lanes_done_145:
 lanes_done_146:
 	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e69ccbe // fmla v30.2d, v5.2d, v9.2d
-	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
-	CMP    $6, R3
-	BEQ    counted_45
+	WORD   $0x4e69cc9e // fmla v30.2d, v4.2d, v9.2d
+	WORD   $0x4ebe1fc4 // mov v4.16b, v30.16b
+	CMP    $5, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_147
 	VLD1.P 8(R16), V8.D[0]
@@ -19426,13 +20264,13 @@ lanes_done_146:
 lanes_done_147:
 	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
-	WORD   $0x4e69ccde // fmla v30.2d, v6.2d, v9.2d
-	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
-	CMP    $7, R3
-	BEQ    counted_45
+	WORD   $0x4e69ccbe // fmla v30.2d, v5.2d, v9.2d
+	WORD   $0x4ebe1fc5 // mov v5.16b, v30.16b
+	CMP    $6, R3
+	BEQ    counted_52
 	ADD    R1, R2
 	WORD   $0x6f00e408 // movi v8.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_148
 	VLD1.P 8(R16), V8.D[0]
@@ -19441,63 +20279,82 @@ lanes_done_147:
 	VLD1.P 8(R16), V8.D[1]
 
 lanes_done_148:
+	WORD   $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
+	WORD   $0x4ea81d1e // mov v30.16b, v8.16b
+	WORD   $0x4e69ccde // fmla v30.2d, v6.2d, v9.2d
+	WORD   $0x4ebe1fc6 // mov v6.16b, v30.16b
+	CMP    $7, R3
+	BEQ    counted_52
+	ADD    R1, R2
+	WORD   $0x6f00e408 // movi v8.2d, #0x0
+	MOVD   232(RSP), R17
+	MOVD   R2, R16
+	CBZ    R17, lanes_done_149
+	VLD1.P 8(R16), V8.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_149
+	VLD1.P 8(R16), V8.D[1]
+
+lanes_done_149:
 	WORD $0x6e68dd48 // fmul v8.2d, v10.2d, v8.2d
 	WORD $0x4ea81d1e // mov v30.16b, v8.16b
 	WORD $0x4e69ccfe // fmla v30.2d, v7.2d, v9.2d
 	WORD $0x4ebe1fc7 // mov v7.16b, v30.16b
 
-counted_45:
+counted_52:
 done_31:
-	ADD    $160, R0, R16
-	VLD1R  (R16), [V8.D2]
-	WORD   $0x6ee0e51e // fcmgt v30.2d, v8.2d, v0.2d
-	WORD   $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
-	WORD   $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
-	WORD   $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
-	WORD   $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
-	WORD   $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
-	WORD   $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
-	WORD   $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
-	WORD   $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
-	WORD   $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
-	WORD   $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
-	WORD   $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
-	WORD   $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
-	WORD   $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
-	WORD   $0x6ee7e51e // fcmgt v30.2d, v8.2d, v7.2d
-	WORD   $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
-	MOVD   128(R0), R16
-	CBZ    R16, skip_124
+	ADD   $168, R0, R16
+	VLD1R (R16), [V8.D2]
+	MOVD  32(RSP), R1
+	WORD  $0x6ee0e51e // fcmgt v30.2d, v8.2d, v0.2d
+	WORD  $0x6ebe1d00 // bit v0.16b, v8.16b, v30.16b
+	CMP   $1, R1
+	BEQ   counted_53
+	WORD  $0x6ee1e51e // fcmgt v30.2d, v8.2d, v1.2d
+	WORD  $0x6ebe1d01 // bit v1.16b, v8.16b, v30.16b
+	CMP   $2, R1
+	BEQ   counted_53
+	WORD  $0x6ee2e51e // fcmgt v30.2d, v8.2d, v2.2d
+	WORD  $0x6ebe1d02 // bit v2.16b, v8.16b, v30.16b
+	CMP   $3, R1
+	BEQ   counted_53
+	WORD  $0x6ee3e51e // fcmgt v30.2d, v8.2d, v3.2d
+	WORD  $0x6ebe1d03 // bit v3.16b, v8.16b, v30.16b
+	CMP   $4, R1
+	BEQ   counted_53
+	WORD  $0x6ee4e51e // fcmgt v30.2d, v8.2d, v4.2d
+	WORD  $0x6ebe1d04 // bit v4.16b, v8.16b, v30.16b
+	CMP   $5, R1
+	BEQ   counted_53
+	WORD  $0x6ee5e51e // fcmgt v30.2d, v8.2d, v5.2d
+	WORD  $0x6ebe1d05 // bit v5.16b, v8.16b, v30.16b
+	CMP   $6, R1
+	BEQ   counted_53
+	WORD  $0x6ee6e51e // fcmgt v30.2d, v8.2d, v6.2d
+	WORD  $0x6ebe1d06 // bit v6.16b, v8.16b, v30.16b
+	CMP   $7, R1
+	BEQ   counted_53
+	WORD  $0x6ee7e51e // fcmgt v30.2d, v8.2d, v7.2d
+	WORD  $0x6ebe1d07 // bit v7.16b, v8.16b, v30.16b
+
+counted_53:
+	MOVD   136(R0), R16
+	CBZ    R16, skip_156
 	WORD   $0x6f00e40a // movi v10.2d, #0x0
-	MOVB   169(R0), R16
+	MOVB   177(R0), R16
 	CBNZ   R16, then_32
-	MOVD   136(R0), R1
+	MOVD   144(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   128(R0), R17
+	MOVD   136(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
 	MOVD   32(RSP), R3
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
-	MOVD   R2, R16
-	CBZ    R17, lanes_done_149
-	VLD1.P 8(R16), V9.D[0]
-	SUB    $1, R17
-	CBZ    R17, lanes_done_149
-	VLD1.P 8(R16), V9.D[1]
-
-lanes_done_149:
-	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
-	CMP    $1, R3
-	BEQ    counted_46
-	ADD    R1, R2
-	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_150
 	VLD1.P 8(R16), V9.D[0]
@@ -19507,12 +20364,12 @@ lanes_done_149:
 
 lanes_done_150:
 	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
-	CMP    $2, R3
-	BEQ    counted_46
+	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	CMP    $1, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_151
 	VLD1.P 8(R16), V9.D[0]
@@ -19522,12 +20379,12 @@ lanes_done_150:
 
 lanes_done_151:
 	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
-	CMP    $3, R3
-	BEQ    counted_46
+	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	CMP    $2, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_152
 	VLD1.P 8(R16), V9.D[0]
@@ -19537,12 +20394,12 @@ lanes_done_151:
 
 lanes_done_152:
 	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
-	CMP    $4, R3
-	BEQ    counted_46
+	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	CMP    $3, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_153
 	VLD1.P 8(R16), V9.D[0]
@@ -19552,12 +20409,12 @@ lanes_done_152:
 
 lanes_done_153:
 	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
-	CMP    $5, R3
-	BEQ    counted_46
+	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	CMP    $4, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_154
 	VLD1.P 8(R16), V9.D[0]
@@ -19567,12 +20424,12 @@ lanes_done_153:
 
 lanes_done_154:
 	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	CMP    $6, R3
-	BEQ    counted_46
+	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
+	CMP    $5, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_155
 	VLD1.P 8(R16), V9.D[0]
@@ -19582,12 +20439,12 @@ lanes_done_154:
 
 lanes_done_155:
 	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	CMP    $7, R3
-	BEQ    counted_46
+	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	CMP    $6, R3
+	BEQ    counted_54
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_156
 	VLD1.P 8(R16), V9.D[0]
@@ -19596,25 +20453,13 @@ lanes_done_155:
 	VLD1.P 8(R16), V9.D[1]
 
 lanes_done_156:
-	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
-	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
-
-counted_46:
-	B done_32
-
-then_32:
-	MOVD   136(R0), R1
-	LSL    $3, R1
-	MOVD   R1, R2
-	MOVD   16(RSP), R17
-	MUL    R17, R2
-	MOVD   128(R0), R17
-	ADD    R17, R2
-	MOVD   24(RSP), R3
-	ADD    R3<<3, R2, R2
-	MOVD   32(RSP), R3
+	WORD   $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
+	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	CMP    $7, R3
+	BEQ    counted_54
+	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_157
 	VLD1.P 8(R16), V9.D[0]
@@ -19623,13 +20468,25 @@ then_32:
 	VLD1.P 8(R16), V9.D[1]
 
 lanes_done_157:
-	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
-	CMP    $1, R3
-	BEQ    counted_47
-	ADD    R1, R2
+	WORD $0x6eeae529 // fcmgt v9.2d, v9.2d, v10.2d
+	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
+
+counted_54:
+	B done_32
+
+then_32:
+	MOVD   144(R0), R1
+	LSL    $3, R1
+	MOVD   R1, R2
+	MOVD   16(RSP), R17
+	MUL    R17, R2
+	MOVD   136(R0), R17
+	ADD    R17, R2
+	MOVD   24(RSP), R3
+	ADD    R3<<3, R2, R2
+	MOVD   32(RSP), R3
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_158
 	VLD1.P 8(R16), V9.D[0]
@@ -19639,12 +20496,12 @@ lanes_done_157:
 
 lanes_done_158:
 	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
-	CMP    $2, R3
-	BEQ    counted_47
+	WORD   $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	CMP    $1, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_159
 	VLD1.P 8(R16), V9.D[0]
@@ -19654,12 +20511,12 @@ lanes_done_158:
 
 lanes_done_159:
 	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
-	CMP    $3, R3
-	BEQ    counted_47
+	WORD   $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	CMP    $2, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_160
 	VLD1.P 8(R16), V9.D[0]
@@ -19669,12 +20526,12 @@ lanes_done_159:
 
 lanes_done_160:
 	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
-	CMP    $4, R3
-	BEQ    counted_47
+	WORD   $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	CMP    $3, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_161
 	VLD1.P 8(R16), V9.D[0]
@@ -19684,12 +20541,12 @@ lanes_done_160:
 
 lanes_done_161:
 	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
-	CMP    $5, R3
-	BEQ    counted_47
+	WORD   $0x4e291c63 // and v3.16b, v3.16b, v9.16b
+	CMP    $4, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_162
 	VLD1.P 8(R16), V9.D[0]
@@ -19699,12 +20556,12 @@ lanes_done_161:
 
 lanes_done_162:
 	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	CMP    $6, R3
-	BEQ    counted_47
+	WORD   $0x4e291c84 // and v4.16b, v4.16b, v9.16b
+	CMP    $5, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_163
 	VLD1.P 8(R16), V9.D[0]
@@ -19714,12 +20571,12 @@ lanes_done_162:
 
 lanes_done_163:
 	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
-	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
-	CMP    $7, R3
-	BEQ    counted_47
+	WORD   $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
+	CMP    $6, R3
+	BEQ    counted_55
 	ADD    R1, R2
 	WORD   $0x6f00e409 // movi v9.2d, #0x0
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
 	CBZ    R17, lanes_done_164
 	VLD1.P 8(R16), V9.D[0]
@@ -19728,116 +20585,131 @@ lanes_done_163:
 	VLD1.P 8(R16), V9.D[1]
 
 lanes_done_164:
+	WORD   $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
+	WORD   $0x4e291cc6 // and v6.16b, v6.16b, v9.16b
+	CMP    $7, R3
+	BEQ    counted_55
+	ADD    R1, R2
+	WORD   $0x6f00e409 // movi v9.2d, #0x0
+	MOVD   232(RSP), R17
+	MOVD   R2, R16
+	CBZ    R17, lanes_done_165
+	VLD1.P 8(R16), V9.D[0]
+	SUB    $1, R17
+	CBZ    R17, lanes_done_165
+	VLD1.P 8(R16), V9.D[1]
+
+lanes_done_165:
 	WORD $0x4eea3d29 // cmge v9.2d, v9.2d, v10.2d
 	WORD $0x4e291ce7 // and v7.16b, v7.16b, v9.16b
 
-counted_47:
+counted_55:
 done_32:
-skip_124:
-	MOVD   104(R0), R1
+skip_156:
+	MOVD   112(R0), R1
 	LSL    $3, R1
 	MOVD   R1, R2
 	MOVD   16(RSP), R17
 	MUL    R17, R2
-	MOVD   96(R0), R17
+	MOVD   104(R0), R17
 	ADD    R17, R2
 	MOVD   24(RSP), R3
 	ADD    R3<<3, R2, R2
 	MOVD   32(RSP), R3
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_165
+	CBZ    R17, lanes_done_166
 	VST1.P V0.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_165
+	CBZ    R17, lanes_done_166
 	VST1.P V0.D[1], 8(R16)
 
-lanes_done_165:
+lanes_done_166:
 	CMP    $1, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_166
+	CBZ    R17, lanes_done_167
 	VST1.P V1.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_166
+	CBZ    R17, lanes_done_167
 	VST1.P V1.D[1], 8(R16)
 
-lanes_done_166:
+lanes_done_167:
 	CMP    $2, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_167
+	CBZ    R17, lanes_done_168
 	VST1.P V2.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_167
+	CBZ    R17, lanes_done_168
 	VST1.P V2.D[1], 8(R16)
 
-lanes_done_167:
+lanes_done_168:
 	CMP    $3, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_168
+	CBZ    R17, lanes_done_169
 	VST1.P V3.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_168
+	CBZ    R17, lanes_done_169
 	VST1.P V3.D[1], 8(R16)
 
-lanes_done_168:
+lanes_done_169:
 	CMP    $4, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_169
+	CBZ    R17, lanes_done_170
 	VST1.P V4.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_169
+	CBZ    R17, lanes_done_170
 	VST1.P V4.D[1], 8(R16)
 
-lanes_done_169:
+lanes_done_170:
 	CMP    $5, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_170
+	CBZ    R17, lanes_done_171
 	VST1.P V5.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_170
+	CBZ    R17, lanes_done_171
 	VST1.P V5.D[1], 8(R16)
 
-lanes_done_170:
+lanes_done_171:
 	CMP    $6, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_171
+	CBZ    R17, lanes_done_172
 	VST1.P V6.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_171
+	CBZ    R17, lanes_done_172
 	VST1.P V6.D[1], 8(R16)
 
-lanes_done_171:
+lanes_done_172:
 	CMP    $7, R3
-	BEQ    counted_48
+	BEQ    counted_56
 	ADD    R1, R2
-	MOVD   128(RSP), R17
+	MOVD   232(RSP), R17
 	MOVD   R2, R16
-	CBZ    R17, lanes_done_172
+	CBZ    R17, lanes_done_173
 	VST1.P V7.D[0], 8(R16)
 	SUB    $1, R17
-	CBZ    R17, lanes_done_172
+	CBZ    R17, lanes_done_173
 	VST1.P V7.D[1], 8(R16)
 
-lanes_done_172:
-counted_48:
+lanes_done_173:
+counted_56:
 done_28:
 done_26:
 	MOVD 16(RSP), R1

@@ -23,13 +23,14 @@ func Transpose[T asm.Float](p asm.Path, dst *T, dstStride int, src *T, srcStride
 	}
 }
 
-// CopyRows copies a row-major matrix. It writes whole vectors, past cols too.
+// CopyRows copies a row-major matrix. It writes whole vectors, with zeros past cols.
 func CopyRows[T asm.Float](p asm.Path, dst *T, dstStride int, src *T, srcStride, rows, cols int) {
 	if p != asm.Generic {
 		copyRowsSIMD(p, dst, dstStride, src, srcStride, rows, cols)
 		return
 	}
 	for i := range rows {
-		copy(unsafe.Slice(asm.Advance(dst, i*dstStride), cols), unsafe.Slice(asm.Advance(src, i*srcStride), cols))
+		row := unsafe.Slice(asm.Advance(dst, i*dstStride), cols+(-cols&(asm.Lanes[T](p)-1)))
+		clear(row[copy(row, unsafe.Slice(asm.Advance(src, i*srcStride), cols)):])
 	}
 }

@@ -3633,187 +3633,203 @@ counted_11:
 	JMP chain_1
 
 summed_1:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x02, AX
-	MOVQ         208(SP), DX
-	LEAQ         (CX)(DX*4), CX
-	CMPQ         216(SP), $0x08
-	JNE          then_3
-	MOVQ         224(SP), DX
 	VBROADCASTSS floor+32(FP), Y16
+	MOVQ         224(SP), AX
 	VMAXPS       Y0, Y16, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
+	CMPQ         AX, $0x01
 	JEQ          counted_12
 	VMAXPS       Y1, Y16, Y1
-	VMOVUPS      Y1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
+	CMPQ         AX, $0x02
 	JEQ          counted_12
 	VMAXPS       Y2, Y16, Y2
-	VMOVUPS      Y2, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
+	CMPQ         AX, $0x03
 	JEQ          counted_12
 	VMAXPS       Y3, Y16, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
+	CMPQ         AX, $0x04
 	JEQ          counted_12
 	VMAXPS       Y4, Y16, Y4
-	VMOVUPS      Y4, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
+	CMPQ         AX, $0x05
 	JEQ          counted_12
 	VMAXPS       Y5, Y16, Y5
-	VMOVUPS      Y5, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
+	CMPQ         AX, $0x06
 	JEQ          counted_12
 	VMAXPS       Y6, Y16, Y6
-	VMOVUPS      Y6, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
+	CMPQ         AX, $0x07
 	JEQ          counted_12
 	VMAXPS       Y7, Y16, Y7
-	VMOVUPS      Y7, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
+	CMPQ         AX, $0x08
 	JEQ          counted_12
 	VMAXPS       Y8, Y16, Y8
-	VMOVUPS      Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
+	CMPQ         AX, $0x09
 	JEQ          counted_12
 	VMAXPS       Y9, Y16, Y9
-	VMOVUPS      Y9, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
+	CMPQ         AX, $0x0a
 	JEQ          counted_12
 	VMAXPS       Y10, Y16, Y10
-	VMOVUPS      Y10, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
+	CMPQ         AX, $0x0b
 	JEQ          counted_12
 	VMAXPS       Y11, Y16, Y11
-	VMOVUPS      Y11, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
+	CMPQ         AX, $0x0c
 	JEQ          counted_12
 	VMAXPS       Y12, Y16, Y12
-	VMOVUPS      Y12, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
+	CMPQ         AX, $0x0d
 	JEQ          counted_12
 	VMAXPS       Y13, Y16, Y13
-	VMOVUPS      Y13, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
+	CMPQ         AX, $0x0e
 	JEQ          counted_12
 	VMAXPS       Y14, Y16, Y14
-	VMOVUPS      Y14, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
+	CMPQ         AX, $0x0f
 	JEQ          counted_12
 	VMAXPS       Y15, Y16, Y15
-	VMOVUPS      Y15, (CX)
-	ADDQ         AX, CX
 
 counted_12:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x02, AX
+	MOVQ    208(SP), DX
+	LEAQ    (CX)(DX*4), CX
+	CMPQ    216(SP), $0x08
+	JNE     then_3
+	MOVQ    224(SP), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_13
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_13
+	VMOVUPS Y2, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_13
+	VMOVUPS Y3, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_13
+	VMOVUPS Y4, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_13
+	VMOVUPS Y5, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_13
+	VMOVUPS Y6, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_13
+	VMOVUPS Y7, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_13
+	VMOVUPS Y8, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_13
+	VMOVUPS Y9, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_13
+	VMOVUPS Y10, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_13
+	VMOVUPS Y11, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_13
+	VMOVUPS Y12, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_13
+	VMOVUPS Y13, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_13
+	VMOVUPS Y14, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_13
+	VMOVUPS Y15, (CX)
+	ADDQ    AX, CX
+
+counted_13:
 	JMP done_3
 
 then_3:
-	MOVQ         216(SP), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVQ         224(SP), DX
-	VBROADCASTSS floor+32(FP), Y16
-	VMAXPS       Y0, Y16, Y0
-	VMOVUPS      Y0, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_13
-	VMAXPS       Y1, Y16, Y1
-	VMOVUPS      Y1, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_13
-	VMAXPS       Y2, Y16, Y2
-	VMOVUPS      Y2, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_13
-	VMAXPS       Y3, Y16, Y3
-	VMOVUPS      Y3, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_13
-	VMAXPS       Y4, Y16, Y4
-	VMOVUPS      Y4, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_13
-	VMAXPS       Y5, Y16, Y5
-	VMOVUPS      Y5, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_13
-	VMAXPS       Y6, Y16, Y6
-	VMOVUPS      Y6, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_13
-	VMAXPS       Y7, Y16, Y7
-	VMOVUPS      Y7, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
-	JEQ          counted_13
-	VMAXPS       Y8, Y16, Y8
-	VMOVUPS      Y8, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
-	JEQ          counted_13
-	VMAXPS       Y9, Y16, Y9
-	VMOVUPS      Y9, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
-	JEQ          counted_13
-	VMAXPS       Y10, Y16, Y10
-	VMOVUPS      Y10, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
-	JEQ          counted_13
-	VMAXPS       Y11, Y16, Y11
-	VMOVUPS      Y11, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
-	JEQ          counted_13
-	VMAXPS       Y12, Y16, Y12
-	VMOVUPS      Y12, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
-	JEQ          counted_13
-	VMAXPS       Y13, Y16, Y13
-	VMOVUPS      Y13, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
-	JEQ          counted_13
-	VMAXPS       Y14, Y16, Y14
-	VMOVUPS      Y14, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
-	JEQ          counted_13
-	VMAXPS       Y15, Y16, Y15
-	VMOVUPS      Y15, K1, (CX)
-	ADDQ         AX, CX
+	MOVQ    216(SP), DX
+	SUBQ    $0x00, DX
+	XORL    BX, BX
+	BTSQ    DX, BX
+	DECQ    BX
+	KMOVW   BX, K1
+	MOVQ    224(SP), DX
+	VMOVUPS Y0, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_14
+	VMOVUPS Y1, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_14
+	VMOVUPS Y2, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_14
+	VMOVUPS Y3, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_14
+	VMOVUPS Y4, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_14
+	VMOVUPS Y5, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_14
+	VMOVUPS Y6, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_14
+	VMOVUPS Y7, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_14
+	VMOVUPS Y8, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_14
+	VMOVUPS Y9, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_14
+	VMOVUPS Y10, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_14
+	VMOVUPS Y11, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_14
+	VMOVUPS Y12, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_14
+	VMOVUPS Y13, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_14
+	VMOVUPS Y14, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_14
+	VMOVUPS Y15, K1, (CX)
+	ADDQ    AX, CX
 
-counted_13:
+counted_14:
 done_3:
 	JMP done_1
 
@@ -6102,7 +6118,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z1
 	VFMADD231PS.BCST 4(DI), Z18, Z1
 	VFMADD231PS.BCST 8(DI), Z16, Z1
@@ -6113,7 +6129,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z2
 	VFMADD231PS.BCST 4(DI), Z18, Z2
 	VFMADD231PS.BCST 8(DI), Z16, Z2
@@ -6124,7 +6140,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z3
 	VFMADD231PS.BCST 4(DI), Z18, Z3
 	VFMADD231PS.BCST 8(DI), Z16, Z3
@@ -6135,7 +6151,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z4
 	VFMADD231PS.BCST 4(DI), Z18, Z4
 	VFMADD231PS.BCST 8(DI), Z16, Z4
@@ -6146,7 +6162,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z5
 	VFMADD231PS.BCST 4(DI), Z18, Z5
 	VFMADD231PS.BCST 8(DI), Z16, Z5
@@ -6157,7 +6173,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z6
 	VFMADD231PS.BCST 4(DI), Z18, Z6
 	VFMADD231PS.BCST 8(DI), Z16, Z6
@@ -6168,7 +6184,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z7
 	VFMADD231PS.BCST 4(DI), Z18, Z7
 	VFMADD231PS.BCST 8(DI), Z16, Z7
@@ -6179,7 +6195,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z8
 	VFMADD231PS.BCST 4(DI), Z18, Z8
 	VFMADD231PS.BCST 8(DI), Z16, Z8
@@ -6190,7 +6206,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z9
 	VFMADD231PS.BCST 4(DI), Z18, Z9
 	VFMADD231PS.BCST 8(DI), Z16, Z9
@@ -6201,7 +6217,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z10
 	VFMADD231PS.BCST 4(DI), Z18, Z10
 	VFMADD231PS.BCST 8(DI), Z16, Z10
@@ -6212,7 +6228,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z11
 	VFMADD231PS.BCST 4(DI), Z18, Z11
 	VFMADD231PS.BCST 8(DI), Z16, Z11
@@ -6223,7 +6239,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z12
 	VFMADD231PS.BCST 4(DI), Z18, Z12
 	VFMADD231PS.BCST 8(DI), Z16, Z12
@@ -6234,7 +6250,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z13
 	VFMADD231PS.BCST 4(DI), Z18, Z13
 	VFMADD231PS.BCST 8(DI), Z16, Z13
@@ -6245,7 +6261,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z14
 	VFMADD231PS.BCST 4(DI), Z18, Z14
 	VFMADD231PS.BCST 8(DI), Z16, Z14
@@ -6256,7 +6272,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z14
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z21, Z15
 	VFMADD231PS.BCST 4(DI), Z18, Z15
 	VFMADD231PS.BCST 8(DI), Z16, Z15
@@ -6267,7 +6283,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z15
 	ADDQ             AX, DI
 
-counted_14:
+counted_15:
 	ADDQ             $0x20, DX
 	ADDQ             $0x20, CX
 	MOVQ             88(SP), DI
@@ -6309,7 +6325,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z1
 	VFMADD231PS.BCST 4(DI), Z27, Z1
 	VFMADD231PS.BCST 8(DI), Z25, Z1
@@ -6320,7 +6336,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z2
 	VFMADD231PS.BCST 4(DI), Z27, Z2
 	VFMADD231PS.BCST 8(DI), Z25, Z2
@@ -6331,7 +6347,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z3
 	VFMADD231PS.BCST 4(DI), Z27, Z3
 	VFMADD231PS.BCST 8(DI), Z25, Z3
@@ -6342,7 +6358,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z4
 	VFMADD231PS.BCST 4(DI), Z27, Z4
 	VFMADD231PS.BCST 8(DI), Z25, Z4
@@ -6353,7 +6369,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z5
 	VFMADD231PS.BCST 4(DI), Z27, Z5
 	VFMADD231PS.BCST 8(DI), Z25, Z5
@@ -6364,7 +6380,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z6
 	VFMADD231PS.BCST 4(DI), Z27, Z6
 	VFMADD231PS.BCST 8(DI), Z25, Z6
@@ -6375,7 +6391,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z7
 	VFMADD231PS.BCST 4(DI), Z27, Z7
 	VFMADD231PS.BCST 8(DI), Z25, Z7
@@ -6386,7 +6402,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z8
 	VFMADD231PS.BCST 4(DI), Z27, Z8
 	VFMADD231PS.BCST 8(DI), Z25, Z8
@@ -6397,7 +6413,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z9
 	VFMADD231PS.BCST 4(DI), Z27, Z9
 	VFMADD231PS.BCST 8(DI), Z25, Z9
@@ -6408,7 +6424,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z10
 	VFMADD231PS.BCST 4(DI), Z27, Z10
 	VFMADD231PS.BCST 8(DI), Z25, Z10
@@ -6419,7 +6435,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z11
 	VFMADD231PS.BCST 4(DI), Z27, Z11
 	VFMADD231PS.BCST 8(DI), Z25, Z11
@@ -6430,7 +6446,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z12
 	VFMADD231PS.BCST 4(DI), Z27, Z12
 	VFMADD231PS.BCST 8(DI), Z25, Z12
@@ -6441,7 +6457,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z13
 	VFMADD231PS.BCST 4(DI), Z27, Z13
 	VFMADD231PS.BCST 8(DI), Z25, Z13
@@ -6452,7 +6468,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z14
 	VFMADD231PS.BCST 4(DI), Z27, Z14
 	VFMADD231PS.BCST 8(DI), Z25, Z14
@@ -6463,7 +6479,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z14
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z30, Z15
 	VFMADD231PS.BCST 4(DI), Z27, Z15
 	VFMADD231PS.BCST 8(DI), Z25, Z15
@@ -6474,7 +6490,7 @@ counted_14:
 	VFMADD231PS.BCST 28(DI), Z23, Z15
 	ADDQ             AX, DI
 
-counted_15:
+counted_16:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000010, BX
@@ -6553,7 +6569,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z1
 	VFMADD231PS.BCST 4(DI), Z18, Z1
 	VFMADD231PS.BCST 8(DI), Z16, Z1
@@ -6564,7 +6580,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z2
 	VFMADD231PS.BCST 4(DI), Z18, Z2
 	VFMADD231PS.BCST 8(DI), Z16, Z2
@@ -6575,7 +6591,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z3
 	VFMADD231PS.BCST 4(DI), Z18, Z3
 	VFMADD231PS.BCST 8(DI), Z16, Z3
@@ -6586,7 +6602,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z4
 	VFMADD231PS.BCST 4(DI), Z18, Z4
 	VFMADD231PS.BCST 8(DI), Z16, Z4
@@ -6597,7 +6613,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z5
 	VFMADD231PS.BCST 4(DI), Z18, Z5
 	VFMADD231PS.BCST 8(DI), Z16, Z5
@@ -6608,7 +6624,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z6
 	VFMADD231PS.BCST 4(DI), Z18, Z6
 	VFMADD231PS.BCST 8(DI), Z16, Z6
@@ -6619,7 +6635,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z7
 	VFMADD231PS.BCST 4(DI), Z18, Z7
 	VFMADD231PS.BCST 8(DI), Z16, Z7
@@ -6630,7 +6646,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z8
 	VFMADD231PS.BCST 4(DI), Z18, Z8
 	VFMADD231PS.BCST 8(DI), Z16, Z8
@@ -6641,7 +6657,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z9
 	VFMADD231PS.BCST 4(DI), Z18, Z9
 	VFMADD231PS.BCST 8(DI), Z16, Z9
@@ -6652,7 +6668,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z10
 	VFMADD231PS.BCST 4(DI), Z18, Z10
 	VFMADD231PS.BCST 8(DI), Z16, Z10
@@ -6663,7 +6679,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z11
 	VFMADD231PS.BCST 4(DI), Z18, Z11
 	VFMADD231PS.BCST 8(DI), Z16, Z11
@@ -6674,7 +6690,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z12
 	VFMADD231PS.BCST 4(DI), Z18, Z12
 	VFMADD231PS.BCST 8(DI), Z16, Z12
@@ -6685,7 +6701,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z13
 	VFMADD231PS.BCST 4(DI), Z18, Z13
 	VFMADD231PS.BCST 8(DI), Z16, Z13
@@ -6696,7 +6712,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z14
 	VFMADD231PS.BCST 4(DI), Z18, Z14
 	VFMADD231PS.BCST 8(DI), Z16, Z14
@@ -6707,7 +6723,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z14
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (DI), Z21, Z15
 	VFMADD231PS.BCST 4(DI), Z18, Z15
 	VFMADD231PS.BCST 8(DI), Z16, Z15
@@ -6718,7 +6734,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z15
 	ADDQ             AX, DI
 
-counted_16:
+counted_17:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000008, BX
@@ -6808,7 +6824,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
@@ -6818,7 +6834,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
@@ -6828,7 +6844,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
@@ -6838,7 +6854,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
@@ -6848,7 +6864,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
@@ -6858,7 +6874,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
@@ -6868,7 +6884,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
@@ -6878,7 +6894,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
@@ -6888,7 +6904,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
@@ -6898,7 +6914,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
@@ -6908,7 +6924,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
@@ -6918,7 +6934,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
@@ -6928,7 +6944,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
@@ -6938,7 +6954,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
@@ -6948,7 +6964,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z15
 	VFMADD231PS.BCST 4(BX), Z18, Z15
 	VFMADD231PS.BCST 8(BX), Z16, Z15
@@ -6958,7 +6974,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z15
 	ADDQ             AX, BX
 
-counted_17:
+counted_18:
 	ADDQ $0x1c, DX
 	JMP  cases_done_4
 
@@ -6978,7 +6994,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
@@ -6987,7 +7003,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
@@ -6996,7 +7012,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
@@ -7005,7 +7021,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
@@ -7014,7 +7030,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
@@ -7023,7 +7039,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
@@ -7032,7 +7048,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
@@ -7041,7 +7057,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
@@ -7050,7 +7066,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
@@ -7059,7 +7075,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
@@ -7068,7 +7084,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
@@ -7077,7 +7093,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
@@ -7086,7 +7102,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
@@ -7095,7 +7111,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
@@ -7104,7 +7120,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z15
 	VFMADD231PS.BCST 4(BX), Z18, Z15
 	VFMADD231PS.BCST 8(BX), Z16, Z15
@@ -7113,7 +7129,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z15
 	ADDQ             AX, BX
 
-counted_18:
+counted_19:
 	ADDQ $0x18, DX
 	JMP  cases_done_4
 
@@ -7126,7 +7142,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
@@ -7134,7 +7150,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
@@ -7142,7 +7158,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
@@ -7150,7 +7166,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
@@ -7158,7 +7174,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
@@ -7166,7 +7182,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
@@ -7174,7 +7190,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
@@ -7182,7 +7198,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
@@ -7190,7 +7206,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
@@ -7198,7 +7214,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
@@ -7206,7 +7222,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
@@ -7214,7 +7230,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
@@ -7222,7 +7238,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
@@ -7230,7 +7246,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
@@ -7238,7 +7254,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z15
 	VFMADD231PS.BCST 4(BX), Z18, Z15
 	VFMADD231PS.BCST 8(BX), Z16, Z15
@@ -7246,7 +7262,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z15
 	ADDQ             AX, BX
 
-counted_19:
+counted_20:
 	ADDQ $0x14, DX
 	JMP  cases_done_4
 
@@ -7258,112 +7274,112 @@ skip_58:
 	VFMADD231PS.BCST 12(BX), Z24, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
 	VFMADD231PS.BCST 12(BX), Z24, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
 	VFMADD231PS.BCST 12(BX), Z24, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
 	VFMADD231PS.BCST 12(BX), Z24, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
 	VFMADD231PS.BCST 12(BX), Z24, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
 	VFMADD231PS.BCST 12(BX), Z24, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
 	VFMADD231PS.BCST 12(BX), Z24, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
 	VFMADD231PS.BCST 12(BX), Z24, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
 	VFMADD231PS.BCST 12(BX), Z24, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
 	VFMADD231PS.BCST 12(BX), Z24, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
 	VFMADD231PS.BCST 12(BX), Z24, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
 	VFMADD231PS.BCST 12(BX), Z24, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
 	VFMADD231PS.BCST 12(BX), Z24, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
 	VFMADD231PS.BCST 12(BX), Z24, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
 	VFMADD231PS.BCST 12(BX), Z24, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z15
 	VFMADD231PS.BCST 4(BX), Z18, Z15
 	VFMADD231PS.BCST 8(BX), Z16, Z15
 	VFMADD231PS.BCST 12(BX), Z24, Z15
 	ADDQ             AX, BX
 
-counted_20:
+counted_21:
 	ADDQ $0x10, DX
 	JMP  cases_done_4
 
@@ -7378,97 +7394,97 @@ skip_57:
 	VFMADD231PS.BCST 8(BX), Z16, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z15
 	VFMADD231PS.BCST 4(BX), Z18, Z15
 	VFMADD231PS.BCST 8(BX), Z16, Z15
 	ADDQ             AX, BX
 
-counted_21:
+counted_22:
 	ADDQ $0x0c, DX
 	JMP  cases_done_4
 
@@ -7478,82 +7494,82 @@ skip_61:
 	VFMADD231PS.BCST 4(BX), Z18, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z15
 	VFMADD231PS.BCST 4(BX), Z18, Z15
 	ADDQ             AX, BX
 
-counted_22:
+counted_23:
 	ADDQ $0x08, DX
 	JMP  cases_done_4
 
@@ -7562,67 +7578,67 @@ skip_60:
 	VFMADD231PS.BCST (BX), Z21, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_23
+	JEQ              counted_24
 	VFMADD231PS.BCST (BX), Z21, Z15
 	ADDQ             AX, BX
 
-counted_23:
+counted_24:
 	ADDQ $0x04, DX
 
 cases_done_4:
@@ -7634,52 +7650,52 @@ skip_55:
 	MOVQ   224(SP), SI
 	VADDPS (BX), Z0, Z0
 	CMPQ   SI, $0x01
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 64(BX), Z1, Z1
 	CMPQ   SI, $0x02
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 128(BX), Z2, Z2
 	CMPQ   SI, $0x03
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 192(BX), Z3, Z3
 	CMPQ   SI, $0x04
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 256(BX), Z4, Z4
 	CMPQ   SI, $0x05
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 320(BX), Z5, Z5
 	CMPQ   SI, $0x06
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 384(BX), Z6, Z6
 	CMPQ   SI, $0x07
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 448(BX), Z7, Z7
 	CMPQ   SI, $0x08
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 512(BX), Z8, Z8
 	CMPQ   SI, $0x09
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 576(BX), Z9, Z9
 	CMPQ   SI, $0x0a
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 640(BX), Z10, Z10
 	CMPQ   SI, $0x0b
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 704(BX), Z11, Z11
 	CMPQ   SI, $0x0c
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 768(BX), Z12, Z12
 	CMPQ   SI, $0x0d
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 832(BX), Z13, Z13
 	CMPQ   SI, $0x0e
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 896(BX), Z14, Z14
 	CMPQ   SI, $0x0f
-	JEQ    counted_24
+	JEQ    counted_25
 	VADDPS 960(BX), Z15, Z15
 
-counted_24:
+counted_25:
 	JMP done_4
 
 then_4:
@@ -7693,52 +7709,52 @@ then_4:
 	VMOVUPS.Z (BX)(DI*4), K1, Z16
 	VADDPS    Z16, Z0, Z0
 	CMPQ      SI, $0x01
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z1, Z1
 	CMPQ      SI, $0x02
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z2, Z2
 	CMPQ      SI, $0x03
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z3, Z3
 	CMPQ      SI, $0x04
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z4, Z4
 	CMPQ      SI, $0x05
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z5, Z5
 	CMPQ      SI, $0x06
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z6, Z6
 	CMPQ      SI, $0x07
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z7, Z7
 	CMPQ      SI, $0x08
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z8, Z8
 	CMPQ      SI, $0x09
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z9, Z9
 	CMPQ      SI, $0x0a
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z10, Z10
 	CMPQ      SI, $0x0b
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z11, Z11
 	CMPQ      SI, $0x0c
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z12, Z12
 	CMPQ      SI, $0x0d
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z13, Z13
 	CMPQ      SI, $0x0e
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z14, Z14
 	CMPQ      SI, $0x0f
-	JEQ       counted_25
+	JEQ       counted_26
 	VADDPS    Z16, Z15, Z15
 
-counted_25:
+counted_26:
 done_4:
 	SUBQ    $0x00000100, 1352(SP)
 	JLE     summed_2
@@ -7746,236 +7762,252 @@ done_4:
 	MOVQ    224(SP), SI
 	VMOVUPS Z0, (BX)
 	CMPQ    SI, $0x01
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z1, 64(BX)
 	CMPQ    SI, $0x02
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z2, 128(BX)
 	CMPQ    SI, $0x03
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z3, 192(BX)
 	CMPQ    SI, $0x04
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z4, 256(BX)
 	CMPQ    SI, $0x05
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z5, 320(BX)
 	CMPQ    SI, $0x06
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z6, 384(BX)
 	CMPQ    SI, $0x07
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z7, 448(BX)
 	CMPQ    SI, $0x08
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z8, 512(BX)
 	CMPQ    SI, $0x09
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z9, 576(BX)
 	CMPQ    SI, $0x0a
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z10, 640(BX)
 	CMPQ    SI, $0x0b
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z11, 704(BX)
 	CMPQ    SI, $0x0c
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z12, 768(BX)
 	CMPQ    SI, $0x0d
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z13, 832(BX)
 	CMPQ    SI, $0x0e
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z14, 896(BX)
 	CMPQ    SI, $0x0f
-	JEQ     counted_26
+	JEQ     counted_27
 	VMOVUPS Z15, 960(BX)
 
-counted_26:
+counted_27:
 	JMP chain_2
 
 summed_2:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x02, AX
-	MOVQ         208(SP), DX
-	LEAQ         (CX)(DX*4), CX
-	CMPQ         216(SP), $0x10
-	JNE          then_5
-	MOVQ         224(SP), DX
 	VBROADCASTSS floor+32(FP), Z16
+	MOVQ         224(SP), AX
 	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_27
+	CMPQ         AX, $0x01
+	JEQ          counted_28
 	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_27
+	CMPQ         AX, $0x02
+	JEQ          counted_28
 	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_27
+	CMPQ         AX, $0x03
+	JEQ          counted_28
 	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_27
+	CMPQ         AX, $0x04
+	JEQ          counted_28
 	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_27
+	CMPQ         AX, $0x05
+	JEQ          counted_28
 	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_27
+	CMPQ         AX, $0x06
+	JEQ          counted_28
 	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_27
+	CMPQ         AX, $0x07
+	JEQ          counted_28
 	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
-	JEQ          counted_27
+	CMPQ         AX, $0x08
+	JEQ          counted_28
 	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
-	JEQ          counted_27
+	CMPQ         AX, $0x09
+	JEQ          counted_28
 	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
-	JEQ          counted_27
+	CMPQ         AX, $0x0a
+	JEQ          counted_28
 	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
-	JEQ          counted_27
+	CMPQ         AX, $0x0b
+	JEQ          counted_28
 	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
-	JEQ          counted_27
+	CMPQ         AX, $0x0c
+	JEQ          counted_28
 	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
-	JEQ          counted_27
+	CMPQ         AX, $0x0d
+	JEQ          counted_28
 	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
-	JEQ          counted_27
+	CMPQ         AX, $0x0e
+	JEQ          counted_28
 	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
-	JEQ          counted_27
+	CMPQ         AX, $0x0f
+	JEQ          counted_28
 	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, (CX)
-	ADDQ         AX, CX
 
-counted_27:
+counted_28:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x02, AX
+	MOVQ    208(SP), DX
+	LEAQ    (CX)(DX*4), CX
+	CMPQ    216(SP), $0x10
+	JNE     then_5
+	MOVQ    224(SP), DX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_29
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_29
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_29
+	VMOVUPS Z3, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_29
+	VMOVUPS Z4, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_29
+	VMOVUPS Z5, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_29
+	VMOVUPS Z6, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_29
+	VMOVUPS Z7, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_29
+	VMOVUPS Z8, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_29
+	VMOVUPS Z9, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_29
+	VMOVUPS Z10, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_29
+	VMOVUPS Z11, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_29
+	VMOVUPS Z12, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_29
+	VMOVUPS Z13, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_29
+	VMOVUPS Z14, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_29
+	VMOVUPS Z15, (CX)
+	ADDQ    AX, CX
+
+counted_29:
 	JMP done_5
 
 then_5:
-	MOVQ         216(SP), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVQ         224(SP), DX
-	VBROADCASTSS floor+32(FP), Z16
-	VMAXPS       Z0, Z16, Z0
-	VMOVUPS      Z0, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_28
-	VMAXPS       Z1, Z16, Z1
-	VMOVUPS      Z1, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_28
-	VMAXPS       Z2, Z16, Z2
-	VMOVUPS      Z2, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_28
-	VMAXPS       Z3, Z16, Z3
-	VMOVUPS      Z3, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_28
-	VMAXPS       Z4, Z16, Z4
-	VMOVUPS      Z4, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_28
-	VMAXPS       Z5, Z16, Z5
-	VMOVUPS      Z5, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_28
-	VMAXPS       Z6, Z16, Z6
-	VMOVUPS      Z6, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_28
-	VMAXPS       Z7, Z16, Z7
-	VMOVUPS      Z7, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
-	JEQ          counted_28
-	VMAXPS       Z8, Z16, Z8
-	VMOVUPS      Z8, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
-	JEQ          counted_28
-	VMAXPS       Z9, Z16, Z9
-	VMOVUPS      Z9, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
-	JEQ          counted_28
-	VMAXPS       Z10, Z16, Z10
-	VMOVUPS      Z10, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
-	JEQ          counted_28
-	VMAXPS       Z11, Z16, Z11
-	VMOVUPS      Z11, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
-	JEQ          counted_28
-	VMAXPS       Z12, Z16, Z12
-	VMOVUPS      Z12, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
-	JEQ          counted_28
-	VMAXPS       Z13, Z16, Z13
-	VMOVUPS      Z13, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
-	JEQ          counted_28
-	VMAXPS       Z14, Z16, Z14
-	VMOVUPS      Z14, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
-	JEQ          counted_28
-	VMAXPS       Z15, Z16, Z15
-	VMOVUPS      Z15, K1, (CX)
-	ADDQ         AX, CX
+	MOVQ    216(SP), DX
+	SUBQ    $0x00, DX
+	XORL    BX, BX
+	BTSQ    DX, BX
+	DECQ    BX
+	KMOVW   BX, K1
+	MOVQ    224(SP), DX
+	VMOVUPS Z0, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_30
+	VMOVUPS Z1, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_30
+	VMOVUPS Z2, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_30
+	VMOVUPS Z3, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_30
+	VMOVUPS Z4, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_30
+	VMOVUPS Z5, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_30
+	VMOVUPS Z6, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_30
+	VMOVUPS Z7, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_30
+	VMOVUPS Z8, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_30
+	VMOVUPS Z9, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_30
+	VMOVUPS Z10, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_30
+	VMOVUPS Z11, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_30
+	VMOVUPS Z12, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_30
+	VMOVUPS Z13, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_30
+	VMOVUPS Z14, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_30
+	VMOVUPS Z15, K1, (CX)
+	ADDQ    AX, CX
 
-counted_28:
+counted_30:
 done_5:
 done_1:
 	MOVQ 208(SP), AX
@@ -9211,187 +9243,203 @@ counted_7:
 	JMP chain_1
 
 summed_1:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x03, AX
-	MOVQ         112(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	CMPQ         120(SP), $0x04
-	JNE          then_3
-	MOVQ         128(SP), DX
 	VBROADCASTSD floor+32(FP), Y16
+	MOVQ         128(SP), AX
 	VMAXPD       Y0, Y16, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
+	CMPQ         AX, $0x01
 	JEQ          counted_8
 	VMAXPD       Y1, Y16, Y1
-	VMOVUPS      Y1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
+	CMPQ         AX, $0x02
 	JEQ          counted_8
 	VMAXPD       Y2, Y16, Y2
-	VMOVUPS      Y2, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
+	CMPQ         AX, $0x03
 	JEQ          counted_8
 	VMAXPD       Y3, Y16, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
+	CMPQ         AX, $0x04
 	JEQ          counted_8
 	VMAXPD       Y4, Y16, Y4
-	VMOVUPS      Y4, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
+	CMPQ         AX, $0x05
 	JEQ          counted_8
 	VMAXPD       Y5, Y16, Y5
-	VMOVUPS      Y5, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
+	CMPQ         AX, $0x06
 	JEQ          counted_8
 	VMAXPD       Y6, Y16, Y6
-	VMOVUPS      Y6, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
+	CMPQ         AX, $0x07
 	JEQ          counted_8
 	VMAXPD       Y7, Y16, Y7
-	VMOVUPS      Y7, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
+	CMPQ         AX, $0x08
 	JEQ          counted_8
 	VMAXPD       Y8, Y16, Y8
-	VMOVUPS      Y8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
+	CMPQ         AX, $0x09
 	JEQ          counted_8
 	VMAXPD       Y9, Y16, Y9
-	VMOVUPS      Y9, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
+	CMPQ         AX, $0x0a
 	JEQ          counted_8
 	VMAXPD       Y10, Y16, Y10
-	VMOVUPS      Y10, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
+	CMPQ         AX, $0x0b
 	JEQ          counted_8
 	VMAXPD       Y11, Y16, Y11
-	VMOVUPS      Y11, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
+	CMPQ         AX, $0x0c
 	JEQ          counted_8
 	VMAXPD       Y12, Y16, Y12
-	VMOVUPS      Y12, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
+	CMPQ         AX, $0x0d
 	JEQ          counted_8
 	VMAXPD       Y13, Y16, Y13
-	VMOVUPS      Y13, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
+	CMPQ         AX, $0x0e
 	JEQ          counted_8
 	VMAXPD       Y14, Y16, Y14
-	VMOVUPS      Y14, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
+	CMPQ         AX, $0x0f
 	JEQ          counted_8
 	VMAXPD       Y15, Y16, Y15
-	VMOVUPS      Y15, (CX)
-	ADDQ         AX, CX
 
 counted_8:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x03, AX
+	MOVQ    112(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	CMPQ    120(SP), $0x04
+	JNE     then_3
+	MOVQ    128(SP), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_9
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_9
+	VMOVUPS Y2, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_9
+	VMOVUPS Y3, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_9
+	VMOVUPS Y4, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_9
+	VMOVUPS Y5, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_9
+	VMOVUPS Y6, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_9
+	VMOVUPS Y7, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_9
+	VMOVUPS Y8, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_9
+	VMOVUPS Y9, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_9
+	VMOVUPS Y10, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_9
+	VMOVUPS Y11, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_9
+	VMOVUPS Y12, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_9
+	VMOVUPS Y13, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_9
+	VMOVUPS Y14, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_9
+	VMOVUPS Y15, (CX)
+	ADDQ    AX, CX
+
+counted_9:
 	JMP done_3
 
 then_3:
-	MOVQ         120(SP), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVQ         128(SP), DX
-	VBROADCASTSD floor+32(FP), Y16
-	VMAXPD       Y0, Y16, Y0
-	VMOVUPD      Y0, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_9
-	VMAXPD       Y1, Y16, Y1
-	VMOVUPD      Y1, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_9
-	VMAXPD       Y2, Y16, Y2
-	VMOVUPD      Y2, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_9
-	VMAXPD       Y3, Y16, Y3
-	VMOVUPD      Y3, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_9
-	VMAXPD       Y4, Y16, Y4
-	VMOVUPD      Y4, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_9
-	VMAXPD       Y5, Y16, Y5
-	VMOVUPD      Y5, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_9
-	VMAXPD       Y6, Y16, Y6
-	VMOVUPD      Y6, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_9
-	VMAXPD       Y7, Y16, Y7
-	VMOVUPD      Y7, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
-	JEQ          counted_9
-	VMAXPD       Y8, Y16, Y8
-	VMOVUPD      Y8, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
-	JEQ          counted_9
-	VMAXPD       Y9, Y16, Y9
-	VMOVUPD      Y9, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
-	JEQ          counted_9
-	VMAXPD       Y10, Y16, Y10
-	VMOVUPD      Y10, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
-	JEQ          counted_9
-	VMAXPD       Y11, Y16, Y11
-	VMOVUPD      Y11, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
-	JEQ          counted_9
-	VMAXPD       Y12, Y16, Y12
-	VMOVUPD      Y12, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
-	JEQ          counted_9
-	VMAXPD       Y13, Y16, Y13
-	VMOVUPD      Y13, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
-	JEQ          counted_9
-	VMAXPD       Y14, Y16, Y14
-	VMOVUPD      Y14, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
-	JEQ          counted_9
-	VMAXPD       Y15, Y16, Y15
-	VMOVUPD      Y15, K1, (CX)
-	ADDQ         AX, CX
+	MOVQ    120(SP), DX
+	SUBQ    $0x00, DX
+	XORL    BX, BX
+	BTSQ    DX, BX
+	DECQ    BX
+	KMOVW   BX, K1
+	MOVQ    128(SP), DX
+	VMOVUPD Y0, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_10
+	VMOVUPD Y1, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_10
+	VMOVUPD Y2, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_10
+	VMOVUPD Y3, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_10
+	VMOVUPD Y4, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_10
+	VMOVUPD Y5, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_10
+	VMOVUPD Y6, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_10
+	VMOVUPD Y7, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_10
+	VMOVUPD Y8, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_10
+	VMOVUPD Y9, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_10
+	VMOVUPD Y10, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_10
+	VMOVUPD Y11, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_10
+	VMOVUPD Y12, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_10
+	VMOVUPD Y13, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_10
+	VMOVUPD Y14, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_10
+	VMOVUPD Y15, K1, (CX)
+	ADDQ    AX, CX
 
-counted_9:
+counted_10:
 done_3:
 	JMP done_1
 
@@ -10578,112 +10626,112 @@ step_22:
 	VFMADD231PD.BCST 24(DI), Z19, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z1
 	VFMADD231PD.BCST 8(DI), Z20, Z1
 	VFMADD231PD.BCST 16(DI), Z16, Z1
 	VFMADD231PD.BCST 24(DI), Z19, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z2
 	VFMADD231PD.BCST 8(DI), Z20, Z2
 	VFMADD231PD.BCST 16(DI), Z16, Z2
 	VFMADD231PD.BCST 24(DI), Z19, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z3
 	VFMADD231PD.BCST 8(DI), Z20, Z3
 	VFMADD231PD.BCST 16(DI), Z16, Z3
 	VFMADD231PD.BCST 24(DI), Z19, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z4
 	VFMADD231PD.BCST 8(DI), Z20, Z4
 	VFMADD231PD.BCST 16(DI), Z16, Z4
 	VFMADD231PD.BCST 24(DI), Z19, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z5
 	VFMADD231PD.BCST 8(DI), Z20, Z5
 	VFMADD231PD.BCST 16(DI), Z16, Z5
 	VFMADD231PD.BCST 24(DI), Z19, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z6
 	VFMADD231PD.BCST 8(DI), Z20, Z6
 	VFMADD231PD.BCST 16(DI), Z16, Z6
 	VFMADD231PD.BCST 24(DI), Z19, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z7
 	VFMADD231PD.BCST 8(DI), Z20, Z7
 	VFMADD231PD.BCST 16(DI), Z16, Z7
 	VFMADD231PD.BCST 24(DI), Z19, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z8
 	VFMADD231PD.BCST 8(DI), Z20, Z8
 	VFMADD231PD.BCST 16(DI), Z16, Z8
 	VFMADD231PD.BCST 24(DI), Z19, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z9
 	VFMADD231PD.BCST 8(DI), Z20, Z9
 	VFMADD231PD.BCST 16(DI), Z16, Z9
 	VFMADD231PD.BCST 24(DI), Z19, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z10
 	VFMADD231PD.BCST 8(DI), Z20, Z10
 	VFMADD231PD.BCST 16(DI), Z16, Z10
 	VFMADD231PD.BCST 24(DI), Z19, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z11
 	VFMADD231PD.BCST 8(DI), Z20, Z11
 	VFMADD231PD.BCST 16(DI), Z16, Z11
 	VFMADD231PD.BCST 24(DI), Z19, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z12
 	VFMADD231PD.BCST 8(DI), Z20, Z12
 	VFMADD231PD.BCST 16(DI), Z16, Z12
 	VFMADD231PD.BCST 24(DI), Z19, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z13
 	VFMADD231PD.BCST 8(DI), Z20, Z13
 	VFMADD231PD.BCST 16(DI), Z16, Z13
 	VFMADD231PD.BCST 24(DI), Z19, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z14
 	VFMADD231PD.BCST 8(DI), Z20, Z14
 	VFMADD231PD.BCST 16(DI), Z16, Z14
 	VFMADD231PD.BCST 24(DI), Z19, Z14
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z18, Z15
 	VFMADD231PD.BCST 8(DI), Z20, Z15
 	VFMADD231PD.BCST 16(DI), Z16, Z15
 	VFMADD231PD.BCST 24(DI), Z19, Z15
 	ADDQ             AX, DI
 
-counted_10:
+counted_11:
 	ADDQ             $0x20, DX
 	ADDQ             $0x20, CX
 	VSHUFPS          $0x44, Z22, Z21, Z20
@@ -10701,112 +10749,112 @@ counted_10:
 	VFMADD231PD.BCST 24(DI), Z24, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z1
 	VFMADD231PD.BCST 8(DI), Z20, Z1
 	VFMADD231PD.BCST 16(DI), Z21, Z1
 	VFMADD231PD.BCST 24(DI), Z24, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z2
 	VFMADD231PD.BCST 8(DI), Z20, Z2
 	VFMADD231PD.BCST 16(DI), Z21, Z2
 	VFMADD231PD.BCST 24(DI), Z24, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z3
 	VFMADD231PD.BCST 8(DI), Z20, Z3
 	VFMADD231PD.BCST 16(DI), Z21, Z3
 	VFMADD231PD.BCST 24(DI), Z24, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z4
 	VFMADD231PD.BCST 8(DI), Z20, Z4
 	VFMADD231PD.BCST 16(DI), Z21, Z4
 	VFMADD231PD.BCST 24(DI), Z24, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z5
 	VFMADD231PD.BCST 8(DI), Z20, Z5
 	VFMADD231PD.BCST 16(DI), Z21, Z5
 	VFMADD231PD.BCST 24(DI), Z24, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z6
 	VFMADD231PD.BCST 8(DI), Z20, Z6
 	VFMADD231PD.BCST 16(DI), Z21, Z6
 	VFMADD231PD.BCST 24(DI), Z24, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z7
 	VFMADD231PD.BCST 8(DI), Z20, Z7
 	VFMADD231PD.BCST 16(DI), Z21, Z7
 	VFMADD231PD.BCST 24(DI), Z24, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z8
 	VFMADD231PD.BCST 8(DI), Z20, Z8
 	VFMADD231PD.BCST 16(DI), Z21, Z8
 	VFMADD231PD.BCST 24(DI), Z24, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z9
 	VFMADD231PD.BCST 8(DI), Z20, Z9
 	VFMADD231PD.BCST 16(DI), Z21, Z9
 	VFMADD231PD.BCST 24(DI), Z24, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z10
 	VFMADD231PD.BCST 8(DI), Z20, Z10
 	VFMADD231PD.BCST 16(DI), Z21, Z10
 	VFMADD231PD.BCST 24(DI), Z24, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z11
 	VFMADD231PD.BCST 8(DI), Z20, Z11
 	VFMADD231PD.BCST 16(DI), Z21, Z11
 	VFMADD231PD.BCST 24(DI), Z24, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z12
 	VFMADD231PD.BCST 8(DI), Z20, Z12
 	VFMADD231PD.BCST 16(DI), Z21, Z12
 	VFMADD231PD.BCST 24(DI), Z24, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z13
 	VFMADD231PD.BCST 8(DI), Z20, Z13
 	VFMADD231PD.BCST 16(DI), Z21, Z13
 	VFMADD231PD.BCST 24(DI), Z24, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z14
 	VFMADD231PD.BCST 8(DI), Z20, Z14
 	VFMADD231PD.BCST 16(DI), Z21, Z14
 	VFMADD231PD.BCST 24(DI), Z24, Z14
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z23, Z15
 	VFMADD231PD.BCST 8(DI), Z20, Z15
 	VFMADD231PD.BCST 16(DI), Z21, Z15
 	VFMADD231PD.BCST 24(DI), Z24, Z15
 	ADDQ             AX, DI
 
-counted_11:
+counted_12:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000008, BX
@@ -10849,112 +10897,112 @@ step_23:
 	VFMADD231PD.BCST 24(DI), Z19, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z1
 	VFMADD231PD.BCST 8(DI), Z20, Z1
 	VFMADD231PD.BCST 16(DI), Z16, Z1
 	VFMADD231PD.BCST 24(DI), Z19, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z2
 	VFMADD231PD.BCST 8(DI), Z20, Z2
 	VFMADD231PD.BCST 16(DI), Z16, Z2
 	VFMADD231PD.BCST 24(DI), Z19, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z3
 	VFMADD231PD.BCST 8(DI), Z20, Z3
 	VFMADD231PD.BCST 16(DI), Z16, Z3
 	VFMADD231PD.BCST 24(DI), Z19, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z4
 	VFMADD231PD.BCST 8(DI), Z20, Z4
 	VFMADD231PD.BCST 16(DI), Z16, Z4
 	VFMADD231PD.BCST 24(DI), Z19, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z5
 	VFMADD231PD.BCST 8(DI), Z20, Z5
 	VFMADD231PD.BCST 16(DI), Z16, Z5
 	VFMADD231PD.BCST 24(DI), Z19, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z6
 	VFMADD231PD.BCST 8(DI), Z20, Z6
 	VFMADD231PD.BCST 16(DI), Z16, Z6
 	VFMADD231PD.BCST 24(DI), Z19, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z7
 	VFMADD231PD.BCST 8(DI), Z20, Z7
 	VFMADD231PD.BCST 16(DI), Z16, Z7
 	VFMADD231PD.BCST 24(DI), Z19, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z8
 	VFMADD231PD.BCST 8(DI), Z20, Z8
 	VFMADD231PD.BCST 16(DI), Z16, Z8
 	VFMADD231PD.BCST 24(DI), Z19, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z9
 	VFMADD231PD.BCST 8(DI), Z20, Z9
 	VFMADD231PD.BCST 16(DI), Z16, Z9
 	VFMADD231PD.BCST 24(DI), Z19, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z10
 	VFMADD231PD.BCST 8(DI), Z20, Z10
 	VFMADD231PD.BCST 16(DI), Z16, Z10
 	VFMADD231PD.BCST 24(DI), Z19, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z11
 	VFMADD231PD.BCST 8(DI), Z20, Z11
 	VFMADD231PD.BCST 16(DI), Z16, Z11
 	VFMADD231PD.BCST 24(DI), Z19, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z12
 	VFMADD231PD.BCST 8(DI), Z20, Z12
 	VFMADD231PD.BCST 16(DI), Z16, Z12
 	VFMADD231PD.BCST 24(DI), Z19, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z13
 	VFMADD231PD.BCST 8(DI), Z20, Z13
 	VFMADD231PD.BCST 16(DI), Z16, Z13
 	VFMADD231PD.BCST 24(DI), Z19, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z14
 	VFMADD231PD.BCST 8(DI), Z20, Z14
 	VFMADD231PD.BCST 16(DI), Z16, Z14
 	VFMADD231PD.BCST 24(DI), Z19, Z14
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0f
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (DI), Z18, Z15
 	VFMADD231PD.BCST 8(DI), Z20, Z15
 	VFMADD231PD.BCST 16(DI), Z16, Z15
 	VFMADD231PD.BCST 24(DI), Z19, Z15
 	ADDQ             AX, DI
 
-counted_12:
+counted_13:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000004, BX
@@ -11004,97 +11052,97 @@ skip_50:
 	VFMADD231PD.BCST 16(BX), Z16, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z1
 	VFMADD231PD.BCST 8(BX), Z20, Z1
 	VFMADD231PD.BCST 16(BX), Z16, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z2
 	VFMADD231PD.BCST 8(BX), Z20, Z2
 	VFMADD231PD.BCST 16(BX), Z16, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z3
 	VFMADD231PD.BCST 8(BX), Z20, Z3
 	VFMADD231PD.BCST 16(BX), Z16, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z4
 	VFMADD231PD.BCST 8(BX), Z20, Z4
 	VFMADD231PD.BCST 16(BX), Z16, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z5
 	VFMADD231PD.BCST 8(BX), Z20, Z5
 	VFMADD231PD.BCST 16(BX), Z16, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z6
 	VFMADD231PD.BCST 8(BX), Z20, Z6
 	VFMADD231PD.BCST 16(BX), Z16, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z7
 	VFMADD231PD.BCST 8(BX), Z20, Z7
 	VFMADD231PD.BCST 16(BX), Z16, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z8
 	VFMADD231PD.BCST 8(BX), Z20, Z8
 	VFMADD231PD.BCST 16(BX), Z16, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z9
 	VFMADD231PD.BCST 8(BX), Z20, Z9
 	VFMADD231PD.BCST 16(BX), Z16, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z10
 	VFMADD231PD.BCST 8(BX), Z20, Z10
 	VFMADD231PD.BCST 16(BX), Z16, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z11
 	VFMADD231PD.BCST 8(BX), Z20, Z11
 	VFMADD231PD.BCST 16(BX), Z16, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z12
 	VFMADD231PD.BCST 8(BX), Z20, Z12
 	VFMADD231PD.BCST 16(BX), Z16, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z13
 	VFMADD231PD.BCST 8(BX), Z20, Z13
 	VFMADD231PD.BCST 16(BX), Z16, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z14
 	VFMADD231PD.BCST 8(BX), Z20, Z14
 	VFMADD231PD.BCST 16(BX), Z16, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z15
 	VFMADD231PD.BCST 8(BX), Z20, Z15
 	VFMADD231PD.BCST 16(BX), Z16, Z15
 	ADDQ             AX, BX
 
-counted_13:
+counted_14:
 	ADDQ $0x18, DX
 	JMP  cases_done_4
 
@@ -11106,82 +11154,82 @@ skip_52:
 	VFMADD231PD.BCST 8(BX), Z20, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z1
 	VFMADD231PD.BCST 8(BX), Z20, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z2
 	VFMADD231PD.BCST 8(BX), Z20, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z3
 	VFMADD231PD.BCST 8(BX), Z20, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z4
 	VFMADD231PD.BCST 8(BX), Z20, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z5
 	VFMADD231PD.BCST 8(BX), Z20, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z6
 	VFMADD231PD.BCST 8(BX), Z20, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z7
 	VFMADD231PD.BCST 8(BX), Z20, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z8
 	VFMADD231PD.BCST 8(BX), Z20, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z9
 	VFMADD231PD.BCST 8(BX), Z20, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z10
 	VFMADD231PD.BCST 8(BX), Z20, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z11
 	VFMADD231PD.BCST 8(BX), Z20, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z12
 	VFMADD231PD.BCST 8(BX), Z20, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z13
 	VFMADD231PD.BCST 8(BX), Z20, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z14
 	VFMADD231PD.BCST 8(BX), Z20, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z15
 	VFMADD231PD.BCST 8(BX), Z20, Z15
 	ADDQ             AX, BX
 
-counted_14:
+counted_15:
 	ADDQ $0x10, DX
 	JMP  cases_done_4
 
@@ -11190,67 +11238,67 @@ skip_53:
 	VFMADD231PD.BCST (BX), Z18, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z14
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0f
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PD.BCST (BX), Z18, Z15
 	ADDQ             AX, BX
 
-counted_15:
+counted_16:
 	ADDQ $0x08, DX
 
 cases_done_4:
@@ -11262,52 +11310,52 @@ skip_51:
 	MOVQ   128(SP), SI
 	VADDPD (BX), Z0, Z0
 	CMPQ   SI, $0x01
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 64(BX), Z1, Z1
 	CMPQ   SI, $0x02
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 128(BX), Z2, Z2
 	CMPQ   SI, $0x03
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 192(BX), Z3, Z3
 	CMPQ   SI, $0x04
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 256(BX), Z4, Z4
 	CMPQ   SI, $0x05
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 320(BX), Z5, Z5
 	CMPQ   SI, $0x06
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 384(BX), Z6, Z6
 	CMPQ   SI, $0x07
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 448(BX), Z7, Z7
 	CMPQ   SI, $0x08
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 512(BX), Z8, Z8
 	CMPQ   SI, $0x09
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 576(BX), Z9, Z9
 	CMPQ   SI, $0x0a
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 640(BX), Z10, Z10
 	CMPQ   SI, $0x0b
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 704(BX), Z11, Z11
 	CMPQ   SI, $0x0c
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 768(BX), Z12, Z12
 	CMPQ   SI, $0x0d
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 832(BX), Z13, Z13
 	CMPQ   SI, $0x0e
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 896(BX), Z14, Z14
 	CMPQ   SI, $0x0f
-	JEQ    counted_16
+	JEQ    counted_17
 	VADDPD 960(BX), Z15, Z15
 
-counted_16:
+counted_17:
 	JMP done_4
 
 then_4:
@@ -11321,52 +11369,52 @@ then_4:
 	VMOVUPD.Z (BX)(DI*8), K1, Z16
 	VADDPD    Z16, Z0, Z0
 	CMPQ      SI, $0x01
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z1, Z1
 	CMPQ      SI, $0x02
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z2, Z2
 	CMPQ      SI, $0x03
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z3, Z3
 	CMPQ      SI, $0x04
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z4, Z4
 	CMPQ      SI, $0x05
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z5, Z5
 	CMPQ      SI, $0x06
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z6, Z6
 	CMPQ      SI, $0x07
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z7, Z7
 	CMPQ      SI, $0x08
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z8, Z8
 	CMPQ      SI, $0x09
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z9, Z9
 	CMPQ      SI, $0x0a
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z10, Z10
 	CMPQ      SI, $0x0b
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z11, Z11
 	CMPQ      SI, $0x0c
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z12, Z12
 	CMPQ      SI, $0x0d
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z13, Z13
 	CMPQ      SI, $0x0e
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z14, Z14
 	CMPQ      SI, $0x0f
-	JEQ       counted_17
+	JEQ       counted_18
 	VADDPD    Z16, Z15, Z15
 
-counted_17:
+counted_18:
 done_4:
 	SUBQ    $0x00000100, 1256(SP)
 	JLE     summed_2
@@ -11374,236 +11422,252 @@ done_4:
 	MOVQ    128(SP), SI
 	VMOVUPS Z0, (BX)
 	CMPQ    SI, $0x01
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z1, 64(BX)
 	CMPQ    SI, $0x02
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z2, 128(BX)
 	CMPQ    SI, $0x03
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z3, 192(BX)
 	CMPQ    SI, $0x04
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z4, 256(BX)
 	CMPQ    SI, $0x05
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z5, 320(BX)
 	CMPQ    SI, $0x06
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z6, 384(BX)
 	CMPQ    SI, $0x07
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z7, 448(BX)
 	CMPQ    SI, $0x08
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z8, 512(BX)
 	CMPQ    SI, $0x09
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z9, 576(BX)
 	CMPQ    SI, $0x0a
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z10, 640(BX)
 	CMPQ    SI, $0x0b
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z11, 704(BX)
 	CMPQ    SI, $0x0c
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z12, 768(BX)
 	CMPQ    SI, $0x0d
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z13, 832(BX)
 	CMPQ    SI, $0x0e
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z14, 896(BX)
 	CMPQ    SI, $0x0f
-	JEQ     counted_18
+	JEQ     counted_19
 	VMOVUPS Z15, 960(BX)
 
-counted_18:
+counted_19:
 	JMP chain_2
 
 summed_2:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x03, AX
-	MOVQ         112(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	CMPQ         120(SP), $0x08
-	JNE          then_5
-	MOVQ         128(SP), DX
 	VBROADCASTSD floor+32(FP), Z16
+	MOVQ         128(SP), AX
 	VMAXPD       Z0, Z16, Z0
-	VMOVUPS      Z0, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_19
+	CMPQ         AX, $0x01
+	JEQ          counted_20
 	VMAXPD       Z1, Z16, Z1
-	VMOVUPS      Z1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_19
+	CMPQ         AX, $0x02
+	JEQ          counted_20
 	VMAXPD       Z2, Z16, Z2
-	VMOVUPS      Z2, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_19
+	CMPQ         AX, $0x03
+	JEQ          counted_20
 	VMAXPD       Z3, Z16, Z3
-	VMOVUPS      Z3, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_19
+	CMPQ         AX, $0x04
+	JEQ          counted_20
 	VMAXPD       Z4, Z16, Z4
-	VMOVUPS      Z4, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_19
+	CMPQ         AX, $0x05
+	JEQ          counted_20
 	VMAXPD       Z5, Z16, Z5
-	VMOVUPS      Z5, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_19
+	CMPQ         AX, $0x06
+	JEQ          counted_20
 	VMAXPD       Z6, Z16, Z6
-	VMOVUPS      Z6, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_19
+	CMPQ         AX, $0x07
+	JEQ          counted_20
 	VMAXPD       Z7, Z16, Z7
-	VMOVUPS      Z7, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
-	JEQ          counted_19
+	CMPQ         AX, $0x08
+	JEQ          counted_20
 	VMAXPD       Z8, Z16, Z8
-	VMOVUPS      Z8, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
-	JEQ          counted_19
+	CMPQ         AX, $0x09
+	JEQ          counted_20
 	VMAXPD       Z9, Z16, Z9
-	VMOVUPS      Z9, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
-	JEQ          counted_19
+	CMPQ         AX, $0x0a
+	JEQ          counted_20
 	VMAXPD       Z10, Z16, Z10
-	VMOVUPS      Z10, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
-	JEQ          counted_19
+	CMPQ         AX, $0x0b
+	JEQ          counted_20
 	VMAXPD       Z11, Z16, Z11
-	VMOVUPS      Z11, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
-	JEQ          counted_19
+	CMPQ         AX, $0x0c
+	JEQ          counted_20
 	VMAXPD       Z12, Z16, Z12
-	VMOVUPS      Z12, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
-	JEQ          counted_19
+	CMPQ         AX, $0x0d
+	JEQ          counted_20
 	VMAXPD       Z13, Z16, Z13
-	VMOVUPS      Z13, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
-	JEQ          counted_19
+	CMPQ         AX, $0x0e
+	JEQ          counted_20
 	VMAXPD       Z14, Z16, Z14
-	VMOVUPS      Z14, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
-	JEQ          counted_19
+	CMPQ         AX, $0x0f
+	JEQ          counted_20
 	VMAXPD       Z15, Z16, Z15
-	VMOVUPS      Z15, (CX)
-	ADDQ         AX, CX
 
-counted_19:
+counted_20:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x03, AX
+	MOVQ    112(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	CMPQ    120(SP), $0x08
+	JNE     then_5
+	MOVQ    128(SP), DX
+	VMOVUPS Z0, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_21
+	VMOVUPS Z1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_21
+	VMOVUPS Z2, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_21
+	VMOVUPS Z3, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_21
+	VMOVUPS Z4, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_21
+	VMOVUPS Z5, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_21
+	VMOVUPS Z6, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_21
+	VMOVUPS Z7, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_21
+	VMOVUPS Z8, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_21
+	VMOVUPS Z9, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_21
+	VMOVUPS Z10, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_21
+	VMOVUPS Z11, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_21
+	VMOVUPS Z12, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_21
+	VMOVUPS Z13, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_21
+	VMOVUPS Z14, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_21
+	VMOVUPS Z15, (CX)
+	ADDQ    AX, CX
+
+counted_21:
 	JMP done_5
 
 then_5:
-	MOVQ         120(SP), DX
-	SUBQ         $0x00, DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	MOVQ         128(SP), DX
-	VBROADCASTSD floor+32(FP), Z16
-	VMAXPD       Z0, Z16, Z0
-	VMOVUPD      Z0, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_20
-	VMAXPD       Z1, Z16, Z1
-	VMOVUPD      Z1, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_20
-	VMAXPD       Z2, Z16, Z2
-	VMOVUPD      Z2, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_20
-	VMAXPD       Z3, Z16, Z3
-	VMOVUPD      Z3, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_20
-	VMAXPD       Z4, Z16, Z4
-	VMOVUPD      Z4, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_20
-	VMAXPD       Z5, Z16, Z5
-	VMOVUPD      Z5, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_20
-	VMAXPD       Z6, Z16, Z6
-	VMOVUPD      Z6, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_20
-	VMAXPD       Z7, Z16, Z7
-	VMOVUPD      Z7, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x08
-	JEQ          counted_20
-	VMAXPD       Z8, Z16, Z8
-	VMOVUPD      Z8, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x09
-	JEQ          counted_20
-	VMAXPD       Z9, Z16, Z9
-	VMOVUPD      Z9, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0a
-	JEQ          counted_20
-	VMAXPD       Z10, Z16, Z10
-	VMOVUPD      Z10, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0b
-	JEQ          counted_20
-	VMAXPD       Z11, Z16, Z11
-	VMOVUPD      Z11, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0c
-	JEQ          counted_20
-	VMAXPD       Z12, Z16, Z12
-	VMOVUPD      Z12, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0d
-	JEQ          counted_20
-	VMAXPD       Z13, Z16, Z13
-	VMOVUPD      Z13, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0e
-	JEQ          counted_20
-	VMAXPD       Z14, Z16, Z14
-	VMOVUPD      Z14, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x0f
-	JEQ          counted_20
-	VMAXPD       Z15, Z16, Z15
-	VMOVUPD      Z15, K1, (CX)
-	ADDQ         AX, CX
+	MOVQ    120(SP), DX
+	SUBQ    $0x00, DX
+	XORL    BX, BX
+	BTSQ    DX, BX
+	DECQ    BX
+	KMOVW   BX, K1
+	MOVQ    128(SP), DX
+	VMOVUPD Z0, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_22
+	VMOVUPD Z1, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_22
+	VMOVUPD Z2, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_22
+	VMOVUPD Z3, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_22
+	VMOVUPD Z4, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_22
+	VMOVUPD Z5, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_22
+	VMOVUPD Z6, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_22
+	VMOVUPD Z7, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x08
+	JEQ     counted_22
+	VMOVUPD Z8, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x09
+	JEQ     counted_22
+	VMOVUPD Z9, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0a
+	JEQ     counted_22
+	VMOVUPD Z10, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0b
+	JEQ     counted_22
+	VMOVUPD Z11, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0c
+	JEQ     counted_22
+	VMOVUPD Z12, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0d
+	JEQ     counted_22
+	VMOVUPD Z13, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0e
+	JEQ     counted_22
+	VMOVUPD Z14, K1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x0f
+	JEQ     counted_22
+	VMOVUPD Z15, K1, (CX)
+	ADDQ    AX, CX
 
-counted_20:
+counted_22:
 done_5:
 done_1:
 	MOVQ 112(SP), AX
@@ -13468,84 +13532,99 @@ counted_9:
 	JMP chain_1
 
 summed_1:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x02, AX
-	MOVQ         72(SP), DX
-	LEAQ         (CX)(DX*4), CX
-	CMPQ         80(SP), $0x08
-	JNE          then_2
-	MOVQ         88(SP), DX
 	VBROADCASTSS floor+32(FP), Y8
+	MOVQ         88(SP), AX
 	VMAXPS       Y0, Y8, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
+	CMPQ         AX, $0x01
 	JEQ          counted_10
 	VMAXPS       Y1, Y8, Y1
-	VMOVUPS      Y1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
+	CMPQ         AX, $0x02
 	JEQ          counted_10
 	VMAXPS       Y2, Y8, Y2
-	VMOVUPS      Y2, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
+	CMPQ         AX, $0x03
 	JEQ          counted_10
 	VMAXPS       Y3, Y8, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
+	CMPQ         AX, $0x04
 	JEQ          counted_10
 	VMAXPS       Y4, Y8, Y4
-	VMOVUPS      Y4, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
+	CMPQ         AX, $0x05
 	JEQ          counted_10
 	VMAXPS       Y5, Y8, Y5
-	VMOVUPS      Y5, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
+	CMPQ         AX, $0x06
 	JEQ          counted_10
 	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      Y6, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
+	CMPQ         AX, $0x07
 	JEQ          counted_10
 	VMAXPS       Y7, Y8, Y7
-	VMOVUPS      Y7, (CX)
-	ADDQ         AX, CX
 
 counted_10:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x02, AX
+	MOVQ    72(SP), DX
+	LEAQ    (CX)(DX*4), CX
+	CMPQ    80(SP), $0x08
+	JNE     then_2
+	MOVQ    88(SP), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_11
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_11
+	VMOVUPS Y2, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_11
+	VMOVUPS Y3, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_11
+	VMOVUPS Y4, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_11
+	VMOVUPS Y5, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_11
+	VMOVUPS Y6, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_11
+	VMOVUPS Y7, (CX)
+	ADDQ    AX, CX
+
+counted_11:
 	JMP done_2
 
 then_2:
-	MOVQ         80(SP), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         literals<>+2848(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y8
-	MOVQ         DX, 424(SP)
-	MOVQ         88(SP), DX
-	VBROADCASTSS floor+32(FP), Y9
-	VMAXPS       Y0, Y9, Y0
-	CMPQ         424(SP), $0x04
-	JLT          then_3
-	VMOVUPS      X0, (CX)
-	JEQ          skip_24
-	VPERM2F128   $0x01, Y0, Y0, Y0
-	CMPQ         424(SP), $0x05
-	JLT          stored_1
-	VMOVSS       X0, 16(CX)
-	JEQ          stored_1
-	VEXTRACTPS   $0x01, X0, 20(CX)
-	CMPQ         424(SP), $0x07
-	JLT          stored_1
-	VEXTRACTPS   $0x02, X0, 24(CX)
-	JEQ          stored_1
-	VEXTRACTPS   $0x03, X0, 28(CX)
+	MOVQ       80(SP), DX
+	SUBQ       $0x00, DX
+	MOVQ       DX, SI
+	LEAQ       literals<>+2848(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*4), Y8
+	MOVQ       DX, 424(SP)
+	MOVQ       88(SP), DX
+	CMPQ       424(SP), $0x04
+	JLT        then_3
+	VMOVUPS    X0, (CX)
+	JEQ        skip_24
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       424(SP), $0x05
+	JLT        stored_1
+	VMOVSS     X0, 16(CX)
+	JEQ        stored_1
+	VEXTRACTPS $0x01, X0, 20(CX)
+	CMPQ       424(SP), $0x07
+	JLT        stored_1
+	VEXTRACTPS $0x02, X0, 24(CX)
+	JEQ        stored_1
+	VEXTRACTPS $0x03, X0, 28(CX)
 
 stored_1:
 	VPERM2F128 $0x01, Y0, Y0, Y0
@@ -13567,8 +13646,7 @@ stored_2:
 done_3:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x01
-	JEQ        counted_11
-	VMAXPS     Y1, Y9, Y1
+	JEQ        counted_12
 	CMPQ       424(SP), $0x04
 	JLT        then_4
 	VMOVUPS    X1, (CX)
@@ -13605,8 +13683,7 @@ stored_4:
 done_4:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x02
-	JEQ        counted_11
-	VMAXPS     Y2, Y9, Y2
+	JEQ        counted_12
 	CMPQ       424(SP), $0x04
 	JLT        then_5
 	VMOVUPS    X2, (CX)
@@ -13643,8 +13720,7 @@ stored_6:
 done_5:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x03
-	JEQ        counted_11
-	VMAXPS     Y3, Y9, Y3
+	JEQ        counted_12
 	CMPQ       424(SP), $0x04
 	JLT        then_6
 	VMOVUPS    X3, (CX)
@@ -13681,8 +13757,7 @@ stored_8:
 done_6:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x04
-	JEQ        counted_11
-	VMAXPS     Y4, Y9, Y4
+	JEQ        counted_12
 	CMPQ       424(SP), $0x04
 	JLT        then_7
 	VMOVUPS    X4, (CX)
@@ -13719,8 +13794,7 @@ stored_10:
 done_7:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x05
-	JEQ        counted_11
-	VMAXPS     Y5, Y9, Y5
+	JEQ        counted_12
 	CMPQ       424(SP), $0x04
 	JLT        then_8
 	VMOVUPS    X5, (CX)
@@ -13757,8 +13831,7 @@ stored_12:
 done_8:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x06
-	JEQ        counted_11
-	VMAXPS     Y6, Y9, Y6
+	JEQ        counted_12
 	CMPQ       424(SP), $0x04
 	JLT        then_9
 	VMOVUPS    X6, (CX)
@@ -13795,8 +13868,7 @@ stored_14:
 done_9:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x07
-	JEQ        counted_11
-	VMAXPS     Y7, Y9, Y7
+	JEQ        counted_12
 	CMPQ       424(SP), $0x04
 	JLT        then_10
 	VMOVUPS    X7, (CX)
@@ -13833,7 +13905,7 @@ stored_16:
 done_10:
 	ADDQ AX, CX
 
-counted_11:
+counted_12:
 done_2:
 	MOVQ 72(SP), AX
 	ADDQ $0x08, AX
@@ -14886,79 +14958,94 @@ counted_7:
 	JMP chain_1
 
 summed_1:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x03, AX
-	MOVQ         40(SP), DX
-	LEAQ         (CX)(DX*8), CX
-	CMPQ         48(SP), $0x04
-	JNE          then_2
-	MOVQ         56(SP), DX
 	VBROADCASTSD floor+32(FP), Y8
+	MOVQ         56(SP), AX
 	VMAXPD       Y0, Y8, Y0
-	VMOVUPS      Y0, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
+	CMPQ         AX, $0x01
 	JEQ          counted_8
 	VMAXPD       Y1, Y8, Y1
-	VMOVUPS      Y1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
+	CMPQ         AX, $0x02
 	JEQ          counted_8
 	VMAXPD       Y2, Y8, Y2
-	VMOVUPS      Y2, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
+	CMPQ         AX, $0x03
 	JEQ          counted_8
 	VMAXPD       Y3, Y8, Y3
-	VMOVUPS      Y3, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
+	CMPQ         AX, $0x04
 	JEQ          counted_8
 	VMAXPD       Y4, Y8, Y4
-	VMOVUPS      Y4, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
+	CMPQ         AX, $0x05
 	JEQ          counted_8
 	VMAXPD       Y5, Y8, Y5
-	VMOVUPS      Y5, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x06
+	CMPQ         AX, $0x06
 	JEQ          counted_8
 	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      Y6, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x07
+	CMPQ         AX, $0x07
 	JEQ          counted_8
 	VMAXPD       Y7, Y8, Y7
-	VMOVUPS      Y7, (CX)
-	ADDQ         AX, CX
 
 counted_8:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x03, AX
+	MOVQ    40(SP), DX
+	LEAQ    (CX)(DX*8), CX
+	CMPQ    48(SP), $0x04
+	JNE     then_2
+	MOVQ    56(SP), DX
+	VMOVUPS Y0, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x01
+	JEQ     counted_9
+	VMOVUPS Y1, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x02
+	JEQ     counted_9
+	VMOVUPS Y2, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x03
+	JEQ     counted_9
+	VMOVUPS Y3, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x04
+	JEQ     counted_9
+	VMOVUPS Y4, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x05
+	JEQ     counted_9
+	VMOVUPS Y5, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x06
+	JEQ     counted_9
+	VMOVUPS Y6, (CX)
+	ADDQ    AX, CX
+	CMPQ    DX, $0x07
+	JEQ     counted_9
+	VMOVUPS Y7, (CX)
+	ADDQ    AX, CX
+
+counted_9:
 	JMP done_2
 
 then_2:
-	MOVQ         48(SP), DX
-	SUBQ         $0x00, DX
-	MOVQ         DX, SI
-	LEAQ         literals<>+2848(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y8
-	MOVQ         DX, 392(SP)
-	MOVQ         56(SP), DX
-	VBROADCASTSD floor+32(FP), Y9
-	VMAXPD       Y0, Y9, Y0
-	CMPQ         392(SP), $0x02
-	JLT          then_3
-	VMOVUPS      X0, (CX)
-	JEQ          skip_22
-	VPERM2F128   $0x01, Y0, Y0, Y0
-	CMPQ         392(SP), $0x03
-	JLT          stored_1
-	VMOVSD       X0, 16(CX)
-	JEQ          stored_1
-	VMOVHPD      X0, 24(CX)
+	MOVQ       48(SP), DX
+	SUBQ       $0x00, DX
+	MOVQ       DX, SI
+	LEAQ       literals<>+2848(SB), BX
+	NEGQ       SI
+	VMOVUPS    (BX)(SI*8), Y8
+	MOVQ       DX, 392(SP)
+	MOVQ       56(SP), DX
+	CMPQ       392(SP), $0x02
+	JLT        then_3
+	VMOVUPS    X0, (CX)
+	JEQ        skip_22
+	VPERM2F128 $0x01, Y0, Y0, Y0
+	CMPQ       392(SP), $0x03
+	JLT        stored_1
+	VMOVSD     X0, 16(CX)
+	JEQ        stored_1
+	VMOVHPD    X0, 24(CX)
 
 stored_1:
 	VPERM2F128 $0x01, Y0, Y0, Y0
@@ -14975,8 +15062,7 @@ stored_2:
 done_3:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x01
-	JEQ        counted_9
-	VMAXPD     Y1, Y9, Y1
+	JEQ        counted_10
 	CMPQ       392(SP), $0x02
 	JLT        then_4
 	VMOVUPS    X1, (CX)
@@ -15003,8 +15089,7 @@ stored_4:
 done_4:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x02
-	JEQ        counted_9
-	VMAXPD     Y2, Y9, Y2
+	JEQ        counted_10
 	CMPQ       392(SP), $0x02
 	JLT        then_5
 	VMOVUPS    X2, (CX)
@@ -15031,8 +15116,7 @@ stored_6:
 done_5:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x03
-	JEQ        counted_9
-	VMAXPD     Y3, Y9, Y3
+	JEQ        counted_10
 	CMPQ       392(SP), $0x02
 	JLT        then_6
 	VMOVUPS    X3, (CX)
@@ -15059,8 +15143,7 @@ stored_8:
 done_6:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x04
-	JEQ        counted_9
-	VMAXPD     Y4, Y9, Y4
+	JEQ        counted_10
 	CMPQ       392(SP), $0x02
 	JLT        then_7
 	VMOVUPS    X4, (CX)
@@ -15087,8 +15170,7 @@ stored_10:
 done_7:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x05
-	JEQ        counted_9
-	VMAXPD     Y5, Y9, Y5
+	JEQ        counted_10
 	CMPQ       392(SP), $0x02
 	JLT        then_8
 	VMOVUPS    X5, (CX)
@@ -15115,8 +15197,7 @@ stored_12:
 done_8:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x06
-	JEQ        counted_9
-	VMAXPD     Y6, Y9, Y6
+	JEQ        counted_10
 	CMPQ       392(SP), $0x02
 	JLT        then_9
 	VMOVUPS    X6, (CX)
@@ -15143,8 +15224,7 @@ stored_14:
 done_9:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x07
-	JEQ        counted_9
-	VMAXPD     Y7, Y9, Y7
+	JEQ        counted_10
 	CMPQ       392(SP), $0x02
 	JLT        then_10
 	VMOVUPS    X7, (CX)
@@ -15171,7 +15251,7 @@ stored_16:
 done_10:
 	ADDQ AX, CX
 
-counted_9:
+counted_10:
 done_2:
 	MOVQ 40(SP), AX
 	ADDQ $0x04, AX
@@ -17426,53 +17506,100 @@ counted_11:
 	JMP chain_1
 
 summed_1:
+	VBROADCASTSS floor+32(FP), Y16
+	MOVQ         224(SP), AX
+	VMAXPS       Y0, Y16, Y0
+	CMPQ         AX, $0x01
+	JEQ          counted_12
+	VMAXPS       Y1, Y16, Y1
+	CMPQ         AX, $0x02
+	JEQ          counted_12
+	VMAXPS       Y2, Y16, Y2
+	CMPQ         AX, $0x03
+	JEQ          counted_12
+	VMAXPS       Y3, Y16, Y3
+	CMPQ         AX, $0x04
+	JEQ          counted_12
+	VMAXPS       Y4, Y16, Y4
+	CMPQ         AX, $0x05
+	JEQ          counted_12
+	VMAXPS       Y5, Y16, Y5
+	CMPQ         AX, $0x06
+	JEQ          counted_12
+	VMAXPS       Y6, Y16, Y6
+	CMPQ         AX, $0x07
+	JEQ          counted_12
+	VMAXPS       Y7, Y16, Y7
+	CMPQ         AX, $0x08
+	JEQ          counted_12
+	VMAXPS       Y8, Y16, Y8
+	CMPQ         AX, $0x09
+	JEQ          counted_12
+	VMAXPS       Y9, Y16, Y9
+	CMPQ         AX, $0x0a
+	JEQ          counted_12
+	VMAXPS       Y10, Y16, Y10
+	CMPQ         AX, $0x0b
+	JEQ          counted_12
+	VMAXPS       Y11, Y16, Y11
+	CMPQ         AX, $0x0c
+	JEQ          counted_12
+	VMAXPS       Y12, Y16, Y12
+	CMPQ         AX, $0x0d
+	JEQ          counted_12
+	VMAXPS       Y13, Y16, Y13
+	CMPQ         AX, $0x0e
+	JEQ          counted_12
+	VMAXPS       Y14, Y16, Y14
+
+counted_12:
 	MOVQ    1320(SP), AX
 	MOVQ    224(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y1, 64(AX)
 	CMPQ    CX, $0x02
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y2, 128(AX)
 	CMPQ    CX, $0x03
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y3, 192(AX)
 	CMPQ    CX, $0x04
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y4, 256(AX)
 	CMPQ    CX, $0x05
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y5, 320(AX)
 	CMPQ    CX, $0x06
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y6, 384(AX)
 	CMPQ    CX, $0x07
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y7, 448(AX)
 	CMPQ    CX, $0x08
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y8, 512(AX)
 	CMPQ    CX, $0x09
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y9, 576(AX)
 	CMPQ    CX, $0x0a
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y10, 640(AX)
 	CMPQ    CX, $0x0b
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y11, 704(AX)
 	CMPQ    CX, $0x0c
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y12, 768(AX)
 	CMPQ    CX, $0x0d
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y13, 832(AX)
 	CMPQ    CX, $0x0e
-	JEQ     counted_12
+	JEQ     counted_13
 	VMOVUPS Y14, 896(AX)
 
-counted_12:
+counted_13:
 	JMP done_1
 
 then_1:
@@ -19759,7 +19886,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z1
 	VFMADD231PS.BCST 4(DI), Z18, Z1
 	VFMADD231PS.BCST 8(DI), Z16, Z1
@@ -19770,7 +19897,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z2
 	VFMADD231PS.BCST 4(DI), Z18, Z2
 	VFMADD231PS.BCST 8(DI), Z16, Z2
@@ -19781,7 +19908,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z3
 	VFMADD231PS.BCST 4(DI), Z18, Z3
 	VFMADD231PS.BCST 8(DI), Z16, Z3
@@ -19792,7 +19919,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z4
 	VFMADD231PS.BCST 4(DI), Z18, Z4
 	VFMADD231PS.BCST 8(DI), Z16, Z4
@@ -19803,7 +19930,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z5
 	VFMADD231PS.BCST 4(DI), Z18, Z5
 	VFMADD231PS.BCST 8(DI), Z16, Z5
@@ -19814,7 +19941,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z6
 	VFMADD231PS.BCST 4(DI), Z18, Z6
 	VFMADD231PS.BCST 8(DI), Z16, Z6
@@ -19825,7 +19952,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z7
 	VFMADD231PS.BCST 4(DI), Z18, Z7
 	VFMADD231PS.BCST 8(DI), Z16, Z7
@@ -19836,7 +19963,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z8
 	VFMADD231PS.BCST 4(DI), Z18, Z8
 	VFMADD231PS.BCST 8(DI), Z16, Z8
@@ -19847,7 +19974,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z9
 	VFMADD231PS.BCST 4(DI), Z18, Z9
 	VFMADD231PS.BCST 8(DI), Z16, Z9
@@ -19858,7 +19985,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z10
 	VFMADD231PS.BCST 4(DI), Z18, Z10
 	VFMADD231PS.BCST 8(DI), Z16, Z10
@@ -19869,7 +19996,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z11
 	VFMADD231PS.BCST 4(DI), Z18, Z11
 	VFMADD231PS.BCST 8(DI), Z16, Z11
@@ -19880,7 +20007,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z12
 	VFMADD231PS.BCST 4(DI), Z18, Z12
 	VFMADD231PS.BCST 8(DI), Z16, Z12
@@ -19891,7 +20018,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z13
 	VFMADD231PS.BCST 4(DI), Z18, Z13
 	VFMADD231PS.BCST 8(DI), Z16, Z13
@@ -19902,7 +20029,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PS.BCST (DI), Z21, Z14
 	VFMADD231PS.BCST 4(DI), Z18, Z14
 	VFMADD231PS.BCST 8(DI), Z16, Z14
@@ -19913,7 +20040,7 @@ step_22:
 	VFMADD231PS.BCST 28(DI), Z23, Z14
 	ADDQ             AX, DI
 
-counted_13:
+counted_14:
 	ADDQ             $0x20, DX
 	ADDQ             $0x20, CX
 	MOVQ             88(SP), DI
@@ -19955,7 +20082,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z1
 	VFMADD231PS.BCST 4(DI), Z27, Z1
 	VFMADD231PS.BCST 8(DI), Z25, Z1
@@ -19966,7 +20093,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z2
 	VFMADD231PS.BCST 4(DI), Z27, Z2
 	VFMADD231PS.BCST 8(DI), Z25, Z2
@@ -19977,7 +20104,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z3
 	VFMADD231PS.BCST 4(DI), Z27, Z3
 	VFMADD231PS.BCST 8(DI), Z25, Z3
@@ -19988,7 +20115,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z4
 	VFMADD231PS.BCST 4(DI), Z27, Z4
 	VFMADD231PS.BCST 8(DI), Z25, Z4
@@ -19999,7 +20126,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z5
 	VFMADD231PS.BCST 4(DI), Z27, Z5
 	VFMADD231PS.BCST 8(DI), Z25, Z5
@@ -20010,7 +20137,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z6
 	VFMADD231PS.BCST 4(DI), Z27, Z6
 	VFMADD231PS.BCST 8(DI), Z25, Z6
@@ -20021,7 +20148,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z7
 	VFMADD231PS.BCST 4(DI), Z27, Z7
 	VFMADD231PS.BCST 8(DI), Z25, Z7
@@ -20032,7 +20159,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z8
 	VFMADD231PS.BCST 4(DI), Z27, Z8
 	VFMADD231PS.BCST 8(DI), Z25, Z8
@@ -20043,7 +20170,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z9
 	VFMADD231PS.BCST 4(DI), Z27, Z9
 	VFMADD231PS.BCST 8(DI), Z25, Z9
@@ -20054,7 +20181,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z10
 	VFMADD231PS.BCST 4(DI), Z27, Z10
 	VFMADD231PS.BCST 8(DI), Z25, Z10
@@ -20065,7 +20192,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z11
 	VFMADD231PS.BCST 4(DI), Z27, Z11
 	VFMADD231PS.BCST 8(DI), Z25, Z11
@@ -20076,7 +20203,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z12
 	VFMADD231PS.BCST 4(DI), Z27, Z12
 	VFMADD231PS.BCST 8(DI), Z25, Z12
@@ -20087,7 +20214,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z13
 	VFMADD231PS.BCST 4(DI), Z27, Z13
 	VFMADD231PS.BCST 8(DI), Z25, Z13
@@ -20098,7 +20225,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PS.BCST (DI), Z30, Z14
 	VFMADD231PS.BCST 4(DI), Z27, Z14
 	VFMADD231PS.BCST 8(DI), Z25, Z14
@@ -20109,7 +20236,7 @@ counted_13:
 	VFMADD231PS.BCST 28(DI), Z23, Z14
 	ADDQ             AX, DI
 
-counted_14:
+counted_15:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000010, BX
@@ -20188,7 +20315,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z1
 	VFMADD231PS.BCST 4(DI), Z18, Z1
 	VFMADD231PS.BCST 8(DI), Z16, Z1
@@ -20199,7 +20326,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z2
 	VFMADD231PS.BCST 4(DI), Z18, Z2
 	VFMADD231PS.BCST 8(DI), Z16, Z2
@@ -20210,7 +20337,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z3
 	VFMADD231PS.BCST 4(DI), Z18, Z3
 	VFMADD231PS.BCST 8(DI), Z16, Z3
@@ -20221,7 +20348,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z4
 	VFMADD231PS.BCST 4(DI), Z18, Z4
 	VFMADD231PS.BCST 8(DI), Z16, Z4
@@ -20232,7 +20359,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z5
 	VFMADD231PS.BCST 4(DI), Z18, Z5
 	VFMADD231PS.BCST 8(DI), Z16, Z5
@@ -20243,7 +20370,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z6
 	VFMADD231PS.BCST 4(DI), Z18, Z6
 	VFMADD231PS.BCST 8(DI), Z16, Z6
@@ -20254,7 +20381,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z6
 	ADDQ             AX, DI
 	CMPQ             SI, $0x07
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z7
 	VFMADD231PS.BCST 4(DI), Z18, Z7
 	VFMADD231PS.BCST 8(DI), Z16, Z7
@@ -20265,7 +20392,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z7
 	ADDQ             AX, DI
 	CMPQ             SI, $0x08
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z8
 	VFMADD231PS.BCST 4(DI), Z18, Z8
 	VFMADD231PS.BCST 8(DI), Z16, Z8
@@ -20276,7 +20403,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z8
 	ADDQ             AX, DI
 	CMPQ             SI, $0x09
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z9
 	VFMADD231PS.BCST 4(DI), Z18, Z9
 	VFMADD231PS.BCST 8(DI), Z16, Z9
@@ -20287,7 +20414,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z9
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0a
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z10
 	VFMADD231PS.BCST 4(DI), Z18, Z10
 	VFMADD231PS.BCST 8(DI), Z16, Z10
@@ -20298,7 +20425,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z10
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0b
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z11
 	VFMADD231PS.BCST 4(DI), Z18, Z11
 	VFMADD231PS.BCST 8(DI), Z16, Z11
@@ -20309,7 +20436,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z11
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0c
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z12
 	VFMADD231PS.BCST 4(DI), Z18, Z12
 	VFMADD231PS.BCST 8(DI), Z16, Z12
@@ -20320,7 +20447,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z12
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0d
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z13
 	VFMADD231PS.BCST 4(DI), Z18, Z13
 	VFMADD231PS.BCST 8(DI), Z16, Z13
@@ -20331,7 +20458,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z13
 	ADDQ             AX, DI
 	CMPQ             SI, $0x0e
-	JEQ              counted_15
+	JEQ              counted_16
 	VFMADD231PS.BCST (DI), Z21, Z14
 	VFMADD231PS.BCST 4(DI), Z18, Z14
 	VFMADD231PS.BCST 8(DI), Z16, Z14
@@ -20342,7 +20469,7 @@ step_23:
 	VFMADD231PS.BCST 28(DI), Z23, Z14
 	ADDQ             AX, DI
 
-counted_15:
+counted_16:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000008, BX
@@ -20432,7 +20559,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
@@ -20442,7 +20569,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
@@ -20452,7 +20579,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
@@ -20462,7 +20589,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
@@ -20472,7 +20599,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
@@ -20482,7 +20609,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
@@ -20492,7 +20619,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
@@ -20502,7 +20629,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
@@ -20512,7 +20639,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
@@ -20522,7 +20649,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
@@ -20532,7 +20659,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
@@ -20542,7 +20669,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
@@ -20552,7 +20679,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
@@ -20562,7 +20689,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_16
+	JEQ              counted_17
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
@@ -20572,7 +20699,7 @@ skip_54:
 	VFMADD231PS.BCST 24(BX), Z17, Z14
 	ADDQ             AX, BX
 
-counted_16:
+counted_17:
 	ADDQ $0x1c, DX
 	JMP  cases_done_4
 
@@ -20592,7 +20719,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
@@ -20601,7 +20728,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
@@ -20610,7 +20737,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
@@ -20619,7 +20746,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
@@ -20628,7 +20755,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
@@ -20637,7 +20764,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
@@ -20646,7 +20773,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
@@ -20655,7 +20782,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
@@ -20664,7 +20791,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
@@ -20673,7 +20800,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
@@ -20682,7 +20809,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
@@ -20691,7 +20818,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
@@ -20700,7 +20827,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
@@ -20709,7 +20836,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_17
+	JEQ              counted_18
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
@@ -20718,7 +20845,7 @@ skip_56:
 	VFMADD231PS.BCST 20(BX), Z20, Z14
 	ADDQ             AX, BX
 
-counted_17:
+counted_18:
 	ADDQ $0x18, DX
 	JMP  cases_done_4
 
@@ -20731,7 +20858,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
@@ -20739,7 +20866,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
@@ -20747,7 +20874,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
@@ -20755,7 +20882,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
@@ -20763,7 +20890,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
@@ -20771,7 +20898,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
@@ -20779,7 +20906,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
@@ -20787,7 +20914,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
@@ -20795,7 +20922,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
@@ -20803,7 +20930,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
@@ -20811,7 +20938,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
@@ -20819,7 +20946,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
@@ -20827,7 +20954,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
@@ -20835,7 +20962,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_18
+	JEQ              counted_19
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
@@ -20843,7 +20970,7 @@ skip_59:
 	VFMADD231PS.BCST 16(BX), Z22, Z14
 	ADDQ             AX, BX
 
-counted_18:
+counted_19:
 	ADDQ $0x14, DX
 	JMP  cases_done_4
 
@@ -20855,105 +20982,105 @@ skip_58:
 	VFMADD231PS.BCST 12(BX), Z24, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
 	VFMADD231PS.BCST 12(BX), Z24, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
 	VFMADD231PS.BCST 12(BX), Z24, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
 	VFMADD231PS.BCST 12(BX), Z24, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
 	VFMADD231PS.BCST 12(BX), Z24, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
 	VFMADD231PS.BCST 12(BX), Z24, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
 	VFMADD231PS.BCST 12(BX), Z24, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
 	VFMADD231PS.BCST 12(BX), Z24, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
 	VFMADD231PS.BCST 12(BX), Z24, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
 	VFMADD231PS.BCST 12(BX), Z24, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
 	VFMADD231PS.BCST 12(BX), Z24, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
 	VFMADD231PS.BCST 12(BX), Z24, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
 	VFMADD231PS.BCST 12(BX), Z24, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
 	VFMADD231PS.BCST 12(BX), Z24, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_19
+	JEQ              counted_20
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
 	VFMADD231PS.BCST 12(BX), Z24, Z14
 	ADDQ             AX, BX
 
-counted_19:
+counted_20:
 	ADDQ $0x10, DX
 	JMP  cases_done_4
 
@@ -20968,91 +21095,91 @@ skip_57:
 	VFMADD231PS.BCST 8(BX), Z16, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	VFMADD231PS.BCST 8(BX), Z16, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	VFMADD231PS.BCST 8(BX), Z16, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	VFMADD231PS.BCST 8(BX), Z16, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	VFMADD231PS.BCST 8(BX), Z16, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	VFMADD231PS.BCST 8(BX), Z16, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	VFMADD231PS.BCST 8(BX), Z16, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	VFMADD231PS.BCST 8(BX), Z16, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	VFMADD231PS.BCST 8(BX), Z16, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	VFMADD231PS.BCST 8(BX), Z16, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	VFMADD231PS.BCST 8(BX), Z16, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	VFMADD231PS.BCST 8(BX), Z16, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	VFMADD231PS.BCST 8(BX), Z16, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	VFMADD231PS.BCST 8(BX), Z16, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_20
+	JEQ              counted_21
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	VFMADD231PS.BCST 8(BX), Z16, Z14
 	ADDQ             AX, BX
 
-counted_20:
+counted_21:
 	ADDQ $0x0c, DX
 	JMP  cases_done_4
 
@@ -21062,77 +21189,77 @@ skip_61:
 	VFMADD231PS.BCST 4(BX), Z18, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z1
 	VFMADD231PS.BCST 4(BX), Z18, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z2
 	VFMADD231PS.BCST 4(BX), Z18, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z3
 	VFMADD231PS.BCST 4(BX), Z18, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z4
 	VFMADD231PS.BCST 4(BX), Z18, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z5
 	VFMADD231PS.BCST 4(BX), Z18, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z6
 	VFMADD231PS.BCST 4(BX), Z18, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z7
 	VFMADD231PS.BCST 4(BX), Z18, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z8
 	VFMADD231PS.BCST 4(BX), Z18, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z9
 	VFMADD231PS.BCST 4(BX), Z18, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z10
 	VFMADD231PS.BCST 4(BX), Z18, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z11
 	VFMADD231PS.BCST 4(BX), Z18, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z12
 	VFMADD231PS.BCST 4(BX), Z18, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z13
 	VFMADD231PS.BCST 4(BX), Z18, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_21
+	JEQ              counted_22
 	VFMADD231PS.BCST (BX), Z21, Z14
 	VFMADD231PS.BCST 4(BX), Z18, Z14
 	ADDQ             AX, BX
 
-counted_21:
+counted_22:
 	ADDQ $0x08, DX
 	JMP  cases_done_4
 
@@ -21141,63 +21268,63 @@ skip_60:
 	VFMADD231PS.BCST (BX), Z21, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z6
 	ADDQ             AX, BX
 	CMPQ             SI, $0x07
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z7
 	ADDQ             AX, BX
 	CMPQ             SI, $0x08
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z8
 	ADDQ             AX, BX
 	CMPQ             SI, $0x09
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z9
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0a
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z10
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0b
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z11
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0c
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z12
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0d
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z13
 	ADDQ             AX, BX
 	CMPQ             SI, $0x0e
-	JEQ              counted_22
+	JEQ              counted_23
 	VFMADD231PS.BCST (BX), Z21, Z14
 	ADDQ             AX, BX
 
-counted_22:
+counted_23:
 	ADDQ $0x04, DX
 
 cases_done_4:
@@ -21209,49 +21336,49 @@ skip_55:
 	MOVQ   224(SP), SI
 	VADDPS (BX), Z0, Z0
 	CMPQ   SI, $0x01
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 64(BX), Z1, Z1
 	CMPQ   SI, $0x02
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 128(BX), Z2, Z2
 	CMPQ   SI, $0x03
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 192(BX), Z3, Z3
 	CMPQ   SI, $0x04
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 256(BX), Z4, Z4
 	CMPQ   SI, $0x05
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 320(BX), Z5, Z5
 	CMPQ   SI, $0x06
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 384(BX), Z6, Z6
 	CMPQ   SI, $0x07
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 448(BX), Z7, Z7
 	CMPQ   SI, $0x08
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 512(BX), Z8, Z8
 	CMPQ   SI, $0x09
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 576(BX), Z9, Z9
 	CMPQ   SI, $0x0a
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 640(BX), Z10, Z10
 	CMPQ   SI, $0x0b
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 704(BX), Z11, Z11
 	CMPQ   SI, $0x0c
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 768(BX), Z12, Z12
 	CMPQ   SI, $0x0d
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 832(BX), Z13, Z13
 	CMPQ   SI, $0x0e
-	JEQ    counted_23
+	JEQ    counted_24
 	VADDPS 896(BX), Z14, Z14
 
-counted_23:
+counted_24:
 	JMP done_3
 
 then_3:
@@ -21259,63 +21386,63 @@ then_3:
 	VBROADCASTSS (BX), Z16
 	VADDPS       Z16, Z0, Z0
 	CMPQ         SI, $0x01
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 4(BX), Z16
 	VADDPS       Z16, Z1, Z1
 	CMPQ         SI, $0x02
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 8(BX), Z16
 	VADDPS       Z16, Z2, Z2
 	CMPQ         SI, $0x03
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 12(BX), Z16
 	VADDPS       Z16, Z3, Z3
 	CMPQ         SI, $0x04
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 16(BX), Z16
 	VADDPS       Z16, Z4, Z4
 	CMPQ         SI, $0x05
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 20(BX), Z16
 	VADDPS       Z16, Z5, Z5
 	CMPQ         SI, $0x06
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 24(BX), Z16
 	VADDPS       Z16, Z6, Z6
 	CMPQ         SI, $0x07
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 28(BX), Z16
 	VADDPS       Z16, Z7, Z7
 	CMPQ         SI, $0x08
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 32(BX), Z16
 	VADDPS       Z16, Z8, Z8
 	CMPQ         SI, $0x09
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 36(BX), Z16
 	VADDPS       Z16, Z9, Z9
 	CMPQ         SI, $0x0a
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 40(BX), Z16
 	VADDPS       Z16, Z10, Z10
 	CMPQ         SI, $0x0b
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 44(BX), Z16
 	VADDPS       Z16, Z11, Z11
 	CMPQ         SI, $0x0c
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 48(BX), Z16
 	VADDPS       Z16, Z12, Z12
 	CMPQ         SI, $0x0d
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 52(BX), Z16
 	VADDPS       Z16, Z13, Z13
 	CMPQ         SI, $0x0e
-	JEQ          counted_24
+	JEQ          counted_25
 	VBROADCASTSS 56(BX), Z16
 	VADDPS       Z16, Z14, Z14
 
-counted_24:
+counted_25:
 done_3:
 	SUBQ    $0x00000100, 1352(SP)
 	JLE     summed_2
@@ -21323,258 +21450,291 @@ done_3:
 	MOVQ    224(SP), SI
 	VMOVUPS Z0, (BX)
 	CMPQ    SI, $0x01
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z1, 64(BX)
 	CMPQ    SI, $0x02
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z2, 128(BX)
 	CMPQ    SI, $0x03
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z3, 192(BX)
 	CMPQ    SI, $0x04
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z4, 256(BX)
 	CMPQ    SI, $0x05
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z5, 320(BX)
 	CMPQ    SI, $0x06
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z6, 384(BX)
 	CMPQ    SI, $0x07
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z7, 448(BX)
 	CMPQ    SI, $0x08
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z8, 512(BX)
 	CMPQ    SI, $0x09
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z9, 576(BX)
 	CMPQ    SI, $0x0a
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z10, 640(BX)
 	CMPQ    SI, $0x0b
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z11, 704(BX)
 	CMPQ    SI, $0x0c
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z12, 768(BX)
 	CMPQ    SI, $0x0d
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z13, 832(BX)
 	CMPQ    SI, $0x0e
-	JEQ     counted_25
+	JEQ     counted_26
 	VMOVUPS Z14, 896(BX)
 
-counted_25:
+counted_26:
 	JMP chain_2
 
 summed_2:
+	VBROADCASTSS floor+32(FP), Z16
+	MOVQ         224(SP), AX
+	VMAXPS       Z0, Z16, Z0
+	CMPQ         AX, $0x01
+	JEQ          counted_27
+	VMAXPS       Z1, Z16, Z1
+	CMPQ         AX, $0x02
+	JEQ          counted_27
+	VMAXPS       Z2, Z16, Z2
+	CMPQ         AX, $0x03
+	JEQ          counted_27
+	VMAXPS       Z3, Z16, Z3
+	CMPQ         AX, $0x04
+	JEQ          counted_27
+	VMAXPS       Z4, Z16, Z4
+	CMPQ         AX, $0x05
+	JEQ          counted_27
+	VMAXPS       Z5, Z16, Z5
+	CMPQ         AX, $0x06
+	JEQ          counted_27
+	VMAXPS       Z6, Z16, Z6
+	CMPQ         AX, $0x07
+	JEQ          counted_27
+	VMAXPS       Z7, Z16, Z7
+	CMPQ         AX, $0x08
+	JEQ          counted_27
+	VMAXPS       Z8, Z16, Z8
+	CMPQ         AX, $0x09
+	JEQ          counted_27
+	VMAXPS       Z9, Z16, Z9
+	CMPQ         AX, $0x0a
+	JEQ          counted_27
+	VMAXPS       Z10, Z16, Z10
+	CMPQ         AX, $0x0b
+	JEQ          counted_27
+	VMAXPS       Z11, Z16, Z11
+	CMPQ         AX, $0x0c
+	JEQ          counted_27
+	VMAXPS       Z12, Z16, Z12
+	CMPQ         AX, $0x0d
+	JEQ          counted_27
+	VMAXPS       Z13, Z16, Z13
+	CMPQ         AX, $0x0e
+	JEQ          counted_27
+	VMAXPS       Z14, Z16, Z14
+
+counted_27:
 	MOVQ    1320(SP), AX
 	MOVQ    224(SP), CX
 	VMOVUPS Z0, (AX)
 	CMPQ    CX, $0x01
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z1, 64(AX)
 	CMPQ    CX, $0x02
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z2, 128(AX)
 	CMPQ    CX, $0x03
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z3, 192(AX)
 	CMPQ    CX, $0x04
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z4, 256(AX)
 	CMPQ    CX, $0x05
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z5, 320(AX)
 	CMPQ    CX, $0x06
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z6, 384(AX)
 	CMPQ    CX, $0x07
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z7, 448(AX)
 	CMPQ    CX, $0x08
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z8, 512(AX)
 	CMPQ    CX, $0x09
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z9, 576(AX)
 	CMPQ    CX, $0x0a
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z10, 640(AX)
 	CMPQ    CX, $0x0b
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z11, 704(AX)
 	CMPQ    CX, $0x0c
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z12, 768(AX)
 	CMPQ    CX, $0x0d
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z13, 832(AX)
 	CMPQ    CX, $0x0e
-	JEQ     counted_26
+	JEQ     counted_28
 	VMOVUPS Z14, 896(AX)
 
-counted_26:
+counted_28:
 done_1:
-	CMPQ         224(SP), $0x08
-	JGT          then_4
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x02, AX
-	MOVQ         208(SP), DX
-	IMULQ        AX, DX
-	ADDQ         DX, CX
-	MOVQ         224(SP), DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	VBROADCASTSS floor+32(FP), Y0
-	MOVQ         216(SP), DX
-	MOVQ         1320(SP), BX
+	CMPQ  224(SP), $0x08
+	JGT   then_4
+	MOVQ  y+0(FP), AX
+	MOVQ  16(AX), CX
+	MOVQ  40(AX), AX
+	SHLQ  $0x02, AX
+	MOVQ  208(SP), DX
+	IMULQ AX, DX
+	ADDQ  DX, CX
+	MOVQ  224(SP), DX
+	XORL  BX, BX
+	BTSQ  DX, BX
+	DECQ  BX
+	KMOVW BX, K1
+	MOVQ  216(SP), DX
+	MOVQ  1320(SP), BX
 
 rows_1:
-	VMOVUPS     (BX), X1
-	VINSERTF128 $0x01, 256(BX), Y1, Y1
-	VMOVUPS     64(BX), X2
-	VINSERTF128 $0x01, 320(BX), Y2, Y2
-	VMOVUPS     128(BX), X3
-	VINSERTF128 $0x01, 384(BX), Y3, Y3
-	VMOVUPS     192(BX), X4
-	VINSERTF128 $0x01, 448(BX), Y4, Y4
-	VSHUFPS     $0x44, Y2, Y1, Y5
-	VSHUFPS     $0xee, Y2, Y1, Y2
-	VSHUFPS     $0x44, Y4, Y3, Y1
-	VSHUFPS     $0xee, Y4, Y3, Y4
-	VSHUFPS     $0x88, Y1, Y5, Y3
-	VSHUFPS     $0xdd, Y1, Y5, Y1
-	VSHUFPS     $0x88, Y4, Y2, Y5
-	VSHUFPS     $0xdd, Y4, Y2, Y4
-	VMAXPS      Y3, Y0, Y3
-	VMOVUPS     Y3, K1, (CX)
+	VMOVUPS     (BX), X0
+	VINSERTF128 $0x01, 256(BX), Y0, Y0
+	VMOVUPS     64(BX), X1
+	VINSERTF128 $0x01, 320(BX), Y1, Y1
+	VMOVUPS     128(BX), X2
+	VINSERTF128 $0x01, 384(BX), Y2, Y2
+	VMOVUPS     192(BX), X3
+	VINSERTF128 $0x01, 448(BX), Y3, Y3
+	VSHUFPS     $0x44, Y1, Y0, Y4
+	VSHUFPS     $0xee, Y1, Y0, Y1
+	VSHUFPS     $0x44, Y3, Y2, Y0
+	VSHUFPS     $0xee, Y3, Y2, Y3
+	VSHUFPS     $0x88, Y0, Y4, Y2
+	VSHUFPS     $0xdd, Y0, Y4, Y0
+	VSHUFPS     $0x88, Y3, Y1, Y4
+	VSHUFPS     $0xdd, Y3, Y1, Y3
+	VMOVUPS     Y2, K1, (CX)
 	ADDQ        AX, CX
 	CMPQ        DX, $0x01
-	JEQ         counted_27
-	VMAXPS      Y1, Y0, Y1
-	VMOVUPS     Y1, K1, (CX)
+	JEQ         counted_29
+	VMOVUPS     Y0, K1, (CX)
 	ADDQ        AX, CX
 	CMPQ        DX, $0x02
-	JEQ         counted_27
-	VMAXPS      Y5, Y0, Y5
-	VMOVUPS     Y5, K1, (CX)
-	ADDQ        AX, CX
-	CMPQ        DX, $0x03
-	JEQ         counted_27
-	VMAXPS      Y4, Y0, Y4
+	JEQ         counted_29
 	VMOVUPS     Y4, K1, (CX)
 	ADDQ        AX, CX
+	CMPQ        DX, $0x03
+	JEQ         counted_29
+	VMOVUPS     Y3, K1, (CX)
+	ADDQ        AX, CX
 
-counted_27:
+counted_29:
 	ADDQ $0x10, BX
 	SUBQ $0x04, DX
 	JGT  rows_1
 	JMP  done_4
 
 then_4:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x02, AX
-	MOVQ         208(SP), DX
-	IMULQ        AX, DX
-	ADDQ         DX, CX
-	MOVQ         224(SP), DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	VBROADCASTSS floor+32(FP), Z0
-	MOVQ         216(SP), DX
-	MOVQ         1320(SP), BX
+	MOVQ  y+0(FP), AX
+	MOVQ  16(AX), CX
+	MOVQ  40(AX), AX
+	SHLQ  $0x02, AX
+	MOVQ  208(SP), DX
+	IMULQ AX, DX
+	ADDQ  DX, CX
+	MOVQ  224(SP), DX
+	XORL  BX, BX
+	BTSQ  DX, BX
+	DECQ  BX
+	KMOVW BX, K1
+	MOVQ  216(SP), DX
+	MOVQ  1320(SP), BX
 
 rows_2:
-	VMOVUPS      (BX), Y1
-	VINSERTF64X4 $0x01, 256(BX), Z1, Z1
-	VMOVUPS      64(BX), Y2
-	VINSERTF64X4 $0x01, 320(BX), Z2, Z2
-	VMOVUPS      128(BX), Y3
-	VINSERTF64X4 $0x01, 384(BX), Z3, Z3
-	VMOVUPS      192(BX), Y4
-	VINSERTF64X4 $0x01, 448(BX), Z4, Z4
-	VMOVUPS      512(BX), Y5
-	VINSERTF64X4 $0x01, 768(BX), Z5, Z5
-	VMOVUPS      576(BX), Y6
-	VINSERTF64X4 $0x01, 832(BX), Z6, Z6
-	VMOVUPS      640(BX), Y7
-	VINSERTF64X4 $0x01, 896(BX), Z7, Z7
-	VMOVUPS      704(BX), Y8
-	VINSERTF64X4 $0x01, 960(BX), Z8, Z8
-	VSHUFPS      $0x44, Z2, Z1, Z9
-	VSHUFPS      $0xee, Z2, Z1, Z2
-	VSHUFPS      $0x44, Z4, Z3, Z1
-	VSHUFPS      $0xee, Z4, Z3, Z4
-	VSHUFPS      $0x88, Z1, Z9, Z3
-	VSHUFPS      $0xdd, Z1, Z9, Z1
-	VSHUFPS      $0x88, Z4, Z2, Z9
-	VSHUFPS      $0xdd, Z4, Z2, Z4
-	VSHUFPS      $0x44, Z6, Z5, Z2
-	VSHUFPS      $0xee, Z6, Z5, Z6
-	VSHUFPS      $0x44, Z8, Z7, Z5
-	VSHUFPS      $0xee, Z8, Z7, Z8
-	VSHUFPS      $0x88, Z5, Z2, Z7
-	VSHUFPS      $0xdd, Z5, Z2, Z5
-	VSHUFPS      $0x88, Z8, Z6, Z2
-	VSHUFPS      $0xdd, Z8, Z6, Z8
-	VSHUFF32X4   $0x88, Z7, Z3, Z6
+	VMOVUPS      (BX), Y0
+	VINSERTF64X4 $0x01, 256(BX), Z0, Z0
+	VMOVUPS      64(BX), Y1
+	VINSERTF64X4 $0x01, 320(BX), Z1, Z1
+	VMOVUPS      128(BX), Y2
+	VINSERTF64X4 $0x01, 384(BX), Z2, Z2
+	VMOVUPS      192(BX), Y3
+	VINSERTF64X4 $0x01, 448(BX), Z3, Z3
+	VMOVUPS      512(BX), Y4
+	VINSERTF64X4 $0x01, 768(BX), Z4, Z4
+	VMOVUPS      576(BX), Y5
+	VINSERTF64X4 $0x01, 832(BX), Z5, Z5
+	VMOVUPS      640(BX), Y6
+	VINSERTF64X4 $0x01, 896(BX), Z6, Z6
+	VMOVUPS      704(BX), Y7
+	VINSERTF64X4 $0x01, 960(BX), Z7, Z7
+	VSHUFPS      $0x44, Z1, Z0, Z8
+	VSHUFPS      $0xee, Z1, Z0, Z1
+	VSHUFPS      $0x44, Z3, Z2, Z0
+	VSHUFPS      $0xee, Z3, Z2, Z3
+	VSHUFPS      $0x88, Z0, Z8, Z2
+	VSHUFPS      $0xdd, Z0, Z8, Z0
+	VSHUFPS      $0x88, Z3, Z1, Z8
+	VSHUFPS      $0xdd, Z3, Z1, Z3
+	VSHUFPS      $0x44, Z5, Z4, Z1
+	VSHUFPS      $0xee, Z5, Z4, Z5
+	VSHUFPS      $0x44, Z7, Z6, Z4
+	VSHUFPS      $0xee, Z7, Z6, Z7
+	VSHUFPS      $0x88, Z4, Z1, Z6
+	VSHUFPS      $0xdd, Z4, Z1, Z4
+	VSHUFPS      $0x88, Z7, Z5, Z1
+	VSHUFPS      $0xdd, Z7, Z5, Z7
+	VSHUFF32X4   $0x88, Z6, Z2, Z5
+	VSHUFF32X4   $0xdd, Z6, Z2, Z6
+	VSHUFF32X4   $0x88, Z4, Z0, Z2
+	VSHUFF32X4   $0xdd, Z4, Z0, Z4
+	VSHUFF32X4   $0x88, Z1, Z8, Z0
+	VSHUFF32X4   $0xdd, Z1, Z8, Z1
+	VSHUFF32X4   $0x88, Z7, Z3, Z8
 	VSHUFF32X4   $0xdd, Z7, Z3, Z7
-	VSHUFF32X4   $0x88, Z5, Z1, Z3
-	VSHUFF32X4   $0xdd, Z5, Z1, Z5
-	VSHUFF32X4   $0x88, Z2, Z9, Z1
-	VSHUFF32X4   $0xdd, Z2, Z9, Z2
-	VSHUFF32X4   $0x88, Z8, Z4, Z9
-	VSHUFF32X4   $0xdd, Z8, Z4, Z8
-	VMAXPS       Z6, Z0, Z6
-	VMOVUPS      Z6, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x01
-	JEQ          counted_28
-	VMAXPS       Z3, Z0, Z3
-	VMOVUPS      Z3, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_28
-	VMAXPS       Z1, Z0, Z1
-	VMOVUPS      Z1, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_28
-	VMAXPS       Z9, Z0, Z9
-	VMOVUPS      Z9, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x04
-	JEQ          counted_28
-	VMAXPS       Z7, Z0, Z7
-	VMOVUPS      Z7, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x05
-	JEQ          counted_28
-	VMAXPS       Z5, Z0, Z5
 	VMOVUPS      Z5, K1, (CX)
 	ADDQ         AX, CX
-	CMPQ         DX, $0x06
-	JEQ          counted_28
-	VMAXPS       Z2, Z0, Z2
+	CMPQ         DX, $0x01
+	JEQ          counted_30
 	VMOVUPS      Z2, K1, (CX)
 	ADDQ         AX, CX
-	CMPQ         DX, $0x07
-	JEQ          counted_28
-	VMAXPS       Z8, Z0, Z8
+	CMPQ         DX, $0x02
+	JEQ          counted_30
+	VMOVUPS      Z0, K1, (CX)
+	ADDQ         AX, CX
+	CMPQ         DX, $0x03
+	JEQ          counted_30
 	VMOVUPS      Z8, K1, (CX)
 	ADDQ         AX, CX
+	CMPQ         DX, $0x04
+	JEQ          counted_30
+	VMOVUPS      Z6, K1, (CX)
+	ADDQ         AX, CX
+	CMPQ         DX, $0x05
+	JEQ          counted_30
+	VMOVUPS      Z4, K1, (CX)
+	ADDQ         AX, CX
+	CMPQ         DX, $0x06
+	JEQ          counted_30
+	VMOVUPS      Z1, K1, (CX)
+	ADDQ         AX, CX
+	CMPQ         DX, $0x07
+	JEQ          counted_30
+	VMOVUPS      Z7, K1, (CX)
+	ADDQ         AX, CX
 
-counted_28:
+counted_30:
 	ADDQ $0x20, BX
 	SUBQ $0x08, DX
 	JGT  rows_2
@@ -22315,29 +22475,52 @@ counted_7:
 	JMP chain_1
 
 summed_1:
+	VBROADCASTSD floor+32(FP), Y16
+	MOVQ         128(SP), AX
+	VMAXPD       Y0, Y16, Y0
+	CMPQ         AX, $0x01
+	JEQ          counted_8
+	VMAXPD       Y1, Y16, Y1
+	CMPQ         AX, $0x02
+	JEQ          counted_8
+	VMAXPD       Y2, Y16, Y2
+	CMPQ         AX, $0x03
+	JEQ          counted_8
+	VMAXPD       Y3, Y16, Y3
+	CMPQ         AX, $0x04
+	JEQ          counted_8
+	VMAXPD       Y4, Y16, Y4
+	CMPQ         AX, $0x05
+	JEQ          counted_8
+	VMAXPD       Y5, Y16, Y5
+	CMPQ         AX, $0x06
+	JEQ          counted_8
+	VMAXPD       Y6, Y16, Y6
+
+counted_8:
 	MOVQ    1224(SP), AX
 	MOVQ    128(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y1, 64(AX)
 	CMPQ    CX, $0x02
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y2, 128(AX)
 	CMPQ    CX, $0x03
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y3, 192(AX)
 	CMPQ    CX, $0x04
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y4, 256(AX)
 	CMPQ    CX, $0x05
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y5, 320(AX)
 	CMPQ    CX, $0x06
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y6, 384(AX)
 
-counted_8:
+counted_9:
 	JMP done_1
 
 then_1:
@@ -23109,49 +23292,49 @@ step_16:
 	VFMADD231PD.BCST 24(DI), Z19, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_9
+	JEQ              counted_10
 	VFMADD231PD.BCST (DI), Z18, Z1
 	VFMADD231PD.BCST 8(DI), Z20, Z1
 	VFMADD231PD.BCST 16(DI), Z16, Z1
 	VFMADD231PD.BCST 24(DI), Z19, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_9
+	JEQ              counted_10
 	VFMADD231PD.BCST (DI), Z18, Z2
 	VFMADD231PD.BCST 8(DI), Z20, Z2
 	VFMADD231PD.BCST 16(DI), Z16, Z2
 	VFMADD231PD.BCST 24(DI), Z19, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_9
+	JEQ              counted_10
 	VFMADD231PD.BCST (DI), Z18, Z3
 	VFMADD231PD.BCST 8(DI), Z20, Z3
 	VFMADD231PD.BCST 16(DI), Z16, Z3
 	VFMADD231PD.BCST 24(DI), Z19, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_9
+	JEQ              counted_10
 	VFMADD231PD.BCST (DI), Z18, Z4
 	VFMADD231PD.BCST 8(DI), Z20, Z4
 	VFMADD231PD.BCST 16(DI), Z16, Z4
 	VFMADD231PD.BCST 24(DI), Z19, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_9
+	JEQ              counted_10
 	VFMADD231PD.BCST (DI), Z18, Z5
 	VFMADD231PD.BCST 8(DI), Z20, Z5
 	VFMADD231PD.BCST 16(DI), Z16, Z5
 	VFMADD231PD.BCST 24(DI), Z19, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_9
+	JEQ              counted_10
 	VFMADD231PD.BCST (DI), Z18, Z6
 	VFMADD231PD.BCST 8(DI), Z20, Z6
 	VFMADD231PD.BCST 16(DI), Z16, Z6
 	VFMADD231PD.BCST 24(DI), Z19, Z6
 	ADDQ             AX, DI
 
-counted_9:
+counted_10:
 	ADDQ             $0x20, DX
 	ADDQ             $0x20, CX
 	VSHUFPS          $0x44, Z22, Z21, Z20
@@ -23169,49 +23352,49 @@ counted_9:
 	VFMADD231PD.BCST 24(DI), Z24, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z23, Z1
 	VFMADD231PD.BCST 8(DI), Z20, Z1
 	VFMADD231PD.BCST 16(DI), Z21, Z1
 	VFMADD231PD.BCST 24(DI), Z24, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z23, Z2
 	VFMADD231PD.BCST 8(DI), Z20, Z2
 	VFMADD231PD.BCST 16(DI), Z21, Z2
 	VFMADD231PD.BCST 24(DI), Z24, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z23, Z3
 	VFMADD231PD.BCST 8(DI), Z20, Z3
 	VFMADD231PD.BCST 16(DI), Z21, Z3
 	VFMADD231PD.BCST 24(DI), Z24, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z23, Z4
 	VFMADD231PD.BCST 8(DI), Z20, Z4
 	VFMADD231PD.BCST 16(DI), Z21, Z4
 	VFMADD231PD.BCST 24(DI), Z24, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z23, Z5
 	VFMADD231PD.BCST 8(DI), Z20, Z5
 	VFMADD231PD.BCST 16(DI), Z21, Z5
 	VFMADD231PD.BCST 24(DI), Z24, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_10
+	JEQ              counted_11
 	VFMADD231PD.BCST (DI), Z23, Z6
 	VFMADD231PD.BCST 8(DI), Z20, Z6
 	VFMADD231PD.BCST 16(DI), Z21, Z6
 	VFMADD231PD.BCST 24(DI), Z24, Z6
 	ADDQ             AX, DI
 
-counted_10:
+counted_11:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000008, BX
@@ -23254,49 +23437,49 @@ step_17:
 	VFMADD231PD.BCST 24(DI), Z19, Z0
 	ADDQ             AX, DI
 	CMPQ             SI, $0x01
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z18, Z1
 	VFMADD231PD.BCST 8(DI), Z20, Z1
 	VFMADD231PD.BCST 16(DI), Z16, Z1
 	VFMADD231PD.BCST 24(DI), Z19, Z1
 	ADDQ             AX, DI
 	CMPQ             SI, $0x02
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z18, Z2
 	VFMADD231PD.BCST 8(DI), Z20, Z2
 	VFMADD231PD.BCST 16(DI), Z16, Z2
 	VFMADD231PD.BCST 24(DI), Z19, Z2
 	ADDQ             AX, DI
 	CMPQ             SI, $0x03
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z18, Z3
 	VFMADD231PD.BCST 8(DI), Z20, Z3
 	VFMADD231PD.BCST 16(DI), Z16, Z3
 	VFMADD231PD.BCST 24(DI), Z19, Z3
 	ADDQ             AX, DI
 	CMPQ             SI, $0x04
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z18, Z4
 	VFMADD231PD.BCST 8(DI), Z20, Z4
 	VFMADD231PD.BCST 16(DI), Z16, Z4
 	VFMADD231PD.BCST 24(DI), Z19, Z4
 	ADDQ             AX, DI
 	CMPQ             SI, $0x05
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z18, Z5
 	VFMADD231PD.BCST 8(DI), Z20, Z5
 	VFMADD231PD.BCST 16(DI), Z16, Z5
 	VFMADD231PD.BCST 24(DI), Z19, Z5
 	ADDQ             AX, DI
 	CMPQ             SI, $0x06
-	JEQ              counted_11
+	JEQ              counted_12
 	VFMADD231PD.BCST (DI), Z18, Z6
 	VFMADD231PD.BCST 8(DI), Z20, Z6
 	VFMADD231PD.BCST 16(DI), Z16, Z6
 	VFMADD231PD.BCST 24(DI), Z19, Z6
 	ADDQ             AX, DI
 
-counted_11:
+counted_12:
 	ADDQ $0x20, DX
 	ADDQ $0x20, CX
 	SUBQ $0x00000004, BX
@@ -23346,43 +23529,43 @@ skip_38:
 	VFMADD231PD.BCST 16(BX), Z16, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (BX), Z18, Z1
 	VFMADD231PD.BCST 8(BX), Z20, Z1
 	VFMADD231PD.BCST 16(BX), Z16, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (BX), Z18, Z2
 	VFMADD231PD.BCST 8(BX), Z20, Z2
 	VFMADD231PD.BCST 16(BX), Z16, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (BX), Z18, Z3
 	VFMADD231PD.BCST 8(BX), Z20, Z3
 	VFMADD231PD.BCST 16(BX), Z16, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (BX), Z18, Z4
 	VFMADD231PD.BCST 8(BX), Z20, Z4
 	VFMADD231PD.BCST 16(BX), Z16, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (BX), Z18, Z5
 	VFMADD231PD.BCST 8(BX), Z20, Z5
 	VFMADD231PD.BCST 16(BX), Z16, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_12
+	JEQ              counted_13
 	VFMADD231PD.BCST (BX), Z18, Z6
 	VFMADD231PD.BCST 8(BX), Z20, Z6
 	VFMADD231PD.BCST 16(BX), Z16, Z6
 	ADDQ             AX, BX
 
-counted_12:
+counted_13:
 	ADDQ $0x18, DX
 	JMP  cases_done_4
 
@@ -23394,37 +23577,37 @@ skip_40:
 	VFMADD231PD.BCST 8(BX), Z20, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z1
 	VFMADD231PD.BCST 8(BX), Z20, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z2
 	VFMADD231PD.BCST 8(BX), Z20, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z3
 	VFMADD231PD.BCST 8(BX), Z20, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z4
 	VFMADD231PD.BCST 8(BX), Z20, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z5
 	VFMADD231PD.BCST 8(BX), Z20, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_13
+	JEQ              counted_14
 	VFMADD231PD.BCST (BX), Z18, Z6
 	VFMADD231PD.BCST 8(BX), Z20, Z6
 	ADDQ             AX, BX
 
-counted_13:
+counted_14:
 	ADDQ $0x10, DX
 	JMP  cases_done_4
 
@@ -23433,31 +23616,31 @@ skip_41:
 	VFMADD231PD.BCST (BX), Z18, Z0
 	ADDQ             AX, BX
 	CMPQ             SI, $0x01
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z1
 	ADDQ             AX, BX
 	CMPQ             SI, $0x02
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z2
 	ADDQ             AX, BX
 	CMPQ             SI, $0x03
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z3
 	ADDQ             AX, BX
 	CMPQ             SI, $0x04
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z4
 	ADDQ             AX, BX
 	CMPQ             SI, $0x05
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z5
 	ADDQ             AX, BX
 	CMPQ             SI, $0x06
-	JEQ              counted_14
+	JEQ              counted_15
 	VFMADD231PD.BCST (BX), Z18, Z6
 	ADDQ             AX, BX
 
-counted_14:
+counted_15:
 	ADDQ $0x08, DX
 
 cases_done_4:
@@ -23469,25 +23652,25 @@ skip_39:
 	MOVQ   128(SP), SI
 	VADDPD (BX), Z0, Z0
 	CMPQ   SI, $0x01
-	JEQ    counted_15
+	JEQ    counted_16
 	VADDPD 64(BX), Z1, Z1
 	CMPQ   SI, $0x02
-	JEQ    counted_15
+	JEQ    counted_16
 	VADDPD 128(BX), Z2, Z2
 	CMPQ   SI, $0x03
-	JEQ    counted_15
+	JEQ    counted_16
 	VADDPD 192(BX), Z3, Z3
 	CMPQ   SI, $0x04
-	JEQ    counted_15
+	JEQ    counted_16
 	VADDPD 256(BX), Z4, Z4
 	CMPQ   SI, $0x05
-	JEQ    counted_15
+	JEQ    counted_16
 	VADDPD 320(BX), Z5, Z5
 	CMPQ   SI, $0x06
-	JEQ    counted_15
+	JEQ    counted_16
 	VADDPD 384(BX), Z6, Z6
 
-counted_15:
+counted_16:
 	JMP done_3
 
 then_3:
@@ -23495,31 +23678,31 @@ then_3:
 	VBROADCASTSD (BX), Z16
 	VADDPD       Z16, Z0, Z0
 	CMPQ         SI, $0x01
-	JEQ          counted_16
+	JEQ          counted_17
 	VBROADCASTSD 8(BX), Z16
 	VADDPD       Z16, Z1, Z1
 	CMPQ         SI, $0x02
-	JEQ          counted_16
+	JEQ          counted_17
 	VBROADCASTSD 16(BX), Z16
 	VADDPD       Z16, Z2, Z2
 	CMPQ         SI, $0x03
-	JEQ          counted_16
+	JEQ          counted_17
 	VBROADCASTSD 24(BX), Z16
 	VADDPD       Z16, Z3, Z3
 	CMPQ         SI, $0x04
-	JEQ          counted_16
+	JEQ          counted_17
 	VBROADCASTSD 32(BX), Z16
 	VADDPD       Z16, Z4, Z4
 	CMPQ         SI, $0x05
-	JEQ          counted_16
+	JEQ          counted_17
 	VBROADCASTSD 40(BX), Z16
 	VADDPD       Z16, Z5, Z5
 	CMPQ         SI, $0x06
-	JEQ          counted_16
+	JEQ          counted_17
 	VBROADCASTSD 48(BX), Z16
 	VADDPD       Z16, Z6, Z6
 
-counted_16:
+counted_17:
 done_3:
 	SUBQ    $0x00000100, 1256(SP)
 	JLE     summed_2
@@ -23527,146 +23710,161 @@ done_3:
 	MOVQ    128(SP), SI
 	VMOVUPS Z0, (BX)
 	CMPQ    SI, $0x01
-	JEQ     counted_17
+	JEQ     counted_18
 	VMOVUPS Z1, 64(BX)
 	CMPQ    SI, $0x02
-	JEQ     counted_17
+	JEQ     counted_18
 	VMOVUPS Z2, 128(BX)
 	CMPQ    SI, $0x03
-	JEQ     counted_17
+	JEQ     counted_18
 	VMOVUPS Z3, 192(BX)
 	CMPQ    SI, $0x04
-	JEQ     counted_17
+	JEQ     counted_18
 	VMOVUPS Z4, 256(BX)
 	CMPQ    SI, $0x05
-	JEQ     counted_17
+	JEQ     counted_18
 	VMOVUPS Z5, 320(BX)
 	CMPQ    SI, $0x06
-	JEQ     counted_17
+	JEQ     counted_18
 	VMOVUPS Z6, 384(BX)
 
-counted_17:
+counted_18:
 	JMP chain_2
 
 summed_2:
+	VBROADCASTSD floor+32(FP), Z16
+	MOVQ         128(SP), AX
+	VMAXPD       Z0, Z16, Z0
+	CMPQ         AX, $0x01
+	JEQ          counted_19
+	VMAXPD       Z1, Z16, Z1
+	CMPQ         AX, $0x02
+	JEQ          counted_19
+	VMAXPD       Z2, Z16, Z2
+	CMPQ         AX, $0x03
+	JEQ          counted_19
+	VMAXPD       Z3, Z16, Z3
+	CMPQ         AX, $0x04
+	JEQ          counted_19
+	VMAXPD       Z4, Z16, Z4
+	CMPQ         AX, $0x05
+	JEQ          counted_19
+	VMAXPD       Z5, Z16, Z5
+	CMPQ         AX, $0x06
+	JEQ          counted_19
+	VMAXPD       Z6, Z16, Z6
+
+counted_19:
 	MOVQ    1224(SP), AX
 	MOVQ    128(SP), CX
 	VMOVUPS Z0, (AX)
 	CMPQ    CX, $0x01
-	JEQ     counted_18
+	JEQ     counted_20
 	VMOVUPS Z1, 64(AX)
 	CMPQ    CX, $0x02
-	JEQ     counted_18
+	JEQ     counted_20
 	VMOVUPS Z2, 128(AX)
 	CMPQ    CX, $0x03
-	JEQ     counted_18
+	JEQ     counted_20
 	VMOVUPS Z3, 192(AX)
 	CMPQ    CX, $0x04
-	JEQ     counted_18
+	JEQ     counted_20
 	VMOVUPS Z4, 256(AX)
 	CMPQ    CX, $0x05
-	JEQ     counted_18
+	JEQ     counted_20
 	VMOVUPS Z5, 320(AX)
 	CMPQ    CX, $0x06
-	JEQ     counted_18
+	JEQ     counted_20
 	VMOVUPS Z6, 384(AX)
 
-counted_18:
+counted_20:
 done_1:
-	CMPQ         128(SP), $0x04
-	JGT          then_4
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x03, AX
-	MOVQ         112(SP), DX
-	IMULQ        AX, DX
-	ADDQ         DX, CX
-	MOVQ         128(SP), DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	VBROADCASTSD floor+32(FP), Y0
-	MOVQ         120(SP), DX
-	MOVQ         1224(SP), BX
+	CMPQ  128(SP), $0x04
+	JGT   then_4
+	MOVQ  y+0(FP), AX
+	MOVQ  16(AX), CX
+	MOVQ  40(AX), AX
+	SHLQ  $0x03, AX
+	MOVQ  112(SP), DX
+	IMULQ AX, DX
+	ADDQ  DX, CX
+	MOVQ  128(SP), DX
+	XORL  BX, BX
+	BTSQ  DX, BX
+	DECQ  BX
+	KMOVW BX, K1
+	MOVQ  120(SP), DX
+	MOVQ  1224(SP), BX
 
 rows_1:
-	VMOVUPS     (BX), X1
-	VINSERTF128 $0x01, 128(BX), Y1, Y1
-	VMOVUPS     64(BX), X2
-	VINSERTF128 $0x01, 192(BX), Y2, Y2
-	VSHUFPS     $0x44, Y2, Y1, Y3
-	VSHUFPS     $0xee, Y2, Y1, Y2
-	VMAXPD      Y3, Y0, Y3
-	VMOVUPD     Y3, K1, (CX)
-	ADDQ        AX, CX
-	CMPQ        DX, $0x01
-	JEQ         counted_19
-	VMAXPD      Y2, Y0, Y2
+	VMOVUPS     (BX), X0
+	VINSERTF128 $0x01, 128(BX), Y0, Y0
+	VMOVUPS     64(BX), X1
+	VINSERTF128 $0x01, 192(BX), Y1, Y1
+	VSHUFPS     $0x44, Y1, Y0, Y2
+	VSHUFPS     $0xee, Y1, Y0, Y1
 	VMOVUPD     Y2, K1, (CX)
 	ADDQ        AX, CX
+	CMPQ        DX, $0x01
+	JEQ         counted_21
+	VMOVUPD     Y1, K1, (CX)
+	ADDQ        AX, CX
 
-counted_19:
+counted_21:
 	ADDQ $0x10, BX
 	SUBQ $0x02, DX
 	JGT  rows_1
 	JMP  done_4
 
 then_4:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x03, AX
-	MOVQ         112(SP), DX
-	IMULQ        AX, DX
-	ADDQ         DX, CX
-	MOVQ         128(SP), DX
-	XORL         BX, BX
-	BTSQ         DX, BX
-	DECQ         BX
-	KMOVW        BX, K1
-	VBROADCASTSD floor+32(FP), Z0
-	MOVQ         120(SP), DX
-	MOVQ         1224(SP), BX
+	MOVQ  y+0(FP), AX
+	MOVQ  16(AX), CX
+	MOVQ  40(AX), AX
+	SHLQ  $0x03, AX
+	MOVQ  112(SP), DX
+	IMULQ AX, DX
+	ADDQ  DX, CX
+	MOVQ  128(SP), DX
+	XORL  BX, BX
+	BTSQ  DX, BX
+	DECQ  BX
+	KMOVW BX, K1
+	MOVQ  120(SP), DX
+	MOVQ  1224(SP), BX
 
 rows_2:
-	VMOVUPS      (BX), Y1
-	VINSERTF64X4 $0x01, 128(BX), Z1, Z1
-	VMOVUPS      64(BX), Y2
-	VINSERTF64X4 $0x01, 192(BX), Z2, Z2
-	VMOVUPS      256(BX), Y3
-	VINSERTF64X4 $0x01, 384(BX), Z3, Z3
-	VMOVUPS      320(BX), Y4
-	VINSERTF64X4 $0x01, 448(BX), Z4, Z4
-	VSHUFPS      $0x44, Z2, Z1, Z5
-	VSHUFPS      $0xee, Z2, Z1, Z2
-	VSHUFPS      $0x44, Z4, Z3, Z1
-	VSHUFPS      $0xee, Z4, Z3, Z4
-	VSHUFF32X4   $0x88, Z1, Z5, Z3
-	VSHUFF32X4   $0xdd, Z1, Z5, Z1
-	VSHUFF32X4   $0x88, Z4, Z2, Z5
-	VSHUFF32X4   $0xdd, Z4, Z2, Z4
-	VMAXPD       Z3, Z0, Z3
-	VMOVUPD      Z3, K1, (CX)
+	VMOVUPS      (BX), Y0
+	VINSERTF64X4 $0x01, 128(BX), Z0, Z0
+	VMOVUPS      64(BX), Y1
+	VINSERTF64X4 $0x01, 192(BX), Z1, Z1
+	VMOVUPS      256(BX), Y2
+	VINSERTF64X4 $0x01, 384(BX), Z2, Z2
+	VMOVUPS      320(BX), Y3
+	VINSERTF64X4 $0x01, 448(BX), Z3, Z3
+	VSHUFPS      $0x44, Z1, Z0, Z4
+	VSHUFPS      $0xee, Z1, Z0, Z1
+	VSHUFPS      $0x44, Z3, Z2, Z0
+	VSHUFPS      $0xee, Z3, Z2, Z3
+	VSHUFF32X4   $0x88, Z0, Z4, Z2
+	VSHUFF32X4   $0xdd, Z0, Z4, Z0
+	VSHUFF32X4   $0x88, Z3, Z1, Z4
+	VSHUFF32X4   $0xdd, Z3, Z1, Z3
+	VMOVUPD      Z2, K1, (CX)
 	ADDQ         AX, CX
 	CMPQ         DX, $0x01
-	JEQ          counted_20
-	VMAXPD       Z5, Z0, Z5
-	VMOVUPD      Z5, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x02
-	JEQ          counted_20
-	VMAXPD       Z1, Z0, Z1
-	VMOVUPD      Z1, K1, (CX)
-	ADDQ         AX, CX
-	CMPQ         DX, $0x03
-	JEQ          counted_20
-	VMAXPD       Z4, Z0, Z4
+	JEQ          counted_22
 	VMOVUPD      Z4, K1, (CX)
 	ADDQ         AX, CX
+	CMPQ         DX, $0x02
+	JEQ          counted_22
+	VMOVUPD      Z0, K1, (CX)
+	ADDQ         AX, CX
+	CMPQ         DX, $0x03
+	JEQ          counted_22
+	VMOVUPD      Z3, K1, (CX)
+	ADDQ         AX, CX
 
-counted_20:
+counted_22:
 	ADDQ $0x20, BX
 	SUBQ $0x04, DX
 	JGT  rows_2
@@ -25276,82 +25474,103 @@ counted_9:
 	JMP chain_1
 
 summed_1:
+	VBROADCASTSS floor+32(FP), Y8
+	MOVQ         88(SP), AX
+	VMAXPS       Y0, Y8, Y0
+	CMPQ         AX, $0x01
+	JEQ          counted_10
+	VMAXPS       Y1, Y8, Y1
+	CMPQ         AX, $0x02
+	JEQ          counted_10
+	VMAXPS       Y2, Y8, Y2
+	CMPQ         AX, $0x03
+	JEQ          counted_10
+	VMAXPS       Y3, Y8, Y3
+	CMPQ         AX, $0x04
+	JEQ          counted_10
+	VMAXPS       Y4, Y8, Y4
+	CMPQ         AX, $0x05
+	JEQ          counted_10
+	VMAXPS       Y5, Y8, Y5
+	CMPQ         AX, $0x06
+	JEQ          counted_10
+	VMAXPS       Y6, Y8, Y6
+
+counted_10:
 	MOVQ    384(SP), AX
 	MOVQ    88(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
-	JEQ     counted_10
+	JEQ     counted_11
 	VMOVUPS Y1, 32(AX)
 	CMPQ    CX, $0x02
-	JEQ     counted_10
+	JEQ     counted_11
 	VMOVUPS Y2, 64(AX)
 	CMPQ    CX, $0x03
-	JEQ     counted_10
+	JEQ     counted_11
 	VMOVUPS Y3, 96(AX)
 	CMPQ    CX, $0x04
-	JEQ     counted_10
+	JEQ     counted_11
 	VMOVUPS Y4, 128(AX)
 	CMPQ    CX, $0x05
-	JEQ     counted_10
+	JEQ     counted_11
 	VMOVUPS Y5, 160(AX)
 	CMPQ    CX, $0x06
-	JEQ     counted_10
+	JEQ     counted_11
 	VMOVUPS Y6, 192(AX)
 
-counted_10:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x02, AX
-	MOVQ         72(SP), DX
-	IMULQ        AX, DX
-	ADDQ         DX, CX
-	MOVQ         88(SP), DX
-	MOVQ         DX, SI
-	LEAQ         literals<>+2848(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*4), Y0
-	MOVQ         DX, 416(SP)
-	VBROADCASTSS floor+32(FP), Y1
-	MOVQ         80(SP), DX
-	MOVQ         384(SP), BX
+counted_11:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x02, AX
+	MOVQ    72(SP), DX
+	IMULQ   AX, DX
+	ADDQ    DX, CX
+	MOVQ    88(SP), DX
+	MOVQ    DX, SI
+	LEAQ    literals<>+2848(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*4), Y0
+	MOVQ    DX, 416(SP)
+	MOVQ    80(SP), DX
+	MOVQ    384(SP), BX
 
 rows_1:
-	VMOVUPS     (BX), X2
-	VINSERTF128 $0x01, 128(BX), Y2, Y2
-	VMOVUPS     32(BX), X3
-	VINSERTF128 $0x01, 160(BX), Y3, Y3
-	VMOVUPS     64(BX), X4
-	VINSERTF128 $0x01, 192(BX), Y4, Y4
-	VMOVUPS     96(BX), X5
-	VINSERTF128 $0x01, 224(BX), Y5, Y5
-	VSHUFPS     $0x44, Y3, Y2, Y6
-	VSHUFPS     $0xee, Y3, Y2, Y3
-	VSHUFPS     $0x44, Y5, Y4, Y2
-	VSHUFPS     $0xee, Y5, Y4, Y5
-	VSHUFPS     $0x88, Y2, Y6, Y4
-	VSHUFPS     $0xdd, Y2, Y6, Y2
-	VSHUFPS     $0x88, Y5, Y3, Y6
-	VSHUFPS     $0xdd, Y5, Y3, Y5
-	VMAXPS      Y4, Y1, Y4
+	VMOVUPS     (BX), X1
+	VINSERTF128 $0x01, 128(BX), Y1, Y1
+	VMOVUPS     32(BX), X2
+	VINSERTF128 $0x01, 160(BX), Y2, Y2
+	VMOVUPS     64(BX), X3
+	VINSERTF128 $0x01, 192(BX), Y3, Y3
+	VMOVUPS     96(BX), X4
+	VINSERTF128 $0x01, 224(BX), Y4, Y4
+	VSHUFPS     $0x44, Y2, Y1, Y5
+	VSHUFPS     $0xee, Y2, Y1, Y2
+	VSHUFPS     $0x44, Y4, Y3, Y1
+	VSHUFPS     $0xee, Y4, Y3, Y4
+	VSHUFPS     $0x88, Y1, Y5, Y3
+	VSHUFPS     $0xdd, Y1, Y5, Y1
+	VSHUFPS     $0x88, Y4, Y2, Y5
+	VSHUFPS     $0xdd, Y4, Y2, Y4
 	CMPQ        416(SP), $0x04
 	JLT         then_2
-	VMOVUPS     X4, (CX)
+	VMOVUPS     X3, (CX)
 	JEQ         skip_22
-	VPERM2F128  $0x01, Y4, Y4, Y4
+	VPERM2F128  $0x01, Y3, Y3, Y3
 	CMPQ        416(SP), $0x05
 	JLT         stored_1
-	VMOVSS      X4, 16(CX)
+	VMOVSS      X3, 16(CX)
 	JEQ         stored_1
-	VEXTRACTPS  $0x01, X4, 20(CX)
+	VEXTRACTPS  $0x01, X3, 20(CX)
 	CMPQ        416(SP), $0x07
 	JLT         stored_1
-	VEXTRACTPS  $0x02, X4, 24(CX)
+	VEXTRACTPS  $0x02, X3, 24(CX)
 	JEQ         stored_1
-	VEXTRACTPS  $0x03, X4, 28(CX)
+	VEXTRACTPS  $0x03, X3, 28(CX)
 
 stored_1:
-	VPERM2F128 $0x01, Y4, Y4, Y4
+	VPERM2F128 $0x01, Y3, Y3, Y3
 
 skip_22:
 	JMP done_2
@@ -25359,37 +25578,36 @@ skip_22:
 then_2:
 	CMPQ       416(SP), $0x01
 	JLT        stored_2
-	VMOVSS     X4, (CX)
+	VMOVSS     X3, (CX)
 	JEQ        stored_2
-	VEXTRACTPS $0x01, X4, 4(CX)
+	VEXTRACTPS $0x01, X3, 4(CX)
 	CMPQ       416(SP), $0x03
 	JLT        stored_2
-	VEXTRACTPS $0x02, X4, 8(CX)
+	VEXTRACTPS $0x02, X3, 8(CX)
 
 stored_2:
 done_2:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x01
-	JEQ        counted_11
-	VMAXPS     Y2, Y1, Y2
+	JEQ        counted_12
 	CMPQ       416(SP), $0x04
 	JLT        then_3
-	VMOVUPS    X2, (CX)
+	VMOVUPS    X1, (CX)
 	JEQ        skip_23
-	VPERM2F128 $0x01, Y2, Y2, Y2
+	VPERM2F128 $0x01, Y1, Y1, Y1
 	CMPQ       416(SP), $0x05
 	JLT        stored_3
-	VMOVSS     X2, 16(CX)
+	VMOVSS     X1, 16(CX)
 	JEQ        stored_3
-	VEXTRACTPS $0x01, X2, 20(CX)
+	VEXTRACTPS $0x01, X1, 20(CX)
 	CMPQ       416(SP), $0x07
 	JLT        stored_3
-	VEXTRACTPS $0x02, X2, 24(CX)
+	VEXTRACTPS $0x02, X1, 24(CX)
 	JEQ        stored_3
-	VEXTRACTPS $0x03, X2, 28(CX)
+	VEXTRACTPS $0x03, X1, 28(CX)
 
 stored_3:
-	VPERM2F128 $0x01, Y2, Y2, Y2
+	VPERM2F128 $0x01, Y1, Y1, Y1
 
 skip_23:
 	JMP done_3
@@ -25397,37 +25615,36 @@ skip_23:
 then_3:
 	CMPQ       416(SP), $0x01
 	JLT        stored_4
-	VMOVSS     X2, (CX)
+	VMOVSS     X1, (CX)
 	JEQ        stored_4
-	VEXTRACTPS $0x01, X2, 4(CX)
+	VEXTRACTPS $0x01, X1, 4(CX)
 	CMPQ       416(SP), $0x03
 	JLT        stored_4
-	VEXTRACTPS $0x02, X2, 8(CX)
+	VEXTRACTPS $0x02, X1, 8(CX)
 
 stored_4:
 done_3:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x02
-	JEQ        counted_11
-	VMAXPS     Y6, Y1, Y6
+	JEQ        counted_12
 	CMPQ       416(SP), $0x04
 	JLT        then_4
-	VMOVUPS    X6, (CX)
+	VMOVUPS    X5, (CX)
 	JEQ        skip_24
-	VPERM2F128 $0x01, Y6, Y6, Y6
+	VPERM2F128 $0x01, Y5, Y5, Y5
 	CMPQ       416(SP), $0x05
 	JLT        stored_5
-	VMOVSS     X6, 16(CX)
+	VMOVSS     X5, 16(CX)
 	JEQ        stored_5
-	VEXTRACTPS $0x01, X6, 20(CX)
+	VEXTRACTPS $0x01, X5, 20(CX)
 	CMPQ       416(SP), $0x07
 	JLT        stored_5
-	VEXTRACTPS $0x02, X6, 24(CX)
+	VEXTRACTPS $0x02, X5, 24(CX)
 	JEQ        stored_5
-	VEXTRACTPS $0x03, X6, 28(CX)
+	VEXTRACTPS $0x03, X5, 28(CX)
 
 stored_5:
-	VPERM2F128 $0x01, Y6, Y6, Y6
+	VPERM2F128 $0x01, Y5, Y5, Y5
 
 skip_24:
 	JMP done_4
@@ -25435,37 +25652,36 @@ skip_24:
 then_4:
 	CMPQ       416(SP), $0x01
 	JLT        stored_6
-	VMOVSS     X6, (CX)
+	VMOVSS     X5, (CX)
 	JEQ        stored_6
-	VEXTRACTPS $0x01, X6, 4(CX)
+	VEXTRACTPS $0x01, X5, 4(CX)
 	CMPQ       416(SP), $0x03
 	JLT        stored_6
-	VEXTRACTPS $0x02, X6, 8(CX)
+	VEXTRACTPS $0x02, X5, 8(CX)
 
 stored_6:
 done_4:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x03
-	JEQ        counted_11
-	VMAXPS     Y5, Y1, Y5
+	JEQ        counted_12
 	CMPQ       416(SP), $0x04
 	JLT        then_5
-	VMOVUPS    X5, (CX)
+	VMOVUPS    X4, (CX)
 	JEQ        skip_25
-	VPERM2F128 $0x01, Y5, Y5, Y5
+	VPERM2F128 $0x01, Y4, Y4, Y4
 	CMPQ       416(SP), $0x05
 	JLT        stored_7
-	VMOVSS     X5, 16(CX)
+	VMOVSS     X4, 16(CX)
 	JEQ        stored_7
-	VEXTRACTPS $0x01, X5, 20(CX)
+	VEXTRACTPS $0x01, X4, 20(CX)
 	CMPQ       416(SP), $0x07
 	JLT        stored_7
-	VEXTRACTPS $0x02, X5, 24(CX)
+	VEXTRACTPS $0x02, X4, 24(CX)
 	JEQ        stored_7
-	VEXTRACTPS $0x03, X5, 28(CX)
+	VEXTRACTPS $0x03, X4, 28(CX)
 
 stored_7:
-	VPERM2F128 $0x01, Y5, Y5, Y5
+	VPERM2F128 $0x01, Y4, Y4, Y4
 
 skip_25:
 	JMP done_5
@@ -25473,18 +25689,18 @@ skip_25:
 then_5:
 	CMPQ       416(SP), $0x01
 	JLT        stored_8
-	VMOVSS     X5, (CX)
+	VMOVSS     X4, (CX)
 	JEQ        stored_8
-	VEXTRACTPS $0x01, X5, 4(CX)
+	VEXTRACTPS $0x01, X4, 4(CX)
 	CMPQ       416(SP), $0x03
 	JLT        stored_8
-	VEXTRACTPS $0x02, X5, 8(CX)
+	VEXTRACTPS $0x02, X4, 8(CX)
 
 stored_8:
 done_5:
 	ADDQ AX, CX
 
-counted_11:
+counted_12:
 	ADDQ $0x10, BX
 	SUBQ $0x04, DX
 	JGT  rows_1
@@ -25927,55 +26143,64 @@ counted_7:
 	JMP chain_1
 
 summed_1:
+	VBROADCASTSD floor+32(FP), Y8
+	MOVQ         56(SP), AX
+	VMAXPD       Y0, Y8, Y0
+	CMPQ         AX, $0x01
+	JEQ          counted_8
+	VMAXPD       Y1, Y8, Y1
+	CMPQ         AX, $0x02
+	JEQ          counted_8
+	VMAXPD       Y2, Y8, Y2
+
+counted_8:
 	MOVQ    352(SP), AX
 	MOVQ    56(SP), CX
 	VMOVUPS Y0, (AX)
 	CMPQ    CX, $0x01
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y1, 32(AX)
 	CMPQ    CX, $0x02
-	JEQ     counted_8
+	JEQ     counted_9
 	VMOVUPS Y2, 64(AX)
 
-counted_8:
-	MOVQ         y+0(FP), AX
-	MOVQ         16(AX), CX
-	MOVQ         40(AX), AX
-	SHLQ         $0x03, AX
-	MOVQ         40(SP), DX
-	IMULQ        AX, DX
-	ADDQ         DX, CX
-	MOVQ         56(SP), DX
-	MOVQ         DX, SI
-	LEAQ         literals<>+2848(SB), BX
-	NEGQ         SI
-	VMOVUPS      (BX)(SI*8), Y0
-	MOVQ         DX, 384(SP)
-	VBROADCASTSD floor+32(FP), Y1
-	MOVQ         48(SP), DX
-	MOVQ         352(SP), BX
+counted_9:
+	MOVQ    y+0(FP), AX
+	MOVQ    16(AX), CX
+	MOVQ    40(AX), AX
+	SHLQ    $0x03, AX
+	MOVQ    40(SP), DX
+	IMULQ   AX, DX
+	ADDQ    DX, CX
+	MOVQ    56(SP), DX
+	MOVQ    DX, SI
+	LEAQ    literals<>+2848(SB), BX
+	NEGQ    SI
+	VMOVUPS (BX)(SI*8), Y0
+	MOVQ    DX, 384(SP)
+	MOVQ    48(SP), DX
+	MOVQ    352(SP), BX
 
 rows_1:
-	VMOVUPS     (BX), X2
-	VINSERTF128 $0x01, 64(BX), Y2, Y2
-	VMOVUPS     32(BX), X3
-	VINSERTF128 $0x01, 96(BX), Y3, Y3
-	VSHUFPS     $0x44, Y3, Y2, Y4
-	VSHUFPS     $0xee, Y3, Y2, Y3
-	VMAXPD      Y4, Y1, Y4
+	VMOVUPS     (BX), X1
+	VINSERTF128 $0x01, 64(BX), Y1, Y1
+	VMOVUPS     32(BX), X2
+	VINSERTF128 $0x01, 96(BX), Y2, Y2
+	VSHUFPS     $0x44, Y2, Y1, Y3
+	VSHUFPS     $0xee, Y2, Y1, Y2
 	CMPQ        384(SP), $0x02
 	JLT         then_2
-	VMOVUPS     X4, (CX)
+	VMOVUPS     X3, (CX)
 	JEQ         skip_12
-	VPERM2F128  $0x01, Y4, Y4, Y4
+	VPERM2F128  $0x01, Y3, Y3, Y3
 	CMPQ        384(SP), $0x03
 	JLT         stored_1
-	VMOVSD      X4, 16(CX)
+	VMOVSD      X3, 16(CX)
 	JEQ         stored_1
-	VMOVHPD     X4, 24(CX)
+	VMOVHPD     X3, 24(CX)
 
 stored_1:
-	VPERM2F128 $0x01, Y4, Y4, Y4
+	VPERM2F128 $0x01, Y3, Y3, Y3
 
 skip_12:
 	JMP done_2
@@ -25983,27 +26208,26 @@ skip_12:
 then_2:
 	CMPQ   384(SP), $0x01
 	JLT    stored_2
-	VMOVSD X4, (CX)
+	VMOVSD X3, (CX)
 
 stored_2:
 done_2:
 	ADDQ       AX, CX
 	CMPQ       DX, $0x01
-	JEQ        counted_9
-	VMAXPD     Y3, Y1, Y3
+	JEQ        counted_10
 	CMPQ       384(SP), $0x02
 	JLT        then_3
-	VMOVUPS    X3, (CX)
+	VMOVUPS    X2, (CX)
 	JEQ        skip_13
-	VPERM2F128 $0x01, Y3, Y3, Y3
+	VPERM2F128 $0x01, Y2, Y2, Y2
 	CMPQ       384(SP), $0x03
 	JLT        stored_3
-	VMOVSD     X3, 16(CX)
+	VMOVSD     X2, 16(CX)
 	JEQ        stored_3
-	VMOVHPD    X3, 24(CX)
+	VMOVHPD    X2, 24(CX)
 
 stored_3:
-	VPERM2F128 $0x01, Y3, Y3, Y3
+	VPERM2F128 $0x01, Y2, Y2, Y2
 
 skip_13:
 	JMP done_3
@@ -26011,13 +26235,13 @@ skip_13:
 then_3:
 	CMPQ   384(SP), $0x01
 	JLT    stored_4
-	VMOVSD X3, (CX)
+	VMOVSD X2, (CX)
 
 stored_4:
 done_3:
 	ADDQ AX, CX
 
-counted_9:
+counted_10:
 	ADDQ $0x10, BX
 	SUBQ $0x02, DX
 	JGT  rows_1

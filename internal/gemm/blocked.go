@@ -8,14 +8,6 @@ import (
 
 // runBlocked keeps a block of B in L2 while the rows of A pass by it.
 func (p *Product[T]) runBlocked(path asm.Path, d driver, r region) {
-	// Few rows would not repay packing all of B for the sake of its last vector.
-	if d == blocked && r.rows() <= tileRows && p.B.ColStride == 1 && !p.mayReadWholeVectors(path, r) {
-		whole := r.cols() &^ (asm.Lanes[T](path) - 1)
-		if whole > 0 {
-			p.runBlocked(path, d, region{r.i0, r.i1, r.j0, r.j0 + whole})
-		}
-		r.j0 += whole
-	}
 	var bl blocking[T]
 	p.chooseBlocking(&bl, path, d, r)
 	for j := r.j0; j < r.j1; j += bl.cols {
@@ -42,6 +34,7 @@ func (p *Product[T]) runBlock(bl *blocking[T], r region, k int) {
 	default:
 		width := matmul.PanelWidth[T](bl.path)
 		b.B, b.PanelWidth, b.BStride, b.PanelStride = p.B.at(k, r.j0), width, p.B.RowStride, width
+		b.TailTerms = p.overhangingTerms(bl.path, r, k, depth)
 	}
 
 	switch {
@@ -61,6 +54,16 @@ func (p *Product[T]) runBlock(bl *blocking[T], r region, k int) {
 	if r.rows() > 0 {
 		p.multiplyRows(bl, &b, r, k)
 	}
+}
+
+// overhangingTerms is how many of a chain's rows of a row-major B, read in whole vectors, go past
+// B's end. What lies there may be unmapped, or subnormal and so very slow.
+func (p *Product[T]) overhangingTerms(path asm.Path, r region, k, depth int) (terms int) {
+	past := r.j1 + -r.cols()&(asm.Lanes[T](path)-1) - p.N - (p.K-k-depth)*p.B.RowStride
+	for ; past > 0 && terms < depth; past -= p.B.RowStride {
+		terms++
+	}
+	return terms
 }
 
 // multiplyRows takes the region's rows past a block whose B is in place.

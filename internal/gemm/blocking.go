@@ -1,8 +1,6 @@
 package gemm
 
 import (
-	"unsafe"
-
 	"github.com/basin/basin/asm"
 	"github.com/basin/basin/asm/matmul"
 	"github.com/basin/basin/internal/scratch"
@@ -45,7 +43,7 @@ func (p *Product[T]) chooseBlocking(bl *blocking[T], path asm.Path, d driver, r 
 	} else {
 		// A wide transposed A has a cache line for each term of a tile.
 		packA = p.A.ColStride > max(1, asm.Paths[path].PackAStride/asm.SizeOf[T]()) && bl.cols > panel && depth > fewTerms
-		packB = p.packed == nil && !p.readsBInPlace(path, r)
+		packB = p.packed == nil && !p.readsBInPlace(r)
 	}
 	switch {
 	case bl.cols <= panel:
@@ -84,21 +82,12 @@ func blockCols[T asm.Float](cols, depth int) int {
 
 // readsBInPlace reports whether packing B would not pay: it is read once, or is
 // compact already.
-func (p *Product[T]) readsBInPlace(path asm.Path, r region) bool {
+func (p *Product[T]) readsBInPlace(r region) bool {
 	const compact = 32 << 10
-	return p.B.ColStride == 1 && p.mayReadWholeVectors(path, r) &&
-		(r.rows() <= tileRows || p.B.RowStride <= compact/asm.SizeOf[T]()/min(p.K, Chain))
+	return p.B.ColStride == 1 && (r.rows() <= tileRows || p.B.RowStride <= compact/asm.SizeOf[T]()/min(p.K, Chain))
 }
 
-// mayReadWholeVectors reports whether the last vector of a row-major B's last row ends with the region, or
-// at least in the same page. Assembly can then read the lanes past the end, whose sums it does not store.
-func (p *Product[T]) mayReadWholeVectors(path asm.Path, r region) bool {
-	past := -r.cols() & (asm.Lanes[T](path) - 1) * asm.SizeOf[T]()
-	last := uintptr(unsafe.Pointer(p.B.at(p.K-1, r.j1-1)))
-	return past == 0 || path != asm.Generic && int(last%page)+past < page
-}
-
-// page is the smallest that any system has, in bytes, and also the span of L1's sets.
+// page is the span of L1's sets, in bytes.
 const page = 4096
 
 // halfTheWays is half of the lines that a set of L1 holds. The other operand needs the rest.

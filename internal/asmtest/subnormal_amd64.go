@@ -1,0 +1,4 @@
+package asmtest
+
+// takeSubnormalFlag reports whether this thread has had a subnormal operand since the last call.
+func takeSubnormalFlag() bool

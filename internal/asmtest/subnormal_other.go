@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package asmtest
+
+func takeSubnormalFlag() bool { return false }
