@@ -31,7 +31,8 @@ func bandChains[T asm.Float](path asm.Path, m, n, k int, f form) (best int) {
 		}
 		step := max(latency, vectors*(20+m*(7+2*chains)))
 		cost := turns(n, rows) * steps * crowded(step, rows+m, f)
-		if cost < least && n >= offers.BandCell(m, lanes, chains) {
+		halfEmpty := chains == 1 && 2*n <= rows // CPUs with slower shuffles lose by it
+		if cost < least && !halfEmpty && n >= offers.BandCell(m, lanes, chains) {
 			best, least = chains, cost
 		}
 	}

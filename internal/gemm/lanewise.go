@@ -10,8 +10,12 @@ import (
 // suitsLanewise reports whether so few sums are faster with a chain in each lane than with a sum in each.
 func suitsLanewise[T asm.Float](path asm.Path, m, n, k int, f form) bool {
 	const latency, transposing = 4, 3 // cycles, of an FMA and for a vector
-	return asm.Paths[path].Lanewise && f&gapless != 0 && max(m, n) <= matmul.MostLaneChains &&
-		transposing*(m+n)+min(m, n)*max(m, n, latency) < latency*min(asm.Lanes[T](path), k/Chain)
+	if !asm.Paths[path].Lanewise || f&gapless == 0 || max(m, n) > matmul.MostLaneChains {
+		return false
+	}
+	// The last pass takes as long as a full one, however few chains are left for it.
+	chains, pass := k/Chain, transposing*(m+n)+min(m, n)*max(m, n, latency)
+	return turns(chains, asm.Lanes[T](path))*pass < latency*chains
 }
 
 // runLanewise takes the whole chains a vector's worth at a time. It leaves the addend, the last terms and the

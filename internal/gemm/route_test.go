@@ -37,6 +37,8 @@ func TestShapesTakeTheirRoutes(t *testing.T) {
 		{"a few outputs with many chains", asm.AVX512, 1, 2, 5, 4000, layer, route{banded, 0, 1, 4}},
 		{"fewer sums than a band has", asm.AVX512, 2, 2, 1, 9000, layer | gapless, route{lanewise, 0, 1, 0}},
 		{"too few chains for the lanes", asm.AVX512, 1, 2, 1, 700, layer | gapless, route{wholeLayer, 1, 1, 0}},
+		{"one chain more than the lanes", asm.AVX2, 1, 1, 7, 2307, layer | gapless, route{fewRowsLayer, 0, 1, 0}},
+		{"half of a band", asm.AVX2, 1, 2, 13, 142, layer, route{fewRowsLayer, 0, 1, 0}},
 		{"a few outputs", asm.AVX512, 1, 256, 10, 256, layer, route{wholeLayer, 10, 1, 0}},
 		{"a few outputs of more rows than L2 holds", asm.AVX512, 1, 4096, 10, 256, layer, route{transposing, 10, 1, 0}},
 		{"a few outputs with long sums", asm.AVX512, 1, 7, 5, 543, layer, route{wholeLayer, 5, 1, 0}},
