@@ -48,12 +48,17 @@ func storeColumns(t Target, dst, stride reg.Register, columns []Vec) {
 
 // copyRowsKernel pads each row's last vector with zeros.
 func copyRowsKernel(t Target) {
-	pool := t.Vectors()
-	v := pool.Take()
 	dst, dstStride := LoadArg("dst"), t.ByteStride(Arg("dstStride"))
 	src, srcStride := LoadArg("src"), t.ByteStride(Arg("srcStride"))
-	Repeat(LoadArg("rows"), func() {
-		t.EachVector(LoadArg("cols"), &pool, func(s Slot) {
+	copyRows(t, dst, dstStride, src, srcStride, LoadArg("rows"), Arg("cols"))
+}
+
+// copyRows writes whole vectors, with zeros past cols. It uses up dst, src and rows, and any vector.
+func copyRows(t Target, dst, dstStride, src, srcStride, rows reg.Register, cols Mem) {
+	pool := t.Vectors()
+	v := pool.Take()
+	Repeat(rows, func() {
+		t.EachVector(Word(cols), &pool, func(s Slot) {
 			s.Load(v, s.In(src))
 			t.Store(s.In(dst), v)
 		})

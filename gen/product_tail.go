@@ -29,23 +29,16 @@ func copyTail(at tile) tail {
 }
 
 func (tl tail) fill(at tile) {
-	t, pool := at.t, at.t.Vectors()
+	t := at.t
 	terms, stride := Word(tl.terms), t.ByteStride(at.block.At("BStride"))
-	from, to, v := Word(tl.before), GP64(), pool.Take()
+	from, to := Word(tl.before), GP64()
 	SUBQ(terms, from)
 	MOVQ(from, tl.before)
 	IMULQ(stride, from)
 	ADDQ(at.b, from)
 	MOVQ(from, tl.start)
 	LEAQ(tl.rows, to)
-	Repeat(terms, func() {
-		t.EachVector(Word(at.cols), &pool, func(s Slot) {
-			s.Load(v, s.In(from))
-			t.Store(s.In(to), v)
-		})
-		ADDQ(stride, from)
-		ADDQ(stride, to)
-	})
+	copyRows(t, to, stride, from, stride, terms, at.cols)
 }
 
 // after runs addTerms, and again on the copy if that has brought b to the tail.

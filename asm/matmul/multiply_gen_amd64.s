@@ -97,8 +97,8 @@ skip_4:
 	VMOVUPS   Z0, (SI)(R8*1)
 
 skip_5:
-	ADDQ DX, BX
 	ADDQ DX, SI
+	ADDQ DX, BX
 	DECQ CX
 	JNZ  repeat_1
 
@@ -12076,8 +12076,8 @@ skip_4:
 	VMOVUPS   Z0, (SI)(R8*1)
 
 skip_5:
-	ADDQ DX, BX
 	ADDQ DX, SI
+	ADDQ DX, BX
 	DECQ CX
 	JNZ  repeat_1
 
@@ -24746,8 +24746,8 @@ skip_11:
 	VMOVUPS    Y0, (SI)(R8*1)
 
 skip_12:
-	ADDQ DX, BX
 	ADDQ DX, SI
+	ADDQ DX, BX
 	DECQ CX
 	JNZ  repeat_3
 
@@ -29296,8 +29296,8 @@ skip_11:
 	VMOVUPS    Y0, (SI)(R8*1)
 
 skip_12:
-	ADDQ DX, BX
 	ADDQ DX, SI
+	ADDQ DX, BX
 	DECQ CX
 	JNZ  repeat_3
 

@@ -102,8 +102,8 @@ lanes_done_1:
 	WORD $0x3ca868c0 // str q0, [x6,x8]
 
 skip_5:
-	ADD  R2, R3
 	ADD  R2, R6
+	ADD  R2, R3
 	SUBS $1, R1
 	BNE  repeat_1
 
@@ -10906,8 +10906,8 @@ lanes_done_1:
 	WORD $0x3ca868c0 // str q0, [x6,x8]
 
 skip_5:
-	ADD  R2, R3
 	ADD  R2, R6
+	ADD  R2, R3
 	SUBS $1, R1
 	BNE  repeat_1
 
