@@ -29,6 +29,7 @@ type Block[T asm.Float] struct {
 	PanelWidth, PanelStride, BStride int
 	// TailTerms is how many of the last rows [Multiply] must not read past Cols. They all
 	// start within a vector of the first. PanelWidth is then the path's own, and NextPanelStep 0.
+	// It must be 0 on the portable path.
 	TailTerms int
 
 	// W is B's transpose: b(k,j) is W[j·WStride + k].

@@ -20,8 +20,7 @@ func multiplyGeneric[T asm.Float](block *Block[T]) {
 	tiled := !isEmulated[T]() || block.Rows >= leastRows && !hasTiny(block.A, block.Rows, block.AStride, block.Depth, block.ATermStride)
 	for j := 0; j < block.Cols; j += width {
 		cols, i := min(width, block.Cols-j), 0
-		fits := cols >= tileCols || block.TailTerms == 0 // no tile then reads past Cols
-		if tiled && fits && (!isEmulated[T]() || !hasTiny(block.bColumn(j), block.Depth, block.BStride, cols, 1)) {
+		if tiled && (!isEmulated[T]() || !hasTiny(block.bColumn(j), block.Depth, block.BStride, cols, 1)) {
 			for i < block.Rows && block.multiplyTiles(i, j, cols) {
 				i += tileRows
 			}
@@ -55,7 +54,6 @@ func (block *Block[T]) multiplyTiles(i, j, cols int) bool {
 		aStep: block.ATermStride * size, bStep: block.BStride * size, depth: block.Depth,
 	}
 	for first := 0; first < cols; first += tileCols {
-		first = min(first, max(0, cols-tileCols))
 		t.b = unsafe.Pointer(asm.Advance(b, first))
 		if !t.sum(size) {
 			return false

@@ -43,7 +43,7 @@ func (p *Product[T]) chooseBlocking(bl *blocking[T], path asm.Path, d driver, r 
 	} else {
 		// A wide transposed A has a cache line for each term of a tile.
 		packA = p.A.ColStride > max(1, asm.Paths[path].PackAStride/asm.SizeOf[T]()) && bl.cols > panel && depth > fewTerms
-		packB = p.packed == nil && !p.readsBInPlace(r)
+		packB = p.packed == nil && !p.readsBInPlace(path, r)
 	}
 	switch {
 	case bl.cols <= panel:
@@ -82,8 +82,11 @@ func blockCols[T asm.Float](cols, depth int) int {
 
 // readsBInPlace reports whether packing B would not pay: it is read once, or is
 // compact already.
-func (p *Product[T]) readsBInPlace(r region) bool {
+func (p *Product[T]) readsBInPlace(path asm.Path, r region) bool {
 	const compact = 32 << 10
+	if path == asm.Generic && r.cols()%asm.Lanes[T](path) != 0 {
+		return false // only the assembly takes TailTerms
+	}
 	return p.B.ColStride == 1 && (r.rows() <= tileRows || p.B.RowStride <= compact/asm.SizeOf[T]()/min(p.K, Chain))
 }
 
